@@ -11,20 +11,20 @@ export type {
   PulledFile,
   Report,
   SkipAction,
-} from './core/actions.js';
-export type { Alert, Sink } from './core/alerts.js';
-export type { ComparisonSummary } from './core/content.js';
-export { LandfallError } from './core/errors.js';
-export { LoadError, type Loaded } from './core/loading.js';
-export type { Logger } from './core/ports.js';
-export type { ObjectSettings } from './core/settings.js';
-export { buildTableJobsFromConfig, buildTableJobsFromDiscovery } from './core/tableJobs.js';
-export type { TableJob, TableJobsFromConfig, TableJobsFromDiscovery, TableSearch } from './core/tableJobs.js';
-export { createProcessor, type Processor } from './processor.js';
+} from './core/model/actions.js';
+export type { Alert, Sink } from './core/model/alerts.js';
+export type { ComparisonSummary } from './core/policy/content.js';
+export { LandfallError } from './core/util/errors.js';
+export { LoadError, type Loaded } from './core/model/loads.js';
+export type { Logger } from './core/model/ports.js';
+export type { ObjectSettings } from './core/model/settings.js';
+export { buildTableJobsFromConfig, buildTableJobsFromDiscovery } from './tables/spec/tableJobs.js';
+export type { TableJob, TableJobsFromConfig, TableJobsFromDiscovery, TableSearch } from './tables/spec/tableJobs.js';
+export { createProcessor, type Processor } from './runtime/processor.js';
 export { replay, type ReplayOptions, type ReplayResult } from './replay/replay.js';
-export { fromCsv, fromJson, fromParquet, fromXml, type FileSource, type TableLoad } from './wiring/fluent/fluent.js';
-export { config } from './wiring/fluent/globalConfig.js';
-export type { RuntimeOptions } from './wiring/runtimeOptions.js';
+export { fromCsv, fromJson, fromParquet, fromXml, type FileSource, type TableLoad } from './api/fluent/fluent.js';
+export { config } from './api/fluent/globalConfig.js';
+export type { RuntimeOptions } from './runtime/runtimeOptions.js';
 export {
   ageInHours,
   FabricStaleFileError,
@@ -32,5 +32,5 @@ export {
   reportStaleFiles,
   type DatedFile,
   type ViolationPolicy,
-} from './wiring/staleness.js';
-export { precheckSource, pullFiles, type ObjectInfo, type PreviousFile } from './wiring/pullFiles.js';
+} from './api/staleness.js';
+export { precheckSource, pullFiles, type ObjectInfo, type PreviousFile } from './api/pullFiles.js';

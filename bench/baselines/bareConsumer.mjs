@@ -1,6 +1,6 @@
 // Only counts and checkpoints. It has Landfall's checkpoint store, and does not even parse the bodies.
 import { EventHubConsumerClient, earliestEventPosition } from '@azure/event-hubs';
-import { FileCheckpoints } from '../../dist/storage/checkpoints.js';
+import { FileCheckpoints } from '../../dist/streams/sources/eventHub/checkpoints.js';
 import { FolderStore } from '../../dist/storage/folderStore.js';
 
 const checkpoints = new FileCheckpoints(new FolderStore(process.argv[2]));

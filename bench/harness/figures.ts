@@ -1,4 +1,4 @@
-import { median } from '../../src/core/statistics.js';
+import { median } from '../../src/core/util/statistics.js';
 
 /** One result of a line. With no bound it is only reported. */
 export interface Figure {

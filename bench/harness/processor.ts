@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Action } from '../../src/core/actions.js';
+import type { Action } from '../../src/core/model/actions.js';
 import { environment, GAUGE, MAIN, type CommandOptions, type Usage } from './commands.js';
 
 const PATIENCE_MS = 15 * 60_000;

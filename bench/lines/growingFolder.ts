@@ -1,8 +1,8 @@
+import { median } from '../../src/core/util/statistics.js';
 import { upload } from '../../test/standins/events.js';
 import { startHub } from '../../test/standins/hub.js';
 import { filesIn } from '../../test/support/project.js';
 import { connectionTo, startBlobs, type Blobs } from '../harness/blobs.js';
-import { median } from '../../src/core/statistics.js';
 import { ratio } from '../harness/figures.js';
 import { startProcessor } from '../harness/processor.js';
 import { expectCount, type Line, type Trial } from '../harness/trial.js';

@@ -1,5 +1,5 @@
+import { median } from '../../src/core/util/statistics.js';
 import { startBlobs } from '../harness/blobs.js';
-import { median } from '../../src/core/statistics.js';
 import { startQuietProcessor } from '../harness/quietProcessor.js';
 import type { Line } from '../harness/trial.js';
 

@@ -1,5 +1,5 @@
+import { median } from '../../src/core/util/statistics.js';
 import { inRepository, MAIN, timed } from '../harness/commands.js';
-import { median } from '../../src/core/statistics.js';
 import { short } from '../harness/figures.js';
 import type { Line } from '../harness/trial.js';
 

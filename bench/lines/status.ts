@@ -1,14 +1,14 @@
 import { gzipSync } from 'node:zlib';
-import type { Fact } from '../../src/core/facts.js';
-import type { KeptLedger } from '../../src/core/ports.js';
-import { applyEntry } from '../../src/core/fold.js';
-import { emptyState } from '../../src/core/state.js';
-import { DAY_MS, HOUR_MS } from '../../src/core/time.js';
+import type { Fact } from '../../src/core/ledger/facts.js';
+import { applyEntry } from '../../src/core/ledger/fold.js';
+import { emptyState } from '../../src/core/ledger/state.js';
+import type { KeptLedger } from '../../src/core/model/ports.js';
+import { median } from '../../src/core/util/statistics.js';
+import { DAY_MS, HOUR_MS } from '../../src/core/util/time.js';
 import { StatusBoard } from '../../src/http/statusBoard.js';
 import { statusRoutes } from '../../src/http/statusRoutes.js';
 import { objectWith } from '../../test/core/builders.js';
 import { scheduleWith } from '../../test/core/schedules.js';
-import { median } from '../../src/core/statistics.js';
 import { short, type Figure } from '../harness/figures.js';
 import { expectCount, type Line } from '../harness/trial.js';
 

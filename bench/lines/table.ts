@@ -1,7 +1,7 @@
 import { appendFileSync, linkSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { median } from '../../src/core/util/statistics.js';
 import { gauged, inRepository } from '../harness/commands.js';
-import { median } from '../../src/core/statistics.js';
 import { peakOf, ratioOf, short } from '../harness/figures.js';
 import { startProcessor } from '../harness/processor.js';
 import { expectCount, remove, type Line, type Trial } from '../harness/trial.js';

@@ -1,14 +1,14 @@
 import { firstValueFrom } from 'rxjs';
 import { loadConfig } from '../config/load.js';
-import type { Notice } from '../core/alerts.js';
-import { UsageError } from '../core/errors.js';
-import type { SinkSettings } from '../core/sinkSettings.js';
-import { isoTime } from '../core/time.js';
+import type { Notice } from '../core/model/alerts.js';
+import type { SinkSettings } from '../core/model/sinkSettings.js';
+import { UsageError } from '../core/util/errors.js';
+import { isoTime } from '../core/util/time.js';
+import { createLogger } from '../runtime/logger.js';
+import { Resources } from '../runtime/resources.js';
 import { alertOf } from '../sinks/sender.js';
 import { senderFor } from '../sinks/senderFor.js';
-import { attempt } from '../streams/attempt.js';
-import { createLogger } from '../wiring/logger.js';
-import { Resources } from '../wiring/resources.js';
+import { attempt } from '../streams/notifications/attempt.js';
 import { EXIT, print, printJson, tableLines, type CommonOptions } from './output.js';
 
 function testReport({ minSeverity }: SinkSettings): Notice {

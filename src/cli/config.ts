@@ -5,7 +5,7 @@ import { findObject } from '../config/findObject.js';
 import { explainConfig } from '../config/load.js';
 import { allOptions, jsonSchema, type Option } from '../config/reference.js';
 import { saveConfig } from '../config/save.js';
-import { count, printable } from '../core/text.js';
+import { count, printable } from '../core/util/text.js';
 import { EXIT, print, printJson, tableLines, type CommonOptions } from './output.js';
 
 const ORIGINS: Record<Effective['origin'], string> = {

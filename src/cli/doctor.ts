@@ -1,8 +1,8 @@
 import { loadConfig } from '../config/load.js';
-import { count } from '../core/text.js';
-import { examine } from '../wiring/doctor/examine.js';
-import { createLogger } from '../wiring/logger.js';
-import { Resources } from '../wiring/resources.js';
+import { count } from '../core/util/text.js';
+import { examine } from '../doctor/examine.js';
+import { createLogger } from '../runtime/logger.js';
+import { Resources } from '../runtime/resources.js';
 import { EXIT, print, printJson, tableLines, type CommonOptions } from './output.js';
 
 export async function doctor({ config: files, json }: CommonOptions): Promise<number> {

@@ -1,8 +1,8 @@
 import { lstatSync, mkdirSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { DEFAULT_FILE } from '../config/load.js';
-import { describeError, LandfallError, UsageError } from '../core/errors.js';
-import { printable, shellWord } from '../core/text.js';
+import { describeError, LandfallError, UsageError } from '../core/util/errors.js';
+import { printable, shellWord } from '../core/util/text.js';
 import { EXIT, print, printJson, tableLines, type CommonOptions } from './output.js';
 import { INBOX, STARTER_FILES, STARTER_MAIN } from './starter.js';
 

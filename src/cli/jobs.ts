@@ -5,14 +5,14 @@ import { readJobFile } from '../config/jobFile.js';
 import { DEFAULT_FILE, loadConfig } from '../config/load.js';
 import { place } from '../config/places.js';
 import { Invalid } from '../config/valueTypes.js';
-import { describeError, UsageError } from '../core/errors.js';
-import type { Place } from '../core/settings.js';
-import { count, printable } from '../core/text.js';
+import type { Place } from '../core/model/settings.js';
+import { describeError, UsageError } from '../core/util/errors.js';
+import { count, printable } from '../core/util/text.js';
+import { createLogger } from '../runtime/logger.js';
 import { lazyCredential } from '../storage/identity.js';
 import { Secrets } from '../storage/secrets.js';
 import { Stores } from '../storage/stores.js';
 import { copyTable } from '../tables/copyTable.js';
-import { createLogger } from '../wiring/logger.js';
 import { EXIT, print, printJson, type CommonOptions } from './output.js';
 
 export interface JobsOptions extends CommonOptions {

@@ -1,10 +1,10 @@
 import { findObjects } from '../config/findObject.js';
 import { loadConfig } from '../config/load.js';
-import { UsageError } from '../core/errors.js';
-import { oweFirstLoads } from '../effects/chores/firstLoads.js';
-import { runPass } from '../wiring/pass.js';
-import { printAction, printOutcomes, startPass } from './pass.js';
+import { UsageError } from '../core/util/errors.js';
+import { oweFirstLoads } from '../effects/tasks/firstLoads.js';
+import { runPass } from '../runtime/pass.js';
 import type { CommonOptions } from './output.js';
+import { printAction, printOutcomes, startPass } from './pass.js';
 
 export interface LoadCommandOptions extends CommonOptions {
   skipUnreadable?: boolean;

@@ -1,8 +1,8 @@
 import { setFlagsFromString } from 'node:v8';
 import type { Config } from '../config/load.js';
-import { UsageError } from '../core/errors.js';
-import { redact } from '../core/redact.js';
-import { count, printable } from '../core/text.js';
+import { UsageError } from '../core/util/errors.js';
+import { redact } from '../core/util/redact.js';
+import { count, printable } from '../core/util/text.js';
 import { readLogs, type ReadOptions } from '../replay/logs/readLogs.js';
 import type { Records } from '../replay/records.js';
 import { EXIT } from './output.js';
@@ -43,7 +43,7 @@ export class LogInput {
     };
     if (!recorded) return readLogs(logs, options);
     const [{ Resources }, { readRecorded }] = await Promise.all([
-      import('../wiring/resources.js'),
+      import('../runtime/resources.js'),
       import('../replay/recorded.js'),
     ]);
     return readRecorded(new Resources({ ...config, diagnostics: [] }).state, options);

@@ -1,8 +1,8 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander';
-import { LandfallError, UsageError } from '../core/errors.js';
-import { redact } from '../core/redact.js';
-import { printable } from '../core/text.js';
+import { LandfallError, UsageError } from '../core/util/errors.js';
+import { redact } from '../core/util/redact.js';
+import { printable } from '../core/util/text.js';
 import { flushed } from './flushed.js';
 import { EXIT } from './output.js';
 import { createProgram } from './program.js';

@@ -1,6 +1,6 @@
-import type { Action } from '../core/actions.js';
-import { describeAction } from '../core/describeAction.js';
-import { printable } from '../core/text.js';
+import type { Action } from '../core/model/actions.js';
+import { printable } from '../core/util/text.js';
+import { describeAction } from '../insights/describeAction.js';
 
 export interface CommonOptions {
   config?: string[];

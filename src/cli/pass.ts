@@ -1,9 +1,9 @@
 import type { Config } from '../config/load.js';
-import type { Action } from '../core/actions.js';
-import type { Outcome } from '../core/outcome.js';
-import type { Logger } from '../core/ports.js';
-import { createLogger } from '../wiring/logger.js';
-import { Resources } from '../wiring/resources.js';
+import type { Action } from '../core/model/actions.js';
+import type { Logger } from '../core/model/ports.js';
+import type { Outcome } from '../insights/outcome.js';
+import { createLogger } from '../runtime/logger.js';
+import { Resources } from '../runtime/resources.js';
 import { actionLine, EXIT, print, printJson, tableLines, type CommonOptions } from './output.js';
 
 type PassOutput = CommonOptions & { dryRun?: boolean };

@@ -1,16 +1,16 @@
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import type { ExplainOptions } from './explain.js';
-import type { ScorecardOptions } from './scorecard.js';
-import type { SuggestOptions } from './suggest.js';
 import type { JobsOptions } from './jobs.js';
 import type { LoadCommandOptions } from './load.js';
 import type { CommonOptions } from './output.js';
 import type { PullOptions } from './pull.js';
 import type { ReplayCommandOptions } from './replay.js';
+import type { ScorecardOptions } from './scorecard.js';
 import { stopSignal } from './signals.js';
 import type { SnoozeOptions } from './snooze.js';
 import type { StatusOptions } from './status.js';
+import type { SuggestOptions } from './suggest.js';
 
 const { version } = createRequire(import.meta.url)('../../package.json') as { version: string };
 

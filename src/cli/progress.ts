@@ -1,6 +1,6 @@
-import type { Pull } from '../core/decision.js';
-import { totalBytes } from '../core/files.js';
-import { count, describeBytes } from '../core/text.js';
+import type { Pull } from '../core/model/decision.js';
+import { totalBytes } from '../core/model/files.js';
+import { count, describeBytes } from '../core/util/text.js';
 
 const REDRAW_MS = 100;
 

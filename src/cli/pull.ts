@@ -1,8 +1,8 @@
 import { findObjects } from '../config/findObject.js';
 import { loadConfig } from '../config/load.js';
-import type { Action } from '../core/actions.js';
-import { backfillDates } from '../core/backfill.js';
-import { runPass } from '../wiring/pass.js';
+import type { Action } from '../core/model/actions.js';
+import { runPass } from '../runtime/pass.js';
+import { backfillDates } from './backfill.js';
 import { EXIT, type CommonOptions } from './output.js';
 import { printAction, printOutcomes, startPass } from './pass.js';
 import { Progress } from './progress.js';

@@ -1,8 +1,8 @@
 import { describeDiagnostic } from '../config/diagnostics.js';
 import { loadConfig, type Config } from '../config/load.js';
-import type { Action } from '../core/actions.js';
-import { UsageError } from '../core/errors.js';
-import { givenTime } from '../core/timeText.js';
+import type { Action } from '../core/model/actions.js';
+import { UsageError } from '../core/util/errors.js';
+import { givenTime } from '../core/util/timeText.js';
 import { Comparison } from '../replay/comparison.js';
 import { playThrough, Replay, replayedObjects, runReplay, type EngineOptions } from '../replay/engine.js';
 import type { Records } from '../replay/records.js';

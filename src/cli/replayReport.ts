@@ -1,9 +1,9 @@
-import type { Action } from '../core/actions.js';
-import { groupBy } from '../core/collections.js';
-import { describeAction } from '../core/describeAction.js';
-import { count, printable } from '../core/text.js';
-import { isoTime } from '../core/time.js';
-import { describeDuration } from '../core/timeText.js';
+import type { Action } from '../core/model/actions.js';
+import { groupBy } from '../core/util/collections.js';
+import { count, printable } from '../core/util/text.js';
+import { isoTime } from '../core/util/time.js';
+import { describeDuration } from '../core/util/timeText.js';
+import { describeAction } from '../insights/describeAction.js';
 import type { Comparison, Difference } from '../replay/comparison.js';
 import type { Replay } from '../replay/engine.js';
 import { shortTime, tableLines } from './output.js';

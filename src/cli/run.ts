@@ -1,6 +1,6 @@
 import { loadConfig } from '../config/load.js';
-import { createProcessor } from '../processor.js';
-import { createLogger } from '../wiring/logger.js';
+import { createLogger } from '../runtime/logger.js';
+import { createProcessor } from '../runtime/processor.js';
 import { actionLine, EXIT, print, printJson, type CommonOptions } from './output.js';
 
 export async function run({ config: files, json }: CommonOptions, stopped: Promise<void>): Promise<number> {

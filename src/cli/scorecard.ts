@@ -1,12 +1,12 @@
 import { stringify } from 'csv-stringify/sync';
 import { activeObjects, type Config } from '../config/load.js';
-import { UsageError } from '../core/errors.js';
-import { scorecardOf, type Figures, type SupplierFigures } from '../core/scoring/scorecard.js';
-import type { Score, Stretch } from '../core/scoring/scorer.js';
-import { printable } from '../core/text.js';
-import { DAY_MS, HOUR_MS, isoTime } from '../core/time.js';
-import { describeDuration } from '../core/timeText.js';
-import { scoreLog } from '../replay/scoreLog.js';
+import { UsageError } from '../core/util/errors.js';
+import { printable } from '../core/util/text.js';
+import { DAY_MS, HOUR_MS, isoTime } from '../core/util/time.js';
+import { describeDuration } from '../core/util/timeText.js';
+import { scorecardOf, type Figures, type SupplierFigures } from '../insights/scorecard/scorecard.js';
+import { scoreLog } from '../insights/scorecard/scoreLog.js';
+import type { Score, Stretch } from '../insights/scorecard/scorer.js';
 import { LogInput, say } from './logInput.js';
 import { print, printJson, shortTime, tableLines, type CommonOptions } from './output.js';
 import { loadForReplay } from './replay.js';
@@ -76,8 +76,8 @@ function tableOf(suppliers: readonly SupplierFigures[], { sinceMs, untilMs }: St
 
 async function scoreState(config: Config, stretch: Stretch): Promise<{ scores: Score[]; stretch: Stretch }> {
   const [{ Resources }, { scoreLedgers }] = await Promise.all([
-    import('../wiring/resources.js'),
-    import('../wiring/scores.js'),
+    import('../runtime/resources.js'),
+    import('../insights/scorecard/scoreLedgers.js'),
   ]);
   const resources = new Resources({ ...config, diagnostics: [] });
   return {

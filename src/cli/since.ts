@@ -1,5 +1,5 @@
-import { UsageError } from '../core/errors.js';
-import { parseDuration, parseTime } from '../core/timeText.js';
+import { UsageError } from '../core/util/errors.js';
+import { parseDuration, parseTime } from '../core/util/timeText.js';
 
 /** A time, or a duration that is counted back from now. */
 export function pastTime(flag: string, text: string | undefined, zone: string, nowMs: number): number | undefined {

@@ -1,12 +1,12 @@
 import { findObject } from '../config/findObject.js';
 import { loadConfig } from '../config/load.js';
-import { UsageError } from '../core/errors.js';
-import { printable } from '../core/text.js';
-import { isoTime } from '../core/time.js';
-import { describeTime, parseDuration, parseTime } from '../core/timeText.js';
-import { createLogger } from '../wiring/logger.js';
-import { Resources } from '../wiring/resources.js';
-import { setSnooze } from '../wiring/snoozes.js';
+import { UsageError } from '../core/util/errors.js';
+import { printable } from '../core/util/text.js';
+import { isoTime } from '../core/util/time.js';
+import { describeTime, parseDuration, parseTime } from '../core/util/timeText.js';
+import { createLogger } from '../runtime/logger.js';
+import { Resources } from '../runtime/resources.js';
+import { setSnooze } from '../runtime/snoozes.js';
 import { EXIT, print, printJson, type CommonOptions } from './output.js';
 
 export interface SnoozeOptions extends CommonOptions {

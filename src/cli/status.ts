@@ -1,11 +1,11 @@
 import { findObjects } from '../config/findObject.js';
 import { loadConfig } from '../config/load.js';
-import { needsAttention, statusesOf, type Status } from '../core/status.js';
-import { countStandings, describeDistance, remarksOn, statusJson } from '../core/statusViews.js';
-import { count } from '../core/text.js';
-import { LedgerReader } from '../wiring/ledgerReader.js';
-import { createLogger } from '../wiring/logger.js';
-import { Resources } from '../wiring/resources.js';
+import { count } from '../core/util/text.js';
+import { LedgerReader } from '../insights/status/ledgerReader.js';
+import { needsAttention, statusesOf, type Status } from '../insights/status/status.js';
+import { countStandings, describeDistance, remarksOn, statusJson } from '../insights/status/statusViews.js';
+import { createLogger } from '../runtime/logger.js';
+import { Resources } from '../runtime/resources.js';
 import { EXIT, Lines, tableLines, type CommonOptions } from './output.js';
 
 export interface StatusOptions extends CommonOptions {

@@ -2,10 +2,10 @@ import { statSync } from 'node:fs';
 import { stringify } from 'yaml';
 import { describeDiagnostic } from '../config/diagnostics.js';
 import { explainConfig } from '../config/load.js';
-import { count, printable } from '../core/text.js';
+import { count, printable } from '../core/util/text.js';
+import { suggestFor, type Suggestion } from '../insights/suggest/suggest.js';
 import { readLogs } from '../replay/logs/readLogs.js';
 import type { LogRecord, Records } from '../replay/records.js';
-import { suggestFor, type Suggestion } from '../replay/suggest.js';
 import { LogInput, say } from './logInput.js';
 import { print, printJson, type CommonOptions } from './output.js';
 

@@ -1,5 +1,5 @@
 import { describeDiagnostic, describeLocation } from '../config/diagnostics.js';
-import { count, printable } from '../core/text.js';
+import { count, printable } from '../core/util/text.js';
 import { readScenarios } from '../replay/scenario/readScenarios.js';
 import { describeDifference, judge, verdictJson, type Verdict } from '../replay/scenario/verdict.js';
 import { EXIT, print, printJson, type CommonOptions } from './output.js';

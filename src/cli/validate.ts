@@ -1,7 +1,7 @@
 import { ConfigError, describeDiagnostic, Diagnostics, type Diagnostic } from '../config/diagnostics.js';
 import { activeObjects, explainConfig, type Config } from '../config/load.js';
 import type { ResolvedObject } from '../config/resolveObject.js';
-import { count } from '../core/text.js';
+import { count } from '../core/util/text.js';
 import { scriptProblem } from '../effects/scripts/inspect.js';
 import { EXIT, print, printJson, type CommonOptions } from './output.js';
 

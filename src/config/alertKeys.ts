@@ -1,20 +1,30 @@
 import { statSync } from 'node:fs';
-import type { ObjectSettings } from '../core/settings.js';
+import type { ObjectSettings } from '../core/model/settings.js';
 import {
   addressProblem,
   type HeartbeatSettings,
   type SinkAddress,
   type SinkSettings,
   type SinkTarget,
-} from '../core/sinkSettings.js';
-import { HOUR_MS, SECOND_MS } from '../core/time.js';
+} from '../core/model/sinkSettings.js';
+import { HOUR_MS, SECOND_MS } from '../core/util/time.js';
 import type { Diagnostics, Location } from './diagnostics.js';
 import { globs, letsThrough, type Glob } from './globs.js';
 import { mapping, type Layer, type Settings, type Values } from './section.js';
 import { identityOf, namingOf } from './sinkNames.js';
 import { isEmpty, plainValue } from './tree.js';
-import { Invalid, listOf, localPath, number, oneOf, quote, scalar, secretName, text } from './valueTypes.js';
-import type { ValueType } from './valueTypes.js';
+import {
+  Invalid,
+  listOf,
+  localPath,
+  number,
+  oneOf,
+  quote,
+  scalar,
+  secretName,
+  text,
+  type ValueType,
+} from './valueTypes.js';
 
 const PAGERDUTY = 'https://events.pagerduty.com/v2/enqueue';
 const MAX_SINKS = 100;

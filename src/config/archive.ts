@@ -1,8 +1,8 @@
-import { ARCHIVE_FIELD, ARCHIVE_FIELDS, archiveAddress, type ArchiveSettings } from '../core/archiving.js';
-import { groupBy } from '../core/collections.js';
-import { isAtOrBelow, joinPath, pathProblem } from '../core/paths.js';
-import { matchesMany } from '../core/pattern.js';
-import { isInAccount, type ObjectSettings } from '../core/settings.js';
+import { isInAccount, type ObjectSettings } from '../core/model/settings.js';
+import { ARCHIVE_FIELD, ARCHIVE_FIELDS, archiveAddress, type ArchiveSettings } from '../core/policy/archiving.js';
+import { groupBy } from '../core/util/collections.js';
+import { isAtOrBelow, joinPath, pathProblem } from '../core/util/paths.js';
+import { matchesMany } from '../core/util/pattern.js';
 import type { ObjectDraft } from './objectDraft.js';
 import { innerFolder } from './places.js';
 import type { Settings } from './section.js';

@@ -1,6 +1,6 @@
 import { relative } from 'node:path';
-import { UsageError } from '../core/errors.js';
-import { compareText, count, printable } from '../core/text.js';
+import { UsageError } from '../core/util/errors.js';
+import { compareText, count, printable } from '../core/util/text.js';
 
 export interface Location {
   file: string;

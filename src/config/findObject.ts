@@ -1,5 +1,5 @@
-import { UsageError } from '../core/errors.js';
-import type { ObjectSettings } from '../core/settings.js';
+import type { ObjectSettings } from '../core/model/settings.js';
+import { UsageError } from '../core/util/errors.js';
 import type { Config } from './load.js';
 import { nearest } from './valueTypes.js';
 

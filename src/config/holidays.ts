@@ -1,8 +1,8 @@
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import type Holidays from 'date-holidays';
-import { DAY_MS } from '../core/time.js';
-import { parseTime } from '../core/timeText.js';
+import { DAY_MS } from '../core/util/time.js';
+import { parseTime } from '../core/util/timeText.js';
 import { Invalid, quote, scalar } from './valueTypes.js';
 
 /** One entry of `Holidays`. Days are counted from 1970. */

@@ -1,8 +1,8 @@
-import { UsageError } from '../core/errors.js';
-import { trimSlashes } from '../core/paths.js';
-import type { Place } from '../core/settings.js';
-import { buildTableJobsFromConfig, JOB_KEYS, jobKey, type TableJob } from '../core/tableJobs.js';
-import { MODE_WORDS, modeOf, writeProblem, type ModeWord, type WriteSettings } from '../core/tableSettings.js';
+import type { Place } from '../core/model/settings.js';
+import { MODE_WORDS, modeOf, writeProblem, type ModeWord, type WriteSettings } from '../core/model/tableSettings.js';
+import { UsageError } from '../core/util/errors.js';
+import { trimSlashes } from '../core/util/paths.js';
+import { buildTableJobsFromConfig, JOB_KEYS, jobKey, type TableJob } from '../tables/spec/tableJobs.js';
 import { describeLocation, Diagnostics } from './diagnostics.js';
 import { place } from './places.js';
 import { readTree } from './readTree.js';

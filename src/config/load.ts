@@ -1,9 +1,9 @@
 import { dirname, join, resolve } from 'node:path';
-import { UsageError } from '../core/errors.js';
-import type { LogLevel } from '../core/ports.js';
-import type { HubSettings, ObjectSettings, Place } from '../core/settings.js';
-import type { HeartbeatSettings, SinkSettings } from '../core/sinkSettings.js';
-import { SECOND_MS } from '../core/time.js';
+import type { LogLevel } from '../core/model/ports.js';
+import type { HubSettings, ObjectSettings, Place } from '../core/model/settings.js';
+import type { HeartbeatSettings, SinkSettings } from '../core/model/sinkSettings.js';
+import { UsageError } from '../core/util/errors.js';
+import { SECOND_MS } from '../core/util/time.js';
 import { resolveSinks } from './alertKeys.js';
 import { ConfigError, Diagnostics, type Diagnostic } from './diagnostics.js';
 import type { HttpSettings, WebhookSettings } from './httpKeys.js';

@@ -1,5 +1,5 @@
-import { pathProblem } from '../core/paths.js';
-import { SEVERITIES } from '../core/settings.js';
+import { SEVERITIES } from '../core/model/settings.js';
+import { pathProblem } from '../core/util/paths.js';
 import { ARCHIVE_KEYS } from './archive.js';
 import { holiday } from './holidays.js';
 import { containerName, innerFolder, storageAccount } from './places.js';

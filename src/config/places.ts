@@ -1,6 +1,6 @@
-import { isLoopback } from '../core/hosts.js';
-import { pathProblem, trimSlashes } from '../core/paths.js';
-import type { HubSettings, Place } from '../core/settings.js';
+import type { HubSettings, Place } from '../core/model/settings.js';
+import { isLoopback } from '../core/util/hosts.js';
+import { pathProblem, trimSlashes } from '../core/util/paths.js';
 import { mapping } from './section.js';
 import { Invalid, localPath, quote, scalar, secretName, text, type ValueType } from './valueTypes.js';
 

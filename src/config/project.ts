@@ -1,7 +1,7 @@
 import { readdirSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { describeError } from '../core/errors.js';
-import { compareText } from '../core/text.js';
+import { describeError } from '../core/util/errors.js';
+import { compareText } from '../core/util/text.js';
 import type { Diagnostics } from './diagnostics.js';
 import { readTree } from './readTree.js';
 import { Section } from './section.js';

@@ -1,4 +1,4 @@
-import { FILE_TYPES, type ReadSettings } from '../core/readSettings.js';
+import { FILE_TYPES, type ReadSettings } from '../core/model/readSettings.js';
 import { Diagnostics } from './diagnostics.js';
 import type { ObjectDraft } from './objectDraft.js';
 import { columns, dateFormat, decimal, delimiter, encoding, escape, jsonPath } from './readTypes.js';

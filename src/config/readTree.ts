@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from 'node:fs';
 import * as yaml from 'yaml';
-import { describeError } from '../core/errors.js';
+import { describeError } from '../core/util/errors.js';
 import type { Diagnostics, Location } from './diagnostics.js';
 import type { Field, Node } from './tree.js';
 

@@ -1,7 +1,7 @@
-import { compilePattern, defaultFilter } from '../core/pattern.js';
-import type { ConnectionType, ObjectSettings, Place } from '../core/settings.js';
-import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../core/time.js';
-import { parseTime } from '../core/timeText.js';
+import type { ConnectionType, ObjectSettings, Place } from '../core/model/settings.js';
+import { compilePattern, defaultFilter } from '../core/util/pattern.js';
+import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../core/util/time.js';
+import { parseTime } from '../core/util/timeText.js';
 import { resolveArchive } from './archive.js';
 import type { Diagnostics } from './diagnostics.js';
 import { objectNameOf, type Declared, type Layers } from './layers.js';

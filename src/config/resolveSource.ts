@@ -1,5 +1,11 @@
 import { dirname, resolve, sep } from 'node:path';
-import { LAKEHOUSE, LOCAL_DISK, SCRIPT_OUTPUT, type ConnectionType, type ObjectSettings } from '../core/settings.js';
+import {
+  LAKEHOUSE,
+  LOCAL_DISK,
+  SCRIPT_OUTPUT,
+  type ConnectionType,
+  type ObjectSettings,
+} from '../core/model/settings.js';
 import type { ObjectDraft } from './objectDraft.js';
 import { innerFolder } from './places.js';
 import { Invalid } from './valueTypes.js';

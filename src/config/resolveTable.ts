@@ -1,7 +1,7 @@
-import { folderOf } from '../core/paths.js';
-import { primaryKeyOf } from '../core/readSettings.js';
-import type { ObjectSettings } from '../core/settings.js';
-import { modeOf, tableNameProblem, writeProblem, type TableSettings } from '../core/tableSettings.js';
+import { primaryKeyOf } from '../core/model/readSettings.js';
+import type { ObjectSettings } from '../core/model/settings.js';
+import { modeOf, tableNameProblem, writeProblem, type TableSettings } from '../core/model/tableSettings.js';
+import { folderOf } from '../core/util/paths.js';
 import { describeLocation } from './diagnostics.js';
 import type { ObjectDraft } from './objectDraft.js';
 import { resolveRead } from './readKeys.js';

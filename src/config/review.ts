@@ -1,4 +1,4 @@
-import { listSome } from '../core/text.js';
+import { listSome } from '../core/util/text.js';
 import { reviewArchives } from './archive.js';
 import { describeLocation, type Diagnostics, type Location } from './diagnostics.js';
 import type { Layers } from './layers.js';

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join, sep } from 'node:path';
 import { stringify } from 'yaml';
-import { describeError, LandfallError, UsageError } from '../core/errors.js';
+import { describeError, LandfallError, UsageError } from '../core/util/errors.js';
 import { ConfigError } from './diagnostics.js';
 import { explicitSettings } from './explicit.js';
 import { loadConfig, type ExplainedConfig } from './load.js';

@@ -1,5 +1,5 @@
-import { parseCron, type CronDays } from '../core/cron.js';
-import { Schedule } from '../core/schedule.js';
+import { parseCron, type CronDays } from '../core/freshness/cron.js';
+import { Schedule } from '../core/freshness/schedule.js';
 import type { ObjectValues } from './objectKeys.js';
 import { Invalid, quote, scalar } from './valueTypes.js';
 

@@ -1,4 +1,4 @@
-import { holdsCredential } from '../core/redact.js';
+import { holdsCredential } from '../core/util/redact.js';
 import { describeLocation, type Diagnostics, type Location } from './diagnostics.js';
 import { isEmpty, type Field, type MapNode, type Node } from './tree.js';
 import { Invalid, nearest, type ValueType } from './valueTypes.js';

@@ -1,6 +1,6 @@
 import { parse } from 'node:path';
-import type { SinkSettings, SinkTarget } from '../core/sinkSettings.js';
-import { stableHash } from '../core/text.js';
+import type { SinkSettings, SinkTarget } from '../core/model/sinkSettings.js';
+import { stableHash } from '../core/util/text.js';
 
 /** The names that a sink could have, the most lasting first. None depends on its place in the list. */
 interface Naming {

@@ -1,5 +1,5 @@
-import { isLoopback } from '../core/hosts.js';
-import { holdsCredential } from '../core/redact.js';
+import { isLoopback } from '../core/util/hosts.js';
+import { holdsCredential } from '../core/util/redact.js';
 import { cron } from './schedules.js';
 import { mapping, type Settings } from './section.js';
 import { plainValue, type Node } from './tree.js';

@@ -1,5 +1,5 @@
-import { trimSlashes } from '../core/paths.js';
-import { MODE_WORDS, tableNameProblem } from '../core/tableSettings.js';
+import { MODE_WORDS, tableNameProblem } from '../core/model/tableSettings.js';
+import { trimSlashes } from '../core/util/paths.js';
 import type { Settings } from './section.js';
 import * as types from './valueTypes.js';
 

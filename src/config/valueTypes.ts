@@ -1,9 +1,9 @@
 import { dirname, resolve } from 'node:path';
 import { closest, distance } from 'fastest-levenshtein';
 import { IANAZone } from 'luxon';
-import { parseOrder, type SourceOrder } from '../core/order.js';
-import { compilePattern, type NamePattern } from '../core/pattern.js';
-import { parseTime } from '../core/timeText.js';
+import { parseOrder, type SourceOrder } from '../core/policy/order.js';
+import { compilePattern, type NamePattern } from '../core/util/pattern.js';
+import { parseTime } from '../core/util/timeText.js';
 import type { Diagnostics } from './diagnostics.js';
 import type { Settings } from './section.js';
 import type { Node, TextNode } from './tree.js';

@@ -1,12 +1,12 @@
 import { createHash } from 'node:crypto';
 import pLimit from 'p-limit';
-import { hasStoreCode } from '../core/errors.js';
-import type { LandedFile, PlannedFile, Run } from '../core/facts.js';
-import type { FileVersion } from '../core/files.js';
-import { FairGate, throughGate, type Gate } from '../core/gate.js';
-import type { Bronze, FileStore } from '../core/ports.js';
-import { manifestOf } from '../core/runs.js';
-import type { ObjectSettings } from '../core/settings.js';
+import type { LandedFile, PlannedFile, Run } from '../core/ledger/facts.js';
+import type { FileVersion } from '../core/model/files.js';
+import type { Bronze, FileStore } from '../core/model/ports.js';
+import type { ObjectSettings } from '../core/model/settings.js';
+import { manifestOf } from '../core/policy/runs.js';
+import { hasStoreCode } from '../core/util/errors.js';
+import { FairGate, throughGate, type Gate } from '../core/util/semaphore.js';
 import { BLOCK_BYTES, BLOCKS_AT_ONCE } from '../storage/blocks.js';
 import { md5Of, type StoreSource } from './source.js';
 

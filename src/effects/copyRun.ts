@@ -1,11 +1,11 @@
-import { groupBy } from '../core/collections.js';
-import { describeError, hasStoreCode, SourceError } from '../core/errors.js';
-import type { LandedFile, PlannedFile, Run } from '../core/facts.js';
-import { versionOf } from '../core/files.js';
-import type { Bronze, PullFailure } from '../core/ports.js';
-import { landedFile } from '../core/runs.js';
-import type { ObjectSettings } from '../core/settings.js';
-import { listSome } from '../core/text.js';
+import type { LandedFile, PlannedFile, Run } from '../core/ledger/facts.js';
+import { versionOf } from '../core/model/files.js';
+import type { Bronze, PullFailure } from '../core/model/ports.js';
+import type { ObjectSettings } from '../core/model/settings.js';
+import { landedFile } from '../core/policy/runs.js';
+import { groupBy } from '../core/util/collections.js';
+import { describeError, hasStoreCode, SourceError } from '../core/util/errors.js';
+import { listSome } from '../core/util/text.js';
 
 const SMALL_BYTES = 1024 * 1024;
 

@@ -1,8 +1,8 @@
 import * as rx from 'rxjs';
-import type { Fact, Task } from '../core/facts.js';
-import type { Journal } from '../core/journal.js';
-import type { FileStore } from '../core/ports.js';
-import { SECOND_MS } from '../core/time.js';
+import type { Fact, Task } from '../core/ledger/facts.js';
+import type { Journal } from '../core/ledger/journal.js';
+import type { FileStore } from '../core/model/ports.js';
+import { SECOND_MS } from '../core/util/time.js';
 
 const FOLDER = 'leases';
 const RENEW_MS = 3 * SECOND_MS;

@@ -1,14 +1,14 @@
-import { reportOf } from '../core/actions.js';
-import type { Backlog, Notice, Parcel, SinkAnswer } from '../core/alerts.js';
-import type { Cursor, ReportFact } from '../core/facts.js';
-import { nextToFollow } from '../core/following.js';
-import type { KeptLedger } from '../core/ports.js';
-import type { ObjectSettings } from '../core/settings.js';
-import type { SinkSettings } from '../core/sinkSettings.js';
-import type { OpenReport } from '../core/state.js';
-import * as telling from '../core/telling.js';
-import type { Knowledge, Untold } from '../core/telling.js';
-import { SECOND_MS } from '../core/time.js';
+import { nextToFollow } from '../core/ledger/entryIndex.js';
+import type { Cursor, ReportFact } from '../core/ledger/facts.js';
+import * as telling from '../core/ledger/notificationLog.js';
+import type { Knowledge, Untold } from '../core/ledger/notificationLog.js';
+import type { OpenReport } from '../core/ledger/state.js';
+import { reportOf } from '../core/model/actions.js';
+import type { Backlog, Notice, Parcel, SinkAnswer } from '../core/model/alerts.js';
+import type { KeptLedger } from '../core/model/ports.js';
+import type { ObjectSettings } from '../core/model/settings.js';
+import type { SinkSettings } from '../core/model/sinkSettings.js';
+import { SECOND_MS } from '../core/util/time.js';
 
 interface BacklogSurroundings {
   ledgerOf: (object: ObjectSettings) => KeptLedger;

@@ -1,6 +1,6 @@
-import type { Report } from '../core/actions.js';
-import type { Backlog, Parcel } from '../core/alerts.js';
-import type { ObjectSettings } from '../core/settings.js';
+import type { Report } from '../core/model/actions.js';
+import type { Backlog, Parcel } from '../core/model/alerts.js';
+import type { ObjectSettings } from '../core/model/settings.js';
 
 const KEPT_PER_OBJECT = 1000;
 

@@ -1,9 +1,9 @@
-import type { Pull } from '../core/decision.js';
-import { describeError, SupersededError } from '../core/errors.js';
-import type { Fact, LandedFile, Run } from '../core/facts.js';
-import type { Journal } from '../core/journal.js';
-import type { Bronze, Puller, PullFailure } from '../core/ports.js';
-import { commitFacts, planRun, splitIntoRuns, sweepDueMs } from '../core/runs.js';
+import type { Fact, LandedFile, Run } from '../core/ledger/facts.js';
+import type { Journal } from '../core/ledger/journal.js';
+import type { Pull } from '../core/model/decision.js';
+import type { Bronze, Puller, PullFailure } from '../core/model/ports.js';
+import { commitFacts, planRun, splitIntoRuns, sweepDueMs } from '../core/policy/runs.js';
+import { describeError, SupersededError } from '../core/util/errors.js';
 import { copyRun, type Copied } from './copyRun.js';
 
 function leftOut(run: Run, kept: readonly LandedFile[], begun: number): string[] {

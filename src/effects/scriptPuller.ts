@@ -1,15 +1,15 @@
-import { isScriptDue } from '../core/chores.js';
-import type { Pull } from '../core/decision.js';
-import { describeError, LandfallError, SourceError, SupersededError } from '../core/errors.js';
-import type { ScriptRun } from '../core/facts.js';
-import type { FileVersion } from '../core/files.js';
-import type { Journal } from '../core/journal.js';
-import { orderFiles } from '../core/order.js';
-import type { FileStore, Ledger, Logger, Puller, PullFailure, Source } from '../core/ports.js';
-import type { ManualOptions } from '../core/request.js';
-import type { ScriptResult } from '../core/scripting.js';
-import { listSome } from '../core/text.js';
-import { formatTime } from '../core/timeText.js';
+import type { ScriptRun } from '../core/ledger/facts.js';
+import type { Journal } from '../core/ledger/journal.js';
+import type { Pull } from '../core/model/decision.js';
+import type { FileVersion } from '../core/model/files.js';
+import type { FileStore, Ledger, Logger, Puller, PullFailure, Source } from '../core/model/ports.js';
+import type { ManualOptions } from '../core/model/request.js';
+import type { ScriptResult } from '../core/model/scripts.js';
+import { orderFiles } from '../core/policy/order.js';
+import { isScriptDue } from '../core/policy/tasks.js';
+import { describeError, LandfallError, SourceError, SupersededError } from '../core/util/errors.js';
+import { listSome } from '../core/util/text.js';
+import { formatTime } from '../core/util/timeText.js';
 import type { Leases } from './leases.js';
 import type { IngestionInput } from './scripts/protocol.js';
 

@@ -1,10 +1,10 @@
-import { countBefore, groupBy } from '../core/collections.js';
-import type { FileVersion } from '../core/files.js';
-import type { FileStore, ListingTerms } from '../core/ports.js';
-import { listingPrefix } from '../core/select.js';
-import type { ObjectSettings } from '../core/settings.js';
-import { commonPrefix, compareText } from '../core/text.js';
-import { SECOND_MS } from '../core/time.js';
+import type { FileVersion } from '../core/model/files.js';
+import type { FileStore, ListingTerms } from '../core/model/ports.js';
+import type { ObjectSettings } from '../core/model/settings.js';
+import { listingPrefix } from '../core/policy/select.js';
+import { countBefore, groupBy } from '../core/util/collections.js';
+import { commonPrefix, compareText } from '../core/util/text.js';
+import { SECOND_MS } from '../core/util/time.js';
 
 /** What one request of a blob listing returns. */
 const PAGE = 5000;

@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
 import pLimit from 'p-limit';
-import { describeError, hasStoreCode, SourceError } from '../core/errors.js';
-import type { FileVersion } from '../core/files.js';
-import { joinPath } from '../core/paths.js';
-import type { FileStore, ListingTerms, Source } from '../core/ports.js';
-import { listingPrefix } from '../core/select.js';
-import type { ObjectSettings } from '../core/settings.js';
+import type { FileVersion } from '../core/model/files.js';
+import type { FileStore, ListingTerms, Source } from '../core/model/ports.js';
+import type { ObjectSettings } from '../core/model/settings.js';
+import { listingPrefix } from '../core/policy/select.js';
+import { describeError, hasStoreCode, SourceError } from '../core/util/errors.js';
+import { joinPath } from '../core/util/paths.js';
 import type { SharedListings } from './sharedListings.js';
 
 const LOOKUPS_AT_ONCE = 16;

@@ -1,5 +1,5 @@
 import type { MiddlewareHandler } from 'hono';
-import { isLoopback } from '../core/hosts.js';
+import { isLoopback } from '../core/util/hosts.js';
 import { requireKey, type Keys } from './keys.js';
 
 export const NOT_SERVED = 'The status page and its API are not served: off loopback they need Http.Secret.';

@@ -1,8 +1,8 @@
 import { Hono, type Context } from 'hono';
-import { describeError } from '../core/errors.js';
-import type { Logger } from '../core/ports.js';
-import type { WebhookSource } from '../streams/webhook.js';
-import type { Health } from '../wiring/health.js';
+import type { Logger } from '../core/model/ports.js';
+import { describeError } from '../core/util/errors.js';
+import type { Health } from '../streams/health.js';
+import type { WebhookSource } from '../streams/sources/webhook.js';
 import { guardObjects } from './access.js';
 import type { Keys } from './keys.js';
 import type { Metrics } from './metrics.js';

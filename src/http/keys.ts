@@ -1,10 +1,10 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
 import type { HonoRequest, MiddlewareHandler } from 'hono';
 import { auth } from 'hono/utils/basic-auth';
-import { describeError } from '../core/errors.js';
-import type { Logger, SecretReader } from '../core/ports.js';
-import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../core/time.js';
-import { answeredIn } from '../wiring/timeLimit.js';
+import type { Logger, SecretReader } from '../core/model/ports.js';
+import { describeError } from '../core/util/errors.js';
+import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../core/util/time.js';
+import { answeredIn } from '../timeout.js';
 
 /** After this the secrets are read again, so that a replaced key stops working. */
 const FRESH_MS = 5 * MINUTE_MS;

@@ -1,9 +1,9 @@
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
-import type { Action, PullAction } from '../core/actions.js';
-import { totalBytes } from '../core/files.js';
-import type { CheckResult } from '../core/result.js';
-import { SECOND_MS } from '../core/time.js';
-import type { Health } from '../wiring/health.js';
+import type { Action, PullAction } from '../core/model/actions.js';
+import { totalBytes } from '../core/model/files.js';
+import type { CheckResult } from '../core/model/result.js';
+import { SECOND_MS } from '../core/util/time.js';
+import type { Health } from '../streams/health.js';
 import { ObjectGauges, type Ownership } from './objectGauges.js';
 
 interface Measured extends Ownership {

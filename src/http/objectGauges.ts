@@ -1,8 +1,8 @@
 import { Gauge, type Registry } from 'prom-client';
-import type { ObjectSettings } from '../core/settings.js';
-import { isSnoozed, type ObjectState } from '../core/state.js';
-import { agedSinceMs } from '../core/status.js';
-import { SECOND_MS } from '../core/time.js';
+import { isSnoozed, type ObjectState } from '../core/ledger/state.js';
+import type { ObjectSettings } from '../core/model/settings.js';
+import { SECOND_MS } from '../core/util/time.js';
+import { agedSinceMs } from '../insights/status/status.js';
 
 export interface Ownership {
   owns: (object: ObjectSettings) => boolean;

@@ -4,9 +4,9 @@ import { isIPv6, type AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
 import type { Hono } from 'hono';
 import type { HttpSettings } from '../config/httpKeys.js';
-import { describeError, LandfallError } from '../core/errors.js';
-import { SECOND_MS } from '../core/time.js';
-import { orAfter } from '../wiring/timeLimit.js';
+import { describeError, LandfallError } from '../core/util/errors.js';
+import { SECOND_MS } from '../core/util/time.js';
+import { orAfter } from '../timeout.js';
 
 /** Event Grid has given up by then. */
 const REQUEST_LIMIT_MS = 30 * SECOND_MS;

@@ -1,12 +1,12 @@
 import pLimit from 'p-limit';
-import { actionsOf } from '../core/actions.js';
-import { describeError } from '../core/errors.js';
-import type { KeptLedger } from '../core/ports.js';
-import type { ObjectSettings } from '../core/settings.js';
-import type { Reading } from '../core/status.js';
-import { SECOND_MS } from '../core/time.js';
-import { LedgerReader, READS_AT_ONCE } from '../wiring/ledgerReader.js';
-import { orAfter } from '../wiring/timeLimit.js';
+import { actionsOf } from '../core/model/actions.js';
+import type { KeptLedger } from '../core/model/ports.js';
+import type { ObjectSettings } from '../core/model/settings.js';
+import { describeError } from '../core/util/errors.js';
+import { SECOND_MS } from '../core/util/time.js';
+import { LedgerReader, READS_AT_ONCE } from '../insights/status/ledgerReader.js';
+import type { Reading } from '../insights/status/status.js';
+import { orAfter } from '../timeout.js';
 import { happeningOf, type Happening, type Past } from './page/happenings.js';
 
 /** To learn what other replicas wrote takes a request per object. However many people look, these space the rounds. */

@@ -1,10 +1,10 @@
 import { Hono, type Context } from 'hono';
 import { compress } from 'hono/compress';
 import { html } from 'hono/html';
-import { statusesOf, statusOf, type Status } from '../core/status.js';
-import { statusJson, timelineOf } from '../core/statusViews.js';
-import { isoTime } from '../core/time.js';
-import { describeTime } from '../core/timeText.js';
+import { isoTime } from '../core/util/time.js';
+import { describeTime } from '../core/util/timeText.js';
+import { statusesOf, statusOf, type Status } from '../insights/status/status.js';
+import { statusJson, timelineOf } from '../insights/status/statusViews.js';
 import { POLICY } from './page/assets.js';
 import { page, type Site } from './page/layout.js';
 import { objectView } from './page/objectView.js';

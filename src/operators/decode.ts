@@ -1,6 +1,6 @@
 import type { OperatorFunction } from 'rxjs';
-import type { BlobEvent, Decoded } from '../core/events.js';
-import { decodeMessage, type Message } from '../core/message.js';
+import type { BlobEvent, Decoded } from '../core/events/events.js';
+import { decodeMessage, type Message } from '../core/events/message.js';
 import { flatten } from './flatten.js';
 
 export type Undecoded = Exclude<Decoded, { outcome: 'decoded' }>;

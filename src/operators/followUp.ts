@@ -1,7 +1,7 @@
 import { Observable, type OperatorFunction, type SchedulerLike, type Subscription } from 'rxjs';
-import type { Trigger } from '../core/request.js';
-import { followUpOf, type CheckResult } from '../core/result.js';
-import type { ObjectSettings } from '../core/settings.js';
+import type { Trigger } from '../core/model/request.js';
+import { followUpOf, type CheckResult } from '../core/model/result.js';
+import type { ObjectSettings } from '../core/model/settings.js';
 
 /**
  * Emits the check that a result asks for, after its back-off. An object's later result takes the place of a retry that

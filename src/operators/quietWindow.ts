@@ -1,6 +1,13 @@
 import { Observable, type OperatorFunction, type SchedulerLike, type Subscription } from 'rxjs';
-import { absorb, addMark, emptyRequest, windowClosesMs, type CheckRequest, type Trigger } from '../core/request.js';
-import type { ObjectSettings } from '../core/settings.js';
+import {
+  absorb,
+  addMark,
+  emptyRequest,
+  windowClosesMs,
+  type CheckRequest,
+  type Trigger,
+} from '../core/model/request.js';
+import type { ObjectSettings } from '../core/model/settings.js';
 
 /**
  * Folds one object's triggers into a request for a check, emitted when the window closes. A request that meets

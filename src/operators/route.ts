@@ -1,7 +1,7 @@
 import type { OperatorFunction } from 'rxjs';
-import type { BlobEvent } from '../core/events.js';
-import type { Trigger } from '../core/request.js';
-import type { Router } from '../core/router.js';
+import type { BlobEvent } from '../core/events/events.js';
+import type { Router } from '../core/events/router.js';
+import type { Trigger } from '../core/model/request.js';
 import { flatten } from './flatten.js';
 
 /** Emits one trigger for every object that an event concerns. Completion and errors pass through. */

@@ -1,5 +1,5 @@
-import type { Change } from '../core/events.js';
-import type { ObservedFile } from '../core/observations.js';
+import type { Change } from '../core/events/events.js';
+import type { ObservedFile } from '../core/events/observations.js';
 
 /** What last changed a name, and when. */
 export interface LastChange {

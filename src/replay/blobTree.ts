@@ -1,6 +1,6 @@
-import { compareEvents, type BlobEvent } from '../core/events.js';
-import type { Observation, ObservedFile } from '../core/observations.js';
-import { baseName, folderOf, joinPath } from '../core/paths.js';
+import { compareEvents, type BlobEvent } from '../core/events/events.js';
+import type { Observation, ObservedFile } from '../core/events/observations.js';
+import { baseName, folderOf, joinPath } from '../core/util/paths.js';
 import { BlobRecords, compact, type LastChange } from './blobRecords.js';
 
 export type BlobAddress = Pick<BlobEvent, 'account' | 'container' | 'path'>;

@@ -1,5 +1,5 @@
-import type { Action } from '../core/actions.js';
-import { compareText } from '../core/text.js';
+import type { Action } from '../core/model/actions.js';
+import { compareText } from '../core/util/text.js';
 
 /** One action that the other configuration would add, drop, or take at another time. */
 export interface Difference {

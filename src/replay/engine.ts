@@ -1,26 +1,26 @@
 import * as rx from 'rxjs';
 import { activeObjects, type Config } from '../config/load.js';
-import type { Action } from '../core/actions.js';
-import { byObjectName } from '../core/agenda.js';
-import { UsageError } from '../core/errors.js';
-import type { BlobEvent } from '../core/events.js';
-import type { Entry } from '../core/facts.js';
-import type { FileVersion } from '../core/files.js';
-import { Planner } from '../core/planner.js';
-import type { Logger } from '../core/ports.js';
-import { listingCheck, type Trigger } from '../core/request.js';
-import type { CheckResult } from '../core/result.js';
-import { selectFiles } from '../core/select.js';
-import type { ObjectSettings } from '../core/settings.js';
-import { isSettled, type ObjectState } from '../core/state.js';
-import { roundUp } from '../core/time.js';
+import type { BlobEvent } from '../core/events/events.js';
+import { Planner } from '../core/freshness/checkScheduler.js';
+import { byObjectName } from '../core/freshness/dueQueue.js';
+import type { Entry } from '../core/ledger/facts.js';
+import { isSettled, type ObjectState } from '../core/ledger/state.js';
+import type { Action } from '../core/model/actions.js';
+import type { FileVersion } from '../core/model/files.js';
+import type { Logger } from '../core/model/ports.js';
+import { listingCheck, type Trigger } from '../core/model/request.js';
+import type { CheckResult } from '../core/model/result.js';
+import type { ObjectSettings } from '../core/model/settings.js';
+import { selectFiles } from '../core/policy/select.js';
+import { UsageError } from '../core/util/errors.js';
+import { roundUp } from '../core/util/time.js';
 import { pipeline } from '../streams/pipeline.js';
-import { hoistObservations } from './hoist.js';
 import type { LogRecord, Records } from './records.js';
-import { Turns } from './turns.js';
+import { hoistObservations } from './reorderObservations.js';
+import { Turns } from './serialLimiter.js';
+import { World } from './simulatedStorage.js';
 import { Unmatched } from './unmatched.js';
 import { VirtualClock } from './virtualClock.js';
-import { World } from './world.js';
 
 export interface EngineOptions {
   /** Earlier records only fill the store. */

@@ -1,9 +1,9 @@
-import { newestOf, type FileVersion } from '../core/files.js';
-import type { ObservedFile } from '../core/observations.js';
-import type { Source } from '../core/ports.js';
-import { finalName } from '../core/select.js';
-import type { ObjectSettings } from '../core/settings.js';
-import { isSettled, type ObjectState } from '../core/state.js';
+import type { ObservedFile } from '../core/events/observations.js';
+import { isSettled, type ObjectState } from '../core/ledger/state.js';
+import { newestOf, type FileVersion } from '../core/model/files.js';
+import type { Source } from '../core/model/ports.js';
+import type { ObjectSettings } from '../core/model/settings.js';
+import { finalName } from '../core/policy/select.js';
 import type { BlobRecords } from './blobRecords.js';
 import { recordOf, type Blob, type BlobWatcher, type Folder } from './blobTree.js';
 

@@ -1,5 +1,5 @@
-import { EVENT_LOG_FOLDER } from '../core/logLines.js';
-import type { FileStore } from '../core/ports.js';
+import { EVENT_LOG_FOLDER } from '../core/events/logLines.js';
+import type { FileStore } from '../core/model/ports.js';
 import { readIfThere } from '../storage/bytes.js';
 import type { ReadOptions } from './logs/readLogs.js';
 import { recordsOf } from './logs/recordsOf.js';

@@ -1,5 +1,5 @@
-import type { BlobEvent } from '../core/events.js';
-import type { Observation } from '../core/observations.js';
+import type { BlobEvent } from '../core/events/events.js';
+import type { Observation } from '../core/events/observations.js';
 
 /** One thing that a log says. `atMs` is its recorded arrival, or else the event's own time. */
 export type LogRecord = { atMs: number; event: BlobEvent } | { atMs: number; observed: Observation };

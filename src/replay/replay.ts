@@ -1,6 +1,6 @@
 import type { Config } from '../config/load.js';
-import type { Action } from '../core/actions.js';
-import { givenTime } from '../core/timeText.js';
+import type { Action } from '../core/model/actions.js';
+import { givenTime } from '../core/util/timeText.js';
 import { runReplay } from './engine.js';
 import type { LogProblem } from './logs/problem.js';
 import { readLogs, type ReadOptions } from './logs/readLogs.js';

@@ -1,7 +1,7 @@
-import type { BlobEvent } from '../core/events.js';
-import { baseName, folderOf, joinPath } from '../core/paths.js';
-import { Router } from '../core/router.js';
-import type { ObjectSettings } from '../core/settings.js';
+import type { BlobEvent } from '../core/events/events.js';
+import { Router } from '../core/events/router.js';
+import type { ObjectSettings } from '../core/model/settings.js';
+import { baseName, folderOf, joinPath } from '../core/util/paths.js';
 
 /** Events of one folder that matched no object for one reason. */
 export interface UnmatchedEvents {

@@ -1,6 +1,6 @@
-import type { Alert } from '../core/alerts.js';
-import type { Severity } from '../core/settings.js';
-import { isoTime, MINUTE_MS, SECOND_MS } from '../core/time.js';
+import type { Alert } from '../core/model/alerts.js';
+import type { Severity } from '../core/model/settings.js';
+import { isoTime, MINUTE_MS, SECOND_MS } from '../core/util/time.js';
 import { request } from './request.js';
 import type { Access, Sender } from './sender.js';
 import { headline, messageOf } from './wording.js';

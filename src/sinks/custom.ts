@@ -1,7 +1,7 @@
 import { pathToFileURL } from 'node:url';
-import { SinkError, type Sink } from '../core/alerts.js';
-import { describeError } from '../core/errors.js';
-import { SECOND_MS } from '../core/time.js';
+import { SinkError, type Sink } from '../core/model/alerts.js';
+import { describeError } from '../core/util/errors.js';
+import { SECOND_MS } from '../core/util/time.js';
 import { oneByOne, type Sender } from './sender.js';
 import { shorten } from './wording.js';
 

@@ -1,8 +1,8 @@
 import { Socket } from 'node:net';
 import { unescape } from 'node:querystring';
-import { SinkError } from '../core/alerts.js';
-import { isLoopback } from '../core/hosts.js';
-import type { Logger } from '../core/ports.js';
+import { SinkError } from '../core/model/alerts.js';
+import type { Logger } from '../core/model/ports.js';
+import { isLoopback } from '../core/util/hosts.js';
 import { codeOf, digestOf, type Access, type Sender } from './sender.js';
 import { digest } from './wording.js';
 

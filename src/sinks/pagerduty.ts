@@ -1,4 +1,4 @@
-import type { Alert } from '../core/alerts.js';
+import type { Alert } from '../core/model/alerts.js';
 import { request } from './request.js';
 import { oneByOne, type Access, type Sender } from './sender.js';
 import { abridged, headline, messageOf, shorten } from './wording.js';

@@ -1,7 +1,7 @@
 import { STATUS_CODES } from 'node:http';
 import { unescape } from 'node:querystring';
-import { SinkError } from '../core/alerts.js';
-import { parseRetryAfter } from '../core/retryAfter.js';
+import { SinkError } from '../core/model/alerts.js';
+import { parseRetryAfter } from '../core/util/backoff.js';
 import { codeOf, type Access } from './sender.js';
 
 /** These are about the message. Any other refusal is about the address or the key, which can be mended. */

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
-import { SinkError, type Alert, type Notice } from '../core/alerts.js';
-import { describeError } from '../core/errors.js';
-import type { SecretReader } from '../core/ports.js';
-import { addressProblem, type SinkAddress } from '../core/sinkSettings.js';
+import { SinkError, type Alert, type Notice } from '../core/model/alerts.js';
+import type { SecretReader } from '../core/model/ports.js';
+import { addressProblem, type SinkAddress } from '../core/model/sinkSettings.js';
+import { describeError } from '../core/util/errors.js';
 
 /** Speaks one service's protocol. It fails only with a `SinkError`. */
 export interface Sender {

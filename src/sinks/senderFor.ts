@@ -1,5 +1,5 @@
-import type { Logger, SecretReader } from '../core/ports.js';
-import type { SinkTarget } from '../core/sinkSettings.js';
+import type { Logger, SecretReader } from '../core/model/ports.js';
+import type { SinkTarget } from '../core/model/sinkSettings.js';
 import { alertmanager } from './alertmanager.js';
 import { userModule } from './custom.js';
 import { email } from './email.js';

@@ -1,6 +1,6 @@
-import type { Alert } from '../core/alerts.js';
-import { SEVERITIES } from '../core/settings.js';
-import { compareText, printable } from '../core/text.js';
+import type { Alert } from '../core/model/alerts.js';
+import { SEVERITIES } from '../core/model/settings.js';
+import { compareText, printable } from '../core/util/text.js';
 
 const MAX_MESSAGE = 2000;
 const MAX_NAME = 200;

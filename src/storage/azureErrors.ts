@@ -1,4 +1,4 @@
-import { describeError } from '../core/errors.js';
+import { describeError } from '../core/util/errors.js';
 
 /** The parts of an SDK's error that Landfall looks at. */
 interface ServiceError {

@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import type { BlobItem, ContainerClient } from '@azure/storage-blob';
-import { hasStoreCode, LandfallError, StoreError } from '../core/errors.js';
-import { bareEtag } from '../core/files.js';
-import { baseName, joinPath } from '../core/paths.js';
-import type { FileStore, Listing, ReadOptions, StoredFile, StreamedBody } from '../core/ports.js';
-import { describeDuration } from '../core/timeText.js';
+import { bareEtag } from '../core/model/files.js';
+import type { FileStore, Listing, ReadOptions, StoredFile, StreamedBody } from '../core/model/ports.js';
+import { hasStoreCode, LandfallError, StoreError } from '../core/util/errors.js';
+import { baseName, joinPath } from '../core/util/paths.js';
+import { describeDuration } from '../core/util/timeText.js';
 import { describeServiceError, isRefusal, serviceCodeOf, statusOf } from './azureErrors.js';
 import { BLOCK_BYTES, inBlocks, MAX_BLOCKS, runAhead } from './blocks.js';
 import { collect } from './bytes.js';

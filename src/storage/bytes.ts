@@ -1,5 +1,5 @@
-import { hasStoreCode } from '../core/errors.js';
-import type { FileStore, StreamedBody } from '../core/ports.js';
+import type { FileStore, StreamedBody } from '../core/model/ports.js';
+import { hasStoreCode } from '../core/util/errors.js';
 
 export async function collect(chunks: AsyncIterable<Uint8Array>): Promise<Buffer> {
   const parts: Uint8Array[] = [];

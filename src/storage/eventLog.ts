@@ -1,10 +1,10 @@
-import { describeError } from '../core/errors.js';
-import { EVENT_LOG_FOLDER, messageLine } from '../core/logLines.js';
-import type { Message } from '../core/message.js';
-import type { EventRecorder, FileStore, Logger } from '../core/ports.js';
-import { retryDelayMs } from '../core/result.js';
-import { compareText } from '../core/text.js';
-import { DAY_MS, isoTime, MINUTE_MS, SECOND_MS } from '../core/time.js';
+import { EVENT_LOG_FOLDER, messageLine } from '../core/events/logLines.js';
+import type { Message } from '../core/events/message.js';
+import type { EventRecorder, FileStore, Logger } from '../core/model/ports.js';
+import { retryDelayMs } from '../core/model/result.js';
+import { describeError } from '../core/util/errors.js';
+import { compareText } from '../core/util/text.js';
+import { DAY_MS, isoTime, MINUTE_MS, SECOND_MS } from '../core/util/time.js';
 
 const GATHER_MS = SECOND_MS;
 const LONGEST_RETRY_MS = 15 * SECOND_MS;

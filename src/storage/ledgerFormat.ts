@@ -1,7 +1,7 @@
-import { LandfallError } from '../core/errors.js';
-import type { Entry } from '../core/facts.js';
-import type { ObjectSettings } from '../core/settings.js';
-import { emptyState, type ObjectState } from '../core/state.js';
+import type { Entry } from '../core/ledger/facts.js';
+import { emptyState, type ObjectState } from '../core/ledger/state.js';
+import type { ObjectSettings } from '../core/model/settings.js';
+import { LandfallError } from '../core/util/errors.js';
 
 const LEDGER_FORMAT = 1;
 /** A snapshot only saves reading. One in another format is passed over, and the entries are folded again. */

@@ -1,6 +1,6 @@
-import { describeError, LandfallError } from '../core/errors.js';
-import type { Entry } from '../core/facts.js';
-import type { KeptLedger } from '../core/ports.js';
+import type { Entry } from '../core/ledger/facts.js';
+import type { KeptLedger } from '../core/model/ports.js';
+import { describeError, LandfallError } from '../core/util/errors.js';
 
 const READS_AT_ONCE = 16;
 

@@ -1,5 +1,5 @@
-import { StoreError } from '../core/errors.js';
-import { pathProblem } from '../core/paths.js';
+import { StoreError } from '../core/util/errors.js';
+import { pathProblem } from '../core/util/paths.js';
 
 /** Every store calls this first, so that no name can lead out of its root. */
 export function checkedPath(path: string): string {

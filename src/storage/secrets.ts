@@ -1,10 +1,10 @@
 import type { SecretClient } from '@azure/keyvault-secrets';
-import { LandfallError } from '../core/errors.js';
-import { isLoopback } from '../core/hosts.js';
-import type { SecretReader } from '../core/ports.js';
+import type { SecretReader } from '../core/model/ports.js';
+import { LandfallError } from '../core/util/errors.js';
+import { isLoopback } from '../core/util/hosts.js';
 import { describeServiceError, statusOf } from './azureErrors.js';
 import type { CredentialSource } from './identity.js';
-import { Loaded } from './loaded.js';
+import { Loaded } from './promiseCache.js';
 import { PATIENCE_MS } from './watchdog.js';
 
 function fromEnvironment(name: string): string {

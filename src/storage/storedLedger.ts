@@ -1,9 +1,9 @@
-import { describeError, LandfallError } from '../core/errors.js';
-import type { Entry } from '../core/facts.js';
-import type { FileStore, KeptLedger } from '../core/ports.js';
-import type { EntryCause } from '../core/request.js';
-import { applyEntry } from '../core/fold.js';
-import { emptyState, type ObjectState } from '../core/state.js';
+import type { Entry } from '../core/ledger/facts.js';
+import { applyEntry } from '../core/ledger/fold.js';
+import { emptyState, type ObjectState } from '../core/ledger/state.js';
+import type { FileStore, KeptLedger } from '../core/model/ports.js';
+import type { EntryCause } from '../core/model/request.js';
+import { describeError, LandfallError } from '../core/util/errors.js';
 import { readIfThere } from './bytes.js';
 import * as format from './ledgerFormat.js';
 

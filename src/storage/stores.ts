@@ -1,11 +1,11 @@
 import type { BlobServiceClient, ContainerClient } from '@azure/storage-blob';
-import { LandfallError } from '../core/errors.js';
-import type { FileStore, SecretReader } from '../core/ports.js';
-import type { AccountAccess, Place } from '../core/settings.js';
+import type { FileStore, SecretReader } from '../core/model/ports.js';
+import type { AccountAccess, Place } from '../core/model/settings.js';
+import { LandfallError } from '../core/util/errors.js';
 import { BlobStore, type BlobContainer } from './blobStore.js';
 import { FolderStore } from './folderStore.js';
 import type { CredentialSource } from './identity.js';
-import { Loaded } from './loaded.js';
+import { Loaded } from './promiseCache.js';
 
 /** Few and quick: a failed check is tried again with a back-off of its own, and holds a place while it waits. */
 const CLIENT_OPTIONS = { retryOptions: { maxTries: 3, retryDelayInMs: 300, maxRetryDelayInMs: 2000 } };

@@ -1,4 +1,4 @@
-import { SECOND_MS } from '../core/time.js';
+import { SECOND_MS } from '../core/util/time.js';
 
 export const PATIENCE_MS = 60 * SECOND_MS;
 

@@ -1,5 +1,5 @@
 import type { FileHandle } from 'node:fs/promises';
-import type { StreamedBody } from '../core/ports.js';
+import type { StreamedBody } from '../core/model/ports.js';
 import { chunksOf } from './bytes.js';
 
 const FLUSH_EVERY_BYTES = 16 * 1024 * 1024;

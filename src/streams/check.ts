@@ -1,24 +1,31 @@
-import type { Action } from '../core/actions.js';
-import { leavesScriptUntried } from '../core/chores.js';
-import { closingFacts } from '../core/conclusion.js';
-import { decide, factsOf, filesToHash, withHashes } from '../core/decide.js';
-import type { Decision } from '../core/decision.js';
-import { diagnosed, needsDiagnosis, recentSinceMs } from '../core/diagnosis.js';
-import { describeError, SourceError, SupersededError } from '../core/errors.js';
-import type { Fact, ReportFact } from '../core/facts.js';
-import type { FileVersion } from '../core/files.js';
-import { Journal } from '../core/journal.js';
-import { orderFiles } from '../core/order.js';
-import { joinPath } from '../core/paths.js';
-import type { Logger, PullFailure } from '../core/ports.js';
-import { failureFacts } from '../core/reports.js';
-import { absorb, type CheckRequest } from '../core/request.js';
-import { MAX_ABANDONED_IN_A_ROW, type CheckEnding, type CheckResult } from '../core/result.js';
-import type { Router } from '../core/router.js';
-import { selectFiles } from '../core/select.js';
-import { describeSource } from '../core/settings.js';
-import { listingTerms, namesToLookUp, recentChangeMs, viewOf, type Asked, type View } from '../core/view.js';
-import type { Lane } from './lane.js';
+import type { Router } from '../core/events/router.js';
+import { closingFacts } from '../core/freshness/conclusion.js';
+import { diagnosed, needsDiagnosis, recentSinceMs } from '../core/freshness/diagnosis.js';
+import { failureFacts } from '../core/freshness/reports.js';
+import type { Fact, ReportFact } from '../core/ledger/facts.js';
+import { Journal } from '../core/ledger/journal.js';
+import type { Action } from '../core/model/actions.js';
+import {
+  listingTerms,
+  namesToLookUp,
+  recentChangeMs,
+  viewOf,
+  type Asked,
+  type View,
+} from '../core/model/checkInput.js';
+import type { Decision } from '../core/model/decision.js';
+import type { FileVersion } from '../core/model/files.js';
+import type { Logger, PullFailure } from '../core/model/ports.js';
+import { absorb, type CheckRequest } from '../core/model/request.js';
+import { MAX_ABANDONED_IN_A_ROW, type CheckEnding, type CheckResult } from '../core/model/result.js';
+import { describeSource } from '../core/model/settings.js';
+import { decide, factsOf, filesToHash, withHashes } from '../core/policy/decide.js';
+import { orderFiles } from '../core/policy/order.js';
+import { selectFiles } from '../core/policy/select.js';
+import { leavesScriptUntried } from '../core/policy/tasks.js';
+import { describeError, SourceError, SupersededError } from '../core/util/errors.js';
+import { joinPath } from '../core/util/paths.js';
+import type { Lane } from './objectContext.js';
 
 export interface CheckSurroundings {
   now: () => number;

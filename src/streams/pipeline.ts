@@ -1,24 +1,24 @@
 import * as rx from 'rxjs';
-import type { Action } from '../core/actions.js';
-import type { BlobEvent } from '../core/events.js';
-import type { Message } from '../core/message.js';
-import { Planner } from '../core/planner.js';
-import { absorb, type Trigger } from '../core/request.js';
-import type { CheckResult } from '../core/result.js';
-import type { ObjectSettings } from '../core/settings.js';
-import { coalesceMap } from '../operators/coalesceMap.js';
+import type { BlobEvent } from '../core/events/events.js';
+import type { Message } from '../core/events/message.js';
+import { Planner } from '../core/freshness/checkScheduler.js';
+import type { Action } from '../core/model/actions.js';
+import { absorb, type Trigger } from '../core/model/request.js';
+import type { CheckResult } from '../core/model/result.js';
+import type { ObjectSettings } from '../core/model/settings.js';
 import { decode } from '../operators/decode.js';
 import { flatten } from '../operators/flatten.js';
 import { followUp } from '../operators/followUp.js';
-import { limit } from '../operators/limit.js';
+import { coalesceMap } from '../operators/generic/coalesceMap.js';
+import { limit } from '../operators/generic/limit.js';
 import { quietWindow } from '../operators/quietWindow.js';
 import { route } from '../operators/route.js';
 import { sharedSteps } from '../operators/sharedSteps.js';
 import { step } from '../operators/step.js';
 import { Check } from './check.js';
-import { laneOf, type Lane } from './lane.js';
-import { chores } from './chores.js';
-import type { Surroundings } from './surroundings.js';
+import { laneOf, type Lane } from './objectContext.js';
+import type { Surroundings } from './pipelineDeps.js';
+import { chores } from './tasks.js';
 
 export interface Inputs {
   messages: rx.Observable<Message>;

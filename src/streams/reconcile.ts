@@ -1,7 +1,7 @@
 import { from, groupBy, mergeMap, toArray, type Observable, type SchedulerLike } from 'rxjs';
-import { listingCheck, type Trigger } from '../core/request.js';
-import type { ObjectSettings } from '../core/settings.js';
-import { stableHash } from '../core/text.js';
+import { listingCheck, type Trigger } from '../core/model/request.js';
+import type { ObjectSettings } from '../core/model/settings.js';
+import { stableHash } from '../core/util/text.js';
 import { ticks } from './ticks.js';
 
 /** Asks for each object's reconciling listing. Folders take turns; the objects of one folder go together. */

@@ -1,6 +1,6 @@
-import { columnKey } from '../core/readSettings.js';
-import { sum } from '../core/statistics.js';
-import type { WriteSettings } from '../core/tableSettings.js';
+import { columnKey } from '../core/model/readSettings.js';
+import type { WriteSettings } from '../core/model/tableSettings.js';
+import { sum } from '../core/util/statistics.js';
 import type { DataFile } from './delta/actions.js';
 import { checkPartitions, writeDataFiles, type NewFile } from './delta/dataFiles.js';
 import { DATA_FILE, DataScan, type Layout } from './delta/scan.js';

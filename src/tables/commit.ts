@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { describeError, hasStoreCode, LandfallError } from '../core/errors.js';
-import { LoadError } from '../core/loading.js';
-import type { Logger } from '../core/ports.js';
-import type { WriteSettings } from '../core/tableSettings.js';
+import { LoadError } from '../core/model/loads.js';
+import type { Logger } from '../core/model/ports.js';
+import type { WriteSettings } from '../core/model/tableSettings.js';
+import { describeError, hasStoreCode, LandfallError } from '../core/util/errors.js';
 import { ChangePlanner, type Change, type Supply } from './change.js';
 import { decodePath, tombstoneOf, type Action, type Metadata } from './delta/actions.js';
 import { DeltaLog } from './delta/log.js';

@@ -1,8 +1,8 @@
-import { LoadError } from '../core/loading.js';
-import { baseName } from '../core/paths.js';
-import type { FileStore, Logger } from '../core/ports.js';
-import { DEFAULT_READ_SETTINGS } from '../core/readSettings.js';
-import type { WriteSettings } from '../core/tableSettings.js';
+import { LoadError } from '../core/model/loads.js';
+import type { FileStore, Logger } from '../core/model/ports.js';
+import { DEFAULT_READ_SETTINGS } from '../core/model/readSettings.js';
+import type { WriteSettings } from '../core/model/tableSettings.js';
+import { baseName } from '../core/util/paths.js';
 import type { Supply } from './change.js';
 import { TableCommit } from './commit.js';
 import { DeltaLog } from './delta/log.js';

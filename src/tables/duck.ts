@@ -1,7 +1,7 @@
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
-import { describeError } from '../core/errors.js';
-import { LoadError } from '../core/loading.js';
+import { LoadError } from '../core/model/loads.js';
+import { describeError } from '../core/util/errors.js';
 
 /** A database in memory. It runs one statement at a time, off the event loop. */
 export interface Duck {

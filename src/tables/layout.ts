@@ -1,7 +1,7 @@
-import { LoadError } from '../core/loading.js';
-import { cleanColumnName, columnKey } from '../core/readSettings.js';
-import type { WriteSettings } from '../core/tableSettings.js';
-import { listSome } from '../core/text.js';
+import { LoadError } from '../core/model/loads.js';
+import { cleanColumnName, columnKey } from '../core/model/readSettings.js';
+import type { WriteSettings } from '../core/model/tableSettings.js';
+import { listSome } from '../core/util/text.js';
 import type { Layout } from './delta/scan.js';
 import type { Snapshot } from './delta/snapshot.js';
 import {

@@ -1,8 +1,8 @@
-import { LoadError, type Loaded, type LoadRequest, type TableLoader } from '../core/loading.js';
-import type { FileStore, Logger } from '../core/ports.js';
-import { primaryKeyOf, type ReadSettings } from '../core/readSettings.js';
-import type { ObjectSettings } from '../core/settings.js';
-import type { TableSettings } from '../core/tableSettings.js';
+import { LoadError, type Loaded, type LoadRequest, type TableLoader } from '../core/model/loads.js';
+import type { FileStore, Logger } from '../core/model/ports.js';
+import { primaryKeyOf, type ReadSettings } from '../core/model/readSettings.js';
+import type { ObjectSettings } from '../core/model/settings.js';
+import type { TableSettings } from '../core/model/tableSettings.js';
 import type { Supply } from './change.js';
 import { TableCommit } from './commit.js';
 import { Lakehouse, withDuck } from './lakehouse.js';

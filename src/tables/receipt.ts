@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { LoadError, type Loaded, type LoadRequest } from '../core/loading.js';
-import { count } from '../core/text.js';
+import { LoadError, type Loaded, type LoadRequest } from '../core/model/loads.js';
+import { count } from '../core/util/text.js';
 import type { Change } from './change.js';
 import type { Action } from './delta/actions.js';
 import type { DeltaLog } from './delta/log.js';

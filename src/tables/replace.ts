@@ -1,4 +1,4 @@
-import { LoadError } from '../core/loading.js';
+import { LoadError } from '../core/model/loads.js';
 import type { DataFile } from './delta/actions.js';
 import { rangeTest } from './delta/statistics.js';
 import { quoteText, type Duck } from './duck.js';

@@ -1,6 +1,6 @@
-import { LoadError } from '../core/loading.js';
-import { columnKey } from '../core/readSettings.js';
-import { stableHash } from '../core/text.js';
+import { LoadError } from '../core/model/loads.js';
+import { columnKey } from '../core/model/readSettings.js';
+import { stableHash } from '../core/util/text.js';
 import type { DataFile } from './delta/actions.js';
 import { rangeTest, type ColumnFacts } from './delta/statistics.js';
 import { duckTypeOf, newField } from './delta/types.js';

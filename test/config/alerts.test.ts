@@ -1,8 +1,8 @@
 import { expect, it } from 'vitest';
 import { loadConfig } from '../../src/config/load.js';
-import { applyEntry } from '../../src/core/fold.js';
-import { emptyState } from '../../src/core/state.js';
-import { cursorFact, cursorOf } from '../../src/core/telling.js';
+import { applyEntry } from '../../src/core/ledger/fold.js';
+import { cursorFact, cursorOf } from '../../src/core/ledger/notificationLog.js';
+import { emptyState } from '../../src/core/ledger/state.js';
 import { makeProject } from '../support/project.js';
 import { BASE, load, said } from './loading.js';
 

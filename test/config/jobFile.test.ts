@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { readJobFile } from '../../src/config/jobFile.js';
-import { UsageError } from '../../src/core/errors.js';
+import { UsageError } from '../../src/core/util/errors.js';
 import { makeProject } from '../support/project.js';
 
 const read = (text: string) => readJobFile(makeProject('', { 'jobs.yaml': text }).path('jobs.yaml'));

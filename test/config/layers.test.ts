@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { findObject } from '../../src/config/findObject.js';
 import { loadConfig } from '../../src/config/load.js';
-import { HOUR_MS } from '../../src/core/time.js';
+import { HOUR_MS } from '../../src/core/util/time.js';
 import { makeProject } from '../support/project.js';
 import { BASE, load, objectSetting, said } from './loading.js';
 

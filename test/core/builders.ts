@@ -1,22 +1,22 @@
-import { actionsOf, type Action } from '../../src/core/actions.js';
-import { closingFacts } from '../../src/core/conclusion.js';
-import { decide, factsOf } from '../../src/core/decide.js';
-import { diagnosed, needsDiagnosis } from '../../src/core/diagnosis.js';
-import { decodeEvent } from '../../src/core/events.js';
-import type { Entry, Fact } from '../../src/core/facts.js';
-import type { FileVersion } from '../../src/core/files.js';
-import { parseOrder } from '../../src/core/order.js';
-import { compilePattern } from '../../src/core/pattern.js';
-import { commitVerdicts, reportFacts } from '../../src/core/reports.js';
-import { emptyRequest, type CheckCause, type ManualOptions } from '../../src/core/request.js';
-import { planRun } from '../../src/core/runs.js';
-import { selectFiles } from '../../src/core/select.js';
-import type { ObjectSettings } from '../../src/core/settings.js';
-import { applyEntry } from '../../src/core/fold.js';
-import { emptyState, type ObjectState } from '../../src/core/state.js';
-import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../../src/core/time.js';
-import type { UploadMark } from '../../src/core/uploads.js';
-import { viewOf } from '../../src/core/view.js';
+import { decodeEvent } from '../../src/core/events/events.js';
+import type { UploadMark } from '../../src/core/events/uploads.js';
+import { closingFacts } from '../../src/core/freshness/conclusion.js';
+import { diagnosed, needsDiagnosis } from '../../src/core/freshness/diagnosis.js';
+import { commitVerdicts, reportFacts } from '../../src/core/freshness/reports.js';
+import type { Entry, Fact } from '../../src/core/ledger/facts.js';
+import { applyEntry } from '../../src/core/ledger/fold.js';
+import { emptyState, type ObjectState } from '../../src/core/ledger/state.js';
+import { actionsOf, type Action } from '../../src/core/model/actions.js';
+import { viewOf } from '../../src/core/model/checkInput.js';
+import type { FileVersion } from '../../src/core/model/files.js';
+import { emptyRequest, type CheckCause, type ManualOptions } from '../../src/core/model/request.js';
+import type { ObjectSettings } from '../../src/core/model/settings.js';
+import { decide, factsOf } from '../../src/core/policy/decide.js';
+import { parseOrder } from '../../src/core/policy/order.js';
+import { planRun } from '../../src/core/policy/runs.js';
+import { selectFiles } from '../../src/core/policy/select.js';
+import { compilePattern } from '../../src/core/util/pattern.js';
+import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../../src/core/util/time.js';
 
 /** A clock time, in UTC, on Monday 2 March 2026. `06:00+1` is a day later. */
 export function at(clock: string) {

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { MAX_MESSAGE_BYTES } from '../../src/core/message.js';
+import { MAX_MESSAGE_BYTES } from '../../src/core/events/message.js';
 import { blobEvent } from '../standins/events.js';
 import { startHub } from '../standins/hub.js';
 import { forThisTest, newContainer, useAzurite } from '../support/azure.js';

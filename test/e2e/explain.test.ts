@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { day, range, sent } from '../explain/suppliers.js';
+import { day, range, sent } from '../insights/suppliers.js';
 import { projectText } from '../replay/replaying.js';
 import { httpReceiver } from '../standins/receivers.js';
 import { eventually, landfall, ofType, startRun } from '../support/landfall.js';

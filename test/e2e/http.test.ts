@@ -2,7 +2,7 @@ import { rmSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { AzureKeyCredential, EventGridPublisherClient } from '@azure/eventgrid';
 import { expect, it } from 'vitest';
-import { MAX_MESSAGE_BYTES } from '../../src/core/message.js';
+import { MAX_MESSAGE_BYTES } from '../../src/core/events/message.js';
 import { samplesIn } from '../http/samples.js';
 import { blobEvent } from '../standins/events.js';
 import { startHub } from '../standins/hub.js';

@@ -1,4 +1,4 @@
-import type { Action } from '../../src/core/actions.js';
+import type { Action } from '../../src/core/model/actions.js';
 import { ofType } from '../support/landfall.js';
 import { makeProject, type Project } from '../support/project.js';
 

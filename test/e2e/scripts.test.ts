@@ -1,7 +1,7 @@
 import { cpSync, readFileSync, rmSync } from 'node:fs';
 import { expect, it, onTestFinished } from 'vitest';
 import { inRepository } from '../deploy/repository.js';
-import { isAlive, pidsIn, withChild } from '../scripts/running.js';
+import { isAlive, pidsIn, withChild } from '../effects/scripts/running.js';
 import { GRAPH_APP, startGraph } from '../standins/graph.js';
 import { eventually, landfall, ofType, startLandfall, startRun } from '../support/landfall.js';
 import { filesIn, makeProject, tempFolder, type Project } from '../support/project.js';

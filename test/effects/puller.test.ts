@@ -1,13 +1,13 @@
 import { expect, it, vi } from 'vitest';
-import type { Action } from '../../src/core/actions.js';
-import { SupersededError } from '../../src/core/errors.js';
-import { Journal } from '../../src/core/journal.js';
-import type { Bronze } from '../../src/core/ports.js';
-import type { CheckCause } from '../../src/core/request.js';
+import { Journal } from '../../src/core/ledger/journal.js';
+import type { Action } from '../../src/core/model/actions.js';
+import type { Bronze } from '../../src/core/model/ports.js';
+import type { CheckCause } from '../../src/core/model/request.js';
+import { SupersededError } from '../../src/core/util/errors.js';
 import { LedgerPuller } from '../../src/effects/puller.js';
-import { MemoryStore } from '../standins/memoryStore.js';
 import { StoredLedger } from '../../src/storage/storedLedger.js';
 import { file, objectWith } from '../core/builders.js';
+import { MemoryStore } from '../standins/memoryStore.js';
 
 const PULL = { reason: 'first_run' as const, files: [file('a.csv')] };
 

@@ -1,12 +1,12 @@
 import { expect, it, vi } from 'vitest';
-import { compilePattern } from '../../src/core/pattern.js';
-import { emptyRequest } from '../../src/core/request.js';
-import { emptyState } from '../../src/core/state.js';
-import { listingTerms } from '../../src/core/view.js';
+import { emptyState } from '../../src/core/ledger/state.js';
+import { listingTerms } from '../../src/core/model/checkInput.js';
+import { emptyRequest } from '../../src/core/model/request.js';
+import { compilePattern } from '../../src/core/util/pattern.js';
 import { shareListings } from '../../src/effects/sharedListings.js';
 import { StoreSource } from '../../src/effects/source.js';
-import { MemoryStore } from '../standins/memoryStore.js';
 import { namesOf, objectWith } from '../core/builders.js';
+import { MemoryStore } from '../standins/memoryStore.js';
 
 async function folder(names: string[], filters = ['^sales_a', '^sales_b']) {
   const store = new MemoryStore();

@@ -1,8 +1,8 @@
 import { expect, it } from 'vitest';
-import { emptyRequest } from '../../src/core/request.js';
-import { emptyState } from '../../src/core/state.js';
+import { emptyState } from '../../src/core/ledger/state.js';
+import { emptyRequest } from '../../src/core/model/request.js';
 import { Metrics } from '../../src/http/metrics.js';
-import { Health } from '../../src/wiring/health.js';
+import { Health } from '../../src/streams/health.js';
 import { samplesIn } from './samples.js';
 
 const AGE = 'landfall_object_age_seconds{connection="c",object="a"}';

@@ -1,15 +1,15 @@
 import { Hono } from 'hono';
 import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
-import type { Fact } from '../../src/core/facts.js';
-import type { ObjectSettings } from '../../src/core/settings.js';
+import type { Fact } from '../../src/core/ledger/facts.js';
+import type { ObjectSettings } from '../../src/core/model/settings.js';
 import { guardObjects } from '../../src/http/access.js';
 import { Keys } from '../../src/http/keys.js';
 import { StatusBoard } from '../../src/http/statusBoard.js';
 import { statusRoutes } from '../../src/http/statusRoutes.js';
 import { entryPath, ledgerFolder } from '../../src/storage/ledgerFormat.js';
-import { MemoryStore } from '../standins/memoryStore.js';
 import { StoredLedger } from '../../src/storage/storedLedger.js';
 import { at, file, objectWith } from '../core/builders.js';
+import { MemoryStore } from '../standins/memoryStore.js';
 
 beforeEach(() => void vi.useFakeTimers({ now: at('06:30') }));
 afterEach(() => vi.useRealTimers());

@@ -1,6 +1,6 @@
 import { map } from 'rxjs';
 import { expect, it, vi } from 'vitest';
-import type { Message } from '../../src/core/message.js';
+import type { Message } from '../../src/core/events/message.js';
 import { decode } from '../../src/operators/decode.js';
 import { blobEvent } from '../standins/events.js';
 import { itPassesEndingsOn, marbles } from './marbles.js';

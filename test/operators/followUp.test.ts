@@ -1,7 +1,7 @@
 import { map } from 'rxjs';
 import { it } from 'vitest';
-import { emptyRequest } from '../../src/core/request.js';
-import type { CheckEnding, CheckResult } from '../../src/core/result.js';
+import { emptyRequest } from '../../src/core/model/request.js';
+import type { CheckEnding, CheckResult } from '../../src/core/model/result.js';
 import { followUp } from '../../src/operators/followUp.js';
 import { objectWith } from '../core/builders.js';
 import { itPassesEndingsOn, marbles } from './marbles.js';

@@ -1,6 +1,6 @@
 import { map } from 'rxjs';
 import { it } from 'vitest';
-import { emptyRequest, listingCheck, type CheckRequest, type Trigger } from '../../src/core/request.js';
+import { emptyRequest, listingCheck, type CheckRequest, type Trigger } from '../../src/core/model/request.js';
 import { quietWindow } from '../../src/operators/quietWindow.js';
 import { objectWith } from '../core/builders.js';
 import { itPassesEndingsOn, marbles } from './marbles.js';

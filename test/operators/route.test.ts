@@ -1,7 +1,7 @@
 import { map } from 'rxjs';
 import { expect, it, vi } from 'vitest';
-import { compilePattern } from '../../src/core/pattern.js';
-import { Router } from '../../src/core/router.js';
+import { Router } from '../../src/core/events/router.js';
+import { compilePattern } from '../../src/core/util/pattern.js';
 import { route } from '../../src/operators/route.js';
 import { decoded, objectWith } from '../core/builders.js';
 import { blobEvent } from '../standins/events.js';

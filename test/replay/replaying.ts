@@ -1,5 +1,5 @@
 import { loadConfig } from '../../src/config/load.js';
-import type { Action } from '../../src/core/actions.js';
+import type { Action } from '../../src/core/model/actions.js';
 import { replay, type ReplayOptions } from '../../src/replay/replay.js';
 import { blobEvent, type BlobEventOptions } from '../standins/events.js';
 import { makeProject } from '../support/project.js';

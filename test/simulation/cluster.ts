@@ -1,6 +1,6 @@
-import type { ObjectSettings } from '../../src/core/settings.js';
-import { stableHash } from '../../src/core/text.js';
-import { MINUTE_MS, SECOND_MS } from '../../src/core/time.js';
+import type { ObjectSettings } from '../../src/core/model/settings.js';
+import { stableHash } from '../../src/core/util/text.js';
+import { MINUTE_MS, SECOND_MS } from '../../src/core/util/time.js';
 import { startPass, startReplica, type Replica } from './landfall.js';
 import type { Sabotage } from './ports.js';
 import { Process } from './process.js';

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
-import { hasStoreCode, StoreError } from '../../src/core/errors.js';
-import type { FileStore, ReadOptions, StreamedBody } from '../../src/core/ports.js';
-import { MINUTE_MS, SECOND_MS } from '../../src/core/time.js';
+import type { FileStore, ReadOptions, StreamedBody } from '../../src/core/model/ports.js';
+import { hasStoreCode, StoreError } from '../../src/core/util/errors.js';
+import { MINUTE_MS, SECOND_MS } from '../../src/core/util/time.js';
 import { collect } from '../../src/storage/bytes.js';
 import type { Place } from './places.js';
 import type { Process } from './process.js';

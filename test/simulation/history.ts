@@ -1,5 +1,5 @@
-import type { Fact } from '../../src/core/facts.js';
-import type { ObjectSettings } from '../../src/core/settings.js';
+import type { Fact } from '../../src/core/ledger/facts.js';
+import type { ObjectSettings } from '../../src/core/model/settings.js';
 import { entryPath, ledgerFolder, type StoredEntry } from '../../src/storage/ledgerFormat.js';
 import type { World } from './world.js';
 

@@ -1,10 +1,10 @@
 import * as rx from 'rxjs';
-import { FairGate } from '../../src/core/gate.js';
-import type { Message } from '../../src/core/message.js';
-import type { Ledger } from '../../src/core/ports.js';
-import { listingCheck, type CheckCause } from '../../src/core/request.js';
-import { Router } from '../../src/core/router.js';
-import type { ObjectSettings } from '../../src/core/settings.js';
+import type { Message } from '../../src/core/events/message.js';
+import { Router } from '../../src/core/events/router.js';
+import type { Ledger } from '../../src/core/model/ports.js';
+import { listingCheck, type CheckCause } from '../../src/core/model/request.js';
+import type { ObjectSettings } from '../../src/core/model/settings.js';
+import { FairGate } from '../../src/core/util/semaphore.js';
 import { pipeline, type Inputs } from '../../src/streams/pipeline.js';
 import { reconcile } from '../../src/streams/reconcile.js';
 import { ticks } from '../../src/streams/ticks.js';

@@ -1,6 +1,6 @@
-import { compilePattern } from '../../src/core/pattern.js';
-import type { ObjectSettings } from '../../src/core/settings.js';
-import { HOUR_MS, MINUTE_MS } from '../../src/core/time.js';
+import type { ObjectSettings } from '../../src/core/model/settings.js';
+import { compilePattern } from '../../src/core/util/pattern.js';
+import { HOUR_MS, MINUTE_MS } from '../../src/core/util/time.js';
 import { objectWith } from '../core/builders.js';
 import { scheduleWith } from '../core/schedules.js';
 import type { Random } from './random.js';

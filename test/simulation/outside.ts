@@ -1,11 +1,11 @@
-import { LandfallError } from '../../src/core/errors.js';
-import type { TableLoader } from '../../src/core/loading.js';
-import type { ObjectSettings } from '../../src/core/settings.js';
-import { MINUTE_MS, SECOND_MS } from '../../src/core/time.js';
-import type { Notebooks } from '../../src/effects/chores/notebookJob.js';
+import type { TableLoader } from '../../src/core/model/loads.js';
+import type { ObjectSettings } from '../../src/core/model/settings.js';
+import { LandfallError } from '../../src/core/util/errors.js';
+import { MINUTE_MS, SECOND_MS } from '../../src/core/util/time.js';
 import { JobEndedError } from '../../src/effects/fabric/jobs.js';
-import { NotebookTurns } from '../../src/effects/fabric/turns.js';
+import { NotebookTurns } from '../../src/effects/fabric/notebookQueue.js';
 import type { ScriptSurroundings } from '../../src/effects/scriptPuller.js';
+import type { Notebooks } from '../../src/effects/tasks/notebookJob.js';
 import { MemoryStore } from '../standins/memoryStore.js';
 import type { Process } from './process.js';
 

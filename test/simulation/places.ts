@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
-import { joinPath } from '../../src/core/paths.js';
-import type { StoredFile } from '../../src/core/ports.js';
+import type { StoredFile } from '../../src/core/model/ports.js';
+import { joinPath } from '../../src/core/util/paths.js';
 import { readIfThere } from '../../src/storage/bytes.js';
 import { MemoryStore } from '../standins/memoryStore.js';
 

@@ -1,5 +1,5 @@
 import type { SchedulerAction, SchedulerLike } from 'rxjs';
-import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../../src/core/time.js';
+import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../../src/core/util/time.js';
 import type { World } from './world.js';
 
 /** One life of a process. Asleep, its timers and answers wait; once it has crashed, they never come. */

@@ -1,4 +1,4 @@
-import type { Bronze, FileStore } from '../../src/core/ports.js';
+import type { Bronze, FileStore } from '../../src/core/model/ports.js';
 import type { Sabotage } from './ports.js';
 
 const changed = <T extends object>(real: T, changes: Partial<T>): T => Object.assign(Object.create(real), changes);

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { HOUR_MS, MINUTE_MS } from '../../src/core/time.js';
+import { HOUR_MS, MINUTE_MS } from '../../src/core/util/time.js';
 import { Cluster } from './cluster.js';
 import * as chores from './demands/chores.js';
 import { archivedFilesAreGone, latestVersionsAreDealtWith, skipsLoseNothing } from './demands/deliveries.js';
@@ -7,8 +7,8 @@ import { eachReportIsRaisedOnce, openReportsAreTheTrueOnes, printedIsRecorded } 
 import * as runs from './demands/runs.js';
 import { chooseFaults } from './faults.js';
 import { historyOf, type History } from './history.js';
-import type { Sabotage } from './ports.js';
 import { chooseObjects } from './objects.js';
+import type { Sabotage } from './ports.js';
 import { Random } from './random.js';
 import { Supplier } from './supplier.js';
 import { World } from './world.js';

@@ -1,6 +1,6 @@
-import { baseName, folderOf } from '../../src/core/paths.js';
-import type { ObjectSettings } from '../../src/core/settings.js';
-import { MINUTE_MS, SECOND_MS } from '../../src/core/time.js';
+import type { ObjectSettings } from '../../src/core/model/settings.js';
+import { baseName, folderOf } from '../../src/core/util/paths.js';
+import { MINUTE_MS, SECOND_MS } from '../../src/core/util/time.js';
 import { blobEvent, type BlobEventOptions } from '../standins/events.js';
 import type { Cluster } from './cluster.js';
 import { MARKER, NAMES } from './objects.js';

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { MINUTE_MS, SECOND_MS } from '../../src/core/time.js';
+import { MINUTE_MS, SECOND_MS } from '../../src/core/util/time.js';
 import { blobEvent } from '../standins/events.js';
 import { Cluster } from './cluster.js';
 import { objectNamed } from './objects.js';

@@ -1,12 +1,12 @@
 import { setImmediate } from 'node:timers/promises';
-import type { Action } from '../../src/core/actions.js';
-import type { ObjectSettings } from '../../src/core/settings.js';
-import { isoTime } from '../../src/core/time.js';
+import type { Action } from '../../src/core/model/actions.js';
+import type { ObjectSettings } from '../../src/core/model/settings.js';
+import { isoTime } from '../../src/core/util/time.js';
 import { VirtualClock } from '../../src/replay/virtualClock.js';
 import { at } from '../core/builders.js';
 import type { Fault, Faults } from './faults.js';
-import type { Random } from './random.js';
 import { Place, SourcePlace } from './places.js';
+import type { Random } from './random.js';
 
 /** All that outlasts a process: the time, the stores, and what has been seen to happen. */
 export class World {

@@ -1,10 +1,10 @@
 import { firstValueFrom } from 'rxjs';
 import { vi } from 'vitest';
-import type { Notice } from '../../src/core/alerts.js';
-import type { SinkTarget } from '../../src/core/sinkSettings.js';
+import type { Notice } from '../../src/core/model/alerts.js';
+import type { SinkTarget } from '../../src/core/model/sinkSettings.js';
 import { alertOf } from '../../src/sinks/sender.js';
 import { senderFor } from '../../src/sinks/senderFor.js';
-import { attempt } from '../../src/streams/attempt.js';
+import { attempt } from '../../src/streams/notifications/attempt.js';
 
 export const MARKUP = '<!channel> [x](y) <b>.csv';
 

@@ -1,6 +1,6 @@
-import { StoreError } from '../../src/core/errors.js';
-import { baseName, folderOf } from '../../src/core/paths.js';
-import type { FileStore, Listing, ReadOptions, StoredFile, StreamedBody } from '../../src/core/ports.js';
+import type { FileStore, Listing, ReadOptions, StoredFile, StreamedBody } from '../../src/core/model/ports.js';
+import { StoreError } from '../../src/core/util/errors.js';
+import { baseName, folderOf } from '../../src/core/util/paths.js';
 import { collect } from '../../src/storage/bytes.js';
 import { checkedPath } from '../../src/storage/paths.js';
 

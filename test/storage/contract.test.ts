@@ -1,6 +1,6 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { beforeEach, describe, expect, it } from 'vitest';
-import type { FileStore, ReadOptions } from '../../src/core/ports.js';
+import type { FileStore, ReadOptions } from '../../src/core/model/ports.js';
 import { BlobStore } from '../../src/storage/blobStore.js';
 import { BLOCK_BYTES, BLOCKS_AT_ONCE } from '../../src/storage/blocks.js';
 import { collect } from '../../src/storage/bytes.js';

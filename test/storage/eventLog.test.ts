@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, it, vi } from 'vitest';
-import { parseMessage } from '../../src/core/message.js';
+import { parseMessage } from '../../src/core/events/message.js';
 import { collect } from '../../src/storage/bytes.js';
 import { EventLog } from '../../src/storage/eventLog.js';
 import { MemoryStore } from '../standins/memoryStore.js';

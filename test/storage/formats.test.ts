@@ -2,13 +2,13 @@ import { cpSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { describe, expect, it } from 'vitest';
-import { baseName } from '../../src/core/paths.js';
-import { manifestOf } from '../../src/core/runs.js';
+import { manifestOf } from '../../src/core/policy/runs.js';
+import { baseName } from '../../src/core/util/paths.js';
 import { readRecorded } from '../../src/replay/recorded.js';
-import { FileCheckpoints } from '../../src/storage/checkpoints.js';
 import { FolderStore } from '../../src/storage/folderStore.js';
 import { ledgerFolder, snapshotPath } from '../../src/storage/ledgerFormat.js';
 import { StoredLedger } from '../../src/storage/storedLedger.js';
+import { FileCheckpoints } from '../../src/streams/sources/eventHub/checkpoints.js';
 import { objectWith } from '../core/builders.js';
 import { tempFolder } from '../support/project.js';
 

@@ -1,11 +1,11 @@
 import { describe, expect, it, vi } from 'vitest';
-import type { Entry } from '../../src/core/facts.js';
-import type { ObjectState } from '../../src/core/state.js';
+import type { Entry } from '../../src/core/ledger/facts.js';
+import type { ObjectState } from '../../src/core/ledger/state.js';
 import { entryPath, snapshotPath } from '../../src/storage/ledgerFormat.js';
 import { MemoryLedger } from '../../src/storage/memoryLedger.js';
-import { MemoryStore } from '../standins/memoryStore.js';
 import { StoredLedger } from '../../src/storage/storedLedger.js';
 import { file } from '../core/builders.js';
+import { MemoryStore } from '../standins/memoryStore.js';
 
 const skipOf = (name: string): Entry => ({
   atMs: 1,

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { FileStore } from '../../src/core/ports.js';
-import { DEFAULT_READ_SETTINGS, type ColumnType } from '../../src/core/readSettings.js';
-import type { TableSettings } from '../../src/core/tableSettings.js';
+import type { FileStore } from '../../src/core/model/ports.js';
+import { DEFAULT_READ_SETTINGS, type ColumnType } from '../../src/core/model/readSettings.js';
+import type { TableSettings } from '../../src/core/model/tableSettings.js';
 import { FolderStore } from '../../src/storage/folderStore.js';
 import { DeltaLog } from '../../src/tables/delta/log.js';
 import { DataScan } from '../../src/tables/delta/scan.js';

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
+import { createLogger } from '../../src/runtime/logger.js';
 import { tableLoader } from '../../src/tables/loader.js';
-import { createLogger } from '../../src/wiring/logger.js';
 import { load, objectSetting } from '../config/loading.js';
 import { makeLake } from './lake.js';
 

@@ -1,8 +1,8 @@
 import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { StoreError } from '../../src/core/errors.js';
-import { LoadError } from '../../src/core/loading.js';
+import { LoadError } from '../../src/core/model/loads.js';
+import { StoreError } from '../../src/core/util/errors.js';
 import { rangeTest, statisticsOf } from '../../src/tables/delta/statistics.js';
 import { deltaTypeOf, duckTypeOf, fitsIn, newField } from '../../src/tables/delta/types.js';
 import { tempFolder } from '../support/project.js';

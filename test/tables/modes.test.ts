@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { LoadError } from '../../src/core/loading.js';
+import { LoadError } from '../../src/core/model/loads.js';
 import { rowMismatch } from '../../src/tables/receipt.js';
 import { altered, makeLake, typed } from './lake.js';
 

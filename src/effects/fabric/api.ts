@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { describeError, LandfallError } from '../../core/errors.js';
-import { parseRetryAfter } from '../../core/retryAfter.js';
-import { MINUTE_MS, SECOND_MS } from '../../core/time.js';
+import { parseRetryAfter } from '../../core/util/backoff.js';
+import { describeError, LandfallError } from '../../core/util/errors.js';
+import { MINUTE_MS, SECOND_MS } from '../../core/util/time.js';
 import { describeServiceError } from '../../storage/azureErrors.js';
 import type { CredentialSource } from '../../storage/identity.js';
 

@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { describeError, LandfallError } from '../../core/errors.js';
-import { notebookKey, type NotebookSettings } from '../../core/notebooks.js';
-import type { Logger } from '../../core/ports.js';
-import { MINUTE_MS, SECOND_MS } from '../../core/time.js';
-import { describeDuration } from '../../core/timeText.js';
+import { notebookKey, type NotebookSettings } from '../../core/model/notebooks.js';
+import type { Logger } from '../../core/model/ports.js';
+import { describeError, LandfallError } from '../../core/util/errors.js';
+import { MINUTE_MS, SECOND_MS } from '../../core/util/time.js';
+import { describeDuration } from '../../core/util/timeText.js';
 import type { CredentialSource } from '../../storage/identity.js';
 import { describeReason, FabricApi, FabricError, type Patience, type Reason } from './api.js';
 import { findNotebook } from './names.js';
-import { NotebookTurns } from './turns.js';
+import { NotebookTurns } from './notebookQueue.js';
 
 /** The job is over without success, or Fabric does not know it. Asking again is of no use: start another. */
 export class JobEndedError extends LandfallError {

@@ -1,6 +1,6 @@
-import { LandfallError } from '../../core/errors.js';
-import type { NotebookSettings } from '../../core/notebooks.js';
-import { listSome } from '../../core/text.js';
+import type { NotebookSettings } from '../../core/model/notebooks.js';
+import { LandfallError } from '../../core/util/errors.js';
+import { listSome } from '../../core/util/text.js';
 import type { FabricApi } from './api.js';
 
 const GUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;

@@ -4,9 +4,9 @@ import { realpathSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
 import { format, inspect } from 'node:util';
 import { Worker } from 'node:worker_threads';
-import { LandfallError } from '../../core/errors.js';
-import type { Logger } from '../../core/ports.js';
-import { checkResult, NO_RUN, offsetValue, unreadFields } from '../../core/scripting.js';
+import type { Logger } from '../../core/model/ports.js';
+import { checkResult, NO_RUN, offsetValue, unreadFields } from '../../core/model/scripts.js';
+import { LandfallError } from '../../core/util/errors.js';
 import { lastWrites, leftOpen } from './lastWrites.js';
 import { MOST_KEPT_CHARACTERS, type Ending, type FromChild, type ToChild } from './protocol.js';
 

@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { dirname, extname, join, sep } from 'node:path';
-import { describeError } from '../../core/errors.js';
-import type { ScriptSettings } from '../../core/scripting.js';
-import type { ModuleKind } from '../../core/scriptSource.js';
-import { listSome } from '../../core/text.js';
+import type { ScriptSettings } from '../../core/model/scripts.js';
+import { describeError } from '../../core/util/errors.js';
+import { listSome } from '../../core/util/text.js';
+import type { ModuleKind } from './scriptSource.js';
 
 const JAVASCRIPT = /\.[cm]?js$/;
 /** A larger script is a bundle, which goes unparsed. */
@@ -44,7 +44,7 @@ function kindOf(path: string): ModuleKind | undefined {
 export async function scriptProblem(script: ScriptSettings): Promise<string | undefined> {
   const problem = fileProblem(script);
   if (problem !== undefined || statSync(script.path).size > MOST_PARSED_BYTES) return problem;
-  const { sourceProblem } = await import('../../core/scriptSource.js');
+  const { sourceProblem } = await import('./scriptSource.js');
   try {
     const path = realpathSync(script.path);
     return sourceProblem(new TextDecoder().decode(readFileSync(path)), kindOf(path));

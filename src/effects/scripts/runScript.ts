@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
-import { LandfallError } from '../../core/errors.js';
-import { describeScriptProblem, type ScriptResult, type ScriptSettings } from '../../core/scripting.js';
+import { describeScriptProblem, type ScriptResult, type ScriptSettings } from '../../core/model/scripts.js';
+import { LandfallError } from '../../core/util/errors.js';
 import { fileProblem, scriptProblem } from './inspect.js';
 import type { Ending, IngestionInput, PostInput, Step } from './protocol.js';
 import { INTERRUPTED, ScriptProcess, type Around } from './scriptProcess.js';

@@ -1,12 +1,12 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import type { Readable } from 'node:stream';
 import { fileURLToPath } from 'node:url';
-import { describeError } from '../../core/errors.js';
-import type { Logger, SecretReader } from '../../core/ports.js';
-import { SecretMask } from '../../core/redact.js';
-import type { ScriptSettings } from '../../core/scripting.js';
-import { SECOND_MS } from '../../core/time.js';
-import { describeDuration } from '../../core/timeText.js';
+import type { Logger, SecretReader } from '../../core/model/ports.js';
+import type { ScriptSettings } from '../../core/model/scripts.js';
+import { describeError } from '../../core/util/errors.js';
+import { SecretMask } from '../../core/util/redact.js';
+import { SECOND_MS } from '../../core/util/time.js';
+import { describeDuration } from '../../core/util/timeText.js';
 import { readLines } from './output.js';
 import { endGroup, endTree } from './processTree.js';
 import type { Ending, FromChild, Step, ToChild } from './protocol.js';

@@ -1,6 +1,6 @@
-import type { Action } from '../../core/actions.js';
-import { describeAction } from '../../core/describeAction.js';
-import { sum } from '../../core/statistics.js';
+import type { Action } from '../../core/model/actions.js';
+import { sum } from '../../core/util/statistics.js';
+import { describeAction } from '../../insights/describeAction.js';
 
 /** An action as an object's page lists it. It is small whatever the number of files, so that many can be kept. */
 export interface Happening {

@@ -1,9 +1,9 @@
 import { html, raw } from 'hono/html';
-import type { ObjectSettings } from '../../core/settings.js';
-import type { Standing, Status } from '../../core/status.js';
-import { describeDistance, remarksOn } from '../../core/statusViews.js';
-import { printable } from '../../core/text.js';
-import { formatTime } from '../../core/timeText.js';
+import type { ObjectSettings } from '../../core/model/settings.js';
+import { printable } from '../../core/util/text.js';
+import { formatTime } from '../../core/util/timeText.js';
+import type { Standing, Status } from '../../insights/status/status.js';
+import { describeDistance, remarksOn } from '../../insights/status/statusViews.js';
 import { POLICY, SCRIPT, STYLE } from './assets.js';
 
 export type Html = ReturnType<typeof html>;

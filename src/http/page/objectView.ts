@@ -1,10 +1,10 @@
 import { html } from 'hono/html';
-import { HISTORY_DAYS } from '../../core/history.js';
-import { describeSource, type ObjectSettings } from '../../core/settings.js';
-import type { Status } from '../../core/status.js';
-import { timelineOf } from '../../core/statusViews.js';
-import { describeBytes, printable } from '../../core/text.js';
-import { describeDuration, formatTime } from '../../core/timeText.js';
+import { HISTORY_DAYS } from '../../core/ledger/history.js';
+import { describeSource, type ObjectSettings } from '../../core/model/settings.js';
+import { describeBytes, printable } from '../../core/util/text.js';
+import { describeDuration, formatTime } from '../../core/util/timeText.js';
+import type { Status } from '../../insights/status/status.js';
+import { timelineOf } from '../../insights/status/statusViews.js';
 import type { Happening, Past } from './happenings.js';
 import { badge, MOMENTS, momentsOf, remarks, type Html, type Site } from './layout.js';
 import { sizeChart } from './sizes.js';

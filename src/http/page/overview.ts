@@ -1,7 +1,7 @@
 import { html } from 'hono/html';
-import { needsAttention, type Status } from '../../core/status.js';
-import { countStandings, remarksOn, timelineOf } from '../../core/statusViews.js';
-import { count, printable } from '../../core/text.js';
+import { count, printable } from '../../core/util/text.js';
+import { needsAttention, type Status } from '../../insights/status/status.js';
+import { countStandings, remarksOn, timelineOf } from '../../insights/status/statusViews.js';
 import { badge, MOMENTS, momentsOf, remarks, type Html, type Site } from './layout.js';
 import { legend, Timeline } from './timeline.js';
 

@@ -1,11 +1,11 @@
 import { writeFile } from 'node:fs/promises';
 import { html } from 'hono/html';
-import type { Action } from '../../core/actions.js';
-import { describeError, LandfallError } from '../../core/errors.js';
-import type { ObjectSettings } from '../../core/settings.js';
-import type { ObjectState } from '../../core/state.js';
-import { statusesOf } from '../../core/status.js';
-import { describeTime } from '../../core/timeText.js';
+import type { ObjectState } from '../../core/ledger/state.js';
+import type { Action } from '../../core/model/actions.js';
+import type { ObjectSettings } from '../../core/model/settings.js';
+import { describeError, LandfallError } from '../../core/util/errors.js';
+import { describeTime } from '../../core/util/timeText.js';
+import { statusesOf } from '../../insights/status/status.js';
 import { happeningOf } from './happenings.js';
 import { page, type Site } from './layout.js';
 import { objectView } from './objectView.js';

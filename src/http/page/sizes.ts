@@ -1,6 +1,6 @@
 import { html } from 'hono/html';
-import { describeBytes } from '../../core/text.js';
-import { formatTime } from '../../core/timeText.js';
+import { describeBytes } from '../../core/util/text.js';
+import { formatTime } from '../../core/util/timeText.js';
 import type { Happening } from './happenings.js';
 import type { Html } from './layout.js';
 

@@ -1,8 +1,8 @@
 import { html } from 'hono/html';
 import { DateTime } from 'luxon';
-import { MARKS, type Mark, type Spell } from '../../core/history.js';
-import { count } from '../../core/text.js';
-import { DAY_MS, HOUR_MS } from '../../core/time.js';
+import { MARKS, type Mark, type Spell } from '../../core/ledger/history.js';
+import { count } from '../../core/util/text.js';
+import { DAY_MS, HOUR_MS } from '../../core/util/time.js';
 import type { Html } from './layout.js';
 
 const WORDS: Record<Mark, string> = {

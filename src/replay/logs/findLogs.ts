@@ -1,8 +1,8 @@
 import { readdirSync, realpathSync, statSync, type Dirent } from 'node:fs';
 import { basename, join } from 'node:path';
-import { describeError, UsageError } from '../../core/errors.js';
-import { EVENT_LOG_FOLDER } from '../../core/logLines.js';
-import { compareText, count, listSome } from '../../core/text.js';
+import { EVENT_LOG_FOLDER } from '../../core/events/logLines.js';
+import { describeError, UsageError } from '../../core/util/errors.js';
+import { compareText, count, listSome } from '../../core/util/text.js';
 
 /** Small, since an event log can have millions. */
 export interface LogFile {

@@ -1,6 +1,6 @@
 import { closeSync, createReadStream, fstatSync, openSync, readSync } from 'node:fs';
 import type { LogFile } from './findLogs.js';
-import type { Bytes } from './reading.js';
+import type { Bytes } from './logListener.js';
 
 /** Shared, so that a small file costs a small buffer. */
 const scratch = Buffer.allocUnsafe(64 * 1024);

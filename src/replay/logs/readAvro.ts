@@ -1,10 +1,10 @@
 import avro from 'avsc';
-import { describeError, LandfallError } from '../../core/errors.js';
-import { parseEventTime } from '../../core/events.js';
-import { parseMessage } from '../../core/message.js';
-import type { Bytes, Reading } from './reading.js';
+import { parseEventTime } from '../../core/events/events.js';
+import { parseMessage } from '../../core/events/message.js';
+import { describeError, LandfallError } from '../../core/util/errors.js';
+import { through } from './decodeStream.js';
+import type { Bytes, Reading } from './logListener.js';
 import { recordsOfMessage } from './recordsOf.js';
-import { through } from './through.js';
 
 const US_TIME = /^(\d\d?)\/(\d\d?)\/(\d{4}) (\d\d?)(:\d\d:\d\d)(?:\s([AP])M)?$/;
 

@@ -1,7 +1,7 @@
 import { StringDecoder } from 'node:string_decoder';
-import { describeError } from '../../core/errors.js';
+import { describeError } from '../../core/util/errors.js';
 import { JsonSplitter } from './jsonSplitter.js';
-import type { Bytes, Reading } from './reading.js';
+import type { Bytes, Reading } from './logListener.js';
 import { recordsOf } from './recordsOf.js';
 
 /** Reads JSON in any layout into `reading`, pausing after each chunk. */

@@ -1,9 +1,9 @@
 import { createGunzip } from 'node:zlib';
-import { describeError, LandfallError } from '../../core/errors.js';
+import { describeError, LandfallError } from '../../core/util/errors.js';
 import type { LogRecord } from '../records.js';
-import type { Bytes, Reading } from './reading.js';
+import { through } from './decodeStream.js';
+import type { Bytes, Reading } from './logListener.js';
 import { readJson } from './readJson.js';
-import { through } from './through.js';
 
 const HEAD_BYTES = 16;
 

@@ -1,5 +1,5 @@
-import { isoTime, MINUTE_MS } from '../../core/time.js';
-import { describeDuration } from '../../core/timeText.js';
+import { isoTime, MINUTE_MS } from '../../core/util/time.js';
+import { describeDuration } from '../../core/util/timeText.js';
 import type { LogRecord } from '../records.js';
 import { findLogs, type LogFile } from './findLogs.js';
 import { mergeByTime } from './mergeByTime.js';

@@ -1,6 +1,6 @@
-import { decodeEvent, parseEventTime } from '../../core/events.js';
-import { EVENT_LOG_FORMAT } from '../../core/logLines.js';
-import { observationSchema } from '../../core/observations.js';
+import { decodeEvent, parseEventTime } from '../../core/events/events.js';
+import { EVENT_LOG_FORMAT } from '../../core/events/logLines.js';
+import { observationSchema } from '../../core/events/observations.js';
 import type { LogRecord } from '../records.js';
 
 interface Unread {

@@ -1,4 +1,4 @@
-import type { Action, PulledFile } from '../../core/actions.js';
+import type { Action, PulledFile } from '../../core/model/actions.js';
 import { EXPECTED_WORDS, type Expected, type ExpectedFile } from './scenario.js';
 
 /** An expectation beside the action that met it or came nearest. Either may be lacking. */

@@ -1,5 +1,5 @@
 import type { Diagnostics, Location } from '../../config/diagnostics.js';
-import { formatTime, parseTime } from '../../core/timeText.js';
+import { formatTime, parseTime } from '../../core/util/timeText.js';
 import { CLOCK_ONLY, type WrittenExpectation, type WrittenStep } from './keys.js';
 import { VERBS, type Scenario } from './scenario.js';
 

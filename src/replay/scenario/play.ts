@@ -1,8 +1,8 @@
-import type { Action } from '../../core/actions.js';
-import type { BlobEvent } from '../../core/events.js';
-import { baseName, folderOf, joinPath } from '../../core/paths.js';
-import { Router } from '../../core/router.js';
-import { LOCAL_DISK, type ObjectSettings } from '../../core/settings.js';
+import type { BlobEvent } from '../../core/events/events.js';
+import { Router } from '../../core/events/router.js';
+import type { Action } from '../../core/model/actions.js';
+import { LOCAL_DISK, type ObjectSettings } from '../../core/model/settings.js';
+import { baseName, folderOf, joinPath } from '../../core/util/paths.js';
 import { replayedObjects, runReplay } from '../engine.js';
 import type { LogRecord } from '../records.js';
 import type { Step, Timeline } from './scenario.js';

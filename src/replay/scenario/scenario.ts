@@ -1,6 +1,6 @@
 import type { Location } from '../../config/diagnostics.js';
 import type { Config } from '../../config/load.js';
-import type { ObjectSettings } from '../../core/settings.js';
+import type { ObjectSettings } from '../../core/model/settings.js';
 
 export const VERBS = ['Arrives', 'Begins', 'Found', 'Renamed', 'Deleted'] as const;
 export type Verb = (typeof VERBS)[number];

@@ -3,7 +3,7 @@ import { findObject } from '../../config/findObject.js';
 import { explainProjects, loadConfig, type Config } from '../../config/load.js';
 import type { Layer } from '../../config/section.js';
 import type { Field, MapNode } from '../../config/tree.js';
-import { UsageError } from '../../core/errors.js';
+import { UsageError } from '../../core/util/errors.js';
 import type { SCENARIO_KEYS } from './keys.js';
 import type { Timeline } from './scenario.js';
 

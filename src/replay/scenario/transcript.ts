@@ -1,9 +1,9 @@
-import type { BlobEvent } from '../../core/events.js';
-import { nearMisses } from '../../core/nearMiss.js';
-import type { Observation, ObservedFile } from '../../core/observations.js';
-import { baseName, folderOf, isAtOrBelow } from '../../core/paths.js';
-import { Router } from '../../core/router.js';
-import { isInAccount, type ObjectSettings } from '../../core/settings.js';
+import type { BlobEvent } from '../../core/events/events.js';
+import type { Observation, ObservedFile } from '../../core/events/observations.js';
+import { Router } from '../../core/events/router.js';
+import { nearMisses } from '../../core/freshness/nearMiss.js';
+import { isInAccount, type ObjectSettings } from '../../core/model/settings.js';
+import { baseName, folderOf, isAtOrBelow } from '../../core/util/paths.js';
 import { BlobTree, type BlobAddress, type BlobWatcher } from '../blobTree.js';
 import type { LogRecord } from '../records.js';
 import type { Step, Verb } from './scenario.js';

@@ -1,7 +1,7 @@
 import { describeLocation } from '../../config/diagnostics.js';
-import type { Action, PulledFile } from '../../core/actions.js';
-import { Router } from '../../core/router.js';
-import { count } from '../../core/text.js';
+import { Router } from '../../core/events/router.js';
+import type { Action, PulledFile } from '../../core/model/actions.js';
+import { count } from '../../core/util/text.js';
 import { compare, expectationOf, isMet, type Pairing } from './compare.js';
 import { eventOf, play } from './play.js';
 import type { Expected, Scenario } from './scenario.js';

@@ -1,5 +1,5 @@
 import * as yaml from 'yaml';
-import { formatTime } from '../../core/timeText.js';
+import { formatTime } from '../../core/util/timeText.js';
 import { md5Of } from './keys.js';
 import { EXPECTED_WORDS, type Expected, type Step } from './scenario.js';
 

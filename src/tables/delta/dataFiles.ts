@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { LoadError } from '../../core/loading.js';
+import { LoadError } from '../../core/model/loads.js';
 import { quoteName, quoteText } from '../duck.js';
 import type { Lakehouse } from '../lakehouse.js';
 import { SOURCE_FILE, sourceTags } from '../sourceFiles.js';

@@ -1,8 +1,8 @@
 import { writeFile } from 'node:fs/promises';
 import pLimit from 'p-limit';
-import { LandfallError } from '../../core/errors.js';
-import { LoadError } from '../../core/loading.js';
-import { HOUR_MS } from '../../core/time.js';
+import { LoadError } from '../../core/model/loads.js';
+import { LandfallError } from '../../core/util/errors.js';
+import { HOUR_MS } from '../../core/util/time.js';
 import { readIfThere } from '../../storage/bytes.js';
 import { quoteName, quotePath, quoteText } from '../duck.js';
 import type { Lakehouse } from '../lakehouse.js';

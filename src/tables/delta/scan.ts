@@ -1,4 +1,4 @@
-import { LoadError } from '../../core/loading.js';
+import { LoadError } from '../../core/model/loads.js';
 import { quoteName, quotePath, quoteText } from '../duck.js';
 import type { Lakehouse } from '../lakehouse.js';
 import type { Column } from '../read/rows.js';

@@ -1,4 +1,4 @@
-import { LoadError } from '../../core/loading.js';
+import { LoadError } from '../../core/model/loads.js';
 import {
   decodePath,
   tombstoneOf,

@@ -4,8 +4,8 @@ import {
   MAX_COLUMNS,
   type ColumnType,
   type ReadSettings,
-} from '../../core/readSettings.js';
-import { listSome } from '../../core/text.js';
+} from '../../core/model/readSettings.js';
+import { listSome } from '../../core/util/text.js';
 import { doubt, fault, shown } from './faults.js';
 import type { LocalFile, NumberedFile } from './rows.js';
 

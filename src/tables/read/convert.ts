@@ -1,8 +1,8 @@
-import { isNumeric, isTemporal } from '../../core/columnTypes.js';
-import { compileDatePattern } from '../../core/datePattern.js';
-import { DEFAULT_READ_SETTINGS, type ColumnType, type ReadSettings } from '../../core/readSettings.js';
+import { DEFAULT_READ_SETTINGS, type ColumnType, type ReadSettings } from '../../core/model/readSettings.js';
 import { duckTypeOf } from '../delta/types.js';
 import { quoteText } from '../duck.js';
+import { isNumeric, isTemporal } from '../spec/columnTypes.js';
+import { compileDatePattern } from '../spec/datePattern.js';
 import { deltaCompatible, TIMESTAMP } from './parquetTypes.js';
 import type { Cell } from './scan.js';
 

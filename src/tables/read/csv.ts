@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { count } from '../../core/text.js';
+import { count } from '../../core/util/text.js';
 import { quotePath, quoteText } from '../duck.js';
 import type { TableColumn } from './catalog.js';
 import { isOpenEnded, layoutOf, SAMPLE_CHARACTERS, type CsvLayout } from './csvLayout.js';
@@ -9,7 +9,7 @@ import { CsvSplitter, isBlank, type CsvRecord } from './csvRecords.js';
 import { lastLineOf, totalDoubt } from './csvTotal.js';
 import { fault } from './faults.js';
 import { isGzipped, startOf, textOf } from './fileText.js';
-import type { Reading } from './reading.js';
+import type { Reading } from './readContext.js';
 import type { NumberedFile } from './rows.js';
 import { positionAmong, textCell, type Scan } from './scan.js';
 

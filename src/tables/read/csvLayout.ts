@@ -1,6 +1,6 @@
-import { LoadError } from '../../core/loading.js';
-import { columnKey, type ReadSettings } from '../../core/readSettings.js';
-import { count } from '../../core/text.js';
+import { LoadError } from '../../core/model/loads.js';
+import { columnKey, type ReadSettings } from '../../core/model/readSettings.js';
+import { count } from '../../core/util/text.js';
 import { CsvSplitter, isBlank, type CsvRecord, type Dialect } from './csvRecords.js';
 import { fault, shown } from './faults.js';
 import type { LocalFile } from './rows.js';

@@ -1,4 +1,4 @@
-import { escapeLiteral } from '../../core/pattern.js';
+import { escapeLiteral } from '../../core/util/pattern.js';
 import { fault, MAX_ROW_BYTES, ROW_TOO_LONG } from './faults.js';
 import { countLineBreaks } from './fileText.js';
 import type { LocalFile } from './rows.js';

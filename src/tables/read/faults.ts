@@ -1,5 +1,5 @@
-import { LoadError } from '../../core/loading.js';
-import { printable } from '../../core/text.js';
+import { LoadError } from '../../core/model/loads.js';
+import { printable } from '../../core/util/text.js';
 import type { LocalFile } from './rows.js';
 
 export const MAX_ROW_BYTES = 16_000_000;

@@ -3,7 +3,7 @@ import { createReadStream } from 'node:fs';
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import iconv from 'iconv-lite';
-import { describeError } from '../../core/errors.js';
+import { describeError } from '../../core/util/errors.js';
 import { fault } from './faults.js';
 import type { LocalFile } from './rows.js';
 

@@ -1,8 +1,8 @@
-import { parseJsonPath } from '../../core/jsonPath.js';
+import { parseJsonPath } from '../spec/jsonPath.js';
 import { fault, MAX_ROW_BYTES, ROW_TOO_LONG, shown } from './faults.js';
 import { startOf, textOf } from './fileText.js';
 import { JsonError, JsonRecords } from './jsonRecords.js';
-import type { Reading } from './reading.js';
+import type { Reading } from './readContext.js';
 import { Fields, RecordWriter, toJson, type Value } from './records.js';
 import type { NumberedFile } from './rows.js';
 

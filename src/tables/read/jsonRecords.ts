@@ -1,5 +1,5 @@
 import { Tokenizer, TokenizerError, TokenType } from '@streamparser/json';
-import type { JsonStep } from '../../core/jsonPath.js';
+import type { JsonStep } from '../spec/jsonPath.js';
 import { MAX_NESTING, MAX_ROW_BYTES, ROW_TOO_LONG, shown, TOO_DEEP } from './faults.js';
 import { Fields, Literal, type Value } from './records.js';
 

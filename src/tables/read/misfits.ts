@@ -1,6 +1,6 @@
-import { isNumeric, isTemporal } from '../../core/columnTypes.js';
-import type { ReadSettings } from '../../core/readSettings.js';
-import { count, listSome, printable } from '../../core/text.js';
+import type { ReadSettings } from '../../core/model/readSettings.js';
+import { count, listSome, printable } from '../../core/util/text.js';
+import { isNumeric, isTemporal } from '../spec/columnTypes.js';
 import { POINT_OR_THOUSANDS } from './convert.js';
 import { shown } from './faults.js';
 import type { Misfit } from './relation.js';

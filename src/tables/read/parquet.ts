@@ -1,11 +1,11 @@
 import { stat } from 'node:fs/promises';
-import { MAX_DECIMAL_DIGITS } from '../../core/columnTypes.js';
-import { describeError } from '../../core/errors.js';
-import { columnKey } from '../../core/readSettings.js';
+import { columnKey } from '../../core/model/readSettings.js';
+import { describeError } from '../../core/util/errors.js';
 import { isOfTheMachine, quoteName, quotePath, quoteText } from '../duck.js';
+import { MAX_DECIMAL_DIGITS } from '../spec/columnTypes.js';
 import type { TableColumn } from './catalog.js';
 import { fault, shown } from './faults.js';
-import type { Reading } from './reading.js';
+import type { Reading } from './readContext.js';
 import type { NumberedFile } from './rows.js';
 import { positionAmong, type Cell, type Scan } from './scan.js';
 

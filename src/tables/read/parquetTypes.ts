@@ -1,4 +1,4 @@
-import { cleanColumnName } from '../../core/readSettings.js';
+import { cleanColumnName } from '../../core/model/readSettings.js';
 
 export const TIMESTAMP = 'TIMESTAMP WITH TIME ZONE';
 

@@ -1,5 +1,5 @@
-import { LoadError } from '../../core/loading.js';
-import type { FileType, ReadSettings } from '../../core/readSettings.js';
+import { LoadError } from '../../core/model/loads.js';
+import type { FileType, ReadSettings } from '../../core/model/readSettings.js';
 import { isOfTheMachine, type Duck } from '../duck.js';
 import { Catalog } from './catalog.js';
 import { CsvReader } from './csv.js';
@@ -7,7 +7,7 @@ import { fault } from './faults.js';
 import { readJson } from './json.js';
 import { describeMisfit, describeNullDates, type NullDates } from './misfits.js';
 import { ParquetReader } from './parquet.js';
-import type { Reading } from './reading.js';
+import type { Reading } from './readContext.js';
 import { REFUSAL, Relation } from './relation.js';
 import type { LocalFile, ReadCounts, Rows } from './rows.js';
 import { Stage } from './stage.js';

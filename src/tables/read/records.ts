@@ -1,8 +1,8 @@
-import { isNumeric } from '../../core/columnTypes.js';
-import { columnKey, MAX_COLUMNS } from '../../core/readSettings.js';
+import { columnKey, MAX_COLUMNS } from '../../core/model/readSettings.js';
+import { isNumeric } from '../spec/columnTypes.js';
 import { twice, type TableColumn } from './catalog.js';
 import { fault, shown } from './faults.js';
-import type { Reading } from './reading.js';
+import type { Reading } from './readContext.js';
 import type { NumberedFile } from './rows.js';
 
 /** A JSON number, `true` or `false`, as it was written. */

@@ -1,13 +1,13 @@
 import { randomUUID } from 'node:crypto';
-import { isTemporal } from '../../core/columnTypes.js';
-import { LoadError } from '../../core/loading.js';
+import { LoadError } from '../../core/model/loads.js';
 import { duckTypeOf } from '../delta/types.js';
 import { quoteName, quoteText } from '../duck.js';
+import { isTemporal } from '../spec/columnTypes.js';
 import type { TableColumn } from './catalog.js';
 import { convert, type Conversion } from './convert.js';
 import { shown } from './faults.js';
 import { deltaCompatible, widerType } from './parquetTypes.js';
-import type { Reading } from './reading.js';
+import type { Reading } from './readContext.js';
 import { FILE_POSITION, type Rows } from './rows.js';
 import type { Scan } from './scan.js';
 

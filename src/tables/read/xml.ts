@@ -1,5 +1,5 @@
 import { fault, MAX_ROW_BYTES, ROW_TOO_LONG, shown } from './faults.js';
-import type { Reading } from './reading.js';
+import type { Reading } from './readContext.js';
 import { Fields, RecordWriter, type Value } from './records.js';
 import type { NumberedFile } from './rows.js';
 import { localName, parseXml } from './xmlEvents.js';

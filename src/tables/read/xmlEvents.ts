@@ -1,7 +1,7 @@
 import sax from 'sax';
 import { fault, MAX_NESTING, TOO_DEEP } from './faults.js';
 import { textOf } from './fileText.js';
-import type { Reading } from './reading.js';
+import type { Reading } from './readContext.js';
 import type { LocalFile } from './rows.js';
 
 interface XmlEvents {

@@ -1,7 +1,7 @@
-import { columnKey, MAX_COLUMNS } from '../../core/readSettings.js';
-import { listSome } from '../../core/text.js';
+import { columnKey, MAX_COLUMNS } from '../../core/model/readSettings.js';
+import { listSome } from '../../core/util/text.js';
 import { doubt, fault, shown } from './faults.js';
-import type { Reading } from './reading.js';
+import type { Reading } from './readContext.js';
 import type { LocalFile } from './rows.js';
 import { parseXml } from './xmlEvents.js';
 

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { CHORE_FAILURES, stepsOf } from '../../../src/core/chores.js';
-import { HOUR_MS } from '../../../src/core/time.js';
+import { CHORE_FAILURES, stepsOf } from '../../../src/core/policy/tasks.js';
+import { HOUR_MS } from '../../../src/core/util/time.js';
 import type { History } from '../history.js';
 import type { World } from '../world.js';
 

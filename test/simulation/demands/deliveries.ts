@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import type { FileVersion } from '../../../src/core/files.js';
+import type { FileVersion } from '../../../src/core/model/files.js';
 import type { History } from '../history.js';
 import { MARKER } from '../objects.js';
 import type { World } from '../world.js';

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
-import type { Entry } from '../../../src/core/facts.js';
-import { applyEntry } from '../../../src/core/fold.js';
-import { emptyState } from '../../../src/core/state.js';
+import type { Entry } from '../../../src/core/ledger/facts.js';
+import { applyEntry } from '../../../src/core/ledger/fold.js';
+import { emptyState } from '../../../src/core/ledger/state.js';
 import { ledgerFolder } from '../../../src/storage/ledgerFormat.js';
 import { StoredLedger } from '../../../src/storage/storedLedger.js';
 import { historyOf, type History } from '../history.js';

@@ -2,11 +2,11 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect } from 'vitest';
-import { parseColumnType } from '../../../src/core/columnTypes.js';
-import { LoadError } from '../../../src/core/loading.js';
-import { DEFAULT_READ_SETTINGS, type ReadSettings } from '../../../src/core/readSettings.js';
+import { LoadError } from '../../../src/core/model/loads.js';
+import { DEFAULT_READ_SETTINGS, type ReadSettings } from '../../../src/core/model/readSettings.js';
 import { openDuck, quoteName, quoteText } from '../../../src/tables/duck.js';
 import { readFiles } from '../../../src/tables/read/readFiles.js';
+import { parseColumnType } from '../../../src/tables/spec/columnTypes.js';
 
 /** A `parquet` is the query whose result the file holds. */
 type Files = Record<string, string | Uint8Array | { parquet: string }>;

@@ -1,0 +1,69 @@
+import type { Loaded } from '../../core/model/loads.js';
+import type { FileType } from '../../core/model/readSettings.js';
+import type { RuntimeOptions } from '../../runtime/runtimeOptions.js';
+import { Explicit, globalOptions } from './globalConfig.js';
+import {
+  optionsIn,
+  requireOption,
+  type FileSourceOptions,
+  type SectionName,
+  type Sections,
+  type TableOptions,
+} from './options.js';
+
+export interface RunOptions extends Pick<RuntimeOptions, 'credential' | 'logger'> {
+  signal?: AbortSignal;
+}
+
+/** A method for each option, which sets it and gives the same object back. */
+export type Fluent<Options, Rest> = Rest & {
+  [Name in keyof Options]: (value: Options[Name]) => Fluent<Options, Rest>;
+} & {
+  /** The value that holds: this load's, else the global one, else the default. */
+  option(key: string): unknown;
+  option(key: string, value: unknown): Fluent<Options, Rest>;
+};
+
+export type TableLoad = Fluent<
+  TableOptions & { increment: TableOptions['mode'] },
+  { run(options?: RunOptions): Promise<Loaded> }
+>;
+
+export type FileSource<Type extends FileType> = Fluent<
+  Sections[Type] & FileSourceOptions,
+  { toTable(name: string): TableLoad }
+>;
+
+function fluent(values: Explicit, sections: readonly SectionName[], rest: object, aliases: string[] = []): object {
+  function option(key: string, ...given: unknown[]): unknown {
+    const found = requireOption(sections, key);
+    if (given.length === 0) return values.effective(found);
+    values.set(found, given[0]);
+    return self;
+  }
+  const names = [...optionsIn(sections).map(({ name }) => name), ...aliases];
+  const setters = names.map((name) => [name, (value: unknown) => option(name, value)] as const);
+  const self: object = { ...Object.fromEntries(setters), option, ...rest };
+  return self;
+}
+
+function fromFiles<Type extends FileType>(type: Type, glob: string): FileSource<Type> {
+  const source = new Explicit(globalOptions);
+  function toTable(name: string) {
+    const values = new Explicit(source);
+    const sections = [type, 'fileSource', 'destinationTable'] as const;
+    async function run(options: RunOptions = {}) {
+      // As they are now, whatever is set while the load is under way.
+      const given = { ...values.entries(sections, 'key'), FileType: type, TableName: name };
+      const { runLoad } = await import('./runLoad.js');
+      return runLoad(glob, given, options);
+    }
+    return fluent(values, sections, { run }, ['increment']);
+  }
+  return fluent(source, [type, 'fileSource'], { toTable }) as FileSource<Type>;
+}
+
+export const fromCsv = (glob: string): FileSource<'csv'> => fromFiles('csv', glob);
+export const fromJson = (glob: string): FileSource<'json'> => fromFiles('json', glob);
+export const fromXml = (glob: string): FileSource<'xml'> => fromFiles('xml', glob);
+export const fromParquet = (glob: string): FileSource<'parquet'> => fromFiles('parquet', glob);

@@ -1,0 +1,74 @@
+import { resolve } from 'node:path';
+import { inspect } from 'node:util';
+import { Diagnostics } from '../../config/diagnostics.js';
+import { ObjectDraft } from '../../config/objectDraft.js';
+import { OBJECT_KEYS } from '../../config/objectKeys.js';
+import { place } from '../../config/places.js';
+import { resolveRead } from '../../config/readKeys.js';
+import { tableSettingsOf } from '../../config/resolveTable.js';
+import type { Setting } from '../../config/section.js';
+import type { MapNode, Node } from '../../config/tree.js';
+import { Invalid } from '../../config/valueTypes.js';
+import type { Place } from '../../core/model/settings.js';
+import type { TableSettings } from '../../core/model/tableSettings.js';
+import { UsageError } from '../../core/util/errors.js';
+import type { Key } from './options.js';
+
+// Options are judged by the configuration's own key table, as if they stood in a file in the current directory.
+
+export type OptionValues = Partial<Record<Key | 'TableName', unknown>>;
+
+const here = () => ({ file: resolve('options'), line: 1 });
+
+function mapOf(values: object): MapNode {
+  const fields = Object.entries(values).map(([key, value]) => ({ key, at: here(), value: nodeOf(value) }));
+  return { kind: 'map', at: here(), fields };
+}
+
+function nodeOf(value: unknown): Node {
+  if (Array.isArray(value)) return { kind: 'list', at: here(), items: value.map(nodeOf) };
+  if (typeof value === 'object' && value !== null) return mapOf(value);
+  const given = value ?? '';
+  const text = typeof given === 'string' ? given : inspect(given);
+  return { kind: 'text', at: here(), text, quoted: true };
+}
+
+/** In code there is no `validate` to show a warning, so one is an error. */
+function judged<T>(read: (diagnostics: Diagnostics) => T): T {
+  const diagnostics = new Diagnostics();
+  const result = read(diagnostics);
+  const problems = diagnostics.all().map(({ key = '', message }) => `${key}: ${message.replace(/,? on line 1\b/, '')}`);
+  if (problems.length > 0) throw new UsageError(problems.join(' '));
+  return result;
+}
+
+const draftOf = (values: OptionValues, diagnostics: Diagnostics) =>
+  new ObjectDraft({}, undefined, { at: here(), layer: OBJECT_KEYS.read(mapOf(values), diagnostics) }, diagnostics);
+
+export const placeOf = (value: unknown): Place | undefined =>
+  judged((diagnostics) => {
+    try {
+      return place.parse(nodeOf(value), diagnostics);
+    } catch (error) {
+      throw error instanceof Invalid ? new UsageError(`lakehouse: ${error.message}`) : error;
+    }
+  });
+
+export function checkOption(key: Key, value: unknown): void {
+  if (key === 'Bronze') placeOf(value);
+  else judged((diagnostics) => resolveRead(draftOf({ [key]: value }, diagnostics)));
+}
+
+export function defaultOf(key: Key): unknown {
+  if (key === 'Mode') return 'overwrite';
+  const settings: Partial<Record<Key, Setting>> = OBJECT_KEYS.settings;
+  const { type, default: text } = settings[key] ?? {};
+  return text === undefined ? undefined : type?.parse(nodeOf(text), new Diagnostics());
+}
+
+export const tableOf = (values: OptionValues): TableSettings =>
+  judged((diagnostics) => {
+    const draft = draftOf(values, diagnostics);
+    draft.require('TableName', 'Name the table in toTable().');
+    return tableSettingsOf(draft, { name: draft.values.TableName ?? '', mode: 'overwrite' });
+  });

@@ -1,0 +1,130 @@
+import type { OBJECT_KEYS } from '../../config/objectKeys.js';
+import { nearest } from '../../config/valueTypes.js';
+import { UsageError } from '../../core/util/errors.js';
+
+export interface ColumnOption {
+  SourceColumn: string;
+  SourceDataType?: string;
+  IsPrimaryKey?: boolean;
+}
+
+/** For files of every type. */
+export interface FileSourceOptions {
+  /** As `Bronze` is written. Unset: the `Bronze` of ./landfall.yaml, or else the current directory. */
+  lakehouse: string | { Secret: string; Container: string; Folder?: string };
+  columns: readonly (string | ColumnOption)[];
+  ignoreNullKey: boolean;
+  silverDateConversionViolationAction: 'continue' | 'stop' | 'silent';
+}
+
+export interface ParquetOptions {
+  decimal: '.' | ',';
+  dateFormat: string;
+}
+
+export interface CsvOptions extends ParquetOptions {
+  encoding: string;
+  delimiter: string;
+  header: boolean;
+  multiline: boolean;
+  escape: string;
+}
+
+export interface JsonOptions extends Omit<ParquetOptions, 'dateFormat'> {
+  encoding: string;
+  jsonDateFormat: string;
+  jsonPath: string;
+  jsonCorruptRecordsMode: 'FAILFAST' | 'DROPMALFORMED' | 'PERMISSIVE';
+  /** Of no effect: a record may always span lines. */
+  multiLine: boolean;
+}
+
+export interface XmlOptions extends ParquetOptions {
+  encoding: string;
+  rowTag: string;
+}
+
+export interface TableOptions {
+  mode: 'overwrite' | 'append' | 'merge' | 'upsert' | 'snapshot';
+  partitionBy: string | readonly string[];
+  mergeCondition: string;
+  upsertKeyColumns: string | readonly string[];
+  snapshotKeyColumns: string | readonly string[];
+}
+
+export interface Sections {
+  csv: CsvOptions;
+  json: JsonOptions;
+  xml: XmlOptions;
+  parquet: ParquetOptions;
+  fileSource: FileSourceOptions;
+  destinationTable: TableOptions;
+}
+
+export type SectionName = keyof Sections;
+export type Key = keyof typeof OBJECT_KEYS.settings | 'Bronze';
+
+const SPELLING = { decimal: 'Decimal', dateFormat: 'Dateformat' } as const;
+
+/** The configuration key that each option sets. */
+const OPTION_KEYS: { [Name in SectionName]: Record<keyof Sections[Name], Key> } = {
+  csv: {
+    ...SPELLING,
+    encoding: 'Encoding',
+    delimiter: 'Delimiter',
+    header: 'Header',
+    multiline: 'Multiline',
+    escape: 'Escape',
+  },
+  json: {
+    decimal: 'Decimal',
+    encoding: 'Encoding',
+    jsonDateFormat: 'Dateformat',
+    jsonPath: 'JsonPath',
+    jsonCorruptRecordsMode: 'JsonCorruptRecordsMode',
+    multiLine: 'Multiline',
+  },
+  xml: { ...SPELLING, encoding: 'Encoding', rowTag: 'RowTag' },
+  parquet: SPELLING,
+  fileSource: {
+    lakehouse: 'Bronze',
+    columns: 'Columns',
+    ignoreNullKey: 'IgnoreNullKey',
+    silverDateConversionViolationAction: 'SilverDateConversionViolationAction',
+  },
+  destinationTable: {
+    mode: 'Mode',
+    partitionBy: 'PartitionBy',
+    mergeCondition: 'MergeCondition',
+    upsertKeyColumns: 'UpsertKeyColumns',
+    snapshotKeyColumns: 'SnapshotKeyColumns',
+  },
+};
+
+export const SECTION_NAMES = Object.keys(OPTION_KEYS) as SectionName[];
+
+export interface Option {
+  section: SectionName;
+  name: string;
+  key: Key;
+}
+
+export const optionsIn = (sections: readonly SectionName[]): Option[] =>
+  sections.flatMap((section) =>
+    Object.entries<Key>(OPTION_KEYS[section]).map(([name, key]) => ({ section, name, key })),
+  );
+
+/** By its name or its key, in any case. `increment` is bifabrik's word for the mode. */
+export function findOption(sections: readonly SectionName[], written: string): Option | undefined {
+  const wanted = written.toLowerCase().replace(/^increment$/, 'mode');
+  return optionsIn(sections).find(({ name, key }) => name.toLowerCase() === wanted || key.toLowerCase() === wanted);
+}
+
+export function requireOption(sections: readonly SectionName[], written: string): Option {
+  const option = findOption(sections, written);
+  if (option) return option;
+  const names = optionsIn(sections).map(({ name }) => name);
+  const [elsewhere] = SECTION_NAMES.filter((section) => findOption([section], written));
+  const mend = elsewhere ? `It is one of ${elsewhere}.` : `The nearest is ${nearest(written, names)}.`;
+  throw new UsageError(`There is no option "${written}" here. ${mend}`);
+}

@@ -1,0 +1,35 @@
+import { existsSync } from 'node:fs';
+import { DEFAULT_FILE, loadConfig } from '../../config/load.js';
+import type { Loaded } from '../../core/model/loads.js';
+import type { Logger } from '../../core/model/ports.js';
+import { lazyCredential } from '../../storage/identity.js';
+import { Secrets } from '../../storage/secrets.js';
+import { Stores } from '../../storage/stores.js';
+import { loadFiles } from '../../tables/loader.js';
+import { findFiles } from './findFiles.js';
+import type { RunOptions } from './fluent.js';
+import { placeOf, tableOf, type OptionValues } from './optionValues.js';
+
+/** With no logger of the caller's, a dropped row or a doubtful column would go unseen. */
+function processWarnings(): Logger {
+  const warn: Logger['warn'] = (fields, message) => process.emitWarning(message, { detail: JSON.stringify(fields) });
+  return { debug: () => undefined, info: () => undefined, warn, error: warn };
+}
+
+export async function runLoad(glob: string, { Bronze, ...values }: OptionValues, options: RunOptions): Promise<Loaded> {
+  const table = tableOf(values);
+  const given = Bronze === undefined ? undefined : placeOf(Bronze);
+  const needsProject = !given || (given.kind === 'blob' && 'secret' in given.access);
+  const project =
+    needsProject && existsSync(DEFAULT_FILE) ? loadConfig(DEFAULT_FILE, { bronzeOptional: true }) : undefined;
+  const credential = lazyCredential(options.credential);
+  const stores = new Stores(new Secrets(project?.vaultUrl, credential), credential);
+  const lakehouse = stores.own(given ?? project?.bronze ?? { kind: 'folder', path: process.cwd() });
+
+  const { signal, logger = processWarnings() } = options;
+  const loaded = await loadFiles({ lakehouse, table, ...(await findFiles(lakehouse, glob)), signal, logger });
+  // A script may never look at the result.
+  for (const finding of [loaded.rowMismatch, loaded.nullDates])
+    if (finding) process.emitWarning(`${table.name}: ${finding}`);
+  return loaded;
+}

@@ -1,0 +1,82 @@
+import { findObject } from '../config/findObject.js';
+import type { Config } from '../config/load.js';
+import type { ActionFile } from '../core/model/actions.js';
+import { bareEtag } from '../core/model/files.js';
+import type { ObjectSettings } from '../core/model/settings.js';
+import { compareSets, type ComparisonSummary, type Content } from '../core/policy/content.js';
+import { selectFiles } from '../core/policy/select.js';
+import { LandfallError, UsageError } from '../core/util/errors.js';
+import { baseName } from '../core/util/paths.js';
+import { runPass } from '../runtime/pass.js';
+import { Resources } from '../runtime/resources.js';
+import type { RuntimeOptions } from '../runtime/runtimeOptions.js';
+import { judgeFreshness, type ViolationPolicy } from './staleness.js';
+
+/** One file of a pull, or the single entry named `no_files`. */
+export interface ObjectInfo extends Partial<ActionFile> {
+  name: string;
+  /** Starts at `Files/`. */
+  destination?: string;
+  /** The last part of `destination`. */
+  bronzeFileName?: string;
+  md5?: string;
+  /** Says where it came from, or why nothing did. */
+  log: string;
+}
+
+/** A file as it was last pulled. What `pullFiles` returns fits, as do the `files` of a manifest or of a `pull` action. */
+export interface PreviousFile {
+  name: string;
+  size?: number | null;
+  etag?: string;
+  md5?: string | null;
+}
+
+const settingsOf = (object: ObjectSettings | string, config: Config) =>
+  typeof object === 'string' ? findObject(config, object) : object;
+
+/** Pulls an object's files now, whatever their age and whether or not they have changed, and records the run. */
+export async function pullFiles(
+  object: ObjectSettings | string,
+  config: Config,
+  options?: RuntimeOptions,
+): Promise<ObjectInfo[]> {
+  const settings = settingsOf(object, config);
+  const [outcome] = await runPass(new Resources(config, options), [settings], { force: true, skipStaleCheck: true });
+  if (outcome?.status === 'failed') throw new LandfallError(`${settings.id}: ${outcome.why}`);
+  if (outcome?.status === 'no_files' && settings.type !== 'fabricfiles')
+    return [{ name: 'no_files', log: outcome.why }];
+  return (outcome?.actions ?? [])
+    .flatMap((action) => (action.type === 'pull' ? action.files : []))
+    .map((file) => ({
+      ...file,
+      bronzeFileName: baseName(file.destination),
+      log: `${file.name} is at ${file.destination}`,
+    }));
+}
+
+function contentOf({ name, size, etag, md5 }: PreviousFile): [string, Content] {
+  if (typeof name !== 'string') throw new UsageError('Each previous file needs a name, and a size, an etag or an md5.');
+  return [baseName(name), { size: size ?? null, etag: etag && bareEtag(etag), md5: md5 ?? undefined }];
+}
+
+/**
+ * Compares the blobs with `previous`, without downloading any. Null means that the caller must load: the object is not
+ * `azblob`, there is no previous file, or no blob matches. With a policy, an unchanged source is checked for staleness.
+ */
+export async function precheckSource(
+  object: ObjectSettings | string,
+  previous: readonly PreviousFile[],
+  config: Config,
+  violationPolicy?: ViolationPolicy | null,
+  skipStaleCheck = false,
+  options?: RuntimeOptions,
+): Promise<ComparisonSummary | null> {
+  const settings = settingsOf(object, config);
+  if (settings.type !== 'azblob' || previous.length === 0) return null;
+  const { files } = selectFiles(settings, await new Resources(config, options).sourceOf(settings).list());
+  if (files.length === 0) return null;
+  const summary = compareSets(new Map(previous.map(contentOf)), files);
+  if (summary.unchanged && violationPolicy && !skipStaleCheck) judgeFreshness(files, settings, violationPolicy);
+  return summary;
+}

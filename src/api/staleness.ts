@@ -1,0 +1,85 @@
+import { describeStale, staleFiles, staleFinding } from '../core/freshness/freshness.js';
+import { reportOf, type Report } from '../core/model/actions.js';
+import { newestOf, type FileVersion } from '../core/model/files.js';
+import type { ObjectSettings } from '../core/model/settings.js';
+import { LandfallError, UsageError } from '../core/util/errors.js';
+import { HOUR_MS, toHours } from '../core/util/time.js';
+import { parseTime } from '../core/util/timeText.js';
+
+type Moment = Date | number | string;
+
+/** Anything that says when a file was modified. */
+export interface DatedFile {
+  name?: string;
+  size?: number | null;
+  etag?: string;
+  lastModified?: Moment | null;
+  /** Milliseconds since 1970, as in notebookutils. */
+  modifyTime?: Moment | null;
+  modificationTime?: Moment | null;
+}
+
+export interface ViolationPolicy {
+  /** The default is the object's `BronzeLoadViolationAction`. */
+  action?: 'stop' | 'continue';
+  /** Called before anything is thrown. */
+  onReport?: (report: Report) => void;
+}
+
+/** A source is stale, and the action is `stop`. */
+export class FabricStaleFileError extends LandfallError {
+  override name = 'FabricStaleFileError';
+
+  constructor(
+    message: string,
+    readonly files: { name: string; ageHours: number }[] = [],
+  ) {
+    super(message);
+  }
+}
+
+const inMs = (moment: Moment): number =>
+  typeof moment === 'string' ? (parseTime(moment, 'UTC') ?? NaN) : Number(moment);
+
+/** The hours from `moment` until now. Text is ISO 8601, and UTC where it has no offset. */
+export function ageInHours(moment: Moment, now: Moment = Date.now()): number {
+  const ageMs = inMs(now) - inMs(moment);
+  if (Number.isNaN(ageMs)) throw new UsageError(`"${String(moment)}" is not a time.`);
+  return ageMs / HOUR_MS;
+}
+
+/** When a file was modified, or null where it does not say. */
+export function fileModifiedAt(file: DatedFile): Date | null {
+  const ms = inMs(file.modifyTime ?? file.modificationTime ?? file.lastModified ?? NaN);
+  return Number.isNaN(ms) ? null : new Date(ms);
+}
+
+export function judgeFreshness(files: FileVersion[], object: ObjectSettings, policy: ViolationPolicy): Report | null {
+  const nowMs = Date.now();
+  const judged = object.mode === 'snapshot' ? files : [newestOf(files) ?? []].flat();
+  const finding = staleFinding(object, judged, nowMs);
+  const report =
+    finding && reportOf(object, { type: 'report', kind: 'stale', state: 'firing', sinceMs: nowMs, ...finding }, nowMs);
+  if (report) policy.onReport?.(report);
+  const stale = staleFiles(object, judged, nowMs);
+  if (stale.length === 0 || (policy.action ?? object.onViolation) !== 'stop') return report;
+  const ages = stale.map(({ name, ageMs = 0 }) => ({ name, ageHours: toHours(ageMs) }));
+  throw new FabricStaleFileError(`${object.id}: ${describeStale(object, stale)}`, ages);
+}
+
+/**
+ * Returns the report on the files that are stale now, or null. With the action `stop` it throws a
+ * `FabricStaleFileError` instead, whatever the severity. Files that have no time are passed over.
+ */
+export function reportStaleFiles(
+  files: readonly DatedFile[],
+  object: ObjectSettings,
+  violationPolicy?: ViolationPolicy | null,
+): Report | null {
+  const versions = files.flatMap((file) => {
+    const { name = '', size = null, etag = '' } = file;
+    const modifiedAt = fileModifiedAt(file);
+    return modifiedAt ? [{ name, size, etag, modifiedMs: modifiedAt.getTime() }] : [];
+  });
+  return judgeFreshness(versions, object, violationPolicy ?? {});
+}

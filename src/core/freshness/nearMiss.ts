@@ -1,0 +1,50 @@
+import type { FileVersion } from '../model/files.js';
+import type { ObjectSettings } from '../model/settings.js';
+import { roleOf } from '../policy/select.js';
+import { baseName, folderOf } from '../util/paths.js';
+
+interface NearMiss {
+  /** Named by its path from the object's folder. */
+  file: FileVersion;
+  wrong: ('case' | 'extension' | 'sub-folder')[];
+}
+
+/** The name with each of its last extensions left off, and with the wanted ones in their place. */
+function withOtherExtensions(name: string, wanted: readonly string[]): string[] {
+  const shorter = (text: string) => text.replace(/\.[^.]*$/, '');
+  const stems = [name, shorter(name), shorter(shorter(name))];
+  return stems.flatMap((stem) => [stem, ...wanted.map((extension) => `${stem}.${extension}`)]);
+}
+
+/** The words that follow the last or the last two dots of a pattern: `csv` and `txt` in `\.(csv|txt)$`. */
+function extensionsIn(pattern: string): string[] {
+  const [last = [], before = []] = pattern
+    .split('.')
+    .slice(1)
+    .reverse()
+    .map((part) => part.replace(/\\[a-z]/gi, '').match(/[a-z0-9]+/gi) ?? []);
+  return [...last, ...before.flatMap((first) => last.map((second) => `${first}.${second}`))];
+}
+
+/** The files that the object would have taken but for their letter case, their extension or a sub-folder. */
+export function nearMisses(object: ObjectSettings, files: readonly FileVersion[]): NearMiss[] {
+  const { regex, source } = object.filter;
+  const anyCase = regex.ignoreCase ? regex : new RegExp(regex, `${regex.flags}i`);
+  const extensions = extensionsIn(source);
+
+  function slipsIn(name: string): NearMiss['wrong'] | undefined {
+    if (regex.test(name)) return [];
+    if (anyCase.test(name)) return ['case'];
+    const others = withOtherExtensions(name, extensions);
+    if (others.some((other) => regex.test(other))) return ['extension'];
+    return others.some((other) => anyCase.test(other)) ? ['case', 'extension'] : undefined;
+  }
+
+  return files.flatMap((file) => {
+    const name = baseName(file.name);
+    const isNoData = object.exclude.test(name) || roleOf(object, name) === 'marker' || name.endsWith('_fileinfo.json');
+    const wrong = isNoData ? undefined : slipsIn(name);
+    if (wrong && folderOf(file.name) !== '') wrong.push('sub-folder');
+    return wrong && wrong.length > 0 ? [{ file, wrong }] : [];
+  });
+}

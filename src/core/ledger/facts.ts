@@ -1,0 +1,201 @@
+import type { UploadMark } from '../events/uploads.js';
+import type { FileVersion } from '../model/files.js';
+import type { Loaded } from '../model/loads.js';
+import type { EntryCause } from '../model/request.js';
+import type { ScriptResult } from '../model/scripts.js';
+import type { ObjectSettings, Severity } from '../model/settings.js';
+import type { Basis } from '../policy/content.js';
+
+export type PullReason = 'first_run' | 'changed' | 'redelivered' | 'unchanged_expired' | 'forced' | 'backfill';
+export type HoldReason = 'stale' | 'empty';
+
+export type ReportKind =
+  | 'stale'
+  | 'silent'
+  | 'overdue'
+  | 'held'
+  | 'unchanged_expired'
+  | 'checksum_mismatch'
+  | 'pull_failed'
+  | 'source_unreachable'
+  | 'events_missing'
+  | 'pre_step_failed'
+  | 'load_failed'
+  | 'row_mismatch'
+  | 'date_conversion'
+  | 'handoff_failed'
+  | 'archive_failed';
+
+/** Why a delivery is missing. */
+export type Cause = 'nothing_delivered' | 'near_miss' | 'upload_unfinished' | 'partial_delivery';
+
+export interface AgedFile extends FileVersion {
+  /** Set on a stale file. */
+  ageMs?: number;
+}
+
+export interface PlannedFile extends FileVersion {
+  /** Starts at `Files/`. */
+  destination: string;
+}
+
+export interface LandedFile extends PlannedFile {
+  /** The blob's Content-MD5, kept only where it disagrees with `md5`, which is that of the bytes. */
+  claimedMd5?: string;
+}
+
+export interface ScriptRun extends ScriptResult {
+  /** The date of a backfill, which has no offset and is no delivery. */
+  backfill?: string;
+}
+
+export type CommitStep = 'load' | 'notebook' | 'script';
+
+/** What a commit is still waiting for. */
+export interface Owed {
+  /** The commit's entry. */
+  entry: number;
+  runId: string;
+  steps: CommitStep[];
+}
+
+/** What only one process at a time may do for an object: start its script or pre step, or hand its runs off. */
+export type Task = 'start' | 'handoff';
+
+/** A notebook job that Fabric has accepted. */
+export interface Job {
+  /** The run that it was given. A pre step has none. */
+  runId?: string;
+  location: string;
+  startedMs: number;
+}
+
+export interface Run<File extends PlannedFile = PlannedFile> {
+  id: string;
+  startedMs: number;
+  reason: PullReason;
+  mode: ObjectSettings['mode'];
+  /** Where its manifest goes. */
+  manifest: string;
+  files: File[];
+  /** What the script that made the files returned. */
+  script?: ScriptRun;
+  /** What follows its commit. */
+  steps?: CommitStep[];
+}
+
+export interface Hold {
+  reason: HoldReason;
+  files: AgedFile[];
+  /** The age of the oldest judged file. */
+  ageMs: number;
+}
+
+export interface Finding {
+  severity: Severity;
+  message: string;
+  files: AgedFile[];
+  /** When the missing delivery was due. */
+  dueMs?: number;
+  cause?: Cause;
+}
+
+export interface ReportFact extends Finding {
+  type: 'report';
+  kind: ReportKind;
+  state: 'firing' | 'resolved';
+  /** When this report first fired. */
+  sinceMs: number;
+  /** How long after `dueMs` the delivery came that resolves it. */
+  lateMs?: number;
+}
+
+/** Deadlines in a row. */
+export interface Deadlines {
+  firstMs: number;
+  lastMs: number;
+  count: number;
+}
+
+/** A later outcome with the same `firstMs` takes the place of an earlier one: `missed` can become `late`. */
+export interface DeadlineOutcome extends Deadlines {
+  /** `unknown`: nobody looked, and a later snapshot may have overwritten the delivery. */
+  outcome: 'met' | 'late' | 'missed' | 'unknown';
+  /** Set with `late`. */
+  lateMs?: number;
+}
+
+/** How far an object's deliveries have been set against its deadlines. */
+export interface DeadlineProgress {
+  /** Deadlines and deliveries up to here are dealt with. */
+  afterMs: number;
+  /** Whether the first deadline after `afterMs` has its delivery. */
+  covered: boolean;
+  /** The last-modified time of the newest file that has been counted. */
+  newestMs: number;
+  /** Those since the last delivery. */
+  missed?: Deadlines;
+}
+
+export interface Snooze {
+  untilMs: number;
+  reason?: string;
+}
+
+/** How far something that follows the ledger has come. */
+export interface Cursor {
+  /** The last entry that it has dealt with. */
+  entry: number;
+  /** What else it must know after a restart, as JSON. */
+  memo?: unknown;
+}
+
+/** What the ledger records. Each shape is a stored format: add to it, never change it. */
+export type Fact =
+  | { type: 'watched' }
+  | { type: 'inspected' }
+  | { type: 'uploads'; marks: UploadMark[]; expiredMs: number }
+  | { type: 'no_files'; filter: string; container: string | null; folder: string }
+  | { type: 'files_found' }
+  | { type: 'forget'; names: string[]; mode: ObjectSettings['mode'] }
+  | { type: 'skip'; basis: Basis; files: FileVersion[]; mode: ObjectSettings['mode'] }
+  | ({ type: 'hold'; mode: ObjectSettings['mode'] } & Hold)
+  | { type: 'release'; names: string[] }
+  | { type: 'plan'; run: Run }
+  /** A second process has begun to copy the planned files. */
+  | { type: 'adopt'; runId: string }
+  /** `strays` are planned destinations that the run's end leaves out and that may exist. */
+  | { type: 'commit'; run: Run<LandedFile>; strays: string[] }
+  | { type: 'abandon'; runId: string; cause: string; strays: string[] }
+  | { type: 'published'; runId: string }
+  | { type: 'swept'; runId: string; final: boolean }
+  /** A script has run and left no file. */
+  | { type: 'script_ran'; script: ScriptRun }
+  | { type: 'pre_step_ran' }
+  /** The task is taken for as long as the lease of this name is renewed. */
+  | { type: 'claim'; task: Task; lease: string }
+  /** With no `job`, the last one is over. */
+  | { type: 'job'; task: Task; job?: Job }
+  /** Steps for commits that were made without them. */
+  | { type: 'owed'; owed: Owed[] }
+  /** `leftOut` names the files that a load could not read, and that a later file or a person has made up for. */
+  | { type: 'step_done'; step: CommitStep; runId: string; leftOut?: string[] }
+  | ({ type: 'load'; runId: string } & Loaded)
+  /** These versions have left the source. `to` is missing where another object or process has moved the file. */
+  | { type: 'archived'; files: (Pick<FileVersion, 'name' | 'etag'> & { to?: string })[]; mode: ObjectSettings['mode'] }
+  | ({ type: 'cursor'; follower: string } & Cursor)
+  /** With no `progress`, the object has no deadlines any more. */
+  | { type: 'deadlines'; outcomes: DeadlineOutcome[]; progress?: DeadlineProgress }
+  /** A listing found a delivery, of which this is the newest file, and no event had told of it. */
+  | { type: 'unannounced'; file: FileVersion }
+  | { type: 'announced' }
+  | ({ type: 'snooze' } & Snooze)
+  | { type: 'snooze_cleared' }
+  | ReportFact;
+
+/** Facts that are written together or not at all. */
+export interface Entry {
+  atMs: number;
+  cause?: EntryCause;
+  facts: Fact[];
+}

@@ -1,0 +1,195 @@
+import { supersedes } from '../events/uploads.js';
+import { versionOf, type FileVersion } from '../model/files.js';
+import type { ObjectSettings } from '../model/settings.js';
+import { withoutStep, withOwed } from '../policy/tasks.js';
+import { LandfallError } from '../util/errors.js';
+import { DAY_MS } from '../util/time.js';
+import { noteEntry } from './entryIndex.js';
+import type { Entry, Fact, LandedFile, Run, ScriptRun } from './facts.js';
+import { noteHistory } from './history.js';
+import type { ObjectState } from './state.js';
+
+function settle(state: ObjectState, files: readonly FileVersion[], mode: ObjectSettings['mode']): void {
+  if (mode === 'snapshot' && state.held.size > 0) state.held.clear();
+  for (const file of files) {
+    state.settled.set(file.name, file);
+    state.held.delete(file.name);
+    state.gone.delete(file.name);
+    state.lastDeliveryMs = Math.max(state.lastDeliveryMs ?? -Infinity, file.modifiedMs);
+  }
+}
+
+/** Long enough to mend a filter or a mount without loading the folder's history again. */
+const GONE_KEPT_MS = 30 * DAY_MS;
+
+function forget(state: ObjectState, names: readonly string[], mode: ObjectSettings['mode'], atMs: number): void {
+  for (const name of names) {
+    if (state.settled.delete(name) && mode === 'incremental') state.gone.set(name, atMs);
+  }
+  for (const [name, sinceMs] of state.gone) {
+    if (atMs - sinceMs <= GONE_KEPT_MS) break;
+    state.gone.delete(name);
+    state.pulled.delete(name);
+  }
+}
+
+function noteScript(state: ObjectState, { backfill, offset }: ScriptRun, atMs: number): void {
+  if (backfill !== undefined) return;
+  state.startedMs = atMs;
+  state.prepared = false;
+  state.offset = offset ?? state.offset;
+}
+
+function deliver(state: ObjectState, run: Run<LandedFile>, atMs: number): void {
+  const files = run.files.map(versionOf);
+  if (run.mode === 'snapshot') state.pulled.clear();
+  for (const file of files) state.pulled.set(file.name, file);
+  settle(state, files, run.mode);
+  state.lastPullMs = atMs;
+}
+
+function endPlan(state: ObjectState, runId: string, strays: string[], landed: readonly LandedFile[], atMs: number) {
+  const shared = state.plan?.shared === true;
+  state.plan = undefined;
+  if (strays.length === 0 && !shared) return;
+  const destinations = shared ? landed.map((file) => file.destination) : [];
+  state.sweeps.push({ runId, endedMs: atMs, strays, landed: destinations, sweptOnce: false });
+}
+
+function applyFact(state: ObjectState, fact: Fact, atMs: number): void {
+  switch (fact.type) {
+    case 'watched':
+      state.watchedSinceMs ??= atMs;
+      break;
+    case 'inspected':
+      state.inspected = true;
+      break;
+    case 'uploads':
+      for (const mark of state.uploads.values()) if (mark.timeMs < fact.expiredMs) state.uploads.delete(mark.name);
+      for (const mark of fact.marks)
+        if (supersedes(mark, state.uploads.get(mark.name))) state.uploads.set(mark.name, mark);
+      break;
+    case 'no_files':
+    case 'files_found':
+      state.noFilesSaid = fact.type === 'no_files';
+      break;
+    case 'forget':
+      forget(state, fact.names, fact.mode, atMs);
+      break;
+    case 'archived': {
+      const names = fact.files
+        .filter(({ name, etag }) => state.settled.get(name)?.etag === etag)
+        .map(({ name }) => name);
+      forget(state, names, fact.mode, atMs);
+      break;
+    }
+    case 'skip':
+      settle(state, fact.files, fact.mode);
+      break;
+    case 'hold':
+      if (fact.mode === 'snapshot') state.held.clear();
+      for (const file of fact.files) {
+        state.held.set(file.name, { ...versionOf(file), reason: fact.reason, judgedAgeMs: fact.ageMs });
+      }
+      break;
+    case 'release':
+      for (const name of fact.names) state.held.delete(name);
+      break;
+    case 'plan':
+      state.plan = { run: fact.run, entry: state.entries, shared: false };
+      break;
+    case 'adopt':
+      if (state.plan) state.plan.shared = true;
+      break;
+    case 'commit': {
+      const { run } = fact;
+      if (run.script?.backfill === undefined) deliver(state, run, atMs);
+      if (run.script) noteScript(state, run.script, atMs);
+      if (run.steps) state.owed.push({ entry: state.entries, runId: run.id, steps: run.steps });
+      noteEntry(state.trail.commit, state.entries);
+      state.unpublished.push({ run, committedMs: atMs });
+      endPlan(state, run.id, fact.strays, run.files, atMs);
+      break;
+    }
+    case 'abandon':
+      endPlan(state, fact.runId, fact.strays, [], atMs);
+      break;
+    case 'published':
+      state.unpublished = state.unpublished.filter(({ run }) => run.id !== fact.runId);
+      break;
+    case 'swept':
+      state.sweeps = state.sweeps.flatMap((sweep) =>
+        sweep.runId !== fact.runId ? [sweep] : fact.final ? [] : [{ ...sweep, sweptOnce: true }],
+      );
+      break;
+    case 'script_ran':
+      noteScript(state, fact.script, atMs);
+      break;
+    case 'pre_step_ran':
+      state.startedMs = atMs;
+      state.prepared = true;
+      break;
+    case 'claim':
+      state.claims[fact.task] = fact.lease;
+      break;
+    case 'job':
+      state.jobs[fact.task] = fact.job;
+      break;
+    case 'owed':
+      state.owed = withOwed(state.owed, fact.owed);
+      break;
+    case 'step_done':
+      state.owed = withoutStep(state.owed, fact.runId, fact.step);
+      break;
+    case 'load':
+      state.hasLoaded = true;
+      break;
+    case 'cursor':
+      state.cursors.set(fact.follower, { entry: fact.entry, memo: fact.memo });
+      break;
+    case 'deadlines':
+      state.deadlines = fact.progress;
+      break;
+    case 'unannounced':
+      (state.unannounced ??= []).push({ file: fact.file, atMs });
+      break;
+    case 'announced':
+      state.unannounced = undefined;
+      break;
+    case 'snooze':
+      state.snooze = { untilMs: fact.untilMs, reason: fact.reason };
+      for (const report of state.reports.values()) report.muted = true;
+      break;
+    case 'snooze_cleared':
+      state.snooze = undefined;
+      break;
+    case 'report': {
+      noteEntry(state.trail.report, state.entries);
+      const { kind, severity, sinceMs, message, dueMs, cause } = fact;
+      if (fact.state === 'resolved') state.reports.delete(kind);
+      else state.reports.set(kind, { kind, severity, sinceMs, message, dueMs, cause });
+      break;
+    }
+    default:
+      throw new LandfallError(`it records "${(fact as Fact).type}", which only a later release of Landfall knows`);
+  }
+}
+
+/** Facts that only note progress on work that follows a commit. They outdate no decision. */
+const CURSOR_FACTS = new Set<Fact['type']>(['published', 'swept', 'cursor', 'claim', 'owed']);
+
+/** Nor does what a chore records, unless it has moved files away. */
+export const revisionsIn = (facts: readonly Fact[], cause: Entry['cause']): number =>
+  facts.reduce((sum, { type }) => sum + Number(cause === 'chore' ? type === 'archived' : !CURSOR_FACTS.has(type)), 0);
+
+/** Folds in the next entry, in place: a copy per entry would cost as much as the folder is large. */
+export function applyEntry(state: ObjectState, { facts, atMs, cause }: Entry): void {
+  state.entries++;
+  const revisions = revisionsIn(facts, cause);
+  state.revision += revisions;
+  if (revisions > 0) state.revisedMs = atMs;
+  for (const fact of facts) {
+    noteHistory(state.history, fact, atMs, state.pulled);
+    applyFact(state, fact, atMs);
+  }
+}

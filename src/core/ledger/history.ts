@@ -1,0 +1,98 @@
+import type { FileVersion } from '../model/files.js';
+import { equalContent } from '../policy/content.js';
+import { DAY_MS, HOUR_MS } from '../util/time.js';
+import type { Fact, ReportKind, Run } from './facts.js';
+
+/** `late`: a delivery was missing. `problem`: any other report was open. Their order is part of a snapshot's format. */
+export const MARKS = ['pull', 'skip', 'hold', 'late', 'problem'] as const;
+export type Mark = (typeof MARKS)[number];
+
+export const HISTORY_DAYS = 14;
+
+/** A day's number since 1970 in UTC, and then for each of `MARKS` a bit per hour. */
+type Day = [day: number, ...hours: number[]];
+
+/** What the status views need of an object's past, so that they read no old entry. Its size is fixed. */
+export interface History {
+  /** The latest days on which something happened, oldest first. */
+  days: Day[];
+  /** The last-modified time of the newest file in a pull that brought other content. */
+  newContentMs?: number;
+}
+
+/** Whole hours in a row that have a mark. */
+export interface Spell {
+  mark: Mark;
+  fromMs: number;
+  toMs: number;
+}
+
+export const emptyHistory = (): History => ({ days: [] });
+
+export const markOfReport = (kind: ReportKind): Mark =>
+  kind === 'stale' || kind === 'silent' || kind === 'overdue' ? 'late' : 'problem';
+
+/** Replicas' clocks differ, and a report ends after what came meanwhile, so the day may not be the last. */
+function dayIn(days: Day[], number: number): Day {
+  const before = days.findLastIndex((day) => day[0] <= number);
+  const known = before < 0 ? undefined : days[before];
+  if (known?.[0] === number) return known;
+  const day: Day = [number, 0, 0, 0, 0, 0];
+  if (before === days.length - 1) days.push(day);
+  else days.splice(before + 1, 0, day);
+  if (days.length > HISTORY_DAYS + 1) days.shift();
+  return day;
+}
+
+export function addMark({ days }: History, mark: Mark, fromMs: number, toMs = fromMs): void {
+  const column = MARKS.indexOf(mark) + 1;
+  const lastHour = Math.floor(toMs / HOUR_MS);
+  let hour = Math.floor(Math.max(fromMs, toMs - HISTORY_DAYS * DAY_MS) / HOUR_MS);
+  while (hour <= lastHour) {
+    const number = Math.floor(hour / 24);
+    const first = hour - number * 24;
+    const hours = Math.min(24 - first, lastHour - hour + 1);
+    const day = dayIn(days, number);
+    day[column] = (day[column] ?? 0) | (((1 << hours) - 1) << first);
+    hour += hours;
+  }
+}
+
+/** The reason alone does not tell: only the copy learns the MD5 of a file that was judged by its size. */
+const bringsNews = ({ reason, files }: Run, pulled: ReadonlyMap<string, FileVersion>): boolean =>
+  reason === 'first_run' || reason === 'changed' || files.some((file) => !equalContent(pulled.get(file.name), file));
+
+/** `pulled` is the content last pulled under each name, before this fact. */
+export function noteHistory(
+  history: History,
+  fact: Fact,
+  atMs: number,
+  pulled: ReadonlyMap<string, FileVersion>,
+): void {
+  if (fact.type === 'commit' && fact.run.reason !== 'backfill') {
+    addMark(history, 'pull', atMs);
+    if (!bringsNews(fact.run, pulled)) return;
+    for (const { modifiedMs } of fact.run.files)
+      history.newContentMs = Math.max(history.newContentMs ?? -Infinity, modifiedMs);
+  } else if (fact.type === 'skip' || fact.type === 'hold') addMark(history, fact.type, atMs);
+  else if (fact.type === 'report' && fact.state === 'resolved')
+    addMark(history, markOfReport(fact.kind), fact.dueMs ?? fact.sinceMs, atMs);
+}
+
+/** The spells of the `HISTORY_DAYS` up to `nowMs`, by mark and then by time. */
+export function spellsIn({ days }: History, nowMs: number): Spell[] {
+  const spells: Spell[] = [];
+  MARKS.forEach((mark, index) => {
+    for (const day of days) {
+      for (let hour = 0, bits = day[index + 1] ?? 0; bits !== 0; hour++, bits >>= 1) {
+        const fromMs = day[0] * DAY_MS + hour * HOUR_MS;
+        const toMs = fromMs + HOUR_MS;
+        if ((bits & 1) === 0 || toMs <= nowMs - HISTORY_DAYS * DAY_MS || fromMs > nowMs) continue;
+        const last = spells.at(-1);
+        if (last?.mark === mark && last.toMs === fromMs) last.toMs = toMs;
+        else spells.push({ mark, fromMs, toMs });
+      }
+    }
+  });
+  return spells;
+}

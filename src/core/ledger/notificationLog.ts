@@ -1,0 +1,130 @@
+import type { SinkAnswer } from '../model/alerts.js';
+import { isLouder, type ObjectSettings, type Severity } from '../model/settings.js';
+import type { SinkSettings } from '../model/sinkSettings.js';
+import type { Cursor, Entry, Fact, ReportFact, ReportKind } from './facts.js';
+import type { ObjectState, OpenReport } from './state.js';
+
+/** One thing that a sink was told. A stored format: add to it, never change it. */
+interface Telling extends Pick<ReportFact, 'kind' | 'state' | 'severity' | 'sinceMs'> {
+  answer: SinkAnswer;
+  toldMs: number;
+  repeat?: number;
+}
+
+/** What a sink knows of a report that it has not seen resolved. A stored format too. */
+interface Heard {
+  sinceMs: number;
+  /** Missing while the sink has refused all of it. */
+  severity?: Severity;
+  /** What this entry and earlier ones say of the kind is dealt with. */
+  entry: number;
+  toldMs: number;
+  repeat?: number;
+}
+
+export type Knowledge = Partial<Record<ReportKind, Heard>>;
+
+/** The memo of a sink's cursor. `told` is what happened since the cursor before. */
+interface SinkMemo {
+  open: Knowledge;
+  told: Telling[];
+}
+
+export interface Untold {
+  fact: ReportFact;
+  entry: number;
+  atMs: number;
+  repeat?: number;
+}
+
+const FOLLOWER = 'sink:';
+
+export function cursorOf({ cursors }: ObjectState, { name, family }: SinkSettings): Cursor | undefined {
+  const own = cursors.get(FOLLOWER + name);
+  if (own || family === undefined) return own;
+  const former = [...cursors].filter(([follower]) => follower.startsWith(`${FOLLOWER}${family}.`));
+  return former
+    .map(([, cursor]) => cursor)
+    .reduce<Cursor | undefined>((a, b) => (a && a.entry > b.entry ? a : b), undefined);
+}
+
+export const knowledgeIn = (cursor: Cursor | undefined): Knowledge =>
+  (cursor?.memo as SinkMemo | undefined)?.open ?? {};
+
+export const cursorFact = (sink: SinkSettings, cursor: Cursor): Fact => ({
+  type: 'cursor',
+  follower: FOLLOWER + sink.name,
+  ...cursor,
+});
+
+/** A sink's first cursor is written with the first report that concerns it, so that no crash can come between them. */
+export function withFirstCursors(
+  entry: Entry,
+  state: ObjectState,
+  object: ObjectSettings,
+  sinks: readonly SinkSettings[],
+): Entry {
+  if (!entry.facts.some((fact) => fact.type === 'report')) return entry;
+  const newcomers = sinks.filter((sink) => !cursorOf(state, sink) && sink.covers(object));
+  return { ...entry, facts: [...newcomers.map((sink) => cursorFact(sink, { entry: state.entries })), ...entry.facts] };
+}
+
+export function heardOf(known: Knowledge, { kind, sinceMs }: Pick<OpenReport, 'kind' | 'sinceMs'>): Heard | undefined {
+  return known[kind]?.sinceMs === sinceMs ? known[kind] : undefined;
+}
+
+const passes = (sink: SinkSettings, object: ObjectSettings, severity: Severity) =>
+  !isLouder(sink.minSeverity, severity) && sink.covers(object);
+
+/** Filters decide whether a sink hears of a report. Once it has, it hears the rest, whatever they say. */
+export function isNews(sink: SinkSettings, object: ObjectSettings, known: Knowledge, { fact, entry }: Untold): boolean {
+  if (entry <= (known[fact.kind]?.entry ?? 0)) return false;
+  if (heardOf(known, fact)?.severity) return true;
+  return fact.state === 'firing' && passes(sink, object, fact.severity);
+}
+
+/** When a report that is open must next be sent: at once to a sink that has not heard of it, and else as a repeat. */
+export function reminderDueMs(sink: SinkSettings, object: ObjectSettings, known: Knowledge, open: OpenReport): number {
+  const heard = heardOf(known, open);
+  if (!passes(sink, object, open.severity)) return Infinity;
+  return heard ? heard.toldMs + sink.repeatMs : 0;
+}
+
+/** After a snooze the next tick fires the report again, and a reminder beside that would be a double. */
+export const mutedUntilMs = ({ snooze }: ObjectState, { tickMs }: ObjectSettings): number =>
+  snooze ? snooze.untilMs + 2 * tickMs : 0;
+
+export function learn(
+  known: Knowledge,
+  { fact, entry, repeat }: Untold,
+  answer: SinkAnswer,
+  toldMs: number,
+): Knowledge {
+  const severity = answer === 'delivered' ? fact.severity : heardOf(known, fact)?.severity;
+  const heard = fact.state === 'firing' ? { sinceMs: fact.sinceMs, severity, entry, toldMs, repeat } : undefined;
+  return { ...known, [fact.kind]: heard };
+}
+
+export function cursorAfter(
+  before: Knowledge,
+  through: number,
+  sent: readonly Untold[],
+  answer: SinkAnswer,
+  toldMs: number,
+): Cursor {
+  const memo: SinkMemo = {
+    open: sent.reduce((known, untold) => learn(known, untold, answer, toldMs), before),
+    told: sent.map(({ fact: { kind, state, severity, sinceMs }, repeat }) => {
+      return { kind, state, severity, sinceMs, answer, toldMs, repeat };
+    }),
+  };
+  return { entry: through, memo };
+}
+
+/** Who was told of which report and when, by one entry of an object's ledger. `kind` and `sinceMs` name the report. */
+export const tellingsIn = ({ facts }: Entry): (Telling & { sink: string })[] =>
+  facts.flatMap((fact) => {
+    if (fact.type !== 'cursor' || !fact.follower.startsWith(FOLLOWER)) return [];
+    const sink = fact.follower.slice(FOLLOWER.length);
+    return ((fact.memo as SinkMemo | undefined)?.told ?? []).map((telling) => ({ sink, ...telling }));
+  });

@@ -1,0 +1,118 @@
+import type { UploadMark } from '../events/uploads.js';
+import { isSameVersion, type FileVersion } from '../model/files.js';
+import type { Offset } from '../model/scripts.js';
+import type { Severity } from '../model/settings.js';
+import type { Trail } from './entryIndex.js';
+import type {
+  Cause,
+  Cursor,
+  DeadlineProgress,
+  HoldReason,
+  Job,
+  LandedFile,
+  Owed,
+  ReportKind,
+  Run,
+  Snooze,
+  Task,
+} from './facts.js';
+import { emptyHistory, type History } from './history.js';
+
+export interface HeldFile extends FileVersion {
+  reason: HoldReason;
+  judgedAgeMs: number;
+}
+
+export interface OpenReport {
+  kind: ReportKind;
+  severity: Severity;
+  sinceMs: number;
+  message: string;
+  dueMs?: number;
+  cause?: Cause;
+  /** It was open when a snooze began, so it fires again afterwards if it is still true. */
+  muted?: boolean;
+}
+
+/** What an ended run may have left in bronze. */
+export interface Sweep {
+  runId: string;
+  endedMs: number;
+  strays: string[];
+  /** Committed destinations, beside which a second copier may have left half a file. */
+  landed: string[];
+  sweptOnce: boolean;
+}
+
+/** An object's ledger, folded. */
+export interface ObjectState {
+  /** The number of entries folded in. */
+  entries: number;
+  /** Counts the facts that a decision rests on, so that a check can tell when its view is out of date. */
+  revision: number;
+  /** When the last of them was written. */
+  revisedMs?: number;
+  watchedSinceMs?: number;
+  inspected: boolean;
+  noFilesSaid: boolean;
+  lastPullMs?: number;
+  /** The last-modified time of the newest file that was pulled or skipped. */
+  lastDeliveryMs?: number;
+  /** Per name, the latest version that was pulled or skipped. */
+  settled: Map<string, FileVersion>;
+  /** Per name, the content last pulled. For a snapshot, exactly the last pulled set. */
+  pulled: Map<string, FileVersion>;
+  /** The names in `pulled` that have left an incremental object's folder, and since when, oldest first. */
+  gone: Map<string, number>;
+  held: Map<string, HeldFile>;
+  uploads: Map<string, UploadMark>;
+  reports: Map<ReportKind, OpenReport>;
+  deadlines?: DeadlineProgress;
+  /** The first deliveries that listings have found since the last event. */
+  unannounced?: { file: FileVersion; atMs: number }[];
+  /** The latest snooze, which may have run out. */
+  snooze?: Snooze;
+  plan?: { run: Run; entry: number; shared: boolean };
+  /** Committed runs whose manifest is still to be written, oldest first. */
+  unpublished: { run: Run<LandedFile>; committedMs: number }[];
+  sweeps: Sweep[];
+  /** Oldest first. */
+  owed: Owed[];
+  claims: Partial<Record<Task, string>>;
+  jobs: Partial<Record<Task, Job>>;
+  /** When the script or the pre step last ran to its end. */
+  startedMs?: number;
+  /** Whether the pre step has run since the script last did. */
+  prepared?: boolean;
+  offset?: Offset;
+  hasLoaded?: boolean;
+  cursors: Map<string, Cursor>;
+  trail: Trail;
+  history: History;
+}
+
+export const emptyState = (): ObjectState => ({
+  entries: 0,
+  revision: 0,
+  inspected: false,
+  noFilesSaid: false,
+  settled: new Map(),
+  pulled: new Map(),
+  gone: new Map(),
+  held: new Map(),
+  uploads: new Map(),
+  reports: new Map(),
+  unpublished: [],
+  sweeps: [],
+  owed: [],
+  claims: {},
+  jobs: {},
+  cursors: new Map(),
+  trail: { commit: [], report: [] },
+  history: emptyHistory(),
+});
+
+export const isSettled = (state: ObjectState, file: FileVersion): boolean =>
+  isSameVersion(state.settled.get(file.name), file);
+
+export const isSnoozed = ({ snooze }: ObjectState, nowMs: number): boolean => nowMs < (snooze?.untilMs ?? -Infinity);

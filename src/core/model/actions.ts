@@ -1,0 +1,182 @@
+import type {
+  AgedFile,
+  Cause,
+  Entry,
+  Fact,
+  HoldReason,
+  LandedFile,
+  PullReason,
+  ReportFact,
+  ReportKind,
+  ScriptRun,
+} from '../ledger/facts.js';
+import type { Basis } from '../policy/content.js';
+import { releaseCommand } from '../policy/holds.js';
+import { isoTime, toHours } from '../util/time.js';
+import type { ObjectSettings, Severity } from './settings.js';
+import type { TableMode } from './tableSettings.js';
+
+export interface ActionFile {
+  /** The base name. */
+  name: string;
+  size: number | null;
+  etag: string;
+  lastModified: string;
+  /** Set on a stale file. */
+  ageHours?: number;
+}
+
+export interface PulledFile extends ActionFile {
+  /** Starts at `Files/`. */
+  destination: string;
+  /** Base64. */
+  md5?: string;
+}
+
+interface ActionBase {
+  at: string;
+  connection: string;
+  object: string;
+}
+
+export interface PullAction extends ActionBase {
+  type: 'pull';
+  reason: PullReason;
+  files: PulledFile[];
+  manifest: string;
+  /** Of a script: the rows that it says it wrote. */
+  rowCount?: number;
+  /** Of a script: the offset that was stored with this pull. A date is ISO 8601 text. */
+  offset?: number | string;
+}
+
+export interface LoadAction extends ActionBase {
+  type: 'load';
+  table: string;
+  mode: TableMode;
+  rows: number;
+  /** The table's version after the load. */
+  version: number;
+  /** The run, as its manifest names it. */
+  run: string;
+}
+
+export interface SkipAction extends ActionBase {
+  type: 'skip';
+  basis: Basis;
+  files: ActionFile[];
+}
+
+export interface HoldAction extends ActionBase {
+  type: 'hold';
+  reason: HoldReason;
+  files: ActionFile[];
+  /** The command that releases it. */
+  release: string;
+}
+
+export interface NoFilesAction extends ActionBase {
+  type: 'no_files';
+  filter: string;
+  container: string | null;
+  folder: string;
+}
+
+export interface Report extends ActionBase {
+  type: 'report';
+  kind: ReportKind;
+  state: 'firing' | 'resolved';
+  severity: Severity;
+  message: string;
+  files: ActionFile[];
+  /** When it first fired. */
+  since: string;
+  /** On `stale`, `silent` and `overdue`: why the delivery is missing. */
+  cause?: Cause;
+  /** On the same kinds: when the delivery was due. */
+  due?: string;
+  /** On the same kinds, when a delivery resolves them: how long after `due` it came. */
+  lateHours?: number;
+}
+
+export type Action = PullAction | LoadAction | SkipAction | HoldAction | NoFilesAction | Report;
+
+export function actionFile({ name, size, etag, modifiedMs, ageMs }: AgedFile): ActionFile {
+  const file: ActionFile = { name, size, etag, lastModified: isoTime(modifiedMs) };
+  if (ageMs !== undefined) file.ageHours = toHours(ageMs);
+  return file;
+}
+
+export function pulledFile({ name, size, etag, modifiedMs, destination, md5 }: LandedFile): PulledFile {
+  const file: PulledFile = { name, size, etag, lastModified: isoTime(modifiedMs), destination };
+  if (md5 !== undefined) file.md5 = md5;
+  return file;
+}
+
+export const scriptFields = ({ rowCount, offset }: ScriptRun): Pick<PullAction, 'rowCount' | 'offset'> =>
+  offset ? { rowCount, offset: offset.value } : { rowCount };
+
+export function reportOf(object: ObjectSettings, fact: ReportFact, atMs: number): Report {
+  const { kind, state, severity, message, cause, dueMs, lateMs } = fact;
+  const report: Report = {
+    type: 'report',
+    ...base(object, atMs),
+    kind,
+    state,
+    severity,
+    message,
+    files: fact.files.map(actionFile),
+    since: isoTime(fact.sinceMs),
+  };
+  if (cause) report.cause = cause;
+  if (dueMs !== undefined) report.due = isoTime(dueMs);
+  if (lateMs !== undefined) report.lateHours = toHours(lateMs);
+  return report;
+}
+
+const base = (object: ObjectSettings, atMs: number): ActionBase => ({
+  at: isoTime(atMs),
+  connection: object.connection,
+  object: object.name,
+});
+
+function actionOf(object: ObjectSettings, fact: Fact, atMs: number): Action | undefined {
+  switch (fact.type) {
+    case 'commit': {
+      const { reason, files, manifest, script } = fact.run;
+      const { at, connection } = base(object, atMs);
+      const pull: PullAction = {
+        type: 'pull',
+        at,
+        connection,
+        object: object.name,
+        reason,
+        files: files.map(pulledFile),
+        manifest,
+      };
+      return script ? { ...pull, ...scriptFields(script) } : pull;
+    }
+    case 'load': {
+      const { table, mode, rows, version, runId } = fact;
+      return { type: 'load', ...base(object, atMs), table, mode, rows, version, run: runId };
+    }
+    case 'skip':
+      return { type: 'skip', ...base(object, atMs), basis: fact.basis, files: fact.files.map(actionFile) };
+    case 'hold': {
+      const release = releaseCommand(object, fact.reason);
+      return { type: 'hold', ...base(object, atMs), reason: fact.reason, files: fact.files.map(actionFile), release };
+    }
+    case 'no_files': {
+      const { filter, container, folder } = fact;
+      return { type: 'no_files', ...base(object, atMs), filter, container, folder };
+    }
+    case 'report':
+      return reportOf(object, fact, atMs);
+    default:
+      return undefined;
+  }
+}
+
+/** Actions are a view of the ledger: nothing is announced that is not recorded. */
+export const actionsOf = (object: ObjectSettings, entry: Entry): Action[] =>
+  entry.facts.map((fact) => actionOf(object, fact, entry.atMs)).filter((action) => action !== undefined);

@@ -1,0 +1,17 @@
+import type { Hold, PullReason, ScriptRun } from '../ledger/facts.js';
+import type { Basis } from '../policy/content.js';
+import type { FileVersion } from './files.js';
+
+export interface Pull {
+  reason: PullReason;
+  files: FileVersion[];
+  script?: ScriptRun;
+}
+
+/** A snapshot has at most one of `skip`, `holds` and `pull`; an incremental object can have all three. */
+export interface Decision {
+  situation: 'no_files' | 'nothing_new' | 'in_flight' | 'incomplete' | 'decided';
+  skip?: { basis: Basis; files: FileVersion[] };
+  holds?: Hold[];
+  pull?: Pull;
+}

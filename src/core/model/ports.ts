@@ -1,0 +1,141 @@
+import type { Message } from '../events/message.js';
+import type { Failure } from '../freshness/reports.js';
+import type { Entry, LandedFile, PlannedFile, Run } from '../ledger/facts.js';
+import type { Journal } from '../ledger/journal.js';
+import type { ObjectState } from '../ledger/state.js';
+import type { Chores } from '../policy/tasks.js';
+import type { Pull } from './decision.js';
+import type { FileVersion } from './files.js';
+import type { EntryCause, ManualOptions } from './request.js';
+
+export interface StoredFile extends FileVersion {
+  size: number;
+}
+
+export interface Listing {
+  files: StoredFile[];
+  folders: string[];
+}
+
+export interface ReadOptions {
+  /** Fail with `changed` unless the whole read is of this version. */
+  pin?: Pick<StoredFile, 'etag' | 'size'>;
+  range?: { offset: number; length: number };
+  signal?: AbortSignal;
+}
+
+/** Whoever keeps a chunk must copy it: it may be overwritten once the next is asked for. */
+type Chunks = AsyncIterable<Uint8Array>;
+
+export interface StreamedBody {
+  size: number;
+  chunks: Chunks;
+}
+
+/** Files under one root, addressed with forward slashes. Every failure is a `StoreError`. */
+export interface FileStore {
+  /**
+   * What lies directly in a folder, and starts with `prefix`. A folder that does not exist is empty.
+   * It may stop once it has `enough` entries.
+   */
+  list(folder: string, prefix?: string, enough?: number): Promise<Listing>;
+  stat(path: string): Promise<StoredFile | undefined>;
+  read(path: string, options?: ReadOptions): Chunks;
+  /** Writes the file unless it exists, atomically, and says whether it did. */
+  create(path: string, bytes: Uint8Array): Promise<boolean>;
+  /** The file appears whole and flushed, or not at all. */
+  put(path: string, body: Uint8Array | StreamedBody, signal?: AbortSignal): Promise<void>;
+  /** Deleting what is not there succeeds. With `etag`, another version fails with `changed`. */
+  delete(path: string, etag?: string): Promise<void>;
+  /** Clears what interrupted writes to these paths left behind, and a folder that is then empty. */
+  removePartials(paths: readonly string[]): Promise<void>;
+}
+
+export interface Ledger {
+  /** As of the last read or write. */
+  readonly state: ObjectState;
+  catchUp(): Promise<void>;
+  /**
+   * Writes the entry that `draft` makes from the current state. When another writer takes that number first,
+   * it catches up and asks again. Says whether an entry was written.
+   */
+  append(draft: (state: ObjectState) => Entry | undefined): Promise<boolean>;
+  entriesAfter(entry: number): AsyncIterable<Entry>;
+  /** This process's entries since the last call, even one whose write seemed to fail. With `cause`, only those. */
+  takeWritten(cause?: EntryCause): Entry[];
+}
+
+/** A ledger that keeps its entries, for what follows it with a cursor. */
+export interface KeptLedger extends Ledger {
+  entry(entry: number): Promise<Entry>;
+}
+
+/** When a listing that was made for another object will do. */
+export interface ListingTerms {
+  /** It must have begun at or after this. */
+  notBeforeMs: number;
+  /** Whether the folder's other objects are likely to be asking too. */
+  together: boolean;
+}
+
+/** One object's files at the supplier. Every failure is a `SourceError`. */
+export interface Source {
+  list(terms?: ListingTerms): Promise<FileVersion[]>;
+  lookUp(names: readonly string[]): Promise<FileVersion[]>;
+  /**
+   * Files of any name in the folder and its sub-folders that were last modified at or after `sinceMs`, each named by
+   * its path from the folder. It serves a diagnosis, so it may leave some out in order to stay quick.
+   */
+  nearby?(sinceMs: number): Promise<FileVersion[]>;
+  /** The MD5 of the bytes, where there are bytes to read. */
+  hash(file: FileVersion): Promise<string | undefined>;
+}
+
+/** One object's side of bronze. */
+export interface Bronze {
+  /** Copies the file, unless `resuming` and it is there already. Resolves with the MD5 of the bytes. */
+  copy(file: PlannedFile, resuming: boolean, signal?: AbortSignal): Promise<string | undefined>;
+  publish(run: Run<LandedFile>, committedMs: number): Promise<void>;
+  sweep(strays: readonly string[], landed: readonly string[]): Promise<void>;
+}
+
+export interface PullFailure extends Failure {
+  /** Nothing went wrong but that a file changed while it was read. */
+  changed: boolean;
+}
+
+/** Plans, copies and commits one object's runs. */
+export interface Puller {
+  /** Ends the run that a crash or another replica left open. */
+  resume(journal: Journal): Promise<void>;
+  /** Where a script makes the files: runs it if it is due or a person asks, and lands them. */
+  produce?(journal: Journal, manual?: ManualOptions): Promise<PullFailure | undefined>;
+  pull(journal: Journal, pull: Pull): Promise<PullFailure | undefined>;
+  /** Writes the manifests and deletes the strays that the ledger says are due. */
+  tidy(journal: Journal): Promise<PullFailure | undefined>;
+}
+
+export interface ObjectPorts {
+  ledger: Ledger;
+  source: Source;
+  puller: Puller;
+  chores?: Chores;
+}
+
+export interface EventRecorder {
+  /** Resolves once the messages are in the event log, however long that takes. Never rejects. */
+  record(messages: readonly Message[]): Promise<void>;
+  /** Resolves when little enough is waiting to be written for more to be taken in. */
+  room(): Promise<void>;
+}
+
+export interface SecretReader {
+  read(name: string): Promise<string>;
+  /** The next `read` asks the vault again. */
+  forget(name: string): void;
+}
+
+export type LogLevel = 'trace' | 'debug' | 'info' | 'warn' | 'error' | 'silent';
+
+/** The part of a pino logger that Landfall uses. */
+export type Logger = Record<'debug' | 'info' | 'warn' | 'error', (fields: object, message: string) => void>;

@@ -1,0 +1,106 @@
+import type { Schedule } from '../freshness/schedule.js';
+import type { ArchiveSettings } from '../policy/archiving.js';
+import type { SourceOrder } from '../policy/order.js';
+import type { NamePattern } from '../util/pattern.js';
+import type { NotebookSettings } from './notebooks.js';
+import type { ScriptSettings } from './scripts.js';
+import type { TableSettings } from './tableSettings.js';
+
+export const SEVERITIES = ['none', 'info', 'warning', 'critical'] as const;
+export type SeveritySetting = (typeof SEVERITIES)[number];
+export type Severity = Exclude<SeveritySetting, 'none'>;
+
+export const isLouder = (a: SeveritySetting, b: SeveritySetting): boolean =>
+  SEVERITIES.indexOf(a) > SEVERITIES.indexOf(b);
+
+/** Stand for the container of files that have none. No blob container has a colon in its name. */
+export const LOCAL_DISK = 'folder:';
+export const LAKEHOUSE = 'onelake:';
+export const SCRIPT_OUTPUT = 'script:';
+
+/** Where an object's files lie, in the terms that events use. */
+export interface SourceAddress {
+  account?: string;
+  container: string;
+  folder: string;
+}
+
+/** How to reach a storage account: a secret that holds its connection string, or its URL and an Entra identity. */
+export type AccountAccess = { secret: string } | { url: string };
+
+export type Place =
+  | { kind: 'folder'; path: string }
+  | { kind: 'blob'; access: AccountAccess; container: string; prefix: string; oneLake: boolean };
+
+export type ConnectionType = 'azblob' | 'folder' | 'fabricfiles' | 'script' | 'skipbronze';
+
+/** An object with every layer of the configuration applied. */
+export interface ObjectSettings {
+  /** `connection/name`. */
+  id: string;
+  connection: string;
+  name: string;
+  type: ConnectionType;
+  /** False when it is switched off or `skipbronze`. */
+  active: boolean;
+  access?: AccountAccess;
+  address: SourceAddress;
+  filter: NamePattern;
+  exclude: RegExp;
+  marker?: NamePattern;
+  order: SourceOrder;
+  bronzeFolder: string;
+  mode: 'snapshot' | 'incremental';
+  startFromMs?: number;
+  expectedFiles?: number;
+  allowEmpty: boolean;
+  skipUnchanged: boolean;
+  unchangedCheck: 'metadata' | 'content';
+  maxUnchangedMs?: number;
+  unchangedSeverity: SeveritySetting;
+  /** Infinity when freshness is off. */
+  maxAgeMs: number;
+  criticalAgeMs: number;
+  /** With deadlines, `overdue` takes the place of `stale` and `silent`. */
+  schedule?: Schedule;
+  overdueCriticalMs?: number;
+  severity: SeveritySetting;
+  checksumSeverity: SeveritySetting;
+  onViolation: 'stop' | 'continue';
+  quietMs: number;
+  windowMaxMs: number;
+  settleMs: number;
+  reconcileMs: number;
+  tickMs: number;
+  timeZone: string;
+  /** Set where the type is `script`. */
+  script?: ScriptSettings;
+  /** When `run` starts the script or the pre step. */
+  runSchedule?: Schedule;
+  preNotebook?: NotebookSettings;
+  postNotebook?: NotebookSettings;
+  postScript?: ScriptSettings;
+  /** Set with `LoadTable`. */
+  table?: TableSettings;
+  /** Set with `MoveFilesToArchive`. */
+  archive?: ArchiveSettings;
+  /** Whether it, or another object in its folder, archives. Whichever is the last to pull a file moves it. */
+  sharesArchive?: boolean;
+}
+
+export function describeSource({ address: { container, folder } }: ObjectSettings): string {
+  if (container === SCRIPT_OUTPUT) return `the output of ${folder}`;
+  if (container === LOCAL_DISK || container === LAKEHOUSE) return folder;
+  return folder === '' ? container : `${container}/${folder}`;
+}
+
+export type HubSettings = { consumerGroup: string } & (
+  { secret: string; name?: string } | { namespace: string; name: string }
+);
+
+/** An account that is not known may be any. */
+export const isInAccount = (one: { account?: string }, other: { account?: string }): boolean =>
+  one.account === undefined || other.account === undefined || one.account === other.account;
+
+export const whyOff = ({ type }: ObjectSettings): string =>
+  type === 'skipbronze' ? 'its type is skipbronze' : 'IsActive or BronzeLoadSkip switches it off';

@@ -1,0 +1,47 @@
+import type { FileVersion } from '../model/files.js';
+import { compilePattern } from '../util/pattern.js';
+import { compareText } from '../util/text.js';
+
+export interface SourceOrder {
+  by: 'name' | 'modified' | RegExp;
+  descending: boolean;
+}
+
+export function parseOrder(text: string): SourceOrder {
+  const [, key = text, direction = ''] = /^(.*\S)\s+(asc|desc)$/is.exec(text) ?? [];
+  const word = key.toLowerCase();
+  return {
+    by: word === 'name' || word === 'modified' ? word : compilePattern(key).regex,
+    descending: direction.toLowerCase() === 'desc',
+  };
+}
+
+/** Puts the length before each run of digits, so that plain comparison orders the runs as numbers of any size. */
+const naturalKey = (text: string): string =>
+  text.replace(/\d+/g, (run) => {
+    const digits = run.replace(/^0+/, '');
+    return `${String(digits.length).padStart(4, '0')}${digits}`;
+  });
+
+function sortKey(file: FileVersion, by: SourceOrder['by']): string | number | undefined {
+  if (by === 'modified') return file.modifiedMs;
+  if (by === 'name') return naturalKey(file.name);
+  const match = by.exec(file.name);
+  if (!match) return undefined;
+  const groups: (string | undefined)[] = match.length > 1 ? match.slice(1) : match;
+  // No name holds a NUL, and it sorts first: the groups compare one by one.
+  return groups.map((group) => naturalKey(group ?? '')).join('\0');
+}
+
+export function orderFiles<T extends FileVersion>(files: readonly T[], { by, descending }: SourceOrder): T[] {
+  if (files.length < 2) return [...files];
+  const direction = descending ? -1 : 1;
+  return files
+    .map((file) => ({ file, key: sortKey(file, by), name: naturalKey(file.name) }))
+    .sort((a, b) => {
+      if (a.key === b.key) return compareText(a.name, b.name) || compareText(a.file.name, b.file.name);
+      if (a.key === undefined || b.key === undefined) return a.key === undefined ? 1 : -1;
+      return a.key < b.key ? -direction : direction;
+    })
+    .map(({ file }) => file);
+}

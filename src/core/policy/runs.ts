@@ -1,0 +1,87 @@
+import { commitVerdicts, reportFacts } from '../freshness/reports.js';
+import type { Fact, LandedFile, PlannedFile, Run } from '../ledger/facts.js';
+import type { ObjectState, Sweep } from '../ledger/state.js';
+import { pulledFile, scriptFields } from '../model/actions.js';
+import type { Pull } from '../model/decision.js';
+import type { ObjectSettings } from '../model/settings.js';
+import { HOUR_MS, isoTime } from '../util/time.js';
+import { localMs } from '../util/wallClock.js';
+import { stepsOf } from './tasks.js';
+
+export const MAX_FILES_PER_RUN = 1000;
+const MANIFEST_FORMAT = 1;
+
+/** A snapshot is one run however large it is. */
+export function splitIntoRuns(object: ObjectSettings, pull: Pull): Pull[] {
+  if (object.mode === 'snapshot' || pull.files.length <= MAX_FILES_PER_RUN) return [pull];
+  return Array.from({ length: Math.ceil(pull.files.length / MAX_FILES_PER_RUN) }, (_, index) => ({
+    reason: index > 0 && pull.reason === 'first_run' ? 'changed' : pull.reason,
+    files: pull.files.slice(index * MAX_FILES_PER_RUN, (index + 1) * MAX_FILES_PER_RUN),
+  }));
+}
+
+const dateDigits = (iso: string) => iso.slice(0, 4) + iso.slice(5, 7) + iso.slice(8, 10);
+const minuteDigits = (iso: string) => iso.slice(11, 13) + iso.slice(14, 16);
+
+/** Fixes every name that a run will write. `entry` is the ledger's length, which orders runs of one second. */
+export function planRun(
+  object: ObjectSettings,
+  { reason, files, script }: Pull,
+  { nowMs, entry, randomHex }: { nowMs: number; entry: number; randomHex: () => string },
+): Run {
+  const inPlace = object.type === 'fabricfiles';
+  const root = `Files/${object.bronzeFolder}`;
+  const utc = isoTime(nowMs);
+  const local = object.timeZone === 'UTC' ? utc : isoTime(localMs(nowMs, object.timeZone));
+  const folder = `${root}/${object.name}/${dateDigits(script?.backfill ?? local)}/${minuteDigits(local)}_`;
+  const id = `${dateDigits(utc)}T${minuteDigits(utc)}${utc.slice(17, 19)}Z_${String(entry).padStart(8, '0')}_${randomHex()}`;
+  const steps = stepsOf(object);
+  return {
+    id,
+    startedMs: nowMs,
+    reason,
+    mode: object.mode,
+    manifest: inPlace
+      ? `${root}/_tracking/landfall/${object.name}/${id}.json`
+      : `${root}/${object.name}/_tracking/landfall/${id}.json`,
+    files: files.map(({ name, size, etag, modifiedMs, md5 }) => {
+      const destination = inPlace ? `${root}/${name}` : `${folder}${randomHex()}_${name}`;
+      return { name, size, etag, modifiedMs, md5, destination };
+    }),
+    script,
+    steps: steps.length > 0 ? steps : undefined,
+  };
+}
+
+/** `md5` is that of the bytes that were copied. */
+export function landedFile(file: PlannedFile, md5 = file.md5): LandedFile {
+  if (md5 === file.md5) return file;
+  return file.md5 === undefined ? { ...file, md5 } : { ...file, md5, claimedMd5: file.md5 };
+}
+
+export const commitFacts = (
+  { object, now }: { object: ObjectSettings; now: () => number },
+  state: ObjectState,
+  run: Run<LandedFile>,
+  strays: string[],
+): Fact[] => [{ type: 'commit', run, strays }, ...reportFacts(state, commitVerdicts(object, run), now())];
+
+/** Depends only on the ledger, so that writing it again changes nothing. */
+export const manifestOf = (object: ObjectSettings, run: Run<LandedFile>, committedMs: number) => ({
+  format: MANIFEST_FORMAT,
+  run: run.id,
+  connection: object.connection,
+  object: object.name,
+  mode: run.mode,
+  reason: run.reason,
+  startedAt: isoTime(run.startedMs),
+  committedAt: isoTime(committedMs),
+  ...(run.script && { ...scriptFields(run.script), backfill: run.script.backfill }),
+  files: run.files.map((file) => ({ ...pulledFile(file), claimedMd5: file.claimedMd5 })),
+});
+
+/** Strays are deleted at once, and again when a second process that was copying them has surely stopped. */
+export const sweepDueMs = ({ endedMs, sweptOnce }: Sweep): number => (sweptOnce ? endedMs + HOUR_MS : endedMs);
+
+export const nextSweepMs = ({ sweeps }: ObjectState): number =>
+  sweeps.reduce((next, sweep) => Math.min(next, sweepDueMs(sweep)), Infinity);

@@ -1,0 +1,38 @@
+import type { FileVersion } from '../model/files.js';
+import type { ObjectSettings } from '../model/settings.js';
+import { commonPrefix } from '../util/text.js';
+
+type NameRole = 'data' | 'marker' | 'temporary';
+
+/** The name that a temporary file will have once its upload is done. */
+export const finalName = (object: ObjectSettings, name: string): string => name.replace(object.exclude, '');
+
+/** What a base name in the object's folder is to that object, if anything. */
+export function roleOf(object: ObjectSettings, name: string): NameRole | undefined {
+  if (object.type === 'fabricfiles' && name.endsWith('_fileinfo.json')) return undefined;
+  if (object.exclude.test(name)) return object.filter.regex.test(finalName(object, name)) ? 'temporary' : undefined;
+  if (object.marker?.regex.test(name)) return 'marker';
+  return object.filter.regex.test(name) ? 'data' : undefined;
+}
+
+export interface Selection {
+  files: FileVersion[];
+  markers: FileVersion[];
+  temporaries: FileVersion[];
+}
+
+export function selectFiles(object: ObjectSettings, found: readonly FileVersion[]): Selection {
+  const selection: Selection = { files: [], markers: [], temporaries: [] };
+  const startFromMs = object.startFromMs ?? -Infinity;
+  for (const file of found) {
+    const role = file.modifiedMs >= startFromMs ? roleOf(object, file.name) : undefined;
+    if (role === 'data') selection.files.push(file);
+    else if (role === 'marker') selection.markers.push(file);
+    else if (role === 'temporary') selection.temporaries.push(file);
+  }
+  return selection;
+}
+
+/** What every name of interest starts with, which lets a listing leave the others out. */
+export const listingPrefix = ({ filter, marker }: ObjectSettings): string =>
+  commonPrefix(filter.prefix, (marker ?? filter).prefix);

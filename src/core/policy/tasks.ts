@@ -1,0 +1,101 @@
+import type { CommitStep, Owed } from '../ledger/facts.js';
+import type { Journal } from '../ledger/journal.js';
+import type { ObjectState } from '../ledger/state.js';
+import { retryDelayMs } from '../model/result.js';
+import type { ObjectSettings } from '../model/settings.js';
+import { HOUR_MS, SECOND_MS } from '../util/time.js';
+
+/** Each chore has a report of its own, which no check raises or rests on. */
+export const CHORE_FAILURES = ['pre_step_failed', 'load_failed', 'handoff_failed', 'archive_failed'] as const;
+export type ChoreFailure = (typeof CHORE_FAILURES)[number];
+
+export type ChoreProgress =
+  /** One piece is done, and there may be more. */
+  | 'advanced'
+  /** Nothing is left. */
+  | 'clear'
+  /** Its time has not come. */
+  | 'waiting'
+  /** Another process is at it. */
+  | 'taken'
+  /** Fabric did not run the notebook, since it was running already. */
+  | 'deduped';
+
+/** Work beside an object's checks, which never holds them up. What is left to do is in the ledger. */
+export interface Chore {
+  readonly failure: ChoreFailure;
+  /** Does the next piece of work, or throws why it cannot. */
+  attempt(journal: Journal): Promise<ChoreProgress>;
+}
+
+export interface Chores {
+  preStep?: Chore;
+  load?: Chore;
+  handOff?: Chore;
+  archive?: Chore;
+}
+
+/** What follows each of the object's commits, in order. */
+export function stepsOf({ table, postNotebook, postScript }: ObjectSettings): CommitStep[] {
+  const steps: CommitStep[] = [];
+  if (table) steps.push('load');
+  if (postNotebook) steps.push('notebook');
+  if (postScript) steps.push('script');
+  return steps;
+}
+
+/** The oldest commit that still owes one of these steps. */
+export const nextOwed = ({ owed }: ObjectState, steps: readonly CommitStep[]): Owed | undefined =>
+  owed.find((each) => each.steps.some((step) => steps.includes(step)));
+
+export function withOwed(owed: readonly Owed[], more: readonly Owed[]): Owed[] {
+  const byEntry = new Map(owed.map((each) => [each.entry, each]));
+  for (const each of more) {
+    byEntry.set(each.entry, { ...each, steps: [...each.steps, ...(byEntry.get(each.entry)?.steps ?? [])] });
+  }
+  return [...byEntry.values()].sort((a, b) => a.entry - b.entry);
+}
+
+export const withoutStep = (owed: readonly Owed[], runId: string, done: CommitStep): Owed[] =>
+  owed
+    .map((each) => (each.runId === runId ? { ...each, steps: each.steps.filter((step) => step !== done) } : each))
+    .filter(({ steps }) => steps.length > 0);
+
+/** When the script or the pre step is to start. After an outage that lies in the past, and it starts once. */
+export function startDueMs({ runSchedule }: ObjectSettings, { startedMs, watchedSinceMs }: ObjectState): number {
+  const sinceMs = startedMs ?? watchedSinceMs;
+  return runSchedule && sinceMs !== undefined ? runSchedule.after(sinceMs) : Infinity;
+}
+
+export const isScriptDue = (object: ObjectSettings, state: ObjectState, nowMs: number): boolean =>
+  object.preNotebook && object.runSchedule ? state.prepared === true : startDueMs(object, state) <= nowMs;
+
+/** A check that neither runs the script nor writes a manifest for it cannot tell whether its failure is over. */
+export const leavesScriptUntried = (object: ObjectSettings, state: ObjectState, nowMs: number): boolean =>
+  object.script !== undefined && !isScriptDue(object, state, nowMs) && !state.plan && state.unpublished.length === 0;
+
+/** The oldest run to hand off. It waits for its manifest, and for its load, which a notebook may want to read. */
+export function nextHandOff(object: ObjectSettings, state: ObjectState): Owed | 'clear' | 'waiting' {
+  const handOffs = stepsOf(object).filter((step) => step !== 'load');
+  const owed = nextOwed(state, handOffs);
+  if (!owed) return 'clear';
+  const isLoading = object.table !== undefined && owed.steps.includes('load');
+  return isLoading || state.unpublished.some(({ run }) => run.id === owed.runId) ? 'waiting' : owed;
+}
+
+/** By then the notebook has been busy for a quarter of an hour. */
+export const DEDUPED_TO_REPORT = 10;
+/** How soon to see whether the process that has a chore has finished it, or died. */
+export const TAKEN_DELAY_MS = 15 * SECOND_MS;
+
+/** Each try of a notebook starts Spark, so those back off further. */
+export const choreDelayMs = ({ failure }: Chore, setbacks: number): number =>
+  retryDelayMs(setbacks, failure === 'handoff_failed' || failure === 'pre_step_failed' ? HOUR_MS : undefined);
+
+/** A chore that has left the configuration can no longer end its own reports. */
+export const removedChores = ({ preNotebook, table, postNotebook, postScript, sharesArchive }: ObjectSettings) => ({
+  ...(!preNotebook && { pre_step_failed: null }),
+  ...(!table && { load_failed: null, row_mismatch: null, date_conversion: null }),
+  ...(!postNotebook && !postScript && { handoff_failed: null }),
+  ...(!sharesArchive && { archive_failed: null }),
+});

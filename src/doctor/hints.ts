@@ -1,0 +1,86 @@
+import type { Subject, Trial } from './probe.js';
+
+type Tried = Pick<Trial, 'subject' | 'way'>;
+type Mend = string | ((tried: Tried) => string);
+
+const SETTINGS: Record<Subject, string> = {
+  secret: 'Keyvault',
+  source: 'StorageAccount (or the connection string), Container and SourceFolder',
+  bronze: 'Bronze',
+  state: 'State',
+  hub: 'Events.EventHub',
+  script: 'the script, and its name in ScriptName or PostBronzeScript',
+  notebook: 'Notebook, Workspace and FabricApiUrl',
+};
+
+const NOTEBOOK_ROLE = 'Give the identity the role "Contributor" in the notebook\'s workspace';
+
+function afterRefusal({ subject, way }: Tried): string {
+  const reads = subject === 'source';
+  if (subject === 'hub') {
+    return way === 'secret'
+      ? 'Put a current connection string with the Listen right in the secret.'
+      : 'Give the identity the role "Azure Event Hubs Data Receiver" on the hub.';
+  }
+  if (subject === 'notebook')
+    return `${NOTEBOOK_ROLE}, and let the tenant allow service principals to use Fabric APIs.`;
+  if (way === 'onelake') {
+    return 'Give the identity the role "Contributor" in the Fabric workspace, and let the tenant allow apps outside Fabric to reach OneLake.';
+  }
+  if (way === 'identity') {
+    return `Give the identity the role "Storage Blob Data ${reads ? 'Reader' : 'Contributor'}" on the container.`;
+  }
+  const rights = reads ? 'read and list' : 'read, list, create, write and delete';
+  return `Put a current connection string in the secret. A SAS needs the rights to ${rights}.`;
+}
+
+const network = ({ subject }: Tried) =>
+  `Check ${SETTINGS[subject]}, and that DNS and the firewall let this machine reach it${subject === 'hub' ? ' on port 5671' : ''}.`;
+
+/** By the codes that the services and the system put in a failure. The first that fits is taken. */
+const MENDS: [RegExp, Mend][] = [
+  [
+    /no Entra identity could sign in/,
+    'Give the host a managed identity (with AZURE_CLIENT_ID if it is user-assigned), set AZURE_TENANT_ID, AZURE_CLIENT_ID and AZURE_CLIENT_SECRET, or run az login.',
+  ],
+  [/ is missing: set LANDFALL_SECRET_/, 'Set that variable, or Keyvault.'],
+  [/the secret "\S+" (is missing from|in) the vault/, 'Give the secret a value in the vault, or correct its name.'],
+  [/the secret "\S+" does not hold/, 'Put the whole connection string in the secret, as the Azure portal shows it.'],
+  [/the address in the secret/, 'Put the whole address in the secret.'],
+  [/the identity sees no/, `${NOTEBOOK_ROLE}, or correct Notebook and Workspace.`],
+  [/SecretDisabled|disabled secret/, 'Enable the secret in the vault.'],
+  [
+    /ForbiddenByFirewall|Client address is not authorized|Public network access is disabled/,
+    "Let this machine through the vault's firewall.",
+  ],
+  [
+    /did not give the secret.*HTTP 40[13]/,
+    'Give the identity the role "Key Vault Secrets User" on the vault, or Get on secrets in its access policy.',
+  ],
+  [/did not give the secret/, network({ subject: 'secret', way: 'identity' })],
+  [/KeyBasedAuthenticationNotPermitted/, 'The account takes no keys. Reach it by its address, with an Entra identity.'],
+  [/cannot make the missing container/, 'Make the container, or grant the right to make it on the account.'],
+  [
+    /AuthorizationFailure/,
+    (tried) => `${afterRefusal(tried)} If that is so, let this machine through the account's firewall.`,
+  ],
+  [/HTTP 40[13]|Authentication|UnauthorizedError/, afterRefusal],
+  [/BlobArchived/, 'Move the blob out of the archive tier, or leave it out with StartFrom.'],
+  [
+    /MessagingEntityNotFound|ServiceCommunicationError.*could not be found/,
+    'Make the hub and its consumer group, or correct Name and ConsumerGroup in Events.EventHub.',
+  ],
+  [/ContainerNotFound/, ({ subject }) => `Correct ${subject === 'source' ? 'Container' : SETTINGS[subject]}.`],
+  [/the folder .* does not exist/, 'Make or mount the folder, or correct SourceFolder.'],
+  [/EACCES|EPERM|EROFS/, ({ subject }) => `Let this user ${subject === 'source' ? 'read' : 'write in'} the folder.`],
+  [/ENOSPC|EDQUOT/, 'Make room on the disk.'],
+  [/only if absent|ENOTSUP/, 'Put State in a blob container, or on a file system with hard links.'],
+  [/ENOTFOUND|EAI_AGAIN|ECONN|ETIMEDOUT|E\w+UNREACH|no answer|socket hang up/, network],
+];
+
+/** The role or the setting that a failure asks for. */
+export function mendFor(tried: Tried, failure: string): string {
+  const known = tried.subject === 'script' ? undefined : MENDS.find(([pattern]) => pattern.test(failure));
+  const mend = known?.[1] ?? `Check ${SETTINGS[tried.subject]}.`;
+  return typeof mend === 'string' ? mend : mend(tried);
+}

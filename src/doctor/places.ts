@@ -1,0 +1,82 @@
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { requireBronze, type Config } from '../config/load.js';
+import type { FileStore } from '../core/model/ports.js';
+import type { Place } from '../core/model/settings.js';
+import { describeError, LandfallError } from '../core/util/errors.js';
+import { joinPath } from '../core/util/paths.js';
+import { randomHex, type Resources } from '../runtime/resources.js';
+import { describeServiceError } from '../storage/azureErrors.js';
+import { BlobStore } from '../storage/blobStore.js';
+import { collect } from '../storage/bytes.js';
+import { FolderStore } from '../storage/folderStore.js';
+import { answeredIn } from '../timeout.js';
+import { ANSWER_MS, describeContainer, wayOf, type Trial, type Way } from './probe.js';
+
+type Use = 'bronze' | 'state';
+type BlobPlace = Extract<Place, { kind: 'blob' }>;
+
+const BYTES = Buffer.from('Written by landfall doctor. It may be deleted.\n');
+const WORKED = 'wrote, read and deleted a file';
+
+const probeName = () => `landfall-doctor-${randomHex()}`;
+/** A lakehouse takes files nowhere else. */
+const folderFor = (use: Use) => (use === 'bronze' ? 'Files' : '');
+
+const doing = <T>(what: string, work: Promise<T>): Promise<T> =>
+  answeredIn(ANSWER_MS, work).catch((error: unknown) => {
+    throw new LandfallError(`cannot ${what}: ${describeServiceError(error)}`);
+  });
+
+async function tryStore(store: FileStore, use: Use): Promise<void> {
+  const name = `.${probeName()}`;
+  await doing('list', store.list('', name));
+  await doing<unknown>('write', use === 'state' ? store.create(name, BYTES) : store.put(name, BYTES));
+  try {
+    await doing('read', collect(store.read(name)));
+    if (use === 'state' && (await doing('write', store.create(name, BYTES)))) {
+      throw new LandfallError('it overwrote a file when asked to create it only if absent');
+    }
+  } finally {
+    await doing(`delete ${name}, which is left behind`, store.delete(name));
+  }
+}
+
+/** A folder that is not there yet is tried in the one in which it would be made. */
+async function tryFolder(path: string, use: Use): Promise<string> {
+  let existing = join(path, folderFor(use));
+  while (!existsSync(existing) && existing !== dirname(existing)) existing = dirname(existing);
+  await tryStore(new FolderStore(existing), use);
+  return existsSync(path) ? WORKED : `will be made when needed; ${WORKED} in ${existing}`;
+}
+
+/** Nor is a missing container made: deleting it again could take a starting processor's files with it. */
+async function tryContainer({ stores }: Resources, place: BlobPlace, use: Use): Promise<string> {
+  const tryIn = (name: string) =>
+    tryStore(new BlobStore(stores.container(place.access, name, false), joinPath(place.prefix, folderFor(use))), use);
+  try {
+    await tryIn(place.container);
+    return WORKED;
+  } catch (error) {
+    if (place.oneLake || !describeError(error).includes('ContainerNotFound')) throw error;
+  }
+  const name = probeName();
+  const client = await stores.container(place.access, name, false).client();
+  await doing(`make the missing container "${place.container}"`, client.create());
+  await tryIn(name).finally(() => doing(`delete the container ${name}, which is left behind`, client.delete()));
+  return `will be made when needed; ${WORKED} in a temporary container`;
+}
+
+function placeWay(place: Place): Way {
+  if (place.kind === 'folder') return 'folder';
+  return place.oneLake ? 'onelake' : wayOf(place.access);
+}
+
+export const bronzeWay = (config: Config): Way => placeWay(requireBronze(config));
+
+export function placeTrial(resources: Resources, use: Use, place: Place): Trial {
+  const trial = { subject: use, way: placeWay(place) };
+  if (place.kind === 'folder') return { ...trial, target: place.path, run: () => tryFolder(place.path, use) };
+  const target = describeContainer(place.access, joinPath(place.container, place.prefix));
+  return { ...trial, target, run: () => tryContainer(resources, place, use) };
+}

@@ -1,0 +1,44 @@
+import { activeObjects, type Config } from '../config/load.js';
+import { addressProblem } from '../core/model/sinkSettings.js';
+import { LandfallError } from '../core/util/errors.js';
+import type { Resources } from '../runtime/resources.js';
+import { answeredIn } from '../timeout.js';
+import { ANSWER_MS, type Trial } from './probe.js';
+
+type Scheme = Parameters<typeof addressProblem>[1];
+
+/** Every secret's name, with the scheme of the address that it should hold, if any. */
+function secretsIn(config: Config): Map<string, Scheme | undefined> {
+  const secrets = new Map<string, Scheme | undefined>();
+  const add = (name: string | undefined, scheme?: Scheme) => {
+    if (name !== undefined) secrets.set(name, scheme ?? secrets.get(name));
+  };
+  const addIfNamed = (way: object | undefined, scheme?: Scheme) =>
+    add((way as { secret?: string } | undefined)?.secret, scheme);
+
+  for (const { access } of activeObjects(config)) addIfNamed(access);
+  for (const place of [config.bronze, config.state]) if (place?.kind === 'blob') addIfNamed(place.access);
+  addIfNamed(config.hub);
+  for (const keys of [config.webhook, config.http]) for (const name of keys?.secrets ?? []) add(name);
+  addIfNamed(config.heartbeat?.address, 'http');
+  for (const { target } of config.sinks) {
+    if ('address' in target) addIfNamed(target.address, target.type === 'email' ? 'smtp' : 'http');
+    if ('keySecret' in target) add(target.keySecret);
+  }
+  return secrets;
+}
+
+async function trySecret({ config, secrets }: Resources, name: string, scheme?: Scheme): Promise<string> {
+  const value = await answeredIn(ANSWER_MS, secrets.read(name));
+  const problem = scheme && addressProblem(value, scheme);
+  if (problem) throw new LandfallError(`the address in the secret "${name}" ${problem}`);
+  return `read from ${config.vaultUrl ?? 'the environment'}`;
+}
+
+export const secretTrials = (resources: Resources): Trial[] =>
+  [...secretsIn(resources.config)].map(([name, scheme]) => ({
+    subject: 'secret',
+    target: name,
+    way: 'identity',
+    run: () => trySecret(resources, name, scheme),
+  }));

@@ -1,0 +1,63 @@
+import pLimit from 'p-limit';
+import type { ObjectSettings } from '../core/model/settings.js';
+import { selectFiles } from '../core/policy/select.js';
+import { describeError, hasStoreCode, LandfallError } from '../core/util/errors.js';
+import { joinPath } from '../core/util/paths.js';
+import { count } from '../core/util/text.js';
+import { SECOND_MS } from '../core/util/time.js';
+import type { Resources } from '../runtime/resources.js';
+import { collect } from '../storage/bytes.js';
+import { answeredIn, orAfter } from '../timeout.js';
+import { bronzeWay } from './places.js';
+import { ANSWER_MS, describeContainer, wayOf, type Trial } from './probe.js';
+
+const FOLDERS_AT_ONCE = 8;
+/** A folder too large to list in this time is not at fault, and goes without a sample. */
+const SAMPLE_MS = 3 * SECOND_MS;
+const NO_SUCH_NAME = '.landfall-doctor';
+
+/** Says whether there was a file to read a byte of. */
+async function tryFolder(resources: Resources, object: ObjectSettings): Promise<boolean> {
+  const { store, folder } = resources.sourceOf(object);
+  // Listing and reading are separate rights, and asking for a name that is not there tries each at no cost.
+  await answeredIn(ANSWER_MS, store.list(folder, NO_SUCH_NAME));
+  await answeredIn(ANSWER_MS, store.stat(joinPath(folder, NO_SUCH_NAME)));
+
+  const listing = await orAfter(SAMPLE_MS, store.list(folder), () => undefined);
+  const files = (listing?.files ?? []).filter(({ size }) => size > 0);
+  const newest = selectFiles(object, files).files.sort((a, b) => b.modifiedMs - a.modifiedMs)[0];
+  if (!newest) return false;
+  const byte = collect(store.read(joinPath(folder, newest.name), { range: { offset: 0, length: 1 } }));
+  await answeredIn(ANSWER_MS, byte).catch((error: unknown) => {
+    if (!hasStoreCode(error, 'not_found', 'changed')) throw error;
+  });
+  return true;
+}
+
+async function tryFolders(resources: Resources, folders: ReadonlyMap<string, ObjectSettings>): Promise<string> {
+  const limit = pLimit(FOLDERS_AT_ONCE);
+  const named = (object: ObjectSettings) =>
+    tryFolder(resources, object).catch((error: unknown) => {
+      throw new LandfallError(`for ${object.id}: ${describeError(error)}`);
+    });
+  // The first failure ends it, or an account that does not answer would be waited for once per folder.
+  const read = await limit.map(folders.values(), named).finally(() => limit.clearQueue());
+  return `listed ${count(folders.size, 'folder')}, read from ${count(read.filter(Boolean).length, 'file')}`;
+}
+
+function whereIs({ type, access, address }: ObjectSettings, { config }: Resources): Pick<Trial, 'target' | 'way'> {
+  if (access) return { target: describeContainer(access, address.container), way: wayOf(access) };
+  return type === 'folder' ? { target: address.folder, way: 'folder' } : { target: 'Bronze', way: bronzeWay(config) };
+}
+
+/** One trial for each container or local folder, however many objects share it. */
+export function sourceTrials(resources: Resources, objects: readonly ObjectSettings[]): Trial[] {
+  const trials = new Map<string, Trial & { folders: Map<string, ObjectSettings> }>();
+  for (const object of objects.filter(({ type }) => type !== 'script')) {
+    const where = whereIs(object, resources);
+    const folders = trials.get(where.target)?.folders ?? new Map<string, ObjectSettings>();
+    if (!folders.has(object.address.folder)) folders.set(object.address.folder, object);
+    trials.set(where.target, { subject: 'source', ...where, folders, run: () => tryFolders(resources, folders) });
+  }
+  return [...trials.values()];
+}

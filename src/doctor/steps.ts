@@ -1,0 +1,40 @@
+import type { NotebookSettings } from '../core/model/notebooks.js';
+import type { ScriptSettings } from '../core/model/scripts.js';
+import type { ObjectSettings } from '../core/model/settings.js';
+import { LandfallError } from '../core/util/errors.js';
+import { FabricApi } from '../effects/fabric/api.js';
+import { findNotebook } from '../effects/fabric/names.js';
+import { scriptProblem } from '../effects/scripts/inspect.js';
+import type { Resources } from '../runtime/resources.js';
+import { ANSWER_MS, type Trial } from './probe.js';
+
+async function tryScript(script: ScriptSettings): Promise<string> {
+  const problem = await scriptProblem(script);
+  if (problem) throw new LandfallError(`it ${problem}`);
+  return 'parsed, not run';
+}
+
+async function tryNotebook(api: FabricApi, notebook: NotebookSettings): Promise<string> {
+  const signal = AbortSignal.timeout(2 * ANSWER_MS);
+  try {
+    await api.call(await findNotebook(api, notebook, signal), { method: 'GET', signal });
+    return 'found, not run';
+  } catch (error) {
+    throw signal.aborted ? new LandfallError('there was no answer') : error;
+  }
+}
+
+/** One trial for each script and notebook, however many objects share it. */
+export function stepTrials({ credential }: Resources, objects: readonly ObjectSettings[]): Trial[] {
+  const api = new FabricApi(credential, { tries: 2 });
+  const trials = new Map<string, Trial>();
+  for (const script of objects.flatMap((object) => [object.script ?? [], object.postScript ?? []].flat())) {
+    trials.set(script.path, { subject: 'script', target: script.name, way: 'folder', run: () => tryScript(script) });
+  }
+  for (const notebook of objects.flatMap((object) => [object.preNotebook ?? [], object.postNotebook ?? []].flat())) {
+    const target = `${notebook.workspace}/${notebook.notebook}`;
+    const run = () => tryNotebook(api, notebook);
+    trials.set(`${notebook.apiUrl}/${target}`, { subject: 'notebook', target, way: 'identity', run });
+  }
+  return [...trials.values()];
+}

@@ -1,9 +1,0 @@
-import type { LandedFile, Owed, Run } from '../../core/facts.js';
-import type { KeptLedger } from '../../core/ports.js';
-
-export async function owedRun(ledger: KeptLedger, { entry, runId }: Owed): Promise<Run<LandedFile>> {
-  const { facts } = await ledger.entry(entry);
-  const commit = facts.find((fact) => fact.type === 'commit');
-  if (commit?.run.id !== runId) throw new Error(`entry ${entry} of the ledger does not commit the run ${runId}`);
-  return commit.run;
-}

@@ -1,0 +1,37 @@
+import type { Journal } from '../core/ledger/journal.js';
+import type { Pull } from '../core/model/decision.js';
+import type { FileVersion } from '../core/model/files.js';
+import type { Puller } from '../core/model/ports.js';
+import { commitFacts, landedFile, planRun, splitIntoRuns } from '../core/policy/runs.js';
+
+const NOTHING = Promise.resolve(undefined);
+
+/** For a replay or a dry run. No byte moves and nothing can fail, so a run is committed with no plan before it. */
+export class PaperPuller implements Puller {
+  constructor(
+    private readonly randomHex: () => string,
+    /** What a copy would find. */
+    private readonly md5Of: (file: FileVersion) => string | undefined = ({ md5 }) => md5,
+  ) {}
+
+  /** A dry run may meet a real process's open run. */
+  async resume(journal: Journal): Promise<void> {
+    await journal.recordIf((state) => state.plan && commitFacts(journal, state, state.plan.run, []));
+  }
+
+  async pull(journal: Journal, pull: Pull): Promise<undefined> {
+    const { object, state } = journal;
+    for (const part of splitIntoRuns(object, pull)) {
+      const run = planRun(object, part, { nowMs: journal.now(), entry: state.entries, randomHex: this.randomHex });
+      run.files = run.files.map((file) => landedFile(file, this.md5Of(file)));
+      const facts = commitFacts(journal, state, run, []);
+      facts.push({ type: 'published', runId: run.id });
+      await journal.record(facts);
+    }
+    return undefined;
+  }
+
+  tidy(): Promise<undefined> {
+    return NOTHING;
+  }
+}

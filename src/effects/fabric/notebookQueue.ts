@@ -1,0 +1,36 @@
+import pLimit, { type LimitFunction } from 'p-limit';
+import { notebookKey, type NotebookSettings } from '../../core/model/notebooks.js';
+
+/** Runs the notebook, and says whether Fabric did. */
+type Job = () => Promise<boolean>;
+
+/**
+ * Objects that share a notebook start it side by side. Where Fabric declines that, they take turns: backing off alone,
+ * all but one would run out of tries for as long as that one's job lasts.
+ */
+export class NotebookTurns {
+  private readonly lines = new Map<string, { running: Set<Promise<boolean>>; queue: LimitFunction }>();
+
+  /** Resolves with false only when no job of this process was in the way. */
+  async take(notebook: NotebookSettings, job: Job): Promise<boolean> {
+    const key = notebookKey(notebook);
+    const line = this.lines.get(key) ?? { running: new Set(), queue: pLimit(1) };
+    this.lines.set(key, line);
+    const { running, queue } = line;
+    const start: Job = () => {
+      const started = job();
+      running.add(started);
+      return started.finally(() => running.delete(started));
+    };
+
+    if (await start()) return true;
+    if (running.size === 0 && queue.activeCount === 0) return false;
+    return queue(async () => {
+      do {
+        await Promise.allSettled(running);
+        if (await start()) return true;
+      } while (running.size > 0);
+      return false;
+    });
+  }
+}

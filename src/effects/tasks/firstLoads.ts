@@ -1,0 +1,23 @@
+import type { Owed } from '../../core/ledger/facts.js';
+import type { ObjectState } from '../../core/ledger/state.js';
+import type { KeptLedger } from '../../core/model/ports.js';
+import type { ObjectSettings } from '../../core/model/settings.js';
+import { nextOwed } from '../../core/policy/tasks.js';
+
+const isUnbegun = (state: ObjectState) => !state.hasLoaded && !nextOwed(state, ['load']);
+
+/** Where nothing was ever loaded, puts the pulls from before `LoadTable` was set in line for it. */
+export async function oweFirstLoads({ table }: ObjectSettings, ledger: KeptLedger, nowMs: number): Promise<void> {
+  await ledger.catchUp();
+  const latest = ledger.state.trail.commit.at(-1);
+  if (!isUnbegun(ledger.state) || latest === undefined) return;
+  const owed: Owed[] = [];
+  let entry = table?.mode === 'overwrite' ? latest - 1 : 0;
+  for await (const { facts } of ledger.entriesAfter(entry)) {
+    entry++;
+    for (const fact of facts) if (fact.type === 'commit') owed.push({ entry, runId: fact.run.id, steps: ['load'] });
+  }
+  await ledger.append((state) =>
+    isUnbegun(state) ? { atMs: nowMs, cause: 'manual', facts: [{ type: 'owed', owed }] } : undefined,
+  );
+}

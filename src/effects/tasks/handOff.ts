@@ -1,0 +1,60 @@
+import type { CommitStep, Fact, LandedFile, Run } from '../../core/ledger/facts.js';
+import type { Journal } from '../../core/ledger/journal.js';
+import type { KeptLedger } from '../../core/model/ports.js';
+import type { ScriptSettings } from '../../core/model/scripts.js';
+import { nextHandOff, type Chore, type ChoreProgress } from '../../core/policy/tasks.js';
+import { throughGate, type Gate } from '../../core/util/semaphore.js';
+import type { Leases } from '../leases.js';
+import { runNotebook, type Notebooks } from './notebookJob.js';
+import { owedRun } from './pendingRun.js';
+
+interface HandOffSurroundings {
+  notebooks: Notebooks;
+  runScript: (script: ScriptSettings, run: Run<LandedFile>) => Promise<void>;
+  leases: Leases;
+  /** Limits the hand-offs that run at once. */
+  gate: Gate;
+  signal: AbortSignal;
+}
+
+/** Hands an object's runs to its post notebook and then its post script: in order, and at least once. */
+export class HandOffChore implements Chore {
+  readonly failure = 'handoff_failed';
+
+  constructor(
+    private readonly ledger: KeptLedger,
+    private readonly around: HandOffSurroundings,
+  ) {}
+
+  async attempt(journal: Journal): Promise<ChoreProgress> {
+    const { leases, gate, signal } = this.around;
+    const next = nextHandOff(journal.object, journal.state);
+    if (typeof next === 'string') return next;
+    return throughGate(gate, journal.object.connection, 1, () =>
+      leases.holding(journal, 'handoff', () => this.handOff(journal), signal),
+    );
+  }
+
+  private async handOff(journal: Journal): Promise<ChoreProgress> {
+    const { postNotebook: notebook, postScript } = journal.object;
+    const owed = nextHandOff(journal.object, journal.state);
+    if (typeof owed === 'string') return owed;
+    const run = await owedRun(this.ledger, owed);
+    const finish = (step: CommitStep, ...more: Fact[]) =>
+      journal.recordIf((state) =>
+        state.owed.some(({ runId, steps }) => runId === run.id && steps.includes(step))
+          ? [{ type: 'step_done', step, runId: run.id }, ...more]
+          : undefined,
+      );
+
+    if (notebook && owed.steps.includes('notebook')) {
+      if (!(await runNotebook(journal, notebook, run, this.around))) return 'deduped';
+      await finish('notebook', { type: 'job', task: 'handoff' });
+    }
+    if (postScript && owed.steps.includes('script')) {
+      await this.around.runScript(postScript, run);
+      await finish('script');
+    }
+    return 'advanced';
+  }
+}

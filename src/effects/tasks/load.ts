@@ -1,0 +1,93 @@
+import { loadVerdicts, reportFacts } from '../../core/freshness/reports.js';
+import type { Fact, LandedFile, Owed } from '../../core/ledger/facts.js';
+import type { Journal } from '../../core/ledger/journal.js';
+import { LoadError, type Loaded, type TableLoader } from '../../core/model/loads.js';
+import type { KeptLedger, Logger } from '../../core/model/ports.js';
+import { adviseOn, filesWithout, isMadeUpFor } from '../../core/policy/loadOrder.js';
+import { nextOwed, type Chore, type ChoreProgress } from '../../core/policy/tasks.js';
+import { owedRun } from './pendingRun.js';
+
+/** What is known of the oldest run that is not loaded, kept so that each check need not find it out again. */
+interface Attempt {
+  runId: string;
+  files: LandedFile[];
+  leftOut: string[];
+  refusal?: LoadError;
+  /** The names in the runs that wait behind it, as far as the entry `through`. */
+  later: { names: Set<string>; through: number };
+}
+
+interface LoadOptions {
+  logger: Logger;
+  signal?: AbortSignal;
+  /** Leave out what cannot be read. */
+  skipUnreadable?: boolean;
+}
+
+/** Loads an object's runs into its table, in order. It needs no lease: the table itself takes each run only once. */
+export class LoadChore implements Chore {
+  readonly failure = 'load_failed';
+  private current?: Attempt;
+
+  constructor(
+    private readonly ledger: KeptLedger,
+    private readonly loader: () => Promise<TableLoader>,
+    private readonly options: LoadOptions,
+  ) {}
+
+  async attempt(journal: Journal): Promise<ChoreProgress> {
+    const owed = nextOwed(journal.state, ['load']);
+    if (!owed) return 'clear';
+    if (this.current?.runId !== owed.runId) {
+      const { files } = await owedRun(this.ledger, owed);
+      this.current = { runId: owed.runId, files, leftOut: [], later: { names: new Set(), through: owed.entry } };
+    }
+    const { current } = this;
+    let loaded: Loaded | undefined;
+    while (!loaded && current.files.length > 0) {
+      if (nextOwed(journal.state, ['load'])?.runId !== owed.runId) return 'advanced';
+      if (current.refusal) await this.getPast(journal, current, current.refusal);
+      else loaded = await this.load(journal, owed, current);
+    }
+
+    const { runId, leftOut } = current;
+    const facts: Fact[] = [{ type: 'step_done', step: 'load', runId, ...(leftOut.length > 0 && { leftOut }) }];
+    if (loaded) facts.push({ type: 'load', runId, ...loaded });
+    await journal.recordIf((state) => {
+      if (nextOwed(state, ['load'])?.runId !== runId) return undefined;
+      return loaded ? [...facts, ...reportFacts(state, loadVerdicts(journal.object, loaded), journal.now())] : facts;
+    });
+    this.current = undefined;
+    return 'advanced';
+  }
+
+  private async load({ object, state }: Journal, owed: Owed, current: Attempt): Promise<Loaded | undefined> {
+    // A ledger that was begun anew counts its entries from 1 again.
+    const once = { appId: `landfall:${object.id.toLowerCase()}:${state.watchedSinceMs ?? 0}`, version: owed.entry };
+    try {
+      return await (await this.loader()).load({ files: current.files, once, signal: this.options.signal });
+    } catch (error) {
+      if (!(error instanceof LoadError)) throw error;
+      // Another process may have got past this run meanwhile.
+      await this.ledger.catchUp();
+      current.refusal = error;
+      return undefined;
+    }
+  }
+
+  /** Leaves out what was refused, where a later run or a person makes up for it. */
+  private async getPast({ object, state }: Journal, current: Attempt, refusal: LoadError): Promise<void> {
+    const { later } = current;
+    for (const owed of state.owed.filter(({ entry, steps }) => entry > later.through && steps.includes('load'))) {
+      for (const { name } of (await owedRun(this.ledger, owed)).files) later.names.add(name);
+      later.through = owed.entry;
+    }
+    const isAsked = this.options.skipUnreadable === true && refusal.file !== undefined;
+    if (!isAsked && !isMadeUpFor(object, refusal, later.names)) throw adviseOn(object, refusal);
+
+    const kept = filesWithout(object, current.files, refusal);
+    const names = current.files.filter((file) => !kept.includes(file)).map(({ name }) => name);
+    this.options.logger.warn({ object: object.id, run: current.runId }, `Left out of the table: ${refusal.message}`);
+    Object.assign(current, { files: kept, leftOut: [...current.leftOut, ...names], refusal: undefined });
+  }
+}

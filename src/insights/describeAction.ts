@@ -1,0 +1,64 @@
+import type { PullReason } from '../core/ledger/facts.js';
+import type { Action, ActionFile } from '../core/model/actions.js';
+import { totalBytes } from '../core/model/files.js';
+import type { Loaded } from '../core/model/loads.js';
+import type { Basis } from '../core/policy/content.js';
+import { folderOf, joinPath } from '../core/util/paths.js';
+import { count, describeBytes, listSome } from '../core/util/text.js';
+
+export const PULL_REASONS: Record<PullReason, string> = {
+  first_run: 'first run',
+  changed: 'new or changed content',
+  redelivered: 'looks unchanged, but skipping is off',
+  unchanged_expired: 'unchanged for too long',
+  forced: 'forced',
+  backfill: 'backfill',
+};
+
+export const SKIP_BASES: Record<Basis, string> = {
+  etag: 'same ETag',
+  md5: 'same MD5',
+  size: 'same size, no MD5 to compare',
+};
+
+export const describeFiles = (files: readonly { size: number | null }[]): string =>
+  `${count(files.length, 'file')}, ${describeBytes(totalBytes(files))}`;
+
+export const describeLoad = ({ rows, table, mode, version }: Loaded): string =>
+  `${count(rows, 'row')} to Tables/${table} (${mode}, version ${version})`;
+
+const names = (files: readonly ActionFile[]) => listSome(files, (file) => file.name);
+
+/** An action in words: what kind it is, and what there is to say about it. */
+export function describeAction(action: Action): { label: string; detail: string } {
+  switch (action.type) {
+    case 'pull': {
+      const { files, reason } = action;
+      const first = files[0]?.destination ?? '';
+      const what =
+        files.length === 1 ? `${names(files)} to ${first}` : `${describeFiles(files)} to ${folderOf(first)}/`;
+      return { label: 'pull', detail: `${what} (${PULL_REASONS[reason]})` };
+    }
+    case 'load':
+      return { label: 'load', detail: describeLoad(action) };
+    case 'skip':
+      return { label: 'skip', detail: `${names(action.files)} unchanged (${SKIP_BASES[action.basis]})` };
+    case 'hold': {
+      const isCause = (file: ActionFile) => (action.reason === 'stale' ? file.ageHours !== undefined : file.size === 0);
+      return {
+        label: 'hold',
+        detail: `${action.reason}: ${names(action.files.filter(isCause))}. To release it: ${action.release}`,
+      };
+    }
+    case 'no_files':
+      return {
+        label: 'no_files',
+        detail: `nothing in ${joinPath(action.container ?? '', action.folder)} matches ${action.filter}`,
+      };
+    case 'report':
+      return {
+        label: action.state === 'firing' ? action.severity.toUpperCase() : 'resolved',
+        detail: `${action.kind}: ${action.message}`,
+      };
+  }
+}

@@ -1,0 +1,93 @@
+import type { Config } from '../../config/load.js';
+import type { ObjectState } from '../../core/ledger/state.js';
+import type { FileStore, KeptLedger } from '../../core/model/ports.js';
+import type { ObjectSettings } from '../../core/model/settings.js';
+import { baseName } from '../../core/util/paths.js';
+import { smallest } from '../../core/util/statistics.js';
+import { DAY_MS, HOUR_MS } from '../../core/util/time.js';
+import { describeTime } from '../../core/util/timeText.js';
+import type { ReadOptions } from '../../replay/logs/readLogs.js';
+import { readRecordedFiles } from '../../replay/recorded.js';
+import { recentLogFiles } from '../../storage/eventLog.js';
+import { readBack } from '../../storage/pastEntries.js';
+import type { Past } from './currentState.js';
+import { Story, type Subject } from './explanation.js';
+import type { Moment } from './timelineEntry.js';
+
+interface Archives {
+  state: FileStore;
+  ledgerOf: (object: ObjectSettings) => KeptLedger;
+}
+
+/** What is read and told when no start is given. */
+const DEFAULT = { stretchMs: 7 * DAY_MS, entries: 2000, files: 5000, bytes: 64 * 1024 * 1024, moments: 200 };
+const UNLIMITED = { entries: Infinity, files: Infinity, bytes: Infinity, moments: Infinity };
+/** Entries from before the story, read in search of the pull that its first decision compared with. */
+const CONTEXT_ENTRIES = 200;
+
+/** When the last thing came that the ledger knows of the subject, so that the story includes it. */
+function lastKnownMs(subject: Subject, state: ObjectState): number {
+  if ('object' in subject) return state.lastDeliveryMs ?? Infinity;
+  const name = baseName(subject.file.path);
+  return (state.held.get(name) ?? state.settled.get(name) ?? state.pulled.get(name))?.modifiedMs ?? Infinity;
+}
+
+async function readPast(object: ObjectSettings, ledger: KeptLedger, sinceMs: number, most: number): Promise<Past> {
+  let before = 0;
+  const entries = await readBack(ledger, ({ atMs, facts }, read) => {
+    if (atMs >= sinceMs) return read >= most;
+    return ++before >= CONTEXT_ENTRIES || facts.some((fact) => fact.type === 'commit');
+  });
+  return { object, state: ledger.state, entries };
+}
+
+/** Reads the ledgers and the event log, and writes nothing. A given `sinceMs` lifts the limits on both. */
+export async function explainSubject(
+  config: Pick<Config, 'objects' | 'sinks' | 'eventLogDays'>,
+  { state, ledgerOf }: Archives,
+  subject: Subject,
+  { sinceMs: givenMs, nowMs, zone }: { sinceMs?: number; nowMs: number; zone: string },
+): Promise<Moment[]> {
+  const story = new Story(subject, config.objects, config.sinks);
+  const most = givenMs === undefined ? DEFAULT : UNLIMITED;
+  const ledgers = story.cast.map((object) => ({ object, ledger: ledgerOf(object) }));
+  await Promise.all(ledgers.map(({ ledger }) => ledger.catchUp()));
+  const knownMs = smallest(ledgers.map(({ ledger }) => lastKnownMs(subject, ledger.state)));
+  const reachMs = Math.max(Math.min(nowMs - DEFAULT.stretchMs, knownMs - HOUR_MS), 0);
+  const sinceMs = givenMs ?? reachMs - (reachMs % HOUR_MS);
+  const pasts = await Promise.all(ledgers.map(({ object, ledger }) => readPast(object, ledger, sinceMs, most.entries)));
+
+  const notes: string[] = [];
+  const time = (ms: number) => describeTime(ms, zone);
+  const { paths, fromMs } = await recentLogFiles(state, sinceMs, most);
+  const unread = new Set<string>();
+  const unsaid = () => undefined;
+  const reading: ReadOptions = { onProblem: ({ file }) => unread.add(file), onWarning: unsaid, onIgnored: unsaid };
+  for await (const batch of readRecordedFiles(state, paths, reading)) {
+    for (const record of batch) {
+      if ('event' in record) story.hear(record);
+      else story.observe(record.observed);
+    }
+  }
+
+  if (paths.length === 0) notes.push('The event log has nothing from this stretch. Only landfall run keeps it.');
+  else if (fromMs !== undefined) notes.push(`The event log was read from ${time(fromMs)} on.`);
+  else if (sinceMs < nowMs - config.eventLogDays * DAY_MS)
+    notes.push(`The event log keeps ${config.eventLogDays} days (EventLogDays).`);
+  for (const file of [...unread].slice(0, 5)) notes.push(`${file} in State has a line that cannot be read.`);
+  for (const { object, entries, state: folded } of pasts) {
+    const firstMs = entries[0]?.atMs ?? 0;
+    if (entries.length < folded.entries && firstMs > sinceMs)
+      notes.push(`The ledger of ${object.id} was read from ${time(firstMs)} on.`);
+  }
+
+  const all = story.tell(pasts, sinceMs, nowMs);
+  const leftOut = new Set(all.filter(({ atMs }) => atMs !== undefined).slice(0, -most.moments));
+  const startMs = all.find((moment) => moment.atMs !== undefined && !leftOut.has(moment))?.atMs;
+  const fromText = time(leftOut.size > 0 ? (startMs ?? sinceMs) : sinceMs);
+  notes.push(`This is the story since ${fromText}.${givenMs === undefined ? ' For more, give --since.' : ''}`);
+  return [
+    ...all.filter((moment) => !leftOut.has(moment)),
+    ...notes.map((message): Moment => ({ type: 'note', message })),
+  ];
+}

@@ -1,0 +1,84 @@
+import type { CommitStep, DeadlineOutcome, Fact, Run, ScriptRun } from '../../core/ledger/facts.js';
+import { describeSource, type ObjectSettings } from '../../core/model/settings.js';
+import { count, listSome } from '../../core/util/text.js';
+import { describeDuration, describeTime } from '../../core/util/timeText.js';
+import { describeLoad } from '../describeAction.js';
+import type { Moment } from './timelineEntry.js';
+
+export const STEP_NAMES: Record<CommitStep, string> = {
+  load: 'the table load',
+  notebook: 'the hand-off to the notebook',
+  script: 'the hand-off to the script',
+};
+
+function describeOutcome({ outcome, firstMs, lastMs, count: many, lateMs = 0 }: DeadlineOutcome, zone: string): string {
+  const which =
+    many === 1
+      ? `The deadline of ${describeTime(firstMs, zone)} was`
+      : `The ${many} deadlines from ${describeTime(firstMs, zone)} to ${describeTime(lastMs, zone)} were`;
+  if (outcome === 'late') return `${which} made good ${describeDuration(lateMs)} late.`;
+  return outcome === 'unknown' ? `${which} not watched, so nobody can tell.` : `${which} ${outcome}.`;
+}
+
+export function describeScriptRun({ rowCount, offset, backfill }: ScriptRun): string {
+  const kept = offset ? `, and the offset ${offset.value}` : '';
+  return `The script ran${backfill ? ` as a backfill of ${backfill}` : ''} and gave ${count(rowCount, 'row')}${kept}.`;
+}
+
+/** A fact about the object as a whole, which needs no earlier one to be understood. */
+export function objectMoments(object: ObjectSettings, fact: Fact): Moment[] {
+  const zone = object.timeZone;
+  switch (fact.type) {
+    case 'watched':
+      return [{ type: 'check', message: 'Landfall looked at this object for the first time.' }];
+    case 'no_files':
+      return [{ type: 'no_files', message: `Nothing in ${describeSource(object)} matches ${fact.filter}.` }];
+    case 'deadlines':
+      return fact.outcomes.map((outcome) => ({ type: 'deadline', message: describeOutcome(outcome, zone) }));
+    case 'snooze': {
+      const message = `Snoozed until ${describeTime(fact.untilMs, zone)}${fact.reason ? `: ${fact.reason}` : '.'}`;
+      return [{ type: 'snooze', message }];
+    }
+    case 'snooze_cleared':
+      return [{ type: 'snooze', message: 'The snooze was cleared.' }];
+    case 'script_ran':
+      return [{ type: 'script', message: `${describeScriptRun(fact.script)} It left no file.` }];
+    case 'pre_step_ran':
+      return [{ type: 'script', message: 'The pre step ran.' }];
+    case 'job': {
+      const [type, what] =
+        fact.task === 'start' ? (['script', 'pre step'] as const) : (['handoff', 'hand-off'] as const);
+      return [
+        { type, message: `The notebook job of the ${what} ${fact.job ? `began: ${fact.job.location}` : 'ended.'}` },
+      ];
+    }
+    case 'owed':
+      return [{ type: 'load', message: `The table load was asked for ${count(fact.owed.length, 'earlier run')}.` }];
+    default:
+      return [];
+  }
+}
+
+/** A fact about what became of one run. `run` is missing where it began before the story. */
+export function runMoment(fact: Extract<Fact, { runId: string }>, run: Run | undefined): Moment[] {
+  switch (fact.type) {
+    case 'adopt':
+      return [{ type: 'check', message: 'The run had been left open, and was taken up again.' }];
+    case 'abandon':
+      return [{ type: 'abandon', message: `The run was abandoned, and nothing of it counts: ${fact.cause}` }];
+    case 'published':
+      return [{ type: 'manifest', message: run ? `Written to ${run.manifest}` : `Written for the run ${fact.runId}.` }];
+    case 'load': {
+      const { rowMismatch, nullDates } = fact;
+      const message = `Loaded ${describeLoad(fact)}.`;
+      return [{ type: 'load', message, details: [rowMismatch ?? [], nullDates ?? []].flat() }];
+    }
+    case 'step_done': {
+      const { step, runId, leftOut = [] } = fact;
+      if (step !== 'load') return [{ type: 'handoff', message: `Done: ${STEP_NAMES[step]} of the run ${runId}.` }];
+      return leftOut.length > 0 ? [{ type: 'load', message: `The load left out ${listSome(leftOut, String)}.` }] : [];
+    }
+    default:
+      return [];
+  }
+}

@@ -1,0 +1,68 @@
+import { existsSync } from 'node:fs';
+import { isAbsolute, resolve, sep } from 'node:path';
+import { findObject } from '../../config/findObject.js';
+import { LAKEHOUSE, LOCAL_DISK, type ObjectSettings } from '../../core/model/settings.js';
+import { UsageError } from '../../core/util/errors.js';
+import { isAtOrBelow, joinPath } from '../../core/util/paths.js';
+import { listSome } from '../../core/util/text.js';
+import type { Subject } from './explanation.js';
+import { addressesNearlyTaking } from './routing.js';
+import { addressesTaking, addressOfPath, addressOfUrl, describeAddress, type FileAddress } from './subject.js';
+
+/** The file that a path names, where the configuration gives it a meaning. */
+function knownFile(objects: readonly ObjectSettings[], text: string): FileAddress | undefined {
+  const inContainer = addressOfPath(text);
+  const watches = (container: string) => objects.filter(({ address }) => address.container === container);
+  const onDisk = { container: LOCAL_DISK, path: resolve(text).replaceAll(sep, '/') };
+  const isWatchedOnDisk = watches(LOCAL_DISK).some(
+    ({ address: { folder } }) => folder !== onDisk.path && isAtOrBelow(onDisk.path, folder),
+  );
+  if (/^\.\.?[/\\]/.test(text) || (isAbsolute(text) && isWatchedOnDisk)) return onDisk;
+  if (inContainer.path !== '' && watches(inContainer.container).length > 0) return inContainer;
+  if (text.startsWith('Files/') && watches(LAKEHOUSE).length > 0) return { container: LAKEHOUSE, path: text };
+  if (isAbsolute(text) || (isWatchedOnDisk && (inContainer.path !== '' || existsSync(text)))) return onDisk;
+
+  // A base name, alone or after its connection.
+  const own = objects.filter(({ connection }) => connection.toLowerCase() === inContainer.container);
+  const name = inContainer.path === '' ? text : inContainer.path;
+  const candidates = name.includes('/') ? [] : name === text ? objects : own;
+  const taking = addressesTaking(candidates, name);
+  const places = taking.length > 0 ? taking : addressesNearlyTaking(candidates, name);
+  if (places.length > 1) throw new UsageError(`"${text}" is ambiguous. Write ${listSome(places, describeAddress)}.`);
+  const [address, ...others] = new Map(own.map((object) => [JSON.stringify(object.address), object.address])).values();
+  const isFileOfConnection = address && others.length === 0 && inContainer.path.includes('.');
+  return places[0] ?? (isFileOfConnection ? { ...address, path: joinPath(address.folder, name) } : undefined);
+}
+
+/** What a person means by an object's name, a path or a URL. An object wins, unless `asFile`. */
+export function findSubject(
+  objects: ObjectSettings[],
+  text: string,
+  asFile = false,
+): Subject & { alsoFile?: FileAddress } {
+  if (/^[a-z]+:\/\//i.test(text)) return { file: addressOfUrl(text) };
+  const wanted = text.toLowerCase();
+  const path = addressOfPath(text);
+  if (!asFile && objects.some(({ id, name }) => [id, name].some((is) => is.toLowerCase() === wanted))) {
+    const isPathToo = addressesTaking(objects, path.path.split('/').at(-1) ?? '').some(
+      (address) => describeAddress(address) === describeAddress(path),
+    );
+    return { object: findObject({ objects }, text), alsoFile: isPathToo ? path : undefined };
+  }
+  const file = text.endsWith('/') ? undefined : knownFile(objects, text);
+  if (
+    text.endsWith('/') ||
+    objects.some(({ address }) => address.container === file?.container && address.folder === file.path)
+  )
+    throw new UsageError(`"${text}" is a folder. Name a file in it, or an object.`);
+  if (file) return { file };
+  const own = objects.filter(({ connection }) => connection.toLowerCase() === path.container);
+  if (path.path === '' && own.length > 0)
+    throw new UsageError(`"${text}" is a connection. Name one of its objects: ${listSome(own, ({ id }) => id)}.`);
+  if (path.path !== '' && (asFile || own.length === 0)) return { file: path };
+  if (asFile || /\.\w+$/.test(text))
+    throw new UsageError(
+      `No object is named "${text}", or takes a file of that name. Give the file's whole path, or its URL.`,
+    );
+  return { object: findObject({ objects }, text) };
+}

@@ -1,0 +1,187 @@
+import type { Entry, Fact, LandedFile, ReportFact, Run } from '../../core/ledger/facts.js';
+import { tellingsIn } from '../../core/ledger/notificationLog.js';
+import { actionFile, pulledFile } from '../../core/model/actions.js';
+import { isSameVersion, type FileVersion } from '../../core/model/files.js';
+import type { ObjectSettings } from '../../core/model/settings.js';
+import { releaseCommand } from '../../core/policy/holds.js';
+import { count, listSome } from '../../core/util/text.js';
+import { describeDuration } from '../../core/util/timeText.js';
+import { describeFiles, PULL_REASONS, SKIP_BASES } from '../describeAction.js';
+import { describeScriptRun, objectMoments, runMoment } from './factTimeline.js';
+import { describeAge, describeChange, describeHeld, describeLimit } from './reasons.js';
+import { describeCause, describeVersion, type Moment } from './timelineEntry.js';
+
+type Told = Omit<Moment, 'atMs' | 'object'>;
+
+const reportKey = ({ kind, sinceMs }: Pick<ReportFact, 'kind' | 'sinceMs'>) => `${kind} ${sinceMs}`;
+
+/** Whether the name stands in the text as a whole name. */
+function mentions(text: string, name: string): boolean {
+  const parts = text.split(name);
+  return parts.slice(1).some((after, index) => /(^|[\s(/])$/.test(parts[index] ?? '') && /^([\s),;:]|$)/.test(after));
+}
+
+/** Puts one object's entries into words. With `name`, only what concerns the file of that name. */
+export class Narrator {
+  /** The runs that the story has told of. */
+  readonly runs = new Map<string, Run>();
+  /** Per name, the version last pulled or skipped. The folded state forgets it once the file is archived or deleted. */
+  readonly settled = new Map<string, { file: FileVersion; wasPulled: boolean }>();
+  private readonly reports = new Set<string>();
+  private readonly pulled = new Map<string, FileVersion>();
+  /** Whether `pulled` lacks no name, which it may where the entries do not go back far enough. */
+  private knowsAll = false;
+
+  constructor(
+    private readonly object: ObjectSettings,
+    private readonly name?: string,
+  ) {}
+
+  tell(entry: Entry): Moment[] {
+    const told = entry.facts.flatMap((fact) => this.momentsOf(fact, entry));
+    const moments: Moment[] = told.map((moment) => ({ ...moment, atMs: entry.atMs, object: this.object }));
+    for (const telling of tellingsIn(entry)) {
+      if (!this.concerns(telling)) continue;
+      const { sink, kind, state, severity, answer, repeat, toldMs } = telling;
+      const news = `the ${kind} report ${state === 'firing' ? `is firing (${severity})` : 'is resolved'}`;
+      const message =
+        answer === 'delivered'
+          ? `${sink} was ${repeat ? 'reminded' : 'told'} that ${news}.`
+          : `${sink} refused the news that ${news}.`;
+      moments.push({ type: 'told', atMs: toldMs, object: this.object, message });
+    }
+    return moments;
+  }
+
+  private own<File extends { name: string }>(files: readonly File[]): File[] {
+    return files.filter((file) => this.name === undefined || file.name === this.name);
+  }
+
+  private momentsOf(fact: Fact, entry: Entry): Told[] {
+    const { object } = this;
+    const zone = object.timeZone;
+    const during = describeCause(entry.cause);
+    switch (fact.type) {
+      case 'plan':
+        return this.decision(fact.run, entry);
+      case 'commit':
+        return [...(this.runs.has(fact.run.id) ? [] : this.decision(fact.run, entry)), ...this.landing(fact.run)];
+      case 'skip': {
+        for (const file of fact.files) {
+          // A set's skip also names the parts that were not sent again.
+          if (!isSameVersion(this.settled.get(file.name)?.file, file))
+            this.settled.set(file.name, { file, wasPulled: false });
+        }
+        const files = this.own(fact.files);
+        const message = `Skipped ${during}: ${count(fact.files.length, 'file')} unchanged (${SKIP_BASES[fact.basis]}).`;
+        const details = files.map((file) => this.compared(file));
+        return files.length > 0 ? [{ type: 'skip', message, details, files: files.map(actionFile) }] : [];
+      }
+      case 'hold': {
+        const files = this.own(fact.files);
+        const why =
+          fact.reason === 'stale'
+            ? `a file was ${describeDuration(fact.ageMs)} old when the delivery was judged, and ${describeLimit(object)}`
+            : 'a file is empty, and AllowEmpty is off';
+        const message = `Held ${during}: ${why}. To release it: ${releaseCommand(object, fact.reason)}`;
+        // In a set, the file that is asked about may be held for another's fault.
+        const culprits = fact.files.filter((file) => (fact.reason === 'stale' ? file.ageMs : file.size === 0));
+        const shown = new Set(object.mode === 'snapshot' ? [...culprits, ...files] : files);
+        const details = [...shown].map((file) => describeHeld(fact, file, zone));
+        return files.length > 0 ? [{ type: 'hold', message, details, files: files.map(actionFile) }] : [];
+      }
+      case 'release':
+      case 'forget': {
+        const names = listSome(this.own(fact.names.map((name) => ({ name }))), ({ name }) => name);
+        if (names === '') return [];
+        return fact.type === 'release'
+          ? [{ type: 'release', message: `The hold ended on ${names}.` }]
+          : [{ type: 'gone', message: `No longer in the source: ${names}.` }];
+      }
+      case 'archived': {
+        const files = this.own(fact.files);
+        const details = files.map(({ name, to }) => (to ? `${name} to ${to}` : `${name} had been moved already`));
+        return files.length > 0
+          ? [{ type: 'archive', message: `Archived ${count(files.length, 'file')}.`, details }]
+          : [];
+      }
+      case 'unannounced':
+        return this.own([fact.file]).map(({ name }) => ({ type: 'check', message: `No event had told of ${name}.` }));
+      case 'report':
+        return this.report(fact);
+      case 'job':
+        if (this.runs.has(fact.job?.runId ?? '')) return objectMoments(object, fact);
+        break;
+      case 'watched':
+        this.knowsAll = true;
+        break;
+    }
+    if (!('runId' in fact)) return this.name === undefined ? objectMoments(object, fact) : [];
+    const run = this.runs.get(fact.runId);
+    return run || this.name === undefined ? runMoment(fact, run) : [];
+  }
+
+  private compared(file: FileVersion): string {
+    const before = this.pulled.get(file.name);
+    const change = before ? describeChange(file, before) : this.knowsAll && 'a name that was not pulled before';
+    return describeVersion(file, this.object.timeZone) + (change ? `: ${change}` : '');
+  }
+
+  private decision(run: Run, { cause }: Entry): Told[] {
+    const files = this.own(run.files);
+    if (files.length === 0) return [];
+    this.runs.set(run.id, run);
+    const why = `${describeFiles(run.files)} (${PULL_REASONS[run.reason]})`;
+    const decided: Told = {
+      type: 'decision',
+      message: `Decided ${describeCause(cause)} to pull ${why}.`,
+      files: files.map(actionFile),
+    };
+    // What a script leaves is pulled whatever came before it, so there are no grounds to give.
+    if (run.script) return [{ type: 'script', message: describeScriptRun(run.script) }, decided];
+    const names = new Set(run.files.map((file) => file.name));
+    const left = run.mode === 'snapshot' ? [...this.pulled.keys()].filter((name) => !names.has(name)) : [];
+    const details = [...files.map((file) => this.compared(file)), ...left.map((name) => `${name} has left the set`)];
+    return [
+      { ...decided, message: `${decided.message} ${describeAge(this.object, run, cause === 'manual')}`, details },
+    ];
+  }
+
+  private landing(run: Run<LandedFile>): Told[] {
+    const planned = this.runs.get(run.id)?.files ?? [];
+    if (run.reason !== 'backfill') {
+      if (run.mode === 'snapshot') this.pulled.clear();
+      this.knowsAll ||= run.mode === 'snapshot';
+      for (const file of run.files) {
+        this.pulled.set(file.name, file);
+        this.settled.set(file.name, { file, wasPulled: true });
+      }
+    }
+    if (!this.runs.has(run.id)) return [];
+    const files = this.own(run.files);
+    const landed = new Set(run.files.map((file) => file.name));
+    const details = [
+      ...files.map(({ name, destination, md5, claimedMd5 }) => {
+        const claimed = claimedMd5 ? `, where the source claims ${claimedMd5}` : '';
+        return `${name} at ${destination}${md5 ? ` (MD5 ${md5}${claimed})` : ''}`;
+      }),
+      ...this.own(planned).flatMap(({ name }) => (landed.has(name) ? [] : `${name} could not be copied`)),
+    ];
+    if (files.length === 0) this.runs.delete(run.id);
+    const verb = this.object.type === 'fabricfiles' ? 'Recorded in place' : 'Landed';
+    return [{ type: 'pull', message: `${verb}: ${describeFiles(run.files)}.`, details, files: files.map(pulledFile) }];
+  }
+
+  private report(fact: ReportFact): Told[] {
+    const { name } = this;
+    const concerns = name === undefined || this.own(fact.files).length > 0 || mentions(fact.message, name);
+    if (!concerns && !this.reports.has(reportKey(fact))) return [];
+    this.reports.add(reportKey(fact));
+    const state = fact.state === 'firing' ? `fired as ${fact.severity}` : 'resolved';
+    return [{ type: 'report', message: `${fact.kind} ${state}: ${fact.message}` }];
+  }
+
+  concerns(report: Pick<ReportFact, 'kind' | 'sinceMs'>): boolean {
+    return this.name === undefined || this.reports.has(reportKey(report));
+  }
+}

@@ -1,0 +1,106 @@
+import { nearMisses } from '../../core/freshness/nearMiss.js';
+import {
+  describeSource,
+  isInAccount,
+  LAKEHOUSE,
+  LOCAL_DISK,
+  whyOff,
+  type ObjectSettings,
+} from '../../core/model/settings.js';
+import { finalName, roleOf } from '../../core/policy/select.js';
+import { baseName, folderOf, isAtOrBelow, joinPath } from '../../core/util/paths.js';
+import { listSome } from '../../core/util/text.js';
+import { describeAddress, type FileAddress } from './subject.js';
+
+/** Why one object leaves a file alone. A `near` miss is one slip away from being taken. */
+export interface Miss {
+  object: ObjectSettings;
+  why: string;
+  near: boolean;
+}
+
+export function describeTaker(object: ObjectSettings, name: string): string {
+  const role = roleOf(object, name);
+  if (!object.active) return `${object.id} would take it, but ${whyOff(object)}`;
+  if (role === 'marker') return `It is the CompletionMarker of ${object.id}, and is itself never pulled`;
+  return role === 'temporary'
+    ? `It has a temporary name (SourceExclude): ${object.id} waits for it to become ${finalName(object, name)}`
+    : `${object.id} takes it`;
+}
+
+function nameSlip(object: ObjectSettings, name: string): Omit<Miss, 'object'> | undefined {
+  if (roleOf(object, name)) return undefined;
+  const filter = `the filter ${object.filter.source}`;
+  if (name !== name.trim() && roleOf(object, name.trim()))
+    return { why: `"${name}" has a space at its start or end, which ${filter} does not allow`, near: true };
+  const temporary = object.exclude.test(name);
+  const tried = temporary ? finalName(object, name) : name;
+  const [miss] = nearMisses(object, [{ name: tried, size: null, etag: '', modifiedMs: 0 }]);
+  if (miss) {
+    const wrong = miss.wrong.map((slip) => (slip === 'case' ? 'letter case' : slip)).join(' and ');
+    return { why: `${name} has the wrong ${wrong} for ${filter}`, near: true };
+  }
+  if (temporary && object.filter.regex.test(name))
+    return { why: `SourceExclude (${object.exclude.source}) leaves ${name} out`, near: true };
+  return { why: `${name} does not match ${filter}`, near: false };
+}
+
+function placeSlip(object: ObjectSettings, file: FileAddress): { why: string; isClose: boolean } | undefined {
+  const { container, folder, account = '' } = object.address;
+  const found = folderOf(file.path);
+  const source = describeSource(object);
+  if (container !== file.container || !isAtOrBelow(found.toLowerCase(), folder.toLowerCase()))
+    return { why: `it looks in ${source}, and the file is elsewhere`, isClose: false };
+  if (!isInAccount(object.address, file))
+    return { why: `it looks in the storage account ${account}, not ${file.account ?? ''}`, isClose: true };
+  if (found === folder) return undefined;
+  const below = found.slice(folder === '' ? 0 : folder.length + 1);
+  const slips = [
+    !isAtOrBelow(found, folder) && `the folder has the wrong letter case for ${source}`,
+    below !== '' && `the file is in the sub-folder ${below}, and only ${source} itself counts`,
+  ];
+  return { why: slips.filter(Boolean).join(', and '), isClose: true };
+}
+
+/** Nothing where the object takes the file, or has nothing to do with it. */
+export function missOf(object: ObjectSettings, file: FileAddress): Miss | undefined {
+  if (object.type === 'script' || object.type === 'skipbronze') return undefined;
+  const place = placeSlip(object, file);
+  if (!place) {
+    const slip = nameSlip(object, baseName(file.path));
+    return slip && { object, ...slip };
+  }
+  const name = nameSlip(object, baseName(file.path));
+  if (name && !(name.near && place.isClose)) return undefined;
+  // A filter that takes any name says nothing about a file in another place.
+  if (!place.isClose && object.filter.prefix === '') return undefined;
+  return { object, why: name ? `${place.why}; also, ${name.why}` : place.why, near: true };
+}
+
+/** The near misses or, where there is none, every object of the file's folder. */
+export function missesOf(objects: readonly ObjectSettings[], file: FileAddress): Miss[] {
+  const misses = objects.flatMap((object) => missOf(object, file) ?? []);
+  return misses.some((miss) => miss.near) ? misses.filter((miss) => miss.near) : misses;
+}
+
+/** Where a file of this base name would be one slip away from being taken. */
+export function addressesNearlyTaking(objects: readonly ObjectSettings[], name: string): FileAddress[] {
+  const addresses = objects.flatMap((object) => {
+    const address = { container: object.address.container, path: joinPath(object.address.folder, name) };
+    return missOf(object, address)?.near ? [address] : [];
+  });
+  return [...new Map(addresses.map((address) => [describeAddress(address), address])).values()];
+}
+
+/** For a file that is in no object's folder. */
+export function describeUnwatched(objects: readonly ObjectSettings[], file: FileAddress): string {
+  const blobs = objects.filter((object) => object.type === 'azblob');
+  const beside = objects.filter(({ address, active }) => active && address.container === file.container);
+  const isBlob = file.container !== LOCAL_DISK && file.container !== LAKEHOUSE;
+  const [place, watched] =
+    isBlob && beside.length === 0
+      ? [`the container ${file.container}`, blobs.map(({ address }) => address.container)]
+      : [describeAddress({ ...file, path: folderOf(file.path) }), beside.map(describeSource)];
+  const others = watched.length > 0 ? ` Watched: ${listSome([...new Set(watched)], String)}.` : '';
+  return `No object watches ${place}.${others}`;
+}

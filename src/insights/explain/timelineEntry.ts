@@ -1,0 +1,68 @@
+import type { ActionFile } from '../../core/model/actions.js';
+import type { FileVersion } from '../../core/model/files.js';
+import type { CheckCause } from '../../core/model/request.js';
+import type { ObjectSettings } from '../../core/model/settings.js';
+import { describeBytes } from '../../core/util/text.js';
+import { describeTime } from '../../core/util/timeText.js';
+
+export type MomentType =
+  | 'event'
+  | 'window'
+  | 'check'
+  | 'decision'
+  | 'pull'
+  | 'abandon'
+  | 'manifest'
+  | 'skip'
+  | 'hold'
+  | 'release'
+  | 'gone'
+  | 'no_files'
+  | 'deadline'
+  | 'report'
+  | 'told'
+  | 'snooze'
+  | 'script'
+  | 'load'
+  | 'handoff'
+  | 'archive'
+  /** What the story is about. It comes first, and has no time. */
+  | 'about'
+  /** How things stand, and what the story leaves out. These come last, and have no time. */
+  | 'now'
+  | 'note';
+
+/** One line of a story. */
+export interface Moment {
+  type: MomentType;
+  atMs?: number;
+  object?: ObjectSettings;
+  message: string;
+  /** Most often one for each file. */
+  details?: string[];
+  files?: ActionFile[];
+}
+
+const CHECK_CAUSES: Record<CheckCause, string> = {
+  window: 'after its window',
+  start: 'at start-up',
+  tick: 'on a tick',
+  reconcile: 'in a routine listing',
+  partition: 'on taking over from another replica',
+  retry: 'on another try',
+  snooze: 'after a snooze changed',
+  manual: 'in landfall pull',
+  pre_step: 'after the pre step',
+};
+
+export const describeCause = (cause: string | undefined): string =>
+  Object.entries(CHECK_CAUSES).find(([known]) => known === cause)?.[1] ?? 'in a check';
+
+/** Exact as well, since a decision can rest on one byte. */
+export function describeSize(size: number | null | undefined): string {
+  if (size === null || size === undefined) return 'size unknown';
+  return size < 1000 ? describeBytes(size) : `${size.toLocaleString('en-US')} B`;
+}
+
+export const describeVersion = ({ name, size, modifiedMs }: FileVersion, zone: string): string =>
+  `${name} (${describeSize(size)}, modified ${describeTime(modifiedMs, zone)})`;

@@ -1,0 +1,111 @@
+import { describeIncomplete, describeStale, judgedFiles, staleFiles } from '../core/freshness/freshness.js';
+import type { Action } from '../core/model/actions.js';
+import type { View } from '../core/model/checkInput.js';
+import type { Decision } from '../core/model/decision.js';
+import type { CheckResult } from '../core/model/result.js';
+import { describeSource, whyOff, type ObjectSettings } from '../core/model/settings.js';
+import { releaseCommand, releasesHolds } from '../core/policy/holds.js';
+import { count, listSome } from '../core/util/text.js';
+import { describeFiles, describeLoad, PULL_REASONS, SKIP_BASES } from './describeAction.js';
+
+/** What one pass did for one object, and why. */
+export interface Outcome {
+  object: ObjectSettings;
+  status: 'pulled' | 'ran' | 'loaded' | 'skipped' | 'held' | 'failed' | 'waiting' | 'no_files' | 'nothing_new' | 'off';
+  why: string;
+  /** False where the pass must exit with 1. */
+  ok: boolean;
+  actions: Action[];
+}
+
+type Part = Pick<Outcome, 'status' | 'why'>;
+
+function doneParts(actions: readonly Action[]): Part[] {
+  const pulls = actions.filter((action) => action.type === 'pull');
+  const skip = actions.find((action) => action.type === 'skip');
+  const parts: Part[] = [];
+  if (pulls[0]) {
+    const files = describeFiles(pulls.flatMap((pull) => pull.files));
+    const rows = pulls[0].rowCount === undefined ? '' : `, ${count(pulls[0].rowCount, 'row')}`;
+    parts.push({ status: 'pulled', why: `${files}${rows} (${PULL_REASONS[pulls[0].reason]})` });
+  }
+  if (skip)
+    parts.push({ status: 'skipped', why: `${count(skip.files.length, 'file')} unchanged (${SKIP_BASES[skip.basis]})` });
+  return parts;
+}
+
+function heldPart({ object, state }: View): Part[] {
+  const held = [...state.held.values()];
+  const reason = held.find((file) => file.reason === 'stale')?.reason ?? held[0]?.reason;
+  if (!reason) return [];
+  const empty = held.filter((file) => file.size === 0);
+  const why = reason === 'stale' ? 'the source is stale' : `${listSome(empty, (file) => file.name)} is empty`;
+  return [{ status: 'held', why: `${why}; to release it: ${releaseCommand(object, reason)}` }];
+}
+
+function idlePart(view: View, { situation }: Decision): Part {
+  const { object, files } = view;
+  if (object.script) return { status: 'ran', why: `${object.script.name} left no file` };
+  if (object.archive && files.length === 0)
+    return { status: 'nothing_new', why: 'no file has come since the last was archived' };
+  if (situation === 'no_files') {
+    return { status: 'no_files', why: `nothing in ${describeSource(object)} matches ${object.filter.source}` };
+  }
+  if (situation === 'incomplete')
+    return { status: 'waiting', why: `the set is incomplete: ${describeIncomplete(view)}` };
+  return { status: 'nothing_new', why: `${count(files.length, 'file')}, already pulled or skipped` };
+}
+
+export function switchedOff(object: ObjectSettings): Outcome {
+  return { object, status: 'off', why: whyOff(object), ok: true, actions: [] };
+}
+
+export function outcomeOf(result: CheckResult, actions: Action[], dryRun = false): Outcome {
+  const { object, request, ended, decided } = result;
+  const backfill = request.manual?.backfill;
+  const forDate = backfill === undefined ? '' : `for ${backfill}: `;
+  if (object.script && dryRun) return { object, status: 'ran', why: forDate + object.script.name, ok: true, actions };
+  const parts = [...(decided ? heldPart(decided.view) : []), ...doneParts(actions)];
+  const main: Part =
+    ended.ending === 'done' && decided
+      ? (parts.shift() ?? idlePart(decided.view, decided.decision))
+      : { status: 'failed', why: 'message' in ended ? ended.message : 'interrupted' };
+
+  const view = decided?.view;
+  const stale =
+    view && !releasesHolds(view) && backfill === undefined ? staleFiles(object, judgedFiles(view), view.nowMs) : [];
+  const why = [main.why, ...parts.map((part) => `${part.status} ${part.why}`)];
+  if (stale.length > 0) why.push(`stale: ${describeStale(object, stale).slice(0, -1)}`);
+  const ok =
+    main.status !== 'failed' && main.status !== 'held' && (stale.length === 0 || object.onViolation !== 'stop');
+  return { object, status: main.status, why: forDate + why.join('. '), ok, actions };
+}
+
+/** A chore that a pass could not finish. */
+export interface ChoreEnd {
+  failed: boolean;
+  why: string;
+}
+
+/** Adds the loads, and what went wrong beside the check. There is no `checked` where the pass made no check. */
+export function withChores(
+  checked: Outcome | undefined,
+  { object, actions, ends }: Pick<Outcome, 'object' | 'actions'> & { ends: readonly ChoreEnd[] },
+): Outcome {
+  const loads = actions.filter((action) => action.type === 'load');
+  const failed = ends.some((end) => end.failed);
+  const why = [
+    checked?.why,
+    loads.length > 0 && `${checked ? 'Loaded ' : ''}${listSome(loads, describeLoad)}`,
+    ...ends.map((end) => end.why),
+  ];
+  return {
+    object,
+    status: failed ? 'failed' : (checked?.status ?? (loads.length > 0 ? 'loaded' : 'nothing_new')),
+    why:
+      (failed && checked?.status === 'pulled' ? 'pulled ' : '') +
+      (why.filter(Boolean).join('. ') || 'no pull is waiting to be loaded'),
+    ok: !failed && checked?.ok !== false,
+    actions,
+  };
+}

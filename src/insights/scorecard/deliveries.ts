@@ -1,0 +1,96 @@
+import type { Entry, Fact } from '../../core/ledger/facts.js';
+import { isSameVersion, newestOf, type FileVersion } from '../../core/model/files.js';
+import type { ObjectSettings } from '../../core/model/settings.js';
+import { equalContent } from '../../core/policy/content.js';
+
+/** Files that a supplier sent together. Times are last-modified times, so no delay of ours is in them. */
+export interface Delivery {
+  firstMs: number;
+  /** When it was complete. */
+  atMs: number;
+  /** The names that had a new version. */
+  names: string[];
+  /** All of it is content that had been pulled before. */
+  unchanged: boolean;
+  /** Found when nothing had been watching, so it may have overwritten earlier ones. */
+  afterGap: boolean;
+}
+
+/** Joins deliveries, oldest first, that `belongs` calls one. A name that comes again always begins a new one. */
+export function joinParts(
+  parts: readonly Delivery[],
+  belongs: (whole: Delivery, part: Delivery) => boolean,
+): Delivery[] {
+  const joined: Delivery[] = [];
+  let names = new Set<string>();
+  for (const part of parts) {
+    const whole = joined.at(-1);
+    if (whole && belongs(whole, part) && !part.names.some((name) => names.has(name))) {
+      whole.atMs = part.atMs;
+      whole.unchanged &&= part.unchanged;
+      for (const name of part.names) whole.names.push(name);
+    } else {
+      joined.push({ ...part, names: [...part.names] });
+      names = new Set();
+    }
+    for (const name of part.names) names.add(name);
+  }
+  return joined;
+}
+
+/** The files that a fact shows to have come. `unchanged` is missing where the fact alone does not tell. */
+function arrivalIn(fact: Fact): { files: readonly FileVersion[]; unchanged?: boolean; likely?: boolean } | undefined {
+  if (fact.type === 'skip') return { files: fact.files, unchanged: true };
+  if (fact.type === 'commit') {
+    const { files, reason, mode } = fact.run;
+    if (reason === 'backfill') return undefined;
+    if (mode === 'snapshot' && (reason === 'changed' || reason === 'first_run')) return { files, unchanged: false };
+    return { files, likely: reason === 'redelivered' || reason === 'unchanged_expired' };
+  }
+  if (fact.type !== 'hold' || fact.reason !== 'stale') return undefined;
+  // Held for a left-over part, a set is incomplete. Held because we looked late, it did come.
+  const isWhole = fact.mode === 'incremental' || newestOf(fact.files)?.ageMs !== undefined;
+  return isWhole ? { files: fact.files } : undefined;
+}
+
+/** Gathers one object's deliveries from its ledger entries. How files were split into runs makes no difference. */
+export class Deliveries {
+  private readonly parts: Delivery[] = [];
+  private readonly latest = new Map<string, FileVersion>();
+
+  constructor(private readonly object: ObjectSettings) {}
+
+  note({ facts, cause }: Entry): void {
+    const afterGap = this.object.mode === 'snapshot' && (cause === 'start' || cause === 'manual');
+    for (const fact of facts) {
+      const arrival = arrivalIn(fact);
+      if (!arrival) continue;
+      const fresh = arrival.files.filter((file) => !isSameVersion(this.latest.get(file.name), file));
+      const isUnchanged = (file: FileVersion) => {
+        const before = this.latest.get(file.name);
+        // A pull gives the MD5 of the bytes, which can show that a file of the same size did change.
+        return arrival.unchanged ?? (before ? equalContent(before, file) !== undefined : arrival.likely === true);
+      };
+      for (const files of this.object.mode === 'snapshot' ? [fresh] : fresh.map((file) => [file])) {
+        const atMs = newestOf(files)?.modifiedMs;
+        if (atMs === undefined) continue;
+        const firstMs = files.reduce((first, file) => Math.min(first, file.modifiedMs), atMs);
+        const names = files.map((file) => file.name);
+        this.parts.push({ firstMs, atMs, names, unchanged: files.every(isUnchanged), afterGap });
+      }
+      for (const file of arrival.files) {
+        const before = this.latest.get(file.name);
+        const keepsMd5 = file.md5 === undefined && (fact.type === 'skip' || isSameVersion(before, file));
+        this.latest.set(file.name, keepsMd5 ? { ...file, md5: before?.md5 } : file);
+      }
+    }
+  }
+
+  /** Oldest first. */
+  all(): Delivery[] {
+    const parts = this.parts.sort((a, b) => a.atMs - b.atMs);
+    return joinParts(parts, (whole, part) => part.atMs - whole.firstMs <= this.object.windowMaxMs);
+  }
+}
+
+export const hasDelivery = ({ facts }: Entry): boolean => facts.some((fact) => arrivalIn(fact) !== undefined);

@@ -1,0 +1,73 @@
+import type { ObjectSettings } from '../../core/model/settings.js';
+import { groupBy } from '../../core/util/collections.js';
+import { largest, median, smallest, sum } from '../../core/util/statistics.js';
+import { compareText } from '../../core/util/text.js';
+import { isoTime, toHours } from '../../core/util/time.js';
+import type { Score } from './scorer.js';
+
+export interface Figures {
+  deliveries: number;
+  /** Deliveries with nothing new in them, whether skipped or pulled. */
+  unchanged: number;
+  onTime: number;
+  late: number;
+  missed: number;
+  /** Nobody looked. These count neither way. */
+  unknown: number;
+  /** From 0 to 1. Null when nothing was due. */
+  onTimeShare: number | null;
+  medianLateHours: number | null;
+  worstLateHours: number | null;
+  /** When the oldest delivery was due that has still not come. */
+  missingSince: string | null;
+}
+
+export interface ObjectFigures extends Figures {
+  object: string;
+  judgedBy: 'deadlines' | 'age' | 'none';
+}
+
+export interface SupplierFigures extends Figures {
+  connection: string;
+  objects: ObjectFigures[];
+}
+
+function figuresOf(scores: readonly Score[]): Figures {
+  const total = (key: 'deliveries' | 'unchanged' | 'onTime' | 'missed' | 'unknown') =>
+    sum(scores.map((score) => score[key]));
+  const latenessMs = scores.flatMap((score) => score.latenessMs);
+  const [onTime, late, missed] = [total('onTime'), latenessMs.length, total('missed')];
+  const due = onTime + late + missed;
+  const missingMs = smallest(scores.flatMap((score) => score.missingSinceMs ?? []));
+  return {
+    deliveries: total('deliveries'),
+    unchanged: total('unchanged'),
+    onTime,
+    late,
+    missed,
+    unknown: total('unknown'),
+    // Rounded down, so that only a spotless record shows as 100%.
+    onTimeShare: due === 0 ? null : Math.floor((onTime * 10_000) / due) / 10_000,
+    medianLateHours: late === 0 ? null : toHours(median(latenessMs)),
+    worstLateHours: late === 0 ? null : toHours(largest(latenessMs)),
+    missingSince: missingMs === Infinity ? null : isoTime(missingMs),
+  };
+}
+
+const judgedBy = ({ schedule, maxAgeMs }: ObjectSettings): ObjectFigures['judgedBy'] =>
+  schedule ? 'deadlines' : maxAgeMs === Infinity ? 'none' : 'age';
+
+const byShare = (a: Figures, b: Figures) => (a.onTimeShare ?? 2) - (b.onTimeShare ?? 2);
+
+/** Suppliers and their objects, the least punctual first. */
+export function scorecardOf(scores: readonly Score[]): SupplierFigures[] {
+  return [...groupBy(scores, ({ object }) => object.connection)]
+    .map(([connection, own]) => ({
+      connection,
+      ...figuresOf(own),
+      objects: own
+        .map((score) => ({ object: score.object.name, judgedBy: judgedBy(score.object), ...figuresOf([score]) }))
+        .sort((a, b) => byShare(a, b) || compareText(a.object, b.object)),
+    }))
+    .sort((a, b) => byShare(a, b) || compareText(a.connection, b.connection));
+}

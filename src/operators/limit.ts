@@ -1,7 +1,0 @@
-import { Observable, type MonoTypeOperatorFunction } from 'rxjs';
-import type { Gate } from '../core/gate.js';
-
-/** Subscribes to the source once the gate admits it. Completion, an error and unsubscribing each free the place. */
-export function limit<T>(gate: Gate, key: string): MonoTypeOperatorFunction<T> {
-  return (source) => new Observable((subscriber) => gate.enter(key, 1, () => void source.subscribe(subscriber)));
-}

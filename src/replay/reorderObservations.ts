@@ -1,0 +1,48 @@
+import type { Observation } from '../core/events/observations.js';
+import { folderOf } from '../core/util/paths.js';
+import { SECOND_MS } from '../core/util/time.js';
+import type { LogRecord, Records } from './records.js';
+
+/** How far back an observation can move: the records that come in during one window and its copy. */
+const LOOK_AHEAD = 20_000;
+/** A log that has had no observation by now is not Landfall's own. */
+const FIRST_LOOK_AHEAD = 2_000;
+
+const opens = (
+  record: LogRecord | undefined,
+  { cause, container, folder, askedMs }: Observation,
+): record is LogRecord =>
+  cause === 'window' &&
+  record !== undefined &&
+  'event' in record &&
+  askedMs - record.atMs < SECOND_MS &&
+  record.event.container === container &&
+  folderOf(record.event.path) === folder;
+
+function insert(pending: LogRecord[], observed: Observation): void {
+  let index = pending.length;
+  while ((pending[index - 1]?.atMs ?? -Infinity) > observed.askedMs) index--;
+  // A window opens a moment after its event is recorded, and with no quiet period it closes in that moment.
+  const before = pending[index - 1];
+  pending.splice(index, 0, { atMs: opens(before, observed) ? before.atMs : observed.askedMs, observed });
+}
+
+/** An observation is written when its check ends. A replay needs it when the check is asked for, so it moves back. */
+export async function* hoistObservations(records: Records): AsyncIterable<readonly LogRecord[]> {
+  const pending: LogRecord[] = [];
+  let lookAhead = FIRST_LOOK_AHEAD;
+  let seen = 0;
+  for await (const batch of records) {
+    for (const record of batch) {
+      if ('event' in record) pending.push(record);
+      else {
+        lookAhead = LOOK_AHEAD;
+        insert(pending, record.observed);
+      }
+    }
+    seen += batch.length;
+    if (lookAhead === FIRST_LOOK_AHEAD && seen > FIRST_LOOK_AHEAD) lookAhead = 0;
+    if (pending.length > 2 * lookAhead) yield pending.splice(0, pending.length - lookAhead);
+  }
+  yield pending;
+}

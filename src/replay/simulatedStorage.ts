@@ -1,0 +1,91 @@
+import type { BlobEvent } from '../core/events/events.js';
+import type { Observation } from '../core/events/observations.js';
+import { Router } from '../core/events/router.js';
+import type { Entry } from '../core/ledger/facts.js';
+import type { ObjectPorts } from '../core/model/ports.js';
+import type { ObjectSettings } from '../core/model/settings.js';
+import { stableHash } from '../core/util/text.js';
+import { PaperPuller } from '../effects/dryRunPuller.js';
+import { MemoryLedger } from '../storage/memoryLedger.js';
+import { BlobTree, type BlobAddress, type BlobWatcher } from './blobTree.js';
+import { LoggedSource } from './loggedSource.js';
+
+interface LoggedPorts extends ObjectPorts {
+  source: LoggedSource;
+}
+
+/** Per object, so that a change to one object's settings renames no other's files. */
+function repeatableHex({ id }: ObjectSettings): () => string {
+  let value = stableHash(id);
+  return () => {
+    value = (Math.imul(value, 0x2c9277b5) + 0xac564b05) >>> 0;
+    // In two halves: a number above 2^30 takes a far slower path to text.
+    return (0x10000 + (value >>> 16)).toString(16).slice(1) + (0x10000 + (value & 0xffff)).toString(16).slice(1);
+  };
+}
+
+class ToldLedger extends MemoryLedger {
+  constructor(private readonly tell: (entry: Entry) => void) {
+    super();
+  }
+
+  override takeWritten(): Entry[] {
+    const written = super.takeWritten();
+    for (const entry of written) this.tell(entry);
+    return written;
+  }
+}
+
+/** The stores of a replay: all in memory, and filled by the log. */
+export class World {
+  readonly router: Router;
+  private readonly tree: BlobTree;
+  private readonly ports = new Map<ObjectSettings, LoggedPorts>();
+  private readonly byId: ReadonlyMap<string, ObjectSettings>;
+
+  constructor(
+    objects: readonly ObjectSettings[],
+    private readonly onEntry?: (object: ObjectSettings, entry: Entry) => void,
+  ) {
+    this.router = new Router(objects);
+    this.byId = new Map(objects.map((object) => [object.id, object]));
+    const perAccount = objects.flatMap(({ address }) => (address.account === undefined ? [] : address.container));
+    this.tree = new BlobTree((address) => this.watchersOf(address), new Set(perAccount));
+  }
+
+  portsOf(object: ObjectSettings): LoggedPorts {
+    let ports = this.ports.get(object);
+    if (!ports) {
+      const ledger = new ToldLedger((entry) => this.onEntry?.(object, entry));
+      const source = new LoggedSource(
+        object,
+        ledger.state,
+        this.tree.folder({ ...object.address, path: object.address.folder }),
+      );
+      const puller = new PaperPuller(repeatableHex(object), (file) => source.md5Of(file));
+      this.ports.set(object, (ports = { ledger, source, puller }));
+    }
+    return ports;
+  }
+
+  apply(event: BlobEvent): void {
+    this.tree.apply(event);
+  }
+
+  /** Returns the object whose check it was, if this configuration has it in the same place. */
+  observe(observed: Observation): ObjectSettings | undefined {
+    const known = this.byId.get(observed.object);
+    const object =
+      known?.address.container === observed.container && known.address.folder === observed.folder ? known : undefined;
+    const present = new Set(observed.files.map((file) => file.name));
+    const before = object && observed.whole ? this.portsOf(object).source.names() : [];
+    this.tree.observe({ ...observed, gone: [...observed.gone, ...before.filter((name) => !present.has(name))] });
+    return object;
+  }
+
+  private watchersOf(address: BlobAddress): readonly BlobWatcher[] {
+    const { account, container, path } = address;
+    const triggers = this.router.route({ change: 'committed', account, container, path, timeMs: 0 });
+    return triggers.map(({ object }) => this.portsOf(object).source);
+  }
+}

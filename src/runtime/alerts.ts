@@ -1,0 +1,162 @@
+import * as rx from 'rxjs';
+import { withFirstCursors } from '../core/ledger/notificationLog.js';
+import type { Action, Report } from '../core/model/actions.js';
+import type { Backlog, Sink } from '../core/model/alerts.js';
+import type { Ledger, ObjectPorts } from '../core/model/ports.js';
+import type { CheckResult } from '../core/model/result.js';
+import type { ObjectSettings } from '../core/model/settings.js';
+import { UsageError } from '../core/util/errors.js';
+import { SECOND_MS } from '../core/util/time.js';
+import { LedgerBacklog } from '../effects/ledgerBacklog.js';
+import { MemoryBacklog } from '../effects/memoryBacklog.js';
+import { custom, isSink } from '../sinks/custom.js';
+import { request } from '../sinks/request.js';
+import { Access, alertOf, type Sender } from '../sinks/sender.js';
+import { senderFor } from '../sinks/senderFor.js';
+import { Delivery, type DeliveryInputs, type SinkOutcome } from '../streams/notifications/dispatcher.js';
+import { heartbeat } from '../streams/notifications/heartbeat.js';
+import type { Resources } from './resources.js';
+import { resolveSwitchedOff } from './switchedOff.js';
+
+const ADDED_SINK_TIMEOUT_MS = 10 * SECOND_MS;
+
+interface LiveAlerts {
+  ticks: rx.Observable<number>;
+  owns: (object: ObjectSettings) => boolean;
+  healthy: () => boolean;
+  /** Takes the resolutions for objects that are switched off, which the pipeline does not see. */
+  onReport?: (report: Report) => void;
+}
+
+/** Takes what the pipeline records to the sinks, each in a flow of its own, and calls the heartbeat. */
+export class Alerts {
+  private readonly outcomes = new rx.Subject<SinkOutcome>();
+  /** Every attempt to send. */
+  readonly outcomes$ = this.outcomes.asObservable();
+  private readonly touched = new rx.Subject<ObjectSettings>();
+  private readonly closing = new rx.ReplaySubject<number>(1);
+  private readonly flows = new Map<Backlog, { name: string; flow: rx.Subscription }>();
+  private readonly objects: Map<string, ObjectSettings>;
+  private added = 0;
+
+  constructor(
+    private readonly resources: Resources,
+    objects: readonly ObjectSettings[],
+  ) {
+    this.objects = new Map(objects.map((object) => [object.id, object]));
+  }
+
+  /** Call before the pipeline runs. Without `live` it serves a single pass. */
+  start(live?: LiveAlerts): void {
+    const { resources } = this;
+    const { config, secrets, logger } = resources;
+    const { ticks = rx.NEVER, owns = () => true } = live ?? {};
+    const around = { ledgerOf: (object: ObjectSettings) => resources.ledgerOf(object), owns, now: Date.now };
+    for (const sink of config.sinks) {
+      const sender = senderFor(sink.target, { secrets, logger, tickMs: config.tickMs });
+      this.follow(sink, sender, new LedgerBacklog(sink, around, sender.refreshMs), { ticks, singlePass: !live });
+    }
+    if (!live) return;
+    resolveSwitchedOff(resources, ticks)
+      .pipe(rx.takeUntil(this.closing))
+      .subscribe(({ object, reports }) => {
+        for (const report of reports) {
+          this.raise(object, report);
+          live.onReport?.(report);
+        }
+        // A sink may also lack what an earlier process recorded.
+        this.touched.next(object);
+      });
+    if (!config.heartbeat) return;
+    const access = new Access(secrets, config.heartbeat);
+    heartbeat(ticks, live.healthy, (signal) => request(access, {}, signal), logger)
+      .pipe(rx.takeUntil(this.closing))
+      .subscribe();
+  }
+
+  /** The pipeline must write through these ports, which give a new sink its place in the ledger. */
+  enrol(object: ObjectSettings, ports: ObjectPorts): ObjectPorts {
+    const { sinks } = this.resources.config;
+    if (sinks.length === 0) return ports;
+    const kept = ports.ledger;
+    const ledger: Ledger = {
+      get state() {
+        return kept.state;
+      },
+      catchUp: () => kept.catchUp(),
+      entriesAfter: (entry) => kept.entriesAfter(entry),
+      takeWritten: (cause) => kept.takeWritten(cause),
+      append: (draft) =>
+        kept.append((state) => {
+          const entry = draft(state);
+          return entry && withFirstCursors(entry, state, object, sinks);
+        }),
+    };
+    return { ...ports, ledger };
+  }
+
+  /** Takes every output of the pipeline, and returns at once. */
+  note(output: Action | CheckResult): void {
+    if (output.type === 'check') this.touched.next(output.object);
+    if (output.type !== 'report') return;
+    const object = this.objects.get(`${output.connection}/${output.object}`);
+    if (object) this.raise(object, output);
+  }
+
+  addSink(sink: Sink): () => void {
+    if (!isSink(sink)) throw new UsageError('A sink is a function, or an object with a send method.');
+    const name = `added-${++this.added}`;
+    const backlog = new MemoryBacklog(({ id }) => {
+      this.resources.logger.error(
+        { sink: name, object: id },
+        'The sink is too far behind: its oldest report is dropped.',
+      );
+    });
+    const sender = custom(() => sink);
+    const flow = this.follow({ name, timeoutMs: ADDED_SINK_TIMEOUT_MS }, sender, backlog, { ticks: rx.NEVER });
+    return () => flow.unsubscribe();
+  }
+
+  /** Sends what is waiting, for at most `withinMs`. What is left stays in the ledger. */
+  async close(withinMs: number, interrupted: rx.Observable<unknown> = rx.NEVER): Promise<void> {
+    const flows = [...this.flows];
+    const ended = Promise.all(flows.map(([, { flow }]) => new Promise<void>((resolve) => flow.add(resolve))));
+    this.closing.next(Date.now() + withinMs);
+    await rx.firstValueFrom(rx.race(ended, rx.timer(withinMs), interrupted));
+    for (const [backlog, { name, flow }] of flows) {
+      flow.unsubscribe();
+      const left = [...this.objects.values()].filter((object) => backlog.dueMs(object) === 0).length;
+      if (left > 0) this.resources.logger.warn({ sink: name, objects: left }, 'Some reports have not been sent yet.');
+    }
+    this.outcomes.complete();
+  }
+
+  private raise(object: ObjectSettings, report: Report): void {
+    for (const backlog of this.flows.keys()) backlog.raised(object, report);
+    this.touched.next(object);
+  }
+
+  private follow(
+    { name, timeoutMs }: { name: string; timeoutMs: number },
+    sender: Sender,
+    backlog: Backlog,
+    timing: Pick<DeliveryInputs, 'ticks' | 'singlePass'>,
+  ): rx.Subscription {
+    const { touched, closing } = this;
+    const delivery = new Delivery(
+      {
+        name,
+        timeoutMs,
+        backlog,
+        grouped: sender.grouped,
+        send: (notices, signal) => sender.send(notices.map(alertOf), signal),
+      },
+      { touched, closing, ...timing },
+      this.resources.logger,
+    );
+    const flow = delivery.run().subscribe((outcome) => this.outcomes.next(outcome));
+    this.flows.set(backlog, { name, flow });
+    flow.add(() => this.flows.delete(backlog));
+    return flow;
+  }
+}

@@ -1,0 +1,158 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { activeObjects, requireBronze } from '../config/load.js';
+import { Router } from '../core/events/router.js';
+import type { LandedFile, Run } from '../core/ledger/facts.js';
+import { pulledFile } from '../core/model/actions.js';
+import type { Pull } from '../core/model/decision.js';
+import type { ObjectPorts } from '../core/model/ports.js';
+import type { ScriptSettings } from '../core/model/scripts.js';
+import type { ObjectSettings } from '../core/model/settings.js';
+import type { Chores } from '../core/policy/tasks.js';
+import { joinPath } from '../core/util/paths.js';
+import { FairGate } from '../core/util/semaphore.js';
+import { formatTime } from '../core/util/timeText.js';
+import { copyBudget, StoreBronze, type Reader } from '../effects/bronze.js';
+import { PaperPuller } from '../effects/dryRunPuller.js';
+import { FabricJobs } from '../effects/fabric/jobs.js';
+import { Leases } from '../effects/leases.js';
+import { LedgerPuller } from '../effects/puller.js';
+import { lastDelivery, ScriptPuller, type Output } from '../effects/scriptPuller.js';
+import { runIngestion, runPostScript } from '../effects/scripts/runScript.js';
+import { shareListings, type SharedListings } from '../effects/sharedListings.js';
+import { ArchiveChore } from '../effects/tasks/archive.js';
+import { HandOffChore } from '../effects/tasks/handOff.js';
+import { LoadChore } from '../effects/tasks/load.js';
+import { PreStepChore } from '../effects/tasks/preStep.js';
+import { FolderStore } from '../storage/folderStore.js';
+import { MemoryLedger } from '../storage/memoryLedger.js';
+import { randomHex, type Resources } from './resources.js';
+
+const HAND_OFFS_AT_ONCE = 32;
+const HAND_OFFS_PER_CONNECTION = 16;
+
+export interface PortOptions {
+  onPull?: (pull: Pull) => void;
+  onBytes?: (bytes: number) => void;
+  /** A single pass runs the pre step whatever `Schedule` says. */
+  singlePass?: boolean;
+  skipUnreadable?: boolean;
+}
+
+async function makeOutput(): Promise<Output> {
+  const directory = await mkdtemp(join(tmpdir(), 'landfall-output-'));
+  const remove = () => rm(directory, { recursive: true, force: true }).catch(() => undefined);
+  return { directory, store: new FolderStore(directory, true), remove };
+}
+
+/** Puts each object's ports together from the real stores, scripts and services. */
+export class PortMaker {
+  private readonly budget = copyBudget();
+  private readonly handOffs = new FairGate(HAND_OFFS_AT_ONCE, HAND_OFFS_PER_CONNECTION);
+  private readonly leases: Leases;
+  private readonly notebooks: FabricJobs;
+  private readonly signal: AbortSignal;
+  private readonly listings: Map<ObjectSettings, SharedListings>;
+  private archiveRouter?: Router;
+
+  constructor(
+    private readonly resources: Resources,
+    objects: readonly ObjectSettings[],
+    private readonly options: PortOptions = {},
+  ) {
+    this.listings = shareListings(objects);
+    this.leases = new Leases(resources.state, randomHex);
+    this.notebooks = new FabricJobs(resources.credential, resources.logger);
+    this.signal = resources.interruption.signal;
+  }
+
+  portsOf(object: ObjectSettings): ObjectPorts {
+    const { resources, leases, signal } = this;
+    const ledger = resources.ledgerOf(object);
+    const chores = this.choresOf(object);
+    const { script } = object;
+    if (!script) {
+      const source = resources.sourceOf(object, this.listings.get(object));
+      return { ledger, source, puller: this.pullerOf(object, source), chores };
+    }
+    const puller = new ScriptPuller({
+      run: (task) => runIngestion(script, task, this.aroundScript(object)),
+      makeOutput,
+      pullerOf: (read) => this.pullerOf(object, { read }),
+      leases,
+      logger: resources.logger,
+      signal,
+    });
+    return { ledger, source: lastDelivery(ledger), puller, chores };
+  }
+
+  /** Ports that read the real source and ledger, and write and run nothing. */
+  dryPortsOf(object: ObjectSettings): ObjectPorts {
+    const ledger = new MemoryLedger(this.resources.ledgerOf(object));
+    const source = object.script ? lastDelivery(ledger) : this.resources.sourceOf(object, this.listings.get(object));
+    return { ledger, source, puller: new PaperPuller(randomHex) };
+  }
+
+  private pullerOf(object: ObjectSettings, source: Reader): LedgerPuller {
+    const { onPull, onBytes = () => undefined } = this.options;
+    const bronze = new StoreBronze(object, source, this.resources.bronze, this.budget, onBytes);
+    return new LedgerPuller(bronze, randomHex, { signal: this.signal, onPull });
+  }
+
+  private choresOf(object: ObjectSettings): Chores | undefined {
+    const { resources, notebooks, leases, signal, options } = this;
+    const { logger } = resources;
+    const ledger = resources.ledgerOf(object);
+    const chores: Chores = {};
+    if (object.preNotebook) {
+      chores.preStep = new PreStepChore(object.preNotebook, { notebooks, leases, signal, atOnce: options.singlePass });
+    }
+    if (object.table) {
+      const loader = async () => (await import('../tables/loader.js')).tableLoader(object, resources.bronze, logger);
+      chores.load = new LoadChore(ledger, loader, { logger, signal, skipUnreadable: options.skipUnreadable });
+    }
+    if (object.postNotebook ?? object.postScript) {
+      const runScript = (script: ScriptSettings, run: Run<LandedFile>) => this.runPostScript(object, script, run);
+      chores.handOff = new HandOffChore(ledger, { notebooks, runScript, leases, gate: this.handOffs, signal });
+    }
+    if (object.sharesArchive) chores.archive = this.archiveChore(object);
+    return Object.keys(chores).length > 0 ? chores : undefined;
+  }
+
+  private archiveChore(object: ObjectSettings): ArchiveChore {
+    const { resources, budget, signal } = this;
+    // A pass over one object must still wait for all the others.
+    const router = (this.archiveRouter ??= new Router(activeObjects(resources.config)));
+    return new ArchiveChore(object, {
+      candidates: (name) => router.candidates(object.address.container, joinPath(object.address.folder, name)),
+      ledgerOf: (other) => resources.ledgerOf(other),
+      sourceOf: (other) => resources.sourceOf(other),
+      budget,
+      signal,
+    });
+  }
+
+  private aroundScript({ id }: ObjectSettings) {
+    const { secrets, logger } = this.resources;
+    return { secrets, logger, fields: { object: id }, signal: this.signal };
+  }
+
+  private runPostScript(object: ObjectSettings, script: ScriptSettings, run: Run<LandedFile>): Promise<void> {
+    const place = requireBronze(this.resources.config);
+    // The address of an account that is reached through a secret is part of that secret.
+    const account = place.kind === 'blob' && 'url' in place.access ? place.access.url : '';
+    const bronze = place.kind === 'folder' ? place.path : joinPath(account, place.container, place.prefix);
+    const task = {
+      manifest: run.manifest,
+      manifestPath: joinPath(bronze, run.manifest),
+      bronze,
+      runId: run.id,
+      runDate: run.script?.backfill ?? formatTime(run.startedMs, 'yyyy-MM-dd', object.timeZone),
+      connection: object.connection,
+      object: object.name,
+      files: run.files.map(pulledFile),
+    };
+    return runPostScript(script, task, this.aroundScript(object));
+  }
+}

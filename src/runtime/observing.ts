@@ -1,0 +1,18 @@
+import { observationLine } from '../core/events/logLines.js';
+import { Observer } from '../core/events/observer.js';
+import type { Action } from '../core/model/actions.js';
+import type { CheckResult } from '../core/model/result.js';
+import { isoTime } from '../core/util/time.js';
+import type { EventLog } from '../storage/eventLog.js';
+
+/** Adds to the event log what only a check learns, so that a replay of it can reach the same decisions. */
+export function observing(log: EventLog): (output: Action | CheckResult) => void {
+  const observer = new Observer(Date.now());
+  return (output) => {
+    const observations = observer.note(output);
+    if (observations.length === 0) return;
+    // A check must not wait for a log that cannot be written.
+    if (log.isFull) observer.forget();
+    else void log.append(observations.map((observed) => observationLine(observed, isoTime(Date.now()))));
+  };
+}

@@ -1,0 +1,138 @@
+import * as rx from 'rxjs';
+import { activeObjects, type Config } from '../config/load.js';
+import { byObjectName } from '../core/freshness/dueQueue.js';
+import type { Action, Report } from '../core/model/actions.js';
+import type { Sink } from '../core/model/alerts.js';
+import { listingCheck, type CheckCause } from '../core/model/request.js';
+import type { ObjectSettings } from '../core/model/settings.js';
+import { describeError, UsageError } from '../core/util/errors.js';
+import { count } from '../core/util/text.js';
+import { SECOND_MS } from '../core/util/time.js';
+import { pipeline } from '../streams/pipeline.js';
+import { reconcile } from '../streams/reconcile.js';
+import { ticks } from '../streams/ticks.js';
+import { orAfter } from '../timeout.js';
+import { Alerts } from './alerts.js';
+import { Intake } from './intake.js';
+import { liveSurroundings } from './liveDeps.js';
+import { Monitor } from './monitor.js';
+import { PortMaker } from './objectPorts.js';
+import { observing } from './observing.js';
+import { Resources } from './resources.js';
+import type { RuntimeOptions } from './runtimeOptions.js';
+import { snoozeChecks } from './snoozes.js';
+
+export interface Processor {
+  /** Every action, once it is in the ledger. Completes when the processor has stopped. */
+  readonly actions$: rx.Observable<Action>;
+  readonly reports$: rx.Observable<Report>;
+  /** Sends the reports from now on to `sink`, with a time-out and retries. Returns the way to unsubscribe. */
+  addSink(sink: Sink): () => void;
+  /** Begins to watch. What cannot be reached is reported and tried again; only an `Http` address in use rejects. */
+  start(): Promise<void>;
+  /** Lets running copies finish for a few seconds, then drops them safely. A stopped processor does not start again. */
+  stop(): Promise<void>;
+}
+
+/** Together well inside the ten seconds that Docker allows after SIGTERM. */
+const GRACE_MS = 5 * SECOND_MS;
+const CLEAN_UP_MS = 3 * SECOND_MS;
+/** Part of the clean-up. */
+const FLUSH_MS = 2 * SECOND_MS;
+/** Partitions are gained in bursts, and one listing makes good for all of them. */
+const GAINS_GATHER_MS = SECOND_MS;
+
+const within = (ms: number, work: Promise<unknown>) => orAfter(ms, work, () => undefined);
+
+class LiveProcessor implements Processor {
+  private readonly actions = new rx.Subject<Action>();
+  readonly actions$ = this.actions.asObservable();
+  readonly reports$ = this.actions.pipe(rx.filter((action) => action.type === 'report'));
+  private readonly objects: ObjectSettings[];
+  private readonly intake: Intake;
+  private readonly monitor: Monitor;
+  private readonly alerts: Alerts;
+  private readonly halt = new rx.ReplaySubject<void>(1);
+  private running?: Promise<void>;
+  private stopping?: Promise<void>;
+  private isStopping = false;
+
+  constructor(private readonly resources: Resources) {
+    this.objects = activeObjects(resources.config).sort(byObjectName);
+    this.intake = new Intake(resources, this.objects);
+    this.monitor = new Monitor(resources, this.intake, () => this.isStopping);
+    this.alerts = new Alerts(resources, this.objects);
+    this.alerts.outcomes$.subscribe(this.monitor.countSend);
+  }
+
+  addSink(sink: Sink): () => void {
+    return this.alerts.addSink(sink);
+  }
+
+  async start(): Promise<void> {
+    if (this.isStopping) throw new UsageError('A stopped processor does not start again.');
+    await this.monitor.listen();
+    this.running ??= this.run().catch((error: unknown) => {
+      this.resources.logger.error({}, `The pipeline has stopped: ${describeError(error)}`);
+      this.actions.error(error);
+    });
+  }
+
+  stop(): Promise<void> {
+    return (this.stopping ??= this.windDown());
+  }
+
+  private run(): Promise<void> {
+    const { resources, objects, intake, monitor, alerts } = this;
+    const owns = (object: ObjectSettings) => intake.hub?.owns(object) ?? true;
+    const everyTick = ticks(resources.config.tickMs, rx.asyncScheduler);
+    const checkAll = (cause: CheckCause) => objects.map((object) => listingCheck(object, cause));
+    const gains = intake.hub?.gained.pipe(rx.auditTime(GAINS_GATHER_MS)) ?? rx.EMPTY;
+    const requests = rx.merge(
+      rx.from(checkAll('start')),
+      gains.pipe(rx.mergeMap(() => checkAll('partition'))),
+      snoozeChecks(resources, objects, everyTick),
+      reconcile(objects, rx.asyncScheduler).pipe(rx.filter(({ object }) => owns(object))),
+    );
+    const ports = new PortMaker(resources, objects);
+    const observe = observing(intake.log);
+    const healthy = () => monitor.health.whyNotLive().length + monitor.health.whyNotReady().length === 0;
+    alerts.start({ ticks: everyTick, owns, healthy, onReport: (report) => this.actions.next(report) });
+    resources.logger.info({}, `Watching ${count(objects.length, 'object')}.`);
+    return pipeline(
+      {
+        messages: intake.messages,
+        ticks: everyTick.pipe(monitor.health.watchTicks()),
+        requests,
+        stop: this.halt,
+      },
+      {
+        ...liveSurroundings(resources, objects, monitor.countEvent),
+        portsOf: (object) => alerts.enrol(object, ports.portsOf(object)),
+        owns,
+        expectsEvents: (resources.config.hub ?? resources.config.webhook) !== undefined,
+        isStopping: () => this.isStopping,
+      },
+    ).forEach((output) => {
+      monitor.note(output);
+      alerts.note(output);
+      observe(output);
+      if (output.type !== 'check') this.actions.next(output);
+    });
+  }
+
+  private async windDown(): Promise<void> {
+    this.isStopping = true;
+    this.halt.next();
+    const ended = Promise.all([this.running?.then(() => this.intake.log.close()), this.intake.close()]);
+    await within(GRACE_MS, ended);
+    this.resources.interruption.abort();
+    await within(CLEAN_UP_MS, Promise.all([ended, this.alerts.close(FLUSH_MS)]));
+    await this.monitor.close();
+    this.actions.complete();
+  }
+}
+
+/** The continuous processor behind `landfall run`. */
+export const createProcessor = (config: Config, options?: RuntimeOptions): Processor =>
+  new LiveProcessor(new Resources(config, options));

@@ -1,0 +1,64 @@
+import { randomBytes } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
+import { requireBronze, type Config } from '../config/load.js';
+import type { FileStore, KeptLedger, Logger } from '../core/model/ports.js';
+import type { ObjectSettings } from '../core/model/settings.js';
+import type { SharedListings } from '../effects/sharedListings.js';
+import { StoreSource } from '../effects/source.js';
+import { BlobStore } from '../storage/blobStore.js';
+import { FolderStore } from '../storage/folderStore.js';
+import { lazyCredential, type CredentialSource } from '../storage/identity.js';
+import { ledgerFolder } from '../storage/ledgerFormat.js';
+import { Secrets } from '../storage/secrets.js';
+import { StoredLedger } from '../storage/storedLedger.js';
+import { Stores } from '../storage/stores.js';
+import { createLogger, logWarnings } from './logger.js';
+import type { RuntimeOptions } from './runtimeOptions.js';
+
+export const randomHex = (): string => randomBytes(4).toString('hex');
+
+/** The real secrets and stores behind a configuration. Nothing is connected until it is used. */
+export class Resources {
+  readonly logger: Logger;
+  readonly credential: CredentialSource;
+  readonly secrets: Secrets;
+  readonly stores: Stores;
+  readonly state: FileStore;
+  /** Tells this process's writes from those of other replicas. */
+  readonly writer = randomHex() + randomHex();
+  /** Interrupts the copies that are running. */
+  readonly interruption = new AbortController();
+  private readonly ledgers = new Map<ObjectSettings, KeptLedger>();
+  private bronzeStore?: FileStore;
+
+  constructor(
+    readonly config: Config,
+    options: RuntimeOptions = {},
+  ) {
+    this.logger = options.logger ?? createLogger(config.logLevel, 'json');
+    this.credential = lazyCredential(options.credential);
+    this.secrets = new Secrets(config.vaultUrl, this.credential);
+    this.stores = new Stores(this.secrets, this.credential);
+    this.state = this.stores.own(config.state);
+    setMaxListeners(0, this.interruption.signal);
+    logWarnings(config, this.logger);
+  }
+
+  get bronze(): FileStore {
+    return (this.bronzeStore ??= this.stores.own(requireBronze(this.config)));
+  }
+
+  ledgerOf(object: ObjectSettings): KeptLedger {
+    const ledger = this.ledgers.get(object) ?? new StoredLedger(this.state, ledgerFolder(object), this.writer);
+    this.ledgers.set(object, ledger);
+    return ledger;
+  }
+
+  sourceOf(object: ObjectSettings, shared?: SharedListings): StoreSource {
+    const { type, access, address } = object;
+    const { signal } = this.interruption;
+    if (type === 'folder') return new StoreSource(object, new FolderStore(address.folder, true), '', signal, shared);
+    const store = access ? new BlobStore(this.stores.container(access, address.container, false)) : this.bronze;
+    return new StoreSource(object, store, address.folder, signal, shared);
+  }
+}

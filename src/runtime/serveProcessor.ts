@@ -1,0 +1,35 @@
+import type { HttpSettings } from '../config/httpKeys.js';
+import { isLoopback } from '../core/util/hosts.js';
+import { NOT_SERVED } from '../http/access.js';
+import { createApp } from '../http/app.js';
+import { Keys } from '../http/keys.js';
+import { Metrics } from '../http/metrics.js';
+import { listen } from '../http/server.js';
+import { StatusBoard } from '../http/statusBoard.js';
+import type { Health } from '../streams/health.js';
+import type { Intake } from './intake.js';
+import type { Resources } from './resources.js';
+
+/** Joins the routes to a processor's parts, and listens. */
+export async function serveProcessor(http: HttpSettings, resources: Resources, intake: Intake, health: Health) {
+  const { config, secrets, logger } = resources;
+  const { hub } = intake;
+  const metrics = new Metrics({
+    health,
+    lags: () => [...(hub?.partitions ?? [])].map(([partition, { lag }]) => [partition, lag]),
+    owns: (object) => hub?.owns(object) ?? true,
+    stateOf: (object) => resources.ledgerOf(object).state,
+  });
+  for (const { name } of config.sinks) metrics.sinkFailures.inc({ sink: name }, 0);
+  intake.checkpointsOutOfRange.subscribe(() => metrics.checkpointsOutOfRange.inc());
+
+  const keys = http.secrets.length > 0 ? new Keys(http.secrets, secrets, logger) : undefined;
+  const webhook = config.webhook && { source: intake.webhook, keys: new Keys(config.webhook.secrets, secrets, logger) };
+  const board = new StatusBoard(config.objects, (object) => resources.ledgerOf(object), resources.interruption.signal);
+  const server = await listen(createApp({ health, metrics, webhook, board, host: http.host, keys, logger }), http);
+  logger.info({}, `Listening on ${server.url}`);
+  if (!keys && !isLoopback(http.host)) logger.info({}, NOT_SERVED);
+  // So that a missing secret is in the log before the first request.
+  for (const each of [keys, webhook?.keys]) void each?.refresh();
+  return { metrics, server };
+}

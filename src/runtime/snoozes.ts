@@ -1,0 +1,61 @@
+import { createHash } from 'node:crypto';
+import * as rx from 'rxjs';
+import type { Fact, Snooze } from '../core/ledger/facts.js';
+import { isSnoozed } from '../core/ledger/state.js';
+import { listingCheck, type Trigger } from '../core/model/request.js';
+import type { ObjectSettings } from '../core/model/settings.js';
+import { describeError } from '../core/util/errors.js';
+import { ledgerFolder } from '../storage/ledgerFormat.js';
+import type { Resources } from './resources.js';
+
+/** Holds a marker for each object that was ever snoozed. Only its ETag matters: the snooze itself is in the ledger. */
+const MARKERS = 'snoozes';
+
+const markerName = (object: ObjectSettings): string => createHash('sha256').update(ledgerFolder(object)).digest('hex');
+
+/** Records a snooze, or with none clears it, and tells running processors. Says whether there was anything to record. */
+export async function setSnooze(
+  resources: Resources,
+  object: ObjectSettings,
+  snooze: Snooze | undefined,
+): Promise<boolean> {
+  const fact: Fact = snooze ? { type: 'snooze', ...snooze } : { type: 'snooze_cleared' };
+  const ledger = resources.ledgerOf(object);
+  await ledger.catchUp();
+  const written = await ledger.append((state) =>
+    snooze || isSnoozed(state, Date.now()) ? { atMs: Date.now(), cause: 'manual', facts: [fact] } : undefined,
+  );
+  // Also when nothing was recorded, so that repeating a command that failed here mends it.
+  await resources.state.put(`${MARKERS}/${markerName(object)}`, Buffer.from(`${object.id}\n`));
+  return written;
+}
+
+/** Asks for a check of each object whose snooze has been set or cleared, at the cost of one listing a tick. */
+export function snoozeChecks(
+  { state, logger }: Pick<Resources, 'state' | 'logger'>,
+  objects: readonly ObjectSettings[],
+  ticks: rx.Observable<unknown>,
+): rx.Observable<Trigger> {
+  const byMarker = new Map(objects.map((object) => [markerName(object), object]));
+  const seen = new Map<string, string>();
+  let failing = false;
+
+  async function changed(): Promise<ObjectSettings[]> {
+    try {
+      const markers = (await state.list(MARKERS)).files.filter(({ name, etag }) => seen.get(name) !== etag);
+      for (const { name, etag } of markers) seen.set(name, etag);
+      failing = false;
+      return markers.flatMap(({ name }) => byMarker.get(name) ?? []);
+    } catch (error) {
+      if (!failing) logger.warn({}, `Cannot look for snoozes in State: ${describeError(error)}`);
+      failing = true;
+      return [];
+    }
+  }
+
+  return ticks.pipe(
+    rx.exhaustMap(changed),
+    rx.mergeAll(),
+    rx.map((object) => listingCheck(object, 'snooze')),
+  );
+}

@@ -1,0 +1,180 @@
+import * as rx from 'rxjs';
+import { Agenda } from '../../core/freshness/dueQueue.js';
+import { resendDelayMs, type Backlog, type Notice, type Parcel, type SinkAnswer } from '../../core/model/alerts.js';
+import type { Logger } from '../../core/model/ports.js';
+import type { ObjectSettings } from '../../core/model/settings.js';
+import { describeError } from '../../core/util/errors.js';
+import { count, listSome } from '../../core/util/text.js';
+import { SECOND_MS } from '../../core/util/time.js';
+import { describeDuration } from '../../core/util/timeText.js';
+import { gather } from '../../operators/generic/bufferDebounced.js';
+import { attempt } from './attempt.js';
+
+/** One sink, as the flow sees it. */
+interface Outlet {
+  name: string;
+  /** Whether a connection's reports go in one message. Else each goes alone. */
+  grouped: boolean;
+  timeoutMs: number;
+  backlog: Backlog;
+  send: (notices: readonly Notice[], signal: AbortSignal) => Promise<unknown>;
+}
+
+export interface DeliveryInputs {
+  /** Objects whose ledger has been read or written. */
+  touched: rx.Observable<ObjectSettings>;
+  ticks: rx.Observable<number>;
+  /** Emits the time by which to be done, also to a late subscriber. What is waiting is sent, and the flow completes. */
+  closing: rx.Observable<number>;
+  /** In a single pass, all that is raised is raised together. */
+  singlePass?: boolean;
+}
+
+/** One attempt to send one message. */
+export interface SinkOutcome {
+  sink: string;
+  result: SinkAnswer | 'failed';
+  reports: number;
+}
+
+const GATHER_QUIET_MS = 2 * SECOND_MS;
+const GATHER_LONGEST_MS = 30 * SECOND_MS;
+const OBJECTS_PER_ROUND = 32;
+const NOTICES_PER_OBJECT = 50;
+const LEDGERS_AT_ONCE = 16;
+const LEDGER_RETRY_MS = 10 * SECOND_MS;
+const TRIES_WHEN_CLOSING = 3;
+
+/** One sink's flow. It sends one message at a time, and only ever queues objects, so the configuration bounds it. */
+export class Delivery {
+  private readonly agenda = new Agenda();
+  private readonly waiting = new Set<ObjectSettings>();
+  private readonly givenUp = new rx.Subject<void>();
+  private failures = 0;
+  private pauseMs = 0;
+  private lastAttemptMs = 0;
+
+  constructor(
+    private readonly outlet: Outlet,
+    private readonly inputs: DeliveryInputs,
+    private readonly logger: Logger,
+    private readonly scheduler: rx.SchedulerLike = rx.asyncScheduler,
+  ) {}
+
+  run(): rx.Observable<SinkOutcome> {
+    const { touched, ticks, closing } = this.inputs;
+    return rx.merge(touched, ticks.pipe(rx.mergeMap((nowMs) => this.agenda.takeDue(nowMs)))).pipe(
+      rx.takeUntil(closing),
+      rx.filter((object) => this.isDue(object)),
+      this.together(),
+      rx.tap((objects) => objects.forEach((object) => this.waiting.add(object))),
+      rx.exhaustMap(() => rx.defer(() => this.round()).pipe(rx.repeat({ delay: () => this.pause() }))),
+      rx.takeUntil(this.givenUp),
+    );
+  }
+
+  /** What is not due yet is noted for a later tick. */
+  private isDue(object: ObjectSettings): boolean {
+    const dueMs = this.outlet.backlog.dueMs(object);
+    const isDue = dueMs <= this.scheduler.now();
+    this.agenda.set(object, isDue ? Infinity : dueMs);
+    return isDue;
+  }
+
+  private together(): rx.OperatorFunction<ObjectSettings, ObjectSettings[]> {
+    if (!this.outlet.grouped) return rx.map((object) => [object]);
+    if (this.inputs.singlePass) return rx.toArray();
+    return rx.pipe(
+      rx.groupBy((object) => object.connection),
+      rx.mergeMap((objects) => objects.pipe(gather(GATHER_QUIET_MS, GATHER_LONGEST_MS, this.scheduler))),
+    );
+  }
+
+  private takeRound(): Set<ObjectSettings> {
+    const { waiting, outlet } = this;
+    const [first] = waiting;
+    const round = new Set<ObjectSettings>();
+    for (const object of waiting) {
+      if (!outlet.grouped && round.size === OBJECTS_PER_ROUND) break;
+      if ((!outlet.grouped || object.connection === first?.connection) && waiting.delete(object)) round.add(object);
+    }
+    return round;
+  }
+
+  /** Reads some objects' backlogs and sends them, up to the first failure. */
+  private round(): rx.Observable<SinkOutcome> {
+    const { backlog, grouped, name } = this.outlet;
+    const round = this.takeRound();
+    // One object's damaged ledger must not hold up the others.
+    const withLedger = <T>(object: ObjectSettings, work: Promise<T>) =>
+      rx.from(work).pipe(
+        rx.catchError((error: unknown) => {
+          this.logger.warn({ sink: name, object: object.id }, `Reports must wait. ${describeError(error)}`);
+          round.delete(object);
+          this.agenda.set(object, this.scheduler.now() + LEDGER_RETRY_MS);
+          return rx.EMPTY;
+        }),
+      );
+    const follow = (parcels: Parcel[], outcome: SinkOutcome) => {
+      const { result } = outcome;
+      const atMs = this.scheduler.now();
+      // To the back, so that a message which always fails lets the others pass.
+      if (result === 'failed') for (const { object } of parcels) if (round.delete(object)) round.add(object);
+      const saves =
+        result === 'failed' ? [] : parcels.map((each) => withLedger(each.object, each.settle(result, atMs)));
+      return rx.merge(rx.of(outcome), rx.from(saves).pipe(rx.mergeAll(), rx.ignoreElements()));
+    };
+
+    return rx.from([...round]).pipe(
+      rx.mergeMap(
+        (object) => withLedger(object, backlog.open(object, grouped ? NOTICES_PER_OBJECT : 1)),
+        LEDGERS_AT_ONCE,
+      ),
+      rx.toArray(),
+      rx.mergeMap((parcels) => (grouped ? [parcels] : parcels.map((parcel) => [parcel]))),
+      rx.concatMap((parcels) => this.send(parcels).pipe(rx.map((outcome) => ({ parcels, outcome })))),
+      rx.takeWhile(({ outcome }) => outcome.result !== 'failed', true),
+      rx.mergeMap(({ parcels, outcome }) => follow(parcels, outcome)),
+      rx.filter(({ reports }) => reports > 0),
+      rx.tap({ complete: () => round.forEach((object) => this.isDue(object) && this.waiting.add(object)) }),
+    );
+  }
+
+  private send(parcels: readonly Parcel[]): rx.Observable<SinkOutcome> {
+    const { name: sink, send, timeoutMs } = this.outlet;
+    const notices = parcels.flatMap((parcel) => parcel.notices);
+    const outcome = (result: SinkOutcome['result']) => ({ sink, result, reports: notices.length });
+    if (notices.length === 0) return rx.of(outcome('delivered'));
+    const about = listSome(notices, ({ connection, object, kind }) => `${connection}/${object} ${kind}`);
+    const what = `${count(notices.length, 'report')} (${about})`;
+    return attempt((signal) => send(notices, signal), timeoutMs, this.scheduler).pipe(
+      rx.timeInterval(this.scheduler),
+      rx.map(({ value: failure, interval }) => {
+        this.lastAttemptMs = interval;
+        if (failure && !failure.advice.permanent) {
+          this.pauseMs = resendDelayMs(++this.failures, failure.advice.retryAfterMs);
+          const again = `The next try is in ${describeDuration(this.pauseMs)}.`;
+          this.logger.warn({ sink, attempt: this.failures }, `Cannot send ${what}: ${failure.message}. ${again}`);
+          return outcome('failed');
+        }
+        if (failure) this.logger.error({ sink }, `The sink refuses ${what} for good: ${failure.message}.`);
+        else this.logger[this.failures > 0 ? 'info' : 'debug']({ sink }, `Sent ${what}.`);
+        this.failures = 0;
+        return outcome(failure ? 'refused' : 'delivered');
+      }),
+    );
+  }
+
+  /** Emits when the next round may begin, and completes empty when there is none. */
+  private pause(): rx.Observable<unknown> {
+    const { pauseMs, scheduler } = this;
+    this.pauseMs = 0;
+    if (pauseMs === 0) return this.waiting.size > 0 ? rx.of(0) : rx.EMPTY;
+    const nextAnswerMs = scheduler.now() + pauseMs + this.lastAttemptMs;
+    const hopeless = this.inputs.closing.pipe(
+      rx.filter((deadlineMs) => nextAnswerMs >= deadlineMs || this.failures >= TRIES_WHEN_CLOSING),
+      rx.tap(() => this.givenUp.next()),
+    );
+    return rx.timer(pauseMs, scheduler).pipe(rx.takeUntil(hopeless));
+  }
+}

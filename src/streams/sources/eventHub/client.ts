@@ -1,0 +1,77 @@
+import type { Checkpoint, CheckpointStore, EventHubConsumerClient } from '@azure/event-hubs';
+import type { Logger, SecretReader } from '../../../core/model/ports.js';
+import type { HubSettings } from '../../../core/model/settings.js';
+import { LandfallError } from '../../../core/util/errors.js';
+import { SECOND_MS } from '../../../core/util/time.js';
+import type { CredentialSource } from '../../../storage/identity.js';
+import { PATIENCE_MS } from '../../../storage/watchdog.js';
+
+const CLIENT_OPTIONS = {
+  loadBalancingOptions: {
+    strategy: 'greedy' as const,
+    updateIntervalInMs: 5 * SECOND_MS,
+    partitionOwnershipExpirationIntervalInMs: 30 * SECOND_MS,
+  },
+  retryOptions: { maxRetries: 1, retryDelayInMs: SECOND_MS, timeoutInMs: 30 * SECOND_MS },
+};
+
+interface HubAccess {
+  secrets: SecretReader;
+  credential: CredentialSource;
+  logger: Logger;
+  onCheckpointOutOfRange?: () => void;
+}
+
+/** Leaves out a checkpoint that the partition no longer has: the SDK would fail on it for ever. */
+function inRangeOnly(store: CheckpointStore, client: () => EventHubConsumerClient, access: HubAccess): CheckpointStore {
+  const said = new Set<string>();
+  const isInRange = async ({ partitionId, sequenceNumber }: Checkpoint) => {
+    const properties = await client().getPartitionProperties(partitionId);
+    const { beginningSequenceNumber: first, lastEnqueuedSequenceNumber: last, isEmpty } = properties;
+    if (sequenceNumber >= (isEmpty ? last : first - 1) && sequenceNumber <= last) return true;
+    if (said.size < said.add(`${partitionId}:${sequenceNumber}`).size) {
+      const why = sequenceNumber > last ? 'the hub was probably made anew' : 'events expired before they were read';
+      const message = `The checkpoint lies outside its partition: ${why}. Reading from the start, and listing every source.`;
+      access.logger.warn({ partition: partitionId, checkpoint: sequenceNumber, first, last }, message);
+      access.onCheckpointOutOfRange?.();
+    }
+    return false;
+  };
+  // The SDK sets no limit, and one request that hangs would end all sharing out or all acknowledging.
+  const inTime = () => ({ abortSignal: AbortSignal.timeout(PATIENCE_MS) });
+  return {
+    listOwnership: (namespace, hub, consumerGroup) => store.listOwnership(namespace, hub, consumerGroup, inTime()),
+    claimOwnership: (claims) => store.claimOwnership(claims, inTime()),
+    updateCheckpoint: (checkpoint) => store.updateCheckpoint(checkpoint, inTime()),
+    listCheckpoints: async (namespace, hub, consumerGroup) => {
+      const checkpoints = await store.listCheckpoints(namespace, hub, consumerGroup, inTime());
+      const inRange = await Promise.all(checkpoints.map(isInRange));
+      return checkpoints.filter((_, index) => inRange[index]);
+    },
+  };
+}
+
+/** With no `store`, the client takes no partition away from a running replica. */
+export async function openHub(hub: HubSettings, store: CheckpointStore | undefined, access: HubAccess) {
+  const sdk = await import('@azure/event-hubs');
+  const rest = (store ? [inRangeOnly(store, () => client, access), CLIENT_OPTIONS] : [CLIENT_OPTIONS]) as [
+    CheckpointStore,
+    typeof CLIENT_OPTIONS,
+  ];
+  const bySecret = (name: string, connectionString: string) => {
+    try {
+      return hub.name === undefined
+        ? new sdk.EventHubConsumerClient(hub.consumerGroup, connectionString, ...rest)
+        : new sdk.EventHubConsumerClient(hub.consumerGroup, connectionString, hub.name, ...rest);
+    } catch {
+      // The SDK's own message quotes the secret.
+      const wanted = 'an Event Hubs connection string whose EntityPath is the hub (or set Name, where it has none)';
+      throw new LandfallError(`the secret "${name}" does not hold ${wanted}`);
+    }
+  };
+  const client: EventHubConsumerClient =
+    'secret' in hub
+      ? bySecret(hub.secret, await access.secrets.read(hub.secret))
+      : new sdk.EventHubConsumerClient(hub.consumerGroup, hub.namespace, hub.name, await access.credential(), ...rest);
+  return client;
+}

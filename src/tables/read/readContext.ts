@@ -1,0 +1,14 @@
+import type { ReadSettings } from '../../core/model/readSettings.js';
+import type { Duck } from '../duck.js';
+import type { Catalog } from './catalog.js';
+import type { Stage } from './stage.js';
+
+/** What the readers of one load share. */
+export interface Reading {
+  duck: Duck;
+  settings: ReadSettings;
+  catalog: Catalog;
+  stage: Stage;
+  droppedAsCorrupt: number;
+  doubts: string[];
+}

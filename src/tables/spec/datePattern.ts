@@ -1,0 +1,116 @@
+import { escapeLiteral } from '../../core/util/pattern.js';
+
+/** A pattern in Spark's letters, as `strptime` takes it. */
+interface DatePattern {
+  /**
+   * One for each choice of the optional parts. `shape` is what a value must look like, less its zone: `strptime` alone
+   * would take `26` for a year and `epoch` for a date.
+   */
+  choices: { shape: string; format: string }[];
+  /** Whether a value may end in a zone. */
+  hasZone: boolean;
+  hasShortYear: boolean;
+}
+
+export class DatePatternError extends Error {}
+
+interface Part {
+  /** Unset in literal text. */
+  letter?: string;
+  shape: string;
+  format: string;
+  /** The shape of a number that touches another, so that only its width tells where it ends. */
+  fixed?: string;
+}
+
+const TWO_DIGITS: Record<string, string> = { M: '%m', d: '%d', H: '%H', h: '%I', m: '%M', s: '%S' };
+const MAX_OPTIONAL_PARTS = 4;
+const SLIPS: Record<string, string> = { Y: 'y for the year', D: 'd for the day', f: 'S for parts of a second' };
+
+/** One pattern serves the dates and the timestamps of a file, so one with no time lets a time follow. */
+const TIMES = ['H:mm:ss', 'H:mm:ss.S', 'H:mm'].flatMap((time) => [` ${time}X`, `'T'${time}X`]);
+
+const literal = (text: string): Part => ({
+  shape: escapeLiteral(text),
+  format: text.replaceAll('%', '%%'),
+});
+
+function field(letter: string, width: number): Part {
+  const digits = (shape: string, format: string, fixed = shape) => ({ letter, shape, format, fixed });
+  const twoDigits = width <= 2 ? TWO_DIGITS[letter] : undefined;
+  if (twoDigits) return digits('\\d{1,2}', twoDigits, '\\d{2}');
+  if (letter === 'y') return width === 2 ? digits('\\d{2}', '%y') : digits('\\d{4}', '%Y');
+  if (letter === 'S') return digits('\\d{1,9}', '%f', `\\d{${width}}`);
+  if (letter === 'M') return { letter, shape: '[A-Za-z]+', format: width === 3 ? '%b' : '%B' };
+  if (letter === 'E') return { letter, shape: '[A-Za-z]+', format: width <= 3 ? '%a' : '%A' };
+  if (letter === 'a') return { letter, shape: '[AaPp][Mm]', format: '%p' };
+  if ('XxZ'.includes(letter)) return { letter: 'X', shape: '', format: '' };
+  const slip = SLIPS[letter];
+  throw new DatePatternError(
+    slip ? `write ${slip}` : `${letter.repeat(width)} is not supported; put literal letters in single quotes`,
+  );
+}
+
+/** Every way to read the pattern, with and without each part in square brackets. */
+function choicesOf(pattern: string): Part[][] {
+  const tokens = pattern.match(/'(?:[^']|'')*'|([a-z])\1*|[^]/gi) ?? [];
+  if (tokens.filter((token) => token === '[').length > MAX_OPTIONAL_PARTS)
+    throw new DatePatternError(`it has more than ${MAX_OPTIONAL_PARTS} optional parts`);
+  const skipped: Part[][][] = [];
+  let choices: Part[][] = [[]];
+  for (const token of tokens) {
+    if (token === "'") throw new DatePatternError('a quote is not closed');
+    if (token === '[') skipped.push(choices);
+    else if (token === ']') choices = [...choices, ...(skipped.pop() ?? [])];
+    else {
+      const text = token.startsWith("'") ? token.slice(1, -1).replaceAll("''", "'") || "'" : token;
+      const parts = /^[a-z]/i.test(token)
+        ? (token.match(/(.)\1*/g) ?? []).map((run) => field(run.charAt(0), run.length))
+        : [literal(text)];
+      choices = choices.map((choice) => [...choice, ...parts]);
+    }
+  }
+  return [...choices, ...skipped.flat()];
+}
+
+function check(parts: readonly Part[]): void {
+  const letters = parts.flatMap(({ letter }) => letter ?? []).join('');
+  const refuse = (reason: string) => {
+    throw new DatePatternError(reason);
+  };
+  if (/(.).*\1/.test(letters) || (letters.includes('m') && !/h/i.test(letters)))
+    refuse('each part may stand once, and MM is the month where mm is the minute');
+  if (!letters.includes('y') || !letters.includes('M')) refuse('it needs a year and a month');
+  if (letters.includes('h') !== letters.includes('a')) refuse('hh goes with a, for AM or PM; HH is the hour up to 23');
+  if (parts.slice(0, -1).some(({ letter }) => letter === 'X')) refuse('the zone must come last');
+}
+
+const shapeOf = (parts: readonly Part[]): string =>
+  parts
+    .map(({ shape, fixed }, index) => ((parts[index - 1]?.fixed ?? parts[index + 1]?.fixed) ? (fixed ?? shape) : shape))
+    .join('');
+
+/** The space before a zone is taken off with the zone. */
+function withoutZone(parts: Part[]): Part[] {
+  if (parts.at(-1)?.letter !== 'X') return parts;
+  return parts.slice(0, parts.at(-2)?.format === ' ' ? -2 : -1);
+}
+
+/** Throws a `DatePatternError` that says what is wrong with the pattern. */
+export function compileDatePattern(pattern: string): DatePattern {
+  if (pattern.includes('%')) throw new DatePatternError('it takes letters, not % codes');
+  const written = choicesOf(pattern);
+  written.forEach(check);
+  const all = written.flat();
+  const times = all.some(({ letter }) => /h/i.test(letter ?? '')) ? [] : TIMES.flatMap(choicesOf);
+  const choices = [...written, ...written.flatMap((date) => times.map((time) => [...withoutZone(date), ...time]))];
+  const local = choices.map(withoutZone).map((parts) => ({
+    shape: shapeOf(parts),
+    format: parts.map(({ format }) => format).join(''),
+  }));
+  return {
+    choices: local,
+    hasZone: choices.some((parts) => parts.at(-1)?.letter === 'X'),
+    hasShortYear: all.some(({ format }) => format === '%y'),
+  };
+}

@@ -1,0 +1,130 @@
+import { LoadError } from '../../core/model/loads.js';
+
+export type Side = 'source' | 'target';
+
+/** Only `sql` is ever written into a statement as it stands, and it is never the user's own text. */
+export type Token = { sql: string } | { text: string } | { side: Side; column: string };
+
+interface MergeKey {
+  source: Token[];
+  target: Token[];
+  /** Whether null matches null. */
+  nullSafe: boolean;
+}
+
+/** A row of the table is replaced where every key is equal and every filter holds. */
+export interface MergeCondition {
+  keys: MergeKey[];
+  filters: Token[][];
+}
+
+const MAX_LENGTH = 10_000;
+const MAX_DEPTH = 32;
+const EXAMPLE = 'src.id = tgt.id';
+const NULL_SAFE = 'IS NOT DISTINCT FROM';
+
+const SIDES = new Map<string, Side>([
+  ...['src', 'source', 's', 'updates', 'new'].map((alias) => [alias, 'source'] as const),
+  ...['tgt', 'target', 't', 'existing', 'old'].map((alias) => [alias, 'target'] as const),
+]);
+
+/** Those that mean the same to Spark and to DuckDB. */
+const FUNCTIONS = 'LOWER UPPER TRIM LTRIM RTRIM COALESCE IFNULL NULLIF ABS YEAR MONTH DAY CAST'.split(' ');
+const WORDS = new Set([
+  ...'AND OR NOT IS NULL TRUE FALSE IN BETWEEN LIKE AS STRING INT BIGINT DATE TIMESTAMP'.split(' '),
+  ...FUNCTIONS,
+]);
+const SIGNS: Partial<Record<string, string>> = { '<=>': NULL_SAFE, '==': '=', '!=': '<>' };
+
+const NAME = /[\p{L}_][\p{L}\p{N}_]*/u.source;
+const TOKEN = new RegExp(
+  [
+    `(?<alias>${NAME})\\.(?:(?<column>[\\p{L}\\p{N}_]+)|\`(?<quoted>(?:[^\`]|\`\`)+)\`)`,
+    /(?<text>'(?:[^'\\]|\\['"\\])*'|"(?:[^"\\]|\\['"\\])*")/.source,
+    /(?<sign>is\s+not\s+distinct\s+from\b|<=>|[<>=!]=|<>|-(?!-)|[+=<>(),]|\d+(?:\.\d+)?)/.source,
+    `(?<word>${NAME})`,
+    /(?<other>--|\/\*|\S)/.source,
+  ].join('|'),
+  'giu',
+);
+
+function tokenOf({ alias, column, quoted = '', text, sign, word, other }: Partial<Record<string, string>>): Token {
+  if (text !== undefined) return { text: text.slice(1, -1).replace(/\\(.)/g, '$1') };
+  if (sign !== undefined) return { sql: /^is/i.test(sign) ? NULL_SAFE : (SIGNS[sign] ?? sign) };
+  if (alias !== undefined) {
+    const side = SIDES.get(alias.toLowerCase());
+    if (side) return { side, column: column ?? quoted.replaceAll('``', '`') };
+    throw new LoadError(`"${alias}" is neither side of the merge. Call the new rows src and the table tgt.`);
+  }
+  if (other === '--' || other === '/*') throw new LoadError('It cannot hold a comment.');
+  const known = [...WORDS].find((candidate) => candidate === word?.toUpperCase());
+  if (known) return { sql: known };
+  throw new LoadError(
+    `"${word ?? other ?? ''}" is not understood here. Write a column with its side, as in ${EXAMPLE}, and a name with ` +
+      `spaces in backticks. The functions are ${FUNCTIONS.join(', ').toLowerCase()}.`,
+  );
+}
+
+const is = (token: Token | undefined, ...words: string[]) => !!token && 'sql' in token && words.includes(token.sql);
+
+/** The places of the tokens that no bracket encloses. A closing bracket is among them, and an opening one is not. */
+function outermost(tokens: readonly Token[]): number[] {
+  let depth = 0;
+  const places = tokens.flatMap((token, place) => {
+    depth += Number(is(token, '(')) - Number(is(token, ')'));
+    if (depth < 0) throw new LoadError('It closes a bracket that is not open.');
+    if (depth > MAX_DEPTH) throw new LoadError(`Its brackets are nested more than ${MAX_DEPTH} deep.`);
+    return depth === 0 ? [place] : [];
+  });
+  if (depth > 0) throw new LoadError('It leaves a bracket open.');
+  return places;
+}
+
+/** Splits at each AND that binds the whole. */
+function terms(tokens: Token[]): Token[][] {
+  const places = outermost(tokens);
+  if (tokens.length === 0) throw new LoadError(`A comparison is missing. Write it as in ${EXAMPLE}.`);
+  if (is(tokens[0], '(') && places.length === 1) return terms(tokens.slice(1, -1));
+  if (places.some((place) => is(tokens[place], 'OR'))) return [tokens];
+  const joints = places.filter((place) => is(tokens[place], 'AND', 'BETWEEN'));
+  const cuts = joints.filter((place, n) => is(tokens[place], 'AND') && !is(tokens[joints[n - 1] ?? -1], 'BETWEEN'));
+  if (cuts.length === 0) return [tokens];
+  return [-1, ...cuts].flatMap((cut, n) => terms(tokens.slice(cut + 1, cuts[n])));
+}
+
+const sidesOf = (tokens: readonly Token[]) =>
+  [...new Set(tokens.flatMap((token) => ('side' in token ? [token.side] : [])))].sort().join();
+
+function keyOf(term: Token[]): MergeKey | undefined {
+  if (sidesOf(term) === 'source,target' && term.some((token) => is(token, 'OR'))) {
+    throw new LoadError('With OR between src and tgt, a row has no one key. To let null match null, write <=>.');
+  }
+  const [place, another] = outermost(term).filter((at) => is(term[at], '=', NULL_SAFE, 'NOT'));
+  if (place === undefined || another !== undefined || is(term[place], 'NOT')) return undefined;
+  const halves = [term.slice(0, place), term.slice(place + 1)];
+  const [source, target] = ['source', 'target'].map((side) => halves.find((half) => sidesOf(half) === side));
+  return source && target && { source, target, nullSafe: is(term[place], NULL_SAFE) };
+}
+
+/** Reads a condition in Spark's SQL. It has no way to name a table, a file or any other function. */
+export function parseMergeCondition(text: string): MergeCondition {
+  if (text.length > MAX_LENGTH) throw new LoadError(`It may have ${MAX_LENGTH} characters.`);
+  const condition: MergeCondition = { keys: [], filters: [] };
+  for (const term of terms([...text.matchAll(TOKEN)].map(({ groups = {} }) => tokenOf(groups)))) {
+    const key = keyOf(term);
+    if (key) condition.keys.push(key);
+    else condition.filters.push(term);
+  }
+  if (condition.keys.length > 0) return condition;
+  throw new LoadError(`It must set a column of the new rows equal to one of the table, as in ${EXAMPLE}.`);
+}
+
+export function mergeConditionProblem(text: string): string | undefined {
+  try {
+    parseMergeCondition(text);
+    return undefined;
+  } catch (error) {
+    if (error instanceof LoadError) return error.message;
+    throw error;
+  }
+}
