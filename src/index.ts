@@ -15,7 +15,8 @@ export type {
 export type { Alert, Sink } from './core/model/alerts.js';
 export type { ComparisonSummary } from './core/policy/content.js';
 export { LandfallError } from './core/util/errors.js';
-export { LoadError, type Loaded } from './core/model/loads.js';
+export type { Loaded } from './core/ledger/facts.js';
+export { LoadError } from './core/model/loads.js';
 export type { Logger } from './core/model/ports.js';
 export type { ObjectSettings } from './core/model/settings.js';
 export { buildTableJobsFromConfig, buildTableJobsFromDiscovery } from './tables/spec/tableJobs.js';

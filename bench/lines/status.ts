@@ -1,8 +1,8 @@
 import { gzipSync } from 'node:zlib';
 import type { Fact } from '../../src/core/ledger/facts.js';
 import { applyEntry } from '../../src/core/ledger/fold.js';
+import type { KeptLedger } from '../../src/core/ledger/ledger.js';
 import { emptyState } from '../../src/core/ledger/state.js';
-import type { KeptLedger } from '../../src/core/model/ports.js';
 import { median } from '../../src/core/util/statistics.js';
 import { DAY_MS, HOUR_MS } from '../../src/core/util/time.js';
 import { StatusBoard } from '../../src/http/statusBoard.js';

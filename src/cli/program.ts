@@ -7,7 +7,6 @@ import type { CommonOptions } from './output.js';
 import type { PullOptions } from './pull.js';
 import type { ReplayCommandOptions } from './replay.js';
 import type { ScorecardOptions } from './scorecard.js';
-import { stopSignal } from './signals.js';
 import type { SnoozeOptions } from './snooze.js';
 import type { StatusOptions } from './status.js';
 import type { SuggestOptions } from './suggest.js';
@@ -167,3 +166,9 @@ export function createProgram(finish: (exitStatus: number) => void): Command {
 
   return program;
 }
+
+/** Resolves at the first SIGTERM or SIGINT. Later ones are ignored: stopping has a time limit of its own. */
+const stopSignal = (): Promise<void> =>
+  new Promise((resolve) => {
+    for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, () => resolve());
+  });

@@ -10,7 +10,7 @@ import {
 import { HOUR_MS, SECOND_MS } from '../core/util/time.js';
 import type { Diagnostics, Location } from './diagnostics.js';
 import { globs, letsThrough, type Glob } from './globs.js';
-import { mapping, type Layer, type Settings, type Values } from './section.js';
+import { mapping, type Layer, type Values } from './section.js';
 import { identityOf, namingOf } from './sinkNames.js';
 import { isEmpty, plainValue } from './tree.js';
 import {
@@ -23,6 +23,7 @@ import {
   scalar,
   secretName,
   text,
+  type Settings,
   type ValueType,
 } from './valueTypes.js';
 

@@ -3,9 +3,8 @@ import type { ExplainedConfig } from './load.js';
 import { MAIN_KEYS } from './mainKeys.js';
 import { OBJECT_KEYS } from './objectKeys.js';
 import type { ResolvedObject } from './resolveObject.js';
-import type { Setting, Settings } from './section.js';
 import { isEmpty, type Node } from './tree.js';
-import type { ValueType } from './valueTypes.js';
+import type { Setting, Settings, ValueType } from './valueTypes.js';
 import { asWritten, layerIn, pathIn, readAs, type AnyLayer } from './written.js';
 
 /** One setting as it applies. It has a file and a line unless it is a built-in default. */

@@ -4,9 +4,9 @@ import type { ExplainedConfig } from './load.js';
 import { MAIN_KEYS } from './mainKeys.js';
 import { OBJECT_KEYS, type ObjectLayer } from './objectKeys.js';
 import { isJudgedLater } from './readKeys.js';
-import { Section, type Given, type Settings } from './section.js';
+import { Section, type Given } from './section.js';
 import { isEmpty, plainValue, type MapNode, type Node, type TextNode } from './tree.js';
-import type { ValueType } from './valueTypes.js';
+import type { Settings, ValueType } from './valueTypes.js';
 import { asWritten, layerIn, pathFrom, pathIn, readAs, type AnyLayer } from './written.js';
 
 /** What EasyFabric's own loader reads in an entry of `Columns`. Such keys may never have been warned of. */

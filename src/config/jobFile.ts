@@ -1,8 +1,9 @@
 import type { Place } from '../core/model/settings.js';
-import { MODE_WORDS, modeOf, writeProblem, type ModeWord, type WriteSettings } from '../core/model/tableSettings.js';
+import type { WriteSettings } from '../core/model/tableSettings.js';
 import { UsageError } from '../core/util/errors.js';
 import { trimSlashes } from '../core/util/paths.js';
 import { buildTableJobsFromConfig, JOB_KEYS, jobKey, type TableJob } from '../tables/spec/tableJobs.js';
+import { MODE_WORDS, modeOf, writeProblem, type ModeWord } from '../tables/spec/writeSettings.js';
 import { describeLocation, Diagnostics } from './diagnostics.js';
 import { place } from './places.js';
 import { readTree } from './readTree.js';

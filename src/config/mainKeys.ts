@@ -1,8 +1,9 @@
 import { alerts, heartbeat } from './alertKeys.js';
 import { http, webhook } from './httpKeys.js';
 import { eventHub, place, vault } from './places.js';
-import { mapping, Section, type Layer, type Settings } from './section.js';
+import { mapping, Section, type Layer } from './section.js';
 import * as types from './valueTypes.js';
+import type { Settings } from './valueTypes.js';
 
 const LOG_LEVELS = types.oneOf('trace', 'debug', 'info', 'warn', 'warning', 'error', 'silent');
 

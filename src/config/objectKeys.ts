@@ -1,14 +1,14 @@
 import { SEVERITIES } from '../core/model/settings.js';
 import { pathProblem } from '../core/util/paths.js';
-import { ARCHIVE_KEYS } from './archive.js';
+import { ARCHIVE_KEYS } from './archiveKeys.js';
 import { holiday } from './holidays.js';
 import { containerName, innerFolder, storageAccount } from './places.js';
 import { READ_KEYS } from './readKeys.js';
-import { cron } from './schedules.js';
-import { Section, type Layer, type Settings, type Values } from './section.js';
+import { Section, type Layer, type Values } from './section.js';
 import { STEP_KEYS } from './stepKeys.js';
 import { TABLE_KEYS } from './tableKeys.js';
 import * as types from './valueTypes.js';
+import { cron, type Settings } from './valueTypes.js';
 
 const MAX_NAME_BYTES = 200;
 

@@ -1,10 +1,7 @@
-import { FILE_TYPES, type ReadSettings } from '../core/model/readSettings.js';
-import { Diagnostics } from './diagnostics.js';
-import type { ObjectDraft } from './objectDraft.js';
+import { FILE_TYPES } from '../core/model/tableSettings.js';
 import { columns, dateFormat, decimal, delimiter, encoding, escape, jsonPath } from './readTypes.js';
-import type { Settings } from './section.js';
 import * as types from './valueTypes.js';
-import { Invalid, type ValueType } from './valueTypes.js';
+import type { Settings, ValueType } from './valueTypes.js';
 import { readAs } from './written.js';
 
 /** EasyFabric's files hold these keys for its own loader. Only for an object that loads a table are they judged. */
@@ -76,40 +73,3 @@ export const READ_KEYS = {
     meaning: 'Drop a row in which a part of the primary key is empty.',
   },
 } satisfies Settings;
-
-type ReadKey = keyof typeof READ_KEYS;
-
-function judge(draft: ObjectDraft, key: ReadKey): void {
-  const node = draft.layer[key]?.node;
-  const found = new Diagnostics();
-  try {
-    if (node) READ_KEYS[key].type.strict.parse(node, found);
-  } catch (error) {
-    if (!(error instanceof Invalid)) throw error;
-    draft.error(key, error.message);
-  }
-  for (const { level, line, key: inner = '', message } of found.all())
-    draft.say(level, key, `${inner}, on line ${line}: ${message}`);
-}
-
-/** For an object that loads a table. This is what reports a bad value. */
-export function resolveRead(draft: ObjectDraft): ReadSettings {
-  for (const key of Object.keys(READ_KEYS)) judge(draft, key as ReadKey);
-  const { values } = draft;
-  return {
-    fileType: values.FileType,
-    encoding: values.Encoding,
-    delimiter: values.Delimiter,
-    header: values.Header,
-    multiline: values.Multiline,
-    escape: values.Escape,
-    decimal: values.Decimal,
-    dateFormat: values.Dateformat,
-    onNullDate: values.SilverDateConversionViolationAction,
-    jsonPath: values.JsonPath,
-    onCorruptJson: values.JsonCorruptRecordsMode,
-    rowTag: values.RowTag,
-    columns: values.Columns ?? [],
-    ignoreNullKey: values.IgnoreNullKey,
-  };
-}

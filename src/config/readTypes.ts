@@ -1,9 +1,10 @@
 import { createRequire } from 'node:module';
 import type iconv from 'iconv-lite';
-import { columnKey, MAX_COLUMNS, type ColumnSettings } from '../core/model/readSettings.js';
+import type { ColumnSettings } from '../core/model/tableSettings.js';
 import { MAX_DECIMAL_DIGITS, parseColumnType } from '../tables/spec/columnTypes.js';
 import { compileDatePattern, DatePatternError } from '../tables/spec/datePattern.js';
 import { parseJsonPath } from '../tables/spec/jsonPath.js';
+import { columnKey, MAX_COLUMNS } from '../tables/spec/readSettings.js';
 import { mapping } from './section.js';
 import * as types from './valueTypes.js';
 import { Invalid, quote, type ValueType } from './valueTypes.js';

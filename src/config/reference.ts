@@ -1,7 +1,8 @@
 import { MAIN_KEYS } from './mainKeys.js';
 import { OBJECT_KEYS } from './objectKeys.js';
 import { FILE_KEYS } from './project.js';
-import { mappingSchema, orEmpty, type Settings } from './section.js';
+import { mappingSchema, orEmpty } from './section.js';
+import type { Settings } from './valueTypes.js';
 
 export interface Option {
   /** `main`: a key of the main file. `object`: one of `Defaults`, a connection or an object. */

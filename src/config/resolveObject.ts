@@ -2,11 +2,11 @@ import type { ConnectionType, ObjectSettings, Place } from '../core/model/settin
 import { compilePattern, defaultFilter } from '../core/util/pattern.js';
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../core/util/time.js';
 import { parseTime } from '../core/util/timeText.js';
-import { resolveArchive } from './archive.js';
 import type { Diagnostics } from './diagnostics.js';
 import { objectNameOf, type Declared, type Layers } from './layers.js';
 import { ObjectDraft } from './objectDraft.js';
 import { nameProblem } from './objectKeys.js';
+import { resolveArchive } from './resolveArchive.js';
 import { resolveSource } from './resolveSource.js';
 import { resolveSteps } from './resolveSteps.js';
 import { resolveTable } from './resolveTable.js';

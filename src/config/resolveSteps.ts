@@ -1,8 +1,6 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve, sep } from 'node:path';
-import type { NotebookSettings } from '../core/model/notebooks.js';
-import type { ScriptSettings } from '../core/model/scripts.js';
-import type { ObjectSettings, Place } from '../core/model/settings.js';
+import type { NotebookSettings, ObjectSettings, Place, ScriptSettings } from '../core/model/settings.js';
 import { SECOND_MS } from '../core/util/time.js';
 import type { ObjectDraft } from './objectDraft.js';
 import { runScheduleOf } from './schedules.js';

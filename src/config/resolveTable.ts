@@ -1,10 +1,11 @@
-import { primaryKeyOf } from '../core/model/readSettings.js';
 import type { ObjectSettings } from '../core/model/settings.js';
-import { modeOf, tableNameProblem, writeProblem, type TableSettings } from '../core/model/tableSettings.js';
+import type { TableSettings } from '../core/model/tableSettings.js';
 import { folderOf } from '../core/util/paths.js';
+import { primaryKeyOf } from '../tables/spec/readSettings.js';
+import { modeOf, tableNameProblem, writeProblem } from '../tables/spec/writeSettings.js';
 import { describeLocation } from './diagnostics.js';
 import type { ObjectDraft } from './objectDraft.js';
-import { resolveRead } from './readKeys.js';
+import { resolveRead } from './resolveRead.js';
 import { quote } from './valueTypes.js';
 
 interface Resolved {

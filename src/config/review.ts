@@ -1,12 +1,13 @@
 import { listSome } from '../core/util/text.js';
-import { reviewArchives } from './archive.js';
 import { describeLocation, type Diagnostics, type Location } from './diagnostics.js';
 import type { Layers } from './layers.js';
 import { OBJECT_KEYS } from './objectKeys.js';
 import { READ_KEYS } from './readKeys.js';
+import { reviewArchives } from './resolveArchive.js';
 import type { ResolvedObject } from './resolveObject.js';
 import { reviewTables } from './resolveTable.js';
-import type { Given, Settings } from './section.js';
+import type { Given } from './section.js';
+import type { Settings } from './valueTypes.js';
 
 function checkDestinations(objects: readonly ResolvedObject[]): void {
   const taken = new Map<string, ResolvedObject>();

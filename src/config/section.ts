@@ -1,24 +1,7 @@
 import { holdsCredential } from '../core/util/redact.js';
 import { describeLocation, type Diagnostics, type Location } from './diagnostics.js';
 import { isEmpty, type Field, type MapNode, type Node } from './tree.js';
-import { Invalid, nearest, type ValueType } from './valueTypes.js';
-
-export interface Setting<T = unknown> {
-  type: ValueType<T>;
-  meaning: string;
-  /** As a user would write it. */
-  default?: string;
-  /** Says what holds when it is not set, where that is no fixed value. */
-  otherwise?: string;
-  /** An earlier key that still works. */
-  formerly?: string;
-  /** Known to EasyFabric, and of no effect here. */
-  inert?: boolean;
-  /** Set on a key that is no longer read, and says what to use. */
-  retired?: string;
-}
-
-export type Settings = Record<string, Setting>;
+import { Invalid, nearest, type Setting, type Settings, type ValueType } from './valueTypes.js';
 type ValueOf<S> = S extends Setting<infer T> ? T : never;
 
 export interface Given<T = unknown> {

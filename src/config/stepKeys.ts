@@ -1,9 +1,9 @@
 import { isLoopback } from '../core/util/hosts.js';
 import { holdsCredential } from '../core/util/redact.js';
-import { cron } from './schedules.js';
-import { mapping, type Settings } from './section.js';
+import { mapping } from './section.js';
 import { plainValue, type Node } from './tree.js';
 import * as types from './valueTypes.js';
+import { cron, type Settings } from './valueTypes.js';
 
 /** Takes away a step that an object would inherit. */
 export const OFF = 'off';

@@ -1,7 +1,7 @@
-import { MODE_WORDS, tableNameProblem } from '../core/model/tableSettings.js';
 import { trimSlashes } from '../core/util/paths.js';
-import type { Settings } from './section.js';
+import { MODE_WORDS, tableNameProblem } from '../tables/spec/writeSettings.js';
 import * as types from './valueTypes.js';
+import type { Settings } from './valueTypes.js';
 
 const tableName = types.scalar('name', (value) => {
   const name = trimSlashes(value).replace(/^Tables\//i, '');

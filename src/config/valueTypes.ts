@@ -1,11 +1,12 @@
 import { dirname, resolve } from 'node:path';
 import { closest, distance } from 'fastest-levenshtein';
 import { IANAZone } from 'luxon';
-import { parseOrder, type SourceOrder } from '../core/policy/order.js';
+import { parseCron, type CronDays } from '../core/freshness/cron.js';
+import type { SourceOrder } from '../core/model/settings.js';
+import { parseOrder } from '../core/policy/order.js';
 import { compilePattern, type NamePattern } from '../core/util/pattern.js';
 import { parseTime } from '../core/util/timeText.js';
 import type { Diagnostics } from './diagnostics.js';
-import type { Settings } from './section.js';
 import type { Node, TextNode } from './tree.js';
 
 /** Thrown by a parser; its message is the mend. */
@@ -160,3 +161,36 @@ export function listOf<T>(item: ValueType<T>): ValueType<T[]> {
       (node.kind === 'list' ? node.items : [node]).map((each) => item.parse(each, diagnostics)),
   };
 }
+
+export interface Setting<T = unknown> {
+  type: ValueType<T>;
+  meaning: string;
+  /** As a user would write it. */
+  default?: string;
+  /** Says what holds when it is not set, where that is no fixed value. */
+  otherwise?: string;
+  /** An earlier key that still works. */
+  formerly?: string;
+  /** Known to EasyFabric, and of no effect here. */
+  inert?: boolean;
+  /** Set on a key that is no longer read, and says what to use. */
+  retired?: string;
+}
+
+export type Settings = Record<string, Setting>;
+
+const crons = new Map<string, CronDays>();
+
+export const cron = scalar('cron expression', (value) => {
+  const source = value.replace(/\s+/g, ' ');
+  try {
+    const parsed = crons.get(source) ?? parseCron(source);
+    crons.set(source, parsed);
+    return parsed;
+  } catch (error) {
+    const why = (error as Error).message.replace(/^CronPattern: |\.$/g, '');
+    throw new Invalid(
+      `${quote(value)} is not a usable cron expression: ${why}. For 06:00 on weekdays, write '0 6 * * 1-5', in quotes.`,
+    );
+  }
+});

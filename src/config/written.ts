@@ -1,9 +1,9 @@
 import { dirname, resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { Diagnostics } from './diagnostics.js';
-import { Section, type Given, type Settings } from './section.js';
+import { Section, type Given } from './section.js';
 import { isEmpty, plainValue, type Field, type MapNode, type Node, type TextNode } from './tree.js';
-import { Invalid, type ValueType } from './valueTypes.js';
+import { Invalid, type Settings, type ValueType } from './valueTypes.js';
 
 // Showing and saving know no key by name. What they need to know of a value, they ask its type.
 

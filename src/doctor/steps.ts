@@ -1,6 +1,4 @@
-import type { NotebookSettings } from '../core/model/notebooks.js';
-import type { ScriptSettings } from '../core/model/scripts.js';
-import type { ObjectSettings } from '../core/model/settings.js';
+import type { NotebookSettings, ObjectSettings, ScriptSettings } from '../core/model/settings.js';
 import { LandfallError } from '../core/util/errors.js';
 import { FabricApi } from '../effects/fabric/api.js';
 import { findNotebook } from '../effects/fabric/names.js';

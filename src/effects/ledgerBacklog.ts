@@ -1,11 +1,11 @@
 import { nextToFollow } from '../core/ledger/entryIndex.js';
 import type { Cursor, ReportFact } from '../core/ledger/facts.js';
+import type { KeptLedger } from '../core/ledger/ledger.js';
 import * as telling from '../core/ledger/notificationLog.js';
 import type { Knowledge, Untold } from '../core/ledger/notificationLog.js';
 import type { OpenReport } from '../core/ledger/state.js';
 import { reportOf } from '../core/model/actions.js';
 import type { Backlog, Notice, Parcel, SinkAnswer } from '../core/model/alerts.js';
-import type { KeptLedger } from '../core/model/ports.js';
 import type { ObjectSettings } from '../core/model/settings.js';
 import type { SinkSettings } from '../core/model/sinkSettings.js';
 import { SECOND_MS } from '../core/util/time.js';

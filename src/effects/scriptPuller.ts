@@ -1,10 +1,10 @@
-import type { ScriptRun } from '../core/ledger/facts.js';
+import type { ScriptResult, ScriptRun } from '../core/ledger/facts.js';
 import type { Journal } from '../core/ledger/journal.js';
+import type { Ledger } from '../core/ledger/ledger.js';
 import type { Pull } from '../core/model/decision.js';
 import type { FileVersion } from '../core/model/files.js';
-import type { FileStore, Ledger, Logger, Puller, PullFailure, Source } from '../core/model/ports.js';
+import type { FileStore, Logger, Puller, PullFailure, Source } from '../core/model/ports.js';
 import type { ManualOptions } from '../core/model/request.js';
-import type { ScriptResult } from '../core/model/scripts.js';
 import { orderFiles } from '../core/policy/order.js';
 import { isScriptDue } from '../core/policy/tasks.js';
 import { describeError, LandfallError, SourceError, SupersededError } from '../core/util/errors.js';

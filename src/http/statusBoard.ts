@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
+import type { KeptLedger } from '../core/ledger/ledger.js';
 import { actionsOf } from '../core/model/actions.js';
-import type { KeptLedger } from '../core/model/ports.js';
 import type { ObjectSettings } from '../core/model/settings.js';
 import { describeError } from '../core/util/errors.js';
 import { SECOND_MS } from '../core/util/time.js';

@@ -1,7 +1,6 @@
-import type { PullReason } from '../core/ledger/facts.js';
+import type { Loaded, PullReason } from '../core/ledger/facts.js';
 import type { Action, ActionFile } from '../core/model/actions.js';
 import { totalBytes } from '../core/model/files.js';
-import type { Loaded } from '../core/model/loads.js';
 import type { Basis } from '../core/policy/content.js';
 import { folderOf, joinPath } from '../core/util/paths.js';
 import { count, describeBytes, listSome } from '../core/util/text.js';

@@ -1,7 +1,8 @@
 import { Observable, type OperatorFunction, type SchedulerLike, type Subscription } from 'rxjs';
 import type { Trigger } from '../core/model/request.js';
-import { followUpOf, type CheckResult } from '../core/model/result.js';
+import type { CheckResult } from '../core/model/result.js';
 import type { ObjectSettings } from '../core/model/settings.js';
+import { followUpOf } from '../core/policy/followUp.js';
 
 /**
  * Emits the check that a result asks for, after its back-off. An object's later result takes the place of a retry that

@@ -2,7 +2,7 @@ import type { Config } from '../config/load.js';
 import type { Action } from '../core/model/actions.js';
 import { givenTime } from '../core/util/timeText.js';
 import { runReplay } from './engine.js';
-import type { LogProblem } from './logs/problem.js';
+import type { LogProblem } from './logs/logListener.js';
 import { readLogs, type ReadOptions } from './logs/readLogs.js';
 import { recordsOf } from './logs/recordsOf.js';
 import type { LogRecord } from './records.js';

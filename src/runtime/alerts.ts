@@ -1,8 +1,9 @@
 import * as rx from 'rxjs';
+import type { Ledger } from '../core/ledger/ledger.js';
 import { withFirstCursors } from '../core/ledger/notificationLog.js';
 import type { Action, Report } from '../core/model/actions.js';
 import type { Backlog, Sink } from '../core/model/alerts.js';
-import type { Ledger, ObjectPorts } from '../core/model/ports.js';
+import type { ObjectPorts } from '../core/model/ports.js';
 import type { CheckResult } from '../core/model/result.js';
 import type { ObjectSettings } from '../core/model/settings.js';
 import { UsageError } from '../core/util/errors.js';

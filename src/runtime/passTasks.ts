@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Chore } from '../core/policy/tasks.js';
+import type { Chore } from '../core/model/tasks.js';
 import type { ChoreEnd } from '../insights/outcome.js';
 import { Attempts, type ChoreLane, type ChoreSurroundings } from '../streams/tasks.js';
 

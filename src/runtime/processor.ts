@@ -1,10 +1,9 @@
 import * as rx from 'rxjs';
 import { activeObjects, type Config } from '../config/load.js';
-import { byObjectName } from '../core/freshness/dueQueue.js';
 import type { Action, Report } from '../core/model/actions.js';
 import type { Sink } from '../core/model/alerts.js';
 import { listingCheck, type CheckCause } from '../core/model/request.js';
-import type { ObjectSettings } from '../core/model/settings.js';
+import { byObjectName, type ObjectSettings } from '../core/model/settings.js';
 import { describeError, UsageError } from '../core/util/errors.js';
 import { count } from '../core/util/text.js';
 import { SECOND_MS } from '../core/util/time.js';

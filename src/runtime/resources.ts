@@ -1,7 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import { requireBronze, type Config } from '../config/load.js';
-import type { FileStore, KeptLedger, Logger } from '../core/model/ports.js';
+import type { KeptLedger } from '../core/ledger/ledger.js';
+import type { FileStore, Logger } from '../core/model/ports.js';
 import type { ObjectSettings } from '../core/model/settings.js';
 import type { SharedListings } from '../effects/sharedListings.js';
 import { StoreSource } from '../effects/source.js';

@@ -1,7 +1,7 @@
 import { EVENT_LOG_FOLDER, messageLine } from '../core/events/logLines.js';
 import type { Message } from '../core/events/message.js';
 import type { EventRecorder, FileStore, Logger } from '../core/model/ports.js';
-import { retryDelayMs } from '../core/model/result.js';
+import { retryDelayMs } from '../core/util/backoff.js';
 import { describeError } from '../core/util/errors.js';
 import { compareText } from '../core/util/text.js';
 import { DAY_MS, isoTime, MINUTE_MS, SECOND_MS } from '../core/util/time.js';

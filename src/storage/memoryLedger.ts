@@ -1,7 +1,7 @@
 import type { Entry } from '../core/ledger/facts.js';
 import { applyEntry } from '../core/ledger/fold.js';
+import type { Ledger } from '../core/ledger/ledger.js';
 import { emptyState, type ObjectState } from '../core/ledger/state.js';
-import type { Ledger } from '../core/model/ports.js';
 
 const DONE = Promise.resolve();
 const WRITTEN = Promise.resolve(true);

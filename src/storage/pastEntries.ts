@@ -1,5 +1,5 @@
 import type { Entry } from '../core/ledger/facts.js';
-import type { KeptLedger } from '../core/model/ports.js';
+import type { KeptLedger } from '../core/ledger/ledger.js';
 import { describeError, LandfallError } from '../core/util/errors.js';
 
 const READS_AT_ONCE = 16;

@@ -1,5 +1,5 @@
 /** Shares one load per key between callers, and keeps it unless it fails. */
-export class Loaded<T> {
+export class PromiseCache<T> {
   private readonly loads = new Map<string, Promise<T>>();
 
   get(key: string, load: () => Promise<T>): Promise<T> {

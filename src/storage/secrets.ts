@@ -4,7 +4,7 @@ import { LandfallError } from '../core/util/errors.js';
 import { isLoopback } from '../core/util/hosts.js';
 import { describeServiceError, statusOf } from './azureErrors.js';
 import type { CredentialSource } from './identity.js';
-import { Loaded } from './promiseCache.js';
+import { PromiseCache } from './promiseCache.js';
 import { PATIENCE_MS } from './watchdog.js';
 
 function fromEnvironment(name: string): string {
@@ -16,8 +16,8 @@ function fromEnvironment(name: string): string {
 
 /** Secrets from Key Vault or, with no vault, from the environment. */
 export class Secrets implements SecretReader {
-  private readonly values = new Loaded<string>();
-  private readonly clients = new Loaded<SecretClient>();
+  private readonly values = new PromiseCache<string>();
+  private readonly clients = new PromiseCache<SecretClient>();
 
   constructor(
     private readonly vaultUrl: string | undefined,

@@ -1,7 +1,8 @@
 import type { Entry } from '../core/ledger/facts.js';
 import { applyEntry } from '../core/ledger/fold.js';
+import type { KeptLedger } from '../core/ledger/ledger.js';
 import { emptyState, type ObjectState } from '../core/ledger/state.js';
-import type { FileStore, KeptLedger } from '../core/model/ports.js';
+import type { FileStore } from '../core/model/ports.js';
 import type { EntryCause } from '../core/model/request.js';
 import { describeError, LandfallError } from '../core/util/errors.js';
 import { readIfThere } from './bytes.js';

@@ -5,7 +5,7 @@ import { LandfallError } from '../core/util/errors.js';
 import { BlobStore, type BlobContainer } from './blobStore.js';
 import { FolderStore } from './folderStore.js';
 import type { CredentialSource } from './identity.js';
-import { Loaded } from './promiseCache.js';
+import { PromiseCache } from './promiseCache.js';
 
 /** Few and quick: a failed check is tried again with a back-off of its own, and holds a place while it waits. */
 const CLIENT_OPTIONS = { retryOptions: { maxTries: 3, retryDelayInMs: 300, maxRetryDelayInMs: 2000 } };
@@ -14,7 +14,7 @@ const keyOf = (access: AccountAccess): string => ('secret' in access ? `secret:$
 
 /** Opens the store behind a place. Nothing is loaded, read or connected until the store is used. */
 export class Stores {
-  private readonly accounts = new Loaded<BlobServiceClient>();
+  private readonly accounts = new PromiseCache<BlobServiceClient>();
 
   constructor(
     private readonly secrets: SecretReader,

@@ -5,14 +5,7 @@ import { failureFacts } from '../core/freshness/reports.js';
 import type { Fact, ReportFact } from '../core/ledger/facts.js';
 import { Journal } from '../core/ledger/journal.js';
 import type { Action } from '../core/model/actions.js';
-import {
-  listingTerms,
-  namesToLookUp,
-  recentChangeMs,
-  viewOf,
-  type Asked,
-  type View,
-} from '../core/model/checkInput.js';
+import type { View } from '../core/model/checkInput.js';
 import type { Decision } from '../core/model/decision.js';
 import type { FileVersion } from '../core/model/files.js';
 import type { Logger, PullFailure } from '../core/model/ports.js';
@@ -20,9 +13,11 @@ import { absorb, type CheckRequest } from '../core/model/request.js';
 import { MAX_ABANDONED_IN_A_ROW, type CheckEnding, type CheckResult } from '../core/model/result.js';
 import { describeSource } from '../core/model/settings.js';
 import { decide, factsOf, filesToHash, withHashes } from '../core/policy/decide.js';
+import { listingTerms, namesToLookUp, type Asked } from '../core/policy/inspection.js';
 import { orderFiles } from '../core/policy/order.js';
 import { selectFiles } from '../core/policy/select.js';
 import { leavesScriptUntried } from '../core/policy/tasks.js';
+import { recentChangeMs, viewOf } from '../core/policy/waiting.js';
 import { describeError, SourceError, SupersededError } from '../core/util/errors.js';
 import { joinPath } from '../core/util/paths.js';
 import type { Lane } from './objectContext.js';

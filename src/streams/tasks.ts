@@ -1,19 +1,13 @@
 import * as rx from 'rxjs';
 import { failureFacts } from '../core/freshness/reports.js';
 import { Journal } from '../core/ledger/journal.js';
+import type { Ledger } from '../core/ledger/ledger.js';
 import { LoadError } from '../core/model/loads.js';
-import type { Ledger } from '../core/model/ports.js';
 import { listingCheck, type Trigger } from '../core/model/request.js';
 import type { CheckResult } from '../core/model/result.js';
 import type { ObjectSettings } from '../core/model/settings.js';
-import {
-  choreDelayMs,
-  DEDUPED_TO_REPORT,
-  TAKEN_DELAY_MS,
-  type Chore,
-  type ChoreProgress,
-  type Chores,
-} from '../core/policy/tasks.js';
+import type { Chore, ChoreProgress, Chores } from '../core/model/tasks.js';
+import { choreDelayMs, DEDUPED_TO_REPORT, TAKEN_DELAY_MS } from '../core/policy/tasks.js';
 import { describeError, LandfallError } from '../core/util/errors.js';
 import { persevere } from '../operators/generic/repeatWithBackoff.js';
 import type { CheckSurroundings } from './check.js';

@@ -1,4 +1,3 @@
-import { columnKey } from '../core/model/readSettings.js';
 import type { WriteSettings } from '../core/model/tableSettings.js';
 import { sum } from '../core/util/statistics.js';
 import type { DataFile } from './delta/actions.js';
@@ -12,6 +11,7 @@ import { conditionError, matchOf, requireKeys, type Match } from './match.js';
 import type { ReadCounts, Rows } from './read/rows.js';
 import { byKey, bySourceFile, ofLatestFile, refuseRepeatedKeys, type Replacement } from './replace.js';
 import { SOURCE_FILE } from './sourceFiles.js';
+import { columnKey } from './spec/readSettings.js';
 
 /** New rows, from files or from another table. */
 export interface Supply {

@@ -1,6 +1,5 @@
 import { LoadError } from '../core/model/loads.js';
 import type { FileStore, Logger } from '../core/model/ports.js';
-import { DEFAULT_READ_SETTINGS } from '../core/model/readSettings.js';
 import type { WriteSettings } from '../core/model/tableSettings.js';
 import { baseName } from '../core/util/paths.js';
 import type { Supply } from './change.js';
@@ -12,6 +11,7 @@ import { Lakehouse, withDuck } from './lakehouse.js';
 import { supplyOfFiles } from './loader.js';
 import { FILE_POSITION } from './read/rows.js';
 import type { Outcome } from './receipt.js';
+import { DEFAULT_READ_SETTINGS } from './spec/readSettings.js';
 
 interface TableCopy {
   source: { store: FileStore; path: string };

@@ -1,5 +1,4 @@
 import { LoadError } from '../core/model/loads.js';
-import { cleanColumnName, columnKey } from '../core/model/readSettings.js';
 import type { WriteSettings } from '../core/model/tableSettings.js';
 import { listSome } from '../core/util/text.js';
 import type { Layout } from './delta/scan.js';
@@ -16,6 +15,7 @@ import {
 } from './delta/types.js';
 import { quoteName } from './duck.js';
 import { FILE_POSITION, type Column, type Rows } from './read/rows.js';
+import { cleanColumnName, columnKey } from './spec/readSettings.js';
 
 export const named = <T extends { name: string }>(columns: readonly T[], name: string): T | undefined =>
   columns.find((column) => columnKey(column.name) === columnKey(name));

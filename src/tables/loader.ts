@@ -1,14 +1,15 @@
-import { LoadError, type Loaded, type LoadRequest, type TableLoader } from '../core/model/loads.js';
+import type { Loaded } from '../core/ledger/facts.js';
+import { LoadError, type LoadRequest, type TableLoader } from '../core/model/loads.js';
 import type { FileStore, Logger } from '../core/model/ports.js';
-import { primaryKeyOf, type ReadSettings } from '../core/model/readSettings.js';
 import type { ObjectSettings } from '../core/model/settings.js';
-import type { TableSettings } from '../core/model/tableSettings.js';
+import type { ReadSettings, TableSettings } from '../core/model/tableSettings.js';
 import type { Supply } from './change.js';
 import { TableCommit } from './commit.js';
 import { Lakehouse, withDuck } from './lakehouse.js';
 import { readFiles } from './read/readFiles.js';
 import type { LocalFile } from './read/rows.js';
 import { withSource } from './sourceFiles.js';
+import { primaryKeyOf } from './spec/readSettings.js';
 
 export interface FilesLoad extends Partial<Pick<LoadRequest, 'once' | 'signal'>> {
   lakehouse: FileStore;

@@ -1,11 +1,11 @@
 import { LoadError } from '../core/model/loads.js';
-import { columnKey } from '../core/model/readSettings.js';
 import type { WriteSettings } from '../core/model/tableSettings.js';
 import type { Field } from './delta/types.js';
 import { quoteName, quoteText } from './duck.js';
 import { missingColumn, named } from './layout.js';
 import type { Rows } from './read/rows.js';
 import { parseMergeCondition, type MergeCondition, type Side, type Token } from './spec/mergeCondition.js';
+import { columnKey } from './spec/readSettings.js';
 
 export interface Key {
   /** For people. */

@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { LoadError, type Loaded, type LoadRequest } from '../core/model/loads.js';
+import type { Loaded } from '../core/ledger/facts.js';
+import { LoadError, type LoadRequest } from '../core/model/loads.js';
 import { count } from '../core/util/text.js';
 import type { Change } from './change.js';
 import type { Action } from './delta/actions.js';

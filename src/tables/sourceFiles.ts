@@ -1,11 +1,11 @@
 import { LoadError } from '../core/model/loads.js';
-import { columnKey } from '../core/model/readSettings.js';
 import { stableHash } from '../core/util/text.js';
 import type { DataFile } from './delta/actions.js';
 import { rangeTest, type ColumnFacts } from './delta/statistics.js';
 import { duckTypeOf, newField } from './delta/types.js';
 import { quotePath, quoteText, type Duck } from './duck.js';
 import { FILE_POSITION, type Rows } from './read/rows.js';
+import { columnKey } from './spec/readSettings.js';
 
 export const SOURCE_FILE = '_source_file';
 const LOADED_AT = '_loaded_at';

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { loadConfig } from '../../src/config/load.js';
-import { DEFAULT_READ_SETTINGS } from '../../src/core/model/readSettings.js';
+import { DEFAULT_READ_SETTINGS } from '../../src/tables/spec/readSettings.js';
 import { makeProject } from '../support/project.js';
 
 function load(keys: string, loadsTable = true) {

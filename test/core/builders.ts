@@ -7,7 +7,6 @@ import type { Entry, Fact } from '../../src/core/ledger/facts.js';
 import { applyEntry } from '../../src/core/ledger/fold.js';
 import { emptyState, type ObjectState } from '../../src/core/ledger/state.js';
 import { actionsOf, type Action } from '../../src/core/model/actions.js';
-import { viewOf } from '../../src/core/model/checkInput.js';
 import type { FileVersion } from '../../src/core/model/files.js';
 import { emptyRequest, type CheckCause, type ManualOptions } from '../../src/core/model/request.js';
 import type { ObjectSettings } from '../../src/core/model/settings.js';
@@ -15,6 +14,7 @@ import { decide, factsOf } from '../../src/core/policy/decide.js';
 import { parseOrder } from '../../src/core/policy/order.js';
 import { planRun } from '../../src/core/policy/runs.js';
 import { selectFiles } from '../../src/core/policy/select.js';
+import { viewOf } from '../../src/core/policy/waiting.js';
 import { compilePattern } from '../../src/core/util/pattern.js';
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../../src/core/util/time.js';
 

@@ -1,7 +1,7 @@
 import { expect, it, vi } from 'vitest';
 import { emptyState } from '../../src/core/ledger/state.js';
-import { listingTerms } from '../../src/core/model/checkInput.js';
 import { emptyRequest } from '../../src/core/model/request.js';
+import { listingTerms } from '../../src/core/policy/inspection.js';
 import { compilePattern } from '../../src/core/util/pattern.js';
 import { shareListings } from '../../src/effects/sharedListings.js';
 import { StoreSource } from '../../src/effects/source.js';

@@ -1,7 +1,7 @@
 import * as rx from 'rxjs';
 import type { Message } from '../../src/core/events/message.js';
 import { Router } from '../../src/core/events/router.js';
-import type { Ledger } from '../../src/core/model/ports.js';
+import type { Ledger } from '../../src/core/ledger/ledger.js';
 import { listingCheck, type CheckCause } from '../../src/core/model/request.js';
 import type { ObjectSettings } from '../../src/core/model/settings.js';
 import { FairGate } from '../../src/core/util/semaphore.js';

@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import type { Bronze, FileStore, Ledger, Logger, ObjectPorts } from '../../src/core/model/ports.js';
+import type { Ledger } from '../../src/core/ledger/ledger.js';
+import type { Bronze, FileStore, Logger, ObjectPorts } from '../../src/core/model/ports.js';
 import type { ObjectSettings } from '../../src/core/model/settings.js';
-import type { Chores } from '../../src/core/policy/tasks.js';
+import type { Chores } from '../../src/core/model/tasks.js';
 import { FairGate } from '../../src/core/util/semaphore.js';
 import { copyBudget, StoreBronze, type Reader } from '../../src/effects/bronze.js';
 import { Leases } from '../../src/effects/leases.js';

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { CHORE_FAILURES } from '../../src/core/policy/tasks.js';
+import { CHORE_FAILURES } from '../../src/core/model/tasks.js';
 import { FAULTS } from './faults.js';
 import * as sabotage from './sabotage.js';
 import { simulate } from './simulate.js';

@@ -1,13 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { FileStore } from '../../src/core/model/ports.js';
-import { DEFAULT_READ_SETTINGS, type ColumnType } from '../../src/core/model/readSettings.js';
-import type { TableSettings } from '../../src/core/model/tableSettings.js';
+import type { ColumnType, TableSettings } from '../../src/core/model/tableSettings.js';
 import { FolderStore } from '../../src/storage/folderStore.js';
 import { DeltaLog } from '../../src/tables/delta/log.js';
 import { DataScan } from '../../src/tables/delta/scan.js';
 import { Lakehouse, withDuck } from '../../src/tables/lakehouse.js';
 import { loadFiles, type FilesLoad } from '../../src/tables/loader.js';
+import { DEFAULT_READ_SETTINGS } from '../../src/tables/spec/readSettings.js';
 import { filesIn, tempFolder } from '../support/project.js';
 
 export type Options = Partial<TableSettings & Omit<FilesLoad, 'table' | 'files'>>;

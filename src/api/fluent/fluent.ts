@@ -1,6 +1,5 @@
-import type { Loaded } from '../../core/model/loads.js';
-import type { FileType } from '../../core/model/readSettings.js';
-import type { RuntimeOptions } from '../../runtime/runtimeOptions.js';
+import type { Loaded } from '../../core/ledger/facts.js';
+import type { FileType } from '../../core/model/tableSettings.js';
 import { Explicit, globalOptions } from './globalConfig.js';
 import {
   optionsIn,
@@ -10,10 +9,7 @@ import {
   type Sections,
   type TableOptions,
 } from './options.js';
-
-export interface RunOptions extends Pick<RuntimeOptions, 'credential' | 'logger'> {
-  signal?: AbortSignal;
-}
+import type { RunOptions } from './runLoad.js';
 
 /** A method for each option, which sets it and gives the same object back. */
 export type Fluent<Options, Rest> = Rest & {

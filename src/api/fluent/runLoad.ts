@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { DEFAULT_FILE, loadConfig } from '../../config/load.js';
-import type { Loaded } from '../../core/model/loads.js';
+import type { Loaded } from '../../core/ledger/facts.js';
 import type { Logger } from '../../core/model/ports.js';
+import type { RuntimeOptions } from '../../runtime/runtimeOptions.js';
 import { lazyCredential } from '../../storage/identity.js';
 import { Secrets } from '../../storage/secrets.js';
 import { Stores } from '../../storage/stores.js';
 import { loadFiles } from '../../tables/loader.js';
 import { findFiles } from './findFiles.js';
-import type { RunOptions } from './fluent.js';
 import { placeOf, tableOf, type OptionValues } from './optionValues.js';
 
 /** With no logger of the caller's, a dropped row or a doubtful column would go unseen. */
@@ -32,4 +32,8 @@ export async function runLoad(glob: string, { Bronze, ...values }: OptionValues,
   for (const finding of [loaded.rowMismatch, loaded.nullDates])
     if (finding) process.emitWarning(`${table.name}: ${finding}`);
   return loaded;
+}
+
+export interface RunOptions extends Pick<RuntimeOptions, 'credential' | 'logger'> {
+  signal?: AbortSignal;
 }

@@ -1,5 +1,6 @@
+import type { Selection } from '../model/files.js';
 import type { ObjectSettings } from '../model/settings.js';
-import { finalName, type Selection } from '../policy/select.js';
+import { finalName } from '../policy/select.js';
 import { roundUp } from '../util/time.js';
 import { compareEvents, type BlobEvent } from './events.js';
 

@@ -1,11 +1,11 @@
-import type { Fact, ReportFact } from '../ledger/facts.js';
+import type { Fact, Failure, ReportFact, Verdicts } from '../ledger/facts.js';
 import type { View } from '../model/checkInput.js';
 import { newestOf } from '../model/files.js';
 import { describeDuration } from '../util/timeText.js';
 import { reckon, type Relief } from './deadlines.js';
 import { judgedFiles } from './freshness.js';
 import { describeRelief, overdueVerdict } from './overdue.js';
-import { checkVerdicts, reportFacts, type Failure, type Verdicts } from './reports.js';
+import { checkVerdicts, reportFacts } from './reports.js';
 import { watchEvents } from './unannounced.js';
 
 interface Circumstances {

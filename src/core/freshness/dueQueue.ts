@@ -1,9 +1,5 @@
 import TinyQueue from 'tinyqueue';
-import type { ObjectSettings } from '../model/settings.js';
-import { compareText } from '../util/text.js';
-
-export const byObjectName = (a: ObjectSettings, b: ObjectSettings): number =>
-  compareText(a.name, b.name) || compareText(a.connection, b.connection);
+import { byObjectName, type ObjectSettings } from '../model/settings.js';
 
 interface Appointment {
   object: ObjectSettings;

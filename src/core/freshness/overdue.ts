@@ -1,10 +1,9 @@
-import type { Deadlines, Finding } from '../ledger/facts.js';
+import type { Deadlines, Finding, Verdicts } from '../ledger/facts.js';
 import type { View } from '../model/checkInput.js';
 import type { ObjectSettings } from '../model/settings.js';
 import { count } from '../util/text.js';
 import { describeDuration, describeTime } from '../util/timeText.js';
 import type { Reckoning, Relief } from './deadlines.js';
-import type { Verdicts } from './reports.js';
 
 /** The first moment at which missed deadlines are `critical`. */
 export const overdueCriticalMs = (object: ObjectSettings, missed: Deadlines | undefined): number =>

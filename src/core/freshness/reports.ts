@@ -1,22 +1,13 @@
-import type { Finding, LandedFile, ReportFact, ReportKind, Run } from '../ledger/facts.js';
+import type { Failure, Finding, LandedFile, Loaded, ReportFact, ReportKind, Run, Verdicts } from '../ledger/facts.js';
 import { isSnoozed, type ObjectState } from '../ledger/state.js';
 import type { View } from '../model/checkInput.js';
 import type { FileVersion } from '../model/files.js';
-import type { Loaded } from '../model/loads.js';
 import { isLouder, type ObjectSettings, type Severity, type SeveritySetting } from '../model/settings.js';
 import { releaseCommand } from '../policy/holds.js';
 import { removedChores } from '../policy/tasks.js';
 import { listSome } from '../util/text.js';
 import { describeDuration } from '../util/timeText.js';
 import { judgedFiles, silentFinding, staleFiles, staleFinding } from './freshness.js';
-
-/** What a check found for each kind: null when it is not true, and nothing when the check cannot tell. */
-export type Verdicts = Partial<Record<ReportKind, Finding | null>>;
-
-export interface Failure {
-  message: string;
-  files: FileVersion[];
-}
 
 const RESOLUTIONS: Record<ReportKind, string> = {
   stale: 'No file is stale any more',

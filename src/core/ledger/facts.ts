@@ -1,9 +1,8 @@
 import type { UploadMark } from '../events/uploads.js';
 import type { FileVersion } from '../model/files.js';
-import type { Loaded } from '../model/loads.js';
 import type { EntryCause } from '../model/request.js';
-import type { ScriptResult } from '../model/scripts.js';
 import type { ObjectSettings, Severity } from '../model/settings.js';
+import type { TableMode } from '../model/tableSettings.js';
 import type { Basis } from '../policy/content.js';
 
 export type PullReason = 'first_run' | 'changed' | 'redelivered' | 'unchanged_expired' | 'forced' | 'backfill';
@@ -198,4 +197,34 @@ export interface Entry {
   atMs: number;
   cause?: EntryCause;
   facts: Fact[];
+}
+
+/** The ledger stores this shape. A date is ISO 8601 text. */
+export type Offset = { type: 'number'; value: number } | { type: 'text' | 'date'; value: string };
+
+/** What an ingestion script returned, once checked. The ledger stores this shape. */
+export interface ScriptResult {
+  rowCount: number;
+  offset?: Offset;
+}
+
+/** One commit to a table. The ledger stores this shape. */
+export interface Loaded {
+  table: string;
+  mode: TableMode;
+  /** The rows that the files gave to the table. */
+  rows: number;
+  version: number;
+  /** Says how the rows read differ from those written. */
+  rowMismatch?: string;
+  /** Says which dates the pattern turned into null. */
+  nullDates?: string;
+}
+
+/** What a check found for each kind: null when it is not true, and nothing when the check cannot tell. */
+export type Verdicts = Partial<Record<ReportKind, Finding | null>>;
+
+export interface Failure {
+  message: string;
+  files: FileVersion[];
 }

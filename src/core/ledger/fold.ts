@@ -1,11 +1,10 @@
 import { supersedes } from '../events/uploads.js';
 import { versionOf, type FileVersion } from '../model/files.js';
 import type { ObjectSettings } from '../model/settings.js';
-import { withoutStep, withOwed } from '../policy/tasks.js';
 import { LandfallError } from '../util/errors.js';
 import { DAY_MS } from '../util/time.js';
 import { noteEntry } from './entryIndex.js';
-import type { Entry, Fact, LandedFile, Run, ScriptRun } from './facts.js';
+import type { CommitStep, Entry, Fact, LandedFile, Owed, Run, ScriptRun } from './facts.js';
 import { noteHistory } from './history.js';
 import type { ObjectState } from './state.js';
 
@@ -193,3 +192,16 @@ export function applyEntry(state: ObjectState, { facts, atMs, cause }: Entry): v
     applyFact(state, fact, atMs);
   }
 }
+
+export function withOwed(owed: readonly Owed[], more: readonly Owed[]): Owed[] {
+  const byEntry = new Map(owed.map((each) => [each.entry, each]));
+  for (const each of more) {
+    byEntry.set(each.entry, { ...each, steps: [...each.steps, ...(byEntry.get(each.entry)?.steps ?? [])] });
+  }
+  return [...byEntry.values()].sort((a, b) => a.entry - b.entry);
+}
+
+export const withoutStep = (owed: readonly Owed[], runId: string, done: CommitStep): Owed[] =>
+  owed
+    .map((each) => (each.runId === runId ? { ...each, steps: each.steps.filter((step) => step !== done) } : each))
+    .filter(({ steps }) => steps.length > 0);

@@ -1,10 +1,10 @@
 import { actionsOf, type Action } from '../model/actions.js';
-import type { Ledger } from '../model/ports.js';
 import type { EntryCause } from '../model/request.js';
 import type { ObjectSettings } from '../model/settings.js';
 import { SupersededError } from '../util/errors.js';
 import type { Entry, Fact } from './facts.js';
 import { revisionsIn } from './fold.js';
+import type { Ledger } from './ledger.js';
 import type { ObjectState } from './state.js';
 
 /** One check's or one chore's use of the ledger. It refuses to record a decision that another process has overtaken. */

@@ -1,6 +1,5 @@
 import type { UploadMark } from '../events/uploads.js';
 import { isSameVersion, type FileVersion } from '../model/files.js';
-import type { Offset } from '../model/scripts.js';
 import type { Severity } from '../model/settings.js';
 import type { Trail } from './entryIndex.js';
 import type {
@@ -10,6 +9,7 @@ import type {
   HoldReason,
   Job,
   LandedFile,
+  Offset,
   Owed,
   ReportKind,
   Run,

@@ -32,3 +32,9 @@ export const versionOf = ({ name, size, etag, modifiedMs, md5 }: FileVersion): F
 
 export const totalBytes = (files: readonly Pick<FileVersion, 'size'>[]): number =>
   files.reduce((sum, { size }) => sum + (size ?? 0), 0);
+
+export interface Selection {
+  files: FileVersion[];
+  markers: FileVersion[];
+  temporaries: FileVersion[];
+}

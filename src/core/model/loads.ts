@@ -1,6 +1,5 @@
-import type { LandedFile } from '../ledger/facts.js';
+import type { LandedFile, Loaded } from '../ledger/facts.js';
 import { LandfallError } from '../util/errors.js';
-import type { TableMode } from './tableSettings.js';
 
 /** A fault that trying again will not mend: of a file, of the settings, or of the table. */
 export class LoadError extends LandfallError {
@@ -21,19 +20,6 @@ export interface LoadRequest {
   /** The Delta `txn`. A table that has this version of this application, or a later one, is left as it is. */
   once: { appId: string; version: number };
   signal?: AbortSignal;
-}
-
-/** One commit to a table. The ledger stores this shape. */
-export interface Loaded {
-  table: string;
-  mode: TableMode;
-  /** The rows that the files gave to the table. */
-  rows: number;
-  version: number;
-  /** Says how the rows read differ from those written. */
-  rowMismatch?: string;
-  /** Says which dates the pattern turned into null. */
-  nullDates?: string;
 }
 
 /** One object's table. */

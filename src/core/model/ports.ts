@@ -1,12 +1,11 @@
 import type { Message } from '../events/message.js';
-import type { Failure } from '../freshness/reports.js';
-import type { Entry, LandedFile, PlannedFile, Run } from '../ledger/facts.js';
+import type { Failure, LandedFile, PlannedFile, Run } from '../ledger/facts.js';
 import type { Journal } from '../ledger/journal.js';
-import type { ObjectState } from '../ledger/state.js';
-import type { Chores } from '../policy/tasks.js';
+import type { Ledger } from '../ledger/ledger.js';
 import type { Pull } from './decision.js';
 import type { FileVersion } from './files.js';
-import type { EntryCause, ManualOptions } from './request.js';
+import type { ManualOptions } from './request.js';
+import type { Chores } from './tasks.js';
 
 export interface StoredFile extends FileVersion {
   size: number;
@@ -49,25 +48,6 @@ export interface FileStore {
   delete(path: string, etag?: string): Promise<void>;
   /** Clears what interrupted writes to these paths left behind, and a folder that is then empty. */
   removePartials(paths: readonly string[]): Promise<void>;
-}
-
-export interface Ledger {
-  /** As of the last read or write. */
-  readonly state: ObjectState;
-  catchUp(): Promise<void>;
-  /**
-   * Writes the entry that `draft` makes from the current state. When another writer takes that number first,
-   * it catches up and asks again. Says whether an entry was written.
-   */
-  append(draft: (state: ObjectState) => Entry | undefined): Promise<boolean>;
-  entriesAfter(entry: number): AsyncIterable<Entry>;
-  /** This process's entries since the last call, even one whose write seemed to fail. With `cause`, only those. */
-  takeWritten(cause?: EntryCause): Entry[];
-}
-
-/** A ledger that keeps its entries, for what follows it with a cursor. */
-export interface KeptLedger extends Ledger {
-  entry(entry: number): Promise<Entry>;
 }
 
 /** When a listing that was made for another object will do. */

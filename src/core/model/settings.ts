@@ -1,9 +1,6 @@
 import type { Schedule } from '../freshness/schedule.js';
-import type { ArchiveSettings } from '../policy/archiving.js';
-import type { SourceOrder } from '../policy/order.js';
 import type { NamePattern } from '../util/pattern.js';
-import type { NotebookSettings } from './notebooks.js';
-import type { ScriptSettings } from './scripts.js';
+import { compareText } from '../util/text.js';
 import type { TableSettings } from './tableSettings.js';
 
 export const SEVERITIES = ['none', 'info', 'warning', 'critical'] as const;
@@ -104,3 +101,42 @@ export const isInAccount = (one: { account?: string }, other: { account?: string
 
 export const whyOff = ({ type }: ObjectSettings): string =>
   type === 'skipbronze' ? 'its type is skipbronze' : 'IsActive or BronzeLoadSkip switches it off';
+
+/** A Fabric notebook that runs before or after a pull. */
+export interface NotebookSettings {
+  /** A name or a GUID. */
+  notebook: string;
+  /** A name or a GUID. */
+  workspace: string;
+  /** Those of `Param001` to `Param003` that are set. */
+  parameters: Record<string, string>;
+  timeoutMs: number;
+  /** The Fabric API, without `/v1`. */
+  apiUrl: string;
+}
+
+export interface ArchiveSettings {
+  /** From the root of the source's container or directory. */
+  folder: string;
+  pattern: string;
+}
+
+export interface SourceOrder {
+  by: 'name' | 'modified' | RegExp;
+  descending: boolean;
+}
+
+/** A user's JavaScript module. */
+export interface ScriptSettings {
+  /** As the configuration has it. */
+  name: string;
+  /** Absolute. */
+  path: string;
+  /** Absolute. The script lies inside it, and runs in it. */
+  folder: string;
+  params: Record<string, unknown>;
+  timeoutMs: number;
+}
+
+export const byObjectName = (a: ObjectSettings, b: ObjectSettings): number =>
+  compareText(a.name, b.name) || compareText(a.connection, b.connection);

@@ -1,14 +1,4 @@
-import { mergeConditionProblem } from '../../tables/spec/mergeCondition.js';
-import { pathProblem } from '../util/paths.js';
-import type { ReadSettings } from './readSettings.js';
-
 export type TableMode = 'overwrite' | 'append' | 'merge' | 'snapshot';
-
-/** As users write them. */
-export const MODE_WORDS = ['overwrite', 'append', 'merge', 'upsert', 'snapshot'] as const;
-export type ModeWord = (typeof MODE_WORDS)[number];
-
-export const modeOf = (word: ModeWord): TableMode => (word === 'upsert' ? 'merge' : word);
 
 /** How new rows join those that a table has. Column names are as the user wrote them. */
 export interface WriteSettings {
@@ -28,38 +18,51 @@ export interface TableSettings extends WriteSettings {
   read: ReadSettings;
 }
 
-const MAX_SEGMENT_BYTES = 255;
+export const FILE_TYPES = ['csv', 'json', 'xml', 'parquet'] as const;
+export type FileType = (typeof FILE_TYPES)[number];
 
-/** Says why a table cannot have this folder. */
-export function tableNameProblem(name: string): string | undefined {
-  const segments = name.split('/');
-  if (segments.includes('')) return name === '' ? 'it is empty' : 'it has a slash with no name on one side';
-  if (/\p{Cc}/u.test(name)) return 'it has a control character';
-  if (segments.includes('_delta_log')) return 'that is the folder of a Delta log';
-  if (segments.some((segment) => new TextEncoder().encode(segment).length > MAX_SEGMENT_BYTES))
-    return `it is longer than ${MAX_SEGMENT_BYTES} bytes`;
-  return pathProblem(name);
+/** Named as Delta names them. */
+export type ColumnType =
+  | 'string'
+  | 'boolean'
+  | 'byte'
+  | 'short'
+  | 'integer'
+  | 'long'
+  | 'float'
+  | 'double'
+  | `decimal(${number},${number})`
+  | 'date'
+  | 'timestamp'
+  | 'binary';
+
+export interface ColumnSettings {
+  /** As the file names it. */
+  source: string;
+  /** Unset: text, or in Parquet the type that the file has. */
+  type?: ColumnType;
+  isPrimaryKey: boolean;
 }
 
-interface WriteProblem {
-  key: 'Mode' | 'MergeCondition';
-  message: string;
-}
-
-/** Says why these settings could load no file at all. */
-export function writeProblem(write: WriteSettings, hasPrimaryKey: boolean): WriteProblem | undefined {
-  const { mode, mergeCondition, upsertKeys, snapshotKeys } = write;
-  if (mode === 'snapshot' && !snapshotKeys?.length) {
-    const message =
-      'A snapshot needs SnapshotKeyColumns, to say which rows it replaces. To replace all, use overwrite.';
-    return { key: 'Mode', message };
-  }
-  if (mode !== 'merge') return undefined;
-  if (mergeCondition !== undefined) {
-    const message = mergeConditionProblem(mergeCondition);
-    return message === undefined ? undefined : { key: 'MergeCondition', message };
-  }
-  if (upsertKeys?.length || hasPrimaryKey) return undefined;
-  const message = 'A merge needs a key. Set UpsertKeyColumns or MergeCondition, or IsPrimaryKey under Columns.';
-  return { key: 'Mode', message };
+/** How a landed file becomes rows. */
+export interface ReadSettings {
+  /** Unset: by each file's extension. */
+  fileType?: FileType;
+  delimiter: string;
+  header: boolean;
+  multiline: boolean;
+  escape: string;
+  /** Unset: a point, but `1,234` could then be either. */
+  decimal?: '.' | ',';
+  encoding: string;
+  /** In Spark's letters. */
+  dateFormat: string;
+  onNullDate: 'continue' | 'stop' | 'silent';
+  jsonPath?: string;
+  onCorruptJson: 'FAILFAST' | 'DROPMALFORMED' | 'PERMISSIVE';
+  /** The name of the XML element that is one row. */
+  rowTag?: string;
+  /** Empty: all that the files have. */
+  columns: readonly ColumnSettings[];
+  ignoreNullKey: boolean;
 }

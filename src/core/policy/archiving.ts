@@ -1,15 +1,9 @@
 import type { FileVersion } from '../model/files.js';
-import type { ObjectSettings } from '../model/settings.js';
+import type { ArchiveSettings, ObjectSettings } from '../model/settings.js';
 import { joinPath } from '../util/paths.js';
 import { stableHash } from '../util/text.js';
 import { formatTime } from '../util/timeText.js';
 import { roleOf } from './select.js';
-
-export interface ArchiveSettings {
-  /** From the root of the source's container or directory. */
-  folder: string;
-  pattern: string;
-}
 
 export const ARCHIVE_FIELDS = ['filename', 'timestamp', 'extension'] as const;
 export const ARCHIVE_FIELD = /\{([^{}]*)\}/g;

@@ -1,11 +1,7 @@
 import type { FileVersion } from '../model/files.js';
+import type { SourceOrder } from '../model/settings.js';
 import { compilePattern } from '../util/pattern.js';
 import { compareText } from '../util/text.js';
-
-export interface SourceOrder {
-  by: 'name' | 'modified' | RegExp;
-  descending: boolean;
-}
 
 export function parseOrder(text: string): SourceOrder {
   const [, key = text, direction = ''] = /^(.*\S)\s+(asc|desc)$/is.exec(text) ?? [];

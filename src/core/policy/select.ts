@@ -1,4 +1,4 @@
-import type { FileVersion } from '../model/files.js';
+import type { FileVersion, Selection } from '../model/files.js';
 import type { ObjectSettings } from '../model/settings.js';
 import { commonPrefix } from '../util/text.js';
 
@@ -13,12 +13,6 @@ export function roleOf(object: ObjectSettings, name: string): NameRole | undefin
   if (object.exclude.test(name)) return object.filter.regex.test(finalName(object, name)) ? 'temporary' : undefined;
   if (object.marker?.regex.test(name)) return 'marker';
   return object.filter.regex.test(name) ? 'data' : undefined;
-}
-
-export interface Selection {
-  files: FileVersion[];
-  markers: FileVersion[];
-  temporaries: FileVersion[];
 }
 
 export function selectFiles(object: ObjectSettings, found: readonly FileVersion[]): Selection {

@@ -1,39 +1,9 @@
 import type { CommitStep, Owed } from '../ledger/facts.js';
-import type { Journal } from '../ledger/journal.js';
 import type { ObjectState } from '../ledger/state.js';
-import { retryDelayMs } from '../model/result.js';
 import type { ObjectSettings } from '../model/settings.js';
+import type { Chore } from '../model/tasks.js';
+import { retryDelayMs } from '../util/backoff.js';
 import { HOUR_MS, SECOND_MS } from '../util/time.js';
-
-/** Each chore has a report of its own, which no check raises or rests on. */
-export const CHORE_FAILURES = ['pre_step_failed', 'load_failed', 'handoff_failed', 'archive_failed'] as const;
-export type ChoreFailure = (typeof CHORE_FAILURES)[number];
-
-export type ChoreProgress =
-  /** One piece is done, and there may be more. */
-  | 'advanced'
-  /** Nothing is left. */
-  | 'clear'
-  /** Its time has not come. */
-  | 'waiting'
-  /** Another process is at it. */
-  | 'taken'
-  /** Fabric did not run the notebook, since it was running already. */
-  | 'deduped';
-
-/** Work beside an object's checks, which never holds them up. What is left to do is in the ledger. */
-export interface Chore {
-  readonly failure: ChoreFailure;
-  /** Does the next piece of work, or throws why it cannot. */
-  attempt(journal: Journal): Promise<ChoreProgress>;
-}
-
-export interface Chores {
-  preStep?: Chore;
-  load?: Chore;
-  handOff?: Chore;
-  archive?: Chore;
-}
 
 /** What follows each of the object's commits, in order. */
 export function stepsOf({ table, postNotebook, postScript }: ObjectSettings): CommitStep[] {
@@ -47,19 +17,6 @@ export function stepsOf({ table, postNotebook, postScript }: ObjectSettings): Co
 /** The oldest commit that still owes one of these steps. */
 export const nextOwed = ({ owed }: ObjectState, steps: readonly CommitStep[]): Owed | undefined =>
   owed.find((each) => each.steps.some((step) => steps.includes(step)));
-
-export function withOwed(owed: readonly Owed[], more: readonly Owed[]): Owed[] {
-  const byEntry = new Map(owed.map((each) => [each.entry, each]));
-  for (const each of more) {
-    byEntry.set(each.entry, { ...each, steps: [...each.steps, ...(byEntry.get(each.entry)?.steps ?? [])] });
-  }
-  return [...byEntry.values()].sort((a, b) => a.entry - b.entry);
-}
-
-export const withoutStep = (owed: readonly Owed[], runId: string, done: CommitStep): Owed[] =>
-  owed
-    .map((each) => (each.runId === runId ? { ...each, steps: each.steps.filter((step) => step !== done) } : each))
-    .filter(({ steps }) => steps.length > 0);
 
 /** When the script or the pre step is to start. After an outage that lies in the past, and it starts once. */
 export function startDueMs({ runSchedule }: ObjectSettings, { startedMs, watchedSinceMs }: ObjectState): number {

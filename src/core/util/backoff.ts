@@ -1,4 +1,4 @@
-import { SECOND_MS } from './time.js';
+import { MINUTE_MS, SECOND_MS } from './time.js';
 
 /** The wait that a Retry-After header asks for, in seconds or as a date. A date that has passed gives less than 0. */
 export function parseRetryAfter(header: string | null, nowMs: number): number | undefined {
@@ -6,3 +6,9 @@ export function parseRetryAfter(header: string | null, nowMs: number): number | 
   const ms = /^\d+(\.\d+)?$/.test(header) ? Number(header) * SECOND_MS : Date.parse(header) - nowMs;
   return Number.isNaN(ms) ? undefined : ms;
 }
+
+const FIRST_RETRY_MS = 2 * SECOND_MS;
+const LONGEST_RETRY_MS = 5 * MINUTE_MS;
+
+export const retryDelayMs = (failures: number, longestMs = LONGEST_RETRY_MS): number =>
+  Math.min(FIRST_RETRY_MS * 2 ** (failures - 1), longestMs);

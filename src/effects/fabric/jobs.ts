@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { notebookKey, type NotebookSettings } from '../../core/model/notebooks.js';
 import type { Logger } from '../../core/model/ports.js';
+import type { NotebookSettings } from '../../core/model/settings.js';
 import { describeError, LandfallError } from '../../core/util/errors.js';
 import { MINUTE_MS, SECOND_MS } from '../../core/util/time.js';
 import { describeDuration } from '../../core/util/timeText.js';
 import type { CredentialSource } from '../../storage/identity.js';
 import { describeReason, FabricApi, FabricError, type Patience, type Reason } from './api.js';
-import { findNotebook } from './names.js';
+import { findNotebook, notebookKey } from './names.js';
 import { NotebookTurns } from './notebookQueue.js';
 
 /** The job is over without success, or Fabric does not know it. Asking again is of no use: start another. */

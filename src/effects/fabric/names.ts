@@ -1,4 +1,4 @@
-import type { NotebookSettings } from '../../core/model/notebooks.js';
+import type { NotebookSettings } from '../../core/model/settings.js';
 import { LandfallError } from '../../core/util/errors.js';
 import { listSome } from '../../core/util/text.js';
 import type { FabricApi } from './api.js';
@@ -47,3 +47,7 @@ export async function findNotebook(api: FabricApi, settings: NotebookSettings, s
   const items = `${workspaces}/${workspace}/items`;
   return `${items}/${await idOf('notebook', settings.notebook, () => listAll(api, `${items}?type=Notebook`, signal))}`;
 }
+
+/** The same for all steps that name one notebook. */
+export const notebookKey = ({ apiUrl, workspace, notebook }: NotebookSettings): string =>
+  JSON.stringify([apiUrl, workspace, notebook]);

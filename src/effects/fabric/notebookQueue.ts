@@ -1,5 +1,6 @@
 import pLimit, { type LimitFunction } from 'p-limit';
-import { notebookKey, type NotebookSettings } from '../../core/model/notebooks.js';
+import type { NotebookSettings } from '../../core/model/settings.js';
+import { notebookKey } from './names.js';
 
 /** Runs the notebook, and says whether Fabric did. */
 type Job = () => Promise<boolean>;

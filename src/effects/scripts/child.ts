@@ -5,10 +5,10 @@ import { pathToFileURL } from 'node:url';
 import { format, inspect } from 'node:util';
 import { Worker } from 'node:worker_threads';
 import type { Logger } from '../../core/model/ports.js';
-import { checkResult, NO_RUN, offsetValue, unreadFields } from '../../core/model/scripts.js';
 import { LandfallError } from '../../core/util/errors.js';
 import { lastWrites, leftOpen } from './lastWrites.js';
 import { MOST_KEPT_CHARACTERS, type Ending, type FromChild, type ToChild } from './protocol.js';
+import { checkResult, NO_RUN, offsetValue, unreadFields } from './result.js';
 
 type Start = Extract<ToChild, { type: 'start' }>;
 type SecretAnswer = Extract<ToChild, { type: 'secret' }>;

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { dirname, extname, join, sep } from 'node:path';
-import type { ScriptSettings } from '../../core/model/scripts.js';
+import type { ScriptSettings } from '../../core/model/settings.js';
 import { describeError } from '../../core/util/errors.js';
 import { listSome } from '../../core/util/text.js';
 import type { ModuleKind } from './scriptSource.js';

@@ -1,6 +1,6 @@
+import type { Offset, ScriptResult } from '../../core/ledger/facts.js';
 import type { PulledFile } from '../../core/model/actions.js';
 import type { Logger } from '../../core/model/ports.js';
-import type { Offset, ScriptResult } from '../../core/model/scripts.js';
 
 export interface IngestionInput {
   offset: Offset | undefined;

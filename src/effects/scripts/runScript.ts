@@ -1,8 +1,10 @@
 import pLimit from 'p-limit';
-import { describeScriptProblem, type ScriptResult, type ScriptSettings } from '../../core/model/scripts.js';
+import type { ScriptResult } from '../../core/ledger/facts.js';
+import type { ScriptSettings } from '../../core/model/settings.js';
 import { LandfallError } from '../../core/util/errors.js';
 import { fileProblem, scriptProblem } from './inspect.js';
 import type { Ending, IngestionInput, PostInput, Step } from './protocol.js';
+import { describeScriptProblem } from './result.js';
 import { INTERRUPTED, ScriptProcess, type Around } from './scriptProcess.js';
 
 export const SCRIPTS_AT_ONCE = 8;

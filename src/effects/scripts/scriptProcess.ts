@@ -2,7 +2,7 @@ import { spawn, type ChildProcess } from 'node:child_process';
 import type { Readable } from 'node:stream';
 import { fileURLToPath } from 'node:url';
 import type { Logger, SecretReader } from '../../core/model/ports.js';
-import type { ScriptSettings } from '../../core/model/scripts.js';
+import type { ScriptSettings } from '../../core/model/settings.js';
 import { describeError } from '../../core/util/errors.js';
 import { SecretMask } from '../../core/util/redact.js';
 import { SECOND_MS } from '../../core/util/time.js';

@@ -1,5 +1,5 @@
 import { parse, type AnyNode, type Program } from 'acorn';
-import { NO_RUN } from '../../core/model/scripts.js';
+import { NO_RUN } from './result.js';
 
 export type ModuleKind = 'module' | 'commonjs';
 

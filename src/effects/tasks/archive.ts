@@ -1,14 +1,14 @@
 import pLimit from 'p-limit';
 import type { Fact } from '../../core/ledger/facts.js';
 import type { Journal } from '../../core/ledger/journal.js';
+import type { Ledger } from '../../core/ledger/ledger.js';
 import { isSettled } from '../../core/ledger/state.js';
 import { isSameVersion, type FileVersion } from '../../core/model/files.js';
-import type { Ledger } from '../../core/model/ports.js';
 import type { ObjectSettings } from '../../core/model/settings.js';
+import type { Chore, ChoreProgress } from '../../core/model/tasks.js';
 import { archiveAddress, archivePaths, matches } from '../../core/policy/archiving.js';
 import { MAX_FILES_PER_RUN } from '../../core/policy/runs.js';
 import { roleOf } from '../../core/policy/select.js';
-import type { Chore, ChoreProgress } from '../../core/policy/tasks.js';
 import { describeError, LandfallError, SourceError } from '../../core/util/errors.js';
 import { baseName, joinPath } from '../../core/util/paths.js';
 import { throughGate, type Gate } from '../../core/util/semaphore.js';

@@ -1,6 +1,6 @@
 import type { Owed } from '../../core/ledger/facts.js';
+import type { KeptLedger } from '../../core/ledger/ledger.js';
 import type { ObjectState } from '../../core/ledger/state.js';
-import type { KeptLedger } from '../../core/model/ports.js';
 import type { ObjectSettings } from '../../core/model/settings.js';
 import { nextOwed } from '../../core/policy/tasks.js';
 

@@ -1,8 +1,9 @@
 import type { CommitStep, Fact, LandedFile, Run } from '../../core/ledger/facts.js';
 import type { Journal } from '../../core/ledger/journal.js';
-import type { KeptLedger } from '../../core/model/ports.js';
-import type { ScriptSettings } from '../../core/model/scripts.js';
-import { nextHandOff, type Chore, type ChoreProgress } from '../../core/policy/tasks.js';
+import type { KeptLedger } from '../../core/ledger/ledger.js';
+import type { ScriptSettings } from '../../core/model/settings.js';
+import type { Chore, ChoreProgress } from '../../core/model/tasks.js';
+import { nextHandOff } from '../../core/policy/tasks.js';
 import { throughGate, type Gate } from '../../core/util/semaphore.js';
 import type { Leases } from '../leases.js';
 import { runNotebook, type Notebooks } from './notebookJob.js';

@@ -1,10 +1,12 @@
 import { loadVerdicts, reportFacts } from '../../core/freshness/reports.js';
-import type { Fact, LandedFile, Owed } from '../../core/ledger/facts.js';
+import type { Fact, LandedFile, Loaded, Owed } from '../../core/ledger/facts.js';
 import type { Journal } from '../../core/ledger/journal.js';
-import { LoadError, type Loaded, type TableLoader } from '../../core/model/loads.js';
-import type { KeptLedger, Logger } from '../../core/model/ports.js';
+import type { KeptLedger } from '../../core/ledger/ledger.js';
+import { LoadError, type TableLoader } from '../../core/model/loads.js';
+import type { Logger } from '../../core/model/ports.js';
+import type { Chore, ChoreProgress } from '../../core/model/tasks.js';
 import { adviseOn, filesWithout, isMadeUpFor } from '../../core/policy/loadOrder.js';
-import { nextOwed, type Chore, type ChoreProgress } from '../../core/policy/tasks.js';
+import { nextOwed } from '../../core/policy/tasks.js';
 import { owedRun } from './pendingRun.js';
 
 /** What is known of the oldest run that is not loaded, kept so that each check need not find it out again. */

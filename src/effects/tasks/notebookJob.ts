@@ -1,6 +1,6 @@
 import type { Run } from '../../core/ledger/facts.js';
 import type { Journal } from '../../core/ledger/journal.js';
-import type { NotebookSettings } from '../../core/model/notebooks.js';
+import type { NotebookSettings } from '../../core/model/settings.js';
 import { JobEndedError, type FabricJobs } from '../fabric/jobs.js';
 
 export type Notebooks = Pick<FabricJobs, 'start' | 'finish' | 'turns'>;

@@ -1,5 +1,5 @@
 import type { LandedFile, Owed, Run } from '../../core/ledger/facts.js';
-import type { KeptLedger } from '../../core/model/ports.js';
+import type { KeptLedger } from '../../core/ledger/ledger.js';
 
 export async function owedRun(ledger: KeptLedger, { entry, runId }: Owed): Promise<Run<LandedFile>> {
   const { facts } = await ledger.entry(entry);

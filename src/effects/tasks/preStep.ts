@@ -1,6 +1,7 @@
 import type { Journal } from '../../core/ledger/journal.js';
-import type { NotebookSettings } from '../../core/model/notebooks.js';
-import { startDueMs, type Chore, type ChoreProgress } from '../../core/policy/tasks.js';
+import type { NotebookSettings } from '../../core/model/settings.js';
+import type { Chore, ChoreProgress } from '../../core/model/tasks.js';
+import { startDueMs } from '../../core/policy/tasks.js';
 import type { Leases } from '../leases.js';
 import { runNotebook, type Notebooks } from './notebookJob.js';
 

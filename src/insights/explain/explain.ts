@@ -1,6 +1,7 @@
 import type { Config } from '../../config/load.js';
+import type { KeptLedger } from '../../core/ledger/ledger.js';
 import type { ObjectState } from '../../core/ledger/state.js';
-import type { FileStore, KeptLedger } from '../../core/model/ports.js';
+import type { FileStore } from '../../core/model/ports.js';
 import type { ObjectSettings } from '../../core/model/settings.js';
 import { baseName } from '../../core/util/paths.js';
 import { smallest } from '../../core/util/statistics.js';

@@ -1,5 +1,5 @@
 import pLimit from 'p-limit';
-import type { KeptLedger } from '../../core/model/ports.js';
+import type { KeptLedger } from '../../core/ledger/ledger.js';
 import type { ObjectSettings } from '../../core/model/settings.js';
 import { readBack } from '../../storage/pastEntries.js';
 import { hasDelivery } from './deliveries.js';

@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
+import type { KeptLedger } from '../../core/ledger/ledger.js';
 import { emptyState } from '../../core/ledger/state.js';
-import type { KeptLedger } from '../../core/model/ports.js';
 import type { ObjectSettings } from '../../core/model/settings.js';
 import { describeError } from '../../core/util/errors.js';
 import type { Reading } from './status.js';

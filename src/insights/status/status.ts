@@ -1,11 +1,10 @@
 import { nextDeadline, unjudgedDeadlineMs } from '../../core/freshness/deadlines.js';
-import { byObjectName } from '../../core/freshness/dueQueue.js';
 import { severityAt } from '../../core/freshness/freshness.js';
 import { overdueCriticalMs } from '../../core/freshness/overdue.js';
 import type { Snooze } from '../../core/ledger/facts.js';
 import { markOfReport } from '../../core/ledger/history.js';
 import { isSnoozed, type ObjectState, type OpenReport } from '../../core/ledger/state.js';
-import { isLouder, SEVERITIES, type ObjectSettings } from '../../core/model/settings.js';
+import { byObjectName, isLouder, SEVERITIES, type ObjectSettings } from '../../core/model/settings.js';
 import { stepsOf } from '../../core/policy/tasks.js';
 import { compareText, count } from '../../core/util/text.js';
 import { describeDuration, describeTime } from '../../core/util/timeText.js';

@@ -2,9 +2,9 @@ import { isoTime, MINUTE_MS } from '../../core/util/time.js';
 import { describeDuration } from '../../core/util/timeText.js';
 import type { LogRecord } from '../records.js';
 import { findLogs, type LogFile } from './findLogs.js';
+import type { LogProblem } from './logListener.js';
 import { mergeByTime } from './mergeByTime.js';
 import { chunksOf, openLog } from './openLog.js';
-import type { LogProblem } from './problem.js';
 import { readLog } from './readLog.js';
 
 export interface ReadOptions {

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
-import { mapping, type Settings } from '../../config/section.js';
+import { mapping } from '../../config/section.js';
 import * as types from '../../config/valueTypes.js';
+import type { Settings } from '../../config/valueTypes.js';
 import { pathProblem } from '../../core/util/paths.js';
 import { VERBS, type ExpectedFile } from './scenario.js';
 

@@ -2,8 +2,8 @@ import type { EventHubConsumerClient, PartitionContext, ReceivedEventData, Subsc
 import * as rx from 'rxjs';
 import { parseMessage, type Message } from '../../core/events/message.js';
 import type { EventRecorder, Logger } from '../../core/model/ports.js';
-import { retryDelayMs } from '../../core/model/result.js';
 import type { ObjectSettings } from '../../core/model/settings.js';
+import { retryDelayMs } from '../../core/util/backoff.js';
 import { describeError, LandfallError } from '../../core/util/errors.js';
 import { stableHash } from '../../core/util/text.js';
 import { MINUTE_MS, SECOND_MS } from '../../core/util/time.js';

@@ -1,11 +1,6 @@
-import {
-  cleanColumnName,
-  columnKey,
-  MAX_COLUMNS,
-  type ColumnType,
-  type ReadSettings,
-} from '../../core/model/readSettings.js';
+import type { ColumnType, ReadSettings } from '../../core/model/tableSettings.js';
 import { listSome } from '../../core/util/text.js';
+import { cleanColumnName, columnKey, MAX_COLUMNS } from '../spec/readSettings.js';
 import { doubt, fault, shown } from './faults.js';
 import type { LocalFile, NumberedFile } from './rows.js';
 

@@ -1,8 +1,9 @@
-import { DEFAULT_READ_SETTINGS, type ColumnType, type ReadSettings } from '../../core/model/readSettings.js';
+import type { ColumnType, ReadSettings } from '../../core/model/tableSettings.js';
 import { duckTypeOf } from '../delta/types.js';
 import { quoteText } from '../duck.js';
 import { isNumeric, isTemporal } from '../spec/columnTypes.js';
 import { compileDatePattern } from '../spec/datePattern.js';
+import { DEFAULT_READ_SETTINGS } from '../spec/readSettings.js';
 import { deltaCompatible, TIMESTAMP } from './parquetTypes.js';
 import type { Cell } from './scan.js';
 

@@ -1,6 +1,7 @@
 import { LoadError } from '../../core/model/loads.js';
-import { columnKey, type ReadSettings } from '../../core/model/readSettings.js';
+import type { ReadSettings } from '../../core/model/tableSettings.js';
 import { count } from '../../core/util/text.js';
+import { columnKey } from '../spec/readSettings.js';
 import { CsvSplitter, isBlank, type CsvRecord, type Dialect } from './csvRecords.js';
 import { fault, shown } from './faults.js';
 import type { LocalFile } from './rows.js';

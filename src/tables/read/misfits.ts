@@ -1,4 +1,4 @@
-import type { ReadSettings } from '../../core/model/readSettings.js';
+import type { ReadSettings } from '../../core/model/tableSettings.js';
 import { count, listSome, printable } from '../../core/util/text.js';
 import { isNumeric, isTemporal } from '../spec/columnTypes.js';
 import { POINT_OR_THOUSANDS } from './convert.js';

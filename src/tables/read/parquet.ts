@@ -1,8 +1,8 @@
 import { stat } from 'node:fs/promises';
-import { columnKey } from '../../core/model/readSettings.js';
 import { describeError } from '../../core/util/errors.js';
 import { isOfTheMachine, quoteName, quotePath, quoteText } from '../duck.js';
 import { MAX_DECIMAL_DIGITS } from '../spec/columnTypes.js';
+import { columnKey } from '../spec/readSettings.js';
 import type { TableColumn } from './catalog.js';
 import { fault, shown } from './faults.js';
 import type { Reading } from './readContext.js';

@@ -1,4 +1,4 @@
-import { cleanColumnName } from '../../core/model/readSettings.js';
+import { cleanColumnName } from '../spec/readSettings.js';
 
 export const TIMESTAMP = 'TIMESTAMP WITH TIME ZONE';
 

@@ -1,4 +1,4 @@
-import type { ReadSettings } from '../../core/model/readSettings.js';
+import type { ReadSettings } from '../../core/model/tableSettings.js';
 import type { Duck } from '../duck.js';
 import type { Catalog } from './catalog.js';
 import type { Stage } from './stage.js';

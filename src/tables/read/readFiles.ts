@@ -1,5 +1,5 @@
 import { LoadError } from '../../core/model/loads.js';
-import type { FileType, ReadSettings } from '../../core/model/readSettings.js';
+import type { FileType, ReadSettings } from '../../core/model/tableSettings.js';
 import { isOfTheMachine, type Duck } from '../duck.js';
 import { Catalog } from './catalog.js';
 import { CsvReader } from './csv.js';

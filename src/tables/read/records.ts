@@ -1,5 +1,5 @@
-import { columnKey, MAX_COLUMNS } from '../../core/model/readSettings.js';
 import { isNumeric } from '../spec/columnTypes.js';
+import { columnKey, MAX_COLUMNS } from '../spec/readSettings.js';
 import { twice, type TableColumn } from './catalog.js';
 import { fault, shown } from './faults.js';
 import type { Reading } from './readContext.js';

@@ -1,5 +1,5 @@
-import { columnKey, MAX_COLUMNS } from '../../core/model/readSettings.js';
 import { listSome } from '../../core/util/text.js';
+import { columnKey, MAX_COLUMNS } from '../spec/readSettings.js';
 import { doubt, fault, shown } from './faults.js';
 import type { Reading } from './readContext.js';
 import type { LocalFile } from './rows.js';

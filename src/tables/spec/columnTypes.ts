@@ -1,4 +1,4 @@
-import type { ColumnType } from '../../core/model/readSettings.js';
+import type { ColumnType } from '../../core/model/tableSettings.js';
 
 /** Where Spark and SQL Server mean different things by a name, as by `float` and `tinyint`, it takes the wider. */
 const NAMES: [ColumnType, string][] = [

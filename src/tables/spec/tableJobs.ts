@@ -1,6 +1,6 @@
-import { MODE_WORDS, tableNameProblem } from '../../core/model/tableSettings.js';
 import { UsageError } from '../../core/util/errors.js';
 import { baseName, folderOf, joinPath, trimSlashes } from '../../core/util/paths.js';
+import { MODE_WORDS, tableNameProblem } from './writeSettings.js';
 
 /** One table copied to another. The keys are those of a job file, so a list of these is one. */
 export interface TableJob {

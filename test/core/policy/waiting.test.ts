@@ -1,7 +1,8 @@
 import { describe, expect, it } from 'vitest';
 import { markOf } from '../../../src/core/events/uploads.js';
-import { namesToLookUp, recentChangeMs } from '../../../src/core/model/checkInput.js';
 import { absorb, addMark, emptyRequest, MAX_MARKS, windowClosesMs } from '../../../src/core/model/request.js';
+import { namesToLookUp } from '../../../src/core/policy/inspection.js';
+import { recentChangeMs } from '../../../src/core/policy/waiting.js';
 import { blobEvent } from '../../standins/events.js';
 import { at, decoded, file, objectWith, watch } from '../builders.js';
 

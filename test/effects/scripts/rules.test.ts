@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { checkResult, NO_RUN, offsetValue } from '../../../src/core/model/scripts.js';
 import { SecretMask } from '../../../src/core/util/redact.js';
+import { checkResult, NO_RUN, offsetValue } from '../../../src/effects/scripts/result.js';
 import { sourceProblem } from '../../../src/effects/scripts/scriptSource.js';
 
 describe('a result', () => {

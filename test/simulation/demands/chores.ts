@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
-import { CHORE_FAILURES, stepsOf } from '../../../src/core/policy/tasks.js';
+import { CHORE_FAILURES } from '../../../src/core/model/tasks.js';
+import { stepsOf } from '../../../src/core/policy/tasks.js';
 import { HOUR_MS } from '../../../src/core/util/time.js';
 import type { History } from '../history.js';
 import type { World } from '../world.js';

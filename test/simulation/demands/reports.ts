@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import type { ReportFact } from '../../../src/core/ledger/facts.js';
 import { actionsOf } from '../../../src/core/model/actions.js';
 import { isLouder } from '../../../src/core/model/settings.js';
-import { CHORE_FAILURES } from '../../../src/core/policy/tasks.js';
+import { CHORE_FAILURES } from '../../../src/core/model/tasks.js';
 import type { History } from '../history.js';
 import type { World } from '../world.js';
 import { newestMs, standingOf } from './deliveries.js';

@@ -3,10 +3,11 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect } from 'vitest';
 import { LoadError } from '../../../src/core/model/loads.js';
-import { DEFAULT_READ_SETTINGS, type ReadSettings } from '../../../src/core/model/readSettings.js';
+import type { ReadSettings } from '../../../src/core/model/tableSettings.js';
 import { openDuck, quoteName, quoteText } from '../../../src/tables/duck.js';
 import { readFiles } from '../../../src/tables/read/readFiles.js';
 import { parseColumnType } from '../../../src/tables/spec/columnTypes.js';
+import { DEFAULT_READ_SETTINGS } from '../../../src/tables/spec/readSettings.js';
 
 /** A `parquet` is the query whose result the file holds. */
 type Files = Record<string, string | Uint8Array | { parquet: string }>;

@@ -1,25 +1,6 @@
-import { LandfallError } from '../util/errors.js';
-
-/** A user's JavaScript module. */
-export interface ScriptSettings {
-  /** As the configuration has it. */
-  name: string;
-  /** Absolute. */
-  path: string;
-  /** Absolute. The script lies inside it, and runs in it. */
-  folder: string;
-  params: Record<string, unknown>;
-  timeoutMs: number;
-}
-
-/** The ledger stores this shape. A date is ISO 8601 text. */
-export type Offset = { type: 'number'; value: number } | { type: 'text' | 'date'; value: string };
-
-/** What an ingestion script returned, once checked. The ledger stores this shape. */
-export interface ScriptResult {
-  rowCount: number;
-  offset?: Offset;
-}
+import type { Offset, ScriptResult } from '../../core/ledger/facts.js';
+import type { ScriptSettings } from '../../core/model/settings.js';
+import { LandfallError } from '../../core/util/errors.js';
 
 const MAX_OFFSET_LENGTH = 16_384;
 

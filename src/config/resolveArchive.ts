@@ -1,44 +1,13 @@
-import { isInAccount, type ObjectSettings } from '../core/model/settings.js';
-import { ARCHIVE_FIELD, ARCHIVE_FIELDS, archiveAddress, type ArchiveSettings } from '../core/policy/archiving.js';
+import { isInAccount, type ArchiveSettings, type ObjectSettings } from '../core/model/settings.js';
+import { archiveAddress } from '../core/policy/archiving.js';
 import { groupBy } from '../core/util/collections.js';
-import { isAtOrBelow, joinPath, pathProblem } from '../core/util/paths.js';
+import { isAtOrBelow, joinPath } from '../core/util/paths.js';
 import { matchesMany } from '../core/util/pattern.js';
 import type { ObjectDraft } from './objectDraft.js';
 import { innerFolder } from './places.js';
-import type { Settings } from './section.js';
 import * as types from './valueTypes.js';
 
 const DEFAULT_FOLDER = 'archive';
-
-const filePattern = types.scalar('file name', (pattern) => {
-  const fields = [...pattern.matchAll(ARCHIVE_FIELD)].map(([, field = '']) => field.toLowerCase());
-  const unknown = fields.find((field) => !ARCHIVE_FIELDS.some((known) => known === field));
-  if (unknown !== undefined) {
-    throw new types.Invalid(`{${unknown}} is not known. The fields are {filename}, {timestamp} and {extension}.`);
-  }
-  if (!fields.includes('filename')) throw new types.Invalid('It needs {filename}, or two files would get one name.');
-  const problem = pattern.includes('/') ? 'it has a slash, and folders belong in ArchiveFolder' : pathProblem(pattern);
-  if (problem) throw new types.Invalid(`${types.quote(pattern)} is refused: ${problem}.`);
-  return pattern;
-});
-
-export const ARCHIVE_KEYS = {
-  MoveFilesToArchive: {
-    type: types.flag,
-    default: 'false',
-    meaning: 'Move a source file away once every object that matches it has pulled or skipped it.',
-  },
-  ArchiveFolder: {
-    type: types.text,
-    otherwise: '`archive` under `SourceFolder`',
-    meaning: "From the root of the source's container, or from the directory of a `folder` connection.",
-  },
-  ArchiveFilePattern: {
-    type: filePattern,
-    default: '{filename}_{timestamp}{extension}',
-    meaning: "The name in the archive. The timestamp is the file's last-modified time, as `yyyyMMddHHmmss`.",
-  },
-} satisfies Settings;
 
 function folderOf(given: string | undefined, { type, address }: ObjectSettings): string {
   if (given === undefined) return type === 'folder' ? DEFAULT_FOLDER : joinPath(address.folder, DEFAULT_FOLDER);

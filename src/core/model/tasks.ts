@@ -1,0 +1,31 @@
+import type { Journal } from '../ledger/journal.js';
+
+/** Each chore has a report of its own, which no check raises or rests on. */
+export const CHORE_FAILURES = ['pre_step_failed', 'load_failed', 'handoff_failed', 'archive_failed'] as const;
+export type ChoreFailure = (typeof CHORE_FAILURES)[number];
+
+export type ChoreProgress =
+  /** One piece is done, and there may be more. */
+  | 'advanced'
+  /** Nothing is left. */
+  | 'clear'
+  /** Its time has not come. */
+  | 'waiting'
+  /** Another process is at it. */
+  | 'taken'
+  /** Fabric did not run the notebook, since it was running already. */
+  | 'deduped';
+
+/** Work beside an object's checks, which never holds them up. What is left to do is in the ledger. */
+export interface Chore {
+  readonly failure: ChoreFailure;
+  /** Does the next piece of work, or throws why it cannot. */
+  attempt(journal: Journal): Promise<ChoreProgress>;
+}
+
+export interface Chores {
+  preStep?: Chore;
+  load?: Chore;
+  handOff?: Chore;
+  archive?: Chore;
+}

@@ -1,0 +1,37 @@
+import type { ObjectState } from '../ledger/state.js';
+import type { ListingTerms } from '../model/ports.js';
+import { MAX_LOOKUPS, type CheckRequest } from '../model/request.js';
+import type { ObjectSettings } from '../model/settings.js';
+import { MINUTE_MS } from '../util/time.js';
+import { finalName, roleOf } from './select.js';
+
+/** The names that are enough for this check, or undefined when it must list the folder. */
+export function namesToLookUp(object: ObjectSettings, state: ObjectState, request: CheckRequest): string[] | undefined {
+  if (object.mode === 'snapshot' || request.listing || !state.inspected) return undefined;
+  // Files outside the window may be waiting: behind a failure, or for a good delivery to release them.
+  if (state.reports.has('pull_failed') || state.reports.has('source_unreachable')) return undefined;
+  if (state.held.size > MAX_LOOKUPS || [...state.held.values()].some((file) => file.reason === 'stale'))
+    return undefined;
+  return [...request.marks.keys()].filter(
+    (name) => roleOf(object, name) !== 'temporary' || request.marks.has(finalName(object, name)),
+  );
+}
+
+/** Allows for the clock of the replica that wrote an entry. */
+const SKEW_MS = MINUTE_MS;
+
+/** When a check was asked for, and how much of the ledger this process knew by then. */
+export interface Asked {
+  atMs: number;
+  revision: number;
+}
+
+/** A listing must be newer than what asked for the check, and than every entry that a decision rests on. */
+export function listingTerms({ cause }: CheckRequest, state: ObjectState, asked: Asked, nowMs: number): ListingTerms {
+  const restsOnNews = state.inspected && state.revision !== asked.revision;
+  const newsMs = restsOnNews ? (state.revisedMs ?? nowMs) + SKEW_MS : -Infinity;
+  return {
+    notBeforeMs: Math.min(Math.max(asked.atMs, newsMs), nowMs),
+    together: cause !== 'window' && cause !== 'retry',
+  };
+}

@@ -1,0 +1,31 @@
+import { inFlight } from '../events/uploads.js';
+import { isSettled } from '../ledger/state.js';
+import type { View } from '../model/checkInput.js';
+import type { FileVersion, Selection } from '../model/files.js';
+import { windowClosesMs } from '../model/request.js';
+
+export function viewOf(
+  { object, state, request, nowMs, listed }: Omit<View, keyof Selection | 'waiting' | 'present'>,
+  selection: Selection,
+): View {
+  const { files: present, markers, temporaries } = selection;
+  // A file that is only waiting to be moved belongs to no delivery, however soon it goes.
+  const files = object.archive ? present.filter((file) => !isSettled(state, file)) : present;
+  const marks = { seen: request.marks, recorded: state.uploads };
+  const waitsForNone = request.manual !== undefined || object.type === 'script';
+  const waiting = waitsForNone
+    ? new Map<string, number>()
+    : inFlight(object, { files, markers, temporaries }, marks, nowMs);
+  return { object, state, request, nowMs, listed, waiting, files, present, markers, temporaries };
+}
+
+/** The time of a change so recent that the check should wait as if it had seen the event. */
+export function recentChangeMs({ object, state, request, nowMs, files, markers }: View): number | undefined {
+  if (request.manual) return undefined;
+  // A time further ahead than the quiet period is a wrong clock, not a change to wait for.
+  const isRecent = (file: FileVersion) => Math.abs(nowMs - file.modifiedMs) < object.quietMs;
+  const recent = [...files.filter((file) => isRecent(file) && !isSettled(state, file)), ...markers.filter(isRecent)];
+  if (recent.length === 0) return undefined;
+  const changedMs = recent.reduce((latest, file) => Math.max(latest, file.modifiedMs), -Infinity);
+  return windowClosesMs(object, request.openedMs ?? changedMs, changedMs) > nowMs ? changedMs : undefined;
+}

@@ -1,7 +1,0 @@
-/** A part of a log that could not be read. */
-export interface LogProblem {
-  file: string;
-  /** In an Avro file, the record's number. */
-  line: number;
-  message: string;
-}

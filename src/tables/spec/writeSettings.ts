@@ -1,0 +1,45 @@
+import type { TableMode, WriteSettings } from '../../core/model/tableSettings.js';
+import { pathProblem } from '../../core/util/paths.js';
+import { mergeConditionProblem } from './mergeCondition.js';
+
+/** As users write them. */
+export const MODE_WORDS = ['overwrite', 'append', 'merge', 'upsert', 'snapshot'] as const;
+export type ModeWord = (typeof MODE_WORDS)[number];
+
+export const modeOf = (word: ModeWord): TableMode => (word === 'upsert' ? 'merge' : word);
+
+const MAX_SEGMENT_BYTES = 255;
+
+/** Says why a table cannot have this folder. */
+export function tableNameProblem(name: string): string | undefined {
+  const segments = name.split('/');
+  if (segments.includes('')) return name === '' ? 'it is empty' : 'it has a slash with no name on one side';
+  if (/\p{Cc}/u.test(name)) return 'it has a control character';
+  if (segments.includes('_delta_log')) return 'that is the folder of a Delta log';
+  if (segments.some((segment) => new TextEncoder().encode(segment).length > MAX_SEGMENT_BYTES))
+    return `it is longer than ${MAX_SEGMENT_BYTES} bytes`;
+  return pathProblem(name);
+}
+
+interface WriteProblem {
+  key: 'Mode' | 'MergeCondition';
+  message: string;
+}
+
+/** Says why these settings could load no file at all. */
+export function writeProblem(write: WriteSettings, hasPrimaryKey: boolean): WriteProblem | undefined {
+  const { mode, mergeCondition, upsertKeys, snapshotKeys } = write;
+  if (mode === 'snapshot' && !snapshotKeys?.length) {
+    const message =
+      'A snapshot needs SnapshotKeyColumns, to say which rows it replaces. To replace all, use overwrite.';
+    return { key: 'Mode', message };
+  }
+  if (mode !== 'merge') return undefined;
+  if (mergeCondition !== undefined) {
+    const message = mergeConditionProblem(mergeCondition);
+    return message === undefined ? undefined : { key: 'MergeCondition', message };
+  }
+  if (upsertKeys?.length || hasPrimaryKey) return undefined;
+  const message = 'A merge needs a key. Set UpsertKeyColumns or MergeCondition, or IsPrimaryKey under Columns.';
+  return { key: 'Mode', message };
+}
