@@ -6,17 +6,17 @@ import { LandfallError, UsageError } from '../core/util/errors.js';
 import { HOUR_MS, toHours } from '../core/util/time.js';
 import { parseTime } from '../core/util/timeText.js';
 
-type Moment = Date | number | string;
+type TimeValue = Date | number | string;
 
 /** Anything that says when a file was modified. */
 export interface DatedFile {
   name?: string;
   size?: number | null;
   etag?: string;
-  lastModified?: Moment | null;
+  lastModified?: TimeValue | null;
   /** Milliseconds since 1970, as in notebookutils. */
-  modifyTime?: Moment | null;
-  modificationTime?: Moment | null;
+  modifyTime?: TimeValue | null;
+  modificationTime?: TimeValue | null;
 }
 
 export interface ViolationPolicy {
@@ -38,13 +38,12 @@ export class FabricStaleFileError extends LandfallError {
   }
 }
 
-const inMs = (moment: Moment): number =>
-  typeof moment === 'string' ? (parseTime(moment, 'UTC') ?? NaN) : Number(moment);
+const inMs = (time: TimeValue): number => (typeof time === 'string' ? (parseTime(time, 'UTC') ?? NaN) : Number(time));
 
 /** The hours from `moment` until now. Text is ISO 8601, and UTC where it has no offset. */
-export function ageInHours(moment: Moment, now: Moment = Date.now()): number {
-  const ageMs = inMs(now) - inMs(moment);
-  if (Number.isNaN(ageMs)) throw new UsageError(`"${String(moment)}" is not a time.`);
+export function ageInHours(time: TimeValue, now: TimeValue = Date.now()): number {
+  const ageMs = inMs(now) - inMs(time);
+  if (Number.isNaN(ageMs)) throw new UsageError(`"${String(time)}" is not a time.`);
   return ageMs / HOUR_MS;
 }
 

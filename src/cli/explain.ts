@@ -10,7 +10,7 @@ import type { Subject } from '../insights/explain/explanation.js';
 import { findSubject } from '../insights/explain/findSubject.js';
 import { missesOf } from '../insights/explain/routing.js';
 import { describeAddress, takersOf } from '../insights/explain/subject.js';
-import type { Moment } from '../insights/explain/timelineEntry.js';
+import type { TimelineEntry } from '../insights/explain/timelineEntry.js';
 import { createLogger } from '../runtime/logger.js';
 import { Resources } from '../runtime/resources.js';
 import { EXIT, Lines, type CommonOptions } from './output.js';
@@ -24,7 +24,7 @@ export interface ExplainOptions extends CommonOptions {
 const DETAILS_SHOWN = 10;
 const INDENT = ' '.repeat(22);
 
-const jsonOf = ({ type, atMs, object, message, details = [], files }: Moment) => ({
+const jsonOf = ({ type, atMs, object, message, details = [], files }: TimelineEntry) => ({
   type,
   at: atMs === undefined ? null : isoTime(atMs),
   connection: object?.connection ?? null,
@@ -34,20 +34,20 @@ const jsonOf = ({ type, atMs, object, message, details = [], files }: Moment) =>
   files,
 });
 
-function detailLines({ details = [] }: Moment, indent: string): string[] {
+function detailLines({ details = [] }: TimelineEntry, indent: string): string[] {
   const more = details.length > DETAILS_SHOWN ? [`and ${details.length - DETAILS_SHOWN} more, which --json gives`] : [];
   return [...details.slice(0, DETAILS_SHOWN), ...more].map((detail) => indent + detail);
 }
 
 /** Under a heading for each day, for how things stand, and for notes. */
-export function storyLines(moments: readonly Moment[], zone: string): string[] {
-  const hasSeveral = new Set(moments.flatMap(({ object }) => object ?? [])).size > 1;
+export function explanationLines(timeline: readonly TimelineEntry[], zone: string): string[] {
+  const hasSeveral = new Set(timeline.flatMap(({ object }) => object ?? [])).size > 1;
   let heading = '';
-  return moments
-    .flatMap((moment) => {
-      const { type, atMs, object } = moment;
-      if (type === 'about') return [moment.message, ...detailLines(moment, '  ')];
-      const message = hasSeveral && object ? `${object.id}: ${moment.message}` : moment.message;
+  return timeline
+    .flatMap((entry) => {
+      const { type, atMs, object } = entry;
+      if (type === 'about') return [entry.message, ...detailLines(entry, '  ')];
+      const message = hasSeveral && object ? `${object.id}: ${entry.message}` : entry.message;
       const own =
         atMs === undefined
           ? type === 'now'
@@ -57,7 +57,7 @@ export function storyLines(moments: readonly Moment[], zone: string): string[] {
       const head = own === heading ? [] : ['', (heading = own)];
       if (atMs === undefined) return [...head, `  ${message}`];
       const line = `  ${formatTime(atMs, 'HH:mm:ss', zone)}  ${type.padEnd(8)}  ${message}`;
-      return [...head, line, ...detailLines(moment, `${INDENT}  `)];
+      return [...head, line, ...detailLines(entry, `${INDENT}  `)];
     })
     .map((line) => printable(redact(line)));
 }
@@ -76,13 +76,13 @@ export async function explain(text: string, options: ExplainOptions): Promise<nu
   if ((sinceMs ?? 0) > nowMs) throw new UsageError('--since lies in the future.');
   const resources = new Resources(config, { logger: createLogger(config.logLevel, options.json ? 'json' : 'text') });
   const archives = { state: resources.state, ledgerOf: resources.ledgerOf.bind(resources) };
-  const moments = await explainSubject(config, archives, subject, { sinceMs, nowMs, zone });
+  const timeline = await explainSubject(config, archives, subject, { sinceMs, nowMs, zone });
   if (subject.alsoFile) {
     const message = `${describeAddress(subject.alsoFile)} is also the path of a file. For that one's story, add --file.`;
-    moments.push({ type: 'note', message });
+    timeline.push({ type: 'note', message });
   }
   const out = new Lines();
-  out.addAll(options.json ? moments.map((moment) => JSON.stringify(jsonOf(moment))) : storyLines(moments, zone));
+  out.addAll(options.json ? timeline.map((entry) => JSON.stringify(jsonOf(entry))) : explanationLines(timeline, zone));
   out.flush();
   return EXIT.done;
 }

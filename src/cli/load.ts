@@ -1,7 +1,7 @@
 import { findObjects } from '../config/findObject.js';
 import { loadConfig } from '../config/load.js';
 import { UsageError } from '../core/util/errors.js';
-import { oweFirstLoads } from '../effects/tasks/firstLoads.js';
+import { queueFirstLoads } from '../effects/tasks/firstLoads.js';
 import { runPass } from '../runtime/pass.js';
 import type { CommonOptions } from './output.js';
 import { printAction, printOutcomes, startPass } from './pass.js';
@@ -17,10 +17,11 @@ export async function load(names: string[], options: LoadCommandOptions, stopped
   if (tableless) throw new UsageError(`${tableless.id} loads no table. Set LoadTable: true.`);
 
   const resources = startPass(config, options, stopped);
-  for (const object of objects) if (object.active) await oweFirstLoads(object, resources.ledgerOf(object), Date.now());
+  for (const object of objects)
+    if (object.active) await queueFirstLoads(object, resources.ledgerOf(object), Date.now());
   const { skipUnreadable } = options;
   const outcomes = await runPass(resources, objects, {
-    choresOnly: true,
+    tasksOnly: true,
     skipUnreadable,
     onAction: (action) => printAction(action, options),
   });

@@ -4,12 +4,12 @@ import type { Action } from '../core/model/actions.js';
 import { UsageError } from '../core/util/errors.js';
 import { givenTime } from '../core/util/timeText.js';
 import { Comparison } from '../replay/comparison.js';
-import { playThrough, Replay, replayedObjects, runReplay, type EngineOptions } from '../replay/engine.js';
+import { playLog, Replay, replayedObjects, runReplay, type EngineOptions } from '../replay/engine.js';
 import type { Records } from '../replay/records.js';
 import { atPaceOf } from './flushed.js';
 import { LogInput, say } from './logInput.js';
 import { actionLine, Lines, type CommonOptions } from './output.js';
-import { comparisonLines, passedOverLines, spanOf, summaryLines, Tally } from './replayReport.js';
+import { comparisonLines, DeadlineTracker, passedOverLines, spanOf, summaryLines } from './replayReport.js';
 
 export interface ReplayCommandOptions extends CommonOptions {
   from?: string;
@@ -43,17 +43,17 @@ async function pageFor(file: string, config: Config) {
 }
 
 async function timeline({ config, records, span, input, out, json }: Job, html?: string): Promise<void> {
-  const tally = new Tally();
+  const tracker = new DeadlineTracker();
   const page = html === undefined ? undefined : await pageFor(html, config);
   const onAction = (action: Action) => {
     page?.add(action);
-    if (!json) tally.add(action);
+    if (!json) tracker.add(action);
     out.add(json ? JSON.stringify(action) : actionLine(action));
   };
   const done = await runReplay(config, records, { ...span, onAction });
   const passedOver = passedOverLines(done, input.ignored);
   if (json) [...(done.events === 0 ? [spanOf(done)] : []), ...passedOver].forEach(say);
-  else out.addAll(['', ...summaryLines(done, tally), ...(passedOver.length > 0 ? ['', ...passedOver] : [])]);
+  else out.addAll(['', ...summaryLines(done, tracker), ...(passedOver.length > 0 ? ['', ...passedOver] : [])]);
   await page?.write(done);
 }
 
@@ -67,7 +67,7 @@ async function compare({ config, records, span, out, json }: Job, files: string[
   const comparison = new Comparison();
   const before = new Replay(config, { ...span, onAction: (action) => comparison.add('before', action) });
   const after = new Replay(other, { ...span, onAction: (action) => comparison.add('after', action) });
-  await playThrough([before, after], records);
+  await playLog([before, after], records);
   out.addAll(json ? comparison.differences().map((each) => JSON.stringify(each)) : comparisonLines(before, comparison));
 }
 

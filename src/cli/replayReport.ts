@@ -11,7 +11,7 @@ import { shortTime, tableLines } from './output.js';
 const COUNTED = ['pull', 'skip', 'hold', 'report'] as const;
 
 /** Counts actions per object. A report counts when it first fires. */
-export class Tally {
+export class DeadlineTracker {
   private readonly counts = new Map<string, Partial<Record<Action['type'], number>>>();
 
   add(action: Action): void {
@@ -45,12 +45,12 @@ export function passedOverLines({ unmatched }: Replay, ignored: ReadonlyMap<stri
   ];
 }
 
-export function summaryLines(replay: Replay, tally: Tally): string[] {
+export function summaryLines(replay: Replay, tracker: DeadlineTracker): string[] {
   const rows = replay.objects.map((object) => {
     const open = [...replay.stateOf(object).reports.values()].map(({ kind, severity }) => `${kind} (${severity})`);
     const waiting = replay.undecidedOf(object).length;
     if (waiting > 0) open.push(`${count(waiting, 'file')} waiting`);
-    return [object.id, ...tally.of(object.id), open.join(', ')];
+    return [object.id, ...tracker.of(object.id), open.join(', ')];
   });
   const head = ['object', ...COUNTED.map((type) => `${type}s`), 'open at the end'];
   return [spanOf(replay), ...(replay.startMs === undefined ? [] : tableLines([head, ...rows]))];

@@ -40,7 +40,7 @@ export async function status(names: string[], { config: files, json, check }: St
   await reader.read(objects);
   const nowMs = Date.now();
   const statuses = statusesOf(
-    objects.map((object) => reader.readingOf(object)),
+    objects.map((object) => reader.resultOf(object)),
     nowMs,
   );
 

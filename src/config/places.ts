@@ -7,8 +7,8 @@ import { Invalid, localPath, quote, scalar, secretName, text, type ValueType } f
 export const containerName = scalar('container name', (value) => {
   const name = trimSlashes(value).toLowerCase();
   if (/^[a-z0-9$][a-z0-9_.-]{0,62}$/.test(name)) return name;
-  const mend = name.includes('/') ? 'The folder goes in SourceFolder.' : 'Use letters, digits and hyphens.';
-  throw new Invalid(`${quote(value)} is not a container's name. ${mend}`);
+  const hint = name.includes('/') ? 'The folder goes in SourceFolder.' : 'Use letters, digits and hyphens.';
+  throw new Invalid(`${quote(value)} is not a container's name. ${hint}`);
 });
 
 /** A folder inside a store, with no outer slashes. */

@@ -20,7 +20,7 @@ class Refusal extends Error {
   }
 }
 
-const MENDS: Partial<Record<yaml.ErrorCode, string>> = {
+const HINTS: Partial<Record<yaml.ErrorCode, string>> = {
   BAD_DQ_ESCAPE: "A backslash means an escape inside double quotes. Put a pattern in single quotes: '^a\\.csv$'.",
   TAB_AS_INDENT: 'A tab cannot indent YAML. Use spaces.',
   BLOCK_AS_IMPLICIT_KEY: 'This is not valid YAML. Check the indentation, and put a value that holds ": " in quotes.',
@@ -29,7 +29,7 @@ const MENDS: Partial<Record<yaml.ErrorCode, string>> = {
 
 /** The parser's messages can quote the text after a colon, and that text could be a secret. */
 const explain = ({ code, message }: yaml.YAMLError): string =>
-  MENDS[code] ??
+  HINTS[code] ??
   `This is not valid YAML: ${message.replace(/: .*/s, '')}. A value with [ { * : or # in it needs single quotes.`;
 
 class TreeBuilder {

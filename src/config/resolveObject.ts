@@ -37,8 +37,8 @@ function connectionOf(draft: ObjectDraft, layers: Layers): string | undefined {
   draft.require('Connection', 'Name the connection that this object belongs to.');
   if (wanted !== undefined && !draft.connection) {
     const names = [...layers.connections.values()].flatMap(({ layer }) => layer.ConnectionName?.value ?? []);
-    const mend = names.length > 0 ? `The nearest is ${nearest(wanted, names)}.` : 'Add it under Connections.';
-    draft.error('Connection', `No connection is named ${quote(wanted)}. ${mend}`);
+    const hint = names.length > 0 ? `The nearest is ${nearest(wanted, names)}.` : 'Add it under Connections.';
+    draft.error('Connection', `No connection is named ${quote(wanted)}. ${hint}`);
   }
   return draft.connection?.layer.ConnectionName?.value;
 }

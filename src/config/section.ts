@@ -130,8 +130,8 @@ export class Section<S extends Settings> {
     else if (holdsSecret(value)) diagnostics.error(at, key, INLINE_SECRET);
     else {
       const known = Object.keys(this.settings).filter((name) => !this.settings[name]?.retired);
-      const mend = misplaced?.(key) ?? `The nearest known key is ${nearest(key, known)}.`;
-      diagnostics.add('warning', at, key.slice(0, 100), `This key is unknown, and is ignored. ${mend}`);
+      const hint = misplaced?.(key) ?? `The nearest known key is ${nearest(key, known)}.`;
+      diagnostics.add('warning', at, key.slice(0, 100), `This key is unknown, and is ignored. ${hint}`);
     }
   }
 }

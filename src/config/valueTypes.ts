@@ -118,10 +118,10 @@ function compiled<T>(value: string, compile: (source: string) => T): T {
   try {
     return compile(value);
   } catch (error) {
-    const mend = value.startsWith('*')
+    const hint = value.startsWith('*')
       ? 'It is a regular expression: write ".*" for "*".'
       : 'Escape a literal sign with \\.';
-    throw new Invalid(`${quote(value)} is not a valid pattern: ${(error as Error).message}. ${mend}`);
+    throw new Invalid(`${quote(value)} is not a valid pattern: ${(error as Error).message}. ${hint}`);
   }
 }
 

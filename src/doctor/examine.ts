@@ -2,15 +2,15 @@ import pLimit from 'p-limit';
 import { activeObjects } from '../config/load.js';
 import type { Resources } from '../runtime/resources.js';
 import { describeServiceError } from '../storage/azureErrors.js';
-import { mendFor } from './hints.js';
-import { hubTrial } from './hub.js';
-import { placeTrial } from './places.js';
-import type { Subject, Trial } from './probe.js';
-import { secretTrials } from './secrets.js';
-import { sourceTrials } from './sources.js';
-import { stepTrials } from './steps.js';
+import { hintFor } from './hints.js';
+import { hubProbe } from './hub.js';
+import { placeProbe } from './places.js';
+import type { Probe, Subject } from './probe.js';
+import { secretProbes } from './secrets.js';
+import { sourceProbes } from './sources.js';
+import { stepProbes } from './steps.js';
 
-const TRIALS_AT_ONCE = 64;
+const PROBES_AT_ONCE = 64;
 
 interface Finding {
   subject: Subject;
@@ -21,26 +21,26 @@ interface Finding {
   mend?: string;
 }
 
-async function findingOf(trial: Trial): Promise<Finding> {
-  const { subject, target } = trial;
+async function findingOf(probe: Probe): Promise<Finding> {
+  const { subject, target } = probe;
   try {
-    return { subject, target, ok: true, detail: await trial.run() };
+    return { subject, target, ok: true, detail: await probe.run() };
   } catch (error) {
     const detail = describeServiceError(error);
-    return { subject, target, ok: false, detail, mend: mendFor(trial, detail) };
+    return { subject, target, ok: false, detail, mend: hintFor(probe, detail) };
   }
 }
 
 /** Tries all that a configuration names, with the real credentials. */
 export function examine(resources: Resources): Promise<Finding[]> {
   const { config } = resources;
-  const trials = [
-    ...secretTrials(resources),
-    ...sourceTrials(resources, activeObjects(config)),
-    ...stepTrials(resources, activeObjects(config)),
-    ...(config.bronze ? [placeTrial(resources, 'bronze', config.bronze)] : []),
-    placeTrial(resources, 'state', config.state),
-    ...(config.hub ? [hubTrial(resources, config.hub)] : []),
+  const probes = [
+    ...secretProbes(resources),
+    ...sourceProbes(resources, activeObjects(config)),
+    ...stepProbes(resources, activeObjects(config)),
+    ...(config.bronze ? [placeProbe(resources, 'bronze', config.bronze)] : []),
+    placeProbe(resources, 'state', config.state),
+    ...(config.hub ? [hubProbe(resources, config.hub)] : []),
   ];
-  return pLimit(TRIALS_AT_ONCE).map(trials, findingOf);
+  return pLimit(PROBES_AT_ONCE).map(probes, findingOf);
 }

@@ -1,7 +1,7 @@
-import type { Subject, Trial } from './probe.js';
+import type { Probe, Subject } from './probe.js';
 
-type Tried = Pick<Trial, 'subject' | 'way'>;
-type Mend = string | ((tried: Tried) => string);
+type Target = Pick<Probe, 'subject' | 'auth'>;
+type Hint = string | ((target: Target) => string);
 
 const SETTINGS: Record<Subject, string> = {
   secret: 'Keyvault',
@@ -15,30 +15,30 @@ const SETTINGS: Record<Subject, string> = {
 
 const NOTEBOOK_ROLE = 'Give the identity the role "Contributor" in the notebook\'s workspace';
 
-function afterRefusal({ subject, way }: Tried): string {
+function afterRefusal({ subject, auth }: Target): string {
   const reads = subject === 'source';
   if (subject === 'hub') {
-    return way === 'secret'
+    return auth === 'secret'
       ? 'Put a current connection string with the Listen right in the secret.'
       : 'Give the identity the role "Azure Event Hubs Data Receiver" on the hub.';
   }
   if (subject === 'notebook')
     return `${NOTEBOOK_ROLE}, and let the tenant allow service principals to use Fabric APIs.`;
-  if (way === 'onelake') {
+  if (auth === 'onelake') {
     return 'Give the identity the role "Contributor" in the Fabric workspace, and let the tenant allow apps outside Fabric to reach OneLake.';
   }
-  if (way === 'identity') {
+  if (auth === 'identity') {
     return `Give the identity the role "Storage Blob Data ${reads ? 'Reader' : 'Contributor'}" on the container.`;
   }
   const rights = reads ? 'read and list' : 'read, list, create, write and delete';
   return `Put a current connection string in the secret. A SAS needs the rights to ${rights}.`;
 }
 
-const network = ({ subject }: Tried) =>
+const network = ({ subject }: Target) =>
   `Check ${SETTINGS[subject]}, and that DNS and the firewall let this machine reach it${subject === 'hub' ? ' on port 5671' : ''}.`;
 
 /** By the codes that the services and the system put in a failure. The first that fits is taken. */
-const MENDS: [RegExp, Mend][] = [
+const HINTS: [RegExp, Hint][] = [
   [
     /no Entra identity could sign in/,
     'Give the host a managed identity (with AZURE_CLIENT_ID if it is user-assigned), set AZURE_TENANT_ID, AZURE_CLIENT_ID and AZURE_CLIENT_SECRET, or run az login.',
@@ -57,12 +57,12 @@ const MENDS: [RegExp, Mend][] = [
     /did not give the secret.*HTTP 40[13]/,
     'Give the identity the role "Key Vault Secrets User" on the vault, or Get on secrets in its access policy.',
   ],
-  [/did not give the secret/, network({ subject: 'secret', way: 'identity' })],
+  [/did not give the secret/, network({ subject: 'secret', auth: 'identity' })],
   [/KeyBasedAuthenticationNotPermitted/, 'The account takes no keys. Reach it by its address, with an Entra identity.'],
   [/cannot make the missing container/, 'Make the container, or grant the right to make it on the account.'],
   [
     /AuthorizationFailure/,
-    (tried) => `${afterRefusal(tried)} If that is so, let this machine through the account's firewall.`,
+    (target) => `${afterRefusal(target)} If that is so, let this machine through the account's firewall.`,
   ],
   [/HTTP 40[13]|Authentication|UnauthorizedError/, afterRefusal],
   [/BlobArchived/, 'Move the blob out of the archive tier, or leave it out with StartFrom.'],
@@ -79,8 +79,8 @@ const MENDS: [RegExp, Mend][] = [
 ];
 
 /** The role or the setting that a failure asks for. */
-export function mendFor(tried: Tried, failure: string): string {
-  const known = tried.subject === 'script' ? undefined : MENDS.find(([pattern]) => pattern.test(failure));
-  const mend = known?.[1] ?? `Check ${SETTINGS[tried.subject]}.`;
-  return typeof mend === 'string' ? mend : mend(tried);
+export function hintFor(target: Target, failure: string): string {
+  const known = target.subject === 'script' ? undefined : HINTS.find(([pattern]) => pattern.test(failure));
+  const hint = known?.[1] ?? `Check ${SETTINGS[target.subject]}.`;
+  return typeof hint === 'string' ? hint : hint(target);
 }

@@ -8,7 +8,7 @@ import type { Resources } from '../runtime/resources.js';
 import { describeServiceError, serviceCodeOf } from '../storage/azureErrors.js';
 import { openHub } from '../streams/sources/eventHub/client.js';
 import { answeredIn, orAfter } from '../timeout.js';
-import { ANSWER_MS, type Trial } from './probe.js';
+import { ANSWER_MS, type Probe } from './probe.js';
 
 const FROM_THE_END = { startPosition: { offset: '@latest' }, maxWaitTimeInSeconds: 0.2, skipParsingBodyAsJson: true };
 
@@ -42,9 +42,9 @@ async function tryHub(resources: Resources, hub: HubSettings): Promise<string> {
   }
 }
 
-export const hubTrial = (resources: Resources, hub: HubSettings): Trial => ({
+export const hubProbe = (resources: Resources, hub: HubSettings): Probe => ({
   subject: 'hub',
   target: 'secret' in hub ? `${hub.name ?? 'Event Hub'} (secret ${hub.secret})` : `${hub.namespace}/${hub.name}`,
-  way: 'secret' in hub ? 'secret' : 'identity',
+  auth: 'secret' in hub ? 'secret' : 'identity',
   run: () => tryHub(resources, hub),
 });

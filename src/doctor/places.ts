@@ -11,7 +11,7 @@ import { BlobStore } from '../storage/blobStore.js';
 import { collect } from '../storage/bytes.js';
 import { FolderStore } from '../storage/folderStore.js';
 import { answeredIn } from '../timeout.js';
-import { ANSWER_MS, describeContainer, wayOf, type Trial, type Way } from './probe.js';
+import { ANSWER_MS, authOf, describeContainer, type AuthMethod, type Probe } from './probe.js';
 
 type Use = 'bronze' | 'state';
 type BlobPlace = Extract<Place, { kind: 'blob' }>;
@@ -67,16 +67,16 @@ async function tryContainer({ stores }: Resources, place: BlobPlace, use: Use): 
   return `will be made when needed; ${WORKED} in a temporary container`;
 }
 
-function placeWay(place: Place): Way {
+function placeAuth(place: Place): AuthMethod {
   if (place.kind === 'folder') return 'folder';
-  return place.oneLake ? 'onelake' : wayOf(place.access);
+  return place.oneLake ? 'onelake' : authOf(place.access);
 }
 
-export const bronzeWay = (config: Config): Way => placeWay(requireBronze(config));
+export const bronzeAuth = (config: Config): AuthMethod => placeAuth(requireBronze(config));
 
-export function placeTrial(resources: Resources, use: Use, place: Place): Trial {
-  const trial = { subject: use, way: placeWay(place) };
-  if (place.kind === 'folder') return { ...trial, target: place.path, run: () => tryFolder(place.path, use) };
+export function placeProbe(resources: Resources, use: Use, place: Place): Probe {
+  const probe = { subject: use, auth: placeAuth(place) };
+  if (place.kind === 'folder') return { ...probe, target: place.path, run: () => tryFolder(place.path, use) };
   const target = describeContainer(place.access, joinPath(place.container, place.prefix));
-  return { ...trial, target, run: () => tryContainer(resources, place, use) };
+  return { ...probe, target, run: () => tryContainer(resources, place, use) };
 }

@@ -7,17 +7,17 @@ export const ANSWER_MS = 15 * SECOND_MS;
 export type Subject = 'secret' | 'source' | 'bronze' | 'state' | 'hub' | 'script' | 'notebook';
 
 /** How something is reached, which decides what a refusal asks for. */
-export type Way = 'folder' | 'identity' | 'secret' | 'onelake';
+export type AuthMethod = 'folder' | 'identity' | 'secret' | 'onelake';
 
-export const wayOf = (access: AccountAccess): Way => ('secret' in access ? 'secret' : 'identity');
+export const authOf = (access: AccountAccess): AuthMethod => ('secret' in access ? 'secret' : 'identity');
 
 export const describeContainer = (access: AccountAccess, container: string): string =>
   'secret' in access ? `${container} (secret ${access.secret})` : `${access.url}/${container}`;
 
-export interface Trial {
+export interface Probe {
   subject: Subject;
   target: string;
-  way: Way;
+  auth: AuthMethod;
   /** Resolves with what worked. */
   run(): Promise<string>;
 }

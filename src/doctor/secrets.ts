@@ -3,7 +3,7 @@ import { addressProblem } from '../core/model/sinkSettings.js';
 import { LandfallError } from '../core/util/errors.js';
 import type { Resources } from '../runtime/resources.js';
 import { answeredIn } from '../timeout.js';
-import { ANSWER_MS, type Trial } from './probe.js';
+import { ANSWER_MS, type Probe } from './probe.js';
 
 type Scheme = Parameters<typeof addressProblem>[1];
 
@@ -13,8 +13,8 @@ function secretsIn(config: Config): Map<string, Scheme | undefined> {
   const add = (name: string | undefined, scheme?: Scheme) => {
     if (name !== undefined) secrets.set(name, scheme ?? secrets.get(name));
   };
-  const addIfNamed = (way: object | undefined, scheme?: Scheme) =>
-    add((way as { secret?: string } | undefined)?.secret, scheme);
+  const addIfNamed = (auth: object | undefined, scheme?: Scheme) =>
+    add((auth as { secret?: string } | undefined)?.secret, scheme);
 
   for (const { access } of activeObjects(config)) addIfNamed(access);
   for (const place of [config.bronze, config.state]) if (place?.kind === 'blob') addIfNamed(place.access);
@@ -35,10 +35,10 @@ async function trySecret({ config, secrets }: Resources, name: string, scheme?: 
   return `read from ${config.vaultUrl ?? 'the environment'}`;
 }
 
-export const secretTrials = (resources: Resources): Trial[] =>
+export const secretProbes = (resources: Resources): Probe[] =>
   [...secretsIn(resources.config)].map(([name, scheme]) => ({
     subject: 'secret',
     target: name,
-    way: 'identity',
+    auth: 'identity',
     run: () => trySecret(resources, name, scheme),
   }));

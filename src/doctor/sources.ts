@@ -8,8 +8,8 @@ import { SECOND_MS } from '../core/util/time.js';
 import type { Resources } from '../runtime/resources.js';
 import { collect } from '../storage/bytes.js';
 import { answeredIn, orAfter } from '../timeout.js';
-import { bronzeWay } from './places.js';
-import { ANSWER_MS, describeContainer, wayOf, type Trial } from './probe.js';
+import { bronzeAuth } from './places.js';
+import { ANSWER_MS, authOf, describeContainer, type Probe } from './probe.js';
 
 const FOLDERS_AT_ONCE = 8;
 /** A folder too large to list in this time is not at fault, and goes without a sample. */
@@ -45,19 +45,21 @@ async function tryFolders(resources: Resources, folders: ReadonlyMap<string, Obj
   return `listed ${count(folders.size, 'folder')}, read from ${count(read.filter(Boolean).length, 'file')}`;
 }
 
-function whereIs({ type, access, address }: ObjectSettings, { config }: Resources): Pick<Trial, 'target' | 'way'> {
-  if (access) return { target: describeContainer(access, address.container), way: wayOf(access) };
-  return type === 'folder' ? { target: address.folder, way: 'folder' } : { target: 'Bronze', way: bronzeWay(config) };
+function whereIs({ type, access, address }: ObjectSettings, { config }: Resources): Pick<Probe, 'target' | 'auth'> {
+  if (access) return { target: describeContainer(access, address.container), auth: authOf(access) };
+  return type === 'folder'
+    ? { target: address.folder, auth: 'folder' }
+    : { target: 'Bronze', auth: bronzeAuth(config) };
 }
 
 /** One trial for each container or local folder, however many objects share it. */
-export function sourceTrials(resources: Resources, objects: readonly ObjectSettings[]): Trial[] {
-  const trials = new Map<string, Trial & { folders: Map<string, ObjectSettings> }>();
+export function sourceProbes(resources: Resources, objects: readonly ObjectSettings[]): Probe[] {
+  const probes = new Map<string, Probe & { folders: Map<string, ObjectSettings> }>();
   for (const object of objects.filter(({ type }) => type !== 'script')) {
     const where = whereIs(object, resources);
-    const folders = trials.get(where.target)?.folders ?? new Map<string, ObjectSettings>();
+    const folders = probes.get(where.target)?.folders ?? new Map<string, ObjectSettings>();
     if (!folders.has(object.address.folder)) folders.set(object.address.folder, object);
-    trials.set(where.target, { subject: 'source', ...where, folders, run: () => tryFolders(resources, folders) });
+    probes.set(where.target, { subject: 'source', ...where, folders, run: () => tryFolders(resources, folders) });
   }
-  return [...trials.values()];
+  return [...probes.values()];
 }

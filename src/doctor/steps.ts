@@ -4,7 +4,7 @@ import { FabricApi } from '../effects/fabric/api.js';
 import { findNotebook } from '../effects/fabric/names.js';
 import { scriptProblem } from '../effects/scripts/inspect.js';
 import type { Resources } from '../runtime/resources.js';
-import { ANSWER_MS, type Trial } from './probe.js';
+import { ANSWER_MS, type Probe } from './probe.js';
 
 async function tryScript(script: ScriptSettings): Promise<string> {
   const problem = await scriptProblem(script);
@@ -23,16 +23,16 @@ async function tryNotebook(api: FabricApi, notebook: NotebookSettings): Promise<
 }
 
 /** One trial for each script and notebook, however many objects share it. */
-export function stepTrials({ credential }: Resources, objects: readonly ObjectSettings[]): Trial[] {
+export function stepProbes({ credential }: Resources, objects: readonly ObjectSettings[]): Probe[] {
   const api = new FabricApi(credential, { tries: 2 });
-  const trials = new Map<string, Trial>();
+  const probes = new Map<string, Probe>();
   for (const script of objects.flatMap((object) => [object.script ?? [], object.postScript ?? []].flat())) {
-    trials.set(script.path, { subject: 'script', target: script.name, way: 'folder', run: () => tryScript(script) });
+    probes.set(script.path, { subject: 'script', target: script.name, auth: 'folder', run: () => tryScript(script) });
   }
   for (const notebook of objects.flatMap((object) => [object.preNotebook ?? [], object.postNotebook ?? []].flat())) {
     const target = `${notebook.workspace}/${notebook.notebook}`;
     const run = () => tryNotebook(api, notebook);
-    trials.set(`${notebook.apiUrl}/${target}`, { subject: 'notebook', target, way: 'identity', run });
+    probes.set(`${notebook.apiUrl}/${target}`, { subject: 'notebook', target, auth: 'identity', run });
   }
-  return [...trials.values()];
+  return [...probes.values()];
 }

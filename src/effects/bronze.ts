@@ -6,7 +6,7 @@ import type { Bronze, FileStore } from '../core/model/ports.js';
 import type { ObjectSettings } from '../core/model/settings.js';
 import { manifestOf } from '../core/policy/runs.js';
 import { hasStoreCode } from '../core/util/errors.js';
-import { FairGate, throughGate, type Gate } from '../core/util/semaphore.js';
+import { FairSemaphore, withPermit, type Semaphore } from '../core/util/semaphore.js';
 import { BLOCK_BYTES, BLOCKS_AT_ONCE } from '../storage/blocks.js';
 import { md5Of, type StoreSource } from './source.js';
 
@@ -17,7 +17,7 @@ const SMALLEST_COPY_BYTES = 2 * 1024 * 1024;
 const DELETES_AT_ONCE = 16;
 
 /** The one budget of bytes in memory that all copies share. */
-export const copyBudget = (): Gate => new FairGate(4 * LARGEST_COPY_BYTES, 2 * LARGEST_COPY_BYTES);
+export const copyBudget = (): Semaphore => new FairSemaphore(4 * LARGEST_COPY_BYTES, 2 * LARGEST_COPY_BYTES);
 
 export const copyWeight = ({ size }: FileVersion): number =>
   Math.min(Math.max(2 * (size ?? 0), SMALLEST_COPY_BYTES), LARGEST_COPY_BYTES);
@@ -29,13 +29,13 @@ export class StoreBronze implements Bronze {
     private readonly object: ObjectSettings,
     private readonly source: Reader,
     private readonly store: FileStore,
-    private readonly budget: Gate,
+    private readonly budget: Semaphore,
     private readonly onBytes: (bytes: number) => void,
   ) {}
 
   copy(file: PlannedFile, resuming: boolean, signal?: AbortSignal): Promise<string> {
     const size = file.size ?? 0;
-    return throughGate(this.budget, this.object.connection, copyWeight(file), async () => {
+    return withPermit(this.budget, this.object.connection, copyWeight(file), async () => {
       const there = resuming ? await this.store.stat(file.destination) : undefined;
       if (there?.size === size) return md5Of(this.store.read(file.destination, { pin: there, signal }));
 

@@ -7,7 +7,7 @@ import { commitFacts, landedFile, planRun, splitIntoRuns } from '../core/policy/
 const NOTHING = Promise.resolve(undefined);
 
 /** For a replay or a dry run. No byte moves and nothing can fail, so a run is committed with no plan before it. */
-export class PaperPuller implements Puller {
+export class DryRunPuller implements Puller {
   constructor(
     private readonly randomHex: () => string,
     /** What a copy would find. */

@@ -1,5 +1,5 @@
 import * as rx from 'rxjs';
-import type { Fact, Task } from '../core/ledger/facts.js';
+import type { ClaimedTask, Fact } from '../core/ledger/facts.js';
 import type { Journal } from '../core/ledger/journal.js';
 import type { FileStore } from '../core/model/ports.js';
 import { SECOND_MS } from '../core/util/time.js';
@@ -40,7 +40,12 @@ export class Leases {
   }
 
   /** Does `work` unless another process has the task. */
-  async holding<T>(journal: Journal, task: Task, work: () => Promise<T>, signal?: AbortSignal): Promise<T | 'taken'> {
+  async holding<T>(
+    journal: Journal,
+    task: ClaimedTask,
+    work: () => Promise<T>,
+    signal?: AbortSignal,
+  ): Promise<T | 'taken'> {
     await journal.ledger.catchUp();
     const before = journal.state.claims[task];
     if (await this.isHeld(before, signal)) return 'taken';

@@ -1,16 +1,16 @@
-import { nextToFollow } from '../core/ledger/entryIndex.js';
+import { nextIndexedEntry } from '../core/ledger/entryIndex.js';
 import type { Cursor, ReportFact } from '../core/ledger/facts.js';
 import type { KeptLedger } from '../core/ledger/ledger.js';
-import * as telling from '../core/ledger/notificationLog.js';
-import type { Knowledge, Untold } from '../core/ledger/notificationLog.js';
+import * as notificationLog from '../core/ledger/notificationLog.js';
+import type { LastNotifiedByKind, PendingNotification } from '../core/ledger/notificationLog.js';
 import type { OpenReport } from '../core/ledger/state.js';
 import { reportOf } from '../core/model/actions.js';
-import type { Backlog, Notice, Parcel, SinkAnswer } from '../core/model/alerts.js';
+import type { Backlog, Batch, Notice, SinkAnswer } from '../core/model/alerts.js';
 import type { ObjectSettings } from '../core/model/settings.js';
 import type { SinkSettings } from '../core/model/sinkSettings.js';
 import { SECOND_MS } from '../core/util/time.js';
 
-interface BacklogSurroundings {
+interface BacklogDeps {
   ledgerOf: (object: ObjectSettings) => KeptLedger;
   owns: (object: ObjectSettings) => boolean;
   now: () => number;
@@ -34,10 +34,10 @@ export class LedgerBacklog implements Backlog {
   /** `refreshMs`: how often the sink must hear again of what is firing, or forget it. */
   constructor(
     private readonly sink: SinkSettings,
-    private readonly around: BacklogSurroundings,
+    private readonly deps: BacklogDeps,
     private readonly refreshMs = Infinity,
   ) {
-    this.startedMs = around.now();
+    this.startedMs = deps.now();
     this.deferenceMs = DEFERENCE_MS + sink.timeoutMs;
   }
 
@@ -47,41 +47,42 @@ export class LedgerBacklog implements Backlog {
 
   dueMs(object: ObjectSettings): number {
     if (this.unsaved.has(object)) return 0;
-    const { state } = this.around.ledgerOf(object);
-    const cursor = telling.cursorOf(state, this.sink);
-    if (cursor && nextToFollow(state.trail.report, cursor.entry) !== undefined) {
+    const { state } = this.deps.ledgerOf(object);
+    const cursor = notificationLog.cursorOf(state, this.sink);
+    if (cursor && nextIndexedEntry(state.trail.report, cursor.entry) !== undefined) {
       if (this.ours.has(object)) return 0;
-      return this.around.owns(object) ? (this.theirs.get(object) ?? 0) : Infinity;
+      return this.deps.owns(object) ? (this.theirs.get(object) ?? 0) : Infinity;
     }
     this.ours.delete(object);
-    const known = telling.knowledgeIn(cursor);
+    const known = notificationLog.lastNotifiedIn(cursor);
     const dues = [...state.reports.values()].map((open) => this.duesOf(object, known, open));
     return Math.min(...dues.flatMap(({ reminderMs, refreshMs }) => [reminderMs, refreshMs]));
   }
 
-  async open(object: ObjectSettings, most: number): Promise<Parcel> {
+  async open(object: ObjectSettings, most: number): Promise<Batch> {
     await this.save(object);
-    const ledger = this.around.ledgerOf(object);
+    const ledger = this.deps.ledgerOf(object);
     await ledger.catchUp();
-    const cursor = telling.cursorOf(ledger.state, this.sink) ?? { entry: ledger.state.entries };
-    const before = telling.knowledgeIn(cursor);
+    const cursor = notificationLog.cursorOf(ledger.state, this.sink) ?? { entry: ledger.state.entries };
+    const before = notificationLog.lastNotifiedIn(cursor);
     const notices: Notice[] = [];
-    const sent: Untold[] = [];
+    const sent: PendingNotification[] = [];
     let known = before;
-    const add = (untold: Untold) => {
-      notices.push(noticeOf(object, known, untold));
-      sent.push(untold);
-      known = telling.learn(known, untold, 'delivered', this.around.now());
+    const add = (pending: PendingNotification) => {
+      notices.push(noticeOf(object, known, pending));
+      sent.push(pending);
+      known = notificationLog.afterNotifying(known, pending, 'delivered', this.deps.now());
     };
 
     let through = cursor.entry;
-    const next = () => nextToFollow(ledger.state.trail.report, through);
+    const next = () => nextIndexedEntry(ledger.state.trail.report, through);
     for (let entry = next(); entry !== undefined && sent.length < most; entry = next()) {
       const { facts, atMs } = await ledger.entry(entry);
       if (this.leavesToWriter(object, atMs)) break;
       const reports = facts.filter((fact) => fact.type === 'report');
       for (let fact; sent.length < most && (fact = reports.shift());) {
-        if (telling.isNews(this.sink, object, known, { fact, entry, atMs })) add({ fact, entry, atMs });
+        if (notificationLog.needsNotification(this.sink, object, known, { fact, entry, atMs }))
+          add({ fact, entry, atMs });
       }
       if (reports.length === 0) through = entry;
     }
@@ -90,30 +91,30 @@ export class LedgerBacklog implements Backlog {
     for (const open of isCaughtUp ? [...ledger.state.reports.values()] : []) {
       if (notices.length >= most || sent.some(({ fact }) => fact.kind === open.kind)) continue;
       const { reminderMs, refreshMs } = this.duesOf(object, known, open);
-      const heard = telling.heardOf(known, open);
-      if (reminderMs <= this.around.now()) {
-        const repeat = heard?.severity && (heard.repeat ?? 0) + 1;
+      const notified = notificationLog.lastNotified(known, open);
+      if (reminderMs <= this.deps.now()) {
+        const repeat = notified?.severity && (notified.repeat ?? 0) + 1;
         add({ ...(await lastFiring(ledger, open, through)), entry: through, repeat });
-      } else if (refreshMs <= this.around.now()) notices.push(reportOf(object, firingOf(open), open.sinceMs));
+      } else if (refreshMs <= this.deps.now()) notices.push(reportOf(object, firingOf(open), open.sinceMs));
     }
 
     const settle = (answer: SinkAnswer, atMs: number) => {
       if (notices.length > sent.length) this.refreshedMs.set(object, atMs);
       if (sent.length > 0 || through > cursor.entry) {
-        this.unsaved.set(object, telling.cursorAfter(before, through, sent, answer, atMs));
+        this.unsaved.set(object, notificationLog.cursorAfter(before, through, sent, answer, atMs));
       }
       return this.save(object);
     };
     return { object, notices, settle };
   }
 
-  private duesOf(object: ObjectSettings, known: Knowledge, open: OpenReport) {
-    const mutedMs = telling.mutedUntilMs(this.around.ledgerOf(object).state, object);
-    const reminderMs = telling.reminderDueMs(this.sink, object, known, open);
-    const heard = telling.heardOf(known, open);
-    const freshMs = heard?.severity ? Math.max(heard.toldMs, this.refreshedMs.get(object) ?? 0) : Infinity;
+  private duesOf(object: ObjectSettings, known: LastNotifiedByKind, open: OpenReport) {
+    const mutedMs = notificationLog.mutedUntilMs(this.deps.ledgerOf(object).state, object);
+    const reminderMs = notificationLog.reminderDueMs(this.sink, object, known, open);
+    const notified = notificationLog.lastNotified(known, open);
+    const freshMs = notified?.severity ? Math.max(notified.toldMs, this.refreshedMs.get(object) ?? 0) : Infinity;
     // The owner may not know of the report before its next check, so the others step in when it is late.
-    const lagMs = this.around.owns(object) ? 0 : heard ? this.deferenceMs + object.tickMs : Infinity;
+    const lagMs = this.deps.owns(object) ? 0 : notified ? this.deferenceMs + object.tickMs : Infinity;
     return {
       reminderMs: Math.max(reminderMs, mutedMs) + lagMs,
       refreshMs: Math.max(freshMs + this.refreshMs, mutedMs),
@@ -122,7 +123,7 @@ export class LedgerBacklog implements Backlog {
 
   private leavesToWriter(object: ObjectSettings, writtenMs: number): boolean {
     const untilMs = writtenMs + this.deferenceMs;
-    const leaves = !this.ours.has(object) && writtenMs >= this.startedMs && this.around.now() < untilMs;
+    const leaves = !this.ours.has(object) && writtenMs >= this.startedMs && this.deps.now() < untilMs;
     if (leaves) this.theirs.set(object, untilMs);
     else this.theirs.delete(object);
     return leaves;
@@ -135,14 +136,18 @@ export class LedgerBacklog implements Backlog {
   private async save(object: ObjectSettings): Promise<void> {
     const cursor = this.unsaved.get(object);
     if (!cursor) return;
-    const facts = [telling.cursorFact(this.sink, cursor)];
-    await this.around.ledgerOf(object).append(() => ({ atMs: this.around.now(), facts }));
+    const facts = [notificationLog.cursorFact(this.sink, cursor)];
+    await this.deps.ledgerOf(object).append(() => ({ atMs: this.deps.now(), facts }));
     this.unsaved.delete(object);
   }
 }
 
-function noticeOf(object: ObjectSettings, known: Knowledge, { fact, atMs, repeat }: Untold): Notice {
-  const previous = telling.heardOf(known, fact)?.severity;
+function noticeOf(
+  object: ObjectSettings,
+  known: LastNotifiedByKind,
+  { fact, atMs, repeat }: PendingNotification,
+): Notice {
+  const previous = notificationLog.lastNotified(known, fact)?.severity;
   return {
     ...reportOf(object, fact, atMs),
     ...(repeat && { repeat }),
@@ -153,7 +158,11 @@ function noticeOf(object: ObjectSettings, known: Knowledge, { fact, atMs, repeat
 const firingOf = (open: OpenReport): ReportFact => ({ ...open, type: 'report', state: 'firing', files: [] });
 
 /** Where the trail no longer reaches it, the state has all of it but the files. */
-async function lastFiring(ledger: KeptLedger, open: OpenReport, through: number): Promise<Omit<Untold, 'entry'>> {
+async function lastFiring(
+  ledger: KeptLedger,
+  open: OpenReport,
+  through: number,
+): Promise<Omit<PendingNotification, 'entry'>> {
   for (const entry of ledger.state.trail.report.filter((each) => each <= through).reverse()) {
     const { facts, atMs } = await ledger.entry(entry);
     const fact = facts.filter((each) => each.type === 'report').findLast(({ kind }) => kind === open.kind);

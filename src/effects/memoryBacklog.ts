@@ -1,5 +1,5 @@
 import type { Report } from '../core/model/actions.js';
-import type { Backlog, Parcel } from '../core/model/alerts.js';
+import type { Backlog, Batch } from '../core/model/alerts.js';
 import type { ObjectSettings } from '../core/model/settings.js';
 
 const KEPT_PER_OBJECT = 1000;
@@ -20,7 +20,7 @@ export class MemoryBacklog implements Backlog {
     return this.queues.get(object)?.length ? 0 : Infinity;
   }
 
-  open(object: ObjectSettings, most: number): Promise<Parcel> {
+  open(object: ObjectSettings, most: number): Promise<Batch> {
     const queue = this.queues.get(object) ?? [];
     const notices = queue.slice(0, most);
     const settle = () => {

@@ -20,7 +20,7 @@ export interface Output {
   remove(): Promise<void>;
 }
 
-export interface ScriptSurroundings {
+export interface ScriptDeps {
   run(task: IngestionInput): Promise<ScriptResult>;
   makeOutput(): Promise<Output>;
   /** Plans, copies and commits the files that `read` gives. */
@@ -41,8 +41,8 @@ export class ScriptPuller implements Puller {
   private readonly puller: Puller;
   private output?: Output;
 
-  constructor(private readonly around: ScriptSurroundings) {
-    this.puller = around.pullerOf(({ name }, signal) => {
+  constructor(private readonly deps: ScriptDeps) {
+    this.puller = deps.pullerOf(({ name }, signal) => {
       if (!this.output) throw new SourceError('the process that ran the script has ended');
       return this.output.store.read(name, { signal });
     });
@@ -50,7 +50,7 @@ export class ScriptPuller implements Puller {
 
   /** Only the process that ran the script has its files, so its run is left to it for as long as it lives. */
   async resume(journal: Journal): Promise<void> {
-    const { leases, signal } = this.around;
+    const { leases, signal } = this.deps;
     while (journal.state.plan && (await leases.isHeld(journal.state.claims.start, signal)))
       await journal.ledger.catchUp();
     await journal.ledger.catchUp();
@@ -58,7 +58,7 @@ export class ScriptPuller implements Puller {
   }
 
   async produce(journal: Journal, manual?: ManualOptions): Promise<PullFailure | undefined> {
-    const { leases, signal } = this.around;
+    const { leases, signal } = this.deps;
     const isDue = () => manual !== undefined || isScriptDue(journal.object, journal.state, journal.now());
     const work = async () => {
       await this.puller.resume(journal);
@@ -86,22 +86,22 @@ export class ScriptPuller implements Puller {
     const { object, ledger } = journal;
     const { start: lease } = journal.state.claims;
     try {
-      const { directory: outputDir, store } = (this.output = await this.around.makeOutput());
+      const { directory: outputDir, store } = (this.output = await this.deps.makeOutput());
       const runDate = backfill ?? formatTime(journal.now(), 'yyyy-MM-dd', object.timeZone);
       const isBackfill = backfill !== undefined;
       const offset = isBackfill ? undefined : journal.state.offset;
-      const result = await this.around.run({ offset, runDate, backfill: isBackfill, outputDir });
+      const result = await this.deps.run({ offset, runDate, backfill: isBackfill, outputDir });
       const script: ScriptRun = isBackfill ? { rowCount: result.rowCount, backfill } : result;
       const files = await filesIn(store, journal);
 
       await ledger.catchUp();
       // The other process may have moved the offset that this run began from.
       if (journal.state.claims.start !== lease) throw new SupersededError(`another process has run ${object.id}`);
-      journal.beginView();
+      journal.pinRevision();
       if (files.length === 0) {
         await journal.record([{ type: 'script_ran', script }]);
         const slip = `The script returned a rowCount of ${script.rowCount} and left no file in outputDir, so nothing has landed.`;
-        if (script.rowCount > 0) this.around.logger.warn({ object: object.id, script: object.script?.name }, slip);
+        if (script.rowCount > 0) this.deps.logger.warn({ object: object.id, script: object.script?.name }, slip);
         return undefined;
       }
       const usual = journal.state.lastPullMs === undefined ? 'first_run' : 'changed';

@@ -21,7 +21,7 @@ const digestOf = (key: string): Buffer => createHash('sha256').update(key).diges
 export class Keys {
   private readonly known = new Map<string, { digest: Buffer; readMs: number }>();
   private readonly unreadable = new Set<string>();
-  private reading: Promise<unknown> = Promise.resolve();
+  private refreshing: Promise<unknown> = Promise.resolve();
   private askedMs = -Infinity;
   private answeredMs = -Infinity;
 
@@ -46,9 +46,9 @@ export class Keys {
     if (performance.now() - this.askedMs >= BETWEEN_READS_MS) {
       this.askedMs = performance.now();
       const reads = this.names.map((name) => this.read(name));
-      this.reading = Promise.all(reads).then(() => (this.answeredMs = performance.now()));
+      this.refreshing = Promise.all(reads).then(() => (this.answeredMs = performance.now()));
     }
-    await this.reading;
+    await this.refreshing;
   }
 
   private holds(digests: readonly Buffer[]): boolean {

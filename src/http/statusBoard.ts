@@ -5,7 +5,7 @@ import type { ObjectSettings } from '../core/model/settings.js';
 import { describeError } from '../core/util/errors.js';
 import { SECOND_MS } from '../core/util/time.js';
 import { LedgerReader, READS_AT_ONCE } from '../insights/status/ledgerReader.js';
-import type { Reading } from '../insights/status/status.js';
+import type { LedgerReadResult } from '../insights/status/status.js';
 import { orAfter } from '../timeout.js';
 import { happeningOf, type Happening, type Past } from './page/happenings.js';
 
@@ -13,7 +13,7 @@ import { happeningOf, type Happening, type Past } from './page/happenings.js';
 const LEAST_REST_MS = 2 * SECOND_MS;
 const REST_PER_OBJECT_MS = 30;
 /** After this a page is made from what has been read so far. */
-const PATIENCE_MS = 3 * SECOND_MS;
+const TIMEOUT_MS = 3 * SECOND_MS;
 const RECENT_ENTRIES = 200;
 const CACHED_ENTRIES = 100 * RECENT_ENTRIES;
 
@@ -33,15 +33,15 @@ export class StatusBoard {
     this.reader = new LedgerReader(ledgerOf, signal);
   }
 
-  async all(): Promise<Reading[]> {
+  async all(): Promise<LedgerReadResult[]> {
     await this.refresh('all', this.objects);
-    return this.objects.map((object) => this.reader.readingOf(object));
+    return this.objects.map((object) => this.reader.resultOf(object));
   }
 
-  async one(object: ObjectSettings): Promise<{ reading: Reading; past: Past }> {
+  async one(object: ObjectSettings): Promise<{ result: LedgerReadResult; past: Past }> {
     await this.refresh(object, [object]);
-    const reading = this.reader.readingOf(object);
-    const last = reading.state.entries;
+    const result = this.reader.resultOf(object);
+    const last = result.state.entries;
     const past: Past = { happenings: [], complete: last <= RECENT_ENTRIES };
     const found: Happening[][] = Array.from({ length: Math.min(last, RECENT_ENTRIES) }, () => []);
     const reads = found.map((_, back) =>
@@ -50,8 +50,8 @@ export class StatusBoard {
         (error: unknown) => (past.problem = `Part of the history cannot be read: ${describeError(error)}`),
       ),
     );
-    await orAfter(PATIENCE_MS, Promise.all(reads), () => (past.problem ??= 'Part of the history is still being read.'));
-    return { reading, past: { ...past, happenings: found.flat() } };
+    await orAfter(TIMEOUT_MS, Promise.all(reads), () => (past.problem ??= 'Part of the history is still being read.'));
+    return { result, past: { ...past, happenings: found.flat() } };
   }
 
   private async refresh(key: ObjectSettings | 'all', objects: readonly ObjectSettings[]): Promise<void> {
@@ -62,7 +62,7 @@ export class StatusBoard {
       void next.done.then(() => (next.restsUntilMs = performance.now() + restMs));
       this.rounds.set(key, (round = next));
     }
-    await orAfter(PATIENCE_MS, round.done, () => undefined);
+    await orAfter(TIMEOUT_MS, round.done, () => undefined);
   }
 
   private happeningsIn(object: ObjectSettings, entry: number): Promise<Happening[]> {

@@ -48,17 +48,17 @@ export function statusRoutes(board: StatusBoard, troubles: () => string[]): Hono
   const byId = new Map(board.objects.map((object) => [object.id.toLowerCase(), object]));
 
   async function all() {
-    const readings = await board.all();
+    const results = await board.all();
     const nowMs = Date.now();
-    return { statuses: statusesOf(readings, nowMs), nowMs };
+    return { statuses: statusesOf(results, nowMs), nowMs };
   }
 
   async function one({ connection, name }: { connection: string; name: string }) {
     const object = byId.get(`${connection}/${name}`.toLowerCase());
     if (!object) return undefined;
-    const { reading, past } = await board.one(object);
+    const { result, past } = await board.one(object);
     const nowMs = Date.now();
-    return { status: statusOf(reading, nowMs), past, nowMs };
+    return { status: statusOf(result, nowMs), past, nowMs };
   }
 
   const routes = new Hono();

@@ -1,6 +1,6 @@
 import { describeIncomplete, describeStale, judgedFiles, staleFiles } from '../core/freshness/freshness.js';
 import type { Action } from '../core/model/actions.js';
-import type { View } from '../core/model/checkInput.js';
+import type { CheckInput } from '../core/model/checkInput.js';
 import type { Decision } from '../core/model/decision.js';
 import type { CheckResult } from '../core/model/result.js';
 import { describeSource, whyOff, type ObjectSettings } from '../core/model/settings.js';
@@ -34,7 +34,7 @@ function doneParts(actions: readonly Action[]): Part[] {
   return parts;
 }
 
-function heldPart({ object, state }: View): Part[] {
+function heldPart({ object, state }: CheckInput): Part[] {
   const held = [...state.held.values()];
   const reason = held.find((file) => file.reason === 'stale')?.reason ?? held[0]?.reason;
   if (!reason) return [];
@@ -43,8 +43,8 @@ function heldPart({ object, state }: View): Part[] {
   return [{ status: 'held', why: `${why}; to release it: ${releaseCommand(object, reason)}` }];
 }
 
-function idlePart(view: View, { situation }: Decision): Part {
-  const { object, files } = view;
+function idlePart(input: CheckInput, { situation }: Decision): Part {
+  const { object, files } = input;
   if (object.script) return { status: 'ran', why: `${object.script.name} left no file` };
   if (object.archive && files.length === 0)
     return { status: 'nothing_new', why: 'no file has come since the last was archived' };
@@ -52,7 +52,7 @@ function idlePart(view: View, { situation }: Decision): Part {
     return { status: 'no_files', why: `nothing in ${describeSource(object)} matches ${object.filter.source}` };
   }
   if (situation === 'incomplete')
-    return { status: 'waiting', why: `the set is incomplete: ${describeIncomplete(view)}` };
+    return { status: 'waiting', why: `the set is incomplete: ${describeIncomplete(input)}` };
   return { status: 'nothing_new', why: `${count(files.length, 'file')}, already pulled or skipped` };
 }
 
@@ -65,15 +65,15 @@ export function outcomeOf(result: CheckResult, actions: Action[], dryRun = false
   const backfill = request.manual?.backfill;
   const forDate = backfill === undefined ? '' : `for ${backfill}: `;
   if (object.script && dryRun) return { object, status: 'ran', why: forDate + object.script.name, ok: true, actions };
-  const parts = [...(decided ? heldPart(decided.view) : []), ...doneParts(actions)];
+  const parts = [...(decided ? heldPart(decided.input) : []), ...doneParts(actions)];
   const main: Part =
     ended.ending === 'done' && decided
-      ? (parts.shift() ?? idlePart(decided.view, decided.decision))
+      ? (parts.shift() ?? idlePart(decided.input, decided.decision))
       : { status: 'failed', why: 'message' in ended ? ended.message : 'interrupted' };
 
-  const view = decided?.view;
+  const input = decided?.input;
   const stale =
-    view && !releasesHolds(view) && backfill === undefined ? staleFiles(object, judgedFiles(view), view.nowMs) : [];
+    input && !releasesHolds(input) && backfill === undefined ? staleFiles(object, judgedFiles(input), input.nowMs) : [];
   const why = [main.why, ...parts.map((part) => `${part.status} ${part.why}`)];
   if (stale.length > 0) why.push(`stale: ${describeStale(object, stale).slice(0, -1)}`);
   const ok =
@@ -82,15 +82,15 @@ export function outcomeOf(result: CheckResult, actions: Action[], dryRun = false
 }
 
 /** A chore that a pass could not finish. */
-export interface ChoreEnd {
+export interface TaskEnd {
   failed: boolean;
   why: string;
 }
 
 /** Adds the loads, and what went wrong beside the check. There is no `checked` where the pass made no check. */
-export function withChores(
+export function withTasks(
   checked: Outcome | undefined,
-  { object, actions, ends }: Pick<Outcome, 'object' | 'actions'> & { ends: readonly ChoreEnd[] },
+  { object, actions, ends }: Pick<Outcome, 'object' | 'actions'> & { ends: readonly TaskEnd[] },
 ): Outcome {
   const loads = actions.filter((action) => action.type === 'load');
   const failed = ends.some((end) => end.failed);

@@ -1,8 +1,8 @@
 import { Observable, type OperatorFunction, type SchedulerLike, type Subscription } from 'rxjs';
 import {
-  absorb,
   addMark,
   emptyRequest,
+  mergeRequests,
   windowClosesMs,
   type CheckRequest,
   type Trigger,
@@ -21,12 +21,12 @@ export function quietWindow(
 ): OperatorFunction<Trigger, CheckRequest> {
   return (triggers) =>
     new Observable((subscriber) => {
-      let gathered: CheckRequest | undefined;
+      let pending: CheckRequest | undefined;
       let lastChangeMs = -Infinity;
       let timer: Subscription | undefined;
 
       const emit = (request: CheckRequest) => {
-        gathered = undefined;
+        pending = undefined;
         lastChangeMs = -Infinity;
         subscriber.next(request);
       };
@@ -54,9 +54,9 @@ export function quietWindow(
       };
 
       const take = (trigger: Trigger) => {
-        const request = (gathered ??= emptyRequest('window'));
+        const request = (pending ??= emptyRequest('window'));
         if (!timer && trigger.kind !== 'note') request.cause = 'request' in trigger ? trigger.request.cause : 'window';
-        if ('request' in trigger) absorb(request, trigger.request);
+        if ('request' in trigger) mergeRequests(request, trigger.request);
         else if (trigger.mark) addMark(request, trigger.mark);
         else request.listing = true;
 

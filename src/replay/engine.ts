@@ -1,7 +1,7 @@
 import * as rx from 'rxjs';
 import { activeObjects, type Config } from '../config/load.js';
 import type { BlobEvent } from '../core/events/events.js';
-import { Planner } from '../core/freshness/checkScheduler.js';
+import { CheckScheduler } from '../core/freshness/checkScheduler.js';
 import type { Entry } from '../core/ledger/facts.js';
 import { isSettled, type ObjectState } from '../core/ledger/state.js';
 import type { Action } from '../core/model/actions.js';
@@ -15,9 +15,9 @@ import { UsageError } from '../core/util/errors.js';
 import { roundUp } from '../core/util/time.js';
 import { pipeline } from '../streams/pipeline.js';
 import type { LogRecord, Records } from './records.js';
-import { hoistObservations } from './reorderObservations.js';
-import { Turns } from './serialLimiter.js';
-import { World } from './simulatedStorage.js';
+import { reorderObservations } from './reorderObservations.js';
+import { SerialLimiter } from './serialLimiter.js';
+import { SimulatedStorage } from './simulatedStorage.js';
 import { Unmatched } from './unmatched.js';
 import { VirtualClock } from './virtualClock.js';
 
@@ -46,10 +46,10 @@ export class Replay {
   events = 0;
   /** Undefined until the clock has started. */
   startMs?: number;
-  private readonly world: World;
+  private readonly storage: SimulatedStorage;
   private readonly clock = new VirtualClock(-Infinity);
-  private readonly turns = new Turns();
-  private readonly planner = new Planner(() => true);
+  private readonly limiter = new SerialLimiter();
+  private readonly checkScheduler = new CheckScheduler(() => true);
   private readonly inputs = {
     events: new rx.Subject<BlobEvent>(),
     ticks: new rx.Subject<number>(),
@@ -66,8 +66,8 @@ export class Replay {
       throw new UsageError('The replay would stop before it starts: "until" lies before "from".');
     }
     this.objects = replayedObjects(config).sort(byObjectName);
-    this.world = new World(this.objects, options.onEntry);
-    this.unmatched = new Unmatched(this.world.router, config.objects);
+    this.storage = new SimulatedStorage(this.objects, options.onEntry);
+    this.unmatched = new Unmatched(this.storage.router, config.objects);
     this.connect();
   }
 
@@ -76,12 +76,12 @@ export class Replay {
   }
 
   stateOf(object: ObjectSettings): ObjectState {
-    return this.world.portsOf(object).ledger.state;
+    return this.storage.portsOf(object).ledger.state;
   }
 
   /** The files on which nothing is decided yet: in flight, held, or part of an incomplete snapshot. */
   undecidedOf(object: ObjectSettings): FileVersion[] {
-    const { files } = selectFiles(object, this.world.portsOf(object).source.unshelved());
+    const { files } = selectFiles(object, this.storage.portsOf(object).source.unshelved());
     return files.filter((file) => !isSettled(this.stateOf(object), file));
   }
 
@@ -115,14 +115,14 @@ export class Replay {
 
   private take(record: LogRecord, plays: boolean): void {
     if ('event' in record) {
-      this.world.apply(record.event);
+      this.storage.apply(record.event);
       if (!plays) return;
       this.events++;
       this.inputs.events.next(record.event);
       return;
     }
     const { cause, files, gone } = record.observed;
-    const object = this.world.observe(record.observed);
+    const object = this.storage.observe(record.observed);
     // A window comes about by itself. Any other check that found something stands for the listing that found it.
     if (plays && object && cause !== 'window' && files.length + gone.length > 0) this.askFor([object], 'reconcile');
   }
@@ -142,7 +142,7 @@ export class Replay {
 
   /** Ticks at which nothing is due are passed over. */
   private nextTickMs(): number {
-    return roundUp(Math.max(this.planner.nextDueMs(), this.nowMs, this.lastTickMs + 1), this.config.tickMs);
+    return roundUp(Math.max(this.checkScheduler.nextDueMs(), this.nowMs, this.lastTickMs + 1), this.config.tickMs);
   }
 
   private nextMs(): number {
@@ -156,7 +156,7 @@ export class Replay {
         this.clock.moveTo(dueMs);
         this.inputs.ticks.next((this.lastTickMs = dueMs));
       }
-      const busy = this.turns.idle();
+      const busy = this.limiter.idle();
       if (busy) await busy;
       if (this.failure) throw this.failure;
     }
@@ -164,16 +164,16 @@ export class Replay {
   }
 
   private connect(): void {
-    const { world, clock, unmatched } = this;
+    const { storage, clock, unmatched } = this;
     const ranks = new Map(this.objects.map((object, rank) => [object, rank]));
     const outputs = pipeline(
       { ...this.inputs, messages: rx.NEVER, stop: rx.NEVER },
       {
-        router: world.router,
-        portsOf: (object) => world.portsOf(object),
+        router: storage.router,
+        portsOf: (object) => storage.portsOf(object),
         now: clock.now,
         schedulerOf: (object) => clock.scheduler(ranks.get(object)),
-        gate: this.turns,
+        semaphore: this.limiter,
         owns: () => true,
         isStopping: () => false,
         onUndecoded: ignore,
@@ -182,7 +182,7 @@ export class Replay {
         },
         logger: NO_LOG,
       },
-      this.planner,
+      this.checkScheduler,
     );
     outputs.subscribe({
       next: (output) => (output.type === 'check' ? this.checked(output) : this.options.onAction?.(output)),
@@ -195,13 +195,13 @@ export class Replay {
     // Nothing in memory can fail, and to try again would never end.
     if (ended.ending === 'failed') this.failure = new Error(`The check of ${object.id} failed: ${ended.message}`);
     this.options.onCheck?.(result);
-    this.world.portsOf(object).source.shelveSettled();
+    this.storage.portsOf(object).source.shelveSettled();
   }
 }
 
 /** Plays one log through several replays at once, since standard input can be read only once. All stop at one time. */
-export async function playThrough(replays: readonly Replay[], records: Records): Promise<void> {
-  for await (const batch of hoistObservations(records)) {
+export async function playLog(replays: readonly Replay[], records: Records): Promise<void> {
+  for await (const batch of reorderObservations(records)) {
     let wanted = false;
     for (const replay of replays) wanted = (await replay.feed(batch)) || wanted;
     if (!wanted) break;
@@ -213,6 +213,6 @@ export async function playThrough(replays: readonly Replay[], records: Records):
 
 export async function runReplay(config: Config, records: Records, options?: EngineOptions): Promise<Replay> {
   const replay = new Replay(config, options);
-  await playThrough([replay], records);
+  await playLog([replay], records);
   return replay;
 }

@@ -28,7 +28,7 @@ function insert(pending: LogRecord[], observed: Observation): void {
 }
 
 /** An observation is written when its check ends. A replay needs it when the check is asked for, so it moves back. */
-export async function* hoistObservations(records: Records): AsyncIterable<readonly LogRecord[]> {
+export async function* reorderObservations(records: Records): AsyncIterable<readonly LogRecord[]> {
   const pending: LogRecord[] = [];
   let lookAhead = FIRST_LOOK_AHEAD;
   let seen = 0;

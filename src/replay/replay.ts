@@ -42,14 +42,16 @@ export async function replay(
   const actions: Action[] = [];
   const problems: LogProblem[] = [];
   const warnings: string[] = [];
-  const reading: ReadOptions = {
+  const readOptions: ReadOptions = {
     sort: options.sort,
     onProblem: (problem) => problems.push(problem),
     onWarning: (warning) => warnings.push(warning),
     onIgnored: () => undefined,
   };
   const items: readonly unknown[] = typeof log === 'string' ? [log] : log;
-  const records = items.every((item) => typeof item === 'string') ? readLogs(items, reading) : inMemory(items, reading);
+  const records = items.every((item) => typeof item === 'string')
+    ? readLogs(items, readOptions)
+    : inMemory(items, readOptions);
   const { unmatched } = await runReplay(config, records, {
     fromMs: givenTime('from', options.from),
     untilMs: givenTime('until', options.until),

@@ -1,7 +1,7 @@
-import type { Gate } from '../core/util/semaphore.js';
+import type { Semaphore } from '../core/util/semaphore.js';
 
 /** Admits one check at a time, in the order of asking, and tells when none is left: only then may virtual time move. */
-export class Turns implements Gate {
+export class SerialLimiter implements Semaphore {
   private waiting: (() => void)[] = [];
   private started = 0;
   private onIdle?: () => void;

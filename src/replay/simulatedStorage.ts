@@ -5,7 +5,7 @@ import type { Entry } from '../core/ledger/facts.js';
 import type { ObjectPorts } from '../core/model/ports.js';
 import type { ObjectSettings } from '../core/model/settings.js';
 import { stableHash } from '../core/util/text.js';
-import { PaperPuller } from '../effects/dryRunPuller.js';
+import { DryRunPuller } from '../effects/dryRunPuller.js';
 import { MemoryLedger } from '../storage/memoryLedger.js';
 import { BlobTree, type BlobAddress, type BlobWatcher } from './blobTree.js';
 import { LoggedSource } from './loggedSource.js';
@@ -24,20 +24,20 @@ function repeatableHex({ id }: ObjectSettings): () => string {
   };
 }
 
-class ToldLedger extends MemoryLedger {
-  constructor(private readonly tell: (entry: Entry) => void) {
+class ObservedLedger extends MemoryLedger {
+  constructor(private readonly onEntry: (entry: Entry) => void) {
     super();
   }
 
   override takeWritten(): Entry[] {
     const written = super.takeWritten();
-    for (const entry of written) this.tell(entry);
+    for (const entry of written) this.onEntry(entry);
     return written;
   }
 }
 
 /** The stores of a replay: all in memory, and filled by the log. */
-export class World {
+export class SimulatedStorage {
   readonly router: Router;
   private readonly tree: BlobTree;
   private readonly ports = new Map<ObjectSettings, LoggedPorts>();
@@ -56,13 +56,13 @@ export class World {
   portsOf(object: ObjectSettings): LoggedPorts {
     let ports = this.ports.get(object);
     if (!ports) {
-      const ledger = new ToldLedger((entry) => this.onEntry?.(object, entry));
+      const ledger = new ObservedLedger((entry) => this.onEntry?.(object, entry));
       const source = new LoggedSource(
         object,
         ledger.state,
         this.tree.folder({ ...object.address, path: object.address.folder }),
       );
-      const puller = new PaperPuller(repeatableHex(object), (file) => source.md5Of(file));
+      const puller = new DryRunPuller(repeatableHex(object), (file) => source.md5Of(file));
       this.ports.set(object, (ports = { ledger, source, puller }));
     }
     return ports;

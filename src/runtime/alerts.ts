@@ -14,7 +14,7 @@ import { custom, isSink } from '../sinks/custom.js';
 import { request } from '../sinks/request.js';
 import { Access, alertOf, type Sender } from '../sinks/sender.js';
 import { senderFor } from '../sinks/senderFor.js';
-import { Delivery, type DeliveryInputs, type SinkOutcome } from '../streams/notifications/dispatcher.js';
+import { Dispatcher, type DispatcherInputs, type SinkOutcome } from '../streams/notifications/dispatcher.js';
 import { heartbeat } from '../streams/notifications/heartbeat.js';
 import type { Resources } from './resources.js';
 import { resolveSwitchedOff } from './switchedOff.js';
@@ -52,10 +52,10 @@ export class Alerts {
     const { resources } = this;
     const { config, secrets, logger } = resources;
     const { ticks = rx.NEVER, owns = () => true } = live ?? {};
-    const around = { ledgerOf: (object: ObjectSettings) => resources.ledgerOf(object), owns, now: Date.now };
+    const deps = { ledgerOf: (object: ObjectSettings) => resources.ledgerOf(object), owns, now: Date.now };
     for (const sink of config.sinks) {
       const sender = senderFor(sink.target, { secrets, logger, tickMs: config.tickMs });
-      this.follow(sink, sender, new LedgerBacklog(sink, around, sender.refreshMs), { ticks, singlePass: !live });
+      this.follow(sink, sender, new LedgerBacklog(sink, deps, sender.refreshMs), { ticks, singlePass: !live });
     }
     if (!live) return;
     resolveSwitchedOff(resources, ticks)
@@ -141,10 +141,10 @@ export class Alerts {
     { name, timeoutMs }: { name: string; timeoutMs: number },
     sender: Sender,
     backlog: Backlog,
-    timing: Pick<DeliveryInputs, 'ticks' | 'singlePass'>,
+    timing: Pick<DispatcherInputs, 'ticks' | 'singlePass'>,
   ): rx.Subscription {
     const { touched, closing } = this;
-    const delivery = new Delivery(
+    const dispatcher = new Dispatcher(
       {
         name,
         timeoutMs,
@@ -155,7 +155,7 @@ export class Alerts {
       { touched, closing, ...timing },
       this.resources.logger,
     );
-    const flow = delivery.run().subscribe((outcome) => this.outcomes.next(outcome));
+    const flow = dispatcher.run().subscribe((outcome) => this.outcomes.next(outcome));
     this.flows.set(backlog, { name, flow });
     flow.add(() => this.flows.delete(backlog));
     return flow;

@@ -1,8 +1,8 @@
 import { asyncScheduler } from 'rxjs';
 import { Router } from '../core/events/router.js';
 import type { ObjectSettings } from '../core/model/settings.js';
-import { FairGate } from '../core/util/semaphore.js';
-import type { Surroundings } from '../streams/pipelineDeps.js';
+import { FairSemaphore } from '../core/util/semaphore.js';
+import type { PipelineDeps } from '../streams/pipelineDeps.js';
 import type { Resources } from './resources.js';
 
 const CHECKS_AT_ONCE = 128;
@@ -11,11 +11,11 @@ const CHECKS_PER_CONNECTION = 32;
 export type EventOutcome = 'routed' | 'unrouted' | 'ignored' | 'rejected';
 
 /** The real clock and the real stores, in a process that owns every object. */
-export function liveSurroundings(
+export function liveDeps(
   resources: Resources,
   objects: readonly ObjectSettings[],
   countEvent?: (outcome: EventOutcome) => void,
-): Omit<Surroundings, 'isStopping' | 'portsOf'> {
+): Omit<PipelineDeps, 'isStopping' | 'portsOf'> {
   const { logger } = resources;
   const router = new Router(objects);
   return {
@@ -23,7 +23,7 @@ export function liveSurroundings(
     logger,
     now: Date.now,
     schedulerOf: () => asyncScheduler,
-    gate: new FairGate(CHECKS_AT_ONCE, CHECKS_PER_CONNECTION),
+    semaphore: new FairSemaphore(CHECKS_AT_ONCE, CHECKS_PER_CONNECTION),
     owns: () => true,
     onUndecoded: ({ outcome, reason }, { origin }) => {
       countEvent?.(outcome);

@@ -8,22 +8,22 @@ import { pulledFile } from '../core/model/actions.js';
 import type { Pull } from '../core/model/decision.js';
 import type { ObjectPorts } from '../core/model/ports.js';
 import type { ObjectSettings, ScriptSettings } from '../core/model/settings.js';
-import type { Chores } from '../core/model/tasks.js';
+import type { Tasks } from '../core/model/tasks.js';
 import { joinPath } from '../core/util/paths.js';
-import { FairGate } from '../core/util/semaphore.js';
+import { FairSemaphore } from '../core/util/semaphore.js';
 import { formatTime } from '../core/util/timeText.js';
 import { copyBudget, StoreBronze, type Reader } from '../effects/bronze.js';
-import { PaperPuller } from '../effects/dryRunPuller.js';
+import { DryRunPuller } from '../effects/dryRunPuller.js';
 import { FabricJobs } from '../effects/fabric/jobs.js';
 import { Leases } from '../effects/leases.js';
 import { LedgerPuller } from '../effects/puller.js';
 import { lastDelivery, ScriptPuller, type Output } from '../effects/scriptPuller.js';
 import { runIngestion, runPostScript } from '../effects/scripts/runScript.js';
 import { shareListings, type SharedListings } from '../effects/sharedListings.js';
-import { ArchiveChore } from '../effects/tasks/archive.js';
-import { HandOffChore } from '../effects/tasks/handOff.js';
-import { LoadChore } from '../effects/tasks/load.js';
-import { PreStepChore } from '../effects/tasks/preStep.js';
+import { ArchiveTask } from '../effects/tasks/archive.js';
+import { HandOffTask } from '../effects/tasks/handOff.js';
+import { LoadTask } from '../effects/tasks/load.js';
+import { PreStepTask } from '../effects/tasks/preStep.js';
 import { FolderStore } from '../storage/folderStore.js';
 import { MemoryLedger } from '../storage/memoryLedger.js';
 import { randomHex, type Resources } from './resources.js';
@@ -48,7 +48,7 @@ async function makeOutput(): Promise<Output> {
 /** Puts each object's ports together from the real stores, scripts and services. */
 export class PortMaker {
   private readonly budget = copyBudget();
-  private readonly handOffs = new FairGate(HAND_OFFS_AT_ONCE, HAND_OFFS_PER_CONNECTION);
+  private readonly handOffs = new FairSemaphore(HAND_OFFS_AT_ONCE, HAND_OFFS_PER_CONNECTION);
   private readonly leases: Leases;
   private readonly notebooks: FabricJobs;
   private readonly signal: AbortSignal;
@@ -69,28 +69,28 @@ export class PortMaker {
   portsOf(object: ObjectSettings): ObjectPorts {
     const { resources, leases, signal } = this;
     const ledger = resources.ledgerOf(object);
-    const chores = this.choresOf(object);
+    const tasks = this.tasksOf(object);
     const { script } = object;
     if (!script) {
       const source = resources.sourceOf(object, this.listings.get(object));
-      return { ledger, source, puller: this.pullerOf(object, source), chores };
+      return { ledger, source, puller: this.pullerOf(object, source), tasks };
     }
     const puller = new ScriptPuller({
-      run: (task) => runIngestion(script, task, this.aroundScript(object)),
+      run: (task) => runIngestion(script, task, this.scriptDeps(object)),
       makeOutput,
       pullerOf: (read) => this.pullerOf(object, { read }),
       leases,
       logger: resources.logger,
       signal,
     });
-    return { ledger, source: lastDelivery(ledger), puller, chores };
+    return { ledger, source: lastDelivery(ledger), puller, tasks };
   }
 
   /** Ports that read the real source and ledger, and write and run nothing. */
   dryPortsOf(object: ObjectSettings): ObjectPorts {
     const ledger = new MemoryLedger(this.resources.ledgerOf(object));
     const source = object.script ? lastDelivery(ledger) : this.resources.sourceOf(object, this.listings.get(object));
-    return { ledger, source, puller: new PaperPuller(randomHex) };
+    return { ledger, source, puller: new DryRunPuller(randomHex) };
   }
 
   private pullerOf(object: ObjectSettings, source: Reader): LedgerPuller {
@@ -99,31 +99,31 @@ export class PortMaker {
     return new LedgerPuller(bronze, randomHex, { signal: this.signal, onPull });
   }
 
-  private choresOf(object: ObjectSettings): Chores | undefined {
+  private tasksOf(object: ObjectSettings): Tasks | undefined {
     const { resources, notebooks, leases, signal, options } = this;
     const { logger } = resources;
     const ledger = resources.ledgerOf(object);
-    const chores: Chores = {};
+    const tasks: Tasks = {};
     if (object.preNotebook) {
-      chores.preStep = new PreStepChore(object.preNotebook, { notebooks, leases, signal, atOnce: options.singlePass });
+      tasks.preStep = new PreStepTask(object.preNotebook, { notebooks, leases, signal, atOnce: options.singlePass });
     }
     if (object.table) {
       const loader = async () => (await import('../tables/loader.js')).tableLoader(object, resources.bronze, logger);
-      chores.load = new LoadChore(ledger, loader, { logger, signal, skipUnreadable: options.skipUnreadable });
+      tasks.load = new LoadTask(ledger, loader, { logger, signal, skipUnreadable: options.skipUnreadable });
     }
     if (object.postNotebook ?? object.postScript) {
       const runScript = (script: ScriptSettings, run: Run<LandedFile>) => this.runPostScript(object, script, run);
-      chores.handOff = new HandOffChore(ledger, { notebooks, runScript, leases, gate: this.handOffs, signal });
+      tasks.handOff = new HandOffTask(ledger, { notebooks, runScript, leases, semaphore: this.handOffs, signal });
     }
-    if (object.sharesArchive) chores.archive = this.archiveChore(object);
-    return Object.keys(chores).length > 0 ? chores : undefined;
+    if (object.sharesArchive) tasks.archive = this.archiveTask(object);
+    return Object.keys(tasks).length > 0 ? tasks : undefined;
   }
 
-  private archiveChore(object: ObjectSettings): ArchiveChore {
+  private archiveTask(object: ObjectSettings): ArchiveTask {
     const { resources, budget, signal } = this;
     // A pass over one object must still wait for all the others.
     const router = (this.archiveRouter ??= new Router(activeObjects(resources.config)));
-    return new ArchiveChore(object, {
+    return new ArchiveTask(object, {
       candidates: (name) => router.candidates(object.address.container, joinPath(object.address.folder, name)),
       ledgerOf: (other) => resources.ledgerOf(other),
       sourceOf: (other) => resources.sourceOf(other),
@@ -132,7 +132,7 @@ export class PortMaker {
     });
   }
 
-  private aroundScript({ id }: ObjectSettings) {
+  private scriptDeps({ id }: ObjectSettings) {
     const { secrets, logger } = this.resources;
     return { secrets, logger, fields: { object: id }, signal: this.signal };
   }
@@ -152,6 +152,6 @@ export class PortMaker {
       object: object.name,
       files: run.files.map(pulledFile),
     };
-    return runPostScript(script, task, this.aroundScript(object));
+    return runPostScript(script, task, this.scriptDeps(object));
   }
 }

@@ -4,18 +4,18 @@ import { listingCheck, type ManualOptions } from '../core/model/request.js';
 import type { CheckResult } from '../core/model/result.js';
 import type { ObjectSettings } from '../core/model/settings.js';
 import { SECOND_MS } from '../core/util/time.js';
-import { outcomeOf, switchedOff, withChores, type Outcome } from '../insights/outcome.js';
+import { outcomeOf, switchedOff, withTasks, type Outcome } from '../insights/outcome.js';
 import { pipeline } from '../streams/pipeline.js';
 import { Alerts } from './alerts.js';
-import { liveSurroundings } from './liveDeps.js';
+import { liveDeps } from './liveDeps.js';
 import { PortMaker, type PortOptions } from './objectPorts.js';
-import { PassChores } from './passTasks.js';
+import { PassTasks } from './passTasks.js';
 import type { Resources } from './resources.js';
 
 interface PassOptions extends ManualOptions, PortOptions {
   dryRun?: boolean;
   /** Only what earlier pulls have left to do. */
-  choresOnly?: boolean;
+  tasksOnly?: boolean;
   onAction?: (action: Action) => void;
   onOutcome?: (outcome: Outcome) => void;
 }
@@ -36,7 +36,7 @@ export async function runPass(
     objects.filter(({ active }) => active),
   );
   const maker = new PortMaker(resources, objects, { ...options, singlePass: true });
-  const around = { ...liveSurroundings(resources, []), isStopping: () => signal.aborted };
+  const deps = { ...liveDeps(resources, []), isStopping: () => signal.aborted };
 
   async function pass(object: ObjectSettings): Promise<Outcome> {
     const actions: Action[] = [];
@@ -45,15 +45,15 @@ export async function runPass(
       actions.push(action);
       options.onAction?.(action);
     };
-    const { chores, ...ports } = dryRun ? maker.dryPortsOf(object) : alerts.enrol(object, maker.portsOf(object));
-    const passChores = new PassChores({ object, ledger: ports.ledger, chores }, { ...around, onAction });
+    const { tasks, ...ports } = dryRun ? maker.dryPortsOf(object) : alerts.enrol(object, maker.portsOf(object));
+    const passTasks = new PassTasks({ object, ledger: ports.ledger, tasks }, { ...deps, onAction });
 
     const check = async () => {
       const stop = new rx.ReplaySubject<void>(1);
       const requests = rx.of(listingCheck(object, 'manual', { force, skipStaleCheck, backfill }));
       let result: CheckResult | undefined;
       const inputs = { messages: rx.NEVER, ticks: rx.NEVER, requests, stop };
-      await pipeline(inputs, { ...around, portsOf: () => ports }).forEach((output) => {
+      await pipeline(inputs, { ...deps, portsOf: () => ports }).forEach((output) => {
         if (output.type !== 'check') {
           onAction(output);
           return;
@@ -65,10 +65,10 @@ export async function runPass(
       return result;
     };
 
-    const unprepared = options.choresOnly ? undefined : await passChores.before();
-    const result = unprepared || options.choresOnly ? undefined : await check();
-    const ends = unprepared ? [unprepared] : await passChores.after();
-    const outcome = withChores(result && outcomeOf(result, actions, dryRun), { object, actions, ends });
+    const unprepared = options.tasksOnly ? undefined : await passTasks.before();
+    const result = unprepared || options.tasksOnly ? undefined : await check();
+    const ends = unprepared ? [unprepared] : await passTasks.after();
+    const outcome = withTasks(result && outcomeOf(result, actions, dryRun), { object, actions, ends });
     options.onOutcome?.(outcome);
     return outcome;
   }

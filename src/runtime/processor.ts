@@ -13,7 +13,7 @@ import { ticks } from '../streams/ticks.js';
 import { orAfter } from '../timeout.js';
 import { Alerts } from './alerts.js';
 import { Intake } from './intake.js';
-import { liveSurroundings } from './liveDeps.js';
+import { liveDeps } from './liveDeps.js';
 import { Monitor } from './monitor.js';
 import { PortMaker } from './objectPorts.js';
 import { observing } from './observing.js';
@@ -39,7 +39,7 @@ const CLEAN_UP_MS = 3 * SECOND_MS;
 /** Part of the clean-up. */
 const FLUSH_MS = 2 * SECOND_MS;
 /** Partitions are gained in bursts, and one listing makes good for all of them. */
-const GAINS_GATHER_MS = SECOND_MS;
+const GAINS_DEBOUNCE_MS = SECOND_MS;
 
 const within = (ms: number, work: Promise<unknown>) => orAfter(ms, work, () => undefined);
 
@@ -86,7 +86,7 @@ class LiveProcessor implements Processor {
     const owns = (object: ObjectSettings) => intake.hub?.owns(object) ?? true;
     const everyTick = ticks(resources.config.tickMs, rx.asyncScheduler);
     const checkAll = (cause: CheckCause) => objects.map((object) => listingCheck(object, cause));
-    const gains = intake.hub?.gained.pipe(rx.auditTime(GAINS_GATHER_MS)) ?? rx.EMPTY;
+    const gains = intake.hub?.gained.pipe(rx.auditTime(GAINS_DEBOUNCE_MS)) ?? rx.EMPTY;
     const requests = rx.merge(
       rx.from(checkAll('start')),
       gains.pipe(rx.mergeMap(() => checkAll('partition'))),
@@ -106,7 +106,7 @@ class LiveProcessor implements Processor {
         stop: this.halt,
       },
       {
-        ...liveSurroundings(resources, objects, monitor.countEvent),
+        ...liveDeps(resources, objects, monitor.countEvent),
         portsOf: (object) => alerts.enrol(object, ports.portsOf(object)),
         owns,
         expectsEvents: (resources.config.hub ?? resources.config.webhook) !== undefined,

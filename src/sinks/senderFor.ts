@@ -9,13 +9,13 @@ import { slack } from './slack.js';
 import { teams } from './teams.js';
 import { webhook } from './webhook.js';
 
-interface SenderSurroundings {
+interface SenderDeps {
   secrets: SecretReader;
   logger: Logger;
   tickMs: number;
 }
 
-export function senderFor(target: SinkTarget, { secrets, logger, tickMs }: SenderSurroundings): Sender {
+export function senderFor(target: SinkTarget, { secrets, logger, tickMs }: SenderDeps): Sender {
   if (target.type === 'module') return userModule(target.path);
   const access = new Access(secrets, target);
   if (target.type === 'email') return email(access, target, logger);

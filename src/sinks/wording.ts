@@ -92,13 +92,13 @@ function linesOf(alerts: readonly Alert[], budget: number, weigh: (line: string)
 /** One connection's reports as one message. What does not fit `budget` in full is named, and else counted. */
 export function digest(alerts: readonly Alert[], budget: number, weigh: (line: string) => number): Digest {
   const loudest = alerts.reduce((a, b) => (loudness(b) > loudness(a) ? b : a));
-  const tally = ['critical', 'warning', 'info', 'resolved'].flatMap((word) => {
+  const tracker = ['critical', 'warning', 'info', 'resolved'].flatMap((word) => {
     const amount = alerts.filter((alert) => standing(alert) === word).length;
     return amount > 0 ? [`${amount} ${word}`] : [];
   });
   const alone = alerts.length === 1;
   return {
-    title: shorten(alone ? headline(loudest) : `${nameOf(loudest.connection)}: ${tally.join(', ')}`, MAX_TITLE),
+    title: shorten(alone ? headline(loudest) : `${nameOf(loudest.connection)}: ${tracker.join(', ')}`, MAX_TITLE),
     standing: standing(loudest),
     lines: alone ? [messageOf(loudest)] : linesOf(inReadingOrder(alerts), budget, weigh),
   };

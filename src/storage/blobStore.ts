@@ -9,7 +9,7 @@ import { describeServiceError, isRefusal, serviceCodeOf, statusOf } from './azur
 import { BLOCK_BYTES, inBlocks, MAX_BLOCKS, runAhead } from './blocks.js';
 import { collect } from './bytes.js';
 import { checkedPath } from './paths.js';
-import { PATIENCE_MS, Watchdog } from './watchdog.js';
+import { TIMEOUT_MS, Watchdog } from './watchdog.js';
 
 const MAX_NAME_LENGTH = 1024;
 
@@ -206,7 +206,7 @@ export class BlobStore implements FileStore {
       if (!watchdog.timedOut) throw this.storeError(error, path);
       throw new StoreError(
         'failed',
-        `${new URL(container.url).host} did not answer in ${describeDuration(PATIENCE_MS)}`,
+        `${new URL(container.url).host} did not answer in ${describeDuration(TIMEOUT_MS)}`,
       );
     } finally {
       watchdog.end();

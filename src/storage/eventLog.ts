@@ -6,7 +6,7 @@ import { describeError } from '../core/util/errors.js';
 import { compareText } from '../core/util/text.js';
 import { DAY_MS, isoTime, MINUTE_MS, SECOND_MS } from '../core/util/time.js';
 
-const GATHER_MS = SECOND_MS;
+const BATCH_MS = SECOND_MS;
 const LONGEST_RETRY_MS = 15 * SECOND_MS;
 /** A group this large is written at once. At twice as much waiting, sources are made to pause. */
 const GROUP_BYTES = 4 * 1024 * 1024;
@@ -32,7 +32,7 @@ export async function recentLogFiles(
       if (!/^\d{9}-.*\.ndjson$/.test(name) || day + name < firstStamp) continue;
       if (paths.length >= most.files || bytes >= most.bytes) {
         const time = (day + name).replace(/^(....)(..)(..)(..)(..)(..)(...).*/, '$1-$2-$3T$4:$5:$6.$7Z');
-        return { paths: paths.reverse(), fromMs: Date.parse(time) + GATHER_MS };
+        return { paths: paths.reverse(), fromMs: Date.parse(time) + BATCH_MS };
       }
       paths.push(`${EVENT_LOG_FOLDER}/${day}/${name}`);
       bytes += size;
@@ -109,9 +109,9 @@ export class EventLog implements EventRecorder {
   private schedule(): void {
     const group = this.open;
     if (!group || this.writing) return;
-    const waitMs = this.closing || group.bytes >= GROUP_BYTES ? 0 : group.openedMs + GATHER_MS - Date.now();
+    const waitMs = this.closing || group.bytes >= GROUP_BYTES ? 0 : group.openedMs + BATCH_MS - Date.now();
     if (waitMs > 0) {
-      this.timer ??= setTimeout(() => this.begin(group), Math.min(waitMs, GATHER_MS));
+      this.timer ??= setTimeout(() => this.begin(group), Math.min(waitMs, BATCH_MS));
     } else this.begin(group);
   }
 

@@ -5,7 +5,7 @@ import { isLoopback } from '../core/util/hosts.js';
 import { describeServiceError, statusOf } from './azureErrors.js';
 import type { CredentialSource } from './identity.js';
 import { PromiseCache } from './promiseCache.js';
-import { PATIENCE_MS } from './watchdog.js';
+import { TIMEOUT_MS } from './watchdog.js';
 
 function fromEnvironment(name: string): string {
   const variable = `LANDFALL_SECRET_${name.toUpperCase().replaceAll('-', '_')}`;
@@ -46,7 +46,7 @@ export class Secrets implements SecretReader {
           retryOptions: { maxRetries: 2, retryDelayInMs: 500 },
         });
       })
-      .then((client) => client.getSecret(name, { abortSignal: AbortSignal.timeout(PATIENCE_MS) }))
+      .then((client) => client.getSecret(name, { abortSignal: AbortSignal.timeout(TIMEOUT_MS) }))
       .catch((error: unknown) => {
         if (statusOf(error) === 404) throw new LandfallError(`the secret "${name}" is missing from the vault ${host}`);
         throw new LandfallError(`the vault ${host} did not give the secret "${name}": ${describeServiceError(error)}`);

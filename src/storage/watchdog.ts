@@ -1,6 +1,6 @@
 import { SECOND_MS } from '../core/util/time.js';
 
-export const PATIENCE_MS = 60 * SECOND_MS;
+export const TIMEOUT_MS = 60 * SECOND_MS;
 
 /** Aborts a request that makes no progress. The SDKs would wait for ever. */
 export class Watchdog {
@@ -9,7 +9,7 @@ export class Watchdog {
   private readonly timer = setTimeout(() => {
     this.timedOut = true;
     this.controller.abort();
-  }, PATIENCE_MS);
+  }, TIMEOUT_MS);
   private readonly abort = () => this.controller.abort();
 
   constructor(private readonly outer?: AbortSignal) {

@@ -3,7 +3,7 @@ import type { CheckRequest } from '../core/model/request.js';
 import type { ObjectSettings } from '../core/model/settings.js';
 
 /** What one object's checks hand on to each other. */
-export interface Lane extends ObjectPorts {
+export interface ObjectContext extends ObjectPorts {
   object: ObjectSettings;
   failures: number;
   abandoned: number;
@@ -11,12 +11,12 @@ export interface Lane extends ObjectPorts {
   unfinished?: CheckRequest;
 }
 
-export const laneOf = (object: ObjectSettings, { ledger, source, puller, chores }: ObjectPorts): Lane => ({
+export const contextOf = (object: ObjectSettings, { ledger, source, puller, tasks }: ObjectPorts): ObjectContext => ({
   object,
   ledger,
   source,
   puller,
-  chores,
+  tasks,
   failures: 0,
   abandoned: 0,
   unfinished: undefined,

@@ -1,9 +1,9 @@
 import * as rx from 'rxjs';
 import type { BlobEvent } from '../core/events/events.js';
 import type { Message } from '../core/events/message.js';
-import { Planner } from '../core/freshness/checkScheduler.js';
+import { CheckScheduler } from '../core/freshness/checkScheduler.js';
 import type { Action } from '../core/model/actions.js';
-import { absorb, type Trigger } from '../core/model/request.js';
+import { mergeRequests, type Trigger } from '../core/model/request.js';
 import type { CheckResult } from '../core/model/result.js';
 import type { ObjectSettings } from '../core/model/settings.js';
 import { decode } from '../operators/decode.js';
@@ -16,9 +16,9 @@ import { route } from '../operators/route.js';
 import { sharedSteps } from '../operators/sharedSteps.js';
 import { step } from '../operators/step.js';
 import { Check } from './check.js';
-import { laneOf, type Lane } from './objectContext.js';
-import type { Surroundings } from './pipelineDeps.js';
-import { chores } from './tasks.js';
+import { contextOf, type ObjectContext } from './objectContext.js';
+import type { PipelineDeps } from './pipelineDeps.js';
+import { tasks } from './tasks.js';
 
 export interface Inputs {
   messages: rx.Observable<Message>;
@@ -49,43 +49,40 @@ const checkSteps = rx.pipe(
 /** The whole flow. The live processor, a single pass, a replay and the fault simulation differ only in what they pass in. */
 export function pipeline(
   inputs: Inputs,
-  around: Surroundings,
-  planner = new Planner(around.owns),
+  deps: PipelineDeps,
+  checkScheduler = new CheckScheduler(deps.owns),
 ): rx.Observable<Action | CheckResult> {
   return new rx.Observable((output) => {
-    const forChecks = { ...around, onAction: (action: Action) => output.next(action) };
+    const forChecks = { ...deps, onAction: (action: Action) => output.next(action) };
     const check = sharedSteps(checkSteps);
-    const choreLanes = new Map<ObjectSettings, Lane>();
+    const taskContexts = new Map<ObjectSettings, ObjectContext>();
     const askedAgain = new rx.Subject<Trigger>();
 
     const perObject = (triggers: rx.GroupedObservable<ObjectSettings, Trigger>) => {
       const object = triggers.key;
-      const lane = laneOf(object, around.portsOf(object));
-      if (lane.chores) choreLanes.set(object, lane);
-      const admitted = limit<Check>(around.gate, object.connection);
+      const context = contextOf(object, deps.portsOf(object));
+      if (context.tasks) taskContexts.set(object, context);
+      const admitted = limit<Check>(deps.semaphore, object.connection);
       return triggers.pipe(
-        quietWindow(object, around.schedulerOf(object)),
-        coalesceMap(absorb, (request) => admitted(check(new Check(lane, request, forChecks)))),
+        quietWindow(object, deps.schedulerOf(object)),
+        coalesceMap(mergeRequests, (request) => admitted(check(new Check(context, request, forChecks)))),
       );
     };
 
     const afterwards = (results: rx.Observable<CheckResult>) =>
       rx
-        .merge(
-          results.pipe(followUp(around.schedulerOf)),
-          results.pipe(chores(choreLanes, forChecks, around.schedulerOf)),
-        )
+        .merge(results.pipe(followUp(deps.schedulerOf)), results.pipe(tasks(taskContexts, forChecks, deps.schedulerOf)))
         .pipe(
           rx.tap((trigger) => askedAgain.next(trigger)),
           rx.ignoreElements(),
         );
 
     const events = inputs.messages.pipe(
-      decode(around.onUndecoded),
+      decode(deps.onUndecoded),
       rx.mergeWith(inputs.events ?? rx.EMPTY),
-      route(around.router, around.onRouted),
+      route(deps.router, deps.onRouted),
     );
-    const due = inputs.ticks.pipe(flatten((nowMs) => planner.due(nowMs)));
+    const due = inputs.ticks.pipe(flatten((nowMs) => checkScheduler.due(nowMs)));
     return rx
       .merge(askedAgain, events, due, inputs.requests)
       .pipe(
@@ -93,7 +90,7 @@ export function pipeline(
         rx.groupBy((trigger) => trigger.object),
         rx.mergeMap(perObject),
         rx.map((ended) => ended.close()),
-        rx.tap((result) => planner.note(result)),
+        rx.tap((result) => checkScheduler.note(result)),
         rx.connect((results) => rx.merge(afterwards(results), results)),
       )
       .subscribe(output);

@@ -5,18 +5,18 @@ import type { Router } from '../core/events/router.js';
 import type { Logger, ObjectPorts } from '../core/model/ports.js';
 import type { Trigger } from '../core/model/request.js';
 import type { ObjectSettings } from '../core/model/settings.js';
-import type { Gate } from '../core/util/semaphore.js';
+import type { Semaphore } from '../core/util/semaphore.js';
 import type { Undecoded } from '../operators/decode.js';
 
 /** All that the pipeline knows of the world. */
-export interface Surroundings {
+export interface PipelineDeps {
   router: Router;
   portsOf: (object: ObjectSettings) => ObjectPorts;
   now: () => number;
   /** Per object, so that a virtual clock can order the windows that close at one instant. */
   schedulerOf: (object: ObjectSettings) => SchedulerLike;
   /** Limits the checks that run at once. */
-  gate: Gate;
+  semaphore: Semaphore;
   /** Whether this replica runs the object's ticks. */
   owns: (object: ObjectSettings) => boolean;
   /** Whether blob events are configured, so that their absence is a fault. */

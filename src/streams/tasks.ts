@@ -6,22 +6,22 @@ import { LoadError } from '../core/model/loads.js';
 import { listingCheck, type Trigger } from '../core/model/request.js';
 import type { CheckResult } from '../core/model/result.js';
 import type { ObjectSettings } from '../core/model/settings.js';
-import type { Chore, ChoreProgress, Chores } from '../core/model/tasks.js';
-import { choreDelayMs, DEDUPED_TO_REPORT, TAKEN_DELAY_MS } from '../core/policy/tasks.js';
+import type { Task, TaskProgress, Tasks } from '../core/model/tasks.js';
+import { DEDUPED_TO_REPORT, TAKEN_DELAY_MS, taskDelayMs } from '../core/policy/tasks.js';
 import { describeError, LandfallError } from '../core/util/errors.js';
-import { persevere } from '../operators/generic/repeatWithBackoff.js';
-import type { CheckSurroundings } from './check.js';
+import { repeatWithBackoff } from '../operators/generic/repeatWithBackoff.js';
+import type { CheckDeps } from './check.js';
 
-export type ChoreSurroundings = Pick<CheckSurroundings, 'now' | 'isStopping' | 'onAction' | 'logger'>;
+export type TaskDeps = Pick<CheckDeps, 'now' | 'isStopping' | 'onAction' | 'logger'>;
 
-export interface ChoreLane {
+export interface TaskContext {
   object: ObjectSettings;
   ledger: Ledger;
-  chores?: Chores;
+  tasks?: Tasks;
 }
 
-interface ChoreOutcome {
-  progress?: ChoreProgress;
+interface TaskOutcome {
+  progress?: TaskProgress;
   failure?: string;
   /** When to make the next attempt, where it needs no check to prompt it. */
   againMs?: number;
@@ -30,43 +30,43 @@ interface ChoreOutcome {
 /** Makes the attempts at one chore, and keeps its report true. */
 export class Attempts {
   private readonly journal: Journal;
-  private setbacks = 0;
+  private failures = 0;
   private logged?: string;
 
   constructor(
-    private readonly chore: Chore,
-    { object, ledger }: ChoreLane,
-    private readonly around: ChoreSurroundings,
+    private readonly task: Task,
+    { object, ledger }: TaskContext,
+    private readonly deps: TaskDeps,
   ) {
-    this.journal = new Journal(object, ledger, 'chore', around.now, around.onAction);
+    this.journal = new Journal(object, ledger, 'chore', deps.now, deps.onAction);
   }
 
   /** Never rejects. */
-  readonly next = async (): Promise<ChoreOutcome> => {
-    if (this.around.isStopping()) return {};
+  readonly next = async (): Promise<TaskOutcome> => {
+    if (this.deps.isStopping()) return {};
     const outcome = await this.succeed().catch((error: unknown) => this.fail(error));
     this.journal.announce();
     return outcome;
   };
 
-  private async succeed(): Promise<ChoreOutcome> {
-    const progress = await this.chore.attempt(this.journal);
-    if (progress === 'deduped' && this.setbacks + 1 >= DEDUPED_TO_REPORT) {
+  private async succeed(): Promise<TaskOutcome> {
+    const progress = await this.task.attempt(this.journal);
+    if (progress === 'deduped' && this.failures + 1 >= DEDUPED_TO_REPORT) {
       throw new LandfallError('Fabric keeps declining to start the notebook, since it is running already (Deduped).');
     }
-    if (progress === 'deduped') return { progress, againMs: choreDelayMs(this.chore, ++this.setbacks) };
+    if (progress === 'deduped') return { progress, againMs: taskDelayMs(this.task, ++this.failures) };
     if (progress === 'taken') return { progress, againMs: TAKEN_DELAY_MS };
     if (progress !== 'waiting') await this.report(undefined);
-    this.setbacks = 0;
+    this.failures = 0;
     this.logged = undefined;
     return { progress, againMs: progress === 'advanced' ? 0 : undefined };
   }
 
-  private async fail(error: unknown): Promise<ChoreOutcome> {
-    const { logger, isStopping } = this.around;
+  private async fail(error: unknown): Promise<TaskOutcome> {
+    const { logger, isStopping } = this.deps;
     const failure = describeError(error);
     if (isStopping()) return { failure: 'interrupted' };
-    const fields = { object: this.journal.object.id, attempt: ++this.setbacks };
+    const fields = { object: this.journal.object.id, attempt: ++this.failures };
     if (failure !== this.logged) logger.warn(fields, failure);
     this.logged = failure;
     const isSaid = await this.report(failure).then(
@@ -78,31 +78,31 @@ export class Attempts {
     );
     return {
       failure,
-      againMs: error instanceof LoadError && isSaid ? undefined : choreDelayMs(this.chore, this.setbacks),
+      againMs: error instanceof LoadError && isSaid ? undefined : taskDelayMs(this.task, this.failures),
     };
   }
 
   private async report(message: string | undefined): Promise<void> {
     const { journal } = this;
     const { object } = journal;
-    const kind = this.chore.failure;
+    const kind = this.task.failure;
     await journal.recordIf((state) => failureFacts({ object, state, nowMs: journal.now() }, kind, message));
   }
 }
 
-function choresOf(
-  lane: ChoreLane,
-  around: ChoreSurroundings,
+function tasksOf(
+  context: TaskContext,
+  deps: TaskDeps,
   scheduler: rx.SchedulerLike,
 ): rx.OperatorFunction<unknown, Trigger> {
-  const { preStep, load, handOff, archive } = lane.chores ?? {};
-  const tend = (chore: Chore | undefined, prompts: rx.Observable<unknown>) =>
-    chore ? prompts.pipe(persevere(new Attempts(chore, lane, around).next, scheduler)) : rx.EMPTY;
+  const { preStep, load, handOff, archive } = context.tasks ?? {};
+  const tend = (task: Task | undefined, prompts: rx.Observable<unknown>) =>
+    task ? prompts.pipe(repeatWithBackoff(new Attempts(task, context, deps).next, scheduler)) : rx.EMPTY;
   return rx.connect((checks) =>
     rx.merge(
       tend(preStep, checks).pipe(
         rx.filter(({ progress }) => progress === 'clear'),
-        rx.map(() => listingCheck(lane.object, 'pre_step')),
+        rx.map(() => listingCheck(context.object, 'pre_step')),
       ),
       tend(load, checks).pipe(
         rx.mergeWith(checks),
@@ -115,14 +115,14 @@ function choresOf(
 }
 
 /** After each check, takes up what the ledger says is left. Emits the check that a pre step calls for. */
-export const chores = (
-  lanes: ReadonlyMap<ObjectSettings, ChoreLane>,
-  around: ChoreSurroundings,
+export const tasks = (
+  contexts: ReadonlyMap<ObjectSettings, TaskContext>,
+  deps: TaskDeps,
   schedulerOf: (object: ObjectSettings) => rx.SchedulerLike,
 ): rx.OperatorFunction<CheckResult, Trigger> =>
   rx.pipe(
-    rx.map(({ object }) => lanes.get(object)),
-    rx.filter((lane) => lane !== undefined),
-    rx.groupBy((lane) => lane),
-    rx.mergeMap((checks) => checks.pipe(choresOf(checks.key, around, schedulerOf(checks.key.object)))),
+    rx.map(({ object }) => contexts.get(object)),
+    rx.filter((context) => context !== undefined),
+    rx.groupBy((context) => context),
+    rx.mergeMap((checks) => checks.pipe(tasksOf(checks.key, deps, schedulerOf(checks.key.object)))),
   );

@@ -14,7 +14,7 @@ import { decide, factsOf } from '../../src/core/policy/decide.js';
 import { parseOrder } from '../../src/core/policy/order.js';
 import { planRun } from '../../src/core/policy/runs.js';
 import { selectFiles } from '../../src/core/policy/select.js';
-import { viewOf } from '../../src/core/policy/waiting.js';
+import { checkInputOf } from '../../src/core/policy/waiting.js';
 import { compilePattern } from '../../src/core/util/pattern.js';
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../../src/core/util/time.js';
 
@@ -80,7 +80,7 @@ export interface CheckOptions {
   cause?: CheckCause;
 }
 
-function viewWith(
+function checkInputWith(
   object: ObjectSettings,
   state: ObjectState,
   clock: string,
@@ -89,7 +89,7 @@ function viewWith(
 ) {
   const request = { ...emptyRequest(manual ? 'manual' : cause), listing: listed, manual, openedMs };
   for (const mark of marks) request.marks.set(mark.name, mark);
-  return viewOf({ object, state, request, nowMs: at(clock), listed }, selectFiles(object, found));
+  return checkInputOf({ object, state, request, nowMs: at(clock), listed }, selectFiles(object, found));
 }
 
 function summary(action: Action): string {
@@ -107,13 +107,13 @@ export function watch(settings: Partial<ObjectSettings> = {}) {
   const entries: Entry[] = [];
   applyEntry(state, { atMs: at('00:00'), facts: [{ type: 'watched' }] });
 
-  const view = (clock: string, found: FileVersion[], options?: CheckOptions) =>
-    viewWith(object, state, clock, found, options);
+  const input = (clock: string, found: FileVersion[], options?: CheckOptions) =>
+    checkInputWith(object, state, clock, found, options);
 
   /** Returns the check's actions in short, such as `pull changed a.csv; stale resolved`. */
   function check(clock: string, found: FileVersion[], options?: CheckOptions): string {
     const before = actions.length;
-    const seen = view(clock, found, options);
+    const seen = input(clock, found, options);
     const { nowMs } = seen;
     const record = (facts: Fact[]) => {
       applyEntry(state, { atMs: nowMs, facts });
@@ -132,11 +132,11 @@ export function watch(settings: Partial<ObjectSettings> = {}) {
     return actions.slice(before).map(summary).join('; ');
   }
 
-  return { object, state, actions, entries, view, check };
+  return { object, state, actions, entries, input, check };
 }
 
 export type Step = [clock: string, found: FileVersion[], expected: string, options?: CheckOptions];
-export type Story = [title: string, settings: Partial<ObjectSettings>, steps: Step[]];
+export type Explanation = [title: string, settings: Partial<ObjectSettings>, steps: Step[]];
 
 /** What each step's check said, beside what it should have said. */
 export function play(settings: Partial<ObjectSettings>, steps: Step[]) {

@@ -2,7 +2,7 @@ import { rmSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { newContainer, useAzurite } from '../support/azure.js';
 import { landfall, startRun } from '../support/landfall.js';
-import { blobsIn, FOLDER, objectFor, projectWith, story, withSecrets } from './projects.js';
+import { blobsIn, FOLDER, objectFor, projectWith, summary, withSecrets } from './projects.js';
 
 const azurite = useAzurite();
 const ARCHIVE = { MoveFilesToArchive: true };
@@ -39,9 +39,9 @@ it('archives as it runs, overwrites nothing in the archive, and reports silence 
   expect(project.list('in').map((path) => project.read('in', path))).toEqual(['earlier', 'later']);
 
   const isSilent = (actions) => actions.at(-1)?.kind === 'silent' && actions.at(-1).state === 'firing';
-  await run.until((actions) => story(actions, 'a').includes('pull first_run a.csv') && isSilent(actions));
+  await run.until((actions) => summary(actions, 'a').includes('pull first_run a.csv') && isSilent(actions));
   expect(run.actions.at(-1)).toMatchObject({ cause: 'nothing_delivered' });
-  expect(story(run.actions, 'a')).not.toContain('no_files');
+  expect(summary(run.actions, 'a')).not.toContain('no_files');
 });
 
 it("leaves a file that is one object's data and another's completion marker", async () => {
@@ -53,7 +53,7 @@ it("leaves a file that is one object's data and another's completion marker", as
   project.write('in/control.json', '{}');
   await landfall(['pull', 'control'], project);
   const { actions } = await landfall(['pull', '--json'], project);
-  expect([story(actions, 'control'), story(actions, 'set')]).toEqual([[], ['pull first_run part1']]);
+  expect([summary(actions, 'control'), summary(actions, 'set')]).toEqual([[], ['pull first_run part1']]);
   expect(project.list('in')).toEqual([expect.stringMatching(/^archive\/part1_/), 'control.json']);
 });
 
@@ -76,10 +76,13 @@ it('reports a move that fails, keeps the file, and does not pull it again', asyn
   project.write('in/a.csv', 'bytes');
   project.write('in/old', 'a file where the folder should be');
   const failed = await landfall(['pull', '--json'], project);
-  expect([failed.status, story(failed.actions, 'a')]).toEqual([1, ['pull first_run a.csv', 'archive_failed warning']]);
+  expect([failed.status, summary(failed.actions, 'a')]).toEqual([
+    1,
+    ['pull first_run a.csv', 'archive_failed warning'],
+  ]);
 
   rmSync(project.path('in/old'));
   const mended = await landfall(['pull', '--json'], project);
-  expect([mended.status, story(mended.actions, 'a')]).toEqual([0, ['archive_failed resolved']]);
+  expect([mended.status, summary(mended.actions, 'a')]).toEqual([0, ['archive_failed resolved']]);
   expect(project.list('in')).toEqual([expect.stringMatching(/^old\/files\/a_\d{14}\.csv$/)]);
 });

@@ -1,12 +1,12 @@
 import { describe, expect, it } from 'vitest';
 import { landfall } from '../support/landfall.js';
 import { hoursAgo, makeProject, type Project } from '../support/project.js';
-import { FOLDER, landed, objectFor, projectWith, story } from './projects.js';
+import { FOLDER, landed, objectFor, projectWith, summary } from './projects.js';
 
 /** The exit status, then what was done for the object `a`. */
 async function pull(project: Project, ...args: string[]) {
   const { status, actions } = await landfall(['pull', '--json', ...args], project);
-  return [status, ...story(actions, 'a')];
+  return [status, ...summary(actions, 'a')];
 }
 
 describe('pull', () => {

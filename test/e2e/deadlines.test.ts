@@ -2,7 +2,7 @@ import { expect, it } from 'vitest';
 import { startHub } from '../standins/hub.js';
 import { forThisTest, newContainer, useAzurite } from '../support/azure.js';
 import { landfall, ofType, startRun } from '../support/landfall.js';
-import { blobsIn, FOLDER, HUB, objectFor, projectWith, pulledFiles, story, withSecrets } from './projects.js';
+import { blobsIn, FOLDER, HUB, objectFor, projectWith, pulledFiles, summary, withSecrets } from './projects.js';
 
 const azurite = useAzurite();
 
@@ -24,7 +24,7 @@ it('diagnoses a missed deadline, and follows a snooze while it runs', async () =
   expect(again.since).toBe(first.since);
   expect(again.at >= JSON.parse(snoozed.stdout).until).toBe(true);
   expect(await run.stop()).toBe(0);
-  expect(story(run.actions, 'orders')).toEqual(['no_files', 'overdue warning', 'overdue warning']);
+  expect(summary(run.actions, 'orders')).toEqual(['no_files', 'overdue warning', 'overdue warning']);
 });
 
 it('brings a report back on --clear, when nothing else asks for a check', async () => {
@@ -37,7 +37,7 @@ it('brings a report back on --clear, when nothing else asks for a check', async 
   );
   expect((await landfall(['snooze', 'a', '--clear'], project)).stdout).toBe('c/a is no longer snoozed.\n');
   await run.until((all) => ofType(all, 'report')[1]);
-  expect(story(run.actions, 'a')).toEqual(['no_files', 'silent warning', 'silent warning']);
+  expect(summary(run.actions, 'a')).toEqual(['no_files', 'silent warning', 'silent warning']);
 });
 
 it.each([
@@ -66,5 +66,5 @@ it('reports that events are missing until one comes', async () => {
   }
   hub.send([await inbox.put('a.csv', 'announced')]);
   await run.until((all) => ofType(all, 'report')[1]);
-  expect(story(ofType(run.actions, 'report'), 'a')).toEqual(['events_missing warning', 'events_missing resolved']);
+  expect(summary(ofType(run.actions, 'report'), 'a')).toEqual(['events_missing warning', 'events_missing resolved']);
 });

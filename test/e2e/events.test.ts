@@ -4,7 +4,7 @@ import { blobEvent } from '../standins/events.js';
 import { startHub } from '../standins/hub.js';
 import { forThisTest, newContainer, useAzurite } from '../support/azure.js';
 import { ofType, startRun, type Run } from '../support/landfall.js';
-import { blobsIn, HUB, landed, objectFor, projectWith, pulledFiles, story, withSecrets } from './projects.js';
+import { blobsIn, HUB, landed, objectFor, projectWith, pulledFiles, summary, withSecrets } from './projects.js';
 
 const azurite = useAzurite();
 const everyCsv = { SourceFilter: String.raw`\.csv$`, PullMode: 'incremental' };
@@ -123,7 +123,7 @@ it.each(['folder', 'container'])('reads from the earliest event, and on from a c
   expect(await second.stop()).toBe(0);
 
   expect([passedOver(first), passedOver(second)]).toEqual([['hub:0:1'], ['hub:0:2']]);
-  expect(story([...first.actions, ...second.actions], 'a')).toEqual(['pull first_run a.csv', 'pull changed a.csv']);
+  expect(summary([...first.actions, ...second.actions], 'a')).toEqual(['pull first_run a.csv', 'pull changed a.csv']);
   const logs =
     kind === 'container'
       ? await Promise.all((await state.list('events/')).map(state.read))

@@ -25,10 +25,10 @@ it('explains and scores what a processor did, as a replay of its log does, and w
   expect(await run.stop()).toBe(0);
   const before = project.list();
 
-  const story = await landfall(['explain', 'in/orders.csv', '--json'], project);
-  const types = jsonLines(story.stdout).map(({ type }) => type);
+  const summary = await landfall(['explain', 'in/orders.csv', '--json'], project);
+  const types = jsonLines(summary.stdout).map(({ type }) => type);
   expect(types.join(' ')).toMatch(/^about (event )+window check decision pull manifest report told (event )+window/);
-  expect(story.stdout).toContain(ofType(run.actions, 'pull')[1]?.files[0]?.destination);
+  expect(summary.stdout).toContain(ofType(run.actions, 'pull')[1]?.files[0]?.destination);
   expect((await landfall(['explain', 'orders'], project)).stdout).toContain('Orders.csv has the wrong letter case');
 
   const until = ['--json', '--until', ofType(run.actions, 'pull')[1]?.at ?? ''];

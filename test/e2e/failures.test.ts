@@ -4,7 +4,7 @@ import { describe, expect, it } from 'vitest';
 import { BLOCK_BYTES, BLOCKS_AT_ONCE } from '../../src/storage/blocks.js';
 import { forThisTest, newContainer, startLine, useAzurite } from '../support/azure.js';
 import { landfall, ofType, startLandfall, startRun } from '../support/landfall.js';
-import { blobsIn, FOLDER, landed, objectFor, projectWith, pulledFiles, story, withSecrets } from './projects.js';
+import { blobsIn, FOLDER, landed, objectFor, projectWith, pulledFiles, summary, withSecrets } from './projects.js';
 
 const azurite = useAzurite();
 const MEGABYTE = 1024 * 1024;
@@ -33,7 +33,7 @@ it('names the cause of each unreachable source, tries again, and keeps the other
 
   await run.until((all) => ofType(all, 'report').length >= broken.length && ofType(all, 'pull', 'a')[0]);
   for (const [name, [, cause]] of Object.entries(causes)) {
-    expect(story(run.actions, name), name).toEqual(['source_unreachable warning']);
+    expect(summary(run.actions, name), name).toEqual(['source_unreachable warning']);
     expect(ofType(run.actions, 'report', name)[0].message).toMatch(cause);
   }
 
@@ -41,9 +41,9 @@ it('names the cause of each unreachable source, tries again, and keeps the other
   await missing.create();
   project.write('in/other.txt', '');
   const mended = ['container', 'account', 'folder'];
-  await run.until((all) => mended.every((name) => story(all, name).includes('source_unreachable resolved')));
+  await run.until((all) => mended.every((name) => summary(all, name).includes('source_unreachable resolved')));
   expect(await run.stop()).toBe(0);
-  expect(story(run.actions, 'secret')).toEqual(['source_unreachable warning']);
+  expect(summary(run.actions, 'secret')).toEqual(['source_unreachable warning']);
   expect([run.stdout, run.stderr, ...project.list().map((path) => project.read(path))].join()).not.toContain('vdM02');
 });
 
@@ -62,8 +62,8 @@ it('fails a file whose name is too long or leads elsewhere, and no other', async
   const { status, actions } = await landfall(['pull', '--json'], withSecrets(project, { storage: azurite }));
 
   expect(status).toBe(1);
-  expect(story(actions, 'goes-on')).toEqual(['pull first_run a.csv z.csv', 'pull_failed warning']);
-  expect(story(actions, 'stops')).toEqual(['pull first_run a.csv', 'pull_failed warning']);
+  expect(summary(actions, 'goes-on')).toEqual(['pull first_run a.csv z.csv', 'pull_failed warning']);
+  expect(summary(actions, 'stops')).toEqual(['pull first_run a.csv', 'pull_failed warning']);
   expect(ofType(actions, 'report', 'snapshot')).toMatchObject([
     { kind: 'pull_failed', message: expect.stringContaining('too long'), files: [{ name: long }] },
   ]);
@@ -78,7 +78,7 @@ it('lands bytes that disagree with their Content-MD5, and says so', async () => 
   await inbox.client.getBlobClient('a.csv').setHTTPHeaders({ blobContentMD5: Buffer.alloc(16) });
   const project = projectWith(blobsIn(inbox), [objectFor('a.csv')]);
   const { status, actions } = await landfall(['pull', '--json'], withSecrets(project, { storage: azurite }));
-  expect([status, ...story(actions, 'a')]).toEqual([0, 'pull first_run a.csv', 'checksum_mismatch warning']);
+  expect([status, ...summary(actions, 'a')]).toEqual([0, 'pull first_run a.csv', 'checksum_mismatch warning']);
   expect(project.read('lake', landed(project)[0])).toBe('one');
 });
 
@@ -105,7 +105,7 @@ describe('in the middle of a copy', () => {
     const { line, run, holds } = await stalled();
     const exited = run.stop();
     line.mend();
-    expect([await exited, ...story(run.actions, 'a')]).toEqual([0, 'pull first_run a.csv']);
+    expect([await exited, ...summary(run.actions, 'a')]).toEqual([0, 'pull first_run a.csv']);
     expect(holds(content)).toEqual([true]);
   });
 
@@ -124,7 +124,7 @@ describe('in the middle of a copy', () => {
     line.mend();
     const again = startRun(options);
     const { files } = await again.until((all) => ofType(all, 'pull')[0]);
-    expect([await again.stop(), ...story(again.actions, 'a')]).toEqual([0, 'pull first_run a.csv']);
+    expect([await again.stop(), ...summary(again.actions, 'a')]).toEqual([0, 'pull first_run a.csv']);
     expect(ledger.join()).toContain(files[0].destination);
     expect(holds(content)).toEqual([true]);
   });
@@ -134,7 +134,7 @@ describe('in the middle of a copy', () => {
     await inbox.put('a.csv', 'newer');
     line.mend();
     await run.until((all) => ofType(all, 'pull')[0]);
-    expect([await run.stop(), ...story(run.actions, 'a')]).toEqual([0, 'pull first_run a.csv']);
+    expect([await run.stop(), ...summary(run.actions, 'a')]).toEqual([0, 'pull first_run a.csv']);
     expect(holds(Buffer.from('newer'))).toEqual([true]);
   });
 });

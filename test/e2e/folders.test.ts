@@ -2,7 +2,7 @@ import { rmSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { landfall, ofType, startRun } from '../support/landfall.js';
 import { hoursAgo } from '../support/project.js';
-import { FOLDER, landed, objectFor, projectWith, pulledFiles, QUICK, story } from './projects.js';
+import { FOLDER, landed, objectFor, projectWith, pulledFiles, QUICK, summary } from './projects.js';
 
 it('makes one pull of a 12-part export that took 40 minutes', async () => {
   const parts = { SourceFilter: String.raw`^part\d+\.csv$` };
@@ -21,13 +21,13 @@ it('makes one pull of a 12-part export that took 40 minutes', async () => {
     if (index % 3 !== 0) await run.until((all) => pulledFiles(all, 'witness').length > index);
   }
   await run.until((all) => ofType(all, 'pull', 'counted')[0]);
-  expect(story(run.actions, 'marked')).toEqual(['no_files']);
+  expect(summary(run.actions, 'marked')).toEqual(['no_files']);
   project.write('in/_SUCCESS', '');
   const pull = await run.until((all) => ofType(all, 'pull', 'marked')[0]);
   expect(await run.stop()).toBe(0);
 
   for (const object of ['counted', 'marked']) {
-    expect(story(run.actions, object)).toEqual(['no_files', `pull first_run ${names.join(' ')}`]);
+    expect(summary(run.actions, object)).toEqual(['no_files', `pull first_run ${names.join(' ')}`]);
   }
   expect(JSON.parse(project.read('lake', pull.manifest)).files).toEqual(pull.files);
 });
@@ -39,7 +39,7 @@ it('pulls a punctual file after a five-hour outage, and repeats no report after 
     const run = startRun(project);
     await run.until((all) => ofType(all, 'pull', object)[0]);
     expect(await run.stop()).toBe(0);
-    return story(run.actions, 'a');
+    return summary(run.actions, 'a');
   };
   expect(await runUntil('b')).toEqual(['no_files']);
   project.write('in/a.csv', 'a', hoursAgo(4.9));
@@ -55,10 +55,10 @@ it('reports a supplier who goes quiet on the tick, more loudly later, and until 
   const run = startRun(project);
   await run.until((all) => ofType(all, 'no_files').length === 2);
   project.write('in/a.csv', 'one');
-  await run.until((all) => story(all, 'a').includes('stale critical'));
+  await run.until((all) => summary(all, 'a').includes('stale critical'));
   project.write('in/a.csv', 'one more');
-  await run.until((all) => story(all, 'a').includes('stale resolved'));
-  expect(story(run.actions, 'a').slice(0, 6)).toEqual([
+  await run.until((all) => summary(all, 'a').includes('stale resolved'));
+  expect(summary(run.actions, 'a').slice(0, 6)).toEqual([
     'no_files',
     'pull first_run a.csv',
     'stale warning',
@@ -66,7 +66,7 @@ it('reports a supplier who goes quiet on the tick, more loudly later, and until 
     'pull changed a.csv',
     'stale resolved',
   ]);
-  expect(story(run.actions, 'never')).toEqual(['no_files', 'silent warning', 'silent critical']);
+  expect(summary(run.actions, 'never')).toEqual(['no_files', 'silent warning', 'silent critical']);
 });
 
 it('reports a bronze that cannot be written, and pulls once it can', async () => {
@@ -77,7 +77,7 @@ it('reports a bronze that cannot be written, and pulls once it can', async () =>
   await run.until((all) => ofType(all, 'report')[0]);
   rmSync(project.path('lake'));
   await run.until((all) => ofType(all, 'report')[1]);
-  expect(story(run.actions, 'a')).toEqual(['pull_failed warning', 'pull first_run a.csv', 'pull_failed resolved']);
+  expect(summary(run.actions, 'a')).toEqual(['pull_failed warning', 'pull first_run a.csv', 'pull_failed resolved']);
   expect(landed(project)).toHaveLength(1);
 });
 
@@ -100,6 +100,6 @@ it('treats fabricfiles, skipbronze and customperfile each in its own way', async
 
   expect(status).toBe(0);
   expect(pulledFiles(actions, 'there')).toMatchObject([{ destination: 'Files/Drop/a.csv' }]);
-  expect([story(actions, 'missing'), story(actions, 'skipped')]).toEqual([['no_files'], []]);
+  expect([summary(actions, 'missing'), summary(actions, 'skipped')]).toEqual([['no_files'], []]);
   expect(landed(project)).toEqual([...dropped, expect.stringMatching(/^Files\/customperfile\/own\/.*_own\.csv$/)]);
 });

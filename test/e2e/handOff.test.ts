@@ -3,7 +3,7 @@ import { expect, it, onTestFinished } from 'vitest';
 import { startFabric } from '../standins/fabric.js';
 import { startIdentity } from '../standins/identity.js';
 import { eventually, landfall, ofType, startLandfall, startRun } from '../support/landfall.js';
-import { FOLDER, landed, objectFor, projectWith, story } from './projects.js';
+import { FOLDER, landed, objectFor, projectWith, summary } from './projects.js';
 
 const POST = { PostBronzeNotebook: { Notebook: 'Load', Workspace: 'Sales', Param001: 'orders' } };
 const PRE = { PreBronzeNotebook: { Notebook: 'Fetch', Workspace: 'Sales' } };
@@ -61,8 +61,8 @@ it('pull does not pull after a failed pre step', async () => {
   const { fabric, project, pull } = await setUp(PRE);
   fabric.plan.push(['Failed']);
   const failed = await pull();
-  expect([failed.status, story(failed.actions, 'a'), landed(project)]).toEqual([1, ['pre_step_failed warning'], []]);
-  expect(story((await pull()).actions, 'a')).toEqual(['pre_step_failed resolved', 'pull first_run 1.csv']);
+  expect([failed.status, summary(failed.actions, 'a'), landed(project)]).toEqual([1, ['pre_step_failed warning'], []]);
+  expect(summary((await pull()).actions, 'a')).toEqual(['pre_step_failed resolved', 'pull first_run 1.csv']);
 });
 
 it('pull does not take the job of a pass that was interrupted long ago for its own pre step', async () => {
@@ -83,7 +83,7 @@ it('pull reports a failed hand-off, and the next repeats only what is owed', asy
   fabric.plan.push(['Failed']);
   project.write('ingestion_scripts/down', '');
   const first = await pull();
-  expect([first.status, story(first.actions, 'a')]).toEqual([1, ['pull first_run 1.csv', 'handoff_failed warning']]);
+  expect([first.status, summary(first.actions, 'a')]).toEqual([1, ['pull first_run 1.csv', 'handoff_failed warning']]);
   expect(first.stdout).toContain('notebook Load failed: Cell 3 raised');
   const second = await pull();
   expect([second.status, second.stderr]).toEqual([
@@ -92,7 +92,7 @@ it('pull reports a failed hand-off, and the next repeats only what is owed', asy
   ]);
   rmSync(project.path('ingestion_scripts/down'));
   const third = await pull();
-  expect([third.status, story(third.actions, 'a')]).toEqual([0, ['handoff_failed resolved']]);
+  expect([third.status, summary(third.actions, 'a')]).toEqual([0, ['handoff_failed resolved']]);
   expect([handed(), notes(), landed(project).length]).toEqual([['1.csv', '1.csv'], '1.csv=one ', 1]);
 });
 
@@ -117,7 +117,7 @@ it('run keeps the order while a hand-off is deduped or fails, and pulls on meanw
   fabric.jobs[1].statuses = ['Failed'];
   await run.until(() => fabric.jobs.length === 5);
   expect(handed()).toEqual(['1.csv', '1.csv', '1.csv', '2.csv', '3.csv']);
-  expect(story(run.actions, 'a').slice(3)).toEqual(['handoff_failed warning', 'handoff_failed resolved']);
+  expect(summary(run.actions, 'a').slice(3)).toEqual(['handoff_failed warning', 'handoff_failed resolved']);
 });
 
 it.each(['stop', 'kill'] as const)('run goes on with the same job after a %s', async (how) => {

@@ -9,7 +9,7 @@ import { startVault } from '../standins/vault.js';
 import { forThisTest, newContainer, type Azurite } from '../support/azure.js';
 import { landfall, ofType, startRun } from '../support/landfall.js';
 import type { Project } from '../support/project.js';
-import { blobsIn, objectFor, projectWith, story } from './projects.js';
+import { blobsIn, objectFor, projectWith, summary } from './projects.js';
 
 let folder: string;
 let tls: Certificate;
@@ -55,7 +55,7 @@ it.each(['an Entra identity', 'a secret from Key Vault'])('reaches source, bronz
   expect(options.resources[0]).toContain(byIdentity ? 'storage.azure.com' : 'vault.azure.net');
 
   await inbox.put('daily/a #1.csv', 'one');
-  expect(story((await landfall(['pull', '--json'], options)).actions, 'a')).toEqual(['skip md5 a #1.csv']);
+  expect(summary((await landfall(['pull', '--json'], options)).actions, 'a')).toEqual(['skip md5 a #1.csv']);
   expect(project.list()).toEqual(['landfall.yaml']);
   expect((await Promise.all((await state.list('below/ledger/')).map(state.read))).join()).not.toMatch(/Eby8|eyJ/);
 });
@@ -75,7 +75,7 @@ it('reads a secret again once it is there, and after its key was refused', async
   await run.until((all) => ofType(all, 'report').length === 4);
   for (const name of ['a', 'b']) {
     const mended = ['source_unreachable warning', `pull first_run ${name}.csv`, 'source_unreachable resolved'];
-    expect(story(run.actions, name)).toEqual(mended);
+    expect(summary(run.actions, name)).toEqual(mended);
   }
   expect(run.stdout + run.stderr).not.toMatch(/vdM02|eyJ/);
 });

@@ -3,7 +3,7 @@ import { afterEach, describe, expect, it, vi } from 'vitest';
 import * as library from '../../src/index.js';
 import { newContainer, useAzurite } from '../support/azure.js';
 import { hoursAgo } from '../support/project.js';
-import { blobsIn, FOLDER, objectFor, projectWith, story } from './projects.js';
+import { blobsIn, FOLDER, objectFor, projectWith, summary } from './projects.js';
 
 const { ageInHours, FabricStaleFileError, fileModifiedAt, precheckSource, pullFiles, reportStaleFiles } = library;
 const azurite = useAzurite();
@@ -29,7 +29,7 @@ it('createProcessor emits actions and reports from start to stop', async () => {
   await processor.start();
   expect(await report).toMatchObject({ kind: 'stale', connection: 'c', object: 'a', files: [{ name: 'a.csv' }] });
   await processor.stop();
-  expect(story(await all, 'a')).toEqual(['pull first_run a.csv', 'stale warning']);
+  expect(summary(await all, 'a')).toEqual(['pull first_run a.csv', 'stale warning']);
   await expect(processor.start()).rejects.toThrow(/does not start again/);
 });
 
@@ -77,8 +77,8 @@ describe('precheckSource', () => {
     vi.setSystemTime(hoursAgo(-30));
     await expect(precheck({})).rejects.toThrow(FabricStaleFileError);
     const onReport = vi.fn();
-    for (const summary of [precheck(), precheck({}, true), precheck({ action: 'continue', onReport })]) {
-      expect(await summary).toMatchObject({ unchanged: true });
+    for (const compared of [precheck(), precheck({}, true), precheck({ action: 'continue', onReport })]) {
+      expect(await compared).toMatchObject({ unchanged: true });
     }
     expect(onReport).toHaveBeenCalledOnce();
     await inbox.put('a.csv', 'two');

@@ -39,7 +39,7 @@ export const withSecrets = ({ cwd }: Project, secrets: Record<string, { connecti
   ),
 });
 
-function summary(action: Action): string {
+function lineOf(action: Action): string {
   if (action.type === 'no_files') return action.type;
   if (action.type === 'load') return `load ${action.mode} ${action.rows}`;
   if (action.type === 'report') return `${action.kind} ${action.state === 'firing' ? action.severity : action.state}`;
@@ -48,8 +48,8 @@ function summary(action: Action): string {
 }
 
 /** One object's actions in short, such as `pull changed a.csv` and `stale resolved`. */
-export const story = (actions: Action[], object: string) =>
-  actions.filter((action) => action.object === object).map(summary);
+export const summary = (actions: Action[], object: string) =>
+  actions.filter((action) => action.object === object).map(lineOf);
 
 export const pulledFiles = (actions: Action[], object?: string) =>
   ofType(actions, 'pull', object).flatMap(({ files }) => files);

@@ -5,7 +5,7 @@ import { startHub } from '../standins/hub.js';
 import { forThisTest, newContainer, useAzurite } from '../support/azure.js';
 import { landfall, startRun } from '../support/landfall.js';
 import { makeProject } from '../support/project.js';
-import { blobsIn, HUB, objectFor, projectWith, story, withSecrets } from './projects.js';
+import { blobsIn, HUB, objectFor, projectWith, summary, withSecrets } from './projects.js';
 
 const azurite = useAzurite();
 const example = { cwd: fileURLToPath(new URL('../../examples/replay', import.meta.url)) };
@@ -23,7 +23,7 @@ it('reads standard input, goes on past a bad line, and writes nothing', async ()
   const project = makeProject(projectText([{ SourceTable: 'a.csv' }], { Bronze: 'lake' }));
   const input = ndjson(event('06:00', 'a.csv'), '{"half', event('07:00', 'a.csv', { size: 2 }));
   const { status, actions, stderr } = await landfall(['replay', '-', '--json'], { ...project, input });
-  expect(story(actions, 'a')).toEqual(['pull first_run a.csv', 'pull changed a.csv']);
+  expect(summary(actions, 'a')).toEqual(['pull first_run a.csv', 'pull changed a.csv']);
   expect(stderr).toMatch(/:2: /);
   expect([status, project.list()]).toEqual([1, ['landfall.yaml']]);
 });
@@ -75,7 +75,7 @@ it('replays the recorded log to the decisions of the live run', async () => {
   });
   const options = withSecrets(project, { storage: azurite, hub });
   const run = startRun(options);
-  const told = (object: string, actions: number) => run.until((all) => story(all, object).length >= actions);
+  const told = (object: string, actions: number) => run.until((all) => summary(all, object).length >= actions);
   await Promise.all(['early', 'claimed', 'hashed', 'unheard'].map((object) => told(object, 1)));
 
   // Events carry no MD5, and these are all of one size: only what the checks recorded tells them apart.
@@ -88,7 +88,7 @@ it('replays the recorded log to the decisions of the live run', async () => {
   await run.stop();
 
   const replayed = await landfall(['replay', '--recorded', '--json', '--until', new Date().toISOString()], options);
-  expect(story(run.actions, 'hashed')).toEqual([
+  expect(summary(run.actions, 'hashed')).toEqual([
     'no_files',
     'pull first_run hashed',
     'skip md5 hashed',
@@ -96,7 +96,7 @@ it('replays the recorded log to the decisions of the live run', async () => {
   ]);
   for (const { SourceTable: object } of objects) {
     const decisions = (actions: typeof run.actions) =>
-      story(actions, object).filter((line) => !line.startsWith('events_missing'));
+      summary(actions, object).filter((line) => !line.startsWith('events_missing'));
     expect(decisions(replayed.actions), object).toEqual(decisions(run.actions));
   }
 });

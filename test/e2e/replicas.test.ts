@@ -4,7 +4,7 @@ import { describe, expect, it } from 'vitest';
 import { startHub } from '../standins/hub.js';
 import { forThisTest, newContainer, startLine, useAzurite } from '../support/azure.js';
 import { landfall, ofType, startRun } from '../support/landfall.js';
-import { blobsIn, FOLDER, HUB, landed, objectFor, projectWith, pulledFiles, story, withSecrets } from './projects.js';
+import { blobsIn, FOLDER, HUB, landed, objectFor, projectWith, pulledFiles, summary, withSecrets } from './projects.js';
 
 const azurite = useAzurite();
 const MEGABYTE = 1024 * 1024;
@@ -45,8 +45,8 @@ it('a replica finishes the run of one that is killed in the middle of a copy', a
   expect(await survivor.run.stop()).toBe(0);
 
   const [{ files, manifest }] = ofType(all(), 'pull');
-  expect(story(all(), 'a')).toEqual(['no_files', 'pull first_run a.csv']);
-  expect(story(all(), 'quiet').sort()).toEqual(['no_files', 'silent warning']);
+  expect(summary(all(), 'a')).toEqual(['no_files', 'pull first_run a.csv']);
+  expect(summary(all(), 'quiet').sort()).toEqual(['no_files', 'silent warning']);
   expect(ledger).toContain(files[0].destination);
   expect(project.list('lake')).toEqual([files[0].destination, manifest]);
   expect(readFileSync(project.path('lake', files[0].destination)).equals(content)).toBe(true);

@@ -5,7 +5,7 @@ import { isAlive, pidsIn, withChild } from '../effects/scripts/running.js';
 import { GRAPH_APP, startGraph } from '../standins/graph.js';
 import { eventually, landfall, ofType, startLandfall, startRun } from '../support/landfall.js';
 import { filesIn, makeProject, tempFolder, type Project } from '../support/project.js';
-import { landed, projectWith, pulledFiles, story } from './projects.js';
+import { landed, projectWith, pulledFiles, summary } from './projects.js';
 
 const EVERY_SECOND = '* * * * * *';
 
@@ -38,7 +38,7 @@ it('pull lands what a script leaves, with a manifest, and hands the offset to th
   const [first, second] = [await pull(project), await pull(project)];
   expect([first.status, second.status]).toEqual([0, 0]);
   const actions = [...first.actions, ...second.actions];
-  expect(story(actions, 'a')).toEqual(['pull first_run task.json', 'pull changed task.json']);
+  expect(summary(actions, 'a')).toEqual(['pull first_run task.json', 'pull changed task.json']);
   expect(actions[1]).toMatchObject({ rowCount: 3, offset: 2 });
   expect(pulledFiles(actions)[0].destination).toMatch(/^Files\/c\/a\/\d{8}\/\d{4}_[0-9a-f]{8}_task\.json$/);
   const given = { params: { pageSize: 5 }, runDate: expect.stringMatching(/^\d{4}-\d\d-\d\d$/), backfill: false };
@@ -59,7 +59,7 @@ it('moves the offset with a run that leaves no file, and never with one that fai
     stderr: expect.stringMatching(/a\.js.*no file/),
   });
   const retyped = await pullWith(COUNTER.replace('offset + 1', '"11"'));
-  expect([retyped.status, story(retyped.actions, 'a')]).toEqual([1, ['pull_failed warning']]);
+  expect([retyped.status, summary(retyped.actions, 'a')]).toEqual([1, ['pull_failed warning']]);
   expect(retyped.stdout).toContain('a.js returned text as its offset, but the stored offset is a number');
 
   // The script succeeds, and its file cannot land.
@@ -68,7 +68,7 @@ it('moves the offset with a run that leaves no file, and never with one that fai
   rmSync(project.path('lake/Files/c/a'));
   const { actions } = await pull(project);
   expect(tasksIn(project, actions)).toMatchObject([{ offset: 10 }]);
-  expect([story(actions, 'a').at(-1), landed(project).length]).toEqual(['pull_failed resolved', 1]);
+  expect([summary(actions, 'a').at(-1), landed(project).length]).toEqual(['pull_failed resolved', 1]);
 });
 
 it('backfills once per date, under that date, apart from the offset', async () => {
@@ -116,7 +116,7 @@ it('fails each broken script alone, by name, and validate finds what parsing can
 
   const { status, actions, stderr } = await pull(project);
   expect(Object.keys(broken).map((name) => ofType(actions, 'report', name)[0]?.message)).toEqual(said);
-  expect([status, story(actions, 'good'), landed(project).length]).toEqual([1, ['pull first_run task.json'], 1]);
+  expect([status, summary(actions, 'good'), landed(project).length]).toEqual([1, ['pull first_run task.json'], 1]);
   expect(stderr).not.toMatch(/\bat .*:\d+:\d+/);
 });
 
@@ -168,7 +168,7 @@ it('run retries a failing script, and reports one that delivers no more', async 
   );
   project.write('strict.yaml', 'Defaults: { BronzeMaxFileAgeHours: 0.001 }');
   const run = startRun(project, ['-c', 'landfall.yaml', '-c', 'strict.yaml']);
-  const told = (line: string) => run.until((all) => story(all, 'a').includes(line));
+  const told = (line: string) => run.until((all) => summary(all, 'a').includes(line));
   await told('pull_failed warning');
   project.write('ingestion_scripts/a.js', COUNTER.replace('writeFileSync(', 'if (!offset) writeFileSync('));
   await told('pull_failed resolved');
@@ -184,7 +184,7 @@ it('run leaves a script alone until its time has come', async () => {
   );
   const run = startRun(project);
   await run.until((all) => ofType(all, 'pull', 'a').length >= 2);
-  expect(story(run.actions, 'later')).toEqual([]);
+  expect(summary(run.actions, 'later')).toEqual([]);
 });
 
 it('runs the SharePoint example, with its secrets from the environment', async () => {
@@ -210,12 +210,12 @@ it('runs the SharePoint example, with its secrets from the environment', async (
 
 it('run leaves the failure of a pull reported until the script has succeeded', async () => {
   const project = withScripts({ a: 'export function run() { throw new Error("down"); }' }, { Schedule: '0 0 29 2 *' });
-  expect(story((await pull(project)).actions, 'a')).toEqual(['pull_failed warning']);
+  expect(summary((await pull(project)).actions, 'a')).toEqual(['pull_failed warning']);
   project.write('ingestion_scripts/a.js', COUNTER);
   const quick = { BronzeMaxFileAgeHours: 0.0001 };
   project.write('quick.json', JSON.stringify({ Defaults: quick }));
   const run = startLandfall(['run', '--json', '-c', 'landfall.yaml', '-c', 'quick.json'], project);
-  await run.until((actions) => story(actions, 'a').includes('silent warning'));
-  expect(story(run.actions, 'a')).toEqual(['silent warning']);
-  expect(story((await pull(project)).actions, 'a')).toContain('pull_failed resolved');
+  await run.until((actions) => summary(actions, 'a').includes('silent warning'));
+  expect(summary(run.actions, 'a')).toEqual(['silent warning']);
+  expect(summary((await pull(project)).actions, 'a')).toContain('pull_failed resolved');
 });

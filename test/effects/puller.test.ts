@@ -38,7 +38,7 @@ async function twoProcesses(cause: CheckCause = 'window') {
 
 it('makes no plan while another process has one open', async () => {
   const { other } = await twoProcesses();
-  other.journal.beginView();
+  other.journal.pinRevision();
   await expect(other.puller.pull(other.journal, PULL)).rejects.toThrow(SupersededError);
 });
 

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { storyLines } from '../../src/cli/explain.js';
+import { explanationLines } from '../../src/cli/explain.js';
 import type { Config } from '../../src/config/load.js';
 import { observationLine } from '../../src/core/events/logLines.js';
 import type { Fact } from '../../src/core/ledger/facts.js';
@@ -7,9 +7,9 @@ import { cursorAfter, cursorFact } from '../../src/core/ledger/notificationLog.j
 import { isoTime, MINUTE_MS } from '../../src/core/util/time.js';
 import { explainSubject } from '../../src/insights/explain/explain.js';
 import { findSubject } from '../../src/insights/explain/findSubject.js';
-import { Narrator } from '../../src/insights/explain/ledgerTimeline.js';
+import { LedgerTimeline } from '../../src/insights/explain/ledgerTimeline.js';
 import { describeAddress } from '../../src/insights/explain/subject.js';
-import type { Moment } from '../../src/insights/explain/timelineEntry.js';
+import type { TimelineEntry } from '../../src/insights/explain/timelineEntry.js';
 import { recentLogFiles } from '../../src/storage/eventLog.js';
 import { file, watch } from '../core/builders.js';
 import { configWith } from '../replay/replaying.js';
@@ -22,21 +22,22 @@ async function told(config: Config, events: object[], nowMs = day(3)) {
   const kept = await stateAfter(config, events, nowMs);
   const moments = (text: string, sinceMs?: number) =>
     explainSubject(config, kept, findSubject(config.objects, text), { sinceMs, nowMs, zone: 'UTC' });
-  const text = async (subject: string) => storyLines(await moments(subject), 'UTC').join('\n');
+  const text = async (subject: string) => explanationLines(await moments(subject), 'UTC').join('\n');
   return { ...kept, moments, text };
 }
 
-const typesOf = (moments: Moment[]) => moments.flatMap(({ type, atMs }) => (atMs === undefined ? [] : type)).join(' ');
+const typesOf = (moments: TimelineEntry[]) =>
+  moments.flatMap(({ type, atMs }) => (atMs === undefined ? [] : type)).join(' ');
 
 describe('a story', () => {
   it('goes from the event to the manifest, with what each decision rested on', async () => {
     const upload = (days: number, size: number, md5: string) =>
       sent(day(days, '06:00'), 'daily/orders.csv', { size, md5 });
     const events = [upload(0, 1200, 'AAAA'), upload(1, 1200, 'AAAA'), upload(2, 1200, 'BBBB'), upload(3, 1201, 'CCCC')];
-    const story = await told(configWith([{ ...ORDERS, BronzeSkipIfSourceUnchanged: true }]), events, day(4));
+    const summary = await told(configWith([{ ...ORDERS, BronzeSkipIfSourceUnchanged: true }]), events, day(4));
     const pull = 'event window decision pull manifest';
-    expect(typesOf(await story.moments('in/daily/orders.csv'))).toBe(`${pull} event window skip ${pull} ${pull}`);
-    const text = await story.text('orders');
+    expect(typesOf(await summary.moments('in/daily/orders.csv'))).toBe(`${pull} event window skip ${pull} ${pull}`);
+    const text = await summary.text('orders');
     expect(text).toContain('06:00:00  event     in/daily/orders.csv was written (1,200 B, PutBlob).');
     expect(text).toContain('It was 5 s old; the age limit is 26 h.');
     expect(text).toContain('the same size and MD5 (AAAA) as the last pull');
@@ -55,40 +56,40 @@ describe('a story', () => {
     ['daily/orders.csv ', 'has a space at its start or end'],
     ['daily/invoice.csv', 'invoice.csv does not match the filter ^orders.csv$'],
   ])('says why %s was not taken', async (name, why) => {
-    const story = await told(configWith([ORDERS]), [sent(day(1), name)]);
-    expect(await story.text(`in/${name}`)).toContain(why);
-    expect(await story.text(`in/${name}`)).toContain('No object took it');
-    expect(await story.text('orders')).toContain(why);
+    const summary = await told(configWith([ORDERS]), [sent(day(1), name)]);
+    expect(await summary.text(`in/${name}`)).toContain(why);
+    expect(await summary.text(`in/${name}`)).toContain('No object took it');
+    expect(await summary.text('orders')).toContain(why);
   });
 
   it('tells a near miss of the report that names it, and not of the real file', async () => {
     const events = [sent(day(0), 'daily/orders.csv'), sent(day(1), 'daily/new/orders.csv')];
-    const story = await told(configWith([ORDERS]), events);
-    expect(typesOf(await story.moments('in/daily/new/orders.csv'))).toBe('event report');
-    expect(typesOf(await story.moments('in/orders.csv'))).toBe('');
+    const summary = await told(configWith([ORDERS]), events);
+    expect(typesOf(await summary.moments('in/daily/new/orders.csv'))).toBe('event report');
+    expect(typesOf(await summary.moments('in/orders.csv'))).toBe('');
   });
 
   it('answers for a file that nobody has heard of', async () => {
     const objects = [ORDERS, { ...ORDERS, SourceTable: 'off.csv', IsActive: false }];
-    const story = await told(configWith(objects), [sent(day(1), 'other/Orders.csv')]);
-    const text = await story.text('in/daily/orders.csv');
+    const summary = await told(configWith(objects), [sent(day(1), 'other/Orders.csv')]);
+    const text = await summary.text('in/daily/orders.csv');
     expect(text).toContain('c/orders takes it.');
     expect(text).toContain('To look now: landfall pull c/orders --dry-run');
     expect(text).toContain('no event for it in this stretch. It does have events for in/other/Orders.csv.');
-    expect(await story.text('in/daily/off.csv')).toContain(
+    expect(await summary.text('in/daily/off.csv')).toContain(
       'would take it, but IsActive or BronzeLoadSkip switches it off',
     );
-    expect(await story.text('off')).not.toContain('To look now');
-    expect(await story.text('out/x.csv')).toContain('No object watches the container out. Watched: in.');
-    expect(await story.text('in/weekly/x.csv')).toContain('No object watches in/weekly. Watched: in/daily.');
+    expect(await summary.text('off')).not.toContain('To look now');
+    expect(await summary.text('out/x.csv')).toContain('No object watches the container out. Watched: in.');
+    expect(await summary.text('in/weekly/x.csv')).toContain('No object watches in/weekly. Watched: in/daily.');
   });
 
   it('follows an upload through its temporary name', async () => {
     const renamed = { type: 'BlobRenamed', sourceName: 'daily/orders.csv.part' };
     const events = [sent(day(1), 'daily/orders.csv.part'), sent(day(1, '00:02'), 'daily/orders.csv', renamed)];
-    const story = await told(configWith([ORDERS]), events, day(2));
-    expect(typesOf(await story.moments('in/daily/orders.csv'))).toBe('event event window decision pull manifest');
-    expect(await story.text('orders')).toContain('c/orders waits for it to become orders.csv');
+    const summary = await told(configWith([ORDERS]), events, day(2));
+    expect(typesOf(await summary.moments('in/daily/orders.csv'))).toBe('event event window decision pull manifest');
+    expect(await summary.text('orders')).toContain('c/orders waits for it to become orders.csv');
   });
 
   it("names the part that holds a set, in another part's story", async () => {
@@ -101,12 +102,12 @@ describe('a story', () => {
 
   it('says what a file waits for that a check has seen', async () => {
     const config = configWith([{ ...ORDERS, SourceFilter: '^p', ExpectedFiles: 3 }]);
-    const story = await told(config, [sent(day(2), 'daily/p1')]);
+    const summary = await told(config, [sent(day(2), 'daily/p1')]);
     const seenMs = day(2) + 5000;
     const files = [{ name: 'p1', size: 5, etag: 'e', modifiedMs: day(2) }];
     const seen = { object: 'c/orders', container: 'in', folder: 'daily', cause: 'window', askedMs: day(2), seenMs };
-    await story.log(seenMs, observationLine({ ...seen, files, gone: [] }, isoTime(seenMs)));
-    const text = await story.text('in/daily/p1');
+    await summary.log(seenMs, observationLine({ ...seen, files, gone: [] }, isoTime(seenMs)));
+    const text = await summary.text('in/daily/p1');
     expect(text).toContain('00:00:05  window    The window of 1 event closed after 5 s of quiet.');
     expect(text).toContain('waits for its set to be complete, which takes 3 new files.');
   });
@@ -116,16 +117,16 @@ describe('a story', () => {
     const config = configWith([ORDERS], {
       Alerts: [sink('ops'), sink('chat'), sink('pager', { MinSeverity: 'critical' })],
     });
-    const story = await told(config, [sent(day(0), 'daily/orders.csv')]);
+    const summary = await told(config, [sent(day(0), 'daily/orders.csv')]);
     const [object, ops] = [config.objects[0]!, config.sinks[0]!];
-    const ledger = story.ledgerOf(object);
+    const ledger = summary.ledgerOf(object);
     await ledger.catchUp();
     const entry = ledger.state.entries;
     const { facts, atMs } = await ledger.entry(entry);
     const fact = facts.find((each) => each.type === 'report')!;
     const cursor = cursorAfter({}, entry, [{ fact, entry, atMs }], 'delivered', atMs + 2000);
-    await story.append(object, { atMs: atMs + 2000, facts: [cursorFact(ops, cursor)] });
-    for (const text of [await story.text('orders'), await story.text('in/daily/orders.csv')]) {
+    await summary.append(object, { atMs: atMs + 2000, facts: [cursorFact(ops, cursor)] });
+    for (const text of [await summary.text('orders'), await summary.text('in/daily/orders.csv')]) {
       expect(text).toContain('02:01:02  told      ops was told that the stale report is firing (warning).');
       expect(text.match(/\w+ is still to be told.*/g)).toEqual(['chat is still to be told: stale firing.']);
     }
@@ -133,10 +134,10 @@ describe('a story', () => {
 
   it('goes on to the load, the hand-off and the archive', async () => {
     const config = configWith([ORDERS]);
-    const story = await told(config, [sent(day(2), 'daily/orders.csv', { etag: 'e' })]);
+    const summary = await told(config, [sent(day(2), 'daily/orders.csv', { etag: 'e' })]);
     const object = config.objects[0]!;
-    const runId = /landfall\/(\w+)\.json/.exec(await story.text('orders'))![1]!;
-    await story.append(object, {
+    const runId = /landfall\/(\w+)\.json/.exec(await summary.text('orders'))![1]!;
+    await summary.append(object, {
       atMs: day(2, '00:01'),
       facts: [
         { type: 'owed', owed: [{ entry: 1, runId, steps: ['load', 'notebook', 'script'] }] },
@@ -146,7 +147,7 @@ describe('a story', () => {
         { type: 'archived', mode: 'snapshot', files: [{ name: 'orders.csv', etag: 'e', to: 'archive/orders.csv' }] },
       ],
     });
-    const text = await story.text('in/daily/orders.csv');
+    const text = await summary.text('in/daily/orders.csv');
     expect(text).toContain('Loaded 12 rows to Tables/orders (append, version 3).');
     expect(text).toContain('Done: the hand-off to the notebook');
     expect(text).toContain('orders.csv to archive/orders.csv');
@@ -161,22 +162,22 @@ describe('a story', () => {
     const settings = { SourceFilter: '^p', MoveFilesToArchive: true, BronzeSkipIfSourceUnchanged: true };
     const events = names.map((name, n) => sent(day(n), `daily/${name}`, { size: 5, etag: `e${n}` }));
     const config = configWith([{ ...ORDERS, ...settings }]);
-    const story = await told(config, events, day(2));
+    const summary = await told(config, events, day(2));
     for (const [n, name] of names.entries()) {
       const seenMs = day(n) + 5000;
       const files = [{ name, size: 5, etag: `e${n}`, modifiedMs: day(n) }];
       const seen = { object: 'c/orders', container: 'in', folder: 'daily', cause: 'window', askedMs: day(n), seenMs };
-      await story.log(seenMs, observationLine({ ...seen, files, gone: [] }, isoTime(seenMs)));
+      await summary.log(seenMs, observationLine({ ...seen, files, gone: [] }, isoTime(seenMs)));
     }
-    expect(await story.text('in/daily/p1')).toContain(`${standing}.`);
+    expect(await summary.text('in/daily/p1')).toContain(`${standing}.`);
     const files = names.map((name, n) => ({ name, etag: `e${n}`, to: `archive/${n}` }));
-    await story.append(config.objects[0]!, { atMs: day(2), facts: [{ type: 'archived', mode: 'snapshot', files }] });
-    expect(await story.text('in/daily/p1')).toContain(`${standing}, and has since left the source.`);
-    expect(await story.text('orders')).not.toContain('not yet pulled');
+    await summary.append(config.objects[0]!, { atMs: day(2), facts: [{ type: 'archived', mode: 'snapshot', files }] });
+    expect(await summary.text('in/daily/p1')).toContain(`${standing}, and has since left the source.`);
+    expect(await summary.text('orders')).not.toContain('not yet pulled');
   });
 
   it('tells of script runs, each before the pull of its files', () => {
-    const narrator = new Narrator(watch().object);
+    const ledgerTimeline = new LedgerTimeline(watch().object);
     const files = [{ ...file('a.json', '06:00'), destination: 'Files/a.json' }];
     const run = (id: string, more: object) => ({ id, startedMs: 0, mode: 'snapshot', manifest: 'm', files, ...more });
     const first = run('r1', { reason: 'first_run', script: { rowCount: 2, offset: { type: 'number', value: 7 } } });
@@ -185,7 +186,7 @@ describe('a story', () => {
       ...[first, backfill].flatMap((each) => ['plan', 'commit'].map((type) => ({ type, run: each }))),
       { type: 'script_ran', script: { rowCount: 0 } },
     ] as Fact[];
-    const moments = narrator.tell({ atMs: 0, cause: 'manual', facts });
+    const moments = ledgerTimeline.entriesOf({ atMs: 0, cause: 'manual', facts });
     expect(typesOf(moments)).toBe('script decision pull script decision pull script');
     expect(moments.filter(({ type }) => type === 'script').map(({ message }) => message)).toEqual([
       'The script ran and gave 2 rows, and the offset 7.',
@@ -197,9 +198,9 @@ describe('a story', () => {
 
   it("tells of pre steps and notebook jobs, and in a file's story of the job that it was handed to", async () => {
     const config = configWith([ORDERS]);
-    const story = await told(config, [sent(day(2), 'daily/orders.csv')]);
-    const runId = /landfall\/(\w+)\.json/.exec(await story.text('orders'))![1]!;
-    await story.append(config.objects[0]!, {
+    const summary = await told(config, [sent(day(2), 'daily/orders.csv')]);
+    const runId = /landfall\/(\w+)\.json/.exec(await summary.text('orders'))![1]!;
+    await summary.append(config.objects[0]!, {
       atMs: day(2, '00:01'),
       facts: [
         { type: 'job', task: 'start', job: { location: 'jobs/1', startedMs: 0 } },
@@ -210,7 +211,7 @@ describe('a story', () => {
         { type: 'owed', owed: [{ entry: 1, runId, steps: ['load'] }] },
       ],
     });
-    const lines = async (subject: string) => (await story.text(subject)).match(/(?<=00:01:00 {2}).*/g);
+    const lines = async (subject: string) => (await summary.text(subject)).match(/(?<=00:01:00 {2}).*/g);
     expect(await lines('orders')).toEqual([
       'script    The notebook job of the pre step began: jobs/1',
       'script    The notebook job of the pre step ended.',
@@ -226,9 +227,10 @@ describe('a story', () => {
     const watched = watch();
     watched.check('01:00', []);
     watched.check('11:00', [file('a.csv', '06:00')]);
-    const narrator = new Narrator(watched.object);
+    const ledgerTimeline = new LedgerTimeline(watched.object);
     expect(
-      watched.entries.flatMap((entry) => narrator.tell(entry)).find(({ type }) => type === 'decision')?.message,
+      watched.entries.flatMap((entry) => ledgerTimeline.entriesOf(entry)).find(({ type }) => type === 'decision')
+        ?.message,
     ).toContain('It was 5 h old; the age limit is 2 h. What counts is the age on arrival, which was 0 s.');
   });
 
@@ -241,7 +243,7 @@ describe('a story', () => {
 
   it('covers a week, or back to the last delivery, unless it is given a start', async () => {
     const events = range(30).map((n) => sent(day(n, '06:00'), 'daily/orders.csv'));
-    const pulls = (moments: Moment[]) => moments.filter(({ type }) => type === 'pull').length;
+    const pulls = (moments: TimelineEntry[]) => moments.filter(({ type }) => type === 'pull').length;
     const busy = await told(configWith([ORDERS]), events, day(30));
     expect(pulls(await busy.moments('orders'))).toBe(7);
     expect(pulls(await busy.moments('orders', day(10)))).toBe(20);

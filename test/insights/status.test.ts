@@ -3,7 +3,7 @@ import type { Fact } from '../../src/core/ledger/facts.js';
 import { applyEntry } from '../../src/core/ledger/fold.js';
 import { emptyState } from '../../src/core/ledger/state.js';
 import { HOUR_MS } from '../../src/core/util/time.js';
-import { statusesOf, statusOf, type Reading } from '../../src/insights/status/status.js';
+import { statusesOf, statusOf, type LedgerReadResult } from '../../src/insights/status/status.js';
 import { remarksOn, statusJson, timelineOf } from '../../src/insights/status/statusViews.js';
 import { at, file, objectWith, watch } from '../core/builders.js';
 import { scheduleWith } from '../core/schedules.js';
@@ -17,8 +17,8 @@ function delivered(settings = {}, files = [file('a.csv', '05:00')]) {
   return { ...watched, record };
 }
 
-function said(reading: Reading, clock: string): string {
-  const status = statusOf(reading, at(clock));
+function said(result: LedgerReadResult, clock: string): string {
+  const status = statusOf(result, at(clock));
   return [status.standing, ...remarksOn(status, at(clock))].join(' | ');
 }
 
@@ -139,11 +139,11 @@ it('says that a run is still to be loaded, unless loading has been switched off'
 
 it('puts the worst first, and then what has been open longest', () => {
   const having = (name: string, ...facts: Fact[]) => {
-    const reading = delivered({ name });
-    reading.record('05:30', ...facts);
-    return reading;
+    const result = delivered({ name });
+    result.record('05:30', ...facts);
+    return result;
   };
-  const readings = [
+  const results = [
     delivered({ name: 'a-off', active: false }),
     having('b-fine'),
     watch({ name: 'c-unchecked' }),
@@ -151,7 +151,7 @@ it('puts the worst first, and then what has been open longest', () => {
     having('e-older', report('held', 'warning', '05:10')),
     having('f-two', report('held', 'warning', '05:10'), report('pull_failed', 'critical', '05:25')),
   ];
-  const names = statusesOf(readings, at('06:00')).map(({ object }) => object.name);
+  const names = statusesOf(results, at('06:00')).map(({ object }) => object.name);
   expect(names).toEqual(['f-two', 'e-older', 'd-recent', 'c-unchecked', 'b-fine', 'a-off']);
 });
 

@@ -4,7 +4,7 @@ import { Router } from '../../src/core/events/router.js';
 import type { Ledger } from '../../src/core/ledger/ledger.js';
 import { listingCheck, type CheckCause } from '../../src/core/model/request.js';
 import type { ObjectSettings } from '../../src/core/model/settings.js';
-import { FairGate } from '../../src/core/util/semaphore.js';
+import { FairSemaphore } from '../../src/core/util/semaphore.js';
 import { pipeline, type Inputs } from '../../src/streams/pipeline.js';
 import { reconcile } from '../../src/streams/reconcile.js';
 import { ticks } from '../../src/streams/ticks.js';
@@ -41,7 +41,7 @@ function run(process: Process, inputs: Inputs, owns: (object: ObjectSettings) =>
     portsOf,
     now: world.now,
     schedulerOf: () => scheduler,
-    gate: new FairGate(8, 4),
+    semaphore: new FairSemaphore(8, 4),
     owns,
     isStopping: () => false,
     onUndecoded: ({ reason }) => world.violations.push(`an event was not decoded: ${reason}`),

@@ -3,8 +3,8 @@ import type { ObjectSettings } from '../../src/core/model/settings.js';
 import { LandfallError } from '../../src/core/util/errors.js';
 import { MINUTE_MS, SECOND_MS } from '../../src/core/util/time.js';
 import { JobEndedError } from '../../src/effects/fabric/jobs.js';
-import { NotebookTurns } from '../../src/effects/fabric/notebookQueue.js';
-import type { ScriptSurroundings } from '../../src/effects/scriptPuller.js';
+import { NotebookQueue } from '../../src/effects/fabric/notebookQueue.js';
+import type { ScriptDeps } from '../../src/effects/scriptPuller.js';
 import type { Notebooks } from '../../src/effects/tasks/notebookJob.js';
 import { MemoryStore } from '../standins/memoryStore.js';
 import type { Process } from './process.js';
@@ -17,7 +17,7 @@ export class Outside {
   ) {}
 
   /** Reads the next page of an API. Each file says which page it holds. */
-  script(): Pick<ScriptSurroundings, 'run' | 'makeOutput'> {
+  script(): Pick<ScriptDeps, 'run' | 'makeOutput'> {
     const { world } = this.process;
     let store: MemoryStore;
     return {
@@ -35,7 +35,7 @@ export class Outside {
   notebooks(): Notebooks {
     const { world } = this.process;
     return {
-      turns: new NotebookTurns(),
+      queue: new NotebookQueue(),
       start: (_, { ManifestPath }) =>
         this.call('starting a notebook', async () => {
           const ending = world.strikes('throttled') ? world.random.pick(['failed', 'deduped']) : 'completed';

@@ -2,17 +2,17 @@ import { randomUUID } from 'node:crypto';
 import type { Ledger } from '../../src/core/ledger/ledger.js';
 import type { Bronze, FileStore, Logger, ObjectPorts } from '../../src/core/model/ports.js';
 import type { ObjectSettings } from '../../src/core/model/settings.js';
-import type { Chores } from '../../src/core/model/tasks.js';
-import { FairGate } from '../../src/core/util/semaphore.js';
+import type { Tasks } from '../../src/core/model/tasks.js';
+import { FairSemaphore } from '../../src/core/util/semaphore.js';
 import { copyBudget, StoreBronze, type Reader } from '../../src/effects/bronze.js';
 import { Leases } from '../../src/effects/leases.js';
 import { LedgerPuller } from '../../src/effects/puller.js';
 import { lastDelivery, ScriptPuller } from '../../src/effects/scriptPuller.js';
 import { StoreSource } from '../../src/effects/source.js';
-import { ArchiveChore } from '../../src/effects/tasks/archive.js';
-import { HandOffChore } from '../../src/effects/tasks/handOff.js';
-import { LoadChore } from '../../src/effects/tasks/load.js';
-import { PreStepChore } from '../../src/effects/tasks/preStep.js';
+import { ArchiveTask } from '../../src/effects/tasks/archive.js';
+import { HandOffTask } from '../../src/effects/tasks/handOff.js';
+import { LoadTask } from '../../src/effects/tasks/load.js';
+import { PreStepTask } from '../../src/effects/tasks/preStep.js';
 import { ledgerFolder } from '../../src/storage/ledgerFormat.js';
 import { StoredLedger } from '../../src/storage/storedLedger.js';
 import { FaultyStore } from './faultyStore.js';
@@ -45,19 +45,19 @@ export function portsIn(process: Process, logger: Logger, sabotage: Sabotage) {
       return new LedgerPuller(sabotage.bronze?.(real, ledger) ?? real, world.random.hex);
     };
 
-    const around = { notebooks: outside.notebooks(), leases, signal, gate: new FairGate(2, 1) };
-    const chores: Chores = {
-      preStep: object.preNotebook && new PreStepChore(object.preNotebook, around),
-      load: object.table && new LoadChore(ledger, async () => outside.loader(), { logger }),
+    const deps = { notebooks: outside.notebooks(), leases, signal, semaphore: new FairSemaphore(2, 1) };
+    const tasks: Tasks = {
+      preStep: object.preNotebook && new PreStepTask(object.preNotebook, deps),
+      load: object.table && new LoadTask(ledger, async () => outside.loader(), { logger }),
       handOff:
         (object.postNotebook ?? object.postScript) &&
-        new HandOffChore(ledger, { ...around, runScript: (_, { manifest }) => outside.postScript(manifest) }),
+        new HandOffTask(ledger, { ...deps, runScript: (_, { manifest }) => outside.postScript(manifest) }),
       archive:
         object.archive &&
-        new ArchiveChore(object, { candidates: () => [object], ledgerOf: () => ledger, sourceOf: () => files, budget }),
+        new ArchiveTask(object, { candidates: () => [object], ledgerOf: () => ledger, sourceOf: () => files, budget }),
     };
-    if (!object.script) return { ledger, source: files, puller: pullerOf(files), chores };
+    if (!object.script) return { ledger, source: files, puller: pullerOf(files), tasks };
     const puller = new ScriptPuller({ ...outside.script(), pullerOf: (read) => pullerOf({ read }), leases, logger });
-    return { ledger, source: lastDelivery(ledger), puller, chores };
+    return { ledger, source: lastDelivery(ledger), puller, tasks };
   };
 }

@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { HOUR_MS, MINUTE_MS } from '../../src/core/util/time.js';
 import { Cluster } from './cluster.js';
-import * as chores from './demands/chores.js';
 import { archivedFilesAreGone, latestVersionsAreDealtWith, skipsLoseNothing } from './demands/deliveries.js';
 import { eachReportIsRaisedOnce, openReportsAreTheTrueOnes, printedIsRecorded } from './demands/reports.js';
 import * as runs from './demands/runs.js';
+import * as tasks from './demands/tasks.js';
 import { chooseFaults } from './faults.js';
 import { historyOf, type History } from './history.js';
 import { chooseObjects } from './objects.js';
@@ -34,10 +34,10 @@ const AT_THE_END: Demand[] = [
   skipsLoseNothing,
   eachReportIsRaisedOnce,
   printedIsRecorded,
-  chores.eachRunIsFollowedInOrder,
-  chores.noChoreStillFails,
-  chores.offsetsMoveWithTheFiles,
-  chores.theScheduleIsKept,
+  tasks.eachRunIsFollowedInOrder,
+  tasks.noTaskStillFails,
+  tasks.offsetsMoveWithTheFiles,
+  tasks.theScheduleIsKept,
   archivedFilesAreGone,
   ...ONCE_RECOVERED,
 ];
@@ -58,7 +58,7 @@ async function play(world: World, sabotage: Sabotage): Promise<void> {
   world.faults = chooseFaults(random);
   runs.watchCommitOrder(world);
   const cluster = new Cluster(world, replicas, sabotage);
-  chores.watchArchiving(world, (folder) =>
+  tasks.watchArchiving(world, (folder) =>
     historyOf(
       world,
       objects.find(({ name }) => name === folder)!,

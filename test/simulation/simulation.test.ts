@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { CHORE_FAILURES } from '../../src/core/model/tasks.js';
+import { TASK_FAILURES } from '../../src/core/model/tasks.js';
 import { FAULTS } from './faults.js';
 import * as sabotage from './sabotage.js';
 import { simulate } from './simulate.js';
@@ -24,7 +24,7 @@ it('keeps the promise through every kind of fault', async () => {
     'pull_failed',
     'source_unreachable',
     'load',
-    ...CHORE_FAILURES,
+    ...TASK_FAILURES,
   ];
   expect([...FAULTS, ...outcomes].filter((name) => !seen.has(name))).toEqual([]);
 });

@@ -5,7 +5,7 @@ import { onTestFinished, vi } from 'vitest';
 import type { Action } from '../../src/core/model/actions.js';
 
 const MAIN = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
-const PATIENCE = { timeout: 40_000, interval: 25 };
+const TIMEOUT = { timeout: 40_000, interval: 25 };
 
 export interface CommandOptions {
   cwd: string;
@@ -15,7 +15,7 @@ export interface CommandOptions {
 }
 
 /** Polls until `look` gives something truthy, and returns it. */
-export const eventually = <T>(look: () => T | Promise<T>) => vi.waitUntil(look, PATIENCE);
+export const eventually = <T>(look: () => T | Promise<T>) => vi.waitUntil(look, TIMEOUT);
 
 /** Starts the built command. It is killed when the running test ends, before that test's folders are removed. */
 export function startLandfall(args: string[], { cwd, env, input = '' }: CommandOptions) {

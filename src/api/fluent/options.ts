@@ -125,6 +125,6 @@ export function requireOption(sections: readonly SectionName[], written: string)
   if (option) return option;
   const names = optionsIn(sections).map(({ name }) => name);
   const [elsewhere] = SECTION_NAMES.filter((section) => findOption([section], written));
-  const mend = elsewhere ? `It is one of ${elsewhere}.` : `The nearest is ${nearest(written, names)}.`;
-  throw new UsageError(`There is no option "${written}" here. ${mend}`);
+  const hint = elsewhere ? `It is one of ${elsewhere}.` : `The nearest is ${nearest(written, names)}.`;
+  throw new UsageError(`There is no option "${written}" here. ${hint}`);
 }

@@ -8,11 +8,11 @@ import type { Observation, ObservedFile } from './observations.js';
 const FILES_PER_LINE = 1000;
 
 /** Per name, the version that the event log has been told of. */
-type Told = Map<string, Pick<ObservedFile, 'etag' | 'bytesMd5'>>;
+type LoggedVersions = Map<string, Pick<ObservedFile, 'etag' | 'bytesMd5'>>;
 
 /** Works out what each check has learned that the event log does not say yet. */
 export class Observer {
-  private readonly told = new Map<ObjectSettings, Told>();
+  private readonly logged = new Map<ObjectSettings, LoggedVersions>();
   /** A check that acted is noted even with no news, so that a replay's clock runs as far as the last action. */
   private readonly acted = new Set<string>();
 
@@ -26,39 +26,39 @@ export class Observer {
 
   /** After observations were lost, each object's next listing is told in full. */
   forget(): void {
-    this.told.clear();
+    this.logged.clear();
   }
 
   private observe({ object, request, decided }: CheckResult): Observation[] {
     const acted = this.acted.delete(object.id);
     if (!decided || object.type === 'script') return [];
-    const { view } = decided;
-    const whole = view.listed && !this.told.has(object);
-    const told: Told = this.told.get(object) ?? new Map<string, ObservedFile>();
-    if (view.listed) this.told.set(object, told);
+    const { input } = decided;
+    const whole = input.listed && !this.logged.has(object);
+    const logged: LoggedVersions = this.logged.get(object) ?? new Map<string, ObservedFile>();
+    if (input.listed) this.logged.set(object, logged);
 
     const found = decided.found.filter((file) => roleOf(object, file.name));
     const hashedOf = ({ name, etag }: FileVersion) =>
-      [view.state.pulled.get(name), view.state.settled.get(name)].find((known) => known?.etag === etag)?.md5;
+      [input.state.pulled.get(name), input.state.settled.get(name)].find((known) => known?.etag === etag)?.md5;
     const files: ObservedFile[] = [];
     for (const file of found) {
       const { name, size, etag, modifiedMs, md5 } = file;
       const hashed = hashedOf(file);
       const bytesMd5 = hashed === md5 ? undefined : hashed;
-      const known = told.get(name);
+      const known = logged.get(name);
       if (known?.etag === etag && known.bytesMd5 === bytesMd5) continue;
-      told.set(name, { etag, bytesMd5 });
+      logged.set(name, { etag, bytesMd5 });
       files.push({ name, size, etag, modifiedMs, md5, bytesMd5 });
     }
     const present = new Set(found.map((file) => file.name));
-    const gone = [...(view.listed ? told : request.marks).keys()].filter(
-      (name) => !present.has(name) && told.delete(name),
+    const gone = [...(input.listed ? logged : request.marks).keys()].filter(
+      (name) => !present.has(name) && logged.delete(name),
     );
     if (!whole && !acted && files.length + gone.length === 0) return [];
 
-    const { cause, openedMs = view.nowMs } = request;
+    const { cause, openedMs = input.nowMs } = request;
     const askedMs = cause === 'start' ? this.startedMs : openedMs;
-    const head = { object: object.id, ...object.address, cause, askedMs, seenMs: view.nowMs };
+    const head = { object: object.id, ...object.address, cause, askedMs, seenMs: input.nowMs };
     return Array.from({ length: Math.ceil(Math.max(files.length, gone.length, 1) / FILES_PER_LINE) }, (_, line) => {
       const part = <T>(all: T[]) => all.slice(line * FILES_PER_LINE, (line + 1) * FILES_PER_LINE);
       return { ...head, whole: (whole && line === 0) || undefined, files: part(files), gone: part(gone) };

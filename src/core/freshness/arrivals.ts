@@ -1,5 +1,5 @@
 import { isSettled } from '../ledger/state.js';
-import type { View } from '../model/checkInput.js';
+import type { CheckInput } from '../model/checkInput.js';
 import { newestOf, type FileVersion } from '../model/files.js';
 import { isComplete } from '../policy/decideSnapshot.js';
 import { isRefusedAsEmpty } from '../policy/holds.js';
@@ -15,22 +15,22 @@ interface Arrival {
 const arrivalAt = (ms: number): Arrival => ({ newestMs: ms, atMs: ms });
 
 /** The parts of a snapshot that were already stale when its newest part came. */
-export function leftOver({ object, files }: View): FileVersion[] {
+export function leftOver({ object, files }: CheckInput): FileVersion[] {
   const newestMs = newestOf(files)?.modifiedMs ?? 0;
   return files.filter((file) => newestMs - file.modifiedMs > object.maxAgeMs);
 }
 
-function isWhole(view: View): boolean {
-  const { object, state, files, waiting } = view;
+function isWhole(input: CheckInput): boolean {
+  const { object, state, files, waiting } = input;
   if (files.every((file) => isSettled(state, file))) return true;
-  if (waiting.size > 0 || !isComplete(view) || files.some((file) => isRefusedAsEmpty(view, file))) return false;
-  return object.onViolation !== 'stop' || leftOver(view).length === 0;
+  if (waiting.size > 0 || !isComplete(input) || files.some((file) => isRefusedAsEmpty(input, file))) return false;
+  return object.onViolation !== 'stop' || leftOver(input).length === 0;
 }
 
-function snapshotArrivals(view: View): Arrival[] {
-  const { object, files, markers } = view;
+function snapshotArrivals(input: CheckInput): Arrival[] {
+  const { object, files, markers } = input;
   const newestMs = newestOf(files)?.modifiedMs;
-  if (newestMs === undefined || !isWhole(view)) return [];
+  if (newestMs === undefined || !isWhole(input)) return [];
   const closing = files.length >= (object.expectedFiles ?? Infinity) ? [] : markers;
   const markedMs = closing.reduce(
     (first, { modifiedMs: ms }) => (ms >= newestMs ? Math.min(first, ms) : first),
@@ -39,15 +39,15 @@ function snapshotArrivals(view: View): Arrival[] {
   return [{ newestMs, atMs: markedMs < Infinity ? markedMs : newestMs }];
 }
 
-const fileArrivals = (view: View, afterMs: number): Arrival[] =>
-  view.files
-    .filter((file) => file.modifiedMs > afterMs && !view.waiting.has(file.name) && !isRefusedAsEmpty(view, file))
+const fileArrivals = (input: CheckInput, afterMs: number): Arrival[] =>
+  input.files
+    .filter((file) => file.modifiedMs > afterMs && !input.waiting.has(file.name) && !isRefusedAsEmpty(input, file))
     .map((file) => arrivalAt(file.modifiedMs));
 
 /** The deliveries whose newest file is newer than `afterMs`, oldest first. */
-export function arrivalsAfter(view: View, afterMs: number): Arrival[] {
-  const { object, state, nowMs } = view;
-  const arrivals = object.mode === 'snapshot' ? snapshotArrivals(view) : fileArrivals(view, afterMs);
+export function arrivalsAfter(input: CheckInput, afterMs: number): Arrival[] {
+  const { object, state, nowMs } = input;
+  const arrivals = object.mode === 'snapshot' ? snapshotArrivals(input) : fileArrivals(input, afterMs);
   // What a process pulled just before it died may have left the folder since.
   const { lastDeliveryMs = -Infinity } = state;
   if (!arrivals.some(({ newestMs }) => newestMs === lastDeliveryMs)) arrivals.push(arrivalAt(lastDeliveryMs));

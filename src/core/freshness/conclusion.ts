@@ -1,14 +1,14 @@
 import type { Fact, Failure, ReportFact, Verdicts } from '../ledger/facts.js';
-import type { View } from '../model/checkInput.js';
+import type { CheckInput } from '../model/checkInput.js';
 import { newestOf } from '../model/files.js';
 import { describeDuration } from '../util/timeText.js';
-import { reckon, type Relief } from './deadlines.js';
+import { evaluateDeadlines, type LateDelivery } from './deadlines.js';
 import { judgedFiles } from './freshness.js';
-import { describeRelief, overdueVerdict } from './overdue.js';
+import { describeLateDelivery, overdueVerdict } from './overdue.js';
 import { checkVerdicts, reportFacts } from './reports.js';
 import { watchEvents } from './unannounced.js';
 
-interface Circumstances {
+interface CheckOutcome {
   /** Null when nothing failed, and undefined when the check cannot tell. */
   pullFailure: Failure | null | undefined;
   /** When the check began to look at the source. */
@@ -19,27 +19,34 @@ interface Circumstances {
 }
 
 /** Says how late the delivery was, on a report that it resolves. */
-function withLateness(view: View, report: ReportFact, verdicts: Verdicts, relief: Relief | undefined): ReportFact {
+function withLateness(
+  input: CheckInput,
+  report: ReportFact,
+  verdicts: Verdicts,
+  lateDelivery: LateDelivery | undefined,
+): ReportFact {
   const { kind, state, dueMs, message } = report;
   if (state !== 'resolved' || dueMs === undefined) return report;
   if (kind === 'overdue') {
-    return relief ? { ...report, lateMs: relief.atMs - dueMs, message: describeRelief(view.object, relief) } : report;
+    return lateDelivery
+      ? { ...report, lateMs: lateDelivery.atMs - dueMs, message: describeLateDelivery(input.object, lateDelivery) }
+      : report;
   }
-  const lateMs = Math.min(newestOf(judgedFiles(view))?.modifiedMs ?? -Infinity, view.nowMs) - dueMs;
-  if (lateMs < 0 || verdicts.stale || verdicts.silent || view.object.schedule) return report;
+  const lateMs = Math.min(newestOf(judgedFiles(input))?.modifiedMs ?? -Infinity, input.nowMs) - dueMs;
+  if (lateMs < 0 || verdicts.stale || verdicts.silent || input.object.schedule) return report;
   return { ...report, lateMs, message: `${message} The delivery came ${describeDuration(lateMs)} late.` };
 }
 
 /** What the ledger keeps at the end of a check: the outcomes of deadlines, and the reports that go with them. */
-export function closingFacts(view: View, circumstances: Circumstances): Fact[] {
-  const { pullFailure, lookedMs, knownDeliveryMs, expectsEvents = false } = circumstances;
-  const reckoning = reckon(view, lookedMs);
-  const events = watchEvents(view, expectsEvents, knownDeliveryMs);
-  const verdicts = checkVerdicts(view, pullFailure);
-  verdicts.overdue = overdueVerdict(view, reckoning);
+export function closingFacts(input: CheckInput, outcome: CheckOutcome): Fact[] {
+  const { pullFailure, lookedMs, knownDeliveryMs, expectsEvents = false } = outcome;
+  const evaluation = evaluateDeadlines(input, lookedMs);
+  const events = watchEvents(input, expectsEvents, knownDeliveryMs);
+  const verdicts = checkVerdicts(input, pullFailure);
+  verdicts.overdue = overdueVerdict(input, evaluation);
   verdicts.events_missing = events.finding;
-  const reports = reportFacts(view.state, verdicts, view.nowMs, view.object);
-  const facts = [...reckoning.facts, ...events.facts];
-  for (const report of reports) facts.push(withLateness(view, report, verdicts, reckoning.relief));
+  const reports = reportFacts(input.state, verdicts, input.nowMs, input.object);
+  const facts = [...evaluation.facts, ...events.facts];
+  for (const report of reports) facts.push(withLateness(input, report, verdicts, evaluation.lateDelivery));
   return facts;
 }

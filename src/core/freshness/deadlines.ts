@@ -1,22 +1,22 @@
 import type { DeadlineOutcome, DeadlineProgress, Deadlines, Entry, Fact } from '../ledger/facts.js';
 import type { ObjectState } from '../ledger/state.js';
-import type { View } from '../model/checkInput.js';
+import type { CheckInput } from '../model/checkInput.js';
 import type { ObjectSettings } from '../model/settings.js';
 import { arrivalsAfter } from './arrivals.js';
 import type { Schedule } from './schedule.js';
 
 /** A delivery that came after missed deadlines. */
-export interface Relief {
+export interface LateDelivery {
   missed: Deadlines;
   atMs: number;
 }
 
-export interface Reckoning {
+export interface DeadlineEvaluation {
   facts: Fact[];
   /** The deadlines that have been missed since the last delivery. */
   missed?: Deadlines;
   /** The first in this check, which is the one that ends an open report. */
-  relief?: Relief;
+  lateDelivery?: LateDelivery;
 }
 
 function firstUnmetMs(schedule: Schedule, { afterMs, covered }: DeadlineProgress): number {
@@ -52,9 +52,9 @@ export function deadlineHistory(entries: Iterable<Entry>): DeadlineOutcome[] {
 const only = (ms: number): Deadlines => ({ firstMs: ms, lastMs: ms, count: 1 });
 
 /** Walks through deadlines and deliveries in the order of their times. */
-class Tally {
+class DeadlineTracker {
   readonly outcomes: DeadlineOutcome[] = [];
-  relief?: Relief;
+  lateDelivery?: LateDelivery;
 
   constructor(
     private readonly object: ObjectSettings,
@@ -88,7 +88,7 @@ class Tally {
     const { missed } = progress;
     const nextMs = schedule.after(atMs - 1);
     const halfwayMs = missed ? (missed.lastMs + nextMs) / 2 : -Infinity;
-    if (missed) this.relief ??= { missed, atMs };
+    if (missed) this.lateDelivery ??= { missed, atMs };
     progress.missed = undefined;
     if (missed && atMs <= halfwayMs) {
       this.outcomes.push({ outcome: 'late', ...only(missed.lastMs), lateMs: atMs - missed.lastMs });
@@ -115,8 +115,8 @@ function beginning(schedule: Schedule, lookedMs: number): DeadlineProgress {
 }
 
 /** Sets a check's deliveries against the deadlines. `lookedMs` is when it began to look, so it has seen all before. */
-export function reckon(view: View, lookedMs: number): Reckoning {
-  const { object, state, listed, nowMs } = view;
+export function evaluateDeadlines(input: CheckInput, lookedMs: number): DeadlineEvaluation {
+  const { object, state, listed, nowMs } = input;
   const { schedule } = object;
   const before = state.deadlines;
   if (!schedule) return { facts: before ? [{ type: 'deadlines', outcomes: [] }] : [] };
@@ -124,15 +124,15 @@ export function reckon(view: View, lookedMs: number): Reckoning {
   if (!listed && (!before || firstUnmetMs(schedule, before) <= nowMs)) return { facts: [], missed: before?.missed };
 
   const progress = before ? { ...before } : beginning(schedule, lookedMs);
-  const tally = new Tally(object, schedule, progress);
-  const arrivals = arrivalsAfter(view, progress.newestMs);
-  for (const { atMs } of arrivals) tally.deliver(Math.ceil(Math.min(atMs, nowMs)));
+  const tracker = new DeadlineTracker(object, schedule, progress);
+  const arrivals = arrivalsAfter(input, progress.newestMs);
+  for (const { atMs } of arrivals) tracker.deliver(Math.ceil(Math.min(atMs, nowMs)));
   // A renamed file keeps its time, which may lie before a deadline at which it was not there.
-  if (arrivals.length > 0 && progress.missed) tally.deliver(Math.max(nowMs, progress.afterMs + 1));
+  if (arrivals.length > 0 && progress.missed) tracker.deliver(Math.max(nowMs, progress.afterMs + 1));
   progress.newestMs = arrivals.at(-1)?.newestMs ?? progress.newestMs;
-  tally.pass(lookedMs, 'missed');
+  tracker.pass(lookedMs, 'missed');
 
-  const { outcomes, relief } = tally;
+  const { outcomes, lateDelivery } = tracker;
   const hasNews = !before || arrivals.length + outcomes.length > 0;
-  return { facts: hasNews ? [{ type: 'deadlines', outcomes, progress }] : [], missed: progress.missed, relief };
+  return { facts: hasNews ? [{ type: 'deadlines', outcomes, progress }] : [], missed: progress.missed, lateDelivery };
 }

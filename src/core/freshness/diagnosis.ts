@@ -1,6 +1,6 @@
 import type { Cause, Fact, ReportFact } from '../ledger/facts.js';
 import { isSettled } from '../ledger/state.js';
-import type { View } from '../model/checkInput.js';
+import type { CheckInput } from '../model/checkInput.js';
 import { newestOf, type FileVersion } from '../model/files.js';
 import { describeSource } from '../model/settings.js';
 import { countUnsettled, isComplete } from '../policy/decideSnapshot.js';
@@ -21,17 +21,17 @@ const areBehind = (names: readonly string[]): string =>
   `${listSome(names, String)} ${names.length === 1 ? 'is' : 'are'} behind`;
 
 /** What a snapshot lacks, where a part of it has come. */
-function describePartial(view: View, report: ReportFact): string | undefined {
-  const { object, state, files } = view;
+function describePartial(input: CheckInput, report: ReportFact): string | undefined {
+  const { object, state, files } = input;
   if (object.mode !== 'snapshot') return undefined;
-  const hasNews = countUnsettled(view) > 0;
-  if (hasNews && !isComplete(view)) {
+  const hasNews = countUnsettled(input) > 0;
+  if (hasNews && !isComplete(input)) {
     const arrived = new Set(namesOf(files.filter((file) => !isSettled(state, file))));
     const behind = [...state.pulled.keys()].filter((name) => !arrived.has(name));
-    return describeIncomplete(view) + (behind.length > 0 ? `; ${areBehind(behind)}` : '');
+    return describeIncomplete(input) + (behind.length > 0 ? `; ${areBehind(behind)}` : '');
   }
   if (report.kind === 'overdue')
-    return hasNews && leftOver(view).length > 0 ? areBehind(namesOf(leftOver(view))) : undefined;
+    return hasNews && leftOver(input).length > 0 ? areBehind(namesOf(leftOver(input))) : undefined;
   // The parts of one delivery turn stale one by one, and that makes none of them late.
   const isKnownWhole = !hasNews && (object.expectedFiles !== undefined || object.marker !== undefined);
   const togetherMs = isKnownWhole ? object.maxAgeMs : Math.min(object.windowMaxMs, object.maxAgeMs / 2);
@@ -41,7 +41,7 @@ function describePartial(view: View, report: ReportFact): string | undefined {
 }
 
 /** Files from before this moment belong to an earlier delivery, and explain nothing. */
-export function recentSinceMs({ object, state, nowMs }: View, report: ReportFact): number {
+export function recentSinceMs({ object, state, nowMs }: CheckInput, report: ReportFact): number {
   const { lastDeliveryMs, watchedSinceMs = nowMs } = state;
   const deliveredMs = lastDeliveryMs === undefined ? 0 : lastDeliveryMs + object.quietMs;
   const periodMs =
@@ -51,8 +51,8 @@ export function recentSinceMs({ object, state, nowMs }: View, report: ReportFact
   return Math.max(deliveredMs, periodMs ?? 0);
 }
 
-function describeUnfinished(view: View, sinceMs: number): string | undefined {
-  const { object, files, temporaries, waiting } = view;
+function describeUnfinished(input: CheckInput, sinceMs: number): string | undefined {
+  const { object, files, temporaries, waiting } = input;
   const modifiedMs = new Map(files.map((file) => [file.name, file.modifiedMs]));
   const isUnrenamed = ({ name, modifiedMs: ms }: FileVersion) =>
     (ms >= sinceMs || waiting.has(finalName(object, name))) &&
@@ -62,7 +62,7 @@ function describeUnfinished(view: View, sinceMs: number): string | undefined {
   const signs = [
     ...unrenamed.map(({ name }) => `${name} has not been renamed`),
     ...files.flatMap((file) => {
-      if (isRefusedAsEmpty(view, file) && (object.mode === 'snapshot' || file.modifiedMs >= sinceMs))
+      if (isRefusedAsEmpty(input, file) && (object.mode === 'snapshot' || file.modifiedMs >= sinceMs))
         return `${file.name} is empty`;
       return waiting.has(file.name) && !renaming.has(file.name) ? `${file.name} is still being written` : [];
     }),
@@ -70,24 +70,24 @@ function describeUnfinished(view: View, sinceMs: number): string | undefined {
   return signs.length > 0 ? listSome(signs, String) : undefined;
 }
 
-function describeNearMisses({ object }: View, recent: readonly FileVersion[]): string | undefined {
+function describeNearMisses({ object }: CheckInput, recent: readonly FileVersion[]): string | undefined {
   const misses = nearMisses(object, recent).sort((a, b) => b.file.modifiedMs - a.file.modifiedMs);
   if (misses.length === 0) return undefined;
   return listSome(misses, ({ file, wrong }) => `${file.name} has the wrong ${wrong.join(' and ')}`);
 }
 
 /** Adds the cause to a report. `nearby` are the files in and under the object's folder that no other object takes. */
-export function diagnosed(view: View, report: ReportFact, nearby: readonly FileVersion[]): ReportFact {
-  const sinceMs = recentSinceMs(view, report);
+export function diagnosed(input: CheckInput, report: ReportFact, nearby: readonly FileVersion[]): ReportFact {
+  const sinceMs = recentSinceMs(input, report);
   const recent = nearby.filter((file) => file.modifiedMs >= sinceMs);
   const signs: [Cause, string | undefined][] = [
-    ['upload_unfinished', describeUnfinished(view, sinceMs)],
-    ['partial_delivery', describePartial(view, report)],
-    ['near_miss', describeNearMisses(view, recent)],
+    ['upload_unfinished', describeUnfinished(input, sinceMs)],
+    ['partial_delivery', describePartial(input, report)],
+    ['near_miss', describeNearMisses(input, recent)],
   ];
   const found = signs.filter(([, sign]) => sign !== undefined);
   const cause = found[0]?.[0] ?? 'nothing_delivered';
-  const why = found.map(([, sign]) => sign).join('; ') || `nothing new has come to ${describeSource(view.object)}`;
-  const advice = report.kind === 'stale' ? releaseAdvice(view) : '';
+  const why = found.map(([, sign]) => sign).join('; ') || `nothing new has come to ${describeSource(input.object)}`;
+  const advice = report.kind === 'stale' ? releaseAdvice(input) : '';
   return { ...report, cause, message: `${report.message} Cause: ${cause} (${why}).${advice}` };
 }

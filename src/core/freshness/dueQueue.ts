@@ -1,16 +1,16 @@
 import TinyQueue from 'tinyqueue';
 import { byObjectName, type ObjectSettings } from '../model/settings.js';
 
-interface Appointment {
+interface DueItem {
   object: ObjectSettings;
   dueMs: number;
 }
 
-const heapOf = (appointments: Appointment[]) => new TinyQueue(appointments, (a, b) => a.dueMs - b.dueMs);
+const heapOf = (items: DueItem[]) => new TinyQueue(items, (a, b) => a.dueMs - b.dueMs);
 
 /** When each object next needs a check. A tick costs what is due, not the number of objects. */
-export class Agenda {
-  private readonly current = new Map<ObjectSettings, Appointment>();
+export class DueQueue {
+  private readonly current = new Map<ObjectSettings, DueItem>();
   private heap = heapOf([]);
 
   dueMs(object: ObjectSettings): number {
@@ -28,9 +28,9 @@ export class Agenda {
       this.current.delete(object);
       return;
     }
-    const appointment = { object, dueMs };
-    this.current.set(object, appointment);
-    this.heap.push(appointment);
+    const item = { object, dueMs };
+    this.current.set(object, item);
+    this.heap.push(item);
     // Replaced appointments stay in the heap until they come up, which with a long limit is far off.
     if (this.heap.length > 2 * this.current.size + 64) this.heap = heapOf([...this.current.values()]);
   }

@@ -1,5 +1,5 @@
 import type { AgedFile, Finding } from '../ledger/facts.js';
-import type { View } from '../model/checkInput.js';
+import type { CheckInput } from '../model/checkInput.js';
 import type { FileVersion } from '../model/files.js';
 import { describeSource, type ObjectSettings, type Severity } from '../model/settings.js';
 import { lastArrived } from '../policy/decideIncremental.js';
@@ -12,10 +12,10 @@ import { unjudgedDeadlineMs } from './deadlines.js';
 import { overdueCriticalMs } from './overdue.js';
 import { eventsMissingMs } from './unannounced.js';
 
-export function judgedFiles(view: View): FileVersion[] {
-  const { object, files, nowMs } = view;
+export function judgedFiles(input: CheckInput): FileVersion[] {
+  const { object, files, nowMs } = input;
   // A time far ahead is a wrong clock, and would hide every silence until it came.
-  return object.mode === 'snapshot' ? files : lastArrived(view, (file) => file.modifiedMs <= nowMs + object.settleMs);
+  return object.mode === 'snapshot' ? files : lastArrived(input, (file) => file.modifiedMs <= nowMs + object.settleMs);
 }
 
 /** How loudly an age is reported, or undefined when it is not. */
@@ -43,7 +43,7 @@ export function staleFinding(object: ObjectSettings, judged: readonly FileVersio
 }
 
 /** An open `stale` report stands in for `held`, also for a hold that comes after it fired. */
-export function releaseAdvice({ object, state, files }: View): string {
+export function releaseAdvice({ object, state, files }: CheckInput): string {
   const command = releaseCommand(object, 'stale');
   if ([...state.held.values()].some((file) => file.reason === 'stale'))
     return ` The load is held; to release it: ${command}`;
@@ -52,20 +52,20 @@ export function releaseAdvice({ object, state, files }: View): string {
   return canBeHeld ? ` A delivery that leaves a stale file behind is held; to release it: ${command}` : '';
 }
 
-export function describeIncomplete(view: View): string {
-  const { expectedFiles, marker } = view.object;
+export function describeIncomplete(input: CheckInput): string {
+  const { expectedFiles, marker } = input.object;
   const lacks = [
-    expectedFiles !== undefined && `${countUnsettled(view)} of ${count(expectedFiles, 'file')} have arrived`,
+    expectedFiles !== undefined && `${countUnsettled(input)} of ${count(expectedFiles, 'file')} have arrived`,
     marker && `no file matching ${marker.source} is as new as the files`,
   ];
   return lacks.filter(Boolean).join(', and ');
 }
 
 /** When the silence began, if there is nothing to judge or the snapshot is still incomplete. */
-function silentSinceMs(view: View): number | undefined {
-  const { object, state, nowMs } = view;
-  const incomplete = object.mode === 'snapshot' && countUnsettled(view) > 0 && !isComplete(view);
-  if (!incomplete && view.files.length > 0) return undefined;
+function silentSinceMs(input: CheckInput): number | undefined {
+  const { object, state, nowMs } = input;
+  const incomplete = object.mode === 'snapshot' && countUnsettled(input) > 0 && !isComplete(input);
+  if (!incomplete && input.files.length > 0) return undefined;
   return state.lastDeliveryMs ?? state.watchedSinceMs ?? nowMs;
 }
 
@@ -74,9 +74,9 @@ function describeAbsence(object: ObjectSettings): string {
   return `No ${object.archive ? 'new ' : ''}file in ${describeSource(object)} matches ${object.filter.source}`;
 }
 
-export function silentFinding(view: View): Finding | null {
-  const { object, state, files, nowMs } = view;
-  const ageMs = nowMs - (silentSinceMs(view) ?? nowMs);
+export function silentFinding(input: CheckInput): Finding | null {
+  const { object, state, files, nowMs } = input;
+  const ageMs = nowMs - (silentSinceMs(input) ?? nowMs);
   const severity = severityAt(object, ageMs);
   if (!severity) return null;
   const since = `${describeDuration(ageMs)} since ${state.lastDeliveryMs === undefined ? 'watching began' : 'the last delivery'}`;
@@ -86,23 +86,23 @@ export function silentFinding(view: View): Finding | null {
 }
 
 /** The next moment at which the passing of time alone could change what a check says. */
-export function nextDueMs(view: View): number {
-  const { object, state, nowMs } = view;
+export function nextDueMs(input: CheckInput): number {
+  const { object, state, nowMs } = input;
   const ahead = (ms = Infinity) => (ms > nowMs ? ms : Infinity);
   // An age counts once it is strictly more than the limit.
   const nextLimitMs = (sinceMs = Infinity) =>
     Math.min(ahead(sinceMs + object.maxAgeMs + 1), ahead(sinceMs + object.criticalAgeMs + 1));
-  const oldestMs = () => judgedFiles(view).reduce((oldest, file) => Math.min(oldest, file.modifiedMs), Infinity);
+  const oldestMs = () => judgedFiles(input).reduce((oldest, file) => Math.min(oldest, file.modifiedMs), Infinity);
   let nextMs = Math.min(
     unjudgedDeadlineMs(object, state),
     object.schedule
       ? ahead(overdueCriticalMs(object, state.deadlines?.missed))
-      : Math.min(nextLimitMs(oldestMs()), nextLimitMs(view.listed ? silentSinceMs(view) : undefined)),
-    ahead(forcedLoadDueMs(view)),
+      : Math.min(nextLimitMs(oldestMs()), nextLimitMs(input.listed ? silentSinceMs(input) : undefined)),
+    ahead(forcedLoadDueMs(input)),
     ahead(eventsMissingMs(object, state)),
     ahead(state.snooze?.untilMs),
     ahead(object.runSchedule?.after(nowMs)),
   );
-  for (const untilMs of view.waiting.values()) nextMs = Math.min(nextMs, ahead(untilMs));
+  for (const untilMs of input.waiting.values()) nextMs = Math.min(nextMs, ahead(untilMs));
   return nextMs;
 }

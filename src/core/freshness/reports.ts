@@ -1,10 +1,10 @@
 import type { Failure, Finding, LandedFile, Loaded, ReportFact, ReportKind, Run, Verdicts } from '../ledger/facts.js';
 import { isSnoozed, type ObjectState } from '../ledger/state.js';
-import type { View } from '../model/checkInput.js';
+import type { CheckInput } from '../model/checkInput.js';
 import type { FileVersion } from '../model/files.js';
 import { isLouder, type ObjectSettings, type Severity, type SeveritySetting } from '../model/settings.js';
 import { releaseCommand } from '../policy/holds.js';
-import { removedChores } from '../policy/tasks.js';
+import { removedTasks } from '../policy/tasks.js';
 import { listSome } from '../util/text.js';
 import { describeDuration } from '../util/timeText.js';
 import { judgedFiles, silentFinding, staleFiles, staleFinding } from './freshness.js';
@@ -72,7 +72,7 @@ const atLeastWarning = ({ severity }: ObjectSettings): Severity => (severity ===
 
 /** A fault of our own turns critical at the same age as a supplier's, or it would hide that one for good. */
 function failureFinding(
-  { object, state, nowMs }: Pick<View, 'object' | 'state' | 'nowMs'>,
+  { object, state, nowMs }: Pick<CheckInput, 'object' | 'state' | 'nowMs'>,
   kind: ReportKind,
   failure: Failure,
 ): Finding {
@@ -83,7 +83,7 @@ function failureFinding(
 
 /** Fires a failure's report or, with no `message`, resolves it. Undefined where the ledger says so already. */
 export function failureFacts(
-  situation: Pick<View, 'object' | 'state' | 'nowMs'>,
+  situation: Pick<CheckInput, 'object' | 'state' | 'nowMs'>,
   kind: ReportKind,
   message: string | undefined,
 ): ReportFact[] | undefined {
@@ -92,25 +92,25 @@ export function failureFacts(
   return facts.length > 0 ? facts : undefined;
 }
 
-function freshnessVerdicts(view: View): Verdicts {
-  const { object, request, nowMs } = view;
+function freshnessVerdicts(input: CheckInput): Verdicts {
+  const { object, request, nowMs } = input;
   if (object.schedule) return { stale: null, silent: null };
-  const judged = judgedFiles(view);
-  if (!view.listed) {
+  const judged = judgedFiles(input);
+  if (!input.listed) {
     // Only a listing may raise these. One fresh file is enough to end them.
     return judged.length > 0 && staleFiles(object, judged, nowMs).length === 0 ? { stale: null, silent: null } : {};
   }
   const stale = staleFinding(object, judged, nowMs);
-  const silent = stale ? null : silentFinding(view);
+  const silent = stale ? null : silentFinding(input);
   if (request.manual?.skipStaleCheck && (stale ?? silent)) return {};
   // An upload that has begun is not yet a delivery.
-  if (view.waiting.size > 0 && !stale && (object.mode === 'snapshot' || judged.length === 0)) {
-    return silent && !view.state.reports.has('stale') ? { silent } : {};
+  if (input.waiting.size > 0 && !stale && (object.mode === 'snapshot' || judged.length === 0)) {
+    return silent && !input.state.reports.has('stale') ? { silent } : {};
   }
   return { stale, silent };
 }
 
-function heldVerdict({ object, state }: View, staleIsOpen: boolean): Verdicts['held'] {
+function heldVerdict({ object, state }: CheckInput, staleIsOpen: boolean): Verdicts['held'] {
   if (state.held.size === 0) return null;
   const held = [...state.held.values()];
   const uncovered = held.filter((file) => file.reason === 'empty' || !staleIsOpen);
@@ -126,19 +126,19 @@ function heldVerdict({ object, state }: View, staleIsOpen: boolean): Verdicts['h
 }
 
 /** The verdicts of a check that could read its source, on the state that it leaves behind. */
-export function checkVerdicts(view: View, pullFailure: Failure | null | undefined): Verdicts {
-  const freshness = freshnessVerdicts(view);
-  const staleIsOpen = freshness.stale === undefined ? view.state.reports.has('stale') : freshness.stale !== null;
+export function checkVerdicts(input: CheckInput, pullFailure: Failure | null | undefined): Verdicts {
+  const freshness = freshnessVerdicts(input);
+  const staleIsOpen = freshness.stale === undefined ? input.state.reports.has('stale') : freshness.stale !== null;
   const verdicts = {
     overdue: undefined,
     source_unreachable: null,
-    pull_failed: pullFailure && failureFinding(view, 'pull_failed', pullFailure),
+    pull_failed: pullFailure && failureFinding(input, 'pull_failed', pullFailure),
     stale: freshness.stale,
     silent: freshness.silent,
-    held: heldVerdict(view, staleIsOpen),
+    held: heldVerdict(input, staleIsOpen),
     events_missing: undefined,
   };
-  return view.state.reports.size > 0 ? Object.assign(verdicts, removedChores(view.object)) : verdicts;
+  return input.state.reports.size > 0 ? Object.assign(verdicts, removedTasks(input.object)) : verdicts;
 }
 
 const findingAt = (severity: SeveritySetting, message: string, files: FileVersion[]): Finding | undefined =>

@@ -57,8 +57,8 @@ export class Schedule {
   private onUtcDay(day: number): number[] {
     const known = this.days.get(day);
     if (known) return known;
-    const around = [day - 1, day, day + 1].flatMap((localDay) => this.onLocalDay(localDay));
-    const deadlines = [...new Set(around.filter((ms) => dayOf(ms) === day))].sort((a, b) => a - b);
+    const nearby = [day - 1, day, day + 1].flatMap((localDay) => this.onLocalDay(localDay));
+    const deadlines = [...new Set(nearby.filter((ms) => dayOf(ms) === day))].sort((a, b) => a - b);
     if (this.kept > MOST_KEPT) {
       this.days.clear();
       this.kept = 0;
@@ -72,9 +72,9 @@ export class Schedule {
     const { crons, timeZone } = this.rules;
     const due = crons.filter((cron) => this.isDue(cron, day));
     if (due.length === 0) return [];
-    const momentsOf = wallClock(timeZone, day);
+    const instantsOf = wallClock(timeZone, day);
     // When the clock is set back, 02:30 comes once, but "every hour" goes on through the extra hour.
-    return due.flatMap((cron) => cron.timesOfDayMs.flatMap((ms) => momentsOf(ms).slice(0, cron.everyHour ? 2 : 1)));
+    return due.flatMap((cron) => cron.timesOfDayMs.flatMap((ms) => instantsOf(ms).slice(0, cron.everyHour ? 2 : 1)));
   }
 
   private isDue(cron: CronDays, day: number): boolean {

@@ -1,6 +1,6 @@
 import type { Fact, Finding } from '../ledger/facts.js';
 import type { ObjectState } from '../ledger/state.js';
-import type { View } from '../model/checkInput.js';
+import type { CheckInput } from '../model/checkInput.js';
 import type { CheckCause } from '../model/request.js';
 import type { ObjectSettings } from '../model/settings.js';
 import { listSome } from '../util/text.js';
@@ -18,7 +18,7 @@ export function eventsMissingMs(object: ObjectSettings, { unannounced }: ObjectS
   return (found?.atMs ?? Infinity) + Math.min(object.reconcileMs, LONGEST_GRACE_MS);
 }
 
-function missingFinding({ object, state, nowMs }: View): Finding | undefined {
+function missingFinding({ object, state, nowMs }: CheckInput): Finding | undefined {
   if (nowMs < eventsMissingMs(object, state)) return undefined;
   const files = state.unannounced?.map(({ file }) => file) ?? [];
   const names = listSome([...new Set(files.map((file) => file.name))], String);
@@ -33,18 +33,18 @@ function missingFinding({ object, state, nowMs }: View): Finding | undefined {
  * this check. The finding is undefined where the check cannot tell.
  */
 export function watchEvents(
-  view: View,
+  input: CheckInput,
   expectsEvents: boolean,
   knownMs = -Infinity,
 ): { facts: Fact[]; finding?: Finding | null } {
-  const { object, state, request } = view;
+  const { object, state, request } = input;
   if (request.manual) return { facts: [] };
-  const heard = request.marks.size > 0 || request.cause === 'window';
-  if (heard || !expectsEvents || object.type !== 'azblob') {
+  const hasEvents = request.marks.size > 0 || request.cause === 'window';
+  if (hasEvents || !expectsEvents || object.type !== 'azblob') {
     return { facts: state.unannounced ? [{ type: 'announced' }] : [], finding: null };
   }
   const { lastDeliveryMs = -Infinity, unannounced = [] } = state;
   const counts = lastDeliveryMs > knownMs && ROUTINE.includes(request.cause) && unannounced.length < FINDS_TO_REPORT;
-  const file = counts ? view.files.find(({ modifiedMs }) => modifiedMs === lastDeliveryMs) : undefined;
-  return { facts: file ? [{ type: 'unannounced', file }] : [], finding: missingFinding(view) };
+  const file = counts ? input.files.find(({ modifiedMs }) => modifiedMs === lastDeliveryMs) : undefined;
+  return { facts: file ? [{ type: 'unannounced', file }] : [], finding: missingFinding(input) };
 }

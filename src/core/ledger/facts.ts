@@ -51,7 +51,7 @@ export interface ScriptRun extends ScriptResult {
 export type CommitStep = 'load' | 'notebook' | 'script';
 
 /** What a commit is still waiting for. */
-export interface Owed {
+export interface PendingSteps {
   /** The commit's entry. */
   entry: number;
   runId: string;
@@ -59,7 +59,7 @@ export interface Owed {
 }
 
 /** What only one process at a time may do for an object: start its script or pre step, or hand its runs off. */
-export type Task = 'start' | 'handoff';
+export type ClaimedTask = 'start' | 'handoff';
 
 /** A notebook job that Fabric has accepted. */
 export interface Job {
@@ -172,11 +172,11 @@ export type Fact =
   | { type: 'script_ran'; script: ScriptRun }
   | { type: 'pre_step_ran' }
   /** The task is taken for as long as the lease of this name is renewed. */
-  | { type: 'claim'; task: Task; lease: string }
+  | { type: 'claim'; task: ClaimedTask; lease: string }
   /** With no `job`, the last one is over. */
-  | { type: 'job'; task: Task; job?: Job }
+  | { type: 'job'; task: ClaimedTask; job?: Job }
   /** Steps for commits that were made without them. */
-  | { type: 'owed'; owed: Owed[] }
+  | { type: 'owed'; owed: PendingSteps[] }
   /** `leftOut` names the files that a load could not read, and that a later file or a person has made up for. */
   | { type: 'step_done'; step: CommitStep; runId: string; leftOut?: string[] }
   | ({ type: 'load'; runId: string } & Loaded)

@@ -4,7 +4,7 @@ import type { ObjectSettings } from '../model/settings.js';
 import { LandfallError } from '../util/errors.js';
 import { DAY_MS } from '../util/time.js';
 import { noteEntry } from './entryIndex.js';
-import type { CommitStep, Entry, Fact, LandedFile, Owed, Run, ScriptRun } from './facts.js';
+import type { CommitStep, Entry, Fact, LandedFile, PendingSteps, Run, ScriptRun } from './facts.js';
 import { noteHistory } from './history.js';
 import type { ObjectState } from './state.js';
 
@@ -135,7 +135,7 @@ function applyFact(state: ObjectState, fact: Fact, atMs: number): void {
       state.jobs[fact.task] = fact.job;
       break;
     case 'owed':
-      state.owed = withOwed(state.owed, fact.owed);
+      state.owed = withPending(state.owed, fact.owed);
       break;
     case 'step_done':
       state.owed = withoutStep(state.owed, fact.runId, fact.step);
@@ -193,7 +193,7 @@ export function applyEntry(state: ObjectState, { facts, atMs, cause }: Entry): v
   }
 }
 
-export function withOwed(owed: readonly Owed[], more: readonly Owed[]): Owed[] {
+export function withPending(owed: readonly PendingSteps[], more: readonly PendingSteps[]): PendingSteps[] {
   const byEntry = new Map(owed.map((each) => [each.entry, each]));
   for (const each of more) {
     byEntry.set(each.entry, { ...each, steps: [...each.steps, ...(byEntry.get(each.entry)?.steps ?? [])] });
@@ -201,7 +201,7 @@ export function withOwed(owed: readonly Owed[], more: readonly Owed[]): Owed[] {
   return [...byEntry.values()].sort((a, b) => a.entry - b.entry);
 }
 
-export const withoutStep = (owed: readonly Owed[], runId: string, done: CommitStep): Owed[] =>
+export const withoutStep = (owed: readonly PendingSteps[], runId: string, done: CommitStep): PendingSteps[] =>
   owed
     .map((each) => (each.runId === runId ? { ...each, steps: each.steps.filter((step) => step !== done) } : each))
     .filter(({ steps }) => steps.length > 0);

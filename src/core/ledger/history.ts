@@ -44,7 +44,7 @@ function dayIn(days: Day[], number: number): Day {
   return day;
 }
 
-export function addMark({ days }: History, mark: Mark, fromMs: number, toMs = fromMs): void {
+export function markHours({ days }: History, mark: Mark, fromMs: number, toMs = fromMs): void {
   const column = MARKS.indexOf(mark) + 1;
   const lastHour = Math.floor(toMs / HOUR_MS);
   let hour = Math.floor(Math.max(fromMs, toMs - HISTORY_DAYS * DAY_MS) / HOUR_MS);
@@ -70,13 +70,13 @@ export function noteHistory(
   pulled: ReadonlyMap<string, FileVersion>,
 ): void {
   if (fact.type === 'commit' && fact.run.reason !== 'backfill') {
-    addMark(history, 'pull', atMs);
+    markHours(history, 'pull', atMs);
     if (!bringsNews(fact.run, pulled)) return;
     for (const { modifiedMs } of fact.run.files)
       history.newContentMs = Math.max(history.newContentMs ?? -Infinity, modifiedMs);
-  } else if (fact.type === 'skip' || fact.type === 'hold') addMark(history, fact.type, atMs);
+  } else if (fact.type === 'skip' || fact.type === 'hold') markHours(history, fact.type, atMs);
   else if (fact.type === 'report' && fact.state === 'resolved')
-    addMark(history, markOfReport(fact.kind), fact.dueMs ?? fact.sinceMs, atMs);
+    markHours(history, markOfReport(fact.kind), fact.dueMs ?? fact.sinceMs, atMs);
 }
 
 /** The spells of the `HISTORY_DAYS` up to `nowMs`, by mark and then by time. */

@@ -10,7 +10,7 @@ import type { ObjectState } from './state.js';
 /** One check's or one chore's use of the ledger. It refuses to record a decision that another process has overtaken. */
 export class Journal {
   private expectedRevision = 0;
-  private riders: Fact[] = [];
+  private deferredFacts: Fact[] = [];
 
   constructor(
     readonly object: ObjectSettings,
@@ -25,22 +25,22 @@ export class Journal {
   }
 
   /** From here on, what the check sees of the source is at least as new as the ledger. */
-  beginView(): void {
+  pinRevision(): void {
     this.expectedRevision = this.state.revision;
   }
 
   /** Lets facts ride along with the next write, which saves a request. */
   later(...facts: Fact[]): void {
-    this.riders.push(...facts);
+    this.deferredFacts.push(...facts);
   }
 
   isWaiting(matches: (fact: Fact) => boolean): boolean {
-    return this.riders.some(matches);
+    return this.deferredFacts.some(matches);
   }
 
   /** Records what follows from the check's view. An open plan is another process's, and its end will outdate that view. */
   record(facts: readonly Fact[]): Promise<void> | undefined {
-    if (facts.length + this.riders.length === 0) return undefined;
+    if (facts.length + this.deferredFacts.length === 0) return undefined;
     const isCurrent = ({ revision, plan }: ObjectState) => revision === this.expectedRevision && !plan;
     return this.recordIf((state) => (isCurrent(state) ? facts : undefined)).then((written) => {
       if (!written) throw new SupersededError(`another process is working on ${this.object.id}`);
@@ -53,11 +53,11 @@ export class Journal {
     const written = await this.ledger.append((state) => {
       const drafted = draft(state);
       if (!drafted) return undefined;
-      facts = this.riders.concat(drafted);
+      facts = this.deferredFacts.concat(drafted);
       return { atMs: this.now(), cause: this.cause, facts };
     });
     if (written) {
-      this.riders = [];
+      this.deferredFacts = [];
       this.expectedRevision += revisionsIn(facts, this.cause);
     }
     return written;

@@ -5,14 +5,14 @@ import type { Cursor, Entry, Fact, ReportFact, ReportKind } from './facts.js';
 import type { ObjectState, OpenReport } from './state.js';
 
 /** One thing that a sink was told. A stored format: add to it, never change it. */
-interface Telling extends Pick<ReportFact, 'kind' | 'state' | 'severity' | 'sinceMs'> {
+interface NotificationRecord extends Pick<ReportFact, 'kind' | 'state' | 'severity' | 'sinceMs'> {
   answer: SinkAnswer;
   toldMs: number;
   repeat?: number;
 }
 
 /** What a sink knows of a report that it has not seen resolved. A stored format too. */
-interface Heard {
+interface LastNotified {
   sinceMs: number;
   /** Missing while the sink has refused all of it. */
   severity?: Severity;
@@ -22,38 +22,38 @@ interface Heard {
   repeat?: number;
 }
 
-export type Knowledge = Partial<Record<ReportKind, Heard>>;
+export type LastNotifiedByKind = Partial<Record<ReportKind, LastNotified>>;
 
 /** The memo of a sink's cursor. `told` is what happened since the cursor before. */
 interface SinkMemo {
-  open: Knowledge;
-  told: Telling[];
+  open: LastNotifiedByKind;
+  told: NotificationRecord[];
 }
 
-export interface Untold {
+export interface PendingNotification {
   fact: ReportFact;
   entry: number;
   atMs: number;
   repeat?: number;
 }
 
-const FOLLOWER = 'sink:';
+const CURSOR_PREFIX = 'sink:';
 
 export function cursorOf({ cursors }: ObjectState, { name, family }: SinkSettings): Cursor | undefined {
-  const own = cursors.get(FOLLOWER + name);
+  const own = cursors.get(CURSOR_PREFIX + name);
   if (own || family === undefined) return own;
-  const former = [...cursors].filter(([follower]) => follower.startsWith(`${FOLLOWER}${family}.`));
+  const former = [...cursors].filter(([follower]) => follower.startsWith(`${CURSOR_PREFIX}${family}.`));
   return former
     .map(([, cursor]) => cursor)
     .reduce<Cursor | undefined>((a, b) => (a && a.entry > b.entry ? a : b), undefined);
 }
 
-export const knowledgeIn = (cursor: Cursor | undefined): Knowledge =>
+export const lastNotifiedIn = (cursor: Cursor | undefined): LastNotifiedByKind =>
   (cursor?.memo as SinkMemo | undefined)?.open ?? {};
 
 export const cursorFact = (sink: SinkSettings, cursor: Cursor): Fact => ({
   type: 'cursor',
-  follower: FOLLOWER + sink.name,
+  follower: CURSOR_PREFIX + sink.name,
   ...cursor,
 });
 
@@ -69,7 +69,10 @@ export function withFirstCursors(
   return { ...entry, facts: [...newcomers.map((sink) => cursorFact(sink, { entry: state.entries })), ...entry.facts] };
 }
 
-export function heardOf(known: Knowledge, { kind, sinceMs }: Pick<OpenReport, 'kind' | 'sinceMs'>): Heard | undefined {
+export function lastNotified(
+  known: LastNotifiedByKind,
+  { kind, sinceMs }: Pick<OpenReport, 'kind' | 'sinceMs'>,
+): LastNotified | undefined {
   return known[kind]?.sinceMs === sinceMs ? known[kind] : undefined;
 }
 
@@ -77,43 +80,53 @@ const passes = (sink: SinkSettings, object: ObjectSettings, severity: Severity) 
   !isLouder(sink.minSeverity, severity) && sink.covers(object);
 
 /** Filters decide whether a sink hears of a report. Once it has, it hears the rest, whatever they say. */
-export function isNews(sink: SinkSettings, object: ObjectSettings, known: Knowledge, { fact, entry }: Untold): boolean {
+export function needsNotification(
+  sink: SinkSettings,
+  object: ObjectSettings,
+  known: LastNotifiedByKind,
+  { fact, entry }: PendingNotification,
+): boolean {
   if (entry <= (known[fact.kind]?.entry ?? 0)) return false;
-  if (heardOf(known, fact)?.severity) return true;
+  if (lastNotified(known, fact)?.severity) return true;
   return fact.state === 'firing' && passes(sink, object, fact.severity);
 }
 
 /** When a report that is open must next be sent: at once to a sink that has not heard of it, and else as a repeat. */
-export function reminderDueMs(sink: SinkSettings, object: ObjectSettings, known: Knowledge, open: OpenReport): number {
-  const heard = heardOf(known, open);
+export function reminderDueMs(
+  sink: SinkSettings,
+  object: ObjectSettings,
+  known: LastNotifiedByKind,
+  open: OpenReport,
+): number {
+  const notified = lastNotified(known, open);
   if (!passes(sink, object, open.severity)) return Infinity;
-  return heard ? heard.toldMs + sink.repeatMs : 0;
+  return notified ? notified.toldMs + sink.repeatMs : 0;
 }
 
 /** After a snooze the next tick fires the report again, and a reminder beside that would be a double. */
 export const mutedUntilMs = ({ snooze }: ObjectState, { tickMs }: ObjectSettings): number =>
   snooze ? snooze.untilMs + 2 * tickMs : 0;
 
-export function learn(
-  known: Knowledge,
-  { fact, entry, repeat }: Untold,
+export function afterNotifying(
+  known: LastNotifiedByKind,
+  { fact, entry, repeat }: PendingNotification,
   answer: SinkAnswer,
   toldMs: number,
-): Knowledge {
-  const severity = answer === 'delivered' ? fact.severity : heardOf(known, fact)?.severity;
-  const heard = fact.state === 'firing' ? { sinceMs: fact.sinceMs, severity, entry, toldMs, repeat } : undefined;
-  return { ...known, [fact.kind]: heard };
+): LastNotifiedByKind {
+  const severity = answer === 'delivered' ? fact.severity : lastNotified(known, fact)?.severity;
+  const notified = fact.state === 'firing' ? { sinceMs: fact.sinceMs, severity, entry, toldMs, repeat } : undefined;
+  return { ...known, [fact.kind]: notified };
 }
 
 export function cursorAfter(
-  before: Knowledge,
+  before: LastNotifiedByKind,
   through: number,
-  sent: readonly Untold[],
+  sent: readonly PendingNotification[],
   answer: SinkAnswer,
   toldMs: number,
 ): Cursor {
   const memo: SinkMemo = {
-    open: sent.reduce((known, untold) => learn(known, untold, answer, toldMs), before),
+    open: sent.reduce((known, pending) => afterNotifying(known, pending, answer, toldMs), before),
     told: sent.map(({ fact: { kind, state, severity, sinceMs }, repeat }) => {
       return { kind, state, severity, sinceMs, answer, toldMs, repeat };
     }),
@@ -122,9 +135,9 @@ export function cursorAfter(
 }
 
 /** Who was told of which report and when, by one entry of an object's ledger. `kind` and `sinceMs` name the report. */
-export const tellingsIn = ({ facts }: Entry): (Telling & { sink: string })[] =>
+export const notificationsIn = ({ facts }: Entry): (NotificationRecord & { sink: string })[] =>
   facts.flatMap((fact) => {
-    if (fact.type !== 'cursor' || !fact.follower.startsWith(FOLLOWER)) return [];
-    const sink = fact.follower.slice(FOLLOWER.length);
-    return ((fact.memo as SinkMemo | undefined)?.told ?? []).map((telling) => ({ sink, ...telling }));
+    if (fact.type !== 'cursor' || !fact.follower.startsWith(CURSOR_PREFIX)) return [];
+    const sink = fact.follower.slice(CURSOR_PREFIX.length);
+    return ((fact.memo as SinkMemo | undefined)?.told ?? []).map((notificationLog) => ({ sink, ...notificationLog }));
   });

@@ -1,20 +1,20 @@
 import type { UploadMark } from '../events/uploads.js';
 import { isSameVersion, type FileVersion } from '../model/files.js';
 import type { Severity } from '../model/settings.js';
-import type { Trail } from './entryIndex.js';
+import type { EntryIndex } from './entryIndex.js';
 import type {
   Cause,
+  ClaimedTask,
   Cursor,
   DeadlineProgress,
   HoldReason,
   Job,
   LandedFile,
   Offset,
-  Owed,
+  PendingSteps,
   ReportKind,
   Run,
   Snooze,
-  Task,
 } from './facts.js';
 import { emptyHistory, type History } from './history.js';
 
@@ -77,9 +77,9 @@ export interface ObjectState {
   unpublished: { run: Run<LandedFile>; committedMs: number }[];
   sweeps: Sweep[];
   /** Oldest first. */
-  owed: Owed[];
-  claims: Partial<Record<Task, string>>;
-  jobs: Partial<Record<Task, Job>>;
+  owed: PendingSteps[];
+  claims: Partial<Record<ClaimedTask, string>>;
+  jobs: Partial<Record<ClaimedTask, Job>>;
   /** When the script or the pre step last ran to its end. */
   startedMs?: number;
   /** Whether the pre step has run since the script last did. */
@@ -87,7 +87,7 @@ export interface ObjectState {
   offset?: Offset;
   hasLoaded?: boolean;
   cursors: Map<string, Cursor>;
-  trail: Trail;
+  trail: EntryIndex;
   history: History;
 }
 

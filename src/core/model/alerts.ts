@@ -43,7 +43,7 @@ export class SinkError extends LandfallError {
 export type SinkAnswer = 'delivered' | 'refused';
 
 /** What one object has for one sink. */
-export interface Parcel {
+export interface Batch {
   object: ObjectSettings;
   notices: Notice[];
   settle(answer: SinkAnswer, atMs: number): Promise<void>;
@@ -56,7 +56,7 @@ export interface Backlog {
   /** When there is next something to do. It reads no store. */
   dueMs(object: ObjectSettings): number;
   /** The oldest notices, which stay in the backlog until the parcel is settled. */
-  open(object: ObjectSettings, most: number): Promise<Parcel>;
+  open(object: ObjectSettings, most: number): Promise<Batch>;
 }
 
 const LONGEST_BACK_OFF_MS = MINUTE_MS;

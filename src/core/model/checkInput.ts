@@ -4,7 +4,7 @@ import type { CheckRequest } from './request.js';
 import type { ObjectSettings } from './settings.js';
 
 /** All that a check knows when it decides. */
-export interface View extends Selection {
+export interface CheckInput extends Selection {
   object: ObjectSettings;
   state: ObjectState;
   request: CheckRequest;

@@ -5,7 +5,7 @@ import type { Ledger } from '../ledger/ledger.js';
 import type { Pull } from './decision.js';
 import type { FileVersion } from './files.js';
 import type { ManualOptions } from './request.js';
-import type { Chores } from './tasks.js';
+import type { Tasks } from './tasks.js';
 
 export interface StoredFile extends FileVersion {
   size: number;
@@ -99,7 +99,7 @@ export interface ObjectPorts {
   ledger: Ledger;
   source: Source;
   puller: Puller;
-  chores?: Chores;
+  tasks?: Tasks;
 }
 
 export interface EventRecorder {

@@ -56,7 +56,7 @@ export function addMark(request: CheckRequest, mark: UploadMark): void {
 }
 
 /** Folds `later` into `request`, in place: copying would make a long window quadratic. */
-export function absorb(request: CheckRequest, later: CheckRequest): CheckRequest {
+export function mergeRequests(request: CheckRequest, later: CheckRequest): CheckRequest {
   for (const mark of later.marks.values()) addMark(request, mark);
   request.listing ||= later.listing;
   request.manual ??= later.manual;

@@ -1,4 +1,4 @@
-import type { View } from './checkInput.js';
+import type { CheckInput } from './checkInput.js';
 import type { Decision } from './decision.js';
 import type { FileVersion } from './files.js';
 import type { CheckRequest } from './request.js';
@@ -22,7 +22,7 @@ export interface CheckResult {
   /** The number of checks in a row that failed, this one included. */
   failures: number;
   /** Set when the check got as far as deciding. `found` is what the source gave, before any filter or hash. */
-  decided?: { view: View; decision: Decision; found: readonly FileVersion[] };
+  decided?: { input: CheckInput; decision: Decision; found: readonly FileVersion[] };
 }
 
 /** The third run in a row that is abandoned for a changing file counts as a failure. */

@@ -1,10 +1,10 @@
 import type { Journal } from '../ledger/journal.js';
 
 /** Each chore has a report of its own, which no check raises or rests on. */
-export const CHORE_FAILURES = ['pre_step_failed', 'load_failed', 'handoff_failed', 'archive_failed'] as const;
-export type ChoreFailure = (typeof CHORE_FAILURES)[number];
+export const TASK_FAILURES = ['pre_step_failed', 'load_failed', 'handoff_failed', 'archive_failed'] as const;
+export type TaskFailure = (typeof TASK_FAILURES)[number];
 
-export type ChoreProgress =
+export type TaskProgress =
   /** One piece is done, and there may be more. */
   | 'advanced'
   /** Nothing is left. */
@@ -17,15 +17,15 @@ export type ChoreProgress =
   | 'deduped';
 
 /** Work beside an object's checks, which never holds them up. What is left to do is in the ledger. */
-export interface Chore {
-  readonly failure: ChoreFailure;
+export interface Task {
+  readonly failure: TaskFailure;
   /** Does the next piece of work, or throws why it cannot. */
-  attempt(journal: Journal): Promise<ChoreProgress>;
+  attempt(journal: Journal): Promise<TaskProgress>;
 }
 
-export interface Chores {
-  preStep?: Chore;
-  load?: Chore;
-  handOff?: Chore;
-  archive?: Chore;
+export interface Tasks {
+  preStep?: Task;
+  load?: Task;
+  handOff?: Task;
+  archive?: Task;
 }

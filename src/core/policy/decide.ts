@@ -1,7 +1,7 @@
 import { marksToRecord } from '../events/uploads.js';
 import type { Fact } from '../ledger/facts.js';
 import { isSettled } from '../ledger/state.js';
-import type { View } from '../model/checkInput.js';
+import type { CheckInput } from '../model/checkInput.js';
 import type { Decision } from '../model/decision.js';
 import type { FileVersion } from '../model/files.js';
 import { LAKEHOUSE, LOCAL_DISK } from '../model/settings.js';
@@ -10,20 +10,20 @@ import { decideIncremental } from './decideIncremental.js';
 import { decideSnapshot, isComplete } from './decideSnapshot.js';
 import { endedHolds } from './holds.js';
 
-export function decide(view: View): Decision {
-  const { object, files, listed } = view;
+export function decide(input: CheckInput): Decision {
+  const { object, files, listed } = input;
   // A script's files land when it runs.
   if (object.type === 'script') return { situation: 'nothing_new' };
   if (files.length === 0) return { situation: listed && !object.archive ? 'no_files' : 'nothing_new' };
-  return object.mode === 'snapshot' ? decideSnapshot(view) : decideIncremental(view);
+  return object.mode === 'snapshot' ? decideSnapshot(input) : decideIncremental(input);
 }
 
 /** With `UnchangedCheck: content`, the files whose bytes must be read before they can be called unchanged. */
-export function filesToHash(view: View): FileVersion[] {
-  const { object, state, files, waiting } = view;
+export function filesToHash(input: CheckInput): FileVersion[] {
+  const { object, state, files, waiting } = input;
   if (object.unchangedCheck !== 'content') return [];
   if (object.mode === 'snapshot') {
-    const couldSkip = object.skipUnchanged && waiting.size === 0 && isComplete(view);
+    const couldSkip = object.skipUnchanged && waiting.size === 0 && isComplete(input);
     if (!couldSkip || !compareSets(state.pulled, files).unchanged) return [];
   }
   return files.filter(
@@ -36,19 +36,19 @@ export function filesToHash(view: View): FileVersion[] {
 }
 
 /** Adds the MD5s that this check computed, or that an earlier one did for the same version. */
-export function withHashes(view: View, hashed: ReadonlyMap<string, string | undefined>): View {
-  const { state } = view;
+export function withHashes(input: CheckInput, hashed: ReadonlyMap<string, string | undefined>): CheckInput {
+  const { state } = input;
   const md5Of = (file: FileVersion) =>
     file.md5 ?? hashed.get(file.name) ?? (isSettled(state, file) ? state.settled.get(file.name)?.md5 : undefined);
-  return { ...view, files: view.files.map((file) => ({ ...file, md5: md5Of(file) })) };
+  return { ...input, files: input.files.map((file) => ({ ...file, md5: md5Of(file) })) };
 }
 
-function noFilesFact({ object: { filter, address } }: View): Fact {
+function noFilesFact({ object: { filter, address } }: CheckInput): Fact {
   const container = [LOCAL_DISK, LAKEHOUSE].includes(address.container) ? null : address.container;
   return { type: 'no_files', filter: filter.source, container, folder: address.folder };
 }
 
-function vanishedNames({ state, present: files, listed }: View): string[] {
+function vanishedNames({ state, present: files, listed }: CheckInput): string[] {
   const stillKnown = listed ? files.filter((file) => state.settled.has(file.name)).length : state.settled.size;
   if (stillKnown === state.settled.size) return [];
   const present = new Set(files.map((file) => file.name));
@@ -56,8 +56,8 @@ function vanishedNames({ state, present: files, listed }: View): string[] {
 }
 
 /** What the ledger keeps of a check, apart from its pull and its reports. */
-export function factsOf(view: View, decision: Decision): Fact[] {
-  const { object, state, request, files, nowMs } = view;
+export function factsOf(input: CheckInput, decision: Decision): Fact[] {
+  const { object, state, request, files, nowMs } = input;
   const { mode } = object;
   const facts: Fact[] = [];
   if (!state.inspected) facts.push({ type: 'inspected' });
@@ -66,12 +66,12 @@ export function factsOf(view: View, decision: Decision): Fact[] {
   const marks = marksToRecord(request.marks, state.uploads).filter((mark) => mark.timeMs >= expiredMs);
   if (marks.length > 0) facts.push({ type: 'uploads', marks, expiredMs });
 
-  const vanished = vanishedNames(view);
+  const vanished = vanishedNames(input);
   if (vanished.length > 0) facts.push({ type: 'forget', names: vanished, mode });
-  const released = endedHolds(view);
+  const released = endedHolds(input);
   if (released.length > 0) facts.push({ type: 'release', names: released });
 
-  if (decision.situation === 'no_files' && !state.noFilesSaid) facts.push(noFilesFact(view));
+  if (decision.situation === 'no_files' && !state.noFilesSaid) facts.push(noFilesFact(input));
   if (files.length > 0 && state.noFilesSaid) facts.push({ type: 'files_found' });
   if (decision.skip) facts.push({ type: 'skip', ...decision.skip, mode });
   for (const hold of decision.holds ?? []) facts.push({ type: 'hold', ...hold, mode });

@@ -1,57 +1,57 @@
 import type { Hold, PullReason } from '../ledger/facts.js';
 import { isSettled } from '../ledger/state.js';
-import type { View } from '../model/checkInput.js';
+import type { CheckInput } from '../model/checkInput.js';
 import type { Decision } from '../model/decision.js';
 import { newestOf } from '../model/files.js';
 import { compareSets } from './content.js';
 import { holdOn, isRefusedAsEmpty, staleHold } from './holds.js';
 
 /** The first moment at which an unchanged snapshot is loaded anyway. */
-export function forcedLoadDueMs({ object, state }: View): number {
+export function forcedLoadDueMs({ object, state }: CheckInput): number {
   if (object.mode !== 'snapshot' || !object.skipUnchanged || state.held.size > 0) return Infinity;
   return (state.lastPullMs ?? Infinity) + (object.maxUnchangedMs ?? Infinity) + 1;
 }
 
-export const countUnsettled = ({ state, files }: View): number =>
+export const countUnsettled = ({ state, files }: CheckInput): number =>
   files.filter((file) => !isSettled(state, file)).length;
 
-export function isComplete(view: View): boolean {
-  const { object, state, files, markers } = view;
+export function isComplete(input: CheckInput): boolean {
+  const { object, state, files, markers } = input;
   if (object.expectedFiles === undefined && !object.marker) return true;
   // With nothing new, the question is about loading the last delivery again.
-  const unsettled = countUnsettled(view);
+  const unsettled = countUnsettled(input);
   if (unsettled === 0 && files.length === state.pulled.size) return true;
   if ((unsettled || files.length) >= (object.expectedFiles ?? Infinity)) return true;
   return (newestOf(markers)?.modifiedMs ?? -Infinity) >= (newestOf(files)?.modifiedMs ?? Infinity);
 }
 
-function holdFor(view: View): Hold | undefined {
-  const { files } = view;
-  const hasEmpty = files.some((file) => isRefusedAsEmpty(view, file));
-  return staleHold(view, files, files) ?? (hasEmpty ? { reason: 'empty', files, ageMs: 0 } : undefined);
+function holdFor(input: CheckInput): Hold | undefined {
+  const { files } = input;
+  const hasEmpty = files.some((file) => isRefusedAsEmpty(input, file));
+  return staleHold(input, files, files) ?? (hasEmpty ? { reason: 'empty', files, ageMs: 0 } : undefined);
 }
 
-function pullReason({ object, state }: View, unchanged: boolean): PullReason {
+function pullReason({ object, state }: CheckInput, unchanged: boolean): PullReason {
   if (state.lastPullMs === undefined) return 'first_run';
   if (!unchanged) return 'changed';
   return object.skipUnchanged ? 'unchanged_expired' : 'redelivered';
 }
 
-export function decideSnapshot(view: View): Decision {
-  const { object, state, request, files, nowMs } = view;
+export function decideSnapshot(input: CheckInput): Decision {
+  const { object, state, request, files, nowMs } = input;
   if (request.manual?.force) return { situation: 'decided', pull: { reason: 'forced', files } };
 
-  const forcedLoadDue = nowMs >= forcedLoadDueMs(view);
-  const hasNews = files.some((file) => !isSettled(state, file) && !holdOn(view, file));
+  const forcedLoadDue = nowMs >= forcedLoadDueMs(input);
+  const hasNews = files.some((file) => !isSettled(state, file) && !holdOn(input, file));
   if (!hasNews && !forcedLoadDue && !request.manual) return { situation: 'nothing_new' };
-  if (view.waiting.size > 0) return { situation: 'in_flight' };
-  if (!isComplete(view)) return { situation: 'incomplete' };
+  if (input.waiting.size > 0) return { situation: 'in_flight' };
+  if (!isComplete(input)) return { situation: 'incomplete' };
 
   const { unchanged, basis } = compareSets(state.pulled, files);
   if (object.skipUnchanged && !forcedLoadDue && basis) return { situation: 'decided', skip: { basis, files } };
 
-  const hold = holdFor(view);
-  if (!hold) return { situation: 'decided', pull: { reason: pullReason(view, unchanged), files } };
-  const alreadyHeld = state.held.size === files.length && files.every((file) => holdOn(view, file));
+  const hold = holdFor(input);
+  if (!hold) return { situation: 'decided', pull: { reason: pullReason(input, unchanged), files } };
+  const alreadyHeld = state.held.size === files.length && files.every((file) => holdOn(input, file));
   return { situation: 'decided', holds: alreadyHeld ? [] : [hold] };
 }

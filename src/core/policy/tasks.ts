@@ -1,7 +1,7 @@
-import type { CommitStep, Owed } from '../ledger/facts.js';
+import type { CommitStep, PendingSteps } from '../ledger/facts.js';
 import type { ObjectState } from '../ledger/state.js';
 import type { ObjectSettings } from '../model/settings.js';
-import type { Chore } from '../model/tasks.js';
+import type { Task } from '../model/tasks.js';
 import { retryDelayMs } from '../util/backoff.js';
 import { HOUR_MS, SECOND_MS } from '../util/time.js';
 
@@ -15,7 +15,7 @@ export function stepsOf({ table, postNotebook, postScript }: ObjectSettings): Co
 }
 
 /** The oldest commit that still owes one of these steps. */
-export const nextOwed = ({ owed }: ObjectState, steps: readonly CommitStep[]): Owed | undefined =>
+export const nextPending = ({ owed }: ObjectState, steps: readonly CommitStep[]): PendingSteps | undefined =>
   owed.find((each) => each.steps.some((step) => steps.includes(step)));
 
 /** When the script or the pre step is to start. After an outage that lies in the past, and it starts once. */
@@ -32,9 +32,9 @@ export const leavesScriptUntried = (object: ObjectSettings, state: ObjectState, 
   object.script !== undefined && !isScriptDue(object, state, nowMs) && !state.plan && state.unpublished.length === 0;
 
 /** The oldest run to hand off. It waits for its manifest, and for its load, which a notebook may want to read. */
-export function nextHandOff(object: ObjectSettings, state: ObjectState): Owed | 'clear' | 'waiting' {
+export function nextHandOff(object: ObjectSettings, state: ObjectState): PendingSteps | 'clear' | 'waiting' {
   const handOffs = stepsOf(object).filter((step) => step !== 'load');
-  const owed = nextOwed(state, handOffs);
+  const owed = nextPending(state, handOffs);
   if (!owed) return 'clear';
   const isLoading = object.table !== undefined && owed.steps.includes('load');
   return isLoading || state.unpublished.some(({ run }) => run.id === owed.runId) ? 'waiting' : owed;
@@ -46,11 +46,11 @@ export const DEDUPED_TO_REPORT = 10;
 export const TAKEN_DELAY_MS = 15 * SECOND_MS;
 
 /** Each try of a notebook starts Spark, so those back off further. */
-export const choreDelayMs = ({ failure }: Chore, setbacks: number): number =>
-  retryDelayMs(setbacks, failure === 'handoff_failed' || failure === 'pre_step_failed' ? HOUR_MS : undefined);
+export const taskDelayMs = ({ failure }: Task, failures: number): number =>
+  retryDelayMs(failures, failure === 'handoff_failed' || failure === 'pre_step_failed' ? HOUR_MS : undefined);
 
 /** A chore that has left the configuration can no longer end its own reports. */
-export const removedChores = ({ preNotebook, table, postNotebook, postScript, sharesArchive }: ObjectSettings) => ({
+export const removedTasks = ({ preNotebook, table, postNotebook, postScript, sharesArchive }: ObjectSettings) => ({
   ...(!preNotebook && { pre_step_failed: null }),
   ...(!table && { load_failed: null, row_mismatch: null, date_conversion: null }),
   ...(!postNotebook && !postScript && { handoff_failed: null }),

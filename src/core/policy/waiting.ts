@@ -1,13 +1,13 @@
 import { inFlight } from '../events/uploads.js';
 import { isSettled } from '../ledger/state.js';
-import type { View } from '../model/checkInput.js';
+import type { CheckInput } from '../model/checkInput.js';
 import type { FileVersion, Selection } from '../model/files.js';
 import { windowClosesMs } from '../model/request.js';
 
-export function viewOf(
-  { object, state, request, nowMs, listed }: Omit<View, keyof Selection | 'waiting' | 'present'>,
+export function checkInputOf(
+  { object, state, request, nowMs, listed }: Omit<CheckInput, keyof Selection | 'waiting' | 'present'>,
   selection: Selection,
-): View {
+): CheckInput {
   const { files: present, markers, temporaries } = selection;
   // A file that is only waiting to be moved belongs to no delivery, however soon it goes.
   const files = object.archive ? present.filter((file) => !isSettled(state, file)) : present;
@@ -20,7 +20,7 @@ export function viewOf(
 }
 
 /** The time of a change so recent that the check should wait as if it had seen the event. */
-export function recentChangeMs({ object, state, request, nowMs, files, markers }: View): number | undefined {
+export function recentChangeMs({ object, state, request, nowMs, files, markers }: CheckInput): number | undefined {
   if (request.manual) return undefined;
   // A time further ahead than the quiet period is a wrong clock, not a change to wait for.
   const isRecent = (file: FileVersion) => Math.abs(nowMs - file.modifiedMs) < object.quietMs;

@@ -1,5 +1,5 @@
 /** Admits work when there is room for it. */
-export interface Gate {
+export interface Semaphore {
   /** Calls `start` once admitted. The function returned gives up the place, in the queue or inside. */
   enter(key: string, weight: number, start: () => void): () => void;
 }
@@ -10,19 +10,19 @@ interface Ticket {
   admitted: boolean;
 }
 
-interface Lane {
+interface KeyQueue {
   used: number;
-  queue: Set<Ticket>;
+  tickets: Set<Ticket>;
 }
 
 /**
  * Shares a capacity between keys, in turn. One key gets at most `share`, and half of the capacity is kept for keys
  * that have nothing running, so that a few stuck keys cannot shut out the rest.
  */
-export class FairGate implements Gate {
-  private readonly lanes = new Map<string, Lane>();
+export class FairSemaphore implements Semaphore {
+  private readonly queues = new Map<string, KeyQueue>();
   /** Lanes with work queued, in the order of their turns. */
-  private readonly turns = new Set<Lane>();
+  private readonly waiting = new Set<KeyQueue>();
   private used = 0;
   private admitting = false;
 
@@ -32,17 +32,17 @@ export class FairGate implements Gate {
   ) {}
 
   enter(key: string, weight: number, start: () => void): () => void {
-    const lane = this.lanes.get(key) ?? { used: 0, queue: new Set() };
+    const queue = this.queues.get(key) ?? { used: 0, tickets: new Set() };
     const ticket = { weight: Math.min(weight, this.share), start, admitted: false };
-    this.lanes.set(key, lane);
-    lane.queue.add(ticket);
-    this.turns.add(lane);
+    this.queues.set(key, queue);
+    queue.tickets.add(ticket);
+    this.waiting.add(queue);
     this.admit();
     return () => {
-      lane.queue.delete(ticket);
+      queue.tickets.delete(ticket);
       if (ticket.admitted) {
         ticket.admitted = false;
-        lane.used -= ticket.weight;
+        queue.used -= ticket.weight;
         this.used -= ticket.weight;
       }
       this.admit();
@@ -61,21 +61,24 @@ export class FairGate implements Gate {
   }
 
   private admitNext(): boolean {
-    for (const lane of this.turns) {
-      const [ticket] = lane.queue;
+    for (const queue of this.waiting) {
+      const [ticket] = queue.tickets;
       if (!ticket) {
-        this.turns.delete(lane);
+        this.waiting.delete(queue);
         continue;
       }
       // Lighter work must not slip past, or heavy work would never find room.
-      if (lane.used === 0 && this.used + ticket.weight > this.capacity) return false;
-      if (lane.used > 0 && (lane.used + ticket.weight > this.share || this.used + ticket.weight > this.capacity / 2)) {
+      if (queue.used === 0 && this.used + ticket.weight > this.capacity) return false;
+      if (
+        queue.used > 0 &&
+        (queue.used + ticket.weight > this.share || this.used + ticket.weight > this.capacity / 2)
+      ) {
         continue;
       }
-      lane.queue.delete(ticket);
-      this.turns.delete(lane);
-      this.turns.add(lane);
-      lane.used += ticket.weight;
+      queue.tickets.delete(ticket);
+      this.waiting.delete(queue);
+      this.waiting.add(queue);
+      queue.used += ticket.weight;
       this.used += ticket.weight;
       ticket.admitted = true;
       ticket.start();
@@ -85,9 +88,14 @@ export class FairGate implements Gate {
   }
 }
 
-export async function throughGate<T>(gate: Gate, key: string, weight: number, work: () => Promise<T>): Promise<T> {
+export async function withPermit<T>(
+  semaphore: Semaphore,
+  key: string,
+  weight: number,
+  work: () => Promise<T>,
+): Promise<T> {
   let leave: (() => void) | undefined;
-  await new Promise<void>((resolve) => (leave = gate.enter(key, weight, resolve)));
+  await new Promise<void>((resolve) => (leave = semaphore.enter(key, weight, resolve)));
   try {
     return await work();
   } finally {

@@ -63,7 +63,7 @@ interface Call {
   signal?: AbortSignal;
 }
 
-export interface Patience {
+export interface RetryPolicy {
   tries: number;
   /** It doubles with each try, unless Fabric names a time. */
   firstRetryMs: number;
@@ -72,13 +72,13 @@ export interface Patience {
 /** Requests to Fabric's REST API. Redirects are not followed, so a token goes to no address but the one given. */
 export class FabricApi {
   private readonly throttledUntilMs = new Map<string, number>();
-  readonly patience: Patience;
+  readonly retryPolicy: RetryPolicy;
 
   constructor(
     private readonly credential: CredentialSource,
-    patience: Partial<Patience> = {},
+    retryPolicy: Partial<RetryPolicy> = {},
   ) {
-    this.patience = { tries: 6, firstRetryMs: SECOND_MS, ...patience };
+    this.retryPolicy = { tries: 6, firstRetryMs: SECOND_MS, ...retryPolicy };
   }
 
   /** Waits out throttling and tries again after a passing fault, a few times. */
@@ -89,9 +89,9 @@ export class FabricApi {
         return await this.request<Body>(url, call);
       } catch (error) {
         if (!(error instanceof FabricError) || signal?.aborted) throw error;
-        const { status = 503, retryAfterMs = this.patience.firstRetryMs * 2 ** (tries - 1) } = error;
+        const { status = 503, retryAfterMs = this.retryPolicy.firstRetryMs * 2 ** (tries - 1) } = error;
         const isPassing = status === 429 || (!once && (status >= 500 || status === 408));
-        if (!isPassing || tries === this.patience.tries || retryAfterMs > LONGEST_WAIT_MS) throw error;
+        if (!isPassing || tries === this.retryPolicy.tries || retryAfterMs > LONGEST_WAIT_MS) throw error;
         await sleep(retryAfterMs, undefined, { signal });
       }
     }

@@ -5,9 +5,9 @@ import { describeError, LandfallError } from '../../core/util/errors.js';
 import { MINUTE_MS, SECOND_MS } from '../../core/util/time.js';
 import { describeDuration } from '../../core/util/timeText.js';
 import type { CredentialSource } from '../../storage/identity.js';
-import { describeReason, FabricApi, FabricError, type Patience, type Reason } from './api.js';
+import { describeReason, FabricApi, FabricError, type Reason, type RetryPolicy } from './api.js';
 import { findNotebook, notebookKey } from './names.js';
-import { NotebookTurns } from './notebookQueue.js';
+import { NotebookQueue } from './notebookQueue.js';
 
 /** The job is over without success, or Fabric does not know it. Asking again is of no use: start another. */
 export class JobEndedError extends LandfallError {
@@ -42,7 +42,7 @@ function outcomeOf(notebook: NotebookSettings, { status, failureReason }: Partia
 
 /** Runs notebooks through Fabric's job API. A job's location is all that it takes to go on after a restart. */
 export class FabricJobs {
-  readonly turns = new NotebookTurns();
+  readonly queue = new NotebookQueue();
   private readonly api: FabricApi;
   private readonly found = new Map<string, { item: string; atMs: number }>();
   private readonly firstPollMs = new Map<string, number>();
@@ -50,9 +50,9 @@ export class FabricJobs {
   constructor(
     credential: CredentialSource,
     private readonly logger: Logger,
-    patience?: Partial<Patience>,
+    retryPolicy?: Partial<RetryPolicy>,
   ) {
-    this.api = new FabricApi(credential, patience);
+    this.api = new FabricApi(credential, retryPolicy);
   }
 
   /** Resolves with the job's location. */
@@ -119,7 +119,7 @@ export class FabricJobs {
         if (answers === UNKNOWN_ANSWERS) {
           throw new JobEndedError(about(notebook, `has a job that is unknown: ${describeError(error)}`));
         }
-        await sleep(answers * this.api.patience.firstRetryMs, undefined, { signal });
+        await sleep(answers * this.api.retryPolicy.firstRetryMs, undefined, { signal });
       }
     }
   }

@@ -9,7 +9,7 @@ type Job = () => Promise<boolean>;
  * Objects that share a notebook start it side by side. Where Fabric declines that, they take turns: backing off alone,
  * all but one would run out of tries for as long as that one's job lasts.
  */
-export class NotebookTurns {
+export class NotebookQueue {
   private readonly lines = new Map<string, { running: Set<Promise<boolean>>; queue: LimitFunction }>();
 
   /** Resolves with false only when no job of this process was in the way. */

@@ -5,31 +5,35 @@ import { LandfallError } from '../../core/util/errors.js';
 import { fileProblem, scriptProblem } from './inspect.js';
 import type { Ending, IngestionInput, PostInput, Step } from './protocol.js';
 import { describeScriptProblem } from './result.js';
-import { INTERRUPTED, ScriptProcess, type Around } from './scriptProcess.js';
+import { INTERRUPTED, ScriptProcess, type ScriptProcessDeps } from './scriptProcess.js';
 
 export const SCRIPTS_AT_ONCE = 8;
 
 /** Apart, so that long ingestions hold up no hand-off. */
-const TURNS = { ingestion: pLimit(SCRIPTS_AT_ONCE), post: pLimit(SCRIPTS_AT_ONCE) };
+const LIMITS = { ingestion: pLimit(SCRIPTS_AT_ONCE), post: pLimit(SCRIPTS_AT_ONCE) };
 
 /** The time limit starts with the script's turn. An abort ends the wait for that at once. */
-function inTurn(script: ScriptSettings, step: Step, around: Around): Promise<Ending> {
-  const { signal } = around;
+function inTurn(script: ScriptSettings, step: Step, deps: ScriptProcessDeps): Promise<Ending> {
+  const { signal } = deps;
   if (signal?.aborted) return Promise.resolve(INTERRUPTED);
   return new Promise((resolve, reject) => {
     const giveUp = () => resolve(INTERRUPTED);
     signal?.addEventListener('abort', giveUp);
-    TURNS[step.kind](async (): Promise<Ending> => {
+    LIMITS[step.kind](async (): Promise<Ending> => {
       signal?.removeEventListener('abort', giveUp);
       if (signal?.aborted) return INTERRUPTED;
       const problem = fileProblem(script);
-      return problem === undefined ? new ScriptProcess(script, around).run(step) : { type: 'failed', problem };
+      return problem === undefined ? new ScriptProcess(script, deps).run(step) : { type: 'failed', problem };
     }).then(resolve, reject);
   });
 }
 
-async function runScript(script: ScriptSettings, step: Step, around: Around): Promise<ScriptResult | undefined> {
-  const ending = await inTurn(script, step, around);
+async function runScript(
+  script: ScriptSettings,
+  step: Step,
+  deps: ScriptProcessDeps,
+): Promise<ScriptResult | undefined> {
+  const ending = await inTurn(script, step, deps);
   if (ending.type === 'done') return ending.result;
   // Node does not say where in a module a syntax error is. The parser does.
   const parsed = ending.loading ? await scriptProblem(script) : undefined;
@@ -37,10 +41,13 @@ async function runScript(script: ScriptSettings, step: Step, around: Around): Pr
 }
 
 /** Runs an ingestion script, and checks its result against the stored offset. The caller makes `outputDir`. */
-export const runIngestion = (script: ScriptSettings, input: IngestionInput, around: Around): Promise<ScriptResult> =>
-  runScript(script, { kind: 'ingestion', input }, around) as Promise<ScriptResult>;
+export const runIngestion = (
+  script: ScriptSettings,
+  input: IngestionInput,
+  deps: ScriptProcessDeps,
+): Promise<ScriptResult> => runScript(script, { kind: 'ingestion', input }, deps) as Promise<ScriptResult>;
 
 /** Runs a `PostBronzeScript`. What it returns is not read. */
-export async function runPostScript(script: ScriptSettings, input: PostInput, around: Around): Promise<void> {
-  await runScript(script, { kind: 'post', input }, around);
+export async function runPostScript(script: ScriptSettings, input: PostInput, deps: ScriptProcessDeps): Promise<void> {
+  await runScript(script, { kind: 'post', input }, deps);
 }

@@ -11,7 +11,7 @@ import { readLines } from './output.js';
 import { endGroup, endTree } from './processTree.js';
 import type { Ending, FromChild, Step, ToChild } from './protocol.js';
 
-export interface Around {
+export interface ScriptProcessDeps {
   secrets: SecretReader;
   logger: Logger;
   /** Added to every log line. */
@@ -42,7 +42,7 @@ export class ScriptProcess {
 
   constructor(
     private readonly script: ScriptSettings,
-    private readonly around: Around,
+    private readonly deps: ScriptProcessDeps,
   ) {
     this.mask.add(process.env.AZURE_CLIENT_SECRET ?? '');
   }
@@ -50,7 +50,7 @@ export class ScriptProcess {
   /** Resolves once the process and its children have gone, so that nothing writes to its folder any more. */
   async run(step: Step): Promise<Ending> {
     const { path, folder, params, timeoutMs } = this.script;
-    const { signal, secrets } = this.around;
+    const { signal, secrets } = this.deps;
     const child = (this.child = spawn(process.execPath, ['--disable-warning=MODULE_TYPELESS_PACKAGE_JSON', CHILD], {
       cwd: folder,
       env: withoutSecrets(process.env),
@@ -97,8 +97,8 @@ export class ScriptProcess {
       child.on('exit', () => {
         endGroup(pid);
         lifeline.destroy();
-        const patience = setTimeout(() => [stdout, stderr].map((stream) => stream.destroy()), LAST_OUTPUT_MS);
-        child.on('close', () => clearTimeout(patience));
+        const timeout = setTimeout(() => [stdout, stderr].map((stream) => stream.destroy()), LAST_OUTPUT_MS);
+        child.on('close', () => clearTimeout(timeout));
       });
       // The streams hand on their last lines as they close.
       child.on('close', () => setImmediate(resolve));
@@ -119,7 +119,7 @@ export class ScriptProcess {
   private async giveSecret(id: number, name: string): Promise<void> {
     try {
       if (!/^[a-z0-9-]{1,127}$/i.test(name)) throw new Error("a secret's name is 1 to 127 letters, digits and hyphens");
-      const value = await this.around.secrets.read(name);
+      const value = await this.deps.secrets.read(name);
       this.secretNames.add(name);
       this.mask.add(value);
       this.send({ type: 'secret', id, value });
@@ -134,7 +134,7 @@ export class ScriptProcess {
   }
 
   private log(level: keyof Logger, line: string): void {
-    const { logger, fields } = this.around;
+    const { logger, fields } = this.deps;
     if (line.trim()) logger[level]({ ...fields, script: this.script.name }, this.mask.apply(line, LINE_CHARACTERS));
   }
 

@@ -5,13 +5,13 @@ import type { Ledger } from '../../core/ledger/ledger.js';
 import { isSettled } from '../../core/ledger/state.js';
 import { isSameVersion, type FileVersion } from '../../core/model/files.js';
 import type { ObjectSettings } from '../../core/model/settings.js';
-import type { Chore, ChoreProgress } from '../../core/model/tasks.js';
+import type { Task, TaskProgress } from '../../core/model/tasks.js';
 import { archiveAddress, archivePaths, matches } from '../../core/policy/archiving.js';
 import { MAX_FILES_PER_RUN } from '../../core/policy/runs.js';
 import { roleOf } from '../../core/policy/select.js';
 import { describeError, LandfallError, SourceError } from '../../core/util/errors.js';
 import { baseName, joinPath } from '../../core/util/paths.js';
-import { throughGate, type Gate } from '../../core/util/semaphore.js';
+import { withPermit, type Semaphore } from '../../core/util/semaphore.js';
 import { listSome } from '../../core/util/text.js';
 import { copyWeight } from '../bronze.js';
 import { md5Of, type StoreSource } from '../source.js';
@@ -20,20 +20,20 @@ const FILES_AT_ONCE = 8;
 
 type Moved = Extract<Fact, { type: 'archived' }>['files'][number];
 
-interface ArchiveSurroundings {
+interface ArchiveDeps {
   /** The objects that may take this name in the folder, the chore's own among them. */
   candidates: (name: string) => ObjectSettings[];
   ledgerOf: (object: ObjectSettings) => Ledger;
   sourceOf: (object: ObjectSettings) => StoreSource;
-  budget: Gate;
+  budget: Semaphore;
   signal?: AbortSignal;
 }
 
 /** Each process has one budget, and with it the latest move to each name in an archive. */
-const movesUnderWay = new WeakMap<Gate, Map<string, Promise<string>>>();
+const movesUnderWay = new WeakMap<Semaphore, Map<string, Promise<string>>>();
 
 /** Files of several folders can be bound for one name. At the same time, each would find it free. */
-function inTurn(budget: Gate, target: string, move: () => Promise<string>): Promise<string> {
+function inTurn(budget: Semaphore, target: string, move: () => Promise<string>): Promise<string> {
   const moves = movesUnderWay.get(budget) ?? new Map<string, Promise<string>>();
   movesUnderWay.set(budget, moves);
   const mine = moves.get(target)?.then(move, move) ?? move();
@@ -42,18 +42,18 @@ function inTurn(budget: Gate, target: string, move: () => Promise<string>): Prom
 }
 
 /** Moves the files that this object has settled, once every other object that matches them has too. */
-export class ArchiveChore implements Chore {
+export class ArchiveTask implements Task {
   readonly failure = 'archive_failed';
   private readonly source: StoreSource;
 
   constructor(
     private readonly object: ObjectSettings,
-    private readonly around: ArchiveSurroundings,
+    private readonly deps: ArchiveDeps,
   ) {
-    this.source = around.sourceOf(object);
+    this.source = deps.sourceOf(object);
   }
 
-  async attempt(journal: Journal): Promise<ChoreProgress> {
+  async attempt(journal: Journal): Promise<TaskProgress> {
     const failures: string[] = [];
     const files: Moved[] = [];
     const caughtUp = new Map<ObjectSettings, Promise<void>>();
@@ -74,7 +74,7 @@ export class ArchiveChore implements Chore {
 
   private async archive(file: FileVersion, caughtUp: Map<ObjectSettings, Promise<void>>): Promise<Moved | undefined> {
     const { name, etag } = file;
-    const candidates = this.around.candidates(name);
+    const candidates = this.deps.candidates(name);
     const takers = candidates.filter((object) => matches(object, file));
     if (!takers.some(({ archive }) => archive)) return undefined;
     // One object's data can be what tells another that its set is complete.
@@ -82,18 +82,18 @@ export class ArchiveChore implements Chore {
 
     let archiver: ObjectSettings | undefined;
     for (const taker of takers) {
-      const ledger = this.around.ledgerOf(taker);
+      const ledger = this.deps.ledgerOf(taker);
       if (taker !== this.object) await (caughtUp.get(taker) ?? caughtUp.set(taker, ledger.catchUp()).get(taker));
       if (isSettled(ledger.state, file)) archiver ??= taker.archive && taker;
       // It may be a container of the same name in another account.
-      else if (isSameVersion((await this.around.sourceOf(taker).lookUp([name]))[0], file)) return undefined;
+      else if (isSameVersion((await this.deps.sourceOf(taker).lookUp([name]))[0], file)) return undefined;
     }
     if (!archiver?.archive) return undefined;
     const { timeZone, archive, address } = archiver;
-    const { budget } = this.around;
+    const { budget } = this.deps;
     const paths = archivePaths(archive, file, timeZone);
     const target = joinPath(address.container, archiveAddress(archiver, archive), baseName(paths[0] ?? ''));
-    const move = () => throughGate(budget, this.object.connection, copyWeight(file), () => this.move(file, paths));
+    const move = () => withPermit(budget, this.object.connection, copyWeight(file), () => this.move(file, paths));
     return inTurn(budget, target, move).then(
       (to) => ({ name, etag, to }),
       (error: unknown) => {
@@ -105,7 +105,7 @@ export class ArchiveChore implements Chore {
 
   private async move(file: FileVersion, paths: readonly string[]): Promise<string> {
     const { source } = this;
-    const { signal } = this.around;
+    const { signal } = this.deps;
     const { store } = source;
     for (const path of paths) {
       const there = await store.stat(path);

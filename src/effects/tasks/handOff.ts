@@ -2,45 +2,45 @@ import type { CommitStep, Fact, LandedFile, Run } from '../../core/ledger/facts.
 import type { Journal } from '../../core/ledger/journal.js';
 import type { KeptLedger } from '../../core/ledger/ledger.js';
 import type { ScriptSettings } from '../../core/model/settings.js';
-import type { Chore, ChoreProgress } from '../../core/model/tasks.js';
+import type { Task, TaskProgress } from '../../core/model/tasks.js';
 import { nextHandOff } from '../../core/policy/tasks.js';
-import { throughGate, type Gate } from '../../core/util/semaphore.js';
+import { withPermit, type Semaphore } from '../../core/util/semaphore.js';
 import type { Leases } from '../leases.js';
 import { runNotebook, type Notebooks } from './notebookJob.js';
-import { owedRun } from './pendingRun.js';
+import { pendingRun } from './pendingRun.js';
 
-interface HandOffSurroundings {
+interface HandOffDeps {
   notebooks: Notebooks;
   runScript: (script: ScriptSettings, run: Run<LandedFile>) => Promise<void>;
   leases: Leases;
   /** Limits the hand-offs that run at once. */
-  gate: Gate;
+  semaphore: Semaphore;
   signal: AbortSignal;
 }
 
 /** Hands an object's runs to its post notebook and then its post script: in order, and at least once. */
-export class HandOffChore implements Chore {
+export class HandOffTask implements Task {
   readonly failure = 'handoff_failed';
 
   constructor(
     private readonly ledger: KeptLedger,
-    private readonly around: HandOffSurroundings,
+    private readonly deps: HandOffDeps,
   ) {}
 
-  async attempt(journal: Journal): Promise<ChoreProgress> {
-    const { leases, gate, signal } = this.around;
+  async attempt(journal: Journal): Promise<TaskProgress> {
+    const { leases, semaphore, signal } = this.deps;
     const next = nextHandOff(journal.object, journal.state);
     if (typeof next === 'string') return next;
-    return throughGate(gate, journal.object.connection, 1, () =>
+    return withPermit(semaphore, journal.object.connection, 1, () =>
       leases.holding(journal, 'handoff', () => this.handOff(journal), signal),
     );
   }
 
-  private async handOff(journal: Journal): Promise<ChoreProgress> {
+  private async handOff(journal: Journal): Promise<TaskProgress> {
     const { postNotebook: notebook, postScript } = journal.object;
     const owed = nextHandOff(journal.object, journal.state);
     if (typeof owed === 'string') return owed;
-    const run = await owedRun(this.ledger, owed);
+    const run = await pendingRun(this.ledger, owed);
     const finish = (step: CommitStep, ...more: Fact[]) =>
       journal.recordIf((state) =>
         state.owed.some(({ runId, steps }) => runId === run.id && steps.includes(step))
@@ -49,11 +49,11 @@ export class HandOffChore implements Chore {
       );
 
     if (notebook && owed.steps.includes('notebook')) {
-      if (!(await runNotebook(journal, notebook, run, this.around))) return 'deduped';
+      if (!(await runNotebook(journal, notebook, run, this.deps))) return 'deduped';
       await finish('notebook', { type: 'job', task: 'handoff' });
     }
     if (postScript && owed.steps.includes('script')) {
-      await this.around.runScript(postScript, run);
+      await this.deps.runScript(postScript, run);
       await finish('script');
     }
     return 'advanced';

@@ -1,13 +1,13 @@
 import { loadVerdicts, reportFacts } from '../../core/freshness/reports.js';
-import type { Fact, LandedFile, Loaded, Owed } from '../../core/ledger/facts.js';
+import type { Fact, LandedFile, Loaded, PendingSteps } from '../../core/ledger/facts.js';
 import type { Journal } from '../../core/ledger/journal.js';
 import type { KeptLedger } from '../../core/ledger/ledger.js';
 import { LoadError, type TableLoader } from '../../core/model/loads.js';
 import type { Logger } from '../../core/model/ports.js';
-import type { Chore, ChoreProgress } from '../../core/model/tasks.js';
+import type { Task, TaskProgress } from '../../core/model/tasks.js';
 import { adviseOn, filesWithout, isMadeUpFor } from '../../core/policy/loadOrder.js';
-import { nextOwed } from '../../core/policy/tasks.js';
-import { owedRun } from './pendingRun.js';
+import { nextPending } from '../../core/policy/tasks.js';
+import { pendingRun } from './pendingRun.js';
 
 /** What is known of the oldest run that is not loaded, kept so that each check need not find it out again. */
 interface Attempt {
@@ -27,7 +27,7 @@ interface LoadOptions {
 }
 
 /** Loads an object's runs into its table, in order. It needs no lease: the table itself takes each run only once. */
-export class LoadChore implements Chore {
+export class LoadTask implements Task {
   readonly failure = 'load_failed';
   private current?: Attempt;
 
@@ -37,17 +37,17 @@ export class LoadChore implements Chore {
     private readonly options: LoadOptions,
   ) {}
 
-  async attempt(journal: Journal): Promise<ChoreProgress> {
-    const owed = nextOwed(journal.state, ['load']);
+  async attempt(journal: Journal): Promise<TaskProgress> {
+    const owed = nextPending(journal.state, ['load']);
     if (!owed) return 'clear';
     if (this.current?.runId !== owed.runId) {
-      const { files } = await owedRun(this.ledger, owed);
+      const { files } = await pendingRun(this.ledger, owed);
       this.current = { runId: owed.runId, files, leftOut: [], later: { names: new Set(), through: owed.entry } };
     }
     const { current } = this;
     let loaded: Loaded | undefined;
     while (!loaded && current.files.length > 0) {
-      if (nextOwed(journal.state, ['load'])?.runId !== owed.runId) return 'advanced';
+      if (nextPending(journal.state, ['load'])?.runId !== owed.runId) return 'advanced';
       if (current.refusal) await this.getPast(journal, current, current.refusal);
       else loaded = await this.load(journal, owed, current);
     }
@@ -56,14 +56,14 @@ export class LoadChore implements Chore {
     const facts: Fact[] = [{ type: 'step_done', step: 'load', runId, ...(leftOut.length > 0 && { leftOut }) }];
     if (loaded) facts.push({ type: 'load', runId, ...loaded });
     await journal.recordIf((state) => {
-      if (nextOwed(state, ['load'])?.runId !== runId) return undefined;
+      if (nextPending(state, ['load'])?.runId !== runId) return undefined;
       return loaded ? [...facts, ...reportFacts(state, loadVerdicts(journal.object, loaded), journal.now())] : facts;
     });
     this.current = undefined;
     return 'advanced';
   }
 
-  private async load({ object, state }: Journal, owed: Owed, current: Attempt): Promise<Loaded | undefined> {
+  private async load({ object, state }: Journal, owed: PendingSteps, current: Attempt): Promise<Loaded | undefined> {
     // A ledger that was begun anew counts its entries from 1 again.
     const once = { appId: `landfall:${object.id.toLowerCase()}:${state.watchedSinceMs ?? 0}`, version: owed.entry };
     try {
@@ -81,7 +81,7 @@ export class LoadChore implements Chore {
   private async getPast({ object, state }: Journal, current: Attempt, refusal: LoadError): Promise<void> {
     const { later } = current;
     for (const owed of state.owed.filter(({ entry, steps }) => entry > later.through && steps.includes('load'))) {
-      for (const { name } of (await owedRun(this.ledger, owed)).files) later.names.add(name);
+      for (const { name } of (await pendingRun(this.ledger, owed)).files) later.names.add(name);
       later.through = owed.entry;
     }
     const isAsked = this.options.skipUnreadable === true && refusal.file !== undefined;

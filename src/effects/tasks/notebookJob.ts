@@ -3,7 +3,7 @@ import type { Journal } from '../../core/ledger/journal.js';
 import type { NotebookSettings } from '../../core/model/settings.js';
 import { JobEndedError, type FabricJobs } from '../fabric/jobs.js';
 
-export type Notebooks = Pick<FabricJobs, 'start' | 'finish' | 'turns'>;
+export type Notebooks = Pick<FabricJobs, 'start' | 'finish' | 'queue'>;
 
 /**
  * Runs the notebook for a run, or as a pre step, or goes on with the job that was started for that earlier. Says whether it
@@ -17,7 +17,7 @@ export function runNotebook(
 ): Promise<boolean> {
   const task = run ? 'handoff' : 'start';
   const forgetJob = () => journal.recordIf(() => [{ type: 'job', task }]);
-  return notebooks.turns.take(notebook, async () => {
+  return notebooks.queue.take(notebook, async () => {
     let job = journal.state.jobs[task];
     if (!job || job.runId !== run?.id) {
       const startedMs = journal.now();

@@ -1,33 +1,33 @@
 import type { Journal } from '../../core/ledger/journal.js';
 import type { NotebookSettings } from '../../core/model/settings.js';
-import type { Chore, ChoreProgress } from '../../core/model/tasks.js';
+import type { Task, TaskProgress } from '../../core/model/tasks.js';
 import { startDueMs } from '../../core/policy/tasks.js';
 import type { Leases } from '../leases.js';
 import { runNotebook, type Notebooks } from './notebookJob.js';
 
 /** Runs `PreBronzeNotebook` when `Schedule` says so, or, for a single pass, at once. */
-export class PreStepChore implements Chore {
+export class PreStepTask implements Task {
   readonly failure = 'pre_step_failed';
 
   constructor(
     private readonly notebook: NotebookSettings,
-    private readonly around: { notebooks: Notebooks; leases: Leases; signal: AbortSignal; atOnce?: boolean },
+    private readonly deps: { notebooks: Notebooks; leases: Leases; signal: AbortSignal; atOnce?: boolean },
   ) {}
 
-  async attempt(journal: Journal): Promise<ChoreProgress> {
-    const { notebook, around } = this;
-    const isDue = () => around.atOnce === true || startDueMs(journal.object, journal.state) <= journal.now();
+  async attempt(journal: Journal): Promise<TaskProgress> {
+    const { notebook, deps } = this;
+    const isDue = () => deps.atOnce === true || startDueMs(journal.object, journal.state) <= journal.now();
     if (!isDue()) return 'waiting';
-    const work = async (): Promise<ChoreProgress> => {
+    const work = async (): Promise<TaskProgress> => {
       if (!isDue()) return 'waiting';
       // A job that a stopped process left long ago has prepared nothing for now.
       if (journal.now() - (journal.state.jobs.start?.startedMs ?? Infinity) > notebook.timeoutMs) {
         await journal.recordIf(() => [{ type: 'job', task: 'start' }]);
       }
-      if (!(await runNotebook(journal, notebook, undefined, around))) return 'deduped';
+      if (!(await runNotebook(journal, notebook, undefined, deps))) return 'deduped';
       await journal.recordIf(() => [{ type: 'job', task: 'start' }, { type: 'pre_step_ran' }]);
       return 'clear';
     };
-    return around.leases.holding(journal, 'start', work, around.signal);
+    return deps.leases.holding(journal, 'start', work, deps.signal);
   }
 }

@@ -50,10 +50,10 @@ const moment = (ms: number | undefined, nowMs: number, zone: string, isMet = fal
     ? html`<span class="soft">–</span>`
     : html`${describeDistance(ms, nowMs)}<small>${formatTime(ms, 'ccc d LLL HH:mm', zone)}</small>${isMet && MET}`;
 
-export const MOMENTS = ['Last delivery', 'Last new content', 'Next deadline'];
+export const TIME_COLUMNS = ['Last delivery', 'Last new content', 'Next deadline'];
 
 /** In the order of `MOMENTS`. */
-export const momentsOf = ({ state, next }: Status, nowMs: number, zone: string): Html[] => [
+export const timeCells = ({ state, next }: Status, nowMs: number, zone: string): Html[] => [
   moment(state.lastDeliveryMs, nowMs, zone),
   moment(state.history.newContentMs, nowMs, zone),
   moment(next?.atMs, nowMs, zone, next?.met),

@@ -6,7 +6,7 @@ import { describeDuration, formatTime } from '../../core/util/timeText.js';
 import type { Status } from '../../insights/status/status.js';
 import { timelineOf } from '../../insights/status/statusViews.js';
 import type { Happening, Past } from './happenings.js';
-import { badge, MOMENTS, momentsOf, remarks, type Html, type Site } from './layout.js';
+import { badge, remarks, TIME_COLUMNS, timeCells, type Html, type Site } from './layout.js';
 import { sizeChart } from './sizes.js';
 import { legend, Timeline } from './timeline.js';
 
@@ -39,7 +39,7 @@ export function objectView(status: Status, { happenings, complete, problem }: Pa
     <h1><span class="soft">${printable(object.connection)}/</span>${printable(object.name)} ${badge(standing)}</h1>
     ${said.length > 0 && html`<div class="card notice ${standing}">${said}</div>`}
     <dl class="card">
-      ${momentsOf(status, nowMs, zone).map((value, at) => fact(MOMENTS[at], value))}
+      ${timeCells(status, nowMs, zone).map((value, at) => fact(TIME_COLUMNS[at], value))}
       ${fact('Expected', html`${expectation(object)}<small>${object.mode}, times in ${zone}</small>`)}
       ${fact('Source', html`${printable(describeSource(object))}<small>${!object.script && printable(object.filter.source)}</small>`)}
     </dl>

@@ -2,7 +2,7 @@ import { html } from 'hono/html';
 import { count, printable } from '../../core/util/text.js';
 import { needsAttention, type Status } from '../../insights/status/status.js';
 import { countStandings, remarksOn, timelineOf } from '../../insights/status/statusViews.js';
-import { badge, MOMENTS, momentsOf, remarks, type Html, type Site } from './layout.js';
+import { badge, remarks, TIME_COLUMNS, timeCells, type Html, type Site } from './layout.js';
 import { legend, Timeline } from './timeline.js';
 
 const DAYS = 7;
@@ -30,13 +30,15 @@ function row(status: Status, site: Site, zone: string, timeline: Timeline): Html
   const { object, standing } = status;
   const { nowMs } = site;
   const said = remarks(status, nowMs);
-  const moments = momentsOf(status, nowMs, zone).map((cell, at) => html`<td data-label="${MOMENTS[at]}">${cell}</td>`);
+  const times = timeCells(status, nowMs, zone).map(
+    (cell, at) => html`<td data-label="${TIME_COLUMNS[at]}">${cell}</td>`,
+  );
   return html`<tr class="${standing}" data-words="${wordsOf(status, nowMs)}">
     <td>${badge(standing)}</td>
     <th scope="row">
       <a href="${site.linkTo(object)}">${printable(object.name)}</a><small>${printable(object.connection)}</small>
     </th>
-    ${moments}
+    ${times}
     <td class="time">${timeline.strip(timelineOf(status, nowMs))}</td>
     ${said.length > 0 && html`<td class="remarks">${said}</td>`}
   </tr>`;
@@ -65,7 +67,7 @@ export function overview(statuses: readonly Status[], site: Site, query = '', tr
       <table class="objects">
         <thead>
           <tr>
-            ${['State', 'Object', ...MOMENTS].map((name) => html`<th>${name}</th>`)}
+            ${['State', 'Object', ...TIME_COLUMNS].map((name) => html`<th>${name}</th>`)}
             <th class="time">${timeline.axis()}</th>
           </tr>
         </thead>

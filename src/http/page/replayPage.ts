@@ -54,8 +54,8 @@ export class ReplayPage {
 
   private async render(played: Played): Promise<string> {
     const { nowMs } = played;
-    const readings = this.objects.map((object) => ({ object, state: played.stateOf(object), readMs: nowMs }));
-    const statuses = statusesOf(readings, nowMs);
+    const results = this.objects.map((object) => ({ object, state: played.stateOf(object), readMs: nowMs }));
+    const statuses = statusesOf(results, nowMs);
     const anchorOf = ({ connection, name }: ObjectSettings) => [connection, name].map(encodeURIComponent).join('/');
     const site: Site = {
       nowMs,

@@ -1,6 +1,13 @@
 import { nextDeadline } from '../../core/freshness/deadlines.js';
 import type { Entry } from '../../core/ledger/facts.js';
-import { cursorOf, heardOf, isNews, knowledgeIn, learn, reminderDueMs } from '../../core/ledger/notificationLog.js';
+import {
+  afterNotifying,
+  cursorOf,
+  lastNotified,
+  lastNotifiedIn,
+  needsNotification,
+  reminderDueMs,
+} from '../../core/ledger/notificationLog.js';
 import { isSettled, isSnoozed, type ObjectState, type OpenReport } from '../../core/ledger/state.js';
 import { isSameVersion, type FileVersion } from '../../core/model/files.js';
 import type { ObjectSettings } from '../../core/model/settings.js';
@@ -9,7 +16,7 @@ import { releaseCommand } from '../../core/policy/holds.js';
 import { count, listSome, shellWord } from '../../core/util/text.js';
 import { describeTime } from '../../core/util/timeText.js';
 import { STEP_NAMES } from './factTimeline.js';
-import type { Narrator } from './ledgerTimeline.js';
+import type { LedgerTimeline } from './ledgerTimeline.js';
 import { describeVersion } from './timelineEntry.js';
 
 /** An object's ledger: all of it folded, and its latest entries. */
@@ -20,26 +27,27 @@ export interface Past {
 }
 
 /** The reports that a sink has yet to hear of, as the delivery to it will find them. */
-function untold({ object, state, entries }: Past, sink: SinkSettings, narrator: Narrator): string[] {
+function pending({ object, state, entries }: Past, sink: SinkSettings, ledgerTimeline: LedgerTimeline): string[] {
   const cursor = cursorOf(state, sink);
-  let known = knowledgeIn(cursor);
+  let known = lastNotifiedIn(cursor);
   const news: string[] = [];
   for (const [index, { facts, atMs }] of entries.entries()) {
     const entry = state.entries - entries.length + index + 1;
     for (const fact of entry > (cursor?.entry ?? Infinity) ? facts : []) {
-      if (fact.type !== 'report' || !isNews(sink, object, known, { fact, entry, atMs })) continue;
-      known = learn(known, { fact, entry, atMs }, 'delivered', atMs);
-      if (narrator.concerns(fact)) news.push(`${fact.kind} ${fact.state}`);
+      if (fact.type !== 'report' || !needsNotification(sink, object, known, { fact, entry, atMs })) continue;
+      known = afterNotifying(known, { fact, entry, atMs }, 'delivered', atMs);
+      if (ledgerTimeline.concerns(fact)) news.push(`${fact.kind} ${fact.state}`);
     }
   }
   for (const open of state.reports.values()) {
-    if (narrator.concerns(open) && reminderDueMs(sink, object, known, open) === 0) news.push(`${open.kind} firing`);
+    if (ledgerTimeline.concerns(open) && reminderDueMs(sink, object, known, open) === 0)
+      news.push(`${open.kind} firing`);
   }
   return news;
 }
 
 function describeOpen({ object, state }: Past, open: OpenReport, sinks: readonly SinkSettings[]): string {
-  const knowing = sinks.filter((sink) => heardOf(knowledgeIn(cursorOf(state, sink)), open)?.severity);
+  const knowing = sinks.filter((sink) => lastNotified(lastNotifiedIn(cursorOf(state, sink)), open)?.severity);
   const isPassed = sinks.some((sink) => reminderDueMs(sink, object, {}, open) === 0);
   const nobody = sinks.length === 0 ? 'there is no sink under Alerts' : "no sink's filters let it through";
   const who =
@@ -52,12 +60,17 @@ function describeOpen({ object, state }: Past, open: OpenReport, sinks: readonly
 }
 
 /** What is unfinished: reports, what sinks have yet to hear, and the steps of runs. `whole` leaves none out. */
-export function openEnds(past: Past, sinks: readonly SinkSettings[], narrator: Narrator, whole: boolean): string[] {
+export function openEnds(
+  past: Past,
+  sinks: readonly SinkSettings[],
+  ledgerTimeline: LedgerTimeline,
+  whole: boolean,
+): string[] {
   const { state } = past;
-  const concerns = (runId: string) => whole || narrator.runs.has(runId);
+  const concerns = (runId: string) => whole || ledgerTimeline.runs.has(runId);
   const owed = state.owed.filter(({ runId }) => concerns(runId));
   const unpublished = state.unpublished.filter(({ run }) => concerns(run.id));
-  const reports = [...state.reports.values()].filter((open) => narrator.concerns(open));
+  const reports = [...state.reports.values()].filter((open) => ledgerTimeline.concerns(open));
   return [
     ...(state.plan && concerns(state.plan.run.id) ? ['A run is copying, or was cut off. The next check ends it.'] : []),
     ...unpublished.map(({ run }) => `The manifest ${run.manifest} is still to be written.`),
@@ -67,7 +80,7 @@ export function openEnds(past: Past, sinks: readonly SinkSettings[], narrator: N
     }),
     ...reports.map((open) => describeOpen(past, open, sinks)),
     ...sinks.flatMap((sink) => {
-      const news = untold(past, sink, narrator);
+      const news = pending(past, sink, ledgerTimeline);
       return news.length > 0 ? `${sink.name} is still to be told: ${listSome(news, String)}.` : [];
     }),
   ];
@@ -112,11 +125,15 @@ export function describeUndecided({ object, state }: Past, file: FileVersion): s
 }
 
 /** The last that the ledger knows of a name. */
-export function fileStanding({ object, state }: Past, name: string, narrator: Narrator): string | undefined {
+export function fileStanding(
+  { object, state }: Past,
+  name: string,
+  ledgerTimeline: LedgerTimeline,
+): string | undefined {
   const held = state.held.get(name);
   const version = (file: FileVersion) => describeVersion(file, object.timeZone);
   if (held) return `${version(held)} is held as ${held.reason}. To release it: ${releaseCommand(object, held.reason)}`;
-  const [settled, pulled, told] = [state.settled.get(name), state.pulled.get(name), narrator.settled.get(name)];
+  const [settled, pulled, told] = [state.settled.get(name), state.pulled.get(name), ledgerTimeline.settled.get(name)];
   const last = settled ?? told?.file ?? pulled;
   if (!last) return undefined;
   const wasPulled = isSameVersion(pulled, last) || (told?.wasPulled && isSameVersion(told.file, last));

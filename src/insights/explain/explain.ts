@@ -12,8 +12,8 @@ import { readRecordedFiles } from '../../replay/recorded.js';
 import { recentLogFiles } from '../../storage/eventLog.js';
 import { readBack } from '../../storage/pastEntries.js';
 import type { Past } from './currentState.js';
-import { Story, type Subject } from './explanation.js';
-import type { Moment } from './timelineEntry.js';
+import { Explanation, type Subject } from './explanation.js';
+import type { TimelineEntry } from './timelineEntry.js';
 
 interface Archives {
   state: FileStore;
@@ -21,8 +21,8 @@ interface Archives {
 }
 
 /** What is read and told when no start is given. */
-const DEFAULT = { stretchMs: 7 * DAY_MS, entries: 2000, files: 5000, bytes: 64 * 1024 * 1024, moments: 200 };
-const UNLIMITED = { entries: Infinity, files: Infinity, bytes: Infinity, moments: Infinity };
+const DEFAULT = { stretchMs: 7 * DAY_MS, entries: 2000, files: 5000, bytes: 64 * 1024 * 1024, timeline: 200 };
+const UNLIMITED = { entries: Infinity, files: Infinity, bytes: Infinity, timeline: Infinity };
 /** Entries from before the story, read in search of the pull that its first decision compared with. */
 const CONTEXT_ENTRIES = 200;
 
@@ -48,10 +48,10 @@ export async function explainSubject(
   { state, ledgerOf }: Archives,
   subject: Subject,
   { sinceMs: givenMs, nowMs, zone }: { sinceMs?: number; nowMs: number; zone: string },
-): Promise<Moment[]> {
-  const story = new Story(subject, config.objects, config.sinks);
+): Promise<TimelineEntry[]> {
+  const explanation = new Explanation(subject, config.objects, config.sinks);
   const most = givenMs === undefined ? DEFAULT : UNLIMITED;
-  const ledgers = story.cast.map((object) => ({ object, ledger: ledgerOf(object) }));
+  const ledgers = explanation.involved.map((object) => ({ object, ledger: ledgerOf(object) }));
   await Promise.all(ledgers.map(({ ledger }) => ledger.catchUp()));
   const knownMs = smallest(ledgers.map(({ ledger }) => lastKnownMs(subject, ledger.state)));
   const reachMs = Math.max(Math.min(nowMs - DEFAULT.stretchMs, knownMs - HOUR_MS), 0);
@@ -63,11 +63,11 @@ export async function explainSubject(
   const { paths, fromMs } = await recentLogFiles(state, sinceMs, most);
   const unread = new Set<string>();
   const unsaid = () => undefined;
-  const reading: ReadOptions = { onProblem: ({ file }) => unread.add(file), onWarning: unsaid, onIgnored: unsaid };
-  for await (const batch of readRecordedFiles(state, paths, reading)) {
+  const readOptions: ReadOptions = { onProblem: ({ file }) => unread.add(file), onWarning: unsaid, onIgnored: unsaid };
+  for await (const batch of readRecordedFiles(state, paths, readOptions)) {
     for (const record of batch) {
-      if ('event' in record) story.hear(record);
-      else story.observe(record.observed);
+      if ('event' in record) explanation.addEvent(record);
+      else explanation.observe(record.observed);
     }
   }
 
@@ -82,13 +82,13 @@ export async function explainSubject(
       notes.push(`The ledger of ${object.id} was read from ${time(firstMs)} on.`);
   }
 
-  const all = story.tell(pasts, sinceMs, nowMs);
-  const leftOut = new Set(all.filter(({ atMs }) => atMs !== undefined).slice(0, -most.moments));
-  const startMs = all.find((moment) => moment.atMs !== undefined && !leftOut.has(moment))?.atMs;
+  const all = explanation.timeline(pasts, sinceMs, nowMs);
+  const leftOut = new Set(all.filter(({ atMs }) => atMs !== undefined).slice(0, -most.timeline));
+  const startMs = all.find((entry) => entry.atMs !== undefined && !leftOut.has(entry))?.atMs;
   const fromText = time(leftOut.size > 0 ? (startMs ?? sinceMs) : sinceMs);
   notes.push(`This is the story since ${fromText}.${givenMs === undefined ? ' For more, give --since.' : ''}`);
   return [
-    ...all.filter((moment) => !leftOut.has(moment)),
-    ...notes.map((message): Moment => ({ type: 'note', message })),
+    ...all.filter((entry) => !leftOut.has(entry)),
+    ...notes.map((message): TimelineEntry => ({ type: 'note', message })),
   ];
 }

@@ -8,12 +8,12 @@ import { finalName, roleOf } from '../../core/policy/select.js';
 import { baseName, folderOf, isAtOrBelow, joinPath } from '../../core/util/paths.js';
 import { listSome } from '../../core/util/text.js';
 import { describeUndecided, fileStanding, lookNow, objectStanding, openEnds, type Past } from './currentState.js';
-import { Narrator } from './ledgerTimeline.js';
-import { checkMoments, describeEvent, type Heard } from './logTimeline.js';
+import { LedgerTimeline } from './ledgerTimeline.js';
+import { checkEntries, describeEvent, type LoggedEvent } from './logTimeline.js';
 import { describeLimit } from './reasons.js';
 import { describeTaker, describeUnwatched, missesOf, missOf, type Miss } from './routing.js';
 import { describeAddress, takersOf, type FileAddress } from './subject.js';
-import type { Moment } from './timelineEntry.js';
+import type { TimelineEntry } from './timelineEntry.js';
 
 export type Subject = { object: ObjectSettings } | { file: FileAddress };
 
@@ -32,15 +32,15 @@ const isAt = (file: FileAddress, event: BlobEvent): boolean =>
   );
 
 /** The story of an object or a file. It is fed the event log, keeps what concerns it, and joins that to the ledgers. */
-export class Story {
+export class Explanation {
   /** The objects whose ledgers it needs. */
-  readonly cast: ObjectSettings[];
+  readonly involved: ObjectSettings[];
   private readonly file?: FileAddress;
   private readonly takers: ObjectSettings[];
   private readonly misses: Miss[];
   private readonly router: Router;
-  private readonly told = new Map<Heard, Moment>();
-  private readonly logged: Map<string, { events: Heard[]; observations: Observation[] }>;
+  private readonly shown = new Map<LoggedEvent, TimelineEntry>();
+  private readonly logByObject: Map<string, { events: LoggedEvent[]; observations: Observation[] }>;
   private readonly namesakes = new Set<string>();
 
   constructor(
@@ -52,44 +52,50 @@ export class Story {
     this.takers = 'file' in subject ? takersOf(objects, subject.file) : [subject.object];
     this.misses = this.file && this.takers.length === 0 ? missesOf(objects, this.file) : [];
     const near = this.misses.filter((miss) => miss.near).slice(0, NEAR_LEDGERS);
-    this.cast = [...this.takers, ...near.map((miss) => miss.object)];
+    this.involved = [...this.takers, ...near.map((miss) => miss.object)];
     this.router = new Router(objects);
-    this.logged = new Map(this.takers.map(({ id }) => [id, { events: [], observations: [] }]));
+    this.logByObject = new Map(this.takers.map(({ id }) => [id, { events: [], observations: [] }]));
   }
 
   observe(observed: Observation): void {
-    this.logged.get(observed.object)?.observations.push(observed);
+    this.logByObject.get(observed.object)?.observations.push(observed);
   }
 
-  hear(heard: Heard): void {
-    const triggers = this.router.route(heard.event);
+  addEvent(logged: LoggedEvent): void {
+    const triggers = this.router.route(logged.event);
     for (const { object, kind } of triggers)
-      if (kind === 'event' && object.active) this.logged.get(object.id)?.events.push(heard);
+      if (kind === 'event' && object.active) this.logByObject.get(object.id)?.events.push(logged);
     const reached = [...new Set(triggers.map(({ object }) => object))];
-    const fate = this.file ? this.fateOfFile(this.file, heard.event, reached) : this.fateAtObject(heard.event, reached);
+    const fate = this.file
+      ? this.fateOfFile(this.file, logged.event, reached)
+      : this.fateAtObject(logged.event, reached);
     if (fate === undefined) return;
-    this.told.set(heard, { type: 'event', atMs: heard.atMs, message: `${describeEvent(heard)} ${fate}`.trimEnd() });
+    this.shown.set(logged, { type: 'event', atMs: logged.atMs, message: `${describeEvent(logged)} ${fate}`.trimEnd() });
   }
 
   /** `pasts` are those of the `cast`. Their entries may begin before `sinceMs`, which gives later ones their context. */
-  tell(pasts: readonly Past[], sinceMs: number, nowMs: number): Moment[] {
+  timeline(pasts: readonly Past[], sinceMs: number, nowMs: number): TimelineEntry[] {
     const name = this.file && baseName(this.file.path);
-    const isTold = (heard: Heard) => this.told.has(heard);
-    const narrated = pasts.map((past) => {
+    const isShown = (logged: LoggedEvent) => this.shown.has(logged);
+    const timelines = pasts.map((past) => {
       const { object, entries } = past;
       // A near miss is no file of the object, whatever its name. Reports call it by its path from the object's folder.
       const isTaker = this.takers.includes(object);
-      const narrator = new Narrator(object, isTaker || !this.file ? name : pathFrom(object, this.file));
-      const { events = [], observations = [] } = this.logged.get(object.id) ?? {};
-      const fromLog = checkMoments(object, events, observations, { nowMs, isTold, name });
-      return { past, narrator, moments: [...fromLog, ...entries.flatMap((entry) => narrator.tell(entry))] };
+      const ledgerTimeline = new LedgerTimeline(object, isTaker || !this.file ? name : pathFrom(object, this.file));
+      const { events = [], observations = [] } = this.logByObject.get(object.id) ?? {};
+      const fromLog = checkEntries(object, events, observations, { nowMs, isShown, name });
+      return {
+        past,
+        ledgerTimeline,
+        lines: [...fromLog, ...entries.flatMap((entry) => ledgerTimeline.entriesOf(entry))],
+      };
     });
-    const timeline = [...this.told.values(), ...narrated.flatMap(({ moments }) => moments)]
+    const timeline = [...this.shown.values(), ...timelines.flatMap(({ lines }) => lines)]
       .filter(({ atMs = 0 }) => atMs >= sinceMs)
       .sort((a, b) => (a.atMs ?? 0) - (b.atMs ?? 0));
-    const standing = narrated.flatMap(({ past, narrator }) =>
-      [...this.standingOf(past, narrator, nowMs), ...openEnds(past, this.sinks, narrator, !this.file)].map(
-        (message): Moment => ({
+    const standing = timelines.flatMap(({ past, ledgerTimeline }) =>
+      [...this.standingOf(past, ledgerTimeline, nowMs), ...openEnds(past, this.sinks, ledgerTimeline, !this.file)].map(
+        (message): TimelineEntry => ({
           type: 'now',
           object: past.object,
           message,
@@ -131,7 +137,7 @@ export class Story {
     return `No object took it: ${miss?.near ? miss.why : this.router.explainMiss(event)}.`;
   }
 
-  private about(): Moment {
+  private about(): TimelineEntry {
     const { file, takers, misses } = this;
     const [object] = takers;
     if (!file && object) {
@@ -162,7 +168,7 @@ export class Story {
   /** Per name, the version that a check saw last. */
   private lastSeen({ id }: ObjectSettings): Map<string, FileVersion> {
     const seen = new Map<string, FileVersion>();
-    for (const { files, gone, whole } of this.logged.get(id)?.observations ?? []) {
+    for (const { files, gone, whole } of this.logByObject.get(id)?.observations ?? []) {
       if (whole) seen.clear();
       for (const file of files) seen.set(file.name, file);
       for (const name of gone) seen.delete(name);
@@ -170,11 +176,11 @@ export class Story {
     return seen;
   }
 
-  private standingOf(past: Past, narrator: Narrator, nowMs: number): string[] {
+  private standingOf(past: Past, ledgerTimeline: LedgerTimeline, nowMs: number): string[] {
     const { object, state } = past;
     const name = this.file && baseName(this.file.path);
     const known = (file: FileVersion) =>
-      state.settled.get(file.name) ?? narrator.settled.get(file.name)?.file ?? state.pulled.get(file.name);
+      state.settled.get(file.name) ?? ledgerTimeline.settled.get(file.name)?.file ?? state.pulled.get(file.name);
     // `landfall pull` keeps no event log, so the ledger may know a later version.
     const undecided = [...this.lastSeen(object).values()]
       .filter((file) => (name ?? file.name) === file.name && roleOf(object, file.name) === 'data')
@@ -185,12 +191,12 @@ export class Story {
       return [...objectStanding(past, nowMs), ...undecided.slice(0, 5), ...more];
     }
     if (!this.takers.includes(object) || roleOf(object, name) !== 'data' || !object.active) return [];
-    const lines = [fileStanding(past, name, narrator) ?? [], undecided].flat();
+    const lines = [fileStanding(past, name, ledgerTimeline) ?? [], undecided].flat();
     return lines.length > 0 ? lines : [`The ledger knows no such file in the source now. ${lookNow(object)}`];
   }
 
-  private notes(): Moment[] {
-    if (!this.file || this.told.size > 0) return [];
+  private notes(): TimelineEntry[] {
+    if (!this.file || this.shown.size > 0) return [];
     const others = listSome([...this.namesakes], String);
     const message = `The event log has no event for it in this stretch.${others && ` It does have events for ${others}.`}`;
     return [{ type: 'note', message }];

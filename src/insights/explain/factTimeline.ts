@@ -3,7 +3,7 @@ import { describeSource, type ObjectSettings } from '../../core/model/settings.j
 import { count, listSome } from '../../core/util/text.js';
 import { describeDuration, describeTime } from '../../core/util/timeText.js';
 import { describeLoad } from '../describeAction.js';
-import type { Moment } from './timelineEntry.js';
+import type { TimelineEntry } from './timelineEntry.js';
 
 export const STEP_NAMES: Record<CommitStep, string> = {
   load: 'the table load',
@@ -26,7 +26,7 @@ export function describeScriptRun({ rowCount, offset, backfill }: ScriptRun): st
 }
 
 /** A fact about the object as a whole, which needs no earlier one to be understood. */
-export function objectMoments(object: ObjectSettings, fact: Fact): Moment[] {
+export function objectEntries(object: ObjectSettings, fact: Fact): TimelineEntry[] {
   const zone = object.timeZone;
   switch (fact.type) {
     case 'watched':
@@ -60,7 +60,7 @@ export function objectMoments(object: ObjectSettings, fact: Fact): Moment[] {
 }
 
 /** A fact about what became of one run. `run` is missing where it began before the story. */
-export function runMoment(fact: Extract<Fact, { runId: string }>, run: Run | undefined): Moment[] {
+export function runEntries(fact: Extract<Fact, { runId: string }>, run: Run | undefined): TimelineEntry[] {
   switch (fact.type) {
     case 'adopt':
       return [{ type: 'check', message: 'The run had been left open, and was taken up again.' }];

@@ -1,5 +1,5 @@
 import type { Entry, Fact, LandedFile, ReportFact, Run } from '../../core/ledger/facts.js';
-import { tellingsIn } from '../../core/ledger/notificationLog.js';
+import { notificationsIn } from '../../core/ledger/notificationLog.js';
 import { actionFile, pulledFile } from '../../core/model/actions.js';
 import { isSameVersion, type FileVersion } from '../../core/model/files.js';
 import type { ObjectSettings } from '../../core/model/settings.js';
@@ -7,11 +7,11 @@ import { releaseCommand } from '../../core/policy/holds.js';
 import { count, listSome } from '../../core/util/text.js';
 import { describeDuration } from '../../core/util/timeText.js';
 import { describeFiles, PULL_REASONS, SKIP_BASES } from '../describeAction.js';
-import { describeScriptRun, objectMoments, runMoment } from './factTimeline.js';
+import { describeScriptRun, objectEntries, runEntries } from './factTimeline.js';
 import { describeAge, describeChange, describeHeld, describeLimit } from './reasons.js';
-import { describeCause, describeVersion, type Moment } from './timelineEntry.js';
+import { describeCause, describeVersion, type TimelineEntry } from './timelineEntry.js';
 
-type Told = Omit<Moment, 'atMs' | 'object'>;
+type UntimedEntry = Omit<TimelineEntry, 'atMs' | 'object'>;
 
 const reportKey = ({ kind, sinceMs }: Pick<ReportFact, 'kind' | 'sinceMs'>) => `${kind} ${sinceMs}`;
 
@@ -22,7 +22,7 @@ function mentions(text: string, name: string): boolean {
 }
 
 /** Puts one object's entries into words. With `name`, only what concerns the file of that name. */
-export class Narrator {
+export class LedgerTimeline {
   /** The runs that the story has told of. */
   readonly runs = new Map<string, Run>();
   /** Per name, the version last pulled or skipped. The folded state forgets it once the file is archived or deleted. */
@@ -37,27 +37,27 @@ export class Narrator {
     private readonly name?: string,
   ) {}
 
-  tell(entry: Entry): Moment[] {
-    const told = entry.facts.flatMap((fact) => this.momentsOf(fact, entry));
-    const moments: Moment[] = told.map((moment) => ({ ...moment, atMs: entry.atMs, object: this.object }));
-    for (const telling of tellingsIn(entry)) {
-      if (!this.concerns(telling)) continue;
-      const { sink, kind, state, severity, answer, repeat, toldMs } = telling;
+  entriesOf(entry: Entry): TimelineEntry[] {
+    const told = entry.facts.flatMap((fact) => this.entriesOfFact(fact, entry));
+    const entries: TimelineEntry[] = told.map((untimed) => ({ ...untimed, atMs: entry.atMs, object: this.object }));
+    for (const notification of notificationsIn(entry)) {
+      if (!this.concerns(notification)) continue;
+      const { sink, kind, state, severity, answer, repeat, toldMs } = notification;
       const news = `the ${kind} report ${state === 'firing' ? `is firing (${severity})` : 'is resolved'}`;
       const message =
         answer === 'delivered'
           ? `${sink} was ${repeat ? 'reminded' : 'told'} that ${news}.`
           : `${sink} refused the news that ${news}.`;
-      moments.push({ type: 'told', atMs: toldMs, object: this.object, message });
+      entries.push({ type: 'told', atMs: toldMs, object: this.object, message });
     }
-    return moments;
+    return entries;
   }
 
   private own<File extends { name: string }>(files: readonly File[]): File[] {
     return files.filter((file) => this.name === undefined || file.name === this.name);
   }
 
-  private momentsOf(fact: Fact, entry: Entry): Told[] {
+  private entriesOfFact(fact: Fact, entry: Entry): UntimedEntry[] {
     const { object } = this;
     const zone = object.timeZone;
     const during = describeCause(entry.cause);
@@ -110,15 +110,15 @@ export class Narrator {
       case 'report':
         return this.report(fact);
       case 'job':
-        if (this.runs.has(fact.job?.runId ?? '')) return objectMoments(object, fact);
+        if (this.runs.has(fact.job?.runId ?? '')) return objectEntries(object, fact);
         break;
       case 'watched':
         this.knowsAll = true;
         break;
     }
-    if (!('runId' in fact)) return this.name === undefined ? objectMoments(object, fact) : [];
+    if (!('runId' in fact)) return this.name === undefined ? objectEntries(object, fact) : [];
     const run = this.runs.get(fact.runId);
-    return run || this.name === undefined ? runMoment(fact, run) : [];
+    return run || this.name === undefined ? runEntries(fact, run) : [];
   }
 
   private compared(file: FileVersion): string {
@@ -127,12 +127,12 @@ export class Narrator {
     return describeVersion(file, this.object.timeZone) + (change ? `: ${change}` : '');
   }
 
-  private decision(run: Run, { cause }: Entry): Told[] {
+  private decision(run: Run, { cause }: Entry): UntimedEntry[] {
     const files = this.own(run.files);
     if (files.length === 0) return [];
     this.runs.set(run.id, run);
     const why = `${describeFiles(run.files)} (${PULL_REASONS[run.reason]})`;
-    const decided: Told = {
+    const decided: UntimedEntry = {
       type: 'decision',
       message: `Decided ${describeCause(cause)} to pull ${why}.`,
       files: files.map(actionFile),
@@ -147,7 +147,7 @@ export class Narrator {
     ];
   }
 
-  private landing(run: Run<LandedFile>): Told[] {
+  private landing(run: Run<LandedFile>): UntimedEntry[] {
     const planned = this.runs.get(run.id)?.files ?? [];
     if (run.reason !== 'backfill') {
       if (run.mode === 'snapshot') this.pulled.clear();
@@ -172,7 +172,7 @@ export class Narrator {
     return [{ type: 'pull', message: `${verb}: ${describeFiles(run.files)}.`, details, files: files.map(pulledFile) }];
   }
 
-  private report(fact: ReportFact): Told[] {
+  private report(fact: ReportFact): UntimedEntry[] {
     const { name } = this;
     const concerns = name === undefined || this.own(fact.files).length > 0 || mentions(fact.message, name);
     if (!concerns && !this.reports.has(reportKey(fact))) return [];

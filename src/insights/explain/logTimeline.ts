@@ -7,10 +7,10 @@ import { count, listSome } from '../../core/util/text.js';
 import { MINUTE_MS, SECOND_MS } from '../../core/util/time.js';
 import { describeDuration } from '../../core/util/timeText.js';
 import { describeAddress } from './subject.js';
-import { describeCause, describeSize, describeVersion, type Moment } from './timelineEntry.js';
+import { describeCause, describeSize, describeVersion, type TimelineEntry } from './timelineEntry.js';
 
 /** An event, and when it was recorded. */
-export interface Heard {
+export interface LoggedEvent {
   atMs: number;
   event: BlobEvent;
 }
@@ -24,7 +24,7 @@ const CHANGES: Record<Change, string> = {
   folder_deleted: '(a folder) was deleted',
 };
 
-export function describeEvent({ atMs, event }: Heard): string {
+export function describeEvent({ atMs, event }: LoggedEvent): string {
   const { change, from, size, api, timeMs } = event;
   const before = from?.paths[0] && ` from ${describeAddress({ container: from.container, path: from.paths[0] })}`;
   const particulars = [
@@ -40,23 +40,28 @@ interface Window {
   openedMs: number;
   lastMs: number;
   closesMs: number;
-  events: Heard[];
+  events: LoggedEvent[];
 }
 
-function windowsOf(object: ObjectSettings, events: readonly Heard[]): Window[] {
+function windowsOf(object: ObjectSettings, events: readonly LoggedEvent[]): Window[] {
   const windows: Window[] = [];
-  for (const heard of events) {
+  for (const logged of events) {
     let open = windows.at(-1);
-    if (!open || heard.atMs > open.closesMs)
-      windows.push((open = { openedMs: heard.atMs, lastMs: 0, closesMs: 0, events: [] }));
-    open.events.push(heard);
-    open.lastMs = heard.atMs;
+    if (!open || logged.atMs > open.closesMs)
+      windows.push((open = { openedMs: logged.atMs, lastMs: 0, closesMs: 0, events: [] }));
+    open.events.push(logged);
+    open.lastMs = logged.atMs;
     open.closesMs = windowClosesMs(object, open.openedMs, open.lastMs);
   }
   return windows;
 }
 
-function windowMoment(object: ObjectSettings, window: Window, seen: Observation | undefined, nowMs: number): Moment {
+function windowEntry(
+  object: ObjectSettings,
+  window: Window,
+  seen: Observation | undefined,
+  nowMs: number,
+): TimelineEntry {
   const { lastMs, closesMs, events } = window;
   const why =
     closesMs < lastMs + object.quietMs
@@ -71,7 +76,7 @@ function windowMoment(object: ObjectSettings, window: Window, seen: Observation 
   return { type: 'window', atMs: Math.min(closesMs, seen?.seenMs ?? nowMs), object, message };
 }
 
-function checkMoment(object: ObjectSettings, { cause, seenMs, files, gone }: Observation): Moment {
+function checkEntry(object: ObjectSettings, { cause, seenMs, files, gone }: Observation): TimelineEntry {
   const found = [
     files.length > 0 && `found ${listSome(files, (file) => describeVersion(file, object.timeZone))}`,
     gone.length > 0 && `no longer found ${listSome(gone, String)}`,
@@ -84,19 +89,19 @@ function checkMoment(object: ObjectSettings, { cause, seenMs, files, gone }: Obs
  * One object's windows, and what its checks saw. The log holds a check only where it found a change or acted, so the
  * windows are worked out from the events. `events` are those that open or extend one.
  */
-export function checkMoments(
+export function checkEntries(
   object: ObjectSettings,
-  events: readonly Heard[],
+  events: readonly LoggedEvent[],
   observations: readonly Observation[],
-  { nowMs, isTold, name }: { nowMs: number; isTold: (heard: Heard) => boolean; name?: string },
-): Moment[] {
+  { nowMs, isShown, name }: { nowMs: number; isShown: (logged: LoggedEvent) => boolean; name?: string },
+): TimelineEntry[] {
   const inOrder = [...observations].sort((a, b) => a.seenMs - b.seenMs);
   let next = 0;
   const windows = windowsOf(object, events).flatMap((window) => {
     while ((inOrder[next]?.seenMs ?? Infinity) < window.lastMs) next++;
     const seen = inOrder[next];
     const isItsCheck = seen && seen.askedMs <= window.closesMs + SECOND_MS;
-    return window.events.some(isTold) ? windowMoment(object, window, isItsCheck ? seen : undefined, nowMs) : [];
+    return window.events.some(isShown) ? windowEntry(object, window, isItsCheck ? seen : undefined, nowMs) : [];
   });
   const isNamed = (other: string) => name === undefined || other === name;
   const checks = inOrder
@@ -106,5 +111,5 @@ export function checkMoments(
       gone: seen.gone.filter(isNamed),
     }))
     .filter(({ files, gone }) => files.length + gone.length > 0);
-  return [...windows, ...checks.map((seen) => checkMoment(object, seen))];
+  return [...windows, ...checks.map((seen) => checkEntry(object, seen))];
 }

@@ -5,7 +5,7 @@ import type { ObjectSettings } from '../../core/model/settings.js';
 import { describeBytes } from '../../core/util/text.js';
 import { describeTime } from '../../core/util/timeText.js';
 
-export type MomentType =
+export type TimelineEntryType =
   | 'event'
   | 'window'
   | 'check'
@@ -33,8 +33,8 @@ export type MomentType =
   | 'note';
 
 /** One line of a story. */
-export interface Moment {
-  type: MomentType;
+export interface TimelineEntry {
+  type: TimelineEntryType;
   atMs?: number;
   object?: ObjectSettings;
   message: string;

@@ -41,7 +41,7 @@ function deadlinesBetween(schedule: Schedule, firstMs: number, lastMs: number): 
  */
 export class Scorer {
   private readonly deliveries: Deliveries;
-  private readonly reckonings: Entry[] = [];
+  private readonly evaluations: Entry[] = [];
   /** When checks found the supplier quiet, by the start of each spell. */
   private readonly quietUntil = new Map<number, number>();
   private progress?: DeadlineProgress;
@@ -60,7 +60,7 @@ export class Scorer {
       else if (fact.type === 'snooze_cleared') this.snoozedUntilMs = entry.atMs;
       else if (fact.type === 'deadlines') {
         this.progress = fact.progress;
-        if (fact.outcomes.length > 0) this.reckonings.push({ atMs: entry.atMs, facts: [fact] });
+        if (fact.outcomes.length > 0) this.evaluations.push({ atMs: entry.atMs, facts: [fact] });
       } else if (fact.type === 'report' && (fact.kind === 'stale' || fact.kind === 'silent')) {
         this.quietUntil.set(fact.sinceMs, fact.state === 'firing' ? Infinity : entry.atMs);
       }
@@ -82,7 +82,7 @@ export class Scorer {
   private byDeadlines(schedule: Schedule, { sinceMs, untilMs, openEnded }: Stretch): Verdicts {
     const verdicts = noVerdicts();
     const endMs = openEnded ? Infinity : untilMs;
-    for (const { outcome, firstMs, lastMs, count, lateMs = 0 } of deadlineHistory(this.reckonings)) {
+    for (const { outcome, firstMs, lastMs, count, lateMs = 0 } of deadlineHistory(this.evaluations)) {
       // The recorded count stands wherever it can, since the schedule may have been another then.
       const isInside = firstMs >= sinceMs && lastMs <= endMs;
       const part = () => deadlinesBetween(schedule, Math.max(firstMs, sinceMs), Math.min(lastMs, endMs));

@@ -3,7 +3,7 @@ import type { KeptLedger } from '../../core/ledger/ledger.js';
 import { emptyState } from '../../core/ledger/state.js';
 import type { ObjectSettings } from '../../core/model/settings.js';
 import { describeError } from '../../core/util/errors.js';
-import type { Reading } from './status.js';
+import type { LedgerReadResult } from './status.js';
 
 export const READS_AT_ONCE = 16;
 /** By then State is down, and to wait for each other ledger to fail would take minutes. */
@@ -11,7 +11,7 @@ const MOST_FAILURES_IN_A_ROW = 2 * READS_AT_ONCE;
 
 /** Reads ledgers to their end and remembers how that went. It writes nothing, and never rejects. */
 export class LedgerReader {
-  private readonly outcomes = new Map<ObjectSettings, Pick<Reading, 'readMs' | 'problem'>>();
+  private readonly outcomes = new Map<ObjectSettings, Pick<LedgerReadResult, 'readMs' | 'problem'>>();
 
   constructor(
     private readonly ledgerOf: (object: ObjectSettings) => KeptLedger,
@@ -19,7 +19,7 @@ export class LedgerReader {
   ) {}
 
   /** Asks no store. What this process has written since the last read is in it. */
-  readingOf(object: ObjectSettings): Reading {
+  resultOf(object: ObjectSettings): LedgerReadResult {
     const outcome = this.outcomes.get(object) ?? { problem: 'Its ledger is still being read.' };
     // Part of a ledger would pass off an old state as the present one.
     return { object, state: outcome.readMs === undefined ? emptyState() : this.ledgerOf(object).state, ...outcome };

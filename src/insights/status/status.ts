@@ -14,7 +14,7 @@ export const STANDINGS = ['critical', 'warning', 'unknown', 'info', 'late', 'sno
 export type Standing = (typeof STANDINGS)[number];
 
 /** An object's ledger, as far as it could be read. */
-export interface Reading {
+export interface LedgerReadResult {
   object: ObjectSettings;
   state: ObjectState;
   /** When it was last read to its end. */
@@ -23,7 +23,7 @@ export interface Reading {
   problem?: string;
 }
 
-export interface Status extends Reading {
+export interface Status extends LedgerReadResult {
   standing: Standing;
   /** What no report says: why the ledger is in doubt, why a late object raises none, or what is still to do. */
   note?: string;
@@ -95,7 +95,7 @@ function nextOf(object: ObjectSettings, state: ObjectState, nowMs: number): Stat
 }
 
 /** A step that has left the configuration is not waited for. */
-function owedNote(object: ObjectSettings, state: ObjectState): string | undefined {
+function pendingNote(object: ObjectSettings, state: ObjectState): string | undefined {
   const owed = state.owed.filter(({ steps }) => stepsOf(object).some((step) => steps.includes(step)));
   return owed.length > 0 ? `The load or hand-off of ${count(owed.length, 'run')} has not ended yet.` : undefined;
 }
@@ -103,12 +103,12 @@ function owedNote(object: ObjectSettings, state: ObjectState): string | undefine
 const loudestFirst = (a: OpenReport, b: OpenReport): number =>
   SEVERITIES.indexOf(b.severity) - SEVERITIES.indexOf(a.severity) || a.sinceMs - b.sinceMs;
 
-export function statusOf(reading: Reading, nowMs: number): Status {
-  const { object, state, problem } = reading;
-  if (!object.active) return { ...reading, standing: 'off', reports: [] };
+export function statusOf(result: LedgerReadResult, nowMs: number): Status {
+  const { object, state, problem } = result;
+  if (!object.active) return { ...result, standing: 'off', reports: [] };
   const reports = [...state.reports.values()].sort(loudestFirst);
   const snooze = isSnoozed(state, nowMs) ? state.snooze : undefined;
-  const known = { ...reading, reports, snooze, next: nextOf(object, state, nowMs) };
+  const known = { ...result, reports, snooze, next: nextOf(object, state, nowMs) };
   const loudest = reports[0]?.severity;
   const loud = loudest && isLouder(loudest, 'info') && !snooze ? loudest : undefined;
   if (problem !== undefined) return { ...known, standing: loud ?? 'unknown', note: problem };
@@ -118,15 +118,15 @@ export function statusOf(reading: Reading, nowMs: number): Status {
   const lapse = isReportedLate(state) ? undefined : lapseOf(object, state, nowMs);
   if (lapse?.standing === 'unknown') return { ...known, ...lapse };
   const standing = loudest ?? lapse?.standing ?? (state.lastDeliveryMs === undefined ? 'waiting' : 'ok');
-  return { ...known, standing, note: lapse?.note ?? owedNote(object, state) };
+  return { ...known, standing, note: lapse?.note ?? pendingNote(object, state) };
 }
 
 const openSinceMs = ({ reports }: Status): number => reports[0]?.sinceMs ?? Number.MAX_SAFE_INTEGER;
 
 /** Worst first, and among equals the one whose report has been open longest. */
-export const statusesOf = (readings: readonly Reading[], nowMs: number): Status[] =>
-  readings
-    .map((reading) => statusOf(reading, nowMs))
+export const statusesOf = (results: readonly LedgerReadResult[], nowMs: number): Status[] =>
+  results
+    .map((result) => statusOf(result, nowMs))
     .sort(
       (a, b) =>
         STANDINGS.indexOf(a.standing) - STANDINGS.indexOf(b.standing) ||

@@ -1,4 +1,4 @@
-import { addMark, markOfReport, spellsIn, type Spell } from '../../core/ledger/history.js';
+import { markHours, markOfReport, spellsIn, type Spell } from '../../core/ledger/history.js';
 import { isoTime } from '../../core/util/time.js';
 import { describeDuration, describeTime } from '../../core/util/timeText.js';
 import { STANDINGS, type Standing, type Status } from './status.js';
@@ -12,7 +12,7 @@ export const countStandings = (statuses: readonly Status[]): [Standing, number][
 /** The history, with the reports that are still open drawn up to the present. */
 export function timelineOf({ state, reports }: Status, nowMs: number): Spell[] {
   const history = reports.length > 0 ? structuredClone(state.history) : state.history;
-  for (const { kind, dueMs, sinceMs } of reports) addMark(history, markOfReport(kind), dueMs ?? sinceMs, nowMs);
+  for (const { kind, dueMs, sinceMs } of reports) markHours(history, markOfReport(kind), dueMs ?? sinceMs, nowMs);
   return spellsIn(history, nowMs);
 }
 

@@ -25,12 +25,15 @@ const isWorkday = (weekday: number): boolean => weekday >= 1 && weekday <= 5;
 function busiestStart(times: readonly number[], periodMs: number, widthMs: number): number {
   const once = times.map((ms) => ({ offsetMs: ms % periodMs, cycle: Math.floor(ms / periodMs) }));
   once.sort((a, b) => a.offsetMs - b.offsetMs);
-  const around = [...once, ...once.map(({ offsetMs, cycle }) => ({ offsetMs: offsetMs + periodMs, cycle: cycle - 1 }))];
+  const wrapped = [
+    ...once,
+    ...once.map(({ offsetMs, cycle }) => ({ offsetMs: offsetMs + periodMs, cycle: cycle - 1 })),
+  ];
   const inside = new Map<number, number>();
   let best = { startMs: 0, cycles: 0 };
   let end = 0;
   for (const first of once) {
-    for (let next = around[end]; next && next.offsetMs < first.offsetMs + widthMs; next = around[++end])
+    for (let next = wrapped[end]; next && next.offsetMs < first.offsetMs + widthMs; next = wrapped[++end])
       inside.set(next.cycle, (inside.get(next.cycle) ?? 0) + 1);
     if (inside.size > best.cycles) best = { startMs: first.offsetMs, cycles: inside.size };
     const left = (inside.get(first.cycle) ?? 1) - 1;

@@ -4,7 +4,7 @@ import { scheduleOf } from '../../config/schedules.js';
 import { parseCron } from '../../core/freshness/cron.js';
 import type { ObjectSettings } from '../../core/model/settings.js';
 import { HOUR_MS } from '../../core/util/time.js';
-import { playThrough, Replay } from '../../replay/engine.js';
+import { playLog, Replay } from '../../replay/engine.js';
 import type { Records } from '../../replay/records.js';
 import { Deliveries } from '../scorecard/deliveries.js';
 import { propose } from './proposal.js';
@@ -84,7 +84,7 @@ export async function suggestFor(
     { onEntry: ({ id }, entry) => gathered.get(id)?.note(entry) },
   );
   const today = counting(config, config.objects);
-  await playThrough([learning, today.replay], records);
+  await playLog([learning, today.replay], records);
 
   const replayed = new Set(learning.objects.map(({ id }) => id));
   const studied = objects
@@ -96,14 +96,14 @@ export async function suggestFor(
       return { object, deliveries: deliveries.length, proposal, suggested };
     });
 
-  const trial = (change: Partial<SuggestedSettings>) => {
+  const replayWith = (change: Partial<SuggestedSettings>) => {
     const changed = studied.flatMap(({ object, suggested }) =>
       suggested ? applied(object, { ...suggested, ...change }) : [],
     );
     return counting(config, changed, today.replay.nowMs);
   };
-  const [whole, ageOnly] = [trial({}), trial({ ExpectedBy: undefined })];
-  if (studied.some(({ suggested }) => suggested)) await playThrough([whole.replay, ageOnly.replay], await again());
+  const [whole, ageOnly] = [replayWith({}), replayWith({ ExpectedBy: undefined })];
+  if (studied.some(({ suggested }) => suggested)) await playLog([whole.replay, ageOnly.replay], await again());
 
   return studied.map(({ object: { settings }, deliveries, proposal, suggested }) => ({
     connection: settings.connection,

@@ -5,7 +5,7 @@ import * as rx from 'rxjs';
  *
  * On completion what is collected is emitted at once. An error drops it.
  */
-export function gather<T>(
+export function bufferDebounced<T>(
   quietMs: number,
   longestMs: number,
   scheduler: rx.SchedulerLike,
@@ -15,7 +15,7 @@ export function gather<T>(
     const ends = values.pipe(rx.exhaustMap(() => rx.merge(quiet, rx.timer(longestMs, scheduler)).pipe(rx.take(1))));
     return values.pipe(
       rx.buffer(ends),
-      rx.filter((gathered) => gathered.length > 0),
+      rx.filter((buffered) => buffered.length > 0),
     );
   });
 }

@@ -7,7 +7,7 @@ import { coalesceMap } from './coalesceMap.js';
  *
  * On completion a back-off is dropped, and the result completes once the running attempt has. An error passes through.
  */
-export function persevere<Outcome extends { againMs?: number }>(
+export function repeatWithBackoff<Outcome extends { againMs?: number }>(
   attempt: () => rx.ObservableInput<Outcome>,
   scheduler: rx.SchedulerLike,
 ): rx.OperatorFunction<unknown, Outcome> {

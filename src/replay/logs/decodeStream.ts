@@ -5,7 +5,7 @@ import type { Bytes } from './logListener.js';
  * Feeds `bytes` to a decoder, and yields what each chunk gave.
  * Unlike a pipeline, it gives all that was decoded before an error, and then throws `explain(error)`.
  */
-export async function* through<T>(decoder: Duplex, bytes: Bytes, explain: (error: unknown) => Error) {
+export async function* decodeStream<T>(decoder: Duplex, bytes: Bytes, explain: (error: unknown) => Error) {
   const decoded: T[] = [];
   let failure: Error | undefined;
   let wake: () => void = () => undefined;

@@ -1,7 +1,7 @@
 import type { LogRecord } from '../records.js';
 
 /** Takes what one log says. `line` counts from 1; in an Avro file it is the record's number. */
-export interface Reading {
+export interface LogListener {
   record: (record: LogRecord) => void;
   ignored: (reason: string) => void;
   problem: (line: number, message: string) => void;

@@ -2,8 +2,8 @@ import avro from 'avsc';
 import { parseEventTime } from '../../core/events/events.js';
 import { parseMessage } from '../../core/events/message.js';
 import { describeError, LandfallError } from '../../core/util/errors.js';
-import { through } from './decodeStream.js';
-import type { Bytes, Reading } from './logListener.js';
+import { decodeStream } from './decodeStream.js';
+import type { Bytes, LogListener } from './logListener.js';
 import { recordsOfMessage } from './recordsOf.js';
 
 const US_TIME = /^(\d\d?)\/(\d\d?)\/(\d{4}) (\d\d?)(:\d\d:\d\d)(?:\s([AP])M)?$/;
@@ -17,14 +17,14 @@ function parseEnqueuedTime(text: string): number | undefined {
   return parseEventTime(`${year}-${two(month)}-${two(day)}T${two(hours)}${rest}`);
 }
 
-function readRecord(record: unknown, number: number, reading: Reading): void {
-  const onProblem = (message: string) => reading.problem(number, `record ${number}: ${message}`);
+function readRecord(record: unknown, number: number, listener: LogListener): void {
+  const onProblem = (message: string) => listener.problem(number, `record ${number}: ${message}`);
   const { Body: body, EnqueuedTimeUtc: enqueued } = record as { Body?: unknown; EnqueuedTimeUtc?: unknown };
   const arrivedMs = typeof enqueued === 'string' ? parseEnqueuedTime(enqueued) : undefined;
   const message = body instanceof Uint8Array ? parseMessage(body) : { problem: 'it has no Body' };
   if ('problem' in message) onProblem(message.problem);
   else if (arrivedMs === undefined) onProblem('its EnqueuedTimeUtc is not a time');
-  else recordsOfMessage(message.json, arrivedMs, { onProblem, onIgnored: reading.ignored }).forEach(reading.record);
+  else recordsOfMessage(message.json, arrivedMs, { onProblem, onIgnored: listener.ignored }).forEach(listener.record);
 }
 
 let compiled: { schema: string; type: avro.Type } | undefined;
@@ -75,19 +75,19 @@ function hasLeftovers(decoder: avro.streams.BlockDecoder): boolean {
 }
 
 /** Reads a file of Event Hubs Capture into `reading`, pausing after each chunk. */
-export async function* readAvro(bytes: Bytes, reading: Reading): AsyncGenerator<void> {
+export async function* readAvro(bytes: Bytes, listener: LogListener): AsyncGenerator<void> {
   const decoder = new avro.streams.BlockDecoder({ parseHook });
   boundReads(innardsOf(decoder)._tap);
   boundReads(innardsOf(decoder)._blockTap);
   let number = 0;
   const explain = (error: unknown) => new LandfallError(`cannot read this Avro file: ${describeError(error)}`);
   try {
-    for await (const records of through<unknown>(decoder, bytes, explain)) {
-      for (const record of records) readRecord(record, ++number, reading);
+    for await (const records of decodeStream<unknown>(decoder, bytes, explain)) {
+      for (const record of records) readRecord(record, ++number, listener);
       yield;
     }
-    if (hasLeftovers(decoder)) reading.problem(number + 1, 'the Avro file is cut short or damaged');
+    if (hasLeftovers(decoder)) listener.problem(number + 1, 'the Avro file is cut short or damaged');
   } catch (error) {
-    reading.problem(number + 1, describeError(error));
+    listener.problem(number + 1, describeError(error));
   }
 }

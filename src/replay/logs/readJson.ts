@@ -1,17 +1,17 @@
 import { StringDecoder } from 'node:string_decoder';
 import { describeError } from '../../core/util/errors.js';
 import { JsonSplitter } from './jsonSplitter.js';
-import type { Bytes, Reading } from './logListener.js';
+import type { Bytes, LogListener } from './logListener.js';
 import { recordsOf } from './recordsOf.js';
 
 /** Reads JSON in any layout into `reading`, pausing after each chunk. */
-export async function* readJson(bytes: Bytes, reading: Reading): AsyncGenerator<void> {
+export async function* readJson(bytes: Bytes, listener: LogListener): AsyncGenerator<void> {
   let valueLine = 1;
-  const unread = { onProblem: (message: string) => reading.problem(valueLine, message), onIgnored: reading.ignored };
+  const unread = { onProblem: (message: string) => listener.problem(valueLine, message), onIgnored: listener.ignored };
   const splitter = new JsonSplitter((value, line) => {
     valueLine = line;
-    recordsOf(value, unread).forEach(reading.record);
-  }, reading.problem);
+    recordsOf(value, unread).forEach(listener.record);
+  }, listener.problem);
 
   const decoder = new StringDecoder('utf8');
   let isGarbled = false;
@@ -24,7 +24,7 @@ export async function* readJson(bytes: Bytes, reading: Reading): AsyncGenerator<
     }
     splitter.end();
   } catch (error) {
-    reading.problem(splitter.line, describeError(error));
+    listener.problem(splitter.line, describeError(error));
   }
-  if (isGarbled) reading.warning('Some of it is not UTF-8, so names with accents may be misread. Save it as UTF-8.');
+  if (isGarbled) listener.warning('Some of it is not UTF-8, so names with accents may be misread. Save it as UTF-8.');
 }

@@ -1,8 +1,8 @@
 import { createGunzip } from 'node:zlib';
 import { describeError, LandfallError } from '../../core/util/errors.js';
 import type { LogRecord } from '../records.js';
-import { through } from './decodeStream.js';
-import type { Bytes, Reading } from './logListener.js';
+import { decodeStream } from './decodeStream.js';
+import type { Bytes, LogListener } from './logListener.js';
 import { readJson } from './readJson.js';
 
 const HEAD_BYTES = 16;
@@ -31,22 +31,22 @@ async function peek(bytes: Bytes): Promise<{ head: string; whole: Bytes }> {
 
 async function* gunzip(bytes: Bytes): AsyncGenerator<Uint8Array> {
   const explain = (error: unknown) => new LandfallError(`the gzip is cut short or damaged (${describeError(error)})`);
-  for await (const chunks of through<Uint8Array>(createGunzip(), bytes, explain)) yield* chunks;
+  for await (const chunks of decodeStream<Uint8Array>(createGunzip(), bytes, explain)) yield* chunks;
 }
 
 /** The content says what a file is, since standard input and rotated logs have no telling name. */
-async function* read(bytes: Bytes, reading: Reading): AsyncGenerator<void> {
+async function* read(bytes: Bytes, listener: LogListener): AsyncGenerator<void> {
   let { head, whole } = await peek(bytes);
   if (head.startsWith('\x1f\x8b')) ({ head, whole } = await peek(gunzip(whole)));
-  if (head.startsWith('Obj\x01')) yield* (await import('./readAvro.js')).readAvro(whole, reading);
+  if (head.startsWith('Obj\x01')) yield* (await import('./readAvro.js')).readAvro(whole, listener);
   else if (/^(\xff\xfe|\xfe\xff|[^\0]\0[^\0]\0|\0[^\0]\0[^\0])/.test(head)) {
-    reading.problem(1, 'the file is UTF-16. Save it as UTF-8');
-  } else if (head.includes('\0')) reading.problem(1, 'the file is not JSON, gzip or Avro');
-  else yield* readJson(whole, reading);
+    listener.problem(1, 'the file is UTF-16. Save it as UTF-8');
+  } else if (head.includes('\0')) listener.problem(1, 'the file is not JSON, gzip or Avro');
+  else yield* readJson(whole, listener);
 }
 
 /** One log's records in its own order, in batches that are never empty. */
-export async function* readLog(bytes: Bytes, notes: Omit<Reading, 'record'>): AsyncGenerator<LogRecord[], void> {
+export async function* readLog(bytes: Bytes, notes: Omit<LogListener, 'record'>): AsyncGenerator<LogRecord[], void> {
   const batch: LogRecord[] = [];
   const steps = read(bytes, { ...notes, record: (record) => batch.push(record) });
   try {

@@ -19,8 +19,8 @@ export class Times {
     const date = needsDate && sameDayAsMs !== undefined ? `${formatTime(sameDayAsMs, 'yyyy-MM-dd', this.zone)} ` : '';
     const ms = parseTime(date + text, this.zone);
     if (ms !== undefined) return ms;
-    const mend = date ? 'is not a time of day.' : `needs its date, as in 2026-03-02 ${text}.`;
-    this.diagnostics.error(at, key, `${text} ${mend}`);
+    const hint = date ? 'is not a time of day.' : `needs its date, as in 2026-03-02 ${text}.`;
+    this.diagnostics.error(at, key, `${text} ${hint}`);
     return undefined;
   }
 }

@@ -7,7 +7,7 @@ import type { Action } from '../../core/model/actions.js';
 import { UsageError } from '../../core/util/errors.js';
 import { Replay } from '../engine.js';
 import type { Records } from '../records.js';
-import { hoistObservations } from '../reorderObservations.js';
+import { reorderObservations } from '../reorderObservations.js';
 import { compare, expectationOf, isMet } from './compare.js';
 import { isOf, play } from './play.js';
 import type { Step, Timeline } from './scenario.js';
@@ -74,7 +74,7 @@ export async function saveScenario(
   if (!replay.objects.includes(object))
     throw new UsageError(`${object.id} is switched off or a script, so no replay runs it.`);
   const transcript = new Transcript(object, new Router(replay.objects), fromMs);
-  for await (const batch of hoistObservations(records)) {
+  for await (const batch of reorderObservations(records)) {
     const end = batch.findIndex(({ atMs }) => atMs > (untilMs ?? Infinity));
     for (const record of end === -1 ? batch : batch.slice(0, end)) transcript.add(record);
     if (!(await replay.feed(batch))) break;

@@ -65,8 +65,8 @@ export class Transcript {
       return;
     }
     this.nowMs = Math.max(this.nowMs, record.atMs);
-    if ('event' in record) this.retell(record.event);
-    else this.retellChanges('Found');
+    if ('event' in record) this.describeStep(record.event);
+    else this.describeChanges('Found');
   }
 
   private watchersOf(address: BlobAddress): BlobWatcher[] {
@@ -92,9 +92,9 @@ export class Transcript {
     this.tree.observe({ ...observed, gone: [...observed.gone, ...known.filter((name) => !listed.has(name))] });
   }
 
-  private retell(event: BlobEvent): void {
+  private describeStep(event: BlobEvent): void {
     const { change, from, timeMs, size = null, etag, md5, sequencer } = event;
-    if (change === 'folder_renamed' || change === 'folder_deleted') this.retellChanges('Arrives');
+    if (change === 'folder_renamed' || change === 'folder_deleted') this.describeChanges('Arrives');
     else if (this.changes.size > 0 || this.router.route(event).length > 0) {
       const name = this.nameOf(event.container, event.path);
       const file = this.changes.get(name);
@@ -103,14 +103,14 @@ export class Transcript {
       if (change === 'deleted') Object.assign(step, { size: null, etag: undefined, md5: undefined });
       if (change === 'renamed') {
         const readings = from?.paths.map((path) => this.nameOf(from.container, path)) ?? [];
-        step.name = readings.find((reading) => this.changes.has(reading)) ?? readings.at(-1) ?? '/unknown';
+        step.name = readings.find((readOptions) => this.changes.has(readOptions)) ?? readings.at(-1) ?? '/unknown';
         step.to = name;
       }
       this.played.push(file ? this.made(step) : step);
     }
   }
 
-  private retellChanges(verb: Verb): void {
+  private describeChanges(verb: Verb): void {
     const atMs = this.nowMs;
     for (const [name, file] of this.changes) {
       const maker = this.makers.get(name);

@@ -1,17 +1,17 @@
 import * as rx from 'rxjs';
-import { Agenda } from '../../core/freshness/dueQueue.js';
-import { resendDelayMs, type Backlog, type Notice, type Parcel, type SinkAnswer } from '../../core/model/alerts.js';
+import { DueQueue } from '../../core/freshness/dueQueue.js';
+import { resendDelayMs, type Backlog, type Batch, type Notice, type SinkAnswer } from '../../core/model/alerts.js';
 import type { Logger } from '../../core/model/ports.js';
 import type { ObjectSettings } from '../../core/model/settings.js';
 import { describeError } from '../../core/util/errors.js';
 import { count, listSome } from '../../core/util/text.js';
 import { SECOND_MS } from '../../core/util/time.js';
 import { describeDuration } from '../../core/util/timeText.js';
-import { gather } from '../../operators/generic/bufferDebounced.js';
+import { bufferDebounced } from '../../operators/generic/bufferDebounced.js';
 import { attempt } from './attempt.js';
 
 /** One sink, as the flow sees it. */
-interface Outlet {
+interface SinkChannel {
   name: string;
   /** Whether a connection's reports go in one message. Else each goes alone. */
   grouped: boolean;
@@ -20,7 +20,7 @@ interface Outlet {
   send: (notices: readonly Notice[], signal: AbortSignal) => Promise<unknown>;
 }
 
-export interface DeliveryInputs {
+export interface DispatcherInputs {
   /** Objects whose ledger has been read or written. */
   touched: rx.Observable<ObjectSettings>;
   ticks: rx.Observable<number>;
@@ -37,8 +37,8 @@ export interface SinkOutcome {
   reports: number;
 }
 
-const GATHER_QUIET_MS = 2 * SECOND_MS;
-const GATHER_LONGEST_MS = 30 * SECOND_MS;
+const BATCH_QUIET_MS = 2 * SECOND_MS;
+const BATCH_LONGEST_MS = 30 * SECOND_MS;
 const OBJECTS_PER_ROUND = 32;
 const NOTICES_PER_OBJECT = 50;
 const LEDGERS_AT_ONCE = 16;
@@ -46,8 +46,8 @@ const LEDGER_RETRY_MS = 10 * SECOND_MS;
 const TRIES_WHEN_CLOSING = 3;
 
 /** One sink's flow. It sends one message at a time, and only ever queues objects, so the configuration bounds it. */
-export class Delivery {
-  private readonly agenda = new Agenda();
+export class Dispatcher {
+  private readonly dueQueue = new DueQueue();
   private readonly waiting = new Set<ObjectSettings>();
   private readonly givenUp = new rx.Subject<void>();
   private failures = 0;
@@ -55,15 +55,15 @@ export class Delivery {
   private lastAttemptMs = 0;
 
   constructor(
-    private readonly outlet: Outlet,
-    private readonly inputs: DeliveryInputs,
+    private readonly channel: SinkChannel,
+    private readonly inputs: DispatcherInputs,
     private readonly logger: Logger,
     private readonly scheduler: rx.SchedulerLike = rx.asyncScheduler,
   ) {}
 
   run(): rx.Observable<SinkOutcome> {
     const { touched, ticks, closing } = this.inputs;
-    return rx.merge(touched, ticks.pipe(rx.mergeMap((nowMs) => this.agenda.takeDue(nowMs)))).pipe(
+    return rx.merge(touched, ticks.pipe(rx.mergeMap((nowMs) => this.dueQueue.takeDue(nowMs)))).pipe(
       rx.takeUntil(closing),
       rx.filter((object) => this.isDue(object)),
       this.together(),
@@ -75,35 +75,35 @@ export class Delivery {
 
   /** What is not due yet is noted for a later tick. */
   private isDue(object: ObjectSettings): boolean {
-    const dueMs = this.outlet.backlog.dueMs(object);
+    const dueMs = this.channel.backlog.dueMs(object);
     const isDue = dueMs <= this.scheduler.now();
-    this.agenda.set(object, isDue ? Infinity : dueMs);
+    this.dueQueue.set(object, isDue ? Infinity : dueMs);
     return isDue;
   }
 
   private together(): rx.OperatorFunction<ObjectSettings, ObjectSettings[]> {
-    if (!this.outlet.grouped) return rx.map((object) => [object]);
+    if (!this.channel.grouped) return rx.map((object) => [object]);
     if (this.inputs.singlePass) return rx.toArray();
     return rx.pipe(
       rx.groupBy((object) => object.connection),
-      rx.mergeMap((objects) => objects.pipe(gather(GATHER_QUIET_MS, GATHER_LONGEST_MS, this.scheduler))),
+      rx.mergeMap((objects) => objects.pipe(bufferDebounced(BATCH_QUIET_MS, BATCH_LONGEST_MS, this.scheduler))),
     );
   }
 
   private takeRound(): Set<ObjectSettings> {
-    const { waiting, outlet } = this;
+    const { waiting, channel } = this;
     const [first] = waiting;
     const round = new Set<ObjectSettings>();
     for (const object of waiting) {
-      if (!outlet.grouped && round.size === OBJECTS_PER_ROUND) break;
-      if ((!outlet.grouped || object.connection === first?.connection) && waiting.delete(object)) round.add(object);
+      if (!channel.grouped && round.size === OBJECTS_PER_ROUND) break;
+      if ((!channel.grouped || object.connection === first?.connection) && waiting.delete(object)) round.add(object);
     }
     return round;
   }
 
   /** Reads some objects' backlogs and sends them, up to the first failure. */
   private round(): rx.Observable<SinkOutcome> {
-    const { backlog, grouped, name } = this.outlet;
+    const { backlog, grouped, name } = this.channel;
     const round = this.takeRound();
     // One object's damaged ledger must not hold up the others.
     const withLedger = <T>(object: ObjectSettings, work: Promise<T>) =>
@@ -111,17 +111,17 @@ export class Delivery {
         rx.catchError((error: unknown) => {
           this.logger.warn({ sink: name, object: object.id }, `Reports must wait. ${describeError(error)}`);
           round.delete(object);
-          this.agenda.set(object, this.scheduler.now() + LEDGER_RETRY_MS);
+          this.dueQueue.set(object, this.scheduler.now() + LEDGER_RETRY_MS);
           return rx.EMPTY;
         }),
       );
-    const follow = (parcels: Parcel[], outcome: SinkOutcome) => {
+    const follow = (batches: Batch[], outcome: SinkOutcome) => {
       const { result } = outcome;
       const atMs = this.scheduler.now();
       // To the back, so that a message which always fails lets the others pass.
-      if (result === 'failed') for (const { object } of parcels) if (round.delete(object)) round.add(object);
+      if (result === 'failed') for (const { object } of batches) if (round.delete(object)) round.add(object);
       const saves =
-        result === 'failed' ? [] : parcels.map((each) => withLedger(each.object, each.settle(result, atMs)));
+        result === 'failed' ? [] : batches.map((each) => withLedger(each.object, each.settle(result, atMs)));
       return rx.merge(rx.of(outcome), rx.from(saves).pipe(rx.mergeAll(), rx.ignoreElements()));
     };
 
@@ -131,18 +131,18 @@ export class Delivery {
         LEDGERS_AT_ONCE,
       ),
       rx.toArray(),
-      rx.mergeMap((parcels) => (grouped ? [parcels] : parcels.map((parcel) => [parcel]))),
-      rx.concatMap((parcels) => this.send(parcels).pipe(rx.map((outcome) => ({ parcels, outcome })))),
+      rx.mergeMap((batches) => (grouped ? [batches] : batches.map((batch) => [batch]))),
+      rx.concatMap((batches) => this.send(batches).pipe(rx.map((outcome) => ({ batches, outcome })))),
       rx.takeWhile(({ outcome }) => outcome.result !== 'failed', true),
-      rx.mergeMap(({ parcels, outcome }) => follow(parcels, outcome)),
+      rx.mergeMap(({ batches, outcome }) => follow(batches, outcome)),
       rx.filter(({ reports }) => reports > 0),
       rx.tap({ complete: () => round.forEach((object) => this.isDue(object) && this.waiting.add(object)) }),
     );
   }
 
-  private send(parcels: readonly Parcel[]): rx.Observable<SinkOutcome> {
-    const { name: sink, send, timeoutMs } = this.outlet;
-    const notices = parcels.flatMap((parcel) => parcel.notices);
+  private send(batches: readonly Batch[]): rx.Observable<SinkOutcome> {
+    const { name: sink, send, timeoutMs } = this.channel;
+    const notices = batches.flatMap((batch) => batch.notices);
     const outcome = (result: SinkOutcome['result']) => ({ sink, result, reports: notices.length });
     if (notices.length === 0) return rx.of(outcome('delivered'));
     const about = listSome(notices, ({ connection, object, kind }) => `${connection}/${object} ${kind}`);

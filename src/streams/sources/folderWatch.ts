@@ -10,7 +10,7 @@ import { joinPath } from '../../core/util/paths.js';
 import { isoTime, SECOND_MS } from '../../core/util/time.js';
 
 /** One write fires many notifications. */
-const GATHER_MS = 100;
+const BATCH_MS = 100;
 /** A watch follows the directory and not its name, so a directory that was replaced has to be looked for. */
 const REATTACH_MS = 5 * SECOND_MS;
 
@@ -53,7 +53,7 @@ const identityOf = (directory: string): Promise<string | undefined> =>
 export function folderWatch(watched: WatchedFolder, logger: Logger): rx.Observable<Message> {
   const folder = watched.directory;
   const changes = changedNames(folder).pipe(
-    rx.connect((names) => names.pipe(rx.buffer(names.pipe(rx.auditTime(GATHER_MS))))),
+    rx.connect((names) => names.pipe(rx.buffer(names.pipe(rx.auditTime(BATCH_MS))))),
     rx.concatMap((names) => Promise.all([...new Set(names)].map((name) => describeChange(watched, name)))),
     rx.catchError((error: unknown) => {
       logger.warn({ folder }, `Cannot watch the folder, so only listings find its files: ${describeError(error)}`);

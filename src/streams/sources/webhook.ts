@@ -4,7 +4,7 @@ import type { EventRecorder } from '../../core/model/ports.js';
 import { SECOND_MS } from '../../core/util/time.js';
 
 /** With the time for reading a key, well inside the 30 s that Event Grid waits. */
-const PATIENCE_MS = 15 * SECOND_MS;
+const TIMEOUT_MS = 15 * SECOND_MS;
 const LOOK_EVERY_MS = 100;
 
 type Receipt = 'recorded' | 'stopping' | 'unwritable';
@@ -22,7 +22,7 @@ export class WebhookSource {
     if (this.log.problem !== undefined) return Promise.resolve('unwritable');
     const receipt = rx.from(this.log.room()).pipe(rx.switchMap(() => this.take(message)));
     const failing = rx.interval(LOOK_EVERY_MS).pipe(rx.filter(() => this.log.problem !== undefined));
-    return rx.firstValueFrom(receipt.pipe(rx.takeUntil(rx.merge(failing, rx.timer(PATIENCE_MS)))), {
+    return rx.firstValueFrom(receipt.pipe(rx.takeUntil(rx.merge(failing, rx.timer(TIMEOUT_MS)))), {
       defaultValue: 'unwritable',
     });
   }

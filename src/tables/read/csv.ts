@@ -9,7 +9,7 @@ import { CsvSplitter, isBlank, type CsvRecord } from './csvRecords.js';
 import { lastLineOf, totalDoubt } from './csvTotal.js';
 import { fault } from './faults.js';
 import { isGzipped, startOf, textOf } from './fileText.js';
-import type { Reading } from './readContext.js';
+import type { ReadContext } from './readContext.js';
 import type { NumberedFile } from './rows.js';
 import { positionAmong, textCell, type Scan } from './scan.js';
 
@@ -26,7 +26,12 @@ interface Group {
   positions: number[];
 }
 
-function raggedRow(file: NumberedFile, { cells, line }: CsvRecord, layout: CsvLayout, { settings }: Reading): Error {
+function raggedRow(
+  file: NumberedFile,
+  { cells, line }: CsvRecord,
+  layout: CsvLayout,
+  { settings }: ReadContext,
+): Error {
   const { length } = layout.names;
   const namedBy = settings.header || settings.columns.length === 0 ? `line ${layout.line}` : 'Columns';
   const cause =
@@ -59,12 +64,12 @@ export class CsvReader {
   private readonly groups = new Map<string, Group>();
 
   constructor(
-    private readonly reading: Reading,
+    private readonly context: ReadContext,
     private readonly direct: boolean,
   ) {}
 
   async add(file: NumberedFile): Promise<void> {
-    const { settings, catalog } = this.reading;
+    const { settings, catalog } = this.context;
     const layout = layoutOf({ file, ...(await startOf(this.textOf(file), SAMPLE_CHARACTERS)) }, settings);
     if (layout.names.length === 0) return;
     const columns = catalog.match(layout.names, file, layout.line);
@@ -81,7 +86,7 @@ export class CsvReader {
     const path = isReadInPlace ? file.path : await this.copyRows(file, layout);
     group.paths.push(path);
     group.positions.push(file.position);
-    this.reading.doubts.push(...totalDoubt(file, (await lastLineOf(path)).split(layout.dialect.delimiter)));
+    this.context.doubts.push(...totalDoubt(file, (await lastLineOf(path)).split(layout.dialect.delimiter)));
   }
 
   get scans(): Scan[] {
@@ -106,11 +111,11 @@ export class CsvReader {
 
   /** Files that were joined end to end have their header again. In a single column, that could be a value. */
   private repeatedHeader({ names }: CsvLayout): string[] | undefined {
-    return this.reading.settings.header && names.length > 1 && !names.includes('') ? names : undefined;
+    return this.context.settings.header && names.length > 1 && !names.includes('') ? names : undefined;
   }
 
   private textOf(file: NumberedFile): AsyncIterable<string> {
-    return textOf(file, this.reading.settings.encoding, this.reading.duck.signal);
+    return textOf(file, this.context.settings.encoding, this.context.duck.signal);
   }
 
   /** The rows alone, in UTF-8. */
@@ -122,13 +127,13 @@ export class CsvReader {
         passed += piece.length;
       }
     }
-    const path = join(this.reading.duck.scratch, `${randomUUID()}.csv`);
+    const path = join(this.context.duck.scratch, `${randomUUID()}.csv`);
     await writeFile(path, rowsOf(this.textOf(file)));
     return path;
   }
 
   private async stage(file: NumberedFile, layout: CsvLayout, columns: Group['columns']): Promise<void> {
-    const { stage } = this.reading;
+    const { stage } = this.context;
     const splitter = new CsvSplitter(file, layout.dialect);
     const header = this.repeatedHeader(layout);
     const isHeader = (cells: string[]) =>
@@ -142,10 +147,10 @@ export class CsvReader {
         const { cells, line, start } = record;
         if (start < layout.dataStart || cells.every(isBlank) || isHeader(cells)) continue;
         if (cells.length < columns.length || !cells.slice(columns.length).every(isBlank))
-          throw raggedRow(file, record, layout, this.reading);
+          throw raggedRow(file, record, layout, this.context);
         endsEmpty ||= isOpenEnded(cells, columns.length);
         if (cells.length > columns.length && cells[columns.length - 1] !== '') shifted ??= record;
-        if (endsEmpty && shifted) throw raggedRow(file, shifted, layout, this.reading);
+        if (endsEmpty && shifted) throw raggedRow(file, shifted, layout, this.context);
         last = cells;
         const row: (string | undefined)[] = [];
         columns.forEach((column, index) => {
@@ -160,6 +165,6 @@ export class CsvReader {
       await stage.flush();
     }
     take('', true);
-    this.reading.doubts.push(...totalDoubt(file, last));
+    this.context.doubts.push(...totalDoubt(file, last));
   }
 }

@@ -135,20 +135,20 @@ function isHeaderUnder(title: CsvRecord, row: CsvRecord, later: readonly CsvReco
 function refuseDoubtfulHeader(file: LocalFile, rows: readonly CsvRecord[], header: CsvRecord): void {
   const index = rows.indexOf(header);
   const [top = header, title, next] = [rows[0], rows[index - 1], rows[index + 1]];
-  const mend = 'List the Columns, by which the header is found.';
+  const hint = 'List the Columns, by which the header is found.';
   if (title) {
     const isSetApart = hasGap(title, header) || title.cells.length > 1 || top.cells[0]?.startsWith('#');
     const namesValues = header.cells.some((cell, column) => !isValue(cell) && isValue(next?.cells[column]));
     const hasValues = header.cells.some(isValue) && !hasGap(title, header);
     if (hasValues || !(namesValues || (isSetApart && next))) {
       const cause = `It has ${count(widthOf(header), 'cell')} where line ${top.line} has ${widthOf(top)}`;
-      throw fault(file, header.line, `${cause}: either that line is a title, or this one has too many. ${mend}`);
+      throw fault(file, header.line, `${cause}: either that line is a title, or this one has too many. ${hint}`);
     }
   } else if (widthOf(header) === 1 && hasGap(header, next) && rows[2] && !hasGap(next, rows[2])) {
-    throw fault(file, header.line, `This may be a title or the name of the only column. ${mend}`);
+    throw fault(file, header.line, `This may be a title or the name of the only column. ${hint}`);
   }
   if (next && isHeaderUnder(header, next, rows.slice(index + 2)))
-    throw fault(file, next.line, `This looks like the header, and line ${header.line} like a title. ${mend}`);
+    throw fault(file, next.line, `This looks like the header, and line ${header.line} like a title. ${hint}`);
   const value = header.cells.find(
     (cell, at) => isValue(cell) && (at === 0 || (!isYear(cell) && shapeOf(cell) === shapeOf(next?.cells[at]))),
   );

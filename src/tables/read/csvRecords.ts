@@ -104,7 +104,7 @@ export class CsvSplitter {
         'A quoted cell goes on past the end of the line. If it should, set Multiline: true.',
       );
     if (isBlank(after)) return breaks;
-    const mend = `A quote inside a cell is written as ${this.dialect.escape}". Check the file, Escape and Delimiter.`;
-    throw fault(this.file, line, `Text follows the quote that closes a cell. ${mend}`);
+    const hint = `A quote inside a cell is written as ${this.dialect.escape}". Check the file, Escape and Delimiter.`;
+    throw fault(this.file, line, `Text follows the quote that closes a cell. ${hint}`);
   }
 }

@@ -59,8 +59,8 @@ export async function* textOf(file: LocalFile, encoding: string, signal?: AbortS
   const asUtf8 = utf8Decoder();
   const other = encoding === 'utf-8' ? undefined : iconv.getDecoder(encoding);
   const isWide = /^(utf.?(16|32)|ucs)/.test(encoding);
-  const refuse = (line: number | undefined, mend: string) =>
-    fault(file, line, `The text is not ${encoding}. Set Encoding to ${mend}.`);
+  const refuse = (line: number | undefined, hint: string) =>
+    fault(file, line, `The text is not ${encoding}. Set Encoding to ${hint}.`);
   let line = 1;
   // Nearly any bytes pass for a one-byte encoding, while those that pass for UTF-8 beyond ASCII are UTF-8.
   const seen = { fitsUtf8: true, isAscii: true };

@@ -2,7 +2,7 @@ import { parseJsonPath } from '../spec/jsonPath.js';
 import { fault, MAX_ROW_BYTES, ROW_TOO_LONG, shown } from './faults.js';
 import { startOf, textOf } from './fileText.js';
 import { JsonError, JsonRecords } from './jsonRecords.js';
-import type { Reading } from './readContext.js';
+import type { ReadContext } from './readContext.js';
 import { Fields, RecordWriter, toJson, type Value } from './records.js';
 import type { NumberedFile } from './rows.js';
 
@@ -42,14 +42,14 @@ class JsonFile {
   private first?: { record: Fields; line: number };
 
   constructor(
-    private readonly reading: Reading,
+    private readonly context: ReadContext,
     private readonly file: NumberedFile,
   ) {
-    this.writer = new RecordWriter(reading, file);
+    this.writer = new RecordWriter(context, file);
   }
 
   async read(): Promise<void> {
-    const { onCorruptJson } = this.reading.settings;
+    const { onCorruptJson } = this.context.settings;
     const goesOn =
       onCorruptJson !== 'FAILFAST' && hasRecordPerLine((await startOf(this.text(), SAMPLE_CHARACTERS)).start);
     await (goesOn ? this.readLines() : this.readWhole());
@@ -60,14 +60,14 @@ class JsonFile {
   }
 
   private text(): AsyncIterable<string> {
-    return textOf(this.file, this.reading.settings.encoding, this.reading.duck.signal);
+    return textOf(this.file, this.context.settings.encoding, this.context.duck.signal);
   }
 
   private parser(record: (value: Value, line: number, isListed: boolean) => void): JsonRecords {
-    const { jsonPath = '$' } = this.reading.settings;
+    const { jsonPath = '$' } = this.context.settings;
     const pathMissing = () => {
-      const mend = 'Correct it, or leave it out where the records are at the top.';
-      throw new JsonError(`There is no array or object at the JsonPath ${jsonPath}. ${mend}`);
+      const hint = 'Correct it, or leave it out where the records are at the top.';
+      throw new JsonError(`There is no array or object at the JsonPath ${jsonPath}. ${hint}`);
     };
     return new JsonRecords(parseJsonPath(jsonPath) ?? [], { record, pathMissing });
   }
@@ -77,7 +77,7 @@ class JsonFile {
     try {
       for await (const piece of this.text()) {
         for (const line of linesOf(piece)) parser.write(line);
-        await this.reading.stage.flush();
+        await this.context.stage.flush();
       }
       parser.end();
     } catch (error) {
@@ -95,7 +95,7 @@ class JsonFile {
         this.readLine(text, line++);
         text = '';
       }
-      await this.reading.stage.flush();
+      await this.context.stage.flush();
     }
     this.readLine(text, line);
   }
@@ -130,14 +130,14 @@ class JsonFile {
   }
 
   private takeCorrupt(text: string, line: number): void {
-    const { settings, catalog, stage } = this.reading;
+    const { settings, catalog, stage } = this.context;
     if (settings.onCorruptJson === 'FAILFAST') {
-      const mend = 'Check JsonPath, or set JsonCorruptRecordsMode.';
-      throw fault(this.file, line, `A record is an object, and ${shown(text)} is not. ${mend}`);
+      const hint = 'Check JsonPath, or set JsonCorruptRecordsMode.';
+      throw fault(this.file, line, `A record is an object, and ${shown(text)} is not. ${hint}`);
     }
     this.corrupt++;
     if (settings.onCorruptJson === 'DROPMALFORMED') {
-      this.reading.droppedAsCorrupt++;
+      this.context.droppedAsCorrupt++;
       return;
     }
     this.release();
@@ -149,7 +149,7 @@ class JsonFile {
   }
 
   private refuseWrapper(): void {
-    const { settings, catalog } = this.reading;
+    const { settings, catalog } = this.context;
     // A closing [*] leads into an array. An object in its place would be one row.
     if (this.first && settings.jsonPath?.endsWith('[*]') && isNest(this.first.record))
       throw fault(this.file, this.first.line, 'For the members of an object, end the JsonPath with .* and not [*].');
@@ -160,14 +160,14 @@ class JsonFile {
     const isAsListed = own.size > 0 && catalog.listed.every((column) => own.has(column) || column.name.includes('.'));
     if (isAsListed) return;
     if (path === undefined && isNest(record)) {
-      const mend =
+      const hint =
         'Set JsonPath to "$.*" if each is a row, or to "$" if the whole is one. Columns as lists cannot be read.';
-      throw fault(this.file, line, `The file is one object of nothing but objects or lists. ${mend}`);
+      throw fault(this.file, line, `The file is one object of nothing but objects or lists. ${hint}`);
     }
     if (path === undefined) return;
-    const mend = `Set JsonPath to ${shown(`$${path}`)} if those are the rows, or to "$" if the object is one.`;
-    throw fault(this.file, line, `The file is one object with a list in it. ${mend}`);
+    const hint = `Set JsonPath to ${shown(`$${path}`)} if those are the rows, or to "$" if the object is one.`;
+    throw fault(this.file, line, `The file is one object with a list in it. ${hint}`);
   }
 }
 
-export const readJson = (reading: Reading, file: NumberedFile): Promise<void> => new JsonFile(reading, file).read();
+export const readJson = (context: ReadContext, file: NumberedFile): Promise<void> => new JsonFile(context, file).read();

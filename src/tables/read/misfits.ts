@@ -5,7 +5,7 @@ import { POINT_OR_THOUSANDS } from './convert.js';
 import { shown } from './faults.js';
 import type { Misfit } from './relation.js';
 
-function mendOfNumber(text: string, type: string, { decimal }: ReadSettings): string | undefined {
+function hintForNumber(text: string, type: string, { decimal }: ReadSettings): string | undefined {
   const [sign, other] = decimal === ',' ? [',', '.'] : ['.', ','];
   if (!/^[-+]?[\d\s.,']+(e[-+]?\d+)?$/i.test(text)) return undefined;
   if (decimal === undefined && /^[-+]?[1-9]\d{0,2},\d{3}$/.test(text))
@@ -24,8 +24,8 @@ export function describeMisfit({ column: { name, type = 'string' }, text }: Misf
   const value = `${shown(text)} in the column ${shown(name)}`;
   if (isTemporal(type))
     return `${value} is no ${type} by the Dateformat ${settings.dateFormat}. Correct the pattern, or the file.`;
-  const mend = isNumeric(type) ? mendOfNumber(text.trim(), type, settings) : 'Use true or false, yes or no, 1 or 0.';
-  return `${value} does not fit the type ${type}. ${mend ?? 'Correct the file, or load the column as a string.'}`;
+  const hint = isNumeric(type) ? hintForNumber(text.trim(), type, settings) : 'Use true or false, yes or no, 1 or 0.';
+  return `${value} does not fit the type ${type}. ${hint ?? 'Correct the file, or load the column as a string.'}`;
 }
 
 export interface NullDates {

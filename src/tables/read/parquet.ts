@@ -5,7 +5,7 @@ import { MAX_DECIMAL_DIGITS } from '../spec/columnTypes.js';
 import { columnKey } from '../spec/readSettings.js';
 import type { TableColumn } from './catalog.js';
 import { fault, shown } from './faults.js';
-import type { Reading } from './readContext.js';
+import type { ReadContext } from './readContext.js';
 import type { NumberedFile } from './rows.js';
 import { positionAmong, type Cell, type Scan } from './scan.js';
 
@@ -26,7 +26,7 @@ const scanOf = (files: readonly NumberedFile[], options = ''): string =>
 export class ParquetReader {
   private readonly groups: Group[] = [];
 
-  constructor(private readonly reading: Reading) {}
+  constructor(private readonly context: ReadContext) {}
 
   async add(file: NumberedFile): Promise<void> {
     if ((await stat(file.path)).size === 0) return;
@@ -36,7 +36,7 @@ export class ParquetReader {
       `DESCRIBE FROM ${scanOf([file])}`,
     );
     const names = described.map((column) => column.column_name);
-    const columns = this.reading.catalog.match(names, file);
+    const columns = this.context.catalog.match(names, file);
     const [footer] = await this.ask<{ rows: string; tooLong: string[] | null }>(
       file,
       `SELECT num_rows AS rows,
@@ -88,7 +88,7 @@ export class ParquetReader {
   }
 
   private async ask<Row>(file: NumberedFile, sql: string): Promise<Row[]> {
-    const { duck } = this.reading;
+    const { duck } = this.context;
     try {
       return await duck.all<Row>(sql);
     } catch (error) {

@@ -4,7 +4,7 @@ import type { Catalog } from './catalog.js';
 import type { Stage } from './stage.js';
 
 /** What the readers of one load share. */
-export interface Reading {
+export interface ReadContext {
   duck: Duck;
   settings: ReadSettings;
   catalog: Catalog;

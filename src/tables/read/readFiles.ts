@@ -7,7 +7,7 @@ import { fault } from './faults.js';
 import { readJson } from './json.js';
 import { describeMisfit, describeNullDates, type NullDates } from './misfits.js';
 import { ParquetReader } from './parquet.js';
-import type { Reading } from './readContext.js';
+import type { ReadContext } from './readContext.js';
 import { REFUSAL, Relation } from './relation.js';
 import type { LocalFile, ReadCounts, Rows } from './rows.js';
 import { Stage } from './stage.js';
@@ -32,22 +32,29 @@ function typeOf(file: LocalFile, { fileType }: ReadSettings): FileType {
 /** With `direct`, DuckDB parses what CSV it can. That is fast, and tells no lines. */
 async function prepare(duck: Duck, settings: ReadSettings, files: readonly LocalFile[], direct: boolean) {
   const stage = new Stage(duck.scratch);
-  const reading: Reading = { duck, settings, catalog: new Catalog(settings), stage, droppedAsCorrupt: 0, doubts: [] };
-  const csv = new CsvReader(reading, direct);
-  const parquet = new ParquetReader(reading);
+  const context: ReadContext = {
+    duck,
+    settings,
+    catalog: new Catalog(settings),
+    stage,
+    droppedAsCorrupt: 0,
+    doubts: [],
+  };
+  const csv = new CsvReader(context, direct);
+  const parquet = new ParquetReader(context);
   for (const [position, local] of files.entries()) {
     const file = { ...local, position };
     const type = typeOf(file, settings);
-    if (type === 'json') await readJson(reading, file);
-    else if (type === 'xml') await readXml(reading, file);
+    if (type === 'json') await readJson(context, file);
+    else if (type === 'xml') await readXml(context, file);
     else await { csv, parquet }[type].add(file);
   }
   const staged = await stage.finish();
   const scans = [...csv.scans, ...parquet.scans, ...(staged.rows ? [staged] : [])];
-  return { reading, relation: new Relation(reading, scans), parquet, tellsLines: scans.every(({ line }) => line) };
+  return { context, relation: new Relation(context, scans), parquet, tellsLines: scans.every(({ line }) => line) };
 }
 
-async function countsOf(reading: Reading, relation: Relation, files: readonly LocalFile[]): Promise<ReadCounts> {
+async function countsOf(context: ReadContext, relation: Relation, files: readonly LocalFile[]): Promise<ReadCounts> {
   const { read, nullKeys, nullDates } = await relation.counts();
   const found: NullDates[] = [];
   for (const [column, amount] of nullDates) {
@@ -55,7 +62,7 @@ async function countsOf(reading: Reading, relation: Relation, files: readonly Lo
     const example = misfit && { text: misfit.text, file: files[misfit.file]?.name ?? '' };
     found.push({ column: column.name, amount, example });
   }
-  const { droppedAsCorrupt, doubts, settings } = reading;
+  const { droppedAsCorrupt, doubts, settings } = context;
   return {
     read: read + droppedAsCorrupt,
     droppedForNullKey: nullKeys,
@@ -76,16 +83,16 @@ export async function readFiles<T>(
   consume: (rows: Rows) => Promise<T>,
 ): Promise<{ result: T; counts: ReadCounts }> {
   async function attempt(direct: boolean): Promise<{ result: T; counts: ReadCounts }> {
-    const { reading, relation, parquet, tellsLines } = await prepare(duck, settings, files, direct);
-    const fileColumns = files.map((_, at) => [...(reading.catalog.ofFile.get(at) ?? [])].map(({ name }) => name));
+    const { context, relation, parquet, tellsLines } = await prepare(duck, settings, files, direct);
+    const fileColumns = files.map((_, at) => [...(context.catalog.ofFile.get(at) ?? [])].map(({ name }) => name));
     const rows = { ...(await relation.open()), fileColumns };
     try {
-      return { result: await consume(rows), counts: await countsOf(reading, relation, files) };
+      return { result: await consume(rows), counts: await countsOf(context, relation, files) };
     } catch (error) {
       if (error instanceof LoadError || duck.signal?.aborted || isOfTheMachine(error)) throw error;
       if (!tellsLines) return attempt(false);
       if (!String(error).includes(REFUSAL)) await parquet.refuseDamaged();
-      const misfit = await relation.firstMisfit(reading.catalog.listed.filter((column) => relation.isStrict(column)));
+      const misfit = await relation.firstMisfit(context.catalog.listed.filter((column) => relation.isStrict(column)));
       const file = misfit && files[misfit.file];
       if (!file) throw error;
       const unit = typeOf(file, settings) === 'parquet' ? 'row' : 'line';

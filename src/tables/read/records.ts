@@ -2,7 +2,7 @@ import { isNumeric } from '../spec/columnTypes.js';
 import { columnKey, MAX_COLUMNS } from '../spec/readSettings.js';
 import { twice, type TableColumn } from './catalog.js';
 import { fault, shown } from './faults.js';
-import type { Reading } from './readContext.js';
+import type { ReadContext } from './readContext.js';
 import type { NumberedFile } from './rows.js';
 
 /** A JSON number, `true` or `false`, as it was written. */
@@ -33,29 +33,29 @@ export class RecordWriter {
   private readonly descends: boolean;
 
   constructor(
-    private readonly reading: Reading,
+    private readonly context: ReadContext,
     private readonly file: NumberedFile,
   ) {
-    this.descends = reading.catalog.listed.some(({ name }) => name.includes('.'));
+    this.descends = context.catalog.listed.some(({ name }) => name.includes('.'));
   }
 
   write(record: Fields, line: number): void {
     const row: (string | null)[] = [];
     this.fill(row, record, '', line);
-    this.reading.stage.add(this.file, line, row);
+    this.context.stage.add(this.file, line, row);
     this.records++;
   }
 
   finish(): void {
-    const doubt = this.records > 0 && this.reading.catalog.checkFields(this.found, [...this.passedOver], this.file);
-    if (doubt) this.reading.doubts.push(doubt);
-    for (const column of this.found) this.reading.stage.include(column);
+    const doubt = this.records > 0 && this.context.catalog.checkFields(this.found, [...this.passedOver], this.file);
+    if (doubt) this.context.doubts.push(doubt);
+    for (const column of this.found) this.context.stage.include(column);
   }
 
   private fill(row: (string | null)[], { pairs }: Fields, prefix: string, line: number): void {
     for (const [key, value] of pairs) {
       const name = prefix + key;
-      const column = this.reading.catalog.find(name, this.file, line);
+      const column = this.context.catalog.find(name, this.file, line);
       if (column) {
         if (row[column.position] !== undefined) throw twice(name, this.file, line);
         row[column.position] = this.cellOf(value, column);
@@ -69,10 +69,10 @@ export class RecordWriter {
   /** In XML above all, what is one element in most rows is a list in some, whose values would be lost. */
   private refuseReachInto(list: string, line: number): void {
     const start = `${columnKey(list)}.`;
-    const column = this.reading.catalog.listed.find(({ name }) => columnKey(name).startsWith(start));
+    const column = this.context.catalog.listed.find(({ name }) => columnKey(name).startsWith(start));
     if (!column) return;
-    const mend = `List ${shown(list)} itself to load it as JSON text, or make its items the rows.`;
-    throw fault(this.file, line, `${shown(list)} is a list, so ${shown(column.name)} is no single value. ${mend}`);
+    const hint = `List ${shown(list)} itself to load it as JSON text, or make its items the rows.`;
+    throw fault(this.file, line, `${shown(list)} is a list, so ${shown(column.name)} is no single value. ${hint}`);
   }
 
   private cellOf(value: Value, { type }: TableColumn): string | null {
@@ -80,7 +80,7 @@ export class RecordWriter {
     if (!(value instanceof Literal && isNumeric(type))) return toJson(value);
     // A JSON number has a point whatever Decimal says, and the cell will be read by Decimal. With a fourth place, it
     // cannot be taken for thousands.
-    const { decimal } = this.reading.settings;
+    const { decimal } = this.context.settings;
     return decimal ? value.text.replace('.', decimal) : value.text.replace(/\.\d\d0$/, '$&0');
   }
 }

@@ -7,7 +7,7 @@ import type { TableColumn } from './catalog.js';
 import { convert, type Conversion } from './convert.js';
 import { shown } from './faults.js';
 import { deltaCompatible, widerType } from './parquetTypes.js';
-import type { Reading } from './readContext.js';
+import type { ReadContext } from './readContext.js';
 import { FILE_POSITION, type Rows } from './rows.js';
 import type { Scan } from './scan.js';
 
@@ -33,24 +33,24 @@ export class Relation {
   private readonly counters = new Set<string>();
 
   constructor(
-    private readonly reading: Reading,
+    private readonly context: ReadContext,
     private readonly scans: readonly Scan[],
   ) {}
 
   async open(): Promise<Omit<Rows, 'fileColumns'>> {
-    const columns = this.reading.catalog.columns.map((column) => ({ name: column.name, type: this.typeOf(column) }));
+    const columns = this.context.catalog.columns.map((column) => ({ name: column.name, type: this.typeOf(column) }));
     // It gives the columns their order, and their type where no file has them.
     const outline = [...columns, { name: FILE_POSITION, type: 'INTEGER' }].map(
       ({ name, type }) => `CAST(NULL AS ${type}) AS ${quoteName(name)}`,
     );
     const selects = [`SELECT ${outline.join()} WHERE false`, ...this.scans.map((scan) => this.select(scan))];
-    for (const counter of this.counters) await this.reading.duck.run(`CREATE SEQUENCE ${this.sequence(counter)}`);
+    for (const counter of this.counters) await this.context.duck.run(`CREATE SEQUENCE ${this.sequence(counter)}`);
     return { sql: `SELECT * FROM (${selects.join(' UNION ALL BY NAME ')})`, columns };
   }
 
   /** After the scan. */
   async counts(): Promise<{ read: number; nullKeys: number; nullDates: [TableColumn, number][] }> {
-    const sequences = await this.reading.duck.all<{ name: string; value: string | null }>(
+    const sequences = await this.context.duck.all<{ name: string; value: string | null }>(
       'SELECT sequence_name AS name, last_value AS value FROM duckdb_sequences()',
     );
     const values = new Map(sequences.map(({ name, value }) => [name, Number(value)]));
@@ -58,7 +58,7 @@ export class Relation {
     return {
       read: this.scans.reduce((sum, { rows = 0 }) => sum + rows, counted('read')),
       nullKeys: counted('nullKey'),
-      nullDates: this.reading.catalog.listed
+      nullDates: this.context.catalog.listed
         .map((column): [TableColumn, number] => [column, counted(`date${column.position}`)])
         .filter(([, amount]) => amount > 0),
     };
@@ -66,7 +66,7 @@ export class Relation {
 
   /** Whether a value that does not fit fails the load. A key is never quietly null. */
   isStrict({ type, isPrimaryKey }: TableColumn): boolean {
-    return !isTemporal(type) || isPrimaryKey || this.reading.settings.onNullDate === 'stop';
+    return !isTemporal(type) || isPrimaryKey || this.context.settings.onNullDate === 'stop';
   }
 
   /** Scans again, for the first value in these columns that does not fit its type. */
@@ -79,7 +79,7 @@ export class Relation {
         ([{ position }, { value, isEmpty, text = '' }]) =>
           `WHEN (${value}) IS NULL AND NOT ${isEmpty} THEN { position: ${position}, text: ${text} }`,
       );
-      const [row] = await this.reading.duck.all<Omit<Misfit, 'column'> & { position: number }>(
+      const [row] = await this.context.duck.all<Omit<Misfit, 'column'> & { position: number }>(
         `SELECT file, line, misfit.position, misfit.text FROM (
           SELECT ${scan.file} AS file, ${scan.line ?? 'NULL'} AS line, CASE ${cases.join(' ')} END AS misfit
           FROM ${scan.from} WHERE NOT (${this.lacksKey(scan) ?? 'false'})
@@ -101,8 +101,8 @@ export class Relation {
       if (chosen && !type) {
         const where = ({ firstFile }: Scan) => (firstFile === undefined ? 'a text file' : shown(firstFile));
         const clash = `${chosen.type} in ${where(chosen.scan)} and ${own} in ${where(scan)}`;
-        const mend = 'Give it a SourceDataType under Columns.';
-        throw new LoadError(`The column ${shown(column.name)} is ${clash}. ${mend}`, scan.firstFile);
+        const hint = 'Give it a SourceDataType under Columns.';
+        throw new LoadError(`The column ${shown(column.name)} is ${clash}. ${hint}`, scan.firstFile);
       }
       if (type && type !== chosen?.type) chosen = { type, scan };
     }
@@ -111,11 +111,11 @@ export class Relation {
 
   private conversions({ cells }: Scan): Map<TableColumn, Conversion> {
     const typed = [...cells].filter(([, { type }]) => type !== UNTYPED);
-    return new Map(typed.map(([column, cell]) => [column, convert(cell, column.type, this.reading.settings)]));
+    return new Map(typed.map(([column, cell]) => [column, convert(cell, column.type, this.context.settings)]));
   }
 
   private lacksKey({ cells }: Scan): string | undefined {
-    const { settings, catalog } = this.reading;
+    const { settings, catalog } = this.context;
     const tests = catalog.listed
       .filter(({ isPrimaryKey }) => isPrimaryKey && settings.ignoreNullKey)
       .map((column) => {
@@ -143,7 +143,7 @@ export class Relation {
 
   private checked(column: TableColumn, { value, isEmpty, text }: Conversion): string {
     const isStrict = this.isStrict(column);
-    if (!text || (!isStrict && this.reading.settings.onNullDate === 'silent')) return value;
+    if (!text || (!isStrict && this.context.settings.onNullDate === 'silent')) return value;
     const refuse = `error('${REFUSAL}')`;
     const isRefused = isStrict ? 'true' : this.count(`date${column.position}`);
     return `coalesce(${value}, CASE WHEN ${isEmpty} THEN NULL WHEN ${isRefused} THEN ${refuse} END)`;

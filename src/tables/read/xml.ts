@@ -1,5 +1,5 @@
 import { fault, MAX_ROW_BYTES, ROW_TOO_LONG, shown } from './faults.js';
-import type { Reading } from './readContext.js';
+import type { ReadContext } from './readContext.js';
 import { Fields, RecordWriter, type Value } from './records.js';
 import type { NumberedFile } from './rows.js';
 import { localName, parseXml } from './xmlEvents.js';
@@ -56,12 +56,12 @@ function refuseWrapper({ pairs }: Fields, file: NumberedFile, line: number): voi
     throw fault(file, line, `The root is no row: it holds nothing but a list. Set RowTag to ${shown(name)}.`);
 }
 
-export async function readXml(reading: Reading, file: NumberedFile): Promise<void> {
-  const { rowTag } = reading.settings;
+export async function readXml(context: ReadContext, file: NumberedFile): Promise<void> {
+  const { rowTag } = context.settings;
   const wanted =
-    rowTag === undefined ? await findRowPath(reading, file) : rowTag.toLowerCase().split('/').map(localName);
+    rowTag === undefined ? await findRowPath(context, file) : rowTag.toLowerCase().split('/').map(localName);
   if (!wanted) return;
-  const writer = new RecordWriter(reading, file);
+  const writer = new RecordWriter(context, file);
   const path: string[] = [];
   /** The row that is being read, and what is open inside it. */
   const open: Element[] = [];
@@ -70,7 +70,7 @@ export async function readXml(reading: Reading, file: NumberedFile): Promise<voi
     if ((rowSize += characters) > MAX_ROW_BYTES) throw fault(file, rowLine, `${ROW_TOO_LONG} Check RowTag.`);
   };
 
-  await parseXml(reading, file, {
+  await parseXml(context, file, {
     open(name, attributes, line) {
       path.push(name.toLowerCase());
       if (open.length === 0) {
@@ -97,6 +97,6 @@ export async function readXml(reading: Reading, file: NumberedFile): Promise<voi
       if (row && row.pairs.length > 0) writer.write(row, rowLine);
     },
   });
-  if (rowTag !== undefined && rowLine === 0) await checkRowless(reading, file, rowTag);
+  if (rowTag !== undefined && rowLine === 0) await checkRowless(context, file, rowTag);
   writer.finish();
 }

@@ -1,7 +1,7 @@
 import sax from 'sax';
 import { fault, MAX_NESTING, TOO_DEEP } from './faults.js';
 import { textOf } from './fileText.js';
-import type { Reading } from './readContext.js';
+import type { ReadContext } from './readContext.js';
 import type { LocalFile } from './rows.js';
 
 interface XmlEvents {
@@ -15,14 +15,18 @@ export const localName = (name: string): string => name.slice(name.indexOf(':') 
 
 const SCHEMA_HINTS = 'http://www.w3.org/2001/XMLSchema-instance';
 
-const MENDS: [RegExp, string][] = [
+const HINTS: [RegExp, string][] = [
   [/entity/i, 'An & is written as &amp;, and entities from a DOCTYPE are not read.'],
   [/unclosed root|unexpected end/i, 'The file may be cut off.'],
   [/buffer/i, 'A name, an attribute or a comment may have 64,000 characters.'],
 ];
 
 /** Streams a file through `events`. A DOCTYPE is passed over, so no entity is expanded and nothing is fetched. */
-export async function parseXml({ settings, duck, stage }: Reading, file: LocalFile, events: XmlEvents): Promise<void> {
+export async function parseXml(
+  { settings, duck, stage }: ReadContext,
+  file: LocalFile,
+  events: XmlEvents,
+): Promise<void> {
   const parser = sax.parser(true, { position: true });
   const refuse = (cause: string) => fault(file, parser.line + 1, cause);
   let depth = 0;
@@ -32,8 +36,8 @@ export async function parseXml({ settings, duck, stage }: Reading, file: LocalFi
   const isData = (key: string) => key !== 'xmlns' && !notData.has(key.slice(0, Math.max(key.indexOf(':'), 0)));
   parser.onerror = ({ message }) => {
     const [cause = ''] = message.split('\n');
-    const [, mend = ''] = MENDS.find(([pattern]) => pattern.test(cause)) ?? [];
-    throw refuse(`This is not valid XML: ${cause.replace(/\.$/, '')}. ${mend}`.trim());
+    const [, hint = ''] = HINTS.find(([pattern]) => pattern.test(cause)) ?? [];
+    throw refuse(`This is not valid XML: ${cause.replace(/\.$/, '')}. ${hint}`.trim());
   };
   parser.onopentag = ({ name, attributes }) => {
     if (depth === 0 && ++roots > 1) throw refuse('This is not valid XML: it has a second root element.');

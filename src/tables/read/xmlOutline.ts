@@ -1,7 +1,7 @@
 import { listSome } from '../../core/util/text.js';
 import { columnKey, MAX_COLUMNS } from '../spec/readSettings.js';
 import { doubt, fault, shown } from './faults.js';
-import type { Reading } from './readContext.js';
+import type { ReadContext } from './readContext.js';
 import type { LocalFile } from './rows.js';
 import { parseXml } from './xmlEvents.js';
 
@@ -32,12 +32,12 @@ const fieldKeys = ({ attributes, children }: Outline) => [...attributes, ...chil
 const below = (parent: Outline): Outline[] =>
   [...parent.children.values()].flatMap((child) => [child, ...below(child)]);
 
-async function outlineOf(reading: Reading, file: LocalFile): Promise<Outline> {
+async function outlineOf(context: ReadContext, file: LocalFile): Promise<Outline> {
   const document = outline('', []);
   const top = { element: document, seen: new Set<string>() };
   const open = [top];
   let names = 0;
-  await parseXml(reading, file, {
+  await parseXml(context, file, {
     open(name, attributes, line) {
       const { element: parent, seen } = open.at(-1) ?? top;
       const key = name.toLowerCase();
@@ -59,7 +59,7 @@ async function outlineOf(reading: Reading, file: LocalFile): Promise<Outline> {
 }
 
 /** The elements that have the most of the listed columns. */
-function byColumns(elements: readonly Outline[], { settings }: Reading): Outline[] {
+function byColumns(elements: readonly Outline[], { settings }: ReadContext): Outline[] {
   const wanted = new Set(settings.columns.flatMap(({ source }) => [source, ...source.split('.', 1)].map(columnKey)));
   const hits = elements.map((element) => fieldKeys(element).filter((key) => wanted.has(key)).length);
   const most = Math.max(0, ...hits);
@@ -91,8 +91,8 @@ function hasLookalike(row: Outline, elements: readonly Outline[]): boolean {
 }
 
 /** For a file with no element of the `RowTag`. A day with no rows may still have a count or a date at the top. */
-export async function checkRowless(reading: Reading, file: LocalFile, rowTag: string): Promise<void> {
-  const inner = below(await outlineOf(reading, file)).slice(1);
+export async function checkRowless(context: ReadContext, file: LocalFile, rowTag: string): Promise<void> {
+  const inner = below(await outlineOf(context, file)).slice(1);
   const cause = `It has no element ${shown(rowTag)}, which RowTag names`;
   if (inner.some((element) => element.repeats || element.attributes.size + element.children.size > 1))
     throw fault(file, undefined, `${cause}, but it has other records.`);
@@ -100,15 +100,15 @@ export async function checkRowless(reading: Reading, file: LocalFile, rowTag: st
     inner.filter(({ hasText }) => hasText),
     ({ name }) => shown(name),
   );
-  if (names) reading.doubts.push(doubt(file, `${cause}, so it gives no rows. It has ${names}.`));
+  if (names) context.doubts.push(doubt(file, `${cause}, so it gives no rows. It has ${names}.`));
 }
 
 /** The path of the element that is a row, where no `RowTag` says so. Nothing, where the file is empty. */
-export async function findRowPath(reading: Reading, file: LocalFile): Promise<string[] | undefined> {
-  const elements = below(await outlineOf(reading, file));
+export async function findRowPath(context: ReadContext, file: LocalFile): Promise<string[] | undefined> {
+  const elements = below(await outlineOf(context, file));
   const [root] = elements;
   if (!root || !elements.some((each) => each.hasText || (each !== root && each.attributes.size > 0))) return undefined;
-  const listed = byColumns(elements, reading);
+  const listed = byColumns(elements, context);
   const row = listed.length === 1 ? listed[0] : byShape(root);
   if (
     row &&

@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { deadlineHistory, nextDeadline, reckon } from '../../../src/core/freshness/deadlines.js';
+import { deadlineHistory, evaluateDeadlines, nextDeadline } from '../../../src/core/freshness/deadlines.js';
 import { nextDueMs } from '../../../src/core/freshness/freshness.js';
 import { compilePattern } from '../../../src/core/util/pattern.js';
 import { HOUR_MS, MINUTE_MS } from '../../../src/core/util/time.js';
-import { at, file, play, watch, type Step, type Story } from '../builders.js';
+import { at, file, play, watch, type Explanation, type Step } from '../builders.js';
 import { scheduleWith } from '../schedules.js';
 
 const daily = { schedule: scheduleWith('0 6 * * *') };
@@ -15,7 +15,7 @@ const begin: Step = ['00:00', [], 'no_files'];
 const miss: Step = ['06:00', [], 'overdue warning'];
 const FIRST = 'pull first_run a.csv';
 
-const STORIES: Story[] = [
+const CASES: Explanation[] = [
   [
     'a punctual supplier is never stale',
     daily,
@@ -175,7 +175,7 @@ const STORIES: Story[] = [
   ],
 ];
 
-it.each(STORIES)('%s', (_, settings, steps) => {
+it.each(CASES)('%s', (_, settings, steps) => {
   const { said, expected } = play(settings, steps);
   expect(said).toEqual(expected);
 });
@@ -204,21 +204,21 @@ it('says how late the delivery was, and keeps the outcome of each deadline', () 
 });
 
 it('asks for no check at a deadline that is met already', () => {
-  const { check, view, object, state } = watch(daily);
+  const { check, input, object, state } = watch(daily);
   check('00:00', []);
-  expect(nextDueMs(view('00:00', []))).toBe(at('06:00'));
+  expect(nextDueMs(input('00:00', []))).toBe(at('06:00'));
   expect(nextDeadline(object, state, at('00:00'))).toEqual({ atMs: at('06:00'), met: false });
   check('01:01', [a('01:00')]);
-  expect(nextDueMs(view('01:01', [a('01:00')]))).toBe(at('06:00+1'));
+  expect(nextDueMs(input('01:01', [a('01:00')]))).toBe(at('06:00+1'));
   expect(nextDeadline(object, state, at('02:00'))).toEqual({ atMs: at('06:00'), met: true });
   expect(nextDeadline(object, state, at('06:00'))).toEqual({ atMs: at('06:00+1'), met: false });
 });
 
 it('leaves a deadline that passed during the listing to the next one', () => {
-  const { check, view } = watch(daily);
+  const { check, input } = watch(daily);
   check('00:00', []);
-  expect(reckon(view('06:00:01', []), at('05:59:59')).facts).toEqual([]);
-  expect(nextDueMs(view('06:00:01', []))).toBe(at('06:00'));
+  expect(evaluateDeadlines(input('06:00:01', []), at('05:59:59')).facts).toEqual([]);
+  expect(nextDueMs(input('06:00:01', []))).toBe(at('06:00'));
 });
 
 it('records a month of missed minutes in two outcomes', () => {

@@ -4,7 +4,7 @@ import { nearMisses } from '../../../src/core/freshness/nearMiss.js';
 import type { Report } from '../../../src/core/model/actions.js';
 import { compilePattern, defaultFilter } from '../../../src/core/util/pattern.js';
 import { HOUR_MS } from '../../../src/core/util/time.js';
-import { at, file, objectWith, play, watch, type Step, type Story } from '../builders.js';
+import { at, file, objectWith, play, watch, type Explanation, type Step } from '../builders.js';
 import { scheduleWith } from '../schedules.js';
 
 const orders = { filter: defaultFilter('orders.csv') };
@@ -104,7 +104,7 @@ describe('events_missing', () => {
     options,
   ];
   const first: Step = ['01:00', [a], 'pull first_run a.csv', { cause: 'start' }];
-  const STORIES: Story[] = [
+  const CASES: Explanation[] = [
     [
       'fires after two finds and resolves with an event',
       {},
@@ -138,14 +138,14 @@ describe('events_missing', () => {
     ['does not concern folders', { type: 'folder' }, [first, found('02:00'), found('03:00'), idle('04:00', '03:00')]],
   ];
 
-  it.each(STORIES)('%s', (_, settings, steps) => {
+  it.each(CASES)('%s', (_, settings, steps) => {
     const { said, expected } = play(settings, steps);
     expect(said).toEqual(expected);
   });
 
   it('asks for the check that raises it', () => {
-    const { check, view } = watch();
+    const { check, input } = watch();
     for (const clock of ['01:00', '02:00']) check(clock, [file('a.csv', clock)], listing);
-    expect(nextDueMs(view('02:00', [file('a.csv', '02:00')]))).toBe(at('02:15'));
+    expect(nextDueMs(input('02:00', [file('a.csv', '02:00')]))).toBe(at('02:15'));
   });
 });

@@ -4,14 +4,14 @@ import { checkVerdicts, commitVerdicts, reportFacts } from '../../../src/core/fr
 import { applyEntry } from '../../../src/core/ledger/fold.js';
 import { planRun } from '../../../src/core/policy/runs.js';
 import { HOUR_MS } from '../../../src/core/util/time.js';
-import { at, file, objectWith, play, watch, type Story } from '../builders.js';
+import { at, file, objectWith, play, watch, type Explanation } from '../builders.js';
 
 const a = (clock = '06:00', rest = {}) => file('a.csv', clock, rest);
 const b = (clock = '06:00') => file('b.csv', clock);
 const criticalAgeMs = 5 * HOUR_MS;
 
 // prettier-ignore
-const STORIES: Story[] = [
+const CASES: Explanation[] = [
   ['an only file in flight does not turn stale into silent', { mode: 'incremental' }, [
     ['06:01', [a()], 'pull first_run a.csv'],
     ['09:00', [a()], 'stale warning'],
@@ -65,7 +65,7 @@ const STORIES: Story[] = [
 ];
 
 describe('reports', () => {
-  it.each(STORIES)('%s', (_, settings, steps) => {
+  it.each(CASES)('%s', (_, settings, steps) => {
     const { said, expected } = play(settings, steps);
     expect(said).toEqual(expected);
   });
@@ -97,10 +97,10 @@ describe('reports', () => {
   });
 
   it('keep pull_failed open until a pull works', () => {
-    const { view, state } = watch({ severity: 'none' });
+    const { input, state } = watch({ severity: 'none' });
     const failure = { message: 'the disk is full', files: [] };
     const said = [failure, failure, undefined, null, null].map((outcome) => {
-      const facts = reportFacts(state, checkVerdicts(view('06:01', [a()]), outcome), at('06:01'));
+      const facts = reportFacts(state, checkVerdicts(input('06:01', [a()]), outcome), at('06:01'));
       applyEntry(state, { atMs: at('06:01'), facts });
       return facts.map((fact) => `${fact.kind} ${fact.state}`).join();
     });
@@ -129,7 +129,7 @@ it.each([
   ['a load is forced', { skipUnchanged: true, maxUnchangedMs: HOUR_MS }, '06:01', [a()], at('07:01:00.001')],
   ['never, with freshness off', { maxAgeMs: Infinity }, '06:01', [a()], Infinity],
 ])('the next check is due when %s', (_, settings, clock, found, dueMs) => {
-  const { check, view } = watch(settings);
+  const { check, input } = watch(settings);
   check(clock, found);
-  expect(nextDueMs(view(clock, found))).toBe(dueMs);
+  expect(nextDueMs(input(clock, found))).toBe(dueMs);
 });

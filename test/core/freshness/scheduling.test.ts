@@ -1,24 +1,24 @@
 import { describe, expect, it } from 'vitest';
-import { Agenda } from '../../../src/core/freshness/dueQueue.js';
-import { FairGate, throughGate } from '../../../src/core/util/semaphore.js';
+import { DueQueue } from '../../../src/core/freshness/dueQueue.js';
+import { FairSemaphore, withPermit } from '../../../src/core/util/semaphore.js';
 import { namesOf, objectWith } from '../builders.js';
 
 describe('the agenda', () => {
   const [a, b, c] = ['a', 'b', 'c'].map((name) => objectWith({ name }));
 
   it('gives what is due once, by name', () => {
-    const agenda = new Agenda();
-    [c, b, a].forEach((object, index) => agenda.set(object, index + 1));
-    expect([0, 2, 2, 9].map((nowMs) => namesOf(agenda.takeDue(nowMs)))).toEqual([[], ['b', 'c'], [], ['a']]);
+    const dueQueue = new DueQueue();
+    [c, b, a].forEach((object, index) => dueQueue.set(object, index + 1));
+    expect([0, 2, 2, 9].map((nowMs) => namesOf(dueQueue.takeDue(nowMs)))).toEqual([[], ['b', 'c'], [], ['a']]);
   });
 
   it('keeps only the last time set for an object', () => {
-    const agenda = new Agenda();
-    agenda.set(b, 5);
-    agenda.set(c, 5);
-    for (let dueMs = 1; dueMs <= 500; dueMs++) agenda.set(a, dueMs);
-    agenda.set(c, Infinity);
-    expect([499, 500].map((nowMs) => namesOf(agenda.takeDue(nowMs)))).toEqual([['b'], ['a']]);
+    const dueQueue = new DueQueue();
+    dueQueue.set(b, 5);
+    dueQueue.set(c, 5);
+    for (let dueMs = 1; dueMs <= 500; dueMs++) dueQueue.set(a, dueMs);
+    dueQueue.set(c, Infinity);
+    expect([499, 500].map((nowMs) => namesOf(dueQueue.takeDue(nowMs)))).toEqual([['b'], ['a']]);
   });
 });
 
@@ -34,21 +34,21 @@ describe('the gate', () => {
     ['admits work heavier than itself', 4, 4, 'a1:9', 'a1'],
     ['lets no light work past heavy work', 4, 4, 'a1 b1:4 c1 -a1', 'a1 b1'],
   ])('%s', (_, capacity, share, steps, expected) => {
-    const gate = new FairGate(capacity, share);
+    const semaphore = new FairSemaphore(capacity, share);
     const started = [];
     const leave = {};
     for (const step of steps.split(' ')) {
       const [name, weight = 1] = step.split(':');
       if (name.startsWith('-')) leave[name.slice(1)]();
-      else leave[name] = gate.enter(name[0], Number(weight), () => started.push(name));
+      else leave[name] = semaphore.enter(name[0], Number(weight), () => started.push(name));
     }
     expect(started.join(' ')).toBe(expected);
   });
 
   it('frees the place of work that fails', async () => {
-    const gate = new FairGate(1, 1);
-    const failing = throughGate(gate, 'a', 1, () => Promise.reject(new Error('broken')));
-    const next = throughGate(gate, 'a', 1, () => Promise.resolve('done'));
+    const semaphore = new FairSemaphore(1, 1);
+    const failing = withPermit(semaphore, 'a', 1, () => Promise.reject(new Error('broken')));
+    const next = withPermit(semaphore, 'a', 1, () => Promise.resolve('done'));
     await expect(failing).rejects.toThrow('broken');
     await expect(next).resolves.toBe('done');
   });

@@ -14,9 +14,9 @@ function snoozed(checksBefore: string[], settings = {}) {
 }
 
 it('holds a report back until its time', () => {
-  const { check, view } = snoozed(['00:00']);
+  const { check, input } = snoozed(['00:00']);
   expect(check('07:59', [])).toBe('');
-  expect(nextDueMs(view('07:59', []))).toBe(at('08:00'));
+  expect(nextDueMs(input('07:59', []))).toBe(at('08:00'));
   expect(check('08:00', [])).toBe('silent warning');
 });
 

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { applyEntry } from '../../../src/core/ledger/fold.js';
-import { addMark, emptyHistory, HISTORY_DAYS, MARKS, spellsIn } from '../../../src/core/ledger/history.js';
+import { emptyHistory, HISTORY_DAYS, markHours, MARKS, spellsIn } from '../../../src/core/ledger/history.js';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../../src/core/util/time.js';
 import { at, file, watch } from '../builders.js';
 
@@ -43,7 +43,7 @@ it.each([
 it('stays small, and covers its days, when something comes every minute', () => {
   const history = emptyHistory();
   const endMs = at('11:59+40');
-  for (let ms = at('00:00'); ms <= endMs; ms += MINUTE_MS) for (const mark of MARKS) addMark(history, mark, ms);
+  for (let ms = at('00:00'); ms <= endMs; ms += MINUTE_MS) for (const mark of MARKS) markHours(history, mark, ms);
   expect(JSON.stringify(history).length).toBeLessThan(850);
   expect(spellsIn(history, endMs)).toEqual(
     MARKS.map((mark) => ({ mark, fromMs: at('11:00+26'), toMs: at('12:00+40') })),
@@ -61,7 +61,7 @@ it('has exactly the marked hours of its days, in whatever order they were marked
       for (const { mark, ago, minutes } of spans) {
         const toMs = nowMs - ago * MINUTE_MS;
         const fromMs = toMs - minutes * MINUTE_MS;
-        addMark(history, mark, fromMs, toMs);
+        markHours(history, mark, fromMs, toMs);
         const firstHour = hourOf(Math.max(fromMs, nowMs - HISTORY_DAYS * DAY_MS));
         for (let hour = firstHour; hour <= hourOf(toMs); hour++) expected.add(`${mark} ${hour}`);
       }

@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { Router } from '../../../src/core/events/router.js';
 import { archivePaths } from '../../../src/core/policy/archiving.js';
-import { file, objectWith, play, type Story } from '../builders.js';
+import { file, objectWith, play, type Explanation } from '../builders.js';
 
 const archive = { folder: 'daily/archive', pattern: '{filename}_{timestamp}{extension}' };
 const a = (clock = '06:00', rest = {}) => file('a.csv', clock, rest);
@@ -27,7 +27,7 @@ it('takes an archived file for no near miss', () => {
 });
 
 // prettier-ignore
-const STORIES: Story[] = [
+const CASES: Explanation[] = [
   ['says no no_files, and counts its silence from the last delivery', {}, [
     ['01:00', [], ''],
     ['06:01', [a()], 'pull first_run a.csv'],
@@ -51,7 +51,7 @@ const STORIES: Story[] = [
     ['07:01', [a('07:00', { md5: 'm' })], 'skip md5 a.csv']]],
 ];
 
-it.each(STORIES)('an archived object %s', (_, settings, steps) => {
+it.each(CASES)('an archived object %s', (_, settings, steps) => {
   const { said, expected } = play({ ...settings, archive }, steps);
   expect(said).toEqual(expected);
 });

@@ -3,7 +3,7 @@ import { compareSets, equalContent } from '../../../src/core/policy/content.js';
 import { decide, filesToHash, withHashes } from '../../../src/core/policy/decide.js';
 import { compilePattern } from '../../../src/core/util/pattern.js';
 import { HOUR_MS } from '../../../src/core/util/time.js';
-import { file, namesOf, play, watch, type Story } from '../builders.js';
+import { file, namesOf, play, watch, type Explanation } from '../builders.js';
 
 const a = (clock = '06:00', rest = {}) => file('a.csv', clock, rest);
 const b = (clock = '06:00', rest = {}) => file('b.csv', clock, rest);
@@ -44,22 +44,22 @@ describe('equal content', () => {
     ['content', { size: 11 }, []],
     ['metadata', {}, []],
   ] as const)('with UnchangedCheck %s and %j needs a hash of %j', (unchangedCheck, rest, names) => {
-    const { check, view } = watch({ skipUnchanged: true, unchangedCheck });
+    const { check, input } = watch({ skipUnchanged: true, unchangedCheck });
     check('06:01', [a('06:00', { md5: 'm' })]);
-    expect(namesOf(filesToHash(view('07:01', [a('07:00', rest)])))).toEqual(names);
+    expect(namesOf(filesToHash(input('07:01', [a('07:00', rest)])))).toEqual(names);
   });
 
   it('follows the hash where there is one', () => {
-    const { check, view } = watch({ skipUnchanged: true, unchangedCheck: 'content' });
+    const { check, input } = watch({ skipUnchanged: true, unchangedCheck: 'content' });
     check('06:01', [a('06:00', { md5: 'm' })]);
-    const hashedAs = (md5: string) => decide(withHashes(view('07:01', [a('07:00')]), new Map([['a.csv', md5]])));
+    const hashedAs = (md5: string) => decide(withHashes(input('07:01', [a('07:00')]), new Map([['a.csv', md5]])));
     expect(hashedAs('m').skip?.basis).toBe('md5');
     expect(hashedAs('n').pull?.reason).toBe('changed');
   });
 });
 
 // prettier-ignore
-const EITHER_MODE: Story[] = [
+const EITHER_MODE: Explanation[] = [
   ['says no_files once, until files have come and gone', {}, [
     ['00:01', [], 'no_files'],
     ['00:02', [file('a.txt', '00:01')], ''],
@@ -112,7 +112,7 @@ const EITHER_MODE: Story[] = [
 ];
 
 // prettier-ignore
-const SNAPSHOT: Story[] = [
+const SNAPSHOT: Explanation[] = [
   ['a forced load does not need the marker any more', { marker, skipUnchanged: true, maxUnchangedMs: HOUR_MS }, [
     ['06:01', [a(), done('06:00')], 'pull first_run a.csv'],
     ['07:01', [a()], ''],
@@ -170,7 +170,7 @@ const SNAPSHOT: Story[] = [
 ];
 
 // prettier-ignore
-const INCREMENTAL: Story[] = [
+const INCREMENTAL: Explanation[] = [
   ['an older file does not release a stale hold', {}, [
     ['12:00', [a()], 'hold stale a.csv; stale warning'],
     ['12:05', [a(), b('05:00')], 'hold stale b.csv'],
@@ -208,8 +208,8 @@ const INCREMENTAL: Story[] = [
 describe.each([
   ['snapshot', SNAPSHOT],
   ['incremental', INCREMENTAL],
-] as const)('in %s mode, an object', (mode, stories) => {
-  it.each([...EITHER_MODE, ...stories])('%s', (_, settings, steps) => {
+] as const)('in %s mode, an object', (mode, cases) => {
+  it.each([...EITHER_MODE, ...cases])('%s', (_, settings, steps) => {
     const { said, expected } = play({ ...settings, mode }, steps);
     expect(said).toEqual(expected);
   });

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { markOf } from '../../../src/core/events/uploads.js';
-import { absorb, addMark, emptyRequest, MAX_MARKS, windowClosesMs } from '../../../src/core/model/request.js';
+import { addMark, emptyRequest, MAX_MARKS, mergeRequests, windowClosesMs } from '../../../src/core/model/request.js';
 import { namesToLookUp } from '../../../src/core/policy/inspection.js';
 import { recentChangeMs } from '../../../src/core/policy/waiting.js';
 import { blobEvent } from '../../standins/events.js';
@@ -21,7 +21,7 @@ describe('a file in flight', () => {
     ['is committed beside its temporary name', [a('06:01'), file('a.csv.part')], [], undefined],
     ['is committed', [a()], [mark('SftpCommit', '2')], undefined],
   ])('%s', (_, found, marks, until) => {
-    expect([...watch().view('06:05', found, { marks }).waiting]).toEqual(until ? [['a.csv', at(until)]] : []);
+    expect([...watch().input('06:05', found, { marks }).waiting]).toEqual(until ? [['a.csv', at(until)]] : []);
   });
 
   it.each([
@@ -30,14 +30,14 @@ describe('a file in flight', () => {
     [mark('FlushWithClose', '2'), mark('CreateFile', '3'), 1],
     [mark('CreateFile', '3'), mark('FlushWithClose', '2', '06:01'), 1],
   ])('goes by sequencer, in one window or across two (%#)', (first, second, waiting) => {
-    const { check, view } = watch();
+    const { check, input } = watch();
     const request = emptyRequest('window');
     addMark(request, first);
     addMark(request, second);
-    expect(view('06:02', [a()], { marks: [...request.marks.values()] }).waiting.size).toBe(waiting);
+    expect(input('06:02', [a()], { marks: [...request.marks.values()] }).waiting.size).toBe(waiting);
     check('06:01', [a()], { marks: [first] });
     check('06:02', [a()], { marks: [second] });
-    expect(view('06:03', [a()]).waiting.size).toBe(waiting);
+    expect(input('06:03', [a()]).waiting.size).toBe(waiting);
   });
 });
 
@@ -53,7 +53,7 @@ describe('a window', () => {
     ['06:00:04', { manual: {} }, undefined],
     ['06:00:04', { openedMs: at('05:55') }, undefined],
   ])('at %s with %j goes on for a change at %s', (clock, options, changedMs) => {
-    expect(recentChangeMs(watch().view(clock, [a()], options))).toBe(changedMs);
+    expect(recentChangeMs(watch().input(clock, [a()], options))).toBe(changedMs);
   });
 
   it.each([
@@ -63,7 +63,7 @@ describe('a window', () => {
   ] as const)('in %s mode, joined by a listing (%s), looks up %j', (mode, listing, names) => {
     const { object, state, check } = watch({ mode });
     check('00:01', []);
-    const request = absorb(emptyRequest('window'), { ...emptyRequest('tick'), listing });
+    const request = mergeRequests(emptyRequest('window'), { ...emptyRequest('tick'), listing });
     addMark(request, mark('PutBlob', '1'));
     expect(namesToLookUp(object, state, request)).toEqual(names);
   });

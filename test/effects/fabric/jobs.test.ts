@@ -2,10 +2,10 @@ import { expect, it, onTestFinished } from 'vitest';
 import { FabricJobs, JobEndedError } from '../../../src/effects/fabric/jobs.js';
 import { startFabric } from '../../standins/fabric.js';
 import { eventually } from '../../support/landfall.js';
-import { surroundings } from '../scripts/running.js';
+import { depsWith } from '../scripts/running.js';
 
 const credential = async () => ({ getToken: async () => ({ token: 't', expiresOnTimestamp: Infinity }) });
-const newJobs = () => new FabricJobs(credential, surroundings().logger, { firstRetryMs: 1 });
+const newJobs = () => new FabricJobs(credential, depsWith().logger, { firstRetryMs: 1 });
 const [START, POLL] = [/^POST .*instances$/, /^GET .*instances/];
 
 async function setUp(settings = {}) {

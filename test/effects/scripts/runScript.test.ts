@@ -3,7 +3,7 @@ import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { runPostScript, SCRIPTS_AT_ONCE } from '../../../src/effects/scripts/runScript.js';
 import { eventually } from '../../support/landfall.js';
 import { tempFolder } from '../../support/project.js';
-import { ingest, isAlive, pidsIn, scriptIn, surroundings, withChild } from './running.js';
+import { depsWith, ingest, isAlive, pidsIn, scriptIn, withChild } from './running.js';
 
 const body = (code: string) => `export async function run(task) {\n${code}\n}`;
 
@@ -20,9 +20,9 @@ describe('a script', () => {
     ['sub/ä #1%.mjs', 'export default function run() { return { rowCount: 1 }; }', {}],
     ['a.cjs', 'exports.run = () => { setInterval(() => {}, 10); return { rowCount: 1n }; };', {}],
   ])('runs as %s: %s', async (name, source, files) => {
-    const around = surroundings();
-    expect(await ingest(scriptIn(source, { name, files }), {}, around)).toEqual({ rowCount: 1 });
-    expect(around.lines).toEqual([]);
+    const deps = depsWith();
+    expect(await ingest(scriptIn(source, { name, files }), {}, deps)).toEqual({ rowCount: 1 });
+    expect(deps.lines).toEqual([]);
   });
 
   it('gets its task, with a date as a Date', async () => {
@@ -33,15 +33,15 @@ describe('a script', () => {
         return { rowCount: 2, offset: new Date(task.offset.getTime() + 1), ofset: 1 };`),
       { params: { pageSize: 5 } },
     );
-    const [around, outputDir] = [surroundings(), tempFolder()];
+    const [deps, outputDir] = [depsWith(), tempFolder()];
     const result = await ingest(
       script,
       { offset: { type: 'date', value: '2026-03-01T00:00:00.000Z' }, outputDir },
-      around,
+      deps,
     );
     expect(result).toEqual({ rowCount: 2, offset: { type: 'date', value: '2026-03-01T00:00:00.001Z' } });
     expect(readdirSync(outputDir)).toEqual(['a.csv']);
-    expect(around.lines.sort()).toEqual([
+    expect(deps.lines.sort()).toEqual([
       'info [{"pageSize":5},"2026-03-02",false]',
       'warn Only rowCount and offset are read from its result, not ofset.',
     ]);
@@ -57,11 +57,11 @@ describe('a script', () => {
   });
 
   it('gets the manifest as a post step, and need return nothing', async () => {
-    const around = surroundings();
+    const deps = depsWith();
     const input = { manifest: 'Files/m.json', manifestPath: '/m', bronze: '/', runId: 'r', runDate: '2026-03-02' };
     const script = scriptIn(body('task.logger.error("%s of %s", task.manifest, task.object)'));
-    await runPostScript(script, { ...input, connection: 'c', object: 'o', files: [] }, around);
-    expect(around.lines).toEqual(['error Files/m.json of o']);
+    await runPostScript(script, { ...input, connection: 'c', object: 'o', files: [] }, deps);
+    expect(deps.lines).toEqual(['error Files/m.json of o']);
   });
 
   it.each([
@@ -83,7 +83,7 @@ describe('a script', () => {
     [body('await task.secret("nope")'), 'the secret "nope" is missing'],
     [body('return `Bearer ${task.secret("key")}`'), 'task.secret(name) gives a promise, which must be awaited'],
   ])('fails with the cause: %s', async (source, problem) => {
-    const error = await ingest(scriptIn(source), {}, surroundings({ key: 'k3y' })).catch((error) => error);
+    const error = await ingest(scriptIn(source), {}, depsWith({ key: 'k3y' })).catch((error) => error);
     expect(error).toMatchObject({ name: 'LandfallError', message: expect.stringMatching(/^the script a\.js /) });
     expect(error.message).toContain(problem);
   });
@@ -99,27 +99,27 @@ describe('a script', () => {
 
 describe('output', () => {
   it('is logged line by line to its end, with long lines cut', async () => {
-    const around = surroundings();
+    const deps = depsWith();
     const code = `for (let n = 0; n < 20000; n++) console.log('line ' + n);
       console.error('é'.repeat(1e6)); process.stdout.write('a\\r\\nb'); return { rowCount: 0 };`;
-    await ingest(scriptIn(body(code)), {}, around);
-    const printed = around.lines.filter((line) => line.startsWith('info'));
+    await ingest(scriptIn(body(code)), {}, deps);
+    const printed = deps.lines.filter((line) => line.startsWith('info'));
     expect([printed.length, ...printed.slice(-3)]).toEqual([20_002, 'info line 19999', 'info a', 'info b']);
-    expect(around.lines.filter((line) => line.startsWith('warn'))).toEqual([`warn ${'é'.repeat(8000)}…`]);
+    expect(deps.lines.filter((line) => line.startsWith('warn'))).toEqual([`warn ${'é'.repeat(8000)}…`]);
   });
 
   it('shows no secret, nor does an error or the environment', async () => {
     vi.stubEnv('LANDFALL_SECRET_OTHER', 'hunter2');
     onTestFinished(() => void vi.unstubAllEnvs());
-    const around = surroundings({ key: 'hunter "2"/x', pem: 'hunter-line-1\nhunter-line-2' });
+    const deps = depsWith({ key: 'hunter "2"/x', pem: 'hunter-line-1\nhunter-line-2' });
     const code = `const [key, pem] = await Promise.all([task.secret('key'), task.secret('pem')]);
       console.log(key, encodeURIComponent(key), JSON.stringify(key), process.env.LANDFALL_SECRET_OTHER);
       console.log('x'.repeat(7994) + key); console.error(pem); task.logger.info({ pem });
       throw new Error('refused ' + key);`;
-    await expect(ingest(scriptIn(body(code)), {}, around)).rejects.toThrow(/: refused \[redacted\]$/);
-    expect(around.lines).toContain('info [redacted] [redacted] "[redacted]" undefined');
-    expect([around.lines.length, around.lines.filter((line) => line.includes('hunter'))]).toEqual([5, []]);
-    expect(around.forgotten.sort()).toEqual(['key', 'pem']);
+    await expect(ingest(scriptIn(body(code)), {}, deps)).rejects.toThrow(/: refused \[redacted\]$/);
+    expect(deps.lines).toContain('info [redacted] [redacted] "[redacted]" undefined');
+    expect([deps.lines.length, deps.lines.filter((line) => line.includes('hunter'))]).toEqual([5, []]);
+    expect(deps.forgotten.sort()).toEqual(['key', 'pem']);
   });
 });
 
@@ -132,35 +132,35 @@ describe('a script and its children end', () => {
 
   it('when it returns or exits', async () => {
     for (const rest of ['return { rowCount: 0 }', 'process.exit(1)']) {
-      const around = surroundings();
-      await ingest(scriptIn(withChild(rest)), {}, around).catch(() => undefined);
-      await gone(around.lines);
-      expect(around.lines.join().includes('returned with a child process still open')).toBe(rest.startsWith('return'));
+      const deps = depsWith();
+      await ingest(scriptIn(withChild(rest)), {}, deps).catch(() => undefined);
+      await gone(deps.lines);
+      expect(deps.lines.join().includes('returned with a child process still open')).toBe(rest.startsWith('return'));
     }
   });
 
   it('at the time limit, even in a loop that ignores signals', async () => {
-    const around = surroundings();
+    const deps = depsWith();
     const script = scriptIn(withChild('process.on("SIGTERM", () => {}); for (;;);'), { timeoutMs: 3000 });
-    await expect(ingest(script, {}, around)).rejects.toThrow('a.js timed out after 3 s (ScriptTimeout), and was ended');
-    await gone(around.lines);
+    await expect(ingest(script, {}, deps)).rejects.toThrow('a.js timed out after 3 s (ScriptTimeout), and was ended');
+    await gone(deps.lines);
   });
 
   it.runIf(process.platform === 'linux')('on an abort, even a child that has left the group', async () => {
     const abort = new AbortController();
-    const around = surroundings({}, abort.signal);
-    const ending = ingest(scriptIn(withChild('await new Promise(() => {})', true)), {}, around);
-    await eventually(() => around.lines.length > 0);
+    const deps = depsWith({}, abort.signal);
+    const ending = ingest(scriptIn(withChild('await new Promise(() => {})', true)), {}, deps);
+    await eventually(() => deps.lines.length > 0);
     abort.abort();
     await expect(ending).rejects.toThrow('a.js was interrupted');
-    await gone(around.lines);
+    await gone(deps.lines);
   });
 });
 
 it('runs only so many scripts at once, and drops a waiting one on an abort', async () => {
   const [running, waiting] = [new AbortController(), new AbortController()];
   const script = scriptIn(body('console.log("up"); await new Promise(() => setInterval(() => {}, 1000))'));
-  const [first, last] = [surroundings({}, running.signal), surroundings({}, waiting.signal)];
+  const [first, last] = [depsWith({}, running.signal), depsWith({}, waiting.signal)];
   const others = Promise.allSettled(Array.from({ length: SCRIPTS_AT_ONCE }, () => ingest(script, {}, first)));
   // It would fail at once, were it given a turn.
   const extra = ingest({ ...script, path: `${script.path}.gone` }, {}, last);

@@ -4,7 +4,7 @@ import { runIngestion } from '../../../src/effects/scripts/runScript.js';
 import { makeProject, tempFolder } from '../../support/project.js';
 
 /** Secrets and a logger that keep what they are asked. */
-export function surroundings(values: Record<string, string> = {}, signal?: AbortSignal) {
+export function depsWith(values: Record<string, string> = {}, signal?: AbortSignal) {
   const lines: string[] = [];
   const forgotten: string[] = [];
   const at = (level: string) => (_: object, text: string) => void lines.push(`${level} ${text}`);
@@ -21,11 +21,11 @@ export function scriptIn(source: string, { name = 'a.js', files = {}, params = {
   return { name, folder: cwd, path: path(name), params, timeoutMs };
 }
 
-export const ingest = (script: ReturnType<typeof scriptIn>, input = {}, around = surroundings()) =>
+export const ingest = (script: ReturnType<typeof scriptIn>, input = {}, deps = depsWith()) =>
   runIngestion(
     script,
     { offset: undefined, runDate: '2026-03-02', backfill: false, outputDir: tempFolder(), ...input },
-    around,
+    deps,
   );
 
 /** A process that has ended, and that nothing has waited for, still answers to its id. */

@@ -5,7 +5,7 @@ import { loadConfig } from '../../../src/config/load.js';
 import { inRepository } from '../../deploy/repository.js';
 import { GRAPH_APP, startGraph } from '../../standins/graph.js';
 import { filesIn, tempFolder } from '../../support/project.js';
-import { ingest, surroundings } from './running.js';
+import { depsWith, ingest } from './running.js';
 
 const item = (id: number, day = '01') => ({
   id,
@@ -21,8 +21,8 @@ async function setUp(secret = GRAPH_APP.secret) {
   const params = { ...script.params, graphUrl: graph.url, loginUrl: graph.url };
   async function read(input = {}) {
     const outputDir = tempFolder();
-    const around = surroundings({ 'graph-client-id': GRAPH_APP.id, 'graph-client-secret': secret });
-    const result = await ingest({ ...script, params }, { ...input, outputDir }, around);
+    const deps = depsWith({ 'graph-client-id': GRAPH_APP.id, 'graph-client-secret': secret });
+    const result = await ingest({ ...script, params }, { ...input, outputDir }, deps);
     const lines = filesIn(outputDir).flatMap((name) => readFileSync(join(outputDir, name), 'utf8').trim().split('\n'));
     return { ...result, ids: lines.map((line) => JSON.parse(line).id) };
   }

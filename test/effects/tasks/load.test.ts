@@ -3,12 +3,12 @@ import type { Action } from '../../../src/core/model/actions.js';
 import { LoadError, type LoadRequest } from '../../../src/core/model/loads.js';
 import type { ObjectSettings } from '../../../src/core/model/settings.js';
 import { planRun } from '../../../src/core/policy/runs.js';
-import { oweFirstLoads } from '../../../src/effects/tasks/firstLoads.js';
-import { LoadChore } from '../../../src/effects/tasks/load.js';
+import { queueFirstLoads } from '../../../src/effects/tasks/firstLoads.js';
+import { LoadTask } from '../../../src/effects/tasks/load.js';
 import { StoredLedger } from '../../../src/storage/storedLedger.js';
 import { Attempts } from '../../../src/streams/tasks.js';
 import { file, objectWith } from '../../core/builders.js';
-import { story } from '../../e2e/projects.js';
+import { summary } from '../../e2e/projects.js';
 import { MemoryStore } from '../../standins/memoryStore.js';
 
 const ignore = () => undefined;
@@ -26,9 +26,9 @@ function table(mode: string, settings: Partial<ObjectSettings> = {}) {
     if (bad) throw new LoadError(`${bad.name}, line 3: too many columns`, bad.name);
     return { table: 't', mode: 'append' as const, rows: files.length, version: 0 };
   };
-  const around = { now: () => 0, isStopping: () => false, onAction: (action: Action) => actions.push(action), logger };
+  const deps = { now: () => 0, isStopping: () => false, onAction: (action: Action) => actions.push(action), logger };
   const attemptsWith = (skipUnreadable: boolean) =>
-    new Attempts(new LoadChore(ledger, async () => ({ load }), { logger, skipUnreadable }), { object, ledger }, around);
+    new Attempts(new LoadTask(ledger, async () => ({ load }), { logger, skipUnreadable }), { object, ledger }, deps);
   const running = attemptsWith(false);
 
   async function commit(names: string[], by = object) {
@@ -42,7 +42,7 @@ function table(mode: string, settings: Partial<ObjectSettings> = {}) {
   }
   async function drain(attempts = running) {
     while ((await attempts.next()).againMs === 0);
-    return story(actions.splice(0), 'orders').join('; ');
+    return summary(actions.splice(0), 'orders').join('; ');
   }
   const pull = (...names: string[]) => commit(names).then(() => drain());
   return { object, ledger, tried, commit, drain, pull, skip: () => drain(attemptsWith(true)) };
@@ -78,6 +78,6 @@ it.each([
   const { object, ledger, commit, drain, tried } = table(mode);
   for (const name of ['a', 'b']) await commit([name], { ...object, table: undefined });
   expect(await drain()).toBe('');
-  for (let times = 0; times < 2; times++) await oweFirstLoads(object, ledger, 0).then(() => drain());
+  for (let times = 0; times < 2; times++) await queueFirstLoads(object, ledger, 0).then(() => drain());
   expect(tried).toEqual(expected);
 });

@@ -1,9 +1,9 @@
 import { it } from 'vitest';
-import { FairGate } from '../../../src/core/util/semaphore.js';
+import { FairSemaphore } from '../../../src/core/util/semaphore.js';
 import { limit } from '../../../src/operators/generic/limit.js';
 import { itPassesEndingsOn, marbles } from '../marbles.js';
 
-itPassesEndingsOn(() => limit(new FairGate(1, 1), 'key'));
+itPassesEndingsOn(() => limit(new FairSemaphore(1, 1), 'key'));
 
 it.each([
   ['completes', '-a|', undefined, '---b|'],
@@ -12,7 +12,7 @@ it.each([
   ['never ends', '-a-', undefined, '-----'],
 ])('gives the place to the next in line, or not, when the first %s', (_, first, unsubscribe, second) =>
   marbles(({ cold, expectObservable }) => {
-    const limited = limit(new FairGate(1, 1), 'key');
+    const limited = limit(new FairSemaphore(1, 1), 'key');
     expectObservable(cold(first).pipe(limited), unsubscribe).toBe(first);
     expectObservable(cold('-b|').pipe(limited)).toBe(second);
   }),
@@ -20,7 +20,7 @@ it.each([
 
 it('never starts work that was unsubscribed while it waited', () =>
   marbles(({ cold, expectObservable, expectSubscriptions }) => {
-    const limited = limit(new FairGate(1, 1), 'key');
+    const limited = limit(new FairSemaphore(1, 1), 'key');
     const waiting = cold('b|');
     expectObservable(cold('---|').pipe(limited)).toBe('---|');
     expectObservable(waiting.pipe(limited), '-!').toBe('-');
@@ -29,8 +29,8 @@ it('never starts work that was unsubscribed while it waited', () =>
 
 it('lets another key past one that is stuck', () =>
   marbles(({ cold, expectObservable }) => {
-    const gate = new FairGate(4, 1);
-    expectObservable(cold('a-').pipe(limit(gate, 'stuck'))).toBe('a-');
-    expectObservable(cold('b|').pipe(limit(gate, 'stuck'))).toBe('--');
-    expectObservable(cold('c|').pipe(limit(gate, 'other'))).toBe('c|');
+    const semaphore = new FairSemaphore(4, 1);
+    expectObservable(cold('a-').pipe(limit(semaphore, 'stuck'))).toBe('a-');
+    expectObservable(cold('b|').pipe(limit(semaphore, 'stuck'))).toBe('--');
+    expectObservable(cold('c|').pipe(limit(semaphore, 'other'))).toBe('c|');
   }));

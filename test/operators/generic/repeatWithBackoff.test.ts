@@ -1,11 +1,11 @@
 import { of } from 'rxjs';
 import { it } from 'vitest';
-import { persevere } from '../../../src/operators/generic/repeatWithBackoff.js';
+import { repeatWithBackoff } from '../../../src/operators/generic/repeatWithBackoff.js';
 import { itPassesEndingsOn, marbles } from '../marbles.js';
 
 const outcomes = { f: { againMs: 4 }, d: {} };
 
-itPassesEndingsOn(({ scheduler }) => persevere(() => of(outcomes.d), scheduler));
+itPassesEndingsOn(({ scheduler }) => repeatWithBackoff(() => of(outcomes.d), scheduler));
 
 it.each([
   ['tries again when told to', 'x-------------', 'ffd', '-f----f----d--'],
@@ -16,6 +16,6 @@ it.each([
   marbles(({ cold, scheduler, expectObservable }) => {
     const left = [...results];
     const attempt = () => cold(`-(${left.shift()}|)`, outcomes);
-    expectObservable(cold(values).pipe(persevere(attempt, scheduler))).toBe(expected, outcomes);
+    expectObservable(cold(values).pipe(repeatWithBackoff(attempt, scheduler))).toBe(expected, outcomes);
   }),
 );

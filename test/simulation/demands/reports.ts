@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import type { ReportFact } from '../../../src/core/ledger/facts.js';
 import { actionsOf } from '../../../src/core/model/actions.js';
 import { isLouder } from '../../../src/core/model/settings.js';
-import { CHORE_FAILURES } from '../../../src/core/model/tasks.js';
+import { TASK_FAILURES } from '../../../src/core/model/tasks.js';
 import type { History } from '../history.js';
 import type { World } from '../world.js';
 import { newestMs, standingOf } from './deliveries.js';
@@ -70,6 +70,6 @@ export async function openReportsAreTheTrueOnes(history: History, world: World):
   const holdStands = isIncomplete && ofType('hold', 'commit', 'skip').at(-1)?.type === 'hold';
   demand('held', files.some(wasHeld) || holdStands, waiting.length > 0 && !isIncomplete && !isCovered);
   // These back off for longer, and are judged at the end.
-  for (const kind of CHORE_FAILURES) open.delete(kind);
+  for (const kind of TASK_FAILURES) open.delete(kind);
   assert(open.size === 0, `open and untrue: ${[...open.keys()]}`);
 }

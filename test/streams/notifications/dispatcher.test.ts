@@ -1,12 +1,12 @@
 import * as rx from 'rxjs';
 import { afterEach, beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import type { Fact } from '../../../src/core/ledger/facts.js';
-import { tellingsIn, withFirstCursors } from '../../../src/core/ledger/notificationLog.js';
+import { notificationsIn, withFirstCursors } from '../../../src/core/ledger/notificationLog.js';
 import { SinkError, type Notice } from '../../../src/core/model/alerts.js';
 import type { ObjectSettings } from '../../../src/core/model/settings.js';
 import { LedgerBacklog } from '../../../src/effects/ledgerBacklog.js';
 import { StoredLedger } from '../../../src/storage/storedLedger.js';
-import { Delivery } from '../../../src/streams/notifications/dispatcher.js';
+import { Dispatcher } from '../../../src/streams/notifications/dispatcher.js';
 import { heartbeat } from '../../../src/streams/notifications/heartbeat.js';
 import { ticks } from '../../../src/streams/ticks.js';
 import { quietLogger } from '../../sinks/sending.js';
@@ -50,7 +50,7 @@ function replica({ grouped = false, owns = true, refreshMs = Infinity, ...settin
   const answer = vi.fn(async (_: readonly Notice[]): Promise<unknown> => _);
   const send = (notices: readonly Notice[]) => answer(notices).then(() => messages.push([...notices]));
   const inputs = { touched, closing, ticks: ticks(60_000, rx.asyncScheduler) };
-  const flow = new Delivery({ ...sink, grouped, backlog, send }, inputs, quietLogger()).run().subscribe();
+  const flow = new Dispatcher({ ...sink, grouped, backlog, send }, inputs, quietLogger()).run().subscribe();
   onTestFinished(() => flow.unsubscribe());
   return {
     answer,
@@ -151,7 +151,7 @@ describe('the cursor', () => {
     await one.write(A, fires('info', { sinceMs: 2 }));
     expect(one.told()).toEqual(['a info']);
     const entries = await rx.lastValueFrom(rx.from(one.ledgerOf(A).entriesAfter(0)).pipe(rx.toArray()));
-    expect(entries.flatMap(tellingsIn)).toMatchObject([
+    expect(entries.flatMap(notificationsIn)).toMatchObject([
       { sink: 's', kind: 'stale', sinceMs: 1, answer: 'refused' },
       { sink: 's', kind: 'stale', sinceMs: 2, answer: 'delivered', state: 'firing', severity: 'info', toldMs },
     ]);

@@ -4,7 +4,7 @@ import type { HubSettings } from '../../../core/model/settings.js';
 import { LandfallError } from '../../../core/util/errors.js';
 import { SECOND_MS } from '../../../core/util/time.js';
 import type { CredentialSource } from '../../../storage/identity.js';
-import { PATIENCE_MS } from '../../../storage/watchdog.js';
+import { TIMEOUT_MS } from '../../../storage/watchdog.js';
 
 const CLIENT_OPTIONS = {
   loadBalancingOptions: {
@@ -38,7 +38,7 @@ function inRangeOnly(store: CheckpointStore, client: () => EventHubConsumerClien
     return false;
   };
   // The SDK sets no limit, and one request that hangs would end all sharing out or all acknowledging.
-  const inTime = () => ({ abortSignal: AbortSignal.timeout(PATIENCE_MS) });
+  const inTime = () => ({ abortSignal: AbortSignal.timeout(TIMEOUT_MS) });
   return {
     listOwnership: (namespace, hub, consumerGroup) => store.listOwnership(namespace, hub, consumerGroup, inTime()),
     claimOwnership: (claims) => store.claimOwnership(claims, inTime()),

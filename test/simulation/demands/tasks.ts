@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { CHORE_FAILURES } from '../../../src/core/model/tasks.js';
+import { TASK_FAILURES } from '../../../src/core/model/tasks.js';
 import { stepsOf } from '../../../src/core/policy/tasks.js';
 import { HOUR_MS } from '../../../src/core/util/time.js';
 import type { History } from '../history.js';
@@ -22,10 +22,10 @@ export function eachRunIsFollowedInOrder({ object, ofType }: History, world: Wor
   assert.equal(ofType('load').length, object.table ? runs.length : 0);
 }
 
-export function noChoreStillFails({ ofType }: History): void {
+export function noTaskStillFails({ ofType }: History): void {
   const latest = new Map(ofType('report').map(({ kind, state }) => [kind, state]));
   assert.deepEqual(
-    CHORE_FAILURES.filter((kind) => latest.get(kind) === 'firing'),
+    TASK_FAILURES.filter((kind) => latest.get(kind) === 'firing'),
     [],
   );
 }
