@@ -13,14 +13,12 @@ const SMALL_BYTES = 1024 * 1024;
 const filesAtOnce = ({ files }: Run): number =>
   Math.min(files.every(({ size }) => (size ?? 0) <= SMALL_BYTES) ? 64 : 16, files.length);
 
-export interface Copied {
+interface Copied {
   /** What may be committed, in order. */
   landed: LandedFile[];
   /** The files before this position were begun. */
   begun: number;
   failure?: PullFailure;
-  /** Whether the files after this run must wait. */
-  halted: boolean;
 }
 
 const isChange = (error: unknown) => error instanceof SourceError && error.changed;
@@ -28,12 +26,12 @@ const isChange = (error: unknown) => error instanceof SourceError && error.chang
 /** A fault of one file, as opposed to one of bronze, which every other file would meet too. */
 const isOfOneFile = (error: unknown) => error instanceof SourceError || hasStoreCode(error, 'bad_name');
 
-function failureOf(failed: { file: PlannedFile; error: unknown }[]): PullFailure | undefined {
+function failureOf(failed: { file: PlannedFile; error: unknown }[], halted: boolean): PullFailure | undefined {
   if (failed.length === 0) return undefined;
   const byCause = groupBy(failed, ({ error }) => describeError(error));
   const causes = listSome([...byCause], ([cause, alike]) => `${listSome(alike, ({ file }) => file.name)}: ${cause}`);
   const changed = failed.every(({ error }) => isChange(error));
-  return { message: `Cannot pull ${causes}`, files: failed.map(({ file }) => versionOf(file)), changed };
+  return { message: `Cannot pull ${causes}`, files: failed.map(({ file }) => versionOf(file)), changed, halted };
 }
 
 /** Copies a run's files, several at a time, and says which of them the run can keep. */
@@ -69,8 +67,7 @@ export async function copyRun(
     firstFailed === undefined || goesOn ? results : results.slice(0, run.mode === 'snapshot' ? 0 : firstFailed);
   return {
     landed: kept.filter((file) => file !== undefined),
-    failure: failureOf(failed),
+    failure: failureOf(failed, progress.halted),
     begun: progress.begun,
-    halted: progress.halted,
   };
 }

@@ -2,9 +2,7 @@ import type { Journal } from '../core/ledger/journal.js';
 import type { Pull } from '../core/model/decision.js';
 import type { FileVersion } from '../core/model/files.js';
 import type { Puller } from '../core/model/ports.js';
-import { commitFacts, landedFile, planRun, splitIntoRuns } from '../core/policy/runs.js';
-
-const NOTHING = Promise.resolve(undefined);
+import { commitFacts, landedFile, planRun } from '../core/policy/runs.js';
 
 /** For a replay or a dry run. No byte moves and nothing can fail, so a run is committed with no plan before it. */
 export class DryRunPuller implements Puller {
@@ -21,17 +19,15 @@ export class DryRunPuller implements Puller {
 
   async pull(journal: Journal, pull: Pull): Promise<undefined> {
     const { object, state } = journal;
-    for (const part of splitIntoRuns(object, pull)) {
-      const run = planRun(object, part, { nowMs: journal.now(), entry: state.entries, randomHex: this.randomHex });
-      run.files = run.files.map((file) => landedFile(file, this.md5Of(file)));
-      const facts = commitFacts(journal, state, run, []);
-      facts.push({ type: 'published', runId: run.id });
-      await journal.record(facts);
-    }
+    const run = planRun(object, pull, { nowMs: journal.now(), entry: state.entries, randomHex: this.randomHex });
+    run.files = run.files.map((file) => landedFile(file, this.md5Of(file)));
+    const facts = commitFacts(journal, state, run, []);
+    facts.push({ type: 'published', runId: run.id });
+    await journal.record(facts);
     return undefined;
   }
 
   tidy(): Promise<undefined> {
-    return NOTHING;
+    return Promise.resolve(undefined);
   }
 }

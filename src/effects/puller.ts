@@ -2,9 +2,9 @@ import type { Fact, LandedFile, Run } from '../core/ledger/facts.js';
 import type { Journal } from '../core/ledger/journal.js';
 import type { Pull } from '../core/model/decision.js';
 import type { Bronze, Puller, PullFailure } from '../core/model/ports.js';
-import { commitFacts, planRun, splitIntoRuns, sweepDueMs } from '../core/policy/runs.js';
+import { commitFacts, planRun, sweepDueMs } from '../core/policy/runs.js';
 import { describeError, SupersededError } from '../core/util/errors.js';
-import { copyRun, type Copied } from './copyRun.js';
+import { copyRun } from './copyRun.js';
 
 function leftOut(run: Run, kept: readonly LandedFile[], begun: number): string[] {
   if (kept.length === run.files.length) return [];
@@ -38,7 +38,7 @@ export class LedgerPuller implements Puller {
   constructor(
     private readonly bronze: Bronze,
     private readonly randomHex: () => string,
-    private readonly options: { signal?: AbortSignal; onPull?: (pull: Pull) => void } = {},
+    private readonly signal?: AbortSignal,
   ) {}
 
   async resume(journal: Journal): Promise<void> {
@@ -53,32 +53,20 @@ export class LedgerPuller implements Puller {
 
   async pull(journal: Journal, pull: Pull): Promise<PullFailure | undefined> {
     const { object } = journal;
-    let failure: PullFailure | undefined;
-    this.options.onPull?.(pull);
-    for (const [index, part] of splitIntoRuns(object, pull).entries()) {
-      if (index > 0) {
-        const untidy = await this.tidy(journal);
-        if (untidy) return failure ?? untidy;
-        journal.announce();
-      }
-      const entry = journal.state.entries;
-      const run = planRun(object, part, { nowMs: journal.now(), entry, randomHex: this.randomHex });
-      if (object.type === 'fabricfiles') {
-        await journal.record(commitFacts(journal, journal.state, run, []));
-        this.endedHere = run.id;
-        continue;
-      }
-      await journal.record([{ type: 'plan', run }]);
-      const copied = await this.finish(journal, run, entry, false);
-      failure ??= copied.failure;
-      if (copied.halted) break;
+    const entry = journal.state.entries;
+    const run = planRun(object, pull, { nowMs: journal.now(), entry, randomHex: this.randomHex });
+    if (object.type === 'fabricfiles') {
+      await journal.record(commitFacts(journal, journal.state, run, []));
+      this.endedHere = run.id;
+      return undefined;
     }
-    return failure;
+    await journal.record([{ type: 'plan', run }]);
+    return this.finish(journal, run, entry, false);
   }
 
   async tidy(journal: Journal): Promise<PullFailure | undefined> {
     const isNoted = (type: Fact['type'], runId: string) =>
-      journal.isWaiting((fact) => fact.type === type && 'runId' in fact && fact.runId === runId);
+      journal.hasDeferred((fact) => fact.type === type && 'runId' in fact && fact.runId === runId);
     let doing = 'write the manifest';
     try {
       for (const { run, committedMs } of journal.state.unpublished) {
@@ -86,7 +74,7 @@ export class LedgerPuller implements Puller {
         await this.bronze.publish(run, committedMs);
         // Whoever committed it may have died while writing the manifest.
         if (run.id !== this.endedHere) await this.bronze.sweep([], [run.manifest]);
-        journal.later({ type: 'published', runId: run.id });
+        journal.defer({ type: 'published', runId: run.id });
       }
       doing = 'delete the files of an abandoned run';
       for (const part of this.loose.values())
@@ -94,7 +82,7 @@ export class LedgerPuller implements Puller {
       for (const sweep of journal.state.sweeps) {
         if (sweepDueMs(sweep) > journal.now() || isNoted('swept', sweep.runId)) continue;
         await this.bronze.sweep(sweep.strays, sweep.landed);
-        journal.later({ type: 'swept', runId: sweep.runId, final: sweep.sweptOnce });
+        journal.defer({ type: 'swept', runId: sweep.runId, final: sweep.sweptOnce });
       }
       return undefined;
     } catch (error) {
@@ -102,8 +90,13 @@ export class LedgerPuller implements Puller {
     }
   }
 
-  private async finish(journal: Journal, run: Run, plannedAfter: number, resuming: boolean): Promise<Copied> {
-    const copied = await copyRun(journal.object, run, (file) => this.bronze.copy(file, resuming, this.options.signal));
+  private async finish(
+    journal: Journal,
+    run: Run,
+    plannedAfter: number,
+    resuming: boolean,
+  ): Promise<PullFailure | undefined> {
+    const copied = await copyRun(journal.object, run, (file) => this.bronze.copy(file, resuming, this.signal));
     const { landed, begun, failure } = copied;
     const part = { run, plannedAfter, begun };
     this.loose.set(run.id, part);
@@ -116,7 +109,7 @@ export class LedgerPuller implements Puller {
     if (ended) {
       this.loose.delete(run.id);
       this.endedHere = run.id;
-      return copied;
+      return failure;
     }
 
     const { commit, atMs } = await this.clearUp(journal, part);
@@ -124,8 +117,8 @@ export class LedgerPuller implements Puller {
       throw new SupersededError(`another process ended the run ${run.id}`);
     }
     // A single pass has what it came for, whoever wrote the commit. To begin again would pull again.
-    journal.announce({ atMs, facts: [commit] });
-    return { landed: commit.run.files, begun, halted: false };
+    journal.includeActionsOf({ atMs, facts: [commit] });
+    return undefined;
   }
 
   /** The process that ended the run may have swept before this one's files appeared. */

@@ -5,7 +5,7 @@ import type { Pull } from '../core/model/decision.js';
 import type { FileVersion } from '../core/model/files.js';
 import type { FileStore, Logger, Puller, PullFailure, Source } from '../core/model/ports.js';
 import type { ManualOptions } from '../core/model/request.js';
-import { orderFiles } from '../core/policy/order.js';
+import { sortFiles } from '../core/policy/order.js';
 import { isScriptDue } from '../core/policy/tasks.js';
 import { describeError, LandfallError, SourceError, SupersededError } from '../core/util/errors.js';
 import { listSome } from '../core/util/text.js';
@@ -25,6 +25,7 @@ export interface ScriptDeps {
   makeOutput(): Promise<Output>;
   /** Plans, copies and commits the files that `read` gives. */
   pullerOf(read: (file: FileVersion, signal?: AbortSignal) => AsyncIterable<Uint8Array>): Puller;
+  onPull?: (pull: Pull) => void;
   leases: Leases;
   logger: Logger;
   signal?: AbortSignal;
@@ -105,7 +106,9 @@ export class ScriptPuller implements Puller {
         return undefined;
       }
       const usual = journal.state.lastPullMs === undefined ? 'first_run' : 'changed';
-      return await this.pull(journal, { reason: isBackfill ? 'backfill' : force ? 'forced' : usual, files, script });
+      const pull: Pull = { reason: isBackfill ? 'backfill' : force ? 'forced' : usual, files, script };
+      this.deps.onPull?.(pull);
+      return await this.pull(journal, pull);
     } catch (error) {
       if (error instanceof SupersededError) throw error;
       return { message: describeError(error), files: [], changed: false };
@@ -126,5 +129,5 @@ async function filesIn(output: FileStore, { object, now }: Journal): Promise<Fil
   }
   // A copied file may have kept an old time, and is a delivery of now all the same.
   const modifiedMs = now();
-  return orderFiles(files, object.order).map((file) => ({ ...file, modifiedMs }));
+  return sortFiles(files, object.order).map((file) => ({ ...file, modifiedMs }));
 }

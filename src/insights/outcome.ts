@@ -4,6 +4,7 @@ import type { CheckInput } from '../core/model/checkInput.js';
 import type { Decision } from '../core/model/decision.js';
 import type { CheckResult } from '../core/model/result.js';
 import { describeSource, whyOff, type ObjectSettings } from '../core/model/settings.js';
+import type { TaskOutcome } from '../core/model/tasks.js';
 import { releaseCommand, releasesHolds } from '../core/policy/holds.js';
 import { count, listSome } from '../core/util/text.js';
 import { describeFiles, describeLoad, PULL_REASONS, SKIP_BASES } from './describeAction.js';
@@ -81,23 +82,35 @@ export function outcomeOf(result: CheckResult, actions: Action[], dryRun = false
   return { object, status: main.status, why: forDate + why.join('. '), ok, actions };
 }
 
-/** A chore that a pass could not finish. */
-export interface TaskEnd {
+/** A task that a pass could not finish. */
+export interface UnfinishedTask {
   failed: boolean;
   why: string;
+}
+
+/** Undefined if the task is done, or has another attempt to come. */
+export function unfinishedTask({ task, progress, error, againMs }: TaskOutcome): UnfinishedTask | undefined {
+  if (againMs !== undefined) return undefined;
+  if (error !== undefined) return { failed: true, why: `${task.failure}: ${error}` };
+  if (progress === 'taken') return { failed: false, why: 'another process is handing it off' };
+  if (progress !== 'deduped') return undefined;
+  return {
+    failed: true,
+    why: 'the notebook did not run, since it is running already (Deduped); the next pass tries again',
+  };
 }
 
 /** Adds the loads, and what went wrong beside the check. There is no `checked` where the pass made no check. */
 export function withTasks(
   checked: Outcome | undefined,
-  { object, actions, ends }: Pick<Outcome, 'object' | 'actions'> & { ends: readonly TaskEnd[] },
+  { object, actions, unfinished }: Pick<Outcome, 'object' | 'actions'> & { unfinished: readonly UnfinishedTask[] },
 ): Outcome {
   const loads = actions.filter((action) => action.type === 'load');
-  const failed = ends.some((end) => end.failed);
+  const failed = unfinished.some((task) => task.failed);
   const why = [
     checked?.why,
     loads.length > 0 && `${checked ? 'Loaded ' : ''}${listSome(loads, describeLoad)}`,
-    ...ends.map((end) => end.why),
+    ...unfinished.map((task) => task.why),
   ];
   return {
     object,

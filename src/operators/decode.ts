@@ -1,7 +1,6 @@
-import type { OperatorFunction } from 'rxjs';
+import * as rx from 'rxjs';
 import type { BlobEvent, Decoded } from '../core/events/events.js';
 import { decodeMessage, type Message } from '../core/events/message.js';
-import { flatten } from './flatten.js';
 
 export type Undecoded = Exclude<Decoded, { outcome: 'decoded' }>;
 
@@ -9,8 +8,8 @@ export type Undecoded = Exclude<Decoded, { outcome: 'decoded' }>;
  * Emits the blob events in each message. Anything else goes to `onOther`, and its neighbours go on.
  * Completion and errors pass through.
  */
-export function decode(onOther: (other: Undecoded, message: Message) => void): OperatorFunction<Message, BlobEvent> {
-  return flatten((message) => {
+export function decode(onOther: (other: Undecoded, message: Message) => void): rx.OperatorFunction<Message, BlobEvent> {
+  return rx.mergeMap((message) => {
     const events: BlobEvent[] = [];
     for (const decoded of decodeMessage(message)) {
       if (decoded.outcome === 'decoded') events.push(decoded.event);

@@ -76,7 +76,7 @@ export class Alerts {
   }
 
   /** The pipeline must write through these ports, which give a new sink its place in the ledger. */
-  enrol(object: ObjectSettings, ports: ObjectPorts): ObjectPorts {
+  withCursors(object: ObjectSettings, ports: ObjectPorts): ObjectPorts {
     const { sinks } = this.resources.config;
     if (sinks.length === 0) return ports;
     const kept = ports.ledger;

@@ -46,7 +46,7 @@ async function makeOutput(): Promise<Output> {
 }
 
 /** Puts each object's ports together from the real stores, scripts and services. */
-export class PortMaker {
+export class PortFactory {
   private readonly budget = copyBudget();
   private readonly handOffs = new FairSemaphore(HAND_OFFS_AT_ONCE, HAND_OFFS_PER_CONNECTION);
   private readonly leases: Leases;
@@ -71,14 +71,16 @@ export class PortMaker {
     const ledger = resources.ledgerOf(object);
     const tasks = this.tasksOf(object);
     const { script } = object;
+    const { onPull } = this.options;
     if (!script) {
       const source = resources.sourceOf(object, this.listings.get(object));
-      return { ledger, source, puller: this.pullerOf(object, source), tasks };
+      return { ledger, source, puller: this.pullerOf(object, source), tasks, onPull };
     }
     const puller = new ScriptPuller({
       run: (task) => runIngestion(script, task, this.scriptDeps(object)),
       makeOutput,
       pullerOf: (read) => this.pullerOf(object, { read }),
+      onPull,
       leases,
       logger: resources.logger,
       signal,
@@ -94,9 +96,9 @@ export class PortMaker {
   }
 
   private pullerOf(object: ObjectSettings, source: Reader): LedgerPuller {
-    const { onPull, onBytes = () => undefined } = this.options;
+    const { onBytes = () => undefined } = this.options;
     const bronze = new StoreBronze(object, source, this.resources.bronze, this.budget, onBytes);
-    return new LedgerPuller(bronze, randomHex, { signal: this.signal, onPull });
+    return new LedgerPuller(bronze, randomHex, this.signal);
   }
 
   private tasksOf(object: ObjectSettings): Tasks | undefined {

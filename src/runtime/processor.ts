@@ -15,7 +15,7 @@ import { Alerts } from './alerts.js';
 import { Intake } from './intake.js';
 import { liveDeps } from './liveDeps.js';
 import { Monitor } from './monitor.js';
-import { PortMaker } from './objectPorts.js';
+import { PortFactory } from './objectPorts.js';
 import { observing } from './observing.js';
 import { Resources } from './resources.js';
 import type { RuntimeOptions } from './runtimeOptions.js';
@@ -93,7 +93,7 @@ class LiveProcessor implements Processor {
       snoozeChecks(resources, objects, everyTick),
       reconcile(objects, rx.asyncScheduler).pipe(rx.filter(({ object }) => owns(object))),
     );
-    const ports = new PortMaker(resources, objects);
+    const ports = new PortFactory(resources, objects);
     const observe = observing(intake.log);
     const healthy = () => monitor.health.whyNotLive().length + monitor.health.whyNotReady().length === 0;
     alerts.start({ ticks: everyTick, owns, healthy, onReport: (report) => this.actions.next(report) });
@@ -107,7 +107,7 @@ class LiveProcessor implements Processor {
       },
       {
         ...liveDeps(resources, objects, monitor.countEvent),
-        portsOf: (object) => alerts.enrol(object, ports.portsOf(object)),
+        portsOf: (object) => alerts.withCursors(object, ports.portsOf(object)),
         owns,
         expectsEvents: (resources.config.hub ?? resources.config.webhook) !== undefined,
         isStopping: () => this.isStopping,

@@ -1,28 +1,33 @@
-import type { SchedulerLike } from 'rxjs';
+import * as rx from 'rxjs';
 import type { BlobEvent } from '../core/events/events.js';
 import type { Message } from '../core/events/message.js';
-import type { Router } from '../core/events/router.js';
-import type { Logger, ObjectPorts } from '../core/model/ports.js';
+import type { CheckDeps } from '../core/model/objectContext.js';
+import type { ObjectPorts } from '../core/model/ports.js';
 import type { Trigger } from '../core/model/request.js';
 import type { ObjectSettings } from '../core/model/settings.js';
 import type { Semaphore } from '../core/util/semaphore.js';
 import type { Undecoded } from '../operators/decode.js';
 
-/** All that the pipeline knows of the world. */
-export interface PipelineDeps {
-  router: Router;
+export interface PipelineInputs {
+  messages: rx.Observable<Message>;
+  /** Events that are already decoded. A replay decodes them itself, to set its clock. */
+  events?: rx.Observable<BlobEvent>;
+  ticks: rx.Observable<number>;
+  /** Checks that no event asked for: at start-up, to reconcile, after taking objects over, or by hand. */
+  requests: rx.Observable<Trigger>;
+  /** Emits once. Running checks finish, no new ones start, and the pipeline completes. */
+  stop: rx.Observable<unknown>;
+}
+
+/** Everything that the pipeline needs from outside. */
+export interface PipelineDeps extends CheckDeps {
   portsOf: (object: ObjectSettings) => ObjectPorts;
-  now: () => number;
-  /** Per object, so that a virtual clock can order the windows that close at one instant. */
-  schedulerOf: (object: ObjectSettings) => SchedulerLike;
+  /** Per object, so that a virtual clock can order the windows that close at the same instant. */
+  schedulerOf: (object: ObjectSettings) => rx.SchedulerLike;
   /** Limits the checks that run at once. */
   semaphore: Semaphore;
   /** Whether this replica runs the object's ticks. */
   owns: (object: ObjectSettings) => boolean;
-  /** Whether blob events are configured, so that their absence is a fault. */
-  expectsEvents?: boolean;
-  isStopping: () => boolean;
   onUndecoded: (other: Undecoded, message: Message) => void;
   onRouted: (event: BlobEvent, triggers: readonly Trigger[]) => void;
-  logger: Logger;
 }

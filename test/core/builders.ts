@@ -136,7 +136,7 @@ export function watch(settings: Partial<ObjectSettings> = {}) {
 }
 
 export type Step = [clock: string, found: FileVersion[], expected: string, options?: CheckOptions];
-export type Explanation = [title: string, settings: Partial<ObjectSettings>, steps: Step[]];
+export type Case = [title: string, settings: Partial<ObjectSettings>, steps: Step[]];
 
 /** What each step's check said, beside what it should have said. */
 export function play(settings: Partial<ObjectSettings>, steps: Step[]) {

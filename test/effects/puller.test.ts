@@ -1,6 +1,5 @@
 import { expect, it, vi } from 'vitest';
 import { Journal } from '../../src/core/ledger/journal.js';
-import type { Action } from '../../src/core/model/actions.js';
 import type { Bronze } from '../../src/core/model/ports.js';
 import type { CheckCause } from '../../src/core/model/request.js';
 import { SupersededError } from '../../src/core/util/errors.js';
@@ -16,16 +15,9 @@ async function twoProcesses(cause: CheckCause = 'window') {
   const state = new MemoryStore();
   function start(name: string, cause: CheckCause) {
     const bronze = { copy: vi.fn<Bronze['copy']>(), publish: vi.fn(), sweep: vi.fn<Bronze['sweep']>() };
-    const actions: Action[] = [];
     const ledger = new StoredLedger(state, 'ledger', name);
-    const journal = new Journal(
-      objectWith(),
-      ledger,
-      cause,
-      () => 0,
-      (action) => actions.push(action),
-    );
-    return { bronze, actions, journal, puller: new LedgerPuller(bronze, () => name) };
+    const journal = new Journal(objectWith(), ledger, cause, () => 0);
+    return { bronze, journal, puller: new LedgerPuller(bronze, () => name) };
   }
   const [slow, other] = [start('slow', cause), start('other', 'window')];
   let wake!: (md5: string) => void;
@@ -59,7 +51,7 @@ it('gives a single pass its run when another process has committed it', async ()
   const { slow, other, run, wake } = await twoProcesses('manual');
   await other.puller.resume(other.journal);
   expect(await wake()).toBeUndefined();
-  expect(slow.actions).toMatchObject([{ type: 'pull', manifest: run.manifest }]);
+  expect(slow.journal.takeActions()).toMatchObject([{ type: 'pull', manifest: run.manifest }]);
 });
 
 it('clears half a manifest only where another process may have begun one', async () => {

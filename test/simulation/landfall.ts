@@ -5,7 +5,8 @@ import type { Ledger } from '../../src/core/ledger/ledger.js';
 import { listingCheck, type CheckCause } from '../../src/core/model/request.js';
 import type { ObjectSettings } from '../../src/core/model/settings.js';
 import { FairSemaphore } from '../../src/core/util/semaphore.js';
-import { pipeline, type Inputs } from '../../src/streams/pipeline.js';
+import { pipeline } from '../../src/streams/pipeline.js';
+import type { PipelineInputs } from '../../src/streams/pipelineDeps.js';
 import { reconcile } from '../../src/streams/reconcile.js';
 import { ticks } from '../../src/streams/ticks.js';
 import { portsIn, type Sabotage } from './ports.js';
@@ -24,7 +25,7 @@ function follow(ledger: Ledger, { world, scheduler }: Process): void {
 }
 
 /** The real pipeline, in one simulated process. */
-function run(process: Process, inputs: Inputs, owns: (object: ObjectSettings) => boolean, sabotage: Sabotage) {
+function run(process: Process, inputs: PipelineInputs, owns: (object: ObjectSettings) => boolean, sabotage: Sabotage) {
   const { world, name, scheduler } = process;
   const ledgers = new Map<ObjectSettings, Ledger>();
   const log = (_: object, message: string) => world.note(`${name} logs: ${message}`);

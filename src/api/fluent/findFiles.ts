@@ -2,7 +2,7 @@ import { isAbsolute, parse, resolve, sep } from 'node:path';
 import picomatch from 'picomatch';
 import { LoadError } from '../../core/model/loads.js';
 import type { FileStore, StoredFile } from '../../core/model/ports.js';
-import { orderFiles } from '../../core/policy/order.js';
+import { sortFiles } from '../../core/policy/order.js';
 import { baseName, joinPath } from '../../core/util/paths.js';
 import { FolderStore } from '../../storage/folderStore.js';
 
@@ -29,7 +29,7 @@ async function matching(store: FileStore, glob: string): Promise<FoundFiles['fil
     if (depth > 1) for (const path of folders) await walk(inner(path), depth - 1);
   }
   await walk('', rest.includes('**') ? MAX_DEPTH : rest.split('/').length);
-  return orderFiles(found, { by: 'name', descending: false }).map(({ name }) => ({ name, path: joinPath(base, name) }));
+  return sortFiles(found, { by: 'name', descending: false }).map(({ name }) => ({ name, path: joinPath(base, name) }));
 }
 
 /** A relative glob starts at the lakehouse, or else at its `Files`. An absolute one is local. In order of name. */

@@ -1,5 +1,6 @@
 import { supersedes } from '../events/uploads.js';
 import { versionOf, type FileVersion } from '../model/files.js';
+import { TASK_CAUSE } from '../model/request.js';
 import type { ObjectSettings } from '../model/settings.js';
 import { LandfallError } from '../util/errors.js';
 import { DAY_MS } from '../util/time.js';
@@ -179,7 +180,10 @@ const CURSOR_FACTS = new Set<Fact['type']>(['published', 'swept', 'cursor', 'cla
 
 /** Nor does what a chore records, unless it has moved files away. */
 export const revisionsIn = (facts: readonly Fact[], cause: Entry['cause']): number =>
-  facts.reduce((sum, { type }) => sum + Number(cause === 'chore' ? type === 'archived' : !CURSOR_FACTS.has(type)), 0);
+  facts.reduce(
+    (sum, { type }) => sum + Number(cause === TASK_CAUSE ? type === 'archived' : !CURSOR_FACTS.has(type)),
+    0,
+  );
 
 /** Folds in the next entry, in place: a copy per entry would cost as much as the folder is large. */
 export function applyEntry(state: ObjectState, { facts, atMs, cause }: Entry): void {

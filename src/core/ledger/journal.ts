@@ -1,5 +1,5 @@
 import { actionsOf, type Action } from '../model/actions.js';
-import type { EntryCause } from '../model/request.js';
+import { TASK_CAUSE, type EntryCause } from '../model/request.js';
 import type { ObjectSettings } from '../model/settings.js';
 import { SupersededError } from '../util/errors.js';
 import type { Entry, Fact } from './facts.js';
@@ -7,44 +7,44 @@ import { revisionsIn } from './fold.js';
 import type { Ledger } from './ledger.js';
 import type { ObjectState } from './state.js';
 
-/** One check's or one chore's use of the ledger. It refuses to record a decision that another process has overtaken. */
+/** One check's or one task's use of the ledger. It refuses to record a decision that another process has overtaken. */
 export class Journal {
   private expectedRevision = 0;
   private deferredFacts: Fact[] = [];
+  private unannounced: Entry[] = [];
 
   constructor(
     readonly object: ObjectSettings,
     readonly ledger: Ledger,
     readonly cause: EntryCause,
     readonly now: () => number,
-    private readonly onAction: (action: Action) => void,
   ) {}
 
   get state(): ObjectState {
     return this.ledger.state;
   }
 
-  /** From here on, what the check sees of the source is at least as new as the ledger. */
+  /** Call before reading the source. `record` then fails if another process has changed the ledger since. */
   pinRevision(): void {
     this.expectedRevision = this.state.revision;
   }
 
-  /** Lets facts ride along with the next write, which saves a request. */
-  later(...facts: Fact[]): void {
+  /** Adds facts to the next write, which saves a request. */
+  defer(...facts: Fact[]): void {
     this.deferredFacts.push(...facts);
   }
 
-  isWaiting(matches: (fact: Fact) => boolean): boolean {
+  hasDeferred(matches: (fact: Fact) => boolean): boolean {
     return this.deferredFacts.some(matches);
   }
 
-  /** Records what follows from the check's view. An open plan is another process's, and its end will outdate that view. */
-  record(facts: readonly Fact[]): Promise<void> | undefined {
-    if (facts.length + this.deferredFacts.length === 0) return undefined;
+  /** Records what follows from the check's input. An open plan is another process's, and its end will outdate that. */
+  async record(facts: readonly Fact[]): Promise<void> {
+    if (facts.length + this.deferredFacts.length === 0) return;
     const isCurrent = ({ revision, plan }: ObjectState) => revision === this.expectedRevision && !plan;
-    return this.recordIf((state) => (isCurrent(state) ? facts : undefined)).then((written) => {
-      if (!written) throw new SupersededError(`another process is working on ${this.object.id}`);
-    });
+    if (!(await this.recordIf((state) => (isCurrent(state) ? facts : undefined)))) {
+      throw new SupersededError(`another process is working on ${this.object.id}`);
+    }
   }
 
   /** Records what `draft` makes of the latest state, whoever wrote last. */
@@ -63,9 +63,20 @@ export class Journal {
     return written;
   }
 
-  /** Emits the actions in what has been recorded. A chore leaves a check's to the check, whose manifest comes first. */
-  announce(...ofOthers: Entry[]): void {
-    const written = this.ledger.takeWritten(this.cause === 'chore' ? 'chore' : undefined);
-    for (const entry of written.concat(ofOthers)) actionsOf(this.object, entry).forEach(this.onAction);
+  /** Includes an entry that another process wrote in the next `takeActions`. */
+  includeActionsOf(entry: Entry): void {
+    this.unannounced = [...this.takeEntries(), entry];
+  }
+
+  /** The actions in what has been recorded since the last call. */
+  takeActions(): Action[] {
+    return this.takeEntries().flatMap((entry) => actionsOf(this.object, entry));
+  }
+
+  /** A task leaves a check's entries to that check, which writes its manifest before it emits them. */
+  private takeEntries(): Entry[] {
+    return this.unannounced
+      .splice(0)
+      .concat(this.ledger.takeWritten(this.cause === TASK_CAUSE ? TASK_CAUSE : undefined));
   }
 }

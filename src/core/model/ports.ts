@@ -82,6 +82,8 @@ export interface Bronze {
 export interface PullFailure extends Failure {
   /** Nothing went wrong but that a file changed while it was read. */
   changed: boolean;
+  /** The pull's later runs must wait until this one succeeds. */
+  halted?: boolean;
 }
 
 /** Plans, copies and commits one object's runs. */
@@ -90,6 +92,7 @@ export interface Puller {
   resume(journal: Journal): Promise<void>;
   /** Where a script makes the files: runs it if it is due or a person asks, and lands them. */
   produce?(journal: Journal, manual?: ManualOptions): Promise<PullFailure | undefined>;
+  /** Makes one run of the files. */
   pull(journal: Journal, pull: Pull): Promise<PullFailure | undefined>;
   /** Writes the manifests and deletes the strays that the ledger says are due. */
   tidy(journal: Journal): Promise<PullFailure | undefined>;
@@ -100,6 +103,8 @@ export interface ObjectPorts {
   source: Source;
   puller: Puller;
   tasks?: Tasks;
+  /** Called before a pull starts, so that its progress can be shown. */
+  onPull?: (pull: Pull) => void;
 }
 
 export interface EventRecorder {

@@ -4,8 +4,10 @@ import type { ObjectSettings } from './settings.js';
 export type CheckCause =
   'window' | 'start' | 'tick' | 'reconcile' | 'partition' | 'retry' | 'snooze' | 'manual' | 'pre_step';
 
-/** Who wrote an entry: a check, or a chore beside the checks. */
-export type EntryCause = CheckCause | 'chore';
+/** The ledger stores this as the cause of an entry that a task wrote. */
+export const TASK_CAUSE = 'chore';
+
+export type EntryCause = CheckCause | typeof TASK_CAUSE;
 
 export interface ManualOptions {
   force?: boolean;

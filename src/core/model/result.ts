@@ -24,6 +24,3 @@ export interface CheckResult {
   /** Set when the check got as far as deciding. `found` is what the source gave, before any filter or hash. */
   decided?: { input: CheckInput; decision: Decision; found: readonly FileVersion[] };
 }
-
-/** The third run in a row that is abandoned for a changing file counts as a failure. */
-export const MAX_ABANDONED_IN_A_ROW = 3;

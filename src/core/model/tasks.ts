@@ -1,4 +1,5 @@
 import type { Journal } from '../ledger/journal.js';
+import type { Action } from './actions.js';
 
 /** Each chore has a report of its own, which no check raises or rests on. */
 export const TASK_FAILURES = ['pre_step_failed', 'load_failed', 'handoff_failed', 'archive_failed'] as const;
@@ -28,4 +29,15 @@ export interface Tasks {
   load?: Task;
   handOff?: Task;
   archive?: Task;
+}
+
+/** The result of one attempt at a task. */
+export interface TaskOutcome {
+  task: Task;
+  progress?: TaskProgress;
+  /** Why it failed. Set when `progress` is not. */
+  error?: string;
+  /** The delay before the next attempt. Unset, there is none until the task is prompted again. */
+  againMs?: number;
+  actions: Action[];
 }

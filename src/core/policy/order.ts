@@ -29,7 +29,7 @@ function sortKey(file: FileVersion, by: SourceOrder['by']): string | number | un
   return groups.map((group) => naturalKey(group ?? '')).join('\0');
 }
 
-export function orderFiles<T extends FileVersion>(files: readonly T[], { by, descending }: SourceOrder): T[] {
+export function sortFiles<T extends FileVersion>(files: readonly T[], { by, descending }: SourceOrder): T[] {
   if (files.length < 2) return [...files];
   const direction = descending ? -1 : 1;
   return files

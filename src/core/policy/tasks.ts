@@ -1,7 +1,7 @@
 import type { CommitStep, PendingSteps } from '../ledger/facts.js';
 import type { ObjectState } from '../ledger/state.js';
 import type { ObjectSettings } from '../model/settings.js';
-import type { Task } from '../model/tasks.js';
+import type { Task, TaskProgress } from '../model/tasks.js';
 import { retryDelayMs } from '../util/backoff.js';
 import { HOUR_MS, SECOND_MS } from '../util/time.js';
 
@@ -44,6 +44,15 @@ export function nextHandOff(object: ObjectSettings, state: ObjectState): Pending
 export const DEDUPED_TO_REPORT = 10;
 /** How soon to see whether the process that has a chore has finished it, or died. */
 export const TAKEN_DELAY_MS = 15 * SECOND_MS;
+
+/** With the back-off, these take a quarter of a minute. */
+const DEDUPED_TRIES_IN_PASS = 4;
+
+/** Whether a single pass makes another attempt. It waits for another process's pre step, which the pull needs. */
+export const continuesInPass = ({ failure }: Task, progress: TaskProgress | undefined, deduped: number): boolean =>
+  progress === 'advanced' ||
+  (progress === 'deduped' && deduped < DEDUPED_TRIES_IN_PASS) ||
+  (progress === 'taken' && failure === 'pre_step_failed');
 
 /** Each try of a notebook starts Spark, so those back off further. */
 export const taskDelayMs = ({ failure }: Task, failures: number): number =>

@@ -4,7 +4,7 @@ import { deadlineHistory, evaluateDeadlines, nextDeadline } from '../../../src/c
 import { nextDueMs } from '../../../src/core/freshness/freshness.js';
 import { compilePattern } from '../../../src/core/util/pattern.js';
 import { HOUR_MS, MINUTE_MS } from '../../../src/core/util/time.js';
-import { at, file, play, watch, type Explanation, type Step } from '../builders.js';
+import { at, file, play, watch, type Case, type Step } from '../builders.js';
 import { scheduleWith } from '../schedules.js';
 
 const daily = { schedule: scheduleWith('0 6 * * *') };
@@ -15,7 +15,7 @@ const begin: Step = ['00:00', [], 'no_files'];
 const miss: Step = ['06:00', [], 'overdue warning'];
 const FIRST = 'pull first_run a.csv';
 
-const CASES: Explanation[] = [
+const CASES: Case[] = [
   [
     'a punctual supplier is never stale',
     daily,

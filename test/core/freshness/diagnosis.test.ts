@@ -4,7 +4,7 @@ import { nearMisses } from '../../../src/core/freshness/nearMiss.js';
 import type { Report } from '../../../src/core/model/actions.js';
 import { compilePattern, defaultFilter } from '../../../src/core/util/pattern.js';
 import { HOUR_MS } from '../../../src/core/util/time.js';
-import { at, file, objectWith, play, watch, type Explanation, type Step } from '../builders.js';
+import { at, file, objectWith, play, watch, type Case, type Step } from '../builders.js';
 import { scheduleWith } from '../schedules.js';
 
 const orders = { filter: defaultFilter('orders.csv') };
@@ -104,7 +104,7 @@ describe('events_missing', () => {
     options,
   ];
   const first: Step = ['01:00', [a], 'pull first_run a.csv', { cause: 'start' }];
-  const CASES: Explanation[] = [
+  const CASES: Case[] = [
     [
       'fires after two finds and resolves with an event',
       {},

@@ -4,14 +4,14 @@ import { checkVerdicts, commitVerdicts, reportFacts } from '../../../src/core/fr
 import { applyEntry } from '../../../src/core/ledger/fold.js';
 import { planRun } from '../../../src/core/policy/runs.js';
 import { HOUR_MS } from '../../../src/core/util/time.js';
-import { at, file, objectWith, play, watch, type Explanation } from '../builders.js';
+import { at, file, objectWith, play, watch, type Case } from '../builders.js';
 
 const a = (clock = '06:00', rest = {}) => file('a.csv', clock, rest);
 const b = (clock = '06:00') => file('b.csv', clock);
 const criticalAgeMs = 5 * HOUR_MS;
 
 // prettier-ignore
-const CASES: Explanation[] = [
+const CASES: Case[] = [
   ['an only file in flight does not turn stale into silent', { mode: 'incremental' }, [
     ['06:01', [a()], 'pull first_run a.csv'],
     ['09:00', [a()], 'stale warning'],

@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { Router } from '../../../src/core/events/router.js';
 import { archivePaths } from '../../../src/core/policy/archiving.js';
-import { file, objectWith, play, type Explanation } from '../builders.js';
+import { file, objectWith, play, type Case } from '../builders.js';
 
 const archive = { folder: 'daily/archive', pattern: '{filename}_{timestamp}{extension}' };
 const a = (clock = '06:00', rest = {}) => file('a.csv', clock, rest);
@@ -27,7 +27,7 @@ it('takes an archived file for no near miss', () => {
 });
 
 // prettier-ignore
-const CASES: Explanation[] = [
+const CASES: Case[] = [
   ['says no no_files, and counts its silence from the last delivery', {}, [
     ['01:00', [], ''],
     ['06:01', [a()], 'pull first_run a.csv'],

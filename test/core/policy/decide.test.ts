@@ -3,7 +3,7 @@ import { compareSets, equalContent } from '../../../src/core/policy/content.js';
 import { decide, filesToHash, withHashes } from '../../../src/core/policy/decide.js';
 import { compilePattern } from '../../../src/core/util/pattern.js';
 import { HOUR_MS } from '../../../src/core/util/time.js';
-import { file, namesOf, play, watch, type Explanation } from '../builders.js';
+import { file, namesOf, play, watch, type Case } from '../builders.js';
 
 const a = (clock = '06:00', rest = {}) => file('a.csv', clock, rest);
 const b = (clock = '06:00', rest = {}) => file('b.csv', clock, rest);
@@ -59,7 +59,7 @@ describe('equal content', () => {
 });
 
 // prettier-ignore
-const EITHER_MODE: Explanation[] = [
+const EITHER_MODE: Case[] = [
   ['says no_files once, until files have come and gone', {}, [
     ['00:01', [], 'no_files'],
     ['00:02', [file('a.txt', '00:01')], ''],
@@ -112,7 +112,7 @@ const EITHER_MODE: Explanation[] = [
 ];
 
 // prettier-ignore
-const SNAPSHOT: Explanation[] = [
+const SNAPSHOT: Case[] = [
   ['a forced load does not need the marker any more', { marker, skipUnchanged: true, maxUnchangedMs: HOUR_MS }, [
     ['06:01', [a(), done('06:00')], 'pull first_run a.csv'],
     ['07:01', [a()], ''],
@@ -170,7 +170,7 @@ const SNAPSHOT: Explanation[] = [
 ];
 
 // prettier-ignore
-const INCREMENTAL: Explanation[] = [
+const INCREMENTAL: Case[] = [
   ['an older file does not release a stale hold', {}, [
     ['12:00', [a()], 'hold stale a.csv; stale warning'],
     ['12:05', [a(), b('05:00')], 'hold stale b.csv'],

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { orderFiles, parseOrder } from '../../../src/core/policy/order.js';
+import { parseOrder, sortFiles } from '../../../src/core/policy/order.js';
 import { file, namesOf } from '../builders.js';
 
 it.each([
@@ -13,14 +13,14 @@ it.each([
   ['(?P<k>[a-z]+)-(\\d+)', 'a-2 a-10 ab-1'],
 ])('%s gives %s', (order, names) => {
   const files = names.split(' ').map((name) => file(name));
-  expect(namesOf(orderFiles(files.toReversed(), parseOrder(order)))).toEqual(namesOf(files));
+  expect(namesOf(sortFiles(files.toReversed(), parseOrder(order)))).toEqual(namesOf(files));
 });
 
 it.each([
   ['modified', ['c', 'a', 'b']],
   ['modified desc', ['a', 'b', 'c']],
 ])('%s breaks ties by name', (order, names) => {
-  expect(namesOf(orderFiles([file('b'), file('c', '05:00'), file('a')], parseOrder(order)))).toEqual(names);
+  expect(namesOf(sortFiles([file('b'), file('c', '05:00'), file('a')], parseOrder(order)))).toEqual(names);
 });
 
 it('is a total order, whatever order the files come in', () => {
@@ -30,7 +30,7 @@ it('is a total order, whatever order the files come in', () => {
   const shuffles = files.chain((all) => fc.tuple(fc.constant(all), fc.shuffledSubarray(all, { minLength: 2 })));
   const orders = fc.constantFrom('name', 'name desc', 'modified', '(\\d+)(a)?', '[a-z] desc').map(parseOrder);
   const property = fc.property(shuffles, orders, ([all, some], order) => {
-    expect(orderFiles(some, order)).toEqual(orderFiles(all, order).filter((version) => some.includes(version)));
+    expect(sortFiles(some, order)).toEqual(sortFiles(all, order).filter((version) => some.includes(version)));
   });
   fc.assert(property, { seed: 1, numRuns: 500 });
 });

@@ -1,12 +1,13 @@
 import { expect, it } from 'vitest';
 import type { Action } from '../../../src/core/model/actions.js';
 import { LoadError, type LoadRequest } from '../../../src/core/model/loads.js';
+import { ObjectContext } from '../../../src/core/model/objectContext.js';
 import type { ObjectSettings } from '../../../src/core/model/settings.js';
 import { planRun } from '../../../src/core/policy/runs.js';
 import { queueFirstLoads } from '../../../src/effects/tasks/firstLoads.js';
 import { LoadTask } from '../../../src/effects/tasks/load.js';
 import { StoredLedger } from '../../../src/storage/storedLedger.js';
-import { Attempts } from '../../../src/streams/tasks.js';
+import { TaskRunner } from '../../../src/streams/taskRunner.js';
 import { file, objectWith } from '../../core/builders.js';
 import { summary } from '../../e2e/projects.js';
 import { MemoryStore } from '../../standins/memoryStore.js';
@@ -18,7 +19,6 @@ const logger = { debug: ignore, info: ignore, warn: ignore, error: ignore };
 function table(mode: string, settings: Partial<ObjectSettings> = {}) {
   const object = objectWith({ mode: 'incremental', table: { mode } as ObjectSettings['table'], ...settings });
   const ledger = new StoredLedger(new MemoryStore(), 'ledger', 'me');
-  const actions: Action[] = [];
   const tried: string[] = [];
   const load = async ({ files }: LoadRequest) => {
     tried.push(files.map(({ etag }) => etag).join('+'));
@@ -26,9 +26,13 @@ function table(mode: string, settings: Partial<ObjectSettings> = {}) {
     if (bad) throw new LoadError(`${bad.name}, line 3: too many columns`, bad.name);
     return { table: 't', mode: 'append' as const, rows: files.length, version: 0 };
   };
-  const deps = { now: () => 0, isStopping: () => false, onAction: (action: Action) => actions.push(action), logger };
+  const context = new ObjectContext(
+    object,
+    { ledger } as never,
+    { now: () => 0, isStopping: () => false, logger } as never,
+  );
   const attemptsWith = (skipUnreadable: boolean) =>
-    new Attempts(new LoadTask(ledger, async () => ({ load }), { logger, skipUnreadable }), { object, ledger }, deps);
+    new TaskRunner(new LoadTask(ledger, async () => ({ load }), { logger, skipUnreadable }), context);
   const running = attemptsWith(false);
 
   async function commit(names: string[], by = object) {
@@ -41,8 +45,13 @@ function table(mode: string, settings: Partial<ObjectSettings> = {}) {
     await ledger.append(() => ({ atMs: 0, facts: [{ type: 'commit', run, strays: [] }] }));
   }
   async function drain(attempts = running) {
-    while ((await attempts.next()).againMs === 0);
-    return summary(actions.splice(0), 'orders').join('; ');
+    const actions: Action[] = [];
+    for (let again = true; again;) {
+      const outcome = await attempts.attempt();
+      actions.push(...outcome.actions);
+      again = outcome.againMs === 0;
+    }
+    return summary(actions, 'orders').join('; ');
   }
   const pull = (...names: string[]) => commit(names).then(() => drain());
   return { object, ledger, tried, commit, drain, pull, skip: () => drain(attemptsWith(true)) };

@@ -1,0 +1,25 @@
+import type { CheckInput } from '../core/model/checkInput.js';
+import type { Source } from '../core/model/ports.js';
+import { filesToHash, withHashes } from '../core/policy/decide.js';
+import type { Ready } from './awaitUploads.js';
+import { stage, type Next } from './stage.js';
+
+export type Hashed = Next<Ready, 'hashed'>;
+
+async function withContentHashes(given: CheckInput, source: Source): Promise<CheckInput> {
+  const input = withHashes(given, new Map());
+  const hashes = new Map<string, string | undefined>();
+  for (const file of filesToHash(input)) hashes.set(file.name, await source.hash(file));
+  return withHashes(input, hashes);
+}
+
+/** With `UnchangedCheck: content`, reads the files that only their MD5 can show to be unchanged. */
+export const hashContent = stage<Ready, Hashed>(async (check) => {
+  const { object, context, input } = check;
+  const needsHashes = object.unchangedCheck === 'content';
+  return {
+    ...check,
+    stage: 'hashed',
+    input: needsHashes ? await withContentHashes(input, context.ports.source) : input,
+  };
+});

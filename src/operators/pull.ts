@@ -1,0 +1,36 @@
+import type { PullFailure } from '../core/model/ports.js';
+import { splitIntoRuns } from '../core/policy/runs.js';
+import type { Decided } from './applyPolicy.js';
+import { end, stage, type Next } from './stage.js';
+
+export type Pulled = Next<Decided, 'pulled', { failure?: PullFailure }>;
+
+/**
+ * Copies and commits the files that were decided on, then writes manifests and deletes what abandoned runs left.
+ * A pull of several runs emits each run's actions before the next run starts. `report` emits those of the last.
+ */
+export const pull = stage<Decided, Pulled>(async function* (check) {
+  const { object, context, journal, decision } = check;
+  const { puller, onPull } = context.ports;
+  let failure = check.scriptFailure;
+
+  if (decision.pull) onPull?.(decision.pull);
+  for (const [index, run] of (decision.pull ? splitIntoRuns(object, decision.pull) : []).entries()) {
+    if (index > 0) {
+      // An action names its run's manifest, so the manifest is written first.
+      const tidyFailure = await puller.tidy(journal);
+      failure ??= tidyFailure;
+      if (tidyFailure) break;
+      yield* journal.takeActions();
+    }
+    const runFailure = await puller.pull(journal, run);
+    failure ??= runFailure;
+    if (runFailure?.halted) break;
+  }
+
+  const tidyFailure = await puller.tidy(journal);
+  failure ??= tidyFailure;
+  yield failure && context.deps.isStopping()
+    ? end(check, { ending: 'dropped' })
+    : { ...check, stage: 'pulled', failure };
+});

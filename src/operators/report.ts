@@ -1,0 +1,73 @@
+import * as rx from 'rxjs';
+import { closingFacts } from '../core/freshness/conclusion.js';
+import { diagnosed, needsDiagnosis, recentSinceMs } from '../core/freshness/diagnosis.js';
+import { failureFacts } from '../core/freshness/reports.js';
+import type { ReportFact } from '../core/ledger/facts.js';
+import type { Action } from '../core/model/actions.js';
+import type { CheckEnding, CheckResult } from '../core/model/result.js';
+import { describeError, SupersededError } from '../core/util/errors.js';
+import { joinPath } from '../core/util/paths.js';
+import type { Pulled } from './pull.js';
+import { end, stage, type Ended, type Passthrough } from './stage.js';
+
+/** Adds to a report of a missing delivery why it is missing. */
+async function diagnose({ object, context, input }: Pulled, fact: ReportFact): Promise<ReportFact> {
+  const { router, logger } = context.deps;
+  const nearby = await context.ports.source.nearby?.(recentSinceMs(input, fact)).catch((error: unknown) => {
+    logger.warn({ object: object.id }, `Cannot look for a near miss: ${describeError(error)}`);
+    return [];
+  });
+  const { container, folder } = object.address;
+  const unclaimed = nearby?.filter(({ name }) => !router.takes(container, joinPath(folder, name)));
+  return diagnosed(input, fact, unclaimed ?? []);
+}
+
+const recordReports = stage<Pulled, never>(async (check) => {
+  const { context, request, journal, input, decision, failure, lookedMs, knownDeliveryMs } = check;
+  const ended: CheckEnding = failure ? context.endingAfter(failure) : { ending: 'done' };
+  const isUndecided = check.scriptUntried || ended.ending === 'overtaken' || decision.situation === 'in_flight';
+  const failed = ended.ending === 'failed' && { message: ended.message, files: failure?.files ?? [] };
+  const pullFailure = failed || (isUndecided ? undefined : null);
+  const { expectsEvents } = context.deps;
+  const facts = closingFacts(input, { pullFailure, lookedMs, knownDeliveryMs, expectsEvents });
+
+  const undiagnosed = facts.find(needsDiagnosis);
+  if (undiagnosed) facts[facts.indexOf(undiagnosed)] = await diagnose(check, undiagnosed);
+  await journal.record(facts).catch((error: unknown) => {
+    // Restarting a single pass would pull again. The process that overtook it reports instead.
+    if (!(request.manual && error instanceof SupersededError)) throw error;
+  });
+  return end(check, ended);
+});
+
+async function recordUnreachable({ context, journal }: Ended, message: string): Promise<void> {
+  const { object, deps } = context;
+  const nowMs = deps.now();
+  await journal
+    .recordIf((state) => failureFacts({ object, state, nowMs }, 'source_unreachable', message))
+    .catch((error: unknown) => deps.logger.error({ object: object.id }, describeError(error)));
+}
+
+function outputsOf({ context, request, journal, ended, decided }: Ended): (Action | CheckResult)[] {
+  const { object, deps } = context;
+  const failures = context.finish(request, ended);
+  if (ended.ending === 'failed' && !request.manual) {
+    deps.logger.warn({ object: object.id, attempt: failures }, ended.message);
+  }
+  return [...journal.takeActions(), { type: 'check', object, request, ended, failures, decided }];
+}
+
+/**
+ * Records the deadlines and reports that follow from a check. However the check ended, it then emits the actions that
+ * have not been emitted yet, and last the check's result.
+ *
+ * Completion waits for the ledger. A source's error passes through.
+ */
+export const report: rx.OperatorFunction<Pulled | Passthrough, Action | CheckResult> = rx.pipe(
+  recordReports,
+  rx.mergeMap((value) => {
+    if (value.type !== 'ended') return [value];
+    if (value.unreachable === undefined) return outputsOf(value);
+    return rx.from(recordUnreachable(value, value.unreachable)).pipe(rx.mergeMap(() => outputsOf(value)));
+  }),
+);

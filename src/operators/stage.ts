@@ -1,0 +1,74 @@
+import * as rx from 'rxjs';
+import { Journal } from '../core/ledger/journal.js';
+import type { Action } from '../core/model/actions.js';
+import type { ObjectContext } from '../core/model/objectContext.js';
+import type { CheckRequest } from '../core/model/request.js';
+import type { CheckEnding, CheckResult } from '../core/model/result.js';
+import { describeSource, type ObjectSettings } from '../core/model/settings.js';
+import type { Asked } from '../core/policy/inspection.js';
+import { describeError, SourceError, SupersededError } from '../core/util/errors.js';
+
+/** What every stage knows of its check. Each stage returns a copy with its own `stage` name and its own findings. */
+export interface Begun {
+  readonly stage: 'begun';
+  readonly object: ObjectSettings;
+  readonly context: ObjectContext;
+  readonly request: CheckRequest;
+  readonly journal: Journal;
+  readonly asked: Asked;
+}
+
+/** The value that a stage makes from the one before it. */
+export type Next<Previous, Name extends string, Findings = unknown> = Omit<Previous, 'stage' | keyof Findings> &
+  Readonly<Findings & { stage: Name }>;
+
+type Running = Omit<Begun, 'stage'> & Partial<CheckResult['decided']> & { stage: string };
+
+/** A check that has no work left but to be reported. */
+export interface Ended extends Pick<Begun, 'context' | 'request' | 'journal'>, Pick<CheckResult, 'ended' | 'decided'> {
+  readonly type: 'ended';
+  /** Why the source could not be read, if that is what ended the check. */
+  readonly unreachable?: string;
+}
+
+/** What every stage passes on untouched. */
+export type Passthrough = Action | Ended;
+
+export type Stage<In, Out> = rx.OperatorFunction<In | Passthrough, Out | Passthrough>;
+
+export function begin(given: CheckRequest, context: ObjectContext): Begun {
+  const { object, ports, deps } = context;
+  const request = context.withUnfinished(given);
+  const asked = { atMs: deps.now(), revision: ports.ledger.state.revision };
+  const journal = new Journal(object, ports.ledger, request.manual ? 'manual' : request.cause, deps.now);
+  return { stage: 'begun', object, context, request, journal, asked };
+}
+
+export function end({ context, request, journal, input, decision, found }: Running, ended: CheckEnding): Ended {
+  const decided = input && decision && found && { input, decision, found };
+  return { type: 'ended', context, request, journal, ended, decided };
+}
+
+export function endWithError(check: Running, error: unknown): Ended {
+  const { object, context } = check;
+  if (context.deps.isStopping()) return end(check, { ending: 'dropped' });
+  if (error instanceof SupersededError) return end(check, { ending: 'overtaken' });
+  if (!(error instanceof SourceError)) return end(check, { ending: 'failed', message: describeError(error) });
+  const message = `Cannot read ${describeSource(object)}: ${describeError(error)}`;
+  const ended = context.endingAfter({ message, changed: error.changed });
+  return { ...end(check, ended), unreachable: ended.ending === 'failed' ? message : undefined };
+}
+
+/**
+ * Makes an operator from the work of one stage. Actions and checks that have ended skip the work.
+ *
+ * An error in the work ends that check, not the stream. Completion waits for the work. A source's error passes through.
+ */
+export const stage = <In extends Running, Out>(
+  work: (check: In) => rx.ObservableInput<Out | Passthrough>,
+): Stage<In, Out> =>
+  rx.mergeMap((value) =>
+    'stage' in value
+      ? rx.defer(() => work(value)).pipe(rx.catchError((error: unknown) => rx.of(endWithError(value, error))))
+      : rx.of(value),
+  );

@@ -1,0 +1,81 @@
+import { failureFacts } from '../core/freshness/reports.js';
+import { Journal } from '../core/ledger/journal.js';
+import { LoadError } from '../core/model/loads.js';
+import type { CheckDeps, ObjectContext } from '../core/model/objectContext.js';
+import { TASK_CAUSE } from '../core/model/request.js';
+import type { Task, TaskOutcome } from '../core/model/tasks.js';
+import { continuesInPass, DEDUPED_TO_REPORT, TAKEN_DELAY_MS, taskDelayMs } from '../core/policy/tasks.js';
+import { describeError, LandfallError } from '../core/util/errors.js';
+
+type Attempt = Pick<TaskOutcome, 'progress' | 'error' | 'againMs'>;
+
+/** Makes the attempts at one task, and keeps its report up to date. */
+export class TaskRunner {
+  private readonly journal: Journal;
+  private readonly deps: CheckDeps;
+  /** Attempts in a row that failed, or that Fabric declined. */
+  private failures = 0;
+  private deduped = 0;
+  private lastLogged?: string;
+
+  constructor(
+    private readonly task: Task,
+    { object, ports, deps }: ObjectContext,
+    private readonly singlePass = false,
+  ) {
+    this.deps = deps;
+    this.journal = new Journal(object, ports.ledger, TASK_CAUSE, deps.now);
+  }
+
+  /** Never rejects. */
+  async attempt(): Promise<TaskOutcome> {
+    const { task } = this;
+    if (this.deps.isStopping()) return { task, error: 'interrupted', actions: [] };
+    const attempt = await this.work().catch((error: unknown) => this.fail(error));
+    const isLast = this.singlePass && !continuesInPass(task, attempt.progress, this.deduped);
+    return { task, ...attempt, againMs: isLast ? undefined : attempt.againMs, actions: this.journal.takeActions() };
+  }
+
+  private async work(): Promise<Attempt> {
+    const progress = await this.task.attempt(this.journal);
+    if (progress === 'deduped') {
+      if (this.failures + 1 >= DEDUPED_TO_REPORT) {
+        throw new LandfallError('Fabric keeps declining to start the notebook, since it is running already (Deduped).');
+      }
+      this.deduped++;
+      return { progress, againMs: taskDelayMs(this.task, ++this.failures) };
+    }
+    // A pass is waiting for this task, and checking the other process's lease takes seconds by itself.
+    if (progress === 'taken') return { progress, againMs: this.singlePass ? 0 : TAKEN_DELAY_MS };
+    if (progress !== 'waiting') await this.report(undefined);
+    this.failures = 0;
+    this.lastLogged = undefined;
+    return { progress, againMs: progress === 'advanced' ? 0 : undefined };
+  }
+
+  private async fail(error: unknown): Promise<Attempt> {
+    const { logger, isStopping } = this.deps;
+    if (isStopping()) return { error: 'interrupted' };
+    const message = describeError(error);
+    const fields = { object: this.journal.object.id, attempt: ++this.failures };
+    if (message !== this.lastLogged) logger.warn(fields, message);
+    this.lastLogged = message;
+    const isReported = await this.report(message).then(
+      () => true,
+      (cause: unknown) => {
+        logger.error(fields, describeError(cause));
+        return false;
+      },
+    );
+    const isPermanent = error instanceof LoadError && isReported;
+    return { error: message, againMs: isPermanent ? undefined : taskDelayMs(this.task, this.failures) };
+  }
+
+  private async report(message: string | undefined): Promise<void> {
+    const { journal } = this;
+    const { object } = journal;
+    await journal.recordIf((state) =>
+      failureFacts({ object, state, nowMs: journal.now() }, this.task.failure, message),
+    );
+  }
+}

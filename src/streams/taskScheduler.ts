@@ -1,0 +1,49 @@
+import * as rx from 'rxjs';
+import type { ObjectContext } from '../core/model/objectContext.js';
+import type { Task, TaskOutcome } from '../core/model/tasks.js';
+import { repeatWithBackoff } from '../operators/generic/repeatWithBackoff.js';
+import { TaskRunner } from './taskRunner.js';
+
+interface TaskOptions {
+  scheduler: rx.SchedulerLike;
+  /** A single pass runs one task at a time, takes each as far as it goes now, and leaves retries to the next pass. */
+  singlePass: boolean;
+}
+
+/**
+ * Runs one object's tasks, for the processor and for a single pass. Each value of `prompts` makes a task take up what
+ * the ledger says is pending. When `prompts` completes, back-offs are cancelled and running attempts finish.
+ */
+export class TaskScheduler {
+  constructor(
+    private readonly context: ObjectContext,
+    private readonly options: TaskOptions,
+  ) {}
+
+  preStep(prompts: rx.Observable<unknown>): rx.Observable<TaskOutcome> {
+    return this.run(this.context.ports.tasks?.preStep, prompts);
+  }
+
+  /** The table load, the hand-off and the archive. */
+  afterCommit(prompts: rx.Observable<unknown>): rx.Observable<TaskOutcome> {
+    const { load, handOff, archive } = this.context.ports.tasks ?? {};
+    // A run is handed off only after its load.
+    const loads = new rx.Subject<TaskOutcome>();
+    return rx.merge(
+      this.run(load, prompts).pipe(rx.tap(loads)),
+      this.run(handOff, rx.merge(loads, prompts)),
+      this.run(archive, prompts),
+      this.options.singlePass ? 1 : Infinity,
+    );
+  }
+
+  private run(task: Task | undefined, prompts: rx.Observable<unknown>): rx.Observable<TaskOutcome> {
+    if (!task) return rx.EMPTY;
+    const { scheduler, singlePass } = this.options;
+    const runner = new TaskRunner(task, this.context, singlePass);
+    return prompts.pipe(
+      repeatWithBackoff(() => runner.attempt(), scheduler),
+      rx.takeWhile(({ againMs }) => !singlePass || againMs !== undefined, true),
+    );
+  }
+}
