@@ -15,16 +15,18 @@ import { judgeFreshness, type ViolationPolicy } from './staleness.js';
 /** One file of a pull, or the single entry named `no_files`. */
 export interface ObjectInfo extends Partial<ActionFile> {
   name: string;
-  /** Starts at `Files/`. */
+  /** A path that starts with `Files/`. */
   destination?: string;
   /** The last part of `destination`. */
   bronzeFileName?: string;
   md5?: string;
-  /** Says where it came from, or why nothing did. */
+  /** Describes where the file came from, or why no file was pulled. */
   log: string;
 }
 
-/** A file as it was last pulled. What `pullFiles` returns fits, as do the `files` of a manifest or of a `pull` action. */
+/**
+ * A file as it was last pulled. Accepts the result of `pullFiles`, and the `files` of a manifest or a `pull` action.
+ */
 export interface PreviousFile {
   name: string;
   size?: number | null;

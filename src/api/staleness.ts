@@ -8,7 +8,7 @@ import { parseTime } from '../core/util/timeText.js';
 
 type TimeValue = Date | number | string;
 
-/** Anything that says when a file was modified. */
+/** Any object that has a file's modification time. */
 export interface DatedFile {
   name?: string;
   size?: number | null;
@@ -26,7 +26,7 @@ export interface ViolationPolicy {
   onReport?: (report: Report) => void;
 }
 
-/** A source is stale, and the action is `stop`. */
+/** Thrown when a source is stale and the action is `stop`. */
 export class FabricStaleFileError extends LandfallError {
   override name = 'FabricStaleFileError';
 
@@ -40,14 +40,14 @@ export class FabricStaleFileError extends LandfallError {
 
 const inMs = (time: TimeValue): number => (typeof time === 'string' ? (parseTime(time, 'UTC') ?? NaN) : Number(time));
 
-/** The hours from `moment` until now. Text is ISO 8601, and UTC where it has no offset. */
+/** The hours from `time` until now. A string is read as ISO 8601, in UTC if it has no offset. */
 export function ageInHours(time: TimeValue, now: TimeValue = Date.now()): number {
   const ageMs = inMs(now) - inMs(time);
   if (Number.isNaN(ageMs)) throw new UsageError(`"${String(time)}" is not a time.`);
   return ageMs / HOUR_MS;
 }
 
-/** When a file was modified, or null where it does not say. */
+/** Returns the file's modification time, or null if it has none. */
 export function fileModifiedAt(file: DatedFile): Date | null {
   const ms = inMs(file.modifyTime ?? file.modificationTime ?? file.lastModified ?? NaN);
   return Number.isNaN(ms) ? null : new Date(ms);
@@ -67,8 +67,8 @@ export function judgeFreshness(files: FileVersion[], object: ObjectSettings, pol
 }
 
 /**
- * Returns the report on the files that are stale now, or null. With the action `stop` it throws a
- * `FabricStaleFileError` instead, whatever the severity. Files that have no time are passed over.
+ * Returns a report on the files that are stale now, or null. If the action is `stop`, it throws a
+ * `FabricStaleFileError` instead, whatever the severity. Files without a modification time are skipped.
  */
 export function reportStaleFiles(
   files: readonly DatedFile[],

@@ -75,7 +75,7 @@ const KEYS = {
   TimeoutSeconds: { type: number({ least: 0.05, most: 600 }), default: '10', meaning: 'For one attempt to send.' },
 } satisfies Settings;
 
-/** The keys that only some types take. */
+/** The keys that only some sink types accept. */
 const TAKEN_BY: Partial<Record<keyof typeof KEYS, (type: SinkTarget['type']) => boolean>> = {
   Url: (type) => type !== 'module',
   Secret: (type) => type !== 'module',
@@ -175,7 +175,7 @@ export const alerts: ValueType<DeclaredSink[]> = {
         return sink.parse(item, diagnostics) ?? [];
       } catch (error) {
         if (!(error instanceof Invalid)) throw error;
-        // At the sink's own line, and without hiding the errors of the next.
+        // Report at this sink's line and continue, so that the errors of later sinks are reported too.
         diagnostics.error(item.at, 'Alerts', error.message);
         return [];
       }
@@ -185,13 +185,13 @@ export const alerts: ValueType<DeclaredSink[]> = {
 };
 
 export const heartbeat = mapping(ADDRESS_KEYS, (values, layer, { fields }): HeartbeatSettings => {
-  // Where main files are merged, the way that the later one names wins.
+  // If merged main files set both Url and Secret, the one in the later file wins.
   const lastFile = fields.findLast(({ key }) => /^(url|secret)$/i.test(key))?.at.file;
   const latest = (key: keyof typeof ADDRESS_KEYS) => (layer[key]?.at.file === lastFile ? values[key] : undefined);
   return { address: addressOf({ Url: latest('Url'), Secret: latest('Secret') }, 'http') };
 });
 
-/** The sinks' settings. Warns of a glob that lets nothing in, since a typing error there would silence a sink. */
+/** Returns the sinks' settings. Warns about a glob that matches nothing, because a typo there would silence a sink. */
 export function resolveSinks(
   declared: readonly DeclaredSink[] | undefined,
   objects: readonly ObjectSettings[],

@@ -7,11 +7,11 @@ import { isEmpty, type Node } from './tree.js';
 import type { Setting, Settings, ValueType } from './valueTypes.js';
 import { asWritten, layerIn, pathIn, readAs, type AnyLayer } from './written.js';
 
-/** One setting as it applies. It has a file and a line unless it is a built-in default. */
+/** The effective value of one setting. It has a file and a line unless it is a built-in default. */
 export interface Effective extends Partial<Location> {
-  /** As in `Http.Port` or `Alerts[0].Type`. */
+  /** For example `Http.Port` or `Alerts[0].Type`. */
   key: string;
-  /** Null where nothing is set and there is no default. */
+  /** Null if the setting is not set and has no default. */
   value: unknown;
   origin: 'default' | 'main' | 'defaults' | 'connection' | 'object';
 }
@@ -44,7 +44,7 @@ function rowsOf(settings: Settings, layer: AnyLayer, parent = ''): Row[] {
     const given = layer[key];
     if (setting.inert || setting.retired) return [];
     if (given) return givenRows(parent + key, setting.type, given.node, given.at);
-    // The unset keys of a nested mapping are mostly alternatives to those that are set.
+    // Omit the unset keys of a nested mapping: most are alternatives to the keys that are set.
     return parent && setting.default === undefined ? [] : [{ key: parent + key, value: defaultOf(setting) }];
   });
 }

@@ -9,21 +9,23 @@ import { isEmpty, plainValue, type MapNode, type Node, type TextNode } from './t
 import type { Settings, ValueType } from './valueTypes.js';
 import { asWritten, layerIn, pathFrom, pathIn, readAs, type AnyLayer } from './written.js';
 
-/** What EasyFabric's own loader reads in an entry of `Columns`. Such keys may never have been warned of. */
+/**
+ * The keys in a `Columns` entry that only EasyFabric's loader reads. The user may never have seen a warning about them.
+ */
 function foreignKeys(keys: Settings, map: MapNode): Record<string, unknown> {
   const section = new Section(keys);
   const foreign = map.fields.filter((field) => {
     const found = new Diagnostics();
     section.read({ ...map, fields: [field] }, found);
-    // An unknown key is an error only where it holds a secret.
+    // An unknown key is an error only if it contains a secret.
     return section.properKey(field.key) === undefined && !found.hasErrors;
   });
   return Object.fromEntries(foreign.map(({ key, value }) => [key, plainValue(value)]));
 }
 
-/** Turns layers back into plain values, for a file in `directory`. */
+/** Converts layers back to plain values, for a file in `directory`. */
 class Writer {
-  /** The keys written whose values must not be shown. */
+  /** The written keys whose values must not be shown. */
   readonly confidential = new Set<string>();
 
   constructor(private readonly directory: string) {}
@@ -61,11 +63,11 @@ class Writer {
   }
 }
 
-/** What the files set explicitly, merged into one main file that means the same when it lies in `directory`. */
+/** Merges all explicit settings into one main file that has the same meaning when it is saved in `directory`. */
 export function explicitSettings({ config, layers, objects }: ExplainedConfig, directory: string) {
   const writer = new Writer(directory);
 
-  // SourceFolder is a path to a folder object only. Where others inherit it too, the folder objects get their own.
+  // SourceFolder is a local path only for folder objects. If other objects inherit it too, folder objects get a copy.
   const folderObjects = objects.filter(({ settings }) => settings.type === 'folder');
   const directories = new Map(folderObjects.map(({ draft }) => [draft.own.layer, draft.layer.SourceFolder]));
   const asPath = new Set<Given | undefined>(directories.values());
@@ -84,11 +86,11 @@ export function explicitSettings({ config, layers, objects }: ExplainedConfig, d
   };
 
   const settings = writer.layer(MAIN_KEYS.settings, layers.main);
-  // The default lies beside the main file. Another folder would be an empty ledger, and everything would land again.
+  // The default State is next to the main file. Moving it would start an empty ledger and pull everything again.
   if (!layers.main.State && config.state.kind === 'folder' && dirname(config.state.path) !== directory) {
     settings.State = writer.path(config.state.path);
   }
-  // So does the default folder of scripts.
+  // The default script folder is also next to the main file.
   const usual = objects.find(
     ({ settings, draft }) => !draft.layer.ScriptFolder && (settings.script ?? settings.postScript),
   );

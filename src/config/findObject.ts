@@ -3,7 +3,7 @@ import { UsageError } from '../core/util/errors.js';
 import type { Config } from './load.js';
 import { nearest } from './valueTypes.js';
 
-/** Finds the object that a person means by `object` or `connection/object`, in any letter case. */
+/** Finds an object by `object` or `connection/object`, ignoring case. */
 export function findObject({ objects }: Pick<Config, 'objects'>, name: string): ObjectSettings {
   const wanted = name.toLowerCase();
   const [found, ...others] = objects.filter((object) =>
@@ -18,7 +18,7 @@ export function findObject({ objects }: Pick<Config, 'objects'>, name: string): 
   );
 }
 
-/** Each object once, however often it is named. */
+/** Returns each object once, even if it is named several times. */
 export const findObjects = (config: Pick<Config, 'objects'>, names: readonly string[]): ObjectSettings[] => [
   ...new Set(names.map((name) => findObject(config, name))),
 ];

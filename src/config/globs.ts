@@ -20,7 +20,7 @@ export const globs = listOf(
   }),
 );
 
-/** Whether something known by these names is let through. A list that only excludes lets the rest through. */
+/** Whether an item with these names passes the filter. A list of only exclusions accepts everything else. */
 export function letsThrough(list: readonly Glob[], names: readonly string[]): boolean {
   const hits = list.filter((glob) => names.some(glob.matches));
   if (hits.some((glob) => glob.excludes)) return false;

@@ -11,16 +11,16 @@ export interface HolidayCalendar {
   has: (day: number) => boolean;
 }
 
-/** Its ES module, by path: the CommonJS build fails on every country that has a Chinese lunar holiday. */
+/** Loads the ES module by path, because the CommonJS build fails for every country with a Chinese lunar holiday. */
 function loadLibrary(): typeof Holidays {
   const require = createRequire(import.meta.url);
   const root = dirname(require.resolve('date-holidays/package.json'));
   return (require(join(root, 'src/index.js')) as { default: typeof Holidays }).default;
 }
 
-/** A holiday can last for days. Half a day off is a working day. */
+/** A holiday can last several days. A half-day holiday counts as a working day. */
 function wholeDays({ date, start, end }: ReturnType<Holidays['getHolidays']>[number]): number[] {
-  // An offset in `date` says that the holiday begins on the evening before.
+  // An offset in `date` means that the holiday begins on the evening before.
   const first = Math.max(Date.parse(date.slice(0, 10)) / DAY_MS, Math.ceil(start.getTime() / DAY_MS));
   const length = Math.min(
     Math.floor((end.getTime() - start.getTime()) / DAY_MS),

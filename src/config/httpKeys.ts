@@ -5,7 +5,7 @@ import { Invalid, listOf, number, quote, scalar, secretName } from './valueTypes
 export interface HttpSettings {
   host: string;
   port: number;
-  /** The secrets whose values open the routes that show objects. With none, those are served only on loopback. */
+  /** The secrets whose values give access to the routes that show objects. If empty, those routes are loopback-only. */
   secrets: string[];
 }
 

@@ -22,7 +22,7 @@ const JOB_FILE_KEYS = new Section({
 });
 
 interface PlannedJob {
-  /** Both start at `Tables/` or `Files/`. */
+  /** `source` and `target` both start with `Tables/` or `Files/`. */
   source: string;
   target: string;
   write: WriteSettings;
@@ -34,7 +34,7 @@ interface JobFile {
   jobs: PlannedJob[];
 }
 
-/** A path is one under `Tables/`, unless it says otherwise. */
+/** A path is relative to `Tables/` unless it starts with `Tables/` or `Files/`. */
 function inLakehouse(written: string): string {
   const [, area, rest = ''] = /^(?:(tables|files)\/)?(.*)$/is.exec(trimSlashes(written)) ?? [];
   return `${area?.toLowerCase() === 'files' ? 'Files' : 'Tables'}/${rest}`;
@@ -52,7 +52,7 @@ const planned = (job: TableJob): PlannedJob => ({
   },
 });
 
-/** A mistyped key would leave a default in force, and the default overwrites. So it is an error. */
+/** An unknown key is an error, because a typo would leave the default in effect, and the default mode overwrites. */
 function refuseUnknownKeys(entries: readonly Node[], diagnostics: Diagnostics): void {
   for (const [index, entry] of entries.entries()) {
     for (const { key, at } of entry.kind === 'map' ? entry.fields : []) {
@@ -75,7 +75,7 @@ function review(jobs: readonly PlannedJob[], entries: readonly Node[], diagnosti
   }
 }
 
-/** Reads a list of jobs, alone or under `Jobs`. */
+/** Reads a list of jobs, either at the top level or under `Jobs`. */
 export function readJobFile(file: string): JobFile {
   const diagnostics = new Diagnostics();
   const tree = readTree(file, diagnostics);

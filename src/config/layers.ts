@@ -9,11 +9,11 @@ export interface Declared {
   layer: ObjectLayer;
 }
 
-/** What the files set explicitly, merged over all of them. */
+/** The explicit settings of all files, merged. */
 export interface Layers {
   main: MainLayer;
   defaults: ObjectLayer;
-  /** By name, in lower case. */
+  /** Keyed by lower-case name. */
   connections: Map<string, Declared>;
   objects: Declared[];
 }
@@ -30,7 +30,9 @@ function misplacedInMain(key: string): string | undefined {
 
 const misplacedInObject = (key: string) => MAIN_KEYS.properKey(key) && 'It belongs at the top of the main file.';
 
-/** A later main file overrides an entry of the same identity. Within one file and its folders, that is a mistake. */
+/**
+ * A later main file overrides an entry with the same identity. Within one main file and its folders, that is an error.
+ */
 function mergeInto(
   merged: Map<string, Declared>,
   entries: Declared[],
@@ -39,7 +41,7 @@ function mergeInto(
 ): void {
   const own = new Map<string, Declared>();
   for (const entry of entries) {
-    // One with no identity is kept, so that what it lacks is reported.
+    // Keep an entry that has no identity, so that its missing keys are reported.
     const identity = identify(entry.layer)?.toLowerCase() ?? `/${merged.size}`;
     const twin = own.get(identity);
     if (twin) {

@@ -40,6 +40,6 @@ const KEYS = {
   },
 } satisfies Settings;
 
-/** The keys of the main file, but for `Defaults`, `Connections` and `Objects`. */
+/** The keys of the main file, except `Defaults`, `Connections` and `Objects`. */
 export const MAIN_KEYS = new Section(KEYS);
 export type MainLayer = Layer<typeof KEYS>;

@@ -4,7 +4,7 @@ import { OBJECT_KEYS, type ObjectLayer, type ObjectValues } from './objectKeys.j
 
 type Key = keyof ObjectLayer;
 
-/** An object's layers laid over each other, with the means to say what is wrong with them. */
+/** An object's merged layers, with methods to report problems in them. */
 export class ObjectDraft {
   readonly layer: ObjectLayer;
   readonly values: ObjectValues;
@@ -23,7 +23,7 @@ export class ObjectDraft {
     return this.values.IsActive && !this.values.BronzeLoadSkip;
   }
 
-  /** Where the key is set, or else where the object is. */
+  /** The location of the key, or of the object if the key is not set. */
   at(key: Key): Location {
     return this.layer[key]?.at ?? this.own.at;
   }

@@ -11,7 +11,7 @@ export const containerName = scalar('container name', (value) => {
   throw new Invalid(`${quote(value)} is not a container's name. ${hint}`);
 });
 
-/** A folder inside a store, with no outer slashes. */
+/** Validates a folder inside a store, and removes leading and trailing slashes. */
 export function innerFolder(value: string): string {
   const problem = pathProblem(value);
   if (problem) throw new Invalid(`${quote(value)} is refused: ${problem}. Write it as in exports/daily.`);
@@ -32,7 +32,7 @@ function httpsUrl(value: string): URL {
 
 const blobHost = (host: string) => host.replace(/([.-])dfs\./, '$1blob.');
 
-/** An emulator has the account in the path, where Azure has it in the host. */
+/** An emulator has the account name in the path. Azure has it in the host name. */
 function splitAccount(url: URL): { url: string; account: string; rest: string[] } {
   const segments = url.pathname.split('/').filter(Boolean);
   if (!isLoopback(url.hostname)) {
@@ -69,7 +69,7 @@ function addressedPlace(address: string): Place {
   if (!container && !/^https?:/i.test(address)) {
     throw new Invalid('Write abfss://CONTAINER@HOST/PATH, https://HOST/CONTAINER/PATH or a local folder.');
   }
-  // Before URL resolves any ".." in it.
+  // Validate before `URL` resolves any ".." segments.
   innerFolder(address.replace(/^\w+:\/\//, '').replace(/%2e/gi, '.'));
   if (address.includes('#')) throw new Invalid('A "#" ends an address. Write it as %23.');
   const { url, rest } = splitAccount(httpsUrl(hostAndPath ? `https://${hostAndPath}` : address));
@@ -124,7 +124,7 @@ export const eventHub = mapping(
     ConsumerGroup: { type: text, default: '$Default', meaning: 'Replicas that share it share the work.' },
   },
   ({ Namespace, Name: name, Secret: secret, ConsumerGroup: consumerGroup }, layer, { fields }): HubSettings => {
-    // Where main files are merged, the way to the hub that the later one names wins.
+    // If merged main files set both Secret and Namespace, the one in the later file wins.
     const lastFile = fields.findLast(({ key }) => /^(secret|namespace)$/i.test(key))?.at.file;
     if (secret !== undefined && (Namespace === undefined || layer.Secret?.at.file === lastFile))
       return { secret, name, consumerGroup };

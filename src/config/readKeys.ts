@@ -4,13 +4,15 @@ import * as types from './valueTypes.js';
 import type { Settings, ValueType } from './valueTypes.js';
 import { readAs } from './written.js';
 
-/** EasyFabric's files hold these keys for its own loader. Only for an object that loads a table are they judged. */
+/**
+ * EasyFabric files have these keys for EasyFabric's own loader, so they are validated only if the object loads a table.
+ */
 function judgedLater<T>(type: ValueType<T>): ValueType<T> & { strict: ValueType<T> } {
   return {
     ...type,
     strict: type,
     schema: { anyOf: [type.schema, {}] },
-    // A value that is undefined gives way to the default, as one that has been reported does.
+    // An invalid value becomes undefined and falls back to the default, like a value that was reported as an error.
     parse: (node) => readAs(type, node) as T,
   };
 }

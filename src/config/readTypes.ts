@@ -31,9 +31,9 @@ export const decimal = types.scalar('point or comma', (value) => {
 
 export const encoding = types.scalar('encoding', (value) => {
   if (/^utf[-_ ]?8([-_ ]?(sig|bom))?$/i.test(value)) return 'utf-8';
-  // Files that are called Latin-1 have Windows' euro sign and quotes where Latin-1 has control characters.
+  // Files labelled Latin-1 use the Windows euro sign and quotes at the positions of Latin-1's control characters.
   if (/^(latin[-_]?1|iso[-_]?8859[-_]1)$/i.test(value)) return 'windows-1252';
-  // Loaded here, so that only those who set the key wait for it.
+  // Loaded lazily, so that only configurations that set this key pay the start-up cost.
   const known = createRequire(import.meta.url)('iconv-lite') as typeof iconv;
   const name = value.toLowerCase();
   if (known.encodingExists(value) && !/^(hex|base64|binary)$/.test(name)) return name;

@@ -5,12 +5,12 @@ import { mappingSchema, orEmpty } from './section.js';
 import type { Settings } from './valueTypes.js';
 
 export interface Option {
-  /** `main`: a key of the main file. `object`: one of `Defaults`, a connection or an object. */
+  /** `main`: a key of the main file. `object`: a key of `Defaults`, a connection or an object. */
   scope: 'main' | 'object';
   key: string;
   type: string;
   default: string | null;
-  /** What holds when it is not set and has no default. */
+  /** Describes the behaviour when the key is not set and has no default. */
   otherwise: string | null;
   meaning: string;
 }
@@ -39,7 +39,9 @@ export const inertKeys = (): string[] =>
 
 const named = (name: string) => ({ $ref: `#/definitions/${name}` });
 
-/** One JSON Schema for main files and for the files in `Connections/` and `Objects/`. No key is required: files merge. */
+/**
+ * One JSON Schema for main files and for those in `Connections/` and `Objects/`. Files merge, so no key is required.
+ */
 export function jsonSchema(): object {
   const { properties } = OBJECT_KEYS;
   const part = (description: string, name: string) => ({ description, ...orEmpty(named(name)) });

@@ -37,7 +37,7 @@ export function resolveArchive(draft: ObjectDraft, object: ObjectSettings): Arch
 
 const placeKey = (container: string, folder: string) => JSON.stringify([container, folder]);
 
-/** Refuses an archive that is watched, and marks the objects whose folder is archived. */
+/** Refuses an archive folder that an object watches, and marks the objects whose source folder is archived. */
 export function reviewArchives(objects: readonly { settings: ObjectSettings; draft: ObjectDraft }[]): void {
   const all = objects.map(({ settings }) => settings);
   const watching = groupBy(all, ({ address }) => placeKey(address.container, address.folder));

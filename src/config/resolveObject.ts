@@ -18,7 +18,7 @@ export interface ResolvedObject {
   draft: ObjectDraft;
 }
 
-/** All that a script leaves lands, as one delivery. `PullMode` only sets the default `Mode` of its table. */
+/** All output files of a script land as one delivery. `PullMode` only sets the default `Mode` of its table. */
 const ALL_OUTPUT: Partial<ObjectSettings> = {
   mode: 'snapshot',
   filter: compilePattern('.'),
@@ -71,7 +71,7 @@ function checkAges(draft: ObjectDraft): void {
   }
 }
 
-/** Applies the layers to one object. Returns nothing where it has reported why it cannot. */
+/** Applies the layers to one object. If that fails, it reports the error and returns undefined. */
 export function resolveObject(
   own: Declared,
   layers: Layers,

@@ -19,7 +19,7 @@ function judge(draft: ObjectDraft, key: ReadKey): void {
     draft.say(level, key, `${inner}, on line ${line}: ${message}`);
 }
 
-/** For an object that loads a table. This is what reports a bad value. */
+/** Call this only for an object that loads a table. Invalid values of the read keys are reported here. */
 export function resolveRead(draft: ObjectDraft): ReadSettings {
   for (const key of Object.keys(READ_KEYS)) judge(draft, key as ReadKey);
   const { values } = draft;

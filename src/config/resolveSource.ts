@@ -38,7 +38,7 @@ function folderSource(draft: ObjectDraft): Source {
   return { address: { container: LOCAL_DISK, folder: directory.replaceAll(sep, '/') } };
 }
 
-/** Where an object's files lie, and how to get there. */
+/** The address of an object's files, and how to access them. */
 export function resolveSource(draft: ObjectDraft, type: ConnectionType, bronzeFolder: string): Source {
   if (type === 'azblob') return blobSource(draft);
   if (type === 'folder') return folderSource(draft);

@@ -11,13 +11,15 @@ type Steps = Pick<ObjectSettings, 'script' | 'runSchedule' | 'preNotebook' | 'po
 
 const SCRIPT_FOLDER = 'ingestion_scripts';
 
-/** With links followed, as far as the path exists. */
+/** Resolves symbolic links in the part of the path that exists. */
 function realPath(path: string): string {
   if (existsSync(path)) return realpathSync(path);
   return dirname(path) === path ? path : join(realPath(dirname(path)), basename(path));
 }
 
-/** What is wrong with the file itself is left to `validate` and to its run, so that it stops no other object. */
+/**
+ * Problems with the script file itself are reported by `validate` and at run time, so they do not stop other objects.
+ */
 function scriptOf(
   draft: ObjectDraft,
   key: 'ScriptName' | 'PostBronzeScript',
@@ -42,7 +44,7 @@ function notebookOf(
   const { [key]: declared, NotebookTimeout, FabricApiUrl: apiUrl } = draft.values;
   if (declared === undefined || declared === OFF) return undefined;
   const workspace = declared.workspace ?? (bronze?.kind === 'blob' && bronze.oneLake ? bronze.container : '');
-  // With no Bronze at all, either that is the error or nothing is going to run.
+  // If Bronze is not set, either that error is reported elsewhere or nothing will run.
   if (workspace === '' && bronze && draft.isSwitchedOn) {
     draft.error(key, "Workspace is missing, and Bronze is not in OneLake. Give the workspace's name or id.");
   }
@@ -64,7 +66,7 @@ function warnOfSlips(draft: ObjectDraft, isScript: boolean, { preNotebook, postS
   }
 }
 
-/** `projectFolder` is that of the first main file. */
+/** `projectFolder` is the folder of the first main file. */
 export function resolveSteps(draft: ObjectDraft, object: ObjectSettings, projectFolder: string, bronze?: Place): Steps {
   const isScript = object.type === 'script';
   if (isScript && object.active) draft.require('ScriptName', `Name a JavaScript module in ${SCRIPT_FOLDER}/.`);

@@ -23,7 +23,7 @@ function nameOf(draft: ObjectDraft, object: ObjectSettings): string {
   return name;
 }
 
-/** `mode` holds where the draft sets none. */
+/** `mode` is the default, used if the draft sets no `Mode`. */
 export function tableSettingsOf(
   draft: ObjectDraft,
   { name, mode }: Pick<TableSettings, 'name' | 'mode'>,
@@ -71,10 +71,10 @@ function warnOfSlips({ settings: { table, type, mode }, draft }: Resolved): void
   }
 }
 
-/** What can only be seen with every object's table in view. */
+/** Runs the checks that need the tables of all objects. */
 export function reviewTables(objects: readonly Resolved[]): void {
   objects.forEach(warnOfSlips);
-  // Spark's catalog takes no account of case.
+  // Spark's catalog is case-insensitive.
   const folder = ({ settings }: Resolved) => settings.table?.name.toLowerCase() ?? '';
   const loading = objects.filter(({ settings }) => settings.table);
   const owners = new Map(loading.toReversed().map((object) => [folder(object), object]));

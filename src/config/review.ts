@@ -14,7 +14,7 @@ function checkDestinations(objects: readonly ResolvedObject[]): void {
   for (const object of objects) {
     const { settings, draft } = object;
     const destination = `Files/${settings.bronzeFolder}/${settings.name}`;
-    // Some file systems take no account of case.
+    // Some file systems are case-insensitive.
     const other = taken.get(destination.toLowerCase());
     taken.set(destination.toLowerCase(), other ?? object);
     if (!other) continue;
@@ -23,7 +23,7 @@ function checkDestinations(objects: readonly ResolvedObject[]): void {
   }
 }
 
-/** An expression that could not be read has been reported already, and counts. */
+/** An invalid expression counts as a deadline, because its error has already been reported. */
 const hasDeadlines = ({ layer, values }: ResolvedObject['draft']): boolean =>
   layer.ExpectedBy !== undefined && values.ExpectedBy?.length !== 0;
 
@@ -94,7 +94,7 @@ function noteInertKeys(
     diagnostics.add('note', first, undefined, `These keys have no effect here: ${[...found.keys()].join(', ')}.`);
 }
 
-/** What can only be seen with the whole configuration in view. */
+/** Runs the checks that need the whole configuration. */
 export function review(layers: Layers, objects: readonly ResolvedObject[], diagnostics: Diagnostics): void {
   const active = objects.filter(({ settings }) => settings.active);
   for (const { at, layer } of layers.connections.values()) {

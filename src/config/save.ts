@@ -16,7 +16,7 @@ function refuseSources(file: string, mainFiles: readonly string[]): void {
   if (source) throw new UsageError(`${source} is part of the configuration that is being saved. Name another file.`);
 }
 
-/** Writes the explicit settings to `file`, an absolute path. Returns the keys in it whose values are confidential. */
+/** Writes the explicit settings to `file`, an absolute path. Returns the written keys whose values are confidential. */
 export function saveConfig(explained: ExplainedConfig, file: string): string[] {
   if (existsSync(file) && !statSync(file).isFile())
     throw new UsageError(`${file} is not a file. Name one, such as saved.yaml.`);
@@ -30,7 +30,7 @@ export function saveConfig(explained: ExplainedConfig, file: string): string[] {
       ? `${JSON.stringify(whole, null, 2)}\n`
       : stringify(whole, { lineWidth: 0, singleQuote: true });
     writeFileSync(draft, text, { mode: confidential.length > 0 ? 0o600 : 0o666 });
-    // Many files that each load can make one that is past a limit.
+    // The merged file can exceed a limit even though each source file loads.
     loadConfig(draft, { bronzeOptional: true });
     renameSync(draft, file);
     return confidential;

@@ -1,7 +1,7 @@
 import { Schedule } from '../core/freshness/schedule.js';
 import type { ObjectValues } from './objectKeys.js';
 
-/** Objects with the same rules share a schedule, and so the days that it has worked out. */
+/** Objects with the same rules share one schedule, and therefore its cache of computed days. */
 const schedules = new Map<string, Schedule>();
 
 export function scheduleOf({
@@ -24,6 +24,6 @@ export function scheduleOf({
   return schedule;
 }
 
-/** When a script or a pre step starts. A holiday moves deadlines only. */
+/** The schedule that starts a script or `PreBronzeNotebook`. Holidays affect only deadlines. */
 export const runScheduleOf = (values: ObjectValues): Schedule | undefined =>
   scheduleOf({ ...values, ExpectedBy: values.Schedule, Holidays: [], OnHoliday: 'skip' });

@@ -5,20 +5,20 @@ import { Invalid, nearest, type Setting, type Settings, type ValueType } from '.
 type ValueOf<S> = S extends Setting<infer T> ? T : never;
 
 export interface Given<T = unknown> {
-  /** Undefined where it is set to something invalid, which has been reported. */
+  /** Undefined if the value is invalid. The error has already been reported. */
   value: T | undefined;
   at: Location;
   node: Node;
 }
 
-/** What one mapping sets, under the keys' proper spelling. */
+/** The values that one mapping sets, under the canonical spelling of each key. */
 export type Layer<S extends Settings> = { [Key in keyof S]?: Given<ValueOf<S[Key]>> };
 
 export type Values<S extends Settings> = {
   [Key in keyof S]: S[Key] extends { default: string } ? ValueOf<S[Key]> : ValueOf<S[Key]> | undefined;
 };
 
-/** By which a JSON file tells an editor where its schema is. */
+/** The key that tells an editor where the schema of a JSON file is. */
 const SCHEMA_KEY = '$schema';
 
 const inAnyCase = (word: string) =>
@@ -27,7 +27,7 @@ const inAnyCase = (word: string) =>
 /** Allows the empty value too, which sets nothing. */
 export const orEmpty = (schema: object): object => ({ anyOf: [schema, { enum: [null, ''] }] });
 
-/** A mapping of these keys, in any letter case, and no others. */
+/** The schema of a mapping that allows only these keys, in any letter case. */
 export const mappingSchema = (properties: Record<string, object>): object => ({
   type: 'object',
   properties,
@@ -45,7 +45,7 @@ function holdsSecret(node: Node): boolean {
   return node.kind === 'list' ? node.items.some(holdsSecret) : node.fields.some(({ value }) => holdsSecret(value));
 }
 
-/** The keys that one kind of mapping takes. */
+/** The keys that one kind of mapping accepts. */
 export class Section<S extends Settings> {
   private readonly spellings = new Map<string, string>();
   private defaults?: Record<string, unknown>;
@@ -82,7 +82,7 @@ export class Section<S extends Settings> {
     return layer as Layer<S>;
   }
 
-  /** The layer's values over the built-in defaults. */
+  /** Returns the layer's values, with built-in defaults for the rest. */
   values(layer: Layer<S>, diagnostics: Diagnostics): Values<S> {
     this.defaults ??= Object.fromEntries(
       Object.entries(this.settings).flatMap(([key, { type, default: text }]) => {
@@ -136,7 +136,7 @@ export class Section<S extends Settings> {
   }
 }
 
-/** A value that is itself a mapping. `build` throws `Invalid` where its keys do not go together. */
+/** A value that is itself a mapping. `build` throws `Invalid` if the combination of keys is not valid. */
 export function mapping<S extends Settings, T>(
   settings: S,
   build: (values: Values<S>, layer: Layer<S>, node: MapNode) => T,

@@ -2,7 +2,7 @@ import { parse } from 'node:path';
 import type { SinkSettings, SinkTarget } from '../core/model/sinkSettings.js';
 import { stableHash } from '../core/util/text.js';
 
-/** The names that a sink could have, the most lasting first. None depends on its place in the list. */
+/** A sink's candidate names, the most stable first. None depends on the sink's position in the list. */
 interface Naming {
   names: string[];
   family?: string;
@@ -10,7 +10,7 @@ interface Naming {
 
 const digest = (value: unknown) => stableHash(JSON.stringify(value)).toString(16).padStart(8, '0');
 
-/** `writtenPath`, because the project's folder may move. */
+/** Uses the path as written instead of the absolute path, because the project folder may move. */
 export function namingOf(target: SinkTarget, writtenPath: string | undefined, filters: unknown): Naming {
   const named = (part: string) => `${target.type}-${part}`.toLowerCase();
   const withFallbacks = (name: string, detail: unknown) => [
@@ -23,12 +23,12 @@ export function namingOf(target: SinkTarget, writtenPath: string | undefined, fi
   if (target.type === 'pagerduty') return { names: withFallbacks(named(target.keySecret), address) };
   const to = 'to' in target ? target.to.toSorted() : undefined;
   if ('secret' in address && !to) return { names: withFallbacks(named(address.secret), address) };
-  // One host serves many channels, and one mail server many lists. What follows the host changes on rotation.
+  // One host serves many channels, and one mail server many lists. The URL after the host changes when it is rotated.
   const family = named('secret' in address ? address.secret : digest(new URL(address.url).host));
   return { family, names: withFallbacks(`${family}.${digest([address, to])}`, address) };
 }
 
-/** The first of a sink's names that no other could have, and its family if no other is of it. */
+/** Picks the first candidate name that no other sink has. The family is kept only if no other sink shares it. */
 export function identityOf(own: Naming, all: readonly Naming[]): Pick<SinkSettings, 'name' | 'family'> | undefined {
   const others = all.filter((each) => each !== own);
   const name = own.names.find((each) => !others.some(({ names }) => names.includes(each)));

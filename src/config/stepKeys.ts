@@ -5,7 +5,7 @@ import { plainValue, type Node } from './tree.js';
 import * as types from './valueTypes.js';
 import { cron, type Settings } from './valueTypes.js';
 
-/** Takes away a step that an object would inherit. */
+/** Disables a step that an object would inherit. */
 export const OFF = 'off';
 const isOff = (text: string) => /^(off|false|none)$/i.test(text.trim());
 
@@ -75,7 +75,7 @@ const notebookMapping = mapping(
     Param003: parameter,
   },
   ({ Notebook: notebook, Workspace: workspace, ...given }): DeclaredNotebook | typeof OFF => {
-    // A template's empty block names no step.
+    // An empty block, as left by a template, means no step.
     if (notebook === undefined && workspace === undefined && Object.keys(given).length === 0) return OFF;
     if (notebook === undefined) throw new types.Invalid("Notebook is missing. Give the notebook's name or id.");
     return { notebook, workspace, parameters: given as Record<string, string> };

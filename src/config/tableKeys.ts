@@ -12,7 +12,7 @@ const tableName = types.scalar('name', (value) => {
 
 const names = types.listOf(types.text);
 
-/** `a, b` is two columns, as `[a, b]` is. */
+/** `a, b` means two columns, the same as `[a, b]`. */
 const columnNames: types.ValueType<string[]> = {
   ...names,
   name: 'column, or a list',

@@ -1,6 +1,8 @@
 import type { Location } from './diagnostics.js';
 
-/** A value as it was written. Text stays text until a setting says what it is, so that `007` or `1.10` lose nothing. */
+/**
+ * A value as it was written. It stays text until a setting gives it a type, so that `007` and `1.10` keep their digits.
+ */
 export interface TextNode {
   kind: 'text';
   at: Location;
@@ -34,7 +36,7 @@ export const isEmpty = (node: Node): boolean =>
 export const fieldOf = (map: MapNode, key: string): Field | undefined =>
   map.fields.find((field) => field.key.toLowerCase() === key.toLowerCase() && !isEmpty(field.value));
 
-/** The value as JSON, with YAML's reading of unquoted words and numbers. */
+/** Converts to a JSON value. Unquoted words and numbers are interpreted as in YAML. */
 export function plainValue(node: Node): unknown {
   if (node.kind === 'list') return node.items.map(plainValue);
   if (node.kind === 'map') return Object.fromEntries(node.fields.map(({ key, value }) => [key, plainValue(value)]));

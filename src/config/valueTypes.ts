@@ -9,17 +9,17 @@ import { parseTime } from '../core/util/timeText.js';
 import type { Diagnostics } from './diagnostics.js';
 import type { Node, TextNode } from './tree.js';
 
-/** Thrown by a parser; its message is the mend. */
+/** Thrown by a parser. The message tells the user how to fix the value. */
 export class Invalid extends Error {}
 
 export interface ValueType<T> {
-  /** For people, in the reference. */
+  /** The type's name in the settings reference. */
   name: string;
-  /** For editors. */
+  /** The JSON Schema, for editors. */
   schema: object;
-  /** Its text is left out of every message, and may hold a key. */
+  /** The value may contain a credential, so it is left out of every message. */
   confidential?: boolean;
-  /** The keys that it takes, where it is a mapping or a list of mappings. */
+  /** The accepted keys, if the type is a mapping or a list of mappings. */
   keys?: Settings;
   parse(node: Node, diagnostics: Diagnostics): T;
 }
@@ -52,7 +52,7 @@ export function scalar<T>(
 
 export const text = scalar('text', (value) => value);
 
-/** For keys that are known and that Landfall does not read. */
+/** For keys that Landfall accepts but does not read. */
 export const anything: ValueType<Node> = { name: 'any', schema: {}, parse: (node) => node };
 
 export const flag = scalar(
@@ -93,7 +93,7 @@ interface Range {
   least: number;
   most: number;
   whole?: boolean;
-  /** Whether `off` is allowed. It reads as Infinity. */
+  /** Whether `off` is allowed. It is parsed as Infinity. */
   off?: boolean;
 }
 
@@ -131,7 +131,7 @@ export const order: ValueType<SourceOrder> = scalar('name, modified or a pattern
   compiled(value, parseOrder),
 );
 
-/** Stays text, since its zone is another setting. */
+/** The value stays text, because its time zone is a separate setting. */
 export const time = scalar('time', (value) => {
   if (parseTime(value, 'UTC') !== undefined) return value;
   throw new Invalid(`${quote(value)} is not a time with the year first. Write it as 2026-03-02 or 2026-03-02 06:00.`);
@@ -147,7 +147,7 @@ export const localPath = scalar('path', (value, node) => resolve(dirname(node.at
 
 export const secretName = scalar('secret name', (value) => {
   if (/^[a-z0-9-]{1,127}$/i.test(value)) return value;
-  // Not quoted: what stands here instead of a name may be the secret itself.
+  // Do not quote the value: the user may have written the secret itself instead of its name.
   throw new Invalid('This takes the name of a secret: 1 to 127 letters, digits and hyphens.');
 });
 
@@ -167,13 +167,13 @@ export interface Setting<T = unknown> {
   meaning: string;
   /** As a user would write it. */
   default?: string;
-  /** Says what holds when it is not set, where that is no fixed value. */
+  /** Describes the behaviour when the key is not set, if that is not a fixed value. */
   otherwise?: string;
-  /** An earlier key that still works. */
+  /** An old name of the key that still works. */
   formerly?: string;
-  /** Known to EasyFabric, and of no effect here. */
+  /** An EasyFabric key that has no effect in Landfall. */
   inert?: boolean;
-  /** Set on a key that is no longer read, and says what to use. */
+  /** Marks a key that is no longer read. The text says what to use instead. */
   retired?: string;
 }
 

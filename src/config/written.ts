@@ -5,11 +5,11 @@ import { Section, type Given } from './section.js';
 import { isEmpty, plainValue, type Field, type MapNode, type Node, type TextNode } from './tree.js';
 import { Invalid, type Settings, type ValueType } from './valueTypes.js';
 
-// Showing and saving know no key by name. What they need to know of a value, they ask its type.
+// The code that shows and saves settings does not depend on key names. It learns about a value through its type.
 
 export type AnyLayer = Partial<Record<string, Given>>;
 
-/** What the type makes of a value, or nothing where it refuses it. */
+/** Returns the parsed value, or undefined if it is invalid. */
 export function readAs(type: ValueType<unknown>, node: Node): unknown {
   try {
     return type.parse(node, new Diagnostics());
@@ -21,20 +21,20 @@ export function readAs(type: ValueType<unknown>, node: Node): unknown {
 
 export const pathFrom = ({ at, text }: TextNode): string => resolve(dirname(at.file), text.trim());
 
-/** The absolute path, where the type reads this text as one: by itself, or as a part of its value. */
+/** Returns the absolute path if the type parses this text as a path, or as a value that contains that path. */
 export function pathIn(type: ValueType<unknown>, node: TextNode): string | undefined {
   const [path, value] = [pathFrom(node), readAs(type, node)];
   const parts: unknown[] = typeof value === 'object' && value !== null ? Object.values(value) : [value];
   return parts.includes(path) ? path : undefined;
 }
 
-/** A number or a flag only where that is spelt as the text was, so that `007` and `1.10` stay what they are. */
+/** Converts to a number or boolean only if that prints as the same text, so that `007` and `1.10` stay unchanged. */
 export function asWritten(node: TextNode): unknown {
   const plain = plainValue(node);
   return String(plain) === node.text ? plain : node.text;
 }
 
-/** What a nested mapping sets, less any key that a later file has overruled with another, as `Secret` does `Url`. */
+/** The values of a nested mapping, without keys that a later file replaced with an alternative (`Url` by `Secret`). */
 export function layerIn(type: ValueType<unknown>, keys: Settings, map: MapNode): AnyLayer {
   const section = new Section(keys);
   const fields = map.fields.filter(({ value }) => !isEmpty(value));

@@ -15,11 +15,11 @@ import { columnKey } from './spec/readSettings.js';
 
 /** New rows, from files or from another table. */
 export interface Supply {
-  /** What `FILE_POSITION` counts in. */
+  /** The file names, indexed by `FILE_POSITION`. */
   names: readonly string[];
-  /** Whether each is a delivery of its own. */
+  /** Whether each file is a separate delivery. */
   separate: boolean;
-  /** As `readFiles`. */
+  /** Same contract as `readFiles`. */
   read<T>(consume: (rows: Rows) => Promise<T>): Promise<{ result: T; counts: ReadCounts }>;
 }
 
@@ -28,12 +28,12 @@ export interface Change {
   layout: Layout;
   added: NewFile[];
   removed: DataFile[];
-  /** While these data files are the same, the change holds for a later version too. */
+  /** The data files that the change depends on. It stays valid for a later table version if these are unchanged. */
   restsOn(files: readonly DataFile[]): readonly DataFile[];
   counts: ReadCounts & {
-    /** Rows that gave way to those of a later file. */
+    /** Rows that were replaced by rows of a later file. */
     superseded: number;
-    /** The new rows in the data files, by their footers. */
+    /** The number of new rows in the data files, according to their footers. */
     written: number;
   };
 }
@@ -43,7 +43,7 @@ interface Staged {
   /** A relation that can be scanned again. */
   rows: string;
   match?: Match;
-  /** The table's columns that the new rows lack. */
+  /** The table's columns that the new rows do not have. */
   lacking: string[];
 }
 
@@ -51,7 +51,7 @@ const NEW_ROW = '_landfall_row';
 
 const rowsIn = (files: readonly NewFile[]) => sum(files.map(({ rows }) => rows));
 
-/** Works out, in scratch, how one mode joins new rows to one version of a table. */
+/** Computes, in the scratch folder, the change that writes new rows to one table version in one mode. */
 export class ChangePlanner {
   constructor(
     private readonly lakehouse: Lakehouse,
@@ -70,9 +70,9 @@ export class ChangePlanner {
 
     const { result, counts } = await supply.read(async (rows) => {
       const blank = rows.fileColumns.every((names) => names.length === 0);
-      // With no columns to go by, a new table is partitioned once it has some.
+      // If the files have no columns, partitioning a new table waits until a load has some.
       const layout = layoutAfter(snapshot, rows.columns, blank ? { mode: write.mode } : write);
-      // The usual load goes from the files to the table's Parquet in one pass.
+      // Fast path: a typical load goes from the source files to the table's Parquet files in one pass.
       if (!onlyAdds || layout.partitionBy.length > 0) return this.stage(rows, layout, blank);
       return { layout, added: await writeDataFiles(lakehouse, layout, inLayout(rows, layout)) };
     });
@@ -108,7 +108,7 @@ export class ChangePlanner {
     const { layout, match } = staged;
     const isMerge = match && write.mode === 'merge';
     if (isMerge) await refuseRepeatedKeys(lakehouse.duck, staged.rows, match, supply.names);
-    // The parts of one delivery make up a snapshot together.
+    // The files of one delivery form one snapshot together, so they do not replace each other's rows.
     const laterWins = match && supply.names.length > 1 && (isMerge === true || supply.separate);
     const fresh = laterWins ? ofLatestFile(staged.rows, match) : staged.rows;
     const superseded = laterWins ? (await this.count(staged.rows)) - (await this.count(fresh)) : 0;
@@ -141,7 +141,7 @@ export class ChangePlanner {
   }
 }
 
-/** As in Spark, a merged row keeps what it had in the columns that the new rows lack. */
+/** As in Spark, a merged row keeps its old values in the columns that the new rows do not have. */
 function withValuesKept(fresh: string, old: string, join: string, lacking: readonly string[]): string {
   if (lacking.length === 0) return fresh;
   const names = lacking.map(quoteName);

@@ -11,7 +11,7 @@ import { transferAll, type Lakehouse } from './lakehouse.js';
 import { earlierOutcome, outcomeOf, rowMismatch, type Once, type Outcome, type Receipt } from './receipt.js';
 
 interface TableWrite {
-  /** The table's, in the lakehouse. */
+  /** The table's folder in the lakehouse. */
   folder: string;
   write: WriteSettings;
   supply: Supply;
@@ -20,10 +20,10 @@ interface TableWrite {
 }
 
 const MAX_CONFLICTS = 20;
-/** Each of a thousand files may give the same one. */
+/** A thousand files may each give the same warning. */
 const MAX_LOGGED_DOUBTS = 5;
 
-/** Two versions with the same basis take the same change. An empty table takes any types and partitions. */
+/** A change is valid for all table versions with the same basis. An empty table accepts any types and partitions. */
 function basisOf(change: Change, { metadata, files }: Snapshot): string {
   const paths = change.restsOn(files).map(({ path }) => path);
   return JSON.stringify([metadata, files.length === 0, paths.sort()]);
@@ -52,7 +52,7 @@ function newMetadata(
 export class TableCommit {
   private readonly log: DeltaLog;
   private readonly id = randomUUID();
-  /** Data files in the lakehouse that no commit can name. */
+  /** Uploaded data files that no commit can refer to, so they are safe to delete. */
   private strays: string[] = [];
 
   constructor(
@@ -66,7 +66,7 @@ export class TableCommit {
     try {
       return await this.tryUntilFirst();
     } catch (error) {
-      // The same bytes would meet the same refusal again.
+      // These errors are permanent: a retry with the same data would fail the same way.
       const isLasting =
         hasStoreCode(error, 'bad_name') || /^(Invalid Input|Conversion|Binder) Error/.test(describeError(error));
       throw isLasting ? new LoadError(`${this.request.folder} cannot be written: ${describeError(error)}`) : error;
@@ -143,10 +143,13 @@ export class TableCommit {
     ];
   }
 
-  /** Says whether this version is ours. A write that seems to have failed, or lost, may have been its own retry's rival. */
+  /**
+   * Returns whether this version is our commit. A write that seems to have failed or lost the race may still have
+   * succeeded, because the store's own retry can conflict with the first attempt.
+   */
   private async commit(version: number, actions: readonly Action[]): Promise<boolean> {
     this.lakehouse.duck.signal?.throwIfAborted();
-    // Until another's commit is seen in its place, ours may yet arrive, and its files must stay.
+    // Our commit may still arrive until we see another writer's commit at this version, so its files must be kept.
     const files = this.strays.splice(0);
     let failure: unknown = new LandfallError(
       `version ${version} of ${this.request.folder} is taken, but cannot be read`,

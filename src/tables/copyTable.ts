@@ -49,7 +49,7 @@ export function copyTable({ source, target, write, signal, logger }: TableCopy):
 
     const snapshot = await new DeltaLog(from, source.path).snapshot();
     if (!snapshot.metadata) throw new LoadError(`The source lakehouse has no Delta table at ${source.path}.`);
-    // By its id, since two addresses, or two spellings on some disks, can lead to one table.
+    // Compare ids, because two addresses (or two spellings, on some file systems) can refer to the same table.
     const existing = await new DeltaLog(to, target.path).snapshot();
     if (existing.metadata?.id === snapshot.metadata.id)
       throw new LoadError(`${target.path} is the source table itself. Give the job another target.`);

@@ -3,36 +3,36 @@ import { join } from 'node:path';
 import { LoadError } from '../core/model/loads.js';
 import { describeError } from '../core/util/errors.js';
 
-/** A database in memory. It runs one statement at a time, off the event loop. */
+/** An in-memory DuckDB database. It runs one statement at a time, off the event loop. */
 export interface Duck {
-  /** A folder for working files, which whoever opened the database removes. */
+  /** A folder for temporary files. The caller that opened the database removes it. */
   readonly scratch: string;
   readonly signal: AbortSignal | undefined;
   run(sql: string): Promise<void>;
-  /** Values come as JSON would hold them: BIGINT, DECIMAL, dates and times as text. */
+  /** Values are returned as JSON types: BIGINT, DECIMAL, dates and times are strings. */
   all<Row = Record<string, unknown>>(sql: string): Promise<Row[]>;
   close(): void;
 }
 
 export const quoteName = (name: string): string => `"${name.replaceAll('"', '""')}"`;
 
-/** DuckDB's parser stops at a NUL, so that one is spelled out. */
+/** DuckDB's parser stops at a NUL character, so NUL is written as `chr(0)`. */
 export function quoteText(text: string): string {
   const parts = text.split('\0').map((part) => `'${part.replaceAll("'", "''")}'`);
   return parts.length === 1 ? parts.join('') : `(${parts.join(' || chr(0) || ')})`;
 }
 
-/** For `read_csv` and its like, which take every path as a glob. */
+/** For `read_csv` and similar functions, which treat every path as a glob. */
 export const quotePath = (path: string): string => quoteText(path.replace(/[*?[]/g, '[$&]'));
 
-/** Whether DuckDB failed for want of memory or disk, and not for anything in the data. */
+/** Whether DuckDB ran out of memory, disk space or file handles, as opposed to failing on the data. */
 export const isOfTheMachine = (error: unknown): boolean =>
   /^Out of Memory Error|No space left on device|Too many open files/.test(describeError(error));
 
 const MEMORY_LIMIT_MB = 400;
-/** Each thread holds buffers of its own, and the event loop needs a core on a larger machine. */
+/** Each thread has its own buffers, and on a larger machine one core is left for the event loop. */
 const THREADS = Math.min(Math.max(availableParallelism() - 1, 2), 4);
-/** An interrupt that comes before its statement has started is lost, so it is repeated. */
+/** An interrupt that arrives before the statement has started is lost, so it is repeated. */
 const INTERRUPT_EVERY_MS = 50;
 
 async function importDuckDb() {

@@ -11,7 +11,7 @@ import { collect } from '../storage/bytes.js';
 import { FolderStore } from '../storage/folderStore.js';
 import { openDuck, type Duck } from './duck.js';
 
-/** Each has a DuckDB of its own. With two, a small load does not wait for a large one. */
+/** Each load has its own DuckDB instance. With two, a small load does not wait for a large one. */
 const LOADS_AT_ONCE = 2;
 const TRANSFERS_AT_ONCE = 4;
 const SCRATCH_PREFIX = 'landfall-load-';
@@ -32,7 +32,7 @@ async function sweepScratch(): Promise<void> {
   );
 }
 
-/** Waits for its turn, and leaves nothing in scratch however the work ends. */
+/** Waits for a free load slot, and always removes the scratch folder afterwards. */
 export function withDuck<T>(signal: AbortSignal | undefined, work: (duck: Duck) => Promise<T>): Promise<T> {
   return loads(async () => {
     signal?.throwIfAborted();
@@ -48,7 +48,7 @@ export function withDuck<T>(signal: AbortSignal | undefined, work: (duck: Duck) 
   });
 }
 
-/** After a failure it starts no more, and waits for those under way, so that none writes after the clean-up. */
+/** After a failure, starts no more transfers and waits for the running ones, so that none writes after the clean-up. */
 export async function transferAll<T, R>(items: readonly T[], transfer: (item: T) => Promise<R>): Promise<R[]> {
   const results: R[] = [];
   const failures: unknown[] = [];
@@ -63,7 +63,7 @@ export async function transferAll<T, R>(items: readonly T[], transfer: (item: T)
   return results;
 }
 
-/** A store, as one DuckDB sees it. */
+/** A store, together with the DuckDB instance that reads and writes it. */
 export class Lakehouse {
   constructor(
     readonly store: FileStore,
@@ -74,7 +74,7 @@ export class Lakehouse {
     return join(this.duck.scratch, randomUUID());
   }
 
-  /** Local paths for the files. Those of a folder are read where they lie. `names` are for a LoadError. */
+  /** Returns local paths for the files. Files in a local folder are read in place. `names` are used in a LoadError. */
   fetch(paths: readonly string[], names: readonly string[] = []): Promise<string[]> {
     return transferAll([...paths.entries()], ([position, path]) =>
       this.localPath(path).catch((error: unknown) => {
@@ -90,7 +90,7 @@ export class Lakehouse {
     await this.store.put(path, { size: (await stat(local)).size, chunks }, signal);
   }
 
-  /** Commits rest on it, and OneLake does not promise it. Asked once for each store. */
+  /** Commits depend on conditional create, and OneLake does not guarantee it. Each store is probed once. */
   async requireConditionalCreate(): Promise<void> {
     const { store } = this;
     if (store instanceof FolderStore || probed.has(store)) return;

@@ -63,7 +63,7 @@ function partitionsAmong(fields: readonly Field[], wanted: readonly string[]): s
   return [...new Set(names)];
 }
 
-/** The table's columns and partitions once it has these rows. No column is ever dropped. */
+/** The table's columns and partitions after these rows are written. No column is ever dropped. */
 export function layoutAfter(snapshot: Snapshot, columns: readonly Column[], write: WriteSettings): Layout {
   const isRewritten = write.mode === 'overwrite' || snapshot.files.length === 0;
   const fields = fieldsAfter(snapshot, columns, isRewritten);
@@ -77,13 +77,13 @@ export function layoutAfter(snapshot: Snapshot, columns: readonly Column[], writ
   );
 }
 
-/** The rows with the table's columns, names and types, and with `FILE_POSITION`. */
+/** A SELECT of the rows with the table's column names and types, plus `FILE_POSITION`. */
 export function inLayout({ sql, columns }: Rows, { fields, partitionBy }: Layout): string {
   const given = byKey(columns);
   const select = fields.map(({ name, type }) => {
     const column = given.get(columnKey(name));
     const value = `CAST(${column ? quoteName(column.name) : 'NULL'} AS ${duckTypeOf(type)})`;
-    // To Delta an empty partition value is null, and keys must compare as they will be read back.
+    // Delta treats an empty partition value as null, and keys must compare the same way as when they are read back.
     return `${type === 'string' && partitionBy.includes(name) ? `nullif(${value}, '')` : value} AS ${quoteName(name)}`;
   });
   return `SELECT ${select.join()}, ${FILE_POSITION} FROM (${sql})`;

@@ -14,11 +14,11 @@ import { primaryKeyOf } from './spec/readSettings.js';
 export interface FilesLoad extends Partial<Pick<LoadRequest, 'once' | 'signal'>> {
   lakehouse: FileStore;
   table: TableSettings;
-  /** In order. Each path is one of `from`. With `etag`, no other version of the file will do. */
+  /** In load order. Each path is in `from`. If `etag` is set, only that version of the file is accepted. */
   files: readonly { name: string; path: string; etag?: string }[];
-  /** Where the files lie, if not in the lakehouse. */
+  /** The store that has the files. Default: the lakehouse. */
   from?: FileStore;
-  /** Whether each file is a delivery of its own, and not a part of one. It then corrects an earlier one of its name. */
+  /** Whether each file is a separate delivery, not a part of one. It then corrects an earlier file of the same name. */
   separate?: boolean;
   logger?: Logger;
 }
@@ -80,7 +80,7 @@ export function loadFiles({
 export function tableLoader(object: ObjectSettings, bronze: FileStore, logger: Logger): TableLoader {
   const { table } = object;
   if (!table) throw new LoadError(`${object.id} loads no table. Set LoadTable: true.`);
-  // A script may well give each run's file the same name.
+  // A script may give its output file the same name in every run.
   const separate = object.mode === 'incremental' && object.type !== 'script';
   // A file that was left in place can change. Its next pull would then append the same rows again.
   const isPinned = object.type === 'fabricfiles' && table.mode === 'append' && !separate;

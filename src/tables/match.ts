@@ -8,20 +8,20 @@ import { parseMergeCondition, type MergeCondition, type Side, type Token } from 
 import { columnKey } from './spec/readSettings.js';
 
 export interface Key {
-  /** For people. */
+  /** The key's name in messages. */
   label: string;
-  /** Its value in a new row. */
+  /** SQL for the key's value in a new row. */
   sql: string;
   nullSafe: boolean;
-  /** Set where it compares one column with itself, so that the table's statistics apply. */
+  /** Set if the key compares the same column on both sides, so that the table's statistics apply. */
   field?: Field;
 }
 
-/** Which rows of the table, `tgt`, a new row, `src`, replaces. The texts are SQL. */
+/** Defines which table rows (`tgt`) a new row (`src`) replaces. The strings are SQL. */
 export interface Match {
   on: string;
   keys: Key[];
-  /** Whether a new row has a key. One that has none replaces nothing. */
+  /** Whether a new row has a key. A row without a key replaces nothing. */
   hasKey: string;
   /** The columns that each file must have. */
   needs: Field[];
@@ -46,7 +46,7 @@ const onColumns = (names: readonly string[]): MergeCondition => ({
   filters: [],
 });
 
-/** `given` are those of the table's `fields` that the new rows have. */
+/** `given` is the subset of the table's `fields` that the new rows have. */
 export function matchOf(write: WriteSettings, given: readonly Field[], fields: readonly Field[]): Match {
   const text = write.mode === 'merge' ? write.mergeCondition : undefined;
   const condition = text === undefined ? onColumns(keyColumns(write, given)) : parseMergeCondition(text);
@@ -88,7 +88,7 @@ export function matchOf(write: WriteSettings, given: readonly Field[], fields: r
   };
 }
 
-/** Among other files, one that lacks a key column would pass for one whose keys are null. */
+/** In a load of several files, a file without a key column would otherwise look like a file with null keys. */
 export function requireKeys({ needs }: Match, { fileColumns }: Rows, names: readonly string[]): void {
   for (const [position, columns] of fileColumns.entries()) {
     const lacking = needs.find(({ name }) => !columns.some((column) => columnKey(column) === columnKey(name)));
@@ -98,7 +98,7 @@ export function requireKeys({ needs }: Match, { fileColumns }: Rows, names: read
   }
 }
 
-/** DuckDB is the judge of whether a condition's types and grammar are sound. */
+/** DuckDB validates a condition's types and syntax. This converts its error to a LoadError. */
 export function conditionError(error: unknown): unknown {
   const [, reason] = /^(?:Binder|Parser|Conversion|Catalog) Error: (.*)/.exec((error as Error).message) ?? [];
   return reason === undefined ? error : new LoadError(`MergeCondition cannot be applied: ${reason}`);

@@ -7,10 +7,10 @@ import type { Action } from './delta/actions.js';
 import type { DeltaLog } from './delta/log.js';
 import type { Snapshot } from './delta/snapshot.js';
 
-/** What a commit of Landfall's says of itself, under `commitInfo.landfall`. */
+/** The record that Landfall stores in each of its commits, under `commitInfo.landfall`. */
 const RECEIPT = z.object({
   format: z.literal(1),
-  /** Tells one pull from another. It may be asked for again with files that were left out. */
+  /** Identifies the pull. A repeated request may also include files that were left out of the commit. */
   firstFile: z.string().optional(),
   mode: z.enum(['overwrite', 'append', 'merge', 'snapshot']),
   rows: z.number(),
@@ -41,8 +41,8 @@ const receiptIn = (actions: readonly Action[]) =>
   RECEIPT.safeParse(actions.find(({ commitInfo }) => commitInfo)?.commitInfo?.landfall).data;
 
 /**
- * What came of a load that the table has had already. Nothing where the log no longer reaches back to it.
- * Fails where the log shows that it has not had these files, for they would otherwise be passed over in silence.
+ * Returns the outcome of a load that was already committed, or undefined if the log no longer goes back that far.
+ * Throws if the log shows that these files were never loaded, because they would otherwise be skipped silently.
  */
 export async function earlierOutcome(log: DeltaLog, snapshot: Snapshot, once: Once): Promise<Outcome | undefined> {
   for (let version = snapshot.version; version >= 0; version--) {

@@ -6,11 +6,11 @@ import type { Match } from './match.js';
 import { FILE_POSITION } from './read/rows.js';
 import { filesWithSources, SOURCE_FILE } from './sourceFiles.js';
 
-/** Which of a table's rows go. */
+/** Selects the table rows that are replaced. */
 export interface Replacement {
-  /** The data files that may hold such a row, by the log alone. */
+  /** The data files that may contain such a row, based only on the log. */
   candidates(files: readonly DataFile[]): DataFile[];
-  /** What follows JOIN, so that those rows of `tgt` find a partner. */
+  /** The SQL after JOIN that matches those rows of `tgt`. */
   join: string;
 }
 
@@ -35,7 +35,7 @@ export async function byKey(duck: Duck, rows: string, match: Match): Promise<Rep
     found?.total !== '0' &&
     match.keys.every(({ field }, n) => {
       const range = found?.ranges[n];
-      // Bounds say nothing of null.
+      // Min and max statistics do not cover null keys.
       return !field || !range || range.filled !== found.total || rangeTest(file, field)(range.low, range.high);
     });
   return { candidates: (files) => files.filter(mayMatch), join: `${keyed} src ON ${match.on}` };

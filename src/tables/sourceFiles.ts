@@ -10,13 +10,13 @@ import { columnKey } from './spec/readSettings.js';
 export const SOURCE_FILE = '_source_file';
 const LOADED_AT = '_loaded_at';
 
-/** On a data file: the hashes of the names of its rows' source files. */
+/** A tag on a data file: the hashes of the names of the source files that its rows came from. */
 const SOURCES_TAG = 'landfall.sources.1';
 const MAX_TAGGED = 1000;
 
 const hashOf = (name: string) => stableHash(name).toString(36);
 
-/** Gives each row the name of its file, and the time of the load. */
+/** Adds the source file name and the load time to each row. */
 export function withSource(rows: Rows, names: readonly string[], nowMs: number): Rows {
   const added = [
     { name: SOURCE_FILE, type: duckTypeOf('string') },
@@ -34,7 +34,7 @@ export function withSource(rows: Rows, names: readonly string[], nowMs: number):
   };
 }
 
-/** Between the least and the greatest of a few names lie many more, which statistics alone cannot rule out. */
+/** Min and max statistics cannot exclude the names between them, so the tag lists the actual names. */
 export async function sourceTags(duck: Duck, path: string, { min, max }: ColumnFacts): Promise<DataFile['tags']> {
   if (min === max) return min === undefined ? undefined : { [SOURCES_TAG]: hashOf(min) };
   const names = await duck.all<{ name: string }>(
@@ -44,7 +44,7 @@ export async function sourceTags(duck: Duck, path: string, { min, max }: ColumnF
   return names.length > MAX_TAGGED ? undefined : { [SOURCES_TAG]: names.map(({ name }) => hashOf(name)).join() };
 }
 
-/** The data files that may hold rows of these source files, by the log alone. */
+/** The data files that may contain rows of these source files, based only on the log. */
 export function filesWithSources(files: readonly DataFile[], names: readonly string[]): DataFile[] {
   const byHash = names.map((name) => ({ name, hash: hashOf(name) }));
   return files.filter((file) => {

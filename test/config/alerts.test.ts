@@ -7,7 +7,7 @@ import { makeProject } from '../support/project.js';
 import { BASE, load, said } from './loading.js';
 
 const OBJECTS = `${BASE}Objects: [{ Connection: c, SourceTable: orders }, { Connection: c, SourceTable: stock }]\n`;
-/** The sinks stand from line 7 on. */
+/** The sinks start on line 7. */
 const withSinks = (...sinks: string[]) => `${OBJECTS}Alerts:\n${sinks.map((sink) => `  - { ${sink} }\n`).join('')}`;
 const names = (...sinks: string[]) => load(withSinks(...sinks)).sinks.map(({ name }) => name);
 

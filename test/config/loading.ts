@@ -12,13 +12,13 @@ Connections:
     <<: { ConnectionType: azblob, KeyvaultSecretConnectionstring: storage, Container: inbox }
 `;
 
-/** `BASE` and one object, with these lines from line 8 on. */
+/** `BASE` and one object. The given lines start on line 8. */
 export const objectSetting = (...lines: string[]) =>
   `${BASE}Objects:\n  - Connection: c\n    SourceTable: a.csv\n${lines.map((line) => `    ${line}\n`).join('')}`;
 
 export const load = (yaml: string, files?: Files) => loadConfig(makeProject(yaml, files).path('landfall.yaml'));
 
-/** What is said at one level, as `file:line key: message`. */
+/** The diagnostics of one level, as `file:line key: message`. */
 export function said(level: Diagnostic['level'], yaml: string, files?: Files): string[] {
   const { cwd, path } = makeProject(yaml, files);
   let diagnostics: readonly Diagnostic[];

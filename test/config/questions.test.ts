@@ -84,7 +84,7 @@ describe('effective values', () => {
 });
 
 describe('saving', () => {
-  // As text, since the settings hold functions.
+  // Compare as text, because the settings contain functions.
   const meaningOf = (config) => inspect({ ...config, files: [], diagnostics: [] }, { depth: null, sorted: true });
 
   it.each(['saved.yaml', 'saved.json', 'new/deep/saved.yaml', 'prod/saved.yaml'])('means the same in %s', (name) => {

@@ -56,7 +56,7 @@ it('loads a pull once when the process ends between the commit and the ledger', 
   const project = projectWith(FOLDER, orders({ Mode: 'append' }));
   project.write('in/a.csv', 'id,v\n1,a\n2,a\n');
   const first = await landfall(['pull', '--json'], project);
-  // What such a crash leaves: the table has the load, and the ledger ends just before it.
+  // Recreate the state after such a crash: the table has the load, and the ledger ends just before it.
   const entries = project.list('.landfall/ledger').filter((path) => /\d{10}\.json$/.test(path));
   const recorded = entries.findIndex((path) => project.read('.landfall/ledger', path).includes('"type":"load"'));
   expect(recorded).toBeGreaterThan(0);

@@ -23,7 +23,7 @@ def ids(where):
 result = None
 `;
 
-/** Runs Python with deltalake on a table, and gives its `result`. */
+/** Runs Python with deltalake on a table, and returns its `result`. */
 function python(folder: string, code: string) {
   const lines = code.split('\n').filter((line) => line.trim());
   const body = lines.map((line) => line.slice(lines[0].search(/\S/))).join('\n');

@@ -24,7 +24,7 @@ export const typed = (types: Record<string, ColumnType>, ...primaryKey: string[]
   },
 });
 
-/** The store with some of its methods replaced. It is no longer known for a folder, so files are downloaded from it. */
+/** Wraps the store and overrides some methods. The wrapper is not a FolderStore, so files are downloaded from it. */
 export const altered = (store: FileStore, changes: Partial<FileStore> = {}): FileStore => ({
   list: (...args) => store.list(...args),
   stat: (...args) => store.stat(...args),
@@ -46,7 +46,7 @@ export const query = (store: FileStore, folder: string, select: string) =>
     return (await duck.all(`SELECT ${select} FROM (${scan.sql(files)}) t ORDER BY ALL`)).map(Object.values);
   });
 
-/** A lakehouse in a temporary folder, with the table `t`. `defaults` hold for every load. */
+/** A lakehouse in a temporary folder, with the table `t`. `defaults` apply to every load. */
 export function makeLake(defaults: Options = {}) {
   const root = tempFolder();
   const store = new FolderStore(root);

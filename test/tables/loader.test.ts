@@ -4,7 +4,7 @@ import { tableLoader } from '../../src/tables/loader.js';
 import { load, objectSetting } from '../config/loading.js';
 import { makeLake } from './lake.js';
 
-/** An object's loader, and a way to hand it one pull of `a.csv`. */
+/** Creates an object's loader, and a function that passes it one pull of `a.csv`. */
 function objectWith(...lines: string[]) {
   const yaml = objectSetting('LoadTable: true', 'TableName: t', ...lines);
   const [object] = load(yaml, { 'ingestion_scripts/fetch.mjs': 'export function run() {}' }).objects;

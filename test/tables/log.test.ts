@@ -14,7 +14,7 @@ const once = (version: number) => ({ once: { appId: 'app', version } });
 const isCommit = (path: string) => path.endsWith('.json');
 const row = (id: number | string, v = 'a') => `id,v\n${id},${v}\n`;
 
-/** A store on which `rival` gets to commit just before the first commit. */
+/** A store on which `otherWriter` commits just before the first commit. */
 function raced(lake: Lake, rival: () => Promise<unknown>): Options & { puts: string[] } {
   const puts: string[] = [];
   let rivalled: Promise<unknown> | undefined;

@@ -16,7 +16,7 @@ const MAX_DEPTH = 32;
 
 async function matching(store: FileStore, glob: string): Promise<FoundFiles['files']> {
   const { base, glob: rest, isGlob } = picomatch.scan(glob);
-  // The name of a file may itself hold a bracket.
+  // A file name may contain a literal bracket.
   if (!/[*?]/.test(glob) && (await store.stat(glob))) return [{ name: baseName(glob), path: glob }];
   if (!isGlob) return [];
   const matches = picomatch(rest);
@@ -32,7 +32,7 @@ async function matching(store: FileStore, glob: string): Promise<FoundFiles['fil
   return sortFiles(found, { by: 'name', descending: false }).map(({ name }) => ({ name, path: joinPath(base, name) }));
 }
 
-/** A relative glob starts at the lakehouse, or else at its `Files`. An absolute one is local. In order of name. */
+/** A relative glob is tried in the lakehouse root, then in its `Files`. An absolute glob is local. Sorted by name. */
 export async function findFiles(lakehouse: FileStore, written: string): Promise<FoundFiles> {
   const glob = written.replaceAll(sep, '/').replace(/^(\.\/)+/, '');
   const [outside = ''] = isAbsolute(glob) ? [parse(glob).root] : (/^(\.\.\/)+/.exec(glob) ?? []);

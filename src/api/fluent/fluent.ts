@@ -11,11 +11,11 @@ import {
 } from './options.js';
 import type { RunOptions } from './runLoad.js';
 
-/** A method for each option, which sets it and gives the same object back. */
+/** One chainable setter for each option. */
 export type Fluent<Options, Rest> = Rest & {
   [Name in keyof Options]: (value: Options[Name]) => Fluent<Options, Rest>;
 } & {
-  /** The value that holds: this load's, else the global one, else the default. */
+  /** Returns the effective value: this load's, or else the global one, or else the default. */
   option(key: string): unknown;
   option(key: string, value: unknown): Fluent<Options, Rest>;
 };
@@ -49,7 +49,7 @@ function fromFiles<Type extends FileType>(type: Type, glob: string): FileSource<
     const values = new Explicit(source);
     const sections = [type, 'fileSource', 'destinationTable'] as const;
     async function run(options: RunOptions = {}) {
-      // As they are now, whatever is set while the load is under way.
+      // Copy the values now, so that later changes do not affect a running load.
       const given = { ...values.entries(sections, 'key'), FileType: type, TableName: name };
       const { runLoad } = await import('./runLoad.js');
       return runLoad(glob, given, options);

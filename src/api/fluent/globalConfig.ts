@@ -15,7 +15,7 @@ import {
 } from './options.js';
 import { checkOption, defaultOf } from './optionValues.js';
 
-/** The options that were given a value, over those of a wider scope. */
+/** The options that were set explicitly. An unset option falls back to the parent scope. */
 export class Explicit {
   private readonly values = new Map<string, unknown>();
 
@@ -36,7 +36,7 @@ export class Explicit {
     this.values.set(`${section}.${name}`, structuredClone(given));
   }
 
-  /** By name or by key. */
+  /** The options that are set, keyed by option name or by configuration key. */
   entries(sections: readonly SectionName[], by: 'name' | 'key'): Record<string, unknown> {
     const given = optionsIn(sections).filter((option) => this.get(option) !== undefined);
     return Object.fromEntries(given.map((option) => [option[by], this.get(option)]));
@@ -47,9 +47,9 @@ export const globalOptions = new Explicit();
 
 export type GlobalConfig = { readonly [Name in SectionName]: Partial<Sections[Name]> } & {
   readonly destinationTable: { increment?: Sections['destinationTable']['mode'] };
-  /** Writes, as JSON, the options that were given a value. */
+  /** Writes the options that were set explicitly, as JSON. */
   saveToFile(path: string): void;
-  /** Sets the options that the file has, and leaves the others. A file with an error sets none. */
+  /** Sets the options that the file contains and keeps the others. If the file has an error, nothing is set. */
   loadFromFile(path: string): void;
 };
 
@@ -93,7 +93,7 @@ function loadFromFile(path: string): void {
     const known = SECTION_NAMES.filter((name) => name.toLowerCase() === section.key.toLowerCase());
     for (const { key, at, value } of fieldsOf(section.value)) {
       const option = findOption(known, key);
-      // A file that bifabrik saved has settings for its logs and its other sources too.
+      // A file saved by bifabrik also has settings for its logs and its other sources.
       if (!option) process.emitWarning(`${describeLocation(at)}: ${section.key}.${key} is unknown, and is ignored.`);
       try {
         if (option) loaded.set(option, plainValue(value));
@@ -108,7 +108,7 @@ function loadFromFile(path: string): void {
     globalOptions.set(option, loaded.get(option) ?? globalOptions.get(option));
 }
 
-/** The options of every later load, unless it sets its own. */
+/** The default options for all later loads. A load can override them. */
 export const config = Object.freeze({
   ...Object.fromEntries(SECTION_NAMES.map((section) => [section, sectionOf(section)])),
   saveToFile,

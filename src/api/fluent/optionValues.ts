@@ -13,7 +13,7 @@ import type { TableSettings } from '../../core/model/tableSettings.js';
 import { UsageError } from '../../core/util/errors.js';
 import type { Key } from './options.js';
 
-// Options are judged by the configuration's own key table, as if they stood in a file in the current directory.
+// Options are validated by the configuration's key definitions, as if they were in a file in the current directory.
 
 export type OptionValues = Partial<Record<Key | 'TableName', unknown>>;
 
@@ -32,7 +32,7 @@ function nodeOf(value: unknown): Node {
   return { kind: 'text', at: here(), text, quoted: true };
 }
 
-/** In code there is no `validate` to show a warning, so one is an error. */
+/** The API has no `validate` command to show warnings, so a warning is treated as an error. */
 function judged<T>(read: (diagnostics: Diagnostics) => T): T {
   const diagnostics = new Diagnostics();
   const result = read(diagnostics);

@@ -10,7 +10,7 @@ export interface ColumnOption {
 
 /** For files of every type. */
 export interface FileSourceOptions {
-  /** As `Bronze` is written. Unset: the `Bronze` of ./landfall.yaml, or else the current directory. */
+  /** Same format as `Bronze`. Default: the `Bronze` of ./landfall.yaml, or else the current directory. */
   lakehouse: string | { Secret: string; Container: string; Folder?: string };
   columns: readonly (string | ColumnOption)[];
   ignoreNullKey: boolean;
@@ -35,7 +35,7 @@ export interface JsonOptions extends Omit<ParquetOptions, 'dateFormat'> {
   jsonDateFormat: string;
   jsonPath: string;
   jsonCorruptRecordsMode: 'FAILFAST' | 'DROPMALFORMED' | 'PERMISSIVE';
-  /** Of no effect: a record may always span lines. */
+  /** Has no effect: a record may always span lines. */
   multiLine: boolean;
 }
 
@@ -114,7 +114,7 @@ export const optionsIn = (sections: readonly SectionName[]): Option[] =>
     Object.entries<Key>(OPTION_KEYS[section]).map(([name, key]) => ({ section, name, key })),
   );
 
-/** By its name or its key, in any case. `increment` is bifabrik's word for the mode. */
+/** Finds an option by name or key, ignoring case. `increment` is bifabrik's name for `mode`. */
 export function findOption(sections: readonly SectionName[], written: string): Option | undefined {
   const wanted = written.toLowerCase().replace(/^increment$/, 'mode');
   return optionsIn(sections).find(({ name, key }) => name.toLowerCase() === wanted || key.toLowerCase() === wanted);

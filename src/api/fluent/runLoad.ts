@@ -10,7 +10,7 @@ import { loadFiles } from '../../tables/loader.js';
 import { findFiles } from './findFiles.js';
 import { placeOf, tableOf, type OptionValues } from './optionValues.js';
 
-/** With no logger of the caller's, a dropped row or a doubtful column would go unseen. */
+/** Used when the caller passes no logger, so that warnings about dropped rows or columns are still visible. */
 function processWarnings(): Logger {
   const warn: Logger['warn'] = (fields, message) => process.emitWarning(message, { detail: JSON.stringify(fields) });
   return { debug: () => undefined, info: () => undefined, warn, error: warn };
@@ -28,7 +28,7 @@ export async function runLoad(glob: string, { Bronze, ...values }: OptionValues,
 
   const { signal, logger = processWarnings() } = options;
   const loaded = await loadFiles({ lakehouse, table, ...(await findFiles(lakehouse, glob)), signal, logger });
-  // A script may never look at the result.
+  // Warn too, because a script may never look at the result.
   for (const finding of [loaded.rowMismatch, loaded.nullDates])
     if (finding) process.emitWarning(`${table.name}: ${finding}`);
   return loaded;

@@ -41,7 +41,9 @@ const remove = z.object({
 
 const txn = z.object({ appId: z.string(), version: z.number(), lastUpdated: z.number().nullish() });
 
-/** A line of a commit, or a row of a checkpoint. The protocol has readers pass over what they do not know. */
+/**
+ * A line of a commit, or a row of a checkpoint. The Delta protocol tells readers to ignore unknown actions and fields.
+ */
 export const ACTION = z.object({
   protocol: protocol.nullish(),
   metaData: metaData.nullish(),
@@ -87,7 +89,7 @@ export function tombstoneOf(file: Omit<Tombstone, 'dataChange'>, dataChange: boo
 export const asLines = (actions: readonly Action[]): Buffer =>
   Buffer.from(actions.map((action) => `${JSON.stringify(action)}\n`).join(''));
 
-/** A path in the log is a URI, so the escapes in a partition's folder are escaped again. */
+/** A path in the log is a URI, so the escapes in a partition folder's name are escaped again. */
 export const encodePath = (path: string): string =>
   encodeURIComponent(path).replaceAll('%2F', '/').replaceAll('%3D', '=');
 

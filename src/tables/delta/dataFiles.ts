@@ -8,7 +8,7 @@ import type { Layout } from './scan.js';
 import { statisticsOf, type ColumnFacts } from './statistics.js';
 import type { Field } from './types.js';
 
-/** A data file that is still in scratch. */
+/** A data file that is still in the scratch folder. */
 export interface NewFile {
   local: string;
   rows: number;
@@ -26,10 +26,10 @@ interface Copied {
 }
 
 const FILE_SIZE = '128MB';
-/** A third of DuckDB's own. Gathering more distinct values, mostly in vain, takes a tenth of a load's time. */
+/** A third of DuckDB's default. Collecting more distinct values rarely helps, and takes a tenth of a load's time. */
 const DICTIONARY_SIZE = 8192;
 const MAX_PARTITIONS = 10_000;
-/** With the column's name, a value must fit the name of a folder. */
+/** The column name and the value together must fit in a folder name. */
 const MAX_PARTITION_BYTES = 200;
 const NULL_PARTITION = '__HIVE_DEFAULT_PARTITION__';
 
@@ -37,14 +37,14 @@ const fromPairs = <T>(pairs: Pairs<T>) => Object.fromEntries(pairs.map(({ key, v
 const partitionAlias = (position: number) => `_landfall_${position}`;
 const escaped = (text: string) => encodeURIComponent(text).replaceAll('*', '%2A').replace(/\.$/, '%2E');
 
-/** As the log spells it. */
+/** SQL for a partition value in the format of the Delta log. */
 const partitionText = ({ name, type }: Field): string =>
   type === 'timestamp' ? `strftime(${quoteName(name)}, '%Y-%m-%d %H:%M:%S.%f')` : `CAST(${quoteName(name)} AS VARCHAR)`;
 
 const partitionsOf = ({ fields, partitionBy }: Layout): Field[] =>
   partitionBy.flatMap((name) => fields.filter((field) => field.name === name));
 
-/** Refuses, before anything is written, what would make too many folders or too long a name. */
+/** Refuses too many partitions, or too long a folder name, before anything is written. */
 export async function checkPartitions({ duck }: Lakehouse, layout: Layout, relation: string): Promise<void> {
   const texts = partitionsOf(layout).map(partitionText);
   if (texts.length === 0) return;
@@ -60,7 +60,7 @@ export async function checkPartitions({ duck }: Lakehouse, layout: Layout, relat
     throw refusal(`meets a value of ${bytes} bytes once escaped, and the limit is ${MAX_PARTITION_BYTES}`);
 }
 
-/** Writes the rows, which have all the table's columns, to scratch. It scans them once. */
+/** Writes the rows to the scratch folder, in one scan. They must have all the table's columns. */
 export async function writeDataFiles(lakehouse: Lakehouse, layout: Layout, sql: string): Promise<NewFile[]> {
   const partitions = partitionsOf(layout);
   const stored = layout.fields.filter((field) => !partitions.includes(field));

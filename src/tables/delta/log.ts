@@ -15,13 +15,13 @@ const CHECKPOINT = /^(\d{20})\.checkpoint(?:\.\d{10}\.(\d{10}))?\.parquet$/;
 const CHECKPOINT_INTERVAL = 10;
 const TOMBSTONE_MS = 7 * 24 * HOUR_MS;
 const READS_AT_ONCE = 8;
-/** The store cannot list from a name onwards, but it can list the thousand versions that share all other digits. */
+/** The store can only list by prefix, so versions are listed in blocks that differ in the last three digits. */
 const BLOCK = 1000;
 
 const padded = (version: number) => String(version).padStart(20, '0');
 const commitName = (version: number) => `${padded(version)}.json`;
 
-/** The newest that has all its parts. */
+/** Returns the newest checkpoint that has all its parts. */
 function newestCheckpoint(names: readonly string[]): { version: number; parts: string[] } | undefined {
   const found = new Map<string, string[]>();
   for (const name of names.toSorted().reverse()) {
@@ -64,13 +64,13 @@ export class DeltaLog {
     return snapshot;
   }
 
-  /** Nothing where there is no such commit, or no longer. */
+  /** Returns undefined if the commit does not exist or was removed. */
   async read(version: number): Promise<Action[] | undefined> {
     const bytes = await readIfThere(this.lakehouse.store, this.path(commitName(version)));
     return bytes && this.parse(commitName(version), bytes.toString().trim().split(/\n\s*/));
   }
 
-  /** Says whether the version was still free. */
+  /** Returns false if the version already exists. */
   create(version: number, actions: readonly Action[]): Promise<boolean> {
     return this.lakehouse.store.create(this.path(commitName(version)), asLines(actions));
   }
@@ -79,7 +79,7 @@ export class DeltaLog {
     const { version, checkpointVersion } = snapshot;
     const interval = Number(snapshot.property('delta.checkpointInterval')) || CHECKPOINT_INTERVAL;
     if (version - checkpointVersion < interval) return;
-    // Keeping a tombstone for too long does no harm, so a table with a retention of its own keeps them all.
+    // Keeping a tombstone too long is harmless, so all are kept if the table sets its own retention.
     const keepsAll = snapshot.property('delta.deletedFileRetentionDuration') !== undefined;
     const actions = snapshot.actions(keepsAll ? 0 : Date.now() - TOMBSTONE_MS);
     const { lakehouse } = this;
@@ -106,7 +106,7 @@ export class DeltaLog {
     return files.map(({ name }) => name);
   }
 
-  /** `_last_checkpoint` is only a hint: it may be missing, behind, or half written. */
+  /** `_last_checkpoint` is only a hint: it may be missing, out of date, or partly written. */
   private async namesSinceLastCheckpoint(): Promise<string[]> {
     const hint = await readIfThere(this.lakehouse.store, this.path('_last_checkpoint'));
     const [, version] = /"version"\s*:\s*(\d{1,15})/.exec(hint?.toString() ?? '') ?? [];

@@ -5,7 +5,7 @@ import type { Column } from '../read/rows.js';
 import { decodePath, type DataFile } from './actions.js';
 import { duckTypeOf, type Field } from './types.js';
 
-/** An INTEGER beside a table's columns: the position of the row's data file. */
+/** An extra INTEGER column: the position of the row's data file. */
 export const DATA_FILE = '_landfall_data_file';
 
 export interface Layout {
@@ -15,9 +15,9 @@ export interface Layout {
 
 export const columnOf = ({ name, type }: Field): Column => ({ name, type: duckTypeOf(type) });
 
-/** A relation of these columns, found by name, and `DATA_FILE`. A column that a file lacks is null. */
+/** A relation of these columns, matched by name, plus `DATA_FILE`. A column that is missing from a file is null. */
 export function parquetScan(paths: readonly string[], columns: readonly Column[]): string {
-  // Read under other names, so that a column called file_index does not hide DuckDB's own.
+  // Use aliases, so that a column named file_index does not hide DuckDB's built-in column.
   const schema = columns.map(
     ({ name, type }, n) => `${quoteText(name)}: {name: 'c${n}', type: ${quoteText(type)}, default_value: NULL}`,
   );
@@ -25,7 +25,7 @@ export function parquetScan(paths: readonly string[], columns: readonly Column[]
     FROM read_parquet([${paths.map(quotePath).join()}], schema = MAP {${schema.join()}}, hive_partitioning = false))`;
 }
 
-/** Some of a table's data files, within DuckDB's reach. */
+/** Some of a table's data files, at local paths that DuckDB can read. */
 export class DataScan {
   private constructor(
     private readonly layout: Layout,
@@ -41,7 +41,7 @@ export class DataScan {
     return new DataScan(layout, new Map(files.map((file, n) => [file, paths[n] ?? ''])));
   }
 
-  /** A SELECT of the table's columns and `DATA_FILE`, which counts in `files`. */
+  /** A SELECT of the table's columns and `DATA_FILE`, which is an index into `files`. */
   sql(files: readonly DataFile[]): string {
     const { fields, partitionBy } = this.layout;
     const columns = fields.map(columnOf);

@@ -23,7 +23,7 @@ const WRITER_FEATURES: Partial<Record<number, string>> = {
 
 /** A table as of one version. */
 export class Snapshot {
-  /** -1 where there is no table yet. */
+  /** -1 if the table does not exist yet. */
   version = -1;
   checkpointVersion = 0;
   protocol?: Protocol;
@@ -32,7 +32,7 @@ export class Snapshot {
   private readonly live = new Map<string, DataFile>();
   private readonly tombstones = new Map<string, Tombstone>();
 
-  /** `folder` is the table's, in its lakehouse. */
+  /** `folder` is the table's folder in its lakehouse. */
   constructor(readonly folder: string) {}
 
   get files(): DataFile[] {
@@ -61,7 +61,7 @@ export class Snapshot {
       this.live.delete(decodePath(remove.path));
       this.tombstones.set(decodePath(remove.path), remove);
     }
-    // Where one commit removes and adds a path, the file stays.
+    // If one commit both removes and adds a path, the file stays.
     for (const { add } of actions) {
       if (!add) continue;
       this.live.set(decodePath(add.path), add);
@@ -69,7 +69,7 @@ export class Snapshot {
     }
   }
 
-  /** The fewest actions that give this snapshot. */
+  /** The smallest list of actions that reproduces this snapshot. */
   actions(tombstonesSinceMs: number): Action[] {
     const tombstones = [...this.tombstones.values()].filter(
       (file) => (file.deletionTimestamp ?? 0) >= tombstonesSinceMs,

@@ -1,17 +1,17 @@
 import type { DataFile } from './actions.js';
 import { isDecimal, isFloating, isWhole, type Field } from './types.js';
 
-/** What DuckDB says of a column that it wrote: `min`, `max`, `null_count` and `has_nan`, where it knows them. */
+/** DuckDB's statistics for a column that it wrote: `min`, `max`, `null_count` and `has_nan`, if known. */
 export type ColumnFacts = Partial<Record<string, string>>;
 
-/** As many as Spark keeps. */
+/** The same number as in Spark. */
 const COLUMNS_WITH_BOUNDS = 32;
 const TEXT_LENGTH = 32;
 const NAME_LENGTH = 1024;
 const LAST_CHARACTER = '\u{10ffff}';
 const LAST_MS = Date.parse('9999-12-31T23:59:59.999Z');
 
-/** A short text that sorts at or after this one. */
+/** Returns a short string that sorts at or after `text`. */
 function upperBound(text: string, length: number): string {
   const characters = Array.from(text);
   if (characters.length <= length) return text;
@@ -20,7 +20,7 @@ function upperBound(text: string, length: number): string {
   return characters.slice(0, last).join('') + String.fromCharCode((characters[last]?.charCodeAt(0) ?? 0) + 1);
 }
 
-/** The log holds milliseconds, so a bound is rounded outwards. */
+/** The log stores milliseconds, so a minimum is rounded down and a maximum up. */
 function timeBound(text: string, isMax: boolean): string | undefined {
   const [, date, time, fraction = ''] = /^(\d{4}-\d\d-\d\d) ([\d:]{8})(?:\.(\d+))?\+00$/.exec(text) ?? [];
   if (date === undefined || time === undefined) return undefined;
@@ -29,7 +29,7 @@ function timeBound(text: string, isMax: boolean): string | undefined {
   return new Date(Math.min(ms, LAST_MS)).toISOString();
 }
 
-/** As JSON. A number stays the text that it was, since a long or a decimal has more digits than JavaScript keeps. */
+/** Returns JSON. A number stays text, because a long or a decimal can have more digits than a JavaScript number. */
 function boundOf({ type }: Field, text: string, isMax: boolean, length: number): string | undefined {
   const quoted = (bound: string | undefined) => (bound === undefined ? undefined : JSON.stringify(bound));
   if (type === 'string') return quoted(isMax ? upperBound(text, length) : Array.from(text).slice(0, length).join(''));
@@ -41,14 +41,14 @@ function boundOf({ type }: Field, text: string, isMax: boolean, length: number):
 }
 
 function bothBounds(field: Field, facts: ColumnFacts, length: number): string[] {
-  // DuckDB gives none for some long texts.
+  // DuckDB returns no bounds for some long strings.
   const { min, max } = field.type === 'string' ? { min: '', max: LAST_CHARACTER, ...facts } : facts;
   // Engines disagree on where NaN sorts.
   if (min === undefined || max === undefined || facts.has_nan === 'true') return [];
   return [boundOf(field, min, false, length), boundOf(field, max, true, length)].filter((bound) => bound !== undefined);
 }
 
-/** A data file's `stats`. The column `exact` is always among them, and is not cut short. */
+/** Builds a data file's `stats`. The column named by `exact` is always included, and its bounds are not shortened. */
 export function statisticsOf(rows: number, columns: readonly [Field, ColumnFacts][], exact: string): string {
   const [lows, highs, nulls]: [string[], string[], string[]] = [[], [], []];
   let isBounded = true;
@@ -64,7 +64,7 @@ export function statisticsOf(rows: number, columns: readonly [Field, ColumnFacts
       highs.push(`${key}:${high}`);
     }
   }
-  // All or none: where one column's bounds are missing among others, deltalake's filters on it pass over the file.
+  // Write all bounds or none: if only some columns have bounds, deltalake skips the file when it filters on the others.
   const bounds = isBounded ? `"minValues":{${lows.join()}},"maxValues":{${highs.join()}},` : '';
   return `{"numRecords":${rows},${bounds}"nullCount":{${nulls.join()}}}`;
 }
@@ -81,7 +81,7 @@ function boundsOf({ stats, partitionValues }: DataFile, column: string): unknown
   }
 }
 
-/** Tells of a range of a column's values whether the file may hold one. It says no only where that is certain. */
+/** Returns a test for whether the file may contain a column value in a range. It is false only if that is certain. */
 export function rangeTest(file: DataFile, { name, type }: Field): (low: string, high: string) => boolean {
   const [min, max] = boundsOf(file, name);
   const isKnown = (bound: unknown) => typeof bound === 'number' || (typeof bound === 'string' && bound !== '');
@@ -92,7 +92,7 @@ export function rangeTest(file: DataFile, { name, type }: Field): (low: string, 
   const [least, most] = [Buffer.from(String(min)), Buffer.from(String(max))];
   return (low, high) => {
     if (type === 'date' && ![low, high, min, max].every((date) => /^\d{4}-\d\d-\d\d$/.test(String(date)))) return true;
-    // Another writer may have cut a long maximum short without raising it.
+    // Another writer may have truncated a long maximum without rounding it up.
     const start = String(max).length < TEXT_LENGTH ? Buffer.from(low) : Buffer.from(low).subarray(0, most.length);
     return Buffer.from(high).compare(least) >= 0 && start.compare(most) <= 0;
   };

@@ -50,7 +50,7 @@ export function duckTypeOf(type: DeltaType): string {
   return `STRUCT(${type.fields.map((field) => `${quoteName(field.name)} ${duckTypeOf(field.type)}`).join(', ')})`;
 }
 
-/** Reads a type as DuckDB prints it. */
+/** Parses a type as DuckDB prints it. */
 export function deltaTypeOf(duckType: string): DeltaType {
   const tokens = duckType.match(/"(?:[^"]|"")*"|TIMESTAMP WITH TIME ZONE|DECIMAL\(\d+,\d+\)|\[\]|[^\s(),[]+|\S/g) ?? [];
   let position = 0;
@@ -82,7 +82,7 @@ export function deltaTypeOf(duckType: string): DeltaType {
   return type();
 }
 
-/** How many digits an exact number has, before and after the point. */
+/** The number of digits before and after the decimal point, for an integer or decimal type. */
 function digitsOf(type: DeltaType): [number, number] | undefined {
   const [, precision, scale] = DECIMAL.exec(typeName(type)) ?? [];
   if (precision !== undefined) return [Number(precision) - Number(scale), Number(scale)];
@@ -97,6 +97,6 @@ export function fitsIn(type: DeltaType, wider: DeltaType): boolean {
   if (isSameType(type, wider) || (type === 'float' && wider === 'double')) return true;
   const [from, to] = [digitsOf(type), digitsOf(wider)];
   if (!from || !to) return false;
-  // A long has 19 digits, but not every number of 19 digits.
+  // A long has up to 19 digits, but cannot store every 19-digit number.
   return from[1] <= to[1] && (isWhole(wider) ? from[0] < to[0] : from[0] <= to[0]);
 }

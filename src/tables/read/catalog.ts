@@ -16,26 +16,28 @@ const MAX_REMEMBERED_NAMES = 10 * MAX_COLUMNS;
 
 const lettersOf = (name: string) => name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
 
-/** The columns of one load: those that are listed, or else all that its files name, as each is first spelled. */
+/**
+ * The columns of one load: those listed in `Columns`, or else all columns of its files, with the first spelling seen.
+ */
 export class Catalog {
   readonly columns: TableColumn[] = [];
   readonly listed: readonly TableColumn[];
-  /** The columns that each file has, by its position. */
+  /** The columns that each file has, keyed by the file's position. */
   readonly ofFile = new Map<number, ReadonlySet<TableColumn>>();
   private readonly byKey = new Map<string, TableColumn>();
-  /** Every record of JSON and XML asks for its names again. */
+  /** A cache, because every JSON and XML record looks up its field names again. */
   private readonly bySpelling = new Map<string, TableColumn | null>();
 
   constructor({ columns }: ReadSettings) {
     this.listed = columns.map(({ source, type, isPrimaryKey }) => this.add(source, { type, isPrimaryKey }));
   }
 
-  /** The column of this name, whether it is listed or not. */
+  /** Returns the column with this name, and adds it if it is not listed. */
   ensure(name: string): TableColumn {
     return this.byKey.get(columnKey(name)) ?? this.add(name, { isPrimaryKey: false });
   }
 
-  /** Gives nothing for a name that is not wanted. */
+  /** Returns undefined for a name that `Columns` does not list. */
   find(name: string, file: LocalFile, line?: number): TableColumn | undefined {
     const known = this.bySpelling.get(name);
     if (known !== undefined) return known ?? undefined;
@@ -48,7 +50,7 @@ export class Catalog {
     return column;
   }
 
-  /** The column of each name in a header, which must have all that are listed. */
+  /** Maps each name in a header to its column. The header must have all listed columns. */
   match(header: readonly string[], file: NumberedFile, line?: number): (TableColumn | undefined)[] {
     const names = header.map((name, position) => (columnKey(name) === '' ? `_c${position}` : name));
     const found = new Set<TableColumn>();
@@ -64,8 +66,8 @@ export class Catalog {
   }
 
   /**
-   * A field that no record has may be an optional one, and is only a doubt: unless it is a key, is spelled otherwise,
-   * or all are missing.
+   * A listed field that no record has may be optional, so it only gives a warning. It is an error if the field is a
+   * key, if the file spells it differently, or if all listed fields are missing.
    */
   checkFields(found: ReadonlySet<TableColumn>, passedOver: readonly string[], file: NumberedFile): string | undefined {
     this.ofFile.set(file.position, found);

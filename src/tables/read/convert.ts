@@ -7,16 +7,16 @@ import { DEFAULT_READ_SETTINGS } from '../spec/readSettings.js';
 import { deltaCompatible, TIMESTAMP } from './parquetTypes.js';
 import type { Cell } from './scan.js';
 
-// DuckDB's own casts round 1.5 to 2, and read 0x1F and 1_000, so a value must have the right shape before it is cast.
-// Each conversion tries the plain spelling first, so that a clean file pays for one test a cell.
+// DuckDB's casts round 1.5 to 2 and accept 0x1F and 1_000, so a value's format is checked before it is cast. Each
+// conversion tries the simplest format first, so that a clean file needs only one test per cell.
 
 type Spelling = Pick<ReadSettings, 'decimal' | 'dateFormat'>;
 
 export interface Conversion {
-  /** Null where the cell is empty or does not fit. */
+  /** Null if the cell is empty or invalid for the type. */
   value: string;
   isEmpty: string;
-  /** The cell as text. Unset where every value fits. */
+  /** The cell as text. Unset if every value is valid for the type. */
   text?: string;
 }
 
@@ -24,14 +24,14 @@ const matches = (text: string, pattern: string) => `regexp_full_match(${text}, $
 const replaced = (text: string, pattern: string, by = '') =>
   `regexp_replace(${text}, ${quoteText(pattern)}, ${quoteText(by)}, 'g')`;
 const trimmed = (text: string) => `trim(${text}, ${quoteText(' \t\r\n\u00a0\u202f')})`;
-/** Names the value, which would otherwise be worked out again wherever it is used. */
+/** Binds the value to a name, so that DuckDB does not compute it again at each use. */
 const given = (value: string, use: (name: string) => string) => `list_transform([${value}], lambda v: ${use('v')})[1]`;
 
-/** The number with a point and no thousands separators, or null. */
+/** SQL for the number with a decimal point and no thousands separators, or null. */
 function plainNumber(text: string, decimal: Spelling['decimal']): string {
   const [point, other] = decimal === ',' ? [',', '\\.'] : ['\\.', ','];
   const gaps = " '\u2019\u00a0\u202f";
-  // Unless Decimal is set, a lone comma before three digits may be a decimal one.
+  // Unless Decimal is set, a single comma before three digits may be a decimal comma.
   const byOther = decimal ? `(${other}\\d{3})+(${point}\\d*)?` : '(,\\d{3})+(,\\d{3}|(,\\d{3})?\\.\\d*)|,\\d{3}\\.\\d*';
   const grouped = `[1-9]\\d{0,2}(${byOther}|([${gaps}]\\d{3})+(${point}\\d*)?)`;
   const shape = `[-+]?((\\d+(${point}\\d*)?|${point}\\d+)([eE][-+]?\\d{1,3})?|${grouped})`;
@@ -47,7 +47,7 @@ function toNumber(text: string, type: ColumnType, decimal: Spelling['decimal']):
   const withPoint = decimal === ',' ? `replace(${text}, ',', '.')` : text;
   const number = plainNumber(text, decimal);
   if (type === 'float' || type === 'double') {
-    // What starts like a number and has none of these signs, DuckDB reads as the patterns would, and sooner.
+    // Fast path: if the text starts like a number and has none of these characters, DuckDB's cast equals the patterns.
     const lacks = (decimal === ',' ? ['_', '.'] : ['_']).map((sign) => `NOT contains(${text}, '${sign}')`);
     const isPlain = [`${text} BETWEEN '-' AND ':'`, ...lacks, `isfinite(${cast(withPoint)})`].join(' AND ');
     return `CASE WHEN ${isPlain} THEN ${cast(withPoint)}
@@ -55,13 +55,13 @@ function toNumber(text: string, type: ColumnType, decimal: Spelling['decimal']):
       ELSE ${given(cast(number), (value) => `CASE WHEN isfinite(${value}) THEN ${value} END`)} END`;
   }
   const scale = Number(/,(\d+)/.exec(type)?.[1] ?? 0);
-  // Unless Decimal is set, 1.500 in a column with fewer places is as likely fifteen hundred.
+  // Unless Decimal is set, 1.500 in a column with fewer than three decimal places could also mean 1500.
   const sure =
     decimal || scale > 2 ? number : `CASE WHEN NOT ${matches(trimmed(text), POINT_OR_THOUSANDS)} THEN ${number} END`;
-  // 1.23457E+11 is what Excel leaves of a long id, so a whole number takes no exponent.
+  // Excel turns a long id into 1.23457E+11, so an integer must not have an exponent.
   if (scale === 0) {
     const whole = `nullif(regexp_extract(${sure}, '^([-+]?\\d+)(\\.0*)?$', 1), '')`;
-    // Writing the number out again tells the plainest spelling more cheaply than a pattern does.
+    // Casting back to text detects the simplest format more cheaply than a pattern does.
     const isPlain = `CAST(${cast(text)} AS VARCHAR) = ${text}`;
     return `CASE WHEN ${isPlain} THEN ${cast(text)} WHEN ${matches(text, '-?\\d+')} THEN ${cast(text)}
       ELSE ${cast(whole)} END`;
@@ -80,12 +80,12 @@ const toBoolean = (text: string): string =>
     WHEN ${matches(text, '(?i)\\s*(true|t|yes|y|on|1)\\s*')} THEN true
     WHEN ${matches(text, '(?i)\\s*(false|f|no|n|off|0)\\s*')} THEN false END`;
 
-/** Only after a time: the end of 02-03-2026 would pass for an offset too. */
+/** A zone is accepted only after a time, or the end of 02-03-2026 would look like an offset. */
 const ZONED = String.raw`^(.*(?::\d\d|\d{6})(?:\.\d+)?(?: ?[AaPp][Mm])?) ?(?:Z|UTC|GMT|([-+])(0\d|1[0-8])(?::?([0-5]\d))?)$`;
 
 const PAST_MICROSECONDS = String.raw`(:\d\d[.,]\d{6})\d+`;
 
-/** The plainest spellings of the commonest patterns, which LIKE tells at a third of the cost of a regular expression. */
+/** Fast path for the most common ISO formats. LIKE detects them at a third of the cost of a regular expression. */
 function isoCases(text: string, type: 'date' | 'timestamp', dateFormat: string): string {
   const [isIso, gap] = /^yyyy-MM-dd(?:( |'T')HH:mm:ss)?$/.exec(dateFormat) ?? [];
   if (!isIso) return '';
@@ -103,21 +103,21 @@ function toTime(text: string, type: 'date' | 'timestamp', dateFormat: string): s
       .join(' ');
   const zone = `regexp_extract(${trimmed(text)}, ${quoteText(ZONED)}, ['local', 'sign', 'hours', 'minutes'])`;
   const amount = (parts: string, unit: string) => `coalesce(try_cast(${parts}.sign || ${parts}.${unit} AS INTEGER), 0)`;
-  // A date is the day that is written, whatever its zone.
+  // A date is the day as written, so its zone is ignored.
   const offset = (parts: string) => `to_minutes(60 * ${amount(parts, 'hours')} + ${amount(parts, 'minutes')})`;
   const shift = hasZone && type === 'timestamp' ? ` - ${given(zone, offset)}` : '';
   const local = replaced(hasZone ? replaced(trimmed(text), ZONED, '\\1') : trimmed(text), PAST_MICROSECONDS, '\\1');
   const general = given(local, (value) => `CASE ${parse(value)} END`) + shift;
   const other = `coalesce(CASE ${parse(text, choices.slice(0, 2))} END, ${general})`;
   const parsed = `CASE WHEN ${text} IS NULL THEN NULL ${isoCases(text, type, dateFormat)} ELSE ${other} END`;
-  // To Spark, yy is a year from 2000 to 2099. DuckDB starts at 1969.
+  // In Spark, yy is a year from 2000 to 2099. DuckDB starts at 1969.
   const time = hasShortYear
     ? given(parsed, (value) => `CASE WHEN year(${value}) < 2000 THEN ${value} + INTERVAL 100 YEAR ELSE ${value} END`)
     : parsed;
   return type === 'date' ? `CAST(${time} AS DATE)` : `make_timestamptz(epoch_us(${time}))`;
 }
 
-/** Spares the test for text that starts with a sign from `!` to before `last`, and so is not empty. */
+/** Skips `test` for text that starts with a character from `!` up to (not including) `last`, as that is never empty. */
 const emptiness = (text: string, last: string, test: string) =>
   `CASE WHEN ${text} IS NULL THEN true WHEN ${text} BETWEEN '!' AND '${last}' THEN false ELSE ${test} END`;
 
@@ -135,14 +135,14 @@ function asText({ sql, type }: Cell): string {
   return /^(STRUCT|MAP)|\]$/.test(type) ? `CAST(to_json(${sql}) AS VARCHAR)` : `CAST(${sql} AS VARCHAR)`;
 }
 
-/** How a cell becomes a value of the listed type, or with none listed, of the nearest type that Delta has. */
+/** Converts a cell to the listed type or, if none is listed, to the closest Delta type. */
 export function convert(cell: Cell, type: ColumnType | undefined, spelling: Spelling): Conversion {
   if (cell.type === 'VARCHAR') return fromText(cell.sql, type ?? 'string', spelling);
   const own = deltaCompatible(cell.type);
   const wanted = type ? duckTypeOf(type) : own;
   if (wanted === own && own !== 'VARCHAR')
     return { value: `CAST(${cell.sql} AS ${own})`, isEmpty: `${cell.sql} IS NULL` };
-  // DuckDB writes Parquet's typed values in its own way, while a number such as 20260302 is a date by Dateformat.
+  // DuckDB prints Parquet dates and times in its own format, but a number such as 20260302 is parsed with Dateformat.
   const dateFormat = own === 'DATE' || own === TIMESTAMP ? DEFAULT_READ_SETTINGS.dateFormat : spelling.dateFormat;
   return fromText(asText(cell), type ?? 'string', { decimal: '.', dateFormat });
 }

@@ -13,9 +13,9 @@ import type { ReadContext } from './readContext.js';
 import type { NumberedFile } from './rows.js';
 import { positionAmong, textCell, type Scan } from './scan.js';
 
-/** Each scan has its own plan and buffers. Files of further shapes share the stage. */
+/** Each scan has its own plan and buffers. Files with further layouts all go through the stage. */
 const MAX_SCANS = 8;
-/** What `String.trim` takes off, so that both parsers find the same rows empty. */
+/** The characters that `String.trim` removes, so that both parsers agree on which rows are empty. */
 const BLANK = String.raw`[\s\v\pZ\x{feff}]*`;
 
 interface Group {
@@ -45,11 +45,13 @@ function raggedRow(
   );
 }
 
-/** DuckDB takes a backslash out of `"C:\temp"`, and has its own ideas of spaces and longer delimiters. */
+/** DuckDB removes the backslash from `"C:\temp"`, and handles spaces and longer delimiters differently. */
 const suitsDuckDb = ({ dialect }: CsvLayout): boolean =>
   !dialect.isSpaced && dialect.escape === '"' && /^[\t!-~]$/.test(dialect.delimiter);
 
-/** True for an empty row, and for the header again. The first cell settles it for nearly every row, at little cost. */
+/**
+ * SQL that is true for an empty row or a repeated header. For nearly every row, a cheap test of the first cell decides.
+ */
 function isNoRow(joined: string, header: readonly string[] = []): string {
   const isEmpty = `regexp_full_match(${joined}, '${BLANK}|\\x1a')`;
   const [first, ...others] = header.map((name) => quoteText(name));
@@ -59,7 +61,7 @@ function isNoRow(joined: string, header: readonly string[] = []): string {
     WHEN ${tests.join(' AND ')} THEN true ELSE ${isEmpty} END`;
 }
 
-/** Reads the CSV files of one load. Those of one shape make one scan by DuckDB's parser, if `direct` allows. */
+/** Reads the CSV files of one load. If `direct` is true, DuckDB parses all files with the same layout in one scan. */
 export class CsvReader {
   private readonly groups = new Map<string, Group>();
 
@@ -94,7 +96,7 @@ export class CsvReader {
       const { dialect, endsEmpty } = layout;
       const names = columns.map((_, index) => `c${index}`);
       const joined = `concat(${names.join()})`;
-      // DuckDB passes over a cell too many if it is null. With no cell null, it leaves such a file to the stage.
+      // DuckDB ignores an extra cell if it is null. If no cell can be null, it fails, and the file goes to the stage.
       const nulls = endsEmpty ? `nullstr = ${quoteText('\n')}, allow_quoted_nulls = false,` : '';
       const cell = (name: string) => textCell(endsEmpty ? `nullif(${name}, '')` : name);
       return {
@@ -109,7 +111,7 @@ export class CsvReader {
     });
   }
 
-  /** Files that were joined end to end have their header again. In a single column, that could be a value. */
+  /** Concatenated files repeat their header. In a file with a single column, that could be a value instead. */
   private repeatedHeader({ names }: CsvLayout): string[] | undefined {
     return this.context.settings.header && names.length > 1 && !names.includes('') ? names : undefined;
   }
@@ -118,7 +120,7 @@ export class CsvReader {
     return textOf(file, this.context.settings.encoding, this.context.duck.signal);
   }
 
-  /** The rows alone, in UTF-8. */
+  /** Copies only the data rows to a UTF-8 scratch file. */
   private async copyRows(file: NumberedFile, { dataStart }: CsvLayout): Promise<string> {
     async function* rowsOf(text: AsyncIterable<string>) {
       let passed = 0;
@@ -138,7 +140,7 @@ export class CsvReader {
     const header = this.repeatedHeader(layout);
     const isHeader = (cells: string[]) =>
       header?.every((name, at) => cells[at] === name || (at === 0 && cells[at] === `\ufeff${name}`));
-    // Where the last column may be empty, one row with an unquoted delimiter looks like one with a trailing one.
+    // If the last column may be empty, a row with an unquoted delimiter looks like a row with a trailing delimiter.
     let endsEmpty = false;
     let shifted: CsvRecord | undefined;
     let last: string[] = [];

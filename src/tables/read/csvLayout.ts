@@ -9,13 +9,13 @@ import type { LocalFile } from './rows.js';
 /** Where the table is in a CSV file. */
 export interface CsvLayout {
   dialect: Dialect;
-  /** Empty where the file has nothing in it. */
+  /** Empty if the file is empty. */
   names: string[];
-  /** Of the header, or else of the first row. */
+  /** The line number of the header, or else of the first row. */
   line: number;
-  /** How many characters lie before the first row. */
+  /** The number of characters before the first data row. */
   dataStart: number;
-  /** Whether one of the first rows ends in an empty cell. A cell too many may then pass for a trailing separator. */
+  /** Whether one of the first rows ends in an empty cell. An extra cell could then look like a trailing separator. */
   endsEmpty?: boolean;
 }
 
@@ -32,12 +32,12 @@ interface Sample {
 
 const widthOf = ({ cells }: CsvRecord): number => cells.findLastIndex((cell) => !isBlank(cell)) + 1;
 const isValue = (cell = ''): boolean => /^\s*[-+]?\d[\d\s.,:/T-]*$/.test(cell);
-/** Columns are often named by years, and seldom by other values. */
+/** Years are common as column names. Other values are not. */
 const isYear = (cell: string): boolean => /^\s*(19|20)\d\d\s*$/.test(cell);
 const shapeOf = (cell = ''): string => cell.trim().replace(/^[-+]/, '').replace(/\d+/g, '0');
 const hasGap = (row?: CsvRecord, next?: CsvRecord): boolean => !!row && !!next && next.start > row.end;
 
-/** The first rows that are not empty, up to a fault if there is one. */
+/** The first non-empty rows, up to the first parse error. */
 function firstRows({ file, start, isWhole }: Sample, dialect: Dialect): { rows: CsvRecord[]; error?: LoadError } {
   const rows: CsvRecord[] = [];
   try {
@@ -52,17 +52,17 @@ function firstRows({ file, start, isWhole }: Sample, dialect: Dialect): { rows: 
   }
 }
 
-/** By the line that Excel reads. */
+/** The delimiter declared in Excel's `sep=` line. */
 const statedDelimiter = (start: string): string | undefined => /^("?)sep=([^"\r\n])\1\2*(\r|\n|$)/i.exec(start)?.[2];
 
-/** The number of cells that most rows have, where most agree. */
+/** The number of cells that more than half of the rows have, or 0. */
 function usualWidth(rows: readonly CsvRecord[]): number {
   const widths = rows.map(({ cells }) => cells.length);
   const middle = widths.toSorted((a, b) => a - b)[widths.length >> 1] ?? 0;
   return widths.filter((width) => width === middle).length > widths.length / 2 ? middle : 0;
 }
 
-/** Prose and times have these too, so they count only where they make a table of names over values. */
+/** Spaces and colons also occur in text and times, so they count only if they give a header above rows of values. */
 function proseDelimiter(sample: Sample, dialect: Dialect): string | undefined {
   return [' ', ':'].find((delimiter) => {
     const [names = [], ...rows] = firstRows(sample, { ...dialect, delimiter }).rows.map(({ cells }) => cells);
@@ -80,7 +80,7 @@ function refuseOtherDelimiter(sample: Sample, dialect: Dialect, rows: readonly C
       const table = all.filter(({ line }) => line >= (header?.line ?? 0));
       const first = table[0]?.cells.length ?? 0;
       const cells = Math.max(first, usualWidth(table));
-      // In a file that has both, it is the comma that belongs to the cells: in decimals, and in prose.
+      // If a file has both, the comma is part of the cell values, as in decimals and text.
       const isWider = first > width || (first === width && dialect.delimiter === ',');
       const explainsTitle = header !== rows[0] && cells > 1 && agree(all);
       const fits = width <= 1 ? cells > 1 : explainsTitle || (isWider && agree(table));
@@ -100,7 +100,7 @@ function refuseOtherDelimiter(sample: Sample, dialect: Dialect, rows: readonly C
     throw fault(sample.file, line, `Each line is quoted as a whole, so the Delimiter separates nothing. ${remedy}`);
 }
 
-/** The first row that has the most of the listed names. */
+/** The first row that has the highest number of listed column names. */
 function listedHeader(rows: readonly CsvRecord[], { columns }: ReadSettings): CsvRecord | undefined {
   const wanted = new Set(columns.map(({ source }) => columnKey(source)));
   const hits = rows.map(({ cells }) => new Set(cells.map(columnKey).filter((key) => wanted.has(key))).size);
@@ -108,7 +108,7 @@ function listedHeader(rows: readonly CsvRecord[], { columns }: ReadSettings): Cs
   return most > 0 ? rows[hits.indexOf(most)] : undefined;
 }
 
-/** How many rows at the top are narrower than the table, and look like a title or a remark. */
+/** The number of rows at the top that are narrower than the table and look like a title or a comment. */
 function titleLength(rows: readonly CsvRecord[]): number {
   const length = rows.findIndex((row, index) => {
     const filled = row.cells.filter((cell) => !isBlank(cell));
@@ -119,7 +119,10 @@ function titleLength(rows: readonly CsvRecord[]): number {
   return length > MAX_TITLE_ROWS ? 0 : length;
 }
 
-/** Whether a full row of words lies under a title as wide as itself: set apart, or over a column of values. */
+/**
+ * Whether `row` looks like the real header below a title of the same width: a full row of words that is set apart or is
+ * above a column of values.
+ */
 function isHeaderUnder(title: CsvRecord, row: CsvRecord, later: readonly CsvRecord[]): boolean {
   const cells = row.cells.slice(0, widthOf(row));
   const isWords = cells.length >= Math.max(widthOf(title), 2) && !cells.some((cell) => isBlank(cell) || isValue(cell));
@@ -131,7 +134,7 @@ function isHeaderUnder(title: CsvRecord, row: CsvRecord, later: readonly CsvReco
   return namesValues && (isSetApart || isMarked || later.length > 1);
 }
 
-/** A row of values that is taken for the header is lost without a trace, so what may be one is refused. */
+/** A data row mistaken for the header would be lost silently, so an ambiguous header is refused. */
 function refuseDoubtfulHeader(file: LocalFile, rows: readonly CsvRecord[], header: CsvRecord): void {
   const index = rows.indexOf(header);
   const [top = header, title, next] = [rows[0], rows[index - 1], rows[index + 1]];
@@ -162,7 +165,7 @@ function refuseDoubtfulHeader(file: LocalFile, rows: readonly CsvRecord[], heade
   }
 }
 
-/** With no header, the listed columns are the file's, in order, unless they go by position, as `_c2` does. */
+/** Without a header, `Columns` names the file's columns in order, unless it uses positional names such as `_c2`. */
 function namesByPosition(file: LocalFile, first: CsvRecord, { columns }: ReadSettings): string[] {
   const listed = columns.map(({ source }) => source);
   if (listed.length > 0 && listed.every((name, column) => columnKey(name) === columnKey(first.cells[column] ?? '')))
@@ -176,7 +179,7 @@ function isSpaced({ start }: Sample, rows: readonly CsvRecord[], { delimiter }: 
   return rows.length === 2 && rows.every((row) => widthOf(row) > 1 && spacedIn(row) >= row.cells.length);
 }
 
-/** Whether a row has just its cells, of which the last is empty. */
+/** Whether a row has exactly `width` cells and the last one is empty. */
 export const isOpenEnded = (cells: readonly string[], width: number): boolean =>
   cells.length === width && cells[width - 1] === '';
 

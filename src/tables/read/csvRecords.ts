@@ -7,15 +7,15 @@ export interface Dialect {
   delimiter: string;
   escape: string;
   multiline: boolean;
-  /** Whether a space after the delimiter belongs to it. */
+  /** Whether a space after the delimiter is part of the delimiter. */
   isSpaced?: boolean;
 }
 
 export interface CsvRecord {
   cells: string[];
-  /** Where it starts. */
+  /** The line on which the record starts. */
   line: number;
-  /** How many characters of the file lie before it, and before the next. */
+  /** The character offsets in the file of this record and of the next. */
   start: number;
   end: number;
 }
@@ -24,8 +24,9 @@ export interface CsvRecord {
 export const isBlank = (cell: string): boolean => cell.trim() === '' || cell === '\x1a';
 
 /**
- * Splits CSV as DuckDB does where DuckDB can, and knows the line of each record. It reads the header of every file,
- * and the whole of one that DuckDB refuses: to find the fault, or because there is none, as with mixed line endings.
+ * Splits CSV the same way as DuckDB, and tracks the line of each record. It reads the header of every file, and all of
+ * a file that DuckDB refuses: either to locate the error, or because the file is valid (mixed line endings, for
+ * example).
  */
 export class CsvSplitter {
   private text = '';
@@ -45,7 +46,7 @@ export class CsvSplitter {
     this.quoteOrEscape = new RegExp(`${escape}["${escape}]|""|"`, 'g');
   }
 
-  /** The records that this piece completes. */
+  /** Yields the records that this chunk completes. */
   *split(piece: string, isLast: boolean): Generator<CsvRecord> {
     this.dropped += this.at;
     this.text = this.text.slice(this.at) + piece;
@@ -94,7 +95,7 @@ export class CsvSplitter {
     }
   }
 
-  /** Gives the number of line breaks in the cell. */
+  /** Returns the number of line breaks in the cell. */
   private checkQuoted(cell: string, after: string, line: number): number {
     const breaks = countLineBreaks(cell);
     if (breaks > 0 && !this.dialect.multiline)

@@ -13,14 +13,14 @@ export async function lastLineOf(path: string): Promise<string> {
     const position = Math.max((await handle.stat()).size - TAIL_BYTES, 0);
     const { buffer, bytesRead } = await handle.read({ buffer: Buffer.alloc(TAIL_BYTES), position });
     const lines = buffer.toString('utf8', 0, bytesRead).split(/[\r\n]/);
-    // The first is the header, or a part of a line.
+    // The first line is the header or an incomplete line.
     return lines.slice(1).findLast((line) => /[\p{L}\p{N}]/u.test(line)) ?? '';
   } finally {
     await handle.close();
   }
 }
 
-/** A total doubles every sum over the table. It is still loaded, since Total is also a name. */
+/** A total row doubles every sum over the table. It is still loaded, because "Total" can also be a name. */
 export function totalDoubt(file: LocalFile, lastRow: readonly string[]): string[] {
   const label = lastRow.find((cell) => /[^\s"]/.test(cell)) ?? '';
   if (!TOTAL.test(label)) return [];

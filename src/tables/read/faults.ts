@@ -9,7 +9,7 @@ const SHOWN_CHARACTERS = 60;
 export const ROW_TOO_LONG = `A row may have ${MAX_ROW_BYTES / 1e6} MB, and this one has more.`;
 export const TOO_DEEP = `It is nested more than ${MAX_NESTING} deep.`;
 
-/** A supplier's text, fit for a message. */
+/** Quotes, shortens and escapes a supplier's text for use in a message. */
 export const shown = (text: string): string =>
   `"${printable(text.length > SHOWN_CHARACTERS ? `${text.slice(0, SHOWN_CHARACTERS)}…` : text)}"`;
 

@@ -7,7 +7,7 @@ import { describeError } from '../../core/util/errors.js';
 import { fault } from './faults.js';
 import type { LocalFile } from './rows.js';
 
-/** Small enough that parsing one does not hold up the event loop. */
+/** Small enough that parsing one chunk does not block the event loop. */
 const CHUNK_BYTES = 64 * 1024;
 const MAX_UNPACKED_BYTES = 20e9;
 
@@ -42,7 +42,7 @@ async function* bytesOf(file: LocalFile, signal?: AbortSignal): AsyncGenerator<B
   }
 }
 
-/** Takes the bytes in pieces, and nothing at the end. Gives nothing where they are not UTF-8. */
+/** Call the decoder with each chunk, then with no argument at the end. It returns undefined for invalid UTF-8. */
 function utf8Decoder(): (bytes?: Buffer) => string | undefined {
   const decoder = new TextDecoder('utf-8', { fatal: true });
   return (bytes) => {
@@ -54,7 +54,7 @@ function utf8Decoder(): (bytes?: Buffer) => string | undefined {
   };
 }
 
-/** The file's text in pieces, with no byte order mark. Bytes that are not of the encoding are an error. */
+/** Yields the file's text in chunks, without a byte order mark. Bytes that are invalid in the encoding are an error. */
 export async function* textOf(file: LocalFile, encoding: string, signal?: AbortSignal): AsyncGenerator<string> {
   const asUtf8 = utf8Decoder();
   const other = encoding === 'utf-8' ? undefined : iconv.getDecoder(encoding);
@@ -62,7 +62,7 @@ export async function* textOf(file: LocalFile, encoding: string, signal?: AbortS
   const refuse = (line: number | undefined, hint: string) =>
     fault(file, line, `The text is not ${encoding}. Set Encoding to ${hint}.`);
   let line = 1;
-  // Nearly any bytes pass for a one-byte encoding, while those that pass for UTF-8 beyond ASCII are UTF-8.
+  // Almost any bytes are valid in a single-byte encoding, but non-ASCII bytes that are valid UTF-8 are really UTF-8.
   const seen = { fitsUtf8: true, isAscii: true };
 
   function decode(bytes?: Buffer): string {
@@ -90,7 +90,7 @@ export async function* textOf(file: LocalFile, encoding: string, signal?: AbortS
   if (!isWide && seen.fitsUtf8 && !seen.isAscii) throw refuse(undefined, 'utf-8, which it is');
 }
 
-/** The start of a file's text: at least `length` characters, or all. */
+/** The start of a file's text: at least `length` characters, or the whole text if it is shorter. */
 export async function startOf(text: AsyncIterable<string>, length: number) {
   let start = '';
   for await (const piece of text) {

@@ -6,14 +6,14 @@ import type { ReadContext } from './readContext.js';
 import { Fields, RecordWriter, toJson, type Value } from './records.js';
 import type { NumberedFile } from './rows.js';
 
-/** As Spark names it. */
+/** The same name as in Spark. */
 const CORRUPT_COLUMN = '_corrupt_record';
 const SAMPLE_CHARACTERS = 1_000_000;
 const SAMPLE_LINES = 10;
 
 const linesOf = (piece: string): string[] => piece.match(/[^\n]*\n|[^\n]+/g) ?? [];
 
-/** Only with a record to a line can the next be found after one that is broken. */
+/** Parsing can resume after a corrupt record only if each record is on its own line. */
 function hasRecordPerLine(start: string): boolean {
   const lines = start.trimStart().split('\n', SAMPLE_LINES);
   return (
@@ -31,14 +31,14 @@ function listWithin({ pairs }: Fields): string | undefined {
   return undefined;
 }
 
-/** Records by their keys, or columns as arrays, as pandas writes them. */
+/** Whether all members are objects or arrays: records keyed by id, or columns as arrays, as pandas writes them. */
 const isNest = ({ pairs }: Fields): boolean =>
   pairs.length > 0 && pairs.every(([, value]) => value instanceof Fields || Array.isArray(value));
 
 class JsonFile {
   private readonly writer: RecordWriter;
   private corrupt = 0;
-  /** Held back, since a file's only object may be a wrapper around the records. */
+  /** Buffered, because a file's only object may be a wrapper around the records. */
   private first?: { record: Fields; line: number };
 
   constructor(
@@ -150,7 +150,7 @@ class JsonFile {
 
   private refuseWrapper(): void {
     const { settings, catalog } = this.context;
-    // A closing [*] leads into an array. An object in its place would be one row.
+    // A trailing [*] expects an array. An object at that path would be loaded as one row.
     if (this.first && settings.jsonPath?.endsWith('[*]') && isNest(this.first.record))
       throw fault(this.file, this.first.line, 'For the members of an object, end the JsonPath with .* and not [*].');
     if (!this.first || settings.jsonPath !== undefined || /\.(ndjson|jsonl)(\.gz)?$/i.test(this.file.name)) return;

@@ -3,10 +3,10 @@ import type { JsonStep } from '../spec/jsonPath.js';
 import { MAX_NESTING, MAX_ROW_BYTES, ROW_TOO_LONG, shown, TOO_DEEP } from './faults.js';
 import { Fields, Literal, type Value } from './records.js';
 
-/** Its message is the cause, and lacks the file and the line. */
+/** The message has only the cause. The caller adds the file and the line. */
 export class JsonError extends Error {}
 
-/** Keeps a number's digits, of which a double would lose some. */
+/** Keeps a number as text, because a double would lose digits. */
 class ExactTokenizer extends Tokenizer {
   numeral = '';
 
@@ -18,16 +18,18 @@ class ExactTokenizer extends Tokenizer {
 
 interface Open {
   isArray: boolean;
-  /** Of the member that is being read. */
+  /** The key or index of the member that is being read. */
   key: string | number;
-  /** `path` leads to the records, `list` holds them, `record` is one or a part of one. */
+  /** `path` leads to the records, `list` contains them, and `record` is a record or a part of one. */
   role: 'path' | 'list' | 'record' | 'other';
   built?: Fields | Value[];
 }
 
 type Expected = 'value' | 'first value' | 'key' | 'first key' | 'colon' | 'comma';
 
-/** Finds the records at a path, in one JSON document or in many that follow each other. It holds one at a time. */
+/**
+ * Finds the records at a path, in one JSON document or in a sequence of them. It keeps one record in memory at a time.
+ */
 export class JsonRecords {
   /** The line that is being read. */
   line = 1;
@@ -36,7 +38,7 @@ export class JsonRecords {
   private readonly open: Open[] = [];
   private readonly tokenizer = new ExactTokenizer({ separator: '' });
   private recordLine = 1;
-  /** Characters since a record began, or outside one since the last token. */
+  /** Characters since the start of the current record or, outside a record, since the last token. */
   private held = 0;
 
   constructor(
@@ -46,7 +48,7 @@ export class JsonRecords {
     this.tokenizer.onToken = ({ token, value }) => this.take(token, value);
   }
 
-  /** Takes text that has a line break at its end or nowhere. */
+  /** `text` may contain a line break only at its end. */
   write(text: string): void {
     this.tokenize(() => this.tokenizer.write(text));
     this.held += text.length;
@@ -78,7 +80,7 @@ export class JsonRecords {
       const mayClose = expected === 'comma' || expected.startsWith('first');
       if (!mayClose || parent?.isArray !== (token === TokenType.RIGHT_BRACKET)) throw unexpected(String(value));
       this.open.pop();
-      // Nothing under a wildcard means no records, and not that the path is wrong.
+      // An empty container at a wildcard means that there are no records, not that the path is wrong.
       if (parent.role === 'path' && expected !== 'comma' && this.path[this.open.length] === null)
         this.hasReachedPath = true;
       this.complete(parent.built);
@@ -122,7 +124,7 @@ export class JsonRecords {
     return isContainer || depth === 0 ? 'record' : 'other';
   }
 
-  /** `value` is undefined where it is no part of a record. */
+  /** `value` is undefined if it is not part of a record. */
   private complete(value: Value | undefined): void {
     const parent = this.open.at(-1);
     if (value !== undefined) {

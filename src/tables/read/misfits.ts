@@ -19,7 +19,7 @@ function hintForNumber(text: string, type: string, { decimal }: ReadSettings): s
   return 'It has more digits than that type holds, and nothing is rounded. Give the column a wider SourceDataType.';
 }
 
-/** Says why a value fails the load. */
+/** Explains why a value fails the load. */
 export function describeMisfit({ column: { name, type = 'string' }, text }: Misfit, settings: ReadSettings): string {
   const value = `${shown(text)} in the column ${shown(name)}`;
   if (isTemporal(type))

@@ -10,7 +10,7 @@ import type { NumberedFile } from './rows.js';
 import { positionAmong, type Cell, type Scan } from './scan.js';
 
 interface Group {
-  /** The spelling and the type of each column, picked or not. */
+  /** The spelling and type of every column, including those that are not loaded. */
   types: Map<string, string>;
   cells: Scan['cells'];
   files: NumberedFile[];
@@ -22,7 +22,7 @@ const PATH = '_landfall_path';
 const scanOf = (files: readonly NumberedFile[], options = ''): string =>
   `read_parquet([${files.map(({ path }) => quotePath(path)).join()}], hive_partitioning = false, union_by_name = true${options})`;
 
-/** Reads the Parquet files of one load. Those that agree on the columns that they share make one scan. */
+/** Reads the Parquet files of one load. Files whose common columns have the same spelling and type share one scan. */
 export class ParquetReader {
   private readonly groups: Group[] = [];
 
@@ -68,7 +68,7 @@ export class ParquetReader {
     return this.groups.map(({ types, cells, files, rows }) => {
       const positions = files.map(({ position }) => position);
       const byPath = `[${positions.join()}][list_position([${files.map(({ path }) => quoteText(path)).join()}], ${PATH})]`;
-      // A column of this name hides the one by which DuckDB tells files apart.
+      // A column with this name hides DuckDB's built-in column that identifies the file.
       const hidesIndex = types.has('file_index');
       return {
         from: scanOf(files, hidesIndex ? `, filename = '${PATH}'` : ''),
@@ -81,7 +81,7 @@ export class ParquetReader {
     });
   }
 
-  /** Reads every value of every file, to find one that is damaged past its footer. */
+  /** Reads every value of every file, to find a file that has a valid footer but damaged data. */
   async refuseDamaged(): Promise<void> {
     for (const file of this.groups.flatMap(({ files }) => files))
       await this.ask(file, `SELECT max(hash(*COLUMNS(*))) FROM ${scanOf([file])}`);

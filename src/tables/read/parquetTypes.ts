@@ -16,7 +16,7 @@ const QUOTED_NAME = /"((?:[^"]|"")*)" /g;
 const NAME_OR_TYPE = /"(?:[^"]|"")*" |("NULL"|\w+(?: WITH TIME ZONE)?)(?:\('(?:[^']|'')*'\))?(?=[[,)]|$)/g;
 const KEPT = /^(\d+|BOOLEAN|TINYINT|SMALLINT|INTEGER|BIGINT|FLOAT|DOUBLE|VARCHAR|BLOB|DATE)$/;
 
-/** The nearest type that Delta's protocol 1/2 has. What has no counterpart, such as a time of day, becomes text. */
+/** The closest type in Delta protocol 1/2. A type with no equivalent, such as a time of day, becomes text. */
 export function deltaCompatible(type: string): string {
   const names = [...type.matchAll(QUOTED_NAME)].map(([, name = '']) => name);
   if (names.some((name) => cleanColumnName(name) !== name)) return 'VARCHAR';
@@ -31,7 +31,7 @@ const WIDENING = [
   ['FLOAT', 'DOUBLE'],
 ];
 
-/** The one of two types that holds every value of both, if either does. */
+/** Returns the type that can store every value of both types, if one of them can. */
 export function widerType(a: string, b: string): string | undefined {
   if (a === b) return a;
   const chain = WIDENING.find((types) => types.includes(a) && types.includes(b));

@@ -20,7 +20,7 @@ const EXTENSIONS: [FileType, RegExp][] = [
   ['parquet', /\.(parquet|parq)$/i],
 ];
 
-/** Each costs a scan, and a message names no more. */
+/** Each example costs a scan, and the message lists no more than this. */
 const MAX_DATE_EXAMPLES = 5;
 
 function typeOf(file: LocalFile, { fileType }: ReadSettings): FileType {
@@ -29,7 +29,7 @@ function typeOf(file: LocalFile, { fileType }: ReadSettings): FileType {
   return type;
 }
 
-/** With `direct`, DuckDB parses what CSV it can. That is fast, and tells no lines. */
+/** With `direct`, DuckDB parses the CSV files that it can. That is fast, but gives no line numbers. */
 async function prepare(duck: Duck, settings: ReadSettings, files: readonly LocalFile[], direct: boolean) {
   const stage = new Stage(duck.scratch);
   const context: ReadContext = {
@@ -73,8 +73,8 @@ async function countsOf(context: ReadContext, relation: Relation, files: readonl
 }
 
 /**
- * Reads the files as one relation. `consume` must scan `rows.sql` exactly once and whole, with no filter, since the
- * counting rides on that scan. It may be called again after it has failed, and must then start afresh.
+ * Reads the files as one relation. `consume` must scan all of `rows.sql` exactly once, with no filter, because rows are
+ * counted during that scan. It may be called again after it fails, and must then start from the beginning.
  */
 export async function readFiles<T>(
   duck: Duck,

@@ -10,7 +10,7 @@ export class Literal {
   constructor(readonly text: string) {}
 }
 
-/** Pairs, so that order is kept and a name that comes twice is seen. */
+/** A list of pairs, so that the order is kept and a duplicate name can be detected. */
 export class Fields {
   constructor(readonly pairs: [string, Value][] = []) {}
 }
@@ -24,12 +24,12 @@ export function toJson(value: Value): string {
   return Array.isArray(value) ? `[${value.map(toJson).join()}]` : JSON.stringify(value);
 }
 
-/** Turns the records of one JSON or XML file into rows. What is nested stays together, as JSON text. */
+/** Converts the records of one JSON or XML file to rows. A nested value is stored as JSON text. */
 export class RecordWriter {
   records = 0;
   private readonly found = new Set<TableColumn>();
   private readonly passedOver = new Set<string>();
-  /** Whether a listed name, such as `customer.name`, may reach into what is nested. */
+  /** Whether a listed name, such as `customer.name`, may refer to a nested field. */
   private readonly descends: boolean;
 
   constructor(
@@ -66,7 +66,7 @@ export class RecordWriter {
     }
   }
 
-  /** In XML above all, what is one element in most rows is a list in some, whose values would be lost. */
+  /** Especially in XML, a single element in most rows can be a list in some. The list's values would be lost. */
   private refuseReachInto(list: string, line: number): void {
     const start = `${columnKey(list)}.`;
     const column = this.context.catalog.listed.find(({ name }) => columnKey(name).startsWith(start));
@@ -78,8 +78,8 @@ export class RecordWriter {
   private cellOf(value: Value, { type }: TableColumn): string | null {
     if (value === null || typeof value === 'string') return value;
     if (!(value instanceof Literal && isNumeric(type))) return toJson(value);
-    // A JSON number has a point whatever Decimal says, and the cell will be read by Decimal. With a fourth place, it
-    // cannot be taken for thousands.
+    // A JSON number always has a decimal point, but the cell will be parsed using Decimal. If Decimal is unset, a
+    // fourth decimal place stops the point from being mistaken for a thousands separator.
     const { decimal } = this.context.settings;
     return decimal ? value.text.replace('.', decimal) : value.text.replace(/\.\d\d0$/, '$&0');
   }

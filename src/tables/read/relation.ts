@@ -11,7 +11,7 @@ import type { ReadContext } from './readContext.js';
 import { FILE_POSITION, type Rows } from './rows.js';
 import type { Scan } from './scan.js';
 
-/** In the message of a scan that has met a value that it must not pass. */
+/** Marks the error of a scan that stopped at an invalid value. */
 export const REFUSAL = 'Landfall refuses a value';
 
 export interface Misfit {
@@ -21,12 +21,12 @@ export interface Misfit {
   text: string;
 }
 
-/** A Parquet column that has nothing but nulls, and so no type. */
+/** The type of a Parquet column that contains only nulls. */
 const UNTYPED = '"NULL"';
 
 /**
- * The scans of one load as one typed relation. It counts as it is scanned, with a sequence for each thing that is
- * counted, so that the files are read once.
+ * The scans of one load as one typed relation. Each counter is a DuckDB sequence that advances during the scan, so the
+ * files are read only once.
  */
 export class Relation {
   private readonly prefix = randomUUID();
@@ -39,7 +39,7 @@ export class Relation {
 
   async open(): Promise<Omit<Rows, 'fileColumns'>> {
     const columns = this.context.catalog.columns.map((column) => ({ name: column.name, type: this.typeOf(column) }));
-    // It gives the columns their order, and their type where no file has them.
+    // This empty SELECT sets the column order, and the type of a column that no file has.
     const outline = [...columns, { name: FILE_POSITION, type: 'INTEGER' }].map(
       ({ name, type }) => `CAST(NULL AS ${type}) AS ${quoteName(name)}`,
     );
@@ -48,7 +48,7 @@ export class Relation {
     return { sql: `SELECT * FROM (${selects.join(' UNION ALL BY NAME ')})`, columns };
   }
 
-  /** After the scan. */
+  /** Call this after the scan. */
   async counts(): Promise<{ read: number; nullKeys: number; nullDates: [TableColumn, number][] }> {
     const sequences = await this.context.duck.all<{ name: string; value: string | null }>(
       'SELECT sequence_name AS name, last_value AS value FROM duckdb_sequences()',
@@ -64,12 +64,12 @@ export class Relation {
     };
   }
 
-  /** Whether a value that does not fit fails the load. A key is never quietly null. */
+  /** Whether an invalid value fails the load. An invalid key is never silently set to null. */
   isStrict({ type, isPrimaryKey }: TableColumn): boolean {
     return !isTemporal(type) || isPrimaryKey || this.context.settings.onNullDate === 'stop';
   }
 
-  /** Scans again, for the first value in these columns that does not fit its type. */
+  /** Scans again to find the first value in these columns that is invalid for its type. */
   async firstMisfit(columns: readonly TableColumn[]): Promise<Misfit | undefined> {
     const found: Misfit[] = [];
     for (const scan of this.scans) {
@@ -130,7 +130,7 @@ export class Relation {
       ([column, conversion]) => `${this.checked(column, conversion)} AS ${quoteName(column.name)}`,
     );
     const lacksKey = this.lacksKey(scan);
-    // One CASE, because its order is kept, and a branch is worked out only for the rows that reach it.
+    // Use one CASE, because its branches run in order, and each only for the rows that reach it.
     const steps = [
       scan.isBlank && `WHEN ${scan.isBlank} THEN false`,
       scan.isRefused && `WHEN ${scan.isRefused} THEN error('${REFUSAL}')`,
@@ -149,7 +149,7 @@ export class Relation {
     return `coalesce(${value}, CASE WHEN ${isEmpty} THEN NULL WHEN ${isRefused} THEN ${refuse} END)`;
   }
 
-  /** Counts the row, and is false. */
+  /** SQL that increments the counter and evaluates to false. */
   private count(counter: string): string {
     this.counters.add(counter);
     return `nextval(${quoteText(this.sequence(counter))}) < 0`;

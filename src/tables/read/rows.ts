@@ -1,40 +1,40 @@
 export interface LocalFile {
-  /** For messages, and for its extension. */
+  /** Used in messages, and to detect the file type from its extension. */
   name: string;
   path: string;
 }
 
 export interface NumberedFile extends LocalFile {
-  /** Among the files of the load, from 0. */
+  /** The zero-based index among the files of the load. */
   position: number;
 }
 
 export interface Column {
   name: string;
-  /** As DuckDB names it, and always one that Delta has. */
+  /** The DuckDB name of the type. It always has a Delta equivalent. */
   type: string;
 }
 
-/** An INTEGER beside the data: the position of the row's file, from 0. */
+/** An extra INTEGER column: the zero-based position of the row's file. */
 export const FILE_POSITION = '_landfall_file';
 
 /** The rows of some files, as one relation. */
 export interface Rows {
   /** A SELECT of `columns` and `FILE_POSITION`. */
   sql: string;
-  /** Empty where no file names a column. There is then no row. */
+  /** Empty if no file has a column. There are then no rows. */
   columns: Column[];
-  /** For each file, the names of those columns that it has itself. */
+  /** For each file, the names of the columns that it contains. */
   fileColumns: string[][];
 }
 
 export interface ReadCounts {
-  /** The records in the files, the dropped ones among them. */
+  /** The number of records in the files, including dropped ones. */
   read: number;
   droppedForNullKey: number;
   droppedAsCorrupt: number;
-  /** Says which dates the pattern turned into null. */
+  /** Describes the dates that became null because they did not match the pattern. */
   nullDates?: string;
-  /** What was loaded as it stands, and may not be what was meant. */
+  /** Warnings about data that was loaded unchanged but may not be what the user intended. */
   doubts?: string[];
 }

@@ -1,9 +1,9 @@
 import type { TableColumn } from './catalog.js';
 
-/** A column's values as a scan has them. */
+/** A column's values in a scan, before conversion. */
 export interface Cell {
   sql: string;
-  /** As DuckDB names it. */
+  /** The DuckDB name of the type. */
   type: string;
 }
 
@@ -13,20 +13,20 @@ export interface Scan {
   cells: Map<TableColumn, Cell>;
   /** The position of the row's file. */
   file: string;
-  /** The row's line, or in Parquet its number. Unset where DuckDB cannot tell. */
+  /** The row's line number, or its row number in Parquet. Unset if DuckDB does not provide it. */
   line?: string;
-  /** True for what is no row. */
+  /** True for a line that is not a data row. */
   isBlank?: string;
-  /** True for a row that must not pass. */
+  /** True for a row that must fail the load. */
   isRefused?: string;
-  /** Where it is known without the scan. */
+  /** The row count, if it is known without scanning. */
   rows?: number;
-  /** Names the scan in a message about the types of its columns. */
+  /** Identifies the scan in a message about column types. */
   firstFile?: string;
 }
 
 export const textCell = (sql: string): Cell => ({ sql, type: 'VARCHAR' });
 
-/** The position in the load of the file that a scan of these is reading. */
+/** SQL for the position in the load of the current row's file, for a scan of the files at `positions`. */
 export const positionAmong = (positions: readonly number[]): string =>
   positions.length === 1 ? positions.join() : `[${positions.join()}][file_index::INTEGER + 1]`;

@@ -9,7 +9,7 @@ import { textCell, type Scan } from './scan.js';
 
 const FLUSH_CHARACTERS = 1_000_000;
 
-/** Rows that were parsed here, on their way to DuckDB: one working file for any number of files and shapes. */
+/** Passes rows that Landfall parsed itself to DuckDB, through one scratch file for all source files and layouts. */
 export class Stage {
   private readonly path: string;
   private readonly columns = new Set<TableColumn>();
@@ -20,12 +20,12 @@ export class Stage {
     this.path = join(scratch, `${randomUUID()}.ndjson`);
   }
 
-  /** Says that the rows may have this column. */
+  /** Declares that the rows may have this column. */
   include(column: TableColumn): void {
     this.columns.add(column);
   }
 
-  /** `cells` go by the positions of their columns. */
+  /** `cells` is indexed by column position. */
   add(file: NumberedFile, line: number, cells: readonly (string | null | undefined)[]): void {
     const row = JSON.stringify(cells);
     if (row.length > MAX_ROW_BYTES / 3 && Buffer.byteLength(row) > MAX_ROW_BYTES) throw fault(file, line, ROW_TOO_LONG);

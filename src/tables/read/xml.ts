@@ -10,11 +10,11 @@ interface Element {
   attributes: [string, string][];
   children: Element[];
   text: string;
-  /** The CDATA alone, which keeps its outer spaces. */
+  /** Only the CDATA text, which keeps its leading and trailing spaces. */
   cdata: string;
 }
 
-/** As Spark names the text of an element that has more than text. */
+/** Spark's name for the text of an element that also has attributes or children. */
 const TEXT_FIELD = '_VALUE';
 
 const textIn = ({ text, cdata }: Element): string | null =>
@@ -39,7 +39,7 @@ function fieldsOf(element: Element): Fields {
     if (group.length > 1) pairs.push([name, group.map(valueOf)]);
     else if (first.children.length > 0) pairs.push([name, fieldsOf(first)]);
     else {
-      // So that a price is a number whether or not it names its currency.
+      // Attributes get their own columns, so that a price is a number with or without a currency attribute.
       pairs.push([name, textIn(first)]);
       for (const [attribute, value] of first.attributes) pairs.push([`${name}_${attribute}`, value]);
     }
@@ -49,7 +49,7 @@ function fieldsOf(element: Element): Fields {
   return new Fields(pairs);
 }
 
-/** The root as the only row, with all that the file holds in one cell. */
+/** Refuses the root as the only row if the whole file would end up in one cell. */
 function refuseWrapper({ pairs }: Fields, file: NumberedFile, line: number): void {
   const [name = '', value] = pairs[0] ?? [];
   if (pairs.length === 1 && Array.isArray(value))
@@ -63,7 +63,7 @@ export async function readXml(context: ReadContext, file: NumberedFile): Promise
   if (!wanted) return;
   const writer = new RecordWriter(context, file);
   const path: string[] = [];
-  /** The row that is being read, and what is open inside it. */
+  /** The current row element and the open elements inside it. */
   const open: Element[] = [];
   let [rowLine, rowSize] = [0, 0];
   const grow = (characters: number) => {

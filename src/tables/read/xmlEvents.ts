@@ -21,7 +21,7 @@ const HINTS: [RegExp, string][] = [
   [/buffer/i, 'A name, an attribute or a comment may have 64,000 characters.'],
 ];
 
-/** Streams a file through `events`. A DOCTYPE is passed over, so no entity is expanded and nothing is fetched. */
+/** Streams a file through `events`. A DOCTYPE is ignored, so no entity is expanded and nothing is fetched. */
 export async function parseXml(
   { settings, duck, stage }: ReadContext,
   file: LocalFile,
@@ -31,7 +31,7 @@ export async function parseXml(
   const refuse = (cause: string) => fault(file, parser.line + 1, cause);
   let depth = 0;
   let roots = 0;
-  // Namespace declarations and schema hints are not data. .NET calls the hints i:, and not xsi:.
+  // Namespace declarations and schema hints are not data. .NET uses the prefix i: for the hints instead of xsi:.
   const notData = new Set(['xmlns', 'xsi']);
   const isData = (key: string) => key !== 'xmlns' && !notData.has(key.slice(0, Math.max(key.indexOf(':'), 0)));
   parser.onerror = ({ message }) => {
@@ -58,7 +58,7 @@ export async function parseXml(
   parser.ontext = (text) => events.text?.(text, false);
   parser.oncdata = (text) => events.text?.(text, true);
 
-  // XML reads every line ending as a line feed, which sax leaves to its caller.
+  // XML requires every line ending to be read as a line feed, and sax leaves that to its caller.
   let endedInReturn = false;
   for await (const piece of textOf(file, settings.encoding, duck.signal)) {
     parser.write(piece.slice(endedInReturn && piece.startsWith('\n') ? 1 : 0).replace(/\r\n?/g, '\n'));

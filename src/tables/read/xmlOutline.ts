@@ -5,7 +5,7 @@ import type { ReadContext } from './readContext.js';
 import type { LocalFile } from './rows.js';
 import { parseXml } from './xmlEvents.js';
 
-/** All the elements that have one path. */
+/** A summary of all elements that have the same path. */
 interface Outline {
   name: string;
   /** Names in lower case, from the root. */
@@ -58,7 +58,7 @@ async function outlineOf(context: ReadContext, file: LocalFile): Promise<Outline
   return document;
 }
 
-/** The elements that have the most of the listed columns. */
+/** The elements that have the highest number of listed columns. */
 function byColumns(elements: readonly Outline[], { settings }: ReadContext): Outline[] {
   const wanted = new Set(settings.columns.flatMap(({ source }) => [source, ...source.split('.', 1)].map(columnKey)));
   const hits = elements.map((element) => fieldKeys(element).filter((key) => wanted.has(key)).length);
@@ -66,7 +66,7 @@ function byColumns(elements: readonly Outline[], { settings }: ReadContext): Out
   return elements.filter((_, index) => most > 0 && hits[index] === most);
 }
 
-/** Goes down through wrappers to the element that repeats, or that is plainly the only row. */
+/** Descends through wrappers to the element that repeats, or that is clearly the only row. */
 function byShape(parent: Outline): Outline | undefined {
   const children = [...parent.children.values()];
   const [row, rival] = children.filter((child) => hasFields(child) || child.repeats);
@@ -81,7 +81,7 @@ function byShape(parent: Outline): Outline | undefined {
 
 const liesIn = (inner: Outline, outer: Outline) => outer.path.every((step, index) => step === inner.path[index]);
 
-/** Whether an element elsewhere has the row's name, or none but its fields: such rows would be left out. */
+/** Whether another element has the row's name, or only fields that the row has. Such rows would be left out. */
 function hasLookalike(row: Outline, elements: readonly Outline[]): boolean {
   const fields = new Set(fieldKeys(row));
   const isAlike = (other: Outline) =>
@@ -90,7 +90,7 @@ function hasLookalike(row: Outline, elements: readonly Outline[]): boolean {
   return elements.some((other) => hasFields(other) && !liesIn(other, row) && !liesIn(row, other) && isAlike(other));
 }
 
-/** For a file with no element of the `RowTag`. A day with no rows may still have a count or a date at the top. */
+/** Checks a file that has no `RowTag` element. A file without rows may still have a count or a date at the top. */
 export async function checkRowless(context: ReadContext, file: LocalFile, rowTag: string): Promise<void> {
   const inner = below(await outlineOf(context, file)).slice(1);
   const cause = `It has no element ${shown(rowTag)}, which RowTag names`;
@@ -103,7 +103,7 @@ export async function checkRowless(context: ReadContext, file: LocalFile, rowTag
   if (names) context.doubts.push(doubt(file, `${cause}, so it gives no rows. It has ${names}.`));
 }
 
-/** The path of the element that is a row, where no `RowTag` says so. Nothing, where the file is empty. */
+/** Detects the path of the row element when `RowTag` is not set. Returns undefined if the file is empty. */
 export async function findRowPath(context: ReadContext, file: LocalFile): Promise<string[] | undefined> {
   const elements = below(await outlineOf(context, file));
   const [root] = elements;

@@ -1,6 +1,6 @@
 import type { ColumnType } from '../../core/model/tableSettings.js';
 
-/** Where Spark and SQL Server mean different things by a name, as by `float` and `tinyint`, it takes the wider. */
+/** If a name means different types in Spark and SQL Server, as `float` and `tinyint` do, the wider type is used. */
 const NAMES: [ColumnType, string][] = [
   ['string', 'string str text ntext varchar nvarchar char nchar uniqueidentifier uuid guid time'],
   ['boolean', 'boolean bool bit'],
@@ -19,7 +19,7 @@ const NAMES: [ColumnType, string][] = [
 
 export const MAX_DECIMAL_DIGITS = 38;
 
-/** The type that a `SourceDataType` names. A length, as in `varchar(50)`, is passed over. */
+/** Parses a `SourceDataType`. A length, as in `varchar(50)`, is ignored. */
 export function parseColumnType(written: string): ColumnType | undefined {
   const text = written.toLowerCase().replace(/\s/g, '');
   const [, name = '', size, places = '0'] = /^([a-z\d]+?)(?:type)?(?:\((\d+|max|)(?:,(\d+))?\))?$/.exec(text) ?? [];

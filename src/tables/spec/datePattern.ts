@@ -1,10 +1,10 @@
 import { escapeLiteral } from '../../core/util/pattern.js';
 
-/** A pattern in Spark's letters, as `strptime` takes it. */
+/** A Spark date pattern, translated for `strptime`. */
 interface DatePattern {
   /**
-   * One for each choice of the optional parts. `shape` is what a value must look like, less its zone: `strptime` alone
-   * would take `26` for a year and `epoch` for a date.
+   * One entry for each combination of the optional parts. `shape` is a regular expression that the value must match,
+   * without its zone: `strptime` alone would accept `26` as a year and `epoch` as a date.
    */
   choices: { shape: string; format: string }[];
   /** Whether a value may end in a zone. */
@@ -15,11 +15,11 @@ interface DatePattern {
 export class DatePatternError extends Error {}
 
 interface Part {
-  /** Unset in literal text. */
+  /** Unset for literal text. */
   letter?: string;
   shape: string;
   format: string;
-  /** The shape of a number that touches another, so that only its width tells where it ends. */
+  /** The fixed-width shape, used next to another number, where only the width shows where the number ends. */
   fixed?: string;
 }
 
@@ -27,7 +27,7 @@ const TWO_DIGITS: Record<string, string> = { M: '%m', d: '%d', H: '%H', h: '%I',
 const MAX_OPTIONAL_PARTS = 4;
 const SLIPS: Record<string, string> = { Y: 'y for the year', D: 'd for the day', f: 'S for parts of a second' };
 
-/** One pattern serves the dates and the timestamps of a file, so one with no time lets a time follow. */
+/** One pattern is used for both dates and timestamps, so a pattern without a time accepts an optional time. */
 const TIMES = ['H:mm:ss', 'H:mm:ss.S', 'H:mm'].flatMap((time) => [` ${time}X`, `'T'${time}X`]);
 
 const literal = (text: string): Part => ({
@@ -51,7 +51,7 @@ function field(letter: string, width: number): Part {
   );
 }
 
-/** Every way to read the pattern, with and without each part in square brackets. */
+/** Expands the pattern to all its variants, with and without each part in square brackets. */
 function choicesOf(pattern: string): Part[][] {
   const tokens = pattern.match(/'(?:[^']|'')*'|([a-z])\1*|[^]/gi) ?? [];
   if (tokens.filter((token) => token === '[').length > MAX_OPTIONAL_PARTS)
@@ -90,7 +90,7 @@ const shapeOf = (parts: readonly Part[]): string =>
     .map(({ shape, fixed }, index) => ((parts[index - 1]?.fixed ?? parts[index + 1]?.fixed) ? (fixed ?? shape) : shape))
     .join('');
 
-/** The space before a zone is taken off with the zone. */
+/** A space before the zone is removed with the zone. */
 function withoutZone(parts: Part[]): Part[] {
   if (parts.at(-1)?.letter !== 'X') return parts;
   return parts.slice(0, parts.at(-2)?.format === ' ' ? -2 : -1);

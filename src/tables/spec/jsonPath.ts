@@ -3,12 +3,12 @@ export type JsonStep = string | number | null;
 
 const STEP = /\.?\[(?:(\d+)|\*|'([^']*)'|"([^"]*)")\]|\.\*|\.([^.[\]*]+)/gy;
 
-/** Reads `$.a.b`, `$['a b'][0]` and `$.a[*].b`, with or without the `$`. Filters and `..` give nothing. */
+/** Parses `$.a.b`, `$['a b'][0]` and `$.a[*].b`, with or without the `$`. Returns undefined for filters and `..`. */
 export function parseJsonPath(path: string): JsonStep[] | undefined {
   const text = /^\$($|[.[])/.test(path) ? path.slice(1) : path.replace(/^(?![.[])/, '.');
   const matches = [...text.matchAll(STEP)];
   if (matches.map(([whole]) => whole).join('') !== text) return undefined;
-  // The elements of an array are the records in any case.
+  // A trailing [*] is redundant: the elements of an array are always the records.
   if (matches.at(-1)?.[0].endsWith('[*]')) matches.pop();
   return matches.map(([, position, single, double, plain]) =>
     position === undefined ? ((single ?? double ?? plain)?.toLowerCase() ?? null) : Number(position),

@@ -2,7 +2,7 @@ import { LoadError } from '../../core/model/loads.js';
 
 export type Side = 'source' | 'target';
 
-/** Only `sql` is ever written into a statement as it stands, and it is never the user's own text. */
+/** Only `sql` is inserted into a statement unescaped, and it is never the user's own text. */
 export type Token = { sql: string } | { text: string } | { side: Side; column: string };
 
 interface MergeKey {
@@ -12,7 +12,7 @@ interface MergeKey {
   nullSafe: boolean;
 }
 
-/** A row of the table is replaced where every key is equal and every filter holds. */
+/** A table row is replaced if every key is equal and every filter is true. */
 export interface MergeCondition {
   keys: MergeKey[];
   filters: Token[][];
@@ -28,7 +28,7 @@ const SIDES = new Map<string, Side>([
   ...['tgt', 'target', 't', 'existing', 'old'].map((alias) => [alias, 'target'] as const),
 ]);
 
-/** Those that mean the same to Spark and to DuckDB. */
+/** The functions that behave the same in Spark and DuckDB. */
 const FUNCTIONS = 'LOWER UPPER TRIM LTRIM RTRIM COALESCE IFNULL NULLIF ABS YEAR MONTH DAY CAST'.split(' ');
 const WORDS = new Set([
   ...'AND OR NOT IS NULL TRUE FALSE IN BETWEEN LIKE AS STRING INT BIGINT DATE TIMESTAMP'.split(' '),
@@ -67,7 +67,7 @@ function tokenOf({ alias, column, quoted = '', text, sign, word, other }: Partia
 
 const is = (token: Token | undefined, ...words: string[]) => !!token && 'sql' in token && words.includes(token.sql);
 
-/** The places of the tokens that no bracket encloses. A closing bracket is among them, and an opening one is not. */
+/** The positions of the tokens outside all parentheses. This includes a closing parenthesis but not an opening one. */
 function outermost(tokens: readonly Token[]): number[] {
   let depth = 0;
   const places = tokens.flatMap((token, place) => {
@@ -80,7 +80,7 @@ function outermost(tokens: readonly Token[]): number[] {
   return places;
 }
 
-/** Splits at each AND that binds the whole. */
+/** Splits at each top-level AND. */
 function terms(tokens: Token[]): Token[][] {
   const places = outermost(tokens);
   if (tokens.length === 0) throw new LoadError(`A comparison is missing. Write it as in ${EXAMPLE}.`);
@@ -106,7 +106,7 @@ function keyOf(term: Token[]): MergeKey | undefined {
   return source && target && { source, target, nullSafe: is(term[place], NULL_SAFE) };
 }
 
-/** Reads a condition in Spark's SQL. It has no way to name a table, a file or any other function. */
+/** Parses a condition in Spark SQL. The condition cannot refer to a table, a file or an unlisted function. */
 export function parseMergeCondition(text: string): MergeCondition {
   if (text.length > MAX_LENGTH) throw new LoadError(`It may have ${MAX_LENGTH} characters.`);
   const condition: MergeCondition = { keys: [], filters: [] };

@@ -15,7 +15,7 @@ export const DEFAULT_READ_SETTINGS: ReadSettings = {
   ignoreNullKey: true,
 };
 
-/** A name that Spark takes: each run of white space and of `,;{}()=` becomes one `_`, or nothing at either end. */
+/** Makes a name valid for Spark: each run of white space and `,;{}()=` becomes one `_`, or is removed at either end. */
 export const cleanColumnName = (name: string): string =>
   name
     .normalize()
@@ -23,7 +23,7 @@ export const cleanColumnName = (name: string): string =>
     .filter(Boolean)
     .join('_');
 
-/** Equal for two spellings of one column. */
+/** A lookup key that is the same for all spellings of a column name. */
 export const columnKey = (name: string): string => cleanColumnName(name).toLowerCase();
 
 /** The table's names for the columns of the primary key. */

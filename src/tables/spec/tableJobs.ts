@@ -2,7 +2,7 @@ import { UsageError } from '../../core/util/errors.js';
 import { baseName, folderOf, joinPath, trimSlashes } from '../../core/util/paths.js';
 import { MODE_WORDS, tableNameProblem } from './writeSettings.js';
 
-/** One table copied to another. The keys are those of a job file, so a list of these is one. */
+/** A job that copies one table to another. The keys match a job file's, so a list of these is a valid job file. */
 export interface TableJob {
   source_relative_path: string;
   target_relative_path: string;
@@ -17,19 +17,19 @@ export interface TableJob {
 type Names = readonly string[] | null;
 
 export interface TableJobsFromConfig {
-  /** Keys ignore case and underscores. Unknown keys are passed over. */
+  /** Keys ignore case and underscores. Unknown keys are ignored. */
   tablesConfig: readonly unknown[];
   /** Default: `overwrite`. */
   defaultMode?: string;
   defaultPartitionBy?: Names;
-  /** Default: all that `landfall jobs` runs. */
+  /** Default: all modes that `landfall jobs` supports. */
   supportedModes?: Iterable<string>;
   /** Tried in order. */
   sourceKeys?: readonly string[];
   targetKeys?: readonly string[];
   requireTarget?: boolean;
   requireMode?: boolean;
-  /** Read `merge_condition`, and require it or `upsert_key_columns` of a merge. */
+  /** Read `merge_condition`, and require that a merge has it or `upsert_key_columns`. */
   allowMergeCondition?: boolean;
   /** Start a derived target's name with `Cleaned_`. */
   cleanedTablePrefix?: boolean;
@@ -62,7 +62,7 @@ export const JOB_KEYS = [
   ...['mode', 'partition_by', 'merge_condition', 'upsert_key_columns', 'snapshot_key_columns'],
 ];
 
-/** Letters that no decomposition brings to ASCII. */
+/** Letters that Unicode decomposition does not reduce to ASCII. */
 const LETTERS: Partial<Record<string, string>> = { ß: 'ss', æ: 'ae', œ: 'oe', ø: 'o', ł: 'l', đ: 'd', þ: 'th', ı: 'i' };
 
 export const jobKey = (key: string): string => key.toLowerCase().replaceAll('_', '');
@@ -90,7 +90,7 @@ function textOf(key: string, value: unknown): string | undefined {
   return String(value).trim() || undefined;
 }
 
-/** `a, b` is two columns, as `[a, b]` is. */
+/** `a, b` means two columns, the same as `[a, b]`. */
 function namesOf(key: string, value: unknown): string[] | undefined {
   const items: unknown[] | undefined = Array.isArray(value) ? value : textOf(key, value)?.split(',');
   return items?.flatMap((item) => textOf(`Each of ${key}`, item) ?? []);
@@ -138,7 +138,9 @@ function jobOf(entry: unknown, options: TableJobsFromConfig, modes: readonly str
   return { ...job, snapshot_key_columns: snapshotKeys };
 }
 
-/** Brings entries of several spellings to one shape. Throws a `UsageError` that names each bad entry, counting from 1. */
+/**
+ * Normalizes entries that use different key names. Throws a `UsageError` that lists each bad entry, counting from 1.
+ */
 export function buildTableJobsFromConfig(options: TableJobsFromConfig): TableJob[] {
   if (!Array.isArray(options.tablesConfig)) throw new UsageError('tablesConfig must be a list.');
   const modes = Array.from(options.supportedModes ?? MODE_WORDS, (mode) => mode.toLowerCase());
@@ -156,7 +158,10 @@ export function buildTableJobsFromConfig(options: TableJobsFromConfig): TableJob
   return jobs;
 }
 
-/** One job for each table that `discoverFn` finds, with a derived target. It gives a promise where that does. */
+/**
+ * Builds one job, with a derived target, for each table that `discoverFn` finds. Returns a promise if `discoverFn`
+ * does.
+ */
 export function buildTableJobsFromDiscovery(options: TableJobsFromDiscovery<readonly string[]>): TableJob[];
 export function buildTableJobsFromDiscovery(
   options: TableJobsFromDiscovery<Promise<readonly string[]>>,

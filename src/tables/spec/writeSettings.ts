@@ -2,7 +2,7 @@ import type { TableMode, WriteSettings } from '../../core/model/tableSettings.js
 import { pathProblem } from '../../core/util/paths.js';
 import { mergeConditionProblem } from './mergeCondition.js';
 
-/** As users write them. */
+/** The mode names that users can write. */
 export const MODE_WORDS = ['overwrite', 'append', 'merge', 'upsert', 'snapshot'] as const;
 export type ModeWord = (typeof MODE_WORDS)[number];
 
@@ -10,7 +10,7 @@ export const modeOf = (word: ModeWord): TableMode => (word === 'upsert' ? 'merge
 
 const MAX_SEGMENT_BYTES = 255;
 
-/** Says why a table cannot have this folder. */
+/** Returns the reason why this is not a valid table folder, if any. */
 export function tableNameProblem(name: string): string | undefined {
   const segments = name.split('/');
   if (segments.includes('')) return name === '' ? 'it is empty' : 'it has a slash with no name on one side';
@@ -26,7 +26,7 @@ interface WriteProblem {
   message: string;
 }
 
-/** Says why these settings could load no file at all. */
+/** Returns the reason why every load with these settings would fail, if any. */
 export function writeProblem(write: WriteSettings, hasPrimaryKey: boolean): WriteProblem | undefined {
   const { mode, mergeCondition, upsertKeys, snapshotKeys } = write;
   if (mode === 'snapshot' && !snapshotKeys?.length) {

@@ -156,7 +156,7 @@ describe('the two parsers', () => {
         const kept = rows.filter(([a, b]) => (a + b).trim() !== '').map(([a, b]) => [a || null, b || null]);
         const settings = { columns: columns('a', 'b') };
         expect((await read({ 'a.csv': textOf(rows, ending) }, settings)).rows).toEqual(kept);
-        // A row of one space is more than DuckDB takes.
+        // DuckDB refuses a row of one space, which forces the other parser.
         expect(await read({ 'a.csv': textOf(rows, ending) + `${ending} ${ending}` }, settings)).toMatchObject({
           rows: kept,
           scans: 2,

@@ -9,7 +9,7 @@ import { readFiles } from '../../../src/tables/read/readFiles.js';
 import { parseColumnType } from '../../../src/tables/spec/columnTypes.js';
 import { DEFAULT_READ_SETTINGS } from '../../../src/tables/spec/readSettings.js';
 
-/** A `parquet` is the query whose result the file holds. */
+/** `parquet` is a query. Its result is written to the file. */
 type Files = Record<string, string | Uint8Array | { parquet: string }>;
 
 const scratch = mkdtempSync(join(tmpdir(), 'landfall-'));

@@ -151,7 +151,7 @@ describe('a point before three digits', () => {
   });
 });
 
-// A leading space keeps a value off the quick way, which rests on what DuckDB's own casts accept.
+// A leading space keeps a value off the fast path, which depends on what DuckDB's casts accept.
 it.each([
   ['double', undefined],
   ['double', ','],
