@@ -10,7 +10,7 @@ import { baseName } from '../core/util/paths.js';
 import { runPass } from '../runtime/pass.js';
 import { Resources } from '../runtime/resources.js';
 import type { RuntimeOptions } from '../runtime/runtimeOptions.js';
-import { judgeFreshness, type ViolationPolicy } from './staleness.js';
+import { checkFreshness, type ViolationPolicy } from './staleness.js';
 
 /** One file of a pull, or the single entry named `no_files`. */
 export interface ObjectInfo extends Partial<ActionFile> {
@@ -79,6 +79,6 @@ export async function precheckSource(
   const { files } = selectFiles(settings, await new Resources(config, options).sourceOf(settings).list());
   if (files.length === 0) return null;
   const summary = compareSets(new Map(previous.map(contentOf)), files);
-  if (summary.unchanged && violationPolicy && !skipStaleCheck) judgeFreshness(files, settings, violationPolicy);
+  if (summary.unchanged && violationPolicy && !skipStaleCheck) checkFreshness(files, settings, violationPolicy);
   return summary;
 }

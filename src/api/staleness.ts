@@ -53,14 +53,14 @@ export function fileModifiedAt(file: DatedFile): Date | null {
   return Number.isNaN(ms) ? null : new Date(ms);
 }
 
-export function judgeFreshness(files: FileVersion[], object: ObjectSettings, policy: ViolationPolicy): Report | null {
+export function checkFreshness(files: FileVersion[], object: ObjectSettings, policy: ViolationPolicy): Report | null {
   const nowMs = Date.now();
-  const judged = object.mode === 'snapshot' ? files : [newestOf(files) ?? []].flat();
-  const finding = staleFinding(object, judged, nowMs);
+  const checked = object.mode === 'snapshot' ? files : [newestOf(files) ?? []].flat();
+  const finding = staleFinding(object, checked, nowMs);
   const report =
     finding && reportOf(object, { type: 'report', kind: 'stale', state: 'firing', sinceMs: nowMs, ...finding }, nowMs);
   if (report) policy.onReport?.(report);
-  const stale = staleFiles(object, judged, nowMs);
+  const stale = staleFiles(object, checked, nowMs);
   if (stale.length === 0 || (policy.action ?? object.onViolation) !== 'stop') return report;
   const ages = stale.map(({ name, ageMs = 0 }) => ({ name, ageHours: toHours(ageMs) }));
   throw new FabricStaleFileError(`${object.id}: ${describeStale(object, stale)}`, ages);
@@ -80,5 +80,5 @@ export function reportStaleFiles(
     const modifiedAt = fileModifiedAt(file);
     return modifiedAt ? [{ name, size, etag, modifiedMs: modifiedAt.getTime() }] : [];
   });
-  return judgeFreshness(versions, object, violationPolicy ?? {});
+  return checkFreshness(versions, object, violationPolicy ?? {});
 }

@@ -9,7 +9,7 @@ import {
 } from '../core/model/sinkSettings.js';
 import { HOUR_MS, SECOND_MS } from '../core/util/time.js';
 import type { Diagnostics, Location } from './diagnostics.js';
-import { globs, letsThrough, type Glob } from './globs.js';
+import { globs, passesGlobs, type Glob } from './globs.js';
 import { mapping, type Layer, type Values } from './section.js';
 import { identityOf, namingOf } from './sinkNames.js';
 import { isEmpty, plainValue } from './tree.js';
@@ -76,7 +76,7 @@ const KEYS = {
 } satisfies Settings;
 
 /** The keys that only some sink types accept. */
-const TAKEN_BY: Partial<Record<keyof typeof KEYS, (type: SinkTarget['type']) => boolean>> = {
+const ALLOWED_FOR_TYPE: Partial<Record<keyof typeof KEYS, (type: SinkTarget['type']) => boolean>> = {
   Url: (type) => type !== 'module',
   Secret: (type) => type !== 'module',
   KeySecret: (type) => ['webhook', 'pagerduty', 'alertmanager'].includes(type),
@@ -133,8 +133,8 @@ const NAMES_OF: Record<keyof Filters, (object: ObjectSettings) => string[]> = {
 const sink = mapping(KEYS, (values, layer, node) => {
   const { Type: type, Objects = [], Connections = [], MinSeverity: minSeverity } = values;
   if (type === undefined) throw new Invalid(`Give Type, one of: ${KEYS.Type.type.name}.`);
-  const useless = Object.entries(TAKEN_BY).find(([key, takes]) => key in layer && !takes(type));
-  if (useless) throw new Invalid(`A sink of type ${type} takes no ${useless[0]}.`);
+  const unsupported = Object.entries(ALLOWED_FOR_TYPE).find(([key, isAllowed]) => key in layer && !isAllowed(type));
+  if (unsupported) throw new Invalid(`A sink of type ${type} takes no ${unsupported[0]}.`);
   const target = targetOf(type, values);
   const filters = [minSeverity, ...[Objects, Connections].map((list) => list.map((glob) => glob.text).sort())];
   const writtenPath = layer.Path && String(plainValue(layer.Path.node));
@@ -142,7 +142,7 @@ const sink = mapping(KEYS, (values, layer, node) => {
     target,
     minSeverity,
     covers: (object: ObjectSettings) =>
-      letsThrough(Objects, NAMES_OF.Objects(object)) && letsThrough(Connections, NAMES_OF.Connections(object)),
+      passesGlobs(Objects, NAMES_OF.Objects(object)) && passesGlobs(Connections, NAMES_OF.Connections(object)),
     repeatMs: values.RepeatHours * HOUR_MS,
     timeoutMs: Math.round(values.TimeoutSeconds * SECOND_MS),
   };
@@ -150,7 +150,7 @@ const sink = mapping(KEYS, (values, layer, node) => {
   return { settings, naming, filters: layer, at: node.at };
 });
 
-function named(drafts: NonNullable<ReturnType<typeof sink.parse>>[], diagnostics: Diagnostics): DeclaredSink[] {
+function assignNames(drafts: NonNullable<ReturnType<typeof sink.parse>>[], diagnostics: Diagnostics): DeclaredSink[] {
   const all = drafts.map(({ naming }) => naming);
   return drafts.flatMap(({ settings, naming, filters, at }) => {
     const identity = identityOf(naming, all);
@@ -180,7 +180,7 @@ export const alerts: ValueType<DeclaredSink[]> = {
         return [];
       }
     });
-    return named(drafts, diagnostics);
+    return assignNames(drafts, diagnostics);
   },
 };
 

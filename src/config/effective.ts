@@ -5,7 +5,7 @@ import { OBJECT_KEYS } from './objectKeys.js';
 import type { ResolvedObject } from './resolveObject.js';
 import { isEmpty, type Node } from './tree.js';
 import type { Setting, Settings, ValueType } from './valueTypes.js';
-import { asWritten, layerIn, pathIn, readAs, type AnyLayer } from './written.js';
+import { asWritten, layerIn, pathIn, tryParse, type AnyLayer } from './written.js';
 
 /** The effective value of one setting. It has a file and a line unless it is a built-in default. */
 export interface Effective extends Partial<Location> {
@@ -24,7 +24,7 @@ function valueOf(type: ValueType<unknown>, node: Node): unknown {
   if (type.confidential) return HIDDEN;
   if (node.kind === 'list') return node.items.map((item) => valueOf(type, item));
   if (node.kind === 'map') return Object.fromEntries(node.fields.map(({ key, value }) => [key, valueOf(type, value)]));
-  const value = readAs(type, node);
+  const value = tryParse(type, node);
   const isPlain = typeof value === 'string' || typeof value === 'boolean' || Number.isFinite(value);
   return pathIn(type, node) ?? (isPlain ? value : asWritten(node));
 }
@@ -42,7 +42,7 @@ const defaultOf = ({ type, default: text }: Setting): unknown =>
 function rowsOf(settings: Settings, layer: AnyLayer, parent = ''): Row[] {
   return Object.entries(settings).flatMap(([key, setting]) => {
     const given = layer[key];
-    if (setting.inert || setting.retired) return [];
+    if (setting.ignored || setting.retired) return [];
     if (given) return givenRows(parent + key, setting.type, given.node, given.at);
     // Omit the unset keys of a nested mapping: most are alternatives to the keys that are set.
     return parent && setting.default === undefined ? [] : [{ key: parent + key, value: defaultOf(setting) }];

@@ -3,11 +3,11 @@ import { Diagnostics } from './diagnostics.js';
 import type { ExplainedConfig } from './load.js';
 import { MAIN_KEYS } from './mainKeys.js';
 import { OBJECT_KEYS, type ObjectLayer } from './objectKeys.js';
-import { isJudgedLater } from './readKeys.js';
-import { Section, type Given } from './section.js';
+import { isValidatedLater } from './readKeys.js';
+import { Section, type ExplicitValue } from './section.js';
 import { isEmpty, plainValue, type MapNode, type Node, type TextNode } from './tree.js';
 import type { Settings, ValueType } from './valueTypes.js';
-import { asWritten, layerIn, pathFrom, pathIn, readAs, type AnyLayer } from './written.js';
+import { asWritten, layerIn, pathFrom, pathIn, tryParse, type AnyLayer } from './written.js';
 
 /**
  * The keys in a `Columns` entry that only EasyFabric's loader reads. The user may never have seen a warning about them.
@@ -40,9 +40,9 @@ class Writer {
 
   layer(settings: Settings, layer: AnyLayer, parent = ''): Record<string, unknown> {
     const values: Record<string, unknown> = {};
-    for (const [key, { type, inert, retired }] of Object.entries(settings)) {
+    for (const [key, { type, ignored, retired }] of Object.entries(settings)) {
       const node = layer[key]?.node;
-      if (node && !retired) values[key] = inert ? plainValue(node) : this.value(parent + key, type, node);
+      if (node && !retired) values[key] = ignored ? plainValue(node) : this.value(parent + key, type, node);
     }
     return values;
   }
@@ -55,10 +55,10 @@ class Writer {
     if (node.kind === 'map') {
       if (!type.keys) return plainValue(node);
       const known = this.layer(type.keys, layerIn(type, type.keys, node), `${key}.`);
-      return isJudgedLater(type) ? { ...known, ...foreignKeys(type.keys, node) } : known;
+      return isValidatedLater(type) ? { ...known, ...foreignKeys(type.keys, node) } : known;
     }
     if (pathIn(type, node) !== undefined) return this.movedPath(node);
-    const value = readAs(type, node);
+    const value = tryParse(type, node);
     return typeof value === 'boolean' ? value : asWritten(node);
   }
 }
@@ -70,8 +70,8 @@ export function explicitSettings({ config, layers, objects }: ExplainedConfig, d
   // SourceFolder is a local path only for folder objects. If other objects inherit it too, folder objects get a copy.
   const folderObjects = objects.filter(({ settings }) => settings.type === 'folder');
   const directories = new Map(folderObjects.map(({ draft }) => [draft.own.layer, draft.layer.SourceFolder]));
-  const asPath = new Set<Given | undefined>(directories.values());
-  const asText = new Set<Given | undefined>(
+  const asPath = new Set<ExplicitValue | undefined>(directories.values());
+  const asText = new Set<ExplicitValue | undefined>(
     objects.filter(({ settings }) => settings.type !== 'folder').map(({ draft }) => draft.layer.SourceFolder),
   );
   const directoryOf = (layer: ObjectLayer) => {
@@ -91,10 +91,10 @@ export function explicitSettings({ config, layers, objects }: ExplainedConfig, d
     settings.State = writer.path(config.state.path);
   }
   // The default script folder is also next to the main file.
-  const usual = objects.find(
+  const withDefaultFolder = objects.find(
     ({ settings, draft }) => !draft.layer.ScriptFolder && (settings.script ?? settings.postScript),
   );
-  const folder = (usual?.settings.script ?? usual?.settings.postScript)?.folder;
+  const folder = (withDefaultFolder?.settings.script ?? withDefaultFolder?.settings.postScript)?.folder;
   const scriptFolder = folder && dirname(folder) !== directory ? { ScriptFolder: writer.path(folder) } : {};
   const parts = {
     Defaults: { ...entry(layers.defaults), ...scriptFolder },

@@ -7,7 +7,7 @@ import { nearest } from './valueTypes.js';
 export function findObject({ objects }: Pick<Config, 'objects'>, name: string): ObjectSettings {
   const wanted = name.toLowerCase();
   const [found, ...others] = objects.filter((object) =>
-    [object.id, object.name].some((is) => is.toLowerCase() === wanted),
+    [object.id, object.name].some((candidate) => candidate.toLowerCase() === wanted),
   );
   if (found && others.length === 0) return found;
   if (found)

@@ -21,7 +21,7 @@ export const globs = listOf(
 );
 
 /** Whether an item with these names passes the filter. A list of only exclusions accepts everything else. */
-export function letsThrough(list: readonly Glob[], names: readonly string[]): boolean {
+export function passesGlobs(list: readonly Glob[], names: readonly string[]): boolean {
   const hits = list.filter((glob) => names.some(glob.matches));
   if (hits.some((glob) => glob.excludes)) return false;
   return hits.length > 0 || list.every((glob) => glob.excludes);

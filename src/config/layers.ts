@@ -37,15 +37,15 @@ function mergeInto(
   merged: Map<string, Declared>,
   entries: Declared[],
   identify: (layer: ObjectLayer) => string | undefined,
-  onTwin: (entry: Declared, twin: Declared) => void,
+  onDuplicate: (entry: Declared, duplicate: Declared) => void,
 ): void {
   const own = new Map<string, Declared>();
   for (const entry of entries) {
     // Keep an entry that has no identity, so that its missing keys are reported.
     const identity = identify(entry.layer)?.toLowerCase() ?? `/${merged.size}`;
-    const twin = own.get(identity);
-    if (twin) {
-      onTwin(entry, twin);
+    const duplicate = own.get(identity);
+    if (duplicate) {
+      onDuplicate(entry, duplicate);
       continue;
     }
     const earlier = merged.get(identity);
@@ -73,16 +73,16 @@ export function layersOf(projects: readonly ProjectFiles[], diagnostics: Diagnos
       connections,
       project.connections.map(read),
       (layer) => layer.ConnectionName?.value,
-      ({ at }, twin) =>
+      ({ at }, duplicate) =>
         diagnostics.error(
           at,
           'ConnectionName',
-          `The connection at ${describeLocation(twin.at)} has this name. Rename one.`,
+          `The connection at ${describeLocation(duplicate.at)} has this name. Rename one.`,
         ),
     );
-    mergeInto(objects, project.objects.map(read), identifyObject, ({ at, layer }, twin) => {
-      const clash = `The object at ${describeLocation(twin.at)} is also ${identifyObject(layer) ?? ''}, with the same destination.`;
-      diagnostics.error(at, 'DataPlatformObjectName', `${clash} Give one another DataPlatformObjectName.`);
+    mergeInto(objects, project.objects.map(read), identifyObject, ({ at, layer }, duplicate) => {
+      const conflict = `The object at ${describeLocation(duplicate.at)} is also ${identifyObject(layer) ?? ''}, with the same destination.`;
+      diagnostics.error(at, 'DataPlatformObjectName', `${conflict} Give one another DataPlatformObjectName.`);
     });
   }
   const main = projects.map((project) => project.main).reduce(mergeMappings);

@@ -28,12 +28,12 @@ export class ObjectDraft {
     return this.layer[key]?.at ?? this.own.at;
   }
 
-  say(level: Diagnostic['level'], key: Key, message: string): void {
+  report(level: Diagnostic['level'], key: Key, message: string): void {
     this.diagnostics.add(level, this.at(key), key, message);
   }
 
   error(key: Key, message: string): void {
-    this.say('error', key, message);
+    this.report('error', key, message);
   }
 
   require(key: Key, message: string, usuallyIn: 'object' | 'connection' = 'object'): void {

@@ -29,8 +29,8 @@ const name = types.scalar('name', (value) => {
 const severity = types.oneOf(...SEVERITIES);
 const hours = types.number({ least: 0.0001, most: 1_000_000, off: true });
 
-const inert = { type: types.anything, meaning: 'Known to EasyFabric, and of no effect here.', inert: true };
-const INERT_KEYS = ['FileExtension', 'KeepHistory', 'Layers', 'Prefix', 'Description'];
+const ignored = { type: types.anything, meaning: 'Known to EasyFabric, and of no effect here.', ignored: true };
+const IGNORED_KEYS = ['FileExtension', 'KeepHistory', 'Layers', 'Prefix', 'Description'];
 
 const KEYS = {
   ConnectionName: { type: name, otherwise: 'required', meaning: "A connection's name." },
@@ -175,7 +175,7 @@ const KEYS = {
 /** The keys of `Defaults`, of a connection and of an object. */
 export const OBJECT_KEYS = new Section({
   ...KEYS,
-  ...Object.fromEntries(INERT_KEYS.map((key) => [key, inert])),
+  ...Object.fromEntries(IGNORED_KEYS.map((key) => [key, ignored])),
 });
 
 export type ObjectLayer = Layer<typeof KEYS>;

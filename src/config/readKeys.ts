@@ -2,75 +2,79 @@ import { FILE_TYPES } from '../core/model/tableSettings.js';
 import { columns, dateFormat, decimal, delimiter, encoding, escape, jsonPath } from './readTypes.js';
 import * as types from './valueTypes.js';
 import type { Settings, ValueType } from './valueTypes.js';
-import { readAs } from './written.js';
+import { tryParse } from './written.js';
 
 /**
  * EasyFabric files have these keys for EasyFabric's own loader, so they are validated only if the object loads a table.
  */
-function judgedLater<T>(type: ValueType<T>): ValueType<T> & { strict: ValueType<T> } {
+function validatedLater<T>(type: ValueType<T>): ValueType<T> & { strict: ValueType<T> } {
   return {
     ...type,
     strict: type,
     schema: { anyOf: [type.schema, {}] },
     // An invalid value becomes undefined and falls back to the default, like a value that was reported as an error.
-    parse: (node) => readAs(type, node) as T,
+    parse: (node) => tryParse(type, node) as T,
   };
 }
 
-export const isJudgedLater = (type: ValueType<unknown>): boolean => 'strict' in type;
+export const isValidatedLater = (type: ValueType<unknown>): boolean => 'strict' in type;
 
 export const READ_KEYS = {
   FileType: {
-    type: judgedLater(types.oneOf(...FILE_TYPES)),
+    type: validatedLater(types.oneOf(...FILE_TYPES)),
     otherwise: "by the file's extension",
     meaning: 'How a file is read into its table.',
   },
   Encoding: {
-    type: judgedLater(encoding),
+    type: validatedLater(encoding),
     default: 'utf-8',
     meaning: 'Of CSV, JSON and XML, such as `windows-1252` or `utf-16`.',
   },
-  Delimiter: { type: judgedLater(delimiter), default: ',', meaning: 'CSV: what separates cells. `tab` is a tab.' },
-  Header: { type: judgedLater(types.flag), default: 'true', meaning: 'CSV: whether a row names the columns.' },
+  Delimiter: { type: validatedLater(delimiter), default: ',', meaning: 'CSV: what separates cells. `tab` is a tab.' },
+  Header: { type: validatedLater(types.flag), default: 'true', meaning: 'CSV: whether a row names the columns.' },
   Multiline: {
-    type: judgedLater(types.flag),
+    type: validatedLater(types.flag),
     default: 'true',
     meaning: 'CSV: whether a quoted cell may hold a line break.',
   },
-  Escape: { type: judgedLater(escape), default: '"', meaning: 'CSV: what stands before a quote in a quoted cell.' },
+  Escape: { type: validatedLater(escape), default: '"', meaning: 'CSV: what stands before a quote in a quoted cell.' },
   Decimal: {
-    type: judgedLater(decimal),
+    type: validatedLater(decimal),
     otherwise: 'a point, and `1,234` is refused',
     meaning: 'The decimal sign of numbers that are written as text.',
   },
   Dateformat: {
-    type: judgedLater(dateFormat),
+    type: validatedLater(dateFormat),
     default: 'yyyy-MM-dd',
     meaning: "Of `date` and `timestamp` columns, in Spark's letters. Where it has no time, one may follow.",
   },
   SilverDateConversionViolationAction: {
-    type: judgedLater(types.oneOf('continue', 'stop', 'silent')),
+    type: validatedLater(types.oneOf('continue', 'stop', 'silent')),
     default: 'continue',
     meaning: 'Whether a date that does not fit `Dateformat` is reported, fails the load, or is null without a word.',
   },
-  JsonPath: { type: judgedLater(jsonPath), otherwise: 'the top', meaning: 'JSON: where the records are, as `$.rows`.' },
+  JsonPath: {
+    type: validatedLater(jsonPath),
+    otherwise: 'the top',
+    meaning: 'JSON: where the records are, as `$.rows`.',
+  },
   JsonCorruptRecordsMode: {
-    type: judgedLater(types.oneOf('FAILFAST', 'DROPMALFORMED', 'PERMISSIVE')),
+    type: validatedLater(types.oneOf('FAILFAST', 'DROPMALFORMED', 'PERMISSIVE')),
     default: 'FAILFAST',
     meaning: 'JSON: whether a corrupt record fails the load, is dropped, or is kept in `_corrupt_record`.',
   },
   RowTag: {
-    type: judgedLater(types.text),
+    type: validatedLater(types.text),
     otherwise: 'the element that repeats',
     meaning: 'XML: the name of the element that is one row.',
   },
   Columns: {
-    type: judgedLater(columns),
+    type: validatedLater(columns),
     otherwise: 'all that the files have',
     meaning: "Picks the table's columns, and gives them types.",
   },
   IgnoreNullKey: {
-    type: judgedLater(types.flag),
+    type: validatedLater(types.flag),
     default: 'true',
     meaning: 'Drop a row in which a part of the primary key is empty.',
   },

@@ -14,8 +14,8 @@ const DELIMITER_WORDS = new Map(
 );
 
 export const delimiter = types.scalar('text', (value, { text }) => {
-  const signs = DELIMITER_WORDS.get(value.toLowerCase()) ?? text;
-  if (/^[^"\r\n]{1,4}$/.test(signs)) return signs;
+  const characters = DELIMITER_WORDS.get(value.toLowerCase()) ?? text;
+  if (/^[^"\r\n]{1,4}$/.test(characters)) return characters;
   throw new Invalid(`${quote(text)} cannot separate cells. Write one to four signs in quotes, such as ';', or tab.`);
 });
 
@@ -92,8 +92,8 @@ export const columns: ValueType<ColumnSettings[]> = {
       return describedColumn.parse({ kind: 'map', at: item.at, fields }, diagnostics) ?? [];
     });
     const keys = new Set<string>();
-    const twin = listed.find(({ source }) => keys.size === keys.add(columnKey(source)).size);
-    if (twin) throw new Invalid(`${quote(twin.source)} is listed twice. Case and spaces make no difference.`);
+    const duplicate = listed.find(({ source }) => keys.size === keys.add(columnKey(source)).size);
+    if (duplicate) throw new Invalid(`${quote(duplicate.source)} is listed twice. Case and spaces make no difference.`);
     return listed;
   },
 };

@@ -17,7 +17,7 @@ export interface Option {
 
 function optionsIn(settings: Settings, scope: Option['scope'], parent = ''): Option[] {
   return Object.entries(settings).flatMap(([name, setting]) => {
-    if (setting.inert || setting.retired) return [];
+    if (setting.ignored || setting.retired) return [];
     const key = parent + name;
     const meaning = setting.formerly ? `${setting.meaning} Formerly \`${setting.formerly}\`.` : setting.meaning;
     const { type, default: fixed = null, otherwise = null } = setting;
@@ -34,21 +34,21 @@ export const allOptions = (): Option[] => [
   ...optionsIn(OBJECT_KEYS.settings, 'object'),
 ];
 
-export const inertKeys = (): string[] =>
-  Object.entries<Settings[string]>(OBJECT_KEYS.settings).flatMap(([key, { inert }]) => (inert ? [key] : []));
+export const ignoredKeys = (): string[] =>
+  Object.entries<Settings[string]>(OBJECT_KEYS.settings).flatMap(([key, { ignored }]) => (ignored ? [key] : []));
 
-const named = (name: string) => ({ $ref: `#/definitions/${name}` });
+const ref = (name: string) => ({ $ref: `#/definitions/${name}` });
 
 /**
  * One JSON Schema for main files and for those in `Connections/` and `Objects/`. Files merge, so no key is required.
  */
 export function jsonSchema(): object {
   const { properties } = OBJECT_KEYS;
-  const part = (description: string, name: string) => ({ description, ...orEmpty(named(name)) });
+  const part = (description: string, name: string) => ({ description, ...orEmpty(ref(name)) });
   return {
     $schema: 'http://json-schema.org/draft-07/schema#',
     title: 'Landfall configuration',
-    anyOf: [named('main'), named('entries'), { type: 'null' }],
+    anyOf: [ref('main'), ref('entries'), { type: 'null' }],
     definitions: {
       main: mappingSchema({
         ...MAIN_KEYS.properties,
@@ -60,10 +60,10 @@ export function jsonSchema(): object {
       settings: mappingSchema(properties),
       entry: mappingSchema({
         ...properties,
-        Table: named('settings'),
-        Connection: { anyOf: [properties.Connection, named('settings')] },
+        Table: ref('settings'),
+        Connection: { anyOf: [properties.Connection, ref('settings')] },
       }),
-      entries: { anyOf: [named('entry'), { type: 'array', items: orEmpty(named('entry')) }] },
+      entries: { anyOf: [ref('entry'), { type: 'array', items: orEmpty(ref('entry')) }] },
     },
   };
 }

@@ -22,7 +22,7 @@ export function resolveArchive(draft: ObjectDraft, object: ObjectSettings): Arch
   if (!MoveFilesToArchive) return undefined;
   if (object.type !== 'azblob' && object.type !== 'folder') {
     if (draft.own.layer.MoveFilesToArchive) {
-      draft.say('warning', 'MoveFilesToArchive', 'It has no effect: only azblob and folder sources are archived.');
+      draft.report('warning', 'MoveFilesToArchive', 'It has no effect: only azblob and folder sources are archived.');
     }
     return undefined;
   }
@@ -52,7 +52,7 @@ export function reviewArchives(objects: readonly { settings: ObjectSettings; dra
     }
     if (mode === 'snapshot' && matchesMany(filter) && expectedFiles === undefined && !marker) {
       const risk = 'The first parts of a set would be pulled and moved away as if they were all of it.';
-      draft.say(
+      draft.report(
         'warning',
         'MoveFilesToArchive',
         `${risk} Set ExpectedFiles or CompletionMarker, or PullMode: incremental.`,

@@ -64,8 +64,8 @@ function typeOf(draft: ObjectDraft, diagnostics: Diagnostics): ConnectionType | 
 
 function checkAges(draft: ObjectDraft): void {
   const { BronzeMaxFileAgeHours: max, BronzeMaxFileAgeCriticalHours: critical = Infinity } = draft.values;
-  const isMaxSound = !draft.layer.BronzeMaxFileAgeHours || draft.layer.BronzeMaxFileAgeHours.value !== undefined;
-  if (isMaxSound && max < Infinity && critical <= max) {
+  const isMaxValid = !draft.layer.BronzeMaxFileAgeHours || draft.layer.BronzeMaxFileAgeHours.value !== undefined;
+  if (isMaxValid && max < Infinity && critical <= max) {
     const message = `${critical} is not above BronzeMaxFileAgeHours, which is ${max}. Raise it, or set it to off.`;
     draft.error('BronzeMaxFileAgeCriticalHours', message);
   }

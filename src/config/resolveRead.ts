@@ -6,7 +6,7 @@ import { Invalid } from './valueTypes.js';
 
 type ReadKey = keyof typeof READ_KEYS;
 
-function judge(draft: ObjectDraft, key: ReadKey): void {
+function validate(draft: ObjectDraft, key: ReadKey): void {
   const node = draft.layer[key]?.node;
   const found = new Diagnostics();
   try {
@@ -16,12 +16,12 @@ function judge(draft: ObjectDraft, key: ReadKey): void {
     draft.error(key, error.message);
   }
   for (const { level, line, key: inner = '', message } of found.all())
-    draft.say(level, key, `${inner}, on line ${line}: ${message}`);
+    draft.report(level, key, `${inner}, on line ${line}: ${message}`);
 }
 
 /** Call this only for an object that loads a table. Invalid values of the read keys are reported here. */
 export function resolveRead(draft: ObjectDraft): ReadSettings {
-  for (const key of Object.keys(READ_KEYS)) judge(draft, key as ReadKey);
+  for (const key of Object.keys(READ_KEYS)) validate(draft, key as ReadKey);
   const { values } = draft;
   return {
     fileType: values.FileType,

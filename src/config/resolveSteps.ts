@@ -51,18 +51,18 @@ function notebookOf(
   return { ...declared, workspace, timeoutMs: Math.round(NotebookTimeout * SECOND_MS), apiUrl };
 }
 
-function warnOfSlips(draft: ObjectDraft, isScript: boolean, { preNotebook, postScript }: Steps): void {
-  const idle = (key: 'ScriptName' | 'InputParams' | 'Schedule', without: string) => {
-    if (draft.own.layer[key]) draft.say('warning', key, `It has no effect without ${without}.`);
+function warnAboutLikelyMistakes(draft: ObjectDraft, isScript: boolean, { preNotebook, postScript }: Steps): void {
+  const warnIfSet = (key: 'ScriptName' | 'InputParams' | 'Schedule', without: string) => {
+    if (draft.own.layer[key]) draft.report('warning', key, `It has no effect without ${without}.`);
   };
   if (!isScript) {
-    idle('ScriptName', 'ConnectionType: script');
-    if (!postScript) idle('InputParams', 'a script');
-    if (!preNotebook) idle('Schedule', 'a script or a PreBronzeNotebook. For deadlines, use ExpectedBy');
+    warnIfSet('ScriptName', 'ConnectionType: script');
+    if (!postScript) warnIfSet('InputParams', 'a script');
+    if (!preNotebook) warnIfSet('Schedule', 'a script or a PreBronzeNotebook. For deadlines, use ExpectedBy');
   }
   if ((isScript || preNotebook) && !draft.layer.Schedule) {
     const key = isScript ? 'ScriptName' : 'PreBronzeNotebook';
-    draft.say('advice', key, 'With no Schedule, only landfall pull starts it, and landfall run never does.');
+    draft.report('advice', key, 'With no Schedule, only landfall pull starts it, and landfall run never does.');
   }
 }
 
@@ -76,6 +76,6 @@ export function resolveSteps(draft: ObjectDraft, object: ObjectSettings, project
     postNotebook: notebookOf(draft, 'PostBronzeNotebook', bronze),
     postScript: scriptOf(draft, 'PostBronzeScript', projectFolder),
   };
-  if (object.active) warnOfSlips(draft, isScript, steps);
+  if (object.active) warnAboutLikelyMistakes(draft, isScript, steps);
   return { ...steps, runSchedule: (steps.script ?? steps.preNotebook) && runScheduleOf(draft.values) };
 }

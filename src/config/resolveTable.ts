@@ -49,31 +49,31 @@ export function resolveTable(draft: ObjectDraft, object: ObjectSettings): TableS
   return tableSettingsOf(draft, { name: nameOf(draft, object), mode });
 }
 
-function warnOfSlips({ settings: { table, type, mode }, draft }: Resolved): void {
+function warnAboutLikelyMistakes({ settings: { table, type, mode }, draft }: Resolved): void {
   if (!table) {
-    const isMeant = !draft.layer.LoadTable && (draft.own.layer.TableName ?? draft.own.layer.Mode);
+    const expectsTable = !draft.layer.LoadTable && (draft.own.layer.TableName ?? draft.own.layer.Mode);
     const key = draft.own.layer.TableName ? 'TableName' : 'Mode';
-    if (isMeant) draft.say('warning', key, 'It has no effect without LoadTable: true.');
+    if (expectsTable) draft.report('warning', key, 'It has no effect without LoadTable: true.');
     return;
   }
   for (const key of ['MergeCondition', 'UpsertKeyColumns', 'SnapshotKeyColumns'] as const) {
     if (draft.own.layer[key] && table.mode !== MODE_OF_KEY[key])
-      draft.say('warning', key, `It has no effect with Mode ${table.mode}. Set Mode: ${MODE_OF_KEY[key]}.`);
+      draft.report('warning', key, `It has no effect with Mode ${table.mode}. Set Mode: ${MODE_OF_KEY[key]}.`);
   }
   if (table.mode !== 'overwrite') return;
   if (type === 'script' && !draft.layer.Mode) {
     const message =
       "Each run of the script would overwrite the table, and drop the earlier runs' rows. " +
       'Set Mode to append or merge, or to overwrite if that is meant.';
-    draft.say('warning', 'LoadTable', message);
+    draft.report('warning', 'LoadTable', message);
   } else if (type !== 'script' && mode === 'incremental') {
-    draft.say('warning', 'Mode', 'An incremental pull holds only the new files, so the table will keep only those.');
+    draft.report('warning', 'Mode', 'An incremental pull holds only the new files, so the table will keep only those.');
   }
 }
 
 /** Runs the checks that need the tables of all objects. */
 export function reviewTables(objects: readonly Resolved[]): void {
-  objects.forEach(warnOfSlips);
+  objects.forEach(warnAboutLikelyMistakes);
   // Spark's catalog is case-insensitive.
   const folder = ({ settings }: Resolved) => settings.table?.name.toLowerCase() ?? '';
   const loading = objects.filter(({ settings }) => settings.table);
@@ -82,9 +82,9 @@ export function reviewTables(objects: readonly Resolved[]): void {
     for (let path = folder(object); path !== ''; path = folderOf(path)) {
       const other = owners.get(path);
       if (!other || other === object) continue;
-      const clash = `${other.settings.id} (${describeLocation(other.draft.own.at)}) loads Tables/${path}`;
+      const conflict = `${other.settings.id} (${describeLocation(other.draft.own.at)}) loads Tables/${path}`;
       const how = path === folder(object) ? 'too' : 'and this table would lie inside it';
-      object.draft.error('TableName', `${clash}, ${how}. Give each object a table of its own.`);
+      object.draft.error('TableName', `${conflict}, ${how}. Give each object a table of its own.`);
     }
   }
 }

@@ -6,7 +6,7 @@ import { READ_KEYS } from './readKeys.js';
 import { reviewArchives } from './resolveArchive.js';
 import type { ResolvedObject } from './resolveObject.js';
 import { reviewTables } from './resolveTable.js';
-import type { Given } from './section.js';
+import type { ExplicitValue } from './section.js';
 import type { Settings } from './valueTypes.js';
 
 function checkDestinations(objects: readonly ResolvedObject[]): void {
@@ -18,8 +18,8 @@ function checkDestinations(objects: readonly ResolvedObject[]): void {
     const other = taken.get(destination.toLowerCase());
     taken.set(destination.toLowerCase(), other ?? object);
     if (!other) continue;
-    const clash = `${other.settings.id} (${describeLocation(other.draft.own.at)}) has the same destination, ${destination}.`;
-    draft.error('DataPlatformObjectName', `${clash} Give one another DataPlatformObjectName or BronzeFolder.`);
+    const conflict = `${other.settings.id} (${describeLocation(other.draft.own.at)}) has the same destination, ${destination}.`;
+    draft.error('DataPlatformObjectName', `${conflict} Give one another DataPlatformObjectName or BronzeFolder.`);
   }
 }
 
@@ -27,24 +27,25 @@ function checkDestinations(objects: readonly ResolvedObject[]): void {
 const hasDeadlines = ({ layer, values }: ResolvedObject['draft']): boolean =>
   layer.ExpectedBy !== undefined && values.ExpectedBy?.length !== 0;
 
-function warnOfSlips({ settings, draft }: ResolvedObject): void {
+function warnAboutLikelyMistakes({ settings, draft }: ResolvedObject): void {
   const { order, filter, mode } = settings;
   if (order.by instanceof RegExp && /^[a-z_ ]+$/i.test(order.by.source)) {
-    draft.say('warning', 'SourceOrder', 'This word is read as a pattern. The named orders are name and modified.');
+    draft.report('warning', 'SourceOrder', 'This word is read as a pattern. The named orders are name and modified.');
   }
   if (/[\w-]\*\.\w+\$?$/.test(filter.source.replace(/\\./g, '\\'))) {
     const key = draft.layer.SourceFilter ? 'SourceFilter' : 'SourceTable';
-    draft.say(
+    draft.report(
       'warning',
       key,
       'This is a regular expression, in which * repeats the sign before it. Write ".*" for any text.',
     );
   }
   for (const key of ['Holidays', 'OnHoliday', 'OverdueCriticalHours'] as const) {
-    if (draft.own.layer[key] && !hasDeadlines(draft)) draft.say('warning', key, 'It has no effect without ExpectedBy.');
+    if (draft.own.layer[key] && !hasDeadlines(draft))
+      draft.report('warning', key, 'It has no effect without ExpectedBy.');
   }
   if (mode === 'incremental' && draft.own.layer.ExpectedFiles) {
-    draft.say(
+    draft.report(
       'warning',
       'ExpectedFiles',
       'It has no effect on an incremental object, whose files are pulled one by one.',
@@ -71,23 +72,24 @@ const ADVICE = [
 
 function advise(objects: readonly ResolvedObject[], diagnostics: Diagnostics): void {
   for (const { key, applies, message } of ADVICE) {
-    const concerned = objects.filter(applies);
-    const names = listSome(concerned, ({ settings }) => settings.id);
-    if (concerned[0]) diagnostics.add('advice', concerned[0].draft.at(key), key, `${message} This concerns ${names}.`);
+    const affected = objects.filter(applies);
+    const names = listSome(affected, ({ settings }) => settings.id);
+    if (affected[0]) diagnostics.add('advice', affected[0].draft.at(key), key, `${message} This concerns ${names}.`);
   }
 }
 
-function noteInertKeys(
+function noteIgnoredKeys(
   { defaults, connections, objects }: Layers,
   loadsTables: boolean,
   diagnostics: Diagnostics,
 ): void {
   const settings: Settings = OBJECT_KEYS.settings;
-  const isInert = (key: string) =>
-    settings[key]?.inert ?? (!loadsTables && (key in READ_KEYS || key === 'ConnectionPrefix'));
+  const isIgnored = (key: string) =>
+    settings[key]?.ignored ?? (!loadsTables && (key in READ_KEYS || key === 'ConnectionPrefix'));
   const found = new Map<string, Location>();
   for (const layer of [defaults, ...[...connections.values(), ...objects].map((declared) => declared.layer)]) {
-    for (const [key, { at }] of Object.entries<Given>(layer)) if (isInert(key) && !found.has(key)) found.set(key, at);
+    for (const [key, { at }] of Object.entries<ExplicitValue>(layer))
+      if (isIgnored(key) && !found.has(key)) found.set(key, at);
   }
   const [first] = found.values();
   if (first)
@@ -103,9 +105,9 @@ export function review(layers: Layers, objects: readonly ResolvedObject[], diagn
   checkDestinations(active);
   reviewTables(active);
   reviewArchives(active);
-  active.forEach(warnOfSlips);
+  active.forEach(warnAboutLikelyMistakes);
   advise(active, diagnostics);
-  noteInertKeys(
+  noteIgnoredKeys(
     layers,
     active.some(({ settings }) => settings.table),
     diagnostics,

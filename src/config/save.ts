@@ -22,23 +22,23 @@ export function saveConfig(explained: ExplainedConfig, file: string): string[] {
     throw new UsageError(`${file} is not a file. Name one, such as saved.yaml.`);
   refuseSources(file, explained.config.files);
   const { settings, confidential } = explicitSettings(explained, dirname(file));
-  const draft = join(dirname(file), `.${randomUUID()}.tmp`);
+  const tempFile = join(dirname(file), `.${randomUUID()}.tmp`);
   try {
     mkdirSync(dirname(file), { recursive: true });
-    const whole = foldersBeside(file).length > 0 ? { ReadFolders: false, ...settings } : settings;
+    const content = foldersBeside(file).length > 0 ? { ReadFolders: false, ...settings } : settings;
     const text = /\.json$/i.test(file)
-      ? `${JSON.stringify(whole, null, 2)}\n`
-      : stringify(whole, { lineWidth: 0, singleQuote: true });
-    writeFileSync(draft, text, { mode: confidential.length > 0 ? 0o600 : 0o666 });
+      ? `${JSON.stringify(content, null, 2)}\n`
+      : stringify(content, { lineWidth: 0, singleQuote: true });
+    writeFileSync(tempFile, text, { mode: confidential.length > 0 ? 0o600 : 0o666 });
     // The merged file can exceed a limit even though each source file loads.
-    loadConfig(draft, { bronzeOptional: true });
-    renameSync(draft, file);
+    loadConfig(tempFile, { bronzeOptional: true });
+    renameSync(tempFile, file);
     return confidential;
   } catch (error) {
-    if (existsSync(draft)) rmSync(draft);
-    const refusal = error instanceof ConfigError && error.diagnostics.find(({ level }) => level === 'error');
+    if (existsSync(tempFile)) rmSync(tempFile);
+    const loadError = error instanceof ConfigError && error.diagnostics.find(({ level }) => level === 'error');
     throw new LandfallError(
-      `${file} is not saved: ${refusal ? `it would not load. ${refusal.message}` : describeError(error)}`,
+      `${file} is not saved: ${loadError ? `it would not load. ${loadError.message}` : describeError(error)}`,
     );
   }
 }

@@ -4,7 +4,7 @@ import { isEmpty, type Field, type MapNode, type Node } from './tree.js';
 import { Invalid, nearest, type Setting, type Settings, type ValueType } from './valueTypes.js';
 type ValueOf<S> = S extends Setting<infer T> ? T : never;
 
-export interface Given<T = unknown> {
+export interface ExplicitValue<T = unknown> {
   /** Undefined if the value is invalid. The error has already been reported. */
   value: T | undefined;
   at: Location;
@@ -12,7 +12,7 @@ export interface Given<T = unknown> {
 }
 
 /** The values that one mapping sets, under the canonical spelling of each key. */
-export type Layer<S extends Settings> = { [Key in keyof S]?: Given<ValueOf<S[Key]>> };
+export type Layer<S extends Settings> = { [Key in keyof S]?: ExplicitValue<ValueOf<S[Key]>> };
 
 export type Values<S extends Settings> = {
   [Key in keyof S]: S[Key] extends { default: string } ? ValueOf<S[Key]> : ValueOf<S[Key]> | undefined;
@@ -40,9 +40,11 @@ const INLINE_SECRET =
 
 const looksSecret = (text: string) => holdsCredential(text) || /DefaultEndpointsProtocol=|Endpoint=sb:/i.test(text);
 
-function holdsSecret(node: Node): boolean {
+function containsSecret(node: Node): boolean {
   if (node.kind === 'text') return looksSecret(node.text);
-  return node.kind === 'list' ? node.items.some(holdsSecret) : node.fields.some(({ value }) => holdsSecret(value));
+  return node.kind === 'list'
+    ? node.items.some(containsSecret)
+    : node.fields.some(({ value }) => containsSecret(value));
 }
 
 /** The keys that one kind of mapping accepts. */
@@ -62,16 +64,17 @@ export class Section<S extends Settings> {
   }
 
   read(map: MapNode, diagnostics: Diagnostics, misplaced?: (key: string) => string | undefined): Layer<S> {
-    const layer: Record<string, Given> = {};
+    const layer: Record<string, ExplicitValue> = {};
     const seen = new Map<string, Field>();
     for (const field of map.fields) {
       const key = this.properKey(field.key) ?? '';
       const setting = this.settings[key];
-      const twin = seen.get(field.key.toLowerCase());
+      const duplicate = seen.get(field.key.toLowerCase());
       seen.set(field.key.toLowerCase(), field);
       if (field.key === SCHEMA_KEY) continue;
       if (!setting) this.refuseUnknown(field, diagnostics, misplaced);
-      else if (twin) diagnostics.error(field.at, key, `It is also set at ${describeLocation(twin.at)}. Keep one.`);
+      else if (duplicate)
+        diagnostics.error(field.at, key, `It is also set at ${describeLocation(duplicate.at)}. Keep one.`);
       else if (!isEmpty(field.value)) {
         const isFormer = field.key.toLowerCase() !== key.toLowerCase();
         if (isFormer) diagnostics.add('warning', field.at, setting.formerly, `This key is now ${key}. It still works.`);
@@ -91,7 +94,8 @@ export class Section<S extends Settings> {
       }),
     );
     const values = { ...this.defaults };
-    for (const [key, given] of Object.entries(layer as Record<string, Given>)) values[key] = given.value ?? values[key];
+    for (const [key, given] of Object.entries(layer as Record<string, ExplicitValue>))
+      values[key] = given.value ?? values[key];
     return values as Values<S>;
   }
 
@@ -110,9 +114,15 @@ export class Section<S extends Settings> {
     return mappingSchema(this.properties);
   }
 
-  private parse(key: string, { type, inert }: Setting, { at, value: node }: Field, diagnostics: Diagnostics): Given {
+  private parse(
+    key: string,
+    { type, ignored }: Setting,
+    { at, value: node }: Field,
+    diagnostics: Diagnostics,
+  ): ExplicitValue {
     try {
-      if (!type.confidential && (node.kind === 'text' || inert) && holdsSecret(node)) throw new Invalid(INLINE_SECRET);
+      if (!type.confidential && (node.kind === 'text' || ignored) && containsSecret(node))
+        throw new Invalid(INLINE_SECRET);
       return { value: type.parse(node, diagnostics), at, node };
     } catch (error) {
       if (!(error instanceof Invalid)) throw error;
@@ -127,7 +137,7 @@ export class Section<S extends Settings> {
     misplaced?: (key: string) => string | undefined,
   ) {
     if (looksSecret(key)) diagnostics.error(at, undefined, INLINE_SECRET);
-    else if (holdsSecret(value)) diagnostics.error(at, key, INLINE_SECRET);
+    else if (containsSecret(value)) diagnostics.error(at, key, INLINE_SECRET);
     else {
       const known = Object.keys(this.settings).filter((name) => !this.settings[name]?.retired);
       const hint = misplaced?.(key) ?? `The nearest known key is ${nearest(key, known)}.`;
@@ -150,8 +160,8 @@ export function mapping<S extends Settings, T>(
       if (node.kind !== 'map')
         throw new Invalid(`This takes a mapping, with keys from: ${Object.keys(settings).join(', ')}.`);
       const layer = section.read(node, diagnostics);
-      const isSound = Object.values(layer as Record<string, Given>).every((given) => given.value !== undefined);
-      return isSound ? build(section.values(layer, diagnostics), layer, node) : undefined;
+      const isValid = Object.values(layer as Record<string, ExplicitValue>).every((given) => given.value !== undefined);
+      return isValid ? build(section.values(layer, diagnostics), layer, node) : undefined;
     },
   };
 }

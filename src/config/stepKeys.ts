@@ -18,7 +18,7 @@ const scriptNameOrOff = types.scalar(
 
 const seconds = types.number({ least: 0.1, most: 604_800 });
 
-const PARAMS_FORM = `Write a mapping, or a JSON object such as '{"list": "Orders"}'.`;
+const PARAMS_HINT = `Write a mapping, or a JSON object such as '{"list": "Orders"}'.`;
 
 function parseJson(text: string): unknown {
   try {
@@ -28,17 +28,17 @@ function parseJson(text: string): unknown {
     });
   } catch (error) {
     // The parser's message quotes the text, which could hold a secret.
-    throw error instanceof types.Invalid ? error : new types.Invalid(`This is not valid JSON. ${PARAMS_FORM}`);
+    throw error instanceof types.Invalid ? error : new types.Invalid(`This is not valid JSON. ${PARAMS_HINT}`);
   }
 }
 
-function refuseTwins(node: Node): void {
-  if (node.kind === 'list') node.items.forEach(refuseTwins);
+function refuseDuplicateKeys(node: Node): void {
+  if (node.kind === 'list') node.items.forEach(refuseDuplicateKeys);
   if (node.kind !== 'map') return;
   const keys = new Set<string>();
   for (const { key, value } of node.fields) {
     if (keys.size === keys.add(key).size) throw new types.Invalid(`${types.quote(key)} is set twice. Keep one.`);
-    refuseTwins(value);
+    refuseDuplicateKeys(value);
   }
 }
 
@@ -46,10 +46,10 @@ const inputParams: types.ValueType<Record<string, unknown>> = {
   name: 'mapping, or JSON text',
   schema: { type: ['object', 'string'] },
   parse(node) {
-    refuseTwins(node);
+    refuseDuplicateKeys(node);
     const params = node.kind === 'text' ? parseJson(node.text) : plainValue(node);
     if (typeof params !== 'object' || params === null || Array.isArray(params)) {
-      throw new types.Invalid(`This is not an object of names and values. ${PARAMS_FORM}`);
+      throw new types.Invalid(`This is not an object of names and values. ${PARAMS_HINT}`);
     }
     if (holdsCredential(JSON.stringify(params))) {
       throw new types.Invalid("A key is written here. Write a secret's name, and read it with task.secret(name).");

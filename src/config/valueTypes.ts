@@ -27,9 +27,11 @@ export interface ValueType<T> {
 export function nearest(word: string, known: readonly string[]): string {
   const lower = known.map((candidate) => candidate.toLowerCase());
   const typed = word.toLowerCase().slice(0, 100);
-  const holding = typed.length > 4 ? lower.filter((candidate) => candidate.includes(typed)) : [];
+  const containing = typed.length > 4 ? lower.filter((candidate) => candidate.includes(typed)) : [];
   const best = closest(typed, lower);
-  return known[lower.indexOf(distance(typed, best) > 2 && holding.length > 0 ? closest(typed, holding) : best)] ?? '';
+  return (
+    known[lower.indexOf(distance(typed, best) > 2 && containing.length > 0 ? closest(typed, containing) : best)] ?? ''
+  );
 }
 
 export const quote = (text: string): string => `"${text.length > 60 ? `${text.slice(0, 60)}…` : text}"`;
@@ -172,7 +174,7 @@ export interface Setting<T = unknown> {
   /** An old name of the key that still works. */
   formerly?: string;
   /** An EasyFabric key that has no effect in Landfall. */
-  inert?: boolean;
+  ignored?: boolean;
   /** Marks a key that is no longer read. The text says what to use instead. */
   retired?: string;
 }
@@ -188,9 +190,9 @@ export const cron = scalar('cron expression', (value) => {
     crons.set(source, parsed);
     return parsed;
   } catch (error) {
-    const why = (error as Error).message.replace(/^CronPattern: |\.$/g, '');
+    const reason = (error as Error).message.replace(/^CronPattern: |\.$/g, '');
     throw new Invalid(
-      `${quote(value)} is not a usable cron expression: ${why}. For 06:00 on weekdays, write '0 6 * * 1-5', in quotes.`,
+      `${quote(value)} is not a usable cron expression: ${reason}. For 06:00 on weekdays, write '0 6 * * 1-5', in quotes.`,
     );
   }
 });

@@ -1,16 +1,16 @@
 import { dirname, resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { Diagnostics } from './diagnostics.js';
-import { Section, type Given } from './section.js';
+import { Section, type ExplicitValue } from './section.js';
 import { isEmpty, plainValue, type Field, type MapNode, type Node, type TextNode } from './tree.js';
 import { Invalid, type Settings, type ValueType } from './valueTypes.js';
 
 // The code that shows and saves settings does not depend on key names. It learns about a value through its type.
 
-export type AnyLayer = Partial<Record<string, Given>>;
+export type AnyLayer = Partial<Record<string, ExplicitValue>>;
 
 /** Returns the parsed value, or undefined if it is invalid. */
-export function readAs(type: ValueType<unknown>, node: Node): unknown {
+export function tryParse(type: ValueType<unknown>, node: Node): unknown {
   try {
     return type.parse(node, new Diagnostics());
   } catch (error) {
@@ -23,7 +23,7 @@ export const pathFrom = ({ at, text }: TextNode): string => resolve(dirname(at.f
 
 /** Returns the absolute path if the type parses this text as a path, or as a value that contains that path. */
 export function pathIn(type: ValueType<unknown>, node: TextNode): string | undefined {
-  const [path, value] = [pathFrom(node), readAs(type, node)];
+  const [path, value] = [pathFrom(node), tryParse(type, node)];
   const parts: unknown[] = typeof value === 'object' && value !== null ? Object.values(value) : [value];
   return parts.includes(path) ? path : undefined;
 }
@@ -38,9 +38,12 @@ export function asWritten(node: TextNode): unknown {
 export function layerIn(type: ValueType<unknown>, keys: Settings, map: MapNode): AnyLayer {
   const section = new Section(keys);
   const fields = map.fields.filter(({ value }) => !isEmpty(value));
-  const isOverruled = (field: Field) =>
+  const isOverridden = (field: Field) =>
     field.at.file !== fields.at(-1)?.at.file &&
     keys[section.properKey(field.key) ?? '']?.default === undefined &&
-    isDeepStrictEqual(readAs(type, { ...map, fields: fields.filter((other) => other !== field) }), readAs(type, map));
-  return section.read({ ...map, fields: fields.filter((field) => !isOverruled(field)) }, new Diagnostics());
+    isDeepStrictEqual(
+      tryParse(type, { ...map, fields: fields.filter((other) => other !== field) }),
+      tryParse(type, map),
+    );
+  return section.read({ ...map, fields: fields.filter((field) => !isOverridden(field)) }, new Diagnostics());
 }

@@ -6,7 +6,7 @@ import { DATA_FILE, DataScan, type Layout } from './delta/scan.js';
 import type { Snapshot } from './delta/snapshot.js';
 import { quoteName, quotePath, quoteText } from './duck.js';
 import type { Lakehouse } from './lakehouse.js';
-import { inLayout, layoutAfter, named } from './layout.js';
+import { inLayout, layoutAfter, findColumn } from './layout.js';
 import { conditionError, matchOf, requireKeys, type Match } from './match.js';
 import type { ReadCounts, Rows } from './read/rows.js';
 import { byKey, bySourceFile, ofLatestFile, refuseRepeatedKeys, type Replacement } from './replace.js';
@@ -14,7 +14,7 @@ import { SOURCE_FILE } from './sourceFiles.js';
 import { columnKey } from './spec/readSettings.js';
 
 /** New rows, from files or from another table. */
-export interface Supply {
+export interface RowSource {
   /** The file names, indexed by `FILE_POSITION`. */
   names: readonly string[];
   /** Whether each file is a separate delivery. */
@@ -29,7 +29,7 @@ export interface Change {
   added: NewFile[];
   removed: DataFile[];
   /** The data files that the change depends on. It stays valid for a later table version if these are unchanged. */
-  restsOn(files: readonly DataFile[]): readonly DataFile[];
+  dependsOn(files: readonly DataFile[]): readonly DataFile[];
   counts: ReadCounts & {
     /** Rows that were replaced by rows of a later file. */
     superseded: number;
@@ -44,7 +44,7 @@ interface Staged {
   rows: string;
   match?: Match;
   /** The table's columns that the new rows do not have. */
-  lacking: string[];
+  missingColumns: string[];
 }
 
 const NEW_ROW = '_landfall_row';
@@ -57,18 +57,18 @@ export class ChangePlanner {
     private readonly lakehouse: Lakehouse,
     private readonly snapshot: Snapshot,
     private readonly write: WriteSettings,
-    private readonly supply: Supply,
+    private readonly rowSource: RowSource,
   ) {}
 
   async plan(): Promise<Change> {
-    const { lakehouse, snapshot, write, supply } = this;
-    const isCorrecting = write.mode === 'append' && supply.separate && named(snapshot.fields, SOURCE_FILE);
-    const corrections = isCorrecting ? bySourceFile(supply.names) : undefined;
-    const restsOn: Change['restsOn'] = (files) =>
+    const { lakehouse, snapshot, write, rowSource } = this;
+    const isCorrecting = write.mode === 'append' && rowSource.separate && findColumn(snapshot.fields, SOURCE_FILE);
+    const corrections = isCorrecting ? bySourceFile(rowSource.names) : undefined;
+    const dependsOn: Change['dependsOn'] = (files) =>
       write.mode === 'overwrite' ? files : (corrections?.candidates(files) ?? []);
-    const onlyAdds = write.mode === 'overwrite' || (write.mode === 'append' && restsOn(snapshot.files).length === 0);
+    const onlyAdds = write.mode === 'overwrite' || (write.mode === 'append' && dependsOn(snapshot.files).length === 0);
 
-    const { result, counts } = await supply.read(async (rows) => {
+    const { result, counts } = await rowSource.read(async (rows) => {
       const blank = rows.fileColumns.every((names) => names.length === 0);
       // If the files have no columns, partitioning a new table waits until a load has some.
       const layout = layoutAfter(snapshot, rows.columns, blank ? { mode: write.mode } : write);
@@ -84,8 +84,8 @@ export class ChangePlanner {
       });
     }
     const added = 'added' in result ? result.added : await writeDataFiles(lakehouse, layout, `FROM ${result.rows}`);
-    const removed = [...restsOn(snapshot.files)];
-    return { layout, added, removed, restsOn, counts: { ...counts, superseded: 0, written: rowsIn(added) } };
+    const removed = [...dependsOn(snapshot.files)];
+    return { layout, added, removed, dependsOn, counts: { ...counts, superseded: 0, written: rowsIn(added) } };
   }
 
   private async stage(rows: Rows, layout: Layout, blank: boolean): Promise<Staged> {
@@ -93,29 +93,29 @@ export class ChangePlanner {
     const given = layout.fields.filter(({ name }) => present.has(columnKey(name)));
     const isKeyed = !blank && (this.write.mode === 'merge' || this.write.mode === 'snapshot');
     const match = isKeyed ? matchOf(this.write, given, layout.fields) : undefined;
-    if (match) requireKeys(match, rows, this.supply.names);
+    if (match) requireKeys(match, rows, this.rowSource.names);
     const path = this.lakehouse.scratchPath();
     await this.lakehouse.duck.run(
       `COPY (SELECT *, row_number() OVER () AS ${NEW_ROW} FROM (${inLayout(rows, layout)}))
        TO ${quoteText(path)} (FORMAT parquet)`,
     );
-    const lacking = layout.fields.filter((field) => !given.includes(field)).map(({ name }) => name);
-    return { layout, rows: `read_parquet(${quotePath(path)}, hive_partitioning = false)`, match, lacking };
+    const missingColumns = layout.fields.filter((field) => !given.includes(field)).map(({ name }) => name);
+    return { layout, rows: `read_parquet(${quotePath(path)}, hive_partitioning = false)`, match, missingColumns };
   }
 
   private async replace(staged: Staged, corrections: Replacement | undefined, counts: ReadCounts): Promise<Change> {
-    const { lakehouse, snapshot, write, supply } = this;
+    const { lakehouse, snapshot, write, rowSource } = this;
     const { layout, match } = staged;
     const isMerge = match && write.mode === 'merge';
-    if (isMerge) await refuseRepeatedKeys(lakehouse.duck, staged.rows, match, supply.names);
+    if (isMerge) await refuseRepeatedKeys(lakehouse.duck, staged.rows, match, rowSource.names);
     // The files of one delivery form one snapshot together, so they do not replace each other's rows.
-    const laterWins = match && supply.names.length > 1 && (isMerge === true || supply.separate);
-    const fresh = laterWins ? ofLatestFile(staged.rows, match) : staged.rows;
-    const superseded = laterWins ? (await this.count(staged.rows)) - (await this.count(fresh)) : 0;
+    const laterWins = match && rowSource.names.length > 1 && (isMerge === true || rowSource.separate);
+    const newRows = laterWins ? ofLatestFile(staged.rows, match) : staged.rows;
+    const superseded = laterWins ? (await this.count(staged.rows)) - (await this.count(newRows)) : 0;
 
-    const replacement = match ? await byKey(lakehouse.duck, fresh, match) : corrections;
-    const restsOn: Change['restsOn'] = (files) => replacement?.candidates(files) ?? [];
-    const candidates = restsOn(snapshot.files);
+    const replacement = match ? await byKey(lakehouse.duck, newRows, match) : corrections;
+    const dependsOn: Change['dependsOn'] = (files) => replacement?.candidates(files) ?? [];
+    const candidates = dependsOn(snapshot.files);
     const scan = await DataScan.of(lakehouse, snapshot.folder, layout, candidates);
     const join = replacement?.join ?? '(SELECT 1) ON false';
     const hits = await lakehouse.duck.all<{ position: number; replaced: string }>(
@@ -126,13 +126,14 @@ export class ChangePlanner {
     const kept = (await this.count(old)) - sum(hits.map(({ replaced }) => Number(replaced)));
 
     const columns = layout.fields.map(({ name }) => quoteName(name)).join();
-    const incoming = isMerge && removed.length > 0 ? withValuesKept(fresh, old, join, staged.lacking) : fresh;
+    const incoming =
+      isMerge && removed.length > 0 ? withValuesKept(newRows, old, join, staged.missingColumns) : newRows;
     const added = await writeDataFiles(
       lakehouse,
       layout,
       `SELECT ${columns} FROM (SELECT tgt.* FROM ${old} tgt ANTI JOIN ${join}) UNION ALL SELECT ${columns} FROM ${incoming}`,
     );
-    return { layout, added, removed, restsOn, counts: { ...counts, superseded, written: rowsIn(added) - kept } };
+    return { layout, added, removed, dependsOn, counts: { ...counts, superseded, written: rowsIn(added) - kept } };
   }
 
   private async count(relation: string): Promise<number> {
@@ -142,11 +143,11 @@ export class ChangePlanner {
 }
 
 /** As in Spark, a merged row keeps its old values in the columns that the new rows do not have. */
-function withValuesKept(fresh: string, old: string, join: string, lacking: readonly string[]): string {
-  if (lacking.length === 0) return fresh;
-  const names = lacking.map(quoteName);
+function withValuesKept(newRows: string, old: string, join: string, missingColumns: readonly string[]): string {
+  if (missingColumns.length === 0) return newRows;
+  const names = missingColumns.map(quoteName);
   return `(
-    SELECT fresh.* REPLACE (${names.map((name) => `earlier.${name} AS ${name}`).join()}) FROM ${fresh} fresh LEFT JOIN (
+    SELECT fresh.* REPLACE (${names.map((name) => `earlier.${name} AS ${name}`).join()}) FROM ${newRows} fresh LEFT JOIN (
       SELECT DISTINCT ON (src.${NEW_ROW}) src.${NEW_ROW}, ${names.map((name) => `tgt.${name}`).join()} FROM ${old} tgt JOIN ${join}
     ) earlier USING (${NEW_ROW}))`;
 }

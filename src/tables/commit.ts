@@ -3,7 +3,7 @@ import { LoadError } from '../core/model/loads.js';
 import type { Logger } from '../core/model/ports.js';
 import type { WriteSettings } from '../core/model/tableSettings.js';
 import { describeError, hasStoreCode, LandfallError } from '../core/util/errors.js';
-import { ChangePlanner, type Change, type Supply } from './change.js';
+import { ChangePlanner, type Change, type RowSource } from './change.js';
 import { decodePath, tombstoneOf, type Action, type Metadata } from './delta/actions.js';
 import { DeltaLog } from './delta/log.js';
 import { PROTOCOL, type Snapshot } from './delta/snapshot.js';
@@ -14,18 +14,18 @@ interface TableWrite {
   /** The table's folder in the lakehouse. */
   folder: string;
   write: WriteSettings;
-  supply: Supply;
+  rowSource: RowSource;
   once?: Once;
   logger?: Logger;
 }
 
 const MAX_CONFLICTS = 20;
 /** A thousand files may each give the same warning. */
-const MAX_LOGGED_DOUBTS = 5;
+const MAX_LOGGED_WARNINGS = 5;
 
 /** A change is valid for all table versions with the same basis. An empty table accepts any types and partitions. */
 function basisOf(change: Change, { metadata, files }: Snapshot): string {
-  const paths = change.restsOn(files).map(({ path }) => path);
+  const paths = change.dependsOn(files).map(({ path }) => path);
   return JSON.stringify([metadata, files.length === 0, paths.sort()]);
 }
 
@@ -53,7 +53,7 @@ export class TableCommit {
   private readonly log: DeltaLog;
   private readonly id = randomUUID();
   /** Uploaded data files that no commit can refer to, so they are safe to delete. */
-  private strays: string[] = [];
+  private orphanFiles: string[] = [];
 
   constructor(
     private readonly lakehouse: Lakehouse,
@@ -64,18 +64,18 @@ export class TableCommit {
 
   async run(): Promise<Outcome> {
     try {
-      return await this.tryUntilFirst();
+      return await this.commitWithRetries();
     } catch (error) {
       // These errors are permanent: a retry with the same data would fail the same way.
-      const isLasting =
+      const isPermanent =
         hasStoreCode(error, 'bad_name') || /^(Invalid Input|Conversion|Binder) Error/.test(describeError(error));
-      throw isLasting ? new LoadError(`${this.request.folder} cannot be written: ${describeError(error)}`) : error;
+      throw isPermanent ? new LoadError(`${this.request.folder} cannot be written: ${describeError(error)}`) : error;
     } finally {
-      await this.deleteStrays();
+      await this.deleteOrphanFiles();
     }
   }
 
-  private async tryUntilFirst(): Promise<Outcome> {
+  private async commitWithRetries(): Promise<Outcome> {
     const { folder, write, once } = this.request;
     let planned: { change: Change; basis: string } | undefined;
     for (let conflicts = 0; conflicts < MAX_CONFLICTS; conflicts++) {
@@ -107,15 +107,15 @@ export class TableCommit {
   }
 
   private async prepare(snapshot: Snapshot): Promise<Change> {
-    const { folder, write, supply } = this.request;
-    await this.deleteStrays();
+    const { folder, write, rowSource } = this.request;
+    await this.deleteOrphanFiles();
     await this.lakehouse.requireConditionalCreate();
-    const change = await new ChangePlanner(this.lakehouse, snapshot, write, supply).plan();
+    const change = await new ChangePlanner(this.lakehouse, snapshot, write, rowSource).plan();
     if (change.removed.length > 0 && snapshot.property('delta.appendOnly')?.toLowerCase() === 'true')
       throw new LoadError(`${folder} has delta.appendOnly set, and this load would replace rows.`);
     await transferAll(change.added, ({ local, add }) => {
       const path = `${folder}/${decodePath(add.path)}`;
-      this.strays.push(path);
+      this.orphanFiles.push(path);
       return this.lakehouse.upload(local, path);
     });
     return change;
@@ -150,7 +150,7 @@ export class TableCommit {
   private async commit(version: number, actions: readonly Action[]): Promise<boolean> {
     this.lakehouse.duck.signal?.throwIfAborted();
     // Our commit may still arrive until we see another writer's commit at this version, so its files must be kept.
-    const files = this.strays.splice(0);
+    const files = this.orphanFiles.splice(0);
     let failure: unknown = new LandfallError(
       `version ${version} of ${this.request.folder} is taken, but cannot be read`,
     );
@@ -159,17 +159,18 @@ export class TableCommit {
     } catch (error) {
       failure = error;
     }
-    const there = await this.log.read(version);
-    if (!there) throw failure;
-    if (there.some(({ commitInfo }) => commitInfo?.txnId === this.id)) return true;
-    this.strays = files;
+    const existing = await this.log.read(version);
+    if (!existing) throw failure;
+    if (existing.some(({ commitInfo }) => commitInfo?.txnId === this.id)) return true;
+    this.orphanFiles = files;
     return false;
   }
 
   private async afterCommit(snapshot: Snapshot, actions: readonly Action[], { counts, layout }: Change): Promise<void> {
     const { folder: table, logger } = this.request;
-    const { droppedForNullKey, droppedAsCorrupt, doubts = [] } = counts;
-    for (const doubt of doubts.slice(0, MAX_LOGGED_DOUBTS)) logger?.warn({ table, doubts: doubts.length }, doubt);
+    const { droppedForNullKey, droppedAsCorrupt, warnings = [] } = counts;
+    for (const warning of warnings.slice(0, MAX_LOGGED_WARNINGS))
+      logger?.warn({ table, warnings: warnings.length }, warning);
     if (droppedForNullKey + droppedAsCorrupt > 0)
       logger?.warn({ table, droppedForNullKey, droppedAsCorrupt }, 'rows were dropped');
     const retyped = snapshot.fields.filter(
@@ -183,9 +184,9 @@ export class TableCommit {
     });
   }
 
-  private async deleteStrays(): Promise<void> {
+  private async deleteOrphanFiles(): Promise<void> {
     const { store } = this.lakehouse;
-    const paths = this.strays.splice(0);
+    const paths = this.orphanFiles.splice(0);
     try {
       await transferAll(paths, (path) => store.delete(path));
       await store.removePartials(paths);

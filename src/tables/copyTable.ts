@@ -2,13 +2,13 @@ import { LoadError } from '../core/model/loads.js';
 import type { FileStore, Logger } from '../core/model/ports.js';
 import type { WriteSettings } from '../core/model/tableSettings.js';
 import { baseName } from '../core/util/paths.js';
-import type { Supply } from './change.js';
+import type { RowSource } from './change.js';
 import { TableCommit } from './commit.js';
 import { DeltaLog } from './delta/log.js';
 import { columnOf, DATA_FILE, DataScan } from './delta/scan.js';
 import type { Snapshot } from './delta/snapshot.js';
 import { Lakehouse, withDuck } from './lakehouse.js';
-import { supplyOfFiles } from './loader.js';
+import { rowSourceOfFiles } from './loader.js';
 import { FILE_POSITION } from './read/rows.js';
 import type { Outcome } from './receipt.js';
 import { DEFAULT_READ_SETTINGS } from './spec/readSettings.js';
@@ -21,7 +21,7 @@ interface TableCopy {
   logger?: Logger;
 }
 
-async function supplyOfTable(lakehouse: Lakehouse, snapshot: Snapshot): Promise<Supply> {
+async function rowSourceOfTable(lakehouse: Lakehouse, snapshot: Snapshot): Promise<RowSource> {
   snapshot.requireReadable();
   const { folder, files, fields } = snapshot;
   const table = (await DataScan.of(lakehouse, folder, snapshot, files)).sql(files);
@@ -43,9 +43,12 @@ async function supplyOfTable(lakehouse: Lakehouse, snapshot: Snapshot): Promise<
 export function copyTable({ source, target, write, signal, logger }: TableCopy): Promise<Outcome> {
   return withDuck(signal, async (duck) => {
     const [from, to] = [new Lakehouse(source.store, duck), new Lakehouse(target.store, duck)];
-    const commit = (supply: Supply) => new TableCommit(to, { folder: target.path, write, supply, logger }).run();
+    const commit = (rowSource: RowSource) =>
+      new TableCommit(to, { folder: target.path, write, rowSource, logger }).run();
     if (await source.store.stat(source.path))
-      return commit(supplyOfFiles(from, [{ name: baseName(source.path), path: source.path }], DEFAULT_READ_SETTINGS));
+      return commit(
+        rowSourceOfFiles(from, [{ name: baseName(source.path), path: source.path }], DEFAULT_READ_SETTINGS),
+      );
 
     const snapshot = await new DeltaLog(from, source.path).snapshot();
     if (!snapshot.metadata) throw new LoadError(`The source lakehouse has no Delta table at ${source.path}.`);
@@ -53,6 +56,6 @@ export function copyTable({ source, target, write, signal, logger }: TableCopy):
     const existing = await new DeltaLog(to, target.path).snapshot();
     if (existing.metadata?.id === snapshot.metadata.id)
       throw new LoadError(`${target.path} is the source table itself. Give the job another target.`);
-    return commit(await supplyOfTable(from, snapshot));
+    return commit(await rowSourceOfTable(from, snapshot));
   });
 }

@@ -26,7 +26,7 @@ export function quoteText(text: string): string {
 export const quotePath = (path: string): string => quoteText(path.replace(/[*?[]/g, '[$&]'));
 
 /** Whether DuckDB ran out of memory, disk space or file handles, as opposed to failing on the data. */
-export const isOfTheMachine = (error: unknown): boolean =>
+export const isResourceError = (error: unknown): boolean =>
   /^Out of Memory Error|No space left on device|Too many open files/.test(describeError(error));
 
 const MEMORY_LIMIT_MB = 400;

@@ -12,12 +12,12 @@ import { FolderStore } from '../storage/folderStore.js';
 import { openDuck, type Duck } from './duck.js';
 
 /** Each load has its own DuckDB instance. With two, a small load does not wait for a large one. */
-const LOADS_AT_ONCE = 2;
-const TRANSFERS_AT_ONCE = 4;
+const MAX_CONCURRENT_LOADS = 2;
+const MAX_CONCURRENT_TRANSFERS = 4;
 const SCRATCH_PREFIX = 'landfall-load-';
 const ABANDONED_MS = 24 * HOUR_MS;
 
-const loads = pLimit(LOADS_AT_ONCE);
+const loads = pLimit(MAX_CONCURRENT_LOADS);
 const probed = new WeakSet<FileStore>();
 let swept: Promise<unknown> | undefined;
 
@@ -52,7 +52,7 @@ export function withDuck<T>(signal: AbortSignal | undefined, work: (duck: Duck) 
 export async function transferAll<T, R>(items: readonly T[], transfer: (item: T) => Promise<R>): Promise<R[]> {
   const results: R[] = [];
   const failures: unknown[] = [];
-  await pLimit(TRANSFERS_AT_ONCE).map(items, async (item, position) => {
+  await pLimit(MAX_CONCURRENT_TRANSFERS).map(items, async (item, position) => {
     try {
       if (failures.length === 0) results[position] = await transfer(item);
     } catch (error) {

@@ -17,10 +17,10 @@ import { quoteName } from './duck.js';
 import { FILE_POSITION, type Column, type Rows } from './read/rows.js';
 import { cleanColumnName, columnKey } from './spec/readSettings.js';
 
-export const named = <T extends { name: string }>(columns: readonly T[], name: string): T | undefined =>
+export const findColumn = <T extends { name: string }>(columns: readonly T[], name: string): T | undefined =>
   columns.find((column) => columnKey(column.name) === columnKey(name));
 
-export const missingColumn = (setting: string, name: string, among: readonly { name: string }[]): LoadError =>
+export const missingColumnError = (setting: string, name: string, among: readonly { name: string }[]): LoadError =>
   new LoadError(
     `${setting} names ${name}, and there is no such column. There are: ${listSome(among, (column) => column.name)}.`,
   );
@@ -28,8 +28,9 @@ export const missingColumn = (setting: string, name: string, among: readonly { n
 function byKey<T extends { name: string }>(columns: readonly T[]): Map<string, T> {
   const keyed = new Map<string, T>();
   for (const column of columns) {
-    const twin = keyed.get(columnKey(column.name));
-    if (twin) throw new LoadError(`The columns "${twin.name}" and "${column.name}" would have the same name.`);
+    const duplicate = keyed.get(columnKey(column.name));
+    if (duplicate)
+      throw new LoadError(`The columns "${duplicate.name}" and "${column.name}" would have the same name.`);
     keyed.set(columnKey(column.name), column);
   }
   return keyed;
@@ -53,8 +54,8 @@ function fieldsAfter(snapshot: Snapshot, columns: readonly Column[], isRewritten
 
 function partitionsAmong(fields: readonly Field[], wanted: readonly string[]): string[] {
   const names = wanted.map((name) => {
-    const field = named(fields, name);
-    if (!field) throw missingColumn('PartitionBy', name, fields);
+    const field = findColumn(fields, name);
+    if (!field) throw missingColumnError('PartitionBy', name, fields);
     if (typeof field.type !== 'string' || field.type === 'binary' || isFloating(field.type))
       throw new LoadError(`A table cannot be partitioned by ${field.name}, which is ${typeName(field.type)}.`);
     return field.name;

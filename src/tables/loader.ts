@@ -3,7 +3,7 @@ import { LoadError, type LoadRequest, type TableLoader } from '../core/model/loa
 import type { FileStore, Logger } from '../core/model/ports.js';
 import type { ObjectSettings } from '../core/model/settings.js';
 import type { ReadSettings, TableSettings } from '../core/model/tableSettings.js';
-import type { Supply } from './change.js';
+import type { RowSource } from './change.js';
 import { TableCommit } from './commit.js';
 import { Lakehouse, withDuck } from './lakehouse.js';
 import { readFiles } from './read/readFiles.js';
@@ -35,12 +35,12 @@ async function fetchFiles(from: Lakehouse, files: FilesLoad['files']): Promise<L
   return files.map(({ name }, position) => ({ name, path: paths[position] ?? '' }));
 }
 
-export function supplyOfFiles(
+export function rowSourceOfFiles(
   from: Lakehouse,
   files: FilesLoad['files'],
   read: ReadSettings,
   separate = false,
-): Supply {
+): RowSource {
   const names = files.map(({ name }) => name);
   let fetched: Promise<LocalFile[]> | undefined;
   return {
@@ -69,7 +69,7 @@ export function loadFiles({
     const outcome = await new TableCommit(new Lakehouse(lakehouse, duck), {
       folder: `Tables/${table.name}`,
       write: { ...table, upsertKeys: table.upsertKeys?.length ? table.upsertKeys : primaryKeyOf(table.read) },
-      supply: supplyOfFiles(new Lakehouse(from, duck), files, table.read, separate),
+      rowSource: rowSourceOfFiles(new Lakehouse(from, duck), files, table.read, separate),
       once: once && { ...once, paths: files.map(({ path }) => path) },
       logger,
     }).run();

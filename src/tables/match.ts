@@ -2,7 +2,7 @@ import { LoadError } from '../core/model/loads.js';
 import type { WriteSettings } from '../core/model/tableSettings.js';
 import type { Field } from './delta/types.js';
 import { quoteName, quoteText } from './duck.js';
-import { missingColumn, named } from './layout.js';
+import { missingColumnError, findColumn } from './layout.js';
 import type { Rows } from './read/rows.js';
 import { parseMergeCondition, type MergeCondition, type Side, type Token } from './spec/mergeCondition.js';
 import { columnKey } from './spec/readSettings.js';
@@ -24,7 +24,7 @@ export interface Match {
   /** Whether a new row has a key. A row without a key replaces nothing. */
   hasKey: string;
   /** The columns that each file must have. */
-  needs: Field[];
+  requiredColumns: Field[];
 }
 
 const ALIASES = { source: 'src', target: 'tgt' };
@@ -32,8 +32,8 @@ const ALIASES = { source: 'src', target: 'tgt' };
 function keyColumns(write: WriteSettings, given: readonly Field[]): readonly string[] {
   if (write.mode === 'snapshot') return write.snapshotKeys ?? [];
   const candidates = write.upsertKeys ?? [];
-  const found = candidates.filter((name) => named(given, name));
-  if (found.length === 0) throw missingColumn('The key', candidates.join(' or '), given);
+  const found = candidates.filter((name) => findColumn(given, name));
+  if (found.length === 0) throw missingColumnError('The key', candidates.join(' or '), given);
   return found;
 }
 
@@ -53,8 +53,8 @@ export function matchOf(write: WriteSettings, given: readonly Field[], fields: r
 
   function fieldOf({ side, column }: { side: Side; column: string }): Field {
     const among = side === 'source' ? given : fields;
-    const field = named(among, column);
-    if (!field) throw missingColumn(text === undefined ? 'SnapshotKeyColumns' : 'MergeCondition', column, among);
+    const field = findColumn(among, column);
+    if (!field) throw missingColumnError(text === undefined ? 'SnapshotKeyColumns' : 'MergeCondition', column, among);
     return field;
   }
   const fieldsIn = (tokens: Token[]) => tokens.flatMap((token) => ('side' in token ? [fieldOf(token)] : []));
@@ -72,11 +72,11 @@ export function matchOf(write: WriteSettings, given: readonly Field[], fields: r
       .join('+');
     return { label, sql: sqlOf(source), nullSafe, field: isPlain ? field : undefined };
   });
-  const filled = (some: Key[]) => some.map(({ sql }) => `${sql} IS NOT NULL`);
+  const notNull = (some: Key[]) => some.map(({ sql }) => `${sql} IS NOT NULL`);
   const hasKey =
     write.mode === 'merge' && text === undefined
-      ? `(${filled(keys).join(' OR ')})`
-      : `(${['true', ...filled(keys.filter(({ nullSafe }) => !nullSafe))].join(' AND ')})`;
+      ? `(${notNull(keys).join(' OR ')})`
+      : `(${['true', ...notNull(keys.filter(({ nullSafe }) => !nullSafe))].join(' AND ')})`;
   const equal = condition.keys.map(
     ({ source, target, nullSafe }) => `${sqlOf(source)} ${nullSafe ? 'IS NOT DISTINCT FROM' : '='} ${sqlOf(target)}`,
   );
@@ -84,17 +84,19 @@ export function matchOf(write: WriteSettings, given: readonly Field[], fields: r
     on: [...equal, ...condition.filters.map(sqlOf)].join(' AND '),
     keys,
     hasKey,
-    needs: condition.keys.flatMap(({ source }) => fieldsIn(source)),
+    requiredColumns: condition.keys.flatMap(({ source }) => fieldsIn(source)),
   };
 }
 
 /** In a load of several files, a file without a key column would otherwise look like a file with null keys. */
-export function requireKeys({ needs }: Match, { fileColumns }: Rows, names: readonly string[]): void {
+export function requireKeys({ requiredColumns }: Match, { fileColumns }: Rows, names: readonly string[]): void {
   for (const [position, columns] of fileColumns.entries()) {
-    const lacking = needs.find(({ name }) => !columns.some((column) => columnKey(column) === columnKey(name)));
+    const missing = requiredColumns.find(
+      ({ name }) => !columns.some((column) => columnKey(column) === columnKey(name)),
+    );
     const name = names[position];
-    if (lacking && columns.length > 0)
-      throw new LoadError(`${name ?? 'A file'} lacks the key column ${lacking.name}.`, name);
+    if (missing && columns.length > 0)
+      throw new LoadError(`${name ?? 'A file'} lacks the key column ${missing.name}.`, name);
   }
 }
 

@@ -1,7 +1,7 @@
 import { LoadError } from '../core/model/loads.js';
 import { stableHash } from '../core/util/text.js';
 import type { DataFile } from './delta/actions.js';
-import { rangeTest, type ColumnFacts } from './delta/statistics.js';
+import { rangeTest, type ColumnStats } from './delta/statistics.js';
 import { duckTypeOf, newField } from './delta/types.js';
 import { quotePath, quoteText, type Duck } from './duck.js';
 import { FILE_POSITION, type Rows } from './read/rows.js';
@@ -22,8 +22,8 @@ export function withSource(rows: Rows, names: readonly string[], nowMs: number):
     { name: SOURCE_FILE, type: duckTypeOf('string') },
     { name: LOADED_AT, type: duckTypeOf('timestamp') },
   ];
-  const clash = rows.columns.find((column) => added.some(({ name }) => name === columnKey(column.name)));
-  if (clash) throw new LoadError(`Landfall adds the column ${clash.name} itself. List the others under Columns.`);
+  const conflict = rows.columns.find((column) => added.some(({ name }) => name === columnKey(column.name)));
+  if (conflict) throw new LoadError(`Landfall adds the column ${conflict.name} itself. List the others under Columns.`);
   const quoted = names.map(quoteText).join();
   const name = names.length === 1 ? quoted : `[${quoted}][${FILE_POSITION} + 1]`;
   const time = `TIMESTAMPTZ ${quoteText(new Date(nowMs).toISOString())}`;
@@ -35,7 +35,7 @@ export function withSource(rows: Rows, names: readonly string[], nowMs: number):
 }
 
 /** Min and max statistics cannot exclude the names between them, so the tag lists the actual names. */
-export async function sourceTags(duck: Duck, path: string, { min, max }: ColumnFacts): Promise<DataFile['tags']> {
+export async function sourceTags(duck: Duck, path: string, { min, max }: ColumnStats): Promise<DataFile['tags']> {
   if (min === max) return min === undefined ? undefined : { [SOURCES_TAG]: hashOf(min) };
   const names = await duck.all<{ name: string }>(
     `SELECT DISTINCT ${SOURCE_FILE}::VARCHAR AS name FROM read_parquet(${quotePath(path)}, hive_partitioning = false)
@@ -50,7 +50,7 @@ export function filesWithSources(files: readonly DataFile[], names: readonly str
   return files.filter((file) => {
     const tag = file.tags?.[SOURCES_TAG];
     const tagged = tag ? new Set(tag.split(',')) : undefined;
-    const mayHold = rangeTest(file, newField(SOURCE_FILE, 'string'));
-    return byHash.some(({ name, hash }) => (tagged?.has(hash) ?? true) && mayHold(name, name));
+    const mayContain = rangeTest(file, newField(SOURCE_FILE, 'string'));
+    return byHash.some(({ name, hash }) => (tagged?.has(hash) ?? true) && mayContain(name, name));
   });
 }

@@ -15,12 +15,12 @@ function enter(yaml: string, files: Record<string, string> = {}) {
   return { ...project, rows };
 }
 
-function forgetGlobals() {
+function resetGlobals() {
   for (const section of SECTION_NAMES) for (const name of Object.keys(config[section])) delete config[section][name];
 }
 
 afterEach(() => {
-  forgetGlobals();
+  resetGlobals();
   vi.restoreAllMocks();
 });
 
@@ -107,7 +107,7 @@ describe('global settings', () => {
       csv: { delimiter: '\t', header: false },
       destinationTable: { mode: 'append' },
     });
-    forgetGlobals();
+    resetGlobals();
     Object.assign(config.csv, { delimiter: ';', decimal: ',' });
     config.loadFromFile('cfg/a.json');
     expect({ ...config.csv }).toMatchObject({ delimiter: '\t', header: false, decimal: ',', escape: '"' });

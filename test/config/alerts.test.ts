@@ -4,7 +4,7 @@ import { applyEntry } from '../../src/core/ledger/fold.js';
 import { cursorFact, cursorOf } from '../../src/core/ledger/notificationLog.js';
 import { emptyState } from '../../src/core/ledger/state.js';
 import { makeProject } from '../support/project.js';
-import { BASE, load, said } from './loading.js';
+import { BASE, load, diagnosticsOf } from './loading.js';
 
 const OBJECTS = `${BASE}Objects: [{ Connection: c, SourceTable: orders }, { Connection: c, SourceTable: stock }]\n`;
 /** The sinks start on line 7. */
@@ -42,12 +42,14 @@ it('names a sink by what outlasts reordering, other filters and more sinks', () 
     'slack-s',
     ...names(one),
   ]);
-  const twins = names(one, two, `${two}, Objects: stock`);
-  expect(new Set(twins).size).toBe(3);
-  expect(names(`${two}, Objects: stock`, two, one)).toEqual(twins.toReversed());
-  expect(twins.join()).not.toMatch(/example|one|two/);
+  const similar = names(one, two, `${two}, Objects: stock`);
+  expect(new Set(similar).size).toBe(3);
+  expect(names(`${two}, Objects: stock`, two, one)).toEqual(similar.toReversed());
+  expect(similar.join()).not.toMatch(/example|one|two/);
   expect(
-    said('advice', withSinks(two, `${two}, Objects: stock`)).filter((line) => line.includes('Give each a Name')),
+    diagnosticsOf('advice', withSinks(two, `${two}, Objects: stock`)).filter((line) =>
+      line.includes('Give each a Name'),
+    ),
   ).toHaveLength(2);
   expect(names(`${one}, Name: Ops`)).toEqual(['ops']);
 });
@@ -73,10 +75,10 @@ it.each([
 });
 
 it('warns of a glob that matches nothing', () => {
-  expect(said('warning', withSinks("Type: slack, Secret: s, Objects: 'orders, stock'"))).toEqual([
+  expect(diagnosticsOf('warning', withSinks("Type: slack, Secret: s, Objects: 'orders, stock'"))).toEqual([
     expect.stringMatching(/^landfall.yaml:7 Objects: "orders, stock" matches none/),
   ]);
-  expect(said('warning', withSinks("Type: slack, Secret: s, Objects: '!*_test'"))).toEqual([]);
+  expect(diagnosticsOf('warning', withSinks("Type: slack, Secret: s, Objects: '!*_test'"))).toEqual([]);
 });
 
 it('gives every error at its own line, and never quotes an address', () => {
@@ -93,8 +95,8 @@ it('gives every error at its own line, and never quotes an address', () => {
     ['Type: slack, Secret: a, Name: x', /own Name/],
     ['Type: teams, Secret: b, Name: X', /own Name/],
   ] as const;
-  const errors = said('error', withSinks(...cases.map(([sink]) => sink)));
-  expect(errors).toEqual(cases.map(([, mend], n) => expect.stringMatching(`:${n + 7} .*${mend.source}`)));
+  const errors = diagnosticsOf('error', withSinks(...cases.map(([sink]) => sink)));
+  expect(errors).toEqual(cases.map(([, hint], n) => expect.stringMatching(`:${n + 7} .*${hint.source}`)));
   expect(errors.join()).not.toContain('hush');
 });
 

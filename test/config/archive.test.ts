@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { load, objectSetting, said } from './loading.js';
+import { load, objectSetting, diagnosticsOf } from './loading.js';
 
 const archiving = (...lines: string[]) => objectSetting('MoveFilesToArchive: yes', ...lines);
 const FOLDER = ['ConnectionType: folder', 'SourceFolder: /data/in'];
@@ -23,13 +23,13 @@ it.each([
   [["ArchiveFilePattern: '{filename}_{date}'"], '{date} is not known'],
   [["ArchiveFilePattern: '../{filename}'"], 'it has a slash'],
 ])('refuses %j', (lines, message) => {
-  expect(said('error', archiving(...lines))).toEqual([expect.stringContaining(message)]);
+  expect(diagnosticsOf('error', archiving(...lines))).toEqual([expect.stringContaining(message)]);
 });
 
 it('refuses an archive that another object watches, and marks those that share the folder', () => {
   const other = (folder: string) =>
     `${archiving()}  - { Connection: c, SourceTable: b.csv, SourceFolder: ${folder} }\n`;
-  expect(said('error', other('archive'))).toEqual([expect.stringContaining('c/b watches this folder')]);
+  expect(diagnosticsOf('error', other('archive'))).toEqual([expect.stringContaining('c/b watches this folder')]);
   expect(load(other('/')).objects.map((object) => object.sharesArchive)).toEqual([true, true]);
   expect(load(other('else')).objects.map((object) => object.sharesArchive)).toEqual([true, undefined]);
 });
@@ -42,5 +42,5 @@ it.each([
   [[], 0],
   [['ConnectionType: fabricfiles'], 1],
 ])('gives %j %i warnings', (lines, warnings) => {
-  expect(said('warning', archiving(...lines))).toHaveLength(warnings);
+  expect(diagnosticsOf('warning', archiving(...lines))).toHaveLength(warnings);
 });

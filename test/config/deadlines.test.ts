@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { upcoming } from '../core/schedules.js';
-import { load, objectSetting, said } from './loading.js';
+import { load, objectSetting, diagnosticsOf } from './loading.js';
 
 it.each([
   ['[nl]', '2026-04-25', '04-25 06:00, 04-26 06:00, 04-28 06:00'],
@@ -31,8 +31,8 @@ it.each([
   ['Holidays: [UK]', 'such as NL or GB'],
   ['Holidays: [DE-XX]', 'DE-BY'],
   ['Holidays: [03/04/2026]', 'the year first'],
-])('refuses %s', (line, mend) => {
-  expect(said('error', objectSetting(line))).toEqual([expect.stringContaining(mend)]);
+])('refuses %s', (line, hint) => {
+  expect(diagnosticsOf('error', objectSetting(line))).toEqual([expect.stringContaining(hint)]);
 });
 
 it.each([
@@ -44,12 +44,12 @@ it.each([
 });
 
 it('gives no advice on the two-hour default where there are deadlines', () => {
-  expect(said('advice', objectSetting())).toEqual([expect.stringContaining('or ExpectedBy')]);
-  expect(said('advice', objectSetting('ExpectedBy: 0 6 * * *'))).toEqual([]);
+  expect(diagnosticsOf('advice', objectSetting())).toEqual([expect.stringContaining('or ExpectedBy')]);
+  expect(diagnosticsOf('advice', objectSetting('ExpectedBy: 0 6 * * *'))).toEqual([]);
 });
 
 it('warns of holidays with no deadlines', () => {
-  expect(said('warning', objectSetting('Holidays: 2026-12-24'))).toEqual([
+  expect(diagnosticsOf('warning', objectSetting('Holidays: 2026-12-24'))).toEqual([
     'landfall.yaml:8 Holidays: It has no effect without ExpectedBy.',
   ]);
 });

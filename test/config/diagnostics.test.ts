@@ -1,11 +1,11 @@
 import { describe, expect, it } from 'vitest';
 import { MAX_DEPTH, MAX_FILE_BYTES } from '../../src/config/readTree.js';
-import { BASE, load, objectSetting, said } from './loading.js';
+import { BASE, load, objectSetting, diagnosticsOf } from './loading.js';
 
 const matching = (...patterns: RegExp[]) => patterns.map((pattern) => expect.stringMatching(pattern));
 
 it('gives every error at once, with file, line, key and the mend', () => {
-  const errors = said('error', `${BASE}TickSeconds: 1m`, {
+  const errors = diagnosticsOf('error', `${BASE}TickSeconds: 1m`, {
     'Connections/custom.yaml': 'ConnectionName: custom\nConnectionType: customperfile',
     'Objects/1.yaml': 'Connection: c\nSourceTable: a\nBronzeMaxFileAgeCriticalHours: 2\nSourceFilter: "*.csv"',
     'Objects/2.yaml': 'Connection: costum\nSourceTable: b',
@@ -46,8 +46,10 @@ it.each([
   ['AllowEmpty: maybe', /neither true nor false/],
   ['SourceFilter: [ab]', /single quotes/],
   ['sourcetable: b', /also set at/],
-])('refuses %s', (line, mend) => {
-  expect(said('error', objectSetting(line))).toEqual(matching(new RegExp(`^landfall.yaml:8 .*${mend.source}`)));
+])('refuses %s', (line, hint) => {
+  expect(diagnosticsOf('error', objectSetting(line))).toEqual(
+    matching(new RegExp(`^landfall.yaml:8 .*${hint.source}`)),
+  );
 });
 
 it.each([
@@ -58,8 +60,8 @@ it.each([
   ['MaxSkipHours: 3', /not read.*BronzeMaxUnchangedHours/],
   ['SourceFilter: orders*.csv', /regular expression/],
   ['constructor: x', /unknown/],
-])('warns of %s', (line, mend) => {
-  expect(said('warning', objectSetting(line))).toEqual(matching(mend));
+])('warns of %s', (line, hint) => {
+  expect(diagnosticsOf('warning', objectSetting(line))).toEqual(matching(hint));
 });
 
 it.each([
@@ -67,7 +69,7 @@ it.each([
   [['BronzeMaxFileAgeHours: 2', 'BronzeSkipIfSourceUnchanged: true'], [/size alone/]],
   [['BronzeMaxFileAgeHours: 2', 'BronzeSkipIfSourceUnchanged: true', 'BronzeMaxUnchangedHours: 168'], []],
 ])('advises on %j', (lines, advice) => {
-  expect(said('advice', objectSetting(...lines))).toEqual(matching(...advice));
+  expect(diagnosticsOf('advice', objectSetting(...lines))).toEqual(matching(...advice));
 });
 
 const storage = 'AccountKey=SECRET==;AccountName=a';
@@ -103,7 +105,7 @@ describe('refuses a file that', () => {
     ['is UTF-16', Buffer.from('\ufeffa: b', 'utf16le'), /Save it as UTF-8/],
     ['is indented with tabs', 'Table:\n\tConnection: c', /Use spaces/],
     ['has two documents', 'a: b\n---\nc: d', /one YAML document/],
-  ])('%s', (_, content, mend) => {
-    expect(said('error', BASE, { 'Objects/a.yaml': content })).toEqual(matching(mend));
+  ])('%s', (_, content, hint) => {
+    expect(diagnosticsOf('error', BASE, { 'Objects/a.yaml': content })).toEqual(matching(hint));
   });
 });

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { load, objectSetting, said } from './loading.js';
+import { load, objectSetting, diagnosticsOf } from './loading.js';
 
 const withMain = (lines: string) => `${objectSetting()}${lines}\n`;
 
@@ -25,5 +25,5 @@ it.each([
   ['Http: { Port: 65536 }', /Port: 65536 is out of range/],
   ['Http: { Secret: [] }', /Http: .*Secret/],
 ])('refuses %j', (lines, message) => {
-  expect(said('error', withMain(lines))).toEqual([expect.stringMatching(message)]);
+  expect(diagnosticsOf('error', withMain(lines))).toEqual([expect.stringMatching(message)]);
 });

@@ -6,7 +6,7 @@ import { STARTER_FILES, STARTER_MAIN } from '../../src/cli/starter.js';
 import { jsonSchema } from '../../src/config/reference.js';
 import { inRepository } from '../deploy/repository.js';
 import { filesIn } from '../support/project.js';
-import { said } from './loading.js';
+import { diagnosticsOf } from './loading.js';
 
 const validate = new Ajv().compile(jsonSchema());
 const accepts = (text) => validate(parse(text));
@@ -41,5 +41,5 @@ it.each([
 
 it('lets a JSON file name its schema', () => {
   const text = '{ "$schema": "schema.json", "Bronze": "lake" }';
-  expect([accepts(text), said('warning', text)]).toEqual([true, []]);
+  expect([accepts(text), diagnosticsOf('warning', text)]).toEqual([true, []]);
 });

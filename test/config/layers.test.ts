@@ -3,7 +3,7 @@ import { findObject } from '../../src/config/findObject.js';
 import { loadConfig } from '../../src/config/load.js';
 import { HOUR_MS } from '../../src/core/util/time.js';
 import { makeProject } from '../support/project.js';
-import { BASE, load, objectSetting, said } from './loading.js';
+import { BASE, load, objectSetting, diagnosticsOf } from './loading.js';
 
 it('has the documented defaults', () => {
   const { objects, ...main } = load(objectSetting());
@@ -105,7 +105,7 @@ describe.each([
       { id: 'shop-blob/a', access: { secret: 'kvshop' }, address: { container: 'shop002', folder: 'Exports' } },
       { id: 'shop-drop/b', type: 'fabricfiles', address: { folder: 'Files/Shop' } },
     ]);
-    expect(said('warning', main, files)).toEqual([]);
-    expect(said('note', main, files)).toEqual([expect.stringMatching(/no effect.*Delimiter/)]);
+    expect(diagnosticsOf('warning', main, files)).toEqual([]);
+    expect(diagnosticsOf('note', main, files)).toEqual([expect.stringMatching(/no effect.*Delimiter/)]);
   });
 });

@@ -19,7 +19,7 @@ export const objectSetting = (...lines: string[]) =>
 export const load = (yaml: string, files?: Files) => loadConfig(makeProject(yaml, files).path('landfall.yaml'));
 
 /** The diagnostics of one level, as `file:line key: message`. */
-export function said(level: Diagnostic['level'], yaml: string, files?: Files): string[] {
+export function diagnosticsOf(level: Diagnostic['level'], yaml: string, files?: Files): string[] {
   const { cwd, path } = makeProject(yaml, files);
   let diagnostics: readonly Diagnostic[];
   try {

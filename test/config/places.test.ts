@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { load, said } from './loading.js';
+import { load, diagnosticsOf } from './loading.js';
 
 const ONELAKE = 'https://onelake.blob.fabric.microsoft.com';
 const ACCOUNT = 'https://acme.blob.core.windows.net';
@@ -31,8 +31,8 @@ it.each([
   ['Bronze: s3://lake', /Write abfss/],
   ['Bronze: { Secret: s }', /both Secret and Container/],
   ['Events: { EventHub: { Name: h } }', /Namespace and Name, or Secret/],
-])('refuses %s', (line, mend) => {
-  expect(said('error', line)).toEqual([expect.stringMatching(mend)]);
+])('refuses %s', (line, hint) => {
+  expect(diagnosticsOf('error', line)).toEqual([expect.stringMatching(hint)]);
 });
 
 it.each(['kv-acme', 'kv-acme.vault.azure.net', 'https://kv-acme.vault.azure.net/'])('reads the vault %s', (vault) => {

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { allOptions, inertKeys } from '../../src/config/reference.js';
+import { allOptions, ignoredKeys } from '../../src/config/reference.js';
 
 function table(scope) {
   const rows = allOptions()
@@ -30,7 +30,7 @@ ${table('main')}
 
 ${table('object')}
 
-These EasyFabric keys are accepted and have no effect: ${inertKeys()
+These EasyFabric keys are accepted and have no effect: ${ignoredKeys()
     .map((key) => `\`${key}\``)
     .join(', ')}.
 \`MaxSkipHours\` is not read; use \`BronzeMaxUnchangedHours\`.

@@ -7,7 +7,7 @@ import { explainConfig, loadConfig } from '../../src/config/load.js';
 import { jsonSchema } from '../../src/config/reference.js';
 import { saveConfig } from '../../src/config/save.js';
 import { makeProject } from '../support/project.js';
-import { load, objectSetting, said } from './loading.js';
+import { load, objectSetting, diagnosticsOf } from './loading.js';
 
 const script = (...lines: string[]) => objectSetting('ConnectionType: script', 'ScriptName: a.js', ...lines);
 const inOneLake = (yaml: string) =>
@@ -53,16 +53,18 @@ it.each([
   ['PostBronzeNotebook: Load', 'Workspace is missing'],
   ['PreBronzeNotebook: { Param001: a }', 'Notebook is missing'],
   ['FabricApiUrl: http://example.com', 'only goes to an https:// address'],
-])('refuses %s', (line, problem) => expect(said('error', script(line))).toEqual([expect.stringContaining(problem)]));
+])('refuses %s', (line, problem) =>
+  expect(diagnosticsOf('error', script(line))).toEqual([expect.stringContaining(problem)]),
+);
 
 it('needs a ScriptName, and warns of keys that do nothing', () => {
-  expect(said('error', objectSetting('ConnectionType: script'))).toEqual([
+  expect(diagnosticsOf('error', objectSetting('ConnectionType: script'))).toEqual([
     expect.stringContaining('ScriptName: It is missing'),
   ]);
   expect(
-    said('warning', objectSetting('ScriptName: a.js', "Schedule: '@daily'", 'InputParams: { a: 1 }')),
+    diagnosticsOf('warning', objectSetting('ScriptName: a.js', "Schedule: '@daily'", 'InputParams: { a: 1 }')),
   ).toHaveLength(3);
-  expect(said('advice', script())).toContainEqual(expect.stringContaining('With no Schedule'));
+  expect(diagnosticsOf('advice', script())).toContainEqual(expect.stringContaining('With no Schedule'));
 });
 
 it('follows links: the folder may be one, but none may lead out of it', () => {

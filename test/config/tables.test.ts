@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { load, objectSetting, said } from './loading.js';
+import { load, objectSetting, diagnosticsOf } from './loading.js';
 
 const loading = (...lines: string[]) => objectSetting('LoadTable: true', ...lines);
 const second = (name: string) => `  - { Connection: c, SourceTable: b.csv, LoadTable: true, TableName: ${name} }\n`;
@@ -23,17 +23,23 @@ it.each([
   [loading('Mode: merge', 'MergeCondition: id = id'), 'MergeCondition: "id" is not understood'],
   [loading() + second('A'), 'loads Tables/a, too'],
   [loading() + second('a/b'), 'would lie inside it'],
-])('refuses case %#', (yaml, message) => expect(said('error', yaml)).toEqual([expect.stringContaining(message)]));
+])('refuses case %#', (yaml, message) =>
+  expect(diagnosticsOf('error', yaml)).toEqual([expect.stringContaining(message)]),
+);
 
 it.each([
   [objectSetting('TableName: x'), 'no effect without LoadTable'],
   [loading('UpsertKeyColumns: id'), 'no effect with Mode overwrite'],
   [loading('PullMode: incremental', 'Mode: overwrite'), 'will keep only those'],
-])('warns of case %#', (yaml, message) => expect(said('warning', yaml)).toEqual([expect.stringContaining(message)]));
+])('warns of case %#', (yaml, message) =>
+  expect(diagnosticsOf('warning', yaml)).toEqual([expect.stringContaining(message)]),
+);
 
 it('warns where a script would overwrite its earlier rows unasked', () => {
   const files = { 'ingestion_scripts/fetch.mjs': 'export function run() {}' };
   const script = ['ConnectionType: script', 'ScriptName: fetch.mjs'];
-  expect(said('warning', loading(...script), files)).toEqual([expect.stringContaining("drop the earlier runs' rows")]);
-  expect(said('warning', loading(...script, 'Mode: overwrite'), files)).toEqual([]);
+  expect(diagnosticsOf('warning', loading(...script), files)).toEqual([
+    expect.stringContaining("drop the earlier runs' rows"),
+  ]);
+  expect(diagnosticsOf('warning', loading(...script, 'Mode: overwrite'), files)).toEqual([]);
 });

@@ -84,9 +84,9 @@ it('raises load_failed, keeps the table and the raw file, and loads it once the 
   expect(await rowsOf(project, 'id')).toEqual(['1']);
 
   project.write('mend.yaml', 'Defaults: { Delimiter: ";" }');
-  const mended = await landfall(['load', 'orders', '--json', '-c', 'landfall.yaml', '-c', 'mend.yaml'], project);
-  expect(mended.status, mended.stderr).toBe(0);
-  expect(ofType(mended.actions, 'report')).toMatchObject([{ kind: 'load_failed', state: 'resolved' }]);
+  const fixed = await landfall(['load', 'orders', '--json', '-c', 'landfall.yaml', '-c', 'mend.yaml'], project);
+  expect(fixed.status, fixed.stderr).toBe(0);
+  expect(ofType(fixed.actions, 'report')).toMatchObject([{ kind: 'load_failed', state: 'resolved' }]);
   expect(await rowsOf(project, 'id')).toEqual(['2']);
 });
 

@@ -37,7 +37,7 @@ function python(folder: string, code: string) {
   );
 }
 
-const forgetCommits = (lake: Lake, below: number) =>
+const deleteCommits = (lake: Lake, below: number) =>
   lake
     .files()
     .filter((path) => Number(/(\d{20})\.json$/.exec(path)?.[1]) < below)
@@ -131,7 +131,7 @@ describe('deltalake reads', () => {
     ]);
 
     for (let version = 7; version <= 10; version++) await lake.load('id,p\n');
-    forgetCommits(lake, 10);
+    deleteCommits(lake, 10);
     const [rows, txn, tombstones] = python(
       lake.folder,
       `
@@ -186,13 +186,13 @@ describe('a table that deltalake wrote', () => {
           os.remove(start + '.parquet')
           open(path + '/_delta_log/_last_checkpoint', 'w').write(json.dumps({'version': 4, 'size': len(whole), 'parts': 2}))`,
       );
-      forgetCommits(lake, 4);
+      deleteCommits(lake, 4);
       expect(await lake.load('id,p,v\n1,a b/5%,ours\n2,,ours\n', { mode: 'merge' })).toMatchObject({
         rows: 2,
         version: 5,
       });
       await lake.load('id,p,v\n5,d,ours\n');
-      forgetCommits(lake, 6);
+      deleteCommits(lake, 6);
       const found = python(
         lake.folder,
         `

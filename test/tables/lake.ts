@@ -25,7 +25,7 @@ export const typed = (types: Record<string, ColumnType>, ...primaryKey: string[]
 });
 
 /** Wraps the store and overrides some methods. The wrapper is not a FolderStore, so files are downloaded from it. */
-export const altered = (store: FileStore, changes: Partial<FileStore> = {}): FileStore => ({
+export const withOverrides = (store: FileStore, changes: Partial<FileStore> = {}): FileStore => ({
   list: (...args) => store.list(...args),
   stat: (...args) => store.stat(...args),
   read: (...args) => store.read(...args),

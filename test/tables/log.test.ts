@@ -6,7 +6,7 @@ import { StoreError } from '../../src/core/util/errors.js';
 import { rangeTest, statisticsOf } from '../../src/tables/delta/statistics.js';
 import { deltaTypeOf, duckTypeOf, fitsIn, newField } from '../../src/tables/delta/types.js';
 import { tempFolder } from '../support/project.js';
-import { altered, makeLake, type Options } from './lake.js';
+import { withOverrides, makeLake, type Options } from './lake.js';
 
 type Lake = ReturnType<typeof makeLake>;
 
@@ -15,13 +15,13 @@ const isCommit = (path: string) => path.endsWith('.json');
 const row = (id: number | string, v = 'a') => `id,v\n${id},${v}\n`;
 
 /** A store on which `otherWriter` commits just before the first commit. */
-function raced(lake: Lake, rival: () => Promise<unknown>): Options & { puts: string[] } {
+function raced(lake: Lake, otherWriter: () => Promise<unknown>): Options & { puts: string[] } {
   const puts: string[] = [];
-  let rivalled: Promise<unknown> | undefined;
-  const lakehouse = altered(lake.store, {
+  let otherCommit: Promise<unknown> | undefined;
+  const lakehouse = withOverrides(lake.store, {
     put: (path, body) => (puts.push(path), lake.store.put(path, body)),
     async create(path, bytes) {
-      if (isCommit(path)) await (rivalled ??= rival());
+      if (isCommit(path)) await (otherCommit ??= otherWriter());
       return lake.store.create(path, bytes);
     },
   });
@@ -69,7 +69,7 @@ describe('exactly once', () => {
   ])('knows its commit when the write %s after it took effect', async (_, answer) => {
     const lake = makeLake();
     const create = (path, bytes) => lake.store.create(path, bytes).then((made) => (isCommit(path) ? answer() : made));
-    expect(await lake.load(row(1), { lakehouse: altered(lake.store, { create }) })).toMatchObject({ version: 0 });
+    expect(await lake.load(row(1), { lakehouse: withOverrides(lake.store, { create }) })).toMatchObject({ version: 0 });
     expect(await lake.rows('id')).toEqual([['1']]);
   });
 
@@ -81,7 +81,9 @@ describe('exactly once', () => {
       arrive = () => lake.store.create(path, bytes);
       throw new StoreError('failed', 'no answer');
     }
-    await expect(lake.load(row(1), { lakehouse: altered(lake.store, { create }) })).rejects.toBeInstanceOf(StoreError);
+    await expect(lake.load(row(1), { lakehouse: withOverrides(lake.store, { create }) })).rejects.toBeInstanceOf(
+      StoreError,
+    );
     await arrive();
     expect(await lake.rows('id')).toEqual([['1']]);
   });
@@ -133,7 +135,7 @@ describe('a load that fails', () => {
       else if (path.includes('id=2')) throw new StoreError('failed', 'no space');
     }
     const loading = lake.load('id,v\n1,a\n2,a\n3,a\n', {
-      lakehouse: altered(lake.store, { put }),
+      lakehouse: withOverrides(lake.store, { put }),
       signal: stop.signal,
     });
     await expect(loading).rejects.not.toBeInstanceOf(LoadError);
@@ -150,7 +152,7 @@ describe('conditional create', () => {
   it('is probed once', async () => {
     const lake = makeLake();
     const create = vi.fn((path, bytes) => lake.store.create(path, bytes));
-    const lakehouse = altered(lake.store, { create });
+    const lakehouse = withOverrides(lake.store, { create });
     for (const id of [1, 2]) await lake.load(row(id), { lakehouse });
     expect(create.mock.calls.filter(([path]) => !isCommit(path))).toHaveLength(2);
     expect((await lake.store.list('Files')).files).toHaveLength(2);
@@ -158,7 +160,9 @@ describe('conditional create', () => {
 
   it('must hold', async () => {
     const lake = makeLake();
-    const lakehouse = altered(lake.store, { create: (path, bytes) => lake.store.put(path, bytes).then(() => true) });
+    const lakehouse = withOverrides(lake.store, {
+      create: (path, bytes) => lake.store.put(path, bytes).then(() => true),
+    });
     await expect(lake.load(row(1), { lakehouse })).rejects.toThrow('does not honour conditional create');
     expect(lake.files()).toEqual([]);
   });
@@ -166,7 +170,7 @@ describe('conditional create', () => {
 
 describe('checkpoints', () => {
   const logFile = (lake: Lake, name: string) => join(lake.folder, '_delta_log', name);
-  const forget = (lake: Lake, ...versions: number[]) =>
+  const deleteCommits = (lake: Lake, ...versions: number[]) =>
     versions.forEach((version) => rmSync(logFile(lake, `${String(version).padStart(20, '0')}.json`)));
 
   it('hold the files and the txn once the commits are gone, with or without the hint', async () => {
@@ -174,7 +178,7 @@ describe('checkpoints', () => {
     await lake.load(row(0, ''), once(7));
     for (let version = 1; version < 10; version++) await lake.write(version, { commitInfo: {} });
     await lake.load(row(1));
-    forget(lake, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9);
+    deleteCommits(lake, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9);
     expect(await lake.load(row(0), once(7))).toMatchObject({ rows: 0, version: 10 });
     await lake.store.put('Tables/t/_delta_log/_last_checkpoint', Buffer.from('{"vers'));
     await lake.load(row(2), once(8));
@@ -193,7 +197,7 @@ describe('checkpoints', () => {
   it('do not hide a commit that is missing', async () => {
     const lake = makeLake();
     for (const id of [0, 1, 2]) await lake.load(row(id));
-    forget(lake, 1);
+    deleteCommits(lake, 1);
     await expect(lake.load(row(3))).rejects.toThrow('version 1 is missing');
   });
 });
@@ -265,17 +269,17 @@ describe('statistics', () => {
     ['double', { min: '1.0', max: '2.0', has_nan: 'true' }],
     ['double', { min: '1.0', max: 'inf' }],
     ['date', { min: '0001-01-01 (BC)', max: '2026-01-01' }],
-  ])('leave out all bounds for a %s with %j', (type, facts) => {
+  ])('leave out all bounds for a %s with %j', (type, columnStats) => {
     const other = [newField('id', 'long'), { min: '1', max: '2', null_count: '0' }] as const;
-    expect(statisticsOf(2, [[...other], [newField('c', type), facts]], '')).toBe(
+    expect(statisticsOf(2, [[...other], [newField('c', type), columnStats]], '')).toBe(
       '{"numRecords":2,"nullCount":{"id":0}}',
     );
   });
 
   it('allow for a maximum that another writer cut short', () => {
     const stats = JSON.stringify({ minValues: { c: 'a' }, maxValues: { c: 'm'.repeat(32) } });
-    const mayHold = rangeTest({ stats, partitionValues: {} } as never, newField('c', 'string'));
-    expect([mayHold('m'.repeat(40), 'z'), mayHold('n', 'z')]).toEqual([true, false]);
+    const mayContain = rangeTest({ stats, partitionValues: {} } as never, newField('c', 'string'));
+    expect([mayContain('m'.repeat(40), 'z'), mayContain('n', 'z')]).toEqual([true, false]);
   });
 });
 

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { LoadError } from '../../src/core/model/loads.js';
 import { rowMismatch } from '../../src/tables/receipt.js';
-import { altered, makeLake, typed } from './lake.js';
+import { withOverrides, makeLake, typed } from './lake.js';
 
 describe('overwrite', () => {
   it('replaces every row, adds new columns and drops none', async () => {
@@ -78,7 +78,7 @@ describe('append', () => {
     await lake.load({ [name('a')]: 'id,v\n1,b\n' });
     await lake.load({ [name('b')]: 'id,v\n3,b\n' });
     const read: string[] = [];
-    const lakehouse = altered(lake.store, { read: (path) => (read.push(path), lake.store.read(path)) });
+    const lakehouse = withOverrides(lake.store, { read: (path) => (read.push(path), lake.store.read(path)) });
     await lake.load({ [name('m')]: 'id,v\n4,m\n' }, { lakehouse });
     expect(read.filter((path) => path.endsWith('.parquet'))).toEqual([]);
     expect(await lake.rows('id')).toHaveLength(4);
@@ -101,7 +101,7 @@ describe('merge', () => {
     const lake = makeLake({ mode: 'merge', ...typed({ id: 'long', v: 'string' }, 'id') });
     await lake.load('id,v\n2,a\n9,a\n');
     const read: string[] = [];
-    const lakehouse = altered(lake.store, { read: (path) => (read.push(path), lake.store.read(path)) });
+    const lakehouse = withOverrides(lake.store, { read: (path) => (read.push(path), lake.store.read(path)) });
     await lake.load('id,v\n10,a\n9007199254740993,a\n', { lakehouse });
     expect(read.filter((path) => path.endsWith('.parquet'))).toEqual([]);
     await lake.load('id,v\n9007199254740993,b\n');

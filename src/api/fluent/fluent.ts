@@ -1,6 +1,6 @@
 import type { Loaded } from '../../core/ledger/facts.js';
 import type { FileType } from '../../core/model/tableSettings.js';
-import { Explicit, globalOptions } from './globalConfig.js';
+import { ExplicitOptions, globalOptions } from './globalConfig.js';
 import {
   optionsIn,
   requireOption,
@@ -30,7 +30,12 @@ export type FileSource<Type extends FileType> = Fluent<
   { toTable(name: string): TableLoad }
 >;
 
-function fluent(values: Explicit, sections: readonly SectionName[], rest: object, aliases: string[] = []): object {
+function fluent(
+  values: ExplicitOptions,
+  sections: readonly SectionName[],
+  rest: object,
+  aliases: string[] = [],
+): object {
   function option(key: string, ...given: unknown[]): unknown {
     const found = requireOption(sections, key);
     if (given.length === 0) return values.effective(found);
@@ -44,9 +49,9 @@ function fluent(values: Explicit, sections: readonly SectionName[], rest: object
 }
 
 function fromFiles<Type extends FileType>(type: Type, glob: string): FileSource<Type> {
-  const source = new Explicit(globalOptions);
+  const source = new ExplicitOptions(globalOptions);
   function toTable(name: string) {
-    const values = new Explicit(source);
+    const values = new ExplicitOptions(source);
     const sections = [type, 'fileSource', 'destinationTable'] as const;
     async function run(options: RunOptions = {}) {
       // Copy the values now, so that later changes do not affect a running load.

@@ -16,13 +16,13 @@ import {
 import { checkOption, defaultOf } from './optionValues.js';
 
 /** The options that were set explicitly. An unset option falls back to the parent scope. */
-export class Explicit {
+export class ExplicitOptions {
   private readonly values = new Map<string, unknown>();
 
-  constructor(private readonly wider?: Explicit) {}
+  constructor(private readonly parent?: ExplicitOptions) {}
 
   get(option: Option): unknown {
-    return this.values.get(`${option.section}.${option.name}`) ?? this.wider?.get(option);
+    return this.values.get(`${option.section}.${option.name}`) ?? this.parent?.get(option);
   }
 
   effective(option: Option): unknown {
@@ -43,7 +43,7 @@ export class Explicit {
   }
 }
 
-export const globalOptions = new Explicit();
+export const globalOptions = new ExplicitOptions();
 
 export type GlobalConfig = { readonly [Name in SectionName]: Partial<Sections[Name]> } & {
   readonly destinationTable: { increment?: Sections['destinationTable']['mode'] };
@@ -54,14 +54,14 @@ export type GlobalConfig = { readonly [Name in SectionName]: Partial<Sections[Na
 };
 
 function sectionOf(section: SectionName): object {
-  const shown = {};
+  const view = {};
   for (const option of optionsIn([section]))
-    Object.defineProperty(shown, option.name, {
+    Object.defineProperty(view, option.name, {
       enumerable: true,
       get: () => globalOptions.effective(option),
       configurable: true,
     });
-  return new Proxy(shown, {
+  return new Proxy(view, {
     get(target, name): unknown {
       const option = typeof name === 'string' ? findOption([section], name) : undefined;
       return Reflect.get(target, option?.name ?? name);
@@ -88,7 +88,7 @@ function loadFromFile(path: string): void {
     if (node && !isEmpty(node)) diagnostics.error(node.at, undefined, 'Write it as { "csv": { "delimiter": ";" } }.');
     return [];
   };
-  const loaded = new Explicit();
+  const loaded = new ExplicitOptions();
   for (const section of fieldsOf(readTree(resolve(path), diagnostics))) {
     const known = SECTION_NAMES.filter((name) => name.toLowerCase() === section.key.toLowerCase());
     for (const { key, at, value } of fieldsOf(section.value)) {

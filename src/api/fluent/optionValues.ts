@@ -17,23 +17,23 @@ import type { Key } from './options.js';
 
 export type OptionValues = Partial<Record<Key | 'TableName', unknown>>;
 
-const here = () => ({ file: resolve('options'), line: 1 });
+const optionsLocation = () => ({ file: resolve('options'), line: 1 });
 
 function mapOf(values: object): MapNode {
-  const fields = Object.entries(values).map(([key, value]) => ({ key, at: here(), value: nodeOf(value) }));
-  return { kind: 'map', at: here(), fields };
+  const fields = Object.entries(values).map(([key, value]) => ({ key, at: optionsLocation(), value: nodeOf(value) }));
+  return { kind: 'map', at: optionsLocation(), fields };
 }
 
 function nodeOf(value: unknown): Node {
-  if (Array.isArray(value)) return { kind: 'list', at: here(), items: value.map(nodeOf) };
+  if (Array.isArray(value)) return { kind: 'list', at: optionsLocation(), items: value.map(nodeOf) };
   if (typeof value === 'object' && value !== null) return mapOf(value);
   const given = value ?? '';
   const text = typeof given === 'string' ? given : inspect(given);
-  return { kind: 'text', at: here(), text, quoted: true };
+  return { kind: 'text', at: optionsLocation(), text, quoted: true };
 }
 
 /** The API has no `validate` command to show warnings, so a warning is treated as an error. */
-function judged<T>(read: (diagnostics: Diagnostics) => T): T {
+function validated<T>(read: (diagnostics: Diagnostics) => T): T {
   const diagnostics = new Diagnostics();
   const result = read(diagnostics);
   const problems = diagnostics.all().map(({ key = '', message }) => `${key}: ${message.replace(/,? on line 1\b/, '')}`);
@@ -42,10 +42,15 @@ function judged<T>(read: (diagnostics: Diagnostics) => T): T {
 }
 
 const draftOf = (values: OptionValues, diagnostics: Diagnostics) =>
-  new ObjectDraft({}, undefined, { at: here(), layer: OBJECT_KEYS.read(mapOf(values), diagnostics) }, diagnostics);
+  new ObjectDraft(
+    {},
+    undefined,
+    { at: optionsLocation(), layer: OBJECT_KEYS.read(mapOf(values), diagnostics) },
+    diagnostics,
+  );
 
 export const placeOf = (value: unknown): Place | undefined =>
-  judged((diagnostics) => {
+  validated((diagnostics) => {
     try {
       return place.parse(nodeOf(value), diagnostics);
     } catch (error) {
@@ -55,7 +60,7 @@ export const placeOf = (value: unknown): Place | undefined =>
 
 export function checkOption(key: Key, value: unknown): void {
   if (key === 'Bronze') placeOf(value);
-  else judged((diagnostics) => resolveRead(draftOf({ [key]: value }, diagnostics)));
+  else validated((diagnostics) => resolveRead(draftOf({ [key]: value }, diagnostics)));
 }
 
 export function defaultOf(key: Key): unknown {
@@ -66,7 +71,7 @@ export function defaultOf(key: Key): unknown {
 }
 
 export const tableOf = (values: OptionValues): TableSettings =>
-  judged((diagnostics) => {
+  validated((diagnostics) => {
     const draft = draftOf(values, diagnostics);
     draft.require('TableName', 'Name the table in toTable().');
     return tableSettingsOf(draft, { name: draft.values.TableName ?? '', mode: 'overwrite' });

@@ -64,12 +64,12 @@ export interface Sections {
 export type SectionName = keyof Sections;
 export type Key = keyof typeof OBJECT_KEYS.settings | 'Bronze';
 
-const SPELLING = { decimal: 'Decimal', dateFormat: 'Dateformat' } as const;
+const FORMAT_KEYS = { decimal: 'Decimal', dateFormat: 'Dateformat' } as const;
 
 /** The configuration key that each option sets. */
 const OPTION_KEYS: { [Name in SectionName]: Record<keyof Sections[Name], Key> } = {
   csv: {
-    ...SPELLING,
+    ...FORMAT_KEYS,
     encoding: 'Encoding',
     delimiter: 'Delimiter',
     header: 'Header',
@@ -84,8 +84,8 @@ const OPTION_KEYS: { [Name in SectionName]: Record<keyof Sections[Name], Key> } 
     jsonCorruptRecordsMode: 'JsonCorruptRecordsMode',
     multiLine: 'Multiline',
   },
-  xml: { ...SPELLING, encoding: 'Encoding', rowTag: 'RowTag' },
-  parquet: SPELLING,
+  xml: { ...FORMAT_KEYS, encoding: 'Encoding', rowTag: 'RowTag' },
+  parquet: FORMAT_KEYS,
   fileSource: {
     lakehouse: 'Bronze',
     columns: 'Columns',
@@ -124,7 +124,7 @@ export function requireOption(sections: readonly SectionName[], written: string)
   const option = findOption(sections, written);
   if (option) return option;
   const names = optionsIn(sections).map(({ name }) => name);
-  const [elsewhere] = SECTION_NAMES.filter((section) => findOption([section], written));
-  const hint = elsewhere ? `It is one of ${elsewhere}.` : `The nearest is ${nearest(written, names)}.`;
+  const [otherSection] = SECTION_NAMES.filter((section) => findOption([section], written));
+  const hint = otherSection ? `It is one of ${otherSection}.` : `The nearest is ${nearest(written, names)}.`;
   throw new UsageError(`There is no option "${written}" here. ${hint}`);
 }

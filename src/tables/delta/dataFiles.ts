@@ -5,7 +5,7 @@ import type { Lakehouse } from '../lakehouse.js';
 import { SOURCE_FILE, sourceTags } from '../sourceFiles.js';
 import { encodePath, type DataFile } from './actions.js';
 import type { Layout } from './scan.js';
-import { statisticsOf, type ColumnFacts } from './statistics.js';
+import { statisticsOf, type ColumnStats } from './statistics.js';
 import type { Field } from './types.js';
 
 /** A data file that is still in the scratch folder. */
@@ -52,12 +52,12 @@ export async function checkPartitions({ duck }: Lakehouse, layout: Layout, relat
     `SELECT count(*) AS partitions, max(list_max([length(url_encode(text)) FOR text IN texts])) AS bytes
      FROM (SELECT DISTINCT [${texts.join()}] AS texts FROM ${relation})`,
   );
-  const refusal = (why: string) =>
-    new LoadError(`Partitioning by ${layout.partitionBy.join(', ')} ${why}. Change PartitionBy.`);
+  const partitionError = (reason: string) =>
+    new LoadError(`Partitioning by ${layout.partitionBy.join(', ')} ${reason}. Change PartitionBy.`);
   if (Number(partitions) > MAX_PARTITIONS)
-    throw refusal(`gives ${partitions} partitions, and one load may write ${MAX_PARTITIONS}`);
+    throw partitionError(`gives ${partitions} partitions, and one load may write ${MAX_PARTITIONS}`);
   if (Number(bytes) > MAX_PARTITION_BYTES)
-    throw refusal(`meets a value of ${bytes} bytes once escaped, and the limit is ${MAX_PARTITION_BYTES}`);
+    throw partitionError(`meets a value of ${bytes} bytes once escaped, and the limit is ${MAX_PARTITION_BYTES}`);
 }
 
 /** Writes the rows to the scratch folder, in one scan. They must have all the table's columns. */
@@ -79,12 +79,13 @@ export async function writeDataFiles(lakehouse: Lakehouse, layout: Layout, sql: 
   const files: NewFile[] = [];
   for (const file of copied.filter(({ count }) => Number(count) > 0)) {
     const statistics = fromPairs(file.column_statistics);
-    const factsOf = (name: string): ColumnFacts => fromPairs(statistics[quoteName(name)] ?? []);
+    const statsOf = (name: string): ColumnStats => fromPairs(statistics[quoteName(name)] ?? []);
     const keys = fromPairs(file.partition_keys ?? []);
     const values = new Map(partitions.map(({ name }, n) => [name, keys[partitionAlias(n)] ?? null]));
-    const hasNull = ({ name }: Field) => values.get(name) === null || Number(factsOf(name).null_count) > 0;
-    const broken = layout.fields.find((field) => !field.nullable && hasNull(field));
-    if (broken) throw new LoadError(`The table's column ${broken.name} is NOT NULL, and a row has no value for it.`);
+    const hasNull = ({ name }: Field) => values.get(name) === null || Number(statsOf(name).null_count) > 0;
+    const violated = layout.fields.find((field) => !field.nullable && hasNull(field));
+    if (violated)
+      throw new LoadError(`The table's column ${violated.name} is NOT NULL, and a row has no value for it.`);
 
     const folders = [...values].map(([name, value]) => `${escaped(name)}=${escaped(value ?? NULL_PARTITION)}`);
     const rows = Number(file.count);
@@ -96,10 +97,10 @@ export async function writeDataFiles(lakehouse: Lakehouse, layout: Layout, sql: 
       dataChange: true,
       stats: statisticsOf(
         rows,
-        stored.map((field) => [field, factsOf(field.name)]),
+        stored.map((field) => [field, statsOf(field.name)]),
         SOURCE_FILE,
       ),
-      tags: await sourceTags(lakehouse.duck, file.filename, factsOf(SOURCE_FILE)),
+      tags: await sourceTags(lakehouse.duck, file.filename, statsOf(SOURCE_FILE)),
     };
     files.push({ local: file.filename, rows, add });
   }

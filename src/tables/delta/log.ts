@@ -14,7 +14,7 @@ const COMMIT = /^(\d{20})\.json$/;
 const CHECKPOINT = /^(\d{20})\.checkpoint(?:\.\d{10}\.(\d{10}))?\.parquet$/;
 const CHECKPOINT_INTERVAL = 10;
 const TOMBSTONE_MS = 7 * 24 * HOUR_MS;
-const READS_AT_ONCE = 8;
+const MAX_CONCURRENT_READS = 8;
 /** The store can only list by prefix, so versions are listed in blocks that differ in the last three digits. */
 const BLOCK = 1000;
 
@@ -50,11 +50,11 @@ export class DeltaLog {
       snapshot.apply(checkpoint.version, await this.readCheckpoint(checkpoint.parts));
       snapshot.checkpointVersion = checkpoint.version;
     }
-    const newest = names.reduce((most, name) => Math.max(most, Number(COMMIT.exec(name)?.[1] ?? -1)), -1);
+    const newest = names.reduce((max, name) => Math.max(max, Number(COMMIT.exec(name)?.[1] ?? -1)), -1);
     while (snapshot.version < newest) {
       const length = Math.min(newest - snapshot.version, BLOCK);
       const versions = Array.from({ length }, (_, n) => snapshot.version + 1 + n);
-      for (const actions of await pLimit(READS_AT_ONCE).map(versions, (version) => this.read(version))) {
+      for (const actions of await pLimit(MAX_CONCURRENT_READS).map(versions, (version) => this.read(version))) {
         if (!actions) throw this.gap(snapshot.version + 1, names);
         snapshot.apply(snapshot.version + 1, actions);
       }

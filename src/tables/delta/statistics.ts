@@ -1,8 +1,8 @@
 import type { DataFile } from './actions.js';
-import { isDecimal, isFloating, isWhole, type Field } from './types.js';
+import { isDecimal, isFloating, isInteger, type Field } from './types.js';
 
 /** DuckDB's statistics for a column that it wrote: `min`, `max`, `null_count` and `has_nan`, if known. */
-export type ColumnFacts = Partial<Record<string, string>>;
+export type ColumnStats = Partial<Record<string, string>>;
 
 /** The same number as in Spark. */
 const COLUMNS_WITH_BOUNDS = 32;
@@ -36,28 +36,28 @@ function boundOf({ type }: Field, text: string, isMax: boolean, length: number):
   if (type === 'timestamp') return quoted(timeBound(text, isMax));
   if (type === 'date') return /^\d{4}-\d\d-\d\d$/.test(text) ? quoted(text) : undefined;
   if (type === 'boolean') return String(text === '1' || text === 'true');
-  const isNumber = isWhole(type) || isDecimal(type) || isFloating(type);
+  const isNumber = isInteger(type) || isDecimal(type) || isFloating(type);
   return isNumber && /^-?\d*\.?\d+(e[-+]?\d+)?$/.test(text) ? text.replace(/^(-?)\./, '$10.') : undefined;
 }
 
-function bothBounds(field: Field, facts: ColumnFacts, length: number): string[] {
+function bothBounds(field: Field, columnStats: ColumnStats, length: number): string[] {
   // DuckDB returns no bounds for some long strings.
-  const { min, max } = field.type === 'string' ? { min: '', max: LAST_CHARACTER, ...facts } : facts;
+  const { min, max } = field.type === 'string' ? { min: '', max: LAST_CHARACTER, ...columnStats } : columnStats;
   // Engines disagree on where NaN sorts.
-  if (min === undefined || max === undefined || facts.has_nan === 'true') return [];
+  if (min === undefined || max === undefined || columnStats.has_nan === 'true') return [];
   return [boundOf(field, min, false, length), boundOf(field, max, true, length)].filter((bound) => bound !== undefined);
 }
 
 /** Builds a data file's `stats`. The column named by `exact` is always included, and its bounds are not shortened. */
-export function statisticsOf(rows: number, columns: readonly [Field, ColumnFacts][], exact: string): string {
+export function statisticsOf(rows: number, columns: readonly [Field, ColumnStats][], exact: string): string {
   const [lows, highs, nulls]: [string[], string[], string[]] = [[], [], []];
   let isBounded = true;
-  for (const [position, [field, facts]] of columns.entries()) {
+  for (const [position, [field, columnStats]] of columns.entries()) {
     if (typeof field.type !== 'string' || (position >= COLUMNS_WITH_BOUNDS && field.name !== exact)) continue;
     const key = JSON.stringify(field.name);
-    if (facts.null_count !== undefined) nulls.push(`${key}:${facts.null_count}`);
-    if (field.type === 'binary' || Number(facts.null_count) === rows) continue;
-    const [low, high] = bothBounds(field, facts, field.name === exact ? NAME_LENGTH : TEXT_LENGTH);
+    if (columnStats.null_count !== undefined) nulls.push(`${key}:${columnStats.null_count}`);
+    if (field.type === 'binary' || Number(columnStats.null_count) === rows) continue;
+    const [low, high] = bothBounds(field, columnStats, field.name === exact ? NAME_LENGTH : TEXT_LENGTH);
     if (low === undefined || high === undefined) isBounded = false;
     else {
       lows.push(`${key}:${low}`);
@@ -87,13 +87,13 @@ export function rangeTest(file: DataFile, { name, type }: Field): (low: string, 
   const isKnown = (bound: unknown) => typeof bound === 'number' || (typeof bound === 'string' && bound !== '');
   if (!isKnown(min) || !isKnown(max)) return () => true;
   // Rounding a long to a double can make two values equal, but never swaps them.
-  if (isWhole(type)) return (low, high) => !(Number(high) < Number(min) || Number(low) > Number(max));
+  if (isInteger(type)) return (low, high) => !(Number(high) < Number(min) || Number(low) > Number(max));
   if (type !== 'string' && type !== 'date') return () => true;
-  const [least, most] = [Buffer.from(String(min)), Buffer.from(String(max))];
+  const [minBytes, maxBytes] = [Buffer.from(String(min)), Buffer.from(String(max))];
   return (low, high) => {
     if (type === 'date' && ![low, high, min, max].every((date) => /^\d{4}-\d\d-\d\d$/.test(String(date)))) return true;
     // Another writer may have truncated a long maximum without rounding it up.
-    const start = String(max).length < TEXT_LENGTH ? Buffer.from(low) : Buffer.from(low).subarray(0, most.length);
-    return Buffer.from(high).compare(least) >= 0 && start.compare(most) <= 0;
+    const start = String(max).length < TEXT_LENGTH ? Buffer.from(low) : Buffer.from(low).subarray(0, maxBytes.length);
+    return Buffer.from(high).compare(minBytes) >= 0 && start.compare(maxBytes) <= 0;
   };
 }

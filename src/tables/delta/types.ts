@@ -29,11 +29,11 @@ const DUCK_TYPES = new Map([
 ]);
 
 const DECIMAL = /^decimal\((\d+), ?(\d+)\)$/;
-const WHOLE_DIGITS = new Map(Object.entries({ byte: 3, short: 5, integer: 10, long: 19 }));
+const INTEGER_DIGITS = new Map(Object.entries({ byte: 3, short: 5, integer: 10, long: 19 }));
 
 export const typeName = (type: DeltaType): string => (typeof type === 'string' ? type : duckTypeOf(type).toLowerCase());
 
-export const isWhole = (type: DeltaType): boolean => WHOLE_DIGITS.has(typeName(type));
+export const isInteger = (type: DeltaType): boolean => INTEGER_DIGITS.has(typeName(type));
 export const isDecimal = (type: DeltaType): boolean => DECIMAL.test(typeName(type));
 export const isFloating = (type: DeltaType): boolean => type === 'float' || type === 'double';
 
@@ -86,7 +86,7 @@ export function deltaTypeOf(duckType: string): DeltaType {
 function digitsOf(type: DeltaType): [number, number] | undefined {
   const [, precision, scale] = DECIMAL.exec(typeName(type)) ?? [];
   if (precision !== undefined) return [Number(precision) - Number(scale), Number(scale)];
-  const digits = WHOLE_DIGITS.get(typeName(type));
+  const digits = INTEGER_DIGITS.get(typeName(type));
   return digits === undefined ? undefined : [digits, 0];
 }
 
@@ -98,5 +98,5 @@ export function fitsIn(type: DeltaType, wider: DeltaType): boolean {
   const [from, to] = [digitsOf(type), digitsOf(wider)];
   if (!from || !to) return false;
   // A long has up to 19 digits, but cannot store every 19-digit number.
-  return from[1] <= to[1] && (isWhole(wider) ? from[0] < to[0] : from[0] <= to[0]);
+  return from[1] <= to[1] && (isInteger(wider) ? from[0] < to[0] : from[0] <= to[0]);
 }

@@ -1,7 +1,7 @@
 import type { ColumnType, ReadSettings } from '../../core/model/tableSettings.js';
 import { listSome } from '../../core/util/text.js';
 import { cleanColumnName, columnKey, MAX_COLUMNS } from '../spec/readSettings.js';
-import { doubt, fault, shown } from './faults.js';
+import { fileWarning, fileError, quoteValue } from './messages.js';
 import type { LocalFile, NumberedFile } from './rows.js';
 
 export interface TableColumn {
@@ -43,9 +43,13 @@ export class Catalog {
     if (known !== undefined) return known ?? undefined;
     const column = this.listed.length > 0 ? this.byKey.get(columnKey(name)) : this.ensure(columnKey(name) ? name : '_');
     if (column?.name.toLowerCase().startsWith(RESERVED))
-      throw fault(file, line, `The column ${shown(name)} cannot be loaded: ${RESERVED} starts Landfall's own names.`);
+      throw fileError(
+        file,
+        line,
+        `The column ${quoteValue(name)} cannot be loaded: ${RESERVED} starts Landfall's own names.`,
+      );
     if (this.columns.length > MAX_COLUMNS)
-      throw fault(file, line, `A table may have ${MAX_COLUMNS} columns. List the Columns that you need.`);
+      throw fileError(file, line, `A table may have ${MAX_COLUMNS} columns. List the Columns that you need.`);
     if (this.bySpelling.size < MAX_REMEMBERED_NAMES) this.bySpelling.set(name, column ?? null);
     return column;
   }
@@ -56,11 +60,11 @@ export class Catalog {
     const found = new Set<TableColumn>();
     const columns = names.map((name) => {
       const column = this.find(name, file, line);
-      if (column && found.size === found.add(column).size) throw twice(name, file, line);
+      if (column && found.size === found.add(column).size) throw duplicateColumnError(name, file, line);
       return column;
     });
     const missing = this.listed.filter((column) => !found.has(column));
-    if (missing.length > 0) throw lacking(missing, names, file, line);
+    if (missing.length > 0) throw missingColumnsError(missing, names, file, line);
     this.ofFile.set(file.position, found);
     return columns;
   }
@@ -69,17 +73,18 @@ export class Catalog {
    * A listed field that no record has may be optional, so it only gives a warning. It is an error if the field is a
    * key, if the file spells it differently, or if all listed fields are missing.
    */
-  checkFields(found: ReadonlySet<TableColumn>, passedOver: readonly string[], file: NumberedFile): string | undefined {
+  checkFields(found: ReadonlySet<TableColumn>, unlisted: readonly string[], file: NumberedFile): string | undefined {
     this.ofFile.set(file.position, found);
-    const others = new Set(passedOver.map(lettersOf));
+    const others = new Set(unlisted.map(lettersOf));
     const absent = this.listed.filter((column) => !found.has(column));
     const missing = absent.filter(
       ({ name, isPrimaryKey }) => found.size === 0 || isPrimaryKey || others.has(lettersOf(name)),
     );
-    if (missing.length > 0) throw lacking(missing, [...passedOver, ...[...found].map(({ name }) => name)], file);
+    if (missing.length > 0)
+      throw missingColumnsError(missing, [...unlisted, ...[...found].map(({ name }) => name)], file);
     if (absent.length === 0) return undefined;
-    const cause = `No record has ${listSome(absent, ({ name }) => shown(name))}, which Columns lists, so null is loaded.`;
-    return doubt(file, passedOver.length > 0 ? `${cause} Not listed: ${listSome(passedOver, shown)}.` : cause);
+    const cause = `No record has ${listSome(absent, ({ name }) => quoteValue(name))}, which Columns lists, so null is loaded.`;
+    return fileWarning(file, unlisted.length > 0 ? `${cause} Not listed: ${listSome(unlisted, quoteValue)}.` : cause);
   }
 
   private add(name: string, rest: Pick<TableColumn, 'type' | 'isPrimaryKey'>): TableColumn {
@@ -90,14 +95,26 @@ export class Catalog {
   }
 }
 
-export const twice = (name: string, file: LocalFile, line?: number): Error =>
-  fault(
+export const duplicateColumnError = (name: string, file: LocalFile, line?: number): Error =>
+  fileError(
     file,
     line,
-    `The column ${shown(name)} is there twice; case and spaces make no difference. Have one renamed, or list Columns without it.`,
+    `The column ${quoteValue(name)} is there twice; case and spaces make no difference. Have one renamed, or list Columns without it.`,
   );
 
-function lacking(missing: readonly TableColumn[], present: readonly string[], file: LocalFile, line?: number): Error {
-  const names = listSome(missing, ({ name, isPrimaryKey }) => `${isPrimaryKey ? 'key ' : ''}column ${shown(name)}`);
-  return fault(file, line, `It has no ${names}, which Columns lists. It has ${listSome(present, shown) || 'none'}.`);
+function missingColumnsError(
+  missing: readonly TableColumn[],
+  present: readonly string[],
+  file: LocalFile,
+  line?: number,
+): Error {
+  const names = listSome(
+    missing,
+    ({ name, isPrimaryKey }) => `${isPrimaryKey ? 'key ' : ''}column ${quoteValue(name)}`,
+  );
+  return fileError(
+    file,
+    line,
+    `It has no ${names}, which Columns lists. It has ${listSome(present, quoteValue) || 'none'}.`,
+  );
 }

@@ -4,10 +4,10 @@ import { join } from 'node:path';
 import { count } from '../../core/util/text.js';
 import { quotePath, quoteText } from '../duck.js';
 import type { TableColumn } from './catalog.js';
-import { isOpenEnded, layoutOf, SAMPLE_CHARACTERS, type CsvLayout } from './csvLayout.js';
+import { endsWithEmptyCell, layoutOf, SAMPLE_CHARACTERS, type CsvLayout } from './csvLayout.js';
 import { CsvSplitter, isBlank, type CsvRecord } from './csvRecords.js';
-import { lastLineOf, totalDoubt } from './csvTotal.js';
-import { fault } from './faults.js';
+import { lastLineOf, totalRowWarning } from './csvTotal.js';
+import { fileError } from './messages.js';
 import { isGzipped, startOf, textOf } from './fileText.js';
 import type { ReadContext } from './readContext.js';
 import type { NumberedFile } from './rows.js';
@@ -26,7 +26,7 @@ interface Group {
   positions: number[];
 }
 
-function raggedRow(
+function raggedRowError(
   file: NumberedFile,
   { cells, line }: CsvRecord,
   layout: CsvLayout,
@@ -38,7 +38,7 @@ function raggedRow(
     cells.length > length
       ? 'A cell that holds the Delimiter needs quotes, and a column needs a name.'
       : 'The row may be cut off, be a footer, or have a line break outside quotes.';
-  return fault(
+  return fileError(
     file,
     line,
     `It has ${count(cells.length, 'cell')}, and ${namedBy} has ${count(length, 'column')}. ${cause}`,
@@ -52,7 +52,7 @@ const suitsDuckDb = ({ dialect }: CsvLayout): boolean =>
 /**
  * SQL that is true for an empty row or a repeated header. For nearly every row, a cheap test of the first cell decides.
  */
-function isNoRow(joined: string, header: readonly string[] = []): string {
+function isSkippedRow(joined: string, header: readonly string[] = []): string {
   const isEmpty = `regexp_full_match(${joined}, '${BLANK}|\\x1a')`;
   const [first, ...others] = header.map((name) => quoteText(name));
   if (!first) return `CASE WHEN c0 BETWEEN '!' AND '~' THEN false ELSE ${isEmpty} END`;
@@ -88,7 +88,7 @@ export class CsvReader {
     const path = isReadInPlace ? file.path : await this.copyRows(file, layout);
     group.paths.push(path);
     group.positions.push(file.position);
-    this.context.doubts.push(...totalDoubt(file, (await lastLineOf(path)).split(layout.dialect.delimiter)));
+    this.context.warnings.push(...totalRowWarning(file, (await lastLineOf(path)).split(layout.dialect.delimiter)));
   }
 
   get scans(): Scan[] {
@@ -105,7 +105,7 @@ export class CsvReader {
           ${nulls} hive_partitioning = false, columns = { ${names.map((name) => `${name}: 'VARCHAR'`).join()} })`,
         cells: new Map(columns.flatMap((column, index) => (column ? [[column, cell(`c${index}`)]] : []))),
         file: positionAmong(positions),
-        isBlank: isNoRow(joined, this.repeatedHeader(layout)),
+        isBlank: isSkippedRow(joined, this.repeatedHeader(layout)),
         isRefused: dialect.multiline ? undefined : `regexp_matches(${joined}, '[\\r\\n]')`,
       };
     });
@@ -124,9 +124,9 @@ export class CsvReader {
   private async copyRows(file: NumberedFile, { dataStart }: CsvLayout): Promise<string> {
     async function* rowsOf(text: AsyncIterable<string>) {
       let passed = 0;
-      for await (const piece of text) {
-        yield piece.slice(Math.max(dataStart - passed, 0));
-        passed += piece.length;
+      for await (const chunk of text) {
+        yield chunk.slice(Math.max(dataStart - passed, 0));
+        passed += chunk.length;
       }
     }
     const path = join(this.context.duck.scratch, `${randomUUID()}.csv`);
@@ -144,15 +144,15 @@ export class CsvReader {
     let endsEmpty = false;
     let shifted: CsvRecord | undefined;
     let last: string[] = [];
-    const take = (piece: string, isLast: boolean) => {
-      for (const record of splitter.split(piece, isLast)) {
+    const take = (chunk: string, isLast: boolean) => {
+      for (const record of splitter.split(chunk, isLast)) {
         const { cells, line, start } = record;
         if (start < layout.dataStart || cells.every(isBlank) || isHeader(cells)) continue;
         if (cells.length < columns.length || !cells.slice(columns.length).every(isBlank))
-          throw raggedRow(file, record, layout, this.context);
-        endsEmpty ||= isOpenEnded(cells, columns.length);
+          throw raggedRowError(file, record, layout, this.context);
+        endsEmpty ||= endsWithEmptyCell(cells, columns.length);
         if (cells.length > columns.length && cells[columns.length - 1] !== '') shifted ??= record;
-        if (endsEmpty && shifted) throw raggedRow(file, shifted, layout, this.context);
+        if (endsEmpty && shifted) throw raggedRowError(file, shifted, layout, this.context);
         last = cells;
         const row: (string | undefined)[] = [];
         columns.forEach((column, index) => {
@@ -162,11 +162,11 @@ export class CsvReader {
       }
     };
     for (const column of columns) if (column) stage.include(column);
-    for await (const piece of this.textOf(file)) {
-      take(piece, false);
+    for await (const chunk of this.textOf(file)) {
+      take(chunk, false);
       await stage.flush();
     }
     take('', true);
-    this.context.doubts.push(...totalDoubt(file, last));
+    this.context.warnings.push(...totalRowWarning(file, last));
   }
 }

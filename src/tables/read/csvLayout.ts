@@ -3,7 +3,7 @@ import type { ReadSettings } from '../../core/model/tableSettings.js';
 import { count } from '../../core/util/text.js';
 import { columnKey } from '../spec/readSettings.js';
 import { CsvSplitter, isBlank, type CsvRecord, type Dialect } from './csvRecords.js';
-import { fault, shown } from './faults.js';
+import { fileError, quoteValue } from './messages.js';
 import type { LocalFile } from './rows.js';
 
 /** Where the table is in a CSV file. */
@@ -27,7 +27,7 @@ const DELIMITERS = [',', ';', '\t', '|', '~', '^', '\x01'];
 interface Sample {
   file: LocalFile;
   start: string;
-  isWhole: boolean;
+  isComplete: boolean;
 }
 
 const widthOf = ({ cells }: CsvRecord): number => cells.findLastIndex((cell) => !isBlank(cell)) + 1;
@@ -38,11 +38,11 @@ const shapeOf = (cell = ''): string => cell.trim().replace(/^[-+]/, '').replace(
 const hasGap = (row?: CsvRecord, next?: CsvRecord): boolean => !!row && !!next && next.start > row.end;
 
 /** The first non-empty rows, up to the first parse error. */
-function firstRows({ file, start, isWhole }: Sample, dialect: Dialect): { rows: CsvRecord[]; error?: LoadError } {
+function firstRows({ file, start, isComplete }: Sample, dialect: Dialect): { rows: CsvRecord[]; error?: LoadError } {
   const rows: CsvRecord[] = [];
   try {
-    for (const row of new CsvSplitter(file, dialect).split(start, isWhole)) {
-      const isSeparatorLine = row.line === 1 && statedDelimiter(start) !== undefined;
+    for (const row of new CsvSplitter(file, dialect).split(start, isComplete)) {
+      const isSeparatorLine = row.line === 1 && declaredDelimiter(start) !== undefined;
       if (!isSeparatorLine && widthOf(row) > 0 && rows.push(row) === SAMPLE_ROWS) break;
     }
     return { rows };
@@ -53,7 +53,7 @@ function firstRows({ file, start, isWhole }: Sample, dialect: Dialect): { rows: 
 }
 
 /** The delimiter declared in Excel's `sep=` line. */
-const statedDelimiter = (start: string): string | undefined => /^("?)sep=([^"\r\n])\1\2*(\r|\n|$)/i.exec(start)?.[2];
+const declaredDelimiter = (start: string): string | undefined => /^("?)sep=([^"\r\n])\1\2*(\r|\n|$)/i.exec(start)?.[2];
 
 /** The number of cells that more than half of the rows have, or 0. */
 function usualWidth(rows: readonly CsvRecord[]): number {
@@ -74,7 +74,7 @@ function proseDelimiter(sample: Sample, dialect: Dialect): string | undefined {
 function refuseOtherDelimiter(sample: Sample, dialect: Dialect, rows: readonly CsvRecord[], header?: CsvRecord): void {
   const width = header ? widthOf(header) : 0;
   const agree = (some: readonly CsvRecord[]) => some.every(({ cells }) => cells.length === some[0]?.cells.length);
-  const rivals = DELIMITERS.filter((other) => sample.start.includes(other) && !dialect.delimiter.includes(other))
+  const alternatives = DELIMITERS.filter((other) => sample.start.includes(other) && !dialect.delimiter.includes(other))
     .map((delimiter) => {
       const all = firstRows(sample, { ...dialect, delimiter }).rows;
       const table = all.filter(({ line }) => line >= (header?.line ?? 0));
@@ -87,25 +87,25 @@ function refuseOtherDelimiter(sample: Sample, dialect: Dialect, rows: readonly C
       return { delimiter, fits, cells, line: all.find((row) => row.cells.length > 1)?.line };
     })
     .filter(({ fits }) => fits);
-  const [best] = rivals.sort((a, b) => b.cells - a.cells);
+  const [best] = alternatives.sort((a, b) => b.cells - a.cells);
   const line = best?.line ?? header?.line;
-  const spelled = (delimiter: string) => (delimiter === '\t' ? 'tab' : shown(delimiter));
-  const remedy = 'If the file is right as it is read, list its Columns.';
+  const describeDelimiter = (delimiter: string) => (delimiter === '\t' ? 'tab' : quoteValue(delimiter));
+  const hint = 'If the file is right as it is read, list its Columns.';
   const found = best?.delimiter ?? (width === 1 ? proseDelimiter(sample, dialect) : undefined);
   if (found) {
-    const cause = `The Delimiter is ${spelled(dialect.delimiter)}, but the cells are separated by ${spelled(found)}.`;
-    throw fault(sample.file, line, `${cause} Set Delimiter: ${spelled(found)}. ${remedy}`);
+    const cause = `The Delimiter is ${describeDelimiter(dialect.delimiter)}, but the cells are separated by ${describeDelimiter(found)}.`;
+    throw fileError(sample.file, line, `${cause} Set Delimiter: ${describeDelimiter(found)}. ${hint}`);
   }
   if (width === 1 && rows.every(({ cells }) => cells[0]?.includes(dialect.delimiter)))
-    throw fault(sample.file, line, `Each line is quoted as a whole, so the Delimiter separates nothing. ${remedy}`);
+    throw fileError(sample.file, line, `Each line is quoted as a whole, so the Delimiter separates nothing. ${hint}`);
 }
 
 /** The first row that has the highest number of listed column names. */
 function listedHeader(rows: readonly CsvRecord[], { columns }: ReadSettings): CsvRecord | undefined {
   const wanted = new Set(columns.map(({ source }) => columnKey(source)));
   const hits = rows.map(({ cells }) => new Set(cells.map(columnKey).filter((key) => wanted.has(key))).size);
-  const most = Math.max(0, ...hits);
-  return most > 0 ? rows[hits.indexOf(most)] : undefined;
+  const maxHits = Math.max(0, ...hits);
+  return maxHits > 0 ? rows[hits.indexOf(maxHits)] : undefined;
 }
 
 /** The number of rows at the top that are narrower than the table and look like a title or a comment. */
@@ -135,7 +135,7 @@ function isHeaderUnder(title: CsvRecord, row: CsvRecord, later: readonly CsvReco
 }
 
 /** A data row mistaken for the header would be lost silently, so an ambiguous header is refused. */
-function refuseDoubtfulHeader(file: LocalFile, rows: readonly CsvRecord[], header: CsvRecord): void {
+function refuseAmbiguousHeader(file: LocalFile, rows: readonly CsvRecord[], header: CsvRecord): void {
   const index = rows.indexOf(header);
   const [top = header, title, next] = [rows[0], rows[index - 1], rows[index + 1]];
   const hint = 'List the Columns, by which the header is found.';
@@ -145,19 +145,19 @@ function refuseDoubtfulHeader(file: LocalFile, rows: readonly CsvRecord[], heade
     const hasValues = header.cells.some(isValue) && !hasGap(title, header);
     if (hasValues || !(namesValues || (isSetApart && next))) {
       const cause = `It has ${count(widthOf(header), 'cell')} where line ${top.line} has ${widthOf(top)}`;
-      throw fault(file, header.line, `${cause}: either that line is a title, or this one has too many. ${hint}`);
+      throw fileError(file, header.line, `${cause}: either that line is a title, or this one has too many. ${hint}`);
     }
   } else if (widthOf(header) === 1 && hasGap(header, next) && rows[2] && !hasGap(next, rows[2])) {
-    throw fault(file, header.line, `This may be a title or the name of the only column. ${hint}`);
+    throw fileError(file, header.line, `This may be a title or the name of the only column. ${hint}`);
   }
   if (next && isHeaderUnder(header, next, rows.slice(index + 2)))
-    throw fault(file, next.line, `This looks like the header, and line ${header.line} like a title. ${hint}`);
+    throw fileError(file, next.line, `This looks like the header, and line ${header.line} like a title. ${hint}`);
   const value = header.cells.find(
     (cell, at) => isValue(cell) && (at === 0 || (!isYear(cell) && shapeOf(cell) === shapeOf(next?.cells[at]))),
   );
   if (value !== undefined) {
-    const cause = `The header ${value === header.cells[0] ? 'starts with' : 'has'} ${shown(value)}, which looks like a value.`;
-    throw fault(
+    const cause = `The header ${value === header.cells[0] ? 'starts with' : 'has'} ${quoteValue(value)}, which looks like a value.`;
+    throw fileError(
       file,
       header.line,
       `${cause} If the file has no header, set Header: false. Otherwise, list its Columns.`,
@@ -169,7 +169,7 @@ function refuseDoubtfulHeader(file: LocalFile, rows: readonly CsvRecord[], heade
 function namesByPosition(file: LocalFile, first: CsvRecord, { columns }: ReadSettings): string[] {
   const listed = columns.map(({ source }) => source);
   if (listed.length > 0 && listed.every((name, column) => columnKey(name) === columnKey(first.cells[column] ?? '')))
-    throw fault(file, first.line, 'This row has the names of the Columns, so it is a header. Set Header: true.');
+    throw fileError(file, first.line, 'This row has the names of the Columns, so it is a header. Set Header: true.');
   return listed.every((name) => /^_c\d+$/i.test(name)) ? first.cells.map(() => '') : listed;
 }
 
@@ -180,30 +180,30 @@ function isSpaced({ start }: Sample, rows: readonly CsvRecord[], { delimiter }: 
 }
 
 /** Whether a row has exactly `width` cells and the last one is empty. */
-export const isOpenEnded = (cells: readonly string[], width: number): boolean =>
+export const endsWithEmptyCell = (cells: readonly string[], width: number): boolean =>
   cells.length === width && cells[width - 1] === '';
 
 export function layoutOf(sample: Sample, settings: ReadSettings): CsvLayout {
-  const { file, start, isWhole } = sample;
+  const { file, start, isComplete } = sample;
   const { escape, multiline, columns } = settings;
-  const dialect: Dialect = { delimiter: statedDelimiter(start) ?? settings.delimiter, escape, multiline };
+  const dialect: Dialect = { delimiter: declaredDelimiter(start) ?? settings.delimiter, escape, multiline };
   const { rows, error } = firstRows(sample, dialect);
   const listed = settings.header ? listedHeader(rows, settings) : undefined;
   const first = listed ?? rows[settings.header ? titleLength(rows) : 0];
 
   if (!listed) {
     const [, kind] = /^\s*(?:(\[\s*\{|\{\s*"[^"\n]*"\s*:)|<\?xml|<!doctype|<html)/i.exec(start) ?? [null, null];
-    if (kind !== null) throw fault(file, 1, `It is ${kind ? 'JSON' : 'XML or HTML'}, not CSV. Check FileType.`);
+    if (kind !== null) throw fileError(file, 1, `It is ${kind ? 'JSON' : 'XML or HTML'}, not CSV. Check FileType.`);
     const isAsListed = !settings.header && first && first.cells.length === columns.length;
     if (!isAsListed) refuseOtherDelimiter(sample, dialect, rows, first);
   }
   if (error) throw error;
-  if (!first && !isWhole) throw fault(file, 1, `No row ends within the first ${SAMPLE_CHARACTERS} characters.`);
+  if (!first && !isComplete) throw fileError(file, 1, `No row ends within the first ${SAMPLE_CHARACTERS} characters.`);
   if (!first) return { dialect, names: [], line: 1, dataStart: start.length };
   dialect.isSpaced = isSpaced(sample, rows.slice(rows.indexOf(first)).slice(0, 2), dialect);
-  if (settings.header && columns.length === 0) refuseDoubtfulHeader(file, rows, first);
+  if (settings.header && columns.length === 0) refuseAmbiguousHeader(file, rows, first);
   const names = settings.header ? first.cells.slice(0, widthOf(first)) : namesByPosition(file, first, settings);
   const dataStart = settings.header ? first.end : first.start;
-  const endsEmpty = rows.some((row) => row.start >= dataStart && isOpenEnded(row.cells, names.length));
+  const endsEmpty = rows.some((row) => row.start >= dataStart && endsWithEmptyCell(row.cells, names.length));
   return { dialect, names, line: first.line, dataStart, endsEmpty };
 }

@@ -1,5 +1,5 @@
 import { escapeLiteral } from '../../core/util/pattern.js';
-import { fault, MAX_ROW_BYTES, ROW_TOO_LONG } from './faults.js';
+import { fileError, MAX_ROW_BYTES, ROW_TOO_LONG } from './messages.js';
 import { countLineBreaks } from './fileText.js';
 import type { LocalFile } from './rows.js';
 
@@ -33,7 +33,7 @@ export class CsvSplitter {
   private at = 0;
   private dropped = 0;
   private line = 1;
-  private isWhole = false;
+  private isComplete = false;
   private readonly cellEnd: RegExp;
   private readonly quoteOrEscape: RegExp;
 
@@ -47,14 +47,14 @@ export class CsvSplitter {
   }
 
   /** Yields the records that this chunk completes. */
-  *split(piece: string, isLast: boolean): Generator<CsvRecord> {
+  *split(chunk: string, isLast: boolean): Generator<CsvRecord> {
     this.dropped += this.at;
-    this.text = this.text.slice(this.at) + piece;
+    this.text = this.text.slice(this.at) + chunk;
     this.at = 0;
-    this.isWhole = isLast;
+    this.isComplete = isLast;
     for (let record; this.at < this.text.length && (record = this.nextRecord());) yield record;
     if (this.text.length - this.at > MAX_ROW_BYTES)
-      throw fault(this.file, this.line, `${ROW_TOO_LONG} A quote may have been left open.`);
+      throw fileError(this.file, this.line, `${ROW_TOO_LONG} A quote may have been left open.`);
   }
 
   private nextRecord(): CsvRecord | undefined {
@@ -68,7 +68,7 @@ export class CsvSplitter {
       if (quoted === undefined) return undefined;
       cellEnd.lastIndex = at = quoted?.end ?? at;
       const { 0: ending, index } = cellEnd.exec(text) ?? { 0: '', index: text.length };
-      if (!this.isWhole && index + ending.length === text.length) return undefined;
+      if (!this.isComplete && index + ending.length === text.length) return undefined;
       const plain = text.slice(at, index);
       if (quoted) line += this.checkQuoted(quoted.cell, plain, line);
       cells.push(quoted?.cell ?? plain);
@@ -88,7 +88,8 @@ export class CsvSplitter {
     for (let at = from; ; at = quoteOrEscape.lastIndex) {
       quoteOrEscape.lastIndex = at;
       const found = quoteOrEscape.exec(text);
-      if (!found && this.isWhole) throw fault(this.file, line, 'A quote is never closed. The file may be cut off.');
+      if (!found && this.isComplete)
+        throw fileError(this.file, line, 'A quote is never closed. The file may be cut off.');
       if (!found) return undefined;
       cell += text.slice(at, found.index) + found[0].slice(1);
       if (found[0] === '"') return { cell, end: found.index + 1 };
@@ -99,13 +100,13 @@ export class CsvSplitter {
   private checkQuoted(cell: string, after: string, line: number): number {
     const breaks = countLineBreaks(cell);
     if (breaks > 0 && !this.dialect.multiline)
-      throw fault(
+      throw fileError(
         this.file,
         line,
         'A quoted cell goes on past the end of the line. If it should, set Multiline: true.',
       );
     if (isBlank(after)) return breaks;
     const hint = `A quote inside a cell is written as ${this.dialect.escape}". Check the file, Escape and Delimiter.`;
-    throw fault(this.file, line, `Text follows the quote that closes a cell. ${hint}`);
+    throw fileError(this.file, line, `Text follows the quote that closes a cell. ${hint}`);
   }
 }

@@ -1,5 +1,5 @@
 import { open } from 'node:fs/promises';
-import { doubt, shown } from './faults.js';
+import { fileWarning, quoteValue } from './messages.js';
 import type { LocalFile } from './rows.js';
 
 const TAIL_BYTES = 4096;
@@ -21,9 +21,9 @@ export async function lastLineOf(path: string): Promise<string> {
 }
 
 /** A total row doubles every sum over the table. It is still loaded, because "Total" can also be a name. */
-export function totalDoubt(file: LocalFile, lastRow: readonly string[]): string[] {
+export function totalRowWarning(file: LocalFile, lastRow: readonly string[]): string[] {
   const label = lastRow.find((cell) => /[^\s"]/.test(cell)) ?? '';
   if (!TOTAL.test(label)) return [];
-  const start = shown(label.replaceAll('"', '').trim());
-  return [doubt(file, `Its last row starts with ${start}, and may be a total. It is read like any other row.`)];
+  const start = quoteValue(label.replaceAll('"', '').trim());
+  return [fileWarning(file, `Its last row starts with ${start}, and may be a total. It is read like any other row.`)];
 }

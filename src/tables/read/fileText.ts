@@ -4,12 +4,12 @@ import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import iconv from 'iconv-lite';
 import { describeError } from '../../core/util/errors.js';
-import { fault } from './faults.js';
+import { fileError } from './messages.js';
 import type { LocalFile } from './rows.js';
 
 /** Small enough that parsing one chunk does not block the event loop. */
 const CHUNK_BYTES = 64 * 1024;
-const MAX_UNPACKED_BYTES = 20e9;
+const MAX_DECOMPRESSED_BYTES = 20e9;
 
 const NOT_TEXT: [RegExp, string][] = [
   [/^504b0304/, 'It is a zip archive or an Excel workbook. Have it delivered as plain or gzipped text.'],
@@ -30,15 +30,19 @@ async function* bytesOf(file: LocalFile, signal?: AbortSignal): AsyncGenerator<B
     for await (const chunk of stream as AsyncIterable<Buffer>) {
       signal?.throwIfAborted();
       const [, kind] = (size === 0 && NOT_TEXT.find(([start]) => start.test(chunk.toString('hex', 0, 5)))) || [];
-      if (kind) throw fault(file, undefined, kind);
+      if (kind) throw fileError(file, undefined, kind);
       size += chunk.length;
-      if (size > MAX_UNPACKED_BYTES && stream !== stored)
-        throw fault(file, undefined, `It unpacks to more than ${MAX_UNPACKED_BYTES / 1e9} GB, which is the limit.`);
+      if (size > MAX_DECOMPRESSED_BYTES && stream !== stored)
+        throw fileError(
+          file,
+          undefined,
+          `It unpacks to more than ${MAX_DECOMPRESSED_BYTES / 1e9} GB, which is the limit.`,
+        );
       yield chunk;
     }
   } catch (error) {
     if (!String((error as NodeJS.ErrnoException).code).startsWith('Z_')) throw error;
-    throw fault(file, undefined, `It cannot be unpacked as gzip: ${describeError(error)}.`);
+    throw fileError(file, undefined, `It cannot be unpacked as gzip: ${describeError(error)}.`);
   }
 }
 
@@ -60,7 +64,7 @@ export async function* textOf(file: LocalFile, encoding: string, signal?: AbortS
   const other = encoding === 'utf-8' ? undefined : iconv.getDecoder(encoding);
   const isWide = /^(utf.?(16|32)|ucs)/.test(encoding);
   const refuse = (line: number | undefined, hint: string) =>
-    fault(file, line, `The text is not ${encoding}. Set Encoding to ${hint}.`);
+    fileError(file, line, `The text is not ${encoding}. Set Encoding to ${hint}.`);
   let line = 1;
   // Almost any bytes are valid in a single-byte encoding, but non-ASCII bytes that are valid UTF-8 are really UTF-8.
   const seen = { fitsUtf8: true, isAscii: true };
@@ -93,9 +97,9 @@ export async function* textOf(file: LocalFile, encoding: string, signal?: AbortS
 /** The start of a file's text: at least `length` characters, or the whole text if it is shorter. */
 export async function startOf(text: AsyncIterable<string>, length: number) {
   let start = '';
-  for await (const piece of text) {
-    start += piece;
-    if (start.length >= length) return { start, isWhole: false };
+  for await (const chunk of text) {
+    start += chunk;
+    if (start.length >= length) return { start, isComplete: false };
   }
-  return { start, isWhole: true };
+  return { start, isComplete: true };
 }

@@ -1,5 +1,5 @@
 import { parseJsonPath } from '../spec/jsonPath.js';
-import { fault, MAX_ROW_BYTES, ROW_TOO_LONG, shown } from './faults.js';
+import { fileError, MAX_ROW_BYTES, ROW_TOO_LONG, quoteValue } from './messages.js';
 import { startOf, textOf } from './fileText.js';
 import { JsonError, JsonRecords } from './jsonRecords.js';
 import type { ReadContext } from './readContext.js';
@@ -11,7 +11,7 @@ const CORRUPT_COLUMN = '_corrupt_record';
 const SAMPLE_CHARACTERS = 1_000_000;
 const SAMPLE_LINES = 10;
 
-const linesOf = (piece: string): string[] => piece.match(/[^\n]*\n|[^\n]+/g) ?? [];
+const linesOf = (chunk: string): string[] => chunk.match(/[^\n]*\n|[^\n]+/g) ?? [];
 
 /** Parsing can resume after a corrupt record only if each record is on its own line. */
 function hasRecordPerLine(start: string): boolean {
@@ -32,7 +32,7 @@ function listWithin({ pairs }: Fields): string | undefined {
 }
 
 /** Whether all members are objects or arrays: records keyed by id, or columns as arrays, as pandas writes them. */
-const isNest = ({ pairs }: Fields): boolean =>
+const hasOnlyContainers = ({ pairs }: Fields): boolean =>
   pairs.length > 0 && pairs.every(([, value]) => value instanceof Fields || Array.isArray(value));
 
 class JsonFile {
@@ -50,12 +50,13 @@ class JsonFile {
 
   async read(): Promise<void> {
     const { onCorruptJson } = this.context.settings;
-    const goesOn =
+    const canRecover =
       onCorruptJson !== 'FAILFAST' && hasRecordPerLine((await startOf(this.text(), SAMPLE_CHARACTERS)).start);
-    await (goesOn ? this.readLines() : this.readWhole());
+    await (canRecover ? this.readLines() : this.readWhole());
     this.refuseWrapper();
     this.release();
-    if (this.corrupt > 0 && this.writer.records === 0) throw fault(this.file, undefined, 'Every record is corrupt.');
+    if (this.corrupt > 0 && this.writer.records === 0)
+      throw fileError(this.file, undefined, 'Every record is corrupt.');
     this.writer.finish();
   }
 
@@ -75,22 +76,22 @@ class JsonFile {
   private async readWhole(): Promise<void> {
     const parser = this.parser((value, line, isListed) => this.take(value, line, isListed));
     try {
-      for await (const piece of this.text()) {
-        for (const line of linesOf(piece)) parser.write(line);
+      for await (const chunk of this.text()) {
+        for (const line of linesOf(chunk)) parser.write(line);
         await this.context.stage.flush();
       }
       parser.end();
     } catch (error) {
-      throw error instanceof JsonError ? fault(this.file, parser.line, error.message) : error;
+      throw error instanceof JsonError ? fileError(this.file, parser.line, error.message) : error;
     }
   }
 
   private async readLines(): Promise<void> {
     let [line, text] = [1, ''];
-    for await (const piece of this.text()) {
-      for (const part of linesOf(piece)) {
+    for await (const chunk of this.text()) {
+      for (const part of linesOf(chunk)) {
         text += part;
-        if (text.length > MAX_ROW_BYTES) throw fault(this.file, line, ROW_TOO_LONG);
+        if (text.length > MAX_ROW_BYTES) throw fileError(this.file, line, ROW_TOO_LONG);
         if (!part.endsWith('\n')) continue;
         this.readLine(text, line++);
         text = '';
@@ -133,7 +134,7 @@ class JsonFile {
     const { settings, catalog, stage } = this.context;
     if (settings.onCorruptJson === 'FAILFAST') {
       const hint = 'Check JsonPath, or set JsonCorruptRecordsMode.';
-      throw fault(this.file, line, `A record is an object, and ${shown(text)} is not. ${hint}`);
+      throw fileError(this.file, line, `A record is an object, and ${quoteValue(text)} is not. ${hint}`);
     }
     this.corrupt++;
     if (settings.onCorruptJson === 'DROPMALFORMED') {
@@ -151,22 +152,26 @@ class JsonFile {
   private refuseWrapper(): void {
     const { settings, catalog } = this.context;
     // A trailing [*] expects an array. An object at that path would be loaded as one row.
-    if (this.first && settings.jsonPath?.endsWith('[*]') && isNest(this.first.record))
-      throw fault(this.file, this.first.line, 'For the members of an object, end the JsonPath with .* and not [*].');
+    if (this.first && settings.jsonPath?.endsWith('[*]') && hasOnlyContainers(this.first.record))
+      throw fileError(
+        this.file,
+        this.first.line,
+        'For the members of an object, end the JsonPath with .* and not [*].',
+      );
     if (!this.first || settings.jsonPath !== undefined || /\.(ndjson|jsonl)(\.gz)?$/i.test(this.file.name)) return;
     const { record, line } = this.first;
     const path = listWithin(record);
     const own = new Set(catalog.listed.length > 0 ? record.pairs.map(([name]) => catalog.find(name, this.file)) : []);
     const isAsListed = own.size > 0 && catalog.listed.every((column) => own.has(column) || column.name.includes('.'));
     if (isAsListed) return;
-    if (path === undefined && isNest(record)) {
+    if (path === undefined && hasOnlyContainers(record)) {
       const hint =
         'Set JsonPath to "$.*" if each is a row, or to "$" if the whole is one. Columns as lists cannot be read.';
-      throw fault(this.file, line, `The file is one object of nothing but objects or lists. ${hint}`);
+      throw fileError(this.file, line, `The file is one object of nothing but objects or lists. ${hint}`);
     }
     if (path === undefined) return;
-    const hint = `Set JsonPath to ${shown(`$${path}`)} if those are the rows, or to "$" if the object is one.`;
-    throw fault(this.file, line, `The file is one object with a list in it. ${hint}`);
+    const hint = `Set JsonPath to ${quoteValue(`$${path}`)} if those are the rows, or to "$" if the object is one.`;
+    throw fileError(this.file, line, `The file is one object with a list in it. ${hint}`);
   }
 }
 

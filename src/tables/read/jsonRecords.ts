@@ -1,6 +1,6 @@
 import { Tokenizer, TokenizerError, TokenType } from '@streamparser/json';
 import type { JsonStep } from '../spec/jsonPath.js';
-import { MAX_NESTING, MAX_ROW_BYTES, ROW_TOO_LONG, shown, TOO_DEEP } from './faults.js';
+import { MAX_NESTING, MAX_ROW_BYTES, ROW_TOO_LONG, quoteValue, TOO_DEEP } from './messages.js';
 import { Fields, Literal, type Value } from './records.js';
 
 /** The message has only the cause. The caller adds the file and the line. */
@@ -16,7 +16,7 @@ class ExactTokenizer extends Tokenizer {
   }
 }
 
-interface Open {
+interface OpenContainer {
   isArray: boolean;
   /** The key or index of the member that is being read. */
   key: string | number;
@@ -35,11 +35,11 @@ export class JsonRecords {
   line = 1;
   private hasReachedPath = false;
   private expected: Expected = 'value';
-  private readonly open: Open[] = [];
+  private readonly open: OpenContainer[] = [];
   private readonly tokenizer = new ExactTokenizer({ separator: '' });
   private recordLine = 1;
   /** Characters since the start of the current record or, outside a record, since the last token. */
-  private held = 0;
+  private bufferedLength = 0;
 
   constructor(
     private readonly path: readonly JsonStep[],
@@ -51,8 +51,9 @@ export class JsonRecords {
   /** `text` may contain a line break only at its end. */
   write(text: string): void {
     this.tokenize(() => this.tokenizer.write(text));
-    this.held += text.length;
-    if (this.held > MAX_ROW_BYTES) throw new JsonError(`${ROW_TOO_LONG} If the rows lie inside it, set JsonPath.`);
+    this.bufferedLength += text.length;
+    if (this.bufferedLength > MAX_ROW_BYTES)
+      throw new JsonError(`${ROW_TOO_LONG} If the rows lie inside it, set JsonPath.`);
     if (text.endsWith('\n')) this.line++;
   }
 
@@ -66,15 +67,15 @@ export class JsonRecords {
       step();
     } catch (error) {
       if (!(error instanceof TokenizerError)) throw error;
-      const sign = /^Unexpected "(.+?)" at/s.exec(error.message)?.[1];
-      throw sign ? unexpected(sign) : new JsonError('The JSON ends inside a value. The file may be cut off.');
+      const character = /^Unexpected "(.+?)" at/s.exec(error.message)?.[1];
+      throw character ? unexpected(character) : new JsonError('The JSON ends inside a value. The file may be cut off.');
     }
   }
 
   private take(token: TokenType, value: unknown): void {
     const { expected } = this;
     const parent = this.open.at(-1);
-    if (parent?.role !== 'record') this.held = 0;
+    if (parent?.role !== 'record') this.bufferedLength = 0;
     const isClosing = token === TokenType.RIGHT_BRACE || token === TokenType.RIGHT_BRACKET;
     if (isClosing) {
       const mayClose = expected === 'comma' || expected.startsWith('first');
@@ -96,7 +97,7 @@ export class JsonRecords {
     else throw unexpected(token === TokenType.NUMBER ? this.tokenizer.numeral : String(value));
   }
 
-  private begin(token: TokenType, value: unknown, parent?: Open): void {
+  private begin(token: TokenType, value: unknown, parent?: OpenContainer): void {
     const isArray = token === TokenType.LEFT_BRACKET;
     const isContainer = isArray || token === TokenType.LEFT_BRACE;
     const role = this.roleOf(isArray, isContainer, parent);
@@ -112,7 +113,7 @@ export class JsonRecords {
     this.expected = isArray ? 'first value' : 'first key';
   }
 
-  private roleOf(isArray: boolean, isContainer: boolean, parent?: Open): Open['role'] {
+  private roleOf(isArray: boolean, isContainer: boolean, parent?: OpenContainer): OpenContainer['role'] {
     if (parent && parent.role !== 'path') return parent.role === 'other' ? 'other' : 'record';
     const depth = this.open.length;
     const step = this.path[depth - 1];
@@ -139,4 +140,4 @@ export class JsonRecords {
   }
 }
 
-const unexpected = (text: string) => new JsonError(`This is not valid JSON: ${shown(text)} cannot stand here.`);
+const unexpected = (text: string) => new JsonError(`This is not valid JSON: ${quoteValue(text)} cannot stand here.`);

@@ -1,10 +1,10 @@
 import { stat } from 'node:fs/promises';
 import { describeError } from '../../core/util/errors.js';
-import { isOfTheMachine, quoteName, quotePath, quoteText } from '../duck.js';
+import { isResourceError, quoteName, quotePath, quoteText } from '../duck.js';
 import { MAX_DECIMAL_DIGITS } from '../spec/columnTypes.js';
 import { columnKey } from '../spec/readSettings.js';
 import type { TableColumn } from './catalog.js';
-import { fault, shown } from './faults.js';
+import { fileError, quoteValue } from './messages.js';
 import type { ReadContext } from './readContext.js';
 import type { NumberedFile } from './rows.js';
 import { positionAmong, type Cell, type Scan } from './scan.js';
@@ -31,13 +31,13 @@ export class ParquetReader {
   async add(file: NumberedFile): Promise<void> {
     if ((await stat(file.path)).size === 0) return;
     const path = quotePath(file.path);
-    const described = await this.ask<{ column_name: string; column_type: string }>(
+    const described = await this.query<{ column_name: string; column_type: string }>(
       file,
       `DESCRIBE FROM ${scanOf([file])}`,
     );
     const names = described.map((column) => column.column_name);
     const columns = this.context.catalog.match(names, file);
-    const [footer] = await this.ask<{ rows: string; tooLong: string[] | null }>(
+    const [footer] = await this.query<{ rows: string; tooLong: string[] | null }>(
       file,
       `SELECT num_rows AS rows,
         (SELECT list(name) FROM parquet_schema(${path}) WHERE precision > ${MAX_DECIMAL_DIGITS}) AS tooLong
@@ -46,8 +46,8 @@ export class ParquetReader {
     // DuckDB would read it as a double.
     const tooLong = footer?.tooLong?.find((name) => columns[names.indexOf(name)] ?? !names.includes(name));
     if (tooLong !== undefined) {
-      const cause = `The decimal ${shown(tooLong)} has more than the ${MAX_DECIMAL_DIGITS} digits that Delta holds.`;
-      throw fault(file, undefined, `${cause} Have it delivered as text, or list Columns without it.`);
+      const cause = `The decimal ${quoteValue(tooLong)} has more than the ${MAX_DECIMAL_DIGITS} digits that Delta holds.`;
+      throw fileError(file, undefined, `${cause} Have it delivered as text, or list Columns without it.`);
     }
 
     const cells = described.flatMap(({ column_name: name, column_type: type }, index): [TableColumn, Cell][] =>
@@ -84,17 +84,17 @@ export class ParquetReader {
   /** Reads every value of every file, to find a file that has a valid footer but damaged data. */
   async refuseDamaged(): Promise<void> {
     for (const file of this.groups.flatMap(({ files }) => files))
-      await this.ask(file, `SELECT max(hash(*COLUMNS(*))) FROM ${scanOf([file])}`);
+      await this.query(file, `SELECT max(hash(*COLUMNS(*))) FROM ${scanOf([file])}`);
   }
 
-  private async ask<Row>(file: NumberedFile, sql: string): Promise<Row[]> {
+  private async query<Row>(file: NumberedFile, sql: string): Promise<Row[]> {
     const { duck } = this.context;
     try {
       return await duck.all<Row>(sql);
     } catch (error) {
-      if (duck.signal?.aborted || isOfTheMachine(error)) throw error;
+      if (duck.signal?.aborted || isResourceError(error)) throw error;
       const [cause] = describeError(error).replaceAll(file.path, file.name).split(' LINE ');
-      throw fault(file, undefined, `It cannot be read as Parquet. Check the file and FileType. ${cause ?? ''}`);
+      throw fileError(file, undefined, `It cannot be read as Parquet. Check the file and FileType. ${cause ?? ''}`);
     }
   }
 }

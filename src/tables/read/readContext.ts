@@ -10,5 +10,5 @@ export interface ReadContext {
   catalog: Catalog;
   stage: Stage;
   droppedAsCorrupt: number;
-  doubts: string[];
+  warnings: string[];
 }

@@ -1,14 +1,14 @@
 import { LoadError } from '../../core/model/loads.js';
 import type { FileType, ReadSettings } from '../../core/model/tableSettings.js';
-import { isOfTheMachine, type Duck } from '../duck.js';
+import { isResourceError, type Duck } from '../duck.js';
 import { Catalog } from './catalog.js';
 import { CsvReader } from './csv.js';
-import { fault } from './faults.js';
+import { fileError } from './messages.js';
 import { readJson } from './json.js';
-import { describeMisfit, describeNullDates, type NullDates } from './misfits.js';
+import { describeInvalidValue, describeNullDates, type NullDates } from './invalidValues.js';
 import { ParquetReader } from './parquet.js';
 import type { ReadContext } from './readContext.js';
-import { REFUSAL, Relation } from './relation.js';
+import { INVALID_VALUE_MARKER, Relation } from './relation.js';
 import type { LocalFile, ReadCounts, Rows } from './rows.js';
 import { Stage } from './stage.js';
 import { readXml } from './xml.js';
@@ -25,7 +25,8 @@ const MAX_DATE_EXAMPLES = 5;
 
 function typeOf(file: LocalFile, { fileType }: ReadSettings): FileType {
   const type = fileType ?? EXTENSIONS.find(([, extension]) => extension.test(file.name))?.[0];
-  if (!type) throw fault(file, undefined, 'Its name does not say what it is. Set FileType: csv, json, xml or parquet.');
+  if (!type)
+    throw fileError(file, undefined, 'Its name does not say what it is. Set FileType: csv, json, xml or parquet.');
   return type;
 }
 
@@ -38,7 +39,7 @@ async function prepare(duck: Duck, settings: ReadSettings, files: readonly Local
     catalog: new Catalog(settings),
     stage,
     droppedAsCorrupt: 0,
-    doubts: [],
+    warnings: [],
   };
   const csv = new CsvReader(context, direct);
   const parquet = new ParquetReader(context);
@@ -51,24 +52,24 @@ async function prepare(duck: Duck, settings: ReadSettings, files: readonly Local
   }
   const staged = await stage.finish();
   const scans = [...csv.scans, ...parquet.scans, ...(staged.rows ? [staged] : [])];
-  return { context, relation: new Relation(context, scans), parquet, tellsLines: scans.every(({ line }) => line) };
+  return { context, relation: new Relation(context, scans), parquet, hasLineNumbers: scans.every(({ line }) => line) };
 }
 
 async function countsOf(context: ReadContext, relation: Relation, files: readonly LocalFile[]): Promise<ReadCounts> {
   const { read, nullKeys, nullDates } = await relation.counts();
   const found: NullDates[] = [];
   for (const [column, amount] of nullDates) {
-    const misfit = found.length < MAX_DATE_EXAMPLES ? await relation.firstMisfit([column]) : undefined;
-    const example = misfit && { text: misfit.text, file: files[misfit.file]?.name ?? '' };
+    const invalid = found.length < MAX_DATE_EXAMPLES ? await relation.firstInvalidValue([column]) : undefined;
+    const example = invalid && { text: invalid.text, file: files[invalid.file]?.name ?? '' };
     found.push({ column: column.name, amount, example });
   }
-  const { droppedAsCorrupt, doubts, settings } = context;
+  const { droppedAsCorrupt, warnings, settings } = context;
   return {
     read: read + droppedAsCorrupt,
     droppedForNullKey: nullKeys,
     droppedAsCorrupt,
     ...(found.length > 0 && { nullDates: describeNullDates(found, settings) }),
-    ...(doubts.length > 0 && { doubts }),
+    ...(warnings.length > 0 && { warnings }),
   };
 }
 
@@ -83,20 +84,22 @@ export async function readFiles<T>(
   consume: (rows: Rows) => Promise<T>,
 ): Promise<{ result: T; counts: ReadCounts }> {
   async function attempt(direct: boolean): Promise<{ result: T; counts: ReadCounts }> {
-    const { context, relation, parquet, tellsLines } = await prepare(duck, settings, files, direct);
+    const { context, relation, parquet, hasLineNumbers } = await prepare(duck, settings, files, direct);
     const fileColumns = files.map((_, at) => [...(context.catalog.ofFile.get(at) ?? [])].map(({ name }) => name));
     const rows = { ...(await relation.open()), fileColumns };
     try {
       return { result: await consume(rows), counts: await countsOf(context, relation, files) };
     } catch (error) {
-      if (error instanceof LoadError || duck.signal?.aborted || isOfTheMachine(error)) throw error;
-      if (!tellsLines) return attempt(false);
-      if (!String(error).includes(REFUSAL)) await parquet.refuseDamaged();
-      const misfit = await relation.firstMisfit(context.catalog.listed.filter((column) => relation.isStrict(column)));
-      const file = misfit && files[misfit.file];
+      if (error instanceof LoadError || duck.signal?.aborted || isResourceError(error)) throw error;
+      if (!hasLineNumbers) return attempt(false);
+      if (!String(error).includes(INVALID_VALUE_MARKER)) await parquet.refuseDamaged();
+      const invalid = await relation.firstInvalidValue(
+        context.catalog.listed.filter((column) => relation.isStrict(column)),
+      );
+      const file = invalid && files[invalid.file];
       if (!file) throw error;
       const unit = typeOf(file, settings) === 'parquet' ? 'row' : 'line';
-      throw fault(file, Number(misfit.line), describeMisfit(misfit, settings), unit);
+      throw fileError(file, Number(invalid.line), describeInvalidValue(invalid, settings), unit);
     }
   }
   return attempt(true);

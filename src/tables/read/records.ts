@@ -1,7 +1,7 @@
 import { isNumeric } from '../spec/columnTypes.js';
 import { columnKey, MAX_COLUMNS } from '../spec/readSettings.js';
-import { twice, type TableColumn } from './catalog.js';
-import { fault, shown } from './faults.js';
+import { duplicateColumnError, type TableColumn } from './catalog.js';
+import { fileError, quoteValue } from './messages.js';
 import type { ReadContext } from './readContext.js';
 import type { NumberedFile } from './rows.js';
 
@@ -28,7 +28,7 @@ export function toJson(value: Value): string {
 export class RecordWriter {
   records = 0;
   private readonly found = new Set<TableColumn>();
-  private readonly passedOver = new Set<string>();
+  private readonly unlisted = new Set<string>();
   /** Whether a listed name, such as `customer.name`, may refer to a nested field. */
   private readonly descends: boolean;
 
@@ -47,8 +47,8 @@ export class RecordWriter {
   }
 
   finish(): void {
-    const doubt = this.records > 0 && this.context.catalog.checkFields(this.found, [...this.passedOver], this.file);
-    if (doubt) this.context.doubts.push(doubt);
+    const warning = this.records > 0 && this.context.catalog.checkFields(this.found, [...this.unlisted], this.file);
+    if (warning) this.context.warnings.push(warning);
     for (const column of this.found) this.context.stage.include(column);
   }
 
@@ -57,22 +57,26 @@ export class RecordWriter {
       const name = prefix + key;
       const column = this.context.catalog.find(name, this.file, line);
       if (column) {
-        if (row[column.position] !== undefined) throw twice(name, this.file, line);
+        if (row[column.position] !== undefined) throw duplicateColumnError(name, this.file, line);
         row[column.position] = this.cellOf(value, column);
         this.found.add(column);
-      } else if (this.passedOver.size < MAX_COLUMNS) this.passedOver.add(name);
+      } else if (this.unlisted.size < MAX_COLUMNS) this.unlisted.add(name);
       if (this.descends && value instanceof Fields) this.fill(row, value, `${name}.`, line);
-      else if (this.descends && Array.isArray(value) && value.length > 0) this.refuseReachInto(name, line);
+      else if (this.descends && Array.isArray(value) && value.length > 0) this.refusePathIntoList(name, line);
     }
   }
 
   /** Especially in XML, a single element in most rows can be a list in some. The list's values would be lost. */
-  private refuseReachInto(list: string, line: number): void {
+  private refusePathIntoList(list: string, line: number): void {
     const start = `${columnKey(list)}.`;
     const column = this.context.catalog.listed.find(({ name }) => columnKey(name).startsWith(start));
     if (!column) return;
-    const hint = `List ${shown(list)} itself to load it as JSON text, or make its items the rows.`;
-    throw fault(this.file, line, `${shown(list)} is a list, so ${shown(column.name)} is no single value. ${hint}`);
+    const hint = `List ${quoteValue(list)} itself to load it as JSON text, or make its items the rows.`;
+    throw fileError(
+      this.file,
+      line,
+      `${quoteValue(list)} is a list, so ${quoteValue(column.name)} is no single value. ${hint}`,
+    );
   }
 
   private cellOf(value: Value, { type }: TableColumn): string | null {

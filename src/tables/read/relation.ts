@@ -5,16 +5,16 @@ import { quoteName, quoteText } from '../duck.js';
 import { isTemporal } from '../spec/columnTypes.js';
 import type { TableColumn } from './catalog.js';
 import { convert, type Conversion } from './convert.js';
-import { shown } from './faults.js';
+import { quoteValue } from './messages.js';
 import { deltaCompatible, widerType } from './parquetTypes.js';
 import type { ReadContext } from './readContext.js';
 import { FILE_POSITION, type Rows } from './rows.js';
 import type { Scan } from './scan.js';
 
 /** Marks the error of a scan that stopped at an invalid value. */
-export const REFUSAL = 'Landfall refuses a value';
+export const INVALID_VALUE_MARKER = 'Landfall refuses a value';
 
-export interface Misfit {
+export interface InvalidValue {
   column: TableColumn;
   file: number;
   line: string | null;
@@ -70,8 +70,8 @@ export class Relation {
   }
 
   /** Scans again to find the first value in these columns that is invalid for its type. */
-  async firstMisfit(columns: readonly TableColumn[]): Promise<Misfit | undefined> {
-    const found: Misfit[] = [];
+  async firstInvalidValue(columns: readonly TableColumn[]): Promise<InvalidValue | undefined> {
+    const found: InvalidValue[] = [];
     for (const scan of this.scans) {
       const conversions = [...this.conversions(scan)].filter(([column, { text }]) => text && columns.includes(column));
       if (conversions.length === 0) continue;
@@ -79,11 +79,11 @@ export class Relation {
         ([{ position }, { value, isEmpty, text = '' }]) =>
           `WHEN (${value}) IS NULL AND NOT ${isEmpty} THEN { position: ${position}, text: ${text} }`,
       );
-      const [row] = await this.context.duck.all<Omit<Misfit, 'column'> & { position: number }>(
-        `SELECT file, line, misfit.position, misfit.text FROM (
-          SELECT ${scan.file} AS file, ${scan.line ?? 'NULL'} AS line, CASE ${cases.join(' ')} END AS misfit
+      const [row] = await this.context.duck.all<Omit<InvalidValue, 'column'> & { position: number }>(
+        `SELECT file, line, invalid.position, invalid.text FROM (
+          SELECT ${scan.file} AS file, ${scan.line ?? 'NULL'} AS line, CASE ${cases.join(' ')} END AS invalid
           FROM ${scan.from} WHERE NOT (${this.lacksKey(scan) ?? 'false'})
-        ) WHERE misfit IS NOT NULL ${scan.line ? 'ORDER BY file, line' : ''} LIMIT 1`,
+        ) WHERE invalid IS NOT NULL ${scan.line ? 'ORDER BY file, line' : ''} LIMIT 1`,
       );
       const column = columns.find(({ position }) => position === row?.position);
       if (row && column) found.push({ ...row, column });
@@ -99,10 +99,10 @@ export class Relation {
       if (own === UNTYPED) continue;
       const type = widerType(chosen?.type ?? deltaCompatible(own), deltaCompatible(own));
       if (chosen && !type) {
-        const where = ({ firstFile }: Scan) => (firstFile === undefined ? 'a text file' : shown(firstFile));
-        const clash = `${chosen.type} in ${where(chosen.scan)} and ${own} in ${where(scan)}`;
+        const where = ({ firstFile }: Scan) => (firstFile === undefined ? 'a text file' : quoteValue(firstFile));
+        const conflict = `${chosen.type} in ${where(chosen.scan)} and ${own} in ${where(scan)}`;
         const hint = 'Give it a SourceDataType under Columns.';
-        throw new LoadError(`The column ${shown(column.name)} is ${clash}. ${hint}`, scan.firstFile);
+        throw new LoadError(`The column ${quoteValue(column.name)} is ${conflict}. ${hint}`, scan.firstFile);
       }
       if (type && type !== chosen?.type) chosen = { type, scan };
     }
@@ -133,7 +133,7 @@ export class Relation {
     // Use one CASE, because its branches run in order, and each only for the rows that reach it.
     const steps = [
       scan.isBlank && `WHEN ${scan.isBlank} THEN false`,
-      scan.isRefused && `WHEN ${scan.isRefused} THEN error('${REFUSAL}')`,
+      scan.isRefused && `WHEN ${scan.isRefused} THEN error('${INVALID_VALUE_MARKER}')`,
       scan.rows === undefined && `WHEN ${this.count('read')} THEN false`,
       lacksKey && `WHEN ${lacksKey} THEN ${this.count('nullKey')}`,
     ].filter(Boolean);
@@ -144,7 +144,7 @@ export class Relation {
   private checked(column: TableColumn, { value, isEmpty, text }: Conversion): string {
     const isStrict = this.isStrict(column);
     if (!text || (!isStrict && this.context.settings.onNullDate === 'silent')) return value;
-    const refuse = `error('${REFUSAL}')`;
+    const refuse = `error('${INVALID_VALUE_MARKER}')`;
     const isRefused = isStrict ? 'true' : this.count(`date${column.position}`);
     return `coalesce(${value}, CASE WHEN ${isEmpty} THEN NULL WHEN ${isRefused} THEN ${refuse} END)`;
   }

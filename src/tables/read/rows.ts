@@ -36,5 +36,5 @@ export interface ReadCounts {
   /** Describes the dates that became null because they did not match the pattern. */
   nullDates?: string;
   /** Warnings about data that was loaded unchanged but may not be what the user intended. */
-  doubts?: string[];
+  warnings?: string[];
 }

@@ -3,7 +3,7 @@ import { appendFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { quotePath } from '../duck.js';
 import type { TableColumn } from './catalog.js';
-import { fault, MAX_ROW_BYTES, ROW_TOO_LONG } from './faults.js';
+import { fileError, MAX_ROW_BYTES, ROW_TOO_LONG } from './messages.js';
 import type { NumberedFile } from './rows.js';
 import { textCell, type Scan } from './scan.js';
 
@@ -28,9 +28,10 @@ export class Stage {
   /** `cells` is indexed by column position. */
   add(file: NumberedFile, line: number, cells: readonly (string | null | undefined)[]): void {
     const row = JSON.stringify(cells);
-    if (row.length > MAX_ROW_BYTES / 3 && Buffer.byteLength(row) > MAX_ROW_BYTES) throw fault(file, line, ROW_TOO_LONG);
+    if (row.length > MAX_ROW_BYTES / 3 && Buffer.byteLength(row) > MAX_ROW_BYTES)
+      throw fileError(file, line, ROW_TOO_LONG);
     if (row.includes('\\ud') && cells.some((cell) => cell && /\p{Surrogate}/u.test(cell)))
-      throw fault(file, line, 'A text has half of a surrogate pair, which is no character.');
+      throw fileError(file, line, 'A text has half of a surrogate pair, which is no character.');
     this.pending += `{"file":${file.position},"line":${line},"cells":${row}}\n`;
     this.rows++;
   }

@@ -1,9 +1,9 @@
-import { fault, MAX_ROW_BYTES, ROW_TOO_LONG, shown } from './faults.js';
+import { fileError, MAX_ROW_BYTES, ROW_TOO_LONG, quoteValue } from './messages.js';
 import type { ReadContext } from './readContext.js';
 import { Fields, RecordWriter, type Value } from './records.js';
 import type { NumberedFile } from './rows.js';
 import { localName, parseXml } from './xmlEvents.js';
-import { checkRowless, findRowPath } from './xmlOutline.js';
+import { checkFileWithoutRows, findRowPath } from './xmlOutline.js';
 
 interface Element {
   name: string;
@@ -53,7 +53,7 @@ function fieldsOf(element: Element): Fields {
 function refuseWrapper({ pairs }: Fields, file: NumberedFile, line: number): void {
   const [name = '', value] = pairs[0] ?? [];
   if (pairs.length === 1 && Array.isArray(value))
-    throw fault(file, line, `The root is no row: it holds nothing but a list. Set RowTag to ${shown(name)}.`);
+    throw fileError(file, line, `The root is no row: it holds nothing but a list. Set RowTag to ${quoteValue(name)}.`);
 }
 
 export async function readXml(context: ReadContext, file: NumberedFile): Promise<void> {
@@ -67,7 +67,7 @@ export async function readXml(context: ReadContext, file: NumberedFile): Promise
   const open: Element[] = [];
   let [rowLine, rowSize] = [0, 0];
   const grow = (characters: number) => {
-    if ((rowSize += characters) > MAX_ROW_BYTES) throw fault(file, rowLine, `${ROW_TOO_LONG} Check RowTag.`);
+    if ((rowSize += characters) > MAX_ROW_BYTES) throw fileError(file, rowLine, `${ROW_TOO_LONG} Check RowTag.`);
   };
 
   await parseXml(context, file, {
@@ -97,6 +97,6 @@ export async function readXml(context: ReadContext, file: NumberedFile): Promise
       if (row && row.pairs.length > 0) writer.write(row, rowLine);
     },
   });
-  if (rowTag !== undefined && rowLine === 0) await checkRowless(context, file, rowTag);
+  if (rowTag !== undefined && rowLine === 0) await checkFileWithoutRows(context, file, rowTag);
   writer.finish();
 }

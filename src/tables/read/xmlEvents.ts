@@ -1,5 +1,5 @@
 import sax from 'sax';
-import { fault, MAX_NESTING, TOO_DEEP } from './faults.js';
+import { fileError, MAX_NESTING, TOO_DEEP } from './messages.js';
 import { textOf } from './fileText.js';
 import type { ReadContext } from './readContext.js';
 import type { LocalFile } from './rows.js';
@@ -28,7 +28,7 @@ export async function parseXml(
   events: XmlEvents,
 ): Promise<void> {
   const parser = sax.parser(true, { position: true });
-  const refuse = (cause: string) => fault(file, parser.line + 1, cause);
+  const refuse = (cause: string) => fileError(file, parser.line + 1, cause);
   let depth = 0;
   let roots = 0;
   // Namespace declarations and schema hints are not data. .NET uses the prefix i: for the hints instead of xsi:.
@@ -60,9 +60,9 @@ export async function parseXml(
 
   // XML requires every line ending to be read as a line feed, and sax leaves that to its caller.
   let endedInReturn = false;
-  for await (const piece of textOf(file, settings.encoding, duck.signal)) {
-    parser.write(piece.slice(endedInReturn && piece.startsWith('\n') ? 1 : 0).replace(/\r\n?/g, '\n'));
-    endedInReturn = piece.endsWith('\r');
+  for await (const chunk of textOf(file, settings.encoding, duck.signal)) {
+    parser.write(chunk.slice(endedInReturn && chunk.startsWith('\n') ? 1 : 0).replace(/\r\n?/g, '\n'));
+    endedInReturn = chunk.endsWith('\r');
     await stage.flush();
   }
   parser.close();

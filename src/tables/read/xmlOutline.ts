@@ -1,6 +1,6 @@
 import { listSome } from '../../core/util/text.js';
 import { columnKey, MAX_COLUMNS } from '../spec/readSettings.js';
-import { doubt, fault, shown } from './faults.js';
+import { fileWarning, fileError, quoteValue } from './messages.js';
 import type { ReadContext } from './readContext.js';
 import type { LocalFile } from './rows.js';
 import { parseXml } from './xmlEvents.js';
@@ -29,8 +29,8 @@ const outline = (name: string, path: string[]): Outline => ({
 
 const hasFields = ({ attributes, children }: Outline) => attributes.size + children.size > 0;
 const fieldKeys = ({ attributes, children }: Outline) => [...attributes, ...children.keys()].map(columnKey);
-const below = (parent: Outline): Outline[] =>
-  [...parent.children.values()].flatMap((child) => [child, ...below(child)]);
+const descendants = (parent: Outline): Outline[] =>
+  [...parent.children.values()].flatMap((child) => [child, ...descendants(child)]);
 
 async function outlineOf(context: ReadContext, file: LocalFile): Promise<Outline> {
   const document = outline('', []);
@@ -46,7 +46,7 @@ async function outlineOf(context: ReadContext, file: LocalFile): Promise<Outline
       parent.children.set(key, element);
       for (const [attribute] of attributes) element.attributes.add(attribute);
       names += parent.children.size + element.attributes.size;
-      if (names > MAX_PATHS) throw fault(file, line, `It has more than ${MAX_PATHS} kinds of element. Set RowTag.`);
+      if (names > MAX_PATHS) throw fileError(file, line, `It has more than ${MAX_PATHS} kinds of element. Set RowTag.`);
       element.repeats ||= seen.size === seen.add(key).size;
       open.push({ element, seen: new Set() });
     },
@@ -62,15 +62,15 @@ async function outlineOf(context: ReadContext, file: LocalFile): Promise<Outline
 function byColumns(elements: readonly Outline[], { settings }: ReadContext): Outline[] {
   const wanted = new Set(settings.columns.flatMap(({ source }) => [source, ...source.split('.', 1)].map(columnKey)));
   const hits = elements.map((element) => fieldKeys(element).filter((key) => wanted.has(key)).length);
-  const most = Math.max(0, ...hits);
-  return elements.filter((_, index) => most > 0 && hits[index] === most);
+  const maxHits = Math.max(0, ...hits);
+  return elements.filter((_, index) => maxHits > 0 && hits[index] === maxHits);
 }
 
 /** Descends through wrappers to the element that repeats, or that is clearly the only row. */
 function byShape(parent: Outline): Outline | undefined {
   const children = [...parent.children.values()];
-  const [row, rival] = children.filter((child) => hasFields(child) || child.repeats);
-  if (!row || rival) return undefined;
+  const [row, otherRow] = children.filter((child) => hasFields(child) || child.repeats);
+  if (!row || otherRow) return undefined;
   if (row.repeats) return hasFields(row) || children.length === 1 ? row : undefined;
   const inner = [...row.children.values()];
   const isWrapper = inner.length === 1 && inner.every((child) => hasFields(child) && !child.hasText);
@@ -79,7 +79,7 @@ function byShape(parent: Outline): Outline | undefined {
   return children.length === 1 && !inner.some((child) => child.repeats && hasFields(child)) ? row : undefined;
 }
 
-const liesIn = (inner: Outline, outer: Outline) => outer.path.every((step, index) => step === inner.path[index]);
+const isInside = (inner: Outline, outer: Outline) => outer.path.every((step, index) => step === inner.path[index]);
 
 /** Whether another element has the row's name, or only fields that the row has. Such rows would be left out. */
 function hasLookalike(row: Outline, elements: readonly Outline[]): boolean {
@@ -87,25 +87,25 @@ function hasLookalike(row: Outline, elements: readonly Outline[]): boolean {
   const isAlike = (other: Outline) =>
     other.path.at(-1) === row.path.at(-1) ||
     (other.path.length === row.path.length && fieldKeys(other).every((key) => fields.has(key)));
-  return elements.some((other) => hasFields(other) && !liesIn(other, row) && !liesIn(row, other) && isAlike(other));
+  return elements.some((other) => hasFields(other) && !isInside(other, row) && !isInside(row, other) && isAlike(other));
 }
 
 /** Checks a file that has no `RowTag` element. A file without rows may still have a count or a date at the top. */
-export async function checkRowless(context: ReadContext, file: LocalFile, rowTag: string): Promise<void> {
-  const inner = below(await outlineOf(context, file)).slice(1);
-  const cause = `It has no element ${shown(rowTag)}, which RowTag names`;
+export async function checkFileWithoutRows(context: ReadContext, file: LocalFile, rowTag: string): Promise<void> {
+  const inner = descendants(await outlineOf(context, file)).slice(1);
+  const cause = `It has no element ${quoteValue(rowTag)}, which RowTag names`;
   if (inner.some((element) => element.repeats || element.attributes.size + element.children.size > 1))
-    throw fault(file, undefined, `${cause}, but it has other records.`);
+    throw fileError(file, undefined, `${cause}, but it has other records.`);
   const names = listSome(
     inner.filter(({ hasText }) => hasText),
-    ({ name }) => shown(name),
+    ({ name }) => quoteValue(name),
   );
-  if (names) context.doubts.push(doubt(file, `${cause}, so it gives no rows. It has ${names}.`));
+  if (names) context.warnings.push(fileWarning(file, `${cause}, so it gives no rows. It has ${names}.`));
 }
 
 /** Detects the path of the row element when `RowTag` is not set. Returns undefined if the file is empty. */
 export async function findRowPath(context: ReadContext, file: LocalFile): Promise<string[] | undefined> {
-  const elements = below(await outlineOf(context, file));
+  const elements = descendants(await outlineOf(context, file));
   const [root] = elements;
   if (!root || !elements.some((each) => each.hasText || (each !== root && each.attributes.size > 0))) return undefined;
   const listed = byColumns(elements, context);
@@ -117,6 +117,6 @@ export async function findRowPath(context: ReadContext, file: LocalFile): Promis
   )
     return row.path;
   const likely = (listed.length > 1 ? listed : elements.filter(hasFields)).toSorted((a, b) => +b.repeats - +a.repeats);
-  const names = listSome([...new Set(likely.map(({ name }) => name))], shown);
-  throw fault(file, undefined, `It is not clear which element is a row. Set RowTag to its name: one of ${names}.`);
+  const names = listSome([...new Set(likely.map(({ name }) => name))], quoteValue);
+  throw fileError(file, undefined, `It is not clear which element is a row. Set RowTag to its name: one of ${names}.`);
 }

@@ -25,7 +25,7 @@ interface Part {
 
 const TWO_DIGITS: Record<string, string> = { M: '%m', d: '%d', H: '%H', h: '%I', m: '%M', s: '%S' };
 const MAX_OPTIONAL_PARTS = 4;
-const SLIPS: Record<string, string> = { Y: 'y for the year', D: 'd for the day', f: 'S for parts of a second' };
+const LETTER_HINTS: Record<string, string> = { Y: 'y for the year', D: 'd for the day', f: 'S for parts of a second' };
 
 /** One pattern is used for both dates and timestamps, so a pattern without a time accepts an optional time. */
 const TIMES = ['H:mm:ss', 'H:mm:ss.S', 'H:mm'].flatMap((time) => [` ${time}X`, `'T'${time}X`]);
@@ -45,9 +45,9 @@ function field(letter: string, width: number): Part {
   if (letter === 'E') return { letter, shape: '[A-Za-z]+', format: width <= 3 ? '%a' : '%A' };
   if (letter === 'a') return { letter, shape: '[AaPp][Mm]', format: '%p' };
   if ('XxZ'.includes(letter)) return { letter: 'X', shape: '', format: '' };
-  const slip = SLIPS[letter];
+  const hint = LETTER_HINTS[letter];
   throw new DatePatternError(
-    slip ? `write ${slip}` : `${letter.repeat(width)} is not supported; put literal letters in single quotes`,
+    hint ? `write ${hint}` : `${letter.repeat(width)} is not supported; put literal letters in single quotes`,
   );
 }
 

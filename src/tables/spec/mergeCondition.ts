@@ -34,7 +34,7 @@ const WORDS = new Set([
   ...'AND OR NOT IS NULL TRUE FALSE IN BETWEEN LIKE AS STRING INT BIGINT DATE TIMESTAMP'.split(' '),
   ...FUNCTIONS,
 ]);
-const SIGNS: Partial<Record<string, string>> = { '<=>': NULL_SAFE, '==': '=', '!=': '<>' };
+const OPERATOR_ALIASES: Partial<Record<string, string>> = { '<=>': NULL_SAFE, '==': '=', '!=': '<>' };
 
 const NAME = /[\p{L}_][\p{L}\p{N}_]*/u.source;
 const TOKEN = new RegExp(
@@ -50,7 +50,7 @@ const TOKEN = new RegExp(
 
 function tokenOf({ alias, column, quoted = '', text, sign, word, other }: Partial<Record<string, string>>): Token {
   if (text !== undefined) return { text: text.slice(1, -1).replace(/\\(.)/g, '$1') };
-  if (sign !== undefined) return { sql: /^is/i.test(sign) ? NULL_SAFE : (SIGNS[sign] ?? sign) };
+  if (sign !== undefined) return { sql: /^is/i.test(sign) ? NULL_SAFE : (OPERATOR_ALIASES[sign] ?? sign) };
   if (alias !== undefined) {
     const side = SIDES.get(alias.toLowerCase());
     if (side) return { side, column: column ?? quoted.replaceAll('``', '`') };
@@ -70,26 +70,28 @@ const is = (token: Token | undefined, ...words: string[]) => !!token && 'sql' in
 /** The positions of the tokens outside all parentheses. This includes a closing parenthesis but not an opening one. */
 function outermost(tokens: readonly Token[]): number[] {
   let depth = 0;
-  const places = tokens.flatMap((token, place) => {
+  const positions = tokens.flatMap((token, position) => {
     depth += Number(is(token, '(')) - Number(is(token, ')'));
     if (depth < 0) throw new LoadError('It closes a bracket that is not open.');
     if (depth > MAX_DEPTH) throw new LoadError(`Its brackets are nested more than ${MAX_DEPTH} deep.`);
-    return depth === 0 ? [place] : [];
+    return depth === 0 ? [position] : [];
   });
   if (depth > 0) throw new LoadError('It leaves a bracket open.');
-  return places;
+  return positions;
 }
 
 /** Splits at each top-level AND. */
 function terms(tokens: Token[]): Token[][] {
-  const places = outermost(tokens);
+  const positions = outermost(tokens);
   if (tokens.length === 0) throw new LoadError(`A comparison is missing. Write it as in ${EXAMPLE}.`);
-  if (is(tokens[0], '(') && places.length === 1) return terms(tokens.slice(1, -1));
-  if (places.some((place) => is(tokens[place], 'OR'))) return [tokens];
-  const joints = places.filter((place) => is(tokens[place], 'AND', 'BETWEEN'));
-  const cuts = joints.filter((place, n) => is(tokens[place], 'AND') && !is(tokens[joints[n - 1] ?? -1], 'BETWEEN'));
-  if (cuts.length === 0) return [tokens];
-  return [-1, ...cuts].flatMap((cut, n) => terms(tokens.slice(cut + 1, cuts[n])));
+  if (is(tokens[0], '(') && positions.length === 1) return terms(tokens.slice(1, -1));
+  if (positions.some((position) => is(tokens[position], 'OR'))) return [tokens];
+  const operators = positions.filter((position) => is(tokens[position], 'AND', 'BETWEEN'));
+  const splits = operators.filter(
+    (position, n) => is(tokens[position], 'AND') && !is(tokens[operators[n - 1] ?? -1], 'BETWEEN'),
+  );
+  if (splits.length === 0) return [tokens];
+  return [-1, ...splits].flatMap((split, n) => terms(tokens.slice(split + 1, splits[n])));
 }
 
 const sidesOf = (tokens: readonly Token[]) =>
@@ -99,11 +101,11 @@ function keyOf(term: Token[]): MergeKey | undefined {
   if (sidesOf(term) === 'source,target' && term.some((token) => is(token, 'OR'))) {
     throw new LoadError('With OR between src and tgt, a row has no one key. To let null match null, write <=>.');
   }
-  const [place, another] = outermost(term).filter((at) => is(term[at], '=', NULL_SAFE, 'NOT'));
-  if (place === undefined || another !== undefined || is(term[place], 'NOT')) return undefined;
-  const halves = [term.slice(0, place), term.slice(place + 1)];
+  const [position, another] = outermost(term).filter((at) => is(term[at], '=', NULL_SAFE, 'NOT'));
+  if (position === undefined || another !== undefined || is(term[position], 'NOT')) return undefined;
+  const halves = [term.slice(0, position), term.slice(position + 1)];
   const [source, target] = ['source', 'target'].map((side) => halves.find((half) => sidesOf(half) === side));
-  return source && target && { source, target, nullSafe: is(term[place], NULL_SAFE) };
+  return source && target && { source, target, nullSafe: is(term[position], NULL_SAFE) };
 }
 
 /** Parses a condition in Spark SQL. The condition cannot refer to a table, a file or an unlisted function. */

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import iconv from 'iconv-lite';
 import { describe, expect, it } from 'vitest';
 import { CsvSplitter } from '../../../src/tables/read/csvRecords.js';
-import { columns, read, refusal } from './support.js';
+import { columns, read, loadErrorMessage } from './support.js';
 
 const CLEAN = 'id,name\n007,Zoë\n2,€ 5\n';
 const TABLE = {
@@ -128,13 +128,15 @@ describe('a CSV file that cannot be read', () => {
     [CLEAN, { encoding: 'utf-16' }, /Set Encoding to utf-8/],
     ['PK\x03\x04', {}, /Excel workbook/],
   ])('says why: case %#', async (content, settings, message) => {
-    expect(await refusal({ 'a.csv': content }, settings)).toMatch(message);
+    expect(await loadErrorMessage({ 'a.csv': content }, settings)).toMatch(message);
   });
 
   it('is named, among others', async () => {
-    expect(await refusal({ 'a.csv': CLEAN, 'b.csv': `${CLEAN}3\n`, 'c.csv': CLEAN })).toMatch(/^b.csv, line 4/);
-    expect(await refusal({ 'a.csv.gz': gzipSync(CLEAN).subarray(0, -5) })).toMatch(/cannot be unpacked/);
-    expect(await refusal({ 'a.bin': CLEAN })).toMatch(/Set FileType/);
+    expect(await loadErrorMessage({ 'a.csv': CLEAN, 'b.csv': `${CLEAN}3\n`, 'c.csv': CLEAN })).toMatch(
+      /^b.csv, line 4/,
+    );
+    expect(await loadErrorMessage({ 'a.csv.gz': gzipSync(CLEAN).subarray(0, -5) })).toMatch(/cannot be unpacked/);
+    expect(await loadErrorMessage({ 'a.bin': CLEAN })).toMatch(/Set FileType/);
   });
 });
 
@@ -190,7 +192,7 @@ describe('a CSV file that could be misread', () => {
     ['id,name,note\n1,a,\n2,Smith, J,\n', {}, /line 3: It has 4 cells/],
     ['id,price,note\n1,5,50,\n2,5,\n', {}, /line 2: It has 4 cells/],
   ])('is refused: %j', async (text, settings, message) => {
-    expect(await refusal({ 'a.csv': text }, settings)).toMatch(message);
+    expect(await loadErrorMessage({ 'a.csv': text }, settings)).toMatch(message);
   });
 
   it.each([
@@ -224,6 +226,6 @@ describe('a CSV file that could be misread', () => {
   it.each(['"', '\\'])('casts doubt on a total at its end, with the Escape %s', async (escape) => {
     const files = { 'a.csv': 'id,v\nA,5\n"Grand total:",5\n,\n', 'b.csv': 'id,v\nTotal,5\nTotal Gas,6\n' };
     const { counts } = await read(files, { escape });
-    expect(counts).toMatchObject({ read: 4, doubts: [expect.stringMatching(/^a.csv: .*"Grand total:"/)] });
+    expect(counts).toMatchObject({ read: 4, warnings: [expect.stringMatching(/^a.csv: .*"Grand total:"/)] });
   });
 });

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { quoteText } from '../../../src/tables/duck.js';
-import { columns, duck, read, refusal } from './support.js';
+import { columns, duck, read, loadErrorMessage } from './support.js';
 
 const TABLE = {
   names: ['id', 'name'],
@@ -77,7 +77,7 @@ describe('JSON', () => {
     ['['.repeat(200), {}, /nested more than 100 deep/],
     [`{${Array.from({ length: 2001 }, (_, n) => `"c${n}":1`)}}`, {}, /may have 2000 columns/],
   ])('is refused with its cause: case %#', async (text, settings, message) => {
-    expect(await refusal({ 'a.json': text }, settings)).toMatch(message);
+    expect(await loadErrorMessage({ 'a.json': text }, settings)).toMatch(message);
   });
 });
 
@@ -122,7 +122,7 @@ describe('XML', () => {
     ['<a>'.repeat(200), {}, /nested more than 100 deep/],
     ['id,name\n1,a\n', {}, /not valid XML/],
   ])('is refused with its cause: case %#', async (text, settings, message) => {
-    expect(await refusal({ 'a.xml': text }, settings)).toMatch(message);
+    expect(await loadErrorMessage({ 'a.xml': text }, settings)).toMatch(message);
   });
 });
 
@@ -160,21 +160,23 @@ describe('Parquet', () => {
     const files = { 'a.parquet': file("2.0::DOUBLE AS n, 20260302 AS d, DATE '2026-03-02' AS t, 1.5 AS half") };
     const settings = { columns: columns('n:int', 'd:date', 't:timestamp'), dateFormat: 'yyyyMMdd' };
     expect((await read(files, settings)).rows).toEqual([['2', '2026-03-02', '2026-03-02 00:00:00+00']]);
-    expect(await refusal(files, { columns: columns('half:int') })).toMatch(/^a.parquet, row 1: "1.5"/);
+    expect(await loadErrorMessage(files, { columns: columns('half:int') })).toMatch(/^a.parquet, row 1: "1.5"/);
   });
 
   it('is refused where types clash, or it is something else', async () => {
-    expect(await refusal({ 'a.parquet': file('1 AS id'), 'b.parquet': file('1.5::DOUBLE AS id') })).toMatch(
+    expect(await loadErrorMessage({ 'a.parquet': file('1 AS id'), 'b.parquet': file('1.5::DOUBLE AS id') })).toMatch(
       /"id" is INTEGER in "a.parquet" and DOUBLE in "b.parquet"/,
     );
-    expect(await refusal({ 'a.parquet': 'id,name\n1,a\n' })).toMatch(/^a.parquet: It cannot be read as Parquet/);
+    expect(await loadErrorMessage({ 'a.parquet': 'id,name\n1,a\n' })).toMatch(
+      /^a.parquet: It cannot be read as Parquet/,
+    );
   });
 
   it('is named where it is damaged behind a sound footer', async () => {
     const path = join(duck.scratch, 'sound.parquet');
     await duck.run(`COPY (SELECT range AS id FROM range(1000)) TO ${quoteText(path)}`);
     const files = { 'a.parquet': readFileSync(path), 'b.parquet': readFileSync(path).fill(255, 4, 100) };
-    expect(await refusal(files)).toMatch(/^b.parquet: It cannot be read as Parquet/);
+    expect(await loadErrorMessage(files)).toMatch(/^b.parquet: It cannot be read as Parquet/);
   });
 });
 
@@ -185,14 +187,14 @@ describe('records that could be misread', () => {
   ])('cast doubt on a listed field that none in %s has', async (name, text) => {
     const { rows, counts } = await read({ [name]: text }, { columns: columns('id', 'nmae') });
     expect(rows).toEqual([['1', null]]);
-    expect(counts.doubts).toEqual([expect.stringMatching(/No record has "nmae".* Not listed: "name"/)]);
-    expect((await read({ [name]: text }, { columns: columns('id') })).counts.doubts).toBeUndefined();
+    expect(counts.warnings).toEqual([expect.stringMatching(/No record has "nmae".* Not listed: "name"/)]);
+    expect((await read({ [name]: text }, { columns: columns('id') })).counts.warnings).toBeUndefined();
   });
 
   it('cast doubt on a file with text and no RowTag element', async () => {
     const files = { 'a.xml': '<Error><Code>Denied</Code></Error>', 'b.xml': '<orders/>' };
     const { counts } = await read(files, { rowTag: 'order' });
-    expect(counts.doubts).toEqual([expect.stringMatching(/^a.xml: .* gives no rows. It has "Code"/)]);
+    expect(counts.warnings).toEqual([expect.stringMatching(/^a.xml: .* gives no rows. It has "Code"/)]);
   });
 
   it.each([
@@ -205,7 +207,7 @@ describe('records that could be misread', () => {
     ['a.xml', '<r><new id="1" v="2"/><gone id="2"/></r>', { columns: columns('id', 'v') }, /Set RowTag/],
     ['a.xml', '<r><o id="1"/><o id="2"/></r>', { rowTag: 'r' }, /Set RowTag to "o"/],
   ])('are refused: %s %s', async (name, text, settings, message) => {
-    expect(await refusal({ [name]: text }, settings)).toMatch(message);
+    expect(await loadErrorMessage({ [name]: text }, settings)).toMatch(message);
   });
 
   it('are found under their keys', async () => {

@@ -64,7 +64,7 @@ export async function read(files: Files, settings: Partial<ReadSettings> = {}) {
 }
 
 /** The message with which the files are refused. */
-export async function refusal(files: Files, settings: Partial<ReadSettings> = {}): Promise<string> {
+export async function loadErrorMessage(files: Files, settings: Partial<ReadSettings> = {}): Promise<string> {
   const outcome = await read(files, settings).catch((error) => error);
   expect(outcome).toBeInstanceOf(LoadError);
   return outcome.message;

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { openDuck } from '../../../src/tables/duck.js';
 import { convert } from '../../../src/tables/read/convert.js';
-import { columns, duck, read, refusal } from './support.js';
+import { columns, duck, read, loadErrorMessage } from './support.js';
 
 const fileOf = (values: string[]) => ({ 'a.csv': `n,v\n${values.map((value, n) => `${n},"${value}"\n`).join('')}` });
 
@@ -60,7 +60,9 @@ describe('a typed column', () => {
     ['boolean', 'maybe', {}, /true or false/],
     ['date', '02/03/2026', { onNullDate: 'stop' }, /line 3: "02\/03\/2026" in the column "v" .* yyyy-MM-dd/],
   ])('of %s refuses %s', async (type, value, settings, message) => {
-    expect(await refusal(fileOf(['', value, value]), { columns: columns(`v:${type}`), ...settings })).toMatch(message);
+    expect(await loadErrorMessage(fileOf(['', value, value]), { columns: columns(`v:${type}`), ...settings })).toMatch(
+      message,
+    );
   });
 });
 
@@ -102,7 +104,7 @@ describe('dates', () => {
       'The Dateformat yyyy-MM-dd turned into null 3000 values of "v" (such as "02/03/2026" in a.csv).',
     );
     expect((await read(files, { columns: listed, onNullDate: 'silent' })).counts.nullDates).toBeUndefined();
-    expect(await refusal(files, { columns: columns('*v:date'), onNullDate: 'silent' })).toMatch(
+    expect(await loadErrorMessage(files, { columns: columns('*v:date'), onNullDate: 'silent' })).toMatch(
       /line 2: .* is no date/,
     );
   });
@@ -139,7 +141,9 @@ describe('a point before three digits', () => {
     ['decimal(9,2)', '-1.500', '-1.50', '-1500.00'],
   ])('needs Decimal in a column of %s', async (type, text, byPoint, byComma) => {
     const listed = { columns: columns(`v:${type}`) };
-    expect(await refusal(fileOf([text]), listed)).toMatch(/line 2: .* Its point may mark decimals or thousands/);
+    expect(await loadErrorMessage(fileOf([text]), listed)).toMatch(
+      /line 2: .* Its point may mark decimals or thousands/,
+    );
     await expectValues(type, { [text]: byPoint }, { decimal: '.' });
     await expectValues(type, { [text]: byComma }, { decimal: ',' });
     expect((await read({ 'a.json': `[{"v":${text}}]` }, listed)).rows).toEqual([[byPoint]]);

@@ -4,17 +4,17 @@ import type { LocalFile } from './rows.js';
 
 export const MAX_ROW_BYTES = 16_000_000;
 export const MAX_NESTING = 100;
-const SHOWN_CHARACTERS = 60;
+const MAX_QUOTED_CHARACTERS = 60;
 
 export const ROW_TOO_LONG = `A row may have ${MAX_ROW_BYTES / 1e6} MB, and this one has more.`;
 export const TOO_DEEP = `It is nested more than ${MAX_NESTING} deep.`;
 
 /** Quotes, shortens and escapes a supplier's text for use in a message. */
-export const shown = (text: string): string =>
-  `"${printable(text.length > SHOWN_CHARACTERS ? `${text.slice(0, SHOWN_CHARACTERS)}…` : text)}"`;
+export const quoteValue = (text: string): string =>
+  `"${printable(text.length > MAX_QUOTED_CHARACTERS ? `${text.slice(0, MAX_QUOTED_CHARACTERS)}…` : text)}"`;
 
-export const doubt = ({ name }: LocalFile, cause: string): string => `${printable(name)}: ${cause}`;
+export const fileWarning = ({ name }: LocalFile, cause: string): string => `${printable(name)}: ${cause}`;
 
-export function fault({ name }: LocalFile, line: number | undefined, cause: string, unit = 'line'): LoadError {
+export function fileError({ name }: LocalFile, line: number | undefined, cause: string, unit = 'line'): LoadError {
   return new LoadError(`${printable(name)}${line === undefined ? '' : `, ${unit} ${line}`}: ${cause}`, name);
 }
