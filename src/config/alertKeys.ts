@@ -34,7 +34,7 @@ const url: ValueType<string> = { ...text, name: 'address', confidential: true };
 
 const sinkName = scalar('name', (value) => {
   if (/^[\p{L}\p{N}][\p{L}\p{N} ._-]{0,199}$/u.test(value)) return value.toLowerCase();
-  throw new Invalid('A name has up to 200 letters, digits, spaces, dots, hyphens and underscores.');
+  throw new Invalid('A name can have up to 200 letters, digits, spaces, dots, hyphens and underscores.');
 });
 
 const mailboxes = scalar('mail address', (value) => {
@@ -46,7 +46,7 @@ const mailboxes = scalar('mail address', (value) => {
 
 const ADDRESS_KEYS = {
   Url: { type: url, meaning: 'The address. It is never shown.' },
-  Secret: { type: secretName, meaning: 'The secret that holds the address, in place of `Url`.' },
+  Secret: { type: secretName, meaning: 'The secret that holds the address, instead of `Url`.' },
 } satisfies Settings;
 
 const KEYS = {
@@ -55,7 +55,11 @@ const KEYS = {
     otherwise: 'required',
     meaning: 'The kind of sink.',
   },
-  Name: { type: sinkName, otherwise: 'derived', meaning: 'Keeps its place in the ledgers, whatever else changes.' },
+  Name: {
+    type: sinkName,
+    otherwise: 'derived',
+    meaning: 'A stable name. The ledgers track what was sent under it, even if other settings change.',
+  },
   ...ADDRESS_KEYS,
   KeySecret: {
     type: secretName,
@@ -64,15 +68,27 @@ const KEYS = {
   From: { type: mailboxes, meaning: '`email`: the sender.' },
   To: { type: listOf(mailboxes), meaning: '`email`: the recipients.' },
   Path: { type: localPath, meaning: '`module`: the file whose default export takes a report.' },
-  MinSeverity: { type: oneOf('info', 'warning', 'critical'), default: 'info', meaning: 'Milder reports are not sent.' },
-  Objects: { type: globs, otherwise: 'all', meaning: 'Matched with `object` and `connection/object`. `!` excludes.' },
-  Connections: { type: globs, otherwise: 'all', meaning: "Matched with the connection's name. `!` excludes." },
+  MinSeverity: {
+    type: oneOf('info', 'warning', 'critical'),
+    default: 'info',
+    meaning: 'Reports of lower severity are not sent.',
+  },
+  Objects: {
+    type: globs,
+    otherwise: 'all',
+    meaning: 'Matched against `object` and `connection/object`. `!` excludes.',
+  },
+  Connections: { type: globs, otherwise: 'all', meaning: "Matched against the connection's name. `!` excludes." },
   RepeatHours: {
     type: number({ least: 0.0001, most: 8760, off: true }),
     default: 'off',
-    meaning: 'Sends a report again for as long as it is open.',
+    meaning: 'Resends a report at this interval while it is open.',
   },
-  TimeoutSeconds: { type: number({ least: 0.05, most: 600 }), default: '10', meaning: 'For one attempt to send.' },
+  TimeoutSeconds: {
+    type: number({ least: 0.05, most: 600 }),
+    default: '10',
+    meaning: 'The timeout for one attempt to send.',
+  },
 } satisfies Settings;
 
 /** The keys that only some sink types accept. */
@@ -87,7 +103,7 @@ const ALLOWED_FOR_TYPE: Partial<Record<keyof typeof KEYS, (type: SinkTarget['typ
 
 function addressOf({ Url, Secret: secret }: Values<typeof ADDRESS_KEYS>, scheme: 'http' | 'smtp'): SinkAddress {
   if (secret !== undefined && Url === undefined) return { secret };
-  if (secret !== undefined || Url === undefined) throw new Invalid('Give the address as either Url or Secret.');
+  if (secret !== undefined || Url === undefined) throw new Invalid('Set the address as either Url or Secret.');
   const problem = addressProblem(Url, scheme);
   if (problem) throw new Invalid(`Url ${problem}.`);
   return { url: Url };
@@ -97,14 +113,15 @@ function targetOf(type: SinkTarget['type'], values: Values<typeof KEYS>): SinkTa
   const { KeySecret: keySecret, From: [from, ...senders] = [], To: to = [], Path: path } = values;
   switch (type) {
     case 'module':
-      if (path === undefined) throw new Invalid('Give Path: the file whose default export takes a report.');
+      if (path === undefined) throw new Invalid('Set Path to the file whose default export takes a report.');
       if (!statSync(path, { throwIfNoEntry: false })?.isFile()) throw new Invalid(`There is no file ${path}.`);
       return { type, path };
     case 'email':
-      if (from === undefined || senders.length > 0 || to.length === 0) throw new Invalid('Give To, and one From.');
+      if (from === undefined || senders.length > 0 || to.length === 0)
+        throw new Invalid('Set To and exactly one From.');
       return { type, address: addressOf(values, 'smtp'), from, to: to.flat() };
     case 'pagerduty':
-      if (keySecret === undefined) throw new Invalid('Give KeySecret: the secret that holds the routing key.');
+      if (keySecret === undefined) throw new Invalid('Set KeySecret to the secret that holds the routing key.');
       return {
         type,
         keySecret,
@@ -132,9 +149,9 @@ const NAMES_OF: Record<keyof Filters, (object: ObjectSettings) => string[]> = {
 
 const sink = mapping(KEYS, (values, layer, node) => {
   const { Type: type, Objects = [], Connections = [], MinSeverity: minSeverity } = values;
-  if (type === undefined) throw new Invalid(`Give Type, one of: ${KEYS.Type.type.name}.`);
+  if (type === undefined) throw new Invalid(`Set Type to one of: ${KEYS.Type.type.name}.`);
   const unsupported = Object.entries(ALLOWED_FOR_TYPE).find(([key, isAllowed]) => key in layer && !isAllowed(type));
-  if (unsupported) throw new Invalid(`A sink of type ${type} takes no ${unsupported[0]}.`);
+  if (unsupported) throw new Invalid(`A sink of type ${type} does not accept ${unsupported[0]}.`);
   const target = targetOf(type, values);
   const filters = [minSeverity, ...[Objects, Connections].map((list) => list.map((glob) => glob.text).sort())];
   const writtenPath = layer.Path && String(plainValue(layer.Path.node));
@@ -157,7 +174,7 @@ function assignNames(drafts: NonNullable<ReturnType<typeof sink.parse>>[], diagn
     if (!identity) diagnostics.error(at, 'Name', 'Two sinks cannot be told apart. Give each its own Name.');
     else if (identity.name !== naming.names[0]) {
       const advice =
-        'Another sink is much like this one. Give each a Name, so that an edit does not make it a new sink.';
+        'Another sink is very similar to this one. Give each a Name, so that an edit does not make it a new sink.';
       diagnostics.add('advice', at, 'Name', advice);
     }
     return identity ? [{ settings: { ...settings, ...identity }, filters }] : [];
@@ -169,7 +186,7 @@ export const alerts: ValueType<DeclaredSink[]> = {
   name: 'list of mappings',
   parse(node, diagnostics) {
     const items = node.kind === 'list' ? node.items.filter((item) => !isEmpty(item)) : [node];
-    if (items.length > MAX_SINKS) throw new Invalid(`There may be ${MAX_SINKS} sinks.`);
+    if (items.length > MAX_SINKS) throw new Invalid(`There can be at most ${MAX_SINKS} sinks.`);
     const drafts = items.flatMap((item) => {
       try {
         return sink.parse(item, diagnostics) ?? [];
@@ -203,7 +220,7 @@ export function resolveSinks(
       'warning',
       at,
       key,
-      `${quote(glob.text)} matches none. Check its spelling; several go in a list, as in [a_*, b].`,
+      `${quote(glob.text)} matches nothing. Check its spelling. For several globs, use a list, as in [a_*, b].`,
     );
   };
   return (declared ?? []).map(({ settings, filters }) => {

@@ -9,7 +9,8 @@ const filePattern = types.scalar('file name', (pattern) => {
   if (unknown !== undefined) {
     throw new types.Invalid(`{${unknown}} is not known. The fields are {filename}, {timestamp} and {extension}.`);
   }
-  if (!fields.includes('filename')) throw new types.Invalid('It needs {filename}, or two files would get one name.');
+  if (!fields.includes('filename'))
+    throw new types.Invalid('It needs {filename}, or two files would get the same name.');
   const problem = pattern.includes('/') ? 'it has a slash, and folders belong in ArchiveFolder' : pathProblem(pattern);
   if (problem) throw new types.Invalid(`${types.quote(pattern)} is refused: ${problem}.`);
   return pattern;
@@ -19,12 +20,12 @@ export const ARCHIVE_KEYS = {
   MoveFilesToArchive: {
     type: types.flag,
     default: 'false',
-    meaning: 'Move a source file away once every object that matches it has pulled or skipped it.',
+    meaning: 'Move a source file to the archive once every object that matches it has pulled or skipped it.',
   },
   ArchiveFolder: {
     type: types.text,
     otherwise: '`archive` under `SourceFolder`',
-    meaning: "From the root of the source's container, or from the directory of a `folder` connection.",
+    meaning: "Relative to the root of the source's container, or to the directory of a `folder` connection.",
   },
   ArchiveFilePattern: {
     type: filePattern,

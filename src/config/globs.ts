@@ -13,7 +13,7 @@ export const globs = listOf(
   scalar('glob', (text): Glob => {
     const pattern = text.replace(/^!/, '');
     if (pattern === '' || pattern.length > MAX_GLOB_LENGTH) {
-      throw new Invalid(`A glob has 1 to ${MAX_GLOB_LENGTH} characters, as in orders_*.`);
+      throw new Invalid(`A glob must have 1 to ${MAX_GLOB_LENGTH} characters, as in orders_*.`);
     }
     const matches = picomatch(pattern, { nocase: true, dot: true });
     return { text, excludes: pattern !== text, matches: (name) => matches(name) };

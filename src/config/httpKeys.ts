@@ -32,11 +32,11 @@ export const http = mapping(
       type: listOf(secretName),
       otherwise: 'no key',
       meaning:
-        'The secret that holds the key to the status page and its API. Off loopback they are not served without it.',
+        'The secret that holds the key to the status page and its API. Without it, they are served only on a loopback address.',
     },
   },
   ({ Host, Port, Secret }): HttpSettings => {
-    if (Secret?.length === 0) throw new Invalid('Secret lists no name. Name one, or leave the key out.');
+    if (Secret?.length === 0) throw new Invalid('Secret is an empty list. Add a secret name, or remove the key.');
     return { host: Host, port: Port, secrets: Secret ?? [] };
   },
 );
@@ -50,7 +50,7 @@ export const webhook = mapping(
     },
   },
   ({ Secret: secrets = [] }): WebhookSettings => {
-    if (secrets.length === 0) throw new Invalid('Give Secret: the name of the secret that holds the key.');
+    if (secrets.length === 0) throw new Invalid('Set Secret to the name of the secret that holds the key.');
     return { secrets };
   },
 );

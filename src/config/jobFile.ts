@@ -15,8 +15,8 @@ import { anything, flag, nearest, oneOf } from './valueTypes.js';
 const JOB_FILE_KEYS = new Section({
   Source: { type: place, otherwise: '`Bronze`', meaning: 'The lakehouse that is read.' },
   Target: { type: place, otherwise: '`Bronze`', meaning: 'The lakehouse that is written.' },
-  Jobs: { type: anything, meaning: 'The list.' },
-  Mode: { type: oneOf(...MODE_WORDS), default: 'overwrite', meaning: 'For entries that name none.' },
+  Jobs: { type: anything, meaning: 'The list of jobs.' },
+  Mode: { type: oneOf(...MODE_WORDS), default: 'overwrite', meaning: 'The default for entries without a mode.' },
   PartitionBy: TABLE_KEYS.PartitionBy,
   CleanedTablePrefix: { type: flag, default: 'false', meaning: "Start a derived target's name with `Cleaned_`." },
 });
@@ -88,7 +88,8 @@ export function readJobFile(file: string): JobFile {
       diagnostics.error(at, key, `Use only: ${Object.keys(JOB_FILE_KEYS.settings).join(', ')}.`);
   }
   const entries = values.Jobs?.kind === 'list' ? values.Jobs.items : undefined;
-  if (tree && !entries) diagnostics.error(at, undefined, 'A job file holds a list, alone or under Jobs.');
+  if (tree && !entries)
+    diagnostics.error(at, undefined, 'A job file must contain a list, at the top level or under Jobs.');
   refuseUnknownKeys(entries ?? [], diagnostics);
   diagnostics.throwIfErrors();
 

@@ -82,7 +82,7 @@ export function layersOf(projects: readonly ProjectFiles[], diagnostics: Diagnos
     );
     mergeInto(objects, project.objects.map(read), identifyObject, ({ at, layer }, duplicate) => {
       const conflict = `The object at ${describeLocation(duplicate.at)} is also ${identifyObject(layer) ?? ''}, with the same destination.`;
-      diagnostics.error(at, 'DataPlatformObjectName', `${conflict} Give one another DataPlatformObjectName.`);
+      diagnostics.error(at, 'DataPlatformObjectName', `${conflict} Change the DataPlatformObjectName of one of them.`);
     });
   }
   const main = projects.map((project) => project.main).reduce(mergeMappings);

@@ -10,7 +10,7 @@ const LOG_LEVELS = types.oneOf('trace', 'debug', 'info', 'warn', 'warning', 'err
 const events = mapping(
   {
     EventHub: { type: eventHub, meaning: 'The Event Hub to which Event Grid sends blob events.' },
-    Webhook: { type: webhook, meaning: 'Takes blob events from Event Grid at `POST /events`. It needs `Http`.' },
+    Webhook: { type: webhook, meaning: 'Receives blob events from Event Grid at `POST /events`. It needs `Http`.' },
   },
   ({ EventHub, Webhook }) => ({ hub: EventHub, webhook: Webhook }),
 );
@@ -30,7 +30,7 @@ const KEYS = {
   TickSeconds: {
     type: types.number({ least: 0.01, most: 86_400 }),
     default: '60',
-    meaning: 'Ticks fall on whole multiples of this.',
+    meaning: 'The tick interval. Ticks occur at whole multiples of it.',
   },
   LogLevel: { type: LOG_LEVELS, default: 'info', meaning: 'Logs go to standard error.' },
   EventLogDays: {

@@ -29,7 +29,7 @@ const name = types.scalar('name', (value) => {
 const severity = types.oneOf(...SEVERITIES);
 const hours = types.number({ least: 0.0001, most: 1_000_000, off: true });
 
-const ignored = { type: types.anything, meaning: 'Known to EasyFabric, and of no effect here.', ignored: true };
+const ignored = { type: types.anything, meaning: 'An EasyFabric key that has no effect in Landfall.', ignored: true };
 const IGNORED_KEYS = ['FileExtension', 'KeepHistory', 'Layers', 'Prefix', 'Description'];
 
 const KEYS = {
@@ -47,35 +47,35 @@ const KEYS = {
   StorageAccount: {
     type: storageAccount,
     meaning:
-      'azblob: the account, reached with an Entra identity unless a secret is named. Events of other accounts are passed over.',
+      'azblob: the account, accessed with an Entra identity unless a secret is named. Events of other accounts are ignored.',
   },
-  Container: { type: containerName, meaning: 'azblob: the container. Capitals are lowered.' },
+  Container: { type: containerName, meaning: 'azblob: the container. The name is converted to lower case.' },
   SourceFolder: {
     type: types.text,
     otherwise: 'the root',
-    meaning: 'The folder in the container, or the directory of a `folder` connection. Sub-folders never count.',
+    meaning: 'The folder in the container, or the directory of a `folder` connection. Sub-folders are never included.',
   },
   SourceTable: { type: types.text, otherwise: 'required', meaning: "The file's name, unless `SourceFilter` is set." },
   DataPlatformObjectName: {
     type: name,
-    otherwise: '`SourceTable` less a data-file extension',
+    otherwise: '`SourceTable` without a data-file extension',
     meaning: "The object's name, unique within its connection.",
   },
   SourceFilter: {
     type: types.pattern,
-    otherwise: '`^{SourceTable}$`, or that very name',
-    meaning: "Searched in a file's base name. Case counts.",
+    otherwise: '`^{SourceTable}$`, or that exact name',
+    meaning: "Searched for in a file's base name. It is case-sensitive.",
   },
   SourceExclude: {
     type: types.pattern,
     default: String.raw`(?i)\.(filepart|part|partial|tmp)$`,
-    meaning: 'Temporary names, which never match.',
+    meaning: 'Names of temporary files, which are always excluded.',
   },
   SourceOrder: {
     type: types.order,
     default: 'name',
     meaning:
-      "The order of a run's files; add ` desc` to reverse it. A pattern's groups, or else its match, are the key.",
+      "The order of a run's files; add ` desc` to reverse it. A pattern's groups, or else its match, are the sort key.",
   },
   BronzeFolder: {
     type: types.scalar('folder', innerFolder),
@@ -94,7 +94,8 @@ const KEYS = {
   },
   CompletionMarker: {
     type: types.pattern,
-    meaning: 'A snapshot is complete once a file that matches, itself never pulled, is as new as all the others.',
+    meaning:
+      'A snapshot is complete once a file that matches this is at least as new as all the others. The marker itself is never pulled.',
   },
   AllowEmpty: { type: types.flag, default: 'false', meaning: 'Whether an empty file is a delivery.' },
   BronzeSkipIfSourceUnchanged: {
@@ -110,9 +111,9 @@ const KEYS = {
   },
   BronzeMaxUnchangedHours: {
     type: hours,
-    meaning: 'Load a snapshot anyway when its last pull is longer ago than this.',
+    meaning: 'Load a snapshot anyway when its last pull is older than this.',
   },
-  BronzeUnchangedSeverity: { type: severity, default: 'warning', meaning: 'Of `unchanged_expired`.' },
+  BronzeUnchangedSeverity: { type: severity, default: 'warning', meaning: 'The severity of `unchanged_expired`.' },
   BronzeMaxFileAgeHours: {
     type: hours,
     default: '2',
@@ -122,7 +123,7 @@ const KEYS = {
   BronzeMaxFileAgeCriticalHours: { type: hours, meaning: 'Past this age a report is `critical`.' },
   ExpectedBy: {
     type: types.listOf(cron),
-    meaning: 'The deadlines, in `TimeZone`. With these, `overdue` takes the place of `stale` and `silent`.',
+    meaning: 'The deadlines, in `TimeZone`. With these, `overdue` replaces `stale` and `silent`.',
   },
   Holidays: { type: types.listOf(holiday), meaning: 'Days with no deadline, such as `[2026-12-24, NL, DE-BY]`.' },
   OnHoliday: {
@@ -131,16 +132,21 @@ const KEYS = {
     meaning: 'Whether a deadline on a holiday is dropped, or moves to the next working day.',
   },
   OverdueCriticalHours: { type: hours, meaning: 'This long after a missed deadline, `overdue` is `critical`.' },
-  BronzeLoadSeverity: { type: severity, default: 'warning', meaning: 'Of `stale`, `silent` and `overdue`.' },
+  BronzeLoadSeverity: {
+    type: severity,
+    default: 'warning',
+    meaning: 'The severity of `stale`, `silent` and `overdue`.',
+  },
   BronzeChecksumMismatchSeverity: {
     type: severity,
     default: 'warning',
-    meaning: 'Of `checksum_mismatch` and `row_mismatch`.',
+    meaning: 'The severity of `checksum_mismatch` and `row_mismatch`.',
   },
   BronzeLoadViolationAction: {
     type: types.oneOf('stop', 'continue'),
     default: 'stop',
-    meaning: '`stop` holds a delivery that is stale on arrival, and keeps incremental files behind one that fails.',
+    meaning:
+      '`stop` holds a delivery that is stale on arrival, and holds the incremental files that come after one that fails.',
   },
   WindowQuietSeconds: {
     type: types.number({ least: 0, most: 86_400 }),
@@ -150,19 +156,23 @@ const KEYS = {
   WindowMaxSeconds: {
     type: types.number({ least: 0, most: 86_400 }),
     default: '300',
-    meaning: 'At the latest, it closes this long after its first.',
+    meaning: 'A window closes at most this long after its first event.',
   },
   UploadSettleMinutes: {
     type: types.number({ least: 0, most: 10_080 }),
     default: '10',
-    meaning: 'How long after its last change an unfinished upload is waited for.',
+    meaning: 'How long to wait for an unfinished upload after its last change.',
   },
   ReconcileMinutes: {
     type: types.number({ least: 0.001, most: 10_080, off: true }),
     default: '15',
-    meaning: 'How often the folder is listed, to find what no event told of.',
+    meaning: 'How often the folder is listed, to find changes that no event reported.',
   },
-  TimeZone: { type: types.timeZone, default: 'UTC', meaning: 'For run dates and times, `StartFrom` and schedules.' },
+  TimeZone: {
+    type: types.timeZone,
+    default: 'UTC',
+    meaning: 'The time zone for run dates and times, `StartFrom` and schedules.',
+  },
   IsActive: { type: types.flag, default: 'true', meaning: '`false` switches the object off.' },
   BronzeLoadSkip: { type: types.flag, default: 'false', meaning: '`true` switches the object off.' },
   ...ARCHIVE_KEYS,

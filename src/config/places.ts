@@ -23,10 +23,10 @@ function httpsUrl(value: string): URL {
   if (!url) throw new Invalid('This is not a valid address.');
   if (url.username || url.password || url.search) {
     throw new Invalid(
-      'An address takes no password or query. It is reached with an Entra identity; for a key, name a secret.',
+      'An address cannot have a password or query. It is accessed with an Entra identity. To use a key, name a secret.',
     );
   }
-  if (url.protocol !== 'https:') throw new Invalid('An Entra token only goes to an https:// address.');
+  if (url.protocol !== 'https:') throw new Invalid('An Entra token is only sent to an https:// address.');
   return url;
 }
 
@@ -91,7 +91,7 @@ const secretPlace = mapping(
     Folder: { type: scalar('folder', innerFolder), meaning: 'A folder in the container.', otherwise: 'the root' },
   },
   ({ Secret: secret, Container: container, Folder: prefix = '' }): Place => {
-    if (secret === undefined || container === undefined) throw new Invalid('Give both Secret and Container.');
+    if (secret === undefined || container === undefined) throw new Invalid('Set both Secret and Container.');
     return { kind: 'blob', access: { secret }, container, prefix, oneLake: false };
   },
 );
@@ -115,20 +115,20 @@ const namespace = scalar('host name', (value) => {
 
 export const eventHub = mapping(
   {
-    Namespace: { type: namespace, meaning: 'The Event Hubs namespace, reached with an Entra identity.' },
-    Name: { type: text, meaning: 'The hub.' },
+    Namespace: { type: namespace, meaning: 'The Event Hubs namespace, accessed with an Entra identity.' },
+    Name: { type: text, meaning: 'The name of the event hub.' },
     Secret: {
       type: secretName,
-      meaning: 'The secret that holds a connection string, in place of `Namespace` and `Name`.',
+      meaning: 'The secret that holds a connection string, instead of `Namespace` and `Name`.',
     },
-    ConsumerGroup: { type: text, default: '$Default', meaning: 'Replicas that share it share the work.' },
+    ConsumerGroup: { type: text, default: '$Default', meaning: 'Replicas in the same consumer group share the work.' },
   },
   ({ Namespace, Name: name, Secret: secret, ConsumerGroup: consumerGroup }, layer, { fields }): HubSettings => {
     // If merged main files set both Secret and Namespace, the one in the later file wins.
     const lastFile = fields.findLast(({ key }) => /^(secret|namespace)$/i.test(key))?.at.file;
     if (secret !== undefined && (Namespace === undefined || layer.Secret?.at.file === lastFile))
       return { secret, name, consumerGroup };
-    if (Namespace === undefined || name === undefined) throw new Invalid('Give Namespace and Name, or Secret.');
+    if (Namespace === undefined || name === undefined) throw new Invalid('Set Namespace and Name, or Secret.');
     return { namespace: Namespace, name, consumerGroup };
   },
 );

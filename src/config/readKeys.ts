@@ -28,34 +28,43 @@ export const READ_KEYS = {
   Encoding: {
     type: validatedLater(encoding),
     default: 'utf-8',
-    meaning: 'Of CSV, JSON and XML, such as `windows-1252` or `utf-16`.',
+    meaning: 'The encoding of CSV, JSON and XML, such as `windows-1252` or `utf-16`.',
   },
-  Delimiter: { type: validatedLater(delimiter), default: ',', meaning: 'CSV: what separates cells. `tab` is a tab.' },
+  Delimiter: {
+    type: validatedLater(delimiter),
+    default: ',',
+    meaning: 'CSV: the separator between cells. `tab` is a tab.',
+  },
   Header: { type: validatedLater(types.flag), default: 'true', meaning: 'CSV: whether a row names the columns.' },
   Multiline: {
     type: validatedLater(types.flag),
     default: 'true',
-    meaning: 'CSV: whether a quoted cell may hold a line break.',
+    meaning: 'CSV: whether a quoted cell may contain a line break.',
   },
-  Escape: { type: validatedLater(escape), default: '"', meaning: 'CSV: what stands before a quote in a quoted cell.' },
+  Escape: {
+    type: validatedLater(escape),
+    default: '"',
+    meaning: 'CSV: the character that escapes a quote in a quoted cell.',
+  },
   Decimal: {
     type: validatedLater(decimal),
     otherwise: 'a point, and `1,234` is refused',
-    meaning: 'The decimal sign of numbers that are written as text.',
+    meaning: 'The decimal separator of numbers that are written as text.',
   },
   Dateformat: {
     type: validatedLater(dateFormat),
     default: 'yyyy-MM-dd',
-    meaning: "Of `date` and `timestamp` columns, in Spark's letters. Where it has no time, one may follow.",
+    meaning:
+      'The Spark date pattern of `date` and `timestamp` columns. If it has no time, a value may still end in one.',
   },
   SilverDateConversionViolationAction: {
     type: validatedLater(types.oneOf('continue', 'stop', 'silent')),
     default: 'continue',
-    meaning: 'Whether a date that does not fit `Dateformat` is reported, fails the load, or is null without a word.',
+    meaning: 'Whether a date that does not match `Dateformat` is reported, fails the load, or silently becomes null.',
   },
   JsonPath: {
     type: validatedLater(jsonPath),
-    otherwise: 'the top',
+    otherwise: 'the top level',
     meaning: 'JSON: where the records are, as `$.rows`.',
   },
   JsonCorruptRecordsMode: {
@@ -70,8 +79,8 @@ export const READ_KEYS = {
   },
   Columns: {
     type: validatedLater(columns),
-    otherwise: 'all that the files have',
-    meaning: "Picks the table's columns, and gives them types.",
+    otherwise: 'all columns of the files',
+    meaning: "Selects the table's columns and sets their types.",
   },
   IgnoreNullKey: {
     type: validatedLater(types.flag),

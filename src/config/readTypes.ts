@@ -16,7 +16,9 @@ const DELIMITER_WORDS = new Map(
 export const delimiter = types.scalar('text', (value, { text }) => {
   const characters = DELIMITER_WORDS.get(value.toLowerCase()) ?? text;
   if (/^[^"\r\n]{1,4}$/.test(characters)) return characters;
-  throw new Invalid(`${quote(text)} cannot separate cells. Write one to four signs in quotes, such as ';', or tab.`);
+  throw new Invalid(
+    `${quote(text)} cannot separate cells. Write one to four characters in quotes, such as ';', or tab.`,
+  );
 });
 
 export const escape = types.scalar('character', (value) => {
@@ -26,7 +28,7 @@ export const escape = types.scalar('character', (value) => {
 
 export const decimal = types.scalar('point or comma', (value) => {
   if (value === '.' || value === ',') return value;
-  throw new Invalid(`${quote(value)} is no decimal sign. Write '.' or ',', in quotes.`);
+  throw new Invalid(`${quote(value)} is not a decimal separator. Write '.' or ',', in quotes.`);
 });
 
 export const encoding = types.scalar('encoding', (value) => {
@@ -60,7 +62,7 @@ const columnType = types.scalar('type', (value) => {
   if (type) return type;
   throw new Invalid(
     `${quote(value)} is not a type. Use string, int, bigint, double, boolean, date, timestamp, ` +
-      `or "decimal(18,2)" with up to ${MAX_DECIMAL_DIGITS} digits, in quotes where it stands between { and }.`,
+      `or "decimal(18,2)" with up to ${MAX_DECIMAL_DIGITS} digits, in quotes if it is between { and }.`,
   );
 });
 
@@ -75,7 +77,7 @@ const describedColumn = mapping(
     IsPrimaryKey: { type: types.flag, default: 'false', meaning: 'Whether it is a part of the key.' },
   },
   ({ SourceColumn: source = '', SourceDataType: type, IsPrimaryKey: isPrimaryKey }, _, { at }): ColumnSettings => {
-    if (columnKey(source) === '') throw new Invalid(`The entry on line ${at.line} names no SourceColumn.`);
+    if (columnKey(source) === '') throw new Invalid(`The entry on line ${at.line} has no SourceColumn.`);
     return { source, type, isPrimaryKey };
   },
 );
@@ -86,14 +88,14 @@ export const columns: ValueType<ColumnSettings[]> = {
   schema: { type: 'array', items: { properties: (describedColumn.schema as { properties: object }).properties } },
   parse(node, diagnostics) {
     if (node.kind !== 'list') throw new Invalid('This takes a list. Start each entry with "- SourceColumn: NAME".');
-    if (node.items.length > MAX_COLUMNS) throw new Invalid(`A table may have ${MAX_COLUMNS} columns.`);
+    if (node.items.length > MAX_COLUMNS) throw new Invalid(`A table can have at most ${MAX_COLUMNS} columns.`);
     const listed = node.items.flatMap((item) => {
       const fields = item.kind === 'map' ? item.fields : [{ key: 'SourceColumn', at: item.at, value: item }];
       return describedColumn.parse({ kind: 'map', at: item.at, fields }, diagnostics) ?? [];
     });
     const keys = new Set<string>();
     const duplicate = listed.find(({ source }) => keys.size === keys.add(columnKey(source)).size);
-    if (duplicate) throw new Invalid(`${quote(duplicate.source)} is listed twice. Case and spaces make no difference.`);
+    if (duplicate) throw new Invalid(`${quote(duplicate.source)} is listed twice. Case and spaces are ignored.`);
     return listed;
   },
 };

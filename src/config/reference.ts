@@ -54,8 +54,8 @@ export function jsonSchema(): object {
         ...MAIN_KEYS.properties,
         ...FILE_KEYS.properties,
         Defaults: part('Settings for every connection and object.', 'settings'),
-        Connections: part('Beside those in Connections/.', 'entries'),
-        Objects: part('Beside those in Objects/.', 'entries'),
+        Connections: part('In addition to those in Connections/.', 'entries'),
+        Objects: part('In addition to those in Objects/.', 'entries'),
       }),
       settings: mappingSchema(properties),
       entry: mappingSchema({

@@ -14,7 +14,7 @@ function folderOf(given: string | undefined, { type, address }: ObjectSettings):
   const typed = given.replace(/^\.\//, '');
   if (type !== 'folder' || !/^(\/|[a-z]:)/i.test(typed)) return innerFolder(typed);
   if (isAtOrBelow(typed, address.folder)) return innerFolder(typed.slice(address.folder.length));
-  throw new types.Invalid(`It must lie in the source's directory, ${address.folder}. Write it as in archive/done.`);
+  throw new types.Invalid(`It must be inside the source's directory, ${address.folder}. Write it as in archive/done.`);
 }
 
 export function resolveArchive(draft: ObjectDraft, object: ObjectSettings): ArchiveSettings | undefined {
@@ -51,7 +51,7 @@ export function reviewArchives(objects: readonly { settings: ObjectSettings; dra
       draft.error('ArchiveFolder', `${watcher.id} watches this folder, and would pull the archive. Choose another.`);
     }
     if (mode === 'snapshot' && matchesMany(filter) && expectedFiles === undefined && !marker) {
-      const risk = 'The first parts of a set would be pulled and moved away as if they were all of it.';
+      const risk = 'The first files of a set would be pulled and archived as if the set were complete.';
       draft.report(
         'warning',
         'MoveFilesToArchive',

@@ -30,7 +30,7 @@ function scriptOf(
   const folder = ScriptFolder ?? join(projectFolder, SCRIPT_FOLDER);
   const path = resolve(folder, name);
   if (!realPath(path).startsWith(join(realPath(folder), sep))) {
-    const how = path.startsWith(folder + sep) ? 'is a link that leads' : 'lies';
+    const how = path.startsWith(folder + sep) ? 'is a link that leads' : 'is';
     draft.error(key, `The script ${quote(name)} ${how} outside ${folder}. Put it in that folder.`);
   }
   return { name, path, folder, params, timeoutMs: Math.round(ScriptTimeout * SECOND_MS) };

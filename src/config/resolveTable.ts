@@ -64,10 +64,14 @@ function warnAboutLikelyMistakes({ settings: { table, type, mode }, draft }: Res
   if (type === 'script' && !draft.layer.Mode) {
     const message =
       "Each run of the script would overwrite the table, and drop the earlier runs' rows. " +
-      'Set Mode to append or merge, or to overwrite if that is meant.';
+      'Set Mode to append or merge, or to overwrite if that is intended.';
     draft.report('warning', 'LoadTable', message);
   } else if (type !== 'script' && mode === 'incremental') {
-    draft.report('warning', 'Mode', 'An incremental pull holds only the new files, so the table will keep only those.');
+    draft.report(
+      'warning',
+      'Mode',
+      'An incremental pull contains only the new files, so the table will keep only those.',
+    );
   }
 }
 
@@ -83,7 +87,7 @@ export function reviewTables(objects: readonly Resolved[]): void {
       const other = owners.get(path);
       if (!other || other === object) continue;
       const conflict = `${other.settings.id} (${describeLocation(other.draft.own.at)}) loads Tables/${path}`;
-      const how = path === folder(object) ? 'too' : 'and this table would lie inside it';
+      const how = path === folder(object) ? 'too' : 'and this table would be inside it';
       object.draft.error('TableName', `${conflict}, ${how}. Give each object a table of its own.`);
     }
   }

@@ -19,7 +19,10 @@ function checkDestinations(objects: readonly ResolvedObject[]): void {
     taken.set(destination.toLowerCase(), other ?? object);
     if (!other) continue;
     const conflict = `${other.settings.id} (${describeLocation(other.draft.own.at)}) has the same destination, ${destination}.`;
-    draft.error('DataPlatformObjectName', `${conflict} Give one another DataPlatformObjectName or BronzeFolder.`);
+    draft.error(
+      'DataPlatformObjectName',
+      `${conflict} Change the DataPlatformObjectName or BronzeFolder of one of them.`,
+    );
   }
 }
 
@@ -37,7 +40,7 @@ function warnAboutLikelyMistakes({ settings, draft }: ResolvedObject): void {
     draft.report(
       'warning',
       key,
-      'This is a regular expression, in which * repeats the sign before it. Write ".*" for any text.',
+      'This is a regular expression, in which * repeats the character before it. Write ".*" for any text.',
     );
   }
   for (const key of ['Holidays', 'OnHoliday', 'OverdueCriticalHours'] as const) {
@@ -65,7 +68,7 @@ const ADVICE = [
     applies: ({ settings: { skipUnchanged, unchangedCheck, maxUnchangedMs, mode } }: ResolvedObject) =>
       skipUnchanged && unchangedCheck === 'metadata' && (mode === 'incremental' || maxUnchangedMs === Infinity),
     message:
-      'Files with no MD5 are compared on size alone, with no bound, so new content of the same size is skipped for ever. ' +
+      'Files with no MD5 are compared on size alone, with no time limit, so new content of the same size is always skipped. ' +
       'Set UnchangedCheck: content, or BronzeMaxUnchangedHours on a snapshot.',
   },
 ] as const;
@@ -74,7 +77,7 @@ function advise(objects: readonly ResolvedObject[], diagnostics: Diagnostics): v
   for (const { key, applies, message } of ADVICE) {
     const affected = objects.filter(applies);
     const names = listSome(affected, ({ settings }) => settings.id);
-    if (affected[0]) diagnostics.add('advice', affected[0].draft.at(key), key, `${message} This concerns ${names}.`);
+    if (affected[0]) diagnostics.add('advice', affected[0].draft.at(key), key, `${message} This applies to ${names}.`);
   }
 }
 

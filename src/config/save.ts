@@ -38,7 +38,7 @@ export function saveConfig(explained: ExplainedConfig, file: string): string[] {
     if (existsSync(tempFile)) rmSync(tempFile);
     const loadError = error instanceof ConfigError && error.diagnostics.find(({ level }) => level === 'error');
     throw new LandfallError(
-      `${file} is not saved: ${loadError ? `it would not load. ${loadError.message}` : describeError(error)}`,
+      `${file} was not saved: ${loadError ? `it would not load. ${loadError.message}` : describeError(error)}`,
     );
   }
 }

@@ -69,7 +69,7 @@ const parameter = { type: types.text, meaning: 'Passed to the notebook under thi
 const notebookMapping = mapping(
   {
     Notebook: { type: types.text, otherwise: 'required', meaning: "The notebook's name or id." },
-    Workspace: { type: types.text, otherwise: 'that of `Bronze`', meaning: "Its workspace's name or id." },
+    Workspace: { type: types.text, otherwise: 'the workspace of `Bronze`', meaning: "Its workspace's name or id." },
     Param001: parameter,
     Param002: parameter,
     Param003: parameter,
@@ -98,7 +98,7 @@ const apiUrl = types.scalar('URL', (value) => {
     throw new types.Invalid('This takes an address with no password or query, as in https://api.fabric.microsoft.com.');
   }
   if (url.protocol !== 'https:' && !(url.protocol === 'http:' && isLoopback(url.hostname))) {
-    throw new types.Invalid('An Entra token only goes to an https:// address, or to this machine.');
+    throw new types.Invalid('An Entra token is only sent to an https:// address, or to this machine.');
   }
   return url.origin + url.pathname.replace(/(\/v1)?\/?$/, '');
 });
@@ -109,7 +109,7 @@ export const STEP_KEYS = {
   ScriptFolder: {
     type: types.localPath,
     otherwise: '`ingestion_scripts` beside the main file',
-    meaning: 'The folder in which scripts must lie.',
+    meaning: 'The folder that must contain the scripts.',
   },
   InputParams: { type: inputParams, meaning: "What the object's scripts get as `task.params`." },
   Schedule: {
@@ -119,11 +119,15 @@ export const STEP_KEYS = {
   ScriptTimeout: {
     type: seconds,
     default: '1800',
-    meaning: 'Seconds after which a script and its children are ended.',
+    meaning: 'Seconds after which a script and its child processes are stopped.',
   },
   PreBronzeNotebook: { type: notebook, meaning: 'A Fabric notebook to run before a `pull` pass, and on `Schedule`.' },
   PostBronzeNotebook: { type: notebook, meaning: 'A Fabric notebook to run after each pull. It gets `ManifestPath`.' },
   PostBronzeScript: { type: scriptNameOrOff, meaning: 'A module in `ScriptFolder` to run after each pull.' },
   NotebookTimeout: { type: seconds, default: '1800', meaning: "Seconds after which a notebook's job is cancelled." },
-  FabricApiUrl: { type: apiUrl, default: 'https://api.fabric.microsoft.com', meaning: 'Where notebooks are started.' },
+  FabricApiUrl: {
+    type: apiUrl,
+    default: 'https://api.fabric.microsoft.com',
+    meaning: 'The Fabric API that starts notebooks.',
+  },
 } satisfies Settings;

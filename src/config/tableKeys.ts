@@ -29,24 +29,28 @@ export const TABLE_KEYS = {
     otherwise: '`{ConnectionPrefix}_{object}`, in lower case',
     meaning: "The table's folder under `Tables/`. In a lakehouse with schemas, write `dbo/orders`.",
   },
-  ConnectionPrefix: { type: types.text, meaning: "Starts a table's default name." },
+  ConnectionPrefix: { type: types.text, meaning: "The prefix of a table's default name." },
   Mode: {
     type: types.oneOf(...MODE_WORDS),
     otherwise: '`overwrite`, or `append` for an incremental object',
-    meaning: "How a pull's rows join the table. `upsert` is `merge`.",
+    meaning: "How a pull's rows are written to the table. `upsert` is the same as `merge`.",
   },
-  PartitionBy: { type: columnNames, otherwise: 'as the table is', meaning: "The table's partition columns." },
+  PartitionBy: {
+    type: columnNames,
+    otherwise: 'the existing partition columns',
+    meaning: "The table's partition columns.",
+  },
   MergeCondition: {
     type: types.text,
-    meaning: 'merge: which row a new one replaces, as in `src.id = tgt.id`. It wins over `UpsertKeyColumns`.',
+    meaning: 'merge: which row a new one replaces, as in `src.id = tgt.id`. It overrides `UpsertKeyColumns`.',
   },
   UpsertKeyColumns: {
     type: columnNames,
     otherwise: 'the primary key',
-    meaning: 'merge: those of these columns that the data has are the key.',
+    meaning: 'merge: the key columns. Any that the data does not have are ignored.',
   },
   SnapshotKeyColumns: {
     type: columnNames,
-    meaning: 'snapshot: a pull replaces the rows that share the values of these columns with one of its own.',
+    meaning: 'snapshot: a pull replaces the rows that have the same values in these columns as one of the new rows.',
   },
 } satisfies Settings;

@@ -116,13 +116,14 @@ export function number({ least, most, whole, off }: Range): ValueType<number> {
 const MAX_PATTERN_LENGTH = 10_000;
 
 function compiled<T>(value: string, compile: (source: string) => T): T {
-  if (value.length > MAX_PATTERN_LENGTH) throw new Invalid(`A pattern may have ${MAX_PATTERN_LENGTH} characters.`);
+  if (value.length > MAX_PATTERN_LENGTH)
+    throw new Invalid(`A pattern can have at most ${MAX_PATTERN_LENGTH} characters.`);
   try {
     return compile(value);
   } catch (error) {
     const hint = value.startsWith('*')
       ? 'It is a regular expression: write ".*" for "*".'
-      : 'Escape a literal sign with \\.';
+      : 'Escape a literal character with \\.';
     throw new Invalid(`${quote(value)} is not a valid pattern: ${(error as Error).message}. ${hint}`);
   }
 }

@@ -103,7 +103,7 @@ export class TableCommit {
       await this.afterCommit(snapshot, actions, planned.change);
       return outcomeOf(receipt, snapshot.version);
     }
-    throw new LandfallError(`other writers got to ${folder} first, ${MAX_CONFLICTS} times in a row`);
+    throw new LandfallError(`other writers committed to ${folder} first, ${MAX_CONFLICTS} times in a row`);
   }
 
   private async prepare(snapshot: Snapshot): Promise<Change> {
@@ -152,7 +152,7 @@ export class TableCommit {
     // Our commit may still arrive until we see another writer's commit at this version, so its files must be kept.
     const files = this.orphanFiles.splice(0);
     let failure: unknown = new LandfallError(
-      `version ${version} of ${this.request.folder} is taken, but cannot be read`,
+      `version ${version} of ${this.request.folder} already exists, but cannot be read`,
     );
     try {
       if (await this.log.create(version, actions)) return true;

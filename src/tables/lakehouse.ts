@@ -101,7 +101,7 @@ export class Lakehouse {
       if (replaced || (await collect(store.read(path))).toString() !== 'first') {
         throw new LoadError(
           'The lakehouse does not honour conditional create (If-None-Match), so two writers could overwrite ' +
-            "each other's commits. No table is loaded there. Leave the load to Spark.",
+            "each other's commits. Landfall does not load tables there. Use Spark instead.",
         );
       }
       probed.add(store);

@@ -22,7 +22,7 @@ export const findColumn = <T extends { name: string }>(columns: readonly T[], na
 
 export const missingColumnError = (setting: string, name: string, among: readonly { name: string }[]): LoadError =>
   new LoadError(
-    `${setting} names ${name}, and there is no such column. There are: ${listSome(among, (column) => column.name)}.`,
+    `${setting} names ${name}, and there is no such column. The columns are: ${listSome(among, (column) => column.name)}.`,
   );
 
 function byKey<T extends { name: string }>(columns: readonly T[]): Map<string, T> {
@@ -60,7 +60,7 @@ function partitionsAmong(fields: readonly Field[], wanted: readonly string[]): s
       throw new LoadError(`A table cannot be partitioned by ${field.name}, which is ${typeName(field.type)}.`);
     return field.name;
   });
-  if (fields.every(({ name }) => names.includes(name))) throw new LoadError('PartitionBy must leave a column out.');
+  if (fields.every(({ name }) => names.includes(name))) throw new LoadError('PartitionBy cannot include every column.');
   return [...new Set(names)];
 }
 

@@ -56,7 +56,7 @@ export async function earlierOutcome(log: DeltaLog, snapshot: Snapshot, once: On
     break;
   }
   throw new LoadError(
-    `${log.folder} has had load ${snapshot.txns.get(once.appId)?.version ?? 0} of ${once.appId}, so it cannot take load ` +
-      `${once.version}, whose files it never had. Was State reset or restored? Move the table away, or set another TableName.`,
+    `${log.folder} already has load ${snapshot.txns.get(once.appId)?.version ?? 0} of ${once.appId}, so it cannot accept load ` +
+      `${once.version}, whose files were never loaded. Was State reset or restored? Move the table away, or set another TableName.`,
   );
 }

@@ -58,7 +58,7 @@ export async function refuseRepeatedKeys(
   const key = match.keys.map(({ label }, n) => `${label} = ${JSON.stringify(repeated.shown[n])}`).join(', ');
   const name = names[repeated.position];
   throw new LoadError(
-    `${name ?? 'A file'} has the key ${key} ${repeated.times} times. A merge takes each key once.`,
+    `${name ?? 'A file'} has the key ${key} ${repeated.times} times. A merge allows each key only once per file.`,
     name,
   );
 }

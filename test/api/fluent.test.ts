@@ -25,7 +25,7 @@ afterEach(() => {
 });
 
 describe('a fluent load', () => {
-  it("goes by landfall.yaml's Bronze, in order of name, with local options over global ones", async () => {
+  it("uses landfall.yaml's Bronze, loads in name order, and lets local options override global ones", async () => {
     const { rows } = enter('Bronze: lake', {
       'lake/Files/in/p10.csv': 'id|price\n1|2,5\n',
       'lake/Files/in/p9.csv': 'id|price\n1|1,5\n2|7\n',
@@ -42,7 +42,7 @@ describe('a fluent load', () => {
     ]);
   });
 
-  it('reads every type of file, and overwrites unless told otherwise', async () => {
+  it('reads every type of file, and overwrites by default', async () => {
     const { rows, path } = enter('', { 'a [1].json': '{"rows":[{"id":1}]}', 'x/y/a.xml': '<a><o id="2"/></a>' });
     await fromJson('./a [1].json').option('JsonPath', '$.rows').toTable('t').run();
     await fromXml(path('**/*.xml')).toTable('t').increment('append').run();
@@ -73,7 +73,7 @@ describe('a fluent load', () => {
     ]);
   });
 
-  it('gives back the value of an option', () => {
+  it('returns the value of an option', () => {
     const source = fromCsv('a.csv');
     expect([source.option('delimiter'), source.option('header')]).toEqual([',', true]);
     config.csv.delimiter = ';';
@@ -83,12 +83,12 @@ describe('a fluent load', () => {
     expect(source.toTable('t').option('mode')).toBe('overwrite');
   });
 
-  it('says what is wrong', async () => {
+  it('reports invalid options and loads', async () => {
     enter('', { 'a.csv': 'id\n1\n' });
     expect(() => fromCsv('a.csv').option('delimeter', ';')).toThrow('The nearest is delimiter.');
-    expect(() => fromCsv('a.csv').option('decimal', ';')).toThrow('Decimal: ";" is no decimal sign');
+    expect(() => fromCsv('a.csv').option('decimal', ';')).toThrow('Decimal: ";" is not a decimal separator');
     expect(() => fromCsv('a.csv').option('columns', [{ SourceColumn: 'id', IsKey: true }])).toThrow('IsKey');
-    expect(() => Object.assign(config.csv, { jsonPath: '$' })).toThrow('It is one of json.');
+    expect(() => Object.assign(config.csv, { jsonPath: '$' })).toThrow('It belongs to the section json.');
     await expect(fromCsv('b*.csv').toTable('t').run()).rejects.toThrow('No file matches b*.csv');
     await expect(fromCsv('a.csv').toTable('../t').run()).rejects.toThrow('cannot be a folder under Tables/');
     await expect(fromCsv('a.csv').toTable('t').mode('merge').run()).rejects.toThrow('A merge needs a key');
@@ -96,7 +96,7 @@ describe('a fluent load', () => {
 });
 
 describe('global settings', () => {
-  it('are saved where explicit, and merged when loaded', () => {
+  it('are saved if set explicitly, and merged when loaded', () => {
     const { read } = enter('');
     config.csv.delimiter = '\t';
     config.csv.header = false;
@@ -113,7 +113,7 @@ describe('global settings', () => {
     expect({ ...config.csv }).toMatchObject({ delimiter: '\t', header: false, decimal: ',', escape: '"' });
   });
 
-  it("take bifabrik's files, and nothing from one with an error", () => {
+  it("are loaded from bifabrik's files, but not from a file with an error", () => {
     const json = { jsonDateFormat: 'dd/MM/yyyy', jsonCorruptRecordsMode: 'FAILFAST', multiLine: true };
     enter('', {
       'a.json': JSON.stringify({ csv: {}, json, log: { logPath: 'log.csv' } }),

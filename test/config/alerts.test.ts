@@ -11,7 +11,7 @@ const OBJECTS = `${BASE}Objects: [{ Connection: c, SourceTable: orders }, { Conn
 const withSinks = (...sinks: string[]) => `${OBJECTS}Alerts:\n${sinks.map((sink) => `  - { ${sink} }\n`).join('')}`;
 const names = (...sinks: string[]) => load(withSinks(...sinks)).sinks.map(({ name }) => name);
 
-it('reads a sink in any letter case, and takes an address that holds a signature', () => {
+it('reads a sink in any letter case, and accepts an address that contains a signature', () => {
   const url = 'https://example.com/run?sig=abc';
   const { sinks, heartbeat } = load(
     `${withSinks(
@@ -35,7 +35,7 @@ it('reads a sink in any letter case, and takes an address that holds a signature
   expect(heartbeat).toEqual({ address: { url } });
 });
 
-it('names a sink by what outlasts reordering, other filters and more sinks', () => {
+it('keeps the name of a sink when sinks are reordered or added, or filters change', () => {
   const [one, two] = ['Type: slack, Url: https://example.com/one', 'Type: slack, Url: https://example.com/two'];
   expect(names(two, 'Type: slack, Secret: s', `${one}, MinSeverity: critical`)).toEqual([
     ...names(two),
@@ -54,7 +54,7 @@ it('names a sink by what outlasts reordering, other filters and more sinks', () 
   expect(names(`${one}, Name: Ops`)).toEqual(['ops']);
 });
 
-it('keeps the cursor of a sink whose Url is rotated, and lends it to no neighbour', () => {
+it('keeps the cursor of a sink whose Url is rotated, and does not give it to another sink', () => {
   const sinksAt = (...paths: string[]) =>
     load(withSinks(...paths.map((path) => `Type: slack, Url: https://example.com/${path}`))).sinks;
   const state = emptyState();
@@ -76,19 +76,19 @@ it.each([
 
 it('warns of a glob that matches nothing', () => {
   expect(diagnosticsOf('warning', withSinks("Type: slack, Secret: s, Objects: 'orders, stock'"))).toEqual([
-    expect.stringMatching(/^landfall.yaml:7 Objects: "orders, stock" matches none/),
+    expect.stringMatching(/^landfall.yaml:7 Objects: "orders, stock" matches nothing/),
   ]);
   expect(diagnosticsOf('warning', withSinks("Type: slack, Secret: s, Objects: '!*_test'"))).toEqual([]);
 });
 
-it('gives every error at its own line, and never quotes an address', () => {
+it('reports every error at its own line, and never quotes an address', () => {
   const cases = [
-    ['Url: https://example.com/hush', /Give Type/],
+    ['Url: https://example.com/hush', /Set Type/],
     ['Type: slack', /either Url or Secret/],
     ['Type: slack, Url: example.com/hush', /not an http/],
     ['Type: slack, Secret: https://example.com/hush', /name of a secret/],
-    ['Type: slack, Secret: s, To: a@example.com', /takes no To/],
-    ['Type: pagerduty, Secret: s', /Give KeySecret/],
+    ['Type: slack, Secret: s, To: a@example.com', /does not accept To/],
+    ['Type: pagerduty, Secret: s', /Set KeySecret/],
     ['Type: email, Url: smtp://example.com/hush, From: a@example.com, To: b@example.com', /end at the port/],
     ['Type: email, Secret: s, From: a@example.com, To: a@example.com b@example.com', /Write a mail address/],
     ['Type: module, Path: missing.mjs', /no file/],
@@ -100,7 +100,7 @@ it('gives every error at its own line, and never quotes an address', () => {
   expect(errors.join()).not.toContain('hush');
 });
 
-it("takes the later main file's way to the heartbeat", () => {
+it('uses the heartbeat address of the later main file', () => {
   const { path } = makeProject(`${OBJECTS}Heartbeat: { Url: https://example.com }`, {
     'live.yaml': 'Heartbeat: { Secret: beat }',
   });

@@ -18,7 +18,7 @@ it.each([
   [['SourceFolder: daily', 'ArchiveFolder: daily/'], 'c/a watches this folder'],
   [['ArchiveFolder: /'], 'c/a watches this folder'],
   [['ArchiveFolder: ../other'], '".." segment'],
-  [[...FOLDER, 'ArchiveFolder: /data/old'], "must lie in the source's directory"],
+  [[...FOLDER, 'ArchiveFolder: /data/old'], "must be inside the source's directory"],
   [["ArchiveFilePattern: '{timestamp}.csv'"], 'needs {filename}'],
   [["ArchiveFilePattern: '{filename}_{date}'"], '{date} is not known'],
   [["ArchiveFilePattern: '../{filename}'"], 'it has a slash'],

@@ -38,7 +38,7 @@ it.each([
 it.each([
   ['0 0 6 ? * MON#2', '03-09 06:00'],
   ['0 0 6 15 * ?', '03-15 06:00'],
-])("takes Quartz's %s, which has one meaning", (expression, expected) => {
+])("accepts Quartz's %s, which is unambiguous", (expression, expected) => {
   const [object] = load(objectSetting(`ExpectedBy: ${expression}`)).objects;
   expect(upcoming(object!.schedule!, '2026-03-01T00:00', 1)).toBe(expected);
 });

@@ -4,7 +4,7 @@ import { BASE, load, objectSetting, diagnosticsOf } from './loading.js';
 
 const matching = (...patterns: RegExp[]) => patterns.map((pattern) => expect.stringMatching(pattern));
 
-it('gives every error at once, with file, line, key and the mend', () => {
+it('reports all errors at once, with file, line, key and a hint', () => {
   const errors = diagnosticsOf('error', `${BASE}TickSeconds: 1m`, {
     'Connections/custom.yaml': 'ConnectionName: custom\nConnectionType: customperfile',
     'Objects/1.yaml': 'Connection: c\nSourceTable: a\nBronzeMaxFileAgeCriticalHours: 2\nSourceFilter: "*.csv"',

@@ -10,7 +10,7 @@ it('serves nothing unless asked, and then only on loopback', () => {
   expect(http).toEqual({ host: '::', port: 0, secrets: ['page'] });
 });
 
-it('takes a webhook beside a hub, with one key or two', () => {
+it('accepts a webhook together with a hub, with one key or two', () => {
   const events = (secret: string) => `Http: {}\nEvents: { EventHub: { Secret: hub }, Webhook: { Secret: ${secret} } }`;
   expect(load(withMain(events('a')))).toMatchObject({ hub: { secret: 'hub' }, webhook: { secrets: ['a'] } });
   expect(load(withMain(events('[a, b]'))).webhook).toEqual({ secrets: ['a', 'b'] });
@@ -18,8 +18,8 @@ it('takes a webhook beside a hub, with one key or two', () => {
 
 it.each([
   ['Events: { Webhook: { Secret: a } }', /Events: .*Add Http/],
-  ['Http: {}\nEvents: { Webhook: {} }', /Webhook: Give Secret/],
-  ['Http: {}\nEvents: { Webhook: { Secret: [] } }', /Webhook: Give Secret/],
+  ['Http: {}\nEvents: { Webhook: {} }', /Webhook: Set Secret/],
+  ['Http: {}\nEvents: { Webhook: { Secret: [] } }', /Webhook: Set Secret/],
   ['Http: {}\nEvents: { Webhook: { Secret: "the+key==" } }', /Secret: This takes the name of a secret: [^+]*$/],
   ['Http: { Host: "0.0.0.0:80" }', /Host: .*no scheme or port/],
   ['Http: { Port: 65536 }', /Port: 65536 is out of range/],

@@ -67,7 +67,7 @@ describe('effective values', () => {
     });
   });
 
-  it('goes into mappings, hides addresses, and leaves out what a later file has overruled', () => {
+  it('expands mappings, hides addresses, and omits what a later file has overridden', () => {
     const { explained, path } = fixture();
     const main = byKey(effectiveMain(explained));
     expect(main).toMatchObject({
@@ -87,15 +87,18 @@ describe('saving', () => {
   // Compare as text, because the settings contain functions.
   const meaningOf = (config) => inspect({ ...config, files: [], diagnostics: [] }, { depth: null, sorted: true });
 
-  it.each(['saved.yaml', 'saved.json', 'new/deep/saved.yaml', 'prod/saved.yaml'])('means the same in %s', (name) => {
-    const { explained, path } = fixture();
-    saveConfig(explained, path(name));
-    const saved = loadConfig(path(name));
-    expect(meaningOf(saved)).toBe(meaningOf(explained.config));
-    expect(saved.diagnostics.filter(({ level }) => level === 'warning')).toEqual([]);
-  });
+  it.each(['saved.yaml', 'saved.json', 'new/deep/saved.yaml', 'prod/saved.yaml'])(
+    'keeps the same meaning in %s',
+    (name) => {
+      const { explained, path } = fixture();
+      saveConfig(explained, path(name));
+      const saved = loadConfig(path(name));
+      expect(meaningOf(saved)).toBe(meaningOf(explained.config));
+      expect(saved.diagnostics.filter(({ level }) => level === 'warning')).toEqual([]);
+    },
+  );
 
-  it("means the same beside another project's objects", () => {
+  it("keeps the same meaning next to another project's objects", () => {
     const { explained } = fixture();
     const other = makeProject('', { 'Objects/stock.yaml': 'Connection: disk\nSourceTable: stock.csv\n' });
     saveConfig(explained, other.path('saved.yaml'));
@@ -111,7 +114,7 @@ describe('saving', () => {
     });
   });
 
-  it("keeps another loader's keys in Columns, unless they hold a secret", () => {
+  it("keeps another loader's keys in Columns, unless they contain a secret", () => {
     const entry = '{ sourcecolumn: id, SilverColumn: Key, Link: "DefaultEndpointsProtocol=http" }';
     const project = makeProject(`Bronze: /lake\nDefaults: { Columns: [${entry}, name] }\n`);
     saveConfig(explainConfig(project.path('landfall.yaml')), project.path('saved.yaml'));
@@ -121,7 +124,7 @@ describe('saving', () => {
     ]);
   });
 
-  it('keeps an address for its owner alone, also in a file that was there', () => {
+  it('makes a file with an address readable only by its owner, even if the file existed', () => {
     const { explained, path, write } = fixture();
     write('saved.yaml', 'old');
     expect(saveConfig(explained, path('saved.yaml'))).toEqual(['Alerts.Url']);
@@ -139,7 +142,7 @@ describe('saving', () => {
     },
   );
 
-  it('leaves nothing where it cannot save, or where the file would not load', () => {
+  it('leaves no file behind if it cannot save, or if the file would not load', () => {
     expect(() => saveConfig(fixture().explained, tempFolder())).toThrow('is not a file');
     const connection = (name) => `ConnectionName: ${name}\nDescription: ${'x'.repeat(2_200_000)}\n`;
     const large = makeProject('', { 'Connections/a.yaml': connection('a'), 'Connections/b.yaml': connection('b') });

@@ -5,7 +5,7 @@ import { makeProject } from '../support/project.js';
 
 const read = (text: string) => readJobFile(makeProject('', { 'jobs.yaml': text }).path('jobs.yaml'));
 
-it("lays the file's defaults under each entry", () => {
+it("applies the file's defaults to each entry", () => {
   const { jobs, target } = read(`
     Target: silver
     Mode: upsert
@@ -25,7 +25,7 @@ it("lays the file's defaults under each entry", () => {
 });
 
 it.each([
-  ['orders', 'holds a list'],
+  ['orders', 'must contain a list'],
   ['{ Mod: append, Jobs: [] }', 'Mod: Use only: Source, Target'],
   ['[{ source_table: a, mod: append }]', 'Entry 1: This key is unknown. The nearest is mode.'],
   ['[{ source_table: a }, { mode: append }]', 'Entry 2: It has no source'],

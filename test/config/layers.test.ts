@@ -14,7 +14,7 @@ it('has the documented defaults', () => {
   expect(objects[0]).toMatchObject({ quietMs: 5000, windowMaxMs: 300_000, settleMs: 600_000, reconcileMs: 900_000 });
 });
 
-it('lays object over connection over Defaults, where an empty value is not set', () => {
+it('lets an object override its connection and Defaults, and treats an empty value as not set', () => {
   const { objects } = load(`${BASE}    WindowQuietSeconds: 2
     WindowMaxSeconds: 2
 Defaults: { WindowQuietSeconds: 1, WindowMaxSeconds: 1, BronzeMaxFileAgeHours: 1 }

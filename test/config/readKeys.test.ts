@@ -38,15 +38,15 @@ describe('the keys for reading', () => {
     ["Dateformat: '%Y-%m-%d'", 'not % codes'],
     ['JsonPath: $..rows', 'Write it as $.data.rows'],
     ['Columns: everything', 'takes a list'],
-    ['Columns: [{ Name: a }]', 'names no SourceColumn'],
+    ['Columns: [{ Name: a }]', 'has no SourceColumn'],
     ['Columns: [a b, A_B]', 'listed twice'],
     ['Columns:\n- SourceColumn: a\n  SourceDataType: decimal(39,0)', 'SourceDataType, on line 6'],
-  ])('refuse %j only where a table is loaded', (keys, message) => {
+  ])('refuse %j only if a table is loaded', (keys, message) => {
     expect(() => load(keys)).toThrow(message);
     expect(load(keys, false).warnings).toEqual([]);
   });
 
-  it('warn of an unknown key inside Columns only where a table is loaded', () => {
+  it('warn of an unknown key inside Columns only if a table is loaded', () => {
     const keys = 'Columns: [{ SourceColumn: a, IsPrimary: true }]';
     expect(load(keys).warnings).toMatchObject([
       { message: expect.stringContaining('nearest known key is IsPrimaryKey') },

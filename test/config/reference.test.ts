@@ -18,11 +18,11 @@ function table(scope) {
 it('keeps docs/settings.md up to date (npm run docs writes it)', async () => {
   const page = `# Settings
 
-Written from the settings' schema by \`npm run docs\`. [Configuration](configuration.md) says how files and layers work.
+Generated from the settings' schema by \`npm run docs\`. [Configuration](configuration.md) explains how files and layers work.
 
 ## Main file
 
-Beside these stand \`Defaults\`, \`Connections\` and \`Objects\`.
+The main file can also have \`Defaults\`, \`Connections\` and \`Objects\`.
 
 ${table('main')}
 

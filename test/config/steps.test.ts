@@ -45,14 +45,14 @@ it.each([
   [`InputParams: '{"id": 9007199254740993}'`, 'would lose digits'],
   ['InputParams: { a: 1, a: 2 }', '"a" is set twice'],
   ['InputParams: { url: "https://example.com/?sig=abc" }', 'A key is written here'],
-  ['PostBronzeScript: ..\\a.js', 'lies outside'],
-  ['PostBronzeScript: /elsewhere/a.js', 'lies outside'],
-  ['PostBronzeScript: ../ingestion_scripts_old/a.js', 'lies outside'],
+  ['PostBronzeScript: ..\\a.js', 'is outside'],
+  ['PostBronzeScript: /elsewhere/a.js', 'is outside'],
+  ['PostBronzeScript: ../ingestion_scripts_old/a.js', 'is outside'],
   ['Schedule: daily', 'not a usable cron expression'],
   ['ScriptTimeout: 0', 'out of range'],
   ['PostBronzeNotebook: Load', 'Workspace is missing'],
   ['PreBronzeNotebook: { Param001: a }', 'Notebook is missing'],
-  ['FabricApiUrl: http://example.com', 'only goes to an https:// address'],
+  ['FabricApiUrl: http://example.com', 'is only sent to an https:// address'],
 ])('refuses %s', (line, problem) =>
   expect(diagnosticsOf('error', script(line))).toEqual([expect.stringContaining(problem)]),
 );
@@ -67,7 +67,7 @@ it('needs a ScriptName, and warns of keys that do nothing', () => {
   expect(diagnosticsOf('advice', script())).toContainEqual(expect.stringContaining('With no Schedule'));
 });
 
-it('follows links: the folder may be one, but none may lead out of it', () => {
+it('follows links: the script folder may be a link, but no link may lead out of it', () => {
   const { path } = makeProject(script(), { 'real/a.js': '', 'other/a.js': '' });
   symlinkSync(path('real'), path('ingestion_scripts'));
   expect(loadConfig(path('landfall.yaml')).objects[0].script?.name).toBe('a.js');

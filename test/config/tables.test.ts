@@ -22,7 +22,7 @@ it.each([
   [loading('Mode: snapshot'), 'Mode: A snapshot needs SnapshotKeyColumns'],
   [loading('Mode: merge', 'MergeCondition: id = id'), 'MergeCondition: "id" is not understood'],
   [loading() + second('A'), 'loads Tables/a, too'],
-  [loading() + second('a/b'), 'would lie inside it'],
+  [loading() + second('a/b'), 'would be inside it'],
 ])('refuses case %#', (yaml, message) =>
   expect(diagnosticsOf('error', yaml)).toEqual([expect.stringContaining(message)]),
 );
@@ -35,7 +35,7 @@ it.each([
   expect(diagnosticsOf('warning', yaml)).toEqual([expect.stringContaining(message)]),
 );
 
-it('warns where a script would overwrite its earlier rows unasked', () => {
+it('warns if a script would overwrite its earlier rows by default', () => {
   const files = { 'ingestion_scripts/fetch.mjs': 'export function run() {}' };
   const script = ['ConnectionType: script', 'ScriptName: fetch.mjs'];
   expect(diagnosticsOf('warning', loading(...script), files)).toEqual([

@@ -70,7 +70,7 @@ it('loads a pull once when the process ends between the commit and the ledger', 
   expect(project.list('lake/Tables')).toEqual(table);
 });
 
-it('raises load_failed, keeps the table and the raw file, and loads it once the setting is mended', async () => {
+it('raises load_failed, keeps the table and the raw file, and loads it once the setting is fixed', async () => {
   const project = projectWith(FOLDER, orders());
   project.write('in/a.csv', 'id,v\n1,a\n');
   await landfall(['pull'], project);
@@ -83,8 +83,8 @@ it('raises load_failed, keeps the table and the raw file, and loads it once the 
   expect(project.read('lake', ofType(failed.actions, 'pull')[0].files[0].destination)).toBe('id;v\n2;b\n');
   expect(await rowsOf(project, 'id')).toEqual(['1']);
 
-  project.write('mend.yaml', 'Defaults: { Delimiter: ";" }');
-  const fixed = await landfall(['load', 'orders', '--json', '-c', 'landfall.yaml', '-c', 'mend.yaml'], project);
+  project.write('fix.yaml', 'Defaults: { Delimiter: ";" }');
+  const fixed = await landfall(['load', 'orders', '--json', '-c', 'landfall.yaml', '-c', 'fix.yaml'], project);
   expect(fixed.status, fixed.stderr).toBe(0);
   expect(ofType(fixed.actions, 'report')).toMatchObject([{ kind: 'load_failed', state: 'resolved' }]);
   expect(await rowsOf(project, 'id')).toEqual(['2']);
@@ -99,7 +99,7 @@ describe('landfall jobs', () => {
     return project;
   }
 
-  it('runs a list within bronze, past a job that fails', async () => {
+  it('runs a list within bronze, and continues after a job that fails', async () => {
     const project = await projectOf(`
       - source_table: dbo/projets table
       - { source_table: missing }

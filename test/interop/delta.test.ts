@@ -77,7 +77,7 @@ describe('deltalake reads', () => {
     ]);
   });
 
-  it('a column past those that have statistics, and the last moment there is', async () => {
+  it('a column after those that have statistics, and the largest timestamp', async () => {
     const names = Array.from({ length: 40 }, (_, n) => `c${n}`);
     const lake = makeLake(typed({ id: 'timestamp', ...Object.fromEntries(names.map((name) => [name, 'string'])) }));
     await lake.load(`id,${names}\n9999-12-31T23:59:59.999999Z,${names}\n`);
@@ -212,7 +212,7 @@ describe('a table that deltalake wrote', () => {
     },
   );
 
-  it('takes a corrected file after it was compacted', async () => {
+  it('accepts a corrected file after it was compacted', async () => {
     const lake = makeLake({ separate: true });
     const name = (id: number) => `${'long'.repeat(30)}${id}.csv`;
     for (const id of [1, 2, 3]) await lake.load({ [name(id)]: `id,v\n${id},a\n` });

@@ -27,7 +27,7 @@ it.each([
     ['PullMode: incremental', 'ConnectionType: script', 'ScriptName: fetch.mjs', 'Mode: append'],
     ['1', '2'],
   ],
-])('a file of a known name %s', async (_, lines, ids) => {
+])('a file with a name that was loaded before %s', async (_, lines, ids) => {
   const { lake, pull } = objectWith(...lines);
   for (const id of [1, 2]) await (await pull(`id,file_index\n${id},a\n`))();
   expect((await lake.rows('id')).flat()).toEqual(ids);

@@ -29,7 +29,7 @@ function raced(lake: Lake, otherWriter: () => Promise<unknown>): Options & { put
 }
 
 describe('exactly once', () => {
-  it('gives the same answer again, after later loads too, and writes nothing', async () => {
+  it('returns the same result for a repeated load, even after later loads, and writes nothing', async () => {
     const lake = makeLake();
     const files = await lake.land({ 'a.csv': 'id,v\n1,a\n2,a\n' });
     const first = await lake.loadLanded(files, once(3));
@@ -39,17 +39,17 @@ describe('exactly once', () => {
     expect(lake.files()).toEqual(before);
   });
 
-  it('knows a load from which a file was left out', async () => {
+  it('recognizes a load from which a file was left out', async () => {
     const lake = makeLake(once(1));
     const files = await lake.land({ 'bad.csv': '"', 'good.csv': row(1) });
     const first = await lake.loadLanded(files.slice(1));
     expect(await lake.loadLanded(files)).toEqual(first);
   });
 
-  it.each([3, 2])('refuses other files as load %i, rather than pass them over', async (version) => {
+  it.each([3, 2])('refuses other files as load %i, instead of skipping them', async (version) => {
     const lake = makeLake();
     await lake.load(row(1), once(3));
-    await expect(lake.load(row(2), once(version))).rejects.toThrow('whose files it never had');
+    await expect(lake.load(row(2), once(version))).rejects.toThrow('whose files were never loaded');
   });
 
   it('commits once when two replicas load the same pull', async () => {
@@ -66,14 +66,14 @@ describe('exactly once', () => {
   it.each([
     ['fails', () => Promise.reject(new StoreError('failed', 'no answer'))],
     ['loses to its own retry', () => Promise.resolve(false)],
-  ])('knows its commit when the write %s after it took effect', async (_, answer) => {
+  ])('recognizes its commit when the write %s after it took effect', async (_, answer) => {
     const lake = makeLake();
     const create = (path, bytes) => lake.store.create(path, bytes).then((made) => (isCommit(path) ? answer() : made));
     expect(await lake.load(row(1), { lakehouse: withOverrides(lake.store, { create }) })).toMatchObject({ version: 0 });
     expect(await lake.rows('id')).toEqual([['1']]);
   });
 
-  it('keeps the data files of a commit that may yet arrive', async () => {
+  it('keeps the data files of a commit that may still arrive', async () => {
     const lake = makeLake();
     let arrive;
     async function create(path, bytes) {
@@ -90,7 +90,7 @@ describe('exactly once', () => {
 });
 
 describe('after a conflict', () => {
-  it('commits an append as it is', async () => {
+  it('commits an append unchanged', async () => {
     const lake = makeLake();
     await lake.load(row(1));
     const race = raced(lake, () => lake.load(row(2)));
@@ -158,7 +158,7 @@ describe('conditional create', () => {
     expect((await lake.store.list('Files')).files).toHaveLength(2);
   });
 
-  it('must hold', async () => {
+  it('is required', async () => {
     const lake = makeLake();
     const lakehouse = withOverrides(lake.store, {
       create: (path, bytes) => lake.store.put(path, bytes).then(() => true),
@@ -173,7 +173,7 @@ describe('checkpoints', () => {
   const deleteCommits = (lake: Lake, ...versions: number[]) =>
     versions.forEach((version) => rmSync(logFile(lake, `${String(version).padStart(20, '0')}.json`)));
 
-  it('hold the files and the txn once the commits are gone, with or without the hint', async () => {
+  it('keep the files and the txn once the commits are gone, with or without the hint', async () => {
     const lake = makeLake({ partitionBy: ['v'] });
     await lake.load(row(0, ''), once(7));
     for (let version = 1; version < 10; version++) await lake.write(version, { commitInfo: {} });
@@ -185,7 +185,7 @@ describe('checkpoints', () => {
     expect((await lake.rows('concat(id, v)')).flat()).toEqual(['0', '1a', '2a']);
   });
 
-  it('are followed past a thousandth version', async () => {
+  it('are followed past version 1000', async () => {
     const lake = makeLake();
     await lake.load(row(0));
     for (let version = 1; version < 998; version++) await lake.write(version, { commitInfo: {} });
@@ -202,7 +202,7 @@ describe('checkpoints', () => {
   });
 });
 
-describe('what is refused', () => {
+describe('unsupported tables', () => {
   const protocol = (minReaderVersion: number, minWriterVersion: number, features = {}) => ({
     protocol: { minReaderVersion, minWriterVersion, ...features },
   });
@@ -225,7 +225,7 @@ describe('what is refused', () => {
     [metaData({ nullable: false }), 'other is NOT NULL'],
     [metaData({ type: 'variant' }), 'type variant'],
     [metaData({}, { 'delta.appendOnly': 'true' }), 'delta.appendOnly'],
-    [{ add: { path: 7 } }, 'entry 1 of 00000000000000000001.json is no Delta action'],
+    [{ add: { path: 7 } }, 'entry 1 of 00000000000000000001.json is not a Delta action'],
   ])('%j', async (action, message) => {
     const lake = makeLake({ mode: 'overwrite' });
     await lake.load(row(1));
@@ -237,7 +237,7 @@ describe('what is refused', () => {
     expect(lake.files()).toEqual(before);
   });
 
-  it('is not an append to a table that is append-only, whose properties stay', async () => {
+  it('allows an append to an append-only table, and keeps its properties', async () => {
     const lake = makeLake();
     await lake.write(0, protocol(1, 2), metaData({}, { 'delta.appendOnly': 'true' }));
     await lake.load(row(1));
@@ -276,7 +276,7 @@ describe('statistics', () => {
     );
   });
 
-  it('allow for a maximum that another writer cut short', () => {
+  it('allow for a maximum that another writer truncated', () => {
     const stats = JSON.stringify({ minValues: { c: 'a' }, maxValues: { c: 'm'.repeat(32) } });
     const mayContain = rangeTest({ stats, partitionValues: {} } as never, newField('c', 'string'));
     expect([mayContain('m'.repeat(40), 'z'), mayContain('n', 'z')]).toEqual([true, false]);
@@ -284,7 +284,7 @@ describe('statistics', () => {
 });
 
 describe('types', () => {
-  it('survive the way from DuckDB to Delta and back', () => {
+  it('survive a round trip from DuckDB to Delta', () => {
     const type = 'STRUCT("a, b)" INTEGER[][], "q""" MAP(VARCHAR, DECIMAL(9,2)), "t" TIMESTAMP WITH TIME ZONE)[]';
     expect(duckTypeOf(deltaTypeOf(type))).toBe(type);
     expect(() => deltaTypeOf('HUGEINT')).toThrow('no type for HUGEINT');

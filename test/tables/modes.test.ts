@@ -25,7 +25,7 @@ describe('overwrite', () => {
     }
   });
 
-  it('is the one mode that changes a type or the partitions', async () => {
+  it('is the only mode that changes a type or the partitions', async () => {
     const lake = makeLake();
     await lake.load('id,p\n1,a\n');
     const changed = typed({ id: 'long', p: 'string' });
@@ -46,7 +46,7 @@ describe('overwrite', () => {
 });
 
 describe('append', () => {
-  it('keeps the rows of an earlier file of the same name, unless each file is a delivery of its own', async () => {
+  it('keeps the rows of an earlier file of the same name, unless each file is a separate delivery', async () => {
     const lake = makeLake();
     await lake.load('id,v\n1,a\n');
     await lake.load('id,v\n1,a\n');
@@ -71,7 +71,7 @@ describe('append', () => {
     ]);
   });
 
-  it('reads none of the table for a new name, even one between those of a data file', async () => {
+  it('reads none of the table for a new name, even if it sorts between the names in a data file', async () => {
     const lake = makeLake({ separate: true });
     const name = (end: string) => `${'long'.repeat(20)}${end}.csv`;
     await lake.load({ [name('a')]: 'id,v\n1,a\n', [name('z')]: 'id,v\n2,z\n' });
@@ -88,7 +88,7 @@ describe('append', () => {
 describe('merge', () => {
   const byId = { mode: 'merge', upsertKeys: ['no such column', 'ID'] } as const;
 
-  it('goes by the keys that the data has, and rewrites only the data files with such rows', async () => {
+  it('uses the keys that the data has, and rewrites only the data files with such rows', async () => {
     const lake = makeLake(byId);
     await lake.load('id,v\n1,a\n9,a\n');
     await lake.load('id,v\n4,a\n6,a\n');
@@ -115,7 +115,7 @@ describe('merge', () => {
     expect((await lake.rows('id || v')).flat()).toEqual(['1second', '2first']);
   });
 
-  it('refuses a key twice in one file, and shows it', async () => {
+  it('refuses a duplicate key in one file, and shows it', async () => {
     const lake = makeLake({ mode: 'merge', upsertKeys: ['id', 'line'] });
     const loading = lake.load({ 'a.csv': 'id,line\n7,\n', 'b.csv': 'id,line\n7,1\n7,\n7,\n' });
     await expect(loading).rejects.toThrow('b.csv has the key id = "7", line = null 2 times');
@@ -141,7 +141,7 @@ describe('merge', () => {
     expect((await lake.rows('v')).flat()).toEqual(['new', 'other', 'w', 'x', 'y', 'z']);
   });
 
-  it('keeps what a row had in the columns that the new one lacks', async () => {
+  it('keeps the old values in the columns that the new row does not have', async () => {
     const lake = makeLake(byId);
     await lake.load('id,kept,v\n1,k,a\n');
     await lake.load('id,v,added\n1,b,x\n2,b,y\n');
@@ -158,7 +158,7 @@ describe('merge', () => {
     expect((await lake.rows('id || p')).flat()).toEqual(['1b', '2a', '3c']);
   });
 
-  it('follows a condition in the SQL of Spark', async () => {
+  it('applies a condition in Spark SQL', async () => {
     const mergeCondition = 'lower(src.`Order No`) <=> LOWER(tgt.order_no) and (tgt.state != "closed")';
     const lake = makeLake({ mode: 'merge', mergeCondition });
     await lake.load('Order No,state\nA,open\nB,closed\n,open\n');
@@ -200,7 +200,7 @@ describe('merge', () => {
 describe('snapshot', () => {
   const byDay = { mode: 'snapshot', snapshotKeys: ['day'] } as const;
 
-  it('replaces the rows that share a key, null among them', async () => {
+  it('replaces the rows that share a key, including null', async () => {
     const lake = makeLake(byDay);
     await lake.load('day,v\nmon,1\nmon,2\ntue,3\n,4\n');
     expect(await lake.load('day,v\nmon,5\n,6\n')).toMatchObject({ rows: 2, version: 1 });
@@ -247,7 +247,7 @@ describe('partitions', () => {
   });
 });
 
-it('refuses a file with a column of its own making', async () => {
+it('refuses a file with a column that Landfall adds itself', async () => {
   await expect(makeLake().load('id,_Source_File\n1,a\n')).rejects.toThrow('adds the column _Source_File itself');
 });
 

@@ -26,7 +26,8 @@ async function matchingFiles(store: FileStore, glob: string): Promise<FoundFiles
     const { files, folders } = await store.list(joinPath(base, subfolder));
     for (const file of files)
       if (matches(relativePath(file.name))) found.push({ ...file, name: relativePath(file.name) });
-    if (found.length > MAX_FILES) throw new LoadError(`${glob} matches more than the ${MAX_FILES} files of one load.`);
+    if (found.length > MAX_FILES)
+      throw new LoadError(`${glob} matches more than ${MAX_FILES} files, the limit for one load.`);
     if (depth > 1) for (const path of folders) await walk(relativePath(path), depth - 1);
   }
   await walk('', rest.includes('**') ? MAX_DEPTH : rest.split('/').length);
@@ -44,5 +45,7 @@ export async function findFiles(lakehouse: FileStore, pattern: string): Promise<
     if (files.length > 0) return { from, files };
   }
   const where = isAbsolute(glob) ? '' : ` in ${start || 'the lakehouse'} or its Files`;
-  throw new LoadError(`No file matches ${pattern}${where}. Case counts, and a folder takes /* after it.`);
+  throw new LoadError(
+    `No file matches ${pattern}${where}. Matching is case-sensitive. For a folder, add /* at the end.`,
+  );
 }

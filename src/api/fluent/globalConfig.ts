@@ -77,7 +77,7 @@ function saveToFile(path: string): void {
     mkdirSync(dirname(path), { recursive: true });
     writeFileSync(path, `${JSON.stringify(Object.fromEntries(sections), null, 2)}\n`);
   } catch (error) {
-    throw new LandfallError(`${path} is not saved: ${describeError(error)}`);
+    throw new LandfallError(`${path} was not saved: ${describeError(error)}`);
   }
 }
 

@@ -125,6 +125,8 @@ export function requireOption(sections: readonly SectionName[], written: string)
   if (option) return option;
   const names = optionsIn(sections).map(({ name }) => name);
   const [otherSection] = SECTION_NAMES.filter((section) => findOption([section], written));
-  const hint = otherSection ? `It is one of ${otherSection}.` : `The nearest is ${nearest(written, names)}.`;
+  const hint = otherSection
+    ? `It belongs to the section ${otherSection}.`
+    : `The nearest is ${nearest(written, names)}.`;
   throw new UsageError(`There is no option "${written}" here. ${hint}`);
 }

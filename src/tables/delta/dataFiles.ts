@@ -55,9 +55,9 @@ export async function checkPartitions({ duck }: Lakehouse, layout: Layout, relat
   const partitionError = (reason: string) =>
     new LoadError(`Partitioning by ${layout.partitionBy.join(', ')} ${reason}. Change PartitionBy.`);
   if (Number(partitions) > MAX_PARTITIONS)
-    throw partitionError(`gives ${partitions} partitions, and one load may write ${MAX_PARTITIONS}`);
+    throw partitionError(`gives ${partitions} partitions, and one load can write at most ${MAX_PARTITIONS}`);
   if (Number(bytes) > MAX_PARTITION_BYTES)
-    throw partitionError(`meets a value of ${bytes} bytes once escaped, and the limit is ${MAX_PARTITION_BYTES}`);
+    throw partitionError(`gives a value of ${bytes} bytes after escaping, and the limit is ${MAX_PARTITION_BYTES}`);
 }
 
 /** Writes the rows to the scratch folder, in one scan. They must have all the table's columns. */

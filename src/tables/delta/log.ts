@@ -135,7 +135,9 @@ export class DeltaLog {
       try {
         return ACTION.parse(JSON.parse(line));
       } catch {
-        throw new LoadError(`The log of ${this.folder} is damaged: entry ${index + 1} of ${name} is no Delta action.`);
+        throw new LoadError(
+          `The log of ${this.folder} is damaged: entry ${index + 1} of ${name} is not a Delta action.`,
+        );
       }
     });
   }

@@ -104,7 +104,7 @@ export class Snapshot {
   private refuse(what: string, detail: string | undefined): never {
     throw new LoadError(
       `${this.folder} needs ${what}${detail ? ` (${detail})` : ''}, which Landfall does not support. ` +
-        'Use another table, or leave this one to Spark.',
+        'Use another table, or use Spark for this one.',
     );
   }
 }

@@ -46,10 +46,10 @@ export class Catalog {
       throw fileError(
         file,
         line,
-        `The column ${quoteValue(name)} cannot be loaded: ${RESERVED} starts Landfall's own names.`,
+        `The column ${quoteValue(name)} cannot be loaded: the prefix ${RESERVED} is reserved for Landfall.`,
       );
     if (this.columns.length > MAX_COLUMNS)
-      throw fileError(file, line, `A table may have ${MAX_COLUMNS} columns. List the Columns that you need.`);
+      throw fileError(file, line, `A table can have at most ${MAX_COLUMNS} columns. List the Columns that you need.`);
     if (this.bySpelling.size < MAX_REMEMBERED_NAMES) this.bySpelling.set(name, column ?? null);
     return column;
   }
@@ -99,7 +99,7 @@ export const duplicateColumnError = (name: string, file: LocalFile, line?: numbe
   fileError(
     file,
     line,
-    `The column ${quoteValue(name)} is there twice; case and spaces make no difference. Have one renamed, or list Columns without it.`,
+    `The column ${quoteValue(name)} appears twice (case and spaces are ignored). Rename one, or list Columns without it.`,
   );
 
 function missingColumnsError(

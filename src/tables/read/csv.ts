@@ -36,7 +36,7 @@ function raggedRowError(
   const namedBy = settings.header || settings.columns.length === 0 ? `line ${layout.line}` : 'Columns';
   const cause =
     cells.length > length
-      ? 'A cell that holds the Delimiter needs quotes, and a column needs a name.'
+      ? 'A cell that contains the Delimiter needs quotes, and a column needs a name.'
       : 'The row may be cut off, be a footer, or have a line break outside quotes.';
   return fileError(
     file,

@@ -90,7 +90,7 @@ function refuseOtherDelimiter(sample: Sample, dialect: Dialect, rows: readonly C
   const [best] = alternatives.sort((a, b) => b.cells - a.cells);
   const line = best?.line ?? header?.line;
   const describeDelimiter = (delimiter: string) => (delimiter === '\t' ? 'tab' : quoteValue(delimiter));
-  const hint = 'If the file is right as it is read, list its Columns.';
+  const hint = 'If the file is being read correctly, list its Columns.';
   const found = best?.delimiter ?? (width === 1 ? proseDelimiter(sample, dialect) : undefined);
   if (found) {
     const cause = `The Delimiter is ${describeDelimiter(dialect.delimiter)}, but the cells are separated by ${describeDelimiter(found)}.`;
@@ -138,7 +138,7 @@ function isHeaderUnder(title: CsvRecord, row: CsvRecord, later: readonly CsvReco
 function refuseAmbiguousHeader(file: LocalFile, rows: readonly CsvRecord[], header: CsvRecord): void {
   const index = rows.indexOf(header);
   const [top = header, title, next] = [rows[0], rows[index - 1], rows[index + 1]];
-  const hint = 'List the Columns, by which the header is found.';
+  const hint = 'List the Columns, so that the header can be found by their names.';
   if (title) {
     const isSetApart = hasGap(title, header) || title.cells.length > 1 || top.cells[0]?.startsWith('#');
     const namesValues = header.cells.some((cell, column) => !isValue(cell) && isValue(next?.cells[column]));

@@ -103,7 +103,7 @@ export class CsvSplitter {
       throw fileError(
         this.file,
         line,
-        'A quoted cell goes on past the end of the line. If it should, set Multiline: true.',
+        'A quoted cell continues past the end of the line. If it should, set Multiline: true.',
       );
     if (isBlank(after)) return breaks;
     const hint = `A quote inside a cell is written as ${this.dialect.escape}". Check the file, Escape and Delimiter.`;

@@ -12,10 +12,10 @@ const CHUNK_BYTES = 64 * 1024;
 const MAX_DECOMPRESSED_BYTES = 20e9;
 
 const NOT_TEXT: [RegExp, string][] = [
-  [/^504b0304/, 'It is a zip archive or an Excel workbook. Have it delivered as plain or gzipped text.'],
-  [/^d0cf11e0/, 'It is an Excel workbook. Have it delivered as CSV.'],
+  [/^504b0304/, 'It is a zip archive or an Excel workbook. Ask the supplier for plain or gzipped text.'],
+  [/^d0cf11e0/, 'It is an Excel workbook. Ask the supplier for CSV.'],
   [/^5041523115/, 'It is a Parquet file. Set FileType: parquet.'],
-  [/^1f8b/, 'It is packed with gzip, and its name does not end in .gz.'],
+  [/^1f8b/, 'It is compressed with gzip, but its name does not end in .gz.'],
 ];
 
 export const isGzipped = ({ name }: LocalFile): boolean => /\.gz$/i.test(name);
@@ -36,13 +36,13 @@ async function* bytesOf(file: LocalFile, signal?: AbortSignal): AsyncGenerator<B
         throw fileError(
           file,
           undefined,
-          `It unpacks to more than ${MAX_DECOMPRESSED_BYTES / 1e9} GB, which is the limit.`,
+          `It decompresses to more than ${MAX_DECOMPRESSED_BYTES / 1e9} GB, which is the limit.`,
         );
       yield chunk;
     }
   } catch (error) {
     if (!String((error as NodeJS.ErrnoException).code).startsWith('Z_')) throw error;
-    throw fileError(file, undefined, `It cannot be unpacked as gzip: ${describeError(error)}.`);
+    throw fileError(file, undefined, `It cannot be decompressed as gzip: ${describeError(error)}.`);
   }
 }
 
@@ -91,7 +91,7 @@ export async function* textOf(file: LocalFile, encoding: string, signal?: AbortS
     yield decode(bytes);
   }
   yield decode();
-  if (!isWide && seen.fitsUtf8 && !seen.isAscii) throw refuse(undefined, 'utf-8, which it is');
+  if (!isWide && seen.fitsUtf8 && !seen.isAscii) throw refuse(undefined, 'utf-8, which is its actual encoding');
 }
 
 /** The start of a file's text: at least `length` characters, or the whole text if it is shorter. */

@@ -15,7 +15,7 @@ function hintForNumber(text: string, type: string, { decimal }: ReadSettings): s
   if (text.lastIndexOf(other) > text.lastIndexOf(separator))
     return `Decimal is "${separator}". If "${other}" marks the decimals, set Decimal: "${other}".`;
   if (text.indexOf(separator) !== text.lastIndexOf(separator))
-    return `Decimal is "${separator}", which a number has once.`;
+    return `Decimal is "${separator}", which can appear only once in a number.`;
   if (/e/i.test(text) && !/^(float|double)/.test(type)) return 'A spreadsheet may have rounded it. Check the file.';
   return 'It has more digits than that type holds, and nothing is rounded. Give the column a wider SourceDataType.';
 }
@@ -27,7 +27,7 @@ export function describeInvalidValue(
 ): string {
   const value = `${quoteValue(text)} in the column ${quoteValue(name)}`;
   if (isTemporal(type))
-    return `${value} is no ${type} by the Dateformat ${settings.dateFormat}. Correct the pattern, or the file.`;
+    return `${value} is not a ${type} in the Dateformat ${settings.dateFormat}. Correct the pattern, or the file.`;
   const hint = isNumeric(type) ? hintForNumber(text.trim(), type, settings) : 'Use true or false, yes or no, 1 or 0.';
   return `${value} does not fit the type ${type}. ${hint ?? 'Correct the file, or load the column as a string.'}`;
 }
@@ -43,5 +43,5 @@ export function describeNullDates(found: readonly NullDates[], { dateFormat }: R
     const instance = example ? ` (such as ${quoteValue(example.text)} in ${printable(example.file)})` : '';
     return `${count(amount, 'value')} of ${quoteValue(column)}${instance}`;
   });
-  return `The Dateformat ${dateFormat} turned into null ${columns}.`;
+  return `The Dateformat ${dateFormat} did not match ${columns}, so null was loaded.`;
 }

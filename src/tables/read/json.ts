@@ -67,7 +67,7 @@ class JsonFile {
   private parser(record: (value: Value, line: number, isListed: boolean) => void): JsonRecords {
     const { jsonPath = '$' } = this.context.settings;
     const pathMissing = () => {
-      const hint = 'Correct it, or leave it out where the records are at the top.';
+      const hint = 'Correct it, or remove it if the records are at the top level.';
       throw new JsonError(`There is no array or object at the JsonPath ${jsonPath}. ${hint}`);
     };
     return new JsonRecords(parseJsonPath(jsonPath) ?? [], { record, pathMissing });
@@ -134,7 +134,7 @@ class JsonFile {
     const { settings, catalog, stage } = this.context;
     if (settings.onCorruptJson === 'FAILFAST') {
       const hint = 'Check JsonPath, or set JsonCorruptRecordsMode.';
-      throw fileError(this.file, line, `A record is an object, and ${quoteValue(text)} is not. ${hint}`);
+      throw fileError(this.file, line, `A record must be an object, and ${quoteValue(text)} is not. ${hint}`);
     }
     this.corrupt++;
     if (settings.onCorruptJson === 'DROPMALFORMED') {
@@ -166,11 +166,11 @@ class JsonFile {
     if (isAsListed) return;
     if (path === undefined && hasOnlyContainers(record)) {
       const hint =
-        'Set JsonPath to "$.*" if each is a row, or to "$" if the whole is one. Columns as lists cannot be read.';
-      throw fileError(this.file, line, `The file is one object of nothing but objects or lists. ${hint}`);
+        'Set JsonPath to "$.*" if each is a row, or to "$" if the whole object is one row. Columns as lists cannot be read.';
+      throw fileError(this.file, line, `The file is one object that contains only objects or lists. ${hint}`);
     }
     if (path === undefined) return;
-    const hint = `Set JsonPath to ${quoteValue(`$${path}`)} if those are the rows, or to "$" if the object is one.`;
+    const hint = `Set JsonPath to ${quoteValue(`$${path}`)} if those are the rows, or to "$" if the object is one row.`;
     throw fileError(this.file, line, `The file is one object with a list in it. ${hint}`);
   }
 }

@@ -53,7 +53,7 @@ export class JsonRecords {
     this.tokenize(() => this.tokenizer.write(text));
     this.bufferedLength += text.length;
     if (this.bufferedLength > MAX_ROW_BYTES)
-      throw new JsonError(`${ROW_TOO_LONG} If the rows lie inside it, set JsonPath.`);
+      throw new JsonError(`${ROW_TOO_LONG} If the rows are inside it, set JsonPath.`);
     if (text.endsWith('\n')) this.line++;
   }
 
@@ -140,4 +140,4 @@ export class JsonRecords {
   }
 }
 
-const unexpected = (text: string) => new JsonError(`This is not valid JSON: ${quoteValue(text)} cannot stand here.`);
+const unexpected = (text: string) => new JsonError(`This is not valid JSON: ${quoteValue(text)} is not expected here.`);

@@ -6,8 +6,8 @@ export const MAX_ROW_BYTES = 16_000_000;
 export const MAX_NESTING = 100;
 const MAX_QUOTED_CHARACTERS = 60;
 
-export const ROW_TOO_LONG = `A row may have ${MAX_ROW_BYTES / 1e6} MB, and this one has more.`;
-export const TOO_DEEP = `It is nested more than ${MAX_NESTING} deep.`;
+export const ROW_TOO_LONG = `The row is larger than the limit of ${MAX_ROW_BYTES / 1e6} MB.`;
+export const TOO_DEEP = `It is nested more than ${MAX_NESTING} levels deep.`;
 
 /** Quotes, shortens and escapes a supplier's text for use in a message. */
 export const quoteValue = (text: string): string =>

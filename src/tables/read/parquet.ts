@@ -46,8 +46,8 @@ export class ParquetReader {
     // DuckDB would read it as a double.
     const tooLong = footer?.tooLong?.find((name) => columns[names.indexOf(name)] ?? !names.includes(name));
     if (tooLong !== undefined) {
-      const cause = `The decimal ${quoteValue(tooLong)} has more than the ${MAX_DECIMAL_DIGITS} digits that Delta holds.`;
-      throw fileError(file, undefined, `${cause} Have it delivered as text, or list Columns without it.`);
+      const cause = `The decimal ${quoteValue(tooLong)} has more than the ${MAX_DECIMAL_DIGITS} digits that Delta supports.`;
+      throw fileError(file, undefined, `${cause} Ask the supplier to send it as text, or list Columns without it.`);
     }
 
     const cells = described.flatMap(({ column_name: name, column_type: type }, index): [TableColumn, Cell][] =>

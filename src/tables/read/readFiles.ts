@@ -26,7 +26,11 @@ const MAX_DATE_EXAMPLES = 5;
 function typeOf(file: LocalFile, { fileType }: ReadSettings): FileType {
   const type = fileType ?? EXTENSIONS.find(([, extension]) => extension.test(file.name))?.[0];
   if (!type)
-    throw fileError(file, undefined, 'Its name does not say what it is. Set FileType: csv, json, xml or parquet.');
+    throw fileError(
+      file,
+      undefined,
+      'Its type cannot be detected from its name. Set FileType: csv, json, xml or parquet.',
+    );
   return type;
 }
 

@@ -75,7 +75,7 @@ export class RecordWriter {
     throw fileError(
       this.file,
       line,
-      `${quoteValue(list)} is a list, so ${quoteValue(column.name)} is no single value. ${hint}`,
+      `${quoteValue(list)} is a list, so ${quoteValue(column.name)} is not a single value. ${hint}`,
     );
   }
 

@@ -31,7 +31,7 @@ export class Stage {
     if (row.length > MAX_ROW_BYTES / 3 && Buffer.byteLength(row) > MAX_ROW_BYTES)
       throw fileError(file, line, ROW_TOO_LONG);
     if (row.includes('\\ud') && cells.some((cell) => cell && /\p{Surrogate}/u.test(cell)))
-      throw fileError(file, line, 'A text has half of a surrogate pair, which is no character.');
+      throw fileError(file, line, 'A string contains half of a surrogate pair, which is not a valid character.');
     this.pending += `{"file":${file.position},"line":${line},"cells":${row}}\n`;
     this.rows++;
   }

@@ -53,7 +53,11 @@ function fieldsOf(element: Element): Fields {
 function refuseWrapper({ pairs }: Fields, file: NumberedFile, line: number): void {
   const [name = '', value] = pairs[0] ?? [];
   if (pairs.length === 1 && Array.isArray(value))
-    throw fileError(file, line, `The root is no row: it holds nothing but a list. Set RowTag to ${quoteValue(name)}.`);
+    throw fileError(
+      file,
+      line,
+      `The root element is not a row: it contains only a list. Set RowTag to ${quoteValue(name)}.`,
+    );
 }
 
 export async function readXml(context: ReadContext, file: NumberedFile): Promise<void> {

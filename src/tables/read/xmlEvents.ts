@@ -18,7 +18,7 @@ const SCHEMA_HINTS = 'http://www.w3.org/2001/XMLSchema-instance';
 const HINTS: [RegExp, string][] = [
   [/entity/i, 'An & is written as &amp;, and entities from a DOCTYPE are not read.'],
   [/unclosed root|unexpected end/i, 'The file may be cut off.'],
-  [/buffer/i, 'A name, an attribute or a comment may have 64,000 characters.'],
+  [/buffer/i, 'A name, an attribute or a comment can have at most 64,000 characters.'],
 ];
 
 /** Streams a file through `events`. A DOCTYPE is ignored, so no entity is expanded and nothing is fetched. */

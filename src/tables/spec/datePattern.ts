@@ -25,7 +25,11 @@ interface Part {
 
 const TWO_DIGITS: Record<string, string> = { M: '%m', d: '%d', H: '%H', h: '%I', m: '%M', s: '%S' };
 const MAX_OPTIONAL_PARTS = 4;
-const LETTER_HINTS: Record<string, string> = { Y: 'y for the year', D: 'd for the day', f: 'S for parts of a second' };
+const LETTER_HINTS: Record<string, string> = {
+  Y: 'y for the year',
+  D: 'd for the day',
+  f: 'S for fractions of a second',
+};
 
 /** One pattern is used for both dates and timestamps, so a pattern without a time accepts an optional time. */
 const TIMES = ['H:mm:ss', 'H:mm:ss.S', 'H:mm'].flatMap((time) => [` ${time}X`, `'T'${time}X`]);
@@ -79,9 +83,10 @@ function check(parts: readonly Part[]): void {
     throw new DatePatternError(reason);
   };
   if (/(.).*\1/.test(letters) || (letters.includes('m') && !/h/i.test(letters)))
-    refuse('each part may stand once, and MM is the month where mm is the minute');
+    refuse('each part can appear only once; MM is the month and mm is the minute');
   if (!letters.includes('y') || !letters.includes('M')) refuse('it needs a year and a month');
-  if (letters.includes('h') !== letters.includes('a')) refuse('hh goes with a, for AM or PM; HH is the hour up to 23');
+  if (letters.includes('h') !== letters.includes('a'))
+    refuse('hh and a (AM or PM) must be used together; HH is the hour up to 23');
   if (parts.slice(0, -1).some(({ letter }) => letter === 'X')) refuse('the zone must come last');
 }
 
@@ -98,7 +103,7 @@ function withoutZone(parts: Part[]): Part[] {
 
 /** Throws a `DatePatternError` that says what is wrong with the pattern. */
 export function compileDatePattern(pattern: string): DatePattern {
-  if (pattern.includes('%')) throw new DatePatternError('it takes letters, not % codes');
+  if (pattern.includes('%')) throw new DatePatternError('it must use pattern letters, not % codes');
   const written = choicesOf(pattern);
   written.forEach(check);
   const all = written.flat();

@@ -56,7 +56,7 @@ function tokenOf({ alias, column, quoted = '', text, sign, word, other }: Partia
     if (side) return { side, column: column ?? quoted.replaceAll('``', '`') };
     throw new LoadError(`"${alias}" is neither side of the merge. Call the new rows src and the table tgt.`);
   }
-  if (other === '--' || other === '/*') throw new LoadError('It cannot hold a comment.');
+  if (other === '--' || other === '/*') throw new LoadError('It cannot contain a comment.');
   const known = [...WORDS].find((candidate) => candidate === word?.toUpperCase());
   if (known) return { sql: known };
   throw new LoadError(
@@ -99,7 +99,7 @@ const sidesOf = (tokens: readonly Token[]) =>
 
 function keyOf(term: Token[]): MergeKey | undefined {
   if (sidesOf(term) === 'source,target' && term.some((token) => is(token, 'OR'))) {
-    throw new LoadError('With OR between src and tgt, a row has no one key. To let null match null, write <=>.');
+    throw new LoadError('With OR between src and tgt, a row has no single key. To let null match null, write <=>.');
   }
   const [position, another] = outermost(term).filter((at) => is(term[at], '=', NULL_SAFE, 'NOT'));
   if (position === undefined || another !== undefined || is(term[position], 'NOT')) return undefined;
@@ -110,7 +110,7 @@ function keyOf(term: Token[]): MergeKey | undefined {
 
 /** Parses a condition in Spark SQL. The condition cannot refer to a table, a file or an unlisted function. */
 export function parseMergeCondition(text: string): MergeCondition {
-  if (text.length > MAX_LENGTH) throw new LoadError(`It may have ${MAX_LENGTH} characters.`);
+  if (text.length > MAX_LENGTH) throw new LoadError(`It can have at most ${MAX_LENGTH} characters.`);
   const condition: MergeCondition = { keys: [], filters: [] };
   for (const term of terms([...text.matchAll(TOKEN)].map(({ groups = {} }) => tokenOf(groups)))) {
     const key = keyOf(term);
@@ -118,7 +118,7 @@ export function parseMergeCondition(text: string): MergeCondition {
     else condition.filters.push(term);
   }
   if (condition.keys.length > 0) return condition;
-  throw new LoadError(`It must set a column of the new rows equal to one of the table, as in ${EXAMPLE}.`);
+  throw new LoadError(`It must set a column of the new rows equal to a column of the table, as in ${EXAMPLE}.`);
 }
 
 export function mergeConditionProblem(text: string): string | undefined {

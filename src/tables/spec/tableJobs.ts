@@ -80,7 +80,7 @@ function derivedTarget(source: string, cleaned: boolean): string {
     .map((word) => word.replace(/\W/gu, (letter) => LETTERS[letter.toLowerCase()] ?? ''));
   const name = words.map((word) => word.charAt(0).toUpperCase() + word.slice(1)).join('');
   if (name === '')
-    throw new UsageError(`"${source}" has no ASCII letter or digit to name its target by. Give a target.`);
+    throw new UsageError(`"${source}" has no ASCII letter or digit to derive a target name from. Set a target.`);
   return joinPath(folderOf(path), cleaned ? `Cleaned_${name}` : name);
 }
 
@@ -110,7 +110,7 @@ function jobOf(entry: unknown, options: TableJobsFromConfig, modes: readonly str
   const names = (key: string) => namesOf(key, values.get(jobKey(key)));
   function path(role: string, keys: readonly string[], otherwise?: () => string): string {
     const given = keys.map(text).find(Boolean) ?? otherwise?.();
-    if (given === undefined) throw new UsageError(`It has no ${role}. Give one of: ${keys.join(', ')}.`);
+    if (given === undefined) throw new UsageError(`It has no ${role}. Set one of: ${keys.join(', ')}.`);
     const problem = tableNameProblem(trimSlashes(given));
     if (problem) throw new UsageError(`The ${role} "${given}" is refused: ${problem}.`);
     return given;

@@ -46,7 +46,7 @@ describe('a CSV file as people save it', () => {
 
   it('gzipped', async () => expect(await read({ 'a.csv.gz': gzipSync(CLEAN) })).toMatchObject(TABLE));
 
-  it('under a name with glob signs and quotes', async () => {
+  it('under a name with glob characters and quotes', async () => {
     const names = ['a*.csv', 'a[1].csv', 'a1.csv', 'a?.csv', `it's "{a,b}".csv`, 'a\\[1].csv'];
     const { rows } = await read(Object.fromEntries(names.map((name, index) => [name, `id\n${index}\n`])));
     expect(rows.flat()).toEqual(['0', '1', '2', '3', '4', '5']);
@@ -59,7 +59,7 @@ describe('a CSV file as people save it', () => {
     expect((await read(files, { header: false, columns: columns('_c1') })).rows).toEqual([['Zoë'], ['€ 5']]);
   });
 
-  it('with backslashes, of which only those before a quote escape', async () => {
+  it('with backslashes, which escape only before a quote', async () => {
     const { rows } = await read({ 'a.csv': 'a,b\n"C:\\temp","5\\" \\\\"\n' }, { escape: '\\' });
     expect(rows).toEqual([['C:\\temp', '5" \\']]);
   });
@@ -72,17 +72,17 @@ describe('a CSV file as people save it', () => {
 });
 
 describe('columns', () => {
-  it('get names that Spark takes, which stay data', async () => {
+  it('get names that Spark accepts, and that are never run as SQL', async () => {
     const { names } = await read({ 'a.csv': `,Unit Price (EUR),"a""'; DROP","two\nlines"\nx,1,2,3\n` });
     expect(names).toEqual(['_c0', 'Unit_Price_EUR', `a"'_DROP`, 'two_lines']);
   });
 
-  it('are picked in any case, past names that come twice', async () => {
+  it('are selected in any case, and unlisted duplicates are ignored', async () => {
     const table = await read({ 'a.csv': 'x,X,ORDER id,b\n1,2,3,4\n' }, { columns: columns('b', 'Order Id') });
     expect(table).toMatchObject({ names: ['b', 'Order_Id'], rows: [['4', '3']] });
   });
 
-  it('are joined by name over many files of many shapes', async () => {
+  it('are joined by name over many files with different layouts', async () => {
     const text = (n: number) => (n % 2 ? `id,c${n % 20}\n${n},x\n` : `C${n % 20},ID\nx,${n}\n`);
     const numbers = Array.from({ length: 60 }, (_, n) => n);
     const { names, rows, files, counts, fileColumns } = await read(
@@ -116,26 +116,26 @@ describe('a CSV file that cannot be read', () => {
     ['name\nSmith, John\nDoe, Jane\n', {}, /either that line is a title, or this one has too many/],
     ['amount\n1,5\n2,5\n', {}, /line 2: It has 2 cells/],
     ['1,a\n2,b\n', {}, /Header: false/],
-    ['id,Name,name \n1,a,b\n', {}, /"name " is there twice/],
+    ['id,Name,name \n1,a,b\n', {}, /"name " appears twice/],
     ['no,name\n1,a\n', { columns: columns('*id', 'name') }, /It has no key column "id", .* It has "no", "name"/],
-    ['id,_landfall_file\n1,2\n', {}, /Landfall's own names/],
+    ['id,_landfall_file\n1,2\n', {}, /is reserved for Landfall/],
     ['[{"id":1,"name":"a"}]', {}, /It is JSON, not CSV/],
     [latin, {}, /line 2: The text is not utf-8. Set Encoding/],
     [Buffer.concat([Buffer.from(`a,b\n${'1,xxxxxxx\n'.repeat(120_000)}`), latin]), {}, /line 120003: .* Encoding/],
     [iconv.encode(CLEAN, 'utf-16'), {}, /Set Encoding to utf-16/],
     [iconv.encode(CLEAN, 'utf-16le'), { encoding: 'windows-1252' }, /Set Encoding to utf-16/],
-    [CLEAN, { encoding: 'windows-1252' }, /Set Encoding to utf-8, which it is/],
+    [CLEAN, { encoding: 'windows-1252' }, /Set Encoding to utf-8, which is its actual encoding/],
     [CLEAN, { encoding: 'utf-16' }, /Set Encoding to utf-8/],
     ['PK\x03\x04', {}, /Excel workbook/],
-  ])('says why: case %#', async (content, settings, message) => {
+  ])('explains the cause: case %#', async (content, settings, message) => {
     expect(await loadErrorMessage({ 'a.csv': content }, settings)).toMatch(message);
   });
 
-  it('is named, among others', async () => {
+  it('is named in the error, also in a load of several files', async () => {
     expect(await loadErrorMessage({ 'a.csv': CLEAN, 'b.csv': `${CLEAN}3\n`, 'c.csv': CLEAN })).toMatch(
       /^b.csv, line 4/,
     );
-    expect(await loadErrorMessage({ 'a.csv.gz': gzipSync(CLEAN).subarray(0, -5) })).toMatch(/cannot be unpacked/);
+    expect(await loadErrorMessage({ 'a.csv.gz': gzipSync(CLEAN).subarray(0, -5) })).toMatch(/cannot be decompressed/);
     expect(await loadErrorMessage({ 'a.bin': CLEAN })).toMatch(/Set FileType/);
   });
 });
@@ -152,7 +152,7 @@ describe('the two parsers', () => {
   const textOf = (rows: [string, string, number][], ending: string) =>
     ['a,b', ...rows.map(([a, b, style]) => `${spelled(a, style)},${spelled(b, style)}`)].join(ending);
 
-  it('give back the cells that were written', () =>
+  it('return the cells that were written', () =>
     fc.assert(
       fc.asyncProperty(table, fc.constantFrom('\n', '\r\n'), async (rows, ending) => {
         const kept = rows.filter(([a, b]) => (a + b).trim() !== '').map(([a, b]) => [a || null, b || null]);
@@ -167,7 +167,7 @@ describe('the two parsers', () => {
       { seed: 8, numRuns: 40 },
     ));
 
-  it('find the same records wherever a piece of the file ends', () =>
+  it('find the same records wherever a chunk of the file ends', () =>
     fc.assert(
       fc.property(table, fc.nat(80), (rows, cut) => {
         const text = textOf(rows, '\r\n');
@@ -201,9 +201,11 @@ describe('a CSV file that could be misread', () => {
     ['id,weight\n,kg\n1,5\n2,6\n', ['id', 'weight']],
     ['Full Name\nAl Smith\nBo Jones\n', ['Full_Name']],
     ['Start time\n12:30\n', ['Start_time']],
-  ])('is not this one: %j', async (text, names) => expect((await read({ 'a.csv': text })).names).toEqual(names));
+  ])('is accepted if it is unambiguous: %j', async (text, names) =>
+    expect((await read({ 'a.csv': text })).names).toEqual(names),
+  );
 
-  it('is scanned once where its last column may be empty', async () => {
+  it('is scanned once if its last column may be empty', async () => {
     const text = 'id,v,note\n1,,\n\n,,\n2,"","\n"\n';
     expect(await read({ 'a.csv': text }, { columns: columns('*id:int', 'v', 'note') })).toMatchObject({
       rows: [
@@ -214,7 +216,7 @@ describe('a CSV file that could be misread', () => {
     });
   });
 
-  it.each(['"', '\\'])('loses a repeated header, with the Escape %s', async (escape) => {
+  it.each(['"', '\\'])('has a repeated header skipped, with the Escape %s', async (escape) => {
     const text = 'id,name\n007,Zoë\nid,name\n\ufeffid,name\n2,€ 5\n';
     expect(await read({ 'a.csv': text }, { escape })).toMatchObject({ ...TABLE, scans: 1 });
     expect((await read({ 'a.csv': 'id,name\nid,x\nid,\n' }, { escape })).rows).toEqual([
@@ -223,7 +225,7 @@ describe('a CSV file that could be misread', () => {
     ]);
   });
 
-  it.each(['"', '\\'])('casts doubt on a total at its end, with the Escape %s', async (escape) => {
+  it.each(['"', '\\'])('gives a warning for a total in its last row, with the Escape %s', async (escape) => {
     const files = { 'a.csv': 'id,v\nA,5\n"Grand total:",5\n,\n', 'b.csv': 'id,v\nTotal,5\nTotal Gas,6\n' };
     const { counts } = await read(files, { escape });
     expect(counts).toMatchObject({ read: 4, warnings: [expect.stringMatching(/^a.csv: .*"Grand total:"/)] });

@@ -26,13 +26,13 @@ describe('JSON', () => {
     [`{"byId":{"1":${one},"2":${two}}}`, '$.byId.*'],
   ])('%s at %s', async (text, jsonPath) => expect(await read({ 'a.json': text }, { jsonPath })).toMatchObject(TABLE));
 
-  it('keeps every digit, and what is nested as JSON text', async () => {
+  it('keeps every digit, and nested values as JSON text', async () => {
     const nested = '{"b":[1.10,null,true],"2":"\\""}';
     const text = `{"n":12345678901234567890.123456789012,"__proto__":${nested},"e":""}`;
     expect((await read({ 'a.json': text })).rows).toEqual([['12345678901234567890.123456789012', nested, '']]);
   });
 
-  it('reaches into objects by a dotted name, and reads numbers whatever Decimal says', async () => {
+  it('reads nested fields by a dotted name, and reads numbers regardless of Decimal', async () => {
     const text = '[{"c":{"Name":"a"},"n":1.234},{"n":"1,5"}]';
     const settings = { columns: columns('c.name', 'n:decimal(9,3)', 'absent'), decimal: ',' as const };
     expect((await read({ 'a.json': text }, settings)).rows).toEqual([
@@ -46,7 +46,7 @@ describe('JSON', () => {
     expect((await read({ 'a.json': '{"a":[]}' }, { jsonPath: '$.a[*].b' })).rows).toEqual([]);
   });
 
-  it('drops or keeps a corrupt line where it is told to', async () => {
+  it('drops or keeps a corrupt line as configured', async () => {
     const files = { 'a.json': `{"id":\n${one}\n7\n${two}\n` };
     expect(await read(files, { onCorruptJson: 'DROPMALFORMED' })).toMatchObject({
       ...TABLE,
@@ -64,18 +64,18 @@ describe('JSON', () => {
     [`[${one},\n${two}`, { onCorruptJson: 'DROPMALFORMED' }, /cut off/],
     ['[{"id":"a', {}, /cut off/],
     ['{a}\n{b}\n', { onCorruptJson: 'DROPMALFORMED' }, /Every record is corrupt/],
-    ['[[1,2]]', {}, /A record is an object/],
+    ['[[1,2]]', {}, /A record must be an object/],
     [`{"data":{"rows":[${one}]}}`, {}, /Set JsonPath to "\$.data.rows"/],
     [`{"id":5,"rows":[${one}]}`, { columns: columns('id', 'name') }, /Set JsonPath to "\$.rows"/],
     [`[${one}]`, { jsonPath: '$.rows' }, /no array or object at the JsonPath/],
     ['{"rows":null}', { jsonPath: '$.rows' }, /no array or object at the JsonPath/],
-    ['[{"a":1,"A":2}]', {}, /"A" is there twice/],
+    ['[{"a":1,"A":2}]', {}, /"A" appears twice/],
     ['[{"name":"a"}]', { columns: columns('*id', 'name') }, /no key column "id"/],
     ['[{"a":1,"orderId":2}]', { columns: columns('a', 'order_id') }, /no column "order_id", .* "orderId"/],
     ['[{"id":1},\n{"id":1.5}]', { columns: columns('id:int') }, /line 2: "1.5"/],
     ['[{"a":"\\ud800"}]', {}, /surrogate/],
-    ['['.repeat(200), {}, /nested more than 100 deep/],
-    [`{${Array.from({ length: 2001 }, (_, n) => `"c${n}":1`)}}`, {}, /may have 2000 columns/],
+    ['['.repeat(200), {}, /nested more than 100 levels deep/],
+    [`{${Array.from({ length: 2001 }, (_, n) => `"c${n}":1`)}}`, {}, /can have at most 2000 columns/],
   ])('is refused with its cause: case %#', async (text, settings, message) => {
     expect(await loadErrorMessage({ 'a.json': text }, settings)).toMatch(message);
   });
@@ -97,7 +97,7 @@ describe('XML', () => {
     [`<doc><head><id>9</id></head><all>${rows}</all></doc>`, { columns: columns('id', 'name') }],
   ])('%s', async (text, settings) => expect(await read({ 'a.xml': text }, settings)).toMatchObject(TABLE));
 
-  it('gives attributes columns of their own, and keeps what is nested as JSON text', async () => {
+  it('gives attributes columns of their own, and keeps nested values as JSON text', async () => {
     const row = '<o n="a"><n>b</n><price cur="EUR">1.5</price><l><q>1</q></l><l><q>&lt;2</q></l></o>';
     expect(await read({ 'a.xml': `<all>${row}</all>` }, { rowTag: 'o' })).toMatchObject({
       names: ['_n', 'n', 'price', 'price_cur', 'l'],
@@ -119,7 +119,7 @@ describe('XML', () => {
     ['<all><o><a>1</b></o></all>', {}, /not valid XML/],
     ['<!DOCTYPE a [<!ENTITY e SYSTEM "secret.txt">]>\n<a><o><v>&e;</v></o></a>', {}, /line 2: .* DOCTYPE are not read/],
     [`<all>${rows}</all>`, { columns: columns('id:int', 'name:int') }, /line 1: "Zoë"/],
-    ['<a>'.repeat(200), {}, /nested more than 100 deep/],
+    ['<a>'.repeat(200), {}, /nested more than 100 levels deep/],
     ['id,name\n1,a\n', {}, /not valid XML/],
   ])('is refused with its cause: case %#', async (text, settings, message) => {
     expect(await loadErrorMessage({ 'a.xml': text }, settings)).toMatch(message);
@@ -163,7 +163,7 @@ describe('Parquet', () => {
     expect(await loadErrorMessage(files, { columns: columns('half:int') })).toMatch(/^a.parquet, row 1: "1.5"/);
   });
 
-  it('is refused where types clash, or it is something else', async () => {
+  it('is refused if types conflict, or if the file is not Parquet', async () => {
     expect(await loadErrorMessage({ 'a.parquet': file('1 AS id'), 'b.parquet': file('1.5::DOUBLE AS id') })).toMatch(
       /"id" is INTEGER in "a.parquet" and DOUBLE in "b.parquet"/,
     );
@@ -172,7 +172,7 @@ describe('Parquet', () => {
     );
   });
 
-  it('is named where it is damaged behind a sound footer', async () => {
+  it('is named in the error if its footer is valid but its data is damaged', async () => {
     const path = join(duck.scratch, 'sound.parquet');
     await duck.run(`COPY (SELECT range AS id FROM range(1000)) TO ${quoteText(path)}`);
     const files = { 'a.parquet': readFileSync(path), 'b.parquet': readFileSync(path).fill(255, 4, 100) };
@@ -184,14 +184,14 @@ describe('records that could be misread', () => {
   it.each([
     ['a.json', '[{"id":1,"name":"a"}]'],
     ['a.xml', '<r><o><id>1</id><name>a</name></o></r>'],
-  ])('cast doubt on a listed field that none in %s has', async (name, text) => {
+  ])('give a warning for a listed field that no record in %s has', async (name, text) => {
     const { rows, counts } = await read({ [name]: text }, { columns: columns('id', 'nmae') });
     expect(rows).toEqual([['1', null]]);
     expect(counts.warnings).toEqual([expect.stringMatching(/No record has "nmae".* Not listed: "name"/)]);
     expect((await read({ [name]: text }, { columns: columns('id') })).counts.warnings).toBeUndefined();
   });
 
-  it('cast doubt on a file with text and no RowTag element', async () => {
+  it('give a warning for a file with text and no RowTag element', async () => {
     const files = { 'a.xml': '<Error><Code>Denied</Code></Error>', 'b.xml': '<orders/>' };
     const { counts } = await read(files, { rowTag: 'order' });
     expect(counts.warnings).toEqual([expect.stringMatching(/^a.xml: .* gives no rows. It has "Code"/)]);

@@ -12,7 +12,7 @@ async function expectValues(type: string, pairs: Record<string, string | null>, 
 }
 
 describe('a typed column', () => {
-  it('takes whole numbers', () =>
+  it('accepts whole numbers', () =>
     expectValues('bigint', {
       '007': '7',
       ' +5 ': '5',
@@ -24,7 +24,7 @@ describe('a typed column', () => {
       ' ': null,
     }));
 
-  it('takes decimals with every digit', () =>
+  it('accepts decimals with every digit', () =>
     expectValues('decimal(38,4)', {
       '12345678901234567890123456.7891': '12345678901234567890123456.7891',
       '-1,234.5': '-1234.5000',
@@ -33,13 +33,13 @@ describe('a typed column', () => {
       '1.5e-3': '0.0015',
     }));
 
-  it('goes by Decimal', async () => {
+  it('follows Decimal', async () => {
     await expectValues('decimal(9,2)', { '1,5': '1.50', '1.234,56': '1234.56', '1.234': '1234.00' }, { decimal: ',' });
     await expectValues('double', { '1,5': '1.5', '1,5E3': '1500.0', NaN: 'nan' }, { decimal: ',' });
     await expectValues('int', { '1,234': '1234' }, { decimal: '.' });
   });
 
-  it('takes flags', () => expectValues('bit', { TRUE: 'true', ' no': 'false', Y: 'true', 0: 'false' }));
+  it('accepts booleans', () => expectValues('bit', { TRUE: 'true', ' no': 'false', Y: 'true', 0: 'false' }));
 
   it.each([
     ['int', '1.5', {}, /^a.csv, line 3: "1.5" in the column "v" does not fit the type integer. .* nothing is rounded/],
@@ -92,7 +92,7 @@ describe('dates', () => {
     ['M/d/yyyy h:mm a', { '3/2/2026 1:05 PM': '2026-03-02 13:05', '13/2/2026 1:05 PM': null }],
     ["d MMM yyyy[ 'at' HH.mm]", { '2 MAR 2026': '2026-03-02 00:00', '2 Mar 2026 at 06.30': '2026-03-02 06:30' }],
     ["yyyyMMdd'T'HHmmssXXX", { '20260302T063000+01:00': '2026-03-02 05:30' }],
-  ])('go by the pattern %s', (dateFormat, pairs) => {
+  ])('follow the pattern %s', (dateFormat, pairs) => {
     const times = Object.entries(pairs).map(([text, time]) => [text, time && `${time}:00+00`]);
     return expectValues('timestamp', Object.fromEntries(times), { dateFormat });
   });
@@ -101,11 +101,11 @@ describe('dates', () => {
     const files = fileOf([...Array(3000).fill('02/03/2026'), '', '2026-03-02']);
     const listed = columns('n:int', 'v:date');
     expect((await read(files, { columns: listed })).counts.nullDates).toBe(
-      'The Dateformat yyyy-MM-dd turned into null 3000 values of "v" (such as "02/03/2026" in a.csv).',
+      'The Dateformat yyyy-MM-dd did not match 3000 values of "v" (such as "02/03/2026" in a.csv), so null was loaded.',
     );
     expect((await read(files, { columns: listed, onNullDate: 'silent' })).counts.nullDates).toBeUndefined();
     expect(await loadErrorMessage(files, { columns: columns('*v:date'), onNullDate: 'silent' })).toMatch(
-      /line 2: .* is no date/,
+      /line 2: .* is not a date/,
     );
   });
 });
@@ -113,14 +113,14 @@ describe('dates', () => {
 describe('a row with no key', () => {
   const files = { 'a.csv': 'id,part,n\n1,a,1\n,a,total\n2, ,3\n,,\n' };
 
-  it('is dropped and counted, whatever else it holds', async () => {
+  it('is dropped and counted, whatever else it contains', async () => {
     expect(await read(files, { columns: columns('*id:int', '*part', 'n:int') })).toMatchObject({
       rows: [['1', 'a', '1']],
       counts: { read: 3, droppedForNullKey: 2 },
     });
   });
 
-  it('is kept where IgnoreNullKey is off', async () => {
+  it('is kept if IgnoreNullKey is off', async () => {
     const { rows } = await read(files, { columns: columns('*id:int'), ignoreNullKey: false });
     expect(rows).toEqual([['1'], [null], ['2']]);
   });
@@ -149,7 +149,7 @@ describe('a point before three digits', () => {
     expect((await read({ 'a.json': `[{"v":${text}}]` }, listed)).rows).toEqual([[byPoint]]);
   });
 
-  it('marks decimals where the column has three places, or no thousands are written so', async () => {
+  it('marks decimals if the column has three decimal places, or if it cannot be a thousands separator', async () => {
     await expectValues('decimal(9,3)', { '1.500': '1.500' });
     await expectValues('decimal(9,2)', { '0.500': '0.50', '1234.500': '1234.50' });
   });
@@ -160,7 +160,7 @@ it.each([
   ['double', undefined],
   ['double', ','],
   ['long', undefined],
-] as const)('reads every short text as %s with Decimal %s the same by the quick way', async (type, decimal) => {
+] as const)('reads every short text as %s with Decimal %s the same on the fast path', async (type, decimal) => {
   const valueOf = (sql: string) => convert({ sql, type: 'VARCHAR' }, type, { decimal, dateFormat: '' }).value;
   const [{ differing, taken }] = await duck.all<{ differing: string[] | null; taken: string }>(
     `WITH signs AS (SELECT unnest(['', '0', '1', '.', ',', '-', '+', 'e', '_', 'x', ' ']) AS s),

@@ -15,7 +15,7 @@ describe('from a configuration', () => {
     });
   });
 
-  it('takes what it gives', () => {
+  it('accepts its own output', () => {
     const job = build(
       { SourcePath: 'a', Mode: ' Upsert', upsertKeyColumns: 'id, line', partition_by: [] },
       { defaultPartitionBy: ['y'] },
@@ -36,7 +36,7 @@ describe('from a configuration', () => {
     },
   );
 
-  it('tries the keys that it is given, past an empty one', () => {
+  it('tries the keys that it is given, and skips an empty one', () => {
     const job = build(
       { one: ' ', two: 'a', to: 'b', target_table: 'c' },
       { sourceKeys: ['one', 'two'], targetKeys: ['to'] },
@@ -51,7 +51,7 @@ describe('from a configuration', () => {
     ['fact_dimension_x', 'DimensionX'],
     ['factory-salesOrders 2024', 'FactorySalesOrders2024'],
     ['straße_œuvre', 'StrasseOeuvre'],
-  ])('derives from %s the target %s', (source, target) => {
+  ])('for the source %s, derives the target %s', (source, target) => {
     expect(build({ source_table: source }).target_relative_path).toBe(target);
     const cleaned = build({ source_table: source }, { cleanedTablePrefix: true });
     expect(cleaned.target_relative_path).toBe(target.replace(/[^/]+$/, 'Cleaned_$&'));
@@ -88,7 +88,7 @@ describe('from a configuration', () => {
 describe('from discovery', () => {
   const options = { sourceLakehouseName: 'Bronze', includeSchemas: ['dbo'], mode: 'upsert', cleanedTablePrefix: true };
 
-  it('makes a job of each table, found at once or later', async () => {
+  it('builds a job for each table, with a sync or async discoverFn', async () => {
     const discoverFn = vi.fn(() => ['Tables/dbo/projets table']);
     const all = { ...options, upsertKeyColumns: ['id'], mergeCondition: 's.a = t.a', partitionBy: ['year'] };
     const jobs = buildTableJobsFromDiscovery({ ...all, discoverFn });
@@ -106,7 +106,7 @@ describe('from discovery', () => {
     expect(await buildTableJobsFromDiscovery({ ...all, discoverFn: async () => discoverFn() })).toEqual(jobs);
   });
 
-  it('refuses a merge with no key, even where there is no table', () => {
+  it('refuses a merge with no key, even if there is no table', () => {
     expect(() => buildTableJobsFromDiscovery({ ...options, discoverFn: () => [] })).toThrow('needs mergeCondition or');
   });
 });
