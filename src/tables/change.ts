@@ -147,7 +147,7 @@ function withValuesKept(newRows: string, old: string, join: string, missingColum
   if (missingColumns.length === 0) return newRows;
   const names = missingColumns.map(quoteName);
   return `(
-    SELECT fresh.* REPLACE (${names.map((name) => `earlier.${name} AS ${name}`).join()}) FROM ${newRows} fresh LEFT JOIN (
+    SELECT later.* REPLACE (${names.map((name) => `earlier.${name} AS ${name}`).join()}) FROM ${newRows} later LEFT JOIN (
       SELECT DISTINCT ON (src.${NEW_ROW}) src.${NEW_ROW}, ${names.map((name) => `tgt.${name}`).join()} FROM ${old} tgt JOIN ${join}
     ) earlier USING (${NEW_ROW}))`;
 }

@@ -173,7 +173,7 @@ describe('Parquet', () => {
   });
 
   it('is named in the error if its footer is valid but its data is damaged', async () => {
-    const path = join(duck.scratch, 'sound.parquet');
+    const path = join(duck.scratch, 'valid.parquet');
     await duck.run(`COPY (SELECT range AS id FROM range(1000)) TO ${quoteText(path)}`);
     const files = { 'a.parquet': readFileSync(path), 'b.parquet': readFileSync(path).fill(255, 4, 100) };
     expect(await loadErrorMessage(files)).toMatch(/^b.parquet: It cannot be read as Parquet/);
