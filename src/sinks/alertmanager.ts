@@ -5,15 +5,17 @@ import { request } from './request.js';
 import type { Access, Sender } from './sender.js';
 import { headline, messageOf } from './wording.js';
 
-/** Under a minute, so that every tick of the default length refreshes. */
+/** Under a minute, so that every tick of the default length refreshes the alerts. */
 const REFRESH_MS = 30 * SECOND_MS;
-/** A firing alert outlives a restart of Landfall by this, or by four ticks. */
-const LEAST_LIFE_MS = 15 * MINUTE_MS;
+/**
+ * A firing alert stays active this long, or four ticks if that is longer, so that it survives a restart of Landfall.
+ */
+const MIN_LIFETIME_MS = 15 * MINUTE_MS;
 const ALERTS_PER_REQUEST = 200;
 
 const completePath = (path: string) => `${path.replace(/(\/api\/v2(\/alerts)?)?\/*$/, '')}/api/v2/alerts`;
 
-function posted(alert: Alert, severity: Severity, endsAt: string) {
+function toPayload(alert: Alert, severity: Severity, endsAt: string) {
   const { kind, connection, object, cause, due } = alert;
   return {
     labels: { alertname: `landfall_${alert.test ? 'test' : kind}`, connection, object, kind, severity },
@@ -24,21 +26,21 @@ function posted(alert: Alert, severity: Severity, endsAt: string) {
 }
 
 /** Labels are an alert's identity, so a change of severity ends one alert and begins another. */
-function postedFor(alert: Alert, expiresAt: string) {
+function payloadsFor(alert: Alert, expiresAt: string) {
   const { previousSeverity, severity, state, since, at } = alert;
-  // Replicas' clocks differ, and an alert that ends before it starts is refused.
+  // Replicas' clocks differ, and Alertmanager rejects an alert that ends before it starts.
   const endedAt = at > since ? at : since;
-  const current = posted(alert, severity, state === 'firing' ? expiresAt : endedAt);
-  return previousSeverity ? [posted(alert, previousSeverity, endedAt), current] : [current];
+  const current = toPayload(alert, severity, state === 'firing' ? expiresAt : endedAt);
+  return previousSeverity ? [toPayload(alert, previousSeverity, endedAt), current] : [current];
 }
 
 export const alertmanager = (access: Access, tickMs: number): Sender => ({
   grouped: true,
   refreshMs: REFRESH_MS,
   async send(alerts, signal) {
-    const expiresAt = isoTime(Date.now() + Math.max(LEAST_LIFE_MS, 4 * tickMs));
-    // Alertmanager would merge two of one identity that arrive together, and keep the later end.
-    const all = alerts.flatMap((alert) => postedFor(alert, expiresAt));
+    const expiresAt = isoTime(Date.now() + Math.max(MIN_LIFETIME_MS, 4 * tickMs));
+    // Alertmanager would merge two alerts with the same labels in one request, and keep the later end time.
+    const all = alerts.flatMap((alert) => payloadsFor(alert, expiresAt));
     const latest = [...new Map(all.map((each) => [JSON.stringify(each.labels), each])).values()];
     const token = await access.key();
     const headers = token === undefined ? undefined : { authorization: `Bearer ${token}` };

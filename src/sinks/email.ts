@@ -8,7 +8,7 @@ import { digest } from './wording.js';
 
 const BUDGET_BYTES = 200_000;
 
-function serverAt(url: URL) {
+function transportOptions(url: URL) {
   const secure = url.protocol === 'smtps:';
   const auth = url.username ? { user: unescape(url.username), pass: unescape(url.password) } : undefined;
   const isLocal = isLoopback(url.hostname);
@@ -17,7 +17,7 @@ function serverAt(url: URL) {
     port: Number(url.port || (secure ? 465 : 587)),
     secure,
     auth,
-    // A password does not leave the machine in the clear. A local relay seldom has a certificate that anyone signed.
+    // Never send a password unencrypted to another machine. A local relay rarely has a trusted certificate.
     requireTLS: auth !== undefined && !isLocal,
     tls: { rejectUnauthorized: !isLocal },
   };
@@ -51,16 +51,16 @@ export const email = (access: Access, { from, to }: { from: string; to: string[]
       headers: { 'Auto-Submitted': 'auto-generated' },
     };
     signal.throwIfAborted();
-    // The socket is the only way to cut a delivery short.
+    // Destroying the socket is the only way to abort a send.
     const socket = new Socket();
     signal.addEventListener('abort', () => socket.destroy());
-    const { rejected } = await createTransport({ ...serverAt(url), socket })
+    const { rejected } = await createTransport({ ...transportOptions(url), socket })
       .sendMail(mail)
       .catch((error: unknown) => {
         access.forget();
         throw failureOf(error);
       });
-    // Another try would send the others a double.
+    // A retry would send a duplicate to the other recipients.
     if (rejected.length > 0) logger.warn({}, `The mail server refused ${rejected.length} of ${to.length} recipients.`);
   },
 });

@@ -4,8 +4,8 @@ import { SinkError } from '../core/model/alerts.js';
 import { parseRetryAfter } from '../core/util/backoff.js';
 import { codeOf, type Access } from './sender.js';
 
-/** These are about the message. Any other refusal is about the address or the key, which can be mended. */
-const PERMANENT = [400, 413, 422];
+/** These statuses reject the message itself. Any other is about the address or the key, which can be fixed. */
+const PERMANENT_STATUSES = [400, 413, 422];
 
 interface SinkRequest {
   /** JSON. With none, the request is a GET. */
@@ -31,16 +31,16 @@ export async function request(access: Access, given: SinkRequest, signal: AbortS
     access.forget();
     throw new SinkError(`it cannot be reached (${codeOf(error) ?? 'the port or the key is not allowed in HTTP'})`);
   });
-  // Never read: it may echo the address, and may be of any size.
+  // The body is never read, because it may echo the address and may be of any size.
   await response.body?.cancel().catch(() => undefined);
   if (response.ok) return;
 
   const { status } = response;
-  // PagerDuty answers 400 to a key that has been replaced, which is no fault of the message.
+  // PagerDuty returns 400 for a rotated key, although the message is valid.
   const wasRotated = status < 500 && status !== 429 && (await access.wasRotated());
   const answer = `it answered ${status} ${STATUS_CODES[status] ?? ''}`.trim();
   throw new SinkError(status < 400 ? `${answer}, and redirects are not followed` : answer, {
-    permanent: PERMANENT.includes(status) && !wasRotated,
+    permanent: PERMANENT_STATUSES.includes(status) && !wasRotated,
     retryAfterMs: parseRetryAfter(response.headers.get('retry-after'), Date.now()),
   });
 }

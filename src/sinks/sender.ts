@@ -8,7 +8,7 @@ import { describeError } from '../core/util/errors.js';
 export interface Sender {
   /** Whether it takes several reports of one connection at once. */
   grouped: boolean;
-  /** Set where the service forgets a firing report that it does not hear of again. */
+  /** Set if the service drops a firing report unless it is sent again. */
   refreshMs?: number;
   send(alerts: readonly Alert[], signal: AbortSignal): Promise<void>;
 }
@@ -25,7 +25,7 @@ export const digestOf = (parts: readonly unknown[]): string =>
 
 export function alertOf(notice: Notice): Alert {
   const { connection, object, kind, since, state, severity, at, repeat = 0 } = notice;
-  // In lower case, as the ledger's own name is.
+  // Lower case, to match the ledger's name.
   const key = digestOf([connection.toLowerCase(), object.toLowerCase(), kind, since]);
   return { id: digestOf([key, state, severity, at, repeat]), key, ...notice };
 }
@@ -51,14 +51,14 @@ export class Access {
     return this.target.keySecret === undefined ? undefined : this.read(this.target.keySecret);
   }
 
-  /** After a failure, which a rotation may have caused. */
+  /** Clears the cached secrets after a failure, which a rotation may have caused. */
   forget(): void {
     const { address, keySecret } = this.target;
     if ('secret' in address) this.secrets.forget(address.secret);
     if (keySecret !== undefined) this.secrets.forget(keySecret);
   }
 
-  /** Reads the secrets again, and says whether that changed any. */
+  /** Reads the secrets again, and returns whether any changed. */
   async wasRotated(): Promise<boolean> {
     const values = async () => JSON.stringify([await this.url('http'), await this.key()]);
     const before = await values();

@@ -2,7 +2,7 @@ import { request } from './request.js';
 import type { Access, Sender } from './sender.js';
 import { digest, jsonBytes } from './wording.js';
 
-/** Teams takes about 28 KB, and counts two bytes for a character. */
+/** Teams accepts about 28 KB, and counts two bytes for a character. */
 const BUDGET_BYTES = 12_000;
 
 const COLOURS = { critical: 'Attention', warning: 'Warning', info: 'Default', resolved: 'Good' };
@@ -16,8 +16,8 @@ const paragraph = (text: string, style = {}) => ({
 export const teams = (access: Access): Sender => ({
   grouped: true,
   send(alerts, signal) {
-    const { title, standing, lines } = digest(alerts, BUDGET_BYTES, (line) => jsonBytes(paragraph(line)));
-    const heading = paragraph(title, { weight: 'Bolder', size: 'Medium', color: COLOURS[standing] });
+    const { title, level, lines } = digest(alerts, BUDGET_BYTES, (line) => jsonBytes(paragraph(line)));
+    const heading = paragraph(title, { weight: 'Bolder', size: 'Medium', color: COLOURS[level] });
     const content = {
       $schema: 'http://adaptivecards.io/schemas/adaptive-card.json',
       type: 'AdaptiveCard',

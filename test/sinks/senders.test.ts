@@ -13,8 +13,8 @@ async function posted(type, notices = [notice()], more = {}) {
 
 const mailTo = (url: string) =>
   ({ type: 'email', address: { url }, from: 'l@example.com', to: ['a@example.com', 'B <b@example.com>'] }) as const;
-const tables = (amount: number, fields = {}) =>
-  Array.from({ length: amount }, (_, n) => notice({ object: `table_${n}`, ...fields }));
+const tables = (length: number, fields = {}) =>
+  Array.from({ length: length }, (_, n) => notice({ object: `table_${n}`, ...fields }));
 
 it('gives each notification its own id, and each report one key', () => {
   const later = '2026-03-02T09:00:00.000Z';
@@ -69,18 +69,21 @@ describe('what is sent', () => {
     expect(resolve.json).toEqual({ routing_key: 'value-of-k', event_action: 'resolve', dedup_key });
   });
 
-  it.each(['/am', '/am/', '/am/api/v2/alerts'])('alertmanager at %s: a rise ends the milder alert', async (path) => {
-    const { url, requests } = await httpReceiver();
-    const at = '2026-03-02T11:01:00.000Z';
-    const rise = notice({ severity: 'critical', previousSeverity: 'warning', at });
-    await sendTo({ type: 'alertmanager', address: { url: url + path }, keySecret: 'k' }, [notice(), rise]);
-    expect(requests).toMatchObject([{ path: '/am/api/v2/alerts', headers: { authorization: 'Bearer value-of-k' } }]);
-    expect(requests[0].json).toMatchObject([
-      { labels: { severity: 'warning' }, endsAt: at },
-      { labels: { severity: 'critical', alertname: 'landfall_stale' } },
-    ]);
-    expect(Date.parse(requests[0].json[1].endsAt)).toBeGreaterThan(Date.now());
-  });
+  it.each(['/am', '/am/', '/am/api/v2/alerts'])(
+    'alertmanager at %s: an escalation ends the less severe alert',
+    async (path) => {
+      const { url, requests } = await httpReceiver();
+      const at = '2026-03-02T11:01:00.000Z';
+      const escalation = notice({ severity: 'critical', previousSeverity: 'warning', at });
+      await sendTo({ type: 'alertmanager', address: { url: url + path }, keySecret: 'k' }, [notice(), escalation]);
+      expect(requests).toMatchObject([{ path: '/am/api/v2/alerts', headers: { authorization: 'Bearer value-of-k' } }]);
+      expect(requests[0].json).toMatchObject([
+        { labels: { severity: 'warning' }, endsAt: at },
+        { labels: { severity: 'critical', alertname: 'landfall_stale' } },
+      ]);
+      expect(Date.parse(requests[0].json[1].endsAt)).toBeGreaterThan(Date.now());
+    },
+  );
 
   it('email: plain text over TLS, where a name cannot add a header', async () => {
     const onAuth = ({ username, password }, _, done) => done(null, { user: `${username} ${password}` });
@@ -101,7 +104,7 @@ describe('what is sent', () => {
     ]);
   });
 
-  it('a message for 200 tables names them all, the loudest first', async () => {
+  it('a message for 200 tables names them all, the most severe first', async () => {
     const notices = [...tables(200), notice({ object: 'worst', severity: 'critical' })];
     for (const type of ['slack', 'teams']) {
       const requests = await posted(type, notices);
@@ -156,7 +159,7 @@ describe('failures', () => {
     [429, false],
     [503, false],
     [307, false],
-  ])('%i: permanent is %s, and nothing of the address or the answer is said', async (status, permanent) => {
+  ])('%i: permanent is %s, and the error shows neither the address nor the response', async (status, permanent) => {
     const receiver = await httpReceiver();
     receiver.respond = (response) => response.writeHead(status, 'hush', { location: '/hush/next' }).end('hush');
     const failure = await sendTo({ type: 'webhook', address: { url: `${receiver.url}/hush` } });
@@ -216,7 +219,7 @@ describe('failures', () => {
     expect(failure!.message).not.toContain('hush');
   });
 
-  it("module: passes on the error's words and advice, but no address", async () => {
+  it("module: passes on the error's message and advice, but no address", async () => {
     const { path } = makeProject('', {
       'throws.mjs': `export default { send() {
         throw Object.assign(new Error('no luck at https://example.com/hush'), { retryAfterSeconds: 3 });

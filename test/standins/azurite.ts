@@ -21,7 +21,7 @@ export async function startAzurite({ tls }: { tls?: Certificate } = {}) {
     ],
     { cwd: tmpdir(), stdio: ['ignore', 'pipe', 'pipe'] },
   );
-  // It has nothing to save, and a polite stop waits for open connections.
+  // It has nothing to save, and a graceful stop waits for open connections.
   const kill = () => child.kill('SIGKILL');
   process.once('exit', kill);
   const closed = once(child, 'close').finally(() => process.off('exit', kill));

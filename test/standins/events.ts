@@ -19,7 +19,7 @@ export interface BlobEventOptions {
   schema?: 'eventgrid' | 'cloudevents';
 }
 
-const USUAL_APIS: Record<string, string> = {
+const DEFAULT_APIS: Record<string, string> = {
   BlobDeleted: 'DeleteBlob',
   BlobRenamed: 'RenameFile',
   DirectoryRenamed: 'RenameDirectory',
@@ -35,7 +35,7 @@ export function blobEvent(options: BlobEventOptions) {
   const created = type === 'BlobCreated';
   const urlOf = (path: string) => `https://${account}.blob.core.windows.net/${container}/${path}`;
   const fields = {
-    api: options.api ?? USUAL_APIS[type] ?? 'PutBlob',
+    api: options.api ?? DEFAULT_APIS[type] ?? 'PutBlob',
     requestId: randomUUID(),
     eTag: options.etag ?? (created ? `0x8DE${serial.toUpperCase().padStart(12, '0')}` : undefined),
     contentLength: options.size ?? (created ? 100 : undefined),

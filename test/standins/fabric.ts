@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { text } from 'node:stream/consumers';
-import { answer, listening, LOOPBACK } from './loopback.js';
+import { sendJson, listening, LOOPBACK } from './loopback.js';
 
 type JobStatus = 'NotStarted' | 'InProgress' | 'Completed' | 'Failed' | 'Cancelled' | 'Deduped';
 
@@ -14,7 +14,7 @@ interface Job {
   polls: number;
 }
 
-/** Takes the place of the next answer to a request whose `METHOD /path` matches. With no status, it hangs up. */
+/** Replaces the next response to a request whose `METHOD /path` matches. With no status, the connection is closed. */
 interface Fault {
   on: RegExp;
   status?: number;
@@ -26,13 +26,13 @@ const ITEM = /^\/v1\/workspaces\/([^/]+)\/items(?:\/([^/]+)(.*))?$/;
 
 const named = (displayName: string) => ({ id: randomUUID() as string, displayName });
 const refuse = (response: ServerResponse, status: number, errorCode: string) =>
-  answer(response, status, { requestId: 'r-1', errorCode, message: 'The request was refused.' });
+  sendJson(response, status, { requestId: 'r-1', errorCode, message: 'The request was refused.' });
 
 /** Tokens come escaped for a URL, as Fabric's do. */
 function page(response: ServerResponse, url: URL, all: object[]) {
   const from = Number(url.searchParams.get('continuationToken')?.replace('+=', '') ?? 0);
   const more = from + PAGE_SIZE < all.length && { continuationToken: encodeURIComponent(`${from + PAGE_SIZE}+=`) };
-  answer(response, 200, { value: all.slice(from, from + PAGE_SIZE), ...more });
+  sendJson(response, 200, { value: all.slice(from, from + PAGE_SIZE), ...more });
 }
 
 /** Fabric's lists and job API, for the workspace `Sales` with these notebooks. */
@@ -74,7 +74,7 @@ export async function startFabric(...names: string[]) {
       status === 'Failed' ? { errorCode: 'JobInstanceStatusFailed', message: 'Cell 3 raised.' } : null;
     job.polls++;
     response.setHeader('retry-after', fabric.retryAfter);
-    answer(response, 200, { id: job.id, jobType: 'RunNotebook', status, failureReason });
+    sendJson(response, 200, { id: job.id, jobType: 'RunNotebook', status, failureReason });
   }
 
   function cancel(response: ServerResponse, job: Job) {
@@ -101,7 +101,7 @@ export async function startFabric(...names: string[]) {
     const notebook = fabric.notebooks.find(({ id }) => id === itemId);
     if (!notebook) return refuse(response, 404, 'ItemNotFound');
     const asked = `${request.method} ${rest}`;
-    if (asked === 'GET ') return answer(response, 200, notebook);
+    if (asked === 'GET ') return sendJson(response, 200, notebook);
     if (asked === 'POST /jobs/RunNotebook/instances') {
       const instances = (fabric.jobOrigin ?? url.origin) + url.pathname.replace('/RunNotebook', '');
       return start(response, notebook.displayName, instances, body);

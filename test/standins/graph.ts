@@ -1,6 +1,6 @@
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
-import { answer, listening, LOOPBACK } from './loopback.js';
+import { sendJson, listening, LOOPBACK } from './loopback.js';
 
 export const GRAPH_APP = { id: 'app-0001', secret: 'the~client+secret' };
 
@@ -22,13 +22,13 @@ export async function startGraph() {
   const server = createServer(async (request, response) => {
     graph.requests++;
     const url = new URL(request.url ?? '', `http://${request.headers.host}`);
-    const refuse = (status: number, code: string) => answer(response, status, { error: { code, message: code } });
+    const refuse = (status: number, code: string) => sendJson(response, status, { error: { code, message: code } });
     if (url.pathname.endsWith('/oauth2/v2.0/token')) {
       const form = new URLSearchParams(await text(request));
       if (form.get('client_id') !== GRAPH_APP.id || form.get('client_secret') !== GRAPH_APP.secret) {
-        return answer(response, 401, { error: 'invalid_client', error_description: 'The client secret is wrong.' });
+        return sendJson(response, 401, { error: 'invalid_client', error_description: 'The client secret is wrong.' });
       }
-      return answer(response, 200, { access_token: `token-${++graph.signIns}`, expires_in: 3599 });
+      return sendJson(response, 200, { access_token: `token-${++graph.signIns}`, expires_in: 3599 });
     }
     const refusal = graph.refusals.shift() ?? 200;
     if (refusal !== 200) {
@@ -45,7 +45,7 @@ export async function startGraph() {
     const self = (graph.linkOrigin ?? url.origin) + url.pathname;
     const isLast = to === graph.changes.length;
     const link = isLast ? { '@odata.deltaLink': `${self}?token=${to}` } : { '@odata.nextLink': `${self}?skip=${to}` };
-    answer(response, 200, { value: graph.changes.slice(from, to), ...link });
+    sendJson(response, 200, { value: graph.changes.slice(from, to), ...link });
   });
   const { port, stop } = await listening(server.listen(LOOPBACK));
   return Object.assign(graph, { url: `http://127.0.0.1:${port}`, stop });

@@ -1,7 +1,7 @@
 import rhea, { type EventContext, type Message, type Sender, type Source } from 'rhea';
 import { listening, LOOPBACK } from './loopback.js';
 
-/** Keeps offsets apart from sequence numbers, so that a client which mixes them up is found out. */
+/** Makes offsets differ from sequence numbers, to catch a client that mixes them up. */
 const OFFSET_STEP = 100;
 const RUNTIME_METRICS = 'com.microsoft:enable-receiver-runtime-metric';
 
@@ -46,7 +46,7 @@ function deliver(reader: Reader, partition: Partition): void {
   if (!link.is_open()) partition.readers.delete(reader);
   if (!partition.readers.has(reader)) return;
   reader.next = Math.max(reader.next, partition.begin);
-  // rhea takes credit off only as it writes, so what is merely queued is counted here.
+  // rhea deducts credit only when it writes, so queued messages are counted here.
   while (link.sendable() && reader.sent < link.delivery_count + link.credit) {
     const stored = partition.log[reader.next];
     if (!stored) return;
@@ -159,7 +159,7 @@ export async function startHub({
   const { port, stop } = await listening(container.listen(options));
   return {
     connectionString: `Endpoint=sb://127.0.0.1:${port};SharedAccessKeyName=listen;SharedAccessKey=loopback;UseDevelopmentEmulator=true;EntityPath=${name}`,
-    /** Of each link to a partition, in the order in which they were opened. */
+    /** The epoch of each link to a partition, in the order in which the links were opened. */
     epochs,
     /** Bytes and text go as they are, anything else as JSON. */
     send(body: unknown, id: number | string = turn++ % count) {
@@ -172,7 +172,7 @@ export async function startHub({
     stall(id: number | string) {
       partitionAt(id).readers.clear();
     },
-    /** As if the hub were deleted and made again: links are cut and sequence numbers start over. */
+    /** As if the hub were deleted and recreated: links are closed and sequence numbers start over. */
     recreate() {
       createdAt = new Date();
       for (const partition of partitions) {
@@ -184,12 +184,12 @@ export async function startHub({
         partition.begin = 0;
       }
     },
-    /** As retention would. */
+    /** Drops old events, as retention would. */
     dropBefore(id: number | string, sequenceNumber: number) {
       const partition = partitionAt(id);
       partition.begin = Math.max(partition.begin, Math.min(sequenceNumber, partition.log.length));
     },
-    /** Refuses new tokens. Links that are open go on. */
+    /** Rejects new tokens. Open links keep working. */
     refuse(on: boolean) {
       refusing = on;
     },

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { createServer } from 'node:http';
-import { answer, listening, LOOPBACK } from './loopback.js';
+import { sendJson, listening, LOOPBACK } from './loopback.js';
 
 const LIFETIME_SECONDS = 3600;
 const ISSUER = 'https://sts.windows.net/00000000-0000-0000-0000-000000000000/';
@@ -14,13 +14,13 @@ export async function startIdentity() {
 
   const server = createServer((request, response) => {
     if (request.headers['x-identity-header'] !== header) {
-      return answer(response, 401, { statusCode: 401, message: 'The identity header is wrong.' });
+      return sendJson(response, 401, { statusCode: 401, message: 'The identity header is wrong.' });
     }
     const resource = new URL(request.url ?? '', 'http://127.0.0.1').searchParams.get('resource') ?? '';
     resources.push(resource);
     const now = Math.floor(Date.now() / 1000);
     const claims = { aud: resource, iss: ISSUER, iat: now, nbf: now - 60, exp: now + LIFETIME_SECONDS };
-    answer(response, 200, {
+    sendJson(response, 200, {
       access_token: `${encode({ alg: 'none', typ: 'JWT' })}.${encode(claims)}.`,
       expires_on: String(claims.exp),
       resource,

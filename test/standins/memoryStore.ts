@@ -12,7 +12,7 @@ export class MemoryStore implements FileStore {
   constructor(private readonly now: () => number = Date.now) {}
 
   async list(folder: string, prefix = ''): Promise<Listing> {
-    const start = folder === '' ? '' : `${await this.turn(folder)}/`;
+    const start = folder === '' ? '' : `${await this.checkPath(folder)}/`;
     const files: StoredFile[] = [];
     const folders = new Set<string>();
     for (const [path, { file }] of this.files) {
@@ -24,31 +24,31 @@ export class MemoryStore implements FileStore {
   }
 
   async stat(path: string): Promise<StoredFile | undefined> {
-    return this.files.get(await this.turn(path))?.file;
+    return this.files.get(await this.checkPath(path))?.file;
   }
 
   async *read(path: string, { pin, range }: ReadOptions = {}): AsyncIterable<Uint8Array> {
-    const found = this.files.get(await this.turn(path));
+    const found = this.files.get(await this.checkPath(path));
     if (!found) throw new StoreError('not_found', `${path} does not exist`);
     if (pin && pin.etag !== found.file.etag) throw new StoreError('changed', `${path} has changed`);
     yield range ? found.bytes.subarray(range.offset, range.offset + range.length) : found.bytes;
   }
 
   async create(path: string, bytes: Uint8Array): Promise<boolean> {
-    if (this.files.has(await this.turn(path))) return false;
-    this.keep(path, bytes);
+    if (this.files.has(await this.checkPath(path))) return false;
+    this.store(path, bytes);
     return true;
   }
 
   async put(path: string, body: Uint8Array | StreamedBody, signal?: AbortSignal): Promise<void> {
-    await this.turn(path);
+    await this.checkPath(path);
     const bytes = body instanceof Uint8Array ? body : await collect(body.chunks);
     if (signal?.aborted) throw new StoreError('failed', `writing ${path} was interrupted`);
-    this.keep(path, bytes);
+    this.store(path, bytes);
   }
 
   async delete(path: string, etag?: string): Promise<void> {
-    const found = this.files.get(await this.turn(path));
+    const found = this.files.get(await this.checkPath(path));
     if (found && etag !== undefined && etag !== found.file.etag) throw new StoreError('changed', `${path} has changed`);
     this.files.delete(path);
   }
@@ -58,11 +58,11 @@ export class MemoryStore implements FileStore {
     return Promise.resolve();
   }
 
-  private turn(path: string): Promise<string> {
+  private checkPath(path: string): Promise<string> {
     return Promise.resolve(checkedPath(path));
   }
 
-  private keep(path: string, bytes: Uint8Array): void {
+  private store(path: string, bytes: Uint8Array): void {
     const file = { name: baseName(path), size: bytes.length, etag: `v${++this.versions}`, modifiedMs: this.now() };
     this.files.set(path, { file, bytes });
   }

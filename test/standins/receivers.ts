@@ -14,7 +14,7 @@ interface Received {
   json: ReturnType<typeof JSON.parse>;
 }
 
-/** An HTTP server that records requests until the running test ends. Set `respond` to answer otherwise than 200. */
+/** An HTTP server that records requests until the running test ends. Set `respond` to send a status other than 200. */
 export async function httpReceiver() {
   const requests: Received[] = [];
   const server = createServer(async (request, response) => {

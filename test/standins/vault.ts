@@ -1,18 +1,18 @@
 import { createServer } from 'node:https';
 import type { Certificate } from './certificate.js';
-import { answer, listening, LOOPBACK } from './loopback.js';
+import { sendJson, listening, LOOPBACK } from './loopback.js';
 
 const CHALLENGE =
   'Bearer authorization="https://login.microsoftonline.com/00000000-0000-0000-0000-000000000000", resource="https://vault.azure.net"';
 
-/** Key Vault's Get Secret. `secrets` is looked at on each request, so a test can rotate one. */
+/** Key Vault's Get Secret. `secrets` is read on each request, so a test can rotate one. */
 export async function startVault({ cert, key }: Certificate, secrets: Record<string, string>) {
   const reads: string[] = [];
   let refusing = false;
 
   const server = createServer({ cert, key }, (request, response) => {
     const fail = (status: number, code: string, message: string) =>
-      answer(response, status, { error: { code, message } });
+      sendJson(response, status, { error: { code, message } });
     if (!request.headers.authorization) {
       response.setHeader('www-authenticate', CHALLENGE);
       return fail(401, 'Unauthorized', 'Request is missing a Bearer or PoP token.');
@@ -25,7 +25,7 @@ export async function startVault({ cert, key }: Certificate, secrets: Record<str
     const [, value] = Object.entries(secrets).find(([known]) => known.toLowerCase() === name.toLowerCase()) ?? [];
     if (value === undefined) return fail(404, 'SecretNotFound', `A secret with (name/id) ${name} was not found.`);
     const id = `https://${request.headers.host}/secrets/${name}/1`;
-    answer(response, 200, { id, value, attributes: { enabled: true } });
+    sendJson(response, 200, { id, value, attributes: { enabled: true } });
   });
 
   const { port, stop } = await listening(server.listen(LOOPBACK));

@@ -1,4 +1,4 @@
-// The process in which a user's script runs. It never ends itself: Landfall ends it, together with its children.
+// The process that runs a user's script. It never exits by itself: Landfall kills it, together with its children.
 import { once } from 'node:events';
 import { realpathSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
@@ -6,79 +6,82 @@ import { format, inspect } from 'node:util';
 import { Worker } from 'node:worker_threads';
 import type { Logger } from '../../core/model/ports.js';
 import { LandfallError } from '../../core/util/errors.js';
-import { lastWrites, leftOpen } from './lastWrites.js';
-import { MOST_KEPT_CHARACTERS, type Ending, type FromChild, type ToChild } from './protocol.js';
+import { waitForWrites, describeOpenResource } from './waitForWrites.js';
+import { MAX_MESSAGE_CHARACTERS, type ScriptOutcome, type FromChild, type ToChild } from './protocol.js';
 import { checkResult, NO_RUN, offsetValue, unreadFields } from './result.js';
 
 type Start = Extract<ToChild, { type: 'start' }>;
-type SecretAnswer = Extract<ToChild, { type: 'secret' }>;
+type SecretReply = Extract<ToChild, { type: 'secret' }>;
 
-const MOST_CAUSES = 4;
+const MAX_CAUSES = 4;
 
 const toParent = process.send?.bind(process);
-// Libraries that find it take this process for a worker of their own.
+// Libraries that find `process.send` assume that this process is one of their own workers.
 delete process.send;
 const send = (message: FromChild) => toParent?.(message, undefined, undefined, () => undefined);
 
 const logAt =
   (level: keyof Logger) =>
   (...parts: unknown[]) =>
-    void send({ type: 'log', level, text: format(...parts).slice(0, MOST_KEPT_CHARACTERS) });
+    void send({ type: 'log', level, text: format(...parts).slice(0, MAX_MESSAGE_CHARACTERS) });
 const logger = { debug: logAt('debug'), info: logAt('info'), warn: logAt('warn'), error: logAt('error') };
 
-const awaited = new Map<number, (answer: SecretAnswer) => void>();
-let asked = 0;
+const pendingSecrets = new Map<number, (reply: SecretReply) => void>();
+let nextRequestId = 0;
 let ended = false;
 
-/** The channel keeps the process alive only while it is needed, so that a `run` that can never finish shows. */
-const holdChannel = () => (ended || awaited.size > 0 ? process.channel?.ref() : process.channel?.unref());
+/** The IPC channel keeps the process alive only while needed, so that a `run` that can never finish is detected. */
+const updateChannelRef = () => (ended || pendingSecrets.size > 0 ? process.channel?.ref() : process.channel?.unref());
 
 function secret(name: unknown): Promise<string> {
-  const id = asked++;
-  const value = new Promise<SecretAnswer>((resolve) => awaited.set(id, resolve)).then((answer) => {
-    if (answer.value === undefined) throw new Error(answer.error);
-    return answer.value;
+  const id = nextRequestId++;
+  const value = new Promise<SecretReply>((resolve) => pendingSecrets.set(id, resolve)).then((reply) => {
+    if (reply.value === undefined) throw new Error(reply.error);
+    return reply.value;
   });
-  holdChannel();
+  updateChannelRef();
   send({ type: 'secret', id, name: typeof name === 'string' ? name : '' });
-  const refuse = () => {
-    throw new Error('task.secret(name) gives a promise, which must be awaited');
+  const throwNotAwaited = () => {
+    throw new Error('task.secret(name) returns a promise, which must be awaited');
   };
-  return Object.assign(value, { toString: refuse, toJSON: refuse });
+  return Object.assign(value, { toString: throwNotAwaited, toJSON: throwNotAwaited });
 }
 
 function describeThrown(error: unknown, depth = 0): string {
   if (!(error instanceof Error)) return typeof error === 'string' ? error : inspect(error, { breakLength: Infinity });
   const text = error.name === 'Error' && error.message ? error.message : String(error);
-  // fetch says only "fetch failed", and keeps the reason here.
+  // fetch reports only "fetch failed", and puts the reason in `cause`.
   const cause: unknown = error.cause ?? (error instanceof AggregateError ? error.errors[0] : undefined);
-  return cause === undefined || depth >= MOST_CAUSES ? text : `${text}: ${describeThrown(cause, depth + 1)}`;
+  return cause === undefined || depth >= MAX_CAUSES ? text : `${text}: ${describeThrown(cause, depth + 1)}`;
 }
 
-function failure(verb: string, error: unknown, path: string): Ending & { type: 'failed' } {
+function failure(verb: string, error: unknown, path: string): ScriptOutcome & { type: 'failed' } {
   const stack = error instanceof Error ? String(error.stack) : '';
   if (stack) logger.debug(stack);
   const after = stack.split(`${pathToFileURL(path).href}:`)[1] ?? stack.split(`${path}:`)[1];
   const line = /^\d+/.exec(after ?? '')?.[0];
   const problem = `${verb}${line ? ` at line ${line}` : ''}: ${describeThrown(error)}`;
-  return { type: 'failed', problem: problem.slice(0, MOST_KEPT_CHARACTERS) };
+  return { type: 'failed', problem: problem.slice(0, MAX_MESSAGE_CHARACTERS) };
 }
 
 type Exports = { run?: unknown; name?: unknown; default?: Exports | null } | null | undefined;
 
-function runOf(exports: Exports): ((task: object) => unknown) | undefined {
+function findRun(exports: Exports): ((task: object) => unknown) | undefined {
   const main = exports?.default;
   const owner = [exports, main].find((each) => typeof each?.run === 'function');
   if (owner) return (task) => (owner as { run(task: object): unknown }).run(task);
   return typeof main === 'function' && (main as { name: string }).name === 'run' ? main : undefined;
 }
 
-async function perform({ path, params, step }: Start): Promise<Ending> {
+async function execute({ path, params, step }: Start): Promise<ScriptOutcome> {
   let run;
   try {
-    run = runOf((await import(pathToFileURL(path).href)) as Exports);
+    run = findRun((await import(pathToFileURL(path).href)) as Exports);
   } catch (error) {
-    return { ...failure('cannot be loaded', error, path), loading: error instanceof SyntaxError || isMisread(error) };
+    return {
+      ...failure('cannot be loaded', error, path),
+      loading: error instanceof SyntaxError || isModuleKindError(error),
+    };
   }
   if (!run) return { type: 'failed', problem: NO_RUN, loading: true };
 
@@ -100,15 +103,16 @@ async function perform({ path, params, step }: Start): Promise<Ending> {
   }
 }
 
-/** CommonJS that Node took for an ES module. */
-const isMisread = (error: unknown) => error instanceof ReferenceError && error.message.includes('ES module scope');
+/** Whether Node tried to load CommonJS as an ES module. */
+const isModuleKindError = (error: unknown) =>
+  error instanceof ReferenceError && error.message.includes('ES module scope');
 
-async function end(ending: Ending): Promise<void> {
+async function end(outcome: ScriptOutcome): Promise<void> {
   if (ended) return;
   ended = true;
-  holdChannel();
+  updateChannelRef();
   await Promise.all([process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write('', done))));
-  send(ending);
+  send(outcome);
 }
 
 const [given] = (await once(process, 'message')) as [Start];
@@ -116,27 +120,30 @@ const outputDir = given.step.kind === 'ingestion' ? given.step.input.outputDir :
 const lifeline = new Worker(new URL('./lifeline.js', import.meta.url), { workerData: { outputDir } });
 await once(lifeline, 'message');
 lifeline.unref();
-// Stack traces name the file that a link leads to.
+// Stack traces show the target of a symbolic link.
 const start = { ...given, path: realpathSync(given.path) };
 const fail = (error: unknown) => void end(failure('failed', error, start.path));
 
-process.on('message', (answer: SecretAnswer) => {
-  awaited.get(answer.id)?.(answer);
-  awaited.delete(answer.id);
-  holdChannel();
+process.on('message', (reply: SecretReply) => {
+  pendingSecrets.get(reply.id)?.(reply);
+  pendingSecrets.delete(reply.id);
+  updateChannelRef();
 });
 process.on('uncaughtException', fail).on('unhandledRejection', fail);
 const stuck = () => void end({ type: 'failed', problem: 'waits for a promise that can never settle' });
 process.on('beforeExit', stuck);
-holdChannel();
-perform(start)
-  .then(async (ending) => {
+updateChannelRef();
+execute(start)
+  .then(async (outcome) => {
     process.off('beforeExit', stuck);
-    if (ending.type === 'done') {
-      await lastWrites();
-      const open = leftOpen();
-      if (open) logger.warn(`It returned with ${open} still open, which is ended. Await whatever writes a file.`);
+    if (outcome.type === 'done') {
+      await waitForWrites();
+      const open = describeOpenResource();
+      if (open)
+        logger.warn(
+          `The script returned with ${open} still open, which Landfall now closes. Await everything that writes a file.`,
+        );
     }
-    await end(ending);
+    await end(outcome);
   })
   .catch(fail);

@@ -6,21 +6,21 @@ import { listSome } from '../../core/util/text.js';
 import type { ModuleKind } from './scriptSource.js';
 
 const JAVASCRIPT = /\.[cm]?js$/;
-/** A larger script is a bundle, which goes unparsed. */
-const MOST_PARSED_BYTES = 8 * 1024 * 1024;
+/** A larger script is probably a bundle, and is not parsed. */
+const MAX_PARSED_BYTES = 8 * 1024 * 1024;
 
-function absence({ folder }: ScriptSettings): string {
-  if (!existsSync(folder)) return `does not exist, and nor does its folder, ${folder}`;
+function describeMissing({ folder }: ScriptSettings): string {
+  if (!existsSync(folder)) return `does not exist, and neither does its folder, ${folder}`;
   const present = readdirSync(folder).filter((name) => JAVASCRIPT.test(name));
   return `does not exist in ${folder}${present.length > 0 ? `, which has ${listSome(present, String)}` : ''}`;
 }
 
-/** Why the file cannot be run, worded to follow the script's name. Links may have changed since the start. */
+/** Why the file cannot be run, as text that follows the script's name. Links may have changed since start-up. */
 export function fileProblem(script: ScriptSettings): string | undefined {
   const { path, folder } = script;
   try {
-    if (!existsSync(path)) return absence(script);
-    if (!realpathSync(path).startsWith(join(realpathSync(folder), sep))) return `lies outside ${folder}`;
+    if (!existsSync(path)) return describeMissing(script);
+    if (!realpathSync(path).startsWith(join(realpathSync(folder), sep))) return `is outside ${folder}`;
     if (!statSync(path).isFile()) return 'is not a file';
     return JAVASCRIPT.test(path) ? undefined : 'is not a JavaScript module, whose name ends in .js, .mjs or .cjs';
   } catch (error) {
@@ -40,10 +40,10 @@ function kindOf(path: string): ModuleKind | undefined {
   return extname(path) === '.mjs' ? 'module' : 'commonjs';
 }
 
-/** All that can be found without running the script. */
+/** The first problem that can be found without running the script. */
 export async function scriptProblem(script: ScriptSettings): Promise<string | undefined> {
   const problem = fileProblem(script);
-  if (problem !== undefined || statSync(script.path).size > MOST_PARSED_BYTES) return problem;
+  if (problem !== undefined || statSync(script.path).size > MAX_PARSED_BYTES) return problem;
   const { sourceProblem } = await import('./scriptSource.js');
   try {
     const path = realpathSync(script.path);

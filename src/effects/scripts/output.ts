@@ -1,7 +1,7 @@
 import type { Readable } from 'node:stream';
-import { MOST_KEPT_CHARACTERS } from './protocol.js';
+import { MAX_MESSAGE_CHARACTERS } from './protocol.js';
 
-/** Hands on each line, and drops the end of one that is too long to keep. A progress bar's `\r` ends a line too. */
+/** Calls `onLine` for each line, and truncates very long ones. A progress bar's `\r` also ends a line. */
 export function readLines(stream: Readable, onLine: (line: string) => void): void {
   let line = '';
   stream.setEncoding('utf8').on('data', (chunk: string) => {
@@ -10,7 +10,7 @@ export function readLines(stream: Readable, onLine: (line: string) => void): voi
         onLine(line);
         line = '';
       }
-      line += part.slice(0, MOST_KEPT_CHARACTERS - line.length);
+      line += part.slice(0, MAX_MESSAGE_CHARACTERS - line.length);
     });
   });
   stream.on('close', () => onLine(line));

@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 
-/** Only Linux tells. Elsewhere, and of a process that has gone, there are none. */
+/** Works only on Linux. Returns nothing on other systems, or if the process has exited. */
 function childrenOf(pid: number): number[] {
   try {
     return readdirSync(`/proc/${pid}/task`)
@@ -18,19 +18,19 @@ function kill(pid: number): void {
   try {
     process.kill(pid, 'SIGKILL');
   } catch {
-    // It has ended already.
+    // It has already exited.
   }
 }
 
-/** Ends what is left of a process group. */
-export const endGroup = (leader: number): void => kill(-leader);
+/** Kills the remaining processes of a process group. */
+export const killGroup = (leader: number): void => kill(-leader);
 
-/** Ends a living process with its group, and the descendants that have left the group, as a browser does. */
-export function endTree(leader: number): void {
+/** Kills a running process, its group, and any descendants that have left the group, as browsers do. */
+export function killTree(leader: number): void {
   if (process.platform === 'win32') spawnSync('taskkill', ['/pid', String(leader), '/t', '/f']);
   for (const pid of descendantsOf(leader)) {
-    endGroup(pid);
+    killGroup(pid);
     kill(pid);
   }
-  endGroup(leader);
+  killGroup(leader);
 }

@@ -29,16 +29,16 @@ export type ToChild =
   | { type: 'start'; path: string; params: Record<string, unknown>; step: Step }
   | { type: 'secret'; id: number; value?: string; error?: string };
 
-export type Ending =
+export type ScriptOutcome =
   | { type: 'done'; result?: ScriptResult }
-  /** `problem` follows the script's name. `loading` says that `run` was never reached. */
+  /** `problem` is text that follows the script's name. `loading` means that `run` was never called. */
   | { type: 'failed'; problem: string; loading?: boolean };
 
 export type FromChild =
-  Ending | { type: 'log'; level: keyof Logger; text: string } | { type: 'secret'; id: number; name: string };
+  ScriptOutcome | { type: 'log'; level: keyof Logger; text: string } | { type: 'secret'; id: number; name: string };
 
-/** A pipe on which nothing is sent. It closes when Landfall dies, however it dies. */
+/** A pipe that carries no data. It closes when Landfall exits, even after a crash. */
 export const LIFELINE_FD = 4;
 
-/** Of one line or message, as it is handed over. It leaves room to find a secret that the shown part ends in. */
-export const MOST_KEPT_CHARACTERS = 128 * 1024;
+/** Limit for one line or message. Longer than what is shown, so that a secret that spans the cut is still masked. */
+export const MAX_MESSAGE_CHARACTERS = 128 * 1024;

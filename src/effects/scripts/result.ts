@@ -6,7 +6,7 @@ const MAX_OFFSET_LENGTH = 16_384;
 
 export const NO_RUN = 'exports no function named run';
 
-/** `problem` goes on from the script's name, as in "does not exist". */
+/** `problem` is text that follows the script's name, such as "does not exist". */
 export const describeScriptProblem = ({ name }: ScriptSettings, problem: string): string =>
   `the script ${name} ${problem}`;
 
@@ -16,7 +16,7 @@ export function offsetValue(offset: Offset | undefined): number | string | Date 
   return offset.type === 'date' ? new Date(offset.value) : offset.value;
 }
 
-/** Names the kind only: a value may be large, or hold what must not be shown. */
+/** Describes only the type, because the value may be large or confidential. */
 function kindOf(value: unknown): string {
   if (value === undefined) return 'nothing';
   if (value === null || typeof value === 'number' || typeof value === 'boolean') return String(value);
@@ -29,13 +29,13 @@ function kindOf(value: unknown): string {
 
 const OFFSET_KINDS = { number: 'a number', text: 'text', date: 'a date' };
 
-/** Database drivers give counts and keys as bigints. */
+/** Database drivers return counts and keys as bigints. */
 const plainNumber = (value: unknown): unknown => (typeof value === 'bigint' ? Number(value) : value);
 
 function readOffset(value: unknown): Offset | string {
   if (typeof value === 'string') {
     if (value.length <= MAX_OFFSET_LENGTH) return { type: 'text', value };
-    return `an offset of ${value.length} characters, where the limit is ${MAX_OFFSET_LENGTH}`;
+    return `an offset of ${value.length} characters, but the limit is ${MAX_OFFSET_LENGTH}`;
   }
   if (typeof value === 'number' && Number.isFinite(value)) {
     if (Math.abs(value) <= Number.MAX_SAFE_INTEGER) return { type: 'number', value };
@@ -45,22 +45,25 @@ function readOffset(value: unknown): Offset | string {
   return `${kindOf(value)} as its offset, which must be a number, text or a Date`;
 }
 
-/** Throws a `LandfallError` with each problem, worded to follow the script's name. A backfill's offset is dropped. */
+/**
+ * Throws a `LandfallError` that lists every problem, as text that follows the script's name. A backfill's offset is
+ * dropped.
+ */
 export function checkResult(returned: unknown, stored: Offset | undefined, backfill: boolean): ScriptResult {
   if (kindOf(returned) !== 'an object') {
-    throw new LandfallError(`returned ${kindOf(returned)}, where it must return { rowCount, offset? }`);
+    throw new LandfallError(`returned ${kindOf(returned)}, but it must return { rowCount, offset? }`);
   }
   const given = returned as Record<string, unknown>;
   const problems: string[] = [];
   const rowCount = plainNumber(given.rowCount);
   if (!Number.isSafeInteger(rowCount) || (rowCount as number) < 0) {
-    problems.push(`${kindOf(rowCount)} as its rowCount, which must be a whole number from 0 up`);
+    problems.push(`${kindOf(rowCount)} as its rowCount, which must be a whole number of 0 or more`);
   }
   const offset = backfill || (given.offset ?? null) === null ? undefined : readOffset(plainNumber(given.offset));
   if (typeof offset === 'string') problems.push(offset);
   else if (offset && stored && offset.type !== stored.type) {
     problems.push(
-      `${OFFSET_KINDS[offset.type]} as its offset, but the stored offset is ${OFFSET_KINDS[stored.type]} and keeps its type`,
+      `${OFFSET_KINDS[offset.type]} as its offset, but the stored offset is ${OFFSET_KINDS[stored.type]} and its type cannot change`,
     );
   }
   if (problems.length > 0) throw new LandfallError(`returned ${problems.join(', and ')}`);

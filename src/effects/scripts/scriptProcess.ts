@@ -8,8 +8,8 @@ import { SecretMask } from '../../core/util/redact.js';
 import { SECOND_MS } from '../../core/util/time.js';
 import { describeDuration } from '../../core/util/timeText.js';
 import { readLines } from './output.js';
-import { endGroup, endTree } from './processTree.js';
-import type { Ending, FromChild, Step, ToChild } from './protocol.js';
+import { killGroup, killTree } from './processTree.js';
+import type { ScriptOutcome, FromChild, Step, ToChild } from './protocol.js';
 
 export interface ScriptProcessDeps {
   secrets: SecretReader;
@@ -19,26 +19,26 @@ export interface ScriptProcessDeps {
   signal?: AbortSignal;
 }
 
-/** By way of the package's root, so that it is the built file also where this one runs from its source. */
+/** Resolved from the package root, so that it is the built file even when this module runs from source. */
 const CHILD = fileURLToPath(new URL('../../../dist/effects/scripts/child.js', import.meta.url));
 
-const LINE_CHARACTERS = 8000;
-const PROBLEM_CHARACTERS = 1000;
-/** A process that got away can hold the script's output open for ever. */
-const LAST_OUTPUT_MS = 2 * SECOND_MS;
+const MAX_LINE_CHARACTERS = 8000;
+const MAX_PROBLEM_CHARACTERS = 1000;
+/** A child process that escaped the kill can hold the script's output open forever. */
+const OUTPUT_DRAIN_MS = 2 * SECOND_MS;
 
-export const INTERRUPTED: Ending = { type: 'failed', problem: 'was interrupted' };
+export const INTERRUPTED: ScriptOutcome = { type: 'failed', problem: 'was interrupted' };
 
 const withoutSecrets = (env: NodeJS.ProcessEnv) =>
   Object.fromEntries(Object.entries(env).filter(([name]) => !/^LANDFALL_SECRET_/i.test(name)));
 
-/** One run of a script, in a process group of its own. */
+/** One run of a script, in its own process group. */
 export class ScriptProcess {
   private readonly mask = new SecretMask();
   private readonly secretNames = new Set<string>();
   private child?: ChildProcess;
-  private ending?: Ending;
-  private lastComplaint = '';
+  private outcome?: ScriptOutcome;
+  private lastErrorLine = '';
 
   constructor(
     private readonly script: ScriptSettings,
@@ -47,8 +47,8 @@ export class ScriptProcess {
     this.mask.add(process.env.AZURE_CLIENT_SECRET ?? '');
   }
 
-  /** Resolves once the process and its children have gone, so that nothing writes to its folder any more. */
-  async run(step: Step): Promise<Ending> {
+  /** Resolves once the process and its children have exited, so that nothing writes to its folder any more. */
+  async run(step: Step): Promise<ScriptOutcome> {
     const { path, folder, params, timeoutMs } = this.script;
     const { signal, secrets } = this.deps;
     const child = (this.child = spawn(process.execPath, ['--disable-warning=MODULE_TYPELESS_PACKAGE_JSON', CHILD], {
@@ -58,22 +58,22 @@ export class ScriptProcess {
       detached: true,
       windowsHide: true,
     }));
-    const gone = this.watch(child);
+    const exited = this.watch(child);
     this.send({ type: 'start', path, params, step });
 
     const interrupt = () => this.end(INTERRUPTED);
-    const problem = `timed out after ${describeDuration(timeoutMs)} (ScriptTimeout), and was ended`;
+    const problem = `timed out after ${describeDuration(timeoutMs)} (ScriptTimeout), and was killed`;
     const limit = setTimeout(() => this.end({ type: 'failed', problem }), timeoutMs);
     signal?.addEventListener('abort', interrupt);
-    await gone;
+    await exited;
     clearTimeout(limit);
     signal?.removeEventListener('abort', interrupt);
 
-    const ending = this.ending ?? { type: 'failed', problem: this.describeExit(child) };
-    if (ending.type === 'done') return ending;
-    // The cause may be a secret that has been replaced.
+    const outcome = this.outcome ?? { type: 'failed', problem: this.describeExit(child) };
+    if (outcome.type === 'done') return outcome;
+    // The cause may be a secret that has been rotated.
     for (const name of this.secretNames) secrets.forget(name);
-    return { ...ending, problem: this.mask.apply(ending.problem, PROBLEM_CHARACTERS).replace(/\s*\n\s*/g, ' ') };
+    return { ...outcome, problem: this.mask.apply(outcome.problem, MAX_PROBLEM_CHARACTERS).replace(/\s*\n\s*/g, ' ') };
   }
 
   private watch(child: ChildProcess): Promise<void> {
@@ -88,35 +88,35 @@ export class ScriptProcess {
       readLines(stdout, (line) => this.log('info', line));
       readLines(stderr, (line) => {
         this.log('warn', line);
-        if (line.includes('FATAL ERROR') || (line.trim() && !this.lastComplaint.includes('FATAL ERROR'))) {
-          this.lastComplaint = line;
+        if (line.includes('FATAL ERROR') || (line.trim() && !this.lastErrorLine.includes('FATAL ERROR'))) {
+          this.lastErrorLine = line;
         }
       });
       lifeline.on('error', () => undefined);
       child.on('message', (message: FromChild) => this.receive(message));
       child.on('exit', () => {
-        endGroup(pid);
+        killGroup(pid);
         lifeline.destroy();
-        const timeout = setTimeout(() => [stdout, stderr].map((stream) => stream.destroy()), LAST_OUTPUT_MS);
+        const timeout = setTimeout(() => [stdout, stderr].map((stream) => stream.destroy()), OUTPUT_DRAIN_MS);
         child.on('close', () => clearTimeout(timeout));
       });
-      // The streams hand on their last lines as they close.
+      // The streams emit their last lines when they close.
       child.on('close', () => setImmediate(resolve));
     });
   }
 
   private describeExit({ exitCode, signalCode }: ChildProcess): string {
-    const how = signalCode ? `was ended by ${signalCode}` : `exited with status ${exitCode ?? 0}`;
-    return `${how} before it had finished${this.lastComplaint && `: ${this.lastComplaint}`}`;
+    const how = signalCode ? `was killed by ${signalCode}` : `exited with status ${exitCode ?? 0}`;
+    return `${how} before it had finished${this.lastErrorLine && `: ${this.lastErrorLine}`}`;
   }
 
   private receive(message: FromChild): void {
     if (message.type === 'log') for (const line of message.text.split(/[\r\n]/)) this.log(message.level, line);
-    else if (message.type === 'secret') void this.giveSecret(message.id, message.name);
+    else if (message.type === 'secret') void this.sendSecret(message.id, message.name);
     else this.end(message);
   }
 
-  private async giveSecret(id: number, name: string): Promise<void> {
+  private async sendSecret(id: number, name: string): Promise<void> {
     try {
       if (!/^[a-z0-9-]{1,127}$/i.test(name)) throw new Error("a secret's name is 1 to 127 letters, digits and hyphens");
       const value = await this.deps.secrets.read(name);
@@ -129,19 +129,19 @@ export class ScriptProcess {
   }
 
   private send(message: ToChild): void {
-    // Where it has gone, its exit says why.
+    // If the child has exited, its exit status explains why.
     if (this.child?.connected) this.child.send(message, () => undefined);
   }
 
   private log(level: keyof Logger, line: string): void {
     const { logger, fields } = this.deps;
-    if (line.trim()) logger[level]({ ...fields, script: this.script.name }, this.mask.apply(line, LINE_CHARACTERS));
+    if (line.trim()) logger[level]({ ...fields, script: this.script.name }, this.mask.apply(line, MAX_LINE_CHARACTERS));
   }
 
-  /** The first ending counts. */
-  private end(ending: Ending): void {
-    this.ending ??= ending;
+  /** Only the first outcome counts. */
+  private end(outcome: ScriptOutcome): void {
+    this.outcome ??= outcome;
     const { pid, exitCode, signalCode } = this.child ?? {};
-    if (pid !== undefined && exitCode === null && signalCode === null) endTree(pid);
+    if (pid !== undefined && exitCode === null && signalCode === null) killTree(pid);
   }
 }

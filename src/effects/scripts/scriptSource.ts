@@ -32,14 +32,14 @@ function declared({ body }: Program, name: unknown): AnyNode | undefined {
   return undefined;
 }
 
-/** A `run` that is imported or computed is taken on trust. */
+/** A `run` that is imported or computed cannot be checked, and is accepted. */
 function callProblem(run: AnyNode | undefined): string | undefined {
   if (!run) return undefined;
   if (run.type === 'ClassDeclaration' || NEVER_A_FUNCTION.includes(run.type)) return 'has a run that is not a function';
   if (!('params' in run)) return undefined;
-  if (run.generator) return 'has a run that is a generator, where it must be a plain or an async function';
+  if (run.generator) return 'has a run that is a generator, but it must be a plain or an async function';
   const needed = run.params.filter(({ type }) => type !== 'AssignmentPattern' && type !== 'RestElement').length;
-  return needed > 1 ? `has a run that takes ${needed} arguments, where it gets one: the task` : undefined;
+  return needed > 1 ? `has a run that takes ${needed} arguments, but it gets only one: the task` : undefined;
 }
 
 function moduleProblem(program: Program, source: string): string | undefined {
@@ -59,7 +59,7 @@ function moduleProblem(program: Program, source: string): string | undefined {
   return mayHaveRun ? undefined : NO_RUN;
 }
 
-/** `export default { run }` and `export default function run` both serve. */
+/** `export default { run }` and `export default function run` are both valid. */
 function defaultMayHaveRun(program: Program, exported: AnyNode): boolean {
   const value = exported.type === 'Identifier' ? (declared(program, exported.name) ?? exported) : exported;
   if ('params' in value) return nameOf(value.id ?? exported) === 'run';
@@ -67,7 +67,7 @@ function defaultMayHaveRun(program: Program, exported: AnyNode): boolean {
   return value.properties.some((each) => each.type === 'SpreadElement' || each.computed || nameOf(each.key) === 'run');
 }
 
-/** CommonJS builds its exports as it runs, so only their plain absence shows. */
+/** CommonJS builds its exports at run time, so only an obviously missing `run` can be detected. */
 function commonJsProblem(source: string): string | undefined {
   const mayHaveRun = /\bexports\b/.test(source) && /\brun\b|\bexports\s*=\s*[^\s{]|\.\.\./.test(source);
   return mayHaveRun ? undefined : NO_RUN;
@@ -76,8 +76,8 @@ function commonJsProblem(source: string): string | undefined {
 const isModuleSyntax = ({ type }: AnyNode) => /^(Import|Export)/.test(type);
 
 /**
- * Why the script's `run` cannot be called, as far as parsing shows, worded to follow the script's name.
- * `kind` is what its extension or a package.json makes it; with none, Node goes by the syntax.
+ * Why the script's `run` cannot be called, as far as parsing shows, as text that follows the script's name. `kind`
+ * comes from the extension or a package.json. If it is undefined, Node detects the kind from the syntax.
  */
 export function sourceProblem(source: string, kind: ModuleKind | undefined): string | undefined {
   const [asModule, asCommonJs] = [parseAs(source, 'module'), parseAs(source, 'commonjs')];
@@ -91,7 +91,7 @@ export function sourceProblem(source: string, kind: ModuleKind | undefined): str
       return 'is written as an ES module, but its name or a package.json makes it CommonJS (end its name in .mjs)';
     }
   }
-  // The reading that got further is the one that was meant.
+  // The parse that got further shows which kind of module the author meant.
   const { message, loc } = asModule instanceof Error && asModule.pos >= asCommonJs.pos ? asModule : asCommonJs;
   return `has a syntax error at line ${loc.line}, column ${loc.column + 1}: ${message.replace(/ \(\d+:\d+\)$/, '')}`;
 }

@@ -17,19 +17,19 @@ describe('a result', () => {
   });
 
   it.each([
-    [undefined, 'returned nothing, where'],
-    [[], 'returned a list, where'],
+    [undefined, 'returned nothing, but'],
+    [[], 'returned a list, but'],
     [{ row_count: 1 }, 'nothing as its rowCount'],
     [{ rowCount: '1' }, 'text as its rowCount'],
     [{ rowCount: 1.5 }, '1.5 as its rowCount'],
     [
       { rowCount: -1, offset: NaN },
-      '-1 as its rowCount, which must be a whole number from 0 up, and NaN as its offset',
+      '-1 as its rowCount, which must be a whole number of 0 or more, and NaN as its offset',
     ],
     [{ rowCount: 1, offset: new Date('x') }, 'an invalid date as its offset'],
     [{ rowCount: 1, offset: Promise.resolve(1) }, 'a promise that it did not await as its offset'],
     [{ rowCount: 1, offset: 2n ** 53n + 1n }, 'too large for a number to hold exactly'],
-    [{ rowCount: 1, offset: 'x'.repeat(16_385) }, 'where the limit is 16384'],
+    [{ rowCount: 1, offset: 'x'.repeat(16_385) }, 'but the limit is 16384'],
     [{ rowCount: 1, offset: '2' }, 'text as its offset, but the stored offset is a number'],
   ])('is refused: %#', (returned, problem) => {
     expect(() => checkResult(returned, { type: 'number', value: 1 }, false)).toThrow(problem);
@@ -65,7 +65,7 @@ describe('parsing a script', () => {
     ['def run(task):', 'syntax error at line 1, column 5'],
   ])('refuses %j', (source, problem) => expect(sourceProblem(source, undefined)).toContain(problem));
 
-  it('sees where the syntax is not what Node will take it for', () => {
+  it('detects syntax that does not match the module kind that Node will use', () => {
     expect(sourceProblem('exports.run = () => {};', 'module')).toContain('end its name in .cjs');
     expect(sourceProblem('export function run() {}', 'commonjs')).toContain('end its name in .mjs');
   });

@@ -1,6 +1,6 @@
 import { readdirSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { runPostScript, SCRIPTS_AT_ONCE } from '../../../src/effects/scripts/runScript.js';
+import { runPostScript, MAX_CONCURRENT_SCRIPTS } from '../../../src/effects/scripts/runScript.js';
 import { eventually } from '../../support/landfall.js';
 import { tempFolder } from '../../support/project.js';
 import { depsWith, ingest, isAlive, pidsIn, scriptIn, withChild } from './running.js';
@@ -76,24 +76,24 @@ describe('a script', () => {
     [body('setTimeout(() => null.x); await new Promise(() => {})'), 'failed at line 2: TypeError: Cannot read'],
     [body('console.error("bad input"); process.exit(3)'), 'exited with status 3 before it had finished: bad input'],
     [body('process.exit()'), 'exited with status 0 before it had finished'],
-    [body('process.kill(process.pid, "SIGKILL")'), 'was ended by SIGKILL before it had finished'],
+    [body('process.kill(process.pid, "SIGKILL")'), 'was killed by SIGKILL before it had finished'],
     [body('await new Promise(() => {})'), 'waits for a promise that can never settle'],
     [body('(await import("node:fs")).createWriteStream("no/a").end(); return { rowCount: 1 }'), 'failed: ENOENT'],
-    [body('return 3'), 'returned 3, where it must return { rowCount, offset? }'],
+    [body('return 3'), 'returned 3, but it must return { rowCount, offset? }'],
     [body('await task.secret("nope")'), 'the secret "nope" is missing'],
-    [body('return `Bearer ${task.secret("key")}`'), 'task.secret(name) gives a promise, which must be awaited'],
+    [body('return `Bearer ${task.secret("key")}`'), 'task.secret(name) returns a promise, which must be awaited'],
   ])('fails with the cause: %s', async (source, problem) => {
     const error = await ingest(scriptIn(source), {}, depsWith({ key: 'k3y' })).catch((error) => error);
     expect(error).toMatchObject({ name: 'LandfallError', message: expect.stringMatching(/^the script a\.js /) });
     expect(error.message).toContain(problem);
   });
 
-  it('is refused once it has gone, or has become a link that leads outside', async () => {
+  it('is refused once it has been deleted, or has become a link that leads outside', async () => {
     const script = scriptIn('', { files: { 'b.js': '' } });
     rmSync(script.path);
     await expect(ingest(script)).rejects.toThrow(`a.js does not exist in ${script.folder}, which has b.js`);
     symlinkSync(scriptIn('').path, script.path);
-    await expect(ingest(script)).rejects.toThrow('a.js lies outside');
+    await expect(ingest(script)).rejects.toThrow('a.js is outside');
   });
 });
 
@@ -123,7 +123,7 @@ describe('output', () => {
   });
 });
 
-describe('a script and its children end', () => {
+describe('a script and its children are killed', () => {
   const gone = async (lines: string[]) => {
     const pids = pidsIn(lines.join())!;
     expect(pids).toHaveLength(2);
@@ -142,7 +142,7 @@ describe('a script and its children end', () => {
   it('at the time limit, even in a loop that ignores signals', async () => {
     const deps = depsWith();
     const script = scriptIn(withChild('process.on("SIGTERM", () => {}); for (;;);'), { timeoutMs: 3000 });
-    await expect(ingest(script, {}, deps)).rejects.toThrow('a.js timed out after 3 s (ScriptTimeout), and was ended');
+    await expect(ingest(script, {}, deps)).rejects.toThrow('a.js timed out after 3 s (ScriptTimeout), and was killed');
     await gone(deps.lines);
   });
 
@@ -157,14 +157,14 @@ describe('a script and its children end', () => {
   });
 });
 
-it('runs only so many scripts at once, and drops a waiting one on an abort', async () => {
+it('limits the number of concurrent scripts, and drops a waiting one on an abort', async () => {
   const [running, waiting] = [new AbortController(), new AbortController()];
   const script = scriptIn(body('console.log("up"); await new Promise(() => setInterval(() => {}, 1000))'));
   const [first, last] = [depsWith({}, running.signal), depsWith({}, waiting.signal)];
-  const others = Promise.allSettled(Array.from({ length: SCRIPTS_AT_ONCE }, () => ingest(script, {}, first)));
-  // It would fail at once, were it given a turn.
+  const others = Promise.allSettled(Array.from({ length: MAX_CONCURRENT_SCRIPTS }, () => ingest(script, {}, first)));
+  // It would fail immediately if it were started.
   const extra = ingest({ ...script, path: `${script.path}.gone` }, {}, last);
-  await eventually(() => first.lines.length === SCRIPTS_AT_ONCE);
+  await eventually(() => first.lines.length === MAX_CONCURRENT_SCRIPTS);
   waiting.abort();
   await expect(extra).rejects.toThrow('was interrupted');
   running.abort();

@@ -3,7 +3,7 @@ import { LandfallError } from '../../../src/core/util/errors.js';
 import { runIngestion } from '../../../src/effects/scripts/runScript.js';
 import { makeProject, tempFolder } from '../../support/project.js';
 
-/** Secrets and a logger that keep what they are asked. */
+/** Fake secrets and a logger that record their calls. */
 export function depsWith(values: Record<string, string> = {}, signal?: AbortSignal) {
   const lines: string[] = [];
   const forgotten: string[] = [];
@@ -28,7 +28,7 @@ export const ingest = (script: ReturnType<typeof scriptIn>, input = {}, deps = d
     deps,
   );
 
-/** A process that has ended, and that nothing has waited for, still answers to its id. */
+/** A zombie process still accepts signals, so its state is checked too. */
 export function isAlive(pid: number): boolean {
   try {
     process.kill(pid, 0);
