@@ -29,7 +29,7 @@ function testReport({ minSeverity }: SinkSettings): Notice {
   };
 }
 
-async function testOne(sink: SinkSettings, { secrets, logger, config }: Resources) {
+async function testSink(sink: SinkSettings, { secrets, logger, config }: Resources) {
   const { name, target, timeoutMs } = sink;
   const sender = senderFor(target, { secrets, logger, tickMs: config.tickMs });
   const send = (notice: Notice) =>
@@ -41,9 +41,10 @@ async function testOne(sink: SinkSettings, { secrets, logger, config }: Resource
   return { sink: name, type: target.type, ok: !failure, error: failure?.message };
 }
 
-function chosen(sinks: readonly SinkSettings[], name: string): SinkSettings {
+function findSink(sinks: readonly SinkSettings[], name: string): SinkSettings {
   const sink = sinks.find((each) => each.name === name.toLowerCase());
-  if (!sink) throw new UsageError(`No sink has that name. There are: ${sinks.map((each) => each.name).join(', ')}.`);
+  if (!sink)
+    throw new UsageError(`No sink has that name. The sinks are: ${sinks.map((each) => each.name).join(', ')}.`);
   return sink;
 }
 
@@ -51,9 +52,9 @@ export async function alertsTest(names: string[], { config: files, json }: Commo
   const config = loadConfig(files, { bronzeOptional: true });
   if (config.sinks.length === 0)
     throw new UsageError('There is no sink to test. Add one under Alerts in the main file.');
-  const sinks = names.length > 0 ? new Set(names.map((name) => chosen(config.sinks, name))) : config.sinks;
+  const sinks = names.length > 0 ? new Set(names.map((name) => findSink(config.sinks, name))) : config.sinks;
   const resources = new Resources(config, { logger: createLogger(config.logLevel, json ? 'json' : 'text') });
-  const results = await Promise.all([...sinks].map((sink) => testOne(sink, resources)));
+  const results = await Promise.all([...sinks].map((sink) => testSink(sink, resources)));
   if (json) results.forEach(printJson);
   else
     tableLines(results.map(({ sink, type, error }) => [sink, type, error ? `failed: ${error}` : 'sent'])).forEach(

@@ -57,10 +57,10 @@ export function save(target: string, { config: files, json }: CommonOptions): nu
   if (json) printJson({ file, objects: objects.length, confidential });
   else {
     print(printable(`Saved ${count(objects.length, 'object')} to ${target}.`));
-    if (warnings > 0) print(`landfall validate has ${count(warnings, 'warning')}. An unknown setting is not saved.`);
+    if (warnings > 0) print(`landfall validate reports ${count(warnings, 'warning')}. Unknown settings are not saved.`);
     if (confidential.length > 0) {
       print(
-        `It holds ${confidential.join(' and ')} in plain text, so only you may read it. Use Secret before you share it.`,
+        `The file contains ${confidential.join(' and ')} in plain text, so it is readable only by you. Use Secret instead before you share it.`,
       );
     }
   }

@@ -9,7 +9,7 @@ import { explainSubject } from '../insights/explain/explain.js';
 import type { Subject } from '../insights/explain/explanation.js';
 import { findSubject } from '../insights/explain/findSubject.js';
 import { missesOf } from '../insights/explain/routing.js';
-import { describeAddress, takersOf } from '../insights/explain/subject.js';
+import { describeAddress, objectsMatching } from '../insights/explain/subject.js';
 import type { TimelineEntry } from '../insights/explain/timelineEntry.js';
 import { createLogger } from '../runtime/logger.js';
 import { Resources } from '../runtime/resources.js';
@@ -35,36 +35,37 @@ const jsonOf = ({ type, atMs, object, message, details = [], files }: TimelineEn
 });
 
 function detailLines({ details = [] }: TimelineEntry, indent: string): string[] {
-  const more = details.length > DETAILS_SHOWN ? [`and ${details.length - DETAILS_SHOWN} more, which --json gives`] : [];
+  const more =
+    details.length > DETAILS_SHOWN ? [`and ${details.length - DETAILS_SHOWN} more (use --json to see all)`] : [];
   return [...details.slice(0, DETAILS_SHOWN), ...more].map((detail) => indent + detail);
 }
 
-/** Under a heading for each day, for how things stand, and for notes. */
+/** Formats the timeline under headings: one for each day, one for the current state, and one for notes. */
 export function explanationLines(timeline: readonly TimelineEntry[], zone: string): string[] {
-  const hasSeveral = new Set(timeline.flatMap(({ object }) => object ?? [])).size > 1;
+  const hasSeveralObjects = new Set(timeline.flatMap(({ object }) => object ?? [])).size > 1;
   let heading = '';
   return timeline
     .flatMap((entry) => {
       const { type, atMs, object } = entry;
       if (type === 'about') return [entry.message, ...detailLines(entry, '  ')];
-      const message = hasSeveral && object ? `${object.id}: ${entry.message}` : entry.message;
-      const own =
+      const message = hasSeveralObjects && object ? `${object.id}: ${entry.message}` : entry.message;
+      const entryHeading =
         atMs === undefined
           ? type === 'now'
             ? 'Now'
             : 'Notes'
           : `${formatTime(atMs, 'ccc yyyy-MM-dd', zone)} (${zone})`;
-      const head = own === heading ? [] : ['', (heading = own)];
-      if (atMs === undefined) return [...head, `  ${message}`];
+      const headingLines = entryHeading === heading ? [] : ['', (heading = entryHeading)];
+      if (atMs === undefined) return [...headingLines, `  ${message}`];
       const line = `  ${formatTime(atMs, 'HH:mm:ss', zone)}  ${type.padEnd(8)}  ${message}`;
-      return [...head, line, ...detailLines(entry, `${INDENT}  `)];
+      return [...headingLines, line, ...detailLines(entry, `${INDENT}  `)];
     })
     .map((line) => printable(redact(line)));
 }
 
 function zoneOf(subject: Subject, objects: readonly ObjectSettings[]): string {
   if ('object' in subject) return subject.object.timeZone;
-  return (takersOf(objects, subject.file)[0] ?? missesOf(objects, subject.file)[0]?.object)?.timeZone ?? 'UTC';
+  return (objectsMatching(objects, subject.file)[0] ?? missesOf(objects, subject.file)[0]?.object)?.timeZone ?? 'UTC';
 }
 
 export async function explain(text: string, options: ExplainOptions): Promise<number> {
@@ -73,12 +74,12 @@ export async function explain(text: string, options: ExplainOptions): Promise<nu
   const zone = zoneOf(subject, config.objects);
   const nowMs = Date.now();
   const sinceMs = pastTime('--since', options.since, zone, nowMs);
-  if ((sinceMs ?? 0) > nowMs) throw new UsageError('--since lies in the future.');
+  if ((sinceMs ?? 0) > nowMs) throw new UsageError('--since is in the future.');
   const resources = new Resources(config, { logger: createLogger(config.logLevel, options.json ? 'json' : 'text') });
-  const archives = { state: resources.state, ledgerOf: resources.ledgerOf.bind(resources) };
-  const timeline = await explainSubject(config, archives, subject, { sinceMs, nowMs, zone });
+  const storage = { state: resources.state, ledgerOf: resources.ledgerOf.bind(resources) };
+  const timeline = await explainSubject(config, storage, subject, { sinceMs, nowMs, zone });
   if (subject.alsoFile) {
-    const message = `${describeAddress(subject.alsoFile)} is also the path of a file. For that one's story, add --file.`;
+    const message = `${describeAddress(subject.alsoFile)} is also the path of a file. To explain that file, add --file.`;
     timeline.push({ type: 'note', message });
   }
   const out = new Lines();

@@ -1,9 +1,9 @@
-/** Resolves once all that was written has gone out, or the reader has left. */
+/** Resolves once everything written has been flushed, or the reader has closed the stream. */
 export const flushed = (stream: NodeJS.WritableStream): Promise<unknown> =>
   new Promise((resolve) => stream.write('', resolve));
 
-/** Waits for the stream's reader after each batch. Node keeps in memory whatever a pipe cannot take yet. */
-export async function* atPaceOf<T>(
+/** Applies backpressure: waits for the stream's reader after each batch. Otherwise Node buffers without limit. */
+export async function* withBackpressure<T>(
   stream: NodeJS.WritableStream,
   batches: AsyncIterable<T> | Iterable<T>,
 ): AsyncIterable<T> {

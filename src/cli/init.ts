@@ -6,22 +6,22 @@ import { printable, shellWord } from '../core/util/text.js';
 import { EXIT, print, printJson, tableLines, type CommonOptions } from './output.js';
 import { INBOX, STARTER_FILES, STARTER_MAIN } from './starter.js';
 
-const isTaken = (path: string) => lstatSync(path, { throwIfNoEntry: false }) !== undefined;
+const exists = (path: string) => lstatSync(path, { throwIfNoEntry: false }) !== undefined;
 
-/** Writes all of the project or, where a part of it is there already, nothing. */
+/** Writes the whole project, or nothing if any part of it already exists. */
 function writeProject(main: string): string[] {
   const directory = dirname(main);
   const files = Object.entries({ [basename(main)]: STARTER_MAIN, ...STARTER_FILES });
-  // The folders too: what is in them would become part of the new project.
-  const taken = [basename(main), 'Connections', 'Objects', `${INBOX}/orders.csv`].filter((name) =>
-    isTaken(join(directory, name)),
+  // Existing folders count too, because their contents would become part of the new project.
+  const existing = [basename(main), 'Connections', 'Objects', `${INBOX}/orders.csv`].filter((name) =>
+    exists(join(directory, name)),
   );
-  if (taken.length > 0) {
+  if (existing.length > 0) {
     throw new UsageError(
-      `${directory} has ${taken.join(', ')} already. Nothing was written. Name a new folder: landfall init DIR`,
+      `${directory} already contains ${existing.join(', ')}. Nothing was written. Choose a new folder: landfall init DIR`,
     );
   }
-  const missing = files.filter(([name]) => !isTaken(join(directory, name)));
+  const missing = files.filter(([name]) => !exists(join(directory, name)));
   for (const [name] of missing) mkdirSync(dirname(join(directory, name)), { recursive: true });
   for (const [name, text] of missing) writeFileSync(join(directory, name), text, { flag: 'wx' });
   return missing.map(([name]) => name);
@@ -45,7 +45,7 @@ export function init(
   { config: [name = DEFAULT_FILE, ...others] = [], json }: CommonOptions,
 ): number {
   if (others.length > 0 || !/\.ya?ml$/i.test(name))
-    throw new UsageError('init writes one main file, in YAML. Give -c once, as in -c trial.yaml.');
+    throw new UsageError('init writes one main file, in YAML. Give -c only once, for example -c example.yaml.');
   const main = resolve(directory ?? '.', name);
   let files: string[];
   try {

@@ -21,10 +21,10 @@ export interface JobsOptions extends CommonOptions {
   dryRun?: boolean;
 }
 
-function placeOf(flag: string, text: string | undefined): Place | undefined {
+function parsePlace(flag: string, text: string | undefined): Place | undefined {
   if (text === undefined) return undefined;
   try {
-    // A relative path is relative to its file, and this one would lie in the working directory.
+    // A relative path is resolved against its file, so pretend that the file is in the working directory.
     return place.parse(
       { kind: 'text', text, quoted: true, at: { file: resolve(DEFAULT_FILE), line: 0 } },
       new Diagnostics(),
@@ -34,7 +34,7 @@ function placeOf(flag: string, text: string | undefined): Place | undefined {
   }
 }
 
-/** Runs each job in turn. One that fails does not hold up the next. */
+/** Runs the jobs in order. A failed job does not stop the following ones. */
 export async function jobs(path: string, options: JobsOptions, stopped: Promise<void>): Promise<number> {
   const file = readJobFile(resolve(path));
   const hasConfig = options.config !== undefined || existsSync(DEFAULT_FILE);
@@ -42,7 +42,7 @@ export async function jobs(path: string, options: JobsOptions, stopped: Promise<
   const credential = lazyCredential(undefined);
   const stores = new Stores(new Secrets(config?.vaultUrl, credential), credential);
   function lakehouse(side: 'source' | 'target') {
-    const found = placeOf(`--${side}`, options[side]) ?? file[side] ?? config?.bronze;
+    const found = parsePlace(`--${side}`, options[side]) ?? file[side] ?? config?.bronze;
     if (!found)
       throw new UsageError(`There is no ${side} lakehouse. Give --${side}, or set Bronze in ${DEFAULT_FILE}.`);
     return stores.own(found);
@@ -55,21 +55,21 @@ export async function jobs(path: string, options: JobsOptions, stopped: Promise<
 
   let status: number = EXIT.done;
   for (const [index, { source, target, write }] of file.jobs.entries()) {
-    const say = (fields: object, text: string) =>
+    const printJob = (fields: object, text: string) =>
       options.json
         ? printJson({ job: index + 1, source, target, mode: write.mode, ...fields })
         : print(printable(`${index + 1}  ${source} -> ${target}  ${write.mode}  ${text}`));
     if (options.dryRun) {
-      say({ status: 'planned' }, 'planned');
+      printJob({ status: 'planned' }, 'planned');
       continue;
     }
     try {
-      const ends = { source: { store: from, path: source }, target: { store: to, path: target } };
-      const { rows, version, rowMismatch } = await copyTable({ ...ends, write, signal, logger });
+      const endpoints = { source: { store: from, path: source }, target: { store: to, path: target } };
+      const { rows, version, rowMismatch } = await copyTable({ ...endpoints, write, signal, logger });
       const done = `${count(rows, 'row')}, version ${version}`;
-      say({ status: 'done', rows, version, rowMismatch }, rowMismatch ? `${done}. ${rowMismatch}` : done);
+      printJob({ status: 'done', rows, version, rowMismatch }, rowMismatch ? `${done}. ${rowMismatch}` : done);
     } catch (error) {
-      say({ status: 'failed', error: describeError(error) }, `failed: ${describeError(error)}`);
+      printJob({ status: 'failed', error: describeError(error) }, `failed: ${describeError(error)}`);
       status = EXIT.failed;
     }
   }

@@ -13,8 +13,8 @@ export interface LoadCommandOptions extends CommonOptions {
 export async function load(names: string[], options: LoadCommandOptions, stopped: Promise<void>): Promise<number> {
   const config = loadConfig(options.config);
   const objects = findObjects(config, names);
-  const tableless = objects.find(({ table }) => !table);
-  if (tableless) throw new UsageError(`${tableless.id} loads no table. Set LoadTable: true.`);
+  const withoutTable = objects.find(({ table }) => !table);
+  if (withoutTable) throw new UsageError(`${withoutTable.id} does not load a table. Set LoadTable: true.`);
 
   const resources = startPass(config, options, stopped);
   for (const object of objects)

@@ -8,16 +8,20 @@ import type { Records } from '../replay/records.js';
 import { EXIT } from './output.js';
 
 const PROBLEMS_SHOWN = 100;
-const REASONS_KEPT = 100;
+const MAX_REASONS = 100;
 
-export const say = (line: string): void => void process.stderr.write(`${printable(redact(line))}\n`);
+export const printStderr = (line: string): void => void process.stderr.write(`${printable(redact(line))}\n`);
 
-/** A replay makes garbage so fast that V8 would let the heap grow to four times what is in use. */
-const SMALL_HEAP = ['--heap-growing-percent=35', '--semi-space-growth-factor=1', '--no-allocation-site-pretenuring'];
+/** A replay creates garbage so fast that, by default, V8 would grow the heap to four times its live size. */
+const SMALL_HEAP_FLAGS = [
+  '--heap-growing-percent=35',
+  '--semi-space-growth-factor=1',
+  '--no-allocation-site-pretenuring',
+];
 
-/** The logs that a command was given, and what could not be read of them. */
+/** Opens the logs given to a command, and counts what could not be read. */
 export class LogInput {
-  /** Sound events that change no file, by reason. */
+  /** Counts of valid events that change no file, by reason. */
   readonly ignored = new Map<string, number>();
   private problems = 0;
 
@@ -27,18 +31,18 @@ export class LogInput {
     { sort, recorded }: { sort?: boolean; recorded?: boolean },
   ): Promise<Records> {
     if (logs.length > 0 === (recorded === true)) {
-      throw new UsageError('Name the logs to read (- is standard input), or else give --recorded.');
+      throw new UsageError('Give either the logs to read (- is standard input) or --recorded.');
     }
-    for (const flag of SMALL_HEAP) setFlagsFromString(flag);
+    for (const flag of SMALL_HEAP_FLAGS) setFlagsFromString(flag);
     const options: ReadOptions = {
       sort,
-      onWarning: (message) => say(`warning: ${message}`),
+      onWarning: (message) => printStderr(`warning: ${message}`),
       onIgnored: (reason) => {
         const seen = this.ignored.get(reason);
-        if (seen !== undefined || this.ignored.size < REASONS_KEPT) this.ignored.set(reason, (seen ?? 0) + 1);
+        if (seen !== undefined || this.ignored.size < MAX_REASONS) this.ignored.set(reason, (seen ?? 0) + 1);
       },
       onProblem: ({ file, line, message }) => {
-        if (++this.problems <= PROBLEMS_SHOWN) say(`${file}:${line}: ${message}`);
+        if (++this.problems <= PROBLEMS_SHOWN) printStderr(`${file}:${line}: ${message}`);
       },
     };
     if (!recorded) return readLogs(logs, options);
@@ -49,11 +53,11 @@ export class LogInput {
     return readRecorded(new Resources({ ...config, diagnostics: [] }).state, options);
   }
 
-  /** Says how much was passed over, and gives the exit status. */
+  /** Prints how many lines were skipped, and returns the exit status. */
   close(): number {
     if (this.problems === 0) return EXIT.done;
     const shown = this.problems > PROBLEMS_SHOWN ? `, of which the first ${PROBLEMS_SHOWN} are shown` : '';
-    say(`Passed over ${count(this.problems, 'bad line')}${shown}. The rest was replayed.`);
+    printStderr(`Skipped ${count(this.problems, 'bad line')}${shown}. The rest was replayed.`);
     return EXIT.failed;
   }
 }

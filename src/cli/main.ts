@@ -7,7 +7,7 @@ import { flushed } from './flushed.js';
 import { EXIT } from './output.js';
 import { createProgram } from './program.js';
 
-function statusAfter(error: unknown): number {
+function reportError(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.usage;
   const unexpected = error instanceof Error ? (error.stack ?? error.message) : String(error);
   const text = error instanceof LandfallError ? error.message : `Unexpected failure: ${unexpected}`;
@@ -16,14 +16,14 @@ function statusAfter(error: unknown): number {
 }
 
 // Node's own handler would print the whole error, and an SDK's error carries its request.
-process.on('uncaughtException', (error) => process.exit(statusAfter(error)));
-// A reader that has left, as `head` does, must not interrupt a copy.
+process.on('uncaughtException', (error) => process.exit(reportError(error)));
+// A reader that closes the pipe early, as `head` does, must not interrupt a copy.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
 
 let status: number = EXIT.done;
 await createProgram((finished) => (status = finished))
   .parseAsync()
-  .catch((error: unknown) => (status = statusAfter(error)));
+  .catch((error: unknown) => (status = reportError(error)));
 await Promise.all([flushed(process.stdout), flushed(process.stderr)]);
 // The Event Hubs SDK can leave a timer behind that would keep the process alive.
 process.exit(status);

@@ -20,7 +20,7 @@ export function actionLine(action: Action): string {
   return printable(`${shortTime(action.at)}  ${label.padEnd(8)}  ${action.connection}/${action.object}  ${detail}`);
 }
 
-/** Lines up columns. The last is left ragged. */
+/** Aligns columns. The last column is not padded. */
 export function tableLines(rows: readonly (readonly string[])[]): string[] {
   const cells = rows.map((row) => row.map(printable));
   const widths: number[] = [];
@@ -35,13 +35,13 @@ export function tableLines(rows: readonly (readonly string[])[]): string[] {
 
 const CHUNK_CHARACTERS = 64 * 1024;
 
-/** Standard output for very many lines, where a write for each would take most of the time. */
+/** Buffered standard output. With very many lines, one write per line would take most of the run time. */
 export class Lines {
-  private waiting = '';
+  private buffered = '';
 
   add(line: string): void {
-    this.waiting += `${line}\n`;
-    if (this.waiting.length > CHUNK_CHARACTERS) this.flush();
+    this.buffered += `${line}\n`;
+    if (this.buffered.length > CHUNK_CHARACTERS) this.flush();
   }
 
   addAll(lines: Iterable<string>): void {
@@ -49,7 +49,7 @@ export class Lines {
   }
 
   flush(): void {
-    process.stdout.write(this.waiting);
-    this.waiting = '';
+    process.stdout.write(this.buffered);
+    this.buffered = '';
   }
 }

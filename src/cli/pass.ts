@@ -8,7 +8,7 @@ import { actionLine, EXIT, print, printJson, tableLines, type CommonOptions } fr
 
 type PassOutput = CommonOptions & { dryRun?: boolean };
 
-const IN_A_DRY_RUN: Partial<Record<Outcome['status'], string>> = {
+const DRY_RUN_LABELS: Partial<Record<Outcome['status'], string>> = {
   pulled: 'would pull',
   skipped: 'would skip',
   held: 'would hold',
@@ -21,15 +21,15 @@ export function startPass(config: Config, { json }: CommonOptions, stopped: Prom
   return resources;
 }
 
-/** For people, the closing lines say the rest. */
+/** In text mode only reports are printed, because the final lines summarise the rest. */
 export function printAction(action: Action, { json, dryRun }: PassOutput): void {
   if (json) printJson(dryRun ? { ...action, dryRun } : action);
   else if (action.type === 'report' && !dryRun) print(actionLine(action));
 }
 
-/** Prints a line per object, and gives the exit status. */
+/** Prints one line per object, and returns the exit status. */
 export function printOutcomes(outcomes: readonly Outcome[], { json, dryRun }: PassOutput, logger: Logger): number {
-  const label = ({ status }: Outcome) => (dryRun ? IN_A_DRY_RUN[status] : undefined) ?? status.replace('_', ' ');
+  const label = ({ status }: Outcome) => (dryRun ? DRY_RUN_LABELS[status] : undefined) ?? status.replace('_', ' ');
   if (json) {
     for (const each of outcomes)
       logger[each.ok ? 'info' : 'warn']({ object: each.object.id }, `${label(each)}: ${each.why}`);

@@ -4,7 +4,7 @@ import { count, describeBytes } from '../core/util/text.js';
 
 const REDRAW_MS = 100;
 
-/** One line on standard error that is redrawn while a pass runs. It draws nothing off a terminal. */
+/** A progress line on standard error, redrawn during a pass. Draws nothing unless standard error is a terminal. */
 export class Progress {
   private done = 0;
   private files = 0;

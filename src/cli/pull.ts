@@ -35,7 +35,7 @@ export async function pull(names: string[], options: PullOptions, stopped: Promi
     if (backfill !== dates.at(-1)) {
       resources.logger.error(
         {},
-        `The backfill has stopped. To go on: --backfill ${backfill ?? ''}..${dates.at(-1) ?? ''}`,
+        `The backfill has stopped. To resume: --backfill ${backfill ?? ''}..${dates.at(-1) ?? ''}`,
       );
     }
     return EXIT.failed;

@@ -6,10 +6,10 @@ import { givenTime } from '../core/util/timeText.js';
 import { Comparison } from '../replay/comparison.js';
 import { playLog, Replay, replayedObjects, runReplay, type EngineOptions } from '../replay/engine.js';
 import type { Records } from '../replay/records.js';
-import { atPaceOf } from './flushed.js';
-import { LogInput, say } from './logInput.js';
+import { withBackpressure } from './flushed.js';
+import { LogInput, printStderr } from './logInput.js';
 import { actionLine, Lines, type CommonOptions } from './output.js';
-import { comparisonLines, DeadlineTracker, passedOverLines, spanOf, summaryLines } from './replayReport.js';
+import { comparisonLines, ActionCounts, ignoredEventLines, describeSpan, summaryLines } from './replayReport.js';
 
 export interface ReplayCommandOptions extends CommonOptions {
   from?: string;
@@ -30,30 +30,30 @@ interface Job {
   json?: boolean;
 }
 
-/** A misspelt key would make a replay test something else than was meant, so warnings are shown. */
+/** Prints warnings, because a misspelt key would silently change what the replay tests. */
 export function loadForReplay(files: string[] | undefined): Config {
   const config = loadConfig(files, { bronzeOptional: true });
-  for (const each of config.diagnostics) if (each.level === 'warning') say(describeDiagnostic(each));
+  for (const each of config.diagnostics) if (each.level === 'warning') printStderr(describeDiagnostic(each));
   return config;
 }
 
-async function pageFor(file: string, config: Config) {
+async function createPage(file: string, config: Config) {
   const { ReplayPage } = await import('../http/page/replayPage.js');
   return new ReplayPage(file, replayedObjects(config));
 }
 
 async function timeline({ config, records, span, input, out, json }: Job, html?: string): Promise<void> {
-  const tracker = new DeadlineTracker();
-  const page = html === undefined ? undefined : await pageFor(html, config);
+  const actionCounts = new ActionCounts();
+  const page = html === undefined ? undefined : await createPage(html, config);
   const onAction = (action: Action) => {
     page?.add(action);
-    if (!json) tracker.add(action);
+    if (!json) actionCounts.add(action);
     out.add(json ? JSON.stringify(action) : actionLine(action));
   };
   const done = await runReplay(config, records, { ...span, onAction });
-  const passedOver = passedOverLines(done, input.ignored);
-  if (json) [...(done.events === 0 ? [spanOf(done)] : []), ...passedOver].forEach(say);
-  else out.addAll(['', ...summaryLines(done, tracker), ...(passedOver.length > 0 ? ['', ...passedOver] : [])]);
+  const ignoredLines = ignoredEventLines(done, input.ignored);
+  if (json) [...(done.events === 0 ? [describeSpan(done)] : []), ...ignoredLines].forEach(printStderr);
+  else out.addAll(['', ...summaryLines(done, actionCounts), ...(ignoredLines.length > 0 ? ['', ...ignoredLines] : [])]);
   await page?.write(done);
 }
 
@@ -61,7 +61,7 @@ async function compare({ config, records, span, out, json }: Job, files: string[
   const other = loadForReplay(files);
   if (other.objects.length === 0) {
     throw new UsageError(
-      'The other configuration has no object. To lay a change over the present one, give --compare twice.',
+      'The other configuration has no objects. To merge a change into the current configuration, give --compare twice.',
     );
   }
   const comparison = new Comparison();
@@ -73,10 +73,16 @@ async function compare({ config, records, span, out, json }: Job, files: string[
 
 async function scenario({ config, records, span, out, json }: Job, object: string): Promise<void> {
   const { saveScenario } = await import('../replay/scenario/saveScenario.js');
-  out.add(await saveScenario(config, object, records, { ...span, json, onWarning: (text) => say(`warning: ${text}`) }));
+  out.add(
+    await saveScenario(config, object, records, {
+      ...span,
+      json,
+      onWarning: (text) => printStderr(`warning: ${text}`),
+    }),
+  );
 }
 
-function workOf({ compare: files, saveScenario: object, html }: ReplayCommandOptions): (job: Job) => Promise<void> {
+function selectMode({ compare: files, saveScenario: object, html }: ReplayCommandOptions): (job: Job) => Promise<void> {
   if ([files, object, html].filter((given) => given !== undefined).length > 1) {
     throw new UsageError('Give only one of --compare, --save-scenario and --html.');
   }
@@ -85,12 +91,12 @@ function workOf({ compare: files, saveScenario: object, html }: ReplayCommandOpt
 }
 
 export async function replay(logs: string[], options: ReplayCommandOptions): Promise<number> {
-  const work = workOf(options);
+  const runMode = selectMode(options);
   const config = loadForReplay(options.config);
   const span = { fromMs: givenTime('--from', options.from), untilMs: givenTime('--until', options.until) };
   const input = new LogInput();
-  const records = atPaceOf(process.stdout, await input.open(config, logs, options));
+  const records = withBackpressure(process.stdout, await input.open(config, logs, options));
   const job = { config, records, span, input, out: new Lines(), json: options.json };
-  await work(job).finally(() => job.out.flush());
+  await runMode(job).finally(() => job.out.flush());
   return input.close();
 }

@@ -8,10 +8,10 @@ import type { Comparison, Difference } from '../replay/comparison.js';
 import type { Replay } from '../replay/engine.js';
 import { shortTime, tableLines } from './output.js';
 
-const COUNTED = ['pull', 'skip', 'hold', 'report'] as const;
+const COUNTED_TYPES = ['pull', 'skip', 'hold', 'report'] as const;
 
 /** Counts actions per object. A report counts when it first fires. */
-export class DeadlineTracker {
+export class ActionCounts {
   private readonly counts = new Map<string, Partial<Record<Action['type'], number>>>();
 
   add(action: Action): void {
@@ -23,37 +23,37 @@ export class DeadlineTracker {
   }
 
   of(id: string): string[] {
-    return COUNTED.map((type) => String(this.counts.get(id)?.[type] ?? 0));
+    return COUNTED_TYPES.map((type) => String(this.counts.get(id)?.[type] ?? 0));
   }
 }
 
-export function spanOf({ events, startMs, nowMs }: Replay): string {
+export function describeSpan({ events, startMs, nowMs }: Replay): string {
   const time = (ms: number) => shortTime(isoTime(ms));
-  if (startMs === undefined) return 'There is no event to replay.';
+  if (startMs === undefined) return 'There are no events to replay.';
   return `Replayed ${count(events, 'event')}, from ${time(startMs)} to ${time(nowMs)}.`;
 }
 
-export function passedOverLines({ unmatched }: Replay, ignored: ReadonlyMap<string, number>): string[] {
-  const missed = unmatched.all().map(({ folder, reason, events, names }) => {
+export function ignoredEventLines({ unmatched }: Replay, ignored: ReadonlyMap<string, number>): string[] {
+  const unmatchedRows = unmatched.all().map(({ folder, reason, events, names }) => {
     const examples = names.join(', ') + (events > names.length && names.length > 1 ? ', …' : '');
     return ['', count(events, 'event'), `in ${folder ?? 'other folders'}`, `${reason}: ${examples}`];
   });
-  const idle = [...ignored].map(([reason, events]) => ['', count(events, 'event'), reason]);
+  const ignoredRows = [...ignored].map(([reason, events]) => ['', count(events, 'event'), reason]);
   return [
-    ...(missed.length > 0 ? ['Matched no object:', ...tableLines(missed)] : []),
-    ...(idle.length > 0 ? ['Passed over:', ...tableLines(idle)] : []),
+    ...(unmatchedRows.length > 0 ? ['Matched no object:', ...tableLines(unmatchedRows)] : []),
+    ...(ignoredRows.length > 0 ? ['Ignored:', ...tableLines(ignoredRows)] : []),
   ];
 }
 
-export function summaryLines(replay: Replay, tracker: DeadlineTracker): string[] {
+export function summaryLines(replay: Replay, actionCounts: ActionCounts): string[] {
   const rows = replay.objects.map((object) => {
     const open = [...replay.stateOf(object).reports.values()].map(({ kind, severity }) => `${kind} (${severity})`);
     const waiting = replay.undecidedOf(object).length;
     if (waiting > 0) open.push(`${count(waiting, 'file')} waiting`);
-    return [object.id, ...tracker.of(object.id), open.join(', ')];
+    return [object.id, ...actionCounts.of(object.id), open.join(', ')];
   });
-  const head = ['object', ...COUNTED.map((type) => `${type}s`), 'open at the end'];
-  return [spanOf(replay), ...(replay.startMs === undefined ? [] : tableLines([head, ...rows]))];
+  const head = ['object', ...COUNTED_TYPES.map((type) => `${type}s`), 'open at the end'];
+  return [describeSpan(replay), ...(replay.startMs === undefined ? [] : tableLines([head, ...rows]))];
 }
 
 function differenceRow({ change, before, after }: Difference): string[] {
@@ -67,8 +67,8 @@ function differenceRow({ change, before, after }: Difference): string[] {
 }
 
 function countsOf(differences: readonly Difference[]): string {
-  const amount = (change: Difference['change']) => differences.filter((each) => each.change === change).length;
-  return `${amount('appears')} would appear, ${amount('vanishes')} vanish, ${amount('moves')} move`;
+  const countOf = (change: Difference['change']) => differences.filter((each) => each.change === change).length;
+  return `${countOf('appears')} would appear, ${countOf('vanishes')} disappear, ${countOf('moves')} move`;
 }
 
 export function comparisonLines(replay: Replay, comparison: Comparison): string[] {
@@ -81,7 +81,7 @@ export function comparisonLines(replay: Replay, comparison: Comparison): string[
       ...tableLines(own.map(differenceRow)),
       '',
     ]),
-    spanOf(replay),
-    `Of the pulls, skips, holds and reports, ${verdict}; ${comparison.same} stay as they are.`,
+    describeSpan(replay),
+    `Of the pulls, skips, holds and reports, ${verdict}; ${comparison.same} stay the same.`,
   ];
 }

@@ -6,8 +6,8 @@ import { DAY_MS, HOUR_MS, isoTime } from '../core/util/time.js';
 import { describeDuration } from '../core/util/timeText.js';
 import { scorecardOf, type Figures, type SupplierFigures } from '../insights/scorecard/scorecard.js';
 import { scoreLog } from '../insights/scorecard/scoreLog.js';
-import type { Score, Stretch } from '../insights/scorecard/scorer.js';
-import { LogInput, say } from './logInput.js';
+import type { Score, Period } from '../insights/scorecard/scorer.js';
+import { LogInput, printStderr } from './logInput.js';
 import { print, printJson, shortTime, tableLines, type CommonOptions } from './output.js';
 import { loadForReplay } from './replay.js';
 import { pastTime } from './since.js';
@@ -19,7 +19,7 @@ export interface ScorecardOptions extends CommonOptions {
   sort?: boolean;
 }
 
-const DEFAULT_STRETCH_MS = 30 * DAY_MS;
+const DEFAULT_PERIOD_MS = 30 * DAY_MS;
 
 const CSV_COLUMNS = [
   'connection',
@@ -59,7 +59,7 @@ const cellsOf = (figures: Figures): string[] => [
   figures.missingSince === null ? '' : shortTime(figures.missingSince),
 ];
 
-function tableOf(suppliers: readonly SupplierFigures[], { sinceMs, untilMs }: Stretch): string[] {
+function tableOf(suppliers: readonly SupplierFigures[], { sinceMs, untilMs }: Period): string[] {
   const head = 'SUPPLIER|BY|SHARE|ON TIME|LATE|MISSED|UNKNOWN|MEDIAN LATE|WORST LATE|UNCHANGED|MISSING SINCE';
   const rows = suppliers.flatMap((supplier) => [
     [supplier.connection, '', ...cellsOf(supplier)],
@@ -70,19 +70,21 @@ function tableOf(suppliers: readonly SupplierFigures[], { sinceMs, untilMs }: St
     `From ${shortTime(isoTime(sinceMs))} to ${shortTime(isoTime(untilMs))}.`,
     '',
     ...tableLines([head.split('|'), ...rows]),
-    ...(unwatched ? ['', 'UNKNOWN: due while Landfall was not looking. These count neither way.'] : []),
+    ...(unwatched
+      ? ['', 'UNKNOWN: due while Landfall was not watching. These count as neither on time nor late.']
+      : []),
   ];
 }
 
-async function scoreState(config: Config, stretch: Stretch): Promise<{ scores: Score[]; stretch: Stretch }> {
+async function scoreState(config: Config, period: Period): Promise<{ scores: Score[]; period: Period }> {
   const [{ Resources }, { scoreLedgers }] = await Promise.all([
     import('../runtime/resources.js'),
     import('../insights/scorecard/scoreLedgers.js'),
   ]);
   const resources = new Resources({ ...config, diagnostics: [] });
   return {
-    scores: await scoreLedgers(activeObjects(config), (object) => resources.ledgerOf(object), stretch),
-    stretch,
+    scores: await scoreLedgers(activeObjects(config), (object) => resources.ledgerOf(object), period),
+    period,
   };
 }
 
@@ -93,23 +95,23 @@ export async function scorecard(logs: string[], options: ScorecardOptions): Prom
   const sinceMs = pastTime('--since', options.since, 'UTC', nowMs);
   const untilMs = pastTime('--until', options.until, 'UTC', nowMs);
   const endMs = Math.min(untilMs ?? Infinity, logs.length > 0 ? Infinity : nowMs);
-  if ((sinceMs ?? -Infinity) > endMs) throw new UsageError(`--since lies after ${shortTime(isoTime(endMs))}.`);
+  if ((sinceMs ?? -Infinity) > endMs) throw new UsageError(`--since is after ${shortTime(isoTime(endMs))}.`);
 
   const input = new LogInput();
-  const { scores, stretch } = await (logs.length > 0
+  const { scores, period } = await (logs.length > 0
     ? scoreLog(config, await input.open(config, logs, options), { sinceMs, untilMs })
     : scoreState(config, {
-        sinceMs: sinceMs ?? endMs - DEFAULT_STRETCH_MS,
+        sinceMs: sinceMs ?? endMs - DEFAULT_PERIOD_MS,
         untilMs: endMs,
         openEnded: untilMs === undefined,
       }));
-  if (!stretch) say('There is no event to replay.');
-  else if (stretch.sinceMs > stretch.untilMs)
-    throw new UsageError(`--since lies after the log's end, which is ${shortTime(isoTime(stretch.untilMs))}.`);
+  if (!period) printStderr('There are no events to replay.');
+  else if (period.sinceMs > period.untilMs)
+    throw new UsageError(`--since is after the end of the log, which is ${shortTime(isoTime(period.untilMs))}.`);
 
   const suppliers = scorecardOf(scores);
   if (options.json) suppliers.forEach(printJson);
   else if (options.csv) process.stdout.write(csvOf(suppliers));
-  else if (stretch) print(tableOf(suppliers, stretch).join('\n'));
+  else if (period) print(tableOf(suppliers, period).join('\n'));
   return input.close();
 }

@@ -17,7 +17,7 @@ export interface SnoozeOptions extends CommonOptions {
 
 const MAX_REASON_LENGTH = 1000;
 
-function endOf(until: string, zone: string): number {
+function parseUntil(until: string, zone: string): number {
   const nowMs = Date.now();
   const untilMs = parseTime(until, zone) ?? nowMs + (parseDuration(until) ?? NaN);
   if (Number.isNaN(new Date(untilMs).getTime())) {
@@ -25,7 +25,7 @@ function endOf(until: string, zone: string): number {
       `--until "${until}" is neither a time with the year first, such as "2026-03-02 14:00", nor a duration, such as 4h.`,
     );
   }
-  if (untilMs <= nowMs) throw new UsageError(`--until is ${describeTime(untilMs, zone)}, which has passed.`);
+  if (untilMs <= nowMs) throw new UsageError(`--until is ${describeTime(untilMs, zone)}, which is in the past.`);
   return untilMs;
 }
 
@@ -35,24 +35,24 @@ export async function snooze(
 ): Promise<number> {
   if ((until === undefined) === !clear) throw new UsageError('Give either --until or --clear.');
   if (reason !== undefined && reason.length > MAX_REASON_LENGTH)
-    throw new UsageError(`--reason may have ${MAX_REASON_LENGTH} characters.`);
+    throw new UsageError(`--reason can have at most ${MAX_REASON_LENGTH} characters.`);
   const config = loadConfig(files, { bronzeOptional: true });
   const object = findObject(config, name);
-  const wanted = until === undefined ? undefined : { untilMs: endOf(until, object.timeZone), reason };
+  const requested = until === undefined ? undefined : { untilMs: parseUntil(until, object.timeZone), reason };
   const resources = new Resources(config, { logger: createLogger(config.logLevel, json ? 'json' : 'text') });
-  const changed = await setSnooze(resources, object, wanted);
+  const changed = await setSnooze(resources, object, requested);
 
   if (json) {
     printJson({
       connection: object.connection,
       object: object.name,
-      until: wanted ? isoTime(wanted.untilMs) : null,
-      reason: wanted?.reason ?? null,
+      until: requested ? isoTime(requested.untilMs) : null,
+      reason: requested?.reason ?? null,
     });
-  } else if (wanted) {
+  } else if (requested) {
     print(
       printable(
-        `${object.id} is snoozed until ${describeTime(wanted.untilMs, object.timeZone)}${reason ? `: ${reason}` : '.'}`,
+        `${object.id} is snoozed until ${describeTime(requested.untilMs, object.timeZone)}${reason ? `: ${reason}` : '.'}`,
       ),
     );
   } else print(`${object.id} ${changed ? 'is no longer' : 'was not'} snoozed.`);

@@ -3,7 +3,7 @@ import { loadConfig } from '../config/load.js';
 import { count } from '../core/util/text.js';
 import { LedgerReader } from '../insights/status/ledgerReader.js';
 import { needsAttention, statusesOf, type Status } from '../insights/status/status.js';
-import { countStandings, describeDistance, remarksOn, statusJson } from '../insights/status/statusViews.js';
+import { countByHealth, describeDistance, remarksOn, statusJson } from '../insights/status/statusViews.js';
 import { createLogger } from '../runtime/logger.js';
 import { Resources } from '../runtime/resources.js';
 import { EXIT, Lines, tableLines, type CommonOptions } from './output.js';
@@ -15,12 +15,12 @@ export interface StatusOptions extends CommonOptions {
 const HEADINGS = ['STATE', 'OBJECT', 'LAST DELIVERY', 'NEW CONTENT', 'NEXT DEADLINE', 'REPORT'];
 
 function statusLines(statuses: readonly Status[], nowMs: number): string[] {
-  if (statuses.length === 0) return ['The configuration has no object.'];
+  if (statuses.length === 0) return ['The configuration has no objects.'];
   const distance = (ms: number | undefined) => (ms === undefined ? '-' : describeDistance(ms, nowMs));
   const rows = statuses.map((status) => {
-    const { standing, object, state, next } = status;
+    const { health, object, state, next } = status;
     return [
-      needsAttention(standing) ? standing.toUpperCase() : standing,
+      needsAttention(health) ? health.toUpperCase() : health,
       object.id,
       distance(state.lastDeliveryMs),
       distance(state.history.newContentMs),
@@ -28,7 +28,7 @@ function statusLines(statuses: readonly Status[], nowMs: number): string[] {
       remarksOn(status, nowMs).join(' | '),
     ];
   });
-  const counts = countStandings(statuses).map(([standing, amount]) => `${amount} ${standing}`);
+  const counts = countByHealth(statuses).map(([health, total]) => `${total} ${health}`);
   return [...tableLines([HEADINGS, ...rows]), '', `${count(statuses.length, 'object')}: ${counts.join(', ')}.`];
 }
 
@@ -47,7 +47,7 @@ export async function status(names: string[], { config: files, json, check }: St
   const out = new Lines();
   out.addAll(json ? statuses.map((each) => JSON.stringify(statusJson(each))) : statusLines(statuses, nowMs));
   out.flush();
-  const fails = ({ object, problem, standing }: Status) =>
-    (object.active && problem !== undefined) || (check === true && needsAttention(standing));
+  const fails = ({ object, problem, health }: Status) =>
+    (object.active && problem !== undefined) || (check === true && needsAttention(health));
   return statuses.some(fails) ? EXIT.failed : EXIT.done;
 }

@@ -6,7 +6,7 @@ import { count, printable } from '../core/util/text.js';
 import { suggestFor, type Suggestion } from '../insights/suggest/suggest.js';
 import { readLogs } from '../replay/logs/readLogs.js';
 import type { LogRecord, Records } from '../replay/records.js';
-import { LogInput, say } from './logInput.js';
+import { LogInput, printStderr } from './logInput.js';
 import { print, printJson, type CommonOptions } from './output.js';
 
 export interface SuggestOptions extends CommonOptions {
@@ -15,20 +15,21 @@ export interface SuggestOptions extends CommonOptions {
 }
 
 const PATTERNS: Record<Suggestion['pattern'], string> = {
-  hourly: 'in every hour',
+  hourly: 'every hour',
   several_a_day: 'several times a day',
   daily: 'every day',
   weekdays: 'on most days of the week',
   weekly: 'every week',
   monthly: 'every month',
   irregular: 'at no regular time, so no ExpectedBy',
-  too_little_history: 'which is too little history. It takes four that span six days, or a day of hourly ones',
+  too_little_history:
+    'which is too little history. At least four deliveries over six days are needed, or one day of hourly deliveries',
 };
 
 function linesOf({ connection, object, timeZone, deliveries, pattern, settings, reports }: Suggestion): string[] {
-  const came = `${deliveries} ${deliveries === 1 ? 'delivery' : 'deliveries'}`;
-  const head = `# ${printable(`${connection}/${object}`)}: ${came}, ${PATTERNS[pattern]}.`;
-  const today = `# Today's settings raise ${count(reports.today, 'report')} on this log.`;
+  const deliveryCount = `${deliveries} ${deliveries === 1 ? 'delivery' : 'deliveries'}`;
+  const head = `# ${printable(`${connection}/${object}`)}: ${deliveryCount}, ${PATTERNS[pattern]}.`;
+  const today = `# The current settings raise ${count(reports.today, 'report')} on this log.`;
   if (!settings) return [head, today];
   const { ExpectedBy, BronzeMaxFileAgeHours: hours, BronzeMaxFileAgeCriticalHours: critical } = settings;
   const name = (text: string) => stringify(text, { lineWidth: 0, blockQuote: false }).trimEnd();
@@ -53,7 +54,7 @@ function canBeReadTwice(log: string): boolean {
   return stats !== undefined && (stats.isFile() || stats.isDirectory());
 }
 
-async function kept(records: Records): Promise<Records> {
+async function bufferAll(records: Records): Promise<Records> {
   const batches: (readonly LogRecord[])[] = [];
   for await (const batch of records) batches.push(batch);
   return batches;
@@ -61,14 +62,19 @@ async function kept(records: Records): Promise<Records> {
 
 export async function suggest(logs: string[], options: SuggestOptions): Promise<number> {
   const explained = explainConfig(options.config, { bronzeOptional: true });
-  for (const each of explained.config.diagnostics) if (each.level === 'warning') say(describeDiagnostic(each));
+  for (const each of explained.config.diagnostics) if (each.level === 'warning') printStderr(describeDiagnostic(each));
   const input = new LogInput();
   const opened = await input.open(explained.config, logs, options);
-  const rereads = logs.length > 0 && logs.every(canBeReadTwice);
-  const records = rereads ? opened : await kept(opened);
-  const saidAlready = () => undefined;
-  const quietly = { sort: options.sort, onProblem: saidAlready, onWarning: saidAlready, onIgnored: saidAlready };
-  const suggestions = await suggestFor(explained, records, () => (rereads ? readLogs(logs, quietly) : records));
+  const canReread = logs.length > 0 && logs.every(canBeReadTwice);
+  const records = canReread ? opened : await bufferAll(opened);
+  const alreadyReported = () => undefined;
+  const quietOptions = {
+    sort: options.sort,
+    onProblem: alreadyReported,
+    onWarning: alreadyReported,
+    onIgnored: alreadyReported,
+  };
+  const suggestions = await suggestFor(explained, records, () => (canReread ? readLogs(logs, quietOptions) : records));
   if (options.json) suggestions.forEach(printJson);
   else print(yamlOf(suggestions));
   return input.close();

@@ -1,14 +1,14 @@
 import { describeDiagnostic, describeLocation } from '../config/diagnostics.js';
 import { count, printable } from '../core/util/text.js';
 import { readScenarios } from '../replay/scenario/readScenarios.js';
-import { describeDifference, judge, verdictJson, type Verdict } from '../replay/scenario/verdict.js';
+import { describeDifference, runScenario, resultJson, type ScenarioResult } from '../replay/scenario/runScenario.js';
 import { EXIT, print, printJson, type CommonOptions } from './output.js';
 
-function printVerdict(verdict: Verdict): void {
-  const { name, at } = verdict.scenario;
-  const lines = verdict.passed
+function printResult(result: ScenarioResult): void {
+  const { name, at } = result.scenario;
+  const lines = result.passed
     ? [`ok      ${name}`]
-    : [`FAILED  ${name} (${describeLocation(at)})`, ...describeDifference(verdict).map((line) => `  ${line}`)];
+    : [`FAILED  ${name} (${describeLocation(at)})`, ...describeDifference(result).map((line) => `  ${line}`)];
   lines.map(printable).forEach(print);
 }
 
@@ -21,10 +21,10 @@ export async function test(paths: string[], { config, json }: CommonOptions): Pr
 
   let failed = 0;
   for (const scenario of scenarios) {
-    const verdict = await judge(scenario);
-    if (!verdict.passed) failed++;
-    if (json) printJson(verdictJson(verdict));
-    else printVerdict(verdict);
+    const result = await runScenario(scenario);
+    if (!result.passed) failed++;
+    if (json) printJson(resultJson(result));
+    else printResult(result);
   }
   if (!json) print(`\n${count(scenarios.length, 'scenario')}: ${scenarios.length - failed} passed, ${failed} failed.`);
   return failed > 0 ? EXIT.failed : EXIT.done;

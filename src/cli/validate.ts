@@ -5,7 +5,7 @@ import { count } from '../core/util/text.js';
 import { scriptProblem } from '../effects/scripts/inspect.js';
 import { EXIT, print, printJson, type CommonOptions } from './output.js';
 
-/** Found here and not on loading, so that one broken script does not keep `run` from the other objects. */
+/** Checked here instead of at load time, so that one broken script does not stop `run` for the other objects. */
 async function checkScripts(objects: readonly ResolvedObject[], diagnostics: Diagnostics): Promise<void> {
   const problems = new Map<string, string | undefined>();
   for (const { settings, draft } of objects.filter(({ settings }) => settings.active)) {
@@ -22,7 +22,9 @@ async function checkScripts(objects: readonly ResolvedObject[], diagnostics: Dia
   }
 }
 
-async function examine(files: string[] | undefined): Promise<{ config?: Config; diagnostics: readonly Diagnostic[] }> {
+async function collectDiagnostics(
+  files: string[] | undefined,
+): Promise<{ config?: Config; diagnostics: readonly Diagnostic[] }> {
   try {
     const { config, objects } = explainConfig(files);
     const found = new Diagnostics();
@@ -37,16 +39,16 @@ async function examine(files: string[] | undefined): Promise<{ config?: Config; 
 }
 
 export async function validate({ config: files, json, strict }: CommonOptions & { strict?: boolean }): Promise<number> {
-  const { config, diagnostics } = await examine(files);
-  const amount = (level: Diagnostic['level']) => diagnostics.filter((each) => each.level === level).length;
-  const valid = config !== undefined && !(strict && amount('warning') > 0);
+  const { config, diagnostics } = await collectDiagnostics(files);
+  const countOf = (level: Diagnostic['level']) => diagnostics.filter((each) => each.level === level).length;
+  const valid = config !== undefined && !(strict && countOf('warning') > 0);
   if (json) printJson({ valid, objects: config?.objects.map(({ id }) => id), diagnostics });
   else {
-    const say = valid ? print : (line: string) => void process.stderr.write(`${line}\n`);
-    diagnostics.map(describeDiagnostic).forEach(say);
+    const printLine = valid ? print : (line: string) => void process.stderr.write(`${line}\n`);
+    diagnostics.map(describeDiagnostic).forEach(printLine);
     const size = config && `${count(config.objects.length, 'object')} (${activeObjects(config).length} active)`;
-    const found = [size ?? count(amount('error'), 'error'), count(amount('warning'), 'warning')].join(', ');
-    say(`The configuration is ${valid ? 'valid' : config ? 'refused by --strict' : 'not valid'}: ${found}.`);
+    const found = [size ?? count(countOf('error'), 'error'), count(countOf('warning'), 'warning')].join(', ');
+    printLine(`The configuration is ${valid ? 'valid' : config ? 'rejected by --strict' : 'not valid'}: ${found}.`);
   }
   return valid ? EXIT.done : EXIT.usage;
 }

@@ -9,16 +9,16 @@ export interface Ownership {
   stateOf: (object: ObjectSettings) => ObjectState;
 }
 
-/** An object whose only delivery is held is as old as that delivery. */
+/** If an object's only delivery is held, the object is as old as that delivery. */
 function ageMs(object: ObjectSettings, state: ObjectState, nowMs: number): number {
   if (state.lastDeliveryMs !== undefined || state.held.size === 0) return nowMs - agedSinceMs(object, state, nowMs);
-  const judged = object.mode === 'snapshot' ? Math.max : Math.min;
-  return Array.from(state.held.values(), (file) => nowMs - file.modifiedMs).reduce((a, b) => judged(a, b));
+  const pick = object.mode === 'snapshot' ? Math.max : Math.min;
+  return Array.from(state.held.values(), (file) => nowMs - file.modifiedMs).reduce((a, b) => pick(a, b));
 }
 
-/** The series that name an object. They come from the ledgers in memory, so a scrape reads no store. */
+/** The per-object metrics. They come from the ledgers in memory, so a scrape does not read storage. */
 export class ObjectGauges {
-  /** Checked since this replica came to own them. Of any other object, its ledger may be far behind. */
+  /** Objects checked since this replica took ownership. The in-memory ledger of any other may be out of date. */
   private readonly current = new Set<ObjectSettings>();
   private readonly age: Gauge;
   private readonly openReports: Gauge;
@@ -49,12 +49,12 @@ export class ObjectGauges {
     this.age.reset();
     this.openReports.reset();
     for (const object of this.current) {
-      if (this.ownership.owns(object)) this.show(object, nowMs);
+      if (this.ownership.owns(object)) this.setGauges(object, nowMs);
       else this.current.delete(object);
     }
   }
 
-  private show(settings: ObjectSettings, nowMs: number): void {
+  private setGauges(settings: ObjectSettings, nowMs: number): void {
     const { connection, name: object } = settings;
     const state = this.ownership.stateOf(settings);
     const age = ageMs(settings, state, nowMs);

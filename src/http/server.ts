@@ -8,12 +8,12 @@ import { describeError, LandfallError } from '../core/util/errors.js';
 import { SECOND_MS } from '../core/util/time.js';
 import { orAfter } from '../timeout.js';
 
-/** Event Grid has given up by then. */
-const REQUEST_LIMIT_MS = 30 * SECOND_MS;
-const LAST_ANSWERS_MS = SECOND_MS / 2;
+/** Event Grid gives up on a request after this time. */
+const REQUEST_TIMEOUT_MS = 30 * SECOND_MS;
+const CLOSE_GRACE_MS = SECOND_MS / 2;
 
 const LISTEN_PROBLEMS: Record<string, string> = {
-  EADDRINUSE: 'the port is in use. Stop what uses it, or set another Http.Port.',
+  EADDRINUSE: 'the port is in use. Stop the program that uses it, or set another Http.Port.',
   EACCES: 'this user may not use the port. Set an Http.Port above 1023.',
   EADDRNOTAVAIL: 'this machine has no such address. Set another Http.Host.',
 };
@@ -26,7 +26,7 @@ export interface Listening {
 export async function listen(app: Hono, { host, port }: Pick<HttpSettings, 'host' | 'port'>): Promise<Listening> {
   // A program that uses Landfall as a library keeps its own global Request and Response.
   const handle = getRequestListener(app.fetch, { overrideGlobalObjects: false });
-  const server = createServer({ requestTimeout: REQUEST_LIMIT_MS }, (...exchange) => void handle(...exchange));
+  const server = createServer({ requestTimeout: REQUEST_TIMEOUT_MS }, (...exchange) => void handle(...exchange));
   const at = (number: number) => `${isIPv6(host) ? `[${host}]` : host}:${number}`;
   await once(server.listen(port, host), 'listening').catch((error: unknown) => {
     const problem = LISTEN_PROBLEMS[(error as NodeJS.ErrnoException).code ?? ''] ?? describeError(error);
@@ -36,7 +36,7 @@ export async function listen(app: Hono, { host, port }: Pick<HttpSettings, 'host
     url: `http://${at((server.address() as AddressInfo).port)}`,
     async close() {
       const closed = new Promise((resolve) => server.close(resolve));
-      await orAfter(LAST_ANSWERS_MS, closed, () => server.closeAllConnections());
+      await orAfter(CLOSE_GRACE_MS, closed, () => server.closeAllConnections());
     },
   };
 }

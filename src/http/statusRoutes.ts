@@ -14,14 +14,14 @@ import type { StatusBoard } from './statusBoard.js';
 const HEADERS = {
   'Content-Security-Policy': `${POLICY}; frame-ancestors 'none'`,
   'X-Content-Type-Options': 'nosniff',
-  // The address may hold the key.
+  // The URL may contain the key.
   'Referrer-Policy': 'no-referrer',
   'Cache-Control': 'no-store',
 };
 
 const NO_SUCH_OBJECT = 'There is no such object.';
 
-/** Links are relative, so that a proxy may serve the pages under a path of its own. */
+/** Links are relative, so that a proxy can serve the pages under a path prefix. */
 function siteOf(context: Context, statuses: readonly Status[], nowMs: number): Site {
   const home = '../'.repeat(new URL(context.req.url).pathname.split('/').length - 2) || './';
   const readMs = statuses.reduce((oldest, status) => Math.min(oldest, status.readMs ?? nowMs), nowMs);
@@ -43,8 +43,8 @@ const apiJson = (status: Status, nowMs: number) => ({
   })),
 });
 
-/** The pages and their JSON. `troubles` says what is wrong with this process itself. */
-export function statusRoutes(board: StatusBoard, troubles: () => string[]): Hono {
+/** The status pages and their JSON API. `problems` returns what is wrong with this process itself. */
+export function statusRoutes(board: StatusBoard, problems: () => string[]): Hono {
   const byId = new Map(board.objects.map((object) => [object.id.toLowerCase(), object]));
 
   async function all() {
@@ -56,9 +56,9 @@ export function statusRoutes(board: StatusBoard, troubles: () => string[]): Hono
   async function one({ connection, name }: { connection: string; name: string }) {
     const object = byId.get(`${connection}/${name}`.toLowerCase());
     if (!object) return undefined;
-    const { result, past } = await board.one(object);
+    const { result, history } = await board.one(object);
     const nowMs = Date.now();
-    return { status: statusOf(result, nowMs), past, nowMs };
+    return { status: statusOf(result, nowMs), history, nowMs };
   }
 
   const routes = new Hono();
@@ -70,12 +70,12 @@ export function statusRoutes(board: StatusBoard, troubles: () => string[]): Hono
     .get('/', async (context) => {
       const { statuses, nowMs } = await all();
       const site = siteOf(context, statuses, nowMs);
-      return context.html(page(site, headline(statuses), overview(statuses, site, context.req.query('q'), troubles())));
+      return context.html(page(site, headline(statuses), overview(statuses, site, context.req.query('q'), problems())));
     })
     .get('/objects/:connection/:name', async (context) => {
       const found = await one(context.req.param());
       const site = siteOf(context, found ? [found.status] : [], found?.nowMs ?? Date.now());
-      if (found) return context.html(page(site, found.status.object.id, objectView(found.status, found.past, site)));
+      if (found) return context.html(page(site, found.status.object.id, objectView(found.status, found.history, site)));
       const body = html`<a href="${site.home}">← All objects</a>
         <h1>${NO_SUCH_OBJECT}</h1>`;
       return context.html(page(site, 'Not found', body), 404);
@@ -87,8 +87,8 @@ export function statusRoutes(board: StatusBoard, troubles: () => string[]): Hono
     .get('/api/objects/:connection/:name', async (context) => {
       const found = await one(context.req.param());
       if (!found) return context.json({ error: NO_SUCH_OBJECT }, 404);
-      const { happenings, complete, problem } = found.past;
-      const history = { actions: happenings, complete: complete && problem === undefined, note: problem ?? null };
+      const { rows, complete, problem } = found.history;
+      const history = { actions: rows, complete: complete && problem === undefined, note: problem ?? null };
       return context.json({ ...apiJson(found.status, found.nowMs), history });
     });
   return routes;

@@ -28,7 +28,7 @@ export const describeLoad = ({ rows, table, mode, version }: Loaded): string =>
 
 const names = (files: readonly ActionFile[]) => listSome(files, (file) => file.name);
 
-/** An action in words: what kind it is, and what there is to say about it. */
+/** Describes an action as a short label and a detail text. */
 export function describeAction(action: Action): { label: string; detail: string } {
   switch (action.type) {
     case 'pull': {

@@ -18,12 +18,14 @@ type Packed = [change: LastChange['change'], timeMs: number, sequencer: Text, fi
 
 const NEVER_SEEN: BlobRecord = { change: 'deleted', timeMs: -Infinity, sequencer: undefined, file: undefined };
 
-/** A slice keeps its whole source alive, and `JSON.stringify` gives a chain of pieces. A join gives one new piece. */
+/**
+ * Copies a string into one flat piece. In V8 a slice keeps its whole source alive, and `JSON.stringify` returns a rope.
+ */
 export const compact = (text: string): string => [text.slice(0, 1), text.slice(1)].join('');
 
 /**
- * One folder's names. Each outlives its file, so that a late event cannot bring a deleted file back. A year of dated
- * names would not fit in memory as objects, so each is kept as a line of text.
+ * The records of one folder, by name. A record outlives its file, so that a late event cannot restore a deleted file. A
+ * year of dated names would not fit in memory as objects, so each record is stored as a string.
  */
 export class BlobRecords {
   private readonly packed = new Map<string, string>();

@@ -20,7 +20,7 @@ export interface BlobWatcher {
 export interface Folder {
   records: BlobRecords;
   folders: Map<string, Folder>;
-  /** The latest arrivals in and below it that no object watches, by their path from here. */
+  /** The latest files in and below this folder that no object watches, by relative path. */
   strays: Map<string, Blob>;
 }
 
@@ -28,25 +28,25 @@ const emptyFolder = (): Folder => ({ records: new BlobRecords(), folders: new Ma
 
 export const recordOf = ({ records, name }: Blob) => records.get(name);
 
-/** A diagnosis names only a recent near miss, and looks for one each time a report fires. */
-const STRAYS_KEPT = 100;
+/** A diagnosis names only a recent near miss, and searches for one each time a report fires. */
+const MAX_STRAYS = 100;
 
-function isNews(event: BlobEvent, last: LastChange): boolean {
+function isNewer(event: BlobEvent, last: LastChange): boolean {
   const order = compareEvents(event, last);
   if (order !== 0) return order > 0;
-  // At a tie the log's order decides, but an upload does not begin after it has ended, nor is a file moved twice.
+  // On a tie the log's order decides, except that an upload cannot start after it ended and a file is not moved twice.
   return event.change === 'started'
     ? last.change === 'deleted'
     : event.change !== 'renamed' || last.change !== 'renamed';
 }
 
-/** The store as a log tells of it. */
+/** The contents of the store, reconstructed from a log. */
 export class BlobTree {
   private readonly roots = new Map<string, Folder>();
 
   constructor(
     private readonly watchersOf: (address: BlobAddress) => readonly BlobWatcher[],
-    /** The containers for which some object tells storage accounts apart. */
+    /** The containers in which some object distinguishes between storage accounts. */
     private readonly perAccount: ReadonlySet<string>,
   ) {}
 
@@ -58,17 +58,17 @@ export class BlobTree {
     } else {
       const blob = this.blob(event);
       const last = recordOf(blob);
-      if (!isNews(event, last) || (last.change === 'observed' && last.file && last.file.etag === event.etag)) return;
+      if (!isNewer(event, last) || (last.change === 'observed' && last.file && last.file.etag === event.etag)) return;
       const moved = change === 'renamed' ? this.takeRenamed(event) : undefined;
       const { size = null, md5, etag = `${timeMs}-${event.sequencer ?? size ?? ''}` } = event;
       const file = { name: blob.name, size, etag, modifiedMs: timeMs, md5 };
       const renamed = moved && { ...moved, name: blob.name, modifiedMs: timeMs };
       const watchers = this.write(blob, change === 'deleted' ? undefined : (renamed ?? file), event);
-      if (change !== 'deleted' && watchers.length === 0) this.noteStray(blob);
+      if (change !== 'deleted' && watchers.length === 0) this.addStray(blob);
     }
   }
 
-  /** What a check saw is the truth up to the moment it looked, whatever events say of the time before. */
+  /** What a check saw overrides all events from before the check. */
   observe({ account, container, folder, seenMs, files, gone }: Observation): void {
     const blobOf = (name: string) => this.blob({ account, container, path: joinPath(folder, name) });
     const seen = { change: 'observed', timeMs: seenMs } as const;
@@ -100,18 +100,18 @@ export class BlobTree {
     return { address, records, name: compact(baseName(path)) };
   }
 
-  private noteStray(blob: Blob): void {
+  private addStray(blob: Blob): void {
     const { account, container, path } = blob.address;
     let folder: Folder | undefined = this.folder({ account, container, path: '' });
     for (let rest = path; folder; rest = rest.slice(rest.indexOf('/') + 1)) {
       const { strays }: Folder = folder;
       strays.delete(rest);
-      if (strays.set(rest, blob).size > STRAYS_KEPT) strays.delete(strays.keys().next().value ?? '');
+      if (strays.set(rest, blob).size > MAX_STRAYS) strays.delete(strays.keys().next().value ?? '');
       folder = rest.includes('/') ? folder.folders.get(rest.slice(0, rest.indexOf('/'))) : undefined;
     }
   }
 
-  /** Returns those who watch the name. */
+  /** Returns the blob's watchers. */
   private write(blob: Blob, file: ObservedFile | undefined, by: LastChange): readonly BlobWatcher[] {
     const watchers = this.watchersOf(blob.address);
     for (const watcher of watchers) watcher.changing(blob, file);
@@ -119,7 +119,7 @@ export class BlobTree {
     return watchers;
   }
 
-  /** A sequencer orders the events of one name only, so the old name goes by time. */
+  /** A sequencer orders the events of only one name, so the old name is ordered by time. */
   private take(blob: Blob, timeMs: number): ObservedFile | undefined {
     const last = recordOf(blob);
     if (last.timeMs > timeMs) return undefined;
@@ -128,15 +128,15 @@ export class BlobTree {
   }
 
   private takeRenamed({ account, from, timeMs }: BlobEvent): ObservedFile | undefined {
-    const readings = from?.paths.map((path) => this.blob({ account, container: from.container, path })) ?? [];
-    const source = readings.find((blob) => recordOf(blob).file) ?? readings.at(-1);
+    const candidates = from?.paths.map((path) => this.blob({ account, container: from.container, path })) ?? [];
+    const source = candidates.find((blob) => recordOf(blob).file) ?? candidates.at(-1);
     return source && this.take(source, timeMs);
   }
 
   private moveFolder(event: BlobEvent, from: BlobAddress, to: BlobAddress | undefined): void {
     const { timeMs } = event;
     const inside = (address: BlobAddress, name: string) => ({ ...address, path: joinPath(address.path, name) });
-    // Gathered first: the destination may lie inside the source.
+    // Collect the moves first, because the destination may be inside the source.
     const moves: { from: BlobAddress; to?: BlobAddress }[] = [];
     const pending = [{ folder: this.folder(from), from, to }];
     for (const { folder, from, to } of pending) {

@@ -19,23 +19,23 @@ export class Comparison {
   same = 0;
   private readonly moves: Difference[] = [];
   private readonly unpaired = { before: new Map<string, Action[]>(), after: new Map<string, Action[]>() };
-  /** Per object, the time of the newest file decided on. It tells one spell of silence from the next. */
+  /** For each object, the time of the newest file decided on. It distinguishes one period of silence from the next. */
   private readonly delivered = { before: new Map<string, string>(), after: new Map<string, string>() };
 
   add(side: Side, action: Action): void {
     if (!COMPARED.has(action.type)) return;
     const key = this.keyOf(side, action);
     const others = this.unpaired[side === 'before' ? 'after' : 'before'];
-    const twin = others.get(key)?.shift();
-    if (!twin) {
+    const counterpart = others.get(key)?.shift();
+    if (!counterpart) {
       const waiting = this.unpaired[side].get(key);
       if (waiting) waiting.push(action);
       else this.unpaired[side].set(key, [action]);
       return;
     }
     if (others.get(key)?.length === 0) others.delete(key);
-    if (twin.at === action.at) this.same++;
-    else this.moves.push(side === 'after' ? difference(twin, action) : difference(action, twin));
+    if (counterpart.at === action.at) this.same++;
+    else this.moves.push(side === 'after' ? difference(counterpart, action) : difference(action, counterpart));
   }
 
   /** By object, then by time. */
@@ -52,7 +52,7 @@ export class Comparison {
     );
   }
 
-  /** What makes two actions the same one, whenever each is taken. */
+  /** Identifies the same action in both replays, regardless of its time. */
   private keyOf(side: Side, action: Action): string {
     const id = `${action.connection}/${action.object}`;
     let newest = this.delivered[side].get(id) ?? '';

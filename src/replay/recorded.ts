@@ -5,7 +5,7 @@ import type { ReadOptions } from './logs/readLogs.js';
 import { recordsOf } from './logs/recordsOf.js';
 import type { LogRecord } from './records.js';
 
-const READS_AT_ONCE = 16;
+const MAX_CONCURRENT_READS = 16;
 
 function recordsIn(file: string, bytes: Buffer | undefined, { onProblem, onIgnored }: ReadOptions): LogRecord[] {
   return (bytes?.toString().split('\n') ?? []).flatMap((text, index) => {
@@ -19,16 +19,16 @@ function recordsIn(file: string, bytes: Buffer | undefined, { onProblem, onIgnor
   });
 }
 
-/** Some files of the event log, in the order given. */
+/** Reads the given files of the event log, in order. */
 export async function* readRecordedFiles(
   state: FileStore,
   paths: readonly string[],
   options: ReadOptions,
 ): AsyncIterable<readonly LogRecord[]> {
-  for (let first = 0; first < paths.length; first += READS_AT_ONCE) {
-    const group = paths.slice(first, first + READS_AT_ONCE);
+  for (let first = 0; first < paths.length; first += MAX_CONCURRENT_READS) {
+    const group = paths.slice(first, first + MAX_CONCURRENT_READS);
     const contents = await Promise.all(group.map((path) => readIfThere(state, path)));
-    // Replicas write side by side, so neighbouring files overlap.
+    // Replicas write concurrently, so neighbouring files overlap in time.
     yield group.flatMap((path, index) => recordsIn(path, contents[index], options)).sort((a, b) => a.atMs - b.atMs);
   }
 }
@@ -36,7 +36,7 @@ export async function* readRecordedFiles(
 /** The event log that `run` keeps in `State`. Its folders and files are named so that they sort by time. */
 export async function* readRecorded(state: FileStore, options: ReadOptions): AsyncIterable<readonly LogRecord[]> {
   const days = (await state.list(EVENT_LOG_FOLDER)).folders.sort();
-  if (days.length === 0) options.onWarning('State holds no event log. Only landfall run keeps one.');
+  if (days.length === 0) options.onWarning('State has no event log. Only landfall run writes one.');
   for (const day of days) {
     const folder = `${EVENT_LOG_FOLDER}/${day}`;
     const { files } = await state.list(folder);

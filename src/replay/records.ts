@@ -1,7 +1,7 @@
 import type { BlobEvent } from '../core/events/events.js';
 import type { Observation } from '../core/events/observations.js';
 
-/** One thing that a log says. `atMs` is its recorded arrival, or else the event's own time. */
+/** One record of a log. `atMs` is its recorded arrival time, or else the event's own time. */
 export type LogRecord = { atMs: number; event: BlobEvent } | { atMs: number; observed: Observation };
 
 /** In batches, since a promise for every record would cost more than the record. */

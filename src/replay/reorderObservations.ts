@@ -3,12 +3,12 @@ import { folderOf } from '../core/util/paths.js';
 import { SECOND_MS } from '../core/util/time.js';
 import type { LogRecord, Records } from './records.js';
 
-/** How far back an observation can move: the records that come in during one window and its copy. */
+/** How many records an observation can move back: enough for those that arrive during one window and its copy. */
 const LOOK_AHEAD = 20_000;
-/** A log that has had no observation by now is not Landfall's own. */
+/** A log with no observation in this many records was not written by Landfall. */
 const FIRST_LOOK_AHEAD = 2_000;
 
-const opens = (
+const opensWindow = (
   record: LogRecord | undefined,
   { cause, container, folder, askedMs }: Observation,
 ): record is LogRecord =>
@@ -22,12 +22,14 @@ const opens = (
 function insert(pending: LogRecord[], observed: Observation): void {
   let index = pending.length;
   while ((pending[index - 1]?.atMs ?? -Infinity) > observed.askedMs) index--;
-  // A window opens a moment after its event is recorded, and with no quiet period it closes in that moment.
+  // A window opens just after its event is recorded, and with no quiet period it closes at that same instant.
   const before = pending[index - 1];
-  pending.splice(index, 0, { atMs: opens(before, observed) ? before.atMs : observed.askedMs, observed });
+  pending.splice(index, 0, { atMs: opensWindow(before, observed) ? before.atMs : observed.askedMs, observed });
 }
 
-/** An observation is written when its check ends. A replay needs it when the check is asked for, so it moves back. */
+/**
+ * An observation is logged when its check ends, but a replay needs it when the check is requested. This moves it back.
+ */
 export async function* reorderObservations(records: Records): AsyncIterable<readonly LogRecord[]> {
   const pending: LogRecord[] = [];
   let lookAhead = FIRST_LOOK_AHEAD;

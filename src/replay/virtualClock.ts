@@ -28,7 +28,7 @@ class VirtualAction<State> extends Subscription implements SchedulerAction<State
   }
 }
 
-/** Time that moves only when told to. RxJS's own virtual scheduler sorts its whole queue on every insert. */
+/** A clock that moves only on request. RxJS's own virtual scheduler sorts its whole queue on every insert. */
 export class VirtualClock {
   private readonly timers = new TinyQueue<Timer>([], earlier);
   private serial = 0;

@@ -17,7 +17,7 @@ function staleProject(main: object, names = ['a']) {
 
 const states = (requests) => requests.map(({ json }) => json.state);
 
-it('run: a sink that hangs holds up nothing, and gets all it missed after a crash', async () => {
+it('run: a sink that hangs blocks nothing, and gets everything it missed after a crash', async () => {
   const receiver = await httpReceiver();
   receiver.respond = (response, { path }) => path === '/hush' || response.end();
   const project = staleProject({
@@ -44,7 +44,7 @@ it('run: a sink that hangs holds up nothing, and gets all it missed after a cras
   expect([first.stderr, second.stderr, ...stored].join()).not.toContain(receiver.url.replace('http://', ''));
 });
 
-it('pull: sends once, in one message, not in a dry run, and keeps what a sink cannot take', async () => {
+it('pull: sends once, in one message, not in a dry run, and keeps what a sink fails to accept', async () => {
   const [receiver, smtp] = [await httpReceiver(), await mailReceiver()];
   receiver.respond = (response) => response.writeHead(429, { 'retry-after': '600' }).end();
   const Alerts = [
@@ -91,17 +91,17 @@ it('addSink: retries a sink that throws, and sends no more once unsubscribed', a
   const project = staleProject({ LogLevel: 'silent' });
   const processor = createProcessor(loadConfig(project.path('landfall.yaml')));
   onTestFinished(() => processor.stop());
-  const leaving = vi.fn();
-  const shaky = { send: vi.fn().mockRejectedValueOnce(new Error('not now')) };
-  const unsubscribe = processor.addSink(leaving);
-  processor.addSink(shaky);
+  const removed = vi.fn();
+  const flaky = { send: vi.fn().mockRejectedValueOnce(new Error('not now')) };
+  const unsubscribe = processor.addSink(removed);
+  processor.addSink(flaky);
   await processor.start();
-  await eventually(() => shaky.send.mock.calls.length === 2);
+  await eventually(() => flaky.send.mock.calls.length === 2);
   unsubscribe();
   project.write(`in/${MARKUP}`, 'fresh');
-  await eventually(() => shaky.send.mock.calls.length === 3);
-  expect(shaky.send.mock.calls.map(([{ state }]) => state)).toEqual(['firing', 'firing', 'resolved']);
-  expect(leaving.mock.calls).toMatchObject([[{ kind: 'stale', state: 'firing', files: [{ name: MARKUP }] }, {}]]);
+  await eventually(() => flaky.send.mock.calls.length === 3);
+  expect(flaky.send.mock.calls.map(([{ state }]) => state)).toEqual(['firing', 'firing', 'resolved']);
+  expect(removed.mock.calls).toMatchObject([[{ kind: 'stale', state: 'firing', files: [{ name: MARKUP }] }, {}]]);
   expect(() => processor.addSink({} as never)).toThrow(/send method/);
 });
 

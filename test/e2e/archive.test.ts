@@ -28,7 +28,7 @@ it('moves a blob only once every object that matches it has it', async () => {
   expect(await landfall(['pull', 'one', '--json'], options)).toMatchObject({ status: 0, actions: [] });
 });
 
-it('archives as it runs, overwrites nothing in the archive, and reports silence with no near miss', async () => {
+it('archives as it runs, overwrites nothing in the archive, and reports silence without a near miss', async () => {
   const settings = { ...ARCHIVE, ArchiveFilePattern: '{filename}{extension}', BronzeMaxFileAgeHours: 0.0006 };
   const project = projectWith(FOLDER, [objectFor('a.csv', { ...settings, BronzeLoadViolationAction: 'continue' })]);
   project.write('in/archive/a.csv', 'earlier');
@@ -82,7 +82,7 @@ it('reports a move that fails, keeps the file, and does not pull it again', asyn
   ]);
 
   rmSync(project.path('in/old'));
-  const mended = await landfall(['pull', '--json'], project);
-  expect([mended.status, summary(mended.actions, 'a')]).toEqual([0, ['archive_failed resolved']]);
+  const recovered = await landfall(['pull', '--json'], project);
+  expect([recovered.status, summary(recovered.actions, 'a')]).toEqual([0, ['archive_failed resolved']]);
   expect(project.list('in')).toEqual([expect.stringMatching(/^old\/files\/a_\d{14}\.csv$/)]);
 });

@@ -47,7 +47,7 @@ describe('pull', () => {
     expect(landed(project)).toHaveLength(2);
   });
 
-  it('holds a stale file until told otherwise, and fails while it is stale even when unchanged', async () => {
+  it('holds a stale file until it is released, and fails while it is stale even when unchanged', async () => {
     const project = projectWith(FOLDER, [objectFor('a.csv', { BronzeSkipIfSourceUnchanged: true })]);
     project.write('in/a.csv', 'x', hoursAgo(30));
     expect(await pull(project)).toEqual([1, 'hold stale a.csv', 'stale warning']);

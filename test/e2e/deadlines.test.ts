@@ -15,7 +15,7 @@ it('diagnoses a missed deadline, and follows a snooze while it runs', async () =
   // Dated ahead, so that they are recent however long the start takes.
   for (const name of ['in/2026/Orders.csv', 'in/orders.json']) project.write(name, 'x', ahead);
   const run = startRun(project);
-  const reports = (amount: number) => run.until((all) => ofType(all, 'report', 'orders')[amount - 1]);
+  const reports = (count: number) => run.until((all) => ofType(all, 'report', 'orders')[count - 1]);
   const first = await reports(1);
   expect(first.message).toContain('Cause: near_miss (2026/Orders.csv has the wrong case and sub-folder).');
 
@@ -27,7 +27,7 @@ it('diagnoses a missed deadline, and follows a snooze while it runs', async () =
   expect(summary(run.actions, 'orders')).toEqual(['no_files', 'overdue warning', 'overdue warning']);
 });
 
-it('brings a report back on --clear, when nothing else asks for a check', async () => {
+it('brings a report back on --clear, when nothing else requests a check', async () => {
   const project = projectWith(FOLDER, [objectFor('a.csv', { BronzeMaxFileAgeHours: 0.0001, ReconcileMinutes: 'off' })]);
   project.write('in/unrelated', '');
   const run = startRun(project);
@@ -42,13 +42,13 @@ it('brings a report back on --clear, when nothing else asks for a check', async 
 
 it.each([
   [[], 'either --until or --clear'],
-  [['--until', '2020-01-01'], 'has passed'],
+  [['--until', '2020-01-01'], 'in the past'],
   [['--until', '02/03/2999'], 'year first'],
-])('refuses snooze %j', async (args, mend) => {
+])('refuses snooze %j', async (args, message) => {
   const project = projectWith(FOLDER, [objectFor('a.csv')]);
   expect(await landfall(['snooze', 'a', ...args], project)).toMatchObject({
     status: 2,
-    stderr: expect.stringContaining(mend),
+    stderr: expect.stringContaining(message),
   });
   expect(project.list('.landfall')).toEqual([]);
 });

@@ -17,14 +17,14 @@ async function setUp(objects: object[], main = {}) {
   const start = () => startRun(withSecrets(project, { storage: azurite, hub }));
   let fences = 0;
 
-  /** The hub has one partition: once this delivery has landed, all that was sent before it has been dealt with. */
+  /** The hub has one partition, so once this delivery has landed, everything sent before it has been processed. */
   async function fence(run: Run) {
     const event = await inbox.put('fence', String(++fences));
     hub.send([event]);
     await run.until((all) => pulledFiles(all, 'fence').some(({ etag }) => etag === event.data.eTag));
   }
 
-  /** Gaining the partition brings a listing. After that one, only events find files. */
+  /** Acquiring the partition triggers a listing. After that, files are found only through events. */
   async function listening() {
     const run = start();
     hub.send([]);
@@ -74,7 +74,7 @@ it('makes one pull of each way in which a file arrives', async () => {
   expect(landed(project)).toHaveLength(pulledFiles(run.actions).length);
 });
 
-it('lands odd names with the right bytes, and goes on past messages that it cannot use', async () => {
+it('lands odd names with the right bytes, and skips messages that it cannot use', async () => {
   const { hub, inbox, project, listening } = await setUp([objectFor('odd', everyCsv)]);
   const run = await listening();
   hub.send('<html>');
@@ -102,34 +102,37 @@ it('lands odd names with the right bytes, and goes on past messages that it cann
   expect(written).not.toMatch(/Eby8vdM|SharedAccessKey=loopback/);
 });
 
-it.each(['folder', 'container'])('reads from the earliest event, and on from a checkpoint in a %s', async (kind) => {
-  const state = newContainer(azurite);
-  const main = kind === 'container' ? { State: { Secret: 'storage', Container: state.name } } : {};
-  const { hub, inbox, project, start } = await setUp([objectFor('a.csv')], main);
-  const passedOver = (run: Run) => run.stderr.match(/hub:0:\d+/g) ?? [];
+it.each(['folder', 'container'])(
+  'reads from the earliest event, and resumes from a checkpoint in a %s',
+  async (kind) => {
+    const state = newContainer(azurite);
+    const main = kind === 'container' ? { State: { Secret: 'storage', Container: state.name } } : {};
+    const { hub, inbox, project, start } = await setUp([objectFor('a.csv')], main);
+    const skipped = (run: Run) => run.stderr.match(/hub:0:\d+/g) ?? [];
 
-  // The listing at start-up finds this blob too.
-  hub.send([await inbox.put('a.csv', 'one')]);
-  hub.send('not JSON');
-  const first = start();
-  await first.until((all) => ofType(all, 'pull')[0] && passedOver(first).length > 0);
-  expect(await first.stop()).toBe(0);
+    // The listing at start-up finds this blob too.
+    hub.send([await inbox.put('a.csv', 'one')]);
+    hub.send('not JSON');
+    const first = start();
+    await first.until((all) => ofType(all, 'pull')[0] && skipped(first).length > 0);
+    expect(await first.stop()).toBe(0);
 
-  hub.send('not JSON either');
-  const second = start();
-  await second.until(() => passedOver(second).length > 0);
-  hub.send([await inbox.put('a.csv', 'two')]);
-  await second.until((all) => ofType(all, 'pull')[0]);
-  expect(await second.stop()).toBe(0);
+    hub.send('not JSON either');
+    const second = start();
+    await second.until(() => skipped(second).length > 0);
+    hub.send([await inbox.put('a.csv', 'two')]);
+    await second.until((all) => ofType(all, 'pull')[0]);
+    expect(await second.stop()).toBe(0);
 
-  expect([passedOver(first), passedOver(second)]).toEqual([['hub:0:1'], ['hub:0:2']]);
-  expect(summary([...first.actions, ...second.actions], 'a')).toEqual(['pull first_run a.csv', 'pull changed a.csv']);
-  const logs =
-    kind === 'container'
-      ? await Promise.all((await state.list('events/')).map(state.read))
-      : project.list('.landfall/events').map((path) => project.read('.landfall/events', path));
-  expect(logs.join('').match(/hub:0:\d+/g)).toEqual(['hub:0:0', 'hub:0:1', 'hub:0:2', 'hub:0:3']);
-});
+    expect([skipped(first), skipped(second)]).toEqual([['hub:0:1'], ['hub:0:2']]);
+    expect(summary([...first.actions, ...second.actions], 'a')).toEqual(['pull first_run a.csv', 'pull changed a.csv']);
+    const logs =
+      kind === 'container'
+        ? await Promise.all((await state.list('events/')).map(state.read))
+        : project.list('.landfall/events').map((path) => project.read('.landfall/events', path));
+    expect(logs.join('').match(/hub:0:\d+/g)).toEqual(['hub:0:0', 'hub:0:1', 'hub:0:2', 'hub:0:3']);
+  },
+);
 
 it('works from listings while the hub refuses it, and still stops cleanly', async () => {
   const { hub, inbox, start } = await setUp([objectFor('a.csv', { ReconcileMinutes: 0.005 })]);

@@ -25,20 +25,20 @@ it('explains and scores what a processor did, as a replay of its log does, and w
   expect(await run.stop()).toBe(0);
   const before = project.list();
 
-  const summary = await landfall(['explain', 'in/orders.csv', '--json'], project);
-  const types = jsonLines(summary.stdout).map(({ type }) => type);
+  const explained = await landfall(['explain', 'in/orders.csv', '--json'], project);
+  const types = jsonLines(explained.stdout).map(({ type }) => type);
   expect(types.join(' ')).toMatch(/^about (event )+window check decision pull manifest report told (event )+window/);
-  expect(summary.stdout).toContain(ofType(run.actions, 'pull')[1]?.files[0]?.destination);
+  expect(explained.stdout).toContain(ofType(run.actions, 'pull')[1]?.files[0]?.destination);
   expect((await landfall(['explain', 'orders'], project)).stdout).toContain('Orders.csv has the wrong letter case');
 
   const until = ['--json', '--until', ofType(run.actions, 'pull')[1]?.at ?? ''];
-  const kept = jsonLines((await landfall(['scorecard', ...until], project)).stdout);
-  expect(kept).toMatchObject([{ connection: 'c', deliveries: 2, unchanged: 1, missed: 0 }]);
-  expect(jsonLines((await landfall(['scorecard', '.landfall/events', ...until], project)).stdout)).toEqual(kept);
+  const fromLedger = jsonLines((await landfall(['scorecard', ...until], project)).stdout);
+  expect(fromLedger).toMatchObject([{ connection: 'c', deliveries: 2, unchanged: 1, missed: 0 }]);
+  expect(jsonLines((await landfall(['scorecard', '.landfall/events', ...until], project)).stdout)).toEqual(fromLedger);
   expect(project.list()).toEqual(before);
 });
 
-it('suggests from standard input, and prints a scorecard that a spreadsheet takes for text', async () => {
+it('suggests from standard input, and prints a scorecard that a spreadsheet treats as text', async () => {
   const project = makeProject(projectText([{ SourceTable: 'orders.csv', DataPlatformObjectName: '=1+1' }]));
   const events = range(14).map((n) => sent(day(n, n === 9 ? '08:45' : '05:30')));
   const given = { ...project, input: events.map((event) => JSON.stringify(event)).join('\n') };

@@ -2,23 +2,23 @@ import { randomBytes } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { BLOCK_BYTES, BLOCKS_AT_ONCE } from '../../src/storage/blocks.js';
-import { forThisTest, newContainer, startLine, useAzurite } from '../support/azure.js';
+import { forThisTest, newContainer, startProxy, useAzurite } from '../support/azure.js';
 import { landfall, ofType, startLandfall, startRun } from '../support/landfall.js';
 import { blobsIn, FOLDER, landed, objectFor, projectWith, pulledFiles, summary, withSecrets } from './projects.js';
 
 const azurite = useAzurite();
 const MEGABYTE = 1024 * 1024;
 
-it('names the cause of each unreachable source, tries again, and keeps the other objects running', async () => {
+it('names the cause of each unreachable source, retries, and keeps the other objects running', async () => {
   const [inbox, missing] = [newContainer(azurite), newContainer(azurite)];
-  const line = await forThisTest(startLine(azurite));
-  line.cut();
+  const proxy = await forThisTest(startProxy(azurite));
+  proxy.refuseConnections();
   const causes = {
     secret: [blobsIn(inbox, 'absent'), /secret "absent" is missing.*LANDFALL_SECRET_ABSENT/],
     garbled: [blobsIn(inbox, 'garbled'), /does not hold a storage connection string/],
     key: [blobsIn(inbox, 'wrong'), /403/],
     container: [blobsIn(missing), /container .* does not exist/],
-    account: [blobsIn(inbox, 'line'), /ECONNRESET|EPIPE|socket hang up/],
+    account: [blobsIn(inbox, 'proxy'), /ECONNRESET|EPIPE|socket hang up/],
     folder: [FOLDER, /folder .* does not exist/],
   } as const;
   // With so short an age, `silent` would follow at the first tick.
@@ -29,7 +29,7 @@ it('names the cause of each unreachable source, tries again, and keeps the other
   const wrong = { connectionString: azurite.connectionString.replace('Eby8', 'Xxx8') };
   const garbled = { connectionString: 'AccountKey vdM02xNO' };
   await inbox.put('a.csv', 'one');
-  const run = startRun(withSecrets(project, { storage: azurite, line, wrong, garbled }));
+  const run = startRun(withSecrets(project, { storage: azurite, proxy, wrong, garbled }));
 
   await run.until((all) => ofType(all, 'report').length >= broken.length && ofType(all, 'pull', 'a')[0]);
   for (const [name, [, cause]] of Object.entries(causes)) {
@@ -37,11 +37,11 @@ it('names the cause of each unreachable source, tries again, and keeps the other
     expect(ofType(run.actions, 'report', name)[0].message).toMatch(cause);
   }
 
-  line.mend();
+  proxy.restore();
   await missing.create();
   project.write('in/other.txt', '');
-  const mended = ['container', 'account', 'folder'];
-  await run.until((all) => mended.every((name) => summary(all, name).includes('source_unreachable resolved')));
+  const recovered = ['container', 'account', 'folder'];
+  await run.until((all) => recovered.every((name) => summary(all, name).includes('source_unreachable resolved')));
   expect(await run.stop()).toBe(0);
   expect(summary(run.actions, 'secret')).toEqual(['source_unreachable warning']);
   expect([run.stdout, run.stderr, ...project.list().map((path) => project.read(path))].join()).not.toContain('vdM02');
@@ -72,7 +72,7 @@ it('fails a file whose name is too long or leads elsewhere, and no other', async
   expect(landed(project)).toEqual(destinations.sort());
 });
 
-it('lands bytes that disagree with their Content-MD5, and says so', async () => {
+it('lands bytes that disagree with their Content-MD5, and reports it', async () => {
   const inbox = newContainer(azurite);
   await inbox.put('a.csv', 'one');
   await inbox.client.getBlobClient('a.csv').setHTTPHeaders({ blobContentMD5: Buffer.alloc(16) });
@@ -83,30 +83,30 @@ it('lands bytes that disagree with their Content-MD5, and says so', async () => 
 });
 
 describe('in the middle of a copy', () => {
-  // More than is asked for at once, so that a request is still to come when the line stalls.
+  // More than is requested at once, so that a request is still to come when the proxy stalls.
   const content = randomBytes(BLOCKS_AT_ONCE * BLOCK_BYTES + MEGABYTE);
 
   async function stalled(command = 'run') {
     const inbox = newContainer(azurite);
     await inbox.put('a.csv', content, { md5: false });
-    const line = await forThisTest(startLine(azurite));
-    line.stallAfter(MEGABYTE);
+    const proxy = await forThisTest(startProxy(azurite));
+    proxy.stallAfter(MEGABYTE);
     const project = projectWith(blobsIn(inbox), [objectFor('a.csv')]);
-    const options = withSecrets(project, { storage: line });
+    const options = withSecrets(project, { storage: proxy });
     const run = startLandfall([command, '--json'], options);
-    await run.until(line.isStalled);
+    await run.until(proxy.isStalled);
     expect(landed(project).filter((path) => path.endsWith('a.csv'))).toEqual([]);
-    const holds = (bytes: Buffer) =>
+    const landedEquals = (bytes: Buffer) =>
       landed(project).map((path) => readFileSync(project.path('lake', path)).equals(bytes));
-    return { inbox, line, project, options, run, holds };
+    return { inbox, proxy, project, options, run, landedEquals };
   }
 
-  it('SIGTERM lets a copy that moves finish', async () => {
-    const { line, run, holds } = await stalled();
+  it('SIGTERM lets a copy that is making progress finish', async () => {
+    const { proxy, run, landedEquals } = await stalled();
     const exited = run.stop();
-    line.mend();
+    proxy.restore();
     expect([await exited, ...summary(run.actions, 'a')]).toEqual([0, 'pull first_run a.csv']);
-    expect(holds(content)).toEqual([true]);
+    expect(landedEquals(content)).toEqual([true]);
   });
 
   it.each([
@@ -117,24 +117,24 @@ describe('in the middle of a copy', () => {
     expect([await run.stop(), run.actions, project.list('lake')]).toEqual([status, [], []]);
   });
 
-  it('a crash is made good by the next start, under the planned name', async () => {
-    const { line, project, options, run, holds } = await stalled();
+  it('the next start finishes a crashed copy, under the planned name', async () => {
+    const { proxy, project, options, run, landedEquals } = await stalled();
     await run.kill();
     const ledger = project.list('.landfall').map((path) => project.read('.landfall', path));
-    line.mend();
+    proxy.restore();
     const again = startRun(options);
     const { files } = await again.until((all) => ofType(all, 'pull')[0]);
     expect([await again.stop(), ...summary(again.actions, 'a')]).toEqual([0, 'pull first_run a.csv']);
     expect(ledger.join()).toContain(files[0].destination);
-    expect(holds(content)).toEqual([true]);
+    expect(landedEquals(content)).toEqual([true]);
   });
 
   it('a blob that changes is pulled in its new version only', async () => {
-    const { inbox, line, run, holds } = await stalled();
+    const { inbox, proxy, run, landedEquals } = await stalled();
     await inbox.put('a.csv', 'newer');
-    line.mend();
+    proxy.restore();
     await run.until((all) => ofType(all, 'pull')[0]);
     expect([await run.stop(), ...summary(run.actions, 'a')]).toEqual([0, 'pull first_run a.csv']);
-    expect(holds(Buffer.from('newer'))).toEqual([true]);
+    expect(landedEquals(Buffer.from('newer'))).toEqual([true]);
   });
 });

@@ -48,7 +48,7 @@ it('pulls a punctual file after a five-hour outage, and repeats no report after 
   expect(await runUntil('b')).toEqual([]);
 });
 
-it('reports a supplier who goes quiet on the tick, more loudly later, and until it delivers', async () => {
+it('reports a supplier who stops delivering on the tick, escalates later, and resolves on a delivery', async () => {
   const ages = { BronzeMaxFileAgeHours: 0.0004, BronzeMaxFileAgeCriticalHours: 0.0008 };
   const project = projectWith(FOLDER, [objectFor('a.csv', ages), objectFor('never.csv', ages)]);
   project.write('in/other.txt', '');

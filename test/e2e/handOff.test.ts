@@ -8,7 +8,7 @@ import { FOLDER, landed, objectFor, projectWith, summary } from './projects.js';
 const POST = { PostBronzeNotebook: { Notebook: 'Load', Workspace: 'Sales', Param001: 'orders' } };
 const PRE = { PreBronzeNotebook: { Notebook: 'Fetch', Workspace: 'Sales' } };
 
-/** Notes the files of each manifest, and fails while the file `down` is there. */
+/** Records the first file of each manifest, and fails while the file `down` exists. */
 const NOTE = `const fs = require('node:fs');
   exports.run = ({ manifestPath, bronze, files, params }) => {
     if (fs.existsSync('down')) throw new Error('the warehouse is down');
@@ -65,7 +65,7 @@ it('pull does not pull after a failed pre step', async () => {
   expect(summary((await pull()).actions, 'a')).toEqual(['pre_step_failed resolved', 'pull first_run 1.csv']);
 });
 
-it('pull does not take the job of a pass that was interrupted long ago for its own pre step', async () => {
+it('pull does not mistake the job of a pass that was interrupted long ago for its own pre step', async () => {
   const { fabric, project, options, pull } = await setUp(PRE);
   fabric.plan.push(['InProgress'], ['Completed']);
   const interrupted = startLandfall(['pull'], options);
@@ -78,7 +78,7 @@ it('pull does not take the job of a pass that was interrupted long ago for its o
   expect([status, fabric.jobs.length]).toEqual([0, 2]);
 });
 
-it('pull reports a failed hand-off, and the next repeats only what is owed', async () => {
+it('pull reports a failed hand-off, and the next repeats only the pending steps', async () => {
   const { fabric, project, pull, notes, handed } = await setUp({ ...POST, ...SCRIPT });
   fabric.plan.push(['Failed']);
   project.write('ingestion_scripts/down', '');
@@ -104,7 +104,7 @@ it('cancels a notebook at NotebookTimeout', async () => {
   expect(stdout).toContain('notebook Load timed out after 0.5 s');
 });
 
-it('run keeps the order while a hand-off is deduped or fails, and pulls on meanwhile', async () => {
+it('run keeps the order while a hand-off is deduped or fails, and keeps pulling meanwhile', async () => {
   const { fabric, project, options, handed } = await setUp(POST);
   fabric.plan.push(['Deduped'], ['InProgress']);
   const run = startRun(options);
@@ -120,7 +120,7 @@ it('run keeps the order while a hand-off is deduped or fails, and pulls on meanw
   expect(summary(run.actions, 'a').slice(3)).toEqual(['handoff_failed warning', 'handoff_failed resolved']);
 });
 
-it.each(['stop', 'kill'] as const)('run goes on with the same job after a %s', async (how) => {
+it.each(['stop', 'kill'] as const)('run resumes the same job after a %s', async (how) => {
   const { fabric, options, notes } = await setUp({ ...POST, ...SCRIPT });
   fabric.plan.push(['InProgress']);
   const first = startRun(options);

@@ -81,7 +81,7 @@ it("lands what is posted, also by Event Grid's own client, and counts it", async
   expect([run.stdout, run.stderr, ...eventLogOf(project)].join()).not.toContain('s3cret');
 });
 
-it('answers both handshakes, refuses what it must, and records none of that', async () => {
+it('answers both handshakes, rejects bad requests, and records none of them', async () => {
   let fetched = 0;
   const validator = createServer((_, response) => response.end(String(++fetched)));
   const { port } = await forThisTest(listening(validator.listen(LOOPBACK)));
@@ -156,7 +156,7 @@ it('is ready once the hub is connected, and counts a checkpoint that is out of r
   });
 });
 
-it('shows an open report, and a sink that fails to take it', async () => {
+it('shows an open report, and a sink that fails to accept it', async () => {
   const Alerts = [{ Type: 'module', Name: 'broken', Path: 'sink.mjs' }];
   const project = projectWith(FOLDER, [objectFor('a.csv')], { Http: { Port: 0 }, Alerts });
   project.write('sink.mjs', 'export default () => { throw new Error("down"); };');
@@ -173,7 +173,7 @@ it('does not start on a port that is in use', async () => {
   const project = projectWith(FOLDER, [objectFor('a.csv')], { Http: { Port: port } });
   expect(await landfall(['run'], project)).toMatchObject({
     status: 1,
-    stderr: `Cannot listen on 127.0.0.1:${port}: the port is in use. Stop what uses it, or set another Http.Port.\n`,
+    stderr: `Cannot listen on 127.0.0.1:${port}: the port is in use. Stop the program that uses it, or set another Http.Port.\n`,
   });
   expect(project.list()).toEqual(['landfall.yaml']);
 });

@@ -74,13 +74,13 @@ it('reads a secret again once it is there, and after its key was refused', async
   secrets.late = secrets.rotated = azurite.connectionString;
   await run.until((all) => ofType(all, 'report').length === 4);
   for (const name of ['a', 'b']) {
-    const mended = ['source_unreachable warning', `pull first_run ${name}.csv`, 'source_unreachable resolved'];
-    expect(summary(run.actions, name)).toEqual(mended);
+    const recovered = ['source_unreachable warning', `pull first_run ${name}.csv`, 'source_unreachable resolved'];
+    expect(summary(run.actions, name)).toEqual(recovered);
   }
   expect(run.stdout + run.stderr).not.toMatch(/vdM02|eyJ/);
 });
 
-it('says so when the vault refuses', async () => {
+it('reports the error when the vault denies access', async () => {
   const vault = await forThisTest(startVault(tls, {}));
   vault.refuse(true);
   const project = projectWith(blobsIn({ name: 'inbox' }), [objectFor('a.csv')], { Keyvault: vault.url });

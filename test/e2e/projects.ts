@@ -47,7 +47,7 @@ function lineOf(action: Action): string {
   return [action.type, why, ...action.files.map(({ name }) => name)].join(' ');
 }
 
-/** One object's actions in short, such as `pull changed a.csv` and `stale resolved`. */
+/** One object's actions in short form, such as `pull changed a.csv` and `stale resolved`. */
 export const summary = (actions: Action[], object: string) =>
   actions.filter((action) => action.object === object).map(lineOf);
 

@@ -19,7 +19,7 @@ it('replays the example to the same bytes each time', async () => {
   expect(first.stdout).toContain('the name matches no filter: Orders.CSV');
 });
 
-it('reads standard input, goes on past a bad line, and writes nothing', async () => {
+it('reads standard input, skips a bad line, and writes nothing', async () => {
   const project = makeProject(projectText([{ SourceTable: 'a.csv' }], { Bronze: 'lake' }));
   const input = ndjson(event('06:00', 'a.csv'), '{"half', event('07:00', 'a.csv', { size: 2 }));
   const { status, actions, stderr } = await landfall(['replay', '-', '--json'], { ...project, input });
@@ -34,7 +34,7 @@ it('names the files that still wait when the clock stops', async () => {
   expect((await landfall(['replay', '-'], { ...project, input })).stdout).toMatch(/^c\/a( +0){4} +1 file waiting$/m);
 });
 
-it('says what would appear, vanish and move under another configuration', async () => {
+it('shows what would appear, disappear and move under another configuration', async () => {
   const other = projectText([{ SourceTable: 'a.csv', BronzeMaxFileAgeHours: 3, BronzeSkipIfSourceUnchanged: true }]);
   const project = makeProject(projectText([{ SourceTable: 'a.csv' }]), { 'other.yaml': other });
   const input = ndjson(event('06:00', 'a.csv'), event('08:30', 'a.csv'), event('12:00', 'a.csv', { size: 2 }));
@@ -75,16 +75,16 @@ it('replays the recorded log to the decisions of the live run', async () => {
   });
   const options = withSecrets(project, { storage: azurite, hub });
   const run = startRun(options);
-  const told = (object: string, actions: number) => run.until((all) => summary(all, object).length >= actions);
-  await Promise.all(['early', 'claimed', 'hashed', 'unheard'].map((object) => told(object, 1)));
+  const waitFor = (object: string, actions: number) => run.until((all) => summary(all, object).length >= actions);
+  await Promise.all(['early', 'claimed', 'hashed', 'unheard'].map((object) => waitFor(object, 1)));
 
   // Events carry no MD5, and these are all of one size: only what the checks recorded tells them apart.
   for (const [index, content] of ['one', 'one', 'two'].entries()) {
     hub.send([await inbox.put('claimed', content), await inbox.put('hashed', content, { md5: false })]);
-    await Promise.all([told('claimed', index + 2), told('hashed', index + 2)]);
+    await Promise.all([waitFor('claimed', index + 2), waitFor('hashed', index + 2)]);
   }
   await inbox.put('unheard-1', 'with no event');
-  await Promise.all([told('unheard', 2), told('quiet', 2)]);
+  await Promise.all([waitFor('unheard', 2), waitFor('quiet', 2)]);
   await run.stop();
 
   const replayed = await landfall(['replay', '--recorded', '--json', '--until', new Date().toISOString()], options);

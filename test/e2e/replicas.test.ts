@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { readFileSync, renameSync, rmSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { startHub } from '../standins/hub.js';
-import { forThisTest, newContainer, startLine, useAzurite } from '../support/azure.js';
+import { forThisTest, newContainer, startProxy, useAzurite } from '../support/azure.js';
 import { landfall, ofType, startRun } from '../support/landfall.js';
 import { blobsIn, FOLDER, HUB, landed, objectFor, projectWith, pulledFiles, summary, withSecrets } from './projects.js';
 
@@ -17,11 +17,11 @@ it('a replica finishes the run of one that is killed in the middle of a copy', a
   const main = { Events: HUB, State: { Secret: 'state', Container: state.name } };
   const project = projectWith(blobsIn(inbox), objects, main);
   async function startReplica() {
-    const line = await forThisTest(startLine(azurite));
-    line.stallAfter(MEGABYTE);
-    const run = startRun(withSecrets(project, { storage: line, state: azurite, hub }));
+    const proxy = await forThisTest(startProxy(azurite));
+    proxy.stallAfter(MEGABYTE);
+    const run = startRun(withSecrets(project, { storage: proxy, state: azurite, hub }));
     const read = () => run.stderr.split('\n').filter((text) => text.includes('Reading a partition'));
-    return { run, line, partitions: () => read().map((text) => JSON.parse(text).partition) };
+    return { run, proxy, partitions: () => read().map((text) => JSON.parse(text).partition) };
   }
 
   const doomed = await startReplica();
@@ -31,15 +31,15 @@ it('a replica finishes the run of one that is killed in the middle of a copy', a
   const kept = taken === '0' ? '1' : '0';
   const content = randomBytes(9 * MEGABYTE);
   hub.send([await inbox.put('a.csv', content, { md5: false })], kept);
-  await doomed.run.until(doomed.line.isStalled);
+  await doomed.run.until(doomed.proxy.isStalled);
   await doomed.run.kill();
   const ledger = (await Promise.all((await state.list('ledger/c/a/')).map(state.read))).join();
   expect(landed(project)).toContainEqual(expect.stringMatching(/\.partial$/));
 
-  // Stands for the 30 seconds after which the dead replica's claim expires.
+  // Simulates the 30 seconds after which the dead replica's claim expires.
   const claim = (await state.list()).find((name) => name.endsWith(`/ownership/${kept}`));
   await state.client.getBlobClient(claim!).setMetadata({ ownerid: '' });
-  survivor.line.mend();
+  survivor.proxy.restore();
   const all = () => [...doomed.run.actions, ...survivor.run.actions];
   await survivor.run.until(() => ofType(all(), 'pull')[0] && ofType(all(), 'report')[0]);
   expect(await survivor.run.stop()).toBe(0);
@@ -86,7 +86,7 @@ describe('a folder as State', () => {
     expect(listed.map(({ destination }) => destination).sort()).toEqual(landed(project));
   });
 
-  it('that cannot be written stops the pulls, says so, and recovers', async () => {
+  it('that cannot be written stops the pulls, logs the error, and recovers', async () => {
     const project = projectWith(FOLDER, [everyCsv]);
     project.write('.landfall', 'A file where the folder should be stops even root.');
     project.write('in/a.csv', 'one');

@@ -106,16 +106,16 @@ it('fails each broken script alone, by name, and validate finds what parsing can
     ...Object.fromEntries(Object.entries(broken).map(([name, [source]]) => [name, source])),
   });
   rmSync(project.path('ingestion_scripts/missing.js'));
-  const said = Object.entries(broken).map(([name, [, problem]]) =>
+  const messages = Object.entries(broken).map(([name, [, problem]]) =>
     expect.stringContaining(`script ${name}.js ${problem}`),
   );
 
   const validated = await landfall(['validate', '--json'], project);
   const errors = JSON.parse(validated.stdout).diagnostics.filter(({ level }) => level === 'error');
-  expect([validated.status, errors.map(({ message }) => message)]).toEqual([2, said.slice(0, 3)]);
+  expect([validated.status, errors.map(({ message }) => message)]).toEqual([2, messages.slice(0, 3)]);
 
   const { status, actions, stderr } = await pull(project);
-  expect(Object.keys(broken).map((name) => ofType(actions, 'report', name)[0]?.message)).toEqual(said);
+  expect(Object.keys(broken).map((name) => ofType(actions, 'report', name)[0]?.message)).toEqual(messages);
   expect([status, summary(actions, 'good'), landed(project).length]).toEqual([1, ['pull first_run task.json'], 1]);
   expect(stderr).not.toMatch(/\bat .*:\d+:\d+/);
 });
@@ -127,7 +127,7 @@ it('refuses a script outside its folder before anything runs', async () => {
   expect([status, stderr]).toEqual([2, expect.stringContaining('The script "../a.js" lies outside')]);
 });
 
-it('ends a script and its child at the time limit', async () => {
+it('kills a script and its child at the time limit', async () => {
   const { status, stdout, stderr } = await pull(withScripts({ a: withChild('for (;;);') }, { ScriptTimeout: 3 }));
   expect([status, stdout]).toEqual([1, expect.stringContaining('a.js timed out after 3 s')]);
   await eventually(() => !pidsIn(stderr)!.some(isAlive));
@@ -148,7 +148,7 @@ it.each(['kill', 'stop'] as const)('leaves no process and no file behind after a
   expect([filesIn(TMPDIR), landed(project)]).toEqual([[], []]);
 });
 
-it('run starts a script on its schedule, and goes on from its offset after a restart', async () => {
+it('run starts a script on its schedule, and resumes from its offset after a restart', async () => {
   const project = withScripts({ a: COUNTER }, { Schedule: EVERY_SECOND });
   const actions = [];
   for (let starts = 0; starts < 2; starts++) {
@@ -161,22 +161,22 @@ it('run starts a script on its schedule, and goes on from its offset after a res
   expect(offsets).toEqual(offsets.map((_, index) => index));
 });
 
-it('run retries a failing script, and reports one that delivers no more', async () => {
+it('run retries a failing script, and reports one that stops delivering', async () => {
   const project = withScripts(
     { a: 'export function run() { throw new Error("the API is down"); }' },
     { Schedule: EVERY_SECOND },
   );
   project.write('strict.yaml', 'Defaults: { BronzeMaxFileAgeHours: 0.001 }');
   const run = startRun(project, ['-c', 'landfall.yaml', '-c', 'strict.yaml']);
-  const told = (line: string) => run.until((all) => summary(all, 'a').includes(line));
-  await told('pull_failed warning');
+  const waitFor = (line: string) => run.until((all) => summary(all, 'a').includes(line));
+  await waitFor('pull_failed warning');
   project.write('ingestion_scripts/a.js', COUNTER.replace('writeFileSync(', 'if (!offset) writeFileSync('));
-  await told('pull_failed resolved');
-  await told('stale warning');
+  await waitFor('pull_failed resolved');
+  await waitFor('stale warning');
   expect(ofType(run.actions, 'pull')).toHaveLength(1);
 });
 
-it('run leaves a script alone until its time has come', async () => {
+it('run does not start a script before its scheduled time', async () => {
   const project = withScripts({ a: COUNTER, later: COUNTER }, { Schedule: EVERY_SECOND });
   project.write(
     'landfall.yaml',

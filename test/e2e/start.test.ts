@@ -3,18 +3,18 @@ import { landfall, ofType, startRun } from '../support/landfall.js';
 import { makeProject } from '../support/project.js';
 
 it('writes a project that validates, pulls and runs', async () => {
-  const { cwd, path, write } = makeProject('', { 'my trial/.gitignore': 'mine\n' });
-  const trial = { cwd: path('my trial') };
-  const written = await landfall(['init', 'my trial'], { cwd });
-  expect(written.stdout).toContain("cd 'my trial'");
+  const { cwd, path, write } = makeProject('', { 'my project/.gitignore': 'mine\n' });
+  const created = { cwd: path('my project') };
+  const written = await landfall(['init', 'my project'], { cwd });
+  expect(written.stdout).toContain("cd 'my project'");
   expect(written.stdout).not.toContain('.gitignore');
 
-  const validated = await landfall(['validate', '--strict', '--json'], trial);
+  const validated = await landfall(['validate', '--strict', '--json'], created);
   expect(JSON.parse(validated.stdout)).toEqual({ valid: true, objects: ['local/orders'], diagnostics: [] });
-  expect((await landfall(['pull', '--json'], trial)).actions).toMatchObject([{ type: 'pull', reason: 'first_run' }]);
+  expect((await landfall(['pull', '--json'], created)).actions).toMatchObject([{ type: 'pull', reason: 'first_run' }]);
 
-  const run = startRun(trial);
-  write('my trial/inbox/orders.csv', 'new\n');
+  const run = startRun(created);
+  write('my project/inbox/orders.csv', 'new\n');
   expect(await run.until((actions) => ofType(actions, 'pull')[0])).toMatchObject({ reason: 'changed' });
 });
 
@@ -43,7 +43,7 @@ Objects:
   ]);
   expect(shown.stdout).toMatch(/WindowQuietSeconds +7 +landfall\.yaml:4 \(object\)/);
   expect(shown.stdout).not.toContain('c/b');
-  expect(saved.stdout).toContain('It holds Heartbeat.Url in plain text');
+  expect(saved.stdout).toContain('The file contains Heartbeat.Url in plain text');
   expect(JSON.stringify([shown, saved])).not.toContain('hidden-part');
   expect(options.stdout).toContain('WindowQuietSeconds (number; default: 5)');
   expect(JSON.parse(schema.stdout).definitions.main.properties).toHaveProperty('Bronze');

@@ -9,7 +9,7 @@ import { FOLDER, objectFor, projectWith, withSecrets } from './projects.js';
 const azurite = useAzurite();
 const EXAMPLE = fileURLToPath(new URL('../../examples/status/', import.meta.url));
 
-it('says how objects stand with no processor, and writes nothing', async () => {
+it('shows the state of objects without a processor, and writes nothing', async () => {
   const project = projectWith(FOLDER, [objectFor('fresh.csv'), objectFor('old.csv')]);
   const before = await landfall(['status', '--check'], project);
   expect([before.status, project.list()]).toEqual([1, ['landfall.yaml']]);
@@ -34,7 +34,7 @@ it('says how objects stand with no processor, and writes nothing', async () => {
   expect(damaged.stdout).toMatch(/c\/old .*\nUNKNOWN +c\/fresh .*0000000001.json: it is damaged/);
 });
 
-it('makes no container for State', async () => {
+it('creates no container for State', async () => {
   const container = newContainer(azurite);
   const project = projectWith(FOLDER, [objectFor('a.csv')], { State: { Secret: 'state', Container: container.name } });
   const { actions } = await landfall(['status', '--json'], withSecrets(project, { state: azurite }));
@@ -42,7 +42,7 @@ it('makes no container for State', async () => {
   expect(await container.client.exists()).toBe(false);
 });
 
-it('serves the objects while it runs, under its own name only', async () => {
+it('serves the objects while it runs, only under a loopback host name', async () => {
   const project = projectWith(FOLDER, [objectFor('a.csv')], { Http: { Port: 0 } });
   project.write('in/a.csv', 'one', hoursAgo(1));
   const run = startRun(project);

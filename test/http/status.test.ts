@@ -17,13 +17,13 @@ afterEach(() => vi.useRealTimers());
 const skip = (name = 'a.csv'): Fact => ({ type: 'skip', basis: 'md5', mode: 'snapshot', files: [file(name)] });
 
 /** The routes of one replica. `record` writes as another. */
-function serving(names: string[], troubles: string[] = []) {
+function serving(names: string[], problems: string[] = []) {
   const store = new MemoryStore();
   const objects = names.map((name) => objectWith({ name }));
   const open = (object: ObjectSettings, writer: string) => new StoredLedger(store, ledgerFolder(object), writer);
   const ledgers = new Map(objects.map((object) => [object, open(object, 'this')]));
   const others = objects.map((object) => open(object, 'other'));
-  const app = statusRoutes(new StatusBoard(objects, (object) => ledgers.get(object)!), () => troubles);
+  const app = statusRoutes(new StatusBoard(objects, (object) => ledgers.get(object)!), () => problems);
   const record = (index: number, ...facts: Fact[]) =>
     others[index].append(() => ({ atMs: Date.now(), facts: [{ type: 'inspected' }, ...facts] }));
   const text = async (path: string) => (await app.request(path)).text();
@@ -31,7 +31,7 @@ function serving(names: string[], troubles: string[] = []) {
   return { store, objects, app, record, text, json, read: vi.spyOn(store, 'read') };
 }
 
-const numbered = (amount: number) => Array.from({ length: amount }, (_, index) => `o${index}`);
+const numbered = (length: number) => Array.from({ length: length }, (_, index) => `o${index}`);
 
 it('gives every object as JSON, and one with its history', async () => {
   const { record, json } = serving(['orders', 'prices']);
@@ -65,10 +65,14 @@ it('gives every object as JSON, and one with its history', async () => {
   });
 });
 
-it('answers 404 for an object that is not there, and takes no write', async () => {
+it('answers 404 for an object that does not exist, and accepts no writes', async () => {
   const { app } = serving(['orders']);
-  const asked = [app.request('/objects/a/b'), app.request('/api/objects/a/%'), app.request('/', { method: 'POST' })];
-  expect((await Promise.all(asked)).map(({ status }) => status)).toEqual([404, 404, 404]);
+  const responses = [
+    app.request('/objects/a/b'),
+    app.request('/api/objects/a/%'),
+    app.request('/', { method: 'POST' }),
+  ];
+  expect((await Promise.all(responses)).map(({ status }) => status)).toEqual([404, 404, 404]);
 });
 
 it('searches names, reports and states', async () => {
@@ -86,7 +90,7 @@ it('searches names, reports and states', async () => {
   ]);
 });
 
-it('writes no markup that a name, a reason or a query brings', async () => {
+it('escapes markup in a name, a reason or a query', async () => {
   const markup = `"'><x-injected>`;
   const { record, text } = serving([markup]);
   await record(0, skip(markup), { type: 'snooze', untilMs: at('09:00'), reason: markup });
@@ -97,12 +101,12 @@ it('writes no markup that a name, a reason or a query brings', async () => {
   }
 });
 
-it('says when this process is in trouble', async () => {
+it('shows the problems of this process', async () => {
   expect(await serving(['orders'], ['The Event Hub is not connected.']).text('/')).toContain('Hub is not connected.');
 });
 
-describe('what is asked of State', () => {
-  it('is one request an object for any number of views, and shows what another replica wrote', async () => {
+describe('reading from State', () => {
+  it('makes one request per object for any number of views, and shows what another replica wrote', async () => {
     const { record, json, text, read } = serving(numbered(100));
     await text('/');
     await record(7, skip());
@@ -116,7 +120,7 @@ describe('what is asked of State', () => {
     expect(read).toHaveBeenCalledTimes(101);
   });
 
-  it('is no old entry for the overview, and each recent one once for an object', async () => {
+  it('reads no old entry for the overview, and each recent one once for an object', async () => {
     const { record, json, text, read } = serving(['orders']);
     for (let entry = 1; entry <= 300; entry++) await record(0, skip(`${entry}.csv`));
     read.mockClear();
@@ -133,7 +137,7 @@ describe('what is asked of State', () => {
     ]);
   });
 
-  it('stops early when State is down, and nothing then reads as fine', async () => {
+  it('stops early when State is down, and shows no object as ok', async () => {
     const { record, json, text, read } = serving(numbered(500));
     await record(499, skip());
     await text('/');
@@ -149,9 +153,9 @@ describe('what is asked of State', () => {
   it('does not keep a page waiting', async () => {
     const { json, read } = serving(['orders']);
     read.mockReturnValue({ [Symbol.asyncIterator]: () => ({ next: () => new Promise(() => undefined) }) });
-    const asked = json('/api/objects');
+    const responses = json('/api/objects');
     await vi.advanceTimersByTimeAsync(3000);
-    expect(await asked).toMatchObject([{ state: 'unknown', note: 'Its ledger is still being read.', asOf: null }]);
+    expect(await responses).toMatchObject([{ state: 'unknown', note: 'Its ledger is still being read.', asOf: null }]);
   });
 
   it('shows the rest of a history that has a damaged entry', async () => {
@@ -168,7 +172,7 @@ describe('what is asked of State', () => {
   });
 });
 
-describe('who may look', () => {
+describe('access control', () => {
   const logger = { debug: vi.fn(), info: vi.fn(), warn: vi.fn(), error: vi.fn() };
   const keys = () => new Keys(['key'], { read: async () => 'sé:cret', forget: () => undefined }, logger);
   const basic = (password: string) => ({ authorization: `Basic ${Buffer.from(`me:${password}`).toString('base64')}` });

@@ -13,35 +13,39 @@ import type { TimelineEntry } from '../../src/insights/explain/timelineEntry.js'
 import { recentLogFiles } from '../../src/storage/eventLog.js';
 import { file, watch } from '../core/builders.js';
 import { configWith } from '../replay/replaying.js';
-import { stateAfter } from './kept.js';
+import { stateAfter } from './storedState.js';
 import { day, range, sent } from './suppliers.js';
 
 const ORDERS = { SourceTable: 'orders.csv', SourceFolder: 'daily', BronzeMaxFileAgeHours: 26 };
 
-async function told(config: Config, events: object[], nowMs = day(3)) {
-  const kept = await stateAfter(config, events, nowMs);
-  const moments = (text: string, sinceMs?: number) =>
-    explainSubject(config, kept, findSubject(config.objects, text), { sinceMs, nowMs, zone: 'UTC' });
-  const text = async (subject: string) => explanationLines(await moments(subject), 'UTC').join('\n');
-  return { ...kept, moments, text };
+async function explainerFor(config: Config, events: object[], nowMs = day(3)) {
+  const stored = await stateAfter(config, events, nowMs);
+  const timeline = (text: string, sinceMs?: number) =>
+    explainSubject(config, stored, findSubject(config.objects, text), { sinceMs, nowMs, zone: 'UTC' });
+  const text = async (subject: string) => explanationLines(await timeline(subject), 'UTC').join('\n');
+  return { ...stored, timeline, text };
 }
 
-const typesOf = (moments: TimelineEntry[]) =>
-  moments.flatMap(({ type, atMs }) => (atMs === undefined ? [] : type)).join(' ');
+const typesOf = (timeline: TimelineEntry[]) =>
+  timeline.flatMap(({ type, atMs }) => (atMs === undefined ? [] : type)).join(' ');
 
-describe('a story', () => {
-  it('goes from the event to the manifest, with what each decision rested on', async () => {
+describe('an explanation', () => {
+  it('goes from the event to the manifest, with the reasons for each decision', async () => {
     const upload = (days: number, size: number, md5: string) =>
       sent(day(days, '06:00'), 'daily/orders.csv', { size, md5 });
     const events = [upload(0, 1200, 'AAAA'), upload(1, 1200, 'AAAA'), upload(2, 1200, 'BBBB'), upload(3, 1201, 'CCCC')];
-    const summary = await told(configWith([{ ...ORDERS, BronzeSkipIfSourceUnchanged: true }]), events, day(4));
+    const explainer = await explainerFor(
+      configWith([{ ...ORDERS, BronzeSkipIfSourceUnchanged: true }]),
+      events,
+      day(4),
+    );
     const pull = 'event window decision pull manifest';
-    expect(typesOf(await summary.moments('in/daily/orders.csv'))).toBe(`${pull} event window skip ${pull} ${pull}`);
-    const text = await summary.text('orders');
+    expect(typesOf(await explainer.timeline('in/daily/orders.csv'))).toBe(`${pull} event window skip ${pull} ${pull}`);
+    const text = await explainer.text('orders');
     expect(text).toContain('06:00:00  event     in/daily/orders.csv was written (1,200 B, PutBlob).');
     expect(text).toContain('It was 5 s old; the age limit is 26 h.');
     expect(text).toContain('the same size and MD5 (AAAA) as the last pull');
-    expect(text).toContain('the same size as the last pull, but MD5 BBBB in place of AAAA');
+    expect(text).toContain('the same size as the last pull, but MD5 BBBB instead of AAAA');
     expect(text).toContain('(1,201 B, modified 2026-03-05 06:00 UTC): the last pull had 1,200 B');
     expect(text).toMatch(/orders.csv at Files\/c\/orders\/20260305\/0600_\w{8}_orders.csv/);
     expect(text).toMatch(/manifest {2}Written to Files\/c\/orders\/_tracking\/landfall\/20260305T/);
@@ -50,94 +54,98 @@ describe('a story', () => {
   it.each([
     ['daily/Orders.csv', 'Orders.csv has the wrong letter case for the filter ^orders.csv$'],
     ['daily/orders.xlsx', 'orders.xlsx has the wrong extension'],
-    ['daily/new/orders.csv', 'the file is in the sub-folder new, and only in/daily itself counts'],
+    ['daily/new/orders.csv', 'the file is in the sub-folder new, and only in/daily itself is watched'],
     ['Daily/orders.csv', 'the folder has the wrong letter case for in/daily'],
     ['orders.csv', 'it looks in in/daily, and the file is elsewhere'],
     ['daily/orders.csv ', 'has a space at its start or end'],
     ['daily/invoice.csv', 'invoice.csv does not match the filter ^orders.csv$'],
-  ])('says why %s was not taken', async (name, why) => {
-    const summary = await told(configWith([ORDERS]), [sent(day(1), name)]);
-    expect(await summary.text(`in/${name}`)).toContain(why);
-    expect(await summary.text(`in/${name}`)).toContain('No object took it');
-    expect(await summary.text('orders')).toContain(why);
+  ])('says why %s did not match', async (name, why) => {
+    const explainer = await explainerFor(configWith([ORDERS]), [sent(day(1), name)]);
+    expect(await explainer.text(`in/${name}`)).toContain(why);
+    expect(await explainer.text(`in/${name}`)).toContain('No object matched it');
+    expect(await explainer.text('orders')).toContain(why);
   });
 
-  it('tells a near miss of the report that names it, and not of the real file', async () => {
+  it('shows for a near miss the report that names it, but not the real file', async () => {
     const events = [sent(day(0), 'daily/orders.csv'), sent(day(1), 'daily/new/orders.csv')];
-    const summary = await told(configWith([ORDERS]), events);
-    expect(typesOf(await summary.moments('in/daily/new/orders.csv'))).toBe('event report');
-    expect(typesOf(await summary.moments('in/orders.csv'))).toBe('');
+    const explainer = await explainerFor(configWith([ORDERS]), events);
+    expect(typesOf(await explainer.timeline('in/daily/new/orders.csv'))).toBe('event report');
+    expect(typesOf(await explainer.timeline('in/orders.csv'))).toBe('');
   });
 
-  it('answers for a file that nobody has heard of', async () => {
+  it('answers for a file that has no events', async () => {
     const objects = [ORDERS, { ...ORDERS, SourceTable: 'off.csv', IsActive: false }];
-    const summary = await told(configWith(objects), [sent(day(1), 'other/Orders.csv')]);
-    const text = await summary.text('in/daily/orders.csv');
-    expect(text).toContain('c/orders takes it.');
-    expect(text).toContain('To look now: landfall pull c/orders --dry-run');
-    expect(text).toContain('no event for it in this stretch. It does have events for in/other/Orders.csv.');
-    expect(await summary.text('in/daily/off.csv')).toContain(
-      'would take it, but IsActive or BronzeLoadSkip switches it off',
+    const explainer = await explainerFor(configWith(objects), [sent(day(1), 'other/Orders.csv')]);
+    const text = await explainer.text('in/daily/orders.csv');
+    expect(text).toContain('c/orders matches this file.');
+    expect(text).toContain('To check now: landfall pull c/orders --dry-run');
+    expect(text).toContain('no events for it in this period. It does have events for in/other/Orders.csv.');
+    expect(await explainer.text('in/daily/off.csv')).toContain(
+      'matches this file, but IsActive or BronzeLoadSkip switches it off',
     );
-    expect(await summary.text('off')).not.toContain('To look now');
-    expect(await summary.text('out/x.csv')).toContain('No object watches the container out. Watched: in.');
-    expect(await summary.text('in/weekly/x.csv')).toContain('No object watches in/weekly. Watched: in/daily.');
+    expect(await explainer.text('off')).not.toContain('To check now');
+    expect(await explainer.text('out/x.csv')).toContain('No object watches the container out. Watched: in.');
+    expect(await explainer.text('in/weekly/x.csv')).toContain('No object watches in/weekly. Watched: in/daily.');
   });
 
   it('follows an upload through its temporary name', async () => {
     const renamed = { type: 'BlobRenamed', sourceName: 'daily/orders.csv.part' };
     const events = [sent(day(1), 'daily/orders.csv.part'), sent(day(1, '00:02'), 'daily/orders.csv', renamed)];
-    const summary = await told(configWith([ORDERS]), events, day(2));
-    expect(typesOf(await summary.moments('in/daily/orders.csv'))).toBe('event event window decision pull manifest');
-    expect(await summary.text('orders')).toContain('c/orders waits for it to become orders.csv');
+    const explainer = await explainerFor(configWith([ORDERS]), events, day(2));
+    expect(typesOf(await explainer.timeline('in/daily/orders.csv'))).toBe('event event window decision pull manifest');
+    expect(await explainer.text('orders')).toContain('c/orders waits for it to become orders.csv');
   });
 
-  it("names the part that holds a set, in another part's story", async () => {
+  it('names the part that causes a hold, when another part is explained', async () => {
     const events = [sent(day(0), 'daily/p1'), sent(day(0), 'daily/p2'), sent(day(2), 'daily/p1')];
-    const text = await (await told(configWith([{ ...ORDERS, SourceFilter: '^p' }]), events)).text('in/daily/p1');
-    expect(text).toContain('a file was 2 d old when the delivery was judged, and the age limit is 26 h');
-    expect(text).toMatch(/p2 \(.*\) was 2 d old\n.*p1 \(.*\) waits with the rest/);
+    const text = await (
+      await explainerFor(configWith([{ ...ORDERS, SourceFilter: '^p' }]), events)
+    ).text('in/daily/p1');
+    expect(text).toContain('a file was 2 d old when the delivery was checked, and the age limit is 26 h');
+    expect(text).toMatch(/p2 \(.*\) was 2 d old\n.*p1 \(.*\) is held with the rest/);
     expect(text).toContain('is held as stale. To release it: landfall pull c/orders --skip-stale-check');
   });
 
-  it('says what a file waits for that a check has seen', async () => {
+  it('says what a file that a check has seen is waiting for', async () => {
     const config = configWith([{ ...ORDERS, SourceFilter: '^p', ExpectedFiles: 3 }]);
-    const summary = await told(config, [sent(day(2), 'daily/p1')]);
+    const explainer = await explainerFor(config, [sent(day(2), 'daily/p1')]);
     const seenMs = day(2) + 5000;
     const files = [{ name: 'p1', size: 5, etag: 'e', modifiedMs: day(2) }];
     const seen = { object: 'c/orders', container: 'in', folder: 'daily', cause: 'window', askedMs: day(2), seenMs };
-    await summary.log(seenMs, observationLine({ ...seen, files, gone: [] }, isoTime(seenMs)));
-    const text = await summary.text('in/daily/p1');
+    await explainer.log(seenMs, observationLine({ ...seen, files, gone: [] }, isoTime(seenMs)));
+    const text = await explainer.text('in/daily/p1');
     expect(text).toContain('00:00:05  window    The window of 1 event closed after 5 s of quiet.');
-    expect(text).toContain('waits for its set to be complete, which takes 3 new files.');
+    expect(text).toContain('is waiting for its set to be complete, which needs 3 new files.');
   });
 
-  it('says who was told, and who is still to be', async () => {
+  it('says which sinks were notified, and which are pending', async () => {
     const sink = (Name: string, more = {}) => ({ Name, Type: 'webhook', Url: 'http://127.0.0.1:9/', ...more });
     const config = configWith([ORDERS], {
       Alerts: [sink('ops'), sink('chat'), sink('pager', { MinSeverity: 'critical' })],
     });
-    const summary = await told(config, [sent(day(0), 'daily/orders.csv')]);
+    const explainer = await explainerFor(config, [sent(day(0), 'daily/orders.csv')]);
     const [object, ops] = [config.objects[0]!, config.sinks[0]!];
-    const ledger = summary.ledgerOf(object);
+    const ledger = explainer.ledgerOf(object);
     await ledger.catchUp();
     const entry = ledger.state.entries;
     const { facts, atMs } = await ledger.entry(entry);
     const fact = facts.find((each) => each.type === 'report')!;
     const cursor = cursorAfter({}, entry, [{ fact, entry, atMs }], 'delivered', atMs + 2000);
-    await summary.append(object, { atMs: atMs + 2000, facts: [cursorFact(ops, cursor)] });
-    for (const text of [await summary.text('orders'), await summary.text('in/daily/orders.csv')]) {
-      expect(text).toContain('02:01:02  told      ops was told that the stale report is firing (warning).');
-      expect(text.match(/\w+ is still to be told.*/g)).toEqual(['chat is still to be told: stale firing.']);
+    await explainer.append(object, { atMs: atMs + 2000, facts: [cursorFact(ops, cursor)] });
+    for (const text of [await explainer.text('orders'), await explainer.text('in/daily/orders.csv')]) {
+      expect(text).toContain('02:01:02  told      ops was notified that the stale report is firing (warning).');
+      expect(text.match(/\w+ has not been notified yet.*/g)).toEqual([
+        'chat has not been notified yet of: stale firing.',
+      ]);
     }
   });
 
-  it('goes on to the load, the hand-off and the archive', async () => {
+  it('includes the load, the hand-off and the archive', async () => {
     const config = configWith([ORDERS]);
-    const summary = await told(config, [sent(day(2), 'daily/orders.csv', { etag: 'e' })]);
+    const explainer = await explainerFor(config, [sent(day(2), 'daily/orders.csv', { etag: 'e' })]);
     const object = config.objects[0]!;
-    const runId = /landfall\/(\w+)\.json/.exec(await summary.text('orders'))![1]!;
-    await summary.append(object, {
+    const runId = /landfall\/(\w+)\.json/.exec(await explainer.text('orders'))![1]!;
+    await explainer.append(object, {
       atMs: day(2, '00:01'),
       facts: [
         { type: 'owed', owed: [{ entry: 1, runId, steps: ['load', 'notebook', 'script'] }] },
@@ -147,36 +155,39 @@ describe('a story', () => {
         { type: 'archived', mode: 'snapshot', files: [{ name: 'orders.csv', etag: 'e', to: 'archive/orders.csv' }] },
       ],
     });
-    const text = await summary.text('in/daily/orders.csv');
+    const text = await explainer.text('in/daily/orders.csv');
     expect(text).toContain('Loaded 12 rows to Tables/orders (append, version 3).');
     expect(text).toContain('Done: the hand-off to the notebook');
     expect(text).toContain('orders.csv to archive/orders.csv');
-    expect(text.match(/Still to be done.*/g)).toEqual(['Still to be done for 1 run: the hand-off to the script.']);
-    expect(text).toContain('was pulled, and has since left the source.');
+    expect(text.match(/Pending.*/g)).toEqual(['Pending for 1 run: the hand-off to the script.']);
+    expect(text).toContain('was pulled, and is no longer in the source.');
   });
 
   it.each([
     ['skipped', ['p1', 'p1'], 'p1 (5 B, modified 2026-03-03 00:00 UTC) was skipped as unchanged'],
     ['pulled before another', ['p1', 'p2'], 'p1 (5 B, modified 2026-03-02 00:00 UTC) was pulled'],
-  ])('does not take a file for waiting that was %s and archived', async (_, names, standing) => {
+  ])('does not show a file as waiting if it was %s and archived', async (_, names, expected) => {
     const settings = { SourceFilter: '^p', MoveFilesToArchive: true, BronzeSkipIfSourceUnchanged: true };
     const events = names.map((name, n) => sent(day(n), `daily/${name}`, { size: 5, etag: `e${n}` }));
     const config = configWith([{ ...ORDERS, ...settings }]);
-    const summary = await told(config, events, day(2));
+    const explainer = await explainerFor(config, events, day(2));
     for (const [n, name] of names.entries()) {
       const seenMs = day(n) + 5000;
       const files = [{ name, size: 5, etag: `e${n}`, modifiedMs: day(n) }];
       const seen = { object: 'c/orders', container: 'in', folder: 'daily', cause: 'window', askedMs: day(n), seenMs };
-      await summary.log(seenMs, observationLine({ ...seen, files, gone: [] }, isoTime(seenMs)));
+      await explainer.log(seenMs, observationLine({ ...seen, files, gone: [] }, isoTime(seenMs)));
     }
-    expect(await summary.text('in/daily/p1')).toContain(`${standing}.`);
+    expect(await explainer.text('in/daily/p1')).toContain(`${expected}.`);
     const files = names.map((name, n) => ({ name, etag: `e${n}`, to: `archive/${n}` }));
-    await summary.append(config.objects[0]!, { atMs: day(2), facts: [{ type: 'archived', mode: 'snapshot', files }] });
-    expect(await summary.text('in/daily/p1')).toContain(`${standing}, and has since left the source.`);
-    expect(await summary.text('orders')).not.toContain('not yet pulled');
+    await explainer.append(config.objects[0]!, {
+      atMs: day(2),
+      facts: [{ type: 'archived', mode: 'snapshot', files }],
+    });
+    expect(await explainer.text('in/daily/p1')).toContain(`${expected}, and is no longer in the source.`);
+    expect(await explainer.text('orders')).not.toContain('not yet pulled');
   });
 
-  it('tells of script runs, each before the pull of its files', () => {
+  it('shows script runs, each before the pull of its files', () => {
     const ledgerTimeline = new LedgerTimeline(watch().object);
     const files = [{ ...file('a.json', '06:00'), destination: 'Files/a.json' }];
     const run = (id: string, more: object) => ({ id, startedMs: 0, mode: 'snapshot', manifest: 'm', files, ...more });
@@ -186,21 +197,21 @@ describe('a story', () => {
       ...[first, backfill].flatMap((each) => ['plan', 'commit'].map((type) => ({ type, run: each }))),
       { type: 'script_ran', script: { rowCount: 0 } },
     ] as Fact[];
-    const moments = ledgerTimeline.entriesOf({ atMs: 0, cause: 'manual', facts });
-    expect(typesOf(moments)).toBe('script decision pull script decision pull script');
-    expect(moments.filter(({ type }) => type === 'script').map(({ message }) => message)).toEqual([
-      'The script ran and gave 2 rows, and the offset 7.',
-      'The script ran as a backfill of 2026-03-01 and gave 1 row.',
-      'The script ran and gave 0 rows. It left no file.',
+    const timeline = ledgerTimeline.entriesOf({ atMs: 0, cause: 'manual', facts });
+    expect(typesOf(timeline)).toBe('script decision pull script decision pull script');
+    expect(timeline.filter(({ type }) => type === 'script').map(({ message }) => message)).toEqual([
+      'The script ran and returned 2 rows and the offset 7.',
+      'The script ran as a backfill of 2026-03-01 and returned 1 row.',
+      'The script ran and returned 0 rows. It wrote no files.',
     ]);
-    expect(JSON.stringify(moments)).not.toMatch(/the last pull|last pulled|age limit/);
+    expect(JSON.stringify(timeline)).not.toMatch(/the last pull|last pulled|age limit/);
   });
 
-  it("tells of pre steps and notebook jobs, and in a file's story of the job that it was handed to", async () => {
+  it('shows pre steps and notebook jobs, and for a file only the job that it was handed to', async () => {
     const config = configWith([ORDERS]);
-    const summary = await told(config, [sent(day(2), 'daily/orders.csv')]);
-    const runId = /landfall\/(\w+)\.json/.exec(await summary.text('orders'))![1]!;
-    await summary.append(config.objects[0]!, {
+    const explainer = await explainerFor(config, [sent(day(2), 'daily/orders.csv')]);
+    const runId = /landfall\/(\w+)\.json/.exec(await explainer.text('orders'))![1]!;
+    await explainer.append(config.objects[0]!, {
       atMs: day(2, '00:01'),
       facts: [
         { type: 'job', task: 'start', job: { location: 'jobs/1', startedMs: 0 } },
@@ -211,16 +222,16 @@ describe('a story', () => {
         { type: 'owed', owed: [{ entry: 1, runId, steps: ['load'] }] },
       ],
     });
-    const lines = async (subject: string) => (await summary.text(subject)).match(/(?<=00:01:00 {2}).*/g);
+    const lines = async (subject: string) => (await explainer.text(subject)).match(/(?<=00:01:00 {2}).*/g);
     expect(await lines('orders')).toEqual([
-      'script    The notebook job of the pre step began: jobs/1',
+      'script    The notebook job of the pre step started: jobs/1',
       'script    The notebook job of the pre step ended.',
       'script    The pre step ran.',
-      'handoff   The notebook job of the hand-off began: jobs/2',
+      'handoff   The notebook job of the hand-off started: jobs/2',
       'handoff   The notebook job of the hand-off ended.',
-      'load      The table load was asked for 1 earlier run.',
+      'load      The table load was requested for 1 earlier run.',
     ]);
-    expect(await lines('in/daily/orders.csv')).toEqual(['handoff   The notebook job of the hand-off began: jobs/2']);
+    expect(await lines('in/daily/orders.csv')).toEqual(['handoff   The notebook job of the hand-off started: jobs/2']);
   });
 
   it('says why a file that is past the limit by now was not held', async () => {
@@ -231,23 +242,23 @@ describe('a story', () => {
     expect(
       watched.entries.flatMap((entry) => ledgerTimeline.entriesOf(entry)).find(({ type }) => type === 'decision')
         ?.message,
-    ).toContain('It was 5 h old; the age limit is 2 h. What counts is the age on arrival, which was 0 s.');
+    ).toContain('It was 5 h old; the age limit is 2 h. The limit applies to the age on arrival, which was 0 s.');
   });
 
-  it('lets no control character through', async () => {
+  it('escapes control characters', async () => {
     const config = configWith([{ ...ORDERS, SourceFilter: 'csv' }]);
-    const text = await (await told(config, [sent(day(2), 'daily/\x1b[2J\r\u202e.csv')])).text('orders');
+    const text = await (await explainerFor(config, [sent(day(2), 'daily/\x1b[2J\r\u202e.csv')])).text('orders');
     expect(text).toContain(String.raw`\u001b[2J\u000d\u202e.csv`);
     expect(text.replaceAll('\n', '')).not.toMatch(/[\p{Cc}\u202e]/u);
   });
 
   it('covers a week, or back to the last delivery, unless it is given a start', async () => {
     const events = range(30).map((n) => sent(day(n, '06:00'), 'daily/orders.csv'));
-    const pulls = (moments: TimelineEntry[]) => moments.filter(({ type }) => type === 'pull').length;
-    const busy = await told(configWith([ORDERS]), events, day(30));
-    expect(pulls(await busy.moments('orders'))).toBe(7);
-    expect(pulls(await busy.moments('orders', day(10)))).toBe(20);
-    expect(pulls(await (await told(configWith([ORDERS]), events, day(90))).moments('orders'))).toBe(1);
+    const pulls = (timeline: TimelineEntry[]) => timeline.filter(({ type }) => type === 'pull').length;
+    const busy = await explainerFor(configWith([ORDERS]), events, day(30));
+    expect(pulls(await busy.timeline('orders'))).toBe(7);
+    expect(pulls(await busy.timeline('orders', day(10)))).toBe(20);
+    expect(pulls(await (await explainerFor(configWith([ORDERS]), events, day(90))).timeline('orders'))).toBe(1);
   });
 
   it('reads the newest part of an event log that is too long', async () => {
@@ -260,8 +271,8 @@ describe('a story', () => {
   });
 });
 
-describe('what is asked about', () => {
-  function meant(text: string, asFile?: boolean) {
+describe('finding the subject', () => {
+  function resolveSubject(text: string, asFile?: boolean) {
     const { objects } = configWith([
       ORDERS,
       { SourceTable: 'raw', Container: 'c' },
@@ -287,15 +298,19 @@ describe('what is asked about', () => {
     ['local.csv', 'file /srv/drop/local.csv'],
     ['Orders.CSV', 'file in/daily/Orders.CSV'],
     ['local.xlsx', 'file /srv/drop/local.xlsx'],
-  ])('takes %s for the %s', (text, expected) => expect(meant(text)).toBe(expected));
+  ])('resolves %s to the %s', (text, expected) => expect(resolveSubject(text)).toBe(expected));
 
-  it('takes a file where it is told to, and refuses what is neither', () => {
-    expect(meant('c/raw', true)).toBe('file c/raw');
-    expect(() => meant('ordres')).toThrow('No object is named "ordres". The nearest is orders.');
-    expect(() => meant('C')).toThrow('"C" is a connection. Name one of its objects: c/orders, c/raw, c/local.');
-    expect(() => meant('in/daily/')).toThrow('is a folder');
-    expect(() => meant('in/daily')).toThrow('is a folder');
-    expect(() => meant('invoice.csv')).toThrow("or takes a file of that name. Give the file's whole path");
-    expect(() => meant('https://acme.blob.core.windows.net/in?sig=SECRET')).toThrow(/^The address must name[^?]*$/);
+  it('prefers a file on request, and rejects what is neither a file nor an object', () => {
+    expect(resolveSubject('c/raw', true)).toBe('file c/raw');
+    expect(() => resolveSubject('ordres')).toThrow('No object is named "ordres". The nearest is orders.');
+    expect(() => resolveSubject('C')).toThrow(
+      '"C" is a connection. Name one of its objects: c/orders, c/raw, c/local.',
+    );
+    expect(() => resolveSubject('in/daily/')).toThrow('is a folder');
+    expect(() => resolveSubject('in/daily')).toThrow('is a folder');
+    expect(() => resolveSubject('invoice.csv')).toThrow("or matches a file of that name. Give the file's full path");
+    expect(() => resolveSubject('https://acme.blob.core.windows.net/in?sig=SECRET')).toThrow(
+      /^The address must name[^?]*$/,
+    );
   });
 });

@@ -7,28 +7,28 @@ import { scoreLog } from '../../src/insights/scorecard/scoreLog.js';
 import { Scorer } from '../../src/insights/scorecard/scorer.js';
 import { at, file, watch } from '../core/builders.js';
 import { configWith } from '../replay/replaying.js';
-import { stateAfter } from './kept.js';
+import { stateAfter } from './storedState.js';
 import { day, range, recordsFor, seeded, sent } from './suppliers.js';
 
 const BY_SIX = { SourceTable: 'orders.csv', ExpectedBy: '0 6 * * *' };
 const BY_AGE = { SourceTable: 'orders.csv', BronzeMaxFileAgeHours: 25 };
 
-async function scored(objects: object[], events: object[], stretch = {}) {
-  const { scores } = await scoreLog(configWith(objects), recordsFor(events), stretch);
+async function scored(objects: object[], events: object[], period = {}) {
+  const { scores } = await scoreLog(configWith(objects), recordsFor(events), period);
   return scorecardOf(scores)[0];
 }
 
 const sentAt = (clocks: string[]) => clocks.flatMap((clock, n) => (clock ? sent(day(n, clock)) : []));
 const WEEK = ['05:00', '05:00', '07:00', '05:00', '12:00', '05:00', '08:00', '', '05:00'];
 
-it('judges by deadlines where there are some', async () => {
+it('scores by deadlines if there are any', async () => {
   expect(await scored([BY_SIX], sentAt(WEEK))).toMatchObject({
     ...{ deliveries: 8, onTime: 5, late: 3, missed: 1, unknown: 0, onTimeShare: 0.5555 },
     ...{ medianLateHours: 2, worstLateHours: 6, missingSince: null, objects: [{ judgedBy: 'deadlines' }] },
   });
 });
 
-it('judges by the age limit otherwise, whether or not anything is reported', async () => {
+it('scores by the age limit otherwise, whether or not anything is reported', async () => {
   const expected = { onTime: 4, late: 4, missed: 0, onTimeShare: 0.5, medianLateHours: 4, worstLateHours: 20 };
   expect(await scored([BY_AGE], sentAt(WEEK))).toMatchObject(expected);
   expect(await scored([{ ...BY_AGE, BronzeLoadSeverity: 'none' }], sentAt(WEEK))).toMatchObject(expected);
@@ -58,7 +58,7 @@ it.each([
   expect(await scored([{ ...BY_AGE, ...settings }], events)).toMatchObject({ deliveries: 5, unchanged: 3, onTime: 5 });
 });
 
-it('takes files that come together for one delivery', async () => {
+it('counts files that arrive together as one delivery', async () => {
   const events = range(3).flatMap((n) => range(4).map((part) => sent(day(n) + part * MINUTE_MS, `part${part}`)));
   for (const PullMode of ['snapshot', 'incremental'])
     expect(await scored([{ ...BY_AGE, SourceFilter: '^part', PullMode }], events)).toMatchObject({ deliveries: 3 });
@@ -66,11 +66,11 @@ it('takes files that come together for one delivery', async () => {
 
 function scoreOf({ object, entries }: ReturnType<typeof watch>, clock: string, cause?: 'start') {
   const scorer = new Scorer(object);
-  for (const entry of entries) scorer.note({ ...entry, cause });
+  for (const entry of entries) scorer.add({ ...entry, cause });
   return scorer.score({ sinceMs: 0, untilMs: at(clock), openEnded: true });
 }
 
-it('blames no supplier for a time in which nobody looked', () => {
+it('does not blame a supplier for a period in which Landfall was not watching', () => {
   const watched = watch();
   watched.check('06:00', [file('a.csv', '06:00')]);
   expect(scoreOf(watched, '12:00')).toMatchObject({ onTime: 1, missed: 0, unknown: 1 });
@@ -81,7 +81,7 @@ it('blames no supplier for a time in which nobody looked', () => {
   expect(scoreOf(watched, '15:00', 'start')).toMatchObject({ latenessMs: [HOUR_MS], unknown: 1 });
 });
 
-it('calls no pull unchanged whose bytes differ, and no backfill a delivery', () => {
+it('does not count a pull with different bytes as unchanged, or a backfill as a delivery', () => {
   const watched = watch();
   const commit = (clock: string, md5: string, reason: 'first_run' | 'redelivered' | 'backfill') => {
     const files = [{ ...file('a.csv', clock, { md5 }), destination: '' }];
@@ -95,7 +95,7 @@ it('calls no pull unchanged whose bytes differ, and no backfill a delivery', () 
   expect(scoreOf(watched, '09:00')).toMatchObject({ deliveries: 3, unchanged: 1 });
 });
 
-it.each(range(4))('gives the same figures from the ledger and from the log, on any stretch (seed %d)', async (seed) => {
+it.each(range(4))('gives the same figures from the ledger and from the log, for any period (seed %d)', async (seed) => {
   const random = seeded(seed);
   const config = configWith([
     BY_SIX,
@@ -109,8 +109,8 @@ it.each(range(4))('gives the same figures from the ledger and from the log, on a
   for (const sinceMs of range(4).map(() => day(3) + Math.round(random() * 14 * DAY_MS))) {
     const untilMs = sinceMs + Math.round(random() * 6 * DAY_MS);
     const { scores } = await scoreLog(config, recordsFor(events), { sinceMs, untilMs });
-    const kept = await scoreLedgers(config.objects, ledgerOf, { sinceMs, untilMs, openEnded: false });
-    expect(scorecardOf(kept)).toEqual(scorecardOf(scores));
+    const fromLedger = await scoreLedgers(config.objects, ledgerOf, { sinceMs, untilMs, openEnded: false });
+    expect(scorecardOf(fromLedger)).toEqual(scorecardOf(scores));
   }
 });
 
@@ -118,7 +118,7 @@ it('reads only the end of a long ledger', async () => {
   const config = configWith([BY_SIX]);
   const { state, ledgerOf } = await stateAfter(config, sentAt(range(200).map(() => '05:00')));
   const reads = vi.spyOn(state, 'read');
-  const stretch = { sinceMs: day(193), untilMs: day(199, '12:00'), openEnded: true };
-  expect(await scoreLedgers(config.objects, ledgerOf, stretch)).toMatchObject([{ onTime: 7, deliveries: 7 }]);
+  const period = { sinceMs: day(193), untilMs: day(199, '12:00'), openEnded: true };
+  expect(await scoreLedgers(config.objects, ledgerOf, period)).toMatchObject([{ onTime: 7, deliveries: 7 }]);
   expect(reads.mock.calls.length).toBeLessThan(60);
 });

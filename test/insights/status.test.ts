@@ -17,84 +17,86 @@ function delivered(settings = {}, files = [file('a.csv', '05:00')]) {
   return { ...watched, record };
 }
 
-function said(result: LedgerReadResult, clock: string): string {
+function statusText(result: LedgerReadResult, clock: string): string {
   const status = statusOf(result, at(clock));
-  return [status.standing, ...remarksOn(status, at(clock))].join(' | ');
+  return [status.health, ...remarksOn(status, at(clock))].join(' | ');
 }
 
 const report = (kind: string, severity: string, clock: string) =>
   ({ type: 'report', state: 'firing', kind, severity, sinceMs: at(clock), message: 'Why.', files: [] }) as Fact;
 
-describe('a ledger that is behind the clock', () => {
+describe('a ledger that is out of date', () => {
   it('is not fine when the object was never checked', () => {
-    expect(said({ object: objectWith(), state: emptyState() }, '06:00')).toBe('unknown | It has never been checked.');
-    expect(said(watch(), '00:01')).toBe('unknown | It has never been checked.');
+    expect(statusText({ object: objectWith(), state: emptyState() }, '06:00')).toBe(
+      'unknown | It has never been checked.',
+    );
+    expect(statusText(watch(), '00:01')).toBe('unknown | It has never been checked.');
   });
 
-  it('is not fine once the age limit has run out', () => {
+  it('is not fine once the age limit has expired', () => {
     const orders = delivered();
-    expect(['07:00', '07:00:01', '08:00'].map((clock) => said(orders, clock))).toEqual([
+    expect(['07:00', '07:00:01', '08:00'].map((clock) => statusText(orders, clock))).toEqual([
       'ok',
-      'unknown | The age limit of 2 h ran out at 2026-03-02 07:00 UTC, and no check has followed yet.',
-      'unknown | The age limit of 2 h ran out at 2026-03-02 07:00 UTC, and no check has reported it. Is Landfall running?',
+      'unknown | The age limit of 2 h expired at 2026-03-02 07:00 UTC, and no check has run since.',
+      'unknown | The age limit of 2 h expired at 2026-03-02 07:00 UTC, and no check has reported it. Is Landfall running?',
     ]);
     orders.check('08:00', [file('a.csv', '05:00')]);
-    expect(said(orders, '09:00')).toMatch(/^warning \| stale for 1 h: a.csv is 3 h old/);
+    expect(statusText(orders, '09:00')).toMatch(/^warning \| stale for 1 h: a.csv is 3 h old/);
   });
 
   it.each([
     ['snapshot', 'unknown'],
     ['incremental', 'ok'],
-  ])('judges the files that a check of a %s object would', (mode, expected) => {
+  ])('uses the same files as a check of a %s object', (mode, expected) => {
     const orders = delivered({ mode }, [file('a.csv', '04:00'), file('b.csv', '05:00')]);
-    expect(statusOf(orders, at('06:30')).standing).toBe(expected);
+    expect(statusOf(orders, at('06:30')).health).toBe(expected);
   });
 
   it('is not hidden by a file that is dated far ahead', () => {
     const orders = delivered({ mode: 'incremental' });
     orders.record('05:02', { type: 'skip', basis: 'md5', mode: 'incremental', files: [file('b.csv', '05:00+99')] });
-    expect(['06:00', '08:00'].map((clock) => statusOf(orders, at(clock)).standing)).toEqual(['ok', 'unknown']);
+    expect(['06:00', '08:00'].map((clock) => statusOf(orders, at(clock)).health)).toEqual(['ok', 'unknown']);
   });
 
-  it('judges only what a script left last', () => {
+  it('uses only the latest output of a script', () => {
     const orders = { ...delivered(), object: objectWith({ type: 'script' }) };
     const files = [{ ...file('b.csv', '06:30'), destination: 'Files/b.csv' }];
     const run = { id: 'r', startedMs: 0, reason: 'changed', mode: 'snapshot', manifest: '', files } as const;
     orders.record('06:30', { type: 'commit', run, strays: [] });
-    expect(['08:00', '09:00'].map((clock) => statusOf(orders, at(clock)).standing)).toEqual(['ok', 'unknown']);
+    expect(['08:00', '09:00'].map((clock) => statusOf(orders, at(clock)).health)).toEqual(['ok', 'unknown']);
   });
 
   it('counts from when watching began while nothing has come', () => {
     const orders = watch();
     orders.check('00:01', []);
-    expect(['01:59', '02:01'].map((clock) => statusOf(orders, at(clock)).standing)).toEqual(['waiting', 'unknown']);
+    expect(['01:59', '02:01'].map((clock) => statusOf(orders, at(clock)).health)).toEqual(['waiting', 'unknown']);
   });
 
   it('is not fine once a deadline has passed with no delivery', () => {
     const orders = delivered(DAILY);
     expect(statusOf(orders, at('05:30')).next).toEqual({ atMs: at('06:00'), met: true });
     expect(statusOf(orders, at('05:59+1'))).toMatchObject({
-      standing: 'ok',
+      health: 'ok',
       next: { atMs: at('06:00+1'), met: false },
     });
-    expect(said(orders, '09:00+1')).toMatch(/^unknown \| A deadline passed at 2026-03-03 06:00 UTC.*running\?$/);
+    expect(statusText(orders, '09:00+1')).toMatch(/^unknown \| A deadline passed at 2026-03-03 06:00 UTC.*running\?$/);
   });
 
   it('is not fine when deadlines were set after the last check', () => {
-    expect(said({ ...delivered(), object: objectWith(DAILY) }, '05:30')).toMatch(/^unknown .*since ExpectedBy/);
+    expect(statusText({ ...delivered(), object: objectWith(DAILY) }, '05:30')).toMatch(/^unknown .*since ExpectedBy/);
   });
 
-  it('is not hidden by a quiet report of another kind', () => {
+  it('is not hidden by an info report of another kind', () => {
     const orders = delivered();
     orders.record('05:02', report('checksum_mismatch', 'info', '05:02'));
-    expect(['06:00', '08:00'].map((clock) => statusOf(orders, at(clock)).standing)).toEqual(['info', 'unknown']);
+    expect(['06:00', '08:00'].map((clock) => statusOf(orders, at(clock)).health)).toEqual(['info', 'unknown']);
   });
 
   it('is not fine when it cannot be read, even in a snooze', () => {
     const orders = delivered();
     orders.record('05:02', { type: 'snooze', untilMs: at('09:00') });
     expect(statusOf({ ...orders, problem: 'Down.' }, at('06:00'))).toMatchObject({
-      standing: 'unknown',
+      health: 'unknown',
       note: 'Down.',
     });
   });
@@ -102,11 +104,11 @@ describe('a ledger that is behind the clock', () => {
 
 it('calls an object late where no report is wanted, until one would be', () => {
   const aged = delivered({ severity: 'none', criticalAgeMs: 5 * HOUR_MS });
-  expect(said(aged, '08:00')).toMatch(/^late /);
-  expect(said(aged, '11:00')).toMatch(/^unknown \| The age limit of 5 h ran out at 2026-03-02 10:00/);
+  expect(statusText(aged, '08:00')).toMatch(/^late /);
+  expect(statusText(aged, '11:00')).toMatch(/^unknown \| The age limit of 5 h expired at 2026-03-02 10:00/);
   const due = delivered({ ...DAILY, severity: 'none', overdueCriticalMs: 4 * HOUR_MS });
   due.check('06:01+1', [file('a.csv', '05:00')]);
-  expect(['09:00+1', '11:00+1'].map((clock) => statusOf(due, at(clock)).standing)).toEqual(['late', 'unknown']);
+  expect(['09:00+1', '11:00+1'].map((clock) => statusOf(due, at(clock)).health)).toEqual(['late', 'unknown']);
 });
 
 it.each([Infinity, 1e300])('has no next deadline with an age limit of %d', (maxAgeMs) => {
@@ -126,15 +128,15 @@ it('shows a snooze with the reports that it mutes, for as long as it lasts', () 
     untilMs: at('09:00'),
     reason: 'Move',
   });
-  expect(said(orders, '08:01')).toBe('snoozed | Snoozed until 2026-03-02 09:00 UTC: Move | stale for 1 h: Why.');
-  expect(statusOf(orders, at('09:00')).standing).toBe('critical');
+  expect(statusText(orders, '08:01')).toBe('snoozed | Snoozed until 2026-03-02 09:00 UTC: Move | stale for 1 h: Why.');
+  expect(statusOf(orders, at('09:00')).health).toBe('critical');
 });
 
 it('says that a run is still to be loaded, unless loading has been switched off', () => {
   const orders = delivered({ table: {} });
   orders.record('05:02', { type: 'owed', owed: [{ entry: 3, runId: 'r', steps: ['load'] }] });
-  expect(said(orders, '06:00')).toBe('ok | The load or hand-off of 1 run has not ended yet.');
-  expect(said({ ...orders, object: objectWith() }, '06:00')).toBe('ok');
+  expect(statusText(orders, '06:00')).toBe('ok | The load or hand-off of 1 run has not finished yet.');
+  expect(statusText({ ...orders, object: objectWith() }, '06:00')).toBe('ok');
 });
 
 it('puts the worst first, and then what has been open longest', () => {
@@ -159,7 +161,7 @@ it('draws an open report up to the present, and leaves the state as it is', () =
   const orders = delivered();
   orders.check('07:01', [file('a.csv', '05:00')]);
   const before = structuredClone(orders.state.history);
-  const spells = timelineOf(statusOf(orders, at('10:30')), at('10:30'));
-  expect(spells.at(-1)).toEqual({ mark: 'late', fromMs: at('07:00'), toMs: at('11:00') });
+  const periods = timelineOf(statusOf(orders, at('10:30')), at('10:30'));
+  expect(periods.at(-1)).toEqual({ mark: 'late', fromMs: at('07:00'), toMs: at('11:00') });
   expect(orders.state.history).toEqual(before);
 });

@@ -25,7 +25,7 @@ function proposed(given: (number | ReturnType<typeof delivery>)[], zone = 'UTC')
     deliveries.sort((a, b) => a.atMs - b.atMs),
     zone,
   );
-  return proposal && [proposal.rhythm?.name, proposal.rhythm?.crons.join(' | '), proposal.maxAgeHours];
+  return proposal && [proposal.cadence?.name, proposal.cadence?.crons.join(' | '), proposal.maxAgeHours];
 }
 
 /** From 0 to 15 minutes. */
@@ -91,13 +91,13 @@ describe('a proposal', () => {
     expect(proposed(parts)).toEqual(['daily', '15 6 * * *', 27]);
   });
 
-  it('makes no deadline of re-sends', () => {
+  it('proposes no deadline for re-sends', () => {
     const again = daily(range(14), '14:00').map((ms) => delivery(ms, 'a', true));
-    const mended = daily([1, 5, 6, 10], '07:00');
-    expect(proposed([...daily(range(14), '05:30'), ...again, ...mended])).toEqual(['daily', '0 6 * * *', 26]);
+    const corrections = daily([1, 5, 6, 10], '07:00');
+    expect(proposed([...daily(range(14), '05:30'), ...again, ...corrections])).toEqual(['daily', '0 6 * * *', 26]);
   });
 
-  it.each([0.2, 1, 3, 10, 24])('finds no rhythm in %d random deliveries a day', (rate) => {
+  it.each([0.2, 1, 3, 10, 24])('finds no cadence in %d random deliveries a day', (rate) => {
     for (const seed of range(10)) {
       const random = seeded(seed);
       const times = range(Math.round(rate * 42)).map(() => day(0) + Math.round(random() * 42 * DAY_MS));

@@ -23,13 +23,13 @@ afterAll(() => browser?.close());
 async function open(url: string, options: BrowserContextOptions = {}) {
   const context = await browser.newContext(options);
   const page = await context.newPage();
-  const faults: string[] = [];
-  page.on('console', (message) => faults.push(message.text()));
-  page.on('pageerror', (error) => faults.push(error.message));
-  page.on('request', (request) => request.isNavigationRequest() || faults.push(request.url()));
+  const problems: string[] = [];
+  page.on('console', (message) => problems.push(message.text()));
+  page.on('pageerror', (error) => problems.push(error.message));
+  page.on('request', (request) => request.isNavigationRequest() || problems.push(request.url()));
   onTestFinished(async () => {
     await context.close();
-    expect(faults).toEqual([]);
+    expect(problems).toEqual([]);
   });
   await page.goto(url);
   return page;
@@ -91,16 +91,16 @@ it('searches and opens objects in the one file of a replay', async () => {
   expect(await page.locator('h1:visible').allTextContents()).toEqual(['2 of 8 objects need attention']);
 });
 
-it('fits a phone, and has a light and a dark look', async () => {
+it('fits a phone, and has a light and a dark theme', async () => {
   const url = await replayed();
-  const grounds = [];
+  const backgrounds = [];
   for (const colorScheme of ['light', 'dark'] as const) {
     const page = await open(url, { colorScheme, viewport: { width: 360, height: 740 } });
     for (const anchor of ['#', '#harbour/customs']) {
       await page.goto(url + anchor);
       expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(360);
     }
-    grounds.push(await page.evaluate(() => getComputedStyle(document.body).backgroundColor));
+    backgrounds.push(await page.evaluate(() => getComputedStyle(document.body).backgroundColor));
   }
-  expect(grounds).toEqual(['rgb(245, 246, 248)', 'rgb(15, 20, 27)']);
+  expect(backgrounds).toEqual(['rgb(245, 246, 248)', 'rgb(15, 20, 27)']);
 });

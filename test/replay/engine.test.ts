@@ -34,7 +34,7 @@ describe('the clock', () => {
     ]);
   });
 
-  it('takes events, then windows, then the tick, each by object name', async () => {
+  it('processes events, then windows, then the tick, each by object name', async () => {
     const C = { SourceTable: 'c.csv' };
     const first = ['c.csv', 'b.csv', 'a.csv'].map((name) => event('06:00', name));
     const later = [event('08:00:55', 'c.csv'), event('08:00:55', 'b.csv'), event('08:01', 'a.csv.tmp')];
@@ -109,7 +109,7 @@ describe('the store', () => {
     ],
   ])('%s', async (_, events, expected) => expect(await pulls(A, events)).toEqual(expected));
 
-  it('takes a doubled rename as one', async () => {
+  it('treats a duplicate rename event as one', async () => {
     const [created, moved] = [event('06:00', 'x', { size: 7 }), renamed('06:01', 'x', 'a.csv')];
     expect(await pulls(A, [created, moved, moved])).toEqual(['a.csv:7']);
   });

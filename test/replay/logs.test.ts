@@ -90,7 +90,7 @@ describe('forms', () => {
     }
   });
 
-  test('any JSON may ride along in an event', async () => {
+  test('an event may carry any extra JSON', async () => {
     const property = fc.asyncProperty(
       fc.jsonValue(),
       fc.nat(3),
@@ -147,10 +147,10 @@ describe('forms', () => {
   });
 
   test('values in memory', () => {
-    const said = [];
-    const unread = { onProblem: (text) => said.push(text), onIgnored: (text) => said.push(text) };
-    expect(recordsOf([a, null, event('x', 0, { type: 'BlobTierChanged' })], unread)).toMatchObject([{ atMs: START }]);
-    expect(said).toEqual(['not a JSON object', 'Microsoft.Storage.BlobTierChanged changes no file']);
+    const messages = [];
+    const handlers = { onProblem: (text) => messages.push(text), onIgnored: (text) => messages.push(text) };
+    expect(recordsOf([a, null, event('x', 0, { type: 'BlobTierChanged' })], handlers)).toMatchObject([{ atMs: START }]);
+    expect(messages).toEqual(['not a JSON object', 'Microsoft.Storage.BlobTierChanged changes no file']);
   });
 });
 
@@ -158,7 +158,7 @@ describe('bad input', () => {
   const two = ['a.csv', 'c.csv'];
 
   test.each(['Events of March', '[INFO] started', '42', '{"a":1}', '{"a":,}', '<html>', '}', '[{"a":'])(
-    'the line %s spoils no other, wherever it stands',
+    'the line %s affects no other line, in any position',
     async (bad) => {
       for (const place of [0, 1, 2]) {
         const { names, lines } = await readPiped([line(a), line(c)].toSpliced(place, 0, bad).join('\n'));
@@ -167,7 +167,7 @@ describe('bad input', () => {
     },
   );
 
-  test('a line cut at any place spoils no other', async () => {
+  test('a line cut at any place affects no other line', async () => {
     for (const whole of [line(b), messageLine({ json: [b, b] }, '2026-03-02T06:00:00Z')]) {
       for (let length = 1; length < whole.length; length++) {
         const { names, lines } = await readPiped(`${line(a)}\n${whole.slice(0, length)}\n${line(c)}\n`);
@@ -181,20 +181,20 @@ describe('bad input', () => {
     ['a missing quote', '"1.0",', '"1.0,'],
     ['a missing brace', '    }\n  },', '    }\n  ,'],
     ['a bad time', '06:01:00.000Z', 'soon'],
-  ])('%s spoils one event of a pretty array', async (_fault, good, bad) => {
+  ])('%s breaks only one event of a pretty array', async (_fault, good, bad) => {
     const { names, lines } = await readPiped(pretty([a, b, c]).replace(good, bad));
     expect({ names, lines }).toEqual({ names: two, lines: [pretty([a]).split('\n').length] });
   });
 
-  test('an array that is cut short gives what it has', async () => {
+  test('a truncated array yields its complete events', async () => {
     expect(await readPiped(line([a, c, b]).slice(0, -30))).toMatchObject({ names: two, lines: [1] });
     expect(await readPiped(pretty([a, c]).slice(0, -1))).toMatchObject({ names: two, lines: [1] });
   });
 
-  test('a gzip that is cut short gives what it has', async () => {
+  test('a truncated gzip file yields its complete events', async () => {
     const { names, problems } = await readPiped(gzipSync(ndjson([a, c])).subarray(0, -4));
     expect(names).toEqual(two);
-    expect(problems).toMatchObject([{ message: expect.stringContaining('gzip is cut short') }]);
+    expect(problems).toMatchObject([{ message: expect.stringContaining('gzip file is truncated') }]);
   });
 
   test.each([
@@ -203,7 +203,7 @@ describe('bad input', () => {
     ['not JSON, gzip or Avro', Buffer.from('PK\x03\x04\x14\0\0\0\x08\0')],
     ['longer than the limit', `{"a":"${'x'.repeat(MAX_VALUE_CHARACTERS)}"}`],
     ['nested deeper', `{"a":${'['.repeat(MAX_DEPTH)}${']'.repeat(MAX_DEPTH)}}\n`],
-  ])('says once: %s', async (cause, content) => {
+  ])('reports once: %s', async (cause, content) => {
     expect((await readPiped(content)).problems).toMatchObject([{ line: 1, message: expect.stringContaining(cause) }]);
   });
 
@@ -211,7 +211,7 @@ describe('bad input', () => {
     expect((await readPiped(Buffer.from(line(b), 'latin1'))).warnings).toEqual([expect.stringContaining('not UTF-8')]);
   });
 
-  test('a missing path is wrong usage', async () => {
+  test('a missing path is a usage error', async () => {
     await expect(read(['no-such.ndjson'])).rejects.toThrow(UsageError);
   });
 });
@@ -235,7 +235,7 @@ describe('Event Hubs Capture', () => {
     expect(lines).toEqual([2, 3, 7]);
   });
 
-  test('a file that is cut short is reported', async () => {
+  test('a truncated file is reported', async () => {
     const whole = await capture([messages[3], messages[4]], { blockSize: 1000 });
     expect(await readPiped(whole.subarray(0, -40))).toMatchObject({ names: ['c.csv'], lines: [2] });
     expect(await readPiped(whole.subarray(0, 30))).toMatchObject({ names: [], lines: [1] });
@@ -289,12 +289,12 @@ describe('several files', () => {
     expect({ names: names.join(''), warnings }).toEqual({ names: 'abcdefgh', warnings: [] });
   });
 
-  test('a bad line is said once, with its file', async () => {
+  test('a bad line is reported once, with its file', async () => {
     const { problems } = await readFolder({ 'logs/1.json': `oops\n${line(a)}`, 'logs/2.json': 'oops' });
     expect(problems.map(({ file, line }) => `${file.slice(-6)}:${line}`).sort()).toEqual(['1.json:1', '2.json:1']);
   });
 
-  test('what is hidden, temporary or no log is passed over, and a link back up is not followed', async () => {
+  test('hidden, temporary and non-log files are skipped, and a link to a parent is not followed', async () => {
     const project = makeProject('', {
       'logs/a.json': line(a),
       'logs/.b.json': '?',
@@ -306,7 +306,7 @@ describe('several files', () => {
     expect(await read([project.path('logs')])).toMatchObject({ names: ['a.csv'], problems: [], warnings });
   });
 
-  test('of a State folder only the event log is read', async () => {
+  test('in a State folder only the event log is read', async () => {
     const files = { 'state/events/20260302/1.ndjson': line(a), 'state/ledger/x/a/1.json': '{"format":1}' };
     expect(await readFolder(files, 'state')).toMatchObject({ names: ['a.csv'], problems: [], warnings: [] });
   });
@@ -323,12 +323,12 @@ test('reads no further ahead than it is asked to', async () => {
   async function* stdin() {
     for (; ; chunks++) yield Buffer.from(ndjson([a, b, c]));
   }
-  const unsaid = () => undefined;
+  const ignore = () => undefined;
   for await (const batch of readLogs(['-'], {
     stdin: stdin(),
-    onProblem: unsaid,
-    onWarning: unsaid,
-    onIgnored: unsaid,
+    onProblem: ignore,
+    onWarning: ignore,
+    onIgnored: ignore,
   })) {
     expect(chunks * 3).toBeLessThan(batch.length + 6);
     break;

@@ -6,7 +6,7 @@ import { recordsOf } from '../../src/replay/logs/recordsOf.js';
 import { expectationOf } from '../../src/replay/scenario/compare.js';
 import { readScenarios } from '../../src/replay/scenario/readScenarios.js';
 import { saveScenario } from '../../src/replay/scenario/saveScenario.js';
-import { describeDifference, judge } from '../../src/replay/scenario/verdict.js';
+import { describeDifference, runScenario } from '../../src/replay/scenario/runScenario.js';
 import { blobEvent } from '../standins/events.js';
 import { makeProject } from '../support/project.js';
 
@@ -59,12 +59,13 @@ describe('a malformed scenario', () => {
   });
 });
 
-describe('a verdict', () => {
-  const verdictOn = (expectations) => judge(read(`${SETTINGS}${TIMELINE}Until: 09:00\nExpect: [${expectations}]`)[0]);
+describe('a scenario result', () => {
+  const resultFor = (expectations) =>
+    runScenario(read(`${SETTINGS}${TIMELINE}Until: 09:00\nExpect: [${expectations}]`)[0]);
   const PULL = '{ Type: pull }';
 
-  test('takes keys and words in any case', async () => {
-    expect((await verdictOn('{ type: PULL, files: a.csv }, { TYPE: Report, message: a.csv }')).passed).toBe(true);
+  test('accepts keys and words in any case', async () => {
+    expect((await resultFor('{ type: PULL, files: a.csv }, { TYPE: Report, message: a.csv }')).passed).toBe(true);
   });
 
   test.each([
@@ -81,9 +82,9 @@ describe('a verdict', () => {
     ['LateHours: 1', 'LateHours'],
     ['Message: all is well', 'Message'],
   ])('fails on %s', async (fields, keys) => {
-    const verdict = await verdictOn(`${PULL}, { Type: report, ${fields} }`);
-    expect(verdict.passed).toBe(false);
-    expect(describeDifference(verdict)[1]).toContain(`# differs in ${keys}, `);
+    const result = await resultFor(`${PULL}, { Type: report, ${fields} }`);
+    expect(result.passed).toBe(false);
+    expect(describeDifference(result)[1]).toContain(`# differs in ${keys}, `);
   });
 
   test.each([
@@ -93,10 +94,10 @@ describe('a verdict', () => {
     [`{ Type: report }, ${PULL}`, '+ -'],
     [`${PULL}, { Type: report }${', { Type: skip }'.repeat(60)}`, `  ${'-'.repeat(60)}`],
   ])('%#: marks what is missing and what is not expected', async (expectations, marks) => {
-    const verdict = await verdictOn(expectations);
-    expect(verdict.passed).toBe(false);
+    const result = await resultFor(expectations);
+    expect(result.passed).toBe(false);
     expect(
-      describeDifference(verdict)
+      describeDifference(result)
         .map((line) => line[0])
         .join(''),
     ).toBe(marks);
@@ -107,16 +108,16 @@ describe('a saved scenario', () => {
   const START = Date.parse('2026-03-02T06:00:00Z');
   const fail = (message) => expect.fail(message);
 
-  async function expectTrueToLog(project, name, records, options) {
+  async function expectMatchesReplay(project, name, records, options) {
     const config = loadConfig(project.path('landfall.yaml'), { bronzeOptional: true });
     const replayed = [];
     project.write('saved.yaml', await saveScenario(config, name, [records], { ...options, onWarning: fail }));
     const [scenario] = readScenarios([project.path('saved.yaml')]);
     const onAction = (action) => action.object === name && replayed.push(expectationOf(action));
     await runReplay(config, [records], { ...options, untilMs: scenario.untilMs, onAction });
-    const verdict = await judge(scenario);
-    expect(verdict.passed).toBe(true);
-    expect(verdict.pairings.map(({ actual }) => expectationOf(actual))).toEqual(replayed);
+    const result = await runScenario(scenario);
+    expect(result.passed).toBe(true);
+    expect(result.pairings.map(({ actual }) => expectationOf(actual))).toEqual(replayed);
   }
 
   test('passes, and expects what the replay did', async () => {
@@ -130,10 +131,10 @@ describe('a saved scenario', () => {
       'in/A.CSV',
       'in/new/a.csv',
     );
-    const happening = fc.record({
+    const change = fc.record({
       afterSeconds: fc.constantFrom(0, 0.25, 3, 600, 9000),
       lateSeconds: fc.constantFrom(0, 0, 0, 2, 700),
-      doubled: fc.boolean(),
+      duplicated: fc.boolean(),
       event: fc.oneof(
         fc.record({ name, size: fc.nat(2), md5: fc.constantFrom(undefined, 'DMF1ucDxtqgxw5niaXcmYQ==', 'odd') }),
         fc.record({ name, size: fc.nat(1), api: fc.constant('CreateFile') }),
@@ -143,21 +144,21 @@ describe('a saved scenario', () => {
     });
     const from = fc.constantFrom(undefined, START + 700_000);
     const property = fc.asyncProperty(
-      fc.array(happening, { minLength: 1, maxLength: 12 }),
+      fc.array(change, { minLength: 1, maxLength: 12 }),
       fc.constantFrom('orders', 'sales'),
       from,
-      async (happenings, object, fromMs) => {
+      async (changes, object, fromMs) => {
         let time = START;
-        const records = happenings.flatMap(({ afterSeconds, lateSeconds, doubled, event }) => {
+        const records = changes.flatMap(({ afterSeconds, lateSeconds, duplicated, event }) => {
           time += afterSeconds * 1000;
           const [record] = recordsOf(blobEvent({ container: 'drop', time, ...event }), {
             onProblem: fail,
             onIgnored: fail,
           });
           const late = { ...record, atMs: time + lateSeconds * 1000 };
-          return doubled ? [record, late] : [late];
+          return duplicated ? [record, late] : [late];
         });
-        await expectTrueToLog(
+        await expectMatchesReplay(
           project,
           object,
           records.sort((a, b) => a.atMs - b.atMs),
@@ -192,7 +193,7 @@ describe('a saved scenario', () => {
       ...[seen(25, 'reconcile', '3', y), event(30, { name: 'stage/b.csv' })],
       event(40, { type: 'DirectoryRenamed', name: 'in', sourceName: 'stage' }),
     ];
-    await expectTrueToLog(project, 'orders', records, {});
+    await expectMatchesReplay(project, 'orders', records, {});
     expect(project.read('saved.yaml').match(/Type: \w+, \w+: \w+/g)).toEqual(
       ['pull, Reason: first_run', 'pull, Reason: changed', 'skip, Basis: md5', 'pull, Reason: changed'].map(
         (text) => `Type: ${text}`,

@@ -1,4 +1,4 @@
-- Name: An archived delivery is no part of the next, and silence takes the place of staleness
+- Name: An archived delivery is not part of the next, and the report is silent instead of stale
   Settings:
     <<: &dated { SourceTable: orders, SourceFilter: ^orders_, MoveFilesToArchive: true }
     ExpectedFiles: 1
@@ -12,7 +12,7 @@
     - { Type: pull, Files: [orders_3.csv] }
     - { At: 10:01, Type: report, Kind: silent, Cause: nothing_delivered }
 
-- Name: Neither the events of the move nor a doubled event bring an archived file back
+- Name: Neither the events of the move nor a duplicate event bring an archived file back
   Settings: { <<: *dated, PullMode: incremental }
   Timeline:
     - { At: 2026-03-02 06:00, Arrives: orders_1.csv, ETag: one }

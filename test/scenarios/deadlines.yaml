@@ -31,7 +31,7 @@
     - { At: 11:00:05, Type: report, Kind: overdue, State: resolved, LateHours: 5 }
     - { At: 2026-03-04 06:00, Type: report, Kind: overdue, State: firing }
 
-- Name: A delivery past the midway counts for the next deadline
+- Name: A delivery in the second half of the gap counts for the next deadline
   Settings: *daily
   Timeline:
     - { At: 2026-03-02 05:00, Arrives: orders.csv }
@@ -104,7 +104,7 @@
     - { Type: pull }
     - { At: 2026-10-26 02:30, Type: report, Kind: overdue, State: firing }
 
-- Name: Deadlines leave holding as it is
+- Name: Deadlines do not change when files are held
   Settings: *daily
   From: 2026-03-02 05:00
   Timeline:

@@ -1,4 +1,4 @@
-- Name: no_files is said once, until files have come and gone
+- Name: no_files is emitted once, until files have come and gone
   Settings: &orders { SourceTable: orders.csv }
   From: 2026-03-02 06:00
   Timeline:
@@ -104,7 +104,7 @@
     - { At: 07:00, Arrives: sales2.csv, Content: b }
     - { At: 08:00, Arrives: sales3.csv, Content: c }
     - { At: 08:00, Arrives: sales1.csv, Content: a }
-    - { At: 09:00, Arrives: sales2.csv, Content: mended }
+    - { At: 09:00, Arrives: sales2.csv, Content: corrected }
   Expect:
     - { Type: pull, Files: [sales1.csv] }
     - { Type: pull, Files: [sales2.csv] }

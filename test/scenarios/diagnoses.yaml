@@ -18,7 +18,7 @@
     - { Type: no_files }
     - { At: 08:01, Type: report, Kind: silent, Cause: near_miss, Message: Orders.csv has the wrong case }
 
-- Name: So is one with the wrong extension
+- Name: A file with the wrong extension is a near miss
   Settings: *orders
   Timeline:
     - { At: 2026-03-02 06:00, Arrives: orders.csv }
@@ -27,7 +27,7 @@
     - { Type: pull }
     - { At: 08:01, Type: report, Kind: stale, Cause: near_miss, Message: orders.xlsx has the wrong extension }
 
-- Name: So is one in a sub-folder
+- Name: A file in a sub-folder is a near miss
   Settings: &due { <<: *orders, ExpectedBy: 0 6 * * * }
   Timeline:
     - { At: 2026-03-02 05:00, Arrives: new/orders.csv }
@@ -55,7 +55,7 @@
     - { At: 06:03:05, Type: pull }
     - { Type: report, Kind: overdue, State: resolved, LateHours: 0.05 }
 
-- Name: So is one that was left under its temporary name
+- Name: An upload that was left under its temporary name is unfinished
   Settings: *due
   Timeline:
     - { At: 2026-03-02 05:00, Arrives: orders.csv }
@@ -67,7 +67,7 @@
       Cause: upload_unfinished
       Message: orders.csv.filepart has not been renamed
 
-- Name: Of a partial delivery the parts that are behind are named
+- Name: The report on a partial delivery names the late parts
   Settings: { SourceTable: stock, SourceFilter: ^stock_, ExpectedFiles: 2, ExpectedBy: 0 6 * * * }
   Timeline:
     - { At: 2026-03-02 05:00, Arrives: stock_north.csv }

@@ -43,7 +43,7 @@
     - { At: 08:01, Type: report, Kind: stale, State: firing }
     - { At: 12:00:05, Type: pull, Reason: changed }
 
-- Name: The very first check judges at the present time
+- Name: The very first check measures age at the present time
   Settings: *orders
   From: 2026-03-02 12:00
   Timeline:

@@ -58,7 +58,7 @@
     - { At: 09:00:05, Type: report, Kind: stale, State: resolved }
     - { At: 11:01, Type: report, Kind: stale, State: firing }
 
-- Name: Of incremental files only the last is judged
+- Name: Only the age of the newest incremental file counts
   Settings: { SourceTable: sales, SourceFilter: ^sales, PullMode: incremental }
   Timeline:
     - { At: 2026-03-02 06:00, Arrives: sales1.csv }

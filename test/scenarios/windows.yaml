@@ -7,7 +7,7 @@
   Expect:
     - { At: 06:00:13, Type: pull, Files: [part1.csv, part2.csv, part10.csv] }
 
-- Name: A window that never falls quiet closes at WindowMaxSeconds
+- Name: A window that never goes quiet closes at WindowMaxSeconds
   Settings: { SourceTable: parts, SourceFilter: ^part, WindowQuietSeconds: 60, WindowMaxSeconds: 120 }
   Timeline:
     - { At: 2026-03-02 06:00:00, Arrives: part1.csv }
@@ -24,7 +24,7 @@
   Expect:
     - { At: 06:00:10, Type: pull, Files: [part1.csv, part2.csv] }
 
-- Name: Only the folder itself counts, and the filter minds case
+- Name: Only the folder itself counts, and the filter is case-sensitive
   Settings: { SourceTable: orders.csv, SourceFolder: in }
   Timeline:
     - { At: 2026-03-02 06:00, Arrives: old/orders.csv }
@@ -35,7 +35,7 @@
     - { At: 06:00, Type: no_files }
     - { At: 06:03:05, Type: pull, Files: [orders.csv] }
 
-- Name: A doubled event and a late old one change nothing
+- Name: A duplicate event and a late old one change nothing
   Settings: { SourceTable: orders.csv }
   Timeline:
     - { At: 2026-03-02 06:00, Arrives: orders.csv, ETag: new, Size: 2 }

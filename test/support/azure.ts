@@ -13,7 +13,7 @@ export async function forThisTest<T extends { stop(): Promise<void> }>(starting:
   return standIn;
 }
 
-/** One Azurite for all the tests of a file. Its fields are there once they begin. */
+/** One Azurite for all the tests of a file. Its fields are set before the first test starts. */
 export function useAzurite(): Azurite {
   const azurite = {} as Azurite;
   beforeAll(async () => void Object.assign(azurite, await startAzurite()));
@@ -43,13 +43,13 @@ export function newContainer({ service }: Azurite) {
   };
 }
 
-/** A line to Azurite that can be cut, or made to stall once it has carried some bytes. */
-export async function startLine({ url, connectionString }: Azurite) {
+/** A TCP proxy to Azurite that can refuse connections, or stall after a number of bytes. */
+export async function startProxy({ url, connectionString }: Azurite) {
   const stalled = new Set<Socket>();
   let allowance = Infinity;
-  let isCut = false;
+  let isRefusing = false;
   const server = createServer((client) => {
-    if (isCut) return void client.destroy();
+    if (isRefusing) return void client.destroy();
     const service = connect(Number(new URL(url).port), LOOPBACK.host);
     client.pipe(service);
     service.on('data', (chunk) => {
@@ -65,9 +65,9 @@ export async function startLine({ url, connectionString }: Azurite) {
     isStalled: () => stalled.size > 0,
     stallAfter: (bytes: number) => void (allowance = bytes),
     /** Refuses new connections. */
-    cut: () => void (isCut = true),
-    mend() {
-      isCut = false;
+    refuseConnections: () => void (isRefusing = true),
+    restore() {
+      isRefusing = false;
       allowance = Infinity;
       for (const socket of stalled) socket.resume();
       stalled.clear();

@@ -14,8 +14,8 @@ export interface CommandOptions {
   input?: string;
 }
 
-/** Polls until `look` gives something truthy, and returns it. */
-export const eventually = <T>(look: () => T | Promise<T>) => vi.waitUntil(look, TIMEOUT);
+/** Polls until `probe` returns something truthy, and returns that. */
+export const eventually = <T>(probe: () => T | Promise<T>) => vi.waitUntil(probe, TIMEOUT);
 
 /** Starts the built command. It is killed when the running test ends, before that test's folders are removed. */
 export function startLandfall(args: string[], { cwd, env, input = '' }: CommandOptions) {
@@ -52,15 +52,15 @@ export function startLandfall(args: string[], { cwd, env, input = '' }: CommandO
     get actions() {
       return actions();
     },
-    /** Waits until `predicate` gives something truthy, and returns it: `until((all) => all.find(…))`. */
+    /** Waits until `predicate` returns something truthy, and returns it: `until((all) => all.find(…))`. */
     async until<T>(predicate: (actions: Action[]) => T | Promise<T>) {
-      const look = async () => {
+      const probe = async () => {
         const ended = !running;
         const found = await predicate(actions());
         if (!found && ended) throw new Error('Landfall has exited.');
         return found;
       };
-      return eventually(look).catch((cause) => {
+      return eventually(probe).catch((cause) => {
         throw new Error(`Never true: ${predicate}\n${cause}\n${stdout}\n${stderr}`, { cause });
       });
     },

@@ -95,7 +95,7 @@ td[data-label]::before{content:attr(data-label);display:block;color:var(--soft);
 .history .detail{grid-area:2/1/3/-1}
 }`;
 
-/** Search as you type, which a file needs since it has no server to ask. A served page also keeps itself fresh. */
+/** Filters rows as the user types, since a saved file has no server to search. A served page also reloads itself. */
 export const SCRIPT = `
 const box = document.querySelector('input[name=q]');
 const isServed = document.body.hasAttribute('data-served');
@@ -124,7 +124,7 @@ if (isServed) {
 
 const hashOf = (text: string): string => `'sha256-${createHash('sha256').update(text).digest('base64')}'`;
 
-/** Nothing loads or runs but the two above. */
+/** The Content Security Policy. It allows only the style and the script above. */
 export const POLICY = [
   "default-src 'none'",
   `style-src ${hashOf(STYLE)}`,

@@ -2,17 +2,17 @@ import { html, raw } from 'hono/html';
 import type { ObjectSettings } from '../../core/model/settings.js';
 import { printable } from '../../core/util/text.js';
 import { formatTime } from '../../core/util/timeText.js';
-import type { Standing, Status } from '../../insights/status/status.js';
+import type { Health, Status } from '../../insights/status/status.js';
 import { describeDistance, remarksOn } from '../../insights/status/statusViews.js';
 import { POLICY, SCRIPT, STYLE } from './assets.js';
 
 export type Html = ReturnType<typeof html>;
 
-/** What differs between the served pages and the one file of a replay. */
+/** What differs between the served pages and the single file that a replay writes. */
 export interface Site {
   nowMs: number;
   isServed: boolean;
-  /** Says which moment is shown. */
+  /** States the time that the page shows. */
   caption: string;
   home: string;
   linkTo: (object: ObjectSettings) => string;
@@ -20,8 +20,8 @@ export interface Site {
 
 const RING = 'M8 1.5a6.5 6.5 0 1 0 0 13a6.5 6.5 0 1 0 0-13';
 
-/** Each has a shape of its own, so that colour is never needed. */
-const ICONS: Record<Standing, string> = {
+/** Each state has its own shape, so that the page does not rely on colour. */
+const ICONS: Record<Health, string> = {
   critical: 'M3.5 3.5l9 9m0-9l-9 9',
   warning: 'M8 1.5L15 14H1zM8 6.5v3M8 11.8v.1',
   unknown: 'M4.5 5a3.5 3.5 0 1 1 5 3Q8 8.8 8 10.5M8 14v.1',
@@ -35,9 +35,9 @@ const ICONS: Record<Standing, string> = {
 
 const LOGO = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 24 24" aria-hidden="true"><rect width="24" height="24" rx="6" fill="#1b8a72"/><path d="M12 5v9m-4-4l4 4l4-4M6 18.5h12" fill="none" stroke="#fff" stroke-width="2" stroke-linecap="round" stroke-linejoin="round"/></svg>`;
 
-export const badge = (standing: Standing, text: string = standing): Html =>
-  html`<span class="badge ${standing}"
-    ><svg viewBox="0 0 16 16" aria-hidden="true"><path d="${ICONS[standing]}" /></svg>${text}</span
+export const badge = (health: Health, text: string = health): Html =>
+  html`<span class="badge ${health}"
+    ><svg viewBox="0 0 16 16" aria-hidden="true"><path d="${ICONS[health]}" /></svg>${text}</span
   >`;
 
 export const remarks = (status: Status, nowMs: number): Html[] =>
@@ -45,18 +45,18 @@ export const remarks = (status: Status, nowMs: number): Html[] =>
 
 const MET = html`<small class="met">already met</small>`;
 
-const moment = (ms: number | undefined, nowMs: number, zone: string, isMet = false): Html =>
+const timeCell = (ms: number | undefined, nowMs: number, zone: string, isMet = false): Html =>
   ms === undefined
     ? html`<span class="soft">–</span>`
     : html`${describeDistance(ms, nowMs)}<small>${formatTime(ms, 'ccc d LLL HH:mm', zone)}</small>${isMet && MET}`;
 
 export const TIME_COLUMNS = ['Last delivery', 'Last new content', 'Next deadline'];
 
-/** In the order of `MOMENTS`. */
+/** In the order of `TIME_COLUMNS`. */
 export const timeCells = ({ state, next }: Status, nowMs: number, zone: string): Html[] => [
-  moment(state.lastDeliveryMs, nowMs, zone),
-  moment(state.history.newContentMs, nowMs, zone),
-  moment(next?.atMs, nowMs, zone, next?.met),
+  timeCell(state.lastDeliveryMs, nowMs, zone),
+  timeCell(state.history.newContentMs, nowMs, zone),
+  timeCell(next?.atMs, nowMs, zone, next?.met),
 ];
 
 export const page = (site: Site, title: string, body: Html): Html =>

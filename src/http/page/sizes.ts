@@ -1,25 +1,25 @@
 import { html } from 'hono/html';
 import { describeBytes } from '../../core/util/text.js';
 import { formatTime } from '../../core/util/timeText.js';
-import type { Happening } from './happenings.js';
+import type { HistoryRow } from './history.js';
 import type { Html } from './layout.js';
 
 const TOP = 10;
 const BOTTOM = 150;
 
-/** The size of each delivery over time. It starts at zero, so that a file that is cut short stands out. */
-export function sizeChart(happenings: readonly Happening[], zone: string): Html {
-  const points = happenings.flatMap(({ at, type, bytes }) =>
+/** The size of each delivery over time. The axis starts at zero, so that a truncated file stands out. */
+export function sizeChart(rows: readonly HistoryRow[], zone: string): Html {
+  const points = rows.flatMap(({ at, type, bytes }) =>
     bytes === undefined ? [] : { atMs: Date.parse(at), type, bytes },
   );
-  if (points.length === 0) return html`<p class="soft">No delivery to show.</p>`;
+  if (points.length === 0) return html`<p class="soft">No deliveries to show.</p>`;
   const times = points.map(({ atMs }) => atMs);
   const [firstMs, lastMs] = [Math.min(...times), Math.max(...times)];
-  const most = Math.max(...points.map(({ bytes }) => bytes));
-  const y = (bytes: number) => Math.round(BOTTOM - (bytes / (most || 1)) * (BOTTOM - TOP));
+  const maxBytes = Math.max(...points.map(({ bytes }) => bytes));
+  const y = (bytes: number) => Math.round(BOTTOM - (bytes / (maxBytes || 1)) * (BOTTOM - TOP));
   const when = (ms: number) => formatTime(ms, 'd LLL HH:mm', zone);
 
-  const levels = [...new Set([0, Math.round(most / 2), most])].map(
+  const levels = [...new Set([0, Math.round(maxBytes / 2), maxBytes])].map(
     (bytes) =>
       html`<line class="grid" x2="100%" y1="${y(bytes)}" y2="${y(bytes)}" />
         <text x="-10" y="${y(bytes) + 4}" text-anchor="end">${describeBytes(bytes)}</text>`,

@@ -11,26 +11,29 @@ export const STEP_NAMES: Record<CommitStep, string> = {
   script: 'the hand-off to the script',
 };
 
-function describeOutcome({ outcome, firstMs, lastMs, count: many, lateMs = 0 }: DeadlineOutcome, zone: string): string {
+function describeOutcome(
+  { outcome, firstMs, lastMs, count: total, lateMs = 0 }: DeadlineOutcome,
+  zone: string,
+): string {
   const which =
-    many === 1
+    total === 1
       ? `The deadline of ${describeTime(firstMs, zone)} was`
-      : `The ${many} deadlines from ${describeTime(firstMs, zone)} to ${describeTime(lastMs, zone)} were`;
-  if (outcome === 'late') return `${which} made good ${describeDuration(lateMs)} late.`;
-  return outcome === 'unknown' ? `${which} not watched, so nobody can tell.` : `${which} ${outcome}.`;
+      : `The ${total} deadlines from ${describeTime(firstMs, zone)} to ${describeTime(lastMs, zone)} were`;
+  if (outcome === 'late') return `${which} met ${describeDuration(lateMs)} late.`;
+  return outcome === 'unknown' ? `${which} not watched, so the outcome is unknown.` : `${which} ${outcome}.`;
 }
 
 export function describeScriptRun({ rowCount, offset, backfill }: ScriptRun): string {
-  const kept = offset ? `, and the offset ${offset.value}` : '';
-  return `The script ran${backfill ? ` as a backfill of ${backfill}` : ''} and gave ${count(rowCount, 'row')}${kept}.`;
+  const offsetText = offset ? ` and the offset ${offset.value}` : '';
+  return `The script ran${backfill ? ` as a backfill of ${backfill}` : ''} and returned ${count(rowCount, 'row')}${offsetText}.`;
 }
 
-/** A fact about the object as a whole, which needs no earlier one to be understood. */
+/** Entries for a fact about the whole object, which can be described without earlier facts. */
 export function objectEntries(object: ObjectSettings, fact: Fact): TimelineEntry[] {
   const zone = object.timeZone;
   switch (fact.type) {
     case 'watched':
-      return [{ type: 'check', message: 'Landfall looked at this object for the first time.' }];
+      return [{ type: 'check', message: 'Landfall checked this object for the first time.' }];
     case 'no_files':
       return [{ type: 'no_files', message: `Nothing in ${describeSource(object)} matches ${fact.filter}.` }];
     case 'deadlines':
@@ -42,30 +45,32 @@ export function objectEntries(object: ObjectSettings, fact: Fact): TimelineEntry
     case 'snooze_cleared':
       return [{ type: 'snooze', message: 'The snooze was cleared.' }];
     case 'script_ran':
-      return [{ type: 'script', message: `${describeScriptRun(fact.script)} It left no file.` }];
+      return [{ type: 'script', message: `${describeScriptRun(fact.script)} It wrote no files.` }];
     case 'pre_step_ran':
       return [{ type: 'script', message: 'The pre step ran.' }];
     case 'job': {
       const [type, what] =
         fact.task === 'start' ? (['script', 'pre step'] as const) : (['handoff', 'hand-off'] as const);
       return [
-        { type, message: `The notebook job of the ${what} ${fact.job ? `began: ${fact.job.location}` : 'ended.'}` },
+        { type, message: `The notebook job of the ${what} ${fact.job ? `started: ${fact.job.location}` : 'ended.'}` },
       ];
     }
     case 'owed':
-      return [{ type: 'load', message: `The table load was asked for ${count(fact.owed.length, 'earlier run')}.` }];
+      return [{ type: 'load', message: `The table load was requested for ${count(fact.owed.length, 'earlier run')}.` }];
     default:
       return [];
   }
 }
 
-/** A fact about what became of one run. `run` is missing where it began before the story. */
+/** Entries for a fact about one run. `run` is undefined if the run started before the timeline. */
 export function runEntries(fact: Extract<Fact, { runId: string }>, run: Run | undefined): TimelineEntry[] {
   switch (fact.type) {
     case 'adopt':
-      return [{ type: 'check', message: 'The run had been left open, and was taken up again.' }];
+      return [{ type: 'check', message: 'The run had been left unfinished, and was resumed.' }];
     case 'abandon':
-      return [{ type: 'abandon', message: `The run was abandoned, and nothing of it counts: ${fact.cause}` }];
+      return [
+        { type: 'abandon', message: `The run was abandoned, and none of its files count as pulled: ${fact.cause}` },
+      ];
     case 'published':
       return [{ type: 'manifest', message: run ? `Written to ${run.manifest}` : `Written for the run ${fact.runId}.` }];
     case 'load': {
@@ -76,7 +81,7 @@ export function runEntries(fact: Extract<Fact, { runId: string }>, run: Run | un
     case 'step_done': {
       const { step, runId, leftOut = [] } = fact;
       if (step !== 'load') return [{ type: 'handoff', message: `Done: ${STEP_NAMES[step]} of the run ${runId}.` }];
-      return leftOut.length > 0 ? [{ type: 'load', message: `The load left out ${listSome(leftOut, String)}.` }] : [];
+      return leftOut.length > 0 ? [{ type: 'load', message: `The load skipped ${listSome(leftOut, String)}.` }] : [];
     }
     default:
       return [];

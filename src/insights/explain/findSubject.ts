@@ -6,10 +6,10 @@ import { UsageError } from '../../core/util/errors.js';
 import { isAtOrBelow, joinPath } from '../../core/util/paths.js';
 import { listSome } from '../../core/util/text.js';
 import type { Subject } from './explanation.js';
-import { addressesNearlyTaking } from './routing.js';
-import { addressesTaking, addressOfPath, addressOfUrl, describeAddress, type FileAddress } from './subject.js';
+import { addressesNearlyMatching } from './routing.js';
+import { addressesMatching, addressOfPath, addressOfUrl, describeAddress, type FileAddress } from './subject.js';
 
-/** The file that a path names, where the configuration gives it a meaning. */
+/** Resolves a path to a file, if it fits a source in the configuration. */
 function knownFile(objects: readonly ObjectSettings[], text: string): FileAddress | undefined {
   const inContainer = addressOfPath(text);
   const watches = (container: string) => objects.filter(({ address }) => address.container === container);
@@ -26,15 +26,15 @@ function knownFile(objects: readonly ObjectSettings[], text: string): FileAddres
   const own = objects.filter(({ connection }) => connection.toLowerCase() === inContainer.container);
   const name = inContainer.path === '' ? text : inContainer.path;
   const candidates = name.includes('/') ? [] : name === text ? objects : own;
-  const taking = addressesTaking(candidates, name);
-  const places = taking.length > 0 ? taking : addressesNearlyTaking(candidates, name);
-  if (places.length > 1) throw new UsageError(`"${text}" is ambiguous. Write ${listSome(places, describeAddress)}.`);
+  const matches = addressesMatching(candidates, name);
+  const places = matches.length > 0 ? matches : addressesNearlyMatching(candidates, name);
+  if (places.length > 1) throw new UsageError(`"${text}" is ambiguous. Use ${listSome(places, describeAddress)}.`);
   const [address, ...others] = new Map(own.map((object) => [JSON.stringify(object.address), object.address])).values();
   const isFileOfConnection = address && others.length === 0 && inContainer.path.includes('.');
   return places[0] ?? (isFileOfConnection ? { ...address, path: joinPath(address.folder, name) } : undefined);
 }
 
-/** What a person means by an object's name, a path or a URL. An object wins, unless `asFile`. */
+/** Resolves an object name, a path or a URL. An object takes precedence over a file, unless `asFile` is set. */
 export function findSubject(
   objects: ObjectSettings[],
   text: string,
@@ -44,7 +44,7 @@ export function findSubject(
   const wanted = text.toLowerCase();
   const path = addressOfPath(text);
   if (!asFile && objects.some(({ id, name }) => [id, name].some((is) => is.toLowerCase() === wanted))) {
-    const isPathToo = addressesTaking(objects, path.path.split('/').at(-1) ?? '').some(
+    const isPathToo = addressesMatching(objects, path.path.split('/').at(-1) ?? '').some(
       (address) => describeAddress(address) === describeAddress(path),
     );
     return { object: findObject({ objects }, text), alsoFile: isPathToo ? path : undefined };
@@ -62,7 +62,7 @@ export function findSubject(
   if (path.path !== '' && (asFile || own.length === 0)) return { file: path };
   if (asFile || /\.\w+$/.test(text))
     throw new UsageError(
-      `No object is named "${text}", or takes a file of that name. Give the file's whole path, or its URL.`,
+      `No object is named "${text}" or matches a file of that name. Give the file's full path, or its URL.`,
     );
   return { object: findObject({ objects }, text) };
 }

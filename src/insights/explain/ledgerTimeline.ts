@@ -15,22 +15,22 @@ type UntimedEntry = Omit<TimelineEntry, 'atMs' | 'object'>;
 
 const reportKey = ({ kind, sinceMs }: Pick<ReportFact, 'kind' | 'sinceMs'>) => `${kind} ${sinceMs}`;
 
-/** Whether the name stands in the text as a whole name. */
+/** Whether the text contains the name as a whole word. */
 function mentions(text: string, name: string): boolean {
   const parts = text.split(name);
   return parts.slice(1).some((after, index) => /(^|[\s(/])$/.test(parts[index] ?? '') && /^([\s),;:]|$)/.test(after));
 }
 
-/** Puts one object's entries into words. With `name`, only what concerns the file of that name. */
+/** Turns one object's ledger entries into timeline entries. With `name`, it keeps only those about that file. */
 export class LedgerTimeline {
-  /** The runs that the story has told of. */
+  /** The runs that appear in the timeline. */
   readonly runs = new Map<string, Run>();
-  /** Per name, the version last pulled or skipped. The folded state forgets it once the file is archived or deleted. */
+  /** The version last pulled or skipped, by name. The folded state drops it once the file is archived or deleted. */
   readonly settled = new Map<string, { file: FileVersion; wasPulled: boolean }>();
   private readonly reports = new Set<string>();
   private readonly pulled = new Map<string, FileVersion>();
-  /** Whether `pulled` lacks no name, which it may where the entries do not go back far enough. */
-  private knowsAll = false;
+  /** Whether `pulled` has every name. It may not if the entries do not go back far enough. */
+  private hasAllNames = false;
 
   constructor(
     private readonly object: ObjectSettings,
@@ -38,22 +38,26 @@ export class LedgerTimeline {
   ) {}
 
   entriesOf(entry: Entry): TimelineEntry[] {
-    const told = entry.facts.flatMap((fact) => this.entriesOfFact(fact, entry));
-    const entries: TimelineEntry[] = told.map((untimed) => ({ ...untimed, atMs: entry.atMs, object: this.object }));
+    const untimedEntries = entry.facts.flatMap((fact) => this.entriesOfFact(fact, entry));
+    const entries: TimelineEntry[] = untimedEntries.map((untimed) => ({
+      ...untimed,
+      atMs: entry.atMs,
+      object: this.object,
+    }));
     for (const notification of notificationsIn(entry)) {
       if (!this.concerns(notification)) continue;
       const { sink, kind, state, severity, answer, repeat, toldMs } = notification;
-      const news = `the ${kind} report ${state === 'firing' ? `is firing (${severity})` : 'is resolved'}`;
+      const reportText = `the ${kind} report ${state === 'firing' ? `is firing (${severity})` : 'is resolved'}`;
       const message =
         answer === 'delivered'
-          ? `${sink} was ${repeat ? 'reminded' : 'told'} that ${news}.`
-          : `${sink} refused the news that ${news}.`;
+          ? `${sink} was ${repeat ? 'reminded' : 'notified'} that ${reportText}.`
+          : `${sink} rejected the notification that ${reportText}.`;
       entries.push({ type: 'told', atMs: toldMs, object: this.object, message });
     }
     return entries;
   }
 
-  private own<File extends { name: string }>(files: readonly File[]): File[] {
+  private relevant<File extends { name: string }>(files: readonly File[]): File[] {
     return files.filter((file) => this.name === undefined || file.name === this.name);
   }
 
@@ -68,52 +72,55 @@ export class LedgerTimeline {
         return [...(this.runs.has(fact.run.id) ? [] : this.decision(fact.run, entry)), ...this.landing(fact.run)];
       case 'skip': {
         for (const file of fact.files) {
-          // A set's skip also names the parts that were not sent again.
+          // The skip of a set also lists the parts that were not sent again.
           if (!isSameVersion(this.settled.get(file.name)?.file, file))
             this.settled.set(file.name, { file, wasPulled: false });
         }
-        const files = this.own(fact.files);
+        const files = this.relevant(fact.files);
         const message = `Skipped ${during}: ${count(fact.files.length, 'file')} unchanged (${SKIP_BASES[fact.basis]}).`;
-        const details = files.map((file) => this.compared(file));
+        const details = files.map((file) => this.describeComparison(file));
         return files.length > 0 ? [{ type: 'skip', message, details, files: files.map(actionFile) }] : [];
       }
       case 'hold': {
-        const files = this.own(fact.files);
+        const files = this.relevant(fact.files);
         const why =
           fact.reason === 'stale'
-            ? `a file was ${describeDuration(fact.ageMs)} old when the delivery was judged, and ${describeLimit(object)}`
+            ? `a file was ${describeDuration(fact.ageMs)} old when the delivery was checked, and ${describeLimit(object)}`
             : 'a file is empty, and AllowEmpty is off';
         const message = `Held ${during}: ${why}. To release it: ${releaseCommand(object, fact.reason)}`;
-        // In a set, the file that is asked about may be held for another's fault.
-        const culprits = fact.files.filter((file) => (fact.reason === 'stale' ? file.ageMs : file.size === 0));
-        const shown = new Set(object.mode === 'snapshot' ? [...culprits, ...files] : files);
+        // In a set, the requested file may be held because of another file.
+        const causes = fact.files.filter((file) => (fact.reason === 'stale' ? file.ageMs : file.size === 0));
+        const shown = new Set(object.mode === 'snapshot' ? [...causes, ...files] : files);
         const details = [...shown].map((file) => describeHeld(fact, file, zone));
         return files.length > 0 ? [{ type: 'hold', message, details, files: files.map(actionFile) }] : [];
       }
       case 'release':
       case 'forget': {
-        const names = listSome(this.own(fact.names.map((name) => ({ name }))), ({ name }) => name);
+        const names = listSome(this.relevant(fact.names.map((name) => ({ name }))), ({ name }) => name);
         if (names === '') return [];
         return fact.type === 'release'
           ? [{ type: 'release', message: `The hold ended on ${names}.` }]
           : [{ type: 'gone', message: `No longer in the source: ${names}.` }];
       }
       case 'archived': {
-        const files = this.own(fact.files);
-        const details = files.map(({ name, to }) => (to ? `${name} to ${to}` : `${name} had been moved already`));
+        const files = this.relevant(fact.files);
+        const details = files.map(({ name, to }) => (to ? `${name} to ${to}` : `${name} had already been moved`));
         return files.length > 0
           ? [{ type: 'archive', message: `Archived ${count(files.length, 'file')}.`, details }]
           : [];
       }
       case 'unannounced':
-        return this.own([fact.file]).map(({ name }) => ({ type: 'check', message: `No event had told of ${name}.` }));
+        return this.relevant([fact.file]).map(({ name }) => ({
+          type: 'check',
+          message: `No event was received for ${name}.`,
+        }));
       case 'report':
         return this.report(fact);
       case 'job':
         if (this.runs.has(fact.job?.runId ?? '')) return objectEntries(object, fact);
         break;
       case 'watched':
-        this.knowsAll = true;
+        this.hasAllNames = true;
         break;
     }
     if (!('runId' in fact)) return this.name === undefined ? objectEntries(object, fact) : [];
@@ -121,14 +128,14 @@ export class LedgerTimeline {
     return run || this.name === undefined ? runEntries(fact, run) : [];
   }
 
-  private compared(file: FileVersion): string {
+  private describeComparison(file: FileVersion): string {
     const before = this.pulled.get(file.name);
-    const change = before ? describeChange(file, before) : this.knowsAll && 'a name that was not pulled before';
+    const change = before ? describeChange(file, before) : this.hasAllNames && 'a name that was not pulled before';
     return describeVersion(file, this.object.timeZone) + (change ? `: ${change}` : '');
   }
 
   private decision(run: Run, { cause }: Entry): UntimedEntry[] {
-    const files = this.own(run.files);
+    const files = this.relevant(run.files);
     if (files.length === 0) return [];
     this.runs.set(run.id, run);
     const why = `${describeFiles(run.files)} (${PULL_REASONS[run.reason]})`;
@@ -137,11 +144,14 @@ export class LedgerTimeline {
       message: `Decided ${describeCause(cause)} to pull ${why}.`,
       files: files.map(actionFile),
     };
-    // What a script leaves is pulled whatever came before it, so there are no grounds to give.
+    // A script's output is always pulled, so there are no reasons to give.
     if (run.script) return [{ type: 'script', message: describeScriptRun(run.script) }, decided];
     const names = new Set(run.files.map((file) => file.name));
-    const left = run.mode === 'snapshot' ? [...this.pulled.keys()].filter((name) => !names.has(name)) : [];
-    const details = [...files.map((file) => this.compared(file)), ...left.map((name) => `${name} has left the set`)];
+    const removed = run.mode === 'snapshot' ? [...this.pulled.keys()].filter((name) => !names.has(name)) : [];
+    const details = [
+      ...files.map((file) => this.describeComparison(file)),
+      ...removed.map((name) => `${name} is no longer in the set`),
+    ];
     return [
       { ...decided, message: `${decided.message} ${describeAge(this.object, run, cause === 'manual')}`, details },
     ];
@@ -151,21 +161,21 @@ export class LedgerTimeline {
     const planned = this.runs.get(run.id)?.files ?? [];
     if (run.reason !== 'backfill') {
       if (run.mode === 'snapshot') this.pulled.clear();
-      this.knowsAll ||= run.mode === 'snapshot';
+      this.hasAllNames ||= run.mode === 'snapshot';
       for (const file of run.files) {
         this.pulled.set(file.name, file);
         this.settled.set(file.name, { file, wasPulled: true });
       }
     }
     if (!this.runs.has(run.id)) return [];
-    const files = this.own(run.files);
+    const files = this.relevant(run.files);
     const landed = new Set(run.files.map((file) => file.name));
     const details = [
       ...files.map(({ name, destination, md5, claimedMd5 }) => {
-        const claimed = claimedMd5 ? `, where the source claims ${claimedMd5}` : '';
+        const claimed = claimedMd5 ? `, but the source claims ${claimedMd5}` : '';
         return `${name} at ${destination}${md5 ? ` (MD5 ${md5}${claimed})` : ''}`;
       }),
-      ...this.own(planned).flatMap(({ name }) => (landed.has(name) ? [] : `${name} could not be copied`)),
+      ...this.relevant(planned).flatMap(({ name }) => (landed.has(name) ? [] : `${name} could not be copied`)),
     ];
     if (files.length === 0) this.runs.delete(run.id);
     const verb = this.object.type === 'fabricfiles' ? 'Recorded in place' : 'Landed';
@@ -174,7 +184,7 @@ export class LedgerTimeline {
 
   private report(fact: ReportFact): UntimedEntry[] {
     const { name } = this;
-    const concerns = name === undefined || this.own(fact.files).length > 0 || mentions(fact.message, name);
+    const concerns = name === undefined || this.relevant(fact.files).length > 0 || mentions(fact.message, name);
     if (!concerns && !this.reports.has(reportKey(fact))) return [];
     this.reports.add(reportKey(fact));
     const state = fact.state === 'firing' ? `fired as ${fact.severity}` : 'resolved';

@@ -27,12 +27,12 @@ const CHANGES: Record<Change, string> = {
 export function describeEvent({ atMs, event }: LoggedEvent): string {
   const { change, from, size, api, timeMs } = event;
   const before = from?.paths[0] && ` from ${describeAddress({ container: from.container, path: from.paths[0] })}`;
-  const particulars = [
+  const details = [
     size !== undefined && change === 'committed' && describeSize(size),
     api,
-    atMs - timeMs > MINUTE_MS && `the event took ${describeDuration(atMs - timeMs)} to come`,
+    atMs - timeMs > MINUTE_MS && `the event took ${describeDuration(atMs - timeMs)} to arrive`,
   ].filter(Boolean);
-  const more = particulars.length > 0 ? ` (${particulars.join(', ')})` : '';
+  const more = details.length > 0 ? ` (${details.join(', ')})` : '';
   return `${describeAddress(event)} ${CHANGES[change]}${before ?? ''}${more}.`;
 }
 
@@ -86,8 +86,8 @@ function checkEntry(object: ObjectSettings, { cause, seenMs, files, gone }: Obse
 }
 
 /**
- * One object's windows, and what its checks saw. The log holds a check only where it found a change or acted, so the
- * windows are worked out from the events. `events` are those that open or extend one.
+ * Entries for one object's windows and checks. The log has a check only if it found a change or acted, so the windows
+ * are computed from `events`: the events that open or extend a window.
  */
 export function checkEntries(
   object: ObjectSettings,

@@ -12,23 +12,23 @@ import { baseName, folderOf, isAtOrBelow, joinPath } from '../../core/util/paths
 import { listSome } from '../../core/util/text.js';
 import { describeAddress, type FileAddress } from './subject.js';
 
-/** Why one object leaves a file alone. A `near` miss is one slip away from being taken. */
+/** Why an object does not match a file. A `near` miss would match but for one small mistake. */
 export interface Miss {
   object: ObjectSettings;
   why: string;
   near: boolean;
 }
 
-export function describeTaker(object: ObjectSettings, name: string): string {
+export function describeMatch(object: ObjectSettings, name: string): string {
   const role = roleOf(object, name);
-  if (!object.active) return `${object.id} would take it, but ${whyOff(object)}`;
+  if (!object.active) return `${object.id} matches this file, but ${whyOff(object)}`;
   if (role === 'marker') return `It is the CompletionMarker of ${object.id}, and is itself never pulled`;
   return role === 'temporary'
     ? `It has a temporary name (SourceExclude): ${object.id} waits for it to become ${finalName(object, name)}`
-    : `${object.id} takes it`;
+    : `${object.id} matches this file`;
 }
 
-function nameSlip(object: ObjectSettings, name: string): Omit<Miss, 'object'> | undefined {
+function nameMismatch(object: ObjectSettings, name: string): Omit<Miss, 'object'> | undefined {
   if (roleOf(object, name)) return undefined;
   const filter = `the filter ${object.filter.source}`;
   if (name !== name.trim() && roleOf(object, name.trim()))
@@ -37,15 +37,15 @@ function nameSlip(object: ObjectSettings, name: string): Omit<Miss, 'object'> | 
   const tried = temporary ? finalName(object, name) : name;
   const [miss] = nearMisses(object, [{ name: tried, size: null, etag: '', modifiedMs: 0 }]);
   if (miss) {
-    const wrong = miss.wrong.map((slip) => (slip === 'case' ? 'letter case' : slip)).join(' and ');
+    const wrong = miss.wrong.map((mismatch) => (mismatch === 'case' ? 'letter case' : mismatch)).join(' and ');
     return { why: `${name} has the wrong ${wrong} for ${filter}`, near: true };
   }
   if (temporary && object.filter.regex.test(name))
-    return { why: `SourceExclude (${object.exclude.source}) leaves ${name} out`, near: true };
+    return { why: `SourceExclude (${object.exclude.source}) excludes ${name}`, near: true };
   return { why: `${name} does not match ${filter}`, near: false };
 }
 
-function placeSlip(object: ObjectSettings, file: FileAddress): { why: string; isClose: boolean } | undefined {
+function placeMismatch(object: ObjectSettings, file: FileAddress): { why: string; isClose: boolean } | undefined {
   const { container, folder, account = '' } = object.address;
   const found = folderOf(file.path);
   const source = describeSource(object);
@@ -55,36 +55,36 @@ function placeSlip(object: ObjectSettings, file: FileAddress): { why: string; is
     return { why: `it looks in the storage account ${account}, not ${file.account ?? ''}`, isClose: true };
   if (found === folder) return undefined;
   const below = found.slice(folder === '' ? 0 : folder.length + 1);
-  const slips = [
+  const mismatches = [
     !isAtOrBelow(found, folder) && `the folder has the wrong letter case for ${source}`,
-    below !== '' && `the file is in the sub-folder ${below}, and only ${source} itself counts`,
+    below !== '' && `the file is in the sub-folder ${below}, and only ${source} itself is watched`,
   ];
-  return { why: slips.filter(Boolean).join(', and '), isClose: true };
+  return { why: mismatches.filter(Boolean).join(', and '), isClose: true };
 }
 
-/** Nothing where the object takes the file, or has nothing to do with it. */
+/** Undefined if the object matches the file, or is unrelated to it. */
 export function missOf(object: ObjectSettings, file: FileAddress): Miss | undefined {
   if (object.type === 'script' || object.type === 'skipbronze') return undefined;
-  const place = placeSlip(object, file);
+  const place = placeMismatch(object, file);
   if (!place) {
-    const slip = nameSlip(object, baseName(file.path));
-    return slip && { object, ...slip };
+    const mismatch = nameMismatch(object, baseName(file.path));
+    return mismatch && { object, ...mismatch };
   }
-  const name = nameSlip(object, baseName(file.path));
+  const name = nameMismatch(object, baseName(file.path));
   if (name && !(name.near && place.isClose)) return undefined;
-  // A filter that takes any name says nothing about a file in another place.
+  // A filter that matches any name is no evidence that a file in another place was meant for this object.
   if (!place.isClose && object.filter.prefix === '') return undefined;
   return { object, why: name ? `${place.why}; also, ${name.why}` : place.why, near: true };
 }
 
-/** The near misses or, where there is none, every object of the file's folder. */
+/** The near misses or, if there are none, a miss for every object that watches the file's folder. */
 export function missesOf(objects: readonly ObjectSettings[], file: FileAddress): Miss[] {
   const misses = objects.flatMap((object) => missOf(object, file) ?? []);
   return misses.some((miss) => miss.near) ? misses.filter((miss) => miss.near) : misses;
 }
 
-/** Where a file of this base name would be one slip away from being taken. */
-export function addressesNearlyTaking(objects: readonly ObjectSettings[], name: string): FileAddress[] {
+/** The addresses at which a file with this base name would be a near miss. */
+export function addressesNearlyMatching(objects: readonly ObjectSettings[], name: string): FileAddress[] {
   const addresses = objects.flatMap((object) => {
     const address = { container: object.address.container, path: joinPath(object.address.folder, name) };
     return missOf(object, address)?.near ? [address] : [];

@@ -19,7 +19,7 @@ function unescaped(path: string): string {
   }
 }
 
-/** A query is dropped unread: it may be a shared access signature. */
+/** The query string is ignored, because it may be a shared access signature. */
 export function addressOfUrl(text: string): FileAddress {
   const url = URL.canParse(text) ? new URL(text) : undefined;
   const segments = unescaped(url?.pathname ?? '').split('/');
@@ -40,8 +40,8 @@ export function addressOfPath(text: string): FileAddress {
   return { container: container.toLowerCase(), path: path.join('/') };
 }
 
-/** The objects that would take a file at this address, those that are switched off too. */
-export const takersOf = (objects: readonly ObjectSettings[], file: FileAddress): ObjectSettings[] =>
+/** The objects that match a file at this address, including those that are switched off. */
+export const objectsMatching = (objects: readonly ObjectSettings[], file: FileAddress): ObjectSettings[] =>
   objects.filter(
     (object) =>
       object.address.container === file.container &&
@@ -50,8 +50,8 @@ export const takersOf = (objects: readonly ObjectSettings[], file: FileAddress):
       roleOf(object, baseName(file.path)) !== undefined,
   );
 
-/** Where a file of this base name would have to lie for one of the objects to take it. */
-export function addressesTaking(objects: readonly ObjectSettings[], name: string): FileAddress[] {
+/** The addresses at which a file with this base name would match one of the objects. */
+export function addressesMatching(objects: readonly ObjectSettings[], name: string): FileAddress[] {
   const addresses = objects
     .filter((object) => object.type !== 'script' && roleOf(object, name))
     .map(({ address }) => ({ container: address.container, path: joinPath(address.folder, name) }));

@@ -26,19 +26,19 @@ export type TimelineEntryType =
   | 'load'
   | 'handoff'
   | 'archive'
-  /** What the story is about. It comes first, and has no time. */
+  /** The subject of the explanation. It comes first, and has no time. */
   | 'about'
-  /** How things stand, and what the story leaves out. These come last, and have no time. */
+  /** The current state, and notes on what was omitted. These come last, and have no time. */
   | 'now'
   | 'note';
 
-/** One line of a story. */
+/** One line of an explanation. */
 export interface TimelineEntry {
   type: TimelineEntryType;
   atMs?: number;
   object?: ObjectSettings;
   message: string;
-  /** Most often one for each file. */
+  /** Usually one per file. */
   details?: string[];
   files?: ActionFile[];
 }
@@ -48,8 +48,8 @@ const CHECK_CAUSES: Record<CheckCause, string> = {
   start: 'at start-up',
   tick: 'on a tick',
   reconcile: 'in a routine listing',
-  partition: 'on taking over from another replica',
-  retry: 'on another try',
+  partition: 'after taking over from another replica',
+  retry: 'on a retry',
   snooze: 'after a snooze changed',
   manual: 'in landfall pull',
   pre_step: 'after the pre step',
@@ -58,7 +58,7 @@ const CHECK_CAUSES: Record<CheckCause, string> = {
 export const describeCause = (cause: string | undefined): string =>
   Object.entries(CHECK_CAUSES).find(([known]) => known === cause)?.[1] ?? 'in a check';
 
-/** Exact as well, since a decision can rest on one byte. */
+/** Shows exact bytes, because a decision can depend on one byte. */
 export function describeSize(size: number | null | undefined): string {
   if (size === null || size === undefined) return 'size unknown';
   return size < 1000 ? describeBytes(size) : `${size.toLocaleString('en-US')} B`;

@@ -3,20 +3,20 @@ import { isSameVersion, newestOf, type FileVersion } from '../../core/model/file
 import type { ObjectSettings } from '../../core/model/settings.js';
 import { equalContent } from '../../core/policy/content.js';
 
-/** Files that a supplier sent together. Times are last-modified times, so no delay of ours is in them. */
+/** Files that a supplier sent together. Times are last-modified times, so they exclude Landfall's own delays. */
 export interface Delivery {
   firstMs: number;
   /** When it was complete. */
   atMs: number;
   /** The names that had a new version. */
   names: string[];
-  /** All of it is content that had been pulled before. */
+  /** True if all of its content had been pulled before. */
   unchanged: boolean;
-  /** Found when nothing had been watching, so it may have overwritten earlier ones. */
+  /** True if it was found after a period without watching, so it may have overwritten earlier deliveries. */
   afterGap: boolean;
 }
 
-/** Joins deliveries, oldest first, that `belongs` calls one. A name that comes again always begins a new one. */
+/** Merges parts, given oldest first, where `belongs` returns true. A repeated name always starts a new delivery. */
 export function joinParts(
   parts: readonly Delivery[],
   belongs: (whole: Delivery, part: Delivery) => boolean,
@@ -38,7 +38,7 @@ export function joinParts(
   return joined;
 }
 
-/** The files that a fact shows to have come. `unchanged` is missing where the fact alone does not tell. */
+/** The files that arrived according to a fact. `unchanged` is undefined if the fact alone does not show it. */
 function arrivalIn(fact: Fact): { files: readonly FileVersion[]; unchanged?: boolean; likely?: boolean } | undefined {
   if (fact.type === 'skip') return { files: fact.files, unchanged: true };
   if (fact.type === 'commit') {
@@ -48,19 +48,19 @@ function arrivalIn(fact: Fact): { files: readonly FileVersion[]; unchanged?: boo
     return { files, likely: reason === 'redelivered' || reason === 'unchanged_expired' };
   }
   if (fact.type !== 'hold' || fact.reason !== 'stale') return undefined;
-  // Held for a left-over part, a set is incomplete. Held because we looked late, it did come.
+  // A set that is held for a left-over part is incomplete. A set that is held because the check was late did arrive.
   const isWhole = fact.mode === 'incremental' || newestOf(fact.files)?.ageMs !== undefined;
   return isWhole ? { files: fact.files } : undefined;
 }
 
-/** Gathers one object's deliveries from its ledger entries. How files were split into runs makes no difference. */
+/** Collects one object's deliveries from its ledger entries. How files were split into runs makes no difference. */
 export class Deliveries {
   private readonly parts: Delivery[] = [];
   private readonly latest = new Map<string, FileVersion>();
 
   constructor(private readonly object: ObjectSettings) {}
 
-  note({ facts, cause }: Entry): void {
+  add({ facts, cause }: Entry): void {
     const afterGap = this.object.mode === 'snapshot' && (cause === 'start' || cause === 'manual');
     for (const fact of facts) {
       const arrival = arrivalIn(fact);

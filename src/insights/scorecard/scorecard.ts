@@ -12,13 +12,13 @@ export interface Figures {
   onTime: number;
   late: number;
   missed: number;
-  /** Nobody looked. These count neither way. */
+  /** Due while Landfall was not watching. These count as neither on time nor late. */
   unknown: number;
   /** From 0 to 1. Null when nothing was due. */
   onTimeShare: number | null;
   medianLateHours: number | null;
   worstLateHours: number | null;
-  /** When the oldest delivery was due that has still not come. */
+  /** The due time of the oldest delivery that is still missing. */
   missingSince: string | null;
 }
 
@@ -46,7 +46,7 @@ function figuresOf(scores: readonly Score[]): Figures {
     late,
     missed,
     unknown: total('unknown'),
-    // Rounded down, so that only a spotless record shows as 100%.
+    // Rounded down, so that only a perfect record shows as 100%.
     onTimeShare: due === 0 ? null : Math.floor((onTime * 10_000) / due) / 10_000,
     medianLateHours: late === 0 ? null : toHours(median(latenessMs)),
     worstLateHours: late === 0 ? null : toHours(largest(latenessMs)),

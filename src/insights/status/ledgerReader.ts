@@ -5,11 +5,11 @@ import type { ObjectSettings } from '../../core/model/settings.js';
 import { describeError } from '../../core/util/errors.js';
 import type { LedgerReadResult } from './status.js';
 
-export const READS_AT_ONCE = 16;
-/** By then State is down, and to wait for each other ledger to fail would take minutes. */
-const MOST_FAILURES_IN_A_ROW = 2 * READS_AT_ONCE;
+export const MAX_CONCURRENT_READS = 16;
+/** After this many failures State is probably down, and waiting for every other ledger to fail would take minutes. */
+const MAX_CONSECUTIVE_FAILURES = 2 * MAX_CONCURRENT_READS;
 
-/** Reads ledgers to their end and remembers how that went. It writes nothing, and never rejects. */
+/** Reads ledgers to their end and remembers each outcome. It writes nothing, and never rejects. */
 export class LedgerReader {
   private readonly outcomes = new Map<ObjectSettings, Pick<LedgerReadResult, 'readMs' | 'problem'>>();
 
@@ -18,21 +18,21 @@ export class LedgerReader {
     private readonly signal?: AbortSignal,
   ) {}
 
-  /** Asks no store. What this process has written since the last read is in it. */
+  /** Does not read storage. The result includes what this process has written since the last read. */
   resultOf(object: ObjectSettings): LedgerReadResult {
     const outcome = this.outcomes.get(object) ?? { problem: 'Its ledger is still being read.' };
-    // Part of a ledger would pass off an old state as the present one.
+    // A partly read ledger would present an old state as the current one.
     return { object, state: outcome.readMs === undefined ? emptyState() : this.ledgerOf(object).state, ...outcome };
   }
 
   async read(objects: readonly ObjectSettings[]): Promise<void> {
     let failures = 0;
     let lastProblem = '';
-    await pLimit(READS_AT_ONCE).map(objects, async (object) => {
+    await pLimit(MAX_CONCURRENT_READS).map(objects, async (object) => {
       if (this.signal?.aborted) return;
       const fail = (problem: string) => void this.outcomes.set(object, { ...this.outcomes.get(object), problem });
-      if (failures >= MOST_FAILURES_IN_A_ROW) {
-        fail(`Not read, after ${MOST_FAILURES_IN_A_ROW} others failed. ${lastProblem}`);
+      if (failures >= MAX_CONSECUTIVE_FAILURES) {
+        fail(`Its ledger was not read, because ${MAX_CONSECUTIVE_FAILURES} others failed. ${lastProblem}`);
         return;
       }
       try {

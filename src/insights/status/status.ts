@@ -10,8 +10,18 @@ import { compareText, count } from '../../core/util/text.js';
 import { describeDuration, describeTime } from '../../core/util/timeText.js';
 
 /** Worst first. */
-export const STANDINGS = ['critical', 'warning', 'unknown', 'info', 'late', 'snoozed', 'waiting', 'ok', 'off'] as const;
-export type Standing = (typeof STANDINGS)[number];
+export const HEALTH_STATES = [
+  'critical',
+  'warning',
+  'unknown',
+  'info',
+  'late',
+  'snoozed',
+  'waiting',
+  'ok',
+  'off',
+] as const;
+export type Health = (typeof HEALTH_STATES)[number];
 
 /** An object's ledger, as far as it could be read. */
 export interface LedgerReadResult {
@@ -19,67 +29,71 @@ export interface LedgerReadResult {
   state: ObjectState;
   /** When it was last read to its end. */
   readMs?: number;
-  /** Why it may have more to say. */
+  /** Why the state may be incomplete. */
   problem?: string;
 }
 
 export interface Status extends LedgerReadResult {
-  standing: Standing;
-  /** What no report says: why the ledger is in doubt, why a late object raises none, or what is still to do. */
+  health: Health;
+  /** What no report covers: why the ledger may be out of date, why a late object has no report, or what is pending. */
   note?: string;
-  /** Loudest first. */
+  /** Most severe first. */
   reports: OpenReport[];
   snooze?: Snooze;
-  /** The next deadline, or else the moment at which the age limit runs out. */
+  /** The next deadline or, without deadlines, the time at which the age limit expires. */
   next?: { atMs: number; met: boolean };
 }
 
-export const needsAttention = (standing: Standing): boolean => STANDINGS.indexOf(standing) <= STANDINGS.indexOf('info');
+export const needsAttention = (health: Health): boolean =>
+  HEALTH_STATES.indexOf(health) <= HEALTH_STATES.indexOf('info');
 
-/** The ledger's side of what a check would judge: a snapshot is as old as its oldest file. */
+/** The time from which a check would measure age, according to the ledger. A snapshot is as old as its oldest file. */
 export function agedSinceMs({ type, mode, settleMs }: ObjectSettings, state: ObjectState, nowMs: number): number {
   const lastMs = state.lastDeliveryMs ?? state.watchedSinceMs ?? Infinity;
-  // A time far ahead is a wrong clock, which an incremental object's checks pass over.
-  const isCredible = (ms: number) => ms <= nowMs + settleMs;
-  if (mode === 'incremental' && isCredible(lastMs)) return lastMs;
-  // What a script left the time before is forgotten only by the next check.
+  // A time far in the future comes from a wrong clock, and the checks of an incremental object ignore it.
+  const isPlausible = (ms: number) => ms <= nowMs + settleMs;
+  if (mode === 'incremental' && isPlausible(lastMs)) return lastMs;
+  // The files of a script's previous run stay in `settled` until the next check.
   const files = type === 'script' ? state.pulled : state.settled;
   const times = Array.from(files.values(), (file) => file.modifiedMs);
   if (mode === 'snapshot') return times.reduce((oldest, ms) => Math.min(oldest, ms), lastMs);
-  const newestMs = times.filter(isCredible).reduce((newest, ms) => Math.max(newest, ms), -Infinity);
+  const newestMs = times.filter(isPlausible).reduce((newest, ms) => Math.max(newest, ms), -Infinity);
   return newestMs > -Infinity ? newestMs : lastMs;
 }
 
-interface Lapse {
-  standing: 'unknown' | 'late';
+interface Lateness {
+  health: 'unknown' | 'late';
   note: string;
 }
 
-function unreported(object: ObjectSettings, what: string, dueMs: number, nowMs: number): Lapse {
+function unreported(object: ObjectSettings, what: string, dueMs: number, nowMs: number): Lateness {
   // A running processor reports on the next tick, or when a window that is open then has closed.
   const isRecent = nowMs - dueMs <= 2 * object.tickMs + object.windowMaxMs;
-  const rest = isRecent ? 'no check has followed yet.' : 'no check has reported it. Is Landfall running?';
-  return { standing: 'unknown', note: `${what} at ${describeTime(dueMs, object.timeZone)}, and ${rest}` };
+  const rest = isRecent ? 'no check has run since.' : 'no check has reported it. Is Landfall running?';
+  return { health: 'unknown', note: `${what} at ${describeTime(dueMs, object.timeZone)}, and ${rest}` };
 }
 
-const SILENCED: Lapse = { standing: 'late', note: 'A delivery is missing, but BronzeLoadSeverity is none.' };
+const SILENCED: Lateness = { health: 'late', note: 'A delivery is missing, but BronzeLoadSeverity is none.' };
 
-/** What the clock says against a ledger with no report. A check that finds nothing writes nothing, so only this tells. */
-function lapseOf(object: ObjectSettings, state: ObjectState, nowMs: number): Lapse | undefined {
-  if (!state.inspected) return { standing: 'unknown', note: 'It has never been checked.' };
+/**
+ * Finds a missed limit or deadline that has no report. A check that finds nothing writes nothing, so only the clock
+ * shows this.
+ */
+function latenessOf(object: ObjectSettings, state: ObjectState, nowMs: number): Lateness | undefined {
+  if (!state.inspected) return { health: 'unknown', note: 'It has never been checked.' };
   if (!object.schedule) {
     const sinceMs = agedSinceMs(object, state, nowMs);
     if (nowMs - sinceMs <= object.maxAgeMs) return undefined;
     if (!severityAt(object, nowMs - sinceMs)) return SILENCED;
     const limitMs = object.severity === 'none' ? object.criticalAgeMs : object.maxAgeMs;
-    return unreported(object, `The age limit of ${describeDuration(limitMs)} ran out`, sinceMs + limitMs, nowMs);
+    return unreported(object, `The age limit of ${describeDuration(limitMs)} expired`, sinceMs + limitMs, nowMs);
   }
-  if (!state.deadlines) return { standing: 'unknown', note: 'It has not been checked since ExpectedBy was set.' };
+  if (!state.deadlines) return { health: 'unknown', note: 'It has not been checked since ExpectedBy was set.' };
   const { missed } = state.deadlines;
   const dueMs = (object.severity === 'none' ? undefined : missed?.firstMs) ?? unjudgedDeadlineMs(object, state);
   if (dueMs <= nowMs) return unreported(object, 'A deadline passed', dueMs, nowMs);
   const criticalMs = overdueCriticalMs(object, missed);
-  if (criticalMs <= nowMs) return unreported(object, 'A missed deadline turned critical', criticalMs - 1, nowMs);
+  if (criticalMs <= nowMs) return unreported(object, 'A missed deadline became critical', criticalMs - 1, nowMs);
   return missed && SILENCED;
 }
 
@@ -90,46 +104,48 @@ function nextOf(object: ObjectSettings, state: ObjectState, nowMs: number): Stat
   if (object.schedule) return nextDeadline(object, state, nowMs);
   if (isReportedLate(state)) return undefined;
   const atMs = agedSinceMs(object, state, nowMs) + object.maxAgeMs;
-  // A limit may be so long that it ends after the last date there is.
+  // A very long limit can end after the latest valid date.
   return atMs >= nowMs && !Number.isNaN(new Date(atMs).getTime()) ? { atMs, met: false } : undefined;
 }
 
-/** A step that has left the configuration is not waited for. */
+/** Ignores steps that have been removed from the configuration. */
 function pendingNote(object: ObjectSettings, state: ObjectState): string | undefined {
-  const owed = state.owed.filter(({ steps }) => stepsOf(object).some((step) => steps.includes(step)));
-  return owed.length > 0 ? `The load or hand-off of ${count(owed.length, 'run')} has not ended yet.` : undefined;
+  const pending = state.owed.filter(({ steps }) => stepsOf(object).some((step) => steps.includes(step)));
+  return pending.length > 0
+    ? `The load or hand-off of ${count(pending.length, 'run')} has not finished yet.`
+    : undefined;
 }
 
-const loudestFirst = (a: OpenReport, b: OpenReport): number =>
+const mostSevereFirst = (a: OpenReport, b: OpenReport): number =>
   SEVERITIES.indexOf(b.severity) - SEVERITIES.indexOf(a.severity) || a.sinceMs - b.sinceMs;
 
 export function statusOf(result: LedgerReadResult, nowMs: number): Status {
   const { object, state, problem } = result;
-  if (!object.active) return { ...result, standing: 'off', reports: [] };
-  const reports = [...state.reports.values()].sort(loudestFirst);
+  if (!object.active) return { ...result, health: 'off', reports: [] };
+  const reports = [...state.reports.values()].sort(mostSevereFirst);
   const snooze = isSnoozed(state, nowMs) ? state.snooze : undefined;
   const known = { ...result, reports, snooze, next: nextOf(object, state, nowMs) };
-  const loudest = reports[0]?.severity;
-  const loud = loudest && isLouder(loudest, 'info') && !snooze ? loudest : undefined;
-  if (problem !== undefined) return { ...known, standing: loud ?? 'unknown', note: problem };
-  if (snooze) return { ...known, standing: 'snoozed' };
-  if (loud) return { ...known, standing: loud };
+  const topSeverity = reports[0]?.severity;
+  const alertSeverity = topSeverity && isLouder(topSeverity, 'info') && !snooze ? topSeverity : undefined;
+  if (problem !== undefined) return { ...known, health: alertSeverity ?? 'unknown', note: problem };
+  if (snooze) return { ...known, health: 'snoozed' };
+  if (alertSeverity) return { ...known, health: alertSeverity };
 
-  const lapse = isReportedLate(state) ? undefined : lapseOf(object, state, nowMs);
-  if (lapse?.standing === 'unknown') return { ...known, ...lapse };
-  const standing = loudest ?? lapse?.standing ?? (state.lastDeliveryMs === undefined ? 'waiting' : 'ok');
-  return { ...known, standing, note: lapse?.note ?? pendingNote(object, state) };
+  const lateness = isReportedLate(state) ? undefined : latenessOf(object, state, nowMs);
+  if (lateness?.health === 'unknown') return { ...known, ...lateness };
+  const health = topSeverity ?? lateness?.health ?? (state.lastDeliveryMs === undefined ? 'waiting' : 'ok');
+  return { ...known, health, note: lateness?.note ?? pendingNote(object, state) };
 }
 
 const openSinceMs = ({ reports }: Status): number => reports[0]?.sinceMs ?? Number.MAX_SAFE_INTEGER;
 
-/** Worst first, and among equals the one whose report has been open longest. */
+/** Worst first. On a tie, the object whose report has been open longest comes first. */
 export const statusesOf = (results: readonly LedgerReadResult[], nowMs: number): Status[] =>
   results
     .map((result) => statusOf(result, nowMs))
     .sort(
       (a, b) =>
-        STANDINGS.indexOf(a.standing) - STANDINGS.indexOf(b.standing) ||
+        HEALTH_STATES.indexOf(a.health) - HEALTH_STATES.indexOf(b.health) ||
         openSinceMs(a) - openSinceMs(b) ||
         compareText(a.object.connection, b.object.connection) ||
         byObjectName(a.object, b.object),

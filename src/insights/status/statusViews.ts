@@ -1,43 +1,43 @@
 import { markHours, markOfReport, spellsIn, type Spell } from '../../core/ledger/history.js';
 import { isoTime } from '../../core/util/time.js';
 import { describeDuration, describeTime } from '../../core/util/timeText.js';
-import { STANDINGS, type Standing, type Status } from './status.js';
+import { HEALTH_STATES, type Health, type Status } from './status.js';
 
-export const countStandings = (statuses: readonly Status[]): [Standing, number][] =>
-  STANDINGS.map((standing): [Standing, number] => [
-    standing,
-    statuses.filter((status) => status.standing === standing).length,
-  ]).filter(([, amount]) => amount > 0);
+export const countByHealth = (statuses: readonly Status[]): [Health, number][] =>
+  HEALTH_STATES.map((health): [Health, number] => [
+    health,
+    statuses.filter((status) => status.health === health).length,
+  ]).filter(([, total]) => total > 0);
 
-/** The history, with the reports that are still open drawn up to the present. */
+/** The history, with open reports extended to the present. */
 export function timelineOf({ state, reports }: Status, nowMs: number): Spell[] {
   const history = reports.length > 0 ? structuredClone(state.history) : state.history;
   for (const { kind, dueMs, sinceMs } of reports) markHours(history, markOfReport(kind), dueMs ?? sinceMs, nowMs);
   return spellsIn(history, nowMs);
 }
 
-/** What there is to say about an object, a sentence or so each. */
+/** The snooze, the note and the open reports of an object, as one short text each. */
 export function remarksOn({ object, snooze, note, reports }: Status, nowMs: number): string[] {
   const until = snooze && `Snoozed until ${describeTime(snooze.untilMs, object.timeZone)}`;
   return [
     ...(until ? [snooze.reason ? `${until}: ${snooze.reason}` : `${until}.`] : []),
     ...(note === undefined ? [] : [note]),
-    ...reports.map(({ kind, sinceMs, message }) => `${kind} for ${roughly(nowMs - sinceMs)}: ${message}`),
+    ...reports.map(({ kind, sinceMs, message }) => `${kind} for ${roundedDuration(nowMs - sinceMs)}: ${message}`),
   ];
 }
 
-const roughly = (ms: number): string => describeDuration(Math.max(Math.round(ms / 1000), 0) * 1000);
+const roundedDuration = (ms: number): string => describeDuration(Math.max(Math.round(ms / 1000), 0) * 1000);
 
 export const describeDistance = (ms: number, nowMs: number): string =>
-  ms > nowMs ? `in ${roughly(ms - nowMs)}` : `${roughly(nowMs - ms)} ago`;
+  ms > nowMs ? `in ${roundedDuration(ms - nowMs)}` : `${roundedDuration(nowMs - ms)} ago`;
 
 const isoOrNull = (ms: number | undefined): string | null => (ms === undefined ? null : isoTime(ms));
 
-/** The promised shape, of `status --json` and of the API. */
-export const statusJson = ({ object, state, standing, next, reports, snooze, note, readMs }: Status) => ({
+/** The documented format of `status --json` and of the API. */
+export const statusJson = ({ object, state, health, next, reports, snooze, note, readMs }: Status) => ({
   connection: object.connection,
   object: object.name,
-  state: standing,
+  state: health,
   lastDelivery: isoOrNull(state.lastDeliveryMs),
   lastNewContent: isoOrNull(state.history.newContentMs),
   nextDeadline: isoOrNull(next?.atMs),

@@ -2,19 +2,19 @@ import { Info } from 'luxon';
 import { ascending, largest } from '../../core/util/statistics.js';
 import { DAY_MS, HOUR_MS, MINUTE_MS, roundUp } from '../../core/util/time.js';
 import { joinParts, type Delivery } from '../scorecard/deliveries.js';
-import { byDay, hourly, monthly, type Rhythm } from './rhythm.js';
-import { LEAST_DELIVERIES } from './slots.js';
+import { byDay, hourly, monthly, type Cadence } from './cadence.js';
+import { MIN_DELIVERIES } from './slots.js';
 
 interface Proposal {
-  /** Missing for an irregular supplier. */
-  rhythm?: Rhythm;
+  /** Undefined for an irregular supplier. */
+  cadence?: Cadence;
   maxAgeHours: number;
 }
 
-/** From a week's first delivery to its last. Less cannot show whether a supplier rests at the weekend. */
-const LEAST_SPAN_MS = 5.5 * DAY_MS;
-/** Under an hour, so that an hourly supplier's files stay apart. */
-const PARTS_APART_MS = 40 * MINUTE_MS;
+/** From a week's first delivery to its last. A shorter span cannot show whether a supplier pauses at weekends. */
+const MIN_SPAN_MS = 5.5 * DAY_MS;
+/** Under an hour, so that an hourly supplier's files count as separate deliveries. */
+const MAX_PART_GAP_MS = 40 * MINUTE_MS;
 const RESEND_WITHIN_MS = 12 * HOUR_MS;
 
 function withoutResends(deliveries: readonly Delivery[]): Delivery[] {
@@ -25,7 +25,7 @@ function withoutResends(deliveries: readonly Delivery[]): Delivery[] {
   });
 }
 
-/** Asking a zone is slow, so it is asked once a day, and for each moment only on a day when the clock changes. */
+/** Offset look-ups are slow, so there is one per day, and one per timestamp only on days when the clocks change. */
 function wallTimeIn(timeZone: string): (ms: number) => number {
   const zone = Info.normalizeZone(timeZone);
   const offsets = new Map<number, number>();
@@ -45,26 +45,26 @@ function roundedHours(ms: number): number {
   return roundUp(Math.max(ms, 1), stepMs) / HOUR_MS;
 }
 
-/** The longest wait but for about one a month, and a fifth more. */
+/** The longest gap between deliveries, ignoring about one outlier per month, plus 20%. */
 function irregularLimitMs(deliveries: readonly Delivery[], spanMs: number): number {
   const gaps = ascending(deliveries.slice(1).map(({ atMs }, index) => atMs - (deliveries[index]?.firstMs ?? atMs)));
-  const spared = Math.floor(Math.min(gaps.length / 20, spanMs / (30 * DAY_MS)));
-  return 1.2 * (gaps.at(-1 - spared) ?? 0);
+  const outliers = Math.floor(Math.min(gaps.length / 20, spanMs / (30 * DAY_MS)));
+  return 1.2 * (gaps.at(-1 - outliers) ?? 0);
 }
 
-/** What to expect of a supplier who delivered like this. Nothing where there is too little history to tell. */
+/** Proposes settings for a supplier with these deliveries. Returns undefined if there is too little history. */
 export function propose(deliveries: readonly Delivery[], timeZone: string): Proposal | undefined {
   const spanMs = (deliveries.at(-1)?.atMs ?? 0) - (deliveries[0]?.atMs ?? 0);
-  const sets = joinParts(deliveries, (whole, part) => part.firstMs - whole.atMs <= PARTS_APART_MS);
-  const onWall = wallTimeIn(timeZone);
-  const timesOf = (some: readonly Delivery[]) => some.map((set) => onWall(set.atMs));
+  const sets = joinParts(deliveries, (whole, part) => part.firstMs - whole.atMs <= MAX_PART_GAP_MS);
+  const toWallTime = wallTimeIn(timeZone);
+  const timesOf = (some: readonly Delivery[]) => some.map((set) => toWallTime(set.atMs));
   const [all, firsts] = [timesOf(sets), timesOf(withoutResends(sets))];
 
-  const isEnough = deliveries.length >= LEAST_DELIVERIES && spanMs >= LEAST_SPAN_MS;
-  const rhythm = hourly(all) ?? (isEnough ? (byDay(firsts) ?? byDay(all) ?? monthly(firsts)) : undefined);
-  if (!rhythm) return isEnough ? { maxAgeHours: roundedHours(irregularLimitMs(deliveries, spanMs)) } : undefined;
-  // A set's oldest part is the first to turn stale, and a night can be an hour longer when the clock is set back.
-  const partsMs = largest(sets.map(({ firstMs, atMs }) => Math.min(atMs - firstMs, rhythm.longestGapMs / 4)));
-  const clockChangeMs = rhythm.name === 'hourly' ? 0 : HOUR_MS;
-  return { rhythm, maxAgeHours: roundedHours(rhythm.longestGapMs + partsMs + clockChangeMs) };
+  const isEnough = deliveries.length >= MIN_DELIVERIES && spanMs >= MIN_SPAN_MS;
+  const cadence = hourly(all) ?? (isEnough ? (byDay(firsts) ?? byDay(all) ?? monthly(firsts)) : undefined);
+  if (!cadence) return isEnough ? { maxAgeHours: roundedHours(irregularLimitMs(deliveries, spanMs)) } : undefined;
+  // A set's oldest part becomes stale first, and a night is an hour longer when the clocks go back.
+  const partsMs = largest(sets.map(({ firstMs, atMs }) => Math.min(atMs - firstMs, cadence.longestGapMs / 4)));
+  const clockChangeMs = cadence.name === 'hourly' ? 0 : HOUR_MS;
+  return { cadence, maxAgeHours: roundedHours(cadence.longestGapMs + partsMs + clockChangeMs) };
 }

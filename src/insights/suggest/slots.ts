@@ -3,25 +3,25 @@ import { DAY_MS, MINUTE_MS } from '../../core/util/time.js';
 
 /** A time in each hour or day at which a supplier usually delivers. Times are on the wall clock, counted from 1970. */
 export interface Slot {
-  /** From the start of the cycle. The latest may lie in the next cycle. */
+  /** Offsets from the start of the cycle. The latest may be in the next cycle. */
   earliestMs: number;
   latestMs: number;
   /** As in cron, with 0 for Sunday. */
   weekdays: number[];
-  /** The cycles that had their delivery. */
+  /** The number of cycles that had a delivery in this slot. */
   hits: number;
 }
 
-export const LEAST_DELIVERIES = 4;
-/** The share of its cycles in which a slot must have had its delivery. */
-export const REGULAR = 0.75;
+export const MIN_DELIVERIES = 4;
+/** The share of cycles in which a slot must have had a delivery. */
+export const MIN_HIT_RATE = 0.75;
 export const WEEK = [0, 1, 2, 3, 4, 5, 6];
 
 /** Day 0 was a Thursday. */
 const weekdayOf = (ms: number): number => (Math.floor(ms / DAY_MS) + 4) % 7;
 const isWorkday = (weekday: number): boolean => weekday >= 1 && weekday <= 5;
 
-/** Where in the cycle a window of this width holds deliveries of the most cycles. */
+/** The start of the window of this width that has deliveries in the most cycles. */
 function busiestStart(times: readonly number[], periodMs: number, widthMs: number): number {
   const once = times.map((ms) => ({ offsetMs: ms % periodMs, cycle: Math.floor(ms / periodMs) }));
   once.sort((a, b) => a.offsetMs - b.offsetMs);
@@ -43,7 +43,7 @@ function busiestStart(times: readonly number[], periodMs: number, widthMs: numbe
   return best.startMs;
 }
 
-/** The weekdays that mostly have a delivery. One miss is no reason to leave out a workday among others. */
+/** The weekdays that usually have a delivery. A single miss does not exclude a workday if the others are regular. */
 function usualWeekdays(cycles: readonly number[], hit: ReadonlyMap<number, unknown>): number[] {
   const chances = WEEK.map((weekday) => cycles.filter((ms) => weekdayOf(ms) === weekday));
   const usual = WEEK.filter((weekday) => {
@@ -54,19 +54,19 @@ function usualWeekdays(cycles: readonly number[], hit: ReadonlyMap<number, unkno
   return WEEK.filter((weekday) => usual.includes(weekday) || (usual.length >= 4 && isUnproven(weekday)));
 }
 
-/** The regular slots that fit in windows of this width, in the order of the clock. */
+/** The regular slots that fit in windows of this width, sorted by time. */
 export function findSlots(times: readonly number[], periodMs: number, widthMs: number): Slot[] {
   const [firstMs, lastMs] = [smallest(times), largest(times)];
   const slots: Slot[] = [];
   let rest = ascending(times);
-  while (rest.length >= LEAST_DELIVERIES) {
+  while (rest.length >= MIN_DELIVERIES) {
     const startMs = busiestStart(rest, periodMs, widthMs);
     const cycleOf = (ms: number) => Math.floor((ms - startMs) / periodMs) * periodMs;
     const isInside = (ms: number) => ms - cycleOf(ms) - startMs < widthMs;
-    // Only a cycle's first delivery counts: what follows is a re-send.
+    // Only a cycle's first delivery counts. Later ones are re-sends.
     const offsets = new Map<number, number>();
     for (const ms of rest) if (isInside(ms) && !offsets.has(cycleOf(ms))) offsets.set(cycleOf(ms), ms - cycleOf(ms));
-    if (offsets.size < LEAST_DELIVERIES) break;
+    if (offsets.size < MIN_DELIVERIES) break;
     rest = rest.filter((ms) => !isInside(ms));
 
     const cycles: number[] = [];
@@ -74,7 +74,7 @@ export function findSlots(times: readonly number[], periodMs: number, widthMs: n
     const weekdays = periodMs === DAY_MS ? usualWeekdays(cycles, offsets) : WEEK;
     const due = cycles.filter((ms) => weekdays.includes(weekdayOf(ms)));
     const met = due.flatMap((ms) => offsets.get(ms) ?? []);
-    if (met.length < Math.max(LEAST_DELIVERIES, REGULAR * due.length)) continue;
+    if (met.length < Math.max(MIN_DELIVERIES, MIN_HIT_RATE * due.length)) continue;
     const latestMs = largestUsual(met, Math.min(15 * MINUTE_MS, periodMs / 12));
     const earliestMs = -largestUsual(
       met.map((ms) => -ms),

@@ -8,13 +8,13 @@ import { playLog, Replay } from '../../replay/engine.js';
 import type { Records } from '../../replay/records.js';
 import { Deliveries } from '../scorecard/deliveries.js';
 import { propose } from './proposal.js';
-import type { Rhythm } from './rhythm.js';
+import type { Cadence } from './cadence.js';
 
 /** Named as in the configuration. */
 export interface SuggestedSettings {
   ExpectedBy?: string[];
   BronzeMaxFileAgeHours: number;
-  /** Only where today's would no longer be above the limit. */
+  /** Set only if the current value would no longer be above the suggested limit. */
   BronzeMaxFileAgeCriticalHours?: number;
 }
 
@@ -23,9 +23,9 @@ export interface Suggestion {
   object: string;
   timeZone: string;
   deliveries: number;
-  pattern: Rhythm['name'] | 'irregular' | 'too_little_history';
+  pattern: Cadence['name'] | 'irregular' | 'too_little_history';
   settings: SuggestedSettings | null;
-  /** Under today's settings, all those suggested, and those without `ExpectedBy`. */
+  /** Report counts with the current settings, with all suggested settings, and with those but without `ExpectedBy`. */
   reports: { today: number; suggested: number | null; ageLimit: number | null };
 }
 
@@ -39,8 +39,8 @@ function settingsFor({ draft, settings }: ResolvedObject, hours: number, crons?:
   };
 }
 
-/** The object as it is with these settings laid over its own. */
-function applied({ settings, draft: { values } }: ResolvedObject, suggested: SuggestedSettings): ObjectSettings {
+/** The object's settings, overridden by the suggested ones. */
+function withSuggested({ settings, draft: { values } }: ResolvedObject, suggested: SuggestedSettings): ObjectSettings {
   const inMs = (hours = Infinity) => Math.round(hours * HOUR_MS);
   const schedule = scheduleOf({ ...values, ExpectedBy: suggested.ExpectedBy?.map(parseCron) ?? values.ExpectedBy });
   return {
@@ -52,8 +52,8 @@ function applied({ settings, draft: { values } }: ResolvedObject, suggested: Sug
   };
 }
 
-/** A replay that counts each object's reports, as its summary does: when they first fire. */
-function counting(config: Config, objects: ObjectSettings[], untilMs?: number) {
+/** A replay that counts each object's reports when they first fire, as the replay summary does. */
+function countingReplay(config: Config, objects: ObjectSettings[], untilMs?: number) {
   const counts = new Map<string, number>();
   const replay = new Replay(
     { ...config, objects },
@@ -69,48 +69,48 @@ function counting(config: Config, objects: ObjectSettings[], untilMs?: number) {
   return { replay, of: (id: string) => counts.get(id) ?? 0 };
 }
 
-/** Plays the log twice: to learn when deliveries came, and to try what is proposed. */
+/** Replays the log twice: first to learn when deliveries arrived, then to test the proposed settings. */
 export async function suggestFor(
   { config, objects }: Pick<ExplainedConfig, 'config' | 'objects'>,
   records: Records,
-  again: () => Records | Promise<Records>,
+  reopenLog: () => Records | Promise<Records>,
 ): Promise<Suggestion[]> {
-  // With no limit nothing is held, so today's settings hide no delivery.
+  // Without a limit nothing is held, so the current settings cannot hide a delivery.
   const unlimited = { maxAgeMs: Infinity, criticalAgeMs: Infinity, schedule: undefined };
   const lenient = config.objects.map((object) => ({ ...object, ...unlimited }));
-  const gathered = new Map(lenient.map((object) => [object.id, new Deliveries(object)]));
+  const deliveriesById = new Map(lenient.map((object) => [object.id, new Deliveries(object)]));
   const learning = new Replay(
     { ...config, objects: lenient },
-    { onEntry: ({ id }, entry) => gathered.get(id)?.note(entry) },
+    { onEntry: ({ id }, entry) => deliveriesById.get(id)?.add(entry) },
   );
-  const today = counting(config, config.objects);
+  const today = countingReplay(config, config.objects);
   await playLog([learning, today.replay], records);
 
   const replayed = new Set(learning.objects.map(({ id }) => id));
-  const studied = objects
+  const analysed = objects
     .filter(({ settings }) => replayed.has(settings.id))
     .map((object) => {
-      const deliveries = gathered.get(object.settings.id)?.all() ?? [];
+      const deliveries = deliveriesById.get(object.settings.id)?.all() ?? [];
       const proposal = propose(deliveries, object.settings.timeZone);
-      const suggested = proposal && settingsFor(object, proposal.maxAgeHours, proposal.rhythm?.crons);
+      const suggested = proposal && settingsFor(object, proposal.maxAgeHours, proposal.cadence?.crons);
       return { object, deliveries: deliveries.length, proposal, suggested };
     });
 
   const replayWith = (change: Partial<SuggestedSettings>) => {
-    const changed = studied.flatMap(({ object, suggested }) =>
-      suggested ? applied(object, { ...suggested, ...change }) : [],
+    const changed = analysed.flatMap(({ object, suggested }) =>
+      suggested ? withSuggested(object, { ...suggested, ...change }) : [],
     );
-    return counting(config, changed, today.replay.nowMs);
+    return countingReplay(config, changed, today.replay.nowMs);
   };
   const [whole, ageOnly] = [replayWith({}), replayWith({ ExpectedBy: undefined })];
-  if (studied.some(({ suggested }) => suggested)) await playLog([whole.replay, ageOnly.replay], await again());
+  if (analysed.some(({ suggested }) => suggested)) await playLog([whole.replay, ageOnly.replay], await reopenLog());
 
-  return studied.map(({ object: { settings }, deliveries, proposal, suggested }) => ({
+  return analysed.map(({ object: { settings }, deliveries, proposal, suggested }) => ({
     connection: settings.connection,
     object: settings.name,
     timeZone: settings.timeZone,
     deliveries,
-    pattern: proposal ? (proposal.rhythm?.name ?? 'irregular') : 'too_little_history',
+    pattern: proposal ? (proposal.cadence?.name ?? 'irregular') : 'too_little_history',
     settings: suggested ?? null,
     reports: {
       today: today.of(settings.id),

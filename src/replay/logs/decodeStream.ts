@@ -2,8 +2,8 @@ import type { Duplex } from 'node:stream';
 import type { Bytes } from './logListener.js';
 
 /**
- * Feeds `bytes` to a decoder, and yields what each chunk gave.
- * Unlike a pipeline, it gives all that was decoded before an error, and then throws `explain(error)`.
+ * Feeds `bytes` to a decoder, and yields the output of each chunk. Unlike a stream pipeline, it yields everything that
+ * was decoded before an error, and then throws `explain(error)`.
  */
 export async function* decodeStream<T>(decoder: Duplex, bytes: Bytes, explain: (error: unknown) => Error) {
   const decoded: T[] = [];

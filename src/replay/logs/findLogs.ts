@@ -4,7 +4,7 @@ import { EVENT_LOG_FOLDER } from '../../core/events/logLines.js';
 import { describeError, UsageError } from '../../core/util/errors.js';
 import { compareText, count, listSome } from '../../core/util/text.js';
 
-/** Small, since an event log can have millions. */
+/** Kept small, because an event log can have millions of files. */
 export interface LogFile {
   name: string;
   /** Only a file can be read twice. */
@@ -14,7 +14,7 @@ export interface LogFile {
 const HIDDEN_OR_TEMPORARY = /^[.#]|^~\$|~$|\.(filepart|part|partial|tmp|swp|crdownload)$/i;
 const LOG_NAME = /(^[^.]*|\.(json|ndjson|jsonl|log|txt|avro|gz))([.-]\d+)*$/i;
 
-/** Of a whole `State` folder only the event log is read. */
+/** In a `State` folder, only the event log is read. */
 function isStateFolder(folder: string, entries: readonly Dirent[]): boolean {
   const folders = entries.filter((entry) => entry.isDirectory()).map((entry) => entry.name);
   if (!folders.includes('ledger') && !folders.includes('checkpoints')) return false;
@@ -47,9 +47,9 @@ function logsIn(folder: string, onWarning: (message: string) => void): LogFile[]
     else others.push(path);
   }
   if (others.length > 0) {
-    onWarning(`Passed over ${count(others.length, 'file')} not named like a log: ${listSome(others, String)}.`);
+    onWarning(`Skipped ${count(others.length, 'file')} not named like a log: ${listSome(others, String)}.`);
   }
-  if (logs.length === 0) onWarning(`The folder ${folder} holds no log.`);
+  if (logs.length === 0) onWarning(`The folder ${folder} contains no logs.`);
   return logs;
 }
 

@@ -1,4 +1,4 @@
-/** Of one event, or one line of Landfall's event log. An array of them may have any length. */
+/** The limit for one event, or one line of Landfall's event log. An array of them may have any length. */
 export const MAX_VALUE_CHARACTERS = 8_000_000;
 export const MAX_DEPTH = 2000;
 
@@ -9,22 +9,22 @@ const BLANK = ' \t\r\uFEFF';
 
 interface OpenValue {
   line: number;
-  /** What earlier chunks held of it. */
+  /** Its text from earlier chunks. */
   text: string;
-  /** Where it goes on in this chunk. */
+  /** Where it continues in this chunk. */
   start: number;
   brackets: string[];
   inString: boolean;
   escaped: boolean;
   /** The last character outside strings that was not blank. */
   last: string;
-  /** More than the brace stands on its first line, as in NDJSON. */
+  /** True if its first line has more than the opening brace, as in NDJSON. */
   compact: boolean;
 }
 
 /**
- * Finds the objects in JSON text, however they are laid out in lines and arrays, and leaves each to `JSON.parse`.
- * Streaming parsers stop for good at the first error and count no lines; this goes on with the next object.
+ * Finds the objects in JSON text, in any layout of lines and arrays, and passes each to `JSON.parse`. Streaming parsers
+ * stop at the first error and do not count lines. This one continues with the next object.
  */
 export class JsonSplitter {
   line = 1;
@@ -32,11 +32,11 @@ export class JsonSplitter {
   private arrays = 0;
   private arrayLine = 0;
   private atLineStart = true;
-  /** The characters that end a stretch of text that is being passed over. */
+  /** While text is being skipped, the characters that end the skip. */
   private skipTo?: string;
   private reportedLine = 0;
-  /** What is left of a broken object of many lines is not reported again. */
-  private inWreck = false;
+  /** True in the remainder of a broken multi-line object, which is not reported again. */
+  private inBrokenObject = false;
 
   constructor(
     private readonly onValue: (value: unknown, line: number) => void,
@@ -44,21 +44,22 @@ export class JsonSplitter {
   ) {}
 
   write(text: string): void {
-    for (let at = 0; at < text.length;) at = this.open ? this.within(this.open, text, at) : this.between(text, at);
+    for (let at = 0; at < text.length;)
+      at = this.open ? this.stepInside(this.open, text, at) : this.stepOutside(text, at);
     if (!this.open) return;
     this.open.text += text.slice(this.open.start);
     this.open.start = 0;
   }
 
   end(): void {
-    if (this.open) this.refuse(this.open, 'the JSON is cut short');
+    if (this.open) this.reject(this.open, 'the JSON is truncated');
     else if (this.arrays > 0 && this.reportedLine < this.arrayLine) {
-      this.report(this.arrayLine, 'the array that starts here is never closed, so the log may be cut short');
+      this.report(this.arrayLine, 'the array that starts here is never closed, so the log may be truncated');
     }
   }
 
-  /** Takes one step outside any object, and returns where to go on. */
-  private between(text: string, at: number): number {
+  /** Takes one step outside any object, and returns the next position. */
+  private stepOutside(text: string, at: number): number {
     const character = text.charAt(at);
     if (character === '\n') {
       this.line++;
@@ -69,19 +70,19 @@ export class JsonSplitter {
       if (character === '{') return this.begin(text, at);
       if (character === '[') this.arrayLine = this.arrays++ === 0 ? this.line : this.arrayLine;
       else if (character === ']' && this.arrays > 0) this.arrays--;
-      else if (character !== ',') this.passOver();
+      else if (character !== ',') this.skipInvalid();
     }
     return at + 1;
   }
 
-  private passOver(): void {
-    if (!this.inWreck && this.reportedLine < this.line) this.report(this.line, 'not a JSON object');
+  private skipInvalid(): void {
+    if (!this.inBrokenObject && this.reportedLine < this.line) this.report(this.line, 'not a JSON object');
     this.skipTo = this.arrays > 0 ? ',]' : '';
   }
 
   private begin(text: string, at: number): number {
     const lineEnd = this.atLineStart ? text.indexOf('\n', at) : -1;
-    this.atLineStart = this.inWreck = false;
+    this.atLineStart = this.inBrokenObject = false;
     if (lineEnd !== -1 && lineEnd - at <= SHORT_LINE) {
       const line = text.slice(at, lineEnd).trimEnd();
       if (line.endsWith('}') && this.parse(line, this.line)) return lineEnd;
@@ -91,16 +92,16 @@ export class JsonSplitter {
     return at + 1;
   }
 
-  /** Takes one step inside an object, and returns where to go on. */
-  private within(open: OpenValue, text: string, at: number): number {
+  /** Takes one step inside an object, and returns the next position. */
+  private stepInside(open: OpenValue, text: string, at: number): number {
     const character = text.charAt(at);
     if (open.text.length + at - open.start >= MAX_VALUE_CHARACTERS) {
-      return this.giveUp(open, `it is longer than the limit of ${MAX_VALUE_CHARACTERS} characters`, at);
+      return this.rejectAndSkipLine(open, `it is longer than the limit of ${MAX_VALUE_CHARACTERS} characters`, at);
     }
     if (character === '\n') {
       this.line++;
       this.atLineStart = true;
-      // No string spans lines, so a missing quote spoils one object only.
+      // A string cannot span lines, so a missing quote breaks only one object.
       open.inString = open.escaped = false;
       return at + 1;
     }
@@ -112,11 +113,11 @@ export class JsonSplitter {
     if (character === '{' || character === '[') {
       const isMisplaced = open.last !== ':' && open.brackets.at(-1) === '{';
       if (isMisplaced || (startsLine && open.compact)) {
-        this.refuse(open, 'the JSON is cut short');
+        this.reject(open, 'the JSON is truncated');
         return at;
       }
       if (open.brackets.push(character) > MAX_DEPTH) {
-        return this.giveUp(open, `it is nested deeper than the limit of ${MAX_DEPTH} levels`, at);
+        return this.rejectAndSkipLine(open, `it is nested deeper than the limit of ${MAX_DEPTH} levels`, at);
       }
     } else if (character === '}' || character === ']') {
       open.brackets.pop();
@@ -130,7 +131,7 @@ export class JsonSplitter {
 
   private close(open: OpenValue, rest: string): void {
     this.open = undefined;
-    if (!this.parse(open.text + rest, open.line)) this.refuse(open, 'not valid JSON');
+    if (!this.parse(open.text + rest, open.line)) this.reject(open, 'not valid JSON');
   }
 
   private parse(text: string, line: number): boolean {
@@ -145,15 +146,15 @@ export class JsonSplitter {
     return true;
   }
 
-  private giveUp(open: OpenValue, reason: string, at: number): number {
-    this.refuse(open, `${reason}, so the rest of line ${this.line} is passed over`);
+  private rejectAndSkipLine(open: OpenValue, reason: string, at: number): number {
+    this.reject(open, `${reason}, so the rest of line ${this.line} is skipped`);
     this.skipTo = '';
     return at;
   }
 
-  private refuse(open: OpenValue, message: string): void {
+  private reject(open: OpenValue, message: string): void {
     this.open = undefined;
-    this.inWreck = !open.compact;
+    this.inBrokenObject = !open.compact;
     this.report(open.line, message);
   }
 

@@ -1,6 +1,6 @@
 import type { LogRecord } from '../records.js';
 
-/** Takes what one log says. `line` counts from 1; in an Avro file it is the record's number. */
+/** Receives the contents of one log. `line` counts from 1; in an Avro file it is the record's number. */
 export interface LogListener {
   record: (record: LogRecord) => void;
   ignored: (reason: string) => void;

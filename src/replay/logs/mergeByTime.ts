@@ -5,13 +5,13 @@ const BATCH_RECORDS = 500;
 
 type Batches = AsyncGenerator<readonly LogRecord[], void>;
 
-interface Strand {
-  /** The time of its first record, or earlier. It is not opened before the merge gets there. */
+interface MergeInput {
+  /** The time of its first record, or earlier. The input is not opened until the merge reaches this time. */
   startMs: number;
 }
 
 interface Cursor<S> {
-  strand: S;
+  input: S;
   rank: number;
   nextMs: number;
   batches?: Batches;
@@ -21,16 +21,16 @@ interface Cursor<S> {
 
 const earlier = <S>(a: Cursor<S>, b: Cursor<S>) => (a.nextMs === b.nextMs ? a.rank - b.rank : a.nextMs - b.nextMs);
 
-/** Always takes the earliest next record, from the earlier strand on a tie. Each strand keeps its own order. */
-export async function* mergeByTime<S extends Strand>(
-  strands: readonly S[],
-  open: (strand: S) => Batches,
-  onTaken: (record: LogRecord, strand: S) => void,
+/** Always takes the earliest next record, from the earlier input on a tie. Each input keeps its own order. */
+export async function* mergeByTime<S extends MergeInput>(
+  inputs: readonly S[],
+  open: (input: S) => Batches,
+  onTaken: (record: LogRecord, input: S) => void,
 ): AsyncGenerator<readonly LogRecord[]> {
-  const cursors = strands.map((strand, rank): Cursor<S> => ({
-    strand,
+  const cursors = inputs.map((input, rank): Cursor<S> => ({
+    input,
     rank,
-    nextMs: strand.startMs,
+    nextMs: input.startMs,
     batch: [],
     index: 0,
   }));
@@ -40,11 +40,11 @@ export async function* mergeByTime<S extends Strand>(
     for (let cursor = queue.pop(); cursor; cursor = queue.pop()) {
       const record = cursor.batch[cursor.index++];
       if (record) {
-        onTaken(record, cursor.strand);
+        onTaken(record, cursor.input);
         merged.push(record);
       }
       if (cursor.index >= cursor.batch.length) {
-        cursor.batch = (await (cursor.batches ??= open(cursor.strand)).next()).value ?? [];
+        cursor.batch = (await (cursor.batches ??= open(cursor.input)).next()).value ?? [];
         cursor.index = 0;
       }
       const next = cursor.batch[cursor.index];

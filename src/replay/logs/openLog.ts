@@ -6,8 +6,8 @@ import type { Bytes } from './logListener.js';
 const scratch = Buffer.allocUnsafe(64 * 1024);
 
 /**
- * Holds no descriptor between chunks, so any number of files can be under way.
- * Synchronous, since a trip through the thread pool costs more than reading a small file.
+ * Holds no file descriptor between chunks, so any number of files can be read side by side. Synchronous, because a trip
+ * through the thread pool costs more than reading a small file.
  */
 export function* chunksOf(path: string, chunkBytes = scratch.length): Generator<Uint8Array> {
   for (let position = 0, length = chunkBytes; length > 0; position += length) {

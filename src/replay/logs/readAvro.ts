@@ -47,15 +47,15 @@ interface Tap {
   readLong(): number;
 }
 
-const innardsOf = (decoder: avro.streams.BlockDecoder) =>
+const internalsOf = (decoder: avro.streams.BlockDecoder) =>
   decoder as unknown as { _syncMarker: Buffer | null; _tap: Tap; _blockTap: Tap };
 
 /** The decoder reads a little past the end of a chunk before it waits for the next. */
 const SPARE_READS = 1000;
 
 /**
- * The decoder believes a damaged count of a map's entries, and would read on for years.
- * Each number takes at least a byte, so a buffer cannot hold more of them than its length.
+ * The decoder trusts a corrupt count of map entries, and would keep reading almost forever. Each number takes at least
+ * one byte, so a buffer cannot hold more numbers than its length.
  */
 function boundReads(tap: Tap): void {
   const readLong = tap.readLong.bind(tap);
@@ -68,17 +68,17 @@ function boundReads(tap: Tap): void {
   };
 }
 
-/** The decoder ends without a word when a file stops inside a block, and has no public way to tell. */
+/** The decoder ends silently when a file stops inside a block, and has no public API to detect that. */
 function hasLeftovers(decoder: avro.streams.BlockDecoder): boolean {
-  const state = innardsOf(decoder);
+  const state = internalsOf(decoder);
   return state._syncMarker === null || state._tap.pos !== state._tap.buf.length;
 }
 
-/** Reads a file of Event Hubs Capture into `reading`, pausing after each chunk. */
+/** Reads a file of Event Hubs Capture into `listener`, pausing after each chunk. */
 export async function* readAvro(bytes: Bytes, listener: LogListener): AsyncGenerator<void> {
   const decoder = new avro.streams.BlockDecoder({ parseHook });
-  boundReads(innardsOf(decoder)._tap);
-  boundReads(innardsOf(decoder)._blockTap);
+  boundReads(internalsOf(decoder)._tap);
+  boundReads(internalsOf(decoder)._blockTap);
   let number = 0;
   const explain = (error: unknown) => new LandfallError(`cannot read this Avro file: ${describeError(error)}`);
   try {
@@ -86,7 +86,7 @@ export async function* readAvro(bytes: Bytes, listener: LogListener): AsyncGener
       for (const record of records) readRecord(record, ++number, listener);
       yield;
     }
-    if (hasLeftovers(decoder)) listener.problem(number + 1, 'the Avro file is cut short or damaged');
+    if (hasLeftovers(decoder)) listener.problem(number + 1, 'the Avro file is truncated or damaged');
   } catch (error) {
     listener.problem(number + 1, describeError(error));
   }

@@ -4,13 +4,16 @@ import { JsonSplitter } from './jsonSplitter.js';
 import type { Bytes, LogListener } from './logListener.js';
 import { recordsOf } from './recordsOf.js';
 
-/** Reads JSON in any layout into `reading`, pausing after each chunk. */
+/** Reads JSON in any layout into `listener`, pausing after each chunk. */
 export async function* readJson(bytes: Bytes, listener: LogListener): AsyncGenerator<void> {
   let valueLine = 1;
-  const unread = { onProblem: (message: string) => listener.problem(valueLine, message), onIgnored: listener.ignored };
+  const handlers = {
+    onProblem: (message: string) => listener.problem(valueLine, message),
+    onIgnored: listener.ignored,
+  };
   const splitter = new JsonSplitter((value, line) => {
     valueLine = line;
-    recordsOf(value, unread).forEach(listener.record);
+    recordsOf(value, handlers).forEach(listener.record);
   }, listener.problem);
 
   const decoder = new StringDecoder('utf8');

@@ -7,7 +7,7 @@ import { readJson } from './readJson.js';
 
 const HEAD_BYTES = 16;
 
-/** The first bytes as text, and the stream still whole. */
+/** Returns the first bytes as text, and a stream that still includes them. */
 async function peek(bytes: Bytes): Promise<{ head: string; whole: Bytes }> {
   const rest = Symbol.asyncIterator in bytes ? bytes[Symbol.asyncIterator]() : bytes[Symbol.iterator]();
   const taken: Uint8Array[] = [];
@@ -30,11 +30,12 @@ async function peek(bytes: Bytes): Promise<{ head: string; whole: Bytes }> {
 }
 
 async function* gunzip(bytes: Bytes): AsyncGenerator<Uint8Array> {
-  const explain = (error: unknown) => new LandfallError(`the gzip is cut short or damaged (${describeError(error)})`);
+  const explain = (error: unknown) =>
+    new LandfallError(`the gzip file is truncated or damaged (${describeError(error)})`);
   for await (const chunks of decodeStream<Uint8Array>(createGunzip(), bytes, explain)) yield* chunks;
 }
 
-/** The content says what a file is, since standard input and rotated logs have no telling name. */
+/** Detects the format from the content, because standard input and rotated logs have no useful extension. */
 async function* read(bytes: Bytes, listener: LogListener): AsyncGenerator<void> {
   let { head, whole } = await peek(bytes);
   if (head.startsWith('\x1f\x8b')) ({ head, whole } = await peek(gunzip(whole)));
@@ -46,14 +47,14 @@ async function* read(bytes: Bytes, listener: LogListener): AsyncGenerator<void> 
 }
 
 /** One log's records in its own order, in batches that are never empty. */
-export async function* readLog(bytes: Bytes, notes: Omit<LogListener, 'record'>): AsyncGenerator<LogRecord[], void> {
+export async function* readLog(bytes: Bytes, handlers: Omit<LogListener, 'record'>): AsyncGenerator<LogRecord[], void> {
   const batch: LogRecord[] = [];
-  const steps = read(bytes, { ...notes, record: (record) => batch.push(record) });
+  const steps = read(bytes, { ...handlers, record: (record) => batch.push(record) });
   try {
     while (!(await steps.next()).done) if (batch.length > 0) yield batch.splice(0);
     if (batch.length > 0) yield batch;
   } catch (error) {
-    notes.problem(1, describeError(error));
+    handlers.problem(1, describeError(error));
   } finally {
     await steps.return(undefined);
   }

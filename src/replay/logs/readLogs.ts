@@ -16,24 +16,24 @@ export interface ReadOptions {
   onIgnored: (reason: string) => void;
 }
 
-/** Event Grid keeps no order, so a few minutes of disorder are usual. */
+/** Event Grid does not guarantee order, so events are often a few minutes out of order. */
 const FAR_OUT_OF_ORDER_MS = 10 * MINUTE_MS;
-const GLANCE_BYTES = 2 * 1024;
+const PEEK_BYTES = 2 * 1024;
 
-/** Whatever is wrong with the file is said when it is read in earnest. */
+/** Ignores problems, because they are reported when the file is read in full. */
 async function firstTimeOf(path: string): Promise<number> {
-  const unsaid = () => undefined;
-  for await (const batch of readLog(chunksOf(path, GLANCE_BYTES), {
-    ignored: unsaid,
-    problem: unsaid,
-    warning: unsaid,
+  const ignore = () => undefined;
+  for await (const batch of readLog(chunksOf(path, PEEK_BYTES), {
+    ignored: ignore,
+    problem: ignore,
+    warning: ignore,
   })) {
     if (batch[0]) return batch[0].atMs;
   }
   return -Infinity;
 }
 
-function disorderWatch(onWarning: ReadOptions['onWarning']) {
+function outOfOrderWarner(onWarning: ReadOptions['onWarning']) {
   let latestMs = -Infinity;
   let hasWarned = false;
   return ({ atMs }: LogRecord, { name }: LogFile): void => {
@@ -41,16 +41,16 @@ function disorderWatch(onWarning: ReadOptions['onWarning']) {
     if (hasWarned || latestMs - atMs <= FAR_OUT_OF_ORDER_MS) return;
     hasWarned = true;
     onWarning(
-      `${name} is out of order: an event of ${isoTime(atMs)} follows one that is ${describeDuration(latestMs - atMs)} ` +
-        'later, so it counts as arriving late. To replay in order of time, use --sort.',
+      `${name} is out of order: an event at ${isoTime(atMs)} follows one that is ${describeDuration(latestMs - atMs)} ` +
+        'later, so it counts as arriving late. To replay in time order, use --sort.',
     );
   };
 }
 
 async function* readFiles(files: readonly LogFile[], options: ReadOptions): AsyncGenerator<readonly LogRecord[]> {
-  const strands: (LogFile & { startMs: number })[] = [];
+  const inputs: (LogFile & { startMs: number })[] = [];
   for (const { name, kind } of files) {
-    strands.push({ name, kind, startMs: files.length > 1 && kind === 'file' ? await firstTimeOf(name) : -Infinity });
+    inputs.push({ name, kind, startMs: files.length > 1 && kind === 'file' ? await firstTimeOf(name) : -Infinity });
   }
   const open = (file: LogFile) =>
     readLog(openLog(file, options.stdin), {
@@ -59,15 +59,15 @@ async function* readFiles(files: readonly LogFile[], options: ReadOptions): Asyn
       warning: (message) => options.onWarning(`${file.name}: ${message}`),
     });
   if (!options.sort) {
-    yield* mergeByTime(strands, open, disorderWatch(options.onWarning));
+    yield* mergeByTime(inputs, open, outOfOrderWarner(options.onWarning));
     return;
   }
 
   const records: LogRecord[] = [];
-  for await (const batch of mergeByTime(strands, open, () => undefined)) records.push(...batch);
+  for await (const batch of mergeByTime(inputs, open, () => undefined)) records.push(...batch);
   yield records.sort((a, b) => a.atMs - b.atMs);
 }
 
-/** Streams the records of files, folders and `-`, merged by time. A path that is missing throws at once. */
+/** Streams the records of files, folders and `-`, merged by time. A missing path throws immediately. */
 export const readLogs = (paths: readonly string[], options: ReadOptions): AsyncIterable<readonly LogRecord[]> =>
   readFiles(findLogs(paths, options.onWarning), options);

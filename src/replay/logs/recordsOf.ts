@@ -3,7 +3,7 @@ import { EVENT_LOG_FORMAT } from '../../core/events/logLines.js';
 import { observationSchema } from '../../core/events/observations.js';
 import type { LogRecord } from '../records.js';
 
-interface Unread {
+interface SkipHandlers {
   onProblem: (message: string) => void;
   onIgnored: (reason: string) => void;
 }
@@ -15,29 +15,29 @@ const fieldsOf = (value: unknown): Fields => (typeof value === 'object' && value
 const itemsOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : [value]);
 
 /** The records of a message, which is one event or an array of them. */
-export function recordsOfMessage(message: unknown, arrivedMs: number | undefined, unread: Unread): LogRecord[] {
+export function recordsOfMessage(message: unknown, arrivedMs: number | undefined, handlers: SkipHandlers): LogRecord[] {
   const records: LogRecord[] = [];
   for (const item of itemsOf(message)) {
     const decoded = decodeEvent(item);
     if (decoded.outcome === 'decoded') records.push({ atMs: arrivedMs ?? decoded.event.timeMs, event: decoded.event });
-    else if (decoded.outcome === 'ignored') unread.onIgnored(decoded.reason);
-    else unread.onProblem(decoded.reason);
+    else if (decoded.outcome === 'ignored') handlers.onIgnored(decoded.reason);
+    else handlers.onProblem(decoded.reason);
   }
   return records;
 }
 
-function recordsOfOwnLine(line: Fields, { onProblem, onIgnored }: Unread): LogRecord[] {
-  // The live run has reported these, and nobody can mend them now.
-  const refusedLive = (reason: string) => onIgnored(`refused when it arrived: ${reason}`);
+function recordsOfOwnLine(line: Fields, { onProblem, onIgnored }: SkipHandlers): LogRecord[] {
+  // The live run already reported these, and they can no longer be fixed.
+  const rejectedLive = (reason: string) => onIgnored(`rejected when it arrived: ${reason}`);
   const atMs = typeof line.receivedAt === 'string' ? parseEventTime(line.receivedAt) : undefined;
   if (line.format !== EVENT_LOG_FORMAT) {
     onProblem(`it is in event log format ${Number(line.format)}, and this version reads format ${EVENT_LOG_FORMAT}`);
   } else if (atMs === undefined) {
     onProblem('its receivedAt is not an ISO 8601 time');
   } else if ('message' in line) {
-    return recordsOfMessage(line.message, atMs, { onProblem: refusedLive, onIgnored });
+    return recordsOfMessage(line.message, atMs, { onProblem: rejectedLive, onIgnored });
   } else if (typeof line.problem === 'string') {
-    refusedLive(line.problem);
+    rejectedLive(line.problem);
   } else if ('observed' in line) {
     const { data, error } = observationSchema.safeParse(line.observed);
     if (data) return [{ atMs, observed: data }];
@@ -48,15 +48,15 @@ function recordsOfOwnLine(line: Fields, { onProblem, onIgnored }: Unread): LogRe
   return [];
 }
 
-function recordsOfItem(item: unknown, unread: Unread): LogRecord[] {
+function recordsOfItem(item: unknown, handlers: SkipHandlers): LogRecord[] {
   const fields = fieldsOf(item);
   const isEvent = 'eventType' in fields || 'type' in fields;
-  if (!isEvent && typeof fields.format === 'number') return recordsOfOwnLine(fields, unread);
+  if (!isEvent && typeof fields.format === 'number') return recordsOfOwnLine(fields, handlers);
   // An Event Grid namespace wraps its dead letters. A topic adds fields to the event itself.
   const isWrapped = !isEvent && ('deadLetterProperties' in fields || 'deadletterProperties' in fields);
-  return recordsOfMessage(isWrapped ? fields.event : item, undefined, unread);
+  return recordsOfMessage(isWrapped ? fields.event : item, undefined, handlers);
 }
 
 /** The records of a parsed JSON value: an event, a dead letter, a line of Landfall's event log, or an array of these. */
-export const recordsOf = (value: unknown, unread: Unread): LogRecord[] =>
-  Array.isArray(value) ? value.flatMap((item) => recordsOfItem(item, unread)) : recordsOfItem(value, unread);
+export const recordsOf = (value: unknown, handlers: SkipHandlers): LogRecord[] =>
+  Array.isArray(value) ? value.flatMap((item) => recordsOfItem(item, handlers)) : recordsOfItem(value, handlers);

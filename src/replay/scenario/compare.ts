@@ -1,7 +1,7 @@
 import type { Action, PulledFile } from '../../core/model/actions.js';
 import { EXPECTED_WORDS, type Expected, type ExpectedFile } from './scenario.js';
 
-/** An expectation beside the action that met it or came nearest. Either may be lacking. */
+/** An expectation, and the action that matched it or came closest. Either may be missing. */
 export interface Pairing<E extends Expected> {
   expected?: E;
   actual?: Action;
@@ -9,12 +9,12 @@ export interface Pairing<E extends Expected> {
   keys: string[];
 }
 
-/** How many entries are passed over in search of the next agreement. It shapes the difference, never the verdict. */
-const REACH = 50;
+/** How many entries are skipped to find the next match. It affects only the diff, never whether a scenario passes. */
+const MAX_LOOK_AHEAD = 50;
 
 const filesOf = (action: Action): readonly Partial<PulledFile>[] => ('files' in action ? action.files : []);
 
-/** All that `--save-scenario` expects of an action. Messages and destinations are left free to change. */
+/** What `--save-scenario` expects of an action. Messages and destinations are omitted, so that they may change. */
 export function expectationOf(action: Action): Expected {
   const fields: Partial<Record<string, unknown>> = { ...action };
   const expected: Expected = { atMs: Date.parse(action.at) };
@@ -27,39 +27,39 @@ export function expectationOf(action: Action): Expected {
   return expected;
 }
 
-const agrees = <T>(expected: T | undefined, actual: T | undefined | null) =>
+const matches = <T>(expected: T | undefined, actual: T | undefined | null) =>
   expected === undefined || expected === actual;
 
 const isFile = ({ Name, Size, AgeHours, Destination }: ExpectedFile, file: Partial<PulledFile> = {}) =>
   Name === file.name &&
-  agrees(Size, file.size) &&
-  agrees(AgeHours, file.ageHours) &&
-  agrees(Destination, file.destination?.slice(0, Destination?.length));
+  matches(Size, file.size) &&
+  matches(AgeHours, file.ageHours) &&
+  matches(Destination, file.destination?.slice(0, Destination?.length));
 
-function disagreements(expected: Expected, action: Action): string[] {
+function mismatchedKeys(expected: Expected, action: Action): string[] {
   const fields: Partial<Record<string, unknown>> = { ...action };
   const { atMs, LateHours, Files, Message } = expected;
   const files = filesOf(action);
-  const keys: string[] = EXPECTED_WORDS.filter((key) => !agrees(expected[key], fields[key.toLowerCase()]));
-  if (!agrees(atMs, Date.parse(action.at))) keys.unshift('At');
-  if (!agrees(LateHours, fields.lateHours)) keys.push('LateHours');
+  const keys: string[] = EXPECTED_WORDS.filter((key) => !matches(expected[key], fields[key.toLowerCase()]));
+  if (!matches(atMs, Date.parse(action.at))) keys.unshift('At');
+  if (!matches(LateHours, fields.lateHours)) keys.push('LateHours');
   if (Files && !(Files.length === files.length && Files.every((file, at) => isFile(file, files[at]))))
     keys.push('Files');
   if (Message !== undefined && !('message' in action && action.message.includes(Message))) keys.push('Message');
   return keys;
 }
 
-/** How many of each to pass over to reach the nearest pair that fits. */
+/** How many expectations and actions to skip to reach the nearest matching pair. */
 function nearest(fits: (expectations: number, actions: number) => boolean): [number, number] | undefined {
-  for (let sum = 0; sum <= REACH; sum++) {
-    for (let passed = 0; passed <= sum; passed++) if (fits(passed, sum - passed)) return [passed, sum - passed];
+  for (let sum = 0; sum <= MAX_LOOK_AHEAD; sum++) {
+    for (let skipped = 0; skipped <= sum; skipped++) if (fits(skipped, sum - skipped)) return [skipped, sum - skipped];
   }
   return undefined;
 }
 
 type Test = (expected: Expected, action: Action) => boolean;
 
-/** Pairs by the first test, and what is left between such pairs by the next. */
+/** Pairs entries by the first test, and then the entries between those pairs by the next test. */
 function align<E extends Expected>(expected: E[], actions: Action[], [test, ...looser]: Test[]): Pairing<E>[] {
   if (!test || expected.length === 0 || actions.length === 0) {
     return [
@@ -72,10 +72,13 @@ function align<E extends Expected>(expected: E[], actions: Action[], [test, ...l
     const pairAt = (expectations: number, actuals: number) => {
       const [one, actual] = [expected[left + expectations], actions[right + actuals]];
       return one && actual && test(one, actual)
-        ? { expected: one, actual, keys: disagreements(one, actual) }
+        ? { expected: one, actual, keys: mismatchedKeys(one, actual) }
         : undefined;
     };
-    const [expectations, actuals] = nearest((a, b) => pairAt(a, b) !== undefined) ?? [REACH / 2, REACH / 2];
+    const [expectations, actuals] = nearest((a, b) => pairAt(a, b) !== undefined) ?? [
+      MAX_LOOK_AHEAD / 2,
+      MAX_LOOK_AHEAD / 2,
+    ];
     const pair = pairAt(expectations, actuals);
     pairings.push(...align(expected.slice(left, left + expectations), actions.slice(right, right + actuals), looser));
     if (pair) pairings.push(pair);
@@ -87,7 +90,7 @@ function align<E extends Expected>(expected: E[], actions: Action[], [test, ...l
 
 export const compare = <E extends Expected>(expected: E[], actions: Action[]): Pairing<E>[] =>
   align(expected, actions, [
-    (one, action) => disagreements(one, action).length === 0,
+    (one, action) => mismatchedKeys(one, action).length === 0,
     (one, action) => one.Type === action.type || one.atMs === Date.parse(action.at),
   ]);
 

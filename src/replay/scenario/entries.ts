@@ -3,7 +3,7 @@ import { formatTime, parseTime } from '../../core/util/timeText.js';
 import { CLOCK_ONLY, type WrittenExpectation, type WrittenStep } from './keys.js';
 import { VERBS, type Scenario } from './scenario.js';
 
-const USUAL_SIZE = 100;
+const DEFAULT_SIZE = 100;
 
 /** Reads the times of one scenario. */
 export class Times {
@@ -25,18 +25,18 @@ export class Times {
   }
 }
 
-function faultOf(step: WrittenStep): string | undefined {
+function problemOf(step: WrittenStep): string | undefined {
   const [verb, second] = step.verbs;
   if (!verb || second) return `A step takes exactly one of: ${VERBS.join(', ')}.`;
   if (step.At === undefined) return 'A step needs At.';
-  if ((verb === 'Renamed') !== (step.To !== undefined)) return 'Renamed and To go together.';
+  if ((verb === 'Renamed') !== (step.To !== undefined)) return 'Renamed and To must be used together.';
   if (verb === 'Deleted' && (step.Size ?? step.MD5 ?? step.Content) !== undefined) {
-    return 'A deleted file has no Size, MD5 or Content.';
+    return 'A Deleted step cannot have Size, MD5 or Content.';
   }
   return undefined;
 }
 
-const BACKWARDS = 'It is earlier than the entry above. Put the entries in order, and give the date after midnight.';
+const OUT_OF_ORDER = 'It is earlier than the entry above. Put the entries in order, and give the date after midnight.';
 
 export function readSteps(written: WrittenStep[], fromMs: number | undefined, times: Times, diagnostics: Diagnostics) {
   const steps: Scenario['steps'] = [];
@@ -44,12 +44,12 @@ export function readSteps(written: WrittenStep[], fromMs: number | undefined, ti
     const { at, verbs, Size, MD5, Content } = step;
     const previousMs = steps.at(-1)?.atMs;
     const atMs = times.read('At', step.At, at, previousMs ?? fromMs);
-    const fault = faultOf(step);
-    if (fault) diagnostics.error(at, 'Timeline', fault);
+    const problem = problemOf(step);
+    if (problem) diagnostics.error(at, 'Timeline', problem);
     const [verb = 'Arrives'] = verbs;
     if (atMs === undefined) continue;
-    if (atMs < (previousMs ?? atMs)) diagnostics.error(at, 'At', BACKWARDS);
-    const usualSize = { Arrives: USUAL_SIZE, Found: USUAL_SIZE, Begins: 0, Renamed: null, Deleted: null }[verb];
+    if (atMs < (previousMs ?? atMs)) diagnostics.error(at, 'At', OUT_OF_ORDER);
+    const defaultSize = { Arrives: DEFAULT_SIZE, Found: DEFAULT_SIZE, Begins: 0, Renamed: null, Deleted: null }[verb];
     steps.push({
       line: at.line,
       verb,
@@ -57,7 +57,7 @@ export function readSteps(written: WrittenStep[], fromMs: number | undefined, ti
       name: step[verb] ?? '',
       to: step.To,
       modifiedMs: times.read('Modified', step.Modified, at, atMs) ?? atMs,
-      size: Size === 'unknown' ? null : (Size ?? usualSize),
+      size: Size === 'unknown' ? null : (Size ?? defaultSize),
       md5: MD5 === 'none' ? undefined : (MD5 ?? Content),
       bytesMd5: Content,
       etag: step.ETag,
@@ -77,7 +77,7 @@ export function readExpected(
   return written.map(({ At, Files, at, ...words }) => {
     if (words.Type === undefined) diagnostics.error(at, 'Expect', 'An action needs a Type, such as pull or report.');
     const atMs = times.read('At', At, at, previousMs ?? startMs);
-    if (atMs !== undefined && atMs < (previousMs ?? atMs)) diagnostics.error(at, 'At', BACKWARDS);
+    if (atMs !== undefined && atMs < (previousMs ?? atMs)) diagnostics.error(at, 'At', OUT_OF_ORDER);
     previousMs = atMs ?? previousMs;
     return { ...words, line: at.line, atMs, Files: Files?.filter((file) => file !== undefined) };
   });

@@ -14,7 +14,7 @@ const BASE64_MD5 = /^[A-Za-z0-9+/]{22}==$/;
 export const md5Of = (label: string): string =>
   BASE64_MD5.test(label) ? label : createHash('md5').update(label).digest('base64');
 
-/** Stays text: its zone is the object's, and its date may be that of the line above. */
+/** Kept as text, because its zone comes from the object and its date may come from the previous line. */
 const time: types.ValueType<string> = {
   ...types.time,
   parse: (node, diagnostics) =>
@@ -51,7 +51,7 @@ const md5 = types.scalar('MD5 or none', (value) => {
 const content = types.scalar('label', md5Of);
 
 const STEP_KEYS = {
-  At: { type: time, meaning: 'When Landfall hears of it.' },
+  At: { type: time, meaning: 'When Landfall receives the event.' },
   Arrives: { type: fileName, meaning: 'The file is written.' },
   Begins: { type: fileName, meaning: 'An upload starts.' },
   Found: { type: fileName, meaning: 'A listing finds a file that had no event.' },
@@ -110,7 +110,7 @@ const expectation = mapping(
   (values, _layer, { at }) => ({ ...values, at }),
 );
 
-/** A list whose faults are reported at their own lines, and all at once. */
+/** A list whose errors are all reported together, each at its own line. */
 function entries<T>(key: string, entry: types.ValueType<T | undefined>): types.ValueType<T[]> {
   return {
     ...types.listOf(entry),
@@ -131,7 +131,7 @@ export const SCENARIO_KEYS = {
   Name: { type: text, meaning: 'What the scenario shows.' },
   Config: { type: types.listOf(types.localPath), meaning: 'The main files.' },
   Object: { type: text, meaning: 'The object under test.' },
-  Settings: { type: types.anything, meaning: "An object's settings, in place of a configuration." },
+  Settings: { type: types.anything, meaning: "An object's settings, instead of a configuration." },
   From: { type: time, meaning: 'When the clock starts.' },
   Until: { type: time, meaning: 'When it stops.' },
   Timeline: { type: entries('Timeline', step), meaning: 'What happens.' },

@@ -50,24 +50,24 @@ function recordsOf({ object, steps }: Timeline): LogRecord[] {
       return { atMs, observed: { ...place, cause, askedMs: atMs, seenMs: modifiedMs, files, gone: [] } };
     };
     if (verb === 'Found') return [seenBy('reconcile')];
-    // No event tells what a file's bytes hash to.
-    const hidesBytes = verb === 'Arrives' && isNewest && bytesMd5 !== undefined && bytesMd5 !== md5;
-    return hidesBytes ? [{ atMs, event }, seenBy('window')] : [{ atMs, event }];
+    // An event does not carry the hash of a file's bytes.
+    const needsObservation = verb === 'Arrives' && isNewest && bytesMd5 !== undefined && bytesMd5 !== md5;
+    return needsObservation ? [{ atMs, event }, seenBy('window')] : [{ atMs, event }];
   });
 }
 
 export const isOf = ({ connection, name }: ObjectSettings, action: Action): boolean =>
   action.connection === connection && action.object === name;
 
-/** The object, and the others that take a file of these steps: such a file is no near miss. */
+/** The object, plus any others that match a file in these steps, so that such a file is not seen as a near miss. */
 function objectsIn({ config, object, steps }: Timeline): ObjectSettings[] {
   const router = new Router(replayedObjects(config));
   const triggers = steps.flatMap((step, index) => router.route(eventOf(object, step, index)));
   return [...new Set([object, ...triggers.map((trigger) => trigger.object)])];
 }
 
-/** The actions that a timeline leads to. With no end of its own, it runs at least to `reachMs`. */
-export async function play(timeline: Timeline, reachMs = -Infinity): Promise<Action[]> {
+/** The actions that a timeline produces. If it has no end time, it runs at least until `minEndMs`. */
+export async function play(timeline: Timeline, minEndMs = -Infinity): Promise<Action[]> {
   const { object, fromMs, untilMs } = timeline;
   const actions: Action[] = [];
   const onAction = (action: Action) => {
@@ -75,6 +75,6 @@ export async function play(timeline: Timeline, reachMs = -Infinity): Promise<Act
   };
   const config = { ...timeline.config, objects: objectsIn(timeline) };
   const replay = await runReplay(config, [recordsOf(timeline)], { fromMs, untilMs, onAction });
-  if (untilMs === undefined && reachMs > replay.nowMs) await replay.finish(reachMs);
+  if (untilMs === undefined && minEndMs > replay.nowMs) await replay.finish(minEndMs);
   return actions;
 }

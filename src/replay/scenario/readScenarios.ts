@@ -16,14 +16,15 @@ const SCENARIO = new Section(SCENARIO_KEYS);
 const PART_OF_A_CONFIGURATION = /(^|[\\/])(landfall\.ya?ml$|(connections|objects)[\\/])/i;
 
 /** In a scenario an unknown key is an error: a typo would make a check that cannot fail. */
-class Strict extends Diagnostics {
+class StrictDiagnostics extends Diagnostics {
   constructor(private readonly file: string) {
     super();
   }
 
   override add(level: Diagnostic['level'], at: Location, key: string | undefined, message: string): void {
-    const refusal = at.file === this.file ? message.replace('is unknown, and is ignored.', 'is unknown.') : message;
-    super.add(refusal === message ? level : 'error', at, key, refusal);
+    const strictMessage =
+      at.file === this.file ? message.replace('is unknown, and is ignored.', 'is unknown.') : message;
+    super.add(strictMessage === message ? level : 'error', at, key, strictMessage);
   }
 }
 
@@ -44,12 +45,12 @@ function readScenario(node: Node, subjects: Subjects, diagnostics: Diagnostics):
   const untilMs = times.read('Until', Until?.value, Until?.at ?? at, startMs === undefined ? undefined : lastMs);
   const expected = readExpected(Expect?.value ?? [], startMs, times, diagnostics);
 
-  if (!Expect) diagnostics.error(at, 'Expect', 'It is missing. List the actions, or write [] where there are none.');
+  if (!Expect) diagnostics.error(at, 'Expect', 'It is missing. List the actions, or write [] if there are none.');
   if (startMs === undefined && !diagnostics.hasErrors) {
     diagnostics.error(at, 'Timeline', 'With no step and no From, the clock never starts.');
   }
   if (Until && untilMs !== undefined && untilMs < lastMs) {
-    diagnostics.error(Until.at, 'Until', 'It lies before From or the last step.');
+    diagnostics.error(Until.at, 'Until', 'It is before From or the last step.');
   }
   return subject && { ...subject, name: Name?.value ?? basename(at.file), at, fromMs, untilMs, steps, expected };
 }
@@ -62,10 +63,10 @@ function filesOf(path: string): string[] {
   } catch (error) {
     throw new UsageError(`Cannot read ${path}: ${describeError(error)}`);
   }
-  throw new UsageError(`The folder ${path} holds no scenario.`);
+  throw new UsageError(`The folder ${path} contains no scenarios.`);
 }
 
-/** Reads files and folders of scenarios, or throws a `UsageError` that lists every fault in them. */
+/** Reads files and folders of scenarios, or throws a `UsageError` that lists every error in them. */
 export function readScenarios(paths: readonly string[], configFiles?: readonly string[]): Scenario[] {
   const subjects = new Subjects(configFiles);
   const scenarios: Scenario[] = [];
@@ -79,7 +80,7 @@ export function readScenarios(paths: readonly string[], configFiles?: readonly s
     const nodes = tree?.kind === 'list' && tree.items.length > 0 ? tree.items : tree ? [tree] : [];
     keepErrors(ofFile);
     for (const node of nodes) {
-      const diagnostics = new Strict(file);
+      const diagnostics = new StrictDiagnostics(file);
       const scenario = readScenario(node, subjects, diagnostics);
       if (scenario) scenarios.push(scenario);
       keepErrors(diagnostics);

@@ -21,8 +21,8 @@ interface SaveOptions {
   onWarning: (message: string) => void;
 }
 
-/** Without sequencers, and with an ETag only where it says that two steps are one version. */
-function plainly(steps: readonly Step[]): Step[] {
+/** Drops sequencers, and keeps an ETag only where it shows that two steps are the same version. */
+function simplified(steps: readonly Step[]): Step[] {
   const uses = new Map<string | undefined, number>();
   for (const { etag } of steps) uses.set(etag, (uses.get(etag) ?? 0) + 1);
   return steps.map((step) => ({
@@ -47,7 +47,7 @@ function documentOf({ config, object, fromMs, untilMs, steps }: Required<Timelin
   };
 }
 
-/** One entry a line, so that a difference in version control is one too. */
+/** One entry per line, so that diffs in version control stay small. */
 const toYaml = (document: object): string =>
   Object.entries(document)
     .flatMap(([key, value]: [string, unknown]) =>
@@ -57,7 +57,7 @@ const toYaml = (document: object): string =>
     )
     .join('\n');
 
-/** Turns what a log says of one object into a scenario that expects what this configuration does with it. */
+/** Turns one object's log records into a scenario that expects the actions of this configuration. */
 export async function saveScenario(
   config: Config,
   name: string,
@@ -72,7 +72,7 @@ export async function saveScenario(
   };
   const replay = new Replay(config, { fromMs, untilMs, onAction });
   if (!replay.objects.includes(object))
-    throw new UsageError(`${object.id} is switched off or a script, so no replay runs it.`);
+    throw new UsageError(`${object.id} is switched off or is a script, so it cannot be replayed.`);
   const transcript = new Transcript(object, new Router(replay.objects), fromMs);
   for await (const batch of reorderObservations(records)) {
     const end = batch.findIndex(({ atMs }) => atMs > (untilMs ?? Infinity));
@@ -81,23 +81,23 @@ export async function saveScenario(
   }
   await replay.finish();
   if (replay.startMs === undefined)
-    throw new UsageError('The log has no event in this stretch, so there is nothing to save.');
+    throw new UsageError('The log has no events in this period, so there is nothing to save.');
 
   const exact = { config, object, fromMs: replay.startMs, untilMs: replay.nowMs, steps: transcript.steps };
-  const isTrueToLog = (actions: Action[]) => compare(replayed.map(expectationOf), actions).every(isMet);
-  let timeline = { ...exact, steps: plainly(exact.steps) };
+  const matchesReplay = (actions: Action[]) => compare(replayed.map(expectationOf), actions).every(isMet);
+  let timeline = { ...exact, steps: simplified(exact.steps) };
   let actions = await play(timeline);
-  if (!isTrueToLog(actions)) actions = await play((timeline = exact));
-  if (!isTrueToLog(actions)) {
+  if (!matchesReplay(actions)) actions = await play((timeline = exact));
+  if (!matchesReplay(actions)) {
     options.onWarning(
-      'Steps cannot say all that this log does, so the scenario expects other actions than its replay shows.',
+      'Scenario steps cannot express everything in this log, so the expected actions differ from those of the replay.',
     );
   }
 
   const text = (options.json ? JSON.stringify : toYaml)(documentOf(timeline, actions));
   if (Buffer.byteLength(text) > MAX_FILE_BYTES) {
     throw new UsageError(
-      `The scenario would pass the limit of ${MAX_FILE_BYTES} bytes. Narrow it with --from and --until.`,
+      `The scenario would exceed the limit of ${MAX_FILE_BYTES} bytes. Narrow it with --from and --until.`,
     );
   }
   return text;

@@ -8,18 +8,18 @@ export type Verb = (typeof VERBS)[number];
 /** One thing that happens to a file. */
 export interface Step {
   verb: Verb;
-  /** When Landfall hears of it. */
+  /** When Landfall receives the event. */
   atMs: number;
-  /** From the object's folder or, after a leading slash, from the container's root. */
+  /** Relative to the object's folder or, with a leading slash, to the container's root. */
   name: string;
   /** A rename's new name. */
   to?: string;
   modifiedMs: number;
-  /** Null where it is unknown. */
+  /** Null if it is unknown. */
   size: number | null;
   /** What the store claims. */
   md5?: string;
-  /** What reading the file gives. */
+  /** The MD5 of the file's actual bytes. */
   bytesMd5?: string;
   etag?: string;
   sequencer?: string;

@@ -9,7 +9,7 @@ import type { Timeline } from './scenario.js';
 
 const OFFLINE = { bronzeOptional: true };
 
-/** What `Settings` need not say. */
+/** The default connection for inline `Settings`. */
 const EXAMPLE_CONNECTION = {
   ConnectionName: 'Example',
   ConnectionType: 'azblob',
@@ -18,7 +18,7 @@ const EXAMPLE_CONNECTION = {
 };
 
 function inlineConfig({ at, fields }: MapNode, diagnostics: Diagnostics): Config {
-  const map = (held: Field[]): MapNode => ({ kind: 'map', at, fields: held });
+  const map = (mapFields: Field[]): MapNode => ({ kind: 'map', at, fields: mapFields });
   const fixed = (values: Record<string, string>) =>
     map(Object.entries(values).map(([key, text]) => ({ key, at, value: { kind: 'text', at, text, quoted: true } })));
   const isMain = ({ key }: Field) => key.toLowerCase() === 'tickseconds';
@@ -35,10 +35,10 @@ function inlineConfig({ at, fields }: MapNode, diagnostics: Diagnostics): Config
 export class Subjects {
   private readonly loaded = new Map<string, Config>();
 
-  /** `commandLine` has the files given with `-c`, which win over a scenario's own. */
+  /** `commandLine` has the files given with `-c`, which override a scenario's own. */
   constructor(private readonly commandLine: readonly string[] | undefined) {}
 
-  /** Returns nothing where it has reported why it cannot. */
+  /** Returns undefined after it has reported an error. */
   of(
     layer: Layer<typeof SCENARIO_KEYS>,
     at: Location,
@@ -63,7 +63,8 @@ export class Subjects {
 
   private configOf({ Config, Settings }: Layer<typeof SCENARIO_KEYS>, diagnostics: Diagnostics): Config | undefined {
     if (Settings) {
-      if (Config) diagnostics.error(Settings.at, 'Settings', 'It stands in place of Config. Keep one of the two.');
+      if (Config)
+        diagnostics.error(Settings.at, 'Settings', 'It cannot be used together with Config. Keep one of the two.');
       else if (Settings.node.kind === 'map') return inlineConfig(Settings.node, diagnostics);
       else diagnostics.error(Settings.at, 'Settings', "This takes a mapping of an object's settings.");
       return undefined;

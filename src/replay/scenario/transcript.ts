@@ -10,7 +10,7 @@ import type { Step, Verb } from './scenario.js';
 
 const VERB_OF = { committed: 'Arrives', started: 'Begins', renamed: 'Renamed', deleted: 'Deleted' } as const;
 
-const factsOf = ({ size, etag, modifiedMs, md5, bytesMd5 }: ObservedFile) => ({
+const fileFields = ({ size, etag, modifiedMs, md5, bytesMd5 }: ObservedFile) => ({
   size,
   etag,
   modifiedMs,
@@ -18,26 +18,26 @@ const factsOf = ({ size, etag, modifiedMs, md5, bytesMd5 }: ObservedFile) => ({
   bytesMd5,
 });
 
-/** Retells a log as the steps that concern one object. */
+/** Converts a log to the scenario steps for one object. */
 export class Transcript {
   private readonly played: Step[] = [];
   /** The files that are there when the clock starts. */
   private readonly earlier = new Map<string, Step>();
-  /** The step that made each name's present version. */
-  private readonly makers = new Map<string, Step>();
-  /** What the record in hand did to the object's names. */
+  /** For each name, the step that created its current version. */
+  private readonly creatingSteps = new Map<string, Step>();
+  /** How the current record changed the object's files. */
   private readonly changes = new Map<string, ObservedFile | undefined>();
   private readonly present = new Set<string>();
-  /** A diagnosis names them, and no check's listing has them. */
+  /** Tracked because a diagnosis names them, although no check's listing includes them. */
   private readonly nearMisses = new Set<string>();
   private readonly router: Router;
   private readonly tree: BlobTree;
   private nowMs = -Infinity;
 
-  /** `everyObject` routes to all the objects of the configuration. */
+  /** `allObjectsRouter` routes to all the objects of the configuration. */
   constructor(
     private readonly object: ObjectSettings,
-    private readonly everyObject: Router,
+    private readonly allObjectsRouter: Router,
     private readonly fromMs = -Infinity,
   ) {
     this.router = new Router([object]);
@@ -59,14 +59,15 @@ export class Transcript {
 
     if (record.atMs < this.fromMs) {
       for (const [name, file] of this.changes) {
-        if (file) this.earlier.set(name, this.made({ verb: 'Arrives', atMs: record.atMs, name, ...factsOf(file) }));
+        if (file)
+          this.earlier.set(name, this.trackVersion({ verb: 'Arrives', atMs: record.atMs, name, ...fileFields(file) }));
         else this.earlier.delete(name);
       }
       return;
     }
     this.nowMs = Math.max(this.nowMs, record.atMs);
-    if ('event' in record) this.describeStep(record.event);
-    else this.describeChanges('Found');
+    if ('event' in record) this.addEventStep(record.event);
+    else this.addChangeSteps('Found');
   }
 
   private watchersOf(address: BlobAddress): BlobWatcher[] {
@@ -81,7 +82,7 @@ export class Transcript {
   private isNearMiss({ account, container, path }: BlobAddress): boolean {
     const { address } = this.object;
     if (container !== address.container || !isAtOrBelow(folderOf(path), address.folder)) return false;
-    if (!isInAccount(address, { account }) || this.everyObject.takes(container, path)) return false;
+    if (!isInAccount(address, { account }) || this.allObjectsRouter.takes(container, path)) return false;
     const name = path.slice(address.folder.length).replace(/^\//, '');
     return nearMisses(this.object, [{ name, size: null, etag: '', modifiedMs: 0 }]).length > 0;
   }
@@ -92,37 +93,38 @@ export class Transcript {
     this.tree.observe({ ...observed, gone: [...observed.gone, ...known.filter((name) => !listed.has(name))] });
   }
 
-  private describeStep(event: BlobEvent): void {
+  private addEventStep(event: BlobEvent): void {
     const { change, from, timeMs, size = null, etag, md5, sequencer } = event;
-    if (change === 'folder_renamed' || change === 'folder_deleted') this.describeChanges('Arrives');
+    if (change === 'folder_renamed' || change === 'folder_deleted') this.addChangeSteps('Arrives');
     else if (this.changes.size > 0 || this.router.route(event).length > 0) {
       const name = this.nameOf(event.container, event.path);
       const file = this.changes.get(name);
-      const facts = file ? factsOf(file) : { size, etag, md5, modifiedMs: timeMs };
-      const step: Step = { verb: VERB_OF[change], atMs: this.nowMs, name, ...facts, sequencer };
+      const fields = file ? fileFields(file) : { size, etag, md5, modifiedMs: timeMs };
+      const step: Step = { verb: VERB_OF[change], atMs: this.nowMs, name, ...fields, sequencer };
       if (change === 'deleted') Object.assign(step, { size: null, etag: undefined, md5: undefined });
       if (change === 'renamed') {
-        const readings = from?.paths.map((path) => this.nameOf(from.container, path)) ?? [];
-        step.name = readings.find((readOptions) => this.changes.has(readOptions)) ?? readings.at(-1) ?? '/unknown';
+        const candidates = from?.paths.map((path) => this.nameOf(from.container, path)) ?? [];
+        step.name = candidates.find((candidate) => this.changes.has(candidate)) ?? candidates.at(-1) ?? '/unknown';
         step.to = name;
       }
-      this.played.push(file ? this.made(step) : step);
+      this.played.push(file ? this.trackVersion(step) : step);
     }
   }
 
-  private describeChanges(verb: Verb): void {
+  private addChangeSteps(verb: Verb): void {
     const atMs = this.nowMs;
     for (const [name, file] of this.changes) {
-      const maker = this.makers.get(name);
+      const creatingStep = this.creatingSteps.get(name);
       if (!file) {
-        if (this.makers.delete(name)) this.played.push({ verb: 'Deleted', atMs, name, modifiedMs: atMs, size: null });
-      } else if (verb === 'Found' && maker?.etag === file.etag) Object.assign(maker, factsOf(file));
-      else this.played.push(this.made({ verb, atMs, name, ...factsOf(file) }));
+        if (this.creatingSteps.delete(name))
+          this.played.push({ verb: 'Deleted', atMs, name, modifiedMs: atMs, size: null });
+      } else if (verb === 'Found' && creatingStep?.etag === file.etag) Object.assign(creatingStep, fileFields(file));
+      else this.played.push(this.trackVersion({ verb, atMs, name, ...fileFields(file) }));
     }
   }
 
-  private made(step: Step): Step {
-    this.makers.set(step.to ?? step.name, step);
+  private trackVersion(step: Step): Step {
+    this.creatingSteps.set(step.to ?? step.name, step);
     return step;
   }
 

@@ -3,7 +3,7 @@ import { formatTime } from '../../core/util/timeText.js';
 import { md5Of } from './keys.js';
 import { EXPECTED_WORDS, type Expected, type Step } from './scenario.js';
 
-/** Outside UTC it has its offset, since a local time can come twice in a night. */
+/** Includes the offset outside UTC, because a local time occurs twice when the clocks go back. */
 export const writtenTime = (ms: number, zone: string): string =>
   formatTime(ms, `yyyy-MM-dd HH:mm:ss${ms % 1000 === 0 ? '' : '.SSS'}${zone === 'UTC' ? '' : 'ZZ'}`, zone);
 
@@ -32,7 +32,7 @@ export function writtenStep(step: Step, zone: string): object {
     [verb]: step.name,
     To: step.to,
     Size: size ?? (verb === 'Renamed' || verb === 'Deleted' ? undefined : 'unknown'),
-    // A log made by hand may have any text for an MD5.
+    // A hand-written log may have any text as an MD5.
     MD5: md5 === undefined ? bytesMd5 && 'none' : md5Of(md5),
     Content: bytesMd5 === md5 ? undefined : bytesMd5,
     Modified: modifiedMs === atMs ? undefined : writtenTime(modifiedMs, zone),

@@ -9,7 +9,7 @@ import { StoredLedger } from '../../src/storage/storedLedger.js';
 import { MemoryStore } from '../standins/memoryStore.js';
 import { recordsFor } from './suppliers.js';
 
-/** A `State` as a processor would have left it that had heard these events, and had run until `untilMs`. */
+/** The `State` that a processor would leave after it received these events and ran until `untilMs`. */
 export async function stateAfter(config: Config, events: { eventTime?: string }[], untilMs?: number) {
   const state = new MemoryStore();
   const ledgerOf = (object: ObjectSettings) => new StoredLedger(state, ledgerFolder(object), 'test');

@@ -1,19 +1,19 @@
 import { ascending, largest, largestUsual, median, smallest, sum } from '../../core/util/statistics.js';
 import { DAY_MS, HOUR_MS, MINUTE_MS, roundUp } from '../../core/util/time.js';
-import { findSlots, LEAST_DELIVERIES, REGULAR, WEEK, type Slot } from './slots.js';
+import { findSlots, MIN_DELIVERIES, MIN_HIT_RATE, WEEK, type Slot } from './slots.js';
 
-/** Found in times on the wall clock, so that daylight saving moves no delivery. */
-export interface Rhythm {
+/** A delivery pattern. It is found in wall-clock times, so that daylight saving does not shift deliveries. */
+export interface Cadence {
   name: 'hourly' | 'several_a_day' | 'daily' | 'weekdays' | 'weekly' | 'monthly';
   crons: string[];
-  /** From an early delivery to the deadline of the next, at its longest. */
+  /** The longest time from an early delivery to the next deadline. */
   longestGapMs: number;
 }
 
-/** Slots that together take no more of the day than this are no accident. */
+/** Slots that together cover no more of the day than this are unlikely to be chance. */
 const TIGHT_MS = 1.5 * HOUR_MS;
-/** More expressions than this describe noise. */
-const MOST_CRONS = 7;
+/** If more cron expressions are needed, the pattern is noise. */
+const MAX_CRONS = 7;
 const WIDTHS_MS = [0.25, 0.5, 1, 2, 4, 8].map((hours) => hours * HOUR_MS);
 const QUARTER_MS = 15 * MINUTE_MS;
 const WEEK_MS = 7 * DAY_MS;
@@ -32,11 +32,11 @@ function cronList(values: readonly number[], all: number): string {
   return starts.map((start, index) => [...new Set([start, ends[index]])].join('-')).join(',');
 }
 
-function withinTheHour(times: readonly number[], periodMs: number): Rhythm | undefined {
+function withinTheHour(times: readonly number[], periodMs: number): Cadence | undefined {
   const cycles = (largest(times) - smallest(times)) / periodMs;
   const [slot] = cycles * periodMs < 23 * HOUR_MS ? [] : findSlots(times, periodMs, periodMs / 2);
-  // Stricter than for days, or a supplier who rests at night would pass.
-  if (!slot || slot.hits < 0.9 * cycles || slot.hits < REGULAR * times.length) return undefined;
+  // Stricter than for days, or a supplier who pauses at night would count as hourly.
+  if (!slot || slot.hits < 0.9 * cycles || slot.hits < MIN_HIT_RATE * times.length) return undefined;
   const dueMs = roundUp(slot.latestMs + periodMs / 20, periodMs === QUARTER_MS ? MINUTE_MS : 5 * MINUTE_MS);
   const minutes = Array.from({ length: HOUR_MS / periodMs }, (_, index) => minuteOf(dueMs + index * periodMs));
   const longestGapMs = periodMs + dueMs - slot.earliestMs;
@@ -44,10 +44,10 @@ function withinTheHour(times: readonly number[], periodMs: number): Rhythm | und
 }
 
 /** Once, twice or four times in every hour. */
-export const hourly = (times: readonly number[]): Rhythm | undefined =>
+export const hourly = (times: readonly number[]): Cadence | undefined =>
   withinTheHour(times, HOUR_MS) ?? withinTheHour(times, HOUR_MS / 2) ?? withinTheHour(times, QUARTER_MS);
 
-/** Moves deadlines to one minute of the hour where that costs little, so that one expression holds them all. */
+/** Moves deadlines to the same minute of the hour if the shift is small, so that one cron expression covers them. */
 function aligned(duesMs: readonly number[]): number[] {
   const options = duesMs.map((to) => duesMs.map((ms) => ms + ((((to - ms) % HOUR_MS) + HOUR_MS) % HOUR_MS)));
   const isNear = (moved: number[]) => moved.every((ms, index) => ms - (duesMs[index] ?? 0) <= QUARTER_MS);
@@ -57,7 +57,7 @@ function aligned(duesMs: readonly number[]): number[] {
 function deadlinesOf(slots: readonly Slot[]) {
   const duesMs = aligned(slots.map((slot) => withMargin(slot.latestMs)));
   return slots.map(({ earliestMs, latestMs, weekdays }, index) => {
-    // A deadline after the next slot's delivery would take that one too.
+    // A deadline after the next slot's delivery would claim that delivery too.
     const nextMs = slots.find((slot) => slot.earliestMs > latestMs && slot.weekdays.some((d) => weekdays.includes(d)));
     const roomMs = roundUp(nextMs?.earliestMs ?? Infinity, 5 * MINUTE_MS) - 5 * MINUTE_MS;
     const dueMs = Math.min(duesMs[index] ?? 0, Math.max(roomMs, roundUp(latestMs, MINUTE_MS)));
@@ -66,32 +66,35 @@ function deadlinesOf(slots: readonly Slot[]) {
   });
 }
 
-function nameOf(weekdays: readonly number[]): Rhythm['name'] {
+function nameOf(weekdays: readonly number[]): Cadence['name'] {
   if (new Set(weekdays).size < weekdays.length) return 'several_a_day';
   return weekdays.length === WEEK.length ? 'daily' : weekdays.length >= 4 ? 'weekdays' : 'weekly';
 }
 
 const spreadOf = (slots: readonly Slot[]) => sum(slots.map((slot) => slot.latestMs - slot.earliestMs));
 
-/** The share of all deliveries that slots must account for: the more, the likelier chance is to have made them. */
-const leastExplained = (slots: readonly Slot[]) =>
+/**
+ * The share of deliveries that the slots must explain. More or wider slots are likelier to be chance, so they need
+ * more.
+ */
+const minExplainedShare = (slots: readonly Slot[]) =>
   spreadOf(slots) <= TIGHT_MS ? 0.4 : slots.length === 1 ? 0.6 : 0.85;
 
-/** Re-sends that happen to fall together look like a weak slot beside a strong one. */
-const withoutEchoes = (slots: readonly Slot[]): Slot[] =>
+/** Drops weak slots beside a strong one, because re-sends at similar times can look like a slot. */
+const withoutWeakSlots = (slots: readonly Slot[]): Slot[] =>
   slots.filter(
     ({ hits, weekdays }) =>
-      hits >= 2 * LEAST_DELIVERIES ||
+      hits >= 2 * MIN_DELIVERIES ||
       !slots.some((other) => other.hits > 2 * hits && other.weekdays.some((weekday) => weekdays.includes(weekday))),
   );
 
 /** One or more times of day, each on its own days of the week. */
-export function byDay(times: readonly number[]): Rhythm | undefined {
-  // Deliveries this close together are a stream, in which any time of day would pass for a slot.
+export function byDay(times: readonly number[]): Cadence | undefined {
+  // Deliveries this close together are a continuous stream, in which any time of day would look like a slot.
   if (median(times.slice(1).map((ms, index) => ms - (times[index] ?? ms))) < 25 * MINUTE_MS) return undefined;
-  const slots = WIDTHS_MS.map((widthMs) => withoutEchoes(findSlots(times, DAY_MS, widthMs)))
+  const slots = WIDTHS_MS.map((widthMs) => withoutWeakSlots(findSlots(times, DAY_MS, widthMs)))
     .filter((found) => spreadOf(found) <= DAY_MS / 2)
-    .filter((found) => hitsOf(found) >= leastExplained(found) * times.length)
+    .filter((found) => hitsOf(found) >= minExplainedShare(found) * times.length)
     .reduce((best, found) => (hitsOf(found) > hitsOf(best) ? found : best), []);
   if (slots.length === 0) return undefined;
 
@@ -101,7 +104,7 @@ export function byDay(times: readonly number[]): Rhythm | undefined {
     const form = `${minuteOf(dueMs)} HOURS * * ${cronList(weekdays, 7)}`;
     hoursOf.set(form, [...(hoursOf.get(form) ?? []), hourOf(dueMs)]);
   }
-  if (hoursOf.size > MOST_CRONS) return undefined;
+  if (hoursOf.size > MAX_CRONS) return undefined;
   const week = deadlines
     .flatMap(({ dueMs, leadMs, weekdays }) => weekdays.map((weekday) => ({ atMs: weekday * DAY_MS + dueMs, leadMs })))
     .sort((a, b) => a.atMs - b.atMs);
@@ -116,8 +119,8 @@ export function byDay(times: readonly number[]): Rhythm | undefined {
 /** A weekend and a holiday move a monthly delivery by this much. */
 const MONTH_SLACK_DAYS = 3;
 
-/** `shiftDays` moves the month's border, for a supplier who delivers around it. Day 0 is then the last of the month. */
-function monthlyWith(times: readonly number[], shiftDays: number): Rhythm | undefined {
+/** `shiftDays` moves the month boundary, for a supplier who delivers around it. Day 0 is then the month's last day. */
+function monthlyWith(times: readonly number[], shiftDays: number): Cadence | undefined {
   const shiftedDate = (ms: number) => new Date(ms + shiftDays * DAY_MS);
   const firsts = new Map<number, { day: number; timeMs: number }>();
   for (const ms of ascending(times)) {
@@ -129,8 +132,8 @@ function monthlyWith(times: readonly number[], shiftDays: number): Rhythm | unde
   const usualDay = median([...firsts.values()].map(({ day }) => day));
   const usual = [...firsts.values()].filter(({ day }) => Math.abs(day - usualDay) <= MONTH_SLACK_DAYS);
   const isUsual = (ms: number) => Math.abs(shiftedDate(ms).getUTCDate() - shiftDays - usualDay) <= MONTH_SLACK_DAYS;
-  if (usual.length < Math.max(LEAST_DELIVERIES, REGULAR * months)) return undefined;
-  if (times.filter(isUsual).length < REGULAR * times.length) return undefined;
+  if (usual.length < Math.max(MIN_DELIVERIES, MIN_HIT_RATE * months)) return undefined;
+  if (times.filter(isUsual).length < MIN_HIT_RATE * times.length) return undefined;
 
   const days = usual.map(({ day }) => day);
   const lastDay = largest(days);
@@ -144,8 +147,8 @@ function monthlyWith(times: readonly number[], shiftDays: number): Rhythm | unde
   };
 }
 
-export function monthly(times: readonly number[]): Rhythm | undefined {
-  const nearBorder = times.some((ms) => new Date(ms).getUTCDate() > 28);
-  const [first, second] = nearBorder ? [10, 0] : [0, 10];
+export function monthly(times: readonly number[]): Cadence | undefined {
+  const nearBoundary = times.some((ms) => new Date(ms).getUTCDate() > 28);
+  const [first, second] = nearBoundary ? [10, 0] : [0, 10];
   return monthlyWith(times, first) ?? monthlyWith(times, second);
 }

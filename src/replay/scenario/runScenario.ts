@@ -7,36 +7,37 @@ import { eventOf, play } from './play.js';
 import type { Expected, Scenario } from './scenario.js';
 import { flow, writtenExpectation } from './written.js';
 
-/** How many agreeing actions are shown on each side of a difference. */
+/** How many matching actions are shown on each side of a difference. */
 const CONTEXT = 2;
 
-export interface Verdict {
+export interface ScenarioResult {
   scenario: Scenario;
   passed: boolean;
   pairings: Pairing<Scenario['expected'][number]>[];
 }
 
-export async function judge(scenario: Scenario): Promise<Verdict> {
+export async function runScenario(scenario: Scenario): Promise<ScenarioResult> {
   const lastExpectedMs = scenario.expected.findLast(({ atMs }) => atMs !== undefined)?.atMs;
   const pairings = compare(scenario.expected, await play(scenario, lastExpectedMs));
   return { scenario, passed: pairings.every(isMet), pairings };
 }
 
 /** The action, in as much detail as was expected of it. */
-function shown(action: Action, expected: Expected | undefined): Expected {
-  const asks = (key: 'Size' | 'AgeHours' | 'Destination') => expected?.Files?.some((file) => file[key] !== undefined);
+function asExpectation(action: Action, expected: Expected | undefined): Expected {
+  const expects = (key: 'Size' | 'AgeHours' | 'Destination') =>
+    expected?.Files?.some((file) => file[key] !== undefined);
   const files: readonly Partial<PulledFile>[] = 'files' in action ? action.files : [];
   const Files = files.map((file) => ({
     Name: file.name ?? '',
-    Size: asks('Size') ? (file.size ?? undefined) : undefined,
-    AgeHours: asks('AgeHours') ? file.ageHours : undefined,
-    Destination: asks('Destination') ? file.destination : undefined,
+    Size: expects('Size') ? (file.size ?? undefined) : undefined,
+    AgeHours: expects('AgeHours') ? file.ageHours : undefined,
+    Destination: expects('Destination') ? file.destination : undefined,
   }));
   const Message = expected?.Message !== undefined && 'message' in action ? action.message : undefined;
   return { ...expectationOf(action), Files: Files.length > 0 ? Files : undefined, Message };
 }
 
-/** The usual causes of a surprise. */
+/** Notes on the most common causes of a failed scenario. */
 function notesOn({ object, steps }: Scenario): string[] {
   if (!object.active) return [`${object.id} is switched off.`];
   const router = new Router([object]);
@@ -48,11 +49,11 @@ function notesOn({ object, steps }: Scenario): string[] {
 }
 
 /** As a diff: `-` was expected and did not happen, `+` happened instead. */
-export function describeDifference({ scenario, pairings }: Verdict): string[] {
+export function describeDifference({ scenario, pairings }: ScenarioResult): string[] {
   const entry = (expected: Expected) => flow(writtenExpectation(expected, scenario.object.timeZone));
   const lines: string[] = [];
   let hidden = 0;
-  const sayHidden = () => {
+  const flushHidden = () => {
     if (hidden > 0) lines.push(`  … ${count(hidden, 'action')} as expected`);
     hidden = 0;
   };
@@ -62,21 +63,21 @@ export function describeDifference({ scenario, pairings }: Verdict): string[] {
       hidden++;
       return;
     }
-    sayHidden();
+    flushHidden();
     if (expected && !isMet(pairing)) {
       const where = describeLocation({ file: scenario.at.file, line: expected.line });
       lines.push(`- ${entry(expected)}  # ${actual ? `differs in ${keys.join(', ')}` : 'did not happen'}, ${where}`);
     }
     if (actual)
       lines.push(
-        `${isMet(pairing) ? ' ' : '+'} ${entry(shown(actual, expected))}${expected ? '' : '  # not expected'}`,
+        `${isMet(pairing) ? ' ' : '+'} ${entry(asExpectation(actual, expected))}${expected ? '' : '  # not expected'}`,
       );
   });
-  sayHidden();
+  flushHidden();
   return [...lines, ...notesOn(scenario)];
 }
 
-export function verdictJson({ scenario, passed, pairings }: Verdict): object {
+export function resultJson({ scenario, passed, pairings }: ScenarioResult): object {
   const differences = pairings
     .filter((pairing) => !isMet(pairing))
     .map(({ expected, actual, keys }) => ({
