@@ -42,7 +42,7 @@ const numberThat = (isRight: (value: number) => boolean, mend: string) => (text:
 };
 
 const command = new Command('npm run bench --')
-  .description('Measures the built command beside its baselines. Exits 1 when a line fails or a target is missed.')
+  .description('Measures the built command against baselines. Exits 1 if a benchmark fails or misses a target.')
   .argument('[line...]', `any of ${Object.keys(LINES).join(', ')} (default: all)`)
   .option(
     '--pairs <n>',
@@ -65,7 +65,7 @@ for (const name of names) {
     command.error(`There is no line "${name}". Choose from: ${Object.keys(LINES).join(', ')}.`);
 }
 
-/** Says whether the line ran and met its targets. */
+/** Returns whether the benchmark ran and met its targets. */
 async function runLine(name: string): Promise<boolean> {
   console.log(`\n${name}`);
   const [trial, startMs] = [new Trial(pairs, scale), performance.now()];

@@ -21,7 +21,7 @@ COPY --from=dependencies /app/node_modules node_modules
 COPY --from=build /app/dist dist
 COPY package.json LICENSE deploy/image/http.yaml ./
 COPY deploy/image/landfall /usr/local/bin/
-# /data is the one place that the process may write: a volume mounted there takes its owner.
+# /data is the only place where the process may write. A volume mounted there inherits its owner.
 RUN chmod 755 /usr/local/bin/landfall && mkdir /config /data && chown 1000:1000 /data
 # The base image's user "node", by number so that Kubernetes can tell that it is not root.
 USER 1000:1000

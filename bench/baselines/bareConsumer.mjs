@@ -1,4 +1,4 @@
-// Only counts and checkpoints. It has Landfall's checkpoint store, and does not even parse the bodies.
+// Only counts and checkpoints. It uses Landfall's checkpoint store, and does not even parse the bodies.
 import { EventHubConsumerClient, earliestEventPosition } from '@azure/event-hubs';
 import { FileCheckpoints } from '../../dist/streams/sources/eventHub/checkpoints.js';
 import { FolderStore } from '../../dist/storage/folderStore.js';

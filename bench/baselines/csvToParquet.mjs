@@ -1,4 +1,4 @@
-// Prints the seconds from loading DuckDB to the finished file, which is what a first load in a processor spans too.
+// Prints the seconds from loading DuckDB to the finished file, the same span as a processor's first load.
 const startMs = performance.now();
 const { DuckDBInstance } = await import('@duckdb/node-api');
 const offline = { autoinstall_known_extensions: 'false', autoload_known_extensions: 'false' };

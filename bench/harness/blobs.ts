@@ -15,7 +15,7 @@ export const connectionTo = (Container: string) => ({
   Container,
 });
 
-/** An Azurite that lasts as long as the line. */
+/** An Azurite that runs until the benchmark ends. */
 export async function startBlobs(trial: Trial) {
   const azurite = trial.keep(await startAzurite());
   const cwd = trial.folder();
@@ -24,7 +24,7 @@ export async function startBlobs(trial: Trial) {
   return {
     ...azurite,
     env: { LANDFALL_SECRET_STORAGE: azurite.connectionString },
-    /** Makes a container with this many blobs, each of `content`. */
+    /** Creates a container with this many blobs, each containing `content`. */
     async fill(container: string, blobs: number, content: Uint8Array = Buffer.from('a,b\n1,2\n')) {
       const { containerClient } = await azurite.service.createContainer(container);
       const names = Array.from({ length: blobs }, (_, index) => `part${index}.csv`);
@@ -33,7 +33,7 @@ export async function startBlobs(trial: Trial) {
       );
       return containerClient;
     },
-    /** Given its endpoint and key, rclone asks nobody else. */
+    /** Given its endpoint and key, rclone contacts no other host. */
     rclone(container: string, destination: string) {
       const key = /AccountKey=([^;]+)/.exec(azurite.connectionString)![1]!;
       const access = ['--azureblob-endpoint', azurite.url, '--azureblob-account', ACCOUNT, '--azureblob-key', key];

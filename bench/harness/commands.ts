@@ -10,7 +10,7 @@ export const MAIN = inRepository('dist/cli/main.js');
 export const GAUGE = ['--require', inRepository('bench/harness/gauge.cjs')];
 
 export interface Usage {
-  /** Heap and buffers. It means something only after a collection. */
+  /** Heap and buffers. Only meaningful after a garbage collection. */
   liveMb: number;
   peakMb: number;
   cpuSeconds: number;
@@ -19,16 +19,16 @@ export interface Usage {
 export interface CommandOptions {
   cwd: string;
   env?: Record<string, string>;
-  /** The file that takes standard output. A pipe would make the harness compete for the CPU. */
+  /** The file that receives standard output. A pipe would make the harness compete for the CPU. */
   output?: string;
 }
 
-/** Only PATH is passed on, so that no proxy, credential or NODE_OPTIONS of the caller's takes part. */
+/** Only PATH is passed on, so that the caller's proxy, credentials and NODE_OPTIONS have no effect. */
 export const environment = (env: CommandOptions['env']) => ({ PATH: process.env.PATH, ...env });
 
 export const secondsSince = (startMs: number): number => (performance.now() - startMs) / 1000;
 
-/** Runs a program to its end, and throws unless it succeeds. */
+/** Runs a program to completion, and throws unless it succeeds. */
 export async function timed(program: string, args: string[], { cwd, env, output }: CommandOptions) {
   const stdout = output === undefined ? 'ignore' : openSync(output, 'w');
   const startMs = performance.now();

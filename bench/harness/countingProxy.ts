@@ -6,7 +6,7 @@ export interface StorageRequest {
   container: string;
   /** The blob's name, or a listing's prefix. */
   path: string;
-  /** The classes by which Azure bills. */
+  /** Azure's billing categories. */
   kind: 'list' | 'read' | 'write' | 'delete';
 }
 
@@ -19,7 +19,7 @@ function classify(method: string, { pathname, searchParams }: URL): StorageReque
     : { container, path: name.join('/'), kind: KINDS[method] ?? 'write' };
 }
 
-/** Stands before Azurite, and notes every request that passes. */
+/** A proxy in front of Azurite that records every request. */
 export async function startCountingProxy({ url, connectionString }: Blobs) {
   const azurite = new URL(url);
   const requests: StorageRequest[] = [];
@@ -34,7 +34,7 @@ export async function startCountingProxy({ url, connectionString }: Blobs) {
   const { port, stop } = await listening(server.listen(LOOPBACK));
   return {
     connectionString: connectionString.replace(azurite.host, `${LOOPBACK.host}:${port}`),
-    /** The requests that pass while `work` runs. */
+    /** The requests made while `work` runs. */
     async during(work: () => Promise<unknown>): Promise<StorageRequest[]> {
       const first = requests.length;
       await work();

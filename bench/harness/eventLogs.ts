@@ -44,7 +44,7 @@ const supplierOf = (object: number) => `supplier${Math.floor(object / OBJECTS_PE
 
 export const pathOf = (object: number, version = 0) => `${supplierOf(object)}/table${object}_${version}.csv`;
 
-/** Objects of the connection `c`, which take the files of `pathOf`. */
+/** Objects of the connection `c`, which match the files of `pathOf`. */
 export const tables = (objects: number) =>
   Array.from({ length: objects }, (_, object) => ({
     Connection: 'c',
@@ -81,7 +81,7 @@ export function writeWorkload(trial: Trial, { objects, days, mode = 'snapshot' }
     return run;
   }
 
-  /** `logSeconds` leaves out what an empty log takes too: loading the program and the objects, and their first checks. */
+  /** `logSeconds` excludes the time for an empty log: loading the program and the objects, and their first checks. */
   async function replayLessStart() {
     const [start, run] = [await replayOf('-'), await replay()];
     return { ...run, logSeconds: run.seconds - start.seconds };

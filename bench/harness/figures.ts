@@ -1,6 +1,6 @@
 import { median } from '../../src/core/util/statistics.js';
 
-/** One result of a line. With no bound it is only reported. */
+/** One result of a benchmark. With no bound, it is only reported. */
 export interface Figure {
   what: string;
   value: number;
@@ -13,7 +13,7 @@ export interface Figure {
 
 export const short = (value: number): string => value.toLocaleString('en-US', { maximumSignificantDigits: 3 });
 
-/** The median of each pair's own ratio, in which a slow spell of the machine cancels out. */
+/** The median of each pair's own ratio, so that a period when the machine is slow cancels out. */
 export function ratio(ours: readonly number[], theirs: readonly number[], unit: string) {
   const ratios = ours.map((value, pair) => value / theirs[pair]!);
   const spread = `pairs from ${short(Math.min(...ratios))} to ${short(Math.max(...ratios))}`;
@@ -34,7 +34,7 @@ export const peakOf = (runs: readonly { peakMb: number }[]) => ({
   unit: 'MB',
 });
 
-/** A value that is no number misses any bound. */
+/** A value that is not a number fails any bound. */
 export const isMissed = ({ value, atMost, atLeast }: Figure): boolean =>
   (atMost !== undefined && !(value <= atMost)) || (atLeast !== undefined && !(value >= atLeast));
 

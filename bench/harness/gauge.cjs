@@ -1,7 +1,7 @@
 // Preloaded into a measured process, so that the stand-ins and the harness do not count.
 const { readFileSync, writeFileSync } = process.getBuiltinModule('node:fs');
 
-/** On Linux maxRSS starts from the size of the parent, so there the kernel's mark for this program is read. */
+/** On Linux maxRSS starts from the size of the parent, so read the kernel's peak for this program instead. */
 const peakKib = () =>
   process.platform === 'linux'
     ? Number(/VmHWM:\s*(\d+)/.exec(readFileSync('/proc/self/status', 'utf8'))[1])

@@ -7,7 +7,7 @@ import { environment, GAUGE, MAIN, type CommandOptions, type Usage } from './com
 
 const PATIENCE_MS = 15 * 60_000;
 const REST_MS = 500;
-/** Of one core. */
+/** A share of one core. */
 const RESTING_SHARE = 0.1;
 
 /** A Node program that runs until it is stopped, and prints actions. */
@@ -29,14 +29,14 @@ export function startProgram(args: string[], { cwd, env }: CommandOptions) {
   createInterface(child.stderr!).on('line', (line) => logged.push(line));
   const failure = (what: string) => new Error(`${what}. The program last logged: ${logged.at(-1)}`);
 
-  /** A collection is forced sparingly, since it flatters the peak. */
+  /** Garbage collection is rarely forced, since it makes the peak look lower. */
   async function usage({ collect = false } = {}): Promise<Usage> {
     child.send(collect, () => undefined);
     const died = exited.then(() => Promise.reject(failure('It has exited')));
     return (await Promise.race([once(child, 'message'), died]))[0];
   }
 
-  /** Waits until `look` gives something truthy, and returns it. */
+  /** Waits until `look` returns something truthy, and returns it. */
   async function until<T>(look: () => T, everyMs = 20): Promise<NonNullable<T>> {
     for (const endMs = Date.now() + PATIENCE_MS; Date.now() < endMs; await sleep(everyMs)) {
       const found = look();
@@ -51,7 +51,7 @@ export function startProgram(args: string[], { cwd, env }: CommandOptions) {
     logged,
     usage,
     until,
-    /** Waits until it uses next to no CPU. */
+    /** Waits until it uses almost no CPU. */
     async rest(): Promise<void> {
       for (const endMs = Date.now() + PATIENCE_MS; Date.now() < endMs;) {
         const before = await usage();
@@ -85,13 +85,13 @@ export function startProcessor(options: CommandOptions) {
   return {
     ...program,
     scrape,
-    /** The sum of the series that start like this. */
+    /** The sum of the series that start with this prefix. */
     async metric(start: string): Promise<number> {
       const series = (await scrape()).split('\n').filter((line) => line.startsWith(start));
       if (series.length === 0) throw new Error(`There is no metric ${start}.`);
       return series.reduce((sum, line) => sum + Number(line.split(' ').at(-1)), 0);
     },
-    /** Calls `deliver`, and gives the seconds from then until the object's next pull. */
+    /** Calls `deliver`, and returns the seconds from then until the object's next pull. */
     async secondsToLand(object: string, deliver: () => void): Promise<number> {
       const [first, startMs] = [actions.length, performance.now()];
       deliver();
@@ -100,7 +100,7 @@ export function startProcessor(options: CommandOptions) {
       );
       return (pull.printedMs - startMs) / 1000;
     },
-    /** Waits until it reads the hub, and has made the listings that gaining partitions sets off a second later. */
+    /** Waits until it reads the hub, and has done the listings that start a second after it gains partitions. */
     async joinHub(partitions: number): Promise<void> {
       await until(() => logged.filter((line) => line.includes('Reading a partition')).length >= partitions);
       await sleep(1500);

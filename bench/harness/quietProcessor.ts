@@ -3,7 +3,7 @@ import { tables } from './eventLogs.js';
 import { startProcessor } from './processor.js';
 import type { Trial } from './trial.js';
 
-/** A processor at rest, which has checked each of its objects once and found the container `inbox` empty. */
+/** An idle processor, which has checked each of its objects once and found the container `inbox` empty. */
 export async function startQuietProcessor(trial: Trial, blobs: Blobs, objects: number, main: object, env = {}) {
   await blobs.service.getContainerClient('inbox').createIfNotExists();
   const cwd = trial.project({

@@ -19,7 +19,7 @@ export function recordedEvents(state: string): number {
   return new Set(events.map(({ id }) => id)).size;
 }
 
-/** Reads bronze as a reader downstream would, by its manifests. Each file holds its own source path and round. */
+/** Reads bronze through its manifests, like a downstream reader. Each file holds its own source path and round. */
 export async function readBronze(bronze: ContainerClient) {
   const read = async (name: string) => text((await bronze.getBlobClient(name).download()).readableStreamBody!);
   const names: string[] = [];

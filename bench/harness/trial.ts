@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Figure } from './figures.js';
 
-/** Throws where the work was not done in full: a figure for less would flatter. */
+/** Throws if the work is incomplete, because the figure would then look too good. */
 export type Line = (trial: Trial) => Promise<Figure[]>;
 
 export function expectCount(what: string, actual: number, expected: number): void {
@@ -12,7 +12,7 @@ export function expectCount(what: string, actual: number, expected: number): voi
 
 export const remove = (folder: string): void => rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
 
-/** What one line is given, and what has to be cleared away after it. */
+/** The inputs of one benchmark, and what must be cleaned up after it. */
 export class Trial {
   private readonly root = mkdtempSync(join(tmpdir(), 'landfall-bench-'));
   private readonly running: { stop(): Promise<unknown> }[] = [];
@@ -40,13 +40,13 @@ export class Trial {
     return folder;
   }
 
-  /** Stops it when the line ends. */
+  /** Stops it when the benchmark ends. */
   keep<T extends { stop(): Promise<unknown> }>(started: T): T {
     this.running.push(started);
     return started;
   }
 
-  /** Runs each side once a pair. They take turns to go first, since the first warms caches for the rest. */
+  /** Runs each side once per pair. They take turns to go first, since the first warms caches for the rest. */
   async paired<Sides extends Record<string, () => Promise<unknown>>>(sides: Sides) {
     const turns = Object.entries(sides).map(([name, run]) => ({ name, run, results: [] as unknown[] }));
     for (let pair = 0; pair < this.pairs; pair++) {

@@ -9,7 +9,7 @@ import { expectCount, type Line, type Trial } from '../harness/trial.js';
 
 const QUIET_SECONDS = 0.2;
 const FEW = 100;
-/** One delivery is so quick that a single timer would sway it. */
+/** One delivery is so quick that a single timer would skew the result. */
 const DELIVERIES_TO_A_RUN = 5;
 
 /** A processor that has pulled all the files of its folder. */
@@ -37,7 +37,7 @@ async function startFolder(trial: Trial, blobs: Blobs, container: string, files:
     const event = await upload(blobs.service, container, `part${present++}.csv`, 'a,b\n3,4\n');
     return (await processor.secondsToLand('parts', () => hub.send([event]))) - QUIET_SECONDS;
   }
-  // It waits behind any listing that is still under way.
+  // This delivery waits for any listing that is still in progress.
   await deliver();
   return {
     deliver,

@@ -11,7 +11,7 @@ const CHECKS = 'landfall_checks_total';
 export const idleTick: Line = async (trial) => {
   const objects = trial.scaled(1000);
   const blobs = await startBlobs(trial);
-  // Every object has an appointment, and none is due.
+  // Every object has a scheduled check, and none is due.
   const main = { TickSeconds: TICK_MS / 1000, Defaults: { BronzeMaxFileAgeHours: 26 } };
   const large = await startQuietProcessor(trial, blobs, 10 * objects, main);
   const small = await startQuietProcessor(trial, blobs, objects, main);
@@ -22,7 +22,7 @@ export const idleTick: Line = async (trial) => {
     return (((await processor.usage()).cpuSeconds - before.cpuSeconds) * 1000) / TICKS;
   };
   const checksBefore = await large.metric(CHECKS);
-  // Or the start's garbage would be collected at the ticks' expense.
+  // Otherwise, collecting the garbage from start-up would count towards the ticks.
   for (const processor of [large, small]) await processor.usage({ collect: true }).then(processor.rest);
   const { many, few } = await trial.paired({ many: cpuMsPerTick(large), few: cpuMsPerTick(small) });
   return [

@@ -2,7 +2,7 @@ import { writeWorkload } from '../harness/eventLogs.js';
 import { peakOf, ratioOf } from '../harness/figures.js';
 import type { Line } from '../harness/trial.js';
 
-/** Both sides replay as many events, so the ratio of their times is that of the time per event. */
+/** Both sides replay the same number of events, so the ratio of their times is also the ratio per event. */
 export const manyObjects: Line = async (trial) => {
   const objects = trial.scaled(1000);
   const large = writeWorkload(trial, { objects: 10 * objects, days: 20 });

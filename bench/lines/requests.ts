@@ -15,7 +15,7 @@ const AFTERMATH_MS = 1500;
 const SPEED_UP = 240;
 const DEFAULTS = { tickSeconds: 60, reconcileMinutes: 15 };
 
-/** The SDK renews its claims on partitions by a clock of its own, whatever is delivered. */
+/** The SDK renews its claims on partitions on its own timer, regardless of deliveries. */
 const isClaim = ({ container, path }: StorageRequest) => container === 'state' && /\/ownership(\/|$)/.test(path);
 
 function counted(requests: StorageRequest[], times: number) {
@@ -69,7 +69,7 @@ export const deliveryRequests: Line = async (trial) => {
       await processor.secondsToLand(`table${object}`, () => hub.send([event]));
       await sleep(AFTERMATH_MS);
     };
-    // The first makes bronze's container.
+    // The first delivery creates bronze's container.
     await deliver(0);
     const requests = await proxy.during(async () => {
       for (let version = 1; version <= deliveries; version++) await deliver(version);
@@ -111,7 +111,7 @@ export const idleRequests: Line = async (trial) => {
       ),
     },
     { what: `and of the claims on ${PARTITIONS} partitions`, ...counted(requests.filter(isClaim), SPEED_UP) },
-    // The hour's edge can cut a round, which then counts once more.
+    // A round of listings can span the start or end of the hour, and then counts as an extra round.
     {
       what: `listings to a round of a folder of ${OBJECTS_PER_FOLDER} objects`,
       value: perRound,

@@ -30,7 +30,7 @@ const configOf = (objects: number) => ({
   })),
 });
 
-/** A way to Azurite that can be closed for a while, open connections and all. */
+/** A proxy to Azurite that can be shut off for a while, including its open connections. */
 async function startWay({ url, connectionString }: Blobs) {
   const open = (port: number) =>
     listening(

@@ -18,7 +18,7 @@ function commitAt(modifiedMs: number): Fact {
   return { type: 'commit', run, strays: [] };
 }
 
-/** Four pulls a day fill the timeline. It is made here, since a processor would take two weeks over it. */
+/** Four pulls a day fill the timeline. It is built here, since a processor would need two weeks to fill it. */
 function fullLedger(nowMs: number): KeptLedger {
   const state = emptyState();
   for (let atMs = nowMs - 15 * DAY_MS; atMs < nowMs; atMs += 6 * HOUR_MS) {

@@ -7,9 +7,9 @@ import { startProcessor } from '../harness/processor.js';
 import { expectCount, remove, type Line, type Trial } from '../harness/trial.js';
 
 const QUIET_SECONDS = 0.2;
-/** They take about two minutes, after which no load is coming. */
+/** These deliveries take about two minutes. A load that has not finished by then is not expected to. */
 const MOST_DELIVERIES = 500;
-/** The types that DuckDB detects by itself, so that both sides convert the same. */
+/** The types that DuckDB detects by itself, so that both sides do the same conversions. */
 const COLUMNS = {
   id: 'bigint',
   customer: 'string',
@@ -38,7 +38,7 @@ function writeCsv(path: string, megabytes: number): number {
   return rows;
 }
 
-/** Times a processor from the CSV's pull to its load, while another object's files keep coming. */
+/** Times a processor from the CSV's pull to its load, while another object's files keep arriving. */
 async function load(trial: Trial, csv: string, rows: number) {
   const Columns = Object.entries(COLUMNS).map(([SourceColumn, SourceDataType]) => ({ SourceColumn, SourceDataType }));
   const cwd = trial.project({

@@ -11,7 +11,7 @@ param configuration string
 @secure()
 param overrides string
 
-// The image's own.
+// The port that the image listens on.
 var port = 8080
 
 // Each is a secret that is mounted as /FOLDER/landfall.yaml.
@@ -46,14 +46,14 @@ resource app 'Microsoft.App/containerApps@2024-03-01' = {
     environmentId: environment.id
     configuration: {
       activeRevisionsMode: 'Single'
-      // /metrics names every object and takes no key, so it stays inside the environment.
+      // /metrics names every object and needs no key, so it stays inside the environment.
       ingress: { external: false, targetPort: port }
       registries: isImagePrivate ? [{ server: split(image, '/')[0], identity: identity.id }] : []
       secrets: [for folder in folders: { name: folder, value: folder == 'config' ? configuration : overrides }]
     }
     template: {
       terminationGracePeriodSeconds: 40
-      // Silence is only noticed while it runs, so it never scales to zero.
+      // Landfall detects missing deliveries only while it runs, so it never scales to zero.
       scale: { minReplicas: replicas, maxReplicas: replicas }
       volumes: [
         for folder in folders: {
@@ -70,7 +70,7 @@ resource app 'Microsoft.App/containerApps@2024-03-01' = {
           env: [
             { name: 'AZURE_TOKEN_CREDENTIALS', value: 'ManagedIdentityCredential' }
             { name: 'AZURE_CLIENT_ID', value: identity.properties.clientId }
-            // A changed secret starts no new revision. A changed variable does.
+            // Changing a secret does not start a new revision, but changing a variable does.
             { name: 'CONFIGURATION_HASH', value: uniqueString(configuration, overrides) }
           ]
           volumeMounts: [for folder in folders: { volumeName: folder, mountPath: '/${folder}' }]

@@ -14,13 +14,13 @@ type sourceAccount = {
   @description('The containers that suppliers write to.')
   @minLength(1)
   containers: string[]
-  @description('The account\'s region, where that is not `location`.')
+  @description('The account\'s region, if it is not `location`.')
   location: string?
-  @description('The account\'s system topic, where it has one already. It needs a system-assigned identity.')
+  @description('The account\'s system topic, if it already has one. It needs a system-assigned identity.')
   topic: string?
 }
 
-@description('Starts the name of every resource: lower-case letters, digits and single hyphens.')
+@description('The prefix of every resource name: lower-case letters, digits and single hyphens.')
 @minLength(3)
 @maxLength(20)
 param name string = 'landfall'
@@ -33,7 +33,7 @@ param image string
 @description('The container registry that holds the image. Leave it out for a public image.')
 param registry existingResource?
 
-@description('The project as one file, from `landfall config save`. Leave it out where the image has it in /config.')
+@description('The project as one file, from `landfall config save`. Leave it out if the image has it in /config.')
 @secure()
 param configuration string = ''
 
@@ -46,7 +46,7 @@ param keyVault existingResource?
 @maxValue(32)
 param replicas int = 1
 
-@description('No more replicas than this get work. It cannot be changed later.')
+@description('The number of Event Hub partitions. At most this many replicas get work. It cannot be changed later.')
 @minValue(1)
 @maxValue(32)
 param partitions int = 4
@@ -153,7 +153,7 @@ module feeds 'source.bicep' = [
   }
 ]
 
-// What this template made, in the words of a main file. It wins over the project's own.
+// The resources that this template created, as settings in a main file. They override the project's settings.
 var overrides = {
   Keyvault: keyVault == null ? '' : readsSecrets.outputs.url
   State: '${storage.properties.primaryEndpoints.blob}${storage::blobs::state.name}'

@@ -32,7 +32,7 @@ resource readsSource 'Microsoft.Authorization/roleAssignments@2022-04-01' = [
   }
 ]
 
-// Azure allows an account one system topic.
+// Azure allows one system topic per account.
 var topicName = existingTopic ?? '${accountName}-events'
 
 resource newTopic 'Microsoft.EventGrid/systemTopics@2022-06-15' = if (existingTopic == null) {
@@ -57,7 +57,7 @@ module access 'topicAccess.bicep' = {
 
 resource subscriptions 'Microsoft.EventGrid/systemTopics/eventSubscriptions@2022-06-15' = [
   for container in containers: {
-    // The old topic has the same name.
+    // This also works for an existing topic, which has the same name.
     parent: newTopic
     name: 'landfall-${take(container, 40)}-${uniqueString(destination.namespace, container)}'
     properties: {
@@ -81,7 +81,7 @@ resource subscriptions 'Microsoft.EventGrid/systemTopics/eventSubscriptions@2022
           endpointType: 'EventHub'
           properties: {
             resourceId: access.outputs.hubId
-            // Keeps all of an object's events on one replica. The subject would split a set of files over several.
+            // Keeps all of an object's events on one replica. The subject would spread a set of files across replicas.
             deliveryAttributeMappings: [
               { name: 'PartitionKey', type: 'Static', properties: { value: '${accountName}/${container}' } }
             ]

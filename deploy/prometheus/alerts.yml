@@ -64,7 +64,7 @@ groups:
         annotations:
           summary: The sink {{ $labels.sink }} keeps failing, so reports do not reach it.
 
-  # Leave this group out where a sink already delivers the reports.
+  # Leave this group out if a sink already notifies you of reports.
   - name: landfall-reports
     rules:
       - alert: LandfallReportOpen

@@ -7,9 +7,9 @@ Connections:
   - ConnectionName: trial
     ConnectionType: folder
     SourceFolder: inbox
-    ReconcileMinutes: 0.25 # A shared folder does not always pass on its changes.
+    ReconcileMinutes: 0.25 # A shared folder does not always report file changes.
 Objects:
   - Connection: trial
     SourceTable: orders.csv
-    BronzeMaxFileAgeHours: 0.05 # Three minutes, to show what silence looks like.
+    BronzeMaxFileAgeHours: 0.05 # Three minutes, to show what a late delivery looks like.
     BronzeLoadViolationAction: continue

@@ -1,4 +1,4 @@
-# To lay over landfall.yaml: a longer limit, and no pull of what has not changed.
+# Overrides for landfall.yaml: a longer age limit, and unchanged files are skipped.
 Defaults:
   BronzeMaxFileAgeHours: 30
   BronzeSkipIfSourceUnchanged: true

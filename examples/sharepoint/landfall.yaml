@@ -8,7 +8,7 @@ Objects:
   - Connection: sharepoint
     DataPlatformObjectName: orders
     Schedule: '0 * * * *'
-    # A list in which nothing changes is not a supplier who has gone quiet.
+    # A list that does not change is normal, so it must not be reported as late.
     BronzeMaxFileAgeHours: off
     InputParams:
       tenant: contoso.onmicrosoft.com

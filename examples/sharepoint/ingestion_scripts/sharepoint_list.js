@@ -1,5 +1,5 @@
-// Reads a SharePoint list through Microsoft Graph's delta query, into one file with an item a line.
-// The offset is Graph's delta link: the first run gets every item, and later ones what was changed or deleted since.
+// Reads a SharePoint list through Microsoft Graph's delta query, into one file with one item per line.
+// The offset is Graph's delta link: the first run gets every item, and later runs get the changes and deletions.
 //
 // Params: tenant, site (an id, or HOST:/sites/NAME), list (an id or a title), clientIdSecret and clientSecretSecret
 // (the names of secrets), and optionally graphUrl and loginUrl.
@@ -12,7 +12,7 @@ const ADDRESSES = { graphUrl: 'https://graph.microsoft.com', loginUrl: 'https://
 const PASSING = [429, 500, 502, 503, 504];
 const TRIES = 6;
 
-/** Resolves with the JSON answer. Waits as long as the service asks when it is busy. */
+/** Resolves with the JSON response. Waits as long as the service asks when it is busy. */
 async function request(url, options, logger) {
   for (let tries = 1; ; tries++) {
     const response = await fetch(url, { ...options, redirect: 'error' });
@@ -30,7 +30,7 @@ async function request(url, options, logger) {
   }
 }
 
-/** Gives a function that reads one address of Graph. */
+/** Returns a function that reads one Graph URL. */
 async function connect(params, { secret, logger }) {
   const { origin } = new URL(params.graphUrl);
   const body = new URLSearchParams({
@@ -48,14 +48,14 @@ async function connect(params, { secret, logger }) {
     const get = () => request(url, { headers: { authorization: `Bearer ${token}` } }, logger);
     return get().catch(async (error) => {
       if (error.status !== 401) throw error;
-      // A long run can outlast its token.
+      // A long run can continue after its token expires.
       token = await signIn();
       return get();
     });
   };
 }
 
-/** Writes each page as it comes, so that a list of any size fits in memory. */
+/** Writes each page as it arrives, so that a list of any size fits in memory. */
 async function copyItems(get, firstUrl, file, isWanted) {
   let rowCount = 0;
   let page = { '@odata.nextLink': firstUrl };
