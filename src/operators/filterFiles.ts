@@ -2,7 +2,7 @@ import * as rx from 'rxjs';
 import type { FileVersion, Selection } from '../core/model/files.js';
 import type { ObjectSettings } from '../core/model/settings.js';
 import { selectFiles } from '../core/policy/select.js';
-import type { Next, Passthrough } from './stage.js';
+import { next, type Next, type Passthrough } from './stage.js';
 
 /** The files in an object's folder, by base name. Any other fields are passed on. */
 export interface FoundFiles {
@@ -20,8 +20,4 @@ export type Filtered<T = FoundFiles> = T extends FoundFiles ? Next<T, 'filtered'
 export const filterFiles = <T extends FoundFiles | Passthrough>(source: rx.Observable<T>): rx.Observable<Filtered<T>> =>
   source.pipe(rx.map((value) => ('found' in value ? filtered(value) : value) as Filtered<T>));
 
-const filtered = (value: FoundFiles): Filtered => ({
-  ...value,
-  stage: 'filtered',
-  ...selectFiles(value.object, value.found),
-});
+const filtered = (value: FoundFiles): Filtered => next(value, 'filtered', selectFiles(value.object, value.found));

@@ -2,7 +2,7 @@ import type { CheckInput } from '../core/model/checkInput.js';
 import type { Source } from '../core/model/ports.js';
 import { filesToHash, withHashes } from '../core/policy/decide.js';
 import type { Ready } from './awaitUploads.js';
-import { stage, type Next } from './stage.js';
+import { next, stage, type Next } from './stage.js';
 
 export type Hashed = Next<Ready, 'hashed'>;
 
@@ -14,12 +14,8 @@ async function withContentHashes(given: CheckInput, source: Source): Promise<Che
 }
 
 /** With `UnchangedCheck: content`, reads the files that only their MD5 can show to be unchanged. */
-export const hashContent = stage<Ready, Hashed>(async (check) => {
-  const { object, context, input } = check;
-  const needsHashes = object.unchangedCheck === 'content';
-  return {
-    ...check,
-    stage: 'hashed',
-    input: needsHashes ? await withContentHashes(input, context.ports.source) : input,
-  };
-});
+export const hashContent = stage<Ready, Hashed>((check) =>
+  check.object.unchangedCheck === 'content'
+    ? withContentHashes(check.input, check.context.ports.source).then((input) => next(check, 'hashed', { input }))
+    : next(check, 'hashed', {}),
+);

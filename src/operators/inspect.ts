@@ -2,25 +2,23 @@ import type { FileVersion } from '../core/model/files.js';
 import type { PullFailure } from '../core/model/ports.js';
 import { listingTerms, namesToLookUp } from '../core/policy/inspection.js';
 import { leavesScriptUntried } from '../core/policy/tasks.js';
-import { end, stage, type Begun, type Next } from './stage.js';
+import { end, next, stage, type Begun, type Next } from './stage.js';
 
-export type Inspected = Next<
-  Begun,
-  'inspected',
-  {
-    /** What the source returned, before any filter. */
-    found: readonly FileVersion[];
-    /** False when only the window's names were looked up. */
-    listed: boolean;
-    /** When the check began to read the source. */
-    lookedMs: number;
-    /** The state's `lastDeliveryMs` at that time. */
-    knownDeliveryMs?: number;
-    /** The object has a script that this check did not run, so an earlier failure of it may still apply. */
-    scriptUntried: boolean;
-    scriptFailure?: PullFailure;
-  }
->;
+/** How the source was read. */
+interface Inspection {
+  /** False when only the window's names were looked up. */
+  listed: boolean;
+  /** When the check began to read the source. */
+  lookedMs: number;
+  /** The state's `lastDeliveryMs` at that time. */
+  knownDeliveryMs?: number;
+  /** The object has a script that this check did not run, so an earlier failure of it may still apply. */
+  scriptUntried: boolean;
+  scriptFailure?: PullFailure;
+}
+
+/** `found` is what the source returned, before any filter. */
+export type Inspected = Next<Begun, 'inspected', { found: readonly FileVersion[]; inspection: Inspection }>;
 
 /** Catches up with the ledger, finishes a run that was left open, runs a script that is due, and reads the source. */
 export const inspect = stage<Begun, Inspected>(async (check) => {
@@ -40,15 +38,6 @@ export const inspect = stage<Begun, Inspected>(async (check) => {
   const knownDeliveryMs = journal.state.lastDeliveryMs;
   const names = namesToLookUp(object, journal.state, request);
   const found = await (names ? source.lookUp(names) : source.list(terms));
-  const lookedMs = terms.notBeforeMs;
-  return {
-    ...check,
-    stage: 'inspected',
-    found,
-    listed: !names,
-    lookedMs,
-    knownDeliveryMs,
-    scriptUntried,
-    scriptFailure,
-  };
+  const inspection = { listed: !names, lookedMs: terms.notBeforeMs, knownDeliveryMs, scriptUntried, scriptFailure };
+  return next(check, 'inspected', { found, inspection });
 });

@@ -1,7 +1,7 @@
 import type { PullFailure } from '../core/model/ports.js';
 import { splitIntoRuns } from '../core/policy/runs.js';
 import type { Decided } from './applyPolicy.js';
-import { end, stage, type Next } from './stage.js';
+import { end, next, stage, type Next } from './stage.js';
 
 export type Pulled = Next<Decided, 'pulled', { failure?: PullFailure }>;
 
@@ -9,10 +9,10 @@ export type Pulled = Next<Decided, 'pulled', { failure?: PullFailure }>;
  * Copies and commits the files that were decided on, then writes manifests and deletes what abandoned runs left.
  * A pull of several runs emits each run's actions before the next run starts. `report` emits those of the last.
  */
-export const pull = stage<Decided, Pulled>(async function* (check) {
+export const pull = stage<Decided, Pulled>(async (check, emit) => {
   const { object, context, journal, decision } = check;
   const { puller, onPull } = context.ports;
-  let failure = check.scriptFailure;
+  let failure = check.inspection.scriptFailure;
 
   if (decision.pull) onPull?.(decision.pull);
   for (const [index, run] of (decision.pull ? splitIntoRuns(object, decision.pull) : []).entries()) {
@@ -21,7 +21,7 @@ export const pull = stage<Decided, Pulled>(async function* (check) {
       const tidyFailure = await puller.tidy(journal);
       failure ??= tidyFailure;
       if (tidyFailure) break;
-      yield* journal.takeActions();
+      for (const action of journal.takeActions()) emit(action);
     }
     const runFailure = await puller.pull(journal, run);
     failure ??= runFailure;
@@ -30,7 +30,5 @@ export const pull = stage<Decided, Pulled>(async function* (check) {
 
   const tidyFailure = await puller.tidy(journal);
   failure ??= tidyFailure;
-  yield failure && context.deps.isStopping()
-    ? end(check, { ending: 'dropped' })
-    : { ...check, stage: 'pulled', failure };
+  return failure && context.deps.isStopping() ? end(check, { ending: 'dropped' }) : next(check, 'pulled', { failure });
 });

@@ -23,9 +23,10 @@ async function diagnose({ object, context, input }: Pulled, fact: ReportFact): P
 }
 
 const recordReports = stage<Pulled, never>(async (check) => {
-  const { context, request, journal, input, decision, failure, lookedMs, knownDeliveryMs } = check;
+  const { context, request, journal, input, decision, failure } = check;
+  const { lookedMs, knownDeliveryMs, scriptUntried } = check.inspection;
   const ended: CheckEnding = failure ? context.endingAfter(failure) : { ending: 'done' };
-  const isUndecided = check.scriptUntried || ended.ending === 'overtaken' || decision.situation === 'in_flight';
+  const isUndecided = scriptUntried || ended.ending === 'overtaken' || decision.situation === 'in_flight';
   const failed = ended.ending === 'failed' && { message: ended.message, files: failure?.files ?? [] };
   const pullFailure = failed || (isUndecided ? undefined : null);
   const { expectsEvents } = context.deps;

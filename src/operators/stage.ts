@@ -22,6 +22,13 @@ export interface Begun {
 export type Next<Previous, Name extends string, Findings = unknown> = Omit<Previous, 'stage' | keyof Findings> &
   Readonly<Findings & { stage: Name }>;
 
+/** Not an object spread, which is several times slower when it adds fields. */
+export const next = <Previous extends object, Name extends string, Findings extends object>(
+  previous: Previous,
+  stage: Name,
+  findings: Findings,
+): Next<Previous, Name, Findings> => Object.assign({}, previous, findings, { stage });
+
 type Running = Omit<Begun, 'stage'> & Partial<CheckResult['decided']> & { stage: string };
 
 /** A check that has no work left but to be reported. */
@@ -59,16 +66,37 @@ export function endWithError(check: Running, error: unknown): Ended {
   return { ...end(check, ended), unreachable: ended.ending === 'failed' ? message : undefined };
 }
 
+/** A stage's work may emit actions before it returns. */
+type Work<In, Out> = (check: In, emit: (action: Action) => void) => Out | Ended | Promise<Out | Ended>;
+
 /**
  * Makes an operator from the work of one stage. Actions and checks that have ended skip the work.
  *
  * An error in the work ends that check, not the stream. Completion waits for the work. A source's error passes through.
  */
-export const stage = <In extends Running, Out>(
-  work: (check: In) => rx.ObservableInput<Out | Passthrough>,
-): Stage<In, Out> =>
-  rx.mergeMap((value) =>
-    'stage' in value
-      ? rx.defer(() => work(value)).pipe(rx.catchError((error: unknown) => rx.of(endWithError(value, error))))
-      : rx.of(value),
-  );
+export const stage =
+  <In extends Running, Out>(work: Work<In, Out>): Stage<In, Out> =>
+  (source) =>
+    new rx.Observable((subscriber) => {
+      let unfinished = 1;
+      const finish = (value?: Out | Ended) => {
+        if (value) subscriber.next(value);
+        if (--unfinished === 0) subscriber.complete();
+      };
+      const start = (check: In) => {
+        unfinished++;
+        const fail = (error: unknown) => finish(endWithError(check, error));
+        try {
+          const result = work(check, (action) => subscriber.next(action));
+          if (result instanceof Promise) result.then(finish, fail);
+          else finish(result);
+        } catch (error) {
+          fail(error);
+        }
+      };
+      return source.subscribe({
+        next: (value) => ('stage' in value ? start(value) : subscriber.next(value)),
+        error: (error: unknown) => subscriber.error(error),
+        complete: finish,
+      });
+    });

@@ -4,6 +4,8 @@ import type { Action } from '../core/model/actions.js';
 import { ObjectContext } from '../core/model/objectContext.js';
 import { mergeRequests, type CheckRequest, type Trigger } from '../core/model/request.js';
 import type { CheckResult } from '../core/model/result.js';
+import type { ObjectSettings } from '../core/model/settings.js';
+import { memoize } from '../core/util/collections.js';
 import { applyPolicy } from '../operators/applyPolicy.js';
 import { awaitUploads } from '../operators/awaitUploads.js';
 import { decode } from '../operators/decode.js';
@@ -33,6 +35,7 @@ export function pipeline(
   deps: PipelineDeps,
   checkScheduler = new CheckScheduler(deps.owns),
 ): rx.Observable<Action | CheckResult> {
+  const contextOf = memoize((object: ObjectSettings) => new ObjectContext(object, deps.portsOf(object), deps));
   const followUps = new rx.Subject<Trigger>();
   const routed = messages.pipe(decode(deps.onUndecoded), rx.mergeWith(events), route(deps.router, deps.onRouted));
 
@@ -40,14 +43,15 @@ export function pipeline(
     rx.takeUntil(stop),
     rx.groupBy((trigger) => trigger.object),
     rx.mergeMap((triggers) => {
-      const object = triggers.key;
-      const context = new ObjectContext(object, deps.portsOf(object), deps);
-      const scheduler = deps.schedulerOf(object);
+      const context = contextOf(triggers.key);
       return triggers.pipe(
-        quietWindow(object, scheduler),
-        coalesceMap(mergeRequests, (request) => check(request, context).pipe(limit(deps.semaphore, object.connection))),
-        afterChecks(context, scheduler, checkScheduler, followUps),
+        quietWindow(context.object, deps.schedulerOf(context.object)),
+        coalesceMap(mergeRequests, (request) =>
+          check(request, context).pipe(limit(deps.semaphore, context.object.connection)),
+        ),
       );
     }),
+    rx.tap((output) => output.type === 'check' && checkScheduler.note(output)),
+    afterChecks(contextOf, deps.schedulerOf, followUps),
   );
 }

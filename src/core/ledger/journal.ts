@@ -70,7 +70,9 @@ export class Journal {
 
   /** The actions in what has been recorded since the last call. */
   takeActions(): Action[] {
-    return this.takeEntries().flatMap((entry) => actionsOf(this.object, entry));
+    const actions: Action[] = [];
+    for (const entry of this.takeEntries()) actions.push(...actionsOf(this.object, entry));
+    return actions;
   }
 
   /** A task leaves a check's entries to that check, which writes its manifest before it emits them. */

@@ -20,3 +20,12 @@ export function countBefore<Item>(sorted: readonly Item[], isBefore: (item: Item
   }
   return low;
 }
+
+/** Calls `make` once for each key. */
+export function memoize<Key, Value>(make: (key: Key) => Value): (key: Key) => Value {
+  const values = new Map<Key, Value>();
+  return (key) => {
+    if (!values.has(key)) values.set(key, make(key));
+    return values.get(key) as Value;
+  };
+}
