@@ -1,12 +1,49 @@
-import { firstValueFrom, from, map, race, timer } from 'rxjs';
 import { LandfallError } from './core/util/errors.js';
+import { SECOND_MS } from './core/util/time.js';
 import { describeDuration } from './core/util/timeText.js';
 
-/** What `work` gives, or what `late` gives once `ms` have passed. The work itself goes on. */
-export const orAfter = <T, Late>(ms: number, work: Promise<T>, late: () => Late): Promise<T | Late> =>
-  firstValueFrom(race(from(work), timer(ms).pipe(map(late))));
+/** For one request to Azure. The SDKs would wait for ever. */
+export const REQUEST_TIMEOUT_MS = 60 * SECOND_MS;
 
-export const answeredIn = <T>(ms: number, work: Promise<T>): Promise<T> =>
-  orAfter(ms, work, () => {
-    throw new LandfallError(`there was no answer in ${describeDuration(ms)}`);
-  });
+export class TimeoutError extends LandfallError {}
+
+export interface Timeout {
+  /** Aborts when the time is up, and when the caller's signal does. */
+  signal: AbortSignal;
+  /** Starts the time again, for work that may last as long as it makes progress. */
+  progress: () => void;
+}
+
+interface TimeoutOptions<Late> {
+  signal?: AbortSignal;
+  /** Gives the result when the time is up, in place of a `TimeoutError`. */
+  onTimeout?: () => Late;
+}
+
+/** Waits at most `ms` for the work. Work that ignores the signal goes on unobserved. */
+export async function withTimeout<T, Late = never>(
+  ms: number,
+  work: Promise<T> | ((timeout: Timeout) => Promise<T>),
+  { signal: outer, onTimeout }: TimeoutOptions<Late> = {},
+): Promise<T | Late> {
+  const controller = new AbortController();
+  const abort = () => controller.abort();
+  // `AbortSignal.any` would leave a trace of every request on a signal that lives as long as the process.
+  if (outer?.aborted) abort();
+  outer?.addEventListener('abort', abort);
+
+  let expire!: (error: TimeoutError) => void;
+  const expired = new Promise<TimeoutError>((resolve) => (expire = resolve));
+  const timer = setTimeout(() => expire(new TimeoutError(`there was no answer in ${describeDuration(ms)}`)), ms);
+  try {
+    const timeout = { signal: controller.signal, progress: () => void timer.refresh() };
+    const first = await Promise.race([typeof work === 'function' ? work(timeout) : work, expired]);
+    if (!(first instanceof TimeoutError)) return first;
+    abort();
+    if (!onTimeout) throw first;
+    return onTimeout();
+  } finally {
+    clearTimeout(timer);
+    outer?.removeEventListener('abort', abort);
+  }
+}

@@ -7,7 +7,7 @@ import { SECOND_MS } from '../core/util/time.js';
 import type { Resources } from '../runtime/resources.js';
 import { describeServiceError, serviceCodeOf } from '../storage/azureErrors.js';
 import { openHub } from '../streams/sources/eventHub/client.js';
-import { answeredIn, orAfter } from '../timeout.js';
+import { withTimeout } from '../timeout.js';
 import { ANSWER_MS, type Probe } from './probe.js';
 
 const FROM_THE_END = { startPosition: { offset: '@latest' }, maxWaitTimeInSeconds: 0.2, skipParsingBodyAsJson: true };
@@ -29,16 +29,16 @@ function tryToRead(client: EventHubConsumerClient, partitionId: string): rx.Obse
 }
 
 async function tryHub(resources: Resources, hub: HubSettings): Promise<string> {
-  const client = await answeredIn(ANSWER_MS, openHub(hub, undefined, resources));
+  const client = await withTimeout(ANSWER_MS, openHub(hub, undefined, resources));
   try {
-    const ids = await answeredIn(ANSWER_MS, client.getPartitionIds());
-    await answeredIn(ANSWER_MS, rx.firstValueFrom(tryToRead(client, ids[0] ?? '0')));
+    const ids = await withTimeout(ANSWER_MS, client.getPartitionIds());
+    await withTimeout(ANSWER_MS, rx.firstValueFrom(tryToRead(client, ids[0] ?? '0')));
     return `${count(ids.length, 'partition')}; the consumer group ${hub.consumerGroup} can be read`;
   } catch (error) {
     const code = serviceCodeOf(error);
     throw new LandfallError(`${describeServiceError(error)}${code ? ` (${code})` : ''}`);
   } finally {
-    await orAfter(SECOND_MS, client.close(), () => undefined).catch(() => undefined);
+    await withTimeout(SECOND_MS, client.close()).catch(() => undefined);
   }
 }
 

@@ -10,7 +10,7 @@ import { describeServiceError } from '../storage/azureErrors.js';
 import { BlobStore } from '../storage/blobStore.js';
 import { collect } from '../storage/bytes.js';
 import { FolderStore } from '../storage/folderStore.js';
-import { answeredIn } from '../timeout.js';
+import { withTimeout } from '../timeout.js';
 import { ANSWER_MS, authOf, describeContainer, type AuthMethod, type Probe } from './probe.js';
 
 type Use = 'bronze' | 'state';
@@ -24,7 +24,7 @@ const probeName = () => `landfall-doctor-${randomHex()}`;
 const folderFor = (use: Use) => (use === 'bronze' ? 'Files' : '');
 
 const doing = <T>(what: string, work: Promise<T>): Promise<T> =>
-  answeredIn(ANSWER_MS, work).catch((error: unknown) => {
+  withTimeout(ANSWER_MS, work).catch((error: unknown) => {
     throw new LandfallError(`cannot ${what}: ${describeServiceError(error)}`);
   });
 

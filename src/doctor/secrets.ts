@@ -2,7 +2,7 @@ import { activeObjects, type Config } from '../config/load.js';
 import { addressProblem } from '../core/model/sinkSettings.js';
 import { LandfallError } from '../core/util/errors.js';
 import type { Resources } from '../runtime/resources.js';
-import { answeredIn } from '../timeout.js';
+import { withTimeout } from '../timeout.js';
 import { ANSWER_MS, type Probe } from './probe.js';
 
 type Scheme = Parameters<typeof addressProblem>[1];
@@ -29,7 +29,7 @@ function secretsIn(config: Config): Map<string, Scheme | undefined> {
 }
 
 async function trySecret({ config, secrets }: Resources, name: string, scheme?: Scheme): Promise<string> {
-  const value = await answeredIn(ANSWER_MS, secrets.read(name));
+  const value = await withTimeout(ANSWER_MS, secrets.read(name));
   const problem = scheme && addressProblem(value, scheme);
   if (problem) throw new LandfallError(`the address in the secret "${name}" ${problem}`);
   return `read from ${config.vaultUrl ?? 'the environment'}`;

@@ -7,7 +7,7 @@ import { count } from '../core/util/text.js';
 import { SECOND_MS } from '../core/util/time.js';
 import type { Resources } from '../runtime/resources.js';
 import { collect } from '../storage/bytes.js';
-import { answeredIn, orAfter } from '../timeout.js';
+import { withTimeout } from '../timeout.js';
 import { bronzeAuth } from './places.js';
 import { ANSWER_MS, authOf, describeContainer, type Probe } from './probe.js';
 
@@ -20,15 +20,15 @@ const NO_SUCH_NAME = '.landfall-doctor';
 async function tryFolder(resources: Resources, object: ObjectSettings): Promise<boolean> {
   const { store, folder } = resources.sourceOf(object);
   // Listing and reading are separate rights, and asking for a name that is not there tries each at no cost.
-  await answeredIn(ANSWER_MS, store.list(folder, NO_SUCH_NAME));
-  await answeredIn(ANSWER_MS, store.stat(joinPath(folder, NO_SUCH_NAME)));
+  await withTimeout(ANSWER_MS, store.list(folder, NO_SUCH_NAME));
+  await withTimeout(ANSWER_MS, store.stat(joinPath(folder, NO_SUCH_NAME)));
 
-  const listing = await orAfter(SAMPLE_MS, store.list(folder), () => undefined);
+  const listing = await withTimeout(SAMPLE_MS, store.list(folder), { onTimeout: () => undefined });
   const files = (listing?.files ?? []).filter(({ size }) => size > 0);
   const newest = selectFiles(object, files).files.sort((a, b) => b.modifiedMs - a.modifiedMs)[0];
   if (!newest) return false;
   const byte = collect(store.read(joinPath(folder, newest.name), { range: { offset: 0, length: 1 } }));
-  await answeredIn(ANSWER_MS, byte).catch((error: unknown) => {
+  await withTimeout(ANSWER_MS, byte).catch((error: unknown) => {
     if (!hasStoreCode(error, 'not_found', 'changed')) throw error;
   });
   return true;

@@ -4,6 +4,7 @@ import { FabricApi } from '../effects/fabric/api.js';
 import { findNotebook } from '../effects/fabric/names.js';
 import { scriptProblem } from '../effects/scripts/inspect.js';
 import type { Resources } from '../runtime/resources.js';
+import { withTimeout } from '../timeout.js';
 import { ANSWER_MS, type Probe } from './probe.js';
 
 async function tryScript(script: ScriptSettings): Promise<string> {
@@ -13,13 +14,10 @@ async function tryScript(script: ScriptSettings): Promise<string> {
 }
 
 async function tryNotebook(api: FabricApi, notebook: NotebookSettings): Promise<string> {
-  const signal = AbortSignal.timeout(2 * ANSWER_MS);
-  try {
-    await api.call(await findNotebook(api, notebook, signal), { method: 'GET', signal });
-    return 'found, not run';
-  } catch (error) {
-    throw signal.aborted ? new LandfallError('there was no answer') : error;
-  }
+  await withTimeout(2 * ANSWER_MS, async ({ signal }) =>
+    api.call(await findNotebook(api, notebook, signal), { method: 'GET', signal }),
+  );
+  return 'found, not run';
 }
 
 /** One trial for each script and notebook, however many objects share it. */

@@ -1,10 +1,10 @@
-import { createHash, timingSafeEqual } from 'node:crypto';
 import type { HonoRequest, MiddlewareHandler } from 'hono';
 import { auth } from 'hono/utils/basic-auth';
+import { createHash, timingSafeEqual } from 'node:crypto';
 import type { Logger, SecretReader } from '../core/model/ports.js';
 import { describeError } from '../core/util/errors.js';
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../core/util/time.js';
-import { answeredIn } from '../timeout.js';
+import { withTimeout } from '../timeout.js';
 
 /** After this time the secrets are read again, so that a rotated key stops working. */
 const REFRESH_AFTER_MS = 5 * MINUTE_MS;
@@ -59,7 +59,7 @@ export class Keys {
   private async read(name: string): Promise<void> {
     this.secrets.forget(name);
     try {
-      const key = await answeredIn(READ_TIMEOUT_MS, this.secrets.read(name));
+      const key = await withTimeout(READ_TIMEOUT_MS, this.secrets.read(name));
       this.cached.set(name, { digest: digestOf(key), readMs: performance.now() });
       this.unreadable.delete(name);
     } catch (error) {

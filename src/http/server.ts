@@ -1,15 +1,15 @@
+import { getRequestListener } from '@hono/node-server';
+import type { Hono } from 'hono';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { isIPv6, type AddressInfo } from 'node:net';
-import { getRequestListener } from '@hono/node-server';
-import type { Hono } from 'hono';
 import type { HttpSettings } from '../config/httpKeys.js';
 import { describeError, LandfallError } from '../core/util/errors.js';
 import { SECOND_MS } from '../core/util/time.js';
-import { orAfter } from '../timeout.js';
+import { withTimeout } from '../timeout.js';
 
 /** Event Grid gives up on a request after this time. */
-const REQUEST_TIMEOUT_MS = 30 * SECOND_MS;
+const RECEIVE_TIMEOUT_MS = 30 * SECOND_MS;
 const CLOSE_GRACE_MS = SECOND_MS / 2;
 
 const LISTEN_PROBLEMS: Record<string, string> = {
@@ -26,7 +26,7 @@ export interface Listening {
 export async function listen(app: Hono, { host, port }: Pick<HttpSettings, 'host' | 'port'>): Promise<Listening> {
   // A program that uses Landfall as a library keeps its own global Request and Response.
   const handle = getRequestListener(app.fetch, { overrideGlobalObjects: false });
-  const server = createServer({ requestTimeout: REQUEST_TIMEOUT_MS }, (...exchange) => void handle(...exchange));
+  const server = createServer({ requestTimeout: RECEIVE_TIMEOUT_MS }, (...exchange) => void handle(...exchange));
   const at = (number: number) => `${isIPv6(host) ? `[${host}]` : host}:${number}`;
   await once(server.listen(port, host), 'listening').catch((error: unknown) => {
     const problem = LISTEN_PROBLEMS[(error as NodeJS.ErrnoException).code ?? ''] ?? describeError(error);
@@ -36,7 +36,7 @@ export async function listen(app: Hono, { host, port }: Pick<HttpSettings, 'host
     url: `http://${at((server.address() as AddressInfo).port)}`,
     async close() {
       const closed = new Promise((resolve) => server.close(resolve));
-      await orAfter(CLOSE_GRACE_MS, closed, () => server.closeAllConnections());
+      await withTimeout(CLOSE_GRACE_MS, closed, { onTimeout: () => server.closeAllConnections() });
     },
   };
 }

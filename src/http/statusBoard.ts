@@ -6,7 +6,7 @@ import { describeError } from '../core/util/errors.js';
 import { SECOND_MS } from '../core/util/time.js';
 import { LedgerReader, MAX_CONCURRENT_READS } from '../insights/status/ledgerReader.js';
 import type { LedgerReadResult } from '../insights/status/status.js';
-import { orAfter } from '../timeout.js';
+import { withTimeout } from '../timeout.js';
 import { historyRowOf, type HistoryRow, type ObjectHistory } from './page/history.js';
 
 /** Reading what other replicas wrote costs one request per object, so refreshes are rate-limited across all viewers. */
@@ -50,11 +50,9 @@ export class StatusBoard {
         (error: unknown) => (history.problem = `Part of the history cannot be read: ${describeError(error)}`),
       ),
     );
-    await orAfter(
-      TIMEOUT_MS,
-      Promise.all(reads),
-      () => (history.problem ??= 'Part of the history is still being read.'),
-    );
+    await withTimeout(TIMEOUT_MS, Promise.all(reads), {
+      onTimeout: () => (history.problem ??= 'Part of the history is still being read.'),
+    });
     return { result, history: { ...history, rows: found.flat() } };
   }
 
@@ -66,7 +64,7 @@ export class StatusBoard {
       void next.done.then(() => (next.cooldownEndsMs = performance.now() + cooldownMs));
       this.refreshes.set(key, (latest = next));
     }
-    await orAfter(TIMEOUT_MS, latest.done, () => undefined);
+    await withTimeout(TIMEOUT_MS, latest.done, { onTimeout: () => undefined });
   }
 
   private rowsOfEntry(object: ObjectSettings, entry: number): Promise<HistoryRow[]> {

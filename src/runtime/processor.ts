@@ -10,7 +10,7 @@ import { SECOND_MS } from '../core/util/time.js';
 import { pipeline } from '../streams/pipeline.js';
 import { reconcile } from '../streams/reconcile.js';
 import { ticks } from '../streams/ticks.js';
-import { orAfter } from '../timeout.js';
+import { withTimeout } from '../timeout.js';
 import { Alerts } from './alerts.js';
 import { Intake } from './intake.js';
 import { liveDeps } from './liveDeps.js';
@@ -41,7 +41,7 @@ const FLUSH_MS = 2 * SECOND_MS;
 /** Partitions are gained in bursts, and one listing makes good for all of them. */
 const GAINS_DEBOUNCE_MS = SECOND_MS;
 
-const within = (ms: number, work: Promise<unknown>) => orAfter(ms, work, () => undefined);
+const within = (ms: number, work: Promise<unknown>) => withTimeout(ms, work, { onTimeout: () => undefined });
 
 class LiveProcessor implements Processor {
   private readonly actions = new rx.Subject<Action>();

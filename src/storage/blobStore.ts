@@ -1,15 +1,15 @@
-import { randomBytes } from 'node:crypto';
 import type { BlobItem, ContainerClient } from '@azure/storage-blob';
+import { randomBytes } from 'node:crypto';
 import { bareEtag } from '../core/model/files.js';
 import type { FileStore, Listing, ReadOptions, StoredFile, StreamedBody } from '../core/model/ports.js';
 import { hasStoreCode, LandfallError, StoreError } from '../core/util/errors.js';
 import { baseName, joinPath } from '../core/util/paths.js';
 import { describeDuration } from '../core/util/timeText.js';
+import { REQUEST_TIMEOUT_MS, TimeoutError, withTimeout, type Timeout } from '../timeout.js';
 import { describeServiceError, isRefusal, serviceCodeOf, statusOf } from './azureErrors.js';
 import { BLOCK_BYTES, inBlocks, MAX_BLOCKS, runAhead } from './blocks.js';
 import { collect } from './bytes.js';
 import { checkedPath } from './paths.js';
-import { TIMEOUT_MS, Watchdog } from './watchdog.js';
 
 const MAX_NAME_LENGTH = 1024;
 
@@ -23,7 +23,7 @@ export interface BlobContainer {
 }
 
 type Properties = Partial<Pick<BlobItem['properties'], 'etag' | 'lastModified' | 'contentLength' | 'contentMD5'>>;
-type Request<T> = (container: ContainerClient, watchdog: Watchdog) => Promise<T>;
+type Request<T> = (container: ContainerClient, timeout: Timeout) => Promise<T>;
 
 function storedFile(name: string, { etag, lastModified, contentLength, contentMD5 }: Properties): StoredFile {
   const md5 = contentMD5?.length ? Buffer.from(contentMD5).toString('base64') : undefined;
@@ -157,8 +157,8 @@ export class BlobStore implements FileStore {
 
   /** Reads at most one block. */
   private download(path: string, { pin, range, signal }: ReadOptions, spare?: Buffer) {
-    const fetch: Request<{ bytes: Buffer; version: Required<ReadOptions>['pin'] }> = async (container, watch) => {
-      const options = { conditions: onlyIf(pin?.etag), abortSignal: watch.signal, maxRetryRequests: 3 };
+    const fetch: Request<{ bytes: Buffer; version: Required<ReadOptions>['pin'] }> = async (container, timeout) => {
+      const options = { conditions: onlyIf(pin?.etag), abortSignal: timeout.signal, maxRetryRequests: 3 };
       const answer = await container.getBlobClient(this.locate(path)).download(range?.offset, range?.length, options);
       const { contentLength = 0, contentRange } = answer;
       const version = { etag: bareEtag(answer.etag ?? ''), size: Number(contentRange?.split('/')[1] ?? contentLength) };
@@ -167,7 +167,7 @@ export class BlobStore implements FileStore {
       for await (const chunk of (answer.readableStreamBody ?? []) as AsyncIterable<Buffer>) {
         // OneLake does not say that it honours conditions.
         if (pin && version.etag !== pin.etag) throw new StoreError('changed', `${path} has changed`);
-        watch.progress();
+        timeout.progress();
         const copied = chunk.copy(block, length);
         length += copied;
         if (copied < chunk.length) break;
@@ -185,11 +185,11 @@ export class BlobStore implements FileStore {
   }
 
   private write(path: string, signal: AbortSignal | undefined, send: Request<unknown>): Promise<unknown> {
-    const sendOrCreate: Request<unknown> = (container, watchdog) =>
-      send(container, watchdog).catch(async (error: unknown) => {
+    const sendOrCreate: Request<unknown> = (container, timeout) =>
+      send(container, timeout).catch(async (error: unknown) => {
         if (!this.container.createIfMissing || serviceCodeOf(error) !== 'ContainerNotFound') throw error;
-        await container.createIfNotExists({ abortSignal: watchdog.signal });
-        return send(container, watchdog);
+        await container.createIfNotExists({ abortSignal: timeout.signal });
+        return send(container, timeout);
       });
     return this.request(path, sendOrCreate, signal);
   }
@@ -198,18 +198,13 @@ export class BlobStore implements FileStore {
     const container = await this.container.client().catch((error: unknown) => {
       throw new StoreError('failed', describeServiceError(error));
     });
-    const watchdog = new Watchdog(signal);
     try {
-      return await send(container, watchdog);
+      return await withTimeout(REQUEST_TIMEOUT_MS, (timeout) => send(container, timeout), { signal });
     } catch (error) {
       if (isRefusal(error)) this.container.forgetCredentials();
-      if (!watchdog.timedOut) throw this.storeError(error, path);
-      throw new StoreError(
-        'failed',
-        `${new URL(container.url).host} did not answer in ${describeDuration(TIMEOUT_MS)}`,
-      );
-    } finally {
-      watchdog.end();
+      if (!(error instanceof TimeoutError)) throw this.storeError(error, path);
+      const { host } = new URL(container.url);
+      throw new StoreError('failed', `${host} did not answer in ${describeDuration(REQUEST_TIMEOUT_MS)}`);
     }
   }
 

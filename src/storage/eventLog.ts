@@ -1,7 +1,7 @@
 import { EVENT_LOG_FOLDER, messageLine } from '../core/events/logLines.js';
 import type { Message } from '../core/events/message.js';
 import type { EventRecorder, FileStore, Logger } from '../core/model/ports.js';
-import { retryDelayMs } from '../core/util/backoff.js';
+import { backoffMs } from '../core/util/backoff.js';
 import { describeError } from '../core/util/errors.js';
 import { compareText } from '../core/util/text.js';
 import { DAY_MS, isoTime, MINUTE_MS, SECOND_MS } from '../core/util/time.js';
@@ -130,7 +130,7 @@ export class EventLog implements EventRecorder {
     } catch (error) {
       this.problem = `Cannot write the event log, so no event is acknowledged: ${describeError(error)}`;
       this.logger.error({ attempt }, this.problem);
-      const delayMs = Math.min(retryDelayMs(attempt), LONGEST_RETRY_MS);
+      const delayMs = backoffMs(attempt, { longestMs: LONGEST_RETRY_MS });
       setTimeout(() => void this.write(group, path, attempt + 1), delayMs).unref();
       return;
     }

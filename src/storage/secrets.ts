@@ -2,10 +2,10 @@ import type { SecretClient } from '@azure/keyvault-secrets';
 import type { SecretReader } from '../core/model/ports.js';
 import { LandfallError } from '../core/util/errors.js';
 import { isLoopback } from '../core/util/hosts.js';
+import { REQUEST_TIMEOUT_MS, withTimeout } from '../timeout.js';
 import { describeServiceError, statusOf } from './azureErrors.js';
 import type { CredentialSource } from './identity.js';
 import { PromiseCache } from './promiseCache.js';
-import { TIMEOUT_MS } from './watchdog.js';
 
 function fromEnvironment(name: string): string {
   const variable = `LANDFALL_SECRET_${name.toUpperCase().replaceAll('-', '_')}`;
@@ -46,7 +46,9 @@ export class Secrets implements SecretReader {
           retryOptions: { maxRetries: 2, retryDelayInMs: 500 },
         });
       })
-      .then((client) => client.getSecret(name, { abortSignal: AbortSignal.timeout(TIMEOUT_MS) }))
+      .then((client) =>
+        withTimeout(REQUEST_TIMEOUT_MS, ({ signal }) => client.getSecret(name, { abortSignal: signal })),
+      )
       .catch((error: unknown) => {
         if (statusOf(error) === 404) throw new LandfallError(`the secret "${name}" is missing from the vault ${host}`);
         throw new LandfallError(`the vault ${host} did not give the secret "${name}": ${describeServiceError(error)}`);

@@ -1,3 +1,4 @@
+import { backoffMs } from '../util/backoff.js';
 import { LandfallError } from '../util/errors.js';
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../util/time.js';
 import type { Report } from './actions.js';
@@ -59,10 +60,8 @@ export interface Backlog {
   open(object: ObjectSettings, most: number): Promise<Batch>;
 }
 
-const LONGEST_BACK_OFF_MS = MINUTE_MS;
+const RESEND_BACKOFF = { firstMs: SECOND_MS, longestMs: MINUTE_MS };
 const LONGEST_RETRY_AFTER_MS = HOUR_MS;
 
-export function resendDelayMs(failures: number, retryAfterMs = 0): number {
-  const backOffMs = Math.min(SECOND_MS * 2 ** (failures - 1), LONGEST_BACK_OFF_MS);
-  return Math.max(backOffMs, Math.min(retryAfterMs, LONGEST_RETRY_AFTER_MS));
-}
+export const resendDelayMs = (failures: number, retryAfterMs = 0): number =>
+  Math.max(backoffMs(failures, RESEND_BACKOFF), Math.min(retryAfterMs, LONGEST_RETRY_AFTER_MS));

@@ -1,6 +1,6 @@
 import { listingCheck, type Trigger } from '../model/request.js';
 import type { CheckResult } from '../model/result.js';
-import { retryDelayMs } from '../util/backoff.js';
+import { backoffMs } from '../util/backoff.js';
 
 /** The check that a result asks for next. */
 export function followUpOf(result: CheckResult): { trigger: Trigger; delayMs: number } | undefined {
@@ -12,7 +12,7 @@ export function followUpOf(result: CheckResult): { trigger: Trigger; delayMs: nu
       return { trigger: listingCheck(object, 'retry', request.manual), delayMs: 0 };
     case 'failed':
       // The scheduler that started a single pass has retries of its own.
-      return request.manual ? undefined : { trigger: listingCheck(object, 'retry'), delayMs: retryDelayMs(failures) };
+      return request.manual ? undefined : { trigger: listingCheck(object, 'retry'), delayMs: backoffMs(failures) };
     default:
       return undefined;
   }

@@ -2,7 +2,7 @@ import type { CommitStep, PendingSteps } from '../ledger/facts.js';
 import type { ObjectState } from '../ledger/state.js';
 import type { ObjectSettings } from '../model/settings.js';
 import type { Task, TaskProgress } from '../model/tasks.js';
-import { retryDelayMs } from '../util/backoff.js';
+import { backoffMs } from '../util/backoff.js';
 import { HOUR_MS, SECOND_MS } from '../util/time.js';
 
 /** What follows each of the object's commits, in order. */
@@ -56,7 +56,7 @@ export const continuesInPass = ({ failure }: Task, progress: TaskProgress | unde
 
 /** Each try of a notebook starts Spark, so those back off further. */
 export const taskDelayMs = ({ failure }: Task, failures: number): number =>
-  retryDelayMs(failures, failure === 'handoff_failed' || failure === 'pre_step_failed' ? HOUR_MS : undefined);
+  backoffMs(failures, failure === 'handoff_failed' || failure === 'pre_step_failed' ? { longestMs: HOUR_MS } : {});
 
 /** A chore that has left the configuration can no longer end its own reports. */
 export const removedTasks = ({ preNotebook, table, postNotebook, postScript, sharesArchive }: ObjectSettings) => ({

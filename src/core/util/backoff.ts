@@ -7,8 +7,6 @@ export function parseRetryAfter(header: string | null, nowMs: number): number | 
   return Number.isNaN(ms) ? undefined : ms;
 }
 
-const FIRST_RETRY_MS = 2 * SECOND_MS;
-const LONGEST_RETRY_MS = 5 * MINUTE_MS;
-
-export const retryDelayMs = (failures: number, longestMs = LONGEST_RETRY_MS): number =>
-  Math.min(FIRST_RETRY_MS * 2 ** (failures - 1), longestMs);
+/** The wait after a number of failures in a row. It doubles with each one. */
+export const backoffMs = (failures: number, { firstMs = 2 * SECOND_MS, longestMs = 5 * MINUTE_MS } = {}): number =>
+  Math.min(firstMs * 2 ** (failures - 1), longestMs);

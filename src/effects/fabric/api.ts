@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { parseRetryAfter } from '../../core/util/backoff.js';
+import { backoffMs, parseRetryAfter } from '../../core/util/backoff.js';
 import { describeError, LandfallError } from '../../core/util/errors.js';
 import { MINUTE_MS, SECOND_MS } from '../../core/util/time.js';
 import { describeServiceError } from '../../storage/azureErrors.js';
 import type { CredentialSource } from '../../storage/identity.js';
+import { REQUEST_TIMEOUT_MS, withTimeout, type Timeout } from '../../timeout.js';
 
 const SCOPE = 'https://api.fabric.microsoft.com/.default';
-const ANSWER_MS = MINUTE_MS;
 /** A longer wait is left to the caller, who reports the failure meanwhile. */
 const LONGEST_WAIT_MS = 10 * MINUTE_MS;
 
@@ -89,7 +89,8 @@ export class FabricApi {
         return await this.request<Body>(url, call);
       } catch (error) {
         if (!(error instanceof FabricError) || signal?.aborted) throw error;
-        const { status = 503, retryAfterMs = this.retryPolicy.firstRetryMs * 2 ** (tries - 1) } = error;
+        const backoff = { firstMs: this.retryPolicy.firstRetryMs, longestMs: LONGEST_WAIT_MS };
+        const { status = 503, retryAfterMs = backoffMs(tries, backoff) } = error;
         const isPassing = status === 429 || (!once && (status >= 500 || status === 408));
         if (!isPassing || tries === this.retryPolicy.tries || retryAfterMs > LONGEST_WAIT_MS) throw error;
         await sleep(retryAfterMs, undefined, { signal });
@@ -97,9 +98,11 @@ export class FabricApi {
     }
   }
 
-  private async token(signal: AbortSignal): Promise<string> {
+  private async token(signal?: AbortSignal): Promise<string> {
     try {
-      const access = await (await this.credential()).getToken(SCOPE, { abortSignal: signal });
+      const credential = await this.credential();
+      const getToken = (timeout: Timeout) => credential.getToken(SCOPE, { abortSignal: timeout.signal });
+      const access = await withTimeout(REQUEST_TIMEOUT_MS, getToken, { signal });
       if (!access) throw new Error('the credential gave none');
       return access.token;
     } catch (error) {
@@ -113,36 +116,29 @@ export class FabricApi {
     if (throttledMs > 0) await sleep(throttledMs, undefined, { signal: given });
     this.throttledUntilMs.delete(url);
 
-    const { response, text } = await withinTime(given, async (signal) => {
-      const headers = { authorization: `Bearer ${await this.token(signal)}`, 'content-type': 'application/json' };
-      try {
-        const response = await fetch(url, { method, headers, body: JSON.stringify(body), redirect: 'manual', signal });
-        return { response, text: await response.text() };
-      } catch (error) {
+    given?.throwIfAborted();
+    const sent = { authorization: `Bearer ${await this.token(given)}`, 'content-type': 'application/json' };
+    const send = async ({ signal }: Timeout) => {
+      const response = await fetch(url, {
+        method,
+        headers: sent,
+        body: JSON.stringify(body),
+        redirect: 'manual',
+        signal,
+      });
+      return { response, text: await response.text() };
+    };
+    const { response, text } = await withTimeout(REQUEST_TIMEOUT_MS, send, { signal: given }).catch(
+      (error: unknown) => {
         throw new FabricError(
           `${new URL(url).host} cannot be reached: ${describeError((error as Error).cause ?? error)}`,
         );
-      }
-    });
+      },
+    );
     const { status, headers } = response;
     const [answer, retryAfterMs] = [objectIn(text), retryAfterOf(headers)];
     if (response.ok) return { body: answer, location: headers.get('location'), retryAfterMs };
     if (status === 429 && retryAfterMs) this.throttledUntilMs.set(url, Date.now() + retryAfterMs);
     throw new FabricError(`Fabric answered: ${describeReason(answer, `HTTP ${status}`)}`, status, retryAfterMs);
-  }
-}
-
-/** `AbortSignal.any` would leave a trace of every request on a signal that lives as long as the process. */
-async function withinTime<T>(given: AbortSignal | undefined, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
-  given?.throwIfAborted();
-  const own = new AbortController();
-  const abort = () => own.abort(new Error('there was no answer'));
-  const limit = setTimeout(abort, ANSWER_MS);
-  given?.addEventListener('abort', abort);
-  try {
-    return await work(own.signal);
-  } finally {
-    clearTimeout(limit);
-    given?.removeEventListener('abort', abort);
   }
 }

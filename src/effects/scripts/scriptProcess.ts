@@ -7,9 +7,10 @@ import { describeError } from '../../core/util/errors.js';
 import { SecretMask } from '../../core/util/redact.js';
 import { SECOND_MS } from '../../core/util/time.js';
 import { describeDuration } from '../../core/util/timeText.js';
+import { withTimeout } from '../../timeout.js';
 import { readLines } from './output.js';
 import { killGroup, killTree } from './processTree.js';
-import type { ScriptOutcome, FromChild, Step, ToChild } from './protocol.js';
+import type { FromChild, ScriptOutcome, Step, ToChild } from './protocol.js';
 
 export interface ScriptProcessDeps {
   secrets: SecretReader;
@@ -63,10 +64,9 @@ export class ScriptProcess {
 
     const interrupt = () => this.end(INTERRUPTED);
     const problem = `timed out after ${describeDuration(timeoutMs)} (ScriptTimeout), and was killed`;
-    const limit = setTimeout(() => this.end({ type: 'failed', problem }), timeoutMs);
     signal?.addEventListener('abort', interrupt);
+    await withTimeout(timeoutMs, exited, { onTimeout: () => this.end({ type: 'failed', problem }) });
     await exited;
-    clearTimeout(limit);
     signal?.removeEventListener('abort', interrupt);
 
     const outcome = this.outcome ?? { type: 'failed', problem: this.describeExit(child) };

@@ -3,10 +3,12 @@ import * as rx from 'rxjs';
 import { parseMessage, type Message } from '../../core/events/message.js';
 import type { EventRecorder, Logger } from '../../core/model/ports.js';
 import type { ObjectSettings } from '../../core/model/settings.js';
-import { retryDelayMs } from '../../core/util/backoff.js';
+import { backoffMs } from '../../core/util/backoff.js';
 import { describeError, LandfallError } from '../../core/util/errors.js';
 import { stableHash } from '../../core/util/text.js';
 import { MINUTE_MS, SECOND_MS } from '../../core/util/time.js';
+import { withTimeout } from '../../timeout.js';
+import { askWithin } from './eventHub/client.js';
 import { PartitionProgress } from './eventHub/partitionProgress.js';
 
 interface HubConnector {
@@ -23,6 +25,7 @@ const SUBSCRIPTION = {
   prefetchCount: 1000,
   maxWaitTimeInSeconds: 2,
 };
+const ANSWER_MS = 30 * SECOND_MS;
 const LONGEST_RECONNECT_MS = 30 * SECOND_MS;
 /** How long partitions are kept for their last checkpoints, which spare the next owner some reading. */
 const HAND_OVER_MS = 2 * SECOND_MS;
@@ -34,8 +37,6 @@ function messageOf({ body, sequenceNumber }: ReceivedEventData, partitionId: str
     value instanceof Uint8Array ? value : Buffer.from(typeof value === 'string' ? value : JSON.stringify(value));
   return parseMessage(bytes, `hub:${partitionId}:${sequenceNumber}`);
 }
-
-const inTime = () => ({ abortSignal: AbortSignal.timeout(30 * SECOND_MS) });
 
 const codeOf = (error: unknown): unknown => (error as { code?: unknown } | undefined)?.code;
 
@@ -88,7 +89,7 @@ export class HubSource {
     this.partitionIds = [];
     this.connector.forgetCredentials();
     this.logger.error({ attempt: ++this.failures }, `Event Hubs: ${describeError(error)}. Connecting again.`);
-    return rx.timer(Math.min(retryDelayMs(this.failures), LONGEST_RECONNECT_MS));
+    return rx.timer(backoffMs(this.failures, { longestMs: LONGEST_RECONNECT_MS }));
   }
 
   private session(client: EventHubConsumerClient): rx.Observable<Message> {
@@ -99,8 +100,7 @@ export class HubSource {
       return () => {
         const acknowledged = Promise.all([...this.partitions.values()].map((partition) => partition.acknowledged));
         this.partitions.clear();
-        this.closing = rx
-          .firstValueFrom(rx.race(acknowledged, rx.timer(HAND_OVER_MS)))
+        this.closing = withTimeout(HAND_OVER_MS, acknowledged, { onTimeout: () => undefined })
           .then(() => subscription.close())
           .finally(() => client.close())
           .catch((error: unknown) => this.logger.debug({}, `Event Hubs, on closing: ${describeError(error)}`))
@@ -141,7 +141,9 @@ export class HubSource {
     const partition = new PartitionProgress();
     this.partitions.set(partitionId, partition);
     // What came before this moment is found by the listing that follows. For all after it, a stall can be told.
-    const properties = await client.getPartitionProperties(partitionId, inTime()).catch(() => undefined);
+    const properties = await askWithin(ANSWER_MS, (options) =>
+      client.getPartitionProperties(partitionId, options),
+    ).catch(() => undefined);
     if (properties) partition.probe(properties.lastEnqueuedSequenceNumber);
   }
 
@@ -169,9 +171,11 @@ export class HubSource {
 
   /** A partition can stall with no error, which shows only beside the hub's own account of it. */
   private async probe(client: EventHubConsumerClient): Promise<void> {
-    this.partitionIds = (await client.getPartitionIds(inTime())).sort();
+    this.partitionIds = (await askWithin(ANSWER_MS, (options) => client.getPartitionIds(options))).sort();
     for (const [partitionId, partition] of this.partitions) {
-      const { lastEnqueuedSequenceNumber } = await client.getPartitionProperties(partitionId, inTime());
+      const { lastEnqueuedSequenceNumber } = await askWithin(ANSWER_MS, (options) =>
+        client.getPartitionProperties(partitionId, options),
+      );
       const health = partition.probe(lastEnqueuedSequenceNumber);
       if (health === 'stalled') throw new LandfallError(`partition ${partitionId} has events that it does not deliver`);
       // The SDK goes on fetching for a paused reader, the more the longer it has been idle, and keeps it all in memory.

@@ -4,7 +4,7 @@ import type { HubSettings } from '../../../core/model/settings.js';
 import { LandfallError } from '../../../core/util/errors.js';
 import { SECOND_MS } from '../../../core/util/time.js';
 import type { CredentialSource } from '../../../storage/identity.js';
-import { TIMEOUT_MS } from '../../../storage/watchdog.js';
+import { REQUEST_TIMEOUT_MS, withTimeout } from '../../../timeout.js';
 
 const CLIENT_OPTIONS = {
   loadBalancingOptions: {
@@ -22,6 +22,11 @@ interface HubAccess {
   onCheckpointOutOfRange?: () => void;
 }
 
+type SdkRequest<T> = (options: { abortSignal: AbortSignal }) => Promise<T>;
+
+export const askWithin = <T>(ms: number, request: SdkRequest<T>): Promise<T> =>
+  withTimeout(ms, ({ signal }) => request({ abortSignal: signal }));
+
 /** Leaves out a checkpoint that the partition no longer has: the SDK would fail on it for ever. */
 function inRangeOnly(store: CheckpointStore, client: () => EventHubConsumerClient, access: HubAccess): CheckpointStore {
   const said = new Set<string>();
@@ -37,14 +42,14 @@ function inRangeOnly(store: CheckpointStore, client: () => EventHubConsumerClien
     }
     return false;
   };
-  // The SDK sets no limit, and one request that hangs would end all sharing out or all acknowledging.
-  const inTime = () => ({ abortSignal: AbortSignal.timeout(TIMEOUT_MS) });
+  // The SDK sets no limit, and one request that hangs would stop all load balancing or all acknowledging.
+  const ask = <T>(request: SdkRequest<T>) => askWithin(REQUEST_TIMEOUT_MS, request);
   return {
-    listOwnership: (namespace, hub, consumerGroup) => store.listOwnership(namespace, hub, consumerGroup, inTime()),
-    claimOwnership: (claims) => store.claimOwnership(claims, inTime()),
-    updateCheckpoint: (checkpoint) => store.updateCheckpoint(checkpoint, inTime()),
-    listCheckpoints: async (namespace, hub, consumerGroup) => {
-      const checkpoints = await store.listCheckpoints(namespace, hub, consumerGroup, inTime());
+    listOwnership: (namespace, hub, group) => ask((options) => store.listOwnership(namespace, hub, group, options)),
+    claimOwnership: (claims) => ask((options) => store.claimOwnership(claims, options)),
+    updateCheckpoint: (checkpoint) => ask((options) => store.updateCheckpoint(checkpoint, options)),
+    listCheckpoints: async (namespace, hub, group) => {
+      const checkpoints = await ask((options) => store.listCheckpoints(namespace, hub, group, options));
       const inRange = await Promise.all(checkpoints.map(isInRange));
       return checkpoints.filter((_, index) => inRange[index]);
     },
