@@ -4,6 +4,8 @@ import { describeDuration } from './core/util/timeText.js';
 
 /** For one request to Azure. The SDKs would wait for ever. */
 export const REQUEST_TIMEOUT_MS = 60 * SECOND_MS;
+/** For one request of `landfall doctor`. A cold sign-in takes a few seconds. */
+export const PROBE_TIMEOUT_MS = 15 * SECOND_MS;
 
 export class TimeoutError extends LandfallError {}
 

@@ -17,7 +17,7 @@ export async function doctor({ config: files, json }: CommonOptions): Promise<nu
       ...(mend ? [['', '', mend]] : []),
     ]);
     tableLines(rows).forEach(print);
-    print(failed === 0 ? 'All is well.' : `${failed} of ${count(findings.length, 'trial')} failed.`);
+    print(failed === 0 ? 'All is well.' : `${failed} of ${count(findings.length, 'probe')} failed.`);
   }
   return failed === 0 ? EXIT.done : EXIT.failed;
 }

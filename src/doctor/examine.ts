@@ -1,11 +1,12 @@
 import pLimit from 'p-limit';
 import { activeObjects } from '../config/load.js';
+import { Intake } from '../runtime/intake.js';
 import type { Resources } from '../runtime/resources.js';
 import { describeServiceError } from '../storage/azureErrors.js';
+import type { SourceProbe } from '../streams/sources/eventSource.js';
 import { hintFor } from './hints.js';
-import { hubProbe } from './hub.js';
 import { placeProbe } from './places.js';
-import type { Probe, Subject } from './probe.js';
+import type { Probe } from './probe.js';
 import { secretProbes } from './secrets.js';
 import { sourceProbes } from './sources.js';
 import { stepProbes } from './steps.js';
@@ -13,15 +14,16 @@ import { stepProbes } from './steps.js';
 const PROBES_AT_ONCE = 64;
 
 interface Finding {
-  subject: Subject;
+  subject: string;
   target: string;
   ok: boolean;
   /** What worked, or what went wrong. */
   detail: string;
+  /** The hint. The field's name is part of `doctor --json`. */
   mend?: string;
 }
 
-async function findingOf(probe: Probe): Promise<Finding> {
+async function findingOf(probe: Probe | (SourceProbe & { subject: string })): Promise<Finding> {
   const { subject, target } = probe;
   try {
     return { subject, target, ok: true, detail: await probe.run() };
@@ -31,16 +33,17 @@ async function findingOf(probe: Probe): Promise<Finding> {
   }
 }
 
-/** Tries all that a configuration names, with the real credentials. */
+/** Tests everything that a configuration names, with the real credentials. */
 export function examine(resources: Resources): Promise<Finding[]> {
   const { config } = resources;
+  const { sources } = new Intake(resources, activeObjects(config));
   const probes = [
-    ...secretProbes(resources),
+    ...secretProbes(resources, sources),
     ...sourceProbes(resources, activeObjects(config)),
     ...stepProbes(resources, activeObjects(config)),
     ...(config.bronze ? [placeProbe(resources, 'bronze', config.bronze)] : []),
     placeProbe(resources, 'state', config.state),
-    ...(config.hub ? [hubProbe(resources, config.hub)] : []),
+    ...sources.flatMap(({ name, probe }) => (probe ? { ...probe, subject: name } : [])),
   ];
   return pLimit(PROBES_AT_ONCE).map(probes, findingOf);
 }

@@ -1,3 +1,5 @@
+import { ACCESS_REFUSED, NETWORK_FAILURE } from '../storage/azureErrors.js';
+import type { SourceProbe } from '../streams/sources/eventSource.js';
 import type { Probe, Subject } from './probe.js';
 
 type Target = Pick<Probe, 'subject' | 'auth'>;
@@ -8,7 +10,6 @@ const SETTINGS: Record<Subject, string> = {
   source: 'StorageAccount (or the connection string), Container and SourceFolder',
   bronze: 'Bronze',
   state: 'State',
-  hub: 'Events.EventHub',
   script: 'the script, and its name in ScriptName or PostBronzeScript',
   notebook: 'Notebook, Workspace and FabricApiUrl',
 };
@@ -17,11 +18,6 @@ const NOTEBOOK_ROLE = 'Give the identity the role "Contributor" in the notebook\
 
 function afterRefusal({ subject, auth }: Target): string {
   const reads = subject === 'source';
-  if (subject === 'hub') {
-    return auth === 'secret'
-      ? 'Put a current connection string with the Listen right in the secret.'
-      : 'Give the identity the role "Azure Event Hubs Data Receiver" on the hub.';
-  }
   if (subject === 'notebook')
     return `${NOTEBOOK_ROLE}, and let the tenant allow service principals to use Fabric APIs.`;
   if (auth === 'onelake') {
@@ -35,10 +31,10 @@ function afterRefusal({ subject, auth }: Target): string {
 }
 
 const network = ({ subject }: Target) =>
-  `Check ${SETTINGS[subject]}, and that DNS and the firewall let this machine reach it${subject === 'hub' ? ' on port 5671' : ''}.`;
+  `Check ${SETTINGS[subject]}, and that DNS and the firewall let this machine reach it.`;
 
-/** By the codes that the services and the system put in a failure. The first that fits is taken. */
-const HINTS: [RegExp, Hint][] = [
+/** For the sign-in or the secret that any probe may need. In both lists, the first match is used. */
+const CREDENTIAL_HINTS: [RegExp, string][] = [
   [
     /no Entra identity could sign in/,
     'Give the host a managed identity (with AZURE_CLIENT_ID if it is user-assigned), set AZURE_TENANT_ID, AZURE_CLIENT_ID and AZURE_CLIENT_SECRET, or run az login.',
@@ -58,29 +54,33 @@ const HINTS: [RegExp, Hint][] = [
     'Give the identity the role "Key Vault Secrets User" on the vault, or Get on secrets in its access policy.',
   ],
   [/did not give the secret/, network({ subject: 'secret', auth: 'identity' })],
+];
+
+const STORE_HINTS: [RegExp, Hint][] = [
   [/KeyBasedAuthenticationNotPermitted/, 'The account takes no keys. Reach it by its address, with an Entra identity.'],
-  [/cannot make the missing container/, 'Make the container, or grant the right to make it on the account.'],
+  [/cannot create the missing container/, 'Create the container, or grant the right to create it on the account.'],
   [
     /AuthorizationFailure/,
     (target) => `${afterRefusal(target)} If that is so, let this machine through the account's firewall.`,
   ],
-  [/HTTP 40[13]|Authentication|UnauthorizedError/, afterRefusal],
+  [ACCESS_REFUSED, afterRefusal],
   [/BlobArchived/, 'Move the blob out of the archive tier, or leave it out with StartFrom.'],
-  [
-    /MessagingEntityNotFound|ServiceCommunicationError.*could not be found/,
-    'Make the hub and its consumer group, or correct Name and ConsumerGroup in Events.EventHub.',
-  ],
   [/ContainerNotFound/, ({ subject }) => `Correct ${subject === 'source' ? 'Container' : SETTINGS[subject]}.`],
-  [/the folder .* does not exist/, 'Make or mount the folder, or correct SourceFolder.'],
+  [/the folder .* does not exist/, 'Create or mount the folder, or correct SourceFolder.'],
   [/EACCES|EPERM|EROFS/, ({ subject }) => `Let this user ${subject === 'source' ? 'read' : 'write in'} the folder.`],
-  [/ENOSPC|EDQUOT/, 'Make room on the disk.'],
+  [/ENOSPC|EDQUOT/, 'Free space on the disk.'],
   [/only if absent|ENOTSUP/, 'Put State in a blob container, or on a file system with hard links.'],
-  [/ENOTFOUND|EAI_AGAIN|ECONN|ETIMEDOUT|E\w+UNREACH|no answer|socket hang up/, network],
+  [NETWORK_FAILURE, network],
 ];
 
-/** The role or the setting that a failure asks for. */
-export function hintFor(target: Target, failure: string): string {
-  const known = target.subject === 'script' ? undefined : HINTS.find(([pattern]) => pattern.test(failure));
-  const hint = known?.[1] ?? `Check ${SETTINGS[target.subject]}.`;
-  return typeof hint === 'string' ? hint : hint(target);
+const firstMatch = <T>(hints: [RegExp, T][], failure: string): T | undefined =>
+  hints.find(([pattern]) => pattern.test(failure))?.[1];
+
+/** The role to grant or the setting to check after a failure. */
+export function hintFor(probe: Probe | SourceProbe, failure: string): string {
+  const credentialHint = firstMatch(CREDENTIAL_HINTS, failure);
+  if ('hint' in probe) return credentialHint ?? probe.hint(failure);
+  const known = probe.subject === 'script' ? undefined : (credentialHint ?? firstMatch(STORE_HINTS, failure));
+  const hint = known ?? `Check ${SETTINGS[probe.subject]}.`;
+  return typeof hint === 'string' ? hint : hint(probe);
 }

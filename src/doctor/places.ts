@@ -10,8 +10,8 @@ import { describeServiceError } from '../storage/azureErrors.js';
 import { BlobStore } from '../storage/blobStore.js';
 import { collect } from '../storage/bytes.js';
 import { FolderStore } from '../storage/folderStore.js';
-import { withTimeout } from '../timeout.js';
-import { ANSWER_MS, authOf, describeContainer, type AuthMethod, type Probe } from './probe.js';
+import { PROBE_TIMEOUT_MS, withTimeout } from '../timeout.js';
+import { authOf, describeContainer, type AuthMethod, type Probe } from './probe.js';
 
 type Use = 'bronze' | 'state';
 type BlobPlace = Extract<Place, { kind: 'blob' }>;
@@ -24,7 +24,7 @@ const probeName = () => `landfall-doctor-${randomHex()}`;
 const folderFor = (use: Use) => (use === 'bronze' ? 'Files' : '');
 
 const doing = <T>(what: string, work: Promise<T>): Promise<T> =>
-  withTimeout(ANSWER_MS, work).catch((error: unknown) => {
+  withTimeout(PROBE_TIMEOUT_MS, work).catch((error: unknown) => {
     throw new LandfallError(`cannot ${what}: ${describeServiceError(error)}`);
   });
 
@@ -42,15 +42,15 @@ async function tryStore(store: FileStore, use: Use): Promise<void> {
   }
 }
 
-/** A folder that is not there yet is tried in the one in which it would be made. */
+/** For a folder that does not exist yet, its nearest existing parent is tested. */
 async function tryFolder(path: string, use: Use): Promise<string> {
   let existing = join(path, folderFor(use));
   while (!existsSync(existing) && existing !== dirname(existing)) existing = dirname(existing);
   await tryStore(new FolderStore(existing), use);
-  return existsSync(path) ? WORKED : `will be made when needed; ${WORKED} in ${existing}`;
+  return existsSync(path) ? WORKED : `will be created when needed; ${WORKED} in ${existing}`;
 }
 
-/** Nor is a missing container made: deleting it again could take a starting processor's files with it. */
+/** A missing container is not created either: deleting it again could delete a starting processor's files. */
 async function tryContainer({ stores }: Resources, place: BlobPlace, use: Use): Promise<string> {
   const tryIn = (name: string) =>
     tryStore(new BlobStore(stores.container(place.access, name, false), joinPath(place.prefix, folderFor(use))), use);
@@ -62,9 +62,9 @@ async function tryContainer({ stores }: Resources, place: BlobPlace, use: Use): 
   }
   const name = probeName();
   const client = await stores.container(place.access, name, false).client();
-  await doing(`make the missing container "${place.container}"`, client.create());
+  await doing(`create the missing container "${place.container}"`, client.create());
   await tryIn(name).finally(() => doing(`delete the container ${name}, which is left behind`, client.delete()));
-  return `will be made when needed; ${WORKED} in a temporary container`;
+  return `will be created when needed; ${WORKED} in a temporary container`;
 }
 
 function placeAuth(place: Place): AuthMethod {

@@ -1,12 +1,8 @@
 import type { AccountAccess } from '../core/model/settings.js';
-import { SECOND_MS } from '../core/util/time.js';
 
-/** For each request. A cold sign-in takes a few seconds. */
-export const ANSWER_MS = 15 * SECOND_MS;
+export type Subject = 'secret' | 'source' | 'bronze' | 'state' | 'script' | 'notebook';
 
-export type Subject = 'secret' | 'source' | 'bronze' | 'state' | 'hub' | 'script' | 'notebook';
-
-/** How something is reached, which decides what a refusal asks for. */
+/** How something is reached, which decides the hint for a refusal. */
 export type AuthMethod = 'folder' | 'identity' | 'secret' | 'onelake';
 
 export const authOf = (access: AccountAccess): AuthMethod => ('secret' in access ? 'secret' : 'identity');

@@ -2,13 +2,14 @@ import { activeObjects, type Config } from '../config/load.js';
 import { addressProblem } from '../core/model/sinkSettings.js';
 import { LandfallError } from '../core/util/errors.js';
 import type { Resources } from '../runtime/resources.js';
-import { withTimeout } from '../timeout.js';
-import { ANSWER_MS, type Probe } from './probe.js';
+import type { EventSource } from '../streams/sources/eventSource.js';
+import { PROBE_TIMEOUT_MS, withTimeout } from '../timeout.js';
+import type { Probe } from './probe.js';
 
 type Scheme = Parameters<typeof addressProblem>[1];
 
 /** Every secret's name, with the scheme of the address that it should hold, if any. */
-function secretsIn(config: Config): Map<string, Scheme | undefined> {
+function secretsIn(config: Config, sources: readonly EventSource[]): Map<string, Scheme | undefined> {
   const secrets = new Map<string, Scheme | undefined>();
   const add = (name: string | undefined, scheme?: Scheme) => {
     if (name !== undefined) secrets.set(name, scheme ?? secrets.get(name));
@@ -18,8 +19,7 @@ function secretsIn(config: Config): Map<string, Scheme | undefined> {
 
   for (const { access } of activeObjects(config)) addIfNamed(access);
   for (const place of [config.bronze, config.state]) if (place?.kind === 'blob') addIfNamed(place.access);
-  addIfNamed(config.hub);
-  for (const keys of [config.webhook, config.http]) for (const name of keys?.secrets ?? []) add(name);
+  for (const user of [...sources, config.http]) for (const name of user?.secrets ?? []) add(name);
   addIfNamed(config.heartbeat?.address, 'http');
   for (const { target } of config.sinks) {
     if ('address' in target) addIfNamed(target.address, target.type === 'email' ? 'smtp' : 'http');
@@ -29,14 +29,14 @@ function secretsIn(config: Config): Map<string, Scheme | undefined> {
 }
 
 async function trySecret({ config, secrets }: Resources, name: string, scheme?: Scheme): Promise<string> {
-  const value = await withTimeout(ANSWER_MS, secrets.read(name));
+  const value = await withTimeout(PROBE_TIMEOUT_MS, secrets.read(name));
   const problem = scheme && addressProblem(value, scheme);
   if (problem) throw new LandfallError(`the address in the secret "${name}" ${problem}`);
   return `read from ${config.vaultUrl ?? 'the environment'}`;
 }
 
-export const secretProbes = (resources: Resources): Probe[] =>
-  [...secretsIn(resources.config)].map(([name, scheme]) => ({
+export const secretProbes = (resources: Resources, sources: readonly EventSource[]): Probe[] =>
+  [...secretsIn(resources.config, sources)].map(([name, scheme]) => ({
     subject: 'secret',
     target: name,
     auth: 'identity',

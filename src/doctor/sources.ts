@@ -7,9 +7,9 @@ import { count } from '../core/util/text.js';
 import { SECOND_MS } from '../core/util/time.js';
 import type { Resources } from '../runtime/resources.js';
 import { collect } from '../storage/bytes.js';
-import { withTimeout } from '../timeout.js';
+import { PROBE_TIMEOUT_MS, withTimeout } from '../timeout.js';
 import { bronzeAuth } from './places.js';
-import { ANSWER_MS, authOf, describeContainer, type Probe } from './probe.js';
+import { authOf, describeContainer, type Probe } from './probe.js';
 
 const FOLDERS_AT_ONCE = 8;
 /** A folder too large to list in this time is not at fault, and goes without a sample. */
@@ -20,15 +20,15 @@ const NO_SUCH_NAME = '.landfall-doctor';
 async function tryFolder(resources: Resources, object: ObjectSettings): Promise<boolean> {
   const { store, folder } = resources.sourceOf(object);
   // Listing and reading are separate rights, and asking for a name that is not there tries each at no cost.
-  await withTimeout(ANSWER_MS, store.list(folder, NO_SUCH_NAME));
-  await withTimeout(ANSWER_MS, store.stat(joinPath(folder, NO_SUCH_NAME)));
+  await withTimeout(PROBE_TIMEOUT_MS, store.list(folder, NO_SUCH_NAME));
+  await withTimeout(PROBE_TIMEOUT_MS, store.stat(joinPath(folder, NO_SUCH_NAME)));
 
   const listing = await withTimeout(SAMPLE_MS, store.list(folder), { onTimeout: () => undefined });
   const files = (listing?.files ?? []).filter(({ size }) => size > 0);
   const newest = selectFiles(object, files).files.sort((a, b) => b.modifiedMs - a.modifiedMs)[0];
   if (!newest) return false;
   const byte = collect(store.read(joinPath(folder, newest.name), { range: { offset: 0, length: 1 } }));
-  await withTimeout(ANSWER_MS, byte).catch((error: unknown) => {
+  await withTimeout(PROBE_TIMEOUT_MS, byte).catch((error: unknown) => {
     if (!hasStoreCode(error, 'not_found', 'changed')) throw error;
   });
   return true;
@@ -52,7 +52,7 @@ function whereIs({ type, access, address }: ObjectSettings, { config }: Resource
     : { target: 'Bronze', auth: bronzeAuth(config) };
 }
 
-/** One trial for each container or local folder, however many objects share it. */
+/** One probe for each container or local folder, however many objects share it. */
 export function sourceProbes(resources: Resources, objects: readonly ObjectSettings[]): Probe[] {
   const probes = new Map<string, Probe & { folders: Map<string, ObjectSettings> }>();
   for (const object of objects.filter(({ type }) => type !== 'script')) {

@@ -4,8 +4,8 @@ import { FabricApi } from '../effects/fabric/api.js';
 import { findNotebook } from '../effects/fabric/names.js';
 import { scriptProblem } from '../effects/scripts/inspect.js';
 import type { Resources } from '../runtime/resources.js';
-import { withTimeout } from '../timeout.js';
-import { ANSWER_MS, type Probe } from './probe.js';
+import { PROBE_TIMEOUT_MS, withTimeout } from '../timeout.js';
+import type { Probe } from './probe.js';
 
 async function tryScript(script: ScriptSettings): Promise<string> {
   const problem = await scriptProblem(script);
@@ -14,13 +14,13 @@ async function tryScript(script: ScriptSettings): Promise<string> {
 }
 
 async function tryNotebook(api: FabricApi, notebook: NotebookSettings): Promise<string> {
-  await withTimeout(2 * ANSWER_MS, async ({ signal }) =>
+  await withTimeout(2 * PROBE_TIMEOUT_MS, async ({ signal }) =>
     api.call(await findNotebook(api, notebook, signal), { method: 'GET', signal }),
   );
   return 'found, not run';
 }
 
-/** One trial for each script and notebook, however many objects share it. */
+/** One probe for each script and notebook, however many objects share it. */
 export function stepProbes({ credential }: Resources, objects: readonly ObjectSettings[]): Probe[] {
   const api = new FabricApi(credential, { tries: 2 });
   const probes = new Map<string, Probe>();

@@ -4,12 +4,12 @@ import { totalBytes } from '../core/model/files.js';
 import type { CheckResult } from '../core/model/result.js';
 import { SECOND_MS } from '../core/util/time.js';
 import type { Health } from '../streams/health.js';
+import type { EventSource } from '../streams/sources/eventSource.js';
 import { ObjectGauges, type Ownership } from './objectGauges.js';
 
 interface Measured extends Ownership {
   health: Health;
-  /** The lag of each partition that this replica reads. */
-  lags: () => [partition: string, events: number][];
+  sources: readonly Pick<EventSource, 'name' | 'health'>[];
 }
 
 const LANDING_SECONDS = [1, 2.5, 5, 7.5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600];
@@ -33,7 +33,16 @@ export class Metrics {
   readonly webhookRequests = this.counter('webhook_requests', 'Requests to the webhook.', {
     status: ['200', '400', '401', '413', '503'],
   });
-  readonly checkpointsOutOfRange = this.counter('checkpoints_out_of_range', 'Checkpoints outside their partition.');
+  private readonly checkpointsOutOfRange = this.counter(
+    'checkpoints_out_of_range',
+    'Checkpoints outside their partition.',
+  );
+  private readonly lags = new Gauge({
+    name: 'landfall_partition_lag_events',
+    help: 'Messages in a partition that have not been read.',
+    labelNames: ['partition'],
+    registers: [this.registry],
+  });
   readonly sinkFailures = this.counter('sink_failures', 'Sends that failed or were refused.', { sink: [] });
   private readonly actions = this.counter('actions', 'Actions.', {
     type: ['pull', 'skip', 'hold', 'no_files', 'report'],
@@ -49,31 +58,26 @@ export class Metrics {
     registers: [this.registry],
   });
   private readonly objects: ObjectGauges;
-  /** By object, until the end of their check tells which events led to them. */
+  /** By object, until their check's result shows which events led to them. */
   private readonly pulls = new Map<string, PullAction[]>();
 
-  constructor(measured: Measured) {
-    const { health, lags } = measured;
+  constructor(private readonly measured: Measured) {
+    const { health, sources } = measured;
     this.objects = new ObjectGauges(this.registry, measured);
     this.gauge('live', '1 while /healthz answers 200.', () => health.whyNotLive().length === 0);
     this.gauge('ready', '1 while /readyz answers 200.', () => health.whyNotReady().length === 0);
     this.gauge('event_log_writable', '0 while writing the event log fails.', () => health.vitals.isLogWritable);
-    this.gauge('hub_connected', '1 while the Event Hub answers.', () => health.vitals.isHubConnected);
+    const connectable = sources.filter((source) => source.health().connected !== undefined).map(({ name }) => name);
+    // The shipped alert rules name the hub's gauge, so it is declared even without a hub.
+    for (const name of new Set(['hub', ...connectable])) {
+      const source = sources.find((each) => each.name === name);
+      this.gauge(`${name}_connected`, `1 while the ${name} is connected.`, () => source?.health().connected);
+    }
     this.gauge(
       'last_tick_timestamp_seconds',
-      'When the last tick fell.',
+      'When the last tick occurred.',
       () => health.lastTickMs && health.lastTickMs / SECOND_MS,
     );
-    new Gauge({
-      name: 'landfall_partition_lag_events',
-      help: 'Messages in a partition that have not been read.',
-      labelNames: ['partition'],
-      registers: [this.registry],
-      collect() {
-        this.reset();
-        for (const [partition, events] of lags()) this.set({ partition }, events);
-      },
-    });
   }
 
   note(output: Action | CheckResult): void {
@@ -84,7 +88,18 @@ export class Metrics {
 
   text(): Promise<string> {
     this.objects.update(Date.now());
+    this.updateSources();
     return this.registry.metrics();
+  }
+
+  private updateSources(): void {
+    this.lags.reset();
+    this.checkpointsOutOfRange.reset();
+    for (const source of this.measured.sources) {
+      const { lags = [], checkpointsOutOfRange = 0 } = source.health();
+      for (const [partition, messages] of lags) this.lags.set({ partition }, messages);
+      this.checkpointsOutOfRange.inc(checkpointsOutOfRange);
+    }
   }
 
   private notePull(pull: PullAction): void {

@@ -8,7 +8,7 @@ import type { Intake } from './intake.js';
 import type { EventOutcome } from './liveDeps.js';
 import type { Resources } from './resources.js';
 
-/** What a processor shows of itself: its health and, where `Http` is set, its metrics and routes. */
+/** A processor's health and, where `Http` is set, its metrics and routes. */
 export class Monitor {
   readonly health: Health;
   private metrics?: Metrics;
@@ -23,7 +23,7 @@ export class Monitor {
       tickMs: resources.config.tickMs,
       isStopping: isStopping(),
       isLogWritable: intake.log.problem === undefined,
-      isHubConnected: intake.hub?.isConnected,
+      sourceProblems: intake.sources.flatMap((source) => source.health().problem ?? []),
     }));
   }
 
@@ -34,7 +34,7 @@ export class Monitor {
   readonly countSend = ({ sink, result }: { sink: string; result: string }): void =>
     this.metrics?.sinkFailures.inc({ sink }, result === 'delivered' ? 0 : 1);
 
-  /** Rejects when the address cannot be had. */
+  /** Rejects when the address cannot be bound. */
   async listen(): Promise<void> {
     const { http } = this.resources.config;
     if (!http) return;

@@ -7,6 +7,7 @@ import { byObjectName, type ObjectSettings } from '../core/model/settings.js';
 import { describeError, UsageError } from '../core/util/errors.js';
 import { count } from '../core/util/text.js';
 import { SECOND_MS } from '../core/util/time.js';
+import type { EventStream } from '../streams/eventStream.js';
 import { pipeline } from '../streams/pipeline.js';
 import { reconcile } from '../streams/reconcile.js';
 import { ticks } from '../streams/ticks.js';
@@ -33,12 +34,17 @@ export interface Processor {
   stop(): Promise<void>;
 }
 
+export interface ProcessorOptions extends RuntimeOptions {
+  /** Event Grid events, in addition to those of the sources in `Events`. It is subscribed by `start()`. */
+  events?: EventStream;
+}
+
 /** Together well inside the ten seconds that Docker allows after SIGTERM. */
 const GRACE_MS = 5 * SECOND_MS;
 const CLEAN_UP_MS = 3 * SECOND_MS;
 /** Part of the clean-up. */
 const FLUSH_MS = 2 * SECOND_MS;
-/** Partitions are gained in bursts, and one listing makes good for all of them. */
+/** Partitions are gained in bursts, and one listing covers all of them. */
 const GAINS_DEBOUNCE_MS = SECOND_MS;
 
 const within = (ms: number, work: Promise<unknown>) => withTimeout(ms, work, { onTimeout: () => undefined });
@@ -56,9 +62,12 @@ class LiveProcessor implements Processor {
   private stopping?: Promise<void>;
   private isStopping = false;
 
-  constructor(private readonly resources: Resources) {
+  constructor(
+    private readonly resources: Resources,
+    events?: EventStream,
+  ) {
     this.objects = activeObjects(resources.config).sort(byObjectName);
-    this.intake = new Intake(resources, this.objects);
+    this.intake = new Intake(resources, this.objects, events);
     this.monitor = new Monitor(resources, this.intake, () => this.isStopping);
     this.alerts = new Alerts(resources, this.objects);
     this.alerts.outcomes$.subscribe(this.monitor.countSend);
@@ -83,10 +92,10 @@ class LiveProcessor implements Processor {
 
   private run(): Promise<void> {
     const { resources, objects, intake, monitor, alerts } = this;
-    const owns = (object: ObjectSettings) => intake.hub?.owns(object) ?? true;
+    const { owns } = intake;
     const everyTick = ticks(resources.config.tickMs, rx.asyncScheduler);
     const checkAll = (cause: CheckCause) => objects.map((object) => listingCheck(object, cause));
-    const gains = intake.hub?.gained.pipe(rx.auditTime(GAINS_DEBOUNCE_MS)) ?? rx.EMPTY;
+    const gains = intake.gained.pipe(rx.auditTime(GAINS_DEBOUNCE_MS));
     const requests = rx.merge(
       rx.from(checkAll('start')),
       gains.pipe(rx.mergeMap(() => checkAll('partition'))),
@@ -109,7 +118,7 @@ class LiveProcessor implements Processor {
         ...liveDeps(resources, objects, monitor.countEvent),
         portsOf: (object) => alerts.withCursors(object, ports.portsOf(object)),
         owns,
-        expectsEvents: (resources.config.hub ?? resources.config.webhook) !== undefined,
+        expectsEvents: intake.sources.some((source) => source.announcesBlobs),
         isStopping: () => this.isStopping,
       },
     ).forEach((output) => {
@@ -133,5 +142,5 @@ class LiveProcessor implements Processor {
 }
 
 /** The continuous processor behind `landfall run`. */
-export const createProcessor = (config: Config, options?: RuntimeOptions): Processor =>
-  new LiveProcessor(new Resources(config, options));
+export const createProcessor = (config: Config, options: ProcessorOptions = {}): Processor =>
+  new LiveProcessor(new Resources(config, options), options.events);

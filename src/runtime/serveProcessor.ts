@@ -7,24 +7,25 @@ import { Metrics } from '../http/metrics.js';
 import { listen } from '../http/server.js';
 import { StatusBoard } from '../http/statusBoard.js';
 import type { Health } from '../streams/health.js';
+import { WebhookSource } from '../streams/sources/webhook.js';
 import type { Intake } from './intake.js';
 import type { Resources } from './resources.js';
 
 /** Joins the routes to a processor's parts, and listens. */
 export async function serveProcessor(http: HttpSettings, resources: Resources, intake: Intake, health: Health) {
   const { config, secrets, logger } = resources;
-  const { hub } = intake;
+  const { sources, owns } = intake;
   const metrics = new Metrics({
     health,
-    lags: () => [...(hub?.partitions ?? [])].map(([partition, { lag }]) => [partition, lag]),
-    owns: (object) => hub?.owns(object) ?? true,
+    sources,
+    owns,
     stateOf: (object) => resources.ledgerOf(object).state,
   });
   for (const { name } of config.sinks) metrics.sinkFailures.inc({ sink: name }, 0);
-  intake.checkpointsOutOfRange.subscribe(() => metrics.checkpointsOutOfRange.inc());
 
   const keys = http.secrets.length > 0 ? new Keys(http.secrets, secrets, logger) : undefined;
-  const webhook = config.webhook && { source: intake.webhook, keys: new Keys(config.webhook.secrets, secrets, logger) };
+  const source = sources.find((each) => each instanceof WebhookSource);
+  const webhook = source && { source, keys: new Keys(source.secrets, secrets, logger) };
   const board = new StatusBoard(config.objects, (object) => resources.ledgerOf(object), resources.interruption.signal);
   const server = await listen(createApp({ health, metrics, webhook, board, host: http.host, keys, logger }), http);
   logger.info({}, `Listening on ${server.url}`);

@@ -38,3 +38,7 @@ export function describeServiceError(error: unknown): string {
   const facts = [`HTTP ${statusCode}`, serviceCodeOf(error), requestId && `request ${requestId}`];
   return `${words === 'RestError' ? 'refused' : words.replace(/\.$/, '')} (${facts.filter(Boolean).join(', ')})`;
 }
+
+/** These match the text of `describeServiceError`. */
+export const ACCESS_REFUSED = /HTTP 40[13]|Authentication|UnauthorizedError/;
+export const NETWORK_FAILURE = /ENOTFOUND|EAI_AGAIN|ECONN|ETIMEDOUT|E\w+UNREACH|no answer|socket hang up/;

@@ -1,6 +1,6 @@
 import { EVENT_LOG_FOLDER, messageLine } from '../core/events/logLines.js';
 import type { Message } from '../core/events/message.js';
-import type { EventRecorder, FileStore, Logger } from '../core/model/ports.js';
+import type { FileStore, Logger } from '../core/model/ports.js';
 import { backoffMs } from '../core/util/backoff.js';
 import { describeError } from '../core/util/errors.js';
 import { compareText } from '../core/util/text.js';
@@ -51,7 +51,7 @@ class Group {
 }
 
 /** What came in, as NDJSON files in `State`: about one a second while there is anything to record. */
-export class EventLog implements EventRecorder {
+export class EventLog {
   /** Why the last write failed, until one succeeds. */
   problem?: string;
   private open?: Group;
@@ -66,6 +66,7 @@ export class EventLog implements EventRecorder {
     private readonly logger: Logger,
   ) {}
 
+  /** Resolves once the messages are in the event log, however long that takes. Never rejects. */
   record(messages: readonly Message[]): Promise<void> {
     const receivedAt = isoTime(Date.now());
     return this.append(messages.map((message) => messageLine(message, receivedAt)));
@@ -84,6 +85,7 @@ export class EventLog implements EventRecorder {
     return this.writing !== undefined && (this.open?.bytes ?? 0) >= GROUP_BYTES;
   }
 
+  /** Resolves when little enough is waiting to be written that more can be taken in. */
   async room(): Promise<void> {
     while (this.isFull) await this.writing?.recorded;
   }

@@ -2,7 +2,7 @@ import { tap, type MonoTypeOperatorFunction } from 'rxjs';
 import { MINUTE_MS } from '../core/util/time.js';
 import { describeDuration } from '../core/util/timeText.js';
 
-type Reported = Pick<Vitals, 'tickMs' | 'isStopping' | 'isLogWritable' | 'isHubConnected'>;
+type Reported = Pick<Vitals, 'tickMs' | 'isStopping' | 'isLogWritable' | 'sourceProblems'>;
 
 /** Whether a processor is live and ready. It needs no server. */
 export class Health {
@@ -13,7 +13,7 @@ export class Health {
 
   constructor(private readonly reported: () => Reported) {}
 
-  /** Goes on the pipeline's own ticks. However the pipeline ends, it lets go of them, so this sees both stop. */
+  /** Pipe the pipeline's own ticks through this. The pipeline unsubscribes however it ends, so this sees that too. */
   watchTicks(): MonoTypeOperatorFunction<number> {
     return tap({
       subscribe: () => {
@@ -49,13 +49,13 @@ export interface Vitals {
   /** Since the last tick, or since the pipeline began. */
   sinceTickMs: number;
   isLogWritable: boolean;
-  /** Undefined with no hub. */
-  isHubConnected?: boolean;
+  /** Why event sources cannot receive. */
+  sourceProblems?: readonly string[];
 }
 
 const MISSED_TICKS = 3;
 
-/** Why the process should be restarted. A service that is down is no reason: a restart would not mend it. */
+/** Why the process should be restarted. A service that is down is no reason: a restart would not fix it. */
 export function whyNotLive({ pipeline, isStopping, tickMs, sinceTickMs }: Vitals): string[] {
   if (isStopping || pipeline === 'starting') return [];
   if (pipeline === 'ended') return ['The pipeline has stopped.'];
@@ -70,6 +70,6 @@ export function whyNotReady(vitals: Vitals): string[] {
   return [
     ...whyNotLive(vitals),
     ...(vitals.isLogWritable ? [] : ['The event log cannot be written.']),
-    ...(vitals.isHubConnected === false ? ['The Event Hub is not connected.'] : []),
+    ...(vitals.sourceProblems ?? []),
   ];
 }

@@ -152,16 +152,16 @@ it('names the setting behind each other failure', async () => {
   );
 });
 
-it('tells people of a hub that refuses, and makes no local folder', async () => {
+it('reports a hub that refuses, and creates no local folder', async () => {
   const hub = await forThisTest(startHub());
   hub.refuse(true);
   const project = projectWith(FOLDER, [objectFor('a.csv')], { Events: HUB });
   project.write('in/a.csv', 'one');
   const env = { LANDFALL_SECRET_HUB: hub.connectionString };
   const { status, stdout } = await landfall(['doctor'], { cwd: project.cwd, env });
-  expect(stdout).toMatch(/^ok +bronze .*will be made when needed/m);
+  expect(stdout).toMatch(/^ok +bronze .*will be created when needed/m);
   expect(stdout).toMatch(
-    /^FAILED +hub .*signature.*\n +Put .* the Listen right in the secret\.\n1 of 5 trials failed/m,
+    /^FAILED +hub .*signature.*\n +Put .* the Listen right in the secret\.\n1 of 5 probes failed/m,
   );
   expect([status, readdirSync(project.cwd).sort()]).toEqual([1, ['in', 'landfall.yaml']]);
 });

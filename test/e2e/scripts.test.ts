@@ -124,7 +124,7 @@ it('refuses a script outside its folder before anything runs', async () => {
   const project = withScripts({ '../a': COUNTER });
   project.write('landfall.yaml', project.read('landfall.yaml').replace('"../a"', '"a"'));
   const { status, stderr } = await pull(project);
-  expect([status, stderr]).toEqual([2, expect.stringContaining('The script "../a.js" lies outside')]);
+  expect([status, stderr]).toEqual([2, expect.stringContaining('The script "../a.js" is outside')]);
 });
 
 it('kills a script and its child at the time limit', async () => {

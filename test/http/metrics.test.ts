@@ -15,7 +15,7 @@ function setUp(name = 'a', mode = 'snapshot') {
   const metrics = new Metrics({
     health: new Health(() => ({ tickMs: 1000, isStopping: false, isLogWritable: true })),
     owns: () => world.owns,
-    lags: () => world.lags,
+    sources: [{ name: 'hub', health: () => ({ lags: world.lags }) }],
     stateOf: () => world.state,
   });
   const check = (request = emptyRequest('start')) =>

@@ -6,7 +6,7 @@ afterEach(() => vi.useRealTimers());
 
 function running(tickMs = 60_000) {
   vi.useFakeTimers();
-  const reported = { tickMs, isStopping: false, isLogWritable: true, isHubConnected: true };
+  const reported = { tickMs, isStopping: false, isLogWritable: true };
   const health = new Health(() => reported);
   const ticks = new Subject<number>();
   const subscription = ticks.pipe(health.watchTicks()).subscribe({ error: () => undefined });
@@ -48,7 +48,7 @@ it('is dead as soon as the pipeline has ended, unless it was told to', () => {
 
 it('stays live while Azure is down, and gives each reason for not being ready', () => {
   const { health, reported } = running();
-  Object.assign(reported, { isLogWritable: false, isHubConnected: false });
+  Object.assign(reported, { isLogWritable: false, sourceProblems: ['The Event Hub is not connected.'] });
   expect(health.whyNotLive()).toEqual([]);
   expect(health.whyNotReady()).toEqual(['The event log cannot be written.', 'The Event Hub is not connected.']);
 });

@@ -22,6 +22,20 @@ export function parseMessage(body: Uint8Array, origin?: string): Message {
   }
 }
 
+/** A body that is not bytes or text is read as the JSON that it would be sent as. */
+export function messageOf(body: unknown, origin?: string): Message {
+  if (body instanceof Uint8Array) return parseMessage(body, origin);
+  try {
+    return parseMessage(new TextEncoder().encode(typeof body === 'string' ? body : JSON.stringify(body)), origin);
+  } catch {
+    return { problem: 'the message cannot be written as JSON', origin };
+  }
+}
+
+/** An array is split, so that the size limit applies to each of its events. */
+export const messagesOf = (input: unknown, origin?: string): Message[] =>
+  (Array.isArray(input) ? input : [input]).map((item) => messageOf(item, origin));
+
 export function decodeMessage(message: Message): Decoded[] {
   if ('problem' in message) return [{ outcome: 'rejected', reason: message.problem }];
   return Array.isArray(message.json) ? message.json.map(decodeEvent) : [decodeEvent(message.json)];

@@ -1,4 +1,3 @@
-import type { Message } from '../events/message.js';
 import type { Failure, LandedFile, PlannedFile, Run } from '../ledger/facts.js';
 import type { Journal } from '../ledger/journal.js';
 import type { Ledger } from '../ledger/ledger.js';
@@ -105,13 +104,6 @@ export interface ObjectPorts {
   tasks?: Tasks;
   /** Called before a pull starts, so that its progress can be shown. */
   onPull?: (pull: Pull) => void;
-}
-
-export interface EventRecorder {
-  /** Resolves once the messages are in the event log, however long that takes. Never rejects. */
-  record(messages: readonly Message[]): Promise<void>;
-  /** Resolves when little enough is waiting to be written for more to be taken in. */
-  room(): Promise<void>;
 }
 
 export interface SecretReader {

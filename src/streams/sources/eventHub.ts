@@ -1,185 +1,40 @@
-import type { EventHubConsumerClient, PartitionContext, ReceivedEventData, Subscription } from '@azure/event-hubs';
-import * as rx from 'rxjs';
-import { parseMessage, type Message } from '../../core/events/message.js';
-import type { EventRecorder, Logger } from '../../core/model/ports.js';
-import type { ObjectSettings } from '../../core/model/settings.js';
-import { backoffMs } from '../../core/util/backoff.js';
-import { describeError, LandfallError } from '../../core/util/errors.js';
-import { stableHash } from '../../core/util/text.js';
-import { MINUTE_MS, SECOND_MS } from '../../core/util/time.js';
-import { withTimeout } from '../../timeout.js';
-import { askWithin } from './eventHub/client.js';
-import { PartitionProgress } from './eventHub/partitionProgress.js';
+import { blobCheckpoints, FileCheckpoints } from './eventHub/checkpoints.js';
+import { openHub } from './eventHub/client.js';
+import { HubConsumer } from './eventHub/consumer.js';
+import { hubProbe } from './eventHub/probe.js';
+import type { EventSourceFactory } from './eventSource.js';
 
-interface HubConnector {
-  open(): Promise<EventHubConsumerClient>;
-  /** The next `open` reads its secret again. */
-  forgetCredentials(): void;
-}
+/** Event Grid's events from an Event Hub. Its partitions also divide the objects between replicas. */
+export const eventHubSource: EventSourceFactory = (deps) => {
+  const { config, state, stores, secrets, log, logger } = deps;
+  const { hub, state: place } = config;
+  if (!hub) return undefined;
 
-const SUBSCRIPTION = {
-  startPosition: { offset: '-1' },
-  skipParsingBodyAsJson: true,
-  // Small batches die young, and the prefetch keeps the hub sending while one is worked on.
-  maxBatchSize: 100,
-  prefetchCount: 1000,
-  maxWaitTimeInSeconds: 2,
+  let checkpointsOutOfRange = 0;
+  const container = place.kind === 'blob' ? stores.container(place.access, place.container, true) : undefined;
+  const open = async () => {
+    const checkpoints = container ? await blobCheckpoints(container) : new FileCheckpoints(state);
+    return openHub(hub, checkpoints, { ...deps, onCheckpointOutOfRange: () => void checkpointsOutOfRange++ });
+  };
+  const forgetCredentials = () => {
+    container?.forgetCredentials();
+    if ('secret' in hub) secrets.forget(hub.secret);
+  };
+  const consumer = new HubConsumer({ open, forgetCredentials }, log, logger);
+
+  return {
+    name: 'hub',
+    announcesBlobs: true,
+    batches: consumer.batches,
+    secrets: 'secret' in hub ? [hub.secret] : [],
+    probe: hubProbe(hub, deps),
+    ownership: consumer,
+    health: () => ({
+      connected: consumer.isConnected,
+      problem: consumer.isConnected ? undefined : 'The Event Hub is not connected.',
+      lags: Array.from(consumer.partitions, ([id, { lag }]) => [id, lag]),
+      checkpointsOutOfRange,
+    }),
+    closed: () => consumer.closed(),
+  };
 };
-const ANSWER_MS = 30 * SECOND_MS;
-const LONGEST_RECONNECT_MS = 30 * SECOND_MS;
-/** How long partitions are kept for their last checkpoints, which spare the next owner some reading. */
-const HAND_OVER_MS = 2 * SECOND_MS;
-
-/** A body is bytes, unless its sender used an AMQP value. */
-function messageOf({ body, sequenceNumber }: ReceivedEventData, partitionId: string): Message {
-  const value: unknown = body ?? '';
-  const bytes =
-    value instanceof Uint8Array ? value : Buffer.from(typeof value === 'string' ? value : JSON.stringify(value));
-  return parseMessage(bytes, `hub:${partitionId}:${sequenceNumber}`);
-}
-
-const codeOf = (error: unknown): unknown => (error as { code?: unknown } | undefined)?.code;
-
-/** Event Grid's notifications from an Event Hub. It reconnects for ever; meanwhile listings find the files. */
-export class HubSource {
-  /** Emits when a partition begins to deliver: whoever had it before may have lost its open windows. */
-  readonly gained = new rx.Subject<string>();
-  readonly messages: rx.Observable<Message>;
-  readonly partitions = new Map<string, PartitionProgress>();
-  private partitionIds: string[] = [];
-  private troubleMs = -Infinity;
-  private closing: Promise<unknown> = Promise.resolve();
-  private failures = 0;
-
-  constructor(
-    private readonly connector: HubConnector,
-    private readonly recorder: EventRecorder,
-    private readonly logger: Logger,
-    private readonly probeMs = 20 * SECOND_MS,
-  ) {
-    this.messages = rx
-      .defer(() => this.closing.then(() => recorder.room()).then(() => connector.open()))
-      .pipe(
-        rx.switchMap((client) => this.session(client)),
-        rx.retry({ delay: (error) => this.backOff(error) }),
-      );
-  }
-
-  get isConnected(): boolean {
-    const delivers = [...this.partitions.values()].some((partition) => partition.delivering);
-    return this.partitionIds.length > 0 && (delivers || !this.isInTrouble);
-  }
-
-  private get isInTrouble(): boolean {
-    return Date.now() - this.troubleMs < MINUTE_MS;
-  }
-
-  /** While the hub is in trouble nobody can be trusted to own an object, so every replica watches all of them. */
-  owns(object: ObjectSettings): boolean {
-    const partitionId = this.partitionIds[stableHash(object.id) % this.partitionIds.length];
-    return partitionId === undefined || this.isInTrouble || this.partitions.get(partitionId)?.delivering === true;
-  }
-
-  /** Resolves once an unsubscribed source has written its last checkpoints and given up its partitions. */
-  async closed(): Promise<void> {
-    await this.closing;
-  }
-
-  private backOff(error: unknown): rx.Observable<unknown> {
-    this.partitionIds = [];
-    this.connector.forgetCredentials();
-    this.logger.error({ attempt: ++this.failures }, `Event Hubs: ${describeError(error)}. Connecting again.`);
-    return rx.timer(backoffMs(this.failures, { longestMs: LONGEST_RECONNECT_MS }));
-  }
-
-  private session(client: EventHubConsumerClient): rx.Observable<Message> {
-    return new rx.Observable((subscriber) => {
-      const probes = rx.timer(0, this.probeMs).pipe(rx.exhaustMap(() => this.probe(client)));
-      subscriber.add(probes.subscribe({ error: (error: unknown) => subscriber.error(error) }));
-      const subscription = this.subscribe(client, subscriber);
-      return () => {
-        const acknowledged = Promise.all([...this.partitions.values()].map((partition) => partition.acknowledged));
-        this.partitions.clear();
-        this.closing = withTimeout(HAND_OVER_MS, acknowledged, { onTimeout: () => undefined })
-          .then(() => subscription.close())
-          .finally(() => client.close())
-          .catch((error: unknown) => this.logger.debug({}, `Event Hubs, on closing: ${describeError(error)}`))
-          .then(() => acknowledged);
-      };
-    });
-  }
-
-  private subscribe(client: EventHubConsumerClient, subscriber: rx.Subscriber<Message>): Subscription {
-    const whileOpen =
-      <Arguments extends unknown[]>(handle: (...given: Arguments) => unknown) =>
-      async (...given: Arguments) => {
-        if (!subscriber.closed) await handle(...given);
-      };
-    return client.subscribe(
-      {
-        processInitialize: whileOpen(({ partitionId }) => this.begin(client, partitionId)),
-        processClose: whileOpen((reason: string, { partitionId }) => {
-          // The SDK has given up on it, and would leave it unread until the claim on it expired.
-          if (reason === 'Shutdown') subscriber.error(new LandfallError(`partition ${partitionId} was closed`));
-          else if (this.partitions.delete(partitionId))
-            this.logger.info({ partition: partitionId }, 'Another replica has taken a partition over.');
-        }),
-        processEvents: whileOpen((events, context) => this.receive(events, context, subscriber)),
-        processError: whileOpen((error, { partitionId }) => {
-          if (codeOf(error) === 'UnauthorizedError') subscriber.error(error);
-          else if (codeOf(error) !== 'ReceiverDisconnectedError') {
-            this.troubleMs = Date.now();
-            this.logger.warn({ partition: partitionId || undefined }, `Event Hubs: ${describeError(error)}`);
-          }
-        }),
-      },
-      SUBSCRIPTION,
-    );
-  }
-
-  private async begin(client: EventHubConsumerClient, partitionId: string): Promise<void> {
-    const partition = new PartitionProgress();
-    this.partitions.set(partitionId, partition);
-    // What came before this moment is found by the listing that follows. For all after it, a stall can be told.
-    const properties = await askWithin(ANSWER_MS, (options) =>
-      client.getPartitionProperties(partitionId, options),
-    ).catch(() => undefined);
-    if (properties) partition.probe(properties.lastEnqueuedSequenceNumber);
-  }
-
-  /** Must not throw: the SDK would skip the batch, or replay it for ever. */
-  private async receive(events: ReceivedEventData[], context: PartitionContext, subscriber: rx.Subscriber<Message>) {
-    const partition = this.partitions.get(context.partitionId);
-    if (!partition) return;
-    if (!partition.delivering) {
-      partition.delivering = true;
-      this.logger.info({ partition: context.partitionId }, 'Reading a partition of the Event Hub.');
-      this.gained.next(context.partitionId);
-    }
-    const last = events.at(-1);
-    if (!last) return;
-    this.failures = 0;
-    const messages = events.map((event) => messageOf(event, context.partitionId));
-    partition.received(last.sequenceNumber, this.recorder.record(messages), () =>
-      context.updateCheckpoint(last).catch((error: unknown) => {
-        this.logger.warn({ partition: context.partitionId }, `Cannot write a checkpoint: ${describeError(error)}`);
-      }),
-    );
-    for (const message of messages) subscriber.next(message);
-    await partition.pausedUntil(this.recorder.room());
-  }
-
-  /** A partition can stall with no error, which shows only beside the hub's own account of it. */
-  private async probe(client: EventHubConsumerClient): Promise<void> {
-    this.partitionIds = (await askWithin(ANSWER_MS, (options) => client.getPartitionIds(options))).sort();
-    for (const [partitionId, partition] of this.partitions) {
-      const { lastEnqueuedSequenceNumber } = await askWithin(ANSWER_MS, (options) =>
-        client.getPartitionProperties(partitionId, options),
-      );
-      const health = partition.probe(lastEnqueuedSequenceNumber);
-      if (health === 'stalled') throw new LandfallError(`partition ${partitionId} has events that it does not deliver`);
-      // The SDK goes on fetching for a paused reader, the more the longer it has been idle, and keeps it all in memory.
-      if (health === 'blocked') throw new LandfallError('no event is read while the event log has no room');
-    }
-  }
-}

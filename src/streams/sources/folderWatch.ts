@@ -1,20 +1,22 @@
 import { watch } from 'node:fs';
 import { stat } from 'node:fs/promises';
+import { join, sep } from 'node:path';
 import * as rx from 'rxjs';
 import { FOLDER_EVENTS, LAKEHOUSE_EVENTS } from '../../core/events/events.js';
-import type { Message } from '../../core/events/message.js';
 import type { Logger, StoredFile } from '../../core/model/ports.js';
 import { LAKEHOUSE, type SourceAddress } from '../../core/model/settings.js';
 import { describeError } from '../../core/util/errors.js';
 import { joinPath } from '../../core/util/paths.js';
 import { isoTime, SECOND_MS } from '../../core/util/time.js';
+import { FolderStore } from '../../storage/folderStore.js';
+import type { EventBatch, EventSourceFactory, SourceDeps } from './eventSource.js';
 
 /** One write fires many notifications. */
 const BATCH_MS = 100;
 /** A watch follows the directory and not its name, so a directory that was replaced has to be looked for. */
 const REATTACH_MS = 5 * SECOND_MS;
 
-export interface WatchedFolder {
+interface WatchedFolder {
   directory: string;
   /** What the objects know it as: the directory itself, or a folder of the lakehouse. */
   address: SourceAddress;
@@ -49,8 +51,8 @@ const identityOf = (directory: string): Promise<string | undefined> =>
     () => undefined,
   );
 
-/** Tells of changes in a directory, as events in the CloudEvents schema. Never errors: listings make good what it misses. */
-export function folderWatch(watched: WatchedFolder, logger: Logger): rx.Observable<Message> {
+/** Emits a directory's changes as CloudEvents. It never errors: listings find what it misses. */
+function watchFolder(watched: WatchedFolder, logger: Logger): rx.Observable<EventBatch> {
   const folder = watched.directory;
   const changes = changedNames(folder).pipe(
     rx.connect((names) => names.pipe(rx.buffer(names.pipe(rx.auditTime(BATCH_MS))))),
@@ -69,6 +71,26 @@ export function folderWatch(watched: WatchedFolder, logger: Logger): rx.Observab
         index === 0 ? rx.EMPTY : rx.of([eventOf(watched.address, 'folder_renamed')]),
       ),
     ),
-    rx.map((json) => ({ json, origin: 'folder' })),
+    rx.map((json) => ({ messages: [{ json, origin: 'folder' }] })),
   );
 }
+
+function watchedFolders({ config: { bronze }, objects }: SourceDeps): WatchedFolder[] {
+  const folders = new Map<string, WatchedFolder>();
+  for (const { type, address } of objects) {
+    const inLocalBronze = type === 'fabricfiles' && bronze?.kind === 'folder';
+    if (type !== 'folder' && !inLocalBronze) continue;
+    const directory = inLocalBronze ? join(bronze.path, address.folder).replaceAll(sep, '/') : address.folder;
+    const store = new FolderStore(directory);
+    folders.set(address.folder, { directory, address, stat: (name) => store.stat(name) });
+  }
+  return [...folders.values()];
+}
+
+/** Watches the local folders that objects read. A folder cannot be paused, so nothing is acknowledged. */
+export const folderWatchSource: EventSourceFactory = (deps) => ({
+  name: 'folder',
+  announcesBlobs: false,
+  batches: rx.from(watchedFolders(deps)).pipe(rx.mergeMap((folder) => watchFolder(folder, deps.logger))),
+  health: () => ({}),
+});

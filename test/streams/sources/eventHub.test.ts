@@ -1,9 +1,10 @@
 import { describe, it, vi, type TestContext } from 'vitest';
 import { StoreError } from '../../../src/core/util/errors.js';
 import { EventLog } from '../../../src/storage/eventLog.js';
-import { HubSource } from '../../../src/streams/sources/eventHub.js';
 import { FileCheckpoints } from '../../../src/streams/sources/eventHub/checkpoints.js';
 import { openHub } from '../../../src/streams/sources/eventHub/client.js';
+import { HubConsumer } from '../../../src/streams/sources/eventHub/consumer.js';
+import { recordBatches } from '../../../src/streams/sources/recordBatches.js';
 import { objectWith } from '../../core/builders.js';
 import { startHub } from '../../standins/hub.js';
 import { MemoryStore } from '../../standins/memoryStore.js';
@@ -27,9 +28,11 @@ async function setUp({ onTestFinished }: TestContext, partitions = 1) {
     const access = { secrets, logger, credential: () => Promise.reject(new Error('a secret is set')) };
     const open = () => openHub({ secret: 'hub', consumerGroup: 'landfall' }, checkpoints, access);
     const log = new EventLog(logStore, 'writer', logger);
-    const source = new HubSource({ open, forgetCredentials: () => undefined }, log, logger, PROBE_MS);
+    const source = new HubConsumer({ open, forgetCredentials: () => undefined }, log, logger, PROBE_MS);
     source.gained.subscribe((partition) => seen.gained.push(partition));
-    const reading = source.messages.subscribe((message) => seen.messages.push('json' in message && message.json));
+    const reading = source.batches
+      .pipe(recordBatches(log))
+      .subscribe((message) => seen.messages.push('json' in message && message.json));
     async function stop() {
       reading.unsubscribe();
       await log.close();
@@ -90,7 +93,7 @@ describe.concurrent('the hub source', () => {
     },
   );
 
-  it('reads a hub that is made anew from its start', async (test) => {
+  it('reads a hub that is recreated from its start', async (test) => {
     const { hub, start, checkpoint } = await setUp(test);
     for (const event of [0, 1, 2]) hub.send(event);
     const reader = start();
@@ -102,13 +105,13 @@ describe.concurrent('the hub source', () => {
       [0, 1, 2, 3],
       ['0', '0'],
     ]);
-    test.expect(reader.log).toContain('the hub was probably made anew');
+    test.expect(reader.log).toContain('the hub was probably recreated');
   });
 
   it('shares partitions and objects out between two replicas, and hands them back', async (test) => {
     const { start } = await setUp(test, 2);
     const objects = [...'abcdef'].map((name) => objectWith({ name }));
-    const owned = ({ source }: { source: HubSource }) =>
+    const owned = ({ source }: { source: HubConsumer }) =>
       objects.filter((object) => source.owns(object)).map(({ name }) => name);
     const one = start();
     await eventually(() => one.gained.length === 2);

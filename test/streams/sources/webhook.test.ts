@@ -1,5 +1,6 @@
 import { afterEach, beforeEach, expect, it, vi } from 'vitest';
 import { EventLog } from '../../../src/storage/eventLog.js';
+import { recordBatches } from '../../../src/streams/sources/recordBatches.js';
 import { WebhookSource } from '../../../src/streams/sources/webhook.js';
 import { MemoryStore } from '../../standins/memoryStore.js';
 
@@ -10,8 +11,8 @@ function setUp() {
   const store = new MemoryStore();
   const put = vi.spyOn(store, 'put');
   const log = new EventLog(store, 'writer', { debug: vi.fn(), info: vi.fn(), warn: vi.fn(), error: vi.fn() });
-  const source = new WebhookSource(log);
-  const subscription = source.messages.subscribe();
+  const source = new WebhookSource(log, []);
+  const subscription = source.batches.pipe(recordBatches(log)).subscribe();
   const post = (id: string) => {
     const answered = vi.fn();
     void source.receive({ json: [{ id }] }).then(answered);

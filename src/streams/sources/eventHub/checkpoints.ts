@@ -56,11 +56,11 @@ export class FileCheckpoints implements CheckpointStore {
   }
 }
 
-/** The SDK's own store, through which replicas share the partitions out. */
+/** The SDK's own store, through which replicas divide the partitions. */
 export async function blobCheckpoints(container: BlobContainer): Promise<CheckpointStore> {
   const { BlobCheckpointStore } = await import('@azure/eventhubs-checkpointstore-blob');
   const client = await container.client();
-  // Asking first works with a key that may write blobs but not make containers.
+  // Listing first works with a key that may write blobs but not create containers.
   await client
     .listBlobsFlat()
     .byPage({ maxPageSize: 1 })

@@ -15,7 +15,7 @@ const CLIENT_OPTIONS = {
   retryOptions: { maxRetries: 1, retryDelayInMs: SECOND_MS, timeoutInMs: 30 * SECOND_MS },
 };
 
-interface HubAccess {
+export interface HubAccess {
   secrets: SecretReader;
   credential: CredentialSource;
   logger: Logger;
@@ -29,14 +29,14 @@ export const askWithin = <T>(ms: number, request: SdkRequest<T>): Promise<T> =>
 
 /** Leaves out a checkpoint that the partition no longer has: the SDK would fail on it for ever. */
 function inRangeOnly(store: CheckpointStore, client: () => EventHubConsumerClient, access: HubAccess): CheckpointStore {
-  const said = new Set<string>();
+  const logged = new Set<string>();
   const isInRange = async ({ partitionId, sequenceNumber }: Checkpoint) => {
     const properties = await client().getPartitionProperties(partitionId);
     const { beginningSequenceNumber: first, lastEnqueuedSequenceNumber: last, isEmpty } = properties;
     if (sequenceNumber >= (isEmpty ? last : first - 1) && sequenceNumber <= last) return true;
-    if (said.size < said.add(`${partitionId}:${sequenceNumber}`).size) {
-      const why = sequenceNumber > last ? 'the hub was probably made anew' : 'events expired before they were read';
-      const message = `The checkpoint lies outside its partition: ${why}. Reading from the start, and listing every source.`;
+    if (logged.size < logged.add(`${partitionId}:${sequenceNumber}`).size) {
+      const why = sequenceNumber > last ? 'the hub was probably recreated' : 'events expired before they were read';
+      const message = `The checkpoint is outside its partition: ${why}. Reading from the start, and listing every source.`;
       access.logger.warn({ partition: partitionId, checkpoint: sequenceNumber, first, last }, message);
       access.onCheckpointOutOfRange?.();
     }

@@ -1,24 +1,43 @@
 /** How far one partition has been read and acknowledged. */
 export class PartitionProgress {
-  delivering = false;
-  /** Events that the hub has and that have not been read, as of the last probe. */
-  lag = 0;
-  /** Resolves when all that was received is checkpointed. */
-  acknowledged: Promise<void> = Promise.resolve();
+  private delivering = false;
+  private unread = 0;
+  private checkpoints: Promise<void> = Promise.resolve();
+  private newestCheckpoint?: () => Promise<void>;
   private receivedUpTo?: number;
   private paused = false;
-  private group?: { recorded: Promise<void>; checkpoint: () => Promise<void> };
   private lastProbe?: { hubAt: number; receivedUpTo?: number; behind: boolean };
 
-  /** Checkpoints once the batch is recorded. Batches that are recorded together share one checkpoint. */
-  received(sequenceNumber: number, recorded: Promise<void>, checkpoint: () => Promise<void>): void {
+  get isDelivering(): boolean {
+    return this.delivering;
+  }
+
+  /** The hub's events that have not been read, as of the last probe. */
+  get lag(): number {
+    return this.unread;
+  }
+
+  /** Resolves when all that was received is checkpointed. */
+  get acknowledged(): Promise<void> {
+    return this.checkpoints;
+  }
+
+  startDelivering(): void {
+    this.delivering = true;
+  }
+
+  /** Returns the batch's acknowledgement. Of batches that are acknowledged together, only the last is checkpointed. */
+  received(sequenceNumber: number, checkpoint: () => Promise<void>): () => void {
     this.receivedUpTo = sequenceNumber;
-    if (this.group?.recorded === recorded) {
-      this.group.checkpoint = checkpoint;
-      return;
-    }
-    const group = (this.group = { recorded, checkpoint });
-    this.acknowledged = this.acknowledged.then(() => recorded).then(() => group.checkpoint());
+    let confirm!: () => void;
+    const recorded = new Promise<void>((resolve) => (confirm = resolve));
+    this.checkpoints = this.checkpoints
+      .then(() => recorded)
+      .then(() => (this.newestCheckpoint === checkpoint ? checkpoint() : undefined));
+    return () => {
+      this.newestCheckpoint = checkpoint;
+      confirm();
+    };
   }
 
   async pausedUntil(room: Promise<void>): Promise<void> {
@@ -27,13 +46,13 @@ export class PartitionProgress {
     this.paused = false;
   }
 
-  /** Takes the hub's last sequence number. Trouble is that the hub was ahead at the last probe and nothing has come since. */
+  /** Takes the hub's last sequence number. A partition is stuck if it is behind on two probes with nothing read between. */
   probe(hubAt: number): 'moving' | 'stalled' | 'blocked' {
     const { lastProbe, receivedUpTo } = this;
-    // Until an event has come, only the hub's own movement says that there is one to come.
+    // Before the first event, only a change in the hub's sequence number shows that there is something to read.
     const movedOn = lastProbe !== undefined && (lastProbe.behind || hubAt !== lastProbe.hubAt);
     const behind = receivedUpTo === undefined ? movedOn : hubAt !== receivedUpTo;
-    this.lag = Math.max(hubAt - (receivedUpTo ?? hubAt), 0);
+    this.unread = Math.max(hubAt - (receivedUpTo ?? hubAt), 0);
     this.lastProbe = { hubAt, receivedUpTo, behind };
     if (!behind || !lastProbe?.behind || lastProbe.receivedUpTo !== receivedUpTo) return 'moving';
     return this.paused ? 'blocked' : 'stalled';
