@@ -1,6 +1,19 @@
+export { fromCsv, fromJson, fromParquet, fromXml, type FileSource, type TableLoad } from './api/fluent/fluent.js';
+export { config } from './api/fluent/globalConfig.js';
+export { precheckSource, pullFiles, type ObjectInfo, type PreviousFile } from './api/pullFiles.js';
+export {
+  FabricStaleFileError,
+  ageInHours,
+  fileModifiedAt,
+  reportStaleFiles,
+  type DatedFile,
+  type ViolationPolicy,
+} from './api/staleness.js';
 export { ConfigError, type Diagnostic } from './config/diagnostics.js';
 export { findObject } from './config/findObject.js';
-export { loadConfig, type Config, type LoadOptions } from './config/load.js';
+export { loadConfig, type Config, type ConfigInput, type LoadOptions } from './config/load.js';
+export type { EventInput, IncomingEvent } from './core/events/incomingEvent.js';
+export type { Loaded } from './core/ledger/facts.js';
 export type {
   Action,
   ActionFile,
@@ -13,25 +26,14 @@ export type {
   SkipAction,
 } from './core/model/actions.js';
 export type { Alert, Sink } from './core/model/alerts.js';
-export type { ComparisonSummary } from './core/policy/content.js';
-export { LandfallError } from './core/util/errors.js';
-export type { Loaded } from './core/ledger/facts.js';
 export { LoadError } from './core/model/loads.js';
 export type { Logger } from './core/model/ports.js';
 export type { ObjectSettings } from './core/model/settings.js';
+export type { ComparisonSummary } from './core/policy/content.js';
+export { LandfallError } from './core/util/errors.js';
+export { replay, type ReplayOptions, type ReplayResult } from './replay/replay.js';
+export { createProcessor, type Processor, type ProcessorOptions } from './runtime/processor.js';
+export type { RuntimeOptions } from './runtime/runtimeOptions.js';
+export type { EventStream } from './streams/eventStream.js';
 export { buildTableJobsFromConfig, buildTableJobsFromDiscovery } from './tables/spec/tableJobs.js';
 export type { TableJob, TableJobsFromConfig, TableJobsFromDiscovery, TableSearch } from './tables/spec/tableJobs.js';
-export { createProcessor, type Processor } from './runtime/processor.js';
-export { replay, type ReplayOptions, type ReplayResult } from './replay/replay.js';
-export { fromCsv, fromJson, fromParquet, fromXml, type FileSource, type TableLoad } from './api/fluent/fluent.js';
-export { config } from './api/fluent/globalConfig.js';
-export type { RuntimeOptions } from './runtime/runtimeOptions.js';
-export {
-  ageInHours,
-  FabricStaleFileError,
-  fileModifiedAt,
-  reportStaleFiles,
-  type DatedFile,
-  type ViolationPolicy,
-} from './api/staleness.js';
-export { precheckSource, pullFiles, type ObjectInfo, type PreviousFile } from './api/pullFiles.js';

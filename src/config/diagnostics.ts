@@ -5,6 +5,8 @@ import { compareText, count, printable } from '../core/util/text.js';
 export interface Location {
   file: string;
   line: number;
+  /** Where the value is in a configuration that was given as an object, such as `Objects[2].SourceTable`. */
+  path?: string;
 }
 
 export interface Diagnostic extends Location {
@@ -14,9 +16,10 @@ export interface Diagnostic extends Location {
   message: string;
 }
 
-export function describeLocation({ file, line }: Location): string {
+export function describeLocation({ file, line, path }: Location): string {
   const near = relative(process.cwd(), file);
-  return `${near.startsWith('..') ? file : near}:${line}`;
+  const name = near.startsWith('..') ? file : near;
+  return path === undefined ? `${name}:${line}` : `${name} ${path}`.trimEnd();
 }
 
 export const describeDiagnostic = (diagnostic: Diagnostic): string =>
@@ -36,12 +39,12 @@ export class ConfigError extends UsageError {
   }
 }
 
-/** Gathers what is found, so that errors come all at once. What many objects inherit from one line is said once. */
+/** Collects diagnostics, so that all errors are reported together. A line that many objects inherit is reported once. */
 export class Diagnostics {
   private readonly found = new Map<string, Diagnostic>();
 
-  add(level: Diagnostic['level'], { file, line }: Location, key: string | undefined, message: string): void {
-    this.found.set(JSON.stringify([file, line, key, message]), { level, file, line, key, message });
+  add(level: Diagnostic['level'], { file, line, path }: Location, key: string | undefined, message: string): void {
+    this.found.set(JSON.stringify([file, line, path, key, message]), { level, file, line, path, key, message });
   }
 
   error(at: Location, key: string | undefined, message: string): void {

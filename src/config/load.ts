@@ -9,7 +9,7 @@ import { ConfigError, Diagnostics, type Diagnostic } from './diagnostics.js';
 import type { HttpSettings, WebhookSettings } from './httpKeys.js';
 import { layersOf, type Layers } from './layers.js';
 import { MAIN_KEYS } from './mainKeys.js';
-import { readProjects, type ProjectFiles } from './project.js';
+import { readProjects, type MainFile, type ProjectFiles } from './project.js';
 import { resolveObject, type ResolvedObject } from './resolveObject.js';
 import { review } from './review.js';
 
@@ -48,11 +48,23 @@ export interface ExplainedConfig {
   objects: ResolvedObject[];
 }
 
-type MainFiles = [string, ...string[]];
+/** The path of a main file, or its content as a plain object. In a list, later entries override earlier ones. */
+export type ConfigInput = string | object | readonly (string | object)[];
 
-export function explainConfig(given: string | readonly string[] = [], options: LoadOptions = {}): ExplainedConfig {
-  const [first = resolve(DEFAULT_FILE), ...others] = [given].flat().map((file) => resolve(file));
-  const files: MainFiles = [first, ...others];
+type MainFiles = [MainFile, ...MainFile[]];
+
+function mainFiles(given: ConfigInput): MainFiles {
+  const inputs: unknown[] = [given].flat();
+  const [first = { file: resolve(DEFAULT_FILE) }, ...others] = inputs.map((input, index) => {
+    if (typeof input === 'string') return { file: resolve(input) };
+    if (typeof input !== 'object' || input === null) throw new UsageError('A configuration is a path or an object.');
+    return { file: resolve(inputs.length > 1 ? `<object ${index + 1}>` : '<object>'), object: input };
+  });
+  return [first, ...others];
+}
+
+export function explainConfig(given: ConfigInput = [], options: LoadOptions = {}): ExplainedConfig {
+  const files = mainFiles(given);
   const diagnostics = new Diagnostics();
   const projects = readProjects(files, diagnostics);
   if (projects.length < files.length) throw new ConfigError(diagnostics.all());
@@ -65,7 +77,7 @@ export function explainProjects(
   diagnostics: Diagnostics,
   options: LoadOptions,
 ): ExplainedConfig {
-  const [first] = files;
+  const [{ file: first, object: firstObject }] = files;
   const layers = layersOf(projects, diagnostics);
   const main = MAIN_KEYS.values(layers.main, diagnostics);
   const tickMs = Math.round(main.TickSeconds * SECOND_MS);
@@ -73,7 +85,7 @@ export function explainProjects(
   const objects = layers.objects.flatMap((object) => resolveObject(object, layers, project, diagnostics) ?? []);
   review(layers, objects, diagnostics);
 
-  const top = { file: first, line: 1 };
+  const top = { file: first, line: 1, path: firstObject && '' };
   if (!layers.main.Bronze && !options.bronzeOptional && objects.some(({ settings }) => settings.active)) {
     diagnostics.error(top, 'Bronze', 'It is missing. Name a folder, or the abfss:// address of a lakehouse.');
   }
@@ -94,7 +106,7 @@ export function explainProjects(
   diagnostics.throwIfErrors();
 
   const config: Config = {
-    files,
+    files: files.filter(({ object }) => !object).map(({ file }) => file),
     vaultUrl: main.Keyvault,
     bronze: main.Bronze,
     state: main.State ?? { kind: 'folder', path: join(dirname(first), '.landfall') },
@@ -112,9 +124,8 @@ export function explainProjects(
   return { config, layers, objects };
 }
 
-/** Reads one or more main files, the later winning. Throws a `ConfigError` that lists every error. */
-export const loadConfig = (files?: string | readonly string[], options?: LoadOptions): Config =>
-  explainConfig(files, options).config;
+/** Reads `landfall.yaml` by default. Throws a `ConfigError` that lists every error. */
+export const loadConfig = (input?: ConfigInput, options?: LoadOptions): Config => explainConfig(input, options).config;
 
 export const activeObjects = (config: Config): ObjectSettings[] => config.objects.filter((object) => object.active);
 

@@ -3,12 +3,19 @@ import { dirname, join } from 'node:path';
 import { describeError } from '../core/util/errors.js';
 import { compareText } from '../core/util/text.js';
 import type { Diagnostics } from './diagnostics.js';
+import { objectTree } from './objectTree.js';
 import { readTree } from './readTree.js';
 import { Section } from './section.js';
 import { fieldOf, isEmpty, type Field, type MapNode, type Node } from './tree.js';
 import { flag, nearest } from './valueTypes.js';
 
-/** One main file and the folders beside it, taken apart and not yet read as settings. */
+/** With `object`, the file does not exist. Its name identifies the object, and its folder anchors relative paths. */
+export interface MainFile {
+  file: string;
+  object?: object;
+}
+
+/** One main file and the folders beside it, parsed but not yet read as settings. */
 export interface ProjectFiles {
   main: MapNode;
   defaults?: MapNode;
@@ -18,7 +25,7 @@ export interface ProjectFiles {
 
 export const PARTS = ['Defaults', 'Connections', 'Objects'];
 
-/** Keys that hold for the main file in which they stand, and are not merged. */
+/** Keys that apply only to the main file that sets them, and are not merged. */
 export const FILE_KEYS = new Section({
   ReadFolders: {
     type: flag,
@@ -34,7 +41,7 @@ function asMapping(node: Node | undefined, what: string, diagnostics: Diagnostic
   return undefined;
 }
 
-/** Takes off the `Table:` or `Connection:` in which EasyFabric wraps a file. */
+/** Removes the `Table:` or `Connection:` in which EasyFabric wraps a file. */
 function unwrapped(map: MapNode, wrapper: string): MapNode {
   const field = fieldOf(map, wrapper);
   if (field?.value.kind !== 'map') return map;
@@ -78,8 +85,8 @@ function readsFolders(own: MapNode, diagnostics: Diagnostics): boolean {
   return false;
 }
 
-function readOne(file: string, visited: Set<string>, diagnostics: Diagnostics): ProjectFiles | undefined {
-  const tree = readTree(file, diagnostics);
+function readOne({ file, object }: MainFile, visited: Set<string>, diagnostics: Diagnostics): ProjectFiles | undefined {
+  const tree = object ? objectTree(object, file, diagnostics) : readTree(file, diagnostics);
   if (!tree) return undefined;
   const whole = asMapping(tree, 'The main file', diagnostics) ?? { kind: 'map', at: { file, line: 1 }, fields: [] };
   const parts = new Map<string, Node>();
@@ -92,7 +99,7 @@ function readOne(file: string, visited: Set<string>, diagnostics: Diagnostics): 
   };
   const own = whole.fields.filter(({ key }) => FILE_KEYS.properKey(key));
   const main = { ...whole, fields: whole.fields.filter((field) => !own.includes(field) && !isPart(field)) };
-  const withFolders = readsFolders({ ...whole, fields: own }, diagnostics);
+  const withFolders = readsFolders({ ...whole, fields: own }, diagnostics) && !object;
 
   const entries = (part: string, wrapper: string, what: string) =>
     [...(withFolders ? treesBeside(file, part, visited, diagnostics) : []), parts.get(part)]
@@ -107,8 +114,8 @@ function readOne(file: string, visited: Set<string>, diagnostics: Diagnostics): 
   };
 }
 
-/** A folder that lies beside several main files is read with the first. */
-export function readProjects(files: readonly string[], diagnostics: Diagnostics): ProjectFiles[] {
+/** A folder that is beside several main files is read with the first. */
+export function readProjects(files: readonly MainFile[], diagnostics: Diagnostics): ProjectFiles[] {
   const visited = new Set<string>();
   return files.flatMap((file) => readOne(file, visited, diagnostics) ?? []);
 }

@@ -7,7 +7,7 @@ import type { Field, Node } from './tree.js';
 export const MAX_FILE_BYTES = 4 * 1024 * 1024;
 export const MAX_DEPTH = 32;
 /** Counted with every alias expanded. */
-const MAX_VALUES = 1_000_000;
+export const MAX_VALUES = 1_000_000;
 
 const TOO_DEEP = `Values are nested more than ${MAX_DEPTH} deep.`;
 

@@ -1,5 +1,5 @@
-import { createRequire } from 'node:module';
 import type iconv from 'iconv-lite';
+import { createRequire } from 'node:module';
 import type { ColumnSettings } from '../core/model/tableSettings.js';
 import { MAX_DECIMAL_DIGITS, parseColumnType } from '../tables/spec/columnTypes.js';
 import { compileDatePattern, DatePatternError } from '../tables/spec/datePattern.js';
@@ -77,7 +77,9 @@ const describedColumn = mapping(
     IsPrimaryKey: { type: types.flag, default: 'false', meaning: 'Whether it is a part of the key.' },
   },
   ({ SourceColumn: source = '', SourceDataType: type, IsPrimaryKey: isPrimaryKey }, _, { at }): ColumnSettings => {
-    if (columnKey(source) === '') throw new Invalid(`The entry on line ${at.line} has no SourceColumn.`);
+    if (columnKey(source) === '') {
+      throw new Invalid(`The entry ${at.path ?? `on line ${at.line}`} has no SourceColumn.`);
+    }
     return { source, type, isPrimaryKey };
   },
 );

@@ -1,11 +1,13 @@
 import type { Config } from '../config/load.js';
 import type { Action } from '../core/model/actions.js';
+import { UsageError } from '../core/util/errors.js';
 import { givenTime } from '../core/util/timeText.js';
+import { isEventStream, type EventStream } from '../streams/eventStream.js';
 import { runReplay } from './engine.js';
 import type { LogProblem } from './logs/logListener.js';
+import { readEvents } from './logs/readEvents.js';
 import { readLogs, type ReadOptions } from './logs/readLogs.js';
-import { recordsOf } from './logs/recordsOf.js';
-import type { LogRecord } from './records.js';
+import type { Records } from './records.js';
 import type { UnmatchedEvents } from './unmatched.js';
 
 export interface ReplayOptions {
@@ -26,19 +28,19 @@ export interface ReplayResult {
   warnings: string[];
 }
 
-function inMemory(events: readonly unknown[], { sort, onProblem, onIgnored }: ReadOptions): LogRecord[][] {
-  const records = events.flatMap((event, index) =>
-    recordsOf(event, { onIgnored, onProblem: (message) => onProblem({ file: '', line: index + 1, message }) }),
-  );
-  return [sort ? records.sort((a, b) => a.atMs - b.atMs) : records];
+type Log = string | readonly string[] | readonly object[] | EventStream;
+
+function recordsOfLog(log: Log, options: ReadOptions, untilMs?: number): Records {
+  if (isEventStream(log)) return readEvents(log, options, untilMs);
+  const items: unknown = typeof log === 'string' ? [log] : log;
+  if (!Array.isArray(items)) {
+    throw new UsageError('A replay takes paths, or events in an array, an observable or an async iterable.');
+  }
+  return items.every((item) => typeof item === 'string') ? readLogs(items, options) : readEvents(items, options);
 }
 
-/** Runs log files, or events that are already parsed, through the pipeline: offline, on virtual time. */
-export async function replay(
-  config: Config,
-  log: string | readonly string[] | readonly object[],
-  options: ReplayOptions = {},
-): Promise<ReplayResult> {
+/** Runs log files, or the caller's own events, through the pipeline: offline, on virtual time. */
+export async function replay(config: Config, log: Log, options: ReplayOptions = {}): Promise<ReplayResult> {
   const actions: Action[] = [];
   const problems: LogProblem[] = [];
   const warnings: string[] = [];
@@ -48,13 +50,10 @@ export async function replay(
     onWarning: (warning) => warnings.push(warning),
     onIgnored: () => undefined,
   };
-  const items: readonly unknown[] = typeof log === 'string' ? [log] : log;
-  const records = items.every((item) => typeof item === 'string')
-    ? readLogs(items, readOptions)
-    : inMemory(items, readOptions);
-  const { unmatched } = await runReplay(config, records, {
+  const untilMs = givenTime('until', options.until);
+  const { unmatched } = await runReplay(config, recordsOfLog(log, readOptions, untilMs), {
     fromMs: givenTime('from', options.from),
-    untilMs: givenTime('until', options.until),
+    untilMs,
     onAction: options.onAction ?? ((action) => actions.push(action)),
   });
   return { actions, unmatched: unmatched.all(), problems, warnings };

@@ -1,6 +1,9 @@
-import { firstValueFrom, lastValueFrom, toArray } from 'rxjs';
+import { PassThrough } from 'node:stream';
+import { firstValueFrom, from, lastValueFrom, toArray } from 'rxjs';
 import { afterEach, describe, expect, it, vi } from 'vitest';
 import * as library from '../../src/index.js';
+import { inRepository, run } from '../deploy/repository.js';
+import { upload } from '../standins/events.js';
 import { newContainer, useAzurite } from '../support/azure.js';
 import { hoursAgo } from '../support/project.js';
 import { blobsIn, FOLDER, objectFor, projectWith, summary } from './projects.js';
@@ -31,6 +34,37 @@ it('createProcessor emits actions and reports from start to stop', async () => {
   await processor.stop();
   expect(summary(await all, 'a')).toEqual(['pull first_run a.csv', 'stale warning']);
   await expect(processor.start()).rejects.toThrow(/does not start again/);
+});
+
+it.each(['an observable', 'an async iterable'])('createProcessor takes its events from %s', async (kind) => {
+  const inbox = newContainer(azurite);
+  await inbox.create();
+  const { project, config } = load(blobsIn(inbox));
+  const queue = new PassThrough({ objectMode: true });
+  const processor = library.createProcessor(config, { events: kind === 'an observable' ? from(queue) : queue });
+  const all = lastValueFrom(processor.actions$.pipe(toArray()));
+  const nextAction = () => firstValueFrom(processor.actions$);
+  // After the listing at the start, the next one is minutes away.
+  await Promise.all([nextAction(), processor.start()]);
+  const event = await upload(azurite.service, inbox.name, 'a.csv', 'one');
+  queue.write({ ...event, eventTime: new Date(event.eventTime) });
+  await nextAction();
+  await processor.stop();
+  expect(summary(await all, 'a')).toEqual(['no_files', 'pull first_run a.csv']);
+
+  const replayed = await library.replay(config, project.path('.landfall/events'));
+  expect(summary(replayed.actions, 'a')).toContain('pull first_run a.csv');
+  expect(
+    project
+      .list('.landfall/events')
+      .map((name) => project.read('.landfall/events', name))
+      .join(),
+  ).toContain(event.id);
+});
+
+it('runs the example of landfall/operators', async () => {
+  const { stdout, stderr } = await run(process.execPath, [inRepository('examples/operators/windows.js')]);
+  expect([stdout, stderr]).toEqual(['acme/stock: stock_9.csv, stock_10.csv\nacme/orders: orders.csv\n', '']);
 });
 
 describe('pullFiles', () => {

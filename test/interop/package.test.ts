@@ -79,6 +79,35 @@ async function expectLibraryWorks(cwd: string) {
   expect((await run(process.execPath, ['program.mjs'], { cwd })).stdout).toBe('orders.csv\n');
 }
 
+const OPERATORS_PROGRAM = `import { EventGridDeserializer } from '@azure/eventgrid';
+import { createProcessor, loadConfig, replay } from 'landfall';
+import { decode, filterFiles, orderFiles, quietWindow, route, type StorageEvent } from 'landfall/operators';
+import { EMPTY, from, type Observable } from 'rxjs';
+
+const config = loadConfig('trial/landfall.yaml');
+const sdk = new EventGridDeserializer();
+const typed: Observable<StorageEvent> = EMPTY;
+createProcessor(config, { events: typed });
+createProcessor(config, { events: from(sdk.deserializeCloudEvents('[]')) });
+await replay(config, from(sdk.deserializeEventGridEvents('[]')));
+
+const windows = typed.pipe(decode(), route(config), quietWindow());
+windows.pipe(filterFiles, orderFiles).subscribe(({ files, events }) => console.log(files[0]?.name, events[0]?.path));
+// @ts-expect-error Files are filtered before they are ordered.
+windows.pipe(orderFiles);
+`;
+
+/** The SDK's declarations need Node's types. */
+async function expectOperatorsWork(cwd: string) {
+  const typeRoots = [inRepository('node_modules/@types')];
+  const compilerOptions = { strict: true, module: 'NodeNext', target: 'ES2022', typeRoots, types: ['node'] };
+  writeFileSync(join(cwd, 'tsconfig.json'), JSON.stringify({ compilerOptions, files: ['operators.mts'] }));
+  writeFileSync(join(cwd, 'operators.mts'), OPERATORS_PROGRAM);
+  await run(inRepository('node_modules/.bin/tsc'), [], { cwd });
+  cpSync(inRepository('examples/operators/windows.js'), join(cwd, 'windows.mjs'));
+  expect((await run(process.execPath, ['windows.mjs'], { cwd })).stdout).toContain('stock_9.csv, stock_10.csv');
+}
+
 it.each([
   ['npm pack', tarball],
   ['a git URL', gitUrl],
@@ -89,4 +118,5 @@ it.each([
   });
   await expectCommandsWork(cwd);
   await expectLibraryWorks(cwd);
+  await expectOperatorsWork(cwd);
 });

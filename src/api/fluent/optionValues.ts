@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
-import { inspect } from 'node:util';
 import { Diagnostics } from '../../config/diagnostics.js';
 import { ObjectDraft } from '../../config/objectDraft.js';
 import { OBJECT_KEYS } from '../../config/objectKeys.js';
+import { objectTree } from '../../config/objectTree.js';
 import { place } from '../../config/places.js';
 import { resolveRead } from '../../config/resolveRead.js';
 import { tableSettingsOf } from '../../config/resolveTable.js';
@@ -19,24 +19,23 @@ export type OptionValues = Partial<Record<Key | 'TableName', unknown>>;
 
 const optionsLocation = () => ({ file: resolve('options'), line: 1 });
 
-function mapOf(values: object): MapNode {
-  const fields = Object.entries(values).map(([key, value]) => ({ key, at: optionsLocation(), value: nodeOf(value) }));
-  return { kind: 'map', at: optionsLocation(), fields };
-}
-
 function nodeOf(value: unknown): Node {
-  if (Array.isArray(value)) return { kind: 'list', at: optionsLocation(), items: value.map(nodeOf) };
-  if (typeof value === 'object' && value !== null) return mapOf(value);
-  const given = value ?? '';
-  const text = typeof given === 'string' ? given : inspect(given);
-  return { kind: 'text', at: optionsLocation(), text, quoted: true };
+  const diagnostics = new Diagnostics();
+  const node = objectTree(value, optionsLocation().file, diagnostics);
+  if (node) return node;
+  throw new UsageError(
+    diagnostics
+      .all()
+      .map(({ path, message }) => (path ? `${path}: ${message}` : message))
+      .join(' '),
+  );
 }
 
 /** The API has no `validate` command to show warnings, so a warning is treated as an error. */
 function validated<T>(read: (diagnostics: Diagnostics) => T): T {
   const diagnostics = new Diagnostics();
   const result = read(diagnostics);
-  const problems = diagnostics.all().map(({ key = '', message }) => `${key}: ${message.replace(/,? on line 1\b/, '')}`);
+  const problems = diagnostics.all().map(({ key = '', message }) => `${key}: ${message}`);
   if (problems.length > 0) throw new UsageError(problems.join(' '));
   return result;
 }
@@ -45,7 +44,7 @@ const draftOf = (values: OptionValues, diagnostics: Diagnostics) =>
   new ObjectDraft(
     {},
     undefined,
-    { at: optionsLocation(), layer: OBJECT_KEYS.read(mapOf(values), diagnostics) },
+    { at: optionsLocation(), layer: OBJECT_KEYS.read(nodeOf({ ...values }) as MapNode, diagnostics) },
     diagnostics,
   );
 

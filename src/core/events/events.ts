@@ -1,3 +1,4 @@
+import type { KnownSystemEventTypes, StorageBlobCreatedEventData, StorageBlobRenamedEventData } from '@azure/eventgrid';
 import { z } from 'zod';
 import { bareEtag } from '../model/files.js';
 import { LAKEHOUSE, LOCAL_DISK } from '../model/settings.js';
@@ -23,7 +24,7 @@ export interface BlobEvent {
 
 export type Decoded =
   | { outcome: 'decoded'; event: BlobEvent }
-  /** A sound event that changes no file. */
+  /** A valid event that changes no file. */
   | { outcome: 'ignored'; reason: string }
   | { outcome: 'rejected'; reason: string };
 
@@ -33,7 +34,11 @@ const BLOB_EVENTS = {
   renamed: 'Microsoft.Storage.BlobRenamed',
   folder_renamed: 'Microsoft.Storage.DirectoryRenamed',
   folder_deleted: 'Microsoft.Storage.DirectoryDeleted',
-};
+} as const satisfies Partial<Record<Change, KnownSystemEventTypes>>;
+
+export type StorageEventType = (typeof BLOB_EVENTS)[keyof typeof BLOB_EVENTS];
+
+type StorageEventField = keyof StorageBlobCreatedEventData | keyof StorageBlobRenamedEventData;
 
 export const LAKEHOUSE_EVENTS = {
   committed: 'Microsoft.Fabric.OneLake.FileCreated',
@@ -43,7 +48,7 @@ export const LAKEHOUSE_EVENTS = {
   folder_deleted: 'Microsoft.Fabric.OneLake.FolderDeleted',
 };
 
-/** What Landfall's own folder watcher sends. The last says that the directory itself came, went or was replaced. */
+/** What Landfall's own folder watcher sends. The last means that the directory was created, deleted or replaced. */
 export const FOLDER_EVENTS = {
   committed: 'Landfall.Folder.FileChanged',
   deleted: 'Landfall.Folder.FileDeleted',
@@ -69,14 +74,16 @@ const eventSchema = z.object({
   source: text,
   eventTime: text,
   time: text,
-  data: z.object({
-    api: text,
-    eTag: text,
-    contentLength: z.union([z.number().min(0), z.string().regex(/^\d+$/)]).nullish(),
-    contentMD5: text,
-    sequencer: text,
-    sourceUrl: text,
-  }),
+  data: z
+    .object({
+      api: text,
+      eTag: text,
+      contentLength: z.union([z.number().min(0), z.string().regex(/^\d+$/)]).nullish(),
+      sequencer: text,
+      sourceUrl: text,
+    } satisfies Partial<Record<StorageEventField, z.ZodType>>)
+    // Azure's own events have no MD5, but a log that is written for a replay can.
+    .extend({ contentMD5: text }),
 });
 
 const TIME = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(Z|[+-]\d\d:?\d\d)?$/i;

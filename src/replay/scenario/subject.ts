@@ -28,7 +28,7 @@ function inlineConfig({ at, fields }: MapNode, diagnostics: Diagnostics): Config
     connections: [fixed(EXAMPLE_CONNECTION)],
     objects: [map(fields.filter((field) => !isMain(field)))],
   };
-  return explainProjects([project], [at.file], diagnostics, OFFLINE).config;
+  return explainProjects([project], [{ file: at.file }], diagnostics, OFFLINE).config;
 }
 
 /** Finds what each scenario tests. A configuration is read once, however many scenarios use it. */
