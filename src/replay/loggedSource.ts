@@ -1,9 +1,10 @@
 import type { ObservedFile } from '../core/events/observations.js';
-import { isSettled, type ObjectState } from '../core/ledger/state.js';
+import { isSettled } from '../core/ledger/state.js';
 import { newestOf, type FileVersion } from '../core/model/files.js';
 import type { Source } from '../core/model/ports.js';
 import type { ObjectSettings } from '../core/model/settings.js';
 import { finalName } from '../core/policy/select.js';
+import type { MemoryLedger } from '../storage/memoryLedger.js';
 import type { BlobRecords } from './blobRecords.js';
 import { recordOf, type Blob, type BlobWatcher, type Folder } from './blobTree.js';
 
@@ -17,13 +18,11 @@ import { recordOf, type Blob, type BlobWatcher, type Folder } from './blobTree.j
 export class LoggedSource implements Source, BlobWatcher {
   private readonly listed = new Map<string, { file: ObservedFile; records: BlobRecords }>();
   private readonly shelf = new Map<string, BlobRecords>();
-  /** What an incremental object last pulled under a shelved name, where that is not the file itself. */
-  private readonly pulledInstead = new Map<string, FileVersion | undefined>();
   private newestShelvedMs = -Infinity;
 
   constructor(
     private readonly object: ObjectSettings,
-    private readonly state: ObjectState,
+    private readonly ledger: Pick<MemoryLedger, 'state' | 'evict' | 'restore'>,
     private readonly folder: Folder,
   ) {}
 
@@ -69,7 +68,6 @@ export class LoggedSource implements Source, BlobWatcher {
 
   /** Call between checks. */
   shelveSettled(): void {
-    const { state } = this;
     const { mode, archive } = this.object;
     if (!archive && (mode !== 'incremental' || this.listed.size < 2)) return;
     const settled = this.atRest();
@@ -80,18 +78,14 @@ export class LoggedSource implements Source, BlobWatcher {
       this.shelf.set(file.name, records);
       this.newestShelvedMs = Math.max(this.newestShelvedMs, file.modifiedMs);
       this.listed.delete(file.name);
-      state.settled.delete(file.name);
-      // A snapshot's last pull is what the next is compared with, wherever its files have gone.
-      if (mode !== 'incremental') continue;
-      const pulled = state.pulled.get(file.name);
-      if (pulled?.etag !== file.etag || pulled.md5 !== file.md5) this.pulledInstead.set(file.name, pulled);
-      state.pulled.delete(file.name);
+      this.ledger.evict(file, mode);
     }
   }
 
   /** The settled files that are not in flight, and cannot be unless an event touches them or their temporary twin. */
   private atRest(): FileVersion[] {
-    const { object, state } = this;
+    const { object } = this;
+    const { state } = this.ledger;
     const files = this.unshelved();
     const twinned = files.filter(({ name }) => object.exclude.test(name)).map(({ name }) => finalName(object, name));
     const busy = new Set(twinned);
@@ -113,12 +107,9 @@ export class LoggedSource implements Source, BlobWatcher {
     const records = this.shelf.get(name);
     const file = records?.get(name).file;
     if (!records || !file) return;
-    const pulled = this.pulledInstead.has(name) ? this.pulledInstead.get(name) : file;
     this.shelf.delete(name);
-    this.pulledInstead.delete(name);
     this.listed.set(name, { file, records });
-    this.state.settled.set(name, file);
-    if (pulled && this.object.mode === 'incremental') this.state.pulled.set(name, pulled);
+    this.ledger.restore(file, this.object.mode);
   }
 
   /** Freshness is judged on the newest file that has arrived, which after a deletion may be on the shelf. */

@@ -59,7 +59,7 @@ export class SimulatedStorage {
       const ledger = new ObservedLedger((entry) => this.onEntry?.(object, entry));
       const source = new LoggedSource(
         object,
-        ledger.state,
+        ledger,
         this.tree.folder({ ...object.address, path: object.address.folder }),
       );
       const puller = new DryRunPuller(repeatableHex(object), (file) => source.md5Of(file));

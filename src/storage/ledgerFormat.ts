@@ -1,5 +1,5 @@
 import type { Entry } from '../core/ledger/facts.js';
-import { emptyState, type ObjectState } from '../core/ledger/state.js';
+import { emptyState, type MutableState, type ObjectState } from '../core/ledger/state.js';
 import type { ObjectSettings } from '../core/model/settings.js';
 import { LandfallError } from '../core/util/errors.js';
 
@@ -52,11 +52,11 @@ function readMaps(_: string, value: unknown): unknown {
 export const encodeSnapshot = (state: ObjectState): Buffer =>
   Buffer.from(JSON.stringify({ format: SNAPSHOT_FORMAT, state }, writeMaps));
 
-export function decodeSnapshot(bytes: Buffer): ObjectState | undefined {
+export function decodeSnapshot(bytes: Buffer): MutableState | undefined {
   const snapshot = parse(bytes, readMaps);
   const state = snapshot?.state as Partial<Record<string, object>> | null | undefined;
   const isWhole = Object.entries(emptyState()).every(
     ([key, empty]) => state?.[key]?.constructor === (empty as object | undefined)?.constructor,
   );
-  return snapshot?.format === SNAPSHOT_FORMAT && isWhole ? (snapshot.state as ObjectState) : undefined;
+  return snapshot?.format === SNAPSHOT_FORMAT && isWhole ? (snapshot.state as MutableState) : undefined;
 }

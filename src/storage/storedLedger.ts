@@ -13,7 +13,7 @@ const LEAST_LOG_BYTES = 4096;
 
 /** One object's numbered, immutable entries. Create-if-absent makes a commit atomic and fences off other writers. */
 export class StoredLedger implements KeptLedger {
-  state = emptyState();
+  private folded = emptyState();
   private opened = false;
   private snapshotBytes = 0;
   private logBytes = 0;
@@ -29,6 +29,10 @@ export class StoredLedger implements KeptLedger {
     private readonly folder: string,
     private readonly writer: string,
   ) {}
+
+  get state(): ObjectState {
+    return this.folded;
+  }
 
   catchUp(): Promise<void> {
     return this.inTurn(() => this.readForward());
@@ -96,7 +100,7 @@ export class StoredLedger implements KeptLedger {
     if (!this.opened) {
       const bytes = await readIfThere(this.store, format.snapshotPath(this.folder));
       const snapshot = bytes && format.decodeSnapshot(bytes);
-      this.state = snapshot ?? emptyState();
+      this.folded = snapshot ?? emptyState();
       this.snapshotBytes = snapshot ? bytes.length : 0;
       this.opened = true;
     }
@@ -111,7 +115,7 @@ export class StoredLedger implements KeptLedger {
   private fold(entry: Entry & { token: string }, bytes: number): void {
     // An entry that is only half folded in spoils the state, which must then be read again.
     this.opened = false;
-    applyEntry(this.state, entry);
+    applyEntry(this.folded, entry);
     this.opened = true;
     this.logBytes += bytes;
     if (this.unconfirmed.has(entry.token)) {

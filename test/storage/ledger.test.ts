@@ -108,8 +108,10 @@ it.each([
 it('a ledger in memory starts from a stored one, and never writes to it', async () => {
   const { open, reread } = setUp();
   await open().append(() => skipOf('a'));
-  const dry = new MemoryLedger(open());
+  const stored = open();
+  const dry = new MemoryLedger(stored);
   await dry.catchUp();
   await dry.append(() => skipOf('b'));
   expect([[...dry.state.settled.keys()], (await reread()).entries]).toEqual([['a', 'b'], 1]);
+  expect([...stored.state.settled.keys()]).toEqual(['a']);
 });

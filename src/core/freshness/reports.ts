@@ -160,7 +160,7 @@ export function commitVerdicts(object: ObjectSettings, { reason, files }: Run<La
   if (reason === 'unchanged_expired') {
     const stretch = describeDuration(object.maxUnchangedMs ?? 0);
     const message = `The source looked unchanged for more than ${stretch}, so it was loaded anyway.`;
-    verdicts.unchanged_expired = findingAt(object.unchangedSeverity, message, files);
+    verdicts.unchanged_expired = findingAt(object.unchangedSeverity, message, [...files]);
   }
   if (mismatched.length > 0) {
     const details = listSome(

@@ -55,7 +55,7 @@ export interface PendingSteps {
   /** The commit's entry. */
   entry: number;
   runId: string;
-  steps: CommitStep[];
+  steps: readonly CommitStep[];
 }
 
 /** What only one process at a time may do for an object: start its script or pre step, or hand its runs off. */
@@ -76,11 +76,11 @@ export interface Run<File extends PlannedFile = PlannedFile> {
   mode: ObjectSettings['mode'];
   /** Where its manifest goes. */
   manifest: string;
-  files: File[];
+  files: readonly File[];
   /** What the script that made the files returned. */
   script?: ScriptRun;
   /** What follows its commit. */
-  steps?: CommitStep[];
+  steps?: readonly CommitStep[];
 }
 
 export interface Hold {

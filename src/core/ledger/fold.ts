@@ -7,9 +7,9 @@ import { DAY_MS } from '../util/time.js';
 import { noteEntry } from './entryIndex.js';
 import type { CommitStep, Entry, Fact, LandedFile, PendingSteps, Run, ScriptRun } from './facts.js';
 import { noteHistory } from './history.js';
-import type { ObjectState } from './state.js';
+import type { MutableState } from './state.js';
 
-function settle(state: ObjectState, files: readonly FileVersion[], mode: ObjectSettings['mode']): void {
+function settle(state: MutableState, files: readonly FileVersion[], mode: ObjectSettings['mode']): void {
   if (mode === 'snapshot' && state.held.size > 0) state.held.clear();
   for (const file of files) {
     state.settled.set(file.name, file);
@@ -22,7 +22,7 @@ function settle(state: ObjectState, files: readonly FileVersion[], mode: ObjectS
 /** Long enough to mend a filter or a mount without loading the folder's history again. */
 const GONE_KEPT_MS = 30 * DAY_MS;
 
-function forget(state: ObjectState, names: readonly string[], mode: ObjectSettings['mode'], atMs: number): void {
+function forget(state: MutableState, names: readonly string[], mode: ObjectSettings['mode'], atMs: number): void {
   for (const name of names) {
     if (state.settled.delete(name) && mode === 'incremental') state.gone.set(name, atMs);
   }
@@ -33,14 +33,14 @@ function forget(state: ObjectState, names: readonly string[], mode: ObjectSettin
   }
 }
 
-function noteScript(state: ObjectState, { backfill, offset }: ScriptRun, atMs: number): void {
+function noteScript(state: MutableState, { backfill, offset }: ScriptRun, atMs: number): void {
   if (backfill !== undefined) return;
   state.startedMs = atMs;
   state.prepared = false;
   state.offset = offset ?? state.offset;
 }
 
-function deliver(state: ObjectState, run: Run<LandedFile>, atMs: number): void {
+function deliver(state: MutableState, run: Run<LandedFile>, atMs: number): void {
   const files = run.files.map(versionOf);
   if (run.mode === 'snapshot') state.pulled.clear();
   for (const file of files) state.pulled.set(file.name, file);
@@ -48,7 +48,7 @@ function deliver(state: ObjectState, run: Run<LandedFile>, atMs: number): void {
   state.lastPullMs = atMs;
 }
 
-function endPlan(state: ObjectState, runId: string, strays: string[], landed: readonly LandedFile[], atMs: number) {
+function endPlan(state: MutableState, runId: string, strays: string[], landed: readonly LandedFile[], atMs: number) {
   const shared = state.plan?.shared === true;
   state.plan = undefined;
   if (strays.length === 0 && !shared) return;
@@ -56,7 +56,7 @@ function endPlan(state: ObjectState, runId: string, strays: string[], landed: re
   state.sweeps.push({ runId, endedMs: atMs, strays, landed: destinations, sweptOnce: false });
 }
 
-function applyFact(state: ObjectState, fact: Fact, atMs: number): void {
+function applyFact(state: MutableState, fact: Fact, atMs: number): void {
   switch (fact.type) {
     case 'watched':
       state.watchedSinceMs ??= atMs;
@@ -186,7 +186,7 @@ export const revisionsIn = (facts: readonly Fact[], cause: Entry['cause']): numb
   );
 
 /** Folds in the next entry, in place: a copy per entry would cost as much as the folder is large. */
-export function applyEntry(state: ObjectState, { facts, atMs, cause }: Entry): void {
+export function applyEntry(state: MutableState, { facts, atMs, cause }: Entry): void {
   state.entries++;
   const revisions = revisionsIn(facts, cause);
   state.revision += revisions;

@@ -1,7 +1,7 @@
 import type { FileVersion } from '../model/files.js';
 import { equalContent } from '../policy/content.js';
 import { DAY_MS, HOUR_MS } from '../util/time.js';
-import type { Fact, ReportKind, Run } from './facts.js';
+import type { Fact, ReportFact, ReportKind, Run } from './facts.js';
 
 /** `late`: a delivery was missing. `problem`: any other report was open. Their order is part of a snapshot's format. */
 export const MARKS = ['pull', 'skip', 'hold', 'late', 'problem'] as const;
@@ -79,8 +79,14 @@ export function noteHistory(
     markHours(history, markOfReport(fact.kind), fact.dueMs ?? fact.sinceMs, atMs);
 }
 
-/** The spells of the `HISTORY_DAYS` up to `nowMs`, by mark and then by time. */
-export function spellsIn({ days }: History, nowMs: number): Spell[] {
+/** The periods of the last `HISTORY_DAYS`, by mark and then by time. Open reports are extended to `nowMs`. */
+export function spellsIn(
+  history: { readonly days: readonly Readonly<Day>[] },
+  nowMs: number,
+  openReports: readonly Pick<ReportFact, 'kind' | 'dueMs' | 'sinceMs'>[] = [],
+): Spell[] {
+  const days = history.days.map((day): Day => [...day]);
+  for (const { kind, dueMs, sinceMs } of openReports) markHours({ days }, markOfReport(kind), dueMs ?? sinceMs, nowMs);
   const spells: Spell[] = [];
   MARKS.forEach((mark, index) => {
     for (const day of days) {

@@ -38,14 +38,14 @@ export interface OpenReport {
 export interface Sweep {
   runId: string;
   endedMs: number;
-  strays: string[];
+  strays: readonly string[];
   /** Committed destinations, beside which a second copier may have left half a file. */
-  landed: string[];
+  landed: readonly string[];
   sweptOnce: boolean;
 }
 
-/** An object's ledger, folded. */
-export interface ObjectState {
+/** An object's ledger, folded. Only the ledger that owns it changes it. */
+export interface MutableState {
   /** The number of entries folded in. */
   entries: number;
   /** Counts the facts that a decision rests on, so that a check can tell when its view is out of date. */
@@ -91,7 +91,17 @@ export interface ObjectState {
   history: History;
 }
 
-export const emptyState = (): ObjectState => ({
+type DeepReadonly<T> =
+  T extends Map<infer Key, infer Value>
+    ? ReadonlyMap<Key, DeepReadonly<Value>>
+    : T extends object
+      ? { readonly [Key in keyof T]: DeepReadonly<T[Key]> }
+      : T;
+
+/** The state as everything but its ledger sees it. */
+export type ObjectState = DeepReadonly<MutableState>;
+
+export const emptyState = (): MutableState => ({
   entries: 0,
   revision: 0,
   inspected: false,

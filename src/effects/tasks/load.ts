@@ -12,7 +12,7 @@ import { pendingRun } from './pendingRun.js';
 /** What is known of the oldest run that is not loaded, kept so that each check need not find it out again. */
 interface Attempt {
   runId: string;
-  files: LandedFile[];
+  files: readonly LandedFile[];
   leftOut: string[];
   refusal?: LoadError;
   /** The names in the runs that wait behind it, as far as the entry `through`. */
