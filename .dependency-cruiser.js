@@ -1,4 +1,38 @@
+/** What each folder of src may import, in addition to itself and core. The folders that are not listed may import any. */
+const MAY_IMPORT = {
+  core: [],
+  operators: [],
+  'tables/spec': [],
+  sinks: [],
+  config: ['tables/spec'],
+  storage: ['timeout.ts'],
+  tables: ['storage'],
+  effects: ['storage', 'timeout.ts'],
+  streams: ['operators', 'storage', 'config', 'timeout.ts'],
+  replay: ['streams', 'effects', 'storage', 'config'],
+  insights: ['replay', 'storage', 'config'],
+  http: ['insights', 'streams', 'config', 'timeout.ts'],
+};
+
+const inSrc = (...names) => `^src/(${names.join('|')})(/|$)`;
+
+const layers = Object.entries(MAY_IMPORT).map(([folder, allowed]) => ({
+  name: `imports-of-${folder}`,
+  from: { path: inSrc(folder) },
+  to: { path: '^src', pathNot: inSrc(folder, 'core', ...allowed) },
+}));
+
 export default {
-  forbidden: [{ name: 'no-cycles', severity: 'error', from: {}, to: { circular: true } }],
+  forbidden: [
+    { name: 'no-cycles', from: {}, to: { circular: true } },
+    { name: 'nothing-imports-the-cli', from: { pathNot: inSrc('cli') }, to: { path: inSrc('cli') } },
+    {
+      name: 'core-holds-only-what-the-pipeline-uses',
+      from: { path: '^src/runtime/processor.ts$' },
+      to: { path: inSrc('core'), reachable: false },
+    },
+    ...layers,
+  ].map((rule) => ({ ...rule, severity: 'error' })),
+  // Type imports count too.
   options: { tsPreCompilationDeps: true, includeOnly: '^src', tsConfig: { fileName: 'tsconfig.json' } },
 };

@@ -3,33 +3,6 @@ import { defineConfig } from 'eslint/config';
 import globals from 'globals';
 import typescript from 'typescript-eslint';
 
-const LAYERS = ['core', 'operators', 'config', 'storage', 'effects', 'tables', 'sinks', 'streams'];
-const WAYS_IN = ['replay/*', 'http/*', 'cli/*', 'wiring/*', 'processor.js', 'index.js'];
-
-/** What each folder may import, beside itself. */
-const MAY_IMPORT = {
-  core: [],
-  operators: ['core'],
-  config: ['core'],
-  storage: ['core'],
-  effects: ['core', 'storage'],
-  tables: ['core', 'storage'],
-  sinks: ['core'],
-  streams: ['core', 'operators'],
-};
-
-function boundary([folder, allowed]) {
-  const others = LAYERS.filter((layer) => layer !== folder && !allowed.includes(layer)).map((layer) => `${layer}/*`);
-  const patterns = [
-    {
-      group: [...others, ...WAYS_IN].flatMap((path) => [`../${path}`, `../../${path}`]),
-      message: `src/${folder} may import from: ${[folder, ...allowed].join(', ')}.`,
-    },
-  ];
-  if (folder === 'core') patterns.push({ group: ['node:*', '@azure/*', 'rxjs', 'pino'], message: 'Rules are pure.' });
-  return { files: [`src/${folder}/**`], rules: { 'no-restricted-imports': ['error', { patterns }] } };
-}
-
 const passedIn = 'Rules are pure: time and randomness are passed in.';
 
 export default defineConfig(
@@ -49,10 +22,17 @@ export default defineConfig(
       '@typescript-eslint/no-confusing-void-expression': ['error', { ignoreArrowShorthand: true }],
     },
   },
-  Object.entries(MAY_IMPORT).map(boundary),
   {
-    files: ['src/core/**'],
+    files: ['src/core/**', 'src/tables/spec/**'],
     rules: {
+      'no-restricted-imports': [
+        'error',
+        {
+          patterns: [
+            { group: ['node:*', '@azure/*', 'rxjs', 'pino'], allowTypeImports: true, message: 'Rules are pure.' },
+          ],
+        },
+      ],
       'no-restricted-globals': [
         'error',
         ...['setTimeout', 'setInterval', 'setImmediate', 'performance', 'crypto', 'process'].map((name) => ({

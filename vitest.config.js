@@ -8,12 +8,24 @@ const env = {
 };
 const shared = { env, testTimeout: 60_000, hookTimeout: 60_000 };
 
+/** What needs a build, a server or DuckDB, or runs for long. The inner loop leaves it out. */
+const SLOW = [
+  'test/{interop,e2e,simulation,deploy,sinks}/**',
+  'test/api/fluent.test.ts',
+  'test/effects/{scripts,fabric}/**',
+  'test/tables/{*.test.ts,read/**}',
+  'test/storage/contract.test.ts',
+  'test/streams/sources/eventHub.test.ts',
+];
+
 export default defineConfig({
   test: {
     // The default leaves a core free, which on two cores means one worker.
     maxWorkers: '100%',
     projects: [
       { test: { ...shared, name: 'main', include: ['test/**/*.test.ts'], exclude: ['test/interop/**'] } },
+      // A part of main. Its files share their modules, since importing them takes longer than the tests.
+      { test: { ...shared, name: 'unit', include: ['test/**/*.test.ts'], exclude: SLOW, isolate: false } },
       { test: { ...shared, name: 'interop', include: ['test/interop/**/*.test.ts'] } },
     ],
   },

@@ -36,9 +36,9 @@ const LINES: Record<string, Line> = {
   soak,
 };
 
-const numberThat = (isRight: (value: number) => boolean, mend: string) => (text: string) => {
+const numberThat = (isRight: (value: number) => boolean, fix: string) => (text: string) => {
   if (isRight(Number(text))) return Number(text);
-  throw new InvalidArgumentError(mend);
+  throw new InvalidArgumentError(fix);
 };
 
 const command = new Command('npm run bench --')

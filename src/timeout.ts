@@ -2,7 +2,7 @@ import { LandfallError } from './core/util/errors.js';
 import { SECOND_MS } from './core/util/time.js';
 import { describeDuration } from './core/util/timeText.js';
 
-/** For one request to Azure. The SDKs would wait for ever. */
+/** For one request to Azure. The SDKs would wait forever. */
 export const REQUEST_TIMEOUT_MS = 60 * SECOND_MS;
 /** For one request of `landfall doctor`. A cold sign-in takes a few seconds. */
 export const PROBE_TIMEOUT_MS = 15 * SECOND_MS;
@@ -30,7 +30,7 @@ export async function withTimeout<T, Late = never>(
 ): Promise<T | Late> {
   const controller = new AbortController();
   const abort = () => controller.abort();
-  // `AbortSignal.any` would leave a trace of every request on a signal that lives as long as the process.
+  // `AbortSignal.any` would leak a little for every request, on a signal that lives as long as the process.
   if (outer?.aborted) abort();
   outer?.addEventListener('abort', abort);
 

@@ -1,7 +1,7 @@
 import { gzipSync } from 'node:zlib';
 import type { Fact } from '../../src/core/ledger/facts.js';
 import { applyEntry } from '../../src/core/ledger/fold.js';
-import type { KeptLedger } from '../../src/core/ledger/ledger.js';
+import type { PersistentLedger } from '../../src/core/ledger/ledger.js';
 import { emptyState } from '../../src/core/ledger/state.js';
 import { median } from '../../src/core/util/statistics.js';
 import { DAY_MS, HOUR_MS } from '../../src/core/util/time.js';
@@ -19,13 +19,13 @@ function commitAt(modifiedMs: number): Fact {
 }
 
 /** Four pulls a day fill the timeline. It is built here, since a processor would need two weeks to fill it. */
-function fullLedger(nowMs: number): KeptLedger {
+function fullLedger(nowMs: number): PersistentLedger {
   const state = emptyState();
   for (let atMs = nowMs - 15 * DAY_MS; atMs < nowMs; atMs += 6 * HOUR_MS) {
     applyEntry(state, { atMs, facts: [{ type: 'inspected' }, commitAt(atMs)] });
   }
   state.deadlines = { afterMs: nowMs, covered: true, newestMs: nowMs };
-  return { state, catchUp: () => Promise.resolve() } as unknown as KeptLedger;
+  return { state, catchUp: () => Promise.resolve() } as unknown as PersistentLedger;
 }
 
 export const status: Line = async (trial) => {

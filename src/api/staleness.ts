@@ -42,9 +42,9 @@ const inMs = (time: TimeValue): number => (typeof time === 'string' ? (parseTime
 
 /** The hours from `time` until now. A string is read as ISO 8601, in UTC if it has no offset. */
 export function ageInHours(time: TimeValue, now: TimeValue = Date.now()): number {
-  const ageMs = inMs(now) - inMs(time);
-  if (Number.isNaN(ageMs)) throw new UsageError(`"${String(time)}" is not a time.`);
-  return ageMs / HOUR_MS;
+  const invalid = [time, now].filter((value) => Number.isNaN(inMs(value)));
+  if (invalid.length > 0) throw new UsageError(`"${String(invalid[0])}" is not a time.`);
+  return (inMs(now) - inMs(time)) / HOUR_MS;
 }
 
 /** Returns the file's modification time, or null if it has none. */

@@ -4,7 +4,7 @@ import { Diagnostics } from '../config/diagnostics.js';
 import { readJobFile } from '../config/jobFile.js';
 import { DEFAULT_FILE, loadConfig } from '../config/load.js';
 import { place } from '../config/places.js';
-import { Invalid } from '../config/valueTypes.js';
+import { InvalidValueError } from '../config/valueTypes.js';
 import type { Place } from '../core/model/settings.js';
 import { describeError, UsageError } from '../core/util/errors.js';
 import { count, printable } from '../core/util/text.js';
@@ -30,7 +30,7 @@ function parsePlace(flag: string, text: string | undefined): Place | undefined {
       new Diagnostics(),
     );
   } catch (error) {
-    throw error instanceof Invalid ? new UsageError(`${flag}: ${error.message}`) : error;
+    throw error instanceof InvalidValueError ? new UsageError(`${flag}: ${error.message}`) : error;
   }
 }
 

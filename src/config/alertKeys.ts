@@ -14,7 +14,7 @@ import { mapping, type Layer, type Values } from './section.js';
 import { identityOf, namingOf } from './sinkNames.js';
 import { isEmpty, plainValue } from './tree.js';
 import {
-  Invalid,
+  InvalidValueError,
   listOf,
   localPath,
   number,
@@ -34,14 +34,14 @@ const url: ValueType<string> = { ...text, name: 'address', confidential: true };
 
 const sinkName = scalar('name', (value) => {
   if (/^[\p{L}\p{N}][\p{L}\p{N} ._-]{0,199}$/u.test(value)) return value.toLowerCase();
-  throw new Invalid('A name can have up to 200 letters, digits, spaces, dots, hyphens and underscores.');
+  throw new InvalidValueError('A name can have up to 200 letters, digits, spaces, dots, hyphens and underscores.');
 });
 
 const mailboxes = scalar('mail address', (value) => {
   const each = value.match(/(?:"[^"]*"|[^,;])+/g)?.map((part) => part.trim()) ?? [];
   const isMailbox = (part: string) => /^(?:[^<>\r\n]*<[^\s<>@]+@[^\s<>@]+>|[^\s<>@]+@[^\s<>@]+)$/.test(part);
   if (each.length > 0 && each.every(isMailbox)) return each;
-  throw new Invalid('Write a mail address as ops@example.com or Ops <ops@example.com>.');
+  throw new InvalidValueError('Write a mail address as ops@example.com or Ops <ops@example.com>.');
 });
 
 const ADDRESS_KEYS = {
@@ -80,12 +80,12 @@ const KEYS = {
   },
   Connections: { type: globs, otherwise: 'all', meaning: "Matched against the connection's name. `!` excludes." },
   RepeatHours: {
-    type: number({ least: 0.0001, most: 8760, off: true }),
+    type: number({ min: 0.0001, max: 8760, off: true }),
     default: 'off',
     meaning: 'Resends a report at this interval while it is open.',
   },
   TimeoutSeconds: {
-    type: number({ least: 0.05, most: 600 }),
+    type: number({ min: 0.05, max: 600 }),
     default: '10',
     meaning: 'The timeout for one attempt to send.',
   },
@@ -103,9 +103,10 @@ const ALLOWED_FOR_TYPE: Partial<Record<keyof typeof KEYS, (type: SinkTarget['typ
 
 function addressOf({ Url, Secret: secret }: Values<typeof ADDRESS_KEYS>, scheme: 'http' | 'smtp'): SinkAddress {
   if (secret !== undefined && Url === undefined) return { secret };
-  if (secret !== undefined || Url === undefined) throw new Invalid('Set the address as either Url or Secret.');
+  if (secret !== undefined || Url === undefined)
+    throw new InvalidValueError('Set the address as either Url or Secret.');
   const problem = addressProblem(Url, scheme);
-  if (problem) throw new Invalid(`Url ${problem}.`);
+  if (problem) throw new InvalidValueError(`Url ${problem}.`);
   return { url: Url };
 }
 
@@ -113,15 +114,17 @@ function targetOf(type: SinkTarget['type'], values: Values<typeof KEYS>): SinkTa
   const { KeySecret: keySecret, From: [from, ...senders] = [], To: to = [], Path: path } = values;
   switch (type) {
     case 'module':
-      if (path === undefined) throw new Invalid('Set Path to the file whose default export takes a report.');
-      if (!statSync(path, { throwIfNoEntry: false })?.isFile()) throw new Invalid(`There is no file ${path}.`);
+      if (path === undefined) throw new InvalidValueError('Set Path to the file whose default export takes a report.');
+      if (!statSync(path, { throwIfNoEntry: false })?.isFile())
+        throw new InvalidValueError(`There is no file ${path}.`);
       return { type, path };
     case 'email':
       if (from === undefined || senders.length > 0 || to.length === 0)
-        throw new Invalid('Set To and exactly one From.');
+        throw new InvalidValueError('Set To and exactly one From.');
       return { type, address: addressOf(values, 'smtp'), from, to: to.flat() };
     case 'pagerduty':
-      if (keySecret === undefined) throw new Invalid('Set KeySecret to the secret that holds the routing key.');
+      if (keySecret === undefined)
+        throw new InvalidValueError('Set KeySecret to the secret that holds the routing key.');
       return {
         type,
         keySecret,
@@ -149,9 +152,9 @@ const NAMES_OF: Record<keyof Filters, (object: ObjectSettings) => string[]> = {
 
 const sink = mapping(KEYS, (values, layer, node) => {
   const { Type: type, Objects = [], Connections = [], MinSeverity: minSeverity } = values;
-  if (type === undefined) throw new Invalid(`Set Type to one of: ${KEYS.Type.type.name}.`);
+  if (type === undefined) throw new InvalidValueError(`Set Type to one of: ${KEYS.Type.type.name}.`);
   const unsupported = Object.entries(ALLOWED_FOR_TYPE).find(([key, isAllowed]) => key in layer && !isAllowed(type));
-  if (unsupported) throw new Invalid(`A sink of type ${type} does not accept ${unsupported[0]}.`);
+  if (unsupported) throw new InvalidValueError(`A sink of type ${type} does not accept ${unsupported[0]}.`);
   const target = targetOf(type, values);
   const filters = [minSeverity, ...[Objects, Connections].map((list) => list.map((glob) => glob.text).sort())];
   const writtenPath = layer.Path && String(plainValue(layer.Path.node));
@@ -186,12 +189,12 @@ export const alerts: ValueType<DeclaredSink[]> = {
   name: 'list of mappings',
   parse(node, diagnostics) {
     const items = node.kind === 'list' ? node.items.filter((item) => !isEmpty(item)) : [node];
-    if (items.length > MAX_SINKS) throw new Invalid(`There can be at most ${MAX_SINKS} sinks.`);
+    if (items.length > MAX_SINKS) throw new InvalidValueError(`There can be at most ${MAX_SINKS} sinks.`);
     const drafts = items.flatMap((item) => {
       try {
         return sink.parse(item, diagnostics) ?? [];
       } catch (error) {
-        if (!(error instanceof Invalid)) throw error;
+        if (!(error instanceof InvalidValueError)) throw error;
         // Report at this sink's line and continue, so that the errors of later sinks are reported too.
         diagnostics.error(item.at, 'Alerts', error.message);
         return [];

@@ -1,18 +1,20 @@
 import { ARCHIVE_FIELD, ARCHIVE_FIELDS } from '../core/policy/archiving.js';
 import { pathProblem } from '../core/util/paths.js';
-import * as types from './valueTypes.js';
 import type { Settings } from './valueTypes.js';
+import * as types from './valueTypes.js';
 
 const filePattern = types.scalar('file name', (pattern) => {
   const fields = [...pattern.matchAll(ARCHIVE_FIELD)].map(([, field = '']) => field.toLowerCase());
   const unknown = fields.find((field) => !ARCHIVE_FIELDS.some((known) => known === field));
   if (unknown !== undefined) {
-    throw new types.Invalid(`{${unknown}} is not known. The fields are {filename}, {timestamp} and {extension}.`);
+    throw new types.InvalidValueError(
+      `{${unknown}} is not known. The fields are {filename}, {timestamp} and {extension}.`,
+    );
   }
   if (!fields.includes('filename'))
-    throw new types.Invalid('It needs {filename}, or two files would get the same name.');
+    throw new types.InvalidValueError('It needs {filename}, or two files would get the same name.');
   const problem = pattern.includes('/') ? 'it has a slash, and folders belong in ArchiveFolder' : pathProblem(pattern);
-  if (problem) throw new types.Invalid(`${types.quote(pattern)} is refused: ${problem}.`);
+  if (problem) throw new types.InvalidValueError(`${types.quote(pattern)} is refused: ${problem}.`);
   return pattern;
 });
 

@@ -18,7 +18,7 @@ function foreignKeys(keys: Settings, map: MapNode): Record<string, unknown> {
     const found = new Diagnostics();
     section.read({ ...map, fields: [field] }, found);
     // An unknown key is an error only if it contains a secret.
-    return section.properKey(field.key) === undefined && !found.hasErrors;
+    return section.canonicalKey(field.key) === undefined && !found.hasErrors;
   });
   return Object.fromEntries(foreign.map(({ key, value }) => [key, plainValue(value)]));
 }

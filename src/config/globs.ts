@@ -1,5 +1,5 @@
 import picomatch from 'picomatch';
-import { Invalid, listOf, scalar } from './valueTypes.js';
+import { InvalidValueError, listOf, scalar } from './valueTypes.js';
 
 export interface Glob {
   text: string;
@@ -13,7 +13,7 @@ export const globs = listOf(
   scalar('glob', (text): Glob => {
     const pattern = text.replace(/^!/, '');
     if (pattern === '' || pattern.length > MAX_GLOB_LENGTH) {
-      throw new Invalid(`A glob must have 1 to ${MAX_GLOB_LENGTH} characters, as in orders_*.`);
+      throw new InvalidValueError(`A glob must have 1 to ${MAX_GLOB_LENGTH} characters, as in orders_*.`);
     }
     const matches = picomatch(pattern, { nocase: true, dot: true });
     return { text, excludes: pattern !== text, matches: (name) => matches(name) };

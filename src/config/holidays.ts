@@ -1,9 +1,9 @@
+import type Holidays from 'date-holidays';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
-import type Holidays from 'date-holidays';
 import { DAY_MS } from '../core/util/time.js';
 import { parseTime } from '../core/util/timeText.js';
-import { Invalid, quote, scalar } from './valueTypes.js';
+import { InvalidValueError, quote, scalar } from './valueTypes.js';
 
 /** One entry of `Holidays`. Days are counted from 1970. */
 export interface HolidayCalendar {
@@ -33,13 +33,13 @@ function countryCalendar(code: string): HolidayCalendar {
   const Library = loadLibrary();
   const [country = '', state] = code.split('-');
   if (!(country in new Library().getCountries()))
-    throw new Invalid(
+    throw new InvalidValueError(
       `No holidays are known for the country ${quote(country)}. Use an ISO code, such as NL or GB, or list the dates.`,
     );
   const states = Object.keys({ ...new Library().getStates(country) });
   const known = states.find((each) => each.toUpperCase() === state);
   if (state !== undefined && known === undefined) {
-    throw new Invalid(
+    throw new InvalidValueError(
       `${quote(code)} is not known. Use ${[country, ...states.map((each) => `${country}-${each}`)].join(', ')}.`,
     );
   }
@@ -65,7 +65,7 @@ export const holiday = scalar('date or country code', (value): HolidayCalendar =
   }
   const date = (parseTime(value, 'UTC') ?? NaN) / DAY_MS;
   if (Number.isInteger(date)) return { key: String(date), has: (day) => day === date };
-  throw new Invalid(
+  throw new InvalidValueError(
     `${quote(value)} is neither a date with the year first nor a country code. Write a list such as [2026-12-24, NL, DE-BY].`,
   );
 });

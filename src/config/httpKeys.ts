@@ -1,6 +1,6 @@
 import { isIP } from 'node:net';
 import { mapping } from './section.js';
-import { Invalid, listOf, number, quote, scalar, secretName } from './valueTypes.js';
+import { InvalidValueError, listOf, number, quote, scalar, secretName } from './valueTypes.js';
 
 export interface HttpSettings {
   host: string;
@@ -17,14 +17,16 @@ export interface WebhookSettings {
 const host = scalar('address or host name', (value) => {
   const bare = value.replace(/^\[(.*)\]$/, '$1');
   if (isIP(bare) !== 0 || /^[a-z0-9][a-z0-9.-]*$/i.test(bare)) return bare;
-  throw new Invalid(`${quote(value)} is not an address. Write it with no scheme or port, as in 127.0.0.1 or 0.0.0.0.`);
+  throw new InvalidValueError(
+    `${quote(value)} is not an address. Write it with no scheme or port, as in 127.0.0.1 or 0.0.0.0.`,
+  );
 });
 
 export const http = mapping(
   {
     Host: { type: host, default: '127.0.0.1', meaning: 'The address to listen on. In a container, use `0.0.0.0`.' },
     Port: {
-      type: number({ least: 0, most: 65_535, whole: true }),
+      type: number({ min: 0, max: 65_535, integer: true }),
       default: '8080',
       meaning: 'With 0 a free port is picked, and logged.',
     },
@@ -36,7 +38,8 @@ export const http = mapping(
     },
   },
   ({ Host, Port, Secret }): HttpSettings => {
-    if (Secret?.length === 0) throw new Invalid('Secret is an empty list. Add a secret name, or remove the key.');
+    if (Secret?.length === 0)
+      throw new InvalidValueError('Secret is an empty list. Add a secret name, or remove the key.');
     return { host: Host, port: Port, secrets: Secret ?? [] };
   },
 );
@@ -50,7 +53,7 @@ export const webhook = mapping(
     },
   },
   ({ Secret: secrets = [] }): WebhookSettings => {
-    if (secrets.length === 0) throw new Invalid('Set Secret to the name of the secret that holds the key.');
+    if (secrets.length === 0) throw new InvalidValueError('Set Secret to the name of the secret that holds the key.');
     return { secrets };
   },
 );

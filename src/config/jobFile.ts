@@ -84,7 +84,7 @@ export function readJobFile(file: string): JobFile {
     tree?.kind === 'map' ? tree : { kind: 'map', at, fields: tree ? [{ key: 'Jobs', at, value: tree }] : [] };
   const values = JOB_FILE_KEYS.values(JOB_FILE_KEYS.read(top, diagnostics), diagnostics);
   for (const { key, at } of top.fields) {
-    if (!JOB_FILE_KEYS.properKey(key))
+    if (!JOB_FILE_KEYS.canonicalKey(key))
       diagnostics.error(at, key, `Use only: ${Object.keys(JOB_FILE_KEYS.settings).join(', ')}.`);
   }
   const entries = values.Jobs?.kind === 'list' ? values.Jobs.items : undefined;

@@ -24,11 +24,11 @@ export const objectNameOf = (layer: ObjectLayer): string | undefined =>
   layer.DataPlatformObjectName ? layer.DataPlatformObjectName.value : layer.SourceTable?.value?.replace(DATA_FILE, '');
 
 function misplacedInMain(key: string): string | undefined {
-  if (OBJECT_KEYS.properKey(key)) return 'It belongs under Defaults, or in a connection or an object.';
+  if (OBJECT_KEYS.canonicalKey(key)) return 'It belongs under Defaults, or in a connection or an object.';
   return `The nearest known key is ${nearest(key, [...Object.keys(MAIN_KEYS.settings), ...PARTS])}.`;
 }
 
-const misplacedInObject = (key: string) => MAIN_KEYS.properKey(key) && 'It belongs at the top of the main file.';
+const misplacedInObject = (key: string) => MAIN_KEYS.canonicalKey(key) && 'It belongs at the top of the main file.';
 
 /**
  * A later main file overrides an entry with the same identity. Within one main file and its folders, that is an error.

@@ -11,7 +11,7 @@ import { layersOf, type Layers } from './layers.js';
 import { MAIN_KEYS } from './mainKeys.js';
 import { readProjects, type MainFile, type ProjectFiles } from './project.js';
 import { resolveObject, type ResolvedObject } from './resolveObject.js';
-import { review } from './review.js';
+import { validateConfig } from './validateConfig.js';
 
 export const DEFAULT_FILE = 'landfall.yaml';
 
@@ -83,7 +83,7 @@ export function explainProjects(
   const tickMs = Math.round(main.TickSeconds * SECOND_MS);
   const project = { tickMs, projectFolder: dirname(first), bronze: main.Bronze };
   const objects = layers.objects.flatMap((object) => resolveObject(object, layers, project, diagnostics) ?? []);
-  review(layers, objects, diagnostics);
+  validateConfig(layers, objects, diagnostics);
 
   const top = { file: first, line: 1, path: firstObject && '' };
   if (!layers.main.Bronze && !options.bronzeOptional && objects.some(({ settings }) => settings.active)) {

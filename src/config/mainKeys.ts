@@ -2,8 +2,8 @@ import { alerts, heartbeat } from './alertKeys.js';
 import { http, webhook } from './httpKeys.js';
 import { eventHub, place, vault } from './places.js';
 import { mapping, Section, type Layer } from './section.js';
-import * as types from './valueTypes.js';
 import type { Settings } from './valueTypes.js';
+import * as types from './valueTypes.js';
 
 const LOG_LEVELS = types.oneOf('trace', 'debug', 'info', 'warn', 'warning', 'error', 'silent');
 
@@ -28,13 +28,13 @@ const KEYS = {
   Heartbeat: { type: heartbeat, otherwise: 'none', meaning: 'An address that is called on every healthy tick.' },
   Http: { type: http, otherwise: 'off', meaning: 'Serves health, metrics, the status page and the webhook.' },
   TickSeconds: {
-    type: types.number({ least: 0.01, most: 86_400 }),
+    type: types.number({ min: 0.01, max: 86_400 }),
     default: '60',
     meaning: 'The tick interval. Ticks occur at whole multiples of it.',
   },
   LogLevel: { type: LOG_LEVELS, default: 'info', meaning: 'Logs go to standard error.' },
   EventLogDays: {
-    type: types.number({ least: 1, most: 36_500, off: true }),
+    type: types.number({ min: 1, max: 36_500, off: true }),
     default: '30',
     meaning: 'How long the event log is kept.',
   },

@@ -22,12 +22,12 @@ export function nameProblem(name: string): string | undefined {
 
 const name = types.scalar('name', (value) => {
   const problem = nameProblem(value);
-  if (problem) throw new types.Invalid(`${types.quote(value)} cannot be the name of a folder: ${problem}.`);
+  if (problem) throw new types.InvalidValueError(`${types.quote(value)} cannot be the name of a folder: ${problem}.`);
   return value;
 });
 
 const severity = types.oneOf(...SEVERITIES);
-const hours = types.number({ least: 0.0001, most: 1_000_000, off: true });
+const hours = types.number({ min: 0.0001, max: 1_000_000, off: true });
 
 const ignored = { type: types.anything, meaning: 'An EasyFabric key that has no effect in Landfall.', ignored: true };
 const IGNORED_KEYS = ['FileExtension', 'KeepHistory', 'Layers', 'Prefix', 'Description'];
@@ -89,7 +89,7 @@ const KEYS = {
   },
   StartFrom: { type: types.time, meaning: 'Files last modified before this time do not match.' },
   ExpectedFiles: {
-    type: types.number({ least: 1, most: 1_000_000, whole: true }),
+    type: types.number({ min: 1, max: 1_000_000, integer: true }),
     meaning: 'A snapshot is complete once this many files have a version not yet pulled or skipped.',
   },
   CompletionMarker: {
@@ -149,22 +149,22 @@ const KEYS = {
       '`stop` holds a delivery that is stale on arrival, and holds the incremental files that come after one that fails.',
   },
   WindowQuietSeconds: {
-    type: types.number({ least: 0, most: 86_400 }),
+    type: types.number({ min: 0, max: 86_400 }),
     default: '5',
     meaning: 'A window closes this long after its last event.',
   },
   WindowMaxSeconds: {
-    type: types.number({ least: 0, most: 86_400 }),
+    type: types.number({ min: 0, max: 86_400 }),
     default: '300',
     meaning: 'A window closes at most this long after its first event.',
   },
   UploadSettleMinutes: {
-    type: types.number({ least: 0, most: 10_080 }),
+    type: types.number({ min: 0, max: 10_080 }),
     default: '10',
     meaning: 'How long to wait for an unfinished upload after its last change.',
   },
   ReconcileMinutes: {
-    type: types.number({ least: 0.001, most: 10_080, off: true }),
+    type: types.number({ min: 0.001, max: 10_080, off: true }),
     default: '15',
     meaning: 'How often the folder is listed, to find changes that no event reported.',
   },

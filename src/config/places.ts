@@ -2,31 +2,31 @@ import type { HubSettings, Place } from '../core/model/settings.js';
 import { isLoopback } from '../core/util/hosts.js';
 import { pathProblem, trimSlashes } from '../core/util/paths.js';
 import { mapping } from './section.js';
-import { Invalid, localPath, quote, scalar, secretName, text, type ValueType } from './valueTypes.js';
+import { InvalidValueError, localPath, quote, scalar, secretName, text, type ValueType } from './valueTypes.js';
 
 export const containerName = scalar('container name', (value) => {
   const name = trimSlashes(value).toLowerCase();
   if (/^[a-z0-9$][a-z0-9_.-]{0,62}$/.test(name)) return name;
   const hint = name.includes('/') ? 'The folder goes in SourceFolder.' : 'Use letters, digits and hyphens.';
-  throw new Invalid(`${quote(value)} is not a container's name. ${hint}`);
+  throw new InvalidValueError(`${quote(value)} is not a container's name. ${hint}`);
 });
 
 /** Validates a folder inside a store, and removes leading and trailing slashes. */
 export function innerFolder(value: string): string {
   const problem = pathProblem(value);
-  if (problem) throw new Invalid(`${quote(value)} is refused: ${problem}. Write it as in exports/daily.`);
+  if (problem) throw new InvalidValueError(`${quote(value)} is refused: ${problem}. Write it as in exports/daily.`);
   return trimSlashes(value);
 }
 
 function httpsUrl(value: string): URL {
   const url = URL.canParse(value) ? new URL(value) : undefined;
-  if (!url) throw new Invalid('This is not a valid address.');
+  if (!url) throw new InvalidValueError('This is not a valid address.');
   if (url.username || url.password || url.search) {
-    throw new Invalid(
+    throw new InvalidValueError(
       'An address cannot have a password or query. It is accessed with an Entra identity. To use a key, name a secret.',
     );
   }
-  if (url.protocol !== 'https:') throw new Invalid('An Entra token is only sent to an https:// address.');
+  if (url.protocol !== 'https:') throw new InvalidValueError('An Entra token is only sent to an https:// address.');
   return url;
 }
 
@@ -45,7 +45,8 @@ function splitAccount(url: URL): { url: string; account: string; rest: string[] 
 export const storageAccount = scalar('account name or URL', (value) => {
   if (value.includes('://')) return splitAccount(httpsUrl(value));
   const account = value.toLowerCase();
-  if (!/^[a-z0-9][a-z0-9-]{2,62}$/.test(account)) throw new Invalid("This takes a storage account's name or its URL.");
+  if (!/^[a-z0-9][a-z0-9-]{2,62}$/.test(account))
+    throw new InvalidValueError("This takes a storage account's name or its URL.");
   return { url: `https://${account}.blob.core.windows.net`, account };
 });
 
@@ -53,7 +54,7 @@ export const vault = scalar('vault name or URL', (value) => {
   if (value.includes('://')) return httpsUrl(value).origin;
   if (/^[a-z0-9-]+(\.[a-z0-9-]+)+$/i.test(value)) return `https://${value.toLowerCase()}`;
   if (/^[a-z0-9-]{1,63}$/i.test(value)) return `https://${value.toLowerCase()}.vault.azure.net`;
-  throw new Invalid("This takes a vault's name or its URL.");
+  throw new InvalidValueError("This takes a vault's name or its URL.");
 });
 
 function unescaped(segment: string): string {
@@ -67,18 +68,21 @@ function unescaped(segment: string): string {
 function addressedPlace(address: string): Place {
   const [, container, hostAndPath] = /^abfss:\/\/([^@/]+)@(.+)$/is.exec(address) ?? [];
   if (!container && !/^https?:/i.test(address)) {
-    throw new Invalid('Write abfss://CONTAINER@HOST/PATH, https://HOST/CONTAINER/PATH or a local folder.');
+    throw new InvalidValueError('Write abfss://CONTAINER@HOST/PATH, https://HOST/CONTAINER/PATH or a local folder.');
   }
   // Validate before `URL` resolves any ".." segments.
   innerFolder(address.replace(/^\w+:\/\//, '').replace(/%2e/gi, '.'));
-  if (address.includes('#')) throw new Invalid('A "#" ends an address. Write it as %23.');
+  if (address.includes('#')) throw new InvalidValueError('A "#" ends an address. Write it as %23.');
   const { url, rest } = splitAccount(httpsUrl(hostAndPath ? `https://${hostAndPath}` : address));
   const [name, ...folders] = [...(container ? [container] : []), ...rest].map(unescaped);
-  if (name === undefined) throw new Invalid('The address names no container. Add it after the host.');
+  if (name === undefined) throw new InvalidValueError('The address names no container. Add it after the host.');
   const oneLake = /\.fabric\.microsoft\.com$/.test(url);
-  if (oneLake && folders.length === 0) throw new Invalid('The address names no lakehouse. End it in /NAME.Lakehouse.');
+  if (oneLake && folders.length === 0)
+    throw new InvalidValueError('The address names no lakehouse. End it in /NAME.Lakehouse.');
   if (oneLake && folders.length > 1) {
-    throw new Invalid('Landfall adds Files/ to this address itself. End it at the lakehouse, and use BronzeFolder.');
+    throw new InvalidValueError(
+      'Landfall adds Files/ to this address itself. End it at the lakehouse, and use BronzeFolder.',
+    );
   }
   const prefix = innerFolder(folders.join('/'));
   return { kind: 'blob', access: { url }, container: oneLake ? name : name.toLowerCase(), prefix, oneLake };
@@ -91,7 +95,7 @@ const secretPlace = mapping(
     Folder: { type: scalar('folder', innerFolder), meaning: 'A folder in the container.', otherwise: 'the root' },
   },
   ({ Secret: secret, Container: container, Folder: prefix = '' }): Place => {
-    if (secret === undefined || container === undefined) throw new Invalid('Set both Secret and Container.');
+    if (secret === undefined || container === undefined) throw new InvalidValueError('Set both Secret and Container.');
     return { kind: 'blob', access: { secret }, container, prefix, oneLake: false };
   },
 );
@@ -109,7 +113,7 @@ export const place: ValueType<Place | undefined> = {
 
 const namespace = scalar('host name', (value) => {
   const host = value.replace(/^(sb|https):\/\//i, '').replace(/(:443)?\/?$/, '');
-  if (!/^[a-z0-9.-]+(:\d+)?$/i.test(host)) throw new Invalid('Write it as NAME.servicebus.windows.net.');
+  if (!/^[a-z0-9.-]+(:\d+)?$/i.test(host)) throw new InvalidValueError('Write it as NAME.servicebus.windows.net.');
   return host.includes('.') || host.includes(':') ? host : `${host}.servicebus.windows.net`;
 });
 
@@ -128,7 +132,8 @@ export const eventHub = mapping(
     const lastFile = fields.findLast(({ key }) => /^(secret|namespace)$/i.test(key))?.at.file;
     if (secret !== undefined && (Namespace === undefined || layer.Secret?.at.file === lastFile))
       return { secret, name, consumerGroup };
-    if (Namespace === undefined || name === undefined) throw new Invalid('Set Namespace and Name, or Secret.');
+    if (Namespace === undefined || name === undefined)
+      throw new InvalidValueError('Set Namespace and Name, or Secret.');
     return { namespace: Namespace, name, consumerGroup };
   },
 );

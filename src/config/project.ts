@@ -49,7 +49,7 @@ function unwrapped(map: MapNode, wrapper: string): MapNode {
 }
 
 export function filesBelow(directory: string, visited: Set<string>): string[] {
-  // A link may lead back up.
+  // A symbolic link may form a cycle.
   if (visited.size === visited.add(realpathSync(directory)).size) return [];
   return readdirSync(directory)
     .filter((name) => !name.startsWith('.'))
@@ -97,7 +97,7 @@ function readOne({ file, object }: MainFile, visited: Set<string>, diagnostics: 
     parts.set(part, value);
     return true;
   };
-  const own = whole.fields.filter(({ key }) => FILE_KEYS.properKey(key));
+  const own = whole.fields.filter(({ key }) => FILE_KEYS.canonicalKey(key));
   const main = { ...whole, fields: whole.fields.filter((field) => !own.includes(field) && !isPart(field)) };
   const withFolders = readsFolders({ ...whole, fields: own }, diagnostics) && !object;
 
@@ -120,7 +120,7 @@ export function readProjects(files: readonly MainFile[], diagnostics: Diagnostic
   return files.flatMap((file) => readOne(file, visited, diagnostics) ?? []);
 }
 
-/** Key by key, the later winning. A key that one file sets twice stays twice, to be reported. */
+/** Merges key by key, and the later wins. A key that one file sets twice is kept twice, so that it is reported. */
 export function mergeMappings(earlier: MapNode, later: MapNode): MapNode {
   const overriding = later.fields.filter(({ value }) => !isEmpty(value));
   const keys = new Set(overriding.map(({ key }) => key.toLowerCase()));

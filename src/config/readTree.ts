@@ -116,7 +116,7 @@ function* tokensOf(text: string, lines: yaml.LineCounter): Generator<yaml.CST.To
 function parseDocument(text: string, lines: yaml.LineCounter): yaml.Document | undefined {
   const composer = new yaml.Composer({ schema: 'failsafe', uniqueKeys: false });
   const [document, second] = composer.compose(tokensOf(text, lines), true, text.length);
-  // The first error brings on the others.
+  // Later errors usually follow from the first.
   const problem = document?.errors[0] ?? document?.warnings.find(({ code }) => code === 'TAG_RESOLVE_FAILED');
   if (problem) throw new Refusal(problem.pos[0], explain(problem));
   if (second)
@@ -124,7 +124,7 @@ function parseDocument(text: string, lines: yaml.LineCounter): yaml.Document | u
   return document;
 }
 
-/** Reads a YAML or JSON file with the line of every value. Returns nothing where it has reported why it cannot. */
+/** Reads a YAML or JSON file with the line of every value. Returns nothing if it has reported an error. */
 export function readTree(file: string, diagnostics: Diagnostics): Node | undefined {
   const lines = new yaml.LineCounter();
   const locate = (offset: number) => ({ file, line: Math.max(lines.linePos(offset).line, 1) });

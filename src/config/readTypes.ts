@@ -7,7 +7,7 @@ import { parseJsonPath } from '../tables/spec/jsonPath.js';
 import { columnKey, MAX_COLUMNS } from '../tables/spec/readSettings.js';
 import { mapping } from './section.js';
 import * as types from './valueTypes.js';
-import { Invalid, quote, type ValueType } from './valueTypes.js';
+import { InvalidValueError, quote, type ValueType } from './valueTypes.js';
 
 const DELIMITER_WORDS = new Map(
   Object.entries({ '\\t': '\t', tab: '\t', comma: ',', semicolon: ';', pipe: '|', space: ' ' }),
@@ -16,19 +16,19 @@ const DELIMITER_WORDS = new Map(
 export const delimiter = types.scalar('text', (value, { text }) => {
   const characters = DELIMITER_WORDS.get(value.toLowerCase()) ?? text;
   if (/^[^"\r\n]{1,4}$/.test(characters)) return characters;
-  throw new Invalid(
+  throw new InvalidValueError(
     `${quote(text)} cannot separate cells. Write one to four characters in quotes, such as ';', or tab.`,
   );
 });
 
 export const escape = types.scalar('character', (value) => {
   if (value.length === 1) return value;
-  throw new Invalid(`${quote(value)} is not one character. Write '"' or '\\', in single quotes.`);
+  throw new InvalidValueError(`${quote(value)} is not one character. Write '"' or '\\', in single quotes.`);
 });
 
 export const decimal = types.scalar('point or comma', (value) => {
   if (value === '.' || value === ',') return value;
-  throw new Invalid(`${quote(value)} is not a decimal separator. Write '.' or ',', in quotes.`);
+  throw new InvalidValueError(`${quote(value)} is not a decimal separator. Write '.' or ',', in quotes.`);
 });
 
 export const encoding = types.scalar('encoding', (value) => {
@@ -39,7 +39,9 @@ export const encoding = types.scalar('encoding', (value) => {
   const known = createRequire(import.meta.url)('iconv-lite') as typeof iconv;
   const name = value.toLowerCase();
   if (known.encodingExists(value) && !/^(hex|base64|binary)$/.test(name)) return name;
-  throw new Invalid(`${quote(value)} is not a known encoding. Use a name such as utf-8, windows-1252 or utf-16.`);
+  throw new InvalidValueError(
+    `${quote(value)} is not a known encoding. Use a name such as utf-8, windows-1252 or utf-16.`,
+  );
 });
 
 export const dateFormat = types.scalar('date pattern', (value) => {
@@ -48,19 +50,19 @@ export const dateFormat = types.scalar('date pattern', (value) => {
     return value;
   } catch (error) {
     if (!(error instanceof DatePatternError)) throw error;
-    throw new Invalid(`${quote(value)} cannot be used: ${error.message}. An example is dd-MM-yyyy HH:mm:ss.`);
+    throw new InvalidValueError(`${quote(value)} cannot be used: ${error.message}. An example is dd-MM-yyyy HH:mm:ss.`);
   }
 });
 
 export const jsonPath = types.scalar('path', (value) => {
   if (parseJsonPath(value)) return value;
-  throw new Invalid(`${quote(value)} is not a path of keys, [0] and [*]. Write it as $.data.rows.`);
+  throw new InvalidValueError(`${quote(value)} is not a path of keys, [0] and [*]. Write it as $.data.rows.`);
 });
 
 const columnType = types.scalar('type', (value) => {
   const type = parseColumnType(value);
   if (type) return type;
-  throw new Invalid(
+  throw new InvalidValueError(
     `${quote(value)} is not a type. Use string, int, bigint, double, boolean, date, timestamp, ` +
       `or "decimal(18,2)" with up to ${MAX_DECIMAL_DIGITS} digits, in quotes if it is between { and }.`,
   );
@@ -78,7 +80,7 @@ const describedColumn = mapping(
   },
   ({ SourceColumn: source = '', SourceDataType: type, IsPrimaryKey: isPrimaryKey }, _, { at }): ColumnSettings => {
     if (columnKey(source) === '') {
-      throw new Invalid(`The entry ${at.path ?? `on line ${at.line}`} has no SourceColumn.`);
+      throw new InvalidValueError(`The entry ${at.path ?? `on line ${at.line}`} has no SourceColumn.`);
     }
     return { source, type, isPrimaryKey };
   },
@@ -89,15 +91,18 @@ export const columns: ValueType<ColumnSettings[]> = {
   keys: describedColumn.keys,
   schema: { type: 'array', items: { properties: (describedColumn.schema as { properties: object }).properties } },
   parse(node, diagnostics) {
-    if (node.kind !== 'list') throw new Invalid('This takes a list. Start each entry with "- SourceColumn: NAME".');
-    if (node.items.length > MAX_COLUMNS) throw new Invalid(`A table can have at most ${MAX_COLUMNS} columns.`);
+    if (node.kind !== 'list')
+      throw new InvalidValueError('This takes a list. Start each entry with "- SourceColumn: NAME".');
+    if (node.items.length > MAX_COLUMNS)
+      throw new InvalidValueError(`A table can have at most ${MAX_COLUMNS} columns.`);
     const listed = node.items.flatMap((item) => {
       const fields = item.kind === 'map' ? item.fields : [{ key: 'SourceColumn', at: item.at, value: item }];
       return describedColumn.parse({ kind: 'map', at: item.at, fields }, diagnostics) ?? [];
     });
     const keys = new Set<string>();
     const duplicate = listed.find(({ source }) => keys.size === keys.add(columnKey(source)).size);
-    if (duplicate) throw new Invalid(`${quote(duplicate.source)} is listed twice. Case and spaces are ignored.`);
+    if (duplicate)
+      throw new InvalidValueError(`${quote(duplicate.source)} is listed twice. Case and spaces are ignored.`);
     return listed;
   },
 };

@@ -14,7 +14,9 @@ function folderOf(given: string | undefined, { type, address }: ObjectSettings):
   const typed = given.replace(/^\.\//, '');
   if (type !== 'folder' || !/^(\/|[a-z]:)/i.test(typed)) return innerFolder(typed);
   if (isAtOrBelow(typed, address.folder)) return innerFolder(typed.slice(address.folder.length));
-  throw new types.Invalid(`It must be inside the source's directory, ${address.folder}. Write it as in archive/done.`);
+  throw new types.InvalidValueError(
+    `It must be inside the source's directory, ${address.folder}. Write it as in archive/done.`,
+  );
 }
 
 export function resolveArchive(draft: ObjectDraft, object: ObjectSettings): ArchiveSettings | undefined {
@@ -29,7 +31,7 @@ export function resolveArchive(draft: ObjectDraft, object: ObjectSettings): Arch
   try {
     return { folder: folderOf(ArchiveFolder, object), pattern };
   } catch (error) {
-    if (!(error instanceof types.Invalid)) throw error;
+    if (!(error instanceof types.InvalidValueError)) throw error;
     draft.error('ArchiveFolder', error.message);
     return undefined;
   }

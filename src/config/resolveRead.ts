@@ -2,7 +2,7 @@ import type { ReadSettings } from '../core/model/tableSettings.js';
 import { Diagnostics } from './diagnostics.js';
 import type { ObjectDraft } from './objectDraft.js';
 import { READ_KEYS } from './readKeys.js';
-import { Invalid } from './valueTypes.js';
+import { InvalidValueError } from './valueTypes.js';
 
 type ReadKey = keyof typeof READ_KEYS;
 
@@ -12,7 +12,7 @@ function validate(draft: ObjectDraft, key: ReadKey): void {
   try {
     if (node) READ_KEYS[key].type.strict.parse(node, found);
   } catch (error) {
-    if (!(error instanceof Invalid)) throw error;
+    if (!(error instanceof InvalidValueError)) throw error;
     draft.error(key, error.message);
   }
   for (const { level, line, key: inner = '', message } of found.all())

@@ -8,7 +8,7 @@ import {
 } from '../core/model/settings.js';
 import type { ObjectDraft } from './objectDraft.js';
 import { innerFolder } from './places.js';
-import { Invalid } from './valueTypes.js';
+import { InvalidValueError } from './valueTypes.js';
 
 type Source = Pick<ObjectSettings, 'address' | 'access'>;
 
@@ -22,7 +22,7 @@ function blobSource(draft: ObjectDraft): Source {
   try {
     folder = innerFolder(SourceFolder ?? '');
   } catch (error) {
-    if (!(error instanceof Invalid)) throw error;
+    if (!(error instanceof InvalidValueError)) throw error;
     draft.error('SourceFolder', error.message);
   }
   return {

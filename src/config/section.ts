@@ -1,7 +1,7 @@
 import { holdsCredential } from '../core/util/redact.js';
 import { describeLocation, type Diagnostics, type Location } from './diagnostics.js';
 import { isEmpty, type Field, type MapNode, type Node } from './tree.js';
-import { Invalid, nearest, type Setting, type Settings, type ValueType } from './valueTypes.js';
+import { InvalidValueError, nearest, type Setting, type Settings, type ValueType } from './valueTypes.js';
 type ValueOf<S> = S extends Setting<infer T> ? T : never;
 
 export interface ExplicitValue<T = unknown> {
@@ -59,7 +59,7 @@ export class Section<S extends Settings> {
     }
   }
 
-  properKey(written: string): string | undefined {
+  canonicalKey(written: string): string | undefined {
     return this.spellings.get(written.toLowerCase());
   }
 
@@ -67,7 +67,7 @@ export class Section<S extends Settings> {
     const layer: Record<string, ExplicitValue> = {};
     const seen = new Map<string, Field>();
     for (const field of map.fields) {
-      const key = this.properKey(field.key) ?? '';
+      const key = this.canonicalKey(field.key) ?? '';
       const setting = this.settings[key];
       const duplicate = seen.get(field.key.toLowerCase());
       seen.set(field.key.toLowerCase(), field);
@@ -122,10 +122,10 @@ export class Section<S extends Settings> {
   ): ExplicitValue {
     try {
       if (!type.confidential && (node.kind === 'text' || ignored) && containsSecret(node))
-        throw new Invalid(INLINE_SECRET);
+        throw new InvalidValueError(INLINE_SECRET);
       return { value: type.parse(node, diagnostics), at, node };
     } catch (error) {
-      if (!(error instanceof Invalid)) throw error;
+      if (!(error instanceof InvalidValueError)) throw error;
       diagnostics.error(at, key, error.message);
       return { value: undefined, at, node };
     }
@@ -146,7 +146,7 @@ export class Section<S extends Settings> {
   }
 }
 
-/** A value that is itself a mapping. `build` throws `Invalid` if the combination of keys is not valid. */
+/** A value that is itself a mapping. `build` throws `InvalidValueError` if the combination of keys is not valid. */
 export function mapping<S extends Settings, T>(
   settings: S,
   build: (values: Values<S>, layer: Layer<S>, node: MapNode) => T,
@@ -158,7 +158,7 @@ export function mapping<S extends Settings, T>(
     schema: section.schema,
     parse(node, diagnostics) {
       if (node.kind !== 'map')
-        throw new Invalid(`This takes a mapping, with keys from: ${Object.keys(settings).join(', ')}.`);
+        throw new InvalidValueError(`This takes a mapping, with keys from: ${Object.keys(settings).join(', ')}.`);
       const layer = section.read(node, diagnostics);
       const isValid = Object.values(layer as Record<string, ExplicitValue>).every((given) => given.value !== undefined);
       return isValid ? build(section.values(layer, diagnostics), layer, node) : undefined;

@@ -16,7 +16,7 @@ const scriptNameOrOff = types.scalar(
   { type: ['string', 'boolean'] },
 );
 
-const seconds = types.number({ least: 0.1, most: 604_800 });
+const seconds = types.number({ min: 0.1, max: 604_800 });
 
 const PARAMS_HINT = `Write a mapping, or a JSON object such as '{"list": "Orders"}'.`;
 
@@ -24,11 +24,15 @@ function parseJson(text: string): unknown {
   try {
     return JSON.parse(text, (key, value: unknown) => {
       if (typeof value !== 'number' || Math.abs(value) <= Number.MAX_SAFE_INTEGER) return value;
-      throw new types.Invalid(`The number under ${types.quote(key)} would lose digits. Put it in double quotes.`);
+      throw new types.InvalidValueError(
+        `The number under ${types.quote(key)} would lose digits. Put it in double quotes.`,
+      );
     });
   } catch (error) {
     // The parser's message quotes the text, which could hold a secret.
-    throw error instanceof types.Invalid ? error : new types.Invalid(`This is not valid JSON. ${PARAMS_HINT}`);
+    throw error instanceof types.InvalidValueError
+      ? error
+      : new types.InvalidValueError(`This is not valid JSON. ${PARAMS_HINT}`);
   }
 }
 
@@ -37,7 +41,8 @@ function refuseDuplicateKeys(node: Node): void {
   if (node.kind !== 'map') return;
   const keys = new Set<string>();
   for (const { key, value } of node.fields) {
-    if (keys.size === keys.add(key).size) throw new types.Invalid(`${types.quote(key)} is set twice. Keep one.`);
+    if (keys.size === keys.add(key).size)
+      throw new types.InvalidValueError(`${types.quote(key)} is set twice. Keep one.`);
     refuseDuplicateKeys(value);
   }
 }
@@ -49,20 +54,22 @@ const inputParams: types.ValueType<Record<string, unknown>> = {
     refuseDuplicateKeys(node);
     const params = node.kind === 'text' ? parseJson(node.text) : plainValue(node);
     if (typeof params !== 'object' || params === null || Array.isArray(params)) {
-      throw new types.Invalid(`This is not an object of names and values. ${PARAMS_HINT}`);
+      throw new types.InvalidValueError(`This is not an object of names and values. ${PARAMS_HINT}`);
     }
     if (holdsCredential(JSON.stringify(params))) {
-      throw new types.Invalid("A key is written here. Write a secret's name, and read it with task.secret(name).");
+      throw new types.InvalidValueError(
+        "A key is written here. Write a secret's name, and read it with task.secret(name).",
+      );
     }
     return params as Record<string, unknown>;
   },
 };
 
-export interface DeclaredNotebook {
+type DeclaredNotebook = {
   notebook: string;
   workspace?: string;
   parameters: Record<string, string>;
-}
+};
 
 const parameter = { type: types.text, meaning: 'Passed to the notebook under this name, as text.' };
 
@@ -77,7 +84,8 @@ const notebookMapping = mapping(
   ({ Notebook: notebook, Workspace: workspace, ...given }): DeclaredNotebook | typeof OFF => {
     // An empty block, as left by a template, means no step.
     if (notebook === undefined && workspace === undefined && Object.keys(given).length === 0) return OFF;
-    if (notebook === undefined) throw new types.Invalid("Notebook is missing. Give the notebook's name or id.");
+    if (notebook === undefined)
+      throw new types.InvalidValueError("Notebook is missing. Give the notebook's name or id.");
     return { notebook, workspace, parameters: given as Record<string, string> };
   },
 );
@@ -95,10 +103,12 @@ const notebook: types.ValueType<DeclaredNotebook | typeof OFF | undefined> = {
 const apiUrl = types.scalar('URL', (value) => {
   const url = URL.canParse(value) ? new URL(value) : undefined;
   if (!url || url.username || url.password || url.search) {
-    throw new types.Invalid('This takes an address with no password or query, as in https://api.fabric.microsoft.com.');
+    throw new types.InvalidValueError(
+      'This takes an address with no password or query, as in https://api.fabric.microsoft.com.',
+    );
   }
   if (url.protocol !== 'https:' && !(url.protocol === 'http:' && isLoopback(url.hostname))) {
-    throw new types.Invalid('An Entra token is only sent to an https:// address, or to this machine.');
+    throw new types.InvalidValueError('An Entra token is only sent to an https:// address, or to this machine.');
   }
   return url.origin + url.pathname.replace(/(\/v1)?\/?$/, '');
 });

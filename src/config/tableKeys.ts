@@ -1,12 +1,12 @@
 import { trimSlashes } from '../core/util/paths.js';
 import { MODE_WORDS, tableNameProblem } from '../tables/spec/writeSettings.js';
-import * as types from './valueTypes.js';
 import type { Settings } from './valueTypes.js';
+import * as types from './valueTypes.js';
 
 const tableName = types.scalar('name', (value) => {
   const name = trimSlashes(value).replace(/^Tables\//i, '');
   const problem = tableNameProblem(name);
-  if (problem) throw new types.Invalid(`${types.quote(value)} cannot be a folder under Tables/: ${problem}.`);
+  if (problem) throw new types.InvalidValueError(`${types.quote(value)} cannot be a folder under Tables/: ${problem}.`);
   return name;
 });
 

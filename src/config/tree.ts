@@ -10,7 +10,7 @@ export interface TextNode {
   quoted: boolean;
 }
 
-export interface ListNode {
+interface ListNode {
   kind: 'list';
   at: Location;
   items: Node[];

@@ -1,6 +1,6 @@
-import { dirname, resolve } from 'node:path';
 import { closest, distance } from 'fastest-levenshtein';
 import { IANAZone } from 'luxon';
+import { dirname, resolve } from 'node:path';
 import { parseCron, type CronDays } from '../core/freshness/cron.js';
 import type { SourceOrder } from '../core/model/settings.js';
 import { parseOrder } from '../core/policy/order.js';
@@ -10,7 +10,7 @@ import type { Diagnostics } from './diagnostics.js';
 import type { Node, TextNode } from './tree.js';
 
 /** Thrown by a parser. The message tells the user how to fix the value. */
-export class Invalid extends Error {}
+export class InvalidValueError extends Error {}
 
 export interface ValueType<T> {
   /** The type's name in the settings reference. */
@@ -47,7 +47,9 @@ export function scalar<T>(
     parse(node) {
       if (node.kind === 'text') return parse(node.text.trim(), node);
       const found = node.kind === 'list' ? 'a list' : 'a mapping';
-      throw new Invalid(`This takes one value, not ${found}. Put a value that starts with [ or { in single quotes.`);
+      throw new InvalidValueError(
+        `This takes one value, not ${found}. Put a value that starts with [ or { in single quotes.`,
+      );
     },
   };
 }
@@ -62,7 +64,7 @@ export const flag = scalar(
   (value) => {
     if (/^(true|yes|y|on|1)$/i.test(value)) return true;
     if (/^(false|no|n|off|0)$/i.test(value)) return false;
-    throw new Invalid(`${quote(value)} is neither true nor false.`);
+    throw new InvalidValueError(`${quote(value)} is neither true nor false.`);
   },
   { type: ['boolean', 'string', 'integer'] },
 );
@@ -70,7 +72,8 @@ export const flag = scalar(
 export function oneOf<const T extends string>(...words: T[]): ValueType<T> {
   const parse = (value: string) => {
     const word = words.find((candidate) => candidate.toLowerCase() === value.toLowerCase());
-    if (word === undefined) throw new Invalid(`${quote(value)} is not known. Use one of: ${words.join(', ')}.`);
+    if (word === undefined)
+      throw new InvalidValueError(`${quote(value)} is not known. Use one of: ${words.join(', ')}.`);
     return word;
   };
   const anyCase = (word: string) =>
@@ -81,33 +84,35 @@ export function oneOf<const T extends string>(...words: T[]): ValueType<T> {
 
 function readNumber(value: string): number {
   if (/^\d{1,3},\d{3}$/.test(value)) {
-    throw new Invalid(
+    throw new InvalidValueError(
       `${quote(value)} can be read two ways. Write ${value.replace(',', '')} or ${value.replace(',', '.')}.`,
     );
   }
   if (!/^[-+]?(\d+[.,]?\d*|\.\d+)(e[-+]?\d+)?$/i.test(value)) {
-    throw new Invalid(`${quote(value)} is not a number. Write digits only, with no unit.`);
+    throw new InvalidValueError(`${quote(value)} is not a number. Write digits only, with no unit.`);
   }
   return Number(value.replace(',', '.'));
 }
 
 interface Range {
-  least: number;
-  most: number;
-  whole?: boolean;
+  min: number;
+  max: number;
+  integer?: boolean;
   /** Whether `off` is allowed. It is parsed as Infinity. */
   off?: boolean;
 }
 
-export function number({ least, most, whole, off }: Range): ValueType<number> {
-  const name = whole ? 'whole number' : 'number';
+export function number({ min, max, integer, off }: Range): ValueType<number> {
+  const name = integer ? 'whole number' : 'number';
   return scalar(
     off ? `${name} or off` : name,
     (value) => {
       if (off && /^(off|false)$/i.test(value)) return Infinity;
       const amount = readNumber(value);
-      if (amount >= least && amount <= most && (!whole || Number.isInteger(amount))) return amount;
-      throw new Invalid(`${value} is out of range. Use a ${name} from ${least} to ${most}${off ? ', or off' : ''}.`);
+      if (amount >= min && amount <= max && (!integer || Number.isInteger(amount))) return amount;
+      throw new InvalidValueError(
+        `${value} is out of range. Use a ${name} from ${min} to ${max}${off ? ', or off' : ''}.`,
+      );
     },
     { type: off ? ['number', 'string', 'boolean'] : ['number', 'string'] },
   );
@@ -117,14 +122,14 @@ const MAX_PATTERN_LENGTH = 10_000;
 
 function compiled<T>(value: string, compile: (source: string) => T): T {
   if (value.length > MAX_PATTERN_LENGTH)
-    throw new Invalid(`A pattern can have at most ${MAX_PATTERN_LENGTH} characters.`);
+    throw new InvalidValueError(`A pattern can have at most ${MAX_PATTERN_LENGTH} characters.`);
   try {
     return compile(value);
   } catch (error) {
     const hint = value.startsWith('*')
       ? 'It is a regular expression: write ".*" for "*".'
       : 'Escape a literal character with \\.';
-    throw new Invalid(`${quote(value)} is not a valid pattern: ${(error as Error).message}. ${hint}`);
+    throw new InvalidValueError(`${quote(value)} is not a valid pattern: ${(error as Error).message}. ${hint}`);
   }
 }
 
@@ -137,13 +142,15 @@ export const order: ValueType<SourceOrder> = scalar('name, modified or a pattern
 /** The value stays text, because its time zone is a separate setting. */
 export const time = scalar('time', (value) => {
   if (parseTime(value, 'UTC') !== undefined) return value;
-  throw new Invalid(`${quote(value)} is not a time with the year first. Write it as 2026-03-02 or 2026-03-02 06:00.`);
+  throw new InvalidValueError(
+    `${quote(value)} is not a time with the year first. Write it as 2026-03-02 or 2026-03-02 06:00.`,
+  );
 });
 
 export const timeZone = scalar('time zone', (value) => {
   if (/^(utc|z)$/i.test(value)) return 'UTC';
   if (IANAZone.isValidZone(value)) return value;
-  throw new Invalid(`${quote(value)} is not a time zone. Use an IANA name, such as Europe/Amsterdam.`);
+  throw new InvalidValueError(`${quote(value)} is not a time zone. Use an IANA name, such as Europe/Amsterdam.`);
 });
 
 export const localPath = scalar('path', (value, node) => resolve(dirname(node.at.file), value));
@@ -151,7 +158,7 @@ export const localPath = scalar('path', (value, node) => resolve(dirname(node.at
 export const secretName = scalar('secret name', (value) => {
   if (/^[a-z0-9-]{1,127}$/i.test(value)) return value;
   // Do not quote the value: the user may have written the secret itself instead of its name.
-  throw new Invalid('This takes the name of a secret: 1 to 127 letters, digits and hyphens.');
+  throw new InvalidValueError('This takes the name of a secret: 1 to 127 letters, digits and hyphens.');
 });
 
 export function listOf<T>(item: ValueType<T>): ValueType<T[]> {
@@ -192,7 +199,7 @@ export const cron = scalar('cron expression', (value) => {
     return parsed;
   } catch (error) {
     const reason = (error as Error).message.replace(/^CronPattern: |\.$/g, '');
-    throw new Invalid(
+    throw new InvalidValueError(
       `${quote(value)} is not a usable cron expression: ${reason}. For 06:00 on weekdays, write '0 6 * * 1-5', in quotes.`,
     );
   }

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { Diagnostics } from './diagnostics.js';
 import { Section, type ExplicitValue } from './section.js';
 import { isEmpty, plainValue, type Field, type MapNode, type Node, type TextNode } from './tree.js';
-import { Invalid, type Settings, type ValueType } from './valueTypes.js';
+import { InvalidValueError, type Settings, type ValueType } from './valueTypes.js';
 
 // The code that shows and saves settings does not depend on key names. It learns about a value through its type.
 
@@ -14,7 +14,7 @@ export function tryParse(type: ValueType<unknown>, node: Node): unknown {
   try {
     return type.parse(node, new Diagnostics());
   } catch (error) {
-    if (error instanceof Invalid) return undefined;
+    if (error instanceof InvalidValueError) return undefined;
     throw error;
   }
 }
@@ -40,7 +40,7 @@ export function layerIn(type: ValueType<unknown>, keys: Settings, map: MapNode):
   const fields = map.fields.filter(({ value }) => !isEmpty(value));
   const isOverridden = (field: Field) =>
     field.at.file !== fields.at(-1)?.at.file &&
-    keys[section.properKey(field.key) ?? '']?.default === undefined &&
+    keys[section.canonicalKey(field.key) ?? '']?.default === undefined &&
     isDeepStrictEqual(
       tryParse(type, { ...map, fields: fields.filter((other) => other !== field) }),
       tryParse(type, map),

@@ -20,7 +20,7 @@ const BYTES = Buffer.from('Written by landfall doctor. It may be deleted.\n');
 const WORKED = 'wrote, read and deleted a file';
 
 const probeName = () => `landfall-doctor-${randomHex()}`;
-/** A lakehouse takes files nowhere else. */
+/** A lakehouse accepts files nowhere else. */
 const folderFor = (use: Use) => (use === 'bronze' ? 'Files' : '');
 
 const doing = <T>(what: string, work: Promise<T>): Promise<T> =>

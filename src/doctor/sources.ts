@@ -12,14 +12,14 @@ import { bronzeAuth } from './places.js';
 import { authOf, describeContainer, type Probe } from './probe.js';
 
 const FOLDERS_AT_ONCE = 8;
-/** A folder too large to list in this time is not at fault, and goes without a sample. */
+/** A folder that is too large to list in this time passes, and no file of it is read. */
 const SAMPLE_MS = 3 * SECOND_MS;
 const NO_SUCH_NAME = '.landfall-doctor';
 
-/** Says whether there was a file to read a byte of. */
+/** Returns whether there was a file to read a byte of. */
 async function tryFolder(resources: Resources, object: ObjectSettings): Promise<boolean> {
   const { store, folder } = resources.sourceOf(object);
-  // Listing and reading are separate rights, and asking for a name that is not there tries each at no cost.
+  // Listing and reading are separate rights, and asking for a missing name tests each at no cost.
   await withTimeout(PROBE_TIMEOUT_MS, store.list(folder, NO_SUCH_NAME));
   await withTimeout(PROBE_TIMEOUT_MS, store.stat(joinPath(folder, NO_SUCH_NAME)));
 

@@ -57,7 +57,7 @@ export class StoreBronze implements Bronze {
     const manifest = manifestOf(this.object, run, committedMs);
     const bytes = Buffer.from(`${JSON.stringify(manifest, null, 2)}\n`);
     await this.store.put(run.manifest, bytes).catch(async (error: unknown) => {
-      // Two processes that write it at once can get in each other's way.
+      // Two processes that write it at the same time can conflict.
       if (!(await this.store.stat(run.manifest).catch(() => undefined))) throw error;
     });
   }

@@ -23,7 +23,7 @@ interface Copied {
 
 const isChange = (error: unknown) => error instanceof SourceError && error.changed;
 
-/** A fault of one file, as opposed to one of bronze, which every other file would meet too. */
+/** A fault of one file, as opposed to one of bronze, which would affect every other file too. */
 const isOfOneFile = (error: unknown) => error instanceof SourceError || hasStoreCode(error, 'bad_name');
 
 function failureOf(failed: { file: PlannedFile; error: unknown }[], halted: boolean): PullFailure | undefined {

@@ -12,7 +12,7 @@ export class DryRunPuller implements Puller {
     private readonly md5Of: (file: FileVersion) => string | undefined = ({ md5 }) => md5,
   ) {}
 
-  /** A dry run may meet a real process's open run. */
+  /** A dry run may find a real process's open run. */
   async resume(journal: Journal): Promise<void> {
     await journal.recordIf((state) => state.plan && commitFacts(journal, state, state.plan.run, []));
   }

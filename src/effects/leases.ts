@@ -14,8 +14,8 @@ const CONTENT = Buffer.from('{"format":1}\n');
 const ignore = () => undefined;
 
 /**
- * Keeps a long task to one process at a time. The ledger says whose it is; a file in `State`, written again every few
- * seconds, shows that this process lives. Renewing in the ledger would add hundreds of entries an hour for ever.
+ * Keeps a long task to one process at a time. The ledger names the owner. A file in `State`, rewritten every few
+ * seconds, shows that the owner is alive. Renewing in the ledger would add hundreds of permanent entries an hour.
  */
 export class Leases {
   constructor(
@@ -24,7 +24,7 @@ export class Leases {
     private readonly scheduler: rx.SchedulerLike = rx.asyncScheduler,
   ) {}
 
-  /** Waits for proof, so that it depends on no other machine's clock being right. */
+  /** Waits to see a renewal, so that it does not depend on another machine's clock. */
   async isHeld(lease: string | undefined, signal?: AbortSignal): Promise<boolean> {
     const look = () => this.state.stat(`${FOLDER}/${lease ?? ''}`);
     const first = lease === undefined ? undefined : await look();
@@ -70,7 +70,7 @@ export class Leases {
     }
   }
 
-  /** A lease that cannot be deleted runs out. */
+  /** A lease that cannot be deleted expires. */
   private remove(lease: string): Promise<void> {
     return this.state.delete(`${FOLDER}/${lease}`).catch(ignore);
   }

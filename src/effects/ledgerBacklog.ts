@@ -1,8 +1,8 @@
 import { nextIndexedEntry } from '../core/ledger/entryIndex.js';
 import type { Cursor, ReportFact } from '../core/ledger/facts.js';
-import type { KeptLedger } from '../core/ledger/ledger.js';
-import * as notificationLog from '../core/ledger/notificationLog.js';
+import type { PersistentLedger } from '../core/ledger/ledger.js';
 import type { LastNotifiedByKind, PendingNotification } from '../core/ledger/notificationLog.js';
+import * as notificationLog from '../core/ledger/notificationLog.js';
 import type { OpenReport } from '../core/ledger/state.js';
 import { reportOf } from '../core/model/actions.js';
 import type { Backlog, Batch, Notice, SinkAnswer } from '../core/model/alerts.js';
@@ -11,27 +11,27 @@ import type { SinkSettings } from '../core/model/sinkSettings.js';
 import { SECOND_MS } from '../core/util/time.js';
 
 interface BacklogDeps {
-  ledgerOf: (object: ObjectSettings) => KeptLedger;
+  ledgerOf: (object: ObjectSettings) => PersistentLedger;
   owns: (object: ObjectSettings) => boolean;
   now: () => number;
 }
 
-/** How long a replica leaves a task to the one whose task it is, beside the sink's time-out. */
+/** How long a replica waits for the responsible replica to send, in addition to the sink's time-out. */
 const DEFERENCE_MS = 35 * SECOND_MS;
 
 /** A configured sink's backlog: whatever each ledger holds after the sink's cursor. */
 export class LedgerBacklog implements Backlog {
   private readonly startedMs: number;
   private readonly deferenceMs: number;
-  /** Objects with a report that this process wrote, and so delivers. */
-  private readonly ours = new Set<ObjectSettings>();
+  /** Objects with a report that this process wrote, and therefore sends. */
+  private readonly writtenHere = new Set<ObjectSettings>();
   /** Objects with a report that another process has just written, and until when it is left to that one. */
-  private readonly theirs = new Map<ObjectSettings, number>();
-  /** Cursors that State has not taken yet. They are kept so that a State that is down causes no doubles. */
+  private readonly leftToOthersUntilMs = new Map<ObjectSettings, number>();
+  /** Cursors that are not in State yet. They are kept so that an outage of State causes no duplicates. */
   private readonly unsaved = new Map<ObjectSettings, Cursor>();
   private readonly refreshedMs = new Map<ObjectSettings, number>();
 
-  /** `refreshMs`: how often the sink must hear again of what is firing, or forget it. */
+  /** `refreshMs` is how often a firing report must be sent again, or the sink forgets it. */
   constructor(
     private readonly sink: SinkSettings,
     private readonly deps: BacklogDeps,
@@ -42,7 +42,7 @@ export class LedgerBacklog implements Backlog {
   }
 
   raised(object: ObjectSettings): void {
-    this.ours.add(object);
+    this.writtenHere.add(object);
   }
 
   dueMs(object: ObjectSettings): number {
@@ -50,10 +50,10 @@ export class LedgerBacklog implements Backlog {
     const { state } = this.deps.ledgerOf(object);
     const cursor = notificationLog.cursorOf(state, this.sink);
     if (cursor && nextIndexedEntry(state.trail.report, cursor.entry) !== undefined) {
-      if (this.ours.has(object)) return 0;
-      return this.deps.owns(object) ? (this.theirs.get(object) ?? 0) : Infinity;
+      if (this.writtenHere.has(object)) return 0;
+      return this.deps.owns(object) ? (this.leftToOthersUntilMs.get(object) ?? 0) : Infinity;
     }
-    this.ours.delete(object);
+    this.writtenHere.delete(object);
     const known = notificationLog.lastNotifiedIn(cursor);
     const dues = [...state.reports.values()].map((open) => this.duesOf(object, known, open));
     return Math.min(...dues.flatMap(({ reminderMs, refreshMs }) => [reminderMs, refreshMs]));
@@ -123,9 +123,9 @@ export class LedgerBacklog implements Backlog {
 
   private leavesToWriter(object: ObjectSettings, writtenMs: number): boolean {
     const untilMs = writtenMs + this.deferenceMs;
-    const leaves = !this.ours.has(object) && writtenMs >= this.startedMs && this.deps.now() < untilMs;
-    if (leaves) this.theirs.set(object, untilMs);
-    else this.theirs.delete(object);
+    const leaves = !this.writtenHere.has(object) && writtenMs >= this.startedMs && this.deps.now() < untilMs;
+    if (leaves) this.leftToOthersUntilMs.set(object, untilMs);
+    else this.leftToOthersUntilMs.delete(object);
     return leaves;
   }
 
@@ -157,9 +157,9 @@ function noticeOf(
 
 const firingOf = (open: OpenReport): ReportFact => ({ ...open, type: 'report', state: 'firing', files: [] });
 
-/** Where the trail no longer reaches it, the state has all of it but the files. */
+/** For a report that the entry index no longer reaches. The state has everything but its files. */
 async function lastFiring(
-  ledger: KeptLedger,
+  ledger: PersistentLedger,
   open: OpenReport,
   through: number,
 ): Promise<Omit<PendingNotification, 'entry'>> {

@@ -4,7 +4,7 @@ import type { ObjectSettings } from '../core/model/settings.js';
 
 const KEPT_PER_OBJECT = 1000;
 
-/** The backlog of a sink that was added in code. Nothing tells it from another after a restart, so it has no cursor. */
+/** The backlog of a sink that was added in code. It has no identity across restarts, so it has no cursor. */
 export class MemoryBacklog implements Backlog {
   private readonly queues = new Map<ObjectSettings, Report[]>();
 

@@ -45,7 +45,7 @@ export class LedgerPuller implements Puller {
     if (!journal.state.plan) return;
     const { run, entry } = journal.state.plan;
     const adopt: Fact = { type: 'adopt', runId: run.id };
-    // A failure needs no report here: the check goes on, and meets it again if it still wants the files.
+    // A failure needs no report here: the check continues, and fails again if it still wants the files.
     if (await journal.recordIf((state) => (state.plan?.run.id === run.id ? [adopt] : undefined))) {
       await this.finish(journal, run, entry - 1, true);
     }
@@ -116,7 +116,7 @@ export class LedgerPuller implements Puller {
     if (resuming || journal.cause !== 'manual' || commit?.run.files.length !== run.files.length) {
       throw new SupersededError(`another process ended the run ${run.id}`);
     }
-    // A single pass has what it came for, whoever wrote the commit. To begin again would pull again.
+    // A single pass is done, whoever wrote the commit. Starting again would pull again.
     journal.includeActionsOf({ atMs, facts: [commit] });
     return undefined;
   }

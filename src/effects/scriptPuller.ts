@@ -31,7 +31,7 @@ export interface ScriptDeps {
   signal?: AbortSignal;
 }
 
-/** What a script last delivered stands for its source, so that its freshness is judged like any other's. */
+/** A script's last delivery acts as its source, so that its freshness is judged like any other object's. */
 export function lastDelivery(ledger: Ledger): Source {
   const list = () => Promise.resolve([...ledger.state.pulled.values()]);
   return { list, lookUp: list, hash: ({ md5 }) => Promise.resolve(md5) };
@@ -49,7 +49,7 @@ export class ScriptPuller implements Puller {
     });
   }
 
-  /** Only the process that ran the script has its files, so its run is left to it for as long as it lives. */
+  /** Only the process that ran the script has its files, so its run is left to it while it is alive. */
   async resume(journal: Journal): Promise<void> {
     const { leases, signal } = this.deps;
     while (journal.state.plan && (await leases.isHeld(journal.state.claims.start, signal)))
@@ -101,8 +101,8 @@ export class ScriptPuller implements Puller {
       journal.pinRevision();
       if (files.length === 0) {
         await journal.record([{ type: 'script_ran', script }]);
-        const slip = `The script returned a rowCount of ${script.rowCount} and left no file in outputDir, so nothing has landed.`;
-        if (script.rowCount > 0) this.deps.logger.warn({ object: object.id, script: object.script?.name }, slip);
+        const warning = `The script returned a rowCount of ${script.rowCount} and left no file in outputDir, so nothing has landed.`;
+        if (script.rowCount > 0) this.deps.logger.warn({ object: object.id, script: object.script?.name }, warning);
         return undefined;
       }
       const usual = journal.state.lastPullMs === undefined ? 'first_run' : 'changed';
@@ -127,7 +127,7 @@ async function filesIn(output: FileStore, { object, now }: Journal): Promise<Fil
   if (folders.length > 0) {
     throw problem(`left a folder in outputDir (${listSome(folders, String)}). Only files directly in it land.`);
   }
-  // A copied file may have kept an old time, and is a delivery of now all the same.
+  // A copied file may have kept an old time, but it still counts as delivered now.
   const modifiedMs = now();
   return sortFiles(files, object.order).map((file) => ({ ...file, modifiedMs }));
 }

@@ -27,19 +27,19 @@ export class SharedListings {
   private readonly recent = new Map<string, Listing>();
   private readonly common: string;
   /** Past this, a listing for each prefix costs fewer requests than one for all. */
-  private readonly worthwhile: number;
+  private readonly maxSharedEntries: number;
   private isTooLarge = false;
 
   constructor(objects: readonly ObjectSettings[]) {
     const prefixes = new Set(objects.map(listingPrefix));
     this.common = [...prefixes].reduce(commonPrefix);
-    this.worthwhile = prefixes.has(this.common) ? Infinity : PAGE * prefixes.size;
+    this.maxSharedEntries = prefixes.has(this.common) ? Infinity : PAGE * prefixes.size;
   }
 
   async list(store: FileStore, folder: string, prefix: string, terms: ListingTerms): Promise<FileVersion[]> {
     const listing = (start: string, enough: number) =>
       this.since(start, terms.notBeforeMs) ?? this.begin(start, () => store.list(folder, start, enough), enough);
-    const all = terms.together && !this.isTooLarge ? await listing(this.common, this.worthwhile) : undefined;
+    const all = terms.together && !this.isTooLarge ? await listing(this.common, this.maxSharedEntries) : undefined;
     return startingWith(all ?? (await listing(prefix, Infinity)) ?? [], prefix);
   }
 

@@ -82,7 +82,7 @@ export class StoreSource implements Source {
     for (const path of paths) {
       if (found.length >= NEARBY.entries) break;
       const listing = this.store.list(joinPath(this.folder, path), '', NEARBY.entries - found.length);
-      // A sub-folder that is closed to us must not hide what the others hold.
+      // A sub-folder that cannot be read must not hide what the others hold.
       const { files, folders } = await listing.catch(path === '' ? unreachable : () => ({ files: [], folders: [] }));
       for (const file of files) found.push({ ...file, name: joinPath(path, file.name) });
       const below = folders

@@ -1,7 +1,7 @@
 import { Hono, type Context } from 'hono';
 import type { Logger } from '../core/model/ports.js';
 import { describeError } from '../core/util/errors.js';
-import type { Health } from '../streams/health.js';
+import type { ProcessorHealth } from '../streams/health.js';
 import type { WebhookSource } from '../streams/sources/webhook.js';
 import { guardObjects } from './access.js';
 import type { Keys } from './keys.js';
@@ -11,7 +11,7 @@ import { statusRoutes } from './statusRoutes.js';
 import { webhookRoutes } from './webhook.js';
 
 interface Served {
-  health: Health;
+  health: ProcessorHealth;
   metrics: Metrics;
   webhook?: { source: WebhookSource; keys: Keys };
   board: StatusBoard;

@@ -3,12 +3,12 @@ import type { Action, PullAction } from '../core/model/actions.js';
 import { totalBytes } from '../core/model/files.js';
 import type { CheckResult } from '../core/model/result.js';
 import { SECOND_MS } from '../core/util/time.js';
-import type { Health } from '../streams/health.js';
+import type { ProcessorHealth } from '../streams/health.js';
 import type { EventSource } from '../streams/sources/eventSource.js';
 import { ObjectGauges, type Ownership } from './objectGauges.js';
 
 interface Measured extends Ownership {
-  health: Health;
+  health: ProcessorHealth;
   sources: readonly Pick<EventSource, 'name' | 'health'>[];
 }
 
@@ -66,7 +66,7 @@ export class Metrics {
     this.objects = new ObjectGauges(this.registry, measured);
     this.gauge('live', '1 while /healthz answers 200.', () => health.whyNotLive().length === 0);
     this.gauge('ready', '1 while /readyz answers 200.', () => health.whyNotReady().length === 0);
-    this.gauge('event_log_writable', '0 while writing the event log fails.', () => health.vitals.isLogWritable);
+    this.gauge('event_log_writable', '0 while writing the event log fails.', () => health.state.isLogWritable);
     const connectable = sources.filter((source) => source.health().connected !== undefined).map(({ name }) => name);
     // The shipped alert rules name the hub's gauge, so it is declared even without a hub.
     for (const name of new Set(['hub', ...connectable])) {

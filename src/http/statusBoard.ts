@@ -1,5 +1,5 @@
 import pLimit from 'p-limit';
-import type { KeptLedger } from '../core/ledger/ledger.js';
+import type { PersistentLedger } from '../core/ledger/ledger.js';
 import { actionsOf } from '../core/model/actions.js';
 import type { ObjectSettings } from '../core/model/settings.js';
 import { describeError } from '../core/util/errors.js';
@@ -27,7 +27,7 @@ export class StatusBoard {
 
   constructor(
     readonly objects: readonly ObjectSettings[],
-    private readonly ledgerOf: (object: ObjectSettings) => KeptLedger,
+    private readonly ledgerOf: (object: ObjectSettings) => PersistentLedger,
     private readonly signal?: AbortSignal,
   ) {
     this.reader = new LedgerReader(ledgerOf, signal);

@@ -32,7 +32,8 @@ export function webhookRoutes(source: WebhookSource, keys: Keys): Hono {
     const message = parseMessage(new Uint8Array(await context.req.arrayBuffer()), 'webhook');
     if ('problem' in message) return refuse(context, 400, message.problem);
     const { json } = message;
-    if (typeof json !== 'object' || json === null) return refuse(context, 400, 'the message is no event and no array');
+    if (typeof json !== 'object' || json === null)
+      return refuse(context, 400, 'the message is neither an event nor an array');
     const events: unknown[] = Array.isArray(json) ? json : [json];
     if (events.length > MAX_BATCH_EVENTS) {
       return refuse(context, 413, `the batch has ${events.length} events, and the limit is ${MAX_BATCH_EVENTS}`);

@@ -100,7 +100,7 @@ export function unfinishedTask({ task, progress, error, againMs }: TaskOutcome):
   };
 }
 
-/** Adds the loads, and what went wrong beside the check. There is no `checked` where the pass made no check. */
+/** Adds the loads and the tasks that failed. There is no `checked` if the pass made no check. */
 export function withTasks(
   checked: Outcome | undefined,
   { object, actions, unfinished }: Pick<Outcome, 'object' | 'actions'> & { unfinished: readonly UnfinishedTask[] },

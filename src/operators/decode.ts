@@ -5,7 +5,7 @@ import { decodeMessage, type Message } from '../core/events/message.js';
 export type Undecoded = Exclude<Decoded, { outcome: 'decoded' }>;
 
 /**
- * Emits the blob events in each message. Anything else goes to `onOther`, and its neighbours go on.
+ * Emits the blob events in each message. Anything else goes to `onOther`, and the other events continue.
  * Completion and errors pass through.
  */
 export function decode(onOther: (other: Undecoded, message: Message) => void): rx.OperatorFunction<Message, BlobEvent> {

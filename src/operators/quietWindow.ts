@@ -10,10 +10,10 @@ import {
 import type { ObjectSettings } from '../core/model/settings.js';
 
 /**
- * Folds one object's triggers into a request for a check, emitted when the window closes. A request that meets
+ * Merges one object's triggers into a request for a check, emitted when the window closes. A request that finds
  * no open window passes at once.
  *
- * On completion and on error an open window is dropped: the listing at the next start makes it good.
+ * On completion and on error an open window is dropped: the listing at the next start finds its files.
  */
 export function quietWindow(
   limits: Pick<ObjectSettings, 'quietMs' | 'windowMaxMs'>,

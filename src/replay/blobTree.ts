@@ -21,15 +21,15 @@ export interface Folder {
   records: BlobRecords;
   folders: Map<string, Folder>;
   /** The latest files in and below this folder that no object watches, by relative path. */
-  strays: Map<string, Blob>;
+  unwatched: Map<string, Blob>;
 }
 
-const emptyFolder = (): Folder => ({ records: new BlobRecords(), folders: new Map(), strays: new Map() });
+const emptyFolder = (): Folder => ({ records: new BlobRecords(), folders: new Map(), unwatched: new Map() });
 
 export const recordOf = ({ records, name }: Blob) => records.get(name);
 
 /** A diagnosis names only a recent near miss, and searches for one each time a report fires. */
-const MAX_STRAYS = 100;
+const MAX_UNWATCHED = 100;
 
 function isNewer(event: BlobEvent, last: LastChange): boolean {
   const order = compareEvents(event, last);
@@ -64,7 +64,7 @@ export class BlobTree {
       const file = { name: blob.name, size, etag, modifiedMs: timeMs, md5 };
       const renamed = moved && { ...moved, name: blob.name, modifiedMs: timeMs };
       const watchers = this.write(blob, change === 'deleted' ? undefined : (renamed ?? file), event);
-      if (change !== 'deleted' && watchers.length === 0) this.addStray(blob);
+      if (change !== 'deleted' && watchers.length === 0) this.addUnwatched(blob);
     }
   }
 
@@ -100,13 +100,13 @@ export class BlobTree {
     return { address, records, name: compact(baseName(path)) };
   }
 
-  private addStray(blob: Blob): void {
+  private addUnwatched(blob: Blob): void {
     const { account, container, path } = blob.address;
     let folder: Folder | undefined = this.folder({ account, container, path: '' });
     for (let rest = path; folder; rest = rest.slice(rest.indexOf('/') + 1)) {
-      const { strays }: Folder = folder;
-      strays.delete(rest);
-      if (strays.set(rest, blob).size > MAX_STRAYS) strays.delete(strays.keys().next().value ?? '');
+      const { unwatched }: Folder = folder;
+      unwatched.delete(rest);
+      if (unwatched.set(rest, blob).size > MAX_UNWATCHED) unwatched.delete(unwatched.keys().next().value ?? '');
       folder = rest.includes('/') ? folder.folders.get(rest.slice(0, rest.indexOf('/'))) : undefined;
     }
   }

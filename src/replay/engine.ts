@@ -35,7 +35,7 @@ export interface EngineOptions {
 const ignore = () => undefined;
 const NO_LOG: Logger = { debug: ignore, info: ignore, warn: ignore, error: ignore };
 
-/** No log tells what a script would make, and a replay runs none. */
+/** A log does not show what a script would produce, and a replay runs no scripts. */
 export const replayedObjects = (config: Config): ObjectSettings[] =>
   activeObjects(config).filter((object) => object.type !== 'script');
 
@@ -63,7 +63,7 @@ export class Replay {
     private readonly options: EngineOptions = {},
   ) {
     if ((options.fromMs ?? -Infinity) > (options.untilMs ?? Infinity)) {
-      throw new UsageError('The replay would stop before it starts: "until" lies before "from".');
+      throw new UsageError('The replay would stop before it starts: "until" is before "from".');
     }
     this.objects = replayedObjects(config).sort(byObjectName);
     this.storage = new SimulatedStorage(this.objects, options.onEntry);
@@ -81,11 +81,11 @@ export class Replay {
 
   /** The files on which nothing is decided yet: in flight, held, or part of an incomplete snapshot. */
   undecidedOf(object: ObjectSettings): FileVersion[] {
-    const { files } = selectFiles(object, this.storage.portsOf(object).source.unshelved());
+    const { files } = selectFiles(object, this.storage.portsOf(object).source.listedFiles());
     return files.filter((file) => !isSettled(this.stateOf(object), file));
   }
 
-  /** Says whether later records are still wanted. */
+  /** Returns whether later records are still wanted. */
   async feed(records: readonly LogRecord[]): Promise<boolean> {
     const { fromMs = -Infinity, untilMs = Infinity } = this.options;
     for (const record of records) {
@@ -123,7 +123,7 @@ export class Replay {
     }
     const { cause, files, gone } = record.observed;
     const object = this.storage.observe(record.observed);
-    // A window comes about by itself. Any other check that found something stands for the listing that found it.
+    // The events open a window themselves. Any other check that found something is replayed as a listing.
     if (plays && object && cause !== 'window' && files.length + gone.length > 0) this.askFor([object], 'reconcile');
   }
 
@@ -140,7 +140,7 @@ export class Replay {
     });
   }
 
-  /** Ticks at which nothing is due are passed over. */
+  /** Ticks at which nothing is due are skipped. */
   private nextTickMs(): number {
     return roundUp(Math.max(this.checkScheduler.nextDueMs(), this.nowMs, this.lastTickMs + 1), this.config.tickMs);
   }
@@ -192,10 +192,10 @@ export class Replay {
 
   private checked(result: CheckResult): void {
     const { object, ended } = result;
-    // Nothing in memory can fail, and to try again would never end.
+    // Nothing in memory can fail, and retries would never end.
     if (ended.ending === 'failed') this.failure = new Error(`The check of ${object.id} failed: ${ended.message}`);
     this.options.onCheck?.(result);
-    this.storage.portsOf(object).source.shelveSettled();
+    this.storage.portsOf(object).source.evictSettled();
   }
 }
 

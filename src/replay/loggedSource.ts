@@ -9,16 +9,16 @@ import type { BlobRecords } from './blobRecords.js';
 import { recordOf, type Blob, type BlobWatcher, type Folder } from './blobTree.js';
 
 /**
- * One object's files, as a log tells of them.
+ * One object's files, reconstructed from a log.
  *
  * A growing folder would make every listing longer than the last, and a replay quadratic. So a file that is settled and
- * not the newest, on which no decision rests, is shelved: out of the listing and out of the state, until it is touched.
+ * not the newest, on which no decision depends, is evicted from the listing and the state until it is touched.
  * So is every settled file of an object that archives, since a live run would have moved it away.
  */
 export class LoggedSource implements Source, BlobWatcher {
   private readonly listed = new Map<string, { file: ObservedFile; records: BlobRecords }>();
-  private readonly shelf = new Map<string, BlobRecords>();
-  private newestShelvedMs = -Infinity;
+  private readonly evicted = new Map<string, BlobRecords>();
+  private newestEvictedMs = -Infinity;
 
   constructor(
     private readonly object: ObjectSettings,
@@ -27,14 +27,14 @@ export class LoggedSource implements Source, BlobWatcher {
   ) {}
 
   changing({ name, records }: Blob, file: ObservedFile | undefined): void {
-    this.unshelve(name);
+    this.restore(name);
     if (file) this.listed.set(name, { file, records });
     else this.listed.delete(name);
   }
 
   list(): Promise<FileVersion[]> {
-    if (this.shelf.size > 0 && !this.object.archive) this.keepNewestListed();
-    return Promise.resolve(this.unshelved());
+    if (this.evicted.size > 0 && !this.object.archive) this.keepNewestListed();
+    return Promise.resolve(this.listedFiles());
   }
 
   lookUp(names: readonly string[]): Promise<FileVersion[]> {
@@ -51,23 +51,23 @@ export class LoggedSource implements Source, BlobWatcher {
 
   nearby(sinceMs: number): Promise<FileVersion[]> {
     const recent: FileVersion[] = [];
-    for (const [name, blob] of this.folder.strays) {
+    for (const [name, blob] of this.folder.unwatched) {
       const { file } = recordOf(blob);
       if (file && file.modifiedMs >= sinceMs) recent.push({ ...file, name });
     }
     return Promise.resolve(recent);
   }
 
-  unshelved(): FileVersion[] {
+  listedFiles(): FileVersion[] {
     return this.files(this.listed.keys());
   }
 
   names(): string[] {
-    return [...this.listed.keys(), ...this.shelf.keys()];
+    return [...this.listed.keys(), ...this.evicted.keys()];
   }
 
   /** Call between checks. */
-  shelveSettled(): void {
+  evictSettled(): void {
     const { mode, archive } = this.object;
     if (!archive && (mode !== 'incremental' || this.listed.size < 2)) return;
     const settled = this.atRest();
@@ -75,20 +75,20 @@ export class LoggedSource implements Source, BlobWatcher {
     for (const file of settled) {
       const records = this.listed.get(file.name)?.records;
       if (!records || file.modifiedMs === newestMs) continue;
-      this.shelf.set(file.name, records);
-      this.newestShelvedMs = Math.max(this.newestShelvedMs, file.modifiedMs);
+      this.evicted.set(file.name, records);
+      this.newestEvictedMs = Math.max(this.newestEvictedMs, file.modifiedMs);
       this.listed.delete(file.name);
       this.ledger.evict(file, mode);
     }
   }
 
-  /** The settled files that are not in flight, and cannot be unless an event touches them or their temporary twin. */
+  /** The settled files that are not in flight, and cannot be unless an event touches them or their temporary name. */
   private atRest(): FileVersion[] {
     const { object } = this;
     const { state } = this.ledger;
-    const files = this.unshelved();
-    const twinned = files.filter(({ name }) => object.exclude.test(name)).map(({ name }) => finalName(object, name));
-    const busy = new Set(twinned);
+    const files = this.listedFiles();
+    const renaming = files.filter(({ name }) => object.exclude.test(name)).map(({ name }) => finalName(object, name));
+    const busy = new Set(renaming);
     return files.filter(
       (file) => isSettled(state, file) && !busy.has(file.name) && state.uploads.get(file.name)?.stage !== 'open',
     );
@@ -103,19 +103,19 @@ export class LoggedSource implements Source, BlobWatcher {
     return files;
   }
 
-  private unshelve(name: string): void {
-    const records = this.shelf.get(name);
+  private restore(name: string): void {
+    const records = this.evicted.get(name);
     const file = records?.get(name).file;
     if (!records || !file) return;
-    this.shelf.delete(name);
+    this.evicted.delete(name);
     this.listed.set(name, { file, records });
     this.ledger.restore(file, this.object.mode);
   }
 
-  /** Freshness is judged on the newest file that has arrived, which after a deletion may be on the shelf. */
+  /** Freshness is judged on the newest file that has arrived, which after a deletion may be an evicted one. */
   private keepNewestListed(): void {
-    if (this.atRest().some((file) => file.modifiedMs > this.newestShelvedMs)) return;
-    for (const name of this.shelf.keys()) this.unshelve(name);
-    this.newestShelvedMs = -Infinity;
+    if (this.atRest().some((file) => file.modifiedMs > this.newestEvictedMs)) return;
+    for (const name of this.evicted.keys()) this.restore(name);
+    this.newestEvictedMs = -Infinity;
   }
 }

@@ -1,6 +1,6 @@
 import type { Semaphore } from '../core/util/semaphore.js';
 
-/** Admits one check at a time, in the order of asking, and tells when none is left: only then may virtual time move. */
+/** Admits one check at a time, first come first served. Virtual time may only move when it is idle. */
 export class SerialLimiter implements Semaphore {
   private waiting: (() => void)[] = [];
   private started = 0;

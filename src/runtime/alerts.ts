@@ -12,7 +12,7 @@ import { LedgerBacklog } from '../effects/ledgerBacklog.js';
 import { MemoryBacklog } from '../effects/memoryBacklog.js';
 import { custom, isSink } from '../sinks/custom.js';
 import { request } from '../sinks/request.js';
-import { Access, alertOf, type Sender } from '../sinks/sender.js';
+import { SinkCredentials, alertOf, type Sender } from '../sinks/sender.js';
 import { senderFor } from '../sinks/senderFor.js';
 import { Dispatcher, type DispatcherInputs, type SinkOutcome } from '../streams/notifications/dispatcher.js';
 import { heartbeat } from '../streams/notifications/heartbeat.js';
@@ -25,11 +25,11 @@ interface LiveAlerts {
   ticks: rx.Observable<number>;
   owns: (object: ObjectSettings) => boolean;
   healthy: () => boolean;
-  /** Takes the resolutions for objects that are switched off, which the pipeline does not see. */
+  /** Receives the resolutions for objects that are switched off, which the pipeline does not see. */
   onReport?: (report: Report) => void;
 }
 
-/** Takes what the pipeline records to the sinks, each in a flow of its own, and calls the heartbeat. */
+/** Sends the pipeline's reports to the sinks, each through its own dispatcher, and calls the heartbeat. */
 export class Alerts {
   private readonly outcomes = new rx.Subject<SinkOutcome>();
   /** Every attempt to send. */
@@ -69,13 +69,13 @@ export class Alerts {
         this.touched.next(object);
       });
     if (!config.heartbeat) return;
-    const access = new Access(secrets, config.heartbeat);
-    heartbeat(ticks, live.healthy, (signal) => request(access, {}, signal), logger)
+    const credentials = new SinkCredentials(secrets, config.heartbeat);
+    heartbeat(ticks, live.healthy, (signal) => request(credentials, {}, signal), logger)
       .pipe(rx.takeUntil(this.closing))
       .subscribe();
   }
 
-  /** The pipeline must write through these ports, which give a new sink its place in the ledger. */
+  /** The pipeline must write through these ports, which give a new sink its cursor in the ledger. */
   withCursors(object: ObjectSettings, ports: ObjectPorts): ObjectPorts {
     const { sinks } = this.resources.config;
     if (sinks.length === 0) return ports;

@@ -27,8 +27,8 @@ export function liveDeps(
     owns: () => true,
     onUndecoded: ({ outcome, reason }, { origin }) => {
       countEvent?.(outcome);
-      if (outcome === 'rejected') logger.warn({ origin }, `An event is passed over: ${reason}.`);
-      else logger.debug({ origin }, `An event is passed over: ${reason}.`);
+      if (outcome === 'rejected') logger.warn({ origin }, `An event is skipped: ${reason}.`);
+      else logger.debug({ origin }, `An event is skipped: ${reason}.`);
     },
     onRouted: (event, triggers) => {
       countEvent?.(triggers.length > 0 ? 'routed' : 'unrouted');

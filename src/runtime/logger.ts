@@ -28,7 +28,7 @@ export function createLogger(level: LogLevel, format: 'json' | 'text'): Logger {
 
 const said = new Set<string>();
 
-/** Says each of the configuration's warnings once per process, however many files repeat it. */
+/** Logs each of the configuration's warnings once per process, however many files repeat it. */
 export function logWarnings(config: Config, logger: Logger): void {
   for (const diagnostic of config.diagnostics) {
     const isNew = () => said.size < said.add(`${diagnostic.key?.toLowerCase() ?? ''} ${diagnostic.message}`).size;

@@ -3,14 +3,14 @@ import type { Action } from '../core/model/actions.js';
 import type { CheckResult } from '../core/model/result.js';
 import type { Metrics } from '../http/metrics.js';
 import type { Listening } from '../http/server.js';
-import { Health } from '../streams/health.js';
+import { ProcessorHealth } from '../streams/health.js';
 import type { Intake } from './intake.js';
 import type { EventOutcome } from './liveDeps.js';
 import type { Resources } from './resources.js';
 
 /** A processor's health and, where `Http` is set, its metrics and routes. */
 export class Monitor {
-  readonly health: Health;
+  readonly health: ProcessorHealth;
   private metrics?: Metrics;
   private listening?: Promise<Listening>;
 
@@ -19,7 +19,7 @@ export class Monitor {
     private readonly intake: Intake,
     isStopping: () => boolean,
   ) {
-    this.health = new Health(() => ({
+    this.health = new ProcessorHealth(() => ({
       tickMs: resources.config.tickMs,
       isStopping: isStopping(),
       isLogWritable: intake.log.problem === undefined,

@@ -45,7 +45,7 @@ async function makeOutput(): Promise<Output> {
   return { directory, store: new FolderStore(directory, true), remove };
 }
 
-/** Puts each object's ports together from the real stores, scripts and services. */
+/** Builds each object's ports from the real stores, scripts and services. */
 export class PortFactory {
   private readonly budget = copyBudget();
   private readonly handOffs = new FairSemaphore(HAND_OFFS_AT_ONCE, HAND_OFFS_PER_CONNECTION);

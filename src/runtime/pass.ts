@@ -33,7 +33,7 @@ interface PassOptions extends ManualOptions, PortOptions {
 /** How long the sinks get once the checks are done. What is not sent by then goes with the next pass. */
 const SENDING_MS = 20 * SECOND_MS;
 
-/** Prompts a task once. It does not complete, since that would cancel the task's further attempts. */
+/** Triggers a task once. It does not complete, since that would cancel the task's further attempts. */
 const ONCE = rx.NEVER.pipe(rx.startWith(undefined));
 
 /** Checks the object, and again for as long as another process overtakes the check. */

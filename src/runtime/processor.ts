@@ -26,9 +26,9 @@ export interface Processor {
   /** Every action, once it is in the ledger. Completes when the processor has stopped. */
   readonly actions$: rx.Observable<Action>;
   readonly reports$: rx.Observable<Report>;
-  /** Sends the reports from now on to `sink`, with a time-out and retries. Returns the way to unsubscribe. */
+  /** Sends later reports to `sink`, with a time-out and retries. Returns a function that unsubscribes. */
   addSink(sink: Sink): () => void;
-  /** Begins to watch. What cannot be reached is reported and tried again; only an `Http` address in use rejects. */
+  /** Starts watching. What cannot be reached is reported and retried. Only an `Http` address in use rejects. */
   start(): Promise<void>;
   /** Lets running copies finish for a few seconds, then drops them safely. A stopped processor does not start again. */
   stop(): Promise<void>;
@@ -87,7 +87,7 @@ class LiveProcessor implements Processor {
   }
 
   stop(): Promise<void> {
-    return (this.stopping ??= this.windDown());
+    return (this.stopping ??= this.shutDown());
   }
 
   private run(): Promise<void> {
@@ -129,7 +129,7 @@ class LiveProcessor implements Processor {
     });
   }
 
-  private async windDown(): Promise<void> {
+  private async shutDown(): Promise<void> {
     this.isStopping = true;
     this.halt.next();
     const ended = Promise.all([this.running?.then(() => this.intake.log.close()), this.intake.close()]);

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import { requireBronze, type Config } from '../config/load.js';
-import type { KeptLedger } from '../core/ledger/ledger.js';
+import type { PersistentLedger } from '../core/ledger/ledger.js';
 import type { FileStore, Logger } from '../core/model/ports.js';
 import type { ObjectSettings } from '../core/model/settings.js';
 import type { SharedListings } from '../effects/sharedListings.js';
@@ -29,7 +29,7 @@ export class Resources {
   readonly writer = randomHex() + randomHex();
   /** Interrupts the copies that are running. */
   readonly interruption = new AbortController();
-  private readonly ledgers = new Map<ObjectSettings, KeptLedger>();
+  private readonly ledgers = new Map<ObjectSettings, PersistentLedger>();
   private bronzeStore?: FileStore;
 
   constructor(
@@ -49,7 +49,7 @@ export class Resources {
     return (this.bronzeStore ??= this.stores.own(requireBronze(this.config)));
   }
 
-  ledgerOf(object: ObjectSettings): KeptLedger {
+  ledgerOf(object: ObjectSettings): PersistentLedger {
     const ledger = this.ledgers.get(object) ?? new StoredLedger(this.state, ledgerFolder(object), this.writer);
     this.ledgers.set(object, ledger);
     return ledger;

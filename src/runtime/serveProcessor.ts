@@ -6,13 +6,18 @@ import { Keys } from '../http/keys.js';
 import { Metrics } from '../http/metrics.js';
 import { listen } from '../http/server.js';
 import { StatusBoard } from '../http/statusBoard.js';
-import type { Health } from '../streams/health.js';
+import type { ProcessorHealth } from '../streams/health.js';
 import { WebhookSource } from '../streams/sources/webhook.js';
 import type { Intake } from './intake.js';
 import type { Resources } from './resources.js';
 
-/** Joins the routes to a processor's parts, and listens. */
-export async function serveProcessor(http: HttpSettings, resources: Resources, intake: Intake, health: Health) {
+/** Connects the routes to a processor's parts, and listens. */
+export async function serveProcessor(
+  http: HttpSettings,
+  resources: Resources,
+  intake: Intake,
+  health: ProcessorHealth,
+) {
   const { config, secrets, logger } = resources;
   const { sources, owns } = intake;
   const metrics = new Metrics({

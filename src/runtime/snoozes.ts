@@ -13,7 +13,7 @@ const MARKERS = 'snoozes';
 
 const markerName = (object: ObjectSettings): string => createHash('sha256').update(ledgerFolder(object)).digest('hex');
 
-/** Records a snooze, or with none clears it, and tells running processors. Says whether there was anything to record. */
+/** Records or clears a snooze, and notifies running processors. Returns whether there was anything to record. */
 export async function setSnooze(
   resources: Resources,
   object: ObjectSettings,
@@ -25,7 +25,7 @@ export async function setSnooze(
   const written = await ledger.append((state) =>
     snooze || isSnoozed(state, Date.now()) ? { atMs: Date.now(), cause: 'manual', facts: [fact] } : undefined,
   );
-  // Also when nothing was recorded, so that repeating a command that failed here mends it.
+  // Also when nothing was recorded, so that repeating a command that failed here completes it.
   await resources.state.put(`${MARKERS}/${markerName(object)}`, Buffer.from(`${object.id}\n`));
   return written;
 }

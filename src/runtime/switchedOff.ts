@@ -22,7 +22,7 @@ async function resolveAll(resources: Resources, object: ObjectSettings): Promise
   return facts.map((fact) => reportOf(object, fact, atMs));
 }
 
-/** No check comes for an object that is switched off, so without this its incidents would stay open for ever. */
+/** An object that is switched off is never checked, so without this its incidents would stay open forever. */
 export function resolveSwitchedOff(
   resources: Resources,
   ticks: rx.Observable<unknown>,

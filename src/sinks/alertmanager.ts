@@ -2,8 +2,8 @@ import type { Alert } from '../core/model/alerts.js';
 import type { Severity } from '../core/model/settings.js';
 import { isoTime, MINUTE_MS, SECOND_MS } from '../core/util/time.js';
 import { request } from './request.js';
-import type { Access, Sender } from './sender.js';
-import { headline, messageOf } from './wording.js';
+import type { Sender, SinkCredentials } from './sender.js';
+import { alertMessage, headline } from './wording.js';
 
 /** Under a minute, so that every tick of the default length refreshes the alerts. */
 const REFRESH_MS = 30 * SECOND_MS;
@@ -19,7 +19,7 @@ function toPayload(alert: Alert, severity: Severity, endsAt: string) {
   const { kind, connection, object, cause, due } = alert;
   return {
     labels: { alertname: `landfall_${alert.test ? 'test' : kind}`, connection, object, kind, severity },
-    annotations: { summary: headline(alert), description: messageOf(alert), cause, due },
+    annotations: { summary: headline(alert), description: alertMessage(alert), cause, due },
     startsAt: alert.since,
     endsAt,
   };
@@ -34,7 +34,7 @@ function payloadsFor(alert: Alert, expiresAt: string) {
   return previousSeverity ? [toPayload(alert, previousSeverity, endedAt), current] : [current];
 }
 
-export const alertmanager = (access: Access, tickMs: number): Sender => ({
+export const alertmanager = (credentials: SinkCredentials, tickMs: number): Sender => ({
   grouped: true,
   refreshMs: REFRESH_MS,
   async send(alerts, signal) {
@@ -42,11 +42,11 @@ export const alertmanager = (access: Access, tickMs: number): Sender => ({
     // Alertmanager would merge two alerts with the same labels in one request, and keep the later end time.
     const all = alerts.flatMap((alert) => payloadsFor(alert, expiresAt));
     const latest = [...new Map(all.map((each) => [JSON.stringify(each.labels), each])).values()];
-    const token = await access.key();
+    const token = await credentials.key();
     const headers = token === undefined ? undefined : { authorization: `Bearer ${token}` };
     for (let from = 0; from < latest.length; from += ALERTS_PER_REQUEST) {
       const body = JSON.stringify(latest.slice(from, from + ALERTS_PER_REQUEST));
-      await request(access, { body, headers, completePath }, signal);
+      await request(credentials, { body, headers, completePath }, signal);
     }
   },
 });

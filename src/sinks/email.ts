@@ -3,7 +3,7 @@ import { unescape } from 'node:querystring';
 import { SinkError } from '../core/model/alerts.js';
 import type { Logger } from '../core/model/ports.js';
 import { isLoopback } from '../core/util/hosts.js';
-import { codeOf, digestOf, type Access, type Sender } from './sender.js';
+import { codeOf, digestOf, type Sender, type SinkCredentials } from './sender.js';
 import { digest } from './wording.js';
 
 const BUDGET_BYTES = 200_000;
@@ -37,10 +37,14 @@ function failureOf(error: unknown): SinkError {
   return new SinkError(`${what} (${responseCode || code})`, { permanent: code === 'EMESSAGE' && responseCode >= 500 });
 }
 
-export const email = (access: Access, { from, to }: { from: string; to: string[] }, logger: Logger): Sender => ({
+export const email = (
+  credentials: SinkCredentials,
+  { from, to }: { from: string; to: string[] },
+  logger: Logger,
+): Sender => ({
   grouped: true,
   async send(alerts, signal) {
-    const [{ createTransport }, url] = await Promise.all([import('nodemailer'), access.url('smtp')]);
+    const [{ createTransport }, url] = await Promise.all([import('nodemailer'), credentials.url('smtp')]);
     const { title, lines } = digest(alerts, BUDGET_BYTES, (line) => Buffer.byteLength(line));
     const mail = {
       from,
@@ -57,7 +61,7 @@ export const email = (access: Access, { from, to }: { from: string; to: string[]
     const { rejected } = await createTransport({ ...transportOptions(url), socket })
       .sendMail(mail)
       .catch((error: unknown) => {
-        access.forget();
+        credentials.forget();
         throw failureOf(error);
       });
     // A retry would send a duplicate to the other recipients.

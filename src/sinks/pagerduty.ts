@@ -1,13 +1,13 @@
 import type { Alert } from '../core/model/alerts.js';
 import { request } from './request.js';
-import { oneByOne, type Access, type Sender } from './sender.js';
-import { abridged, headline, messageOf, shorten } from './wording.js';
+import { oneByOne, type Sender, type SinkCredentials } from './sender.js';
+import { abridged, alertMessage, headline, shorten } from './wording.js';
 
 const MAX_SUMMARY = 1024;
 const MAX_FIELD = 255;
 
 const payloadOf = (alert: Alert) => ({
-  summary: shorten(`${headline(alert)}: ${messageOf(alert)}`, MAX_SUMMARY),
+  summary: shorten(`${headline(alert)}: ${alertMessage(alert)}`, MAX_SUMMARY),
   severity: alert.severity,
   timestamp: alert.at,
   source: shorten(`${alert.connection}/${alert.object}`, MAX_FIELD),
@@ -18,12 +18,12 @@ const payloadOf = (alert: Alert) => ({
 });
 
 /** The Events API v2. */
-export const pagerduty = (access: Access): Sender =>
+export const pagerduty = (credentials: SinkCredentials): Sender =>
   oneByOne(async (alert, signal) => {
     const action =
       alert.state === 'firing'
         ? { event_action: 'trigger', client: 'Landfall', payload: payloadOf(alert) }
         : { event_action: 'resolve' };
-    const event = { routing_key: await access.key(), dedup_key: alert.key, ...action };
-    await request(access, { body: JSON.stringify(event) }, signal);
+    const event = { routing_key: await credentials.key(), dedup_key: alert.key, ...action };
+    await request(credentials, { body: JSON.stringify(event) }, signal);
   });

@@ -2,7 +2,7 @@ import { STATUS_CODES } from 'node:http';
 import { unescape } from 'node:querystring';
 import { SinkError } from '../core/model/alerts.js';
 import { parseRetryAfter } from '../core/util/backoff.js';
-import { codeOf, type Access } from './sender.js';
+import { codeOf, type SinkCredentials } from './sender.js';
 
 /** These statuses reject the message itself. Any other is about the address or the key, which can be fixed. */
 const PERMANENT_STATUSES = [400, 413, 422];
@@ -14,9 +14,9 @@ interface SinkRequest {
   completePath?: (path: string) => string;
 }
 
-export async function request(access: Access, given: SinkRequest, signal: AbortSignal): Promise<void> {
+export async function request(credentials: SinkCredentials, given: SinkRequest, signal: AbortSignal): Promise<void> {
   const { body, completePath } = given;
-  const url = await access.url('http');
+  const url = await credentials.url('http');
   const headers: Record<string, string> = { 'user-agent': 'landfall' };
   if (body !== undefined) headers['content-type'] = 'application/json';
   if (url.username || url.password) {
@@ -28,7 +28,7 @@ export async function request(access: Access, given: SinkRequest, signal: AbortS
   const method = body === undefined ? 'GET' : 'POST';
   const options = { method, body, headers: { ...headers, ...given.headers }, redirect: 'manual' as const, signal };
   const response = await fetch(url, options).catch((error: unknown) => {
-    access.forget();
+    credentials.forget();
     throw new SinkError(`it cannot be reached (${codeOf(error) ?? 'the port or the key is not allowed in HTTP'})`);
   });
   // The body is never read, because it may echo the address and may be of any size.
@@ -37,7 +37,7 @@ export async function request(access: Access, given: SinkRequest, signal: AbortS
 
   const { status } = response;
   // PagerDuty returns 400 for a rotated key, although the message is valid.
-  const wasRotated = status < 500 && status !== 429 && (await access.wasRotated());
+  const wasRotated = status < 500 && status !== 429 && (await credentials.wasRotated());
   const answer = `it answered ${status} ${STATUS_CODES[status] ?? ''}`.trim();
   throw new SinkError(status < 400 ? `${answer}, and redirects are not followed` : answer, {
     permanent: PERMANENT_STATUSES.includes(status) && !wasRotated,

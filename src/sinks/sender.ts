@@ -31,7 +31,7 @@ export function alertOf(notice: Notice): Alert {
 }
 
 /** A sink's address and key, read when they are needed. */
-export class Access {
+export class SinkCredentials {
   constructor(
     private readonly secrets: SecretReader,
     private readonly target: { address: SinkAddress; keySecret?: string },

@@ -4,7 +4,7 @@ import { alertmanager } from './alertmanager.js';
 import { userModule } from './custom.js';
 import { email } from './email.js';
 import { pagerduty } from './pagerduty.js';
-import { Access, type Sender } from './sender.js';
+import { SinkCredentials, type Sender } from './sender.js';
 import { slack } from './slack.js';
 import { teams } from './teams.js';
 import { webhook } from './webhook.js';
@@ -17,7 +17,7 @@ interface SenderDeps {
 
 export function senderFor(target: SinkTarget, { secrets, logger, tickMs }: SenderDeps): Sender {
   if (target.type === 'module') return userModule(target.path);
-  const access = new Access(secrets, target);
-  if (target.type === 'email') return email(access, target, logger);
-  return { webhook, slack, teams, pagerduty, alertmanager }[target.type](access, tickMs);
+  const credentials = new SinkCredentials(secrets, target);
+  if (target.type === 'email') return email(credentials, target, logger);
+  return { webhook, slack, teams, pagerduty, alertmanager }[target.type](credentials, tickMs);
 }

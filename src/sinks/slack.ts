@@ -1,5 +1,5 @@
 import { request } from './request.js';
-import type { Access, Sender } from './sender.js';
+import type { Sender, SinkCredentials } from './sender.js';
 import { digest, jsonBytes, shorten } from './wording.js';
 
 const MAX_SECTION = 3000;
@@ -18,11 +18,11 @@ const plain = (text: string, maxLength: number) => ({
 
 const section = (line: string) => ({ type: 'section', text: plain(line, MAX_SECTION) });
 
-export const slack = (access: Access): Sender => ({
+export const slack = (credentials: SinkCredentials): Sender => ({
   grouped: true,
   send(alerts, signal) {
     const { title, lines } = digest(alerts, BUDGET_BYTES, (line) => Math.max(jsonBytes(section(line)), MIN_LINE_BYTES));
     const blocks = [{ type: 'header', text: plain(title, 150) }, ...lines.map(section)];
-    return request(access, { body: JSON.stringify({ text: escaped(title), mrkdwn: false, blocks }) }, signal);
+    return request(credentials, { body: JSON.stringify({ text: escaped(title), mrkdwn: false, blocks }) }, signal);
   },
 });

@@ -1,5 +1,5 @@
 import { request } from './request.js';
-import type { Access, Sender } from './sender.js';
+import type { Sender, SinkCredentials } from './sender.js';
 import { digest, jsonBytes } from './wording.js';
 
 /** Teams accepts about 28 KB, and counts two bytes for a character. */
@@ -13,7 +13,7 @@ const paragraph = (text: string, style = {}) => ({
   inlines: [{ type: 'TextRun', text: text.replace(/\{(?=\{)/g, '{\u200b'), ...style }],
 });
 
-export const teams = (access: Access): Sender => ({
+export const teams = (credentials: SinkCredentials): Sender => ({
   grouped: true,
   send(alerts, signal) {
     const { title, level, lines } = digest(alerts, BUDGET_BYTES, (line) => jsonBytes(paragraph(line)));
@@ -26,6 +26,6 @@ export const teams = (access: Access): Sender => ({
       body: [heading, ...lines.map((line) => paragraph(line))],
     };
     const attachments = [{ contentType: 'application/vnd.microsoft.card.adaptive', contentUrl: null, content }];
-    return request(access, { body: JSON.stringify({ type: 'message', attachments }) }, signal);
+    return request(credentials, { body: JSON.stringify({ type: 'message', attachments }) }, signal);
   },
 });

@@ -40,7 +40,7 @@ export const headline = (alert: Alert): string =>
   `${labelOf(alert)}: ${nameOf(alert.connection)}/${nameOf(alert.object)}`;
 
 /** A repeat reuses the original message, so it is dated: the ages in it are no longer current. */
-export const messageOf = ({ message, repeat, at }: Alert): string =>
+export const alertMessage = ({ message, repeat, at }: Alert): string =>
   shorten(printable(repeat ? `As of ${at.slice(0, 16).replace('T', ' ')} UTC: ${message}` : message), MAX_MESSAGE);
 
 interface Digest {
@@ -82,7 +82,7 @@ function nameLines(alerts: readonly Alert[]): { text: string; reports: number }[
 }
 
 function linesOf(alerts: readonly Alert[], budget: number, sizeOf: (line: string) => number): string[] {
-  const full = alerts.map((alert) => `${headline(alert)}: ${messageOf(alert)}`);
+  const full = alerts.map((alert) => `${headline(alert)}: ${alertMessage(alert)}`);
   if (takeWithin(full, budget, sizeOf).length === full.length) return full;
   const detailed = takeWithin(full, budget / 3, sizeOf);
   const brief = takeWithin(nameLines(alerts.slice(detailed.length)), (budget * 2) / 3, ({ text }) => sizeOf(text));
@@ -106,6 +106,6 @@ export function digest(alerts: readonly Alert[], budget: number, sizeOf: (line: 
       MAX_TITLE,
     ),
     level: level(mostSevere),
-    lines: isSingle ? [messageOf(mostSevere)] : linesOf(inReadingOrder(alerts), budget, sizeOf),
+    lines: isSingle ? [alertMessage(mostSevere)] : linesOf(inReadingOrder(alerts), budget, sizeOf),
   };
 }

@@ -26,7 +26,7 @@ export function serviceCodeOf(error: unknown): string | undefined {
 export const isRefusal = (error: unknown): boolean =>
   statusOf(error) === 401 || statusOf(error) === 403 || /Authentication/.test(serviceCodeOf(error) ?? '');
 
-/** The service's own words, with the code and the request id that its support asks for. */
+/** The service's own message, with the code and the request id that its support asks for. */
 export function describeServiceError(error: unknown): string {
   const { name, statusCode, response } = view(error);
   if (name === 'AggregateAuthenticationError' || name === 'CredentialUnavailableError') {

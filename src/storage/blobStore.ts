@@ -18,7 +18,7 @@ export interface BlobContainer {
   client(): Promise<ContainerClient>;
   /** Called when the service refuses the credentials, which may have been rotated. */
   forgetCredentials(): void;
-  /** Whether a missing container is simply empty, and is made by the first write. */
+  /** Whether a missing container counts as empty, and is created by the first write. */
   createIfMissing: boolean;
 }
 
@@ -82,7 +82,7 @@ export class BlobStore implements FileStore {
     // To the SDK, a length of 0 means all of it.
     if (range?.length === 0) return;
     if (!version) {
-      // One request is enough for a small file, and tells the version of a large one.
+      // One request is enough for a small file, and gives the version of a large one.
       const first = await this.download(path, { range, signal }).catch(async (error: unknown) => {
         // The service refuses a range that begins past the end.
         if (!range || !hasStoreCode(error, 'changed') || offset < ((await this.stat(path))?.size ?? 0)) throw error;

@@ -1,10 +1,10 @@
 /** Smaller blocks cost more requests, and larger ones more memory for little gain. */
 export const BLOCK_BYTES = 8 * 1024 * 1024;
 export const BLOCKS_AT_ONCE = 4;
-/** Blob Storage takes no more for one blob. */
+/** Blob Storage's limit for one blob. */
 export const MAX_BLOCKS = 50_000;
 
-/** Copies a stream into blocks of `blockBytes`, but for the last. */
+/** Copies a stream into blocks of `blockBytes`. The last can be shorter. */
 export async function* inBlocks(chunks: AsyncIterable<Uint8Array>, blockBytes: number): AsyncIterable<Buffer> {
   let block: Buffer | undefined;
   let length = 0;

@@ -10,7 +10,7 @@ export async function collect(chunks: AsyncIterable<Uint8Array>): Promise<Buffer
 export const chunksOf = (body: Uint8Array | StreamedBody): AsyncIterable<Uint8Array> | Iterable<Uint8Array> =>
   body instanceof Uint8Array ? [body] : body.chunks;
 
-/** For the small files of Landfall's own. */
+/** For Landfall's own small files. */
 export async function readIfThere(store: FileStore, path: string): Promise<Buffer | undefined> {
   try {
     return await collect(store.read(path));

@@ -13,7 +13,7 @@ async function flush(directory: string): Promise<void> {
   }
 }
 
-/** Makes new names outlast a power cut. Files that finish together share one flush of their directory. */
+/** Makes new names survive a power cut. Files that finish together share one flush of their directory. */
 export class DirectorySync {
   private readonly running = new Map<string, Promise<void>>();
   private readonly queued = new Map<string, Promise<void>>();

@@ -13,14 +13,14 @@ const GROUP_BYTES = 4 * 1024 * 1024;
 
 const dayOf = (ms: number): string => isoTime(ms).slice(0, 10).replaceAll('-', '');
 
-/** The log's files from `sinceMs` on, oldest first. Past either limit the older are left out, and `fromMs` says so. */
+/** The log's files from `sinceMs` on, oldest first. Past either limit older ones are left out, as `fromMs` shows. */
 export async function recentLogFiles(
   store: FileStore,
   sinceMs: number,
   most: { files: number; bytes: number },
 ): Promise<{ paths: string[]; fromMs?: number }> {
   const stampOf = (ms: number) => isoTime(ms).replace(/\D/g, '');
-  // A file is named after its first line, and takes more for as long as the one before cannot be written.
+  // A file is named after its first line, and keeps growing while the previous one cannot be written.
   const firstStamp = stampOf(Math.max(sinceMs - MINUTE_MS, 0));
   const days = (await store.list(EVENT_LOG_FOLDER)).folders.filter((day) => /^\d{8}$/.test(day));
   const paths: string[] = [];
@@ -50,7 +50,7 @@ class Group {
   readonly recorded = new Promise<void>((resolve) => (this.confirm = resolve));
 }
 
-/** What came in, as NDJSON files in `State`: about one a second while there is anything to record. */
+/** Received events, as NDJSON files in `State`: about one a second while there is anything to record. */
 export class EventLog {
   /** Why the last write failed, until one succeeds. */
   problem?: string;

@@ -4,7 +4,7 @@ import type { ObjectSettings } from '../core/model/settings.js';
 import { LandfallError } from '../core/util/errors.js';
 
 const LEDGER_FORMAT = 1;
-/** A snapshot only saves reading. One in another format is passed over, and the entries are folded again. */
+/** A snapshot only saves reading. One in another format is ignored, and the entries are folded again. */
 const SNAPSHOT_FORMAT = 1;
 
 export interface StoredEntry extends Entry {
@@ -13,7 +13,7 @@ export interface StoredEntry extends Entry {
   token: string;
 }
 
-/** In lower case, so that respelling a name in the configuration does not lose the object's memory. */
+/** In lower case, so that changing a name's case in the configuration does not lose the object's ledger. */
 export const ledgerFolder = ({ connection, name }: ObjectSettings): string =>
   `ledger/${connection}/${name}`.toLowerCase();
 

@@ -1,6 +1,6 @@
 import type { Entry } from '../core/ledger/facts.js';
 import { applyEntry } from '../core/ledger/fold.js';
-import type { KeptLedger } from '../core/ledger/ledger.js';
+import type { PersistentLedger } from '../core/ledger/ledger.js';
 import { emptyState, type ObjectState } from '../core/ledger/state.js';
 import type { FileStore } from '../core/model/ports.js';
 import type { EntryCause } from '../core/model/request.js';
@@ -12,7 +12,7 @@ import * as format from './ledgerFormat.js';
 const LEAST_LOG_BYTES = 4096;
 
 /** One object's numbered, immutable entries. Create-if-absent makes a commit atomic and fences off other writers. */
-export class StoredLedger implements KeptLedger {
+export class StoredLedger implements PersistentLedger {
   private folded = emptyState();
   private opened = false;
   private snapshotBytes = 0;
@@ -35,11 +35,11 @@ export class StoredLedger implements KeptLedger {
   }
 
   catchUp(): Promise<void> {
-    return this.inTurn(() => this.readForward());
+    return this.serially(() => this.readForward());
   }
 
   append(draft: (state: ObjectState) => Entry | undefined): Promise<boolean> {
-    return this.inTurn(async () => {
+    return this.serially(async () => {
       if (!this.opened) await this.readForward();
       for (let entry = draft(this.state); entry; entry = draft(this.state)) {
         if (!(await this.tryToWrite(entry))) continue;
@@ -68,7 +68,7 @@ export class StoredLedger implements KeptLedger {
     return cause ? written.filter((entry) => entry.cause === cause) : written;
   }
 
-  private inTurn<T>(work: () => Promise<T>): Promise<T> {
+  private serially<T>(work: () => Promise<T>): Promise<T> {
     const done = this.queue.then(work).catch((error: unknown) => {
       throw new LandfallError(`Cannot use the ledger in State: ${describeError(error)}`);
     });
@@ -90,7 +90,7 @@ export class StoredLedger implements KeptLedger {
       this.fold({ ...entry, token }, bytes.length);
       return true;
     }
-    // The write may have succeeded all the same: only reading it back tells.
+    // The write may have succeeded anyway, which only reading it back shows.
     await this.readForward();
     if (this.state.entries < number) throw failure;
     return this.lastWritten === token;
@@ -113,7 +113,7 @@ export class StoredLedger implements KeptLedger {
   }
 
   private fold(entry: Entry & { token: string }, bytes: number): void {
-    // An entry that is only half folded in spoils the state, which must then be read again.
+    // An entry that is only half folded in corrupts the state, which must then be read again.
     this.opened = false;
     applyEntry(this.folded, entry);
     this.opened = true;
@@ -138,7 +138,7 @@ export class StoredLedger implements KeptLedger {
     const bytes = format.encodeSnapshot(this.state);
     this.snapshotBytes = bytes.length;
     this.logBytes = 0;
-    // Any snapshot is right, however old, so a failed write costs only reading.
+    // Any snapshot is valid, however old, so a failed write costs only reading.
     await this.store.put(format.snapshotPath(this.folder), bytes).catch(() => undefined);
   }
 }

@@ -7,7 +7,7 @@ import { FolderStore } from './folderStore.js';
 import type { CredentialSource } from './identity.js';
 import { PromiseCache } from './promiseCache.js';
 
-/** Few and quick: a failed check is tried again with a back-off of its own, and holds a place while it waits. */
+/** Few and quick: a failed check is retried with its own back-off, and occupies a slot while the SDK waits. */
 const CLIENT_OPTIONS = { retryOptions: { maxTries: 3, retryDelayInMs: 300, maxRetryDelayInMs: 2000 } };
 
 const keyOf = (access: AccountAccess): string => ('secret' in access ? `secret:${access.secret}` : access.url);
@@ -21,7 +21,7 @@ export class Stores {
     private readonly credential: CredentialSource,
   ) {}
 
-  /** `State` or `Bronze`: made when first written to, except in OneLake, where the container is a workspace. */
+  /** `State` or `Bronze`. The first write creates it, except in OneLake, where the container is a workspace. */
   own(place: Place): FileStore {
     if (place.kind === 'folder') return new FolderStore(place.path);
     return new BlobStore(this.container(place.access, place.container, !place.oneLake), place.prefix);

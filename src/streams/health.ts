@@ -2,12 +2,12 @@ import { tap, type MonoTypeOperatorFunction } from 'rxjs';
 import { MINUTE_MS } from '../core/util/time.js';
 import { describeDuration } from '../core/util/timeText.js';
 
-type Reported = Pick<Vitals, 'tickMs' | 'isStopping' | 'isLogWritable' | 'sourceProblems'>;
+type Reported = Pick<HealthState, 'tickMs' | 'isStopping' | 'isLogWritable' | 'sourceProblems'>;
 
 /** Whether a processor is live and ready. It needs no server. */
-export class Health {
+export class ProcessorHealth {
   lastTickMs?: number;
-  private pipeline: Vitals['pipeline'] = 'starting';
+  private pipeline: HealthState['pipeline'] = 'starting';
   /** On the monotonic clock, so that setting the system's clock restarts nothing. */
   private tickedAtMs = 0;
 
@@ -28,21 +28,21 @@ export class Health {
     });
   }
 
-  get vitals(): Vitals {
+  get state(): HealthState {
     return { ...this.reported(), pipeline: this.pipeline, sinceTickMs: performance.now() - this.tickedAtMs };
   }
 
   whyNotLive(): string[] {
-    return whyNotLive(this.vitals);
+    return whyNotLive(this.state);
   }
 
   whyNotReady(): string[] {
-    return whyNotReady(this.vitals);
+    return whyNotReady(this.state);
   }
 }
 
 /** What a processor knows of itself. */
-export interface Vitals {
+export interface HealthState {
   pipeline: 'starting' | 'running' | 'ended';
   isStopping: boolean;
   tickMs: number;
@@ -56,7 +56,7 @@ export interface Vitals {
 const MISSED_TICKS = 3;
 
 /** Why the process should be restarted. A service that is down is no reason: a restart would not fix it. */
-export function whyNotLive({ pipeline, isStopping, tickMs, sinceTickMs }: Vitals): string[] {
+function whyNotLive({ pipeline, isStopping, tickMs, sinceTickMs }: HealthState): string[] {
   if (isStopping || pipeline === 'starting') return [];
   if (pipeline === 'ended') return ['The pipeline has stopped.'];
   const isOverdue = sinceTickMs > Math.max(MISSED_TICKS * tickMs, MINUTE_MS);
@@ -64,12 +64,12 @@ export function whyNotLive({ pipeline, isStopping, tickMs, sinceTickMs }: Vitals
 }
 
 /** Why the process cannot take events in. */
-export function whyNotReady(vitals: Vitals): string[] {
-  if (vitals.isStopping) return ['Landfall is stopping.'];
-  if (vitals.pipeline === 'starting') return ['Landfall is starting.'];
+function whyNotReady(state: HealthState): string[] {
+  if (state.isStopping) return ['Landfall is stopping.'];
+  if (state.pipeline === 'starting') return ['Landfall is starting.'];
   return [
-    ...whyNotLive(vitals),
-    ...(vitals.isLogWritable ? [] : ['The event log cannot be written.']),
-    ...(vitals.sourceProblems ?? []),
+    ...whyNotLive(state),
+    ...(state.isLogWritable ? [] : ['The event log cannot be written.']),
+    ...(state.sourceProblems ?? []),
   ];
 }

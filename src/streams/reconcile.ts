@@ -4,7 +4,7 @@ import type { ObjectSettings } from '../core/model/settings.js';
 import { stableHash } from '../core/util/text.js';
 import { ticks } from './ticks.js';
 
-/** Asks for each object's reconciling listing. Folders take turns; the objects of one folder go together. */
+/** Requests each object's periodic listing. Folders are staggered, and the objects of one folder go together. */
 export function reconcile(objects: readonly ObjectSettings[], scheduler: SchedulerLike): Observable<Trigger> {
   return from(objects.filter((object) => object.reconcileMs < Infinity)).pipe(
     groupBy(({ reconcileMs, address }) => JSON.stringify([reconcileMs, address.container, address.folder])),

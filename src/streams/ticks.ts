@@ -1,6 +1,6 @@
 import { defer, map, repeat, timer, type Observable, type SchedulerLike } from 'rxjs';
 
-/** Emits the time at each whole multiple of `stepMs` (plus `offsetMs`), from now on. Ticks that were slept through are one. */
+/** Emits the time at each whole multiple of `stepMs` (plus `offsetMs`) from now on. Missed ticks count as one. */
 export function ticks(stepMs: number, scheduler: SchedulerLike, offsetMs = 0): Observable<number> {
   return defer(() => {
     let lastMs = scheduler.now() - 1;

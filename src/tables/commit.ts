@@ -4,7 +4,7 @@ import type { Logger } from '../core/model/ports.js';
 import type { WriteSettings } from '../core/model/tableSettings.js';
 import { describeError, hasStoreCode, LandfallError } from '../core/util/errors.js';
 import { ChangePlanner, type Change, type RowSource } from './change.js';
-import { decodePath, tombstoneOf, type Action, type Metadata } from './delta/actions.js';
+import { decodePath, tombstoneOf, type DeltaAction, type Metadata } from './delta/actions.js';
 import { DeltaLog } from './delta/log.js';
 import { PROTOCOL, type Snapshot } from './delta/snapshot.js';
 import { transferAll, type Lakehouse } from './lakehouse.js';
@@ -121,7 +121,7 @@ export class TableCommit {
     return change;
   }
 
-  private actionsOf(snapshot: Snapshot, change: Change, receipt: Receipt): Action[] {
+  private actionsOf(snapshot: Snapshot, change: Change, receipt: Receipt): DeltaAction[] {
     const { write, once } = this.request;
     const timestamp = Date.now();
     const metaData = newMetadata(snapshot, change, timestamp);
@@ -147,7 +147,7 @@ export class TableCommit {
    * Returns whether this version is our commit. A write that seems to have failed or lost the race may still have
    * succeeded, because the store's own retry can conflict with the first attempt.
    */
-  private async commit(version: number, actions: readonly Action[]): Promise<boolean> {
+  private async commit(version: number, actions: readonly DeltaAction[]): Promise<boolean> {
     this.lakehouse.duck.signal?.throwIfAborted();
     // Our commit may still arrive until we see another writer's commit at this version, so its files must be kept.
     const files = this.orphanFiles.splice(0);
@@ -166,7 +166,11 @@ export class TableCommit {
     return false;
   }
 
-  private async afterCommit(snapshot: Snapshot, actions: readonly Action[], { counts, layout }: Change): Promise<void> {
+  private async afterCommit(
+    snapshot: Snapshot,
+    actions: readonly DeltaAction[],
+    { counts, layout }: Change,
+  ): Promise<void> {
     const { folder: table, logger } = this.request;
     const { droppedForNullKey, droppedAsCorrupt, warnings = [] } = counts;
     for (const warning of warnings.slice(0, MAX_LOGGED_WARNINGS))

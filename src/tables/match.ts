@@ -2,12 +2,12 @@ import { LoadError } from '../core/model/loads.js';
 import type { WriteSettings } from '../core/model/tableSettings.js';
 import type { Field } from './delta/types.js';
 import { quoteName, quoteText } from './duck.js';
-import { missingColumnError, findColumn } from './layout.js';
+import { findColumn, missingColumnError } from './layout.js';
 import type { Rows } from './read/rows.js';
 import { parseMergeCondition, type MergeCondition, type Side, type Token } from './spec/mergeCondition.js';
 import { columnKey } from './spec/readSettings.js';
 
-export interface Key {
+interface Key {
   /** The key's name in messages. */
   label: string;
   /** SQL for the key's value in a new row. */

@@ -3,7 +3,7 @@ import type { Loaded } from '../core/ledger/facts.js';
 import { LoadError, type LoadRequest } from '../core/model/loads.js';
 import { count } from '../core/util/text.js';
 import type { Change } from './change.js';
-import type { Action } from './delta/actions.js';
+import type { DeltaAction } from './delta/actions.js';
 import type { DeltaLog } from './delta/log.js';
 import type { Snapshot } from './delta/snapshot.js';
 
@@ -37,7 +37,7 @@ export function rowMismatch(counts: Change['counts']): string | undefined {
   return `Of ${count(read, 'row')} read, ${written} went into the table and ${dropped} were dropped.`;
 }
 
-const receiptIn = (actions: readonly Action[]) =>
+const receiptIn = (actions: readonly DeltaAction[]) =>
   RECEIPT.safeParse(actions.find(({ commitInfo }) => commitInfo)?.commitInfo?.landfall).data;
 
 /**

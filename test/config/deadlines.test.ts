@@ -24,7 +24,7 @@ it.each([
 it.each([
   ['ExpectedBy: 06:00', "write '0 6 * * 1-5'"],
   ['ExpectedBy: 0 24 * * *', 'hour: 24'],
-  ['ExpectedBy: 0 6 30 2 *', 'no date fits it'],
+  ['ExpectedBy: 0 6 30 2 *', 'no date matches it'],
   ['ExpectedBy: [0 6,18 * * *]', 'in quotes'],
   ['ExpectedBy: 0 0 6 ? * 2-6', 'name the days'],
   ['ExpectedBy: 0 0 6 ? * MON,6#3', 'name the days'],

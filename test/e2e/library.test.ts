@@ -138,6 +138,7 @@ it('ageInHours and fileModifiedAt read times as UTC', () => {
   }
   expect(ageInHours('2026-03-02')).toBe(7.5);
   expect(() => ageInHours('yesterday')).toThrow(/not a time/);
+  expect(() => ageInHours('2026-03-02', 'today')).toThrow('"today" is not a time.');
   for (const key of ['modifyTime', 'modificationTime', 'lastModified']) {
     expect(fileModifiedAt({ [key]: six.getTime() })).toEqual(six);
   }

@@ -2,7 +2,7 @@ import { expect, it } from 'vitest';
 import { emptyState } from '../../src/core/ledger/state.js';
 import { emptyRequest } from '../../src/core/model/request.js';
 import { Metrics } from '../../src/http/metrics.js';
-import { Health } from '../../src/streams/health.js';
+import { ProcessorHealth } from '../../src/streams/health.js';
 import { samplesIn } from './samples.js';
 
 const AGE = 'landfall_object_age_seconds{connection="c",object="a"}';
@@ -13,7 +13,7 @@ function setUp(name = 'a', mode = 'snapshot') {
   const object = { id: `c/${name}`, connection: 'c', name, mode, settleMs: 0 };
   const world = { owns: true, lags: [], state: { ...emptyState(), watchedSinceMs: Date.now() - HOUR_MS } };
   const metrics = new Metrics({
-    health: new Health(() => ({ tickMs: 1000, isStopping: false, isLogWritable: true })),
+    health: new ProcessorHealth(() => ({ tickMs: 1000, isStopping: false, isLogWritable: true })),
     owns: () => world.owns,
     sources: [{ name: 'hub', health: () => ({ lags: world.lags }) }],
     stateOf: () => world.state,

@@ -10,7 +10,7 @@ export function marbles(test: (helpers: Helpers) => void): void {
   scheduler.run((helpers) => test({ ...helpers, scheduler }));
 }
 
-/** What every operator owes its source and its subscriber, whatever it does with values. */
+/** How every operator must treat its source and its subscriber, whatever it does with values. */
 export function itPassesEndingsOn<T>(operator: (helpers: Helpers) => OperatorFunction<T, unknown>): void {
   it.each([
     ['completes when its source is empty', '--|', undefined, '^-!'],

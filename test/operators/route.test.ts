@@ -12,7 +12,7 @@ const event = (name: string) => decoded(blobEvent({ container: 'inbox', name: `d
 
 itPassesEndingsOn(() => route(router, vi.fn()));
 
-it('emits a trigger for each object concerned, and tells of every event', () => {
+it('emits a trigger for each object concerned, and reports every event', () => {
   const onRouted = vi.fn();
   marbles(({ cold, expectObservable }) => {
     const events = cold('xyz---|', { x: event('one.csv'), y: event('none.txt'), z: event('both.csv') });

@@ -148,10 +148,10 @@ describe('the store', () => {
         ms += minutes * 60_000 + 1000;
         return event(new Date(ms - lateMinutes * 60_000).toISOString(), name, options);
       });
-      const shelved = await replay(config, events);
-      const shelving = vi.spyOn(LoggedSource.prototype, 'shelveSettled').mockImplementation(() => undefined);
-      const listed = await replay(config, events).finally(() => shelving.mockRestore());
-      expect(shelved.actions).toEqual(listed.actions);
+      const evicted = await replay(config, events);
+      const evicting = vi.spyOn(LoggedSource.prototype, 'evictSettled').mockImplementation(() => undefined);
+      const listed = await replay(config, events).finally(() => evicting.mockRestore());
+      expect(evicted.actions).toEqual(listed.actions);
     });
     await fc.assert(property, { seed: 1, numRuns: 100 });
   });

@@ -26,7 +26,7 @@ export interface Sabotage {
   source?: (real: FileStore) => FileStore;
 }
 
-/** The real ledger, pullers, source, bronze and chores of one simulated process. */
+/** The real ledger, pullers, source, bronze and tasks of one simulated process. */
 export function portsIn(process: Process, logger: Logger, sabotage: Sabotage) {
   const { world, name, scheduler } = process;
   const [source, state, bronze] = [world.source, world.state, world.bronze].map((at) => new FaultyStore(at, process));

@@ -54,7 +54,7 @@ describe.each(STORES)('%s', (_, open) => {
     await expect(store.delete('a')).resolves.toBeUndefined();
   });
 
-  it('lists what lies directly in a folder', async () => {
+  it('lists what is directly in a folder', async () => {
     for (const path of ['d/a1', 'd/b', 'd/a2/deep', 'dd/a', 'top']) await put(path, path);
     expect(await names('')).toEqual(['d/', 'dd/', 'top']);
     expect(await names('d')).toEqual(['a1', 'a2/', 'b']);

@@ -82,7 +82,7 @@ describe('a snapshot', () => {
   });
 
   it.each(['', '{"format":1,"sta', 'null', '{"format":1}', '{"format":1,"state":{}}', '{"format":2,"state":{}}'])(
-    'is passed over when it reads %j',
+    'is ignored when it reads %j',
     async (text) => {
       const { store, reread, state } = await filled();
       await store.put(snapshotPath('ledger'), Buffer.from(text));

@@ -1,20 +1,20 @@
 import { Subject } from 'rxjs';
 import { afterEach, expect, it, vi } from 'vitest';
-import { Health } from '../../src/streams/health.js';
+import { ProcessorHealth } from '../../src/streams/health.js';
 
 afterEach(() => vi.useRealTimers());
 
 function running(tickMs = 60_000) {
   vi.useFakeTimers();
   const reported = { tickMs, isStopping: false, isLogWritable: true };
-  const health = new Health(() => reported);
+  const health = new ProcessorHealth(() => reported);
   const ticks = new Subject<number>();
   const subscription = ticks.pipe(health.watchTicks()).subscribe({ error: () => undefined });
   return { reported, health, ticks, subscription };
 }
 
 it('is live but not ready before the pipeline begins', () => {
-  const health = new Health(() => ({ tickMs: 1000, isStopping: false, isLogWritable: true }));
+  const health = new ProcessorHealth(() => ({ tickMs: 1000, isStopping: false, isLogWritable: true }));
   expect([health.whyNotLive(), health.whyNotReady()]).toEqual([[], ['Landfall is starting.']]);
 });
 

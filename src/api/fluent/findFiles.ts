@@ -6,7 +6,7 @@ import { sortFiles } from '../../core/policy/order.js';
 import { baseName, joinPath } from '../../core/util/paths.js';
 import { FolderStore } from '../../storage/folderStore.js';
 
-interface FoundFiles {
+interface MatchedFiles {
   from: FileStore;
   files: { name: string; path: string }[];
 }
@@ -14,7 +14,7 @@ interface FoundFiles {
 const MAX_FILES = 10_000;
 const MAX_DEPTH = 32;
 
-async function matchingFiles(store: FileStore, glob: string): Promise<FoundFiles['files']> {
+async function matchingFiles(store: FileStore, glob: string): Promise<MatchedFiles['files']> {
   const { base, glob: rest, isGlob } = picomatch.scan(glob);
   // A file name may contain a literal bracket.
   if (!/[*?]/.test(glob) && (await store.stat(glob))) return [{ name: baseName(glob), path: glob }];
@@ -35,7 +35,7 @@ async function matchingFiles(store: FileStore, glob: string): Promise<FoundFiles
 }
 
 /** A relative glob is tried in the lakehouse root, then in its `Files`. An absolute glob is local. Sorted by name. */
-export async function findFiles(lakehouse: FileStore, pattern: string): Promise<FoundFiles> {
+export async function findFiles(lakehouse: FileStore, pattern: string): Promise<MatchedFiles> {
   const glob = pattern.replaceAll(sep, '/').replace(/^(\.\/)+/, '');
   const [externalRoot = ''] = isAbsolute(glob) ? [parse(glob).root] : (/^(\.\.\/)+/.exec(glob) ?? []);
   const start = lakehouse instanceof FolderStore ? lakehouse.root : '';

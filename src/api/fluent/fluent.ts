@@ -12,7 +12,7 @@ import {
 import type { RunOptions } from './runLoad.js';
 
 /** One chainable setter for each option. */
-export type Fluent<Options, Rest> = Rest & {
+type Fluent<Options, Rest> = Rest & {
   [Name in keyof Options]: (value: Options[Name]) => Fluent<Options, Rest>;
 } & {
   /** Returns the effective value: this load's, or else the global one, or else the default. */

@@ -7,7 +7,7 @@ import { place } from '../../config/places.js';
 import { resolveRead } from '../../config/resolveRead.js';
 import { tableSettingsOf } from '../../config/resolveTable.js';
 import type { MapNode, Node } from '../../config/tree.js';
-import { Invalid, type Setting } from '../../config/valueTypes.js';
+import { InvalidValueError, type Setting } from '../../config/valueTypes.js';
 import type { Place } from '../../core/model/settings.js';
 import type { TableSettings } from '../../core/model/tableSettings.js';
 import { UsageError } from '../../core/util/errors.js';
@@ -53,7 +53,7 @@ export const placeOf = (value: unknown): Place | undefined =>
     try {
       return place.parse(nodeOf(value), diagnostics);
     } catch (error) {
-      throw error instanceof Invalid ? new UsageError(`lakehouse: ${error.message}`) : error;
+      throw error instanceof InvalidValueError ? new UsageError(`lakehouse: ${error.message}`) : error;
     }
   });
 

@@ -2,7 +2,7 @@ import type { OBJECT_KEYS } from '../../config/objectKeys.js';
 import { nearest } from '../../config/valueTypes.js';
 import { UsageError } from '../../core/util/errors.js';
 
-export interface ColumnOption {
+interface ColumnOption {
   SourceColumn: string;
   SourceDataType?: string;
   IsPrimaryKey?: boolean;
@@ -17,12 +17,12 @@ export interface FileSourceOptions {
   silverDateConversionViolationAction: 'continue' | 'stop' | 'silent';
 }
 
-export interface ParquetOptions {
+interface ParquetOptions {
   decimal: '.' | ',';
   dateFormat: string;
 }
 
-export interface CsvOptions extends ParquetOptions {
+interface CsvOptions extends ParquetOptions {
   encoding: string;
   delimiter: string;
   header: boolean;
@@ -30,7 +30,7 @@ export interface CsvOptions extends ParquetOptions {
   escape: string;
 }
 
-export interface JsonOptions extends Omit<ParquetOptions, 'dateFormat'> {
+interface JsonOptions extends Omit<ParquetOptions, 'dateFormat'> {
   encoding: string;
   jsonDateFormat: string;
   jsonPath: string;
@@ -39,7 +39,7 @@ export interface JsonOptions extends Omit<ParquetOptions, 'dateFormat'> {
   multiLine: boolean;
 }
 
-export interface XmlOptions extends ParquetOptions {
+interface XmlOptions extends ParquetOptions {
   encoding: string;
   rowTag: string;
 }

@@ -18,7 +18,7 @@ export interface BlobEvent {
   size?: number;
   md5?: string;
   sequencer?: string;
-  /** A rename's old name. A URL does not say whether it is percent-encoded, so there can be two readings. */
+  /** A rename's old name. A URL does not say whether it is percent-encoded, so there can be two candidates. */
   from?: { container: string; paths: string[] };
 }
 

@@ -14,7 +14,7 @@ export function messageLine(message: Message, receivedAt: string): string {
     const text = message.text === undefined ? undefined : redact(message.text).slice(0, KEPT_CHARACTERS);
     return JSON.stringify({ ...head, problem: message.problem, text });
   }
-  // In JSON a line break can only stand between values.
+  // In JSON a line break can only occur between values.
   const json = message.text?.replaceAll('\n', ' ').replaceAll('\r', ' ') ?? JSON.stringify(message.json);
   return `${JSON.stringify(head).slice(0, -1)},"message":${redact(json)}}`;
 }

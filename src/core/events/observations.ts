@@ -5,9 +5,9 @@ const fileSchema = z.object({
   size: z.number().min(0).nullable(),
   etag: z.string(),
   modifiedMs: z.number(),
-  /** What the store claims. */
+  /** The Content-MD5 that the store reports. */
   md5: z.string().optional(),
-  /** What reading the file gave. */
+  /** The MD5 that reading the file gave. */
   bytesMd5: z.string().optional(),
 });
 
@@ -17,9 +17,9 @@ export const observationSchema = z.object({
   account: z.string().optional(),
   container: z.string(),
   folder: z.string(),
-  /** What asked for the check. */
+  /** What triggered the check. */
   cause: z.string(),
-  /** When it was asked for: a replay must know these files by then. */
+  /** When it was triggered. A replay must know these files by then. */
   askedMs: z.number(),
   seenMs: z.number(),
   /** Set on a process's first listing: the object has no files but those of this line and of the next ones. */

@@ -7,13 +7,13 @@ import type { Observation, ObservedFile } from './observations.js';
 
 const FILES_PER_LINE = 1000;
 
-/** Per name, the version that the event log has been told of. */
+/** Per name, the version that the event log already has. */
 type LoggedVersions = Map<string, Pick<ObservedFile, 'etag' | 'bytesMd5'>>;
 
-/** Works out what each check has learned that the event log does not say yet. */
+/** Finds what each check has learned that is not in the event log yet. */
 export class Observer {
   private readonly logged = new Map<ObjectSettings, LoggedVersions>();
-  /** A check that acted is noted even with no news, so that a replay's clock runs as far as the last action. */
+  /** A check that acted is logged even if nothing changed, so that a replay's clock runs up to the last action. */
   private readonly acted = new Set<string>();
 
   constructor(private readonly startedMs: number) {}
@@ -24,7 +24,7 @@ export class Observer {
     return [];
   }
 
-  /** After observations were lost, each object's next listing is told in full. */
+  /** After observations were lost, each object's next listing is logged in full. */
   forget(): void {
     this.logged.clear();
   }

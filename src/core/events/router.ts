@@ -67,7 +67,7 @@ export class Router {
 
   /** Says why an event reached no object. */
   explainMiss(event: BlobEvent): string {
-    if (this.isArchived(event.container, event.path)) return 'it lies in an archive';
+    if (this.isArchived(event.container, event.path)) return 'it is in an archive';
     const folders = this.containers.get(event.container);
     if (!folders) return 'no object watches this container';
     const watching = folders.get(folderOf(event.path))?.objects;

@@ -6,14 +6,14 @@ import { nextSweepMs } from '../policy/runs.js';
 import { DueQueue } from './dueQueue.js';
 import { judgedFiles, nextDueMs, staleFiles } from './freshness.js';
 
-/** Only a listing raises `stale`, so a look-up that meets a stale file asks for one. */
+/** Only a listing raises `stale`, so a look-up that finds a stale file asks for one. */
 const needsListing = (input: CheckInput): boolean =>
   !input.listed &&
   !input.object.schedule &&
   !input.state.reports.has('stale') &&
   staleFiles(input.object, judgedFiles(input), input.nowMs).length > 0;
 
-/** Turns what checks have found into the checks that later ticks ask for. */
+/** Schedules each object's next check from the result of its last one. */
 export class CheckScheduler {
   private readonly dueQueue = new DueQueue();
   /** Objects whose latest events came to this replica: their owner does not know yet what is due. */
@@ -26,7 +26,7 @@ export class CheckScheduler {
     if (!decided) return;
     const { input } = decided;
     const dueMs = needsListing(input) ? input.nowMs : Math.min(nextDueMs(input), nextSweepMs(input.state));
-    // A look-up has not seen the files that the earlier appointment was made for.
+    // A look-up has not seen the files that the earlier due time was set for.
     this.dueQueue.set(object, input.listed ? dueMs : Math.min(dueMs, this.dueQueue.dueMs(object)));
   }
 

@@ -37,7 +37,7 @@ function withLateness(
   return { ...report, lateMs, message: `${message} The delivery came ${describeDuration(lateMs)} late.` };
 }
 
-/** What the ledger keeps at the end of a check: the outcomes of deadlines, and the reports that go with them. */
+/** What the ledger records at the end of a check: the outcomes of deadlines, and the reports that go with them. */
 export function closingFacts(input: CheckInput, outcome: CheckOutcome): Fact[] {
   const { pullFailure, lookedMs, knownDeliveryMs, expectsEvents = false } = outcome;
   const evaluation = evaluateDeadlines(input, lookedMs);

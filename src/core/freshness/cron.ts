@@ -18,9 +18,9 @@ export function parseCron(source: string): CronDays {
   const { hour, minute, second } = new CronPattern(source, undefined, options);
   // Quartz, which Databricks uses, counts from Sunday as 1. Others that write a ? count from Monday.
   if (/\? \S+ (\S*,)?\d\S*$/.test(source))
-    throw new RangeError('beside a ?, weekday 1 may be Sunday or Monday, so name the days, as in MON-FRI');
+    throw new RangeError('with a ?, weekday 1 can mean Sunday or Monday, so name the days, as in MON-FRI');
   const cron = new Cron(source, options);
-  if (!cron.nextRun(new Date(0))) throw new RangeError('no date fits it');
+  if (!cron.nextRun(new Date(0))) throw new RangeError('no date matches it');
   const [hours, minutes, seconds] = [chosen(hour, HOUR_MS), chosen(minute, MINUTE_MS), chosen(second, SECOND_MS)];
   const timesOfDayMs = hours.flatMap((h) => minutes.flatMap((m) => seconds.map((s) => h + m + s)));
   return {

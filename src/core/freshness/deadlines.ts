@@ -24,7 +24,7 @@ function firstUnmetMs(schedule: Schedule, { afterMs, covered }: DeadlineProgress
   return covered && nextMs < Infinity ? schedule.after(nextMs) : nextMs;
 }
 
-/** The first deadline that has neither a delivery nor a verdict. It lies in the past until a check has judged it. */
+/** The first deadline that has neither a delivery nor a verdict. It can be in the past until a check judges it. */
 export const unjudgedDeadlineMs = ({ schedule }: ObjectSettings, { deadlines }: ObjectState): number =>
   schedule && deadlines ? firstUnmetMs(schedule, deadlines) : Infinity;
 
@@ -39,7 +39,7 @@ export function nextDeadline(
   return { atMs, met: state.deadlines !== undefined && unjudgedDeadlineMs(object, state) > atMs };
 }
 
-/** What became of each deadline, oldest first. The last may lie ahead, since it is met as soon as its delivery comes. */
+/** The outcome of each deadline, oldest first. The last can be in the future, since an early delivery meets it. */
 export function deadlineHistory(entries: Iterable<Entry>): DeadlineOutcome[] {
   const byFirst = new Map<number, DeadlineOutcome>();
   for (const { facts } of entries) {
@@ -74,7 +74,7 @@ class DeadlineTracker {
     const count = schedule.count(firstMs, lastMs);
     const { missed } = progress;
     progress.missed = { firstMs: missed?.firstMs ?? firstMs, lastMs, count: (missed?.count ?? 0) + count };
-    // The last stands alone, since it may yet turn out to be late.
+    // The last is kept separate, since it may still turn out to be late.
     if (count > 1)
       this.outcomes.push({ outcome, firstMs, lastMs: schedule.atOrBefore(lastMs - 1) ?? firstMs, count: count - 1 });
     this.outcomes.push({ outcome, ...only(lastMs) });
@@ -83,7 +83,7 @@ class DeadlineTracker {
   deliver(atMs: number): void {
     const { object, schedule, progress } = this;
     if (atMs <= progress.afterMs) return;
-    // A snapshot may have overwritten the deliveries for deadlines at which nobody looked.
+    // A snapshot may have overwritten the deliveries for deadlines at which no check ran.
     this.pass(atMs - 1, object.mode === 'snapshot' ? 'unknown' : 'missed');
     const { missed } = progress;
     const nextMs = schedule.after(atMs - 1);
@@ -92,7 +92,7 @@ class DeadlineTracker {
     progress.missed = undefined;
     if (missed && atMs <= halfwayMs) {
       this.outcomes.push({ outcome: 'late', ...only(missed.lastMs), lateMs: atMs - missed.lastMs });
-      // The files that follow at once are more of the late delivery, and not the next one.
+      // Files that follow immediately are part of the late delivery, and not the next one.
       progress.afterMs = Math.min(atMs + object.windowMaxMs, Math.floor(halfwayMs));
       return;
     }
@@ -108,13 +108,13 @@ class DeadlineTracker {
   }
 }
 
-/** Deadlines from before the first look are not judged, but a delivery since the last of them counts. */
+/** Deadlines from before the first check are not judged, but a delivery since the last of them counts. */
 function beginning(schedule: Schedule, lookedMs: number): DeadlineProgress {
   const afterMs = schedule.atOrBefore(lookedMs) ?? 0;
   return { afterMs, covered: false, newestMs: afterMs };
 }
 
-/** Sets a check's deliveries against the deadlines. `lookedMs` is when it began to look, so it has seen all before. */
+/** Matches a check's deliveries to the deadlines. The check has seen everything before `lookedMs`. */
 export function evaluateDeadlines(input: CheckInput, lookedMs: number): DeadlineEvaluation {
   const { object, state, listed, nowMs } = input;
   const { schedule } = object;
@@ -127,12 +127,16 @@ export function evaluateDeadlines(input: CheckInput, lookedMs: number): Deadline
   const tracker = new DeadlineTracker(object, schedule, progress);
   const arrivals = arrivalsAfter(input, progress.newestMs);
   for (const { atMs } of arrivals) tracker.deliver(Math.ceil(Math.min(atMs, nowMs)));
-  // A renamed file keeps its time, which may lie before a deadline at which it was not there.
+  // A renamed file keeps its time, which can be before a deadline at which it was not there.
   if (arrivals.length > 0 && progress.missed) tracker.deliver(Math.max(nowMs, progress.afterMs + 1));
   progress.newestMs = arrivals.at(-1)?.newestMs ?? progress.newestMs;
   tracker.pass(lookedMs, 'missed');
 
   const { outcomes, lateDelivery } = tracker;
-  const hasNews = !before || arrivals.length + outcomes.length > 0;
-  return { facts: hasNews ? [{ type: 'deadlines', outcomes, progress }] : [], missed: progress.missed, lateDelivery };
+  const hasChanged = !before || arrivals.length + outcomes.length > 0;
+  return {
+    facts: hasChanged ? [{ type: 'deadlines', outcomes, progress }] : [],
+    missed: progress.missed,
+    lateDelivery,
+  };
 }

@@ -20,20 +20,20 @@ const namesOf = (files: readonly FileVersion[]): string[] => files.map((file) =>
 const areBehind = (names: readonly string[]): string =>
   `${listSome(names, String)} ${names.length === 1 ? 'is' : 'are'} behind`;
 
-/** What a snapshot lacks, where a part of it has come. */
+/** What is missing from a snapshot that has arrived in part. */
 function describePartial(input: CheckInput, report: ReportFact): string | undefined {
   const { object, state, files } = input;
   if (object.mode !== 'snapshot') return undefined;
-  const hasNews = countUnsettled(input) > 0;
-  if (hasNews && !isComplete(input)) {
+  const hasNewFiles = countUnsettled(input) > 0;
+  if (hasNewFiles && !isComplete(input)) {
     const arrived = new Set(namesOf(files.filter((file) => !isSettled(state, file))));
     const behind = [...state.pulled.keys()].filter((name) => !arrived.has(name));
     return describeIncomplete(input) + (behind.length > 0 ? `; ${areBehind(behind)}` : '');
   }
   if (report.kind === 'overdue')
-    return hasNews && leftOver(input).length > 0 ? areBehind(namesOf(leftOver(input))) : undefined;
+    return hasNewFiles && leftOver(input).length > 0 ? areBehind(namesOf(leftOver(input))) : undefined;
   // The parts of one delivery turn stale one by one, and that makes none of them late.
-  const isKnownWhole = !hasNews && (object.expectedFiles !== undefined || object.marker !== undefined);
+  const isKnownWhole = !hasNewFiles && (object.expectedFiles !== undefined || object.marker !== undefined);
   const togetherMs = isKnownWhole ? object.maxAgeMs : Math.min(object.windowMaxMs, object.maxAgeMs / 2);
   const newestMs = newestOf(files)?.modifiedMs ?? 0;
   const behind = report.files.filter((file) => file.ageMs !== undefined && newestMs - file.modifiedMs > togetherMs);

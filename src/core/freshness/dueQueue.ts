@@ -8,7 +8,7 @@ interface DueItem {
 
 const heapOf = (items: DueItem[]) => new TinyQueue(items, (a, b) => a.dueMs - b.dueMs);
 
-/** When each object next needs a check. A tick costs what is due, not the number of objects. */
+/** When each object next needs a check. A tick's cost depends on what is due, not on the number of objects. */
 export class DueQueue {
   private readonly current = new Map<ObjectSettings, DueItem>();
   private heap = heapOf([]);
@@ -31,7 +31,7 @@ export class DueQueue {
     const item = { object, dueMs };
     this.current.set(object, item);
     this.heap.push(item);
-    // Replaced appointments stay in the heap until they come up, which with a long limit is far off.
+    // Replaced entries stay in the heap until they are due, which can take long.
     if (this.heap.length > 2 * this.current.size + 64) this.heap = heapOf([...this.current.values()]);
   }
 

@@ -18,7 +18,7 @@ export function judgedFiles(input: CheckInput): FileVersion[] {
   return object.mode === 'snapshot' ? files : lastArrived(input, (file) => file.modifiedMs <= nowMs + object.settleMs);
 }
 
-/** How loudly an age is reported, or undefined when it is not. */
+/** The severity of an age, or undefined when it is not reported. */
 export function severityAt(object: ObjectSettings, ageMs: number): Severity | undefined {
   if (ageMs <= object.maxAgeMs) return undefined;
   if (ageMs > object.criticalAgeMs) return 'critical';
@@ -42,7 +42,7 @@ export function staleFinding(object: ObjectSettings, judged: readonly FileVersio
     : null;
 }
 
-/** An open `stale` report stands in for `held`, also for a hold that comes after it fired. */
+/** An open `stale` report replaces `held`, also for a hold that comes after it fired. */
 export function releaseAdvice({ object, state, files }: CheckInput): string {
   const command = releaseCommand(object, 'stale');
   if ([...state.held.values()].some((file) => file.reason === 'stale'))

@@ -26,7 +26,7 @@ function extensionsIn(pattern: string): string[] {
   return [...last, ...before.flatMap((first) => last.map((second) => `${first}.${second}`))];
 }
 
-/** The files that the object would have taken but for their letter case, their extension or a sub-folder. */
+/** The files that the object skipped only because of their letter case, their extension or a sub-folder. */
 export function nearMisses(object: ObjectSettings, files: readonly FileVersion[]): NearMiss[] {
   const { regex, source } = object.filter;
   const anyCase = regex.ignoreCase ? regex : new RegExp(regex, `${regex.flags}i`);

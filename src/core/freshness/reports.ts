@@ -2,7 +2,7 @@ import type { Failure, Finding, LandedFile, Loaded, ReportFact, ReportKind, Run,
 import { isSnoozed, type ObjectState } from '../ledger/state.js';
 import type { CheckInput } from '../model/checkInput.js';
 import type { FileVersion } from '../model/files.js';
-import { isLouder, type ObjectSettings, type Severity, type SeveritySetting } from '../model/settings.js';
+import { isMoreSevere, type ObjectSettings, type Severity, type SeveritySetting } from '../model/settings.js';
 import { releaseCommand } from '../policy/holds.js';
 import { removedTasks } from '../policy/tasks.js';
 import { listSome } from '../util/text.js';
@@ -61,7 +61,7 @@ export function reportFacts(
     }
     if (!finding || isSnoozed(state, nowMs)) continue;
     if (!open || ends) firing.push({ type: 'report', kind, state: 'firing', sinceMs: nowMs, ...finding });
-    else if (open.muted || isLouder(finding.severity, open.severity)) {
+    else if (open.muted || isMoreSevere(finding.severity, open.severity)) {
       firing.push({ type: 'report', kind, state: 'firing', ...finding, sinceMs: open.sinceMs, dueMs: open.dueMs });
     }
   }
@@ -70,7 +70,7 @@ export function reportFacts(
 
 const atLeastWarning = ({ severity }: ObjectSettings): Severity => (severity === 'critical' ? severity : 'warning');
 
-/** A fault of our own turns critical at the same age as a supplier's, or it would hide that one for good. */
+/** Landfall's own failure turns critical at the same age as a supplier's, or it could hide that one forever. */
 function failureFinding(
   { object, state, nowMs }: Pick<CheckInput, 'object' | 'state' | 'nowMs'>,
   kind: ReportKind,
@@ -81,7 +81,7 @@ function failureFinding(
   return { severity: openMs > criticalMs ? 'critical' : atLeastWarning(object), ...failure };
 }
 
-/** Fires a failure's report or, with no `message`, resolves it. Undefined where the ledger says so already. */
+/** Fires a failure's report or, with no `message`, resolves it. Undefined if the ledger already says so. */
 export function failureFacts(
   situation: Pick<CheckInput, 'object' | 'state' | 'nowMs'>,
   kind: ReportKind,
@@ -121,7 +121,7 @@ function heldVerdict({ object, state }: CheckInput, staleIsOpen: boolean): Verdi
     (file) => file.name,
   );
   const why = reason === 'empty' ? `a file is empty (${empty})` : 'a file was stale on arrival';
-  const message = `The load is held: ${why}. A good delivery releases it, as does: ${releaseCommand(object, reason)}`;
+  const message = `The load is held: ${why}. A good delivery releases it, or run: ${releaseCommand(object, reason)}`;
   return { severity: atLeastWarning(object), message, files: uncovered };
 }
 
@@ -158,8 +158,8 @@ export function commitVerdicts(object: ObjectSettings, { reason, files }: Run<La
   }
   const verdicts: Verdicts = {};
   if (reason === 'unchanged_expired') {
-    const stretch = describeDuration(object.maxUnchangedMs ?? 0);
-    const message = `The source looked unchanged for more than ${stretch}, so it was loaded anyway.`;
+    const limit = describeDuration(object.maxUnchangedMs ?? 0);
+    const message = `The source looked unchanged for more than ${limit}, so it was loaded anyway.`;
     verdicts.unchanged_expired = findingAt(object.unchangedSeverity, message, [...files]);
   }
   if (mismatched.length > 0) {

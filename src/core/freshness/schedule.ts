@@ -21,7 +21,7 @@ const isWeekend = (day: number): boolean => [2, 3].includes(day % 7);
 
 const countUpTo = (sorted: readonly number[], ms: number): number => countBefore(sorted, (each) => each <= ms);
 
-/** The deadlines of one or more objects. Each day is worked out once, so a question costs days, not deadlines. */
+/** The deadlines of one or more objects. They are cached by day, so a query's cost depends on days, not deadlines. */
 export class Schedule {
   private readonly days = new Map<number, number[]>();
   private kept = 0;

@@ -6,13 +6,13 @@ import type { ObjectSettings } from '../model/settings.js';
 import { listSome } from '../util/text.js';
 import { MINUTE_MS } from '../util/time.js';
 
-/** One lost event is no pattern. */
+/** A single lost event is not reported. */
 const FINDS_TO_REPORT = 2;
 const LONGEST_GRACE_MS = 15 * MINUTE_MS;
-/** Other listings make good for a time in which Landfall was not listening, or could not work. */
+/** Other listings cover a time in which Landfall was not listening, or could not work. */
 const ROUTINE: readonly CheckCause[] = ['reconcile', 'tick'];
 
-/** When the events for what listings found have had their time to come late. */
+/** The time after which a listed delivery's event counts as lost and not as late. */
 export function eventsMissingMs(object: ObjectSettings, { unannounced }: ObjectState): number {
   const found = unannounced?.[FINDS_TO_REPORT - 1];
   return (found?.atMs ?? Infinity) + Math.min(object.reconcileMs, LONGEST_GRACE_MS);
@@ -24,7 +24,7 @@ function missingFinding({ object, state, nowMs }: CheckInput): Finding | undefin
   const names = listSome([...new Set(files.map((file) => file.name))], String);
   const message =
     `Listings keep finding deliveries that no event announced (${names}), so they land late. The supplier is not ` +
-    'at fault: check the Event Grid subscription, its filters, and its way to Landfall.';
+    'at fault: check the Event Grid subscription, its filters, and its route to Landfall.';
   return { severity: 'warning', message, files };
 }
 

@@ -1,4 +1,4 @@
-/** The numbers of the latest entries that hold each kind of fact, so that a follower need not read those between. */
+/** The numbers of the latest entries that hold each kind of fact, so that a reader can skip the others. */
 export type EntryIndex = Record<'commit' | 'report', number[]>;
 
 const KEPT = 32;
@@ -8,8 +8,8 @@ export function noteEntry(index: number[], entry: number): void {
 }
 
 /**
- * The next entry after `cursor` that may hold such a fact, if any. A follower that is further behind than the trail
- * reaches is given every entry, until it has caught up with it.
+ * The next entry after `cursor` that may hold such a fact, if any. A reader that is further behind than the index
+ * reaches is given every entry, until it has caught up.
  */
 export function nextIndexedEntry(index: readonly number[], cursor: number): number | undefined {
   const next = index.find((entry) => entry > cursor);

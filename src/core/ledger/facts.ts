@@ -44,7 +44,7 @@ export interface LandedFile extends PlannedFile {
 }
 
 export interface ScriptRun extends ScriptResult {
-  /** The date of a backfill, which has no offset and is no delivery. */
+  /** The date of a backfill, which has no offset and does not count as a delivery. */
   backfill?: string;
 }
 
@@ -105,11 +105,11 @@ export interface ReportFact extends Finding {
   state: 'firing' | 'resolved';
   /** When this report first fired. */
   sinceMs: number;
-  /** How long after `dueMs` the delivery came that resolves it. */
+  /** How long after `dueMs` the delivery that resolves it arrived. */
   lateMs?: number;
 }
 
-/** Deadlines in a row. */
+/** Consecutive deadlines. */
 export interface Deadlines {
   firstMs: number;
   lastMs: number;
@@ -118,13 +118,13 @@ export interface Deadlines {
 
 /** A later outcome with the same `firstMs` takes the place of an earlier one: `missed` can become `late`. */
 export interface DeadlineOutcome extends Deadlines {
-  /** `unknown`: nobody looked, and a later snapshot may have overwritten the delivery. */
+  /** `unknown`: no check ran, and a later snapshot may have overwritten the delivery. */
   outcome: 'met' | 'late' | 'missed' | 'unknown';
   /** Set with `late`. */
   lateMs?: number;
 }
 
-/** How far an object's deliveries have been set against its deadlines. */
+/** How far an object's deliveries have been matched to its deadlines. */
 export interface DeadlineProgress {
   /** Deadlines and deliveries up to here are dealt with. */
   afterMs: number;
@@ -141,7 +141,7 @@ export interface Snooze {
   reason?: string;
 }
 
-/** How far something that follows the ledger has come. */
+/** The position of a reader of the ledger, such as a sink. */
 export interface Cursor {
   /** The last entry that it has dealt with. */
   entry: number;
@@ -175,9 +175,9 @@ export type Fact =
   | { type: 'claim'; task: ClaimedTask; lease: string }
   /** With no `job`, the last one is over. */
   | { type: 'job'; task: ClaimedTask; job?: Job }
-  /** Steps for commits that were made without them. */
+  /** Pending steps for commits that were made without them. */
   | { type: 'owed'; owed: PendingSteps[] }
-  /** `leftOut` names the files that a load could not read, and that a later file or a person has made up for. */
+  /** `leftOut` names the files that a load could not read, and that a later file replaced or a person skipped. */
   | { type: 'step_done'; step: CommitStep; runId: string; leftOut?: string[] }
   | ({ type: 'load'; runId: string } & Loaded)
   /** These versions have left the source. `to` is missing where another object or process has moved the file. */
@@ -185,7 +185,7 @@ export type Fact =
   | ({ type: 'cursor'; follower: string } & Cursor)
   /** With no `progress`, the object has no deadlines any more. */
   | { type: 'deadlines'; outcomes: DeadlineOutcome[]; progress?: DeadlineProgress }
-  /** A listing found a delivery, of which this is the newest file, and no event had told of it. */
+  /** A listing found a delivery that had no event. This is its newest file. */
   | { type: 'unannounced'; file: FileVersion }
   | { type: 'announced' }
   | ({ type: 'snooze' } & Snooze)

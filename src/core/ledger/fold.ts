@@ -19,7 +19,7 @@ function settle(state: MutableState, files: readonly FileVersion[], mode: Object
   }
 }
 
-/** Long enough to mend a filter or a mount without loading the folder's history again. */
+/** Long enough to fix a filter or a mount without loading the folder's history again. */
 const GONE_KEPT_MS = 30 * DAY_MS;
 
 function forget(state: MutableState, names: readonly string[], mode: ObjectSettings['mode'], atMs: number): void {
@@ -175,17 +175,17 @@ function applyFact(state: MutableState, fact: Fact, atMs: number): void {
   }
 }
 
-/** Facts that only note progress on work that follows a commit. They outdate no decision. */
+/** Facts that only record progress on work that follows a commit. They invalidate no decision. */
 const CURSOR_FACTS = new Set<Fact['type']>(['published', 'swept', 'cursor', 'claim', 'owed']);
 
-/** Nor does what a chore records, unless it has moved files away. */
+/** A task's facts invalidate none either, unless it has moved files away. */
 export const revisionsIn = (facts: readonly Fact[], cause: Entry['cause']): number =>
   facts.reduce(
     (sum, { type }) => sum + Number(cause === TASK_CAUSE ? type === 'archived' : !CURSOR_FACTS.has(type)),
     0,
   );
 
-/** Folds in the next entry, in place: a copy per entry would cost as much as the folder is large. */
+/** Folds in the next entry, in place: the cost of a copy would grow with the folder. */
 export function applyEntry(state: MutableState, { facts, atMs, cause }: Entry): void {
   state.entries++;
   const revisions = revisionsIn(facts, cause);
@@ -197,15 +197,15 @@ export function applyEntry(state: MutableState, { facts, atMs, cause }: Entry): 
   }
 }
 
-export function withPending(owed: readonly PendingSteps[], more: readonly PendingSteps[]): PendingSteps[] {
-  const byEntry = new Map(owed.map((each) => [each.entry, each]));
+function withPending(pending: readonly PendingSteps[], more: readonly PendingSteps[]): PendingSteps[] {
+  const byEntry = new Map(pending.map((each) => [each.entry, each]));
   for (const each of more) {
     byEntry.set(each.entry, { ...each, steps: [...each.steps, ...(byEntry.get(each.entry)?.steps ?? [])] });
   }
   return [...byEntry.values()].sort((a, b) => a.entry - b.entry);
 }
 
-export const withoutStep = (owed: readonly PendingSteps[], runId: string, done: CommitStep): PendingSteps[] =>
-  owed
+const withoutStep = (pending: readonly PendingSteps[], runId: string, done: CommitStep): PendingSteps[] =>
+  pending
     .map((each) => (each.runId === runId ? { ...each, steps: each.steps.filter((step) => step !== done) } : each))
     .filter(({ steps }) => steps.length > 0);

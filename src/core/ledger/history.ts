@@ -16,12 +16,12 @@ type Day = [day: number, ...hours: number[]];
 export interface History {
   /** The latest days on which something happened, oldest first. */
   days: Day[];
-  /** The last-modified time of the newest file in a pull that brought other content. */
+  /** The last-modified time of the newest file in a pull that brought new content. */
   newContentMs?: number;
 }
 
-/** Whole hours in a row that have a mark. */
-export interface Spell {
+/** Consecutive whole hours that have a mark. */
+export interface MarkedPeriod {
   mark: Mark;
   fromMs: number;
   toMs: number;
@@ -32,7 +32,7 @@ export const emptyHistory = (): History => ({ days: [] });
 export const markOfReport = (kind: ReportKind): Mark =>
   kind === 'stale' || kind === 'silent' || kind === 'overdue' ? 'late' : 'problem';
 
-/** Replicas' clocks differ, and a report ends after what came meanwhile, so the day may not be the last. */
+/** Replicas' clocks differ, and a report is marked when it ends, so the day may not be the last. */
 function dayIn(days: Day[], number: number): Day {
   const before = days.findLastIndex((day) => day[0] <= number);
   const known = before < 0 ? undefined : days[before];
@@ -58,8 +58,8 @@ export function markHours({ days }: History, mark: Mark, fromMs: number, toMs = 
   }
 }
 
-/** The reason alone does not tell: only the copy learns the MD5 of a file that was judged by its size. */
-const bringsNews = ({ reason, files }: Run, pulled: ReadonlyMap<string, FileVersion>): boolean =>
+/** The reason is not enough: only the copy learns the MD5 of a file that was judged by its size. */
+const hasNewContent = ({ reason, files }: Run, pulled: ReadonlyMap<string, FileVersion>): boolean =>
   reason === 'first_run' || reason === 'changed' || files.some((file) => !equalContent(pulled.get(file.name), file));
 
 /** `pulled` is the content last pulled under each name, before this fact. */
@@ -71,7 +71,7 @@ export function noteHistory(
 ): void {
   if (fact.type === 'commit' && fact.run.reason !== 'backfill') {
     markHours(history, 'pull', atMs);
-    if (!bringsNews(fact.run, pulled)) return;
+    if (!hasNewContent(fact.run, pulled)) return;
     for (const { modifiedMs } of fact.run.files)
       history.newContentMs = Math.max(history.newContentMs ?? -Infinity, modifiedMs);
   } else if (fact.type === 'skip' || fact.type === 'hold') markHours(history, fact.type, atMs);
@@ -80,25 +80,25 @@ export function noteHistory(
 }
 
 /** The periods of the last `HISTORY_DAYS`, by mark and then by time. Open reports are extended to `nowMs`. */
-export function spellsIn(
+export function periodsIn(
   history: { readonly days: readonly Readonly<Day>[] },
   nowMs: number,
   openReports: readonly Pick<ReportFact, 'kind' | 'dueMs' | 'sinceMs'>[] = [],
-): Spell[] {
+): MarkedPeriod[] {
   const days = history.days.map((day): Day => [...day]);
   for (const { kind, dueMs, sinceMs } of openReports) markHours({ days }, markOfReport(kind), dueMs ?? sinceMs, nowMs);
-  const spells: Spell[] = [];
+  const periods: MarkedPeriod[] = [];
   MARKS.forEach((mark, index) => {
     for (const day of days) {
       for (let hour = 0, bits = day[index + 1] ?? 0; bits !== 0; hour++, bits >>= 1) {
         const fromMs = day[0] * DAY_MS + hour * HOUR_MS;
         const toMs = fromMs + HOUR_MS;
         if ((bits & 1) === 0 || toMs <= nowMs - HISTORY_DAYS * DAY_MS || fromMs > nowMs) continue;
-        const last = spells.at(-1);
+        const last = periods.at(-1);
         if (last?.mark === mark && last.toMs === fromMs) last.toMs = toMs;
-        else spells.push({ mark, fromMs, toMs });
+        else periods.push({ mark, fromMs, toMs });
       }
     }
   });
-  return spells;
+  return periods;
 }

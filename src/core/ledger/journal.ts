@@ -38,7 +38,7 @@ export class Journal {
     return this.deferredFacts.some(matches);
   }
 
-  /** Records what follows from the check's input. An open plan is another process's, and its end will outdate that. */
+  /** Records what follows from the check's input. An open plan is another process's, and will invalidate that input. */
   async record(facts: readonly Fact[]): Promise<void> {
     if (facts.length + this.deferredFacts.length === 0) return;
     const isCurrent = ({ revision, plan }: ObjectState) => revision === this.expectedRevision && !plan;
@@ -47,7 +47,7 @@ export class Journal {
     }
   }
 
-  /** Records what `draft` makes of the latest state, whoever wrote last. */
+  /** Records the facts that `draft` returns for the latest state, whoever wrote last. */
   async recordIf(draft: (state: ObjectState) => readonly Fact[] | undefined): Promise<boolean> {
     let facts: Fact[] = [];
     const written = await this.ledger.append((state) => {

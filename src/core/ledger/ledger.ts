@@ -16,7 +16,7 @@ export interface Ledger {
   takeWritten(cause?: EntryCause): Entry[];
 }
 
-/** A ledger that keeps its entries, for what follows it with a cursor. */
-export interface KeptLedger extends Ledger {
+/** A ledger that keeps its entries, so that they can be read with a cursor. */
+export interface PersistentLedger extends Ledger {
   entry(entry: number): Promise<Entry>;
 }

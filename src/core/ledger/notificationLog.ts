@@ -1,10 +1,10 @@
 import type { SinkAnswer } from '../model/alerts.js';
-import { isLouder, type ObjectSettings, type Severity } from '../model/settings.js';
+import { isMoreSevere, type ObjectSettings, type Severity } from '../model/settings.js';
 import type { SinkSettings } from '../model/sinkSettings.js';
 import type { Cursor, Entry, Fact, ReportFact, ReportKind } from './facts.js';
 import type { ObjectState, OpenReport } from './state.js';
 
-/** One thing that a sink was told. A stored format: add to it, never change it. */
+/** One notification that a sink received. A stored format: add to it, never change it. */
 interface NotificationRecord extends Pick<ReportFact, 'kind' | 'state' | 'severity' | 'sinceMs'> {
   answer: SinkAnswer;
   toldMs: number;
@@ -14,9 +14,9 @@ interface NotificationRecord extends Pick<ReportFact, 'kind' | 'state' | 'severi
 /** What a sink knows of a report that it has not seen resolved. A stored format too. */
 interface LastNotified {
   sinceMs: number;
-  /** Missing while the sink has refused all of it. */
+  /** Missing while the sink has rejected every notification of the report. */
   severity?: Severity;
-  /** What this entry and earlier ones say of the kind is dealt with. */
+  /** Reports of this kind up to this entry have been handled. */
   entry: number;
   toldMs: number;
   repeat?: number;
@@ -24,7 +24,7 @@ interface LastNotified {
 
 export type LastNotifiedByKind = Partial<Record<ReportKind, LastNotified>>;
 
-/** The memo of a sink's cursor. `told` is what happened since the cursor before. */
+/** The memo of a sink's cursor. `told` holds the notifications since the previous cursor. */
 interface SinkMemo {
   open: LastNotifiedByKind;
   told: NotificationRecord[];
@@ -65,8 +65,8 @@ export function withFirstCursors(
   sinks: readonly SinkSettings[],
 ): Entry {
   if (!entry.facts.some((fact) => fact.type === 'report')) return entry;
-  const newcomers = sinks.filter((sink) => !cursorOf(state, sink) && sink.covers(object));
-  return { ...entry, facts: [...newcomers.map((sink) => cursorFact(sink, { entry: state.entries })), ...entry.facts] };
+  const newSinks = sinks.filter((sink) => !cursorOf(state, sink) && sink.covers(object));
+  return { ...entry, facts: [...newSinks.map((sink) => cursorFact(sink, { entry: state.entries })), ...entry.facts] };
 }
 
 export function lastNotified(
@@ -77,9 +77,9 @@ export function lastNotified(
 }
 
 const passes = (sink: SinkSettings, object: ObjectSettings, severity: Severity) =>
-  !isLouder(sink.minSeverity, severity) && sink.covers(object);
+  !isMoreSevere(sink.minSeverity, severity) && sink.covers(object);
 
-/** Filters decide whether a sink hears of a report. Once it has, it hears the rest, whatever they say. */
+/** Filters decide whether a sink gets a report. Once it has, it gets every update, whatever the filters say. */
 export function needsNotification(
   sink: SinkSettings,
   object: ObjectSettings,
@@ -91,7 +91,7 @@ export function needsNotification(
   return fact.state === 'firing' && passes(sink, object, fact.severity);
 }
 
-/** When a report that is open must next be sent: at once to a sink that has not heard of it, and else as a repeat. */
+/** When an open report must next be sent: at once to a sink that has not received it, and otherwise as a repeat. */
 export function reminderDueMs(
   sink: SinkSettings,
   object: ObjectSettings,
@@ -103,7 +103,7 @@ export function reminderDueMs(
   return notified ? notified.toldMs + sink.repeatMs : 0;
 }
 
-/** After a snooze the next tick fires the report again, and a reminder beside that would be a double. */
+/** After a snooze the next tick fires the report again, so a reminder would be a duplicate. */
 export const mutedUntilMs = ({ snooze }: ObjectState, { tickMs }: ObjectSettings): number =>
   snooze ? snooze.untilMs + 2 * tickMs : 0;
 
@@ -134,10 +134,10 @@ export function cursorAfter(
   return { entry: through, memo };
 }
 
-/** Who was told of which report and when, by one entry of an object's ledger. `kind` and `sinceMs` name the report. */
+/** The notifications that one ledger entry records. `kind` and `sinceMs` identify the report. */
 export const notificationsIn = ({ facts }: Entry): (NotificationRecord & { sink: string })[] =>
   facts.flatMap((fact) => {
     if (fact.type !== 'cursor' || !fact.follower.startsWith(CURSOR_PREFIX)) return [];
     const sink = fact.follower.slice(CURSOR_PREFIX.length);
-    return ((fact.memo as SinkMemo | undefined)?.told ?? []).map((notificationLog) => ({ sink, ...notificationLog }));
+    return ((fact.memo as SinkMemo | undefined)?.told ?? []).map((record) => ({ sink, ...record }));
   });

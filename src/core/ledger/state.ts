@@ -39,7 +39,7 @@ export interface Sweep {
   runId: string;
   endedMs: number;
   strays: readonly string[];
-  /** Committed destinations, beside which a second copier may have left half a file. */
+  /** Committed destinations, beside which a second copier may have left a partial file. */
   landed: readonly string[];
   sweptOnce: boolean;
 }
@@ -48,7 +48,7 @@ export interface Sweep {
 export interface MutableState {
   /** The number of entries folded in. */
   entries: number;
-  /** Counts the facts that a decision rests on, so that a check can tell when its view is out of date. */
+  /** Counts the facts that a decision depends on, so that a check can tell when its input is out of date. */
   revision: number;
   /** When the last of them was written. */
   revisedMs?: number;
@@ -76,7 +76,7 @@ export interface MutableState {
   /** Committed runs whose manifest is still to be written, oldest first. */
   unpublished: { run: Run<LandedFile>; committedMs: number }[];
   sweeps: Sweep[];
-  /** Oldest first. */
+  /** The steps that are pending after commits, oldest first. The name is part of the snapshot's format. */
   owed: PendingSteps[];
   claims: Partial<Record<ClaimedTask, string>>;
   jobs: Partial<Record<ClaimedTask, Job>>;

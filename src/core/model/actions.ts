@@ -44,9 +44,9 @@ export interface PullAction extends ActionBase {
   reason: PullReason;
   files: PulledFile[];
   manifest: string;
-  /** Of a script: the rows that it says it wrote. */
+  /** For a script: the number of rows that it reported. */
   rowCount?: number;
-  /** Of a script: the offset that was stored with this pull. A date is ISO 8601 text. */
+  /** For a script: the offset that was stored with this pull. A date is ISO 8601 text. */
   offset?: number | string;
 }
 
@@ -177,6 +177,6 @@ function actionOf(object: ObjectSettings, fact: Fact, atMs: number): Action | un
   }
 }
 
-/** Actions are a view of the ledger: nothing is announced that is not recorded. */
+/** Actions are derived from the ledger: nothing is emitted that is not recorded. */
 export const actionsOf = (object: ObjectSettings, entry: Entry): Action[] =>
   entry.facts.map((fact) => actionOf(object, fact, entry.atMs)).filter((action) => action !== undefined);

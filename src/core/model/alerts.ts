@@ -8,7 +8,7 @@ import type { ObjectSettings, Severity } from './settings.js';
 export interface Notice extends Report {
   /** Counts the reminders of `RepeatHours`, from 1. */
   repeat?: number;
-  /** The severity that this sink last heard, where that was another. */
+  /** The severity that this sink last received, if it was different. */
   previousSeverity?: Severity;
   /** Set by `landfall alerts test`. */
   test?: true;
@@ -22,41 +22,41 @@ export interface Alert extends Notice {
   key: string;
 }
 
-export type SinkFunction = (report: Alert, attempt: { signal: AbortSignal }) => unknown;
+type SinkFunction = (report: Alert, attempt: { signal: AbortSignal }) => unknown;
 
-/** Has taken the report when it returns, or when its promise resolves. */
+/** The report counts as accepted when it returns, or when its promise resolves. */
 export type Sink = SinkFunction | { send: SinkFunction };
 
-/** Its message is safe to show: it holds nothing of an address, a key or an answer's body. */
+/** Its message is safe to show: it contains no address, key or response body. */
 export class SinkError extends LandfallError {
   override name = 'SinkError';
 
   constructor(
     message: string,
-    /** `permanent`: the sink will never take this very message, though it may take others. */
+    /** `permanent`: the sink will never accept this message, though it may accept others. */
     readonly advice: { permanent?: boolean; retryAfterMs?: number } = {},
   ) {
     super(message);
   }
 }
 
-/** What is left to do when a sink has answered. A failure is not an answer: it is tried again. */
+/** The sink's answer. A failure is not an answer: it is retried. */
 export type SinkAnswer = 'delivered' | 'refused';
 
-/** What one object has for one sink. */
+/** One object's notifications for one sink. */
 export interface Batch {
   object: ObjectSettings;
   notices: Notice[];
   settle(answer: SinkAnswer, atMs: number): Promise<void>;
 }
 
-/** What one sink has still to be told. */
+/** The notifications that are still to be sent to one sink. */
 export interface Backlog {
   /** This process has recorded the report. */
   raised(object: ObjectSettings, report: Report): void;
   /** When there is next something to do. It reads no store. */
   dueMs(object: ObjectSettings): number;
-  /** The oldest notices, which stay in the backlog until the parcel is settled. */
+  /** The oldest notifications, which stay in the backlog until the batch is settled. */
   open(object: ObjectSettings, most: number): Promise<Batch>;
 }
 

@@ -1,7 +1,7 @@
 import type { LandedFile, Loaded } from '../ledger/facts.js';
 import { LandfallError } from '../util/errors.js';
 
-/** A fault that trying again will not mend: of a file, of the settings, or of the table. */
+/** A fault that a retry will not fix: in a file, in the settings, or in the table. */
 export class LoadError extends LandfallError {
   override name = 'LoadError';
 
@@ -24,6 +24,6 @@ export interface LoadRequest {
 
 /** One object's table. */
 export interface TableLoader {
-  /** Asked again for the same `once`, it gives the same answer and writes nothing. */
+  /** A repeated call with the same `once` gives the same result and writes nothing. */
   load(request: LoadRequest): Promise<Loaded>;
 }

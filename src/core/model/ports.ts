@@ -22,7 +22,7 @@ export interface ReadOptions {
   signal?: AbortSignal;
 }
 
-/** Whoever keeps a chunk must copy it: it may be overwritten once the next is asked for. */
+/** Copy a chunk to keep it: it may be overwritten once the next is requested. */
 type Chunks = AsyncIterable<Uint8Array>;
 
 export interface StreamedBody {
@@ -33,7 +33,7 @@ export interface StreamedBody {
 /** Files under one root, addressed with forward slashes. Every failure is a `StoreError`. */
 export interface FileStore {
   /**
-   * What lies directly in a folder, and starts with `prefix`. A folder that does not exist is empty.
+   * Lists the entries directly in a folder that start with `prefix`. A folder that does not exist is empty.
    * It may stop once it has `enough` entries.
    */
   list(folder: string, prefix?: string, enough?: number): Promise<Listing>;
@@ -49,7 +49,7 @@ export interface FileStore {
   removePartials(paths: readonly string[]): Promise<void>;
 }
 
-/** When a listing that was made for another object will do. */
+/** The conditions under which a listing that was made for another object can be reused. */
 export interface ListingTerms {
   /** It must have begun at or after this. */
   notBeforeMs: number;
@@ -72,14 +72,14 @@ export interface Source {
 
 /** One object's side of bronze. */
 export interface Bronze {
-  /** Copies the file, unless `resuming` and it is there already. Resolves with the MD5 of the bytes. */
+  /** Copies the file, unless `resuming` and it is already there. Resolves with the MD5 of the bytes. */
   copy(file: PlannedFile, resuming: boolean, signal?: AbortSignal): Promise<string | undefined>;
   publish(run: Run<LandedFile>, committedMs: number): Promise<void>;
   sweep(strays: readonly string[], landed: readonly string[]): Promise<void>;
 }
 
 export interface PullFailure extends Failure {
-  /** Nothing went wrong but that a file changed while it was read. */
+  /** The only problem was that a file changed while it was read. */
   changed: boolean;
   /** The pull's later runs must wait until this one succeeds. */
   halted?: boolean;
@@ -89,7 +89,7 @@ export interface PullFailure extends Failure {
 export interface Puller {
   /** Ends the run that a crash or another replica left open. */
   resume(journal: Journal): Promise<void>;
-  /** Where a script makes the files: runs it if it is due or a person asks, and lands them. */
+  /** For a script object: runs the script if it is due or a person asks, and lands its files. */
   produce?(journal: Journal, manual?: ManualOptions): Promise<PullFailure | undefined>;
   /** Makes one run of the files. */
   pull(journal: Journal, pull: Pull): Promise<PullFailure | undefined>;

@@ -16,10 +16,10 @@ export interface ManualOptions {
   backfill?: string;
 }
 
-/** Everything that asked for an object's next check, folded into one. */
+/** Everything that triggered an object's next check, merged into one request. */
 export interface CheckRequest {
   cause: CheckCause;
-  /** Whether the names in `marks` are not the whole story. */
+  /** Whether the folder must be listed, because the names in `marks` are not enough. */
   listing: boolean;
   marks: Map<string, UploadMark>;
   /** When its window opened. */
@@ -34,7 +34,7 @@ export type Trigger = { object: ObjectSettings } & (
   | { kind: 'note'; mark: UploadMark }
   /** Asks for a check now, or when the open window closes. */
   | { kind: 'check'; request: CheckRequest }
-  /** A check found a change whose event has not come: the window goes on as if it had. */
+  /** A check found a change whose event has not arrived: the window continues as if it had. */
   | { kind: 'wait'; request: CheckRequest; changedMs: number }
 );
 

@@ -10,7 +10,7 @@ export type CheckEnding =
   | { ending: 'dropped' }
   /** A file changed a moment ago. */
   | { ending: 'deferred'; changedMs: number }
-  /** A file changed under the check, or another process got there first. */
+  /** A file changed during the check, or another process wrote to the ledger first. */
   | { ending: 'overtaken' }
   | { ending: 'failed'; message: string };
 

@@ -7,15 +7,15 @@ export const SEVERITIES = ['none', 'info', 'warning', 'critical'] as const;
 export type SeveritySetting = (typeof SEVERITIES)[number];
 export type Severity = Exclude<SeveritySetting, 'none'>;
 
-export const isLouder = (a: SeveritySetting, b: SeveritySetting): boolean =>
+export const isMoreSevere = (a: SeveritySetting, b: SeveritySetting): boolean =>
   SEVERITIES.indexOf(a) > SEVERITIES.indexOf(b);
 
-/** Stand for the container of files that have none. No blob container has a colon in its name. */
+/** Container names for files that have no container. No blob container has a colon in its name. */
 export const LOCAL_DISK = 'folder:';
 export const LAKEHOUSE = 'onelake:';
 export const SCRIPT_OUTPUT = 'script:';
 
-/** Where an object's files lie, in the terms that events use. */
+/** Where an object's files are, in the terms that events use. */
 export interface SourceAddress {
   account?: string;
   container: string;
@@ -95,7 +95,7 @@ export type HubSettings = { consumerGroup: string } & (
   { secret: string; name?: string } | { namespace: string; name: string }
 );
 
-/** An account that is not known may be any. */
+/** An unknown account matches any. */
 export const isInAccount = (one: { account?: string }, other: { account?: string }): boolean =>
   one.account === undefined || other.account === undefined || one.account === other.account;
 
@@ -132,7 +132,7 @@ export interface ScriptSettings {
   name: string;
   /** Absolute. */
   path: string;
-  /** Absolute. The script lies inside it, and runs in it. */
+  /** Absolute. The script is inside it, and runs in it. */
   folder: string;
   params: Record<string, unknown>;
   timeoutMs: number;

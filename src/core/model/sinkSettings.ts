@@ -1,6 +1,6 @@
 import type { ObjectSettings, Severity } from './settings.js';
 
-/** Written out, or the name of the secret that holds it. Either way it is never shown. */
+/** The value, or the name of the secret that holds it. Either way it is never shown. */
 export type SinkAddress = { url: string } | { secret: string };
 
 export type SinkTarget =
@@ -11,7 +11,7 @@ export type SinkTarget =
   | { type: 'module'; path: string };
 
 export interface SinkSettings {
-  /** Stands for the sink in logs, metrics and ledgers. */
+  /** Identifies the sink in logs, metrics and ledgers. */
   name: string;
   /** Set where a sink named `family.…` can only be this one, before its `Url` was rotated or its `To` was edited. */
   family?: string;

@@ -55,7 +55,7 @@ export interface ReadSettings {
   /** Unset: a point, but `1,234` could then be either. */
   decimal?: '.' | ',';
   encoding: string;
-  /** In Spark's letters. */
+  /** A pattern in Spark's syntax. */
   dateFormat: string;
   onNullDate: 'continue' | 'stop' | 'silent';
   jsonPath?: string;

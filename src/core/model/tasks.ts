@@ -1,26 +1,26 @@
 import type { Journal } from '../ledger/journal.js';
 import type { Action } from './actions.js';
 
-/** Each chore has a report of its own, which no check raises or rests on. */
+/** Each task has its own report, which no check raises or depends on. */
 export const TASK_FAILURES = ['pre_step_failed', 'load_failed', 'handoff_failed', 'archive_failed'] as const;
-export type TaskFailure = (typeof TASK_FAILURES)[number];
+type TaskFailure = (typeof TASK_FAILURES)[number];
 
 export type TaskProgress =
-  /** One piece is done, and there may be more. */
+  /** One step is done, and there may be more. */
   | 'advanced'
   /** Nothing is left. */
   | 'clear'
-  /** Its time has not come. */
+  /** It is not due yet. */
   | 'waiting'
-  /** Another process is at it. */
+  /** Another process is running it. */
   | 'taken'
   /** Fabric did not run the notebook, since it was running already. */
   | 'deduped';
 
-/** Work beside an object's checks, which never holds them up. What is left to do is in the ledger. */
+/** Work that runs beside an object's checks and never blocks them. What is pending is in the ledger. */
 export interface Task {
   readonly failure: TaskFailure;
-  /** Does the next piece of work, or throws why it cannot. */
+  /** Does the next step, or throws. */
   attempt(journal: Journal): Promise<TaskProgress>;
 }
 
@@ -37,7 +37,7 @@ export interface TaskOutcome {
   progress?: TaskProgress;
   /** Why it failed. Set when `progress` is not. */
   error?: string;
-  /** The delay before the next attempt. Unset, there is none until the task is prompted again. */
+  /** The delay before the next attempt. Unset, there is none until the task is triggered again. */
   againMs?: number;
   actions: Action[];
 }

@@ -16,7 +16,7 @@ export const matches = (object: ObjectSettings, { name, modifiedMs }: FileVersio
   modifiedMs >= (object.startFromMs ?? -Infinity) && roleOf(object, name) === 'data';
 
 /**
- * Where a file goes, and where it goes when other bytes lie there. Both depend only on its version, so that a move
+ * Where a file goes, and where it goes if that name is taken. Both depend only on its version, so that a move
  * that is done twice, after a crash or by two replicas, leaves one copy.
  */
 export function archivePaths({ folder, pattern }: ArchiveSettings, file: FileVersion, zone: string): string[] {

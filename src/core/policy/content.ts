@@ -1,6 +1,6 @@
 import type { FileVersion } from '../model/files.js';
 
-/** What a finding of equal content rests on, weakest first. */
+/** The evidence for equal content, weakest first. */
 const BASES = ['size', 'md5', 'etag'] as const;
 export type Basis = (typeof BASES)[number];
 

@@ -42,8 +42,8 @@ export function decideSnapshot(input: CheckInput): Decision {
   if (request.manual?.force) return { situation: 'decided', pull: { reason: 'forced', files } };
 
   const forcedLoadDue = nowMs >= forcedLoadDueMs(input);
-  const hasNews = files.some((file) => !isSettled(state, file) && !holdOn(input, file));
-  if (!hasNews && !forcedLoadDue && !request.manual) return { situation: 'nothing_new' };
+  const hasNewFiles = files.some((file) => !isSettled(state, file) && !holdOn(input, file));
+  if (!hasNewFiles && !forcedLoadDue && !request.manual) return { situation: 'nothing_new' };
   if (input.waiting.size > 0) return { situation: 'in_flight' };
   if (!isComplete(input)) return { situation: 'incomplete' };
 

@@ -25,7 +25,7 @@ export function staleHold(
 ): Hold | undefined {
   const { object, state, request, nowMs } = input;
   if (object.onViolation !== 'stop' || releasesHolds(input)) return undefined;
-  // An older file that turns up later is no good delivery, and leaves the newest one as it was judged.
+  // An older file that turns up later is not a good delivery, and does not change the verdict on the newest one.
   const stillHeld = object.mode === 'incremental' && judged.some((file) => holdOn(input, file)?.reason === 'stale');
   const atMs =
     request.manual || !state.inspected || stillHeld ? nowMs : Math.min(newestOf(judged)?.modifiedMs ?? nowMs, nowMs);
@@ -40,7 +40,7 @@ export const isRefusedAsEmpty = (input: CheckInput, file: FileVersion): boolean 
 const stillApplies = (object: ObjectSettings, held: HeldFile): boolean =>
   held.reason === 'empty' ? !object.allowEmpty : object.onViolation === 'stop' && held.judgedAgeMs > object.maxAgeMs;
 
-/** The hold on this very version, if there is one. */
+/** The hold on this exact version, if there is one. */
 export function holdOn({ object, state }: CheckInput, file: FileVersion): HeldFile | undefined {
   const held = state.held.get(file.name);
   return held && isSameVersion(held, file) && stillApplies(object, held) ? held : undefined;

@@ -20,18 +20,18 @@ export function namesToLookUp(object: ObjectSettings, state: ObjectState, reques
 /** Allows for the clock of the replica that wrote an entry. */
 const SKEW_MS = MINUTE_MS;
 
-/** When a check was asked for, and how much of the ledger this process knew by then. */
+/** When a check was requested, and how much of the ledger this process knew by then. */
 export interface Asked {
   atMs: number;
   revision: number;
 }
 
-/** A listing must be newer than what asked for the check, and than every entry that a decision rests on. */
+/** A listing must be newer than the check's trigger, and than every entry that a decision depends on. */
 export function listingTerms({ cause }: CheckRequest, state: ObjectState, asked: Asked, nowMs: number): ListingTerms {
-  const restsOnNews = state.inspected && state.revision !== asked.revision;
-  const newsMs = restsOnNews ? (state.revisedMs ?? nowMs) + SKEW_MS : -Infinity;
+  const ledgerHasChanged = state.inspected && state.revision !== asked.revision;
+  const changedMs = ledgerHasChanged ? (state.revisedMs ?? nowMs) + SKEW_MS : -Infinity;
   return {
-    notBeforeMs: Math.min(Math.max(asked.atMs, newsMs), nowMs),
+    notBeforeMs: Math.min(Math.max(asked.atMs, changedMs), nowMs),
     together: cause !== 'window' && cause !== 'retry',
   };
 }

@@ -3,7 +3,7 @@ import { LoadError } from '../model/loads.js';
 import type { ObjectSettings } from '../model/settings.js';
 import { shellWord } from '../util/text.js';
 
-/** Whether the later runs, which hold these names, leave nothing to be lost by passing over what was refused. */
+/** Whether a refused file can be skipped without loss, because later runs hold these names. */
 export function isMadeUpFor({ table, type }: ObjectSettings, { file }: LoadError, later: ReadonlySet<string>): boolean {
   if (table?.mode === 'overwrite') return later.size > 0;
   // A script uses one name for new rows each time.

@@ -80,7 +80,7 @@ export const manifestOf = (object: ObjectSettings, run: Run<LandedFile>, committ
   files: run.files.map((file) => ({ ...pulledFile(file), claimedMd5: file.claimedMd5 })),
 });
 
-/** Strays are deleted at once, and again when a second process that was copying them has surely stopped. */
+/** Strays are deleted at once, and again when a second process that was copying them must have stopped. */
 export const sweepDueMs = ({ endedMs, sweptOnce }: Sweep): number => (sweptOnce ? endedMs + HOUR_MS : endedMs);
 
 export const nextSweepMs = ({ sweeps }: ObjectState): number =>

@@ -14,11 +14,11 @@ export function stepsOf({ table, postNotebook, postScript }: ObjectSettings): Co
   return steps;
 }
 
-/** The oldest commit that still owes one of these steps. */
+/** The oldest commit for which one of these steps is pending. */
 export const nextPending = ({ owed }: ObjectState, steps: readonly CommitStep[]): PendingSteps | undefined =>
   owed.find((each) => each.steps.some((step) => steps.includes(step)));
 
-/** When the script or the pre step is to start. After an outage that lies in the past, and it starts once. */
+/** When the script or the pre step is due. After an outage that is in the past, and it starts once. */
 export function startDueMs({ runSchedule }: ObjectSettings, { startedMs, watchedSinceMs }: ObjectState): number {
   const sinceMs = startedMs ?? watchedSinceMs;
   return runSchedule && sinceMs !== undefined ? runSchedule.after(sinceMs) : Infinity;
@@ -34,15 +34,15 @@ export const leavesScriptUntried = (object: ObjectSettings, state: ObjectState, 
 /** The oldest run to hand off. It waits for its manifest, and for its load, which a notebook may want to read. */
 export function nextHandOff(object: ObjectSettings, state: ObjectState): PendingSteps | 'clear' | 'waiting' {
   const handOffs = stepsOf(object).filter((step) => step !== 'load');
-  const owed = nextPending(state, handOffs);
-  if (!owed) return 'clear';
-  const isLoading = object.table !== undefined && owed.steps.includes('load');
-  return isLoading || state.unpublished.some(({ run }) => run.id === owed.runId) ? 'waiting' : owed;
+  const pending = nextPending(state, handOffs);
+  if (!pending) return 'clear';
+  const isLoading = object.table !== undefined && pending.steps.includes('load');
+  return isLoading || state.unpublished.some(({ run }) => run.id === pending.runId) ? 'waiting' : pending;
 }
 
 /** By then the notebook has been busy for a quarter of an hour. */
 export const DEDUPED_TO_REPORT = 10;
-/** How soon to see whether the process that has a chore has finished it, or died. */
+/** How often to check whether the process that claimed a task has finished it, or died. */
 export const TAKEN_DELAY_MS = 15 * SECOND_MS;
 
 /** With the back-off, these take a quarter of a minute. */
@@ -58,7 +58,7 @@ export const continuesInPass = ({ failure }: Task, progress: TaskProgress | unde
 export const taskDelayMs = ({ failure }: Task, failures: number): number =>
   backoffMs(failures, failure === 'handoff_failed' || failure === 'pre_step_failed' ? { longestMs: HOUR_MS } : {});
 
-/** A chore that has left the configuration can no longer end its own reports. */
+/** A task that was removed from the configuration can no longer resolve its own reports. */
 export const removedTasks = ({ preNotebook, table, postNotebook, postScript, sharesArchive }: ObjectSettings) => ({
   ...(!preNotebook && { pre_step_failed: null }),
   ...(!table && { load_failed: null, row_mismatch: null, date_conversion: null }),

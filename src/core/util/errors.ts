@@ -38,7 +38,7 @@ export class SourceError extends LandfallError {
   }
 }
 
-/** Another process wrote to the object's ledger first, so this check's view is out of date. */
+/** Another process wrote to the object's ledger first, so this check's input is out of date. */
 export class SupersededError extends LandfallError {
   override name = 'SupersededError';
 }

@@ -84,7 +84,7 @@ function inBothCases(token: string): string {
   return token.replace(/(?<!\\)-?\]$|\]$/, (end) => swapped(ranges.join('')) + end);
 }
 
-/** Spells out `(?i:…)`, which JavaScript only knows from Node 23 on. */
+/** Expands `(?i:…)`, which JavaScript only supports from Node 23 on. */
 function withoutScopedFlags(tokens: string[]): string[] {
   const ignoresCase = [false];
   return tokens.flatMap((token) => {
@@ -132,7 +132,7 @@ export function compilePattern(source: string): NamePattern {
   }
 }
 
-/** The default filter: `^{table}$` as a pattern, or that very name, which need not be a valid pattern. */
+/** The default filter: `^{table}$` as a pattern, or that exact name, which need not be a valid pattern. */
 export function defaultFilter(table: string): NamePattern {
   const source = `^${table}$`;
   const exact = `^${escapeLiteral(table)}$`;

@@ -2,14 +2,14 @@
 const CREDENTIAL =
   /((?:AccountKey|SharedAccessKey|SharedAccessSignature)=|(?:[?&]|\\u0026|&amp;)(?:sig|token|key)=)(?:[^;&\s"'\\]|\\\/|\\u00(?:2b|3d))+/gi;
 
-/** Blanks the keys and signatures in connection strings and signed addresses. */
+/** Masks the keys and signatures in connection strings and signed addresses. */
 export const redact = (text: string): string => (text.includes('=') ? text.replace(CREDENTIAL, '$1[redacted]') : text);
 
 export const holdsCredential = (text: string): boolean => redact(text) !== text;
 
 const SHORTEST_MASKED_LINE = 8;
 
-/** A secret as it is, as a URL, a form, JSON or base64 would have it, and line by line where it has several. */
+/** A secret as it is, in URL, form, JSON and base64 encoding, and line by line if it has several. */
 function spellingsOf(secret: string): string[] {
   const inForm = new URLSearchParams({ _: secret }).toString().slice('_='.length);
   const lines = secret.split(/[\r\n]+/).map((line) => line.trim());
@@ -22,7 +22,7 @@ function spellingsOf(secret: string): string[] {
   ];
 }
 
-/** Blanks secrets whose values are known. */
+/** Masks secrets whose values are known. */
 export class SecretMask {
   private readonly spellings = new Set<string>();
 
@@ -30,7 +30,7 @@ export class SecretMask {
     if (secret !== '') for (const spelling of spellingsOf(secret)) this.spellings.add(spelling);
   }
 
-  /** The first `length` characters. Secrets are found before the cut, so that it leaves no half of one. */
+  /** The first `length` characters. Secrets are masked before the cut, so that it cannot leave part of one. */
   apply(text: string, length: number): string {
     const hidden = new Uint8Array(Math.min(text.length, length));
     for (const spelling of this.spellings) {

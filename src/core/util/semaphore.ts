@@ -1,10 +1,10 @@
 /** Admits work when there is room for it. */
 export interface Semaphore {
-  /** Calls `start` once admitted. The function returned gives up the place, in the queue or inside. */
+  /** Calls `start` once admitted. The returned function releases the slot, or leaves the queue. */
   enter(key: string, weight: number, start: () => void): () => void;
 }
 
-interface Ticket {
+interface Waiter {
   weight: number;
   start: () => void;
   admitted: boolean;
@@ -12,7 +12,7 @@ interface Ticket {
 
 interface KeyQueue {
   used: number;
-  tickets: Set<Ticket>;
+  waiters: Set<Waiter>;
 }
 
 /**
@@ -21,7 +21,7 @@ interface KeyQueue {
  */
 export class FairSemaphore implements Semaphore {
   private readonly queues = new Map<string, KeyQueue>();
-  /** Lanes with work queued, in the order of their turns. */
+  /** Keys with work queued, in round-robin order. */
   private readonly waiting = new Set<KeyQueue>();
   private used = 0;
   private admitting = false;
@@ -32,18 +32,18 @@ export class FairSemaphore implements Semaphore {
   ) {}
 
   enter(key: string, weight: number, start: () => void): () => void {
-    const queue = this.queues.get(key) ?? { used: 0, tickets: new Set() };
-    const ticket = { weight: Math.min(weight, this.share), start, admitted: false };
+    const queue = this.queues.get(key) ?? { used: 0, waiters: new Set() };
+    const waiter = { weight: Math.min(weight, this.share), start, admitted: false };
     this.queues.set(key, queue);
-    queue.tickets.add(ticket);
+    queue.waiters.add(waiter);
     this.waiting.add(queue);
     this.admit();
     return () => {
-      queue.tickets.delete(ticket);
-      if (ticket.admitted) {
-        ticket.admitted = false;
-        queue.used -= ticket.weight;
-        this.used -= ticket.weight;
+      queue.waiters.delete(waiter);
+      if (waiter.admitted) {
+        waiter.admitted = false;
+        queue.used -= waiter.weight;
+        this.used -= waiter.weight;
       }
       this.admit();
     };
@@ -62,26 +62,26 @@ export class FairSemaphore implements Semaphore {
 
   private admitNext(): boolean {
     for (const queue of this.waiting) {
-      const [ticket] = queue.tickets;
-      if (!ticket) {
+      const [waiter] = queue.waiters;
+      if (!waiter) {
         this.waiting.delete(queue);
         continue;
       }
       // Lighter work must not slip past, or heavy work would never find room.
-      if (queue.used === 0 && this.used + ticket.weight > this.capacity) return false;
+      if (queue.used === 0 && this.used + waiter.weight > this.capacity) return false;
       if (
         queue.used > 0 &&
-        (queue.used + ticket.weight > this.share || this.used + ticket.weight > this.capacity / 2)
+        (queue.used + waiter.weight > this.share || this.used + waiter.weight > this.capacity / 2)
       ) {
         continue;
       }
-      queue.tickets.delete(ticket);
+      queue.waiters.delete(waiter);
       this.waiting.delete(queue);
       this.waiting.add(queue);
-      queue.used += ticket.weight;
-      this.used += ticket.weight;
-      ticket.admitted = true;
-      ticket.start();
+      queue.used += waiter.weight;
+      this.used += waiter.weight;
+      waiter.admitted = true;
+      waiter.start();
       return true;
     }
     return false;

@@ -13,7 +13,7 @@ export const smallest = (values: readonly number[]): number => values.reduce((a,
 
 export const sum = (values: readonly number[]): number => values.reduce((a, b) => a + b, 0);
 
-/** The largest value that is no outlier. Those within `slack` of the median never are, nor more than a fifth of all. */
+/** The largest value that is not an outlier. Values within `slack` of the median are not, and at most a fifth are. */
 export function largestUsual(values: readonly number[], slack: number): number {
   const middle = median(values);
   const fence = middle + Math.max(slack, 5 * median(values.map((value) => Math.abs(value - middle))));

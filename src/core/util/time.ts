@@ -6,7 +6,7 @@ export const DAY_MS = 24 * HOUR_MS;
 const TWO_DIGITS = Array.from({ length: 60 }, (_, number) => String(number).padStart(2, '0'));
 const latestDay = { number: NaN, text: '' };
 
-/** `toISOString`, which is slow enough to matter in a replay, is asked only once for a day in a row. */
+/** Caches the date part, because `toISOString` is slow enough to matter in a replay. */
 export function isoTime(ms: number): string {
   const day = Math.floor(ms / DAY_MS);
   if (day !== latestDay.number)

@@ -10,7 +10,7 @@ const SCOPE = 'https://api.fabric.microsoft.com/.default';
 /** A longer wait is left to the caller, who reports the failure meanwhile. */
 const LONGEST_WAIT_MS = 10 * MINUTE_MS;
 
-/** How Fabric words a refusal, and why a job failed. */
+/** Fabric's format for an error, and for why a job failed. */
 export interface Reason {
   errorCode?: string;
   message?: string;
@@ -58,7 +58,7 @@ function objectIn(text: string): object {
 interface Call {
   method: 'GET' | 'POST';
   body?: object;
-  /** Set where a request that was carried out unseen must not be sent twice. */
+  /** Set for a request that must not be sent twice, even if its answer was lost. */
   once?: boolean;
   signal?: AbortSignal;
 }
@@ -81,7 +81,7 @@ export class FabricApi {
     this.retryPolicy = { tries: 6, firstRetryMs: SECOND_MS, ...retryPolicy };
   }
 
-  /** Waits out throttling and tries again after a passing fault, a few times. */
+  /** Waits out throttling, and retries a transient fault a few times. */
   async call<Body>(url: string, call: Call): Promise<Answer<Body>> {
     const { signal, once } = call;
     for (let tries = 1; ; tries++) {

@@ -9,7 +9,7 @@ import { describeReason, FabricApi, FabricError, type Reason, type RetryPolicy }
 import { findNotebook, notebookKey } from './names.js';
 import { NotebookQueue } from './notebookQueue.js';
 
-/** The job is over without success, or Fabric does not know it. Asking again is of no use: start another. */
+/** The job has ended without success, or Fabric does not know it. Polling again is useless: start another. */
 export class JobEndedError extends LandfallError {
   override name = 'JobEndedError';
 }
@@ -25,7 +25,7 @@ const SHORTEST_POLL_MS = 100;
 const LONGEST_POLL_MS = 30 * SECOND_MS;
 /** A job that has just been accepted may not be known everywhere yet. */
 const UNKNOWN_ANSWERS = 3;
-/** A name can pass to another notebook, as in a deployment. */
+/** A name can move to another notebook, as in a deployment. */
 const NAME_KEPT_MS = 10 * MINUTE_MS;
 
 const about = ({ notebook }: NotebookSettings, problem: string) => `the notebook ${notebook} ${problem}`;
@@ -40,7 +40,7 @@ function outcomeOf(notebook: NotebookSettings, { status, failureReason }: Partia
   return undefined;
 }
 
-/** Runs notebooks through Fabric's job API. A job's location is all that it takes to go on after a restart. */
+/** Runs notebooks through Fabric's job API. A job's location is enough to resume after a restart. */
 export class FabricJobs {
   readonly queue = new NotebookQueue();
   private readonly api: FabricApi;
@@ -96,7 +96,7 @@ export class FabricJobs {
     try {
       for (;;) {
         await sleep(Math.max(Math.min(waitMs, deadlineMs - Date.now()), 0), undefined, { signal });
-        // Looked at before the clock is: it may have finished in time while Landfall was down.
+        // The status is checked before the clock: the job may have finished in time while Landfall was down.
         const { body, retryAfterMs } = await this.look(notebook, location, signal);
         const outcome = outcomeOf(notebook, body);
         if (outcome) return outcome;
@@ -143,7 +143,7 @@ export class FabricJobs {
 const causeOf = (error: unknown, signal?: AbortSignal) =>
   signal?.aborted ? 'Landfall was interrupted' : describeError(error);
 
-/** A job that is said to be on another host is asked for by its id, since the token goes to the API alone. */
+/** A job whose location is on another host is polled by its id, since the token is only sent to the API. */
 function onApi(location: URL, item: string): string {
   if (location.origin === new URL(item).origin) return location.href;
   return `${item}/jobs/instances/${location.pathname.split('/').findLast(Boolean) ?? ''}`;

@@ -21,7 +21,7 @@ const FILES_AT_ONCE = 8;
 type Moved = Extract<Fact, { type: 'archived' }>['files'][number];
 
 interface ArchiveDeps {
-  /** The objects that may take this name in the folder, the chore's own among them. */
+  /** The objects that may take this name in the folder, including the task's own. */
   candidates: (name: string) => ObjectSettings[];
   ledgerOf: (object: ObjectSettings) => Ledger;
   sourceOf: (object: ObjectSettings) => StoreSource;
@@ -32,13 +32,13 @@ interface ArchiveDeps {
 /** Each process has one budget, and with it the latest move to each name in an archive. */
 const movesUnderWay = new WeakMap<Semaphore, Map<string, Promise<string>>>();
 
-/** Files of several folders can be bound for one name. At the same time, each would find it free. */
-function inTurn(budget: Semaphore, target: string, move: () => Promise<string>): Promise<string> {
+/** Files of several folders can have the same destination. Moved concurrently, each would find it free. */
+function serially(budget: Semaphore, target: string, move: () => Promise<string>): Promise<string> {
   const moves = movesUnderWay.get(budget) ?? new Map<string, Promise<string>>();
   movesUnderWay.set(budget, moves);
-  const mine = moves.get(target)?.then(move, move) ?? move();
-  moves.set(target, mine);
-  return mine.finally(() => moves.get(target) === mine && moves.delete(target));
+  const queued = moves.get(target)?.then(move, move) ?? move();
+  moves.set(target, queued);
+  return queued.finally(() => moves.get(target) === queued && moves.delete(target));
 }
 
 /** Moves the files that this object has settled, once every other object that matches them has too. */
@@ -75,18 +75,18 @@ export class ArchiveTask implements Task {
   private async archive(file: FileVersion, caughtUp: Map<ObjectSettings, Promise<void>>): Promise<Moved | undefined> {
     const { name, etag } = file;
     const candidates = this.deps.candidates(name);
-    const takers = candidates.filter((object) => matches(object, file));
-    if (!takers.some(({ archive }) => archive)) return undefined;
+    const matching = candidates.filter((object) => matches(object, file));
+    if (!matching.some(({ archive }) => archive)) return undefined;
     // One object's data can be what tells another that its set is complete.
     if (candidates.some((object) => roleOf(object, name) === 'marker')) return undefined;
 
     let archiver: ObjectSettings | undefined;
-    for (const taker of takers) {
-      const ledger = this.deps.ledgerOf(taker);
-      if (taker !== this.object) await (caughtUp.get(taker) ?? caughtUp.set(taker, ledger.catchUp()).get(taker));
-      if (isSettled(ledger.state, file)) archiver ??= taker.archive && taker;
+    for (const other of matching) {
+      const ledger = this.deps.ledgerOf(other);
+      if (other !== this.object) await (caughtUp.get(other) ?? caughtUp.set(other, ledger.catchUp()).get(other));
+      if (isSettled(ledger.state, file)) archiver ??= other.archive && other;
       // It may be a container of the same name in another account.
-      else if (isSameVersion((await this.deps.sourceOf(taker).lookUp([name]))[0], file)) return undefined;
+      else if (isSameVersion((await this.deps.sourceOf(other).lookUp([name]))[0], file)) return undefined;
     }
     if (!archiver?.archive) return undefined;
     const { timeZone, archive, address } = archiver;
@@ -94,7 +94,7 @@ export class ArchiveTask implements Task {
     const paths = archivePaths(archive, file, timeZone);
     const target = joinPath(address.container, archiveAddress(archiver, archive), baseName(paths[0] ?? ''));
     const move = () => withPermit(budget, this.object.connection, copyWeight(file), () => this.move(file, paths));
-    return inTurn(budget, target, move).then(
+    return serially(budget, target, move).then(
       (to) => ({ name, etag, to }),
       (error: unknown) => {
         if (!(error instanceof SourceError && error.changed)) throw error;
@@ -117,6 +117,6 @@ export class ArchiveTask implements Task {
       await source.delete(file);
       return path;
     }
-    throw new LandfallError(`other files lie at ${paths.join(' and ')}`);
+    throw new LandfallError(`other files are already at ${paths.join(' and ')}`);
   }
 }

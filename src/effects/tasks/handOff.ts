@@ -1,6 +1,6 @@
 import type { CommitStep, Fact, LandedFile, Run } from '../../core/ledger/facts.js';
 import type { Journal } from '../../core/ledger/journal.js';
-import type { KeptLedger } from '../../core/ledger/ledger.js';
+import type { PersistentLedger } from '../../core/ledger/ledger.js';
 import type { ScriptSettings } from '../../core/model/settings.js';
 import type { Task, TaskProgress } from '../../core/model/tasks.js';
 import { nextHandOff } from '../../core/policy/tasks.js';
@@ -23,7 +23,7 @@ export class HandOffTask implements Task {
   readonly failure = 'handoff_failed';
 
   constructor(
-    private readonly ledger: KeptLedger,
+    private readonly ledger: PersistentLedger,
     private readonly deps: HandOffDeps,
   ) {}
 
@@ -38,9 +38,9 @@ export class HandOffTask implements Task {
 
   private async handOff(journal: Journal): Promise<TaskProgress> {
     const { postNotebook: notebook, postScript } = journal.object;
-    const owed = nextHandOff(journal.object, journal.state);
-    if (typeof owed === 'string') return owed;
-    const run = await pendingRun(this.ledger, owed);
+    const pending = nextHandOff(journal.object, journal.state);
+    if (typeof pending === 'string') return pending;
+    const run = await pendingRun(this.ledger, pending);
     const finish = (step: CommitStep, ...more: Fact[]) =>
       journal.recordIf((state) =>
         state.owed.some(({ runId, steps }) => runId === run.id && steps.includes(step))
@@ -48,11 +48,11 @@ export class HandOffTask implements Task {
           : undefined,
       );
 
-    if (notebook && owed.steps.includes('notebook')) {
+    if (notebook && pending.steps.includes('notebook')) {
       if (!(await runNotebook(journal, notebook, run, this.deps))) return 'deduped';
       await finish('notebook', { type: 'job', task: 'handoff' });
     }
-    if (postScript && owed.steps.includes('script')) {
+    if (postScript && pending.steps.includes('script')) {
       await this.deps.runScript(postScript, run);
       await finish('script');
     }

@@ -1,7 +1,7 @@
 import { loadVerdicts, reportFacts } from '../../core/freshness/reports.js';
 import type { Fact, LandedFile, Loaded, PendingSteps } from '../../core/ledger/facts.js';
 import type { Journal } from '../../core/ledger/journal.js';
-import type { KeptLedger } from '../../core/ledger/ledger.js';
+import type { PersistentLedger } from '../../core/ledger/ledger.js';
 import { LoadError, type TableLoader } from '../../core/model/loads.js';
 import type { Logger } from '../../core/model/ports.js';
 import type { Task, TaskProgress } from '../../core/model/tasks.js';
@@ -32,24 +32,24 @@ export class LoadTask implements Task {
   private current?: Attempt;
 
   constructor(
-    private readonly ledger: KeptLedger,
+    private readonly ledger: PersistentLedger,
     private readonly loader: () => Promise<TableLoader>,
     private readonly options: LoadOptions,
   ) {}
 
   async attempt(journal: Journal): Promise<TaskProgress> {
-    const owed = nextPending(journal.state, ['load']);
-    if (!owed) return 'clear';
-    if (this.current?.runId !== owed.runId) {
-      const { files } = await pendingRun(this.ledger, owed);
-      this.current = { runId: owed.runId, files, leftOut: [], later: { names: new Set(), through: owed.entry } };
+    const pending = nextPending(journal.state, ['load']);
+    if (!pending) return 'clear';
+    if (this.current?.runId !== pending.runId) {
+      const { files } = await pendingRun(this.ledger, pending);
+      this.current = { runId: pending.runId, files, leftOut: [], later: { names: new Set(), through: pending.entry } };
     }
     const { current } = this;
     let loaded: Loaded | undefined;
     while (!loaded && current.files.length > 0) {
-      if (nextPending(journal.state, ['load'])?.runId !== owed.runId) return 'advanced';
+      if (nextPending(journal.state, ['load'])?.runId !== pending.runId) return 'advanced';
       if (current.refusal) await this.getPast(journal, current, current.refusal);
-      else loaded = await this.load(journal, owed, current);
+      else loaded = await this.load(journal, pending, current);
     }
 
     const { runId, leftOut } = current;
@@ -63,9 +63,9 @@ export class LoadTask implements Task {
     return 'advanced';
   }
 
-  private async load({ object, state }: Journal, owed: PendingSteps, current: Attempt): Promise<Loaded | undefined> {
-    // A ledger that was begun anew counts its entries from 1 again.
-    const once = { appId: `landfall:${object.id.toLowerCase()}:${state.watchedSinceMs ?? 0}`, version: owed.entry };
+  private async load({ object, state }: Journal, pending: PendingSteps, current: Attempt): Promise<Loaded | undefined> {
+    // A recreated ledger counts its entries from 1 again.
+    const once = { appId: `landfall:${object.id.toLowerCase()}:${state.watchedSinceMs ?? 0}`, version: pending.entry };
     try {
       return await (await this.loader()).load({ files: current.files, once, signal: this.options.signal });
     } catch (error) {
@@ -77,12 +77,12 @@ export class LoadTask implements Task {
     }
   }
 
-  /** Leaves out what was refused, where a later run or a person makes up for it. */
+  /** Leaves out a refused file if a later run replaces it, or a person asks. */
   private async getPast({ object, state }: Journal, current: Attempt, refusal: LoadError): Promise<void> {
     const { later } = current;
-    for (const owed of state.owed.filter(({ entry, steps }) => entry > later.through && steps.includes('load'))) {
-      for (const { name } of (await pendingRun(this.ledger, owed)).files) later.names.add(name);
-      later.through = owed.entry;
+    for (const pending of state.owed.filter(({ entry, steps }) => entry > later.through && steps.includes('load'))) {
+      for (const { name } of (await pendingRun(this.ledger, pending)).files) later.names.add(name);
+      later.through = pending.entry;
     }
     const isAsked = this.options.skipUnreadable === true && refusal.file !== undefined;
     if (!isAsked && !isMadeUpFor(object, refusal, later.names)) throw adviseOn(object, refusal);

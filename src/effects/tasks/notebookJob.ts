@@ -6,8 +6,8 @@ import { JobEndedError, type FabricJobs } from '../fabric/jobs.js';
 export type Notebooks = Pick<FabricJobs, 'start' | 'finish' | 'queue'>;
 
 /**
- * Runs the notebook for a run, or as a pre step, or goes on with the job that was started for that earlier. Says whether it
- * ran. The caller ends a job that ran, in the entry that says what it was for.
+ * Runs the notebook for a run or as a pre step, or resumes the job that was started for that earlier. Returns whether
+ * it ran. The caller ends a job that ran, in the entry that says what it was for.
  */
 export function runNotebook(
   journal: Journal,

@@ -20,7 +20,7 @@ export class PreStepTask implements Task {
     if (!isDue()) return 'waiting';
     const work = async (): Promise<TaskProgress> => {
       if (!isDue()) return 'waiting';
-      // A job that a stopped process left long ago has prepared nothing for now.
+      // The result of a job that a stopped process left long ago is out of date.
       if (journal.now() - (journal.state.jobs.start?.startedMs ?? Infinity) > notebook.timeoutMs) {
         await journal.recordIf(() => [{ type: 'job', task: 'start' }]);
       }

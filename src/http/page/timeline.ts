@@ -1,6 +1,6 @@
 import { html } from 'hono/html';
 import { DateTime } from 'luxon';
-import { MARKS, type Mark, type Spell } from '../../core/ledger/history.js';
+import { MARKS, type Mark, type MarkedPeriod } from '../../core/ledger/history.js';
 import { count } from '../../core/util/text.js';
 import { DAY_MS, HOUR_MS } from '../../core/util/time.js';
 import type { Html } from './layout.js';
@@ -84,7 +84,7 @@ export class Timeline {
     return html`<svg class="axis" role="img" aria-label="The last ${this.days} days">${labels}</svg>`;
   }
 
-  strip(all: readonly Spell[]): Html {
+  strip(all: readonly MarkedPeriod[]): Html {
     const periods = all.filter(({ toMs }) => toMs > this.fromMs);
     const of = (mark: Mark) => periods.filter((period) => period.mark === mark);
     const descriptions = MARKS.flatMap((mark) => {

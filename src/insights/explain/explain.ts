@@ -1,5 +1,5 @@
 import type { Config } from '../../config/load.js';
-import type { KeptLedger } from '../../core/ledger/ledger.js';
+import type { PersistentLedger } from '../../core/ledger/ledger.js';
 import type { ObjectState } from '../../core/ledger/state.js';
 import type { FileStore } from '../../core/model/ports.js';
 import type { ObjectSettings } from '../../core/model/settings.js';
@@ -17,7 +17,7 @@ import type { TimelineEntry } from './timelineEntry.js';
 
 interface StateAccess {
   state: FileStore;
-  ledgerOf: (object: ObjectSettings) => KeptLedger;
+  ledgerOf: (object: ObjectSettings) => PersistentLedger;
 }
 
 /** Limits on what is read and shown when no start time is given. */
@@ -35,7 +35,7 @@ function lastKnownMs(subject: Subject, state: ObjectState): number {
 
 async function readHistory(
   object: ObjectSettings,
-  ledger: KeptLedger,
+  ledger: PersistentLedger,
   sinceMs: number,
   maxEntries: number,
 ): Promise<LedgerHistory> {

@@ -5,7 +5,7 @@ import type { ObjectSettings } from '../../core/model/settings.js';
 import { describeBytes } from '../../core/util/text.js';
 import { describeTime } from '../../core/util/timeText.js';
 
-export type TimelineEntryType =
+type TimelineEntryType =
   | 'event'
   | 'window'
   | 'check'

@@ -1,13 +1,13 @@
 import pLimit from 'p-limit';
-import type { KeptLedger } from '../../core/ledger/ledger.js';
+import type { PersistentLedger } from '../../core/ledger/ledger.js';
 import type { ObjectSettings } from '../../core/model/settings.js';
 import { readBack } from '../../storage/pastEntries.js';
 import { hasDelivery } from './deliveries.js';
-import { Scorer, type Score, type Period } from './scorer.js';
+import { Scorer, type Period, type Score } from './scorer.js';
 
 const MAX_CONCURRENT_LEDGERS = 8;
 
-async function scoreLedger(object: ObjectSettings, ledger: KeptLedger, period: Period): Promise<Score> {
+async function scoreLedger(object: ObjectSettings, ledger: PersistentLedger, period: Period): Promise<Score> {
   const { sinceMs, untilMs } = period;
   // A deadline is recorded as met when its delivery arrives, which can be right after the previous deadline.
   const readFromMs = object.schedule?.atOrBefore(sinceMs - 1) ?? sinceMs;
@@ -20,7 +20,7 @@ async function scoreLedger(object: ObjectSettings, ledger: KeptLedger, period: P
 /** Reads only the period from each ledger, plus the entries back to the last delivery before it. */
 export const scoreLedgers = (
   objects: readonly ObjectSettings[],
-  ledgerOf: (object: ObjectSettings) => KeptLedger,
+  ledgerOf: (object: ObjectSettings) => PersistentLedger,
   period: Period,
 ): Promise<Score[]> =>
   pLimit(MAX_CONCURRENT_LEDGERS).map(objects, (object) => scoreLedger(object, ledgerOf(object), period));

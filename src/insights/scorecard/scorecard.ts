@@ -22,7 +22,7 @@ export interface Figures {
   missingSince: string | null;
 }
 
-export interface ObjectFigures extends Figures {
+interface ObjectFigures extends Figures {
   object: string;
   judgedBy: 'deadlines' | 'age' | 'none';
 }

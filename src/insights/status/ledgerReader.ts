@@ -1,5 +1,5 @@
 import pLimit from 'p-limit';
-import type { KeptLedger } from '../../core/ledger/ledger.js';
+import type { PersistentLedger } from '../../core/ledger/ledger.js';
 import { emptyState } from '../../core/ledger/state.js';
 import type { ObjectSettings } from '../../core/model/settings.js';
 import { describeError } from '../../core/util/errors.js';
@@ -14,7 +14,7 @@ export class LedgerReader {
   private readonly outcomes = new Map<ObjectSettings, Pick<LedgerReadResult, 'readMs' | 'problem'>>();
 
   constructor(
-    private readonly ledgerOf: (object: ObjectSettings) => KeptLedger,
+    private readonly ledgerOf: (object: ObjectSettings) => PersistentLedger,
     private readonly signal?: AbortSignal,
   ) {}
 

@@ -4,7 +4,7 @@ import { overdueCriticalMs } from '../../core/freshness/overdue.js';
 import type { Snooze } from '../../core/ledger/facts.js';
 import { markOfReport } from '../../core/ledger/history.js';
 import { isSnoozed, type ObjectState, type OpenReport } from '../../core/ledger/state.js';
-import { byObjectName, isLouder, SEVERITIES, type ObjectSettings } from '../../core/model/settings.js';
+import { byObjectName, isMoreSevere, SEVERITIES, type ObjectSettings } from '../../core/model/settings.js';
 import { stepsOf } from '../../core/policy/tasks.js';
 import { compareText, count } from '../../core/util/text.js';
 import { describeDuration, describeTime } from '../../core/util/timeText.js';
@@ -126,7 +126,7 @@ export function statusOf(result: LedgerReadResult, nowMs: number): Status {
   const snooze = isSnoozed(state, nowMs) ? state.snooze : undefined;
   const known = { ...result, reports, snooze, next: nextOf(object, state, nowMs) };
   const topSeverity = reports[0]?.severity;
-  const alertSeverity = topSeverity && isLouder(topSeverity, 'info') && !snooze ? topSeverity : undefined;
+  const alertSeverity = topSeverity && isMoreSevere(topSeverity, 'info') && !snooze ? topSeverity : undefined;
   if (problem !== undefined) return { ...known, health: alertSeverity ?? 'unknown', note: problem };
   if (snooze) return { ...known, health: 'snoozed' };
   if (alertSeverity) return { ...known, health: alertSeverity };

@@ -1,4 +1,4 @@
-import { spellsIn, type Spell } from '../../core/ledger/history.js';
+import { periodsIn, type MarkedPeriod } from '../../core/ledger/history.js';
 import { isoTime } from '../../core/util/time.js';
 import { describeDuration, describeTime } from '../../core/util/timeText.js';
 import { HEALTH_STATES, type Health, type Status } from './status.js';
@@ -10,8 +10,8 @@ export const countByHealth = (statuses: readonly Status[]): [Health, number][] =
   ]).filter(([, total]) => total > 0);
 
 /** The history, with open reports extended to the present. */
-export const timelineOf = ({ state, reports }: Status, nowMs: number): Spell[] =>
-  spellsIn(state.history, nowMs, reports);
+export const timelineOf = ({ state, reports }: Status, nowMs: number): MarkedPeriod[] =>
+  periodsIn(state.history, nowMs, reports);
 
 /** The snooze, the note and the open reports of an object, as one short text each. */
 export function remarksOn({ object, snooze, note, reports }: Status, nowMs: number): string[] {

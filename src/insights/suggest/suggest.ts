@@ -7,11 +7,11 @@ import { HOUR_MS } from '../../core/util/time.js';
 import { playLog, Replay } from '../../replay/engine.js';
 import type { Records } from '../../replay/records.js';
 import { Deliveries } from '../scorecard/deliveries.js';
-import { propose } from './proposal.js';
 import type { Cadence } from './cadence.js';
+import { propose } from './proposal.js';
 
 /** Named as in the configuration. */
-export interface SuggestedSettings {
+interface SuggestedSettings {
   ExpectedBy?: string[];
   BronzeMaxFileAgeHours: number;
   /** Set only if the current value would no longer be above the suggested limit. */

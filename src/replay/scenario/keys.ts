@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
 import { mapping } from '../../config/section.js';
-import * as types from '../../config/valueTypes.js';
 import type { Settings } from '../../config/valueTypes.js';
+import * as types from '../../config/valueTypes.js';
 import { pathProblem } from '../../core/util/paths.js';
 import { VERBS, type ExpectedFile } from './scenario.js';
 
-const { Invalid, quote, text } = types;
+const { InvalidValueError, quote, text } = types;
 
 export const CLOCK_ONLY = /^\d\d?:\d\d(:\d\d(\.\d+)?)?$/;
 const BASE64_MD5 = /^[A-Za-z0-9+/]{22}==$/;
@@ -24,19 +24,19 @@ const time: types.ValueType<string> = {
 // Not trimmed: a blob's name may end in a space.
 const fileName = types.scalar('file name', (_trimmed, { text: name }) => {
   const problem = name === '' || name.endsWith('/') ? 'it names no file' : pathProblem(name);
-  if (problem) throw new Invalid(`${quote(name)} cannot be a file's name: ${problem}.`);
+  if (problem) throw new InvalidValueError(`${quote(name)} cannot be a file's name: ${problem}.`);
   return name;
 });
 
-const bytes = types.number({ least: 0, most: Number.MAX_SAFE_INTEGER, whole: true });
+const bytes = types.number({ min: 0, max: Number.MAX_SAFE_INTEGER, integer: true });
 
-const hours = types.number({ least: 0, most: 1e9 });
+const hours = types.number({ min: 0, max: 1e9 });
 
 const size: types.ValueType<number | 'unknown'> = {
   ...bytes,
   parse(node, diagnostics) {
     if (node.kind !== 'text') return bytes.parse(node, diagnostics);
-    if (/^\d{1,3}\.\d{3}$/.test(node.text)) throw new Invalid('Write the number of bytes with no separator.');
+    if (/^\d{1,3}\.\d{3}$/.test(node.text)) throw new InvalidValueError('Write the number of bytes with no separator.');
     return /^unknown$/i.test(node.text) ? 'unknown' : bytes.parse(node, diagnostics);
   },
 };
@@ -45,7 +45,7 @@ const md5 = types.scalar('MD5 or none', (value) => {
   if (/^none$/i.test(value)) return 'none';
   if (/^[0-9a-f]{32}$/i.test(value)) return Buffer.from(value, 'hex').toString('base64');
   if (BASE64_MD5.test(value)) return value;
-  throw new Invalid(`${quote(value)} is not an MD5 in hex or base64. For a label, use Content.`);
+  throw new InvalidValueError(`${quote(value)} is not an MD5 in hex or base64. For a label, use Content.`);
 });
 
 const content = types.scalar('label', md5Of);
@@ -80,7 +80,7 @@ const fileMapping = mapping(
     Destination: { type: text, meaning: 'How the destination starts.' },
   },
   ({ Name, ...rest }): ExpectedFile => {
-    if (Name === undefined) throw new Invalid('Each file needs a Name.');
+    if (Name === undefined) throw new InvalidValueError('Each file needs a Name.');
     return { Name, ...rest };
   },
 );

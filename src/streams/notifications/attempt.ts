@@ -15,7 +15,7 @@ export function attempt(
       .defer(() => work(controller.signal))
       .pipe(
         rx.map(() => undefined),
-        // The message of an error that no sink has worded may quote an address.
+        // The message of any other error may quote an address.
         rx.catchError((error: unknown) =>
           rx.of(error instanceof SinkError ? error : new SinkError('it failed unexpectedly')),
         ),

@@ -10,10 +10,10 @@ import { describeDuration } from '../../core/util/timeText.js';
 import { bufferDebounced } from '../../operators/generic/bufferDebounced.js';
 import { attempt } from './attempt.js';
 
-/** One sink, as the flow sees it. */
+/** One sink, as the dispatcher sees it. */
 interface SinkChannel {
   name: string;
-  /** Whether a connection's reports go in one message. Else each goes alone. */
+  /** Whether a connection's reports go in one message. Otherwise each is sent alone. */
   grouped: boolean;
   timeoutMs: number;
   backlog: Backlog;
@@ -26,7 +26,7 @@ export interface DispatcherInputs {
   ticks: rx.Observable<number>;
   /** Emits the time by which to be done, also to a late subscriber. What is waiting is sent, and the flow completes. */
   closing: rx.Observable<number>;
-  /** In a single pass, all that is raised is raised together. */
+  /** In a single pass, all reports are raised together. */
   singlePass?: boolean;
 }
 
@@ -45,7 +45,7 @@ const LEDGERS_AT_ONCE = 16;
 const LEDGER_RETRY_MS = 10 * SECOND_MS;
 const TRIES_WHEN_CLOSING = 3;
 
-/** One sink's flow. It sends one message at a time, and only ever queues objects, so the configuration bounds it. */
+/** Sends to one sink, one message at a time. It only queues objects, so the configuration bounds its queue. */
 export class Dispatcher {
   private readonly dueQueue = new DueQueue();
   private readonly waiting = new Set<ObjectSettings>();
@@ -105,7 +105,7 @@ export class Dispatcher {
   private round(): rx.Observable<SinkOutcome> {
     const { backlog, grouped, name } = this.channel;
     const round = this.takeRound();
-    // One object's damaged ledger must not hold up the others.
+    // One object's damaged ledger must not block the others.
     const withLedger = <T>(object: ObjectSettings, work: Promise<T>) =>
       rx.from(work).pipe(
         rx.catchError((error: unknown) => {
@@ -118,7 +118,7 @@ export class Dispatcher {
     const follow = (batches: Batch[], outcome: SinkOutcome) => {
       const { result } = outcome;
       const atMs = this.scheduler.now();
-      // To the back, so that a message which always fails lets the others pass.
+      // Moved to the back, so that a message that always fails does not block the others.
       if (result === 'failed') for (const { object } of batches) if (round.delete(object)) round.add(object);
       const saves =
         result === 'failed' ? [] : batches.map((each) => withLedger(each.object, each.settle(result, atMs)));
@@ -157,7 +157,7 @@ export class Dispatcher {
           this.logger.warn({ sink, attempt: this.failures }, `Cannot send ${what}: ${failure.message}. ${again}`);
           return outcome('failed');
         }
-        if (failure) this.logger.error({ sink }, `The sink refuses ${what} for good: ${failure.message}.`);
+        if (failure) this.logger.error({ sink }, `The sink refuses ${what} permanently: ${failure.message}.`);
         else this.logger[this.failures > 0 ? 'info' : 'debug']({ sink }, `Sent ${what}.`);
         this.failures = 0;
         return outcome(failure ? 'refused' : 'delivered');
@@ -171,10 +171,10 @@ export class Dispatcher {
     this.pauseMs = 0;
     if (pauseMs === 0) return this.waiting.size > 0 ? rx.of(0) : rx.EMPTY;
     const nextAnswerMs = scheduler.now() + pauseMs + this.lastAttemptMs;
-    const hopeless = this.inputs.closing.pipe(
+    const tooLate = this.inputs.closing.pipe(
       rx.filter((deadlineMs) => nextAnswerMs >= deadlineMs || this.failures >= TRIES_WHEN_CLOSING),
       rx.tap(() => this.givenUp.next()),
     );
-    return rx.timer(pauseMs, scheduler).pipe(rx.takeUntil(hopeless));
+    return rx.timer(pauseMs, scheduler).pipe(rx.takeUntil(tooLate));
   }
 }

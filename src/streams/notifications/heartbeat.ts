@@ -5,7 +5,7 @@ import { attempt } from './attempt.js';
 
 const TIMEOUT_MS = 10 * SECOND_MS;
 
-/** Calls on each healthy tick, unless the call before is still running. Logs when the result changes. */
+/** Calls on each healthy tick, unless the previous call is still running. Logs when the result changes. */
 export function heartbeat(
   ticks: rx.Observable<unknown>,
   healthy: () => boolean,

@@ -14,7 +14,7 @@ export const eventHubSource: EventSourceFactory = (deps) => {
   const container = place.kind === 'blob' ? stores.container(place.access, place.container, true) : undefined;
   const open = async () => {
     const checkpoints = container ? await blobCheckpoints(container) : new FileCheckpoints(state);
-    return openHub(hub, checkpoints, { ...deps, onCheckpointOutOfRange: () => void checkpointsOutOfRange++ });
+    return openHub(hub, checkpoints, { ...deps, onCheckpointOutOfRange: () => checkpointsOutOfRange++ });
   };
   const forgetCredentials = () => {
     container?.forgetCredentials();

@@ -3,7 +3,7 @@ import type { Message } from '../../core/events/message.js';
 import { SECOND_MS } from '../../core/util/time.js';
 import type { Backpressure, EventBatch, EventSource, EventSourceFactory, SourceHealth } from './eventSource.js';
 
-/** With the time for reading a key, well inside the 30 s that Event Grid waits. */
+/** Even with the time for reading a key, this is well inside the 30 s that Event Grid waits. */
 const TIMEOUT_MS = 15 * SECOND_MS;
 const POLL_MS = 100;
 

@@ -53,7 +53,7 @@ export const ACTION = z.object({
   commitInfo: z.record(z.string(), z.unknown()).nullish(),
 });
 
-export type Action = z.infer<typeof ACTION>;
+export type DeltaAction = z.infer<typeof ACTION>;
 export type Protocol = z.infer<typeof protocol>;
 export type Metadata = z.infer<typeof metaData>;
 export type DataFile = z.infer<typeof add>;
@@ -86,7 +86,7 @@ export function tombstoneOf(file: Omit<Tombstone, 'dataChange'>, dataChange: boo
   };
 }
 
-export const asLines = (actions: readonly Action[]): Buffer =>
+export const asLines = (actions: readonly DeltaAction[]): Buffer =>
   Buffer.from(actions.map((action) => `${JSON.stringify(action)}\n`).join(''));
 
 /** A path in the log is a URI, so the escapes in a partition folder's name are escaped again. */

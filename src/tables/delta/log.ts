@@ -6,7 +6,7 @@ import { HOUR_MS } from '../../core/util/time.js';
 import { readIfThere } from '../../storage/bytes.js';
 import { quoteName, quotePath, quoteText } from '../duck.js';
 import type { Lakehouse } from '../lakehouse.js';
-import { ACTION, asLines, CHECKPOINT_COLUMNS, type Action } from './actions.js';
+import { ACTION, asLines, CHECKPOINT_COLUMNS, type DeltaAction } from './actions.js';
 import { parquetScan } from './scan.js';
 import { Snapshot } from './snapshot.js';
 
@@ -65,13 +65,13 @@ export class DeltaLog {
   }
 
   /** Returns undefined if the commit does not exist or was removed. */
-  async read(version: number): Promise<Action[] | undefined> {
+  async read(version: number): Promise<DeltaAction[] | undefined> {
     const bytes = await readIfThere(this.lakehouse.store, this.path(commitName(version)));
     return bytes && this.parse(commitName(version), bytes.toString().trim().split(/\n\s*/));
   }
 
   /** Returns false if the version already exists. */
-  create(version: number, actions: readonly Action[]): Promise<boolean> {
+  create(version: number, actions: readonly DeltaAction[]): Promise<boolean> {
     return this.lakehouse.store.create(this.path(commitName(version)), asLines(actions));
   }
 
@@ -119,7 +119,7 @@ export class DeltaLog {
     }
   }
 
-  private async readCheckpoint(parts: readonly string[]): Promise<Action[]> {
+  private async readCheckpoint(parts: readonly string[]): Promise<DeltaAction[]> {
     const paths = await this.lakehouse.fetch(parts.map((name) => this.path(name)));
     const rows = await this.lakehouse.duck.all<{ line: string }>(
       `SELECT to_json(action)::VARCHAR AS line FROM ${parquetScan(paths, CHECKPOINT_COLUMNS)} action`,
@@ -130,7 +130,7 @@ export class DeltaLog {
     );
   }
 
-  private parse(name: string, lines: readonly string[]): Action[] {
+  private parse(name: string, lines: readonly string[]): DeltaAction[] {
     return lines.map((line, index) => {
       try {
         return ACTION.parse(JSON.parse(line));

@@ -2,8 +2,8 @@ import { LoadError } from '../../core/model/loads.js';
 import {
   decodePath,
   tombstoneOf,
-  type Action,
   type DataFile,
+  type DeltaAction,
   type Metadata,
   type Protocol,
   type Tombstone,
@@ -51,7 +51,7 @@ export class Snapshot {
     return this.metadata?.configuration?.[name] ?? undefined;
   }
 
-  apply(version: number, actions: readonly Action[]): void {
+  apply(version: number, actions: readonly DeltaAction[]): void {
     this.version = version;
     for (const { protocol, metaData, txn, remove } of actions) {
       this.protocol = protocol ?? this.protocol;
@@ -70,7 +70,7 @@ export class Snapshot {
   }
 
   /** The smallest list of actions that reproduces this snapshot. */
-  actions(tombstonesSinceMs: number): Action[] {
+  actions(tombstonesSinceMs: number): DeltaAction[] {
     const tombstones = [...this.tombstones.values()].filter(
       (file) => (file.deletionTimestamp ?? 0) >= tombstonesSinceMs,
     );

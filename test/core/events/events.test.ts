@@ -53,7 +53,7 @@ describe('the decoder', () => {
     [{ ...event(), subject: '/elsewhere' }, 'rejected', /subject/],
     [{ ...event(), data: null }, 'rejected', /data/],
     [event({ type: 'BlobTierChanged' }), 'ignored', /BlobTierChanged/],
-  ])('says why it passes over a value (%#)', (value, outcome, reason) => {
+  ])('says why it skips a value (%#)', (value, outcome, reason) => {
     expect(decodeEvent(value)).toEqual({ outcome, reason: expect.stringMatching(reason) });
   });
 

@@ -3,7 +3,7 @@ import { DueQueue } from '../../../src/core/freshness/dueQueue.js';
 import { FairSemaphore, withPermit } from '../../../src/core/util/semaphore.js';
 import { namesOf, objectWith } from '../builders.js';
 
-describe('the agenda', () => {
+describe('DueQueue', () => {
   const [a, b, c] = ['a', 'b', 'c'].map((name) => objectWith({ name }));
 
   it('gives what is due once, by name', () => {
@@ -22,7 +22,7 @@ describe('the agenda', () => {
   });
 });
 
-describe('the gate', () => {
+describe('FairSemaphore', () => {
   // `a1` enters for the key a, `a1:3` does so with a weight of 3, and `-a1` leaves.
   it.each([
     ['keeps to its capacity', 2, 1, 'a1 b1 c1', 'a1 b1'],

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { applyEntry } from '../../../src/core/ledger/fold.js';
-import { emptyHistory, HISTORY_DAYS, markHours, MARKS, spellsIn } from '../../../src/core/ledger/history.js';
+import { emptyHistory, HISTORY_DAYS, markHours, MARKS, periodsIn } from '../../../src/core/ledger/history.js';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../../src/core/util/time.js';
 import { at, file, watch } from '../builders.js';
 
@@ -12,7 +12,7 @@ it('marks pulls, skips, holds and the spells of reports', () => {
   check('11:01', [file('a.csv', '11:00')]);
   check('12:30', [file('a.csv', '12:00', { size: 0 })]);
   check('13:10', [file('a.csv', '13:05', { size: 5 })]);
-  expect(spellsIn(state.history, at('14:00'))).toEqual(
+  expect(periodsIn(state.history, at('14:00'))).toEqual(
     [
       ['pull', '06:00', '07:00'],
       ['pull', '13:00', '14:00'],
@@ -45,7 +45,7 @@ it('stays small, and covers its days, when something comes every minute', () => 
   const endMs = at('11:59+40');
   for (let ms = at('00:00'); ms <= endMs; ms += MINUTE_MS) for (const mark of MARKS) markHours(history, mark, ms);
   expect(JSON.stringify(history).length).toBeLessThan(850);
-  expect(spellsIn(history, endMs)).toEqual(
+  expect(periodsIn(history, endMs)).toEqual(
     MARKS.map((mark) => ({ mark, fromMs: at('11:00+26'), toMs: at('12:00+40') })),
   );
 });
@@ -65,7 +65,7 @@ it('has exactly the marked hours of its days, in whatever order they were marked
         const firstHour = hourOf(Math.max(fromMs, nowMs - HISTORY_DAYS * DAY_MS));
         for (let hour = firstHour; hour <= hourOf(toMs); hour++) expected.add(`${mark} ${hour}`);
       }
-      const found = spellsIn(history, nowMs).flatMap(({ mark, fromMs, toMs }) =>
+      const found = periodsIn(history, nowMs).flatMap(({ mark, fromMs, toMs }) =>
         Array.from({ length: hourOf(toMs - fromMs) }, (_, hour) => `${mark} ${hourOf(fromMs) + hour}`),
       );
       expect(found.sort()).toEqual([...expected].sort());

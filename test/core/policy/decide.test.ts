@@ -214,10 +214,10 @@ describe.each([
     expect(said).toEqual(expected);
   });
 
-  it.each([{ onViolation: 'continue' }, { maxAgeMs: 26 * HOUR_MS }])('is released by the new setting %j', (mend) => {
+  it.each([{ onViolation: 'continue' }, { maxAgeMs: 26 * HOUR_MS }])('is released by the new setting %j', (fix) => {
     const { check, object } = watch({ mode });
     check('12:00', [a()]);
-    Object.assign(object, mend);
+    Object.assign(object, fix);
     expect(check('12:01', [a()])).toContain('pull first_run a.csv');
   });
 });

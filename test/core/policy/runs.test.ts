@@ -58,7 +58,7 @@ describe('the folded state', () => {
     ['keeps the first watch', [{ type: 'watched' }, { type: 'watched' }], { watchedSinceMs: 0, entries: 2 }],
     ['settles nothing on a plan', [planned], { plan: { run: { id: runId } }, settled: new Map() }],
     [
-      'owes a manifest after a commit',
+      'has a manifest pending after a commit',
       [planned, commit()],
       { plan: undefined, lastPullMs: 1, unpublished: [{ committedMs: 1 }], sweeps: [] },
     ],

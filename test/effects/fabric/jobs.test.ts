@@ -46,7 +46,7 @@ it('lists nothing when it has ids', async () => {
   expect(fabric.requests).toHaveLength(1);
 });
 
-it('says which name it cannot find, and finds a notebook that was made anew', async () => {
+it('says which name it cannot find, and finds a notebook that was recreated', async () => {
   const { fabric, notebook, start } = await setUp({ workspace: 'Sale' });
   await expect(start()).rejects.toThrow(
     'load was not started: the identity sees no workspace named "Sale", only Finance',

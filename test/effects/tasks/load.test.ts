@@ -66,7 +66,7 @@ it('keeps later pulls behind an unreadable file, and does not read it again, unt
   expect(tried).toEqual(['a+b!', 'a', 'c', 'b']);
 });
 
-it('passes over a whole snapshot that a later one overwrites', async () => {
+it('skips a whole snapshot that a later one overwrites', async () => {
   const { pull, tried } = table('overwrite', { mode: 'snapshot' });
   await pull('a', 'b!');
   expect(await pull('c')).toBe('load_failed resolved; load append 1');

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import type { ReportFact } from '../../../src/core/ledger/facts.js';
 import { actionsOf } from '../../../src/core/model/actions.js';
-import { isLouder } from '../../../src/core/model/settings.js';
+import { isMoreSevere } from '../../../src/core/model/settings.js';
 import { TASK_FAILURES } from '../../../src/core/model/tasks.js';
 import type { History } from '../history.js';
 import type { World } from '../world.js';
@@ -17,7 +17,7 @@ export function eachReportIsRaisedOnce({ object, ofType }: History): void {
       assert(open.delete(kind), `${kind} resolved while it was not open`);
       continue;
     }
-    assert(!before || isLouder(severity, before.severity), `${kind} fired twice`);
+    assert(!before || isMoreSevere(severity, before.severity), `${kind} fired twice`);
     open.set(kind, report);
     // A snapshot's stale file stays stale, so no report on it can end and begin again.
     if (kind !== 'stale' || object.mode !== 'snapshot' || before) continue;

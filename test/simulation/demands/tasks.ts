@@ -30,7 +30,7 @@ export function noTaskStillFails({ ofType }: History): void {
   );
 }
 
-/** No page of the API is read twice into bronze, and none is passed over. */
+/** No page of the API is read twice into bronze, and none is skipped. */
 export async function offsetsMoveWithTheFiles({ ofType }: History, { bronze }: World): Promise<void> {
   let page = 0;
   for (const fact of ofType('commit', 'script_ran')) {
@@ -50,7 +50,7 @@ export function theScheduleIsKept({ object, ofType }: History, world: World): vo
   assert(world.now() - (starts.at(-1)?.atMs ?? 0) < HOUR_MS, 'the schedule has stopped');
 }
 
-/** What Landfall deletes has been pulled or skipped, and lies in the archive: judged at the moment of each delete. */
+/** What Landfall deletes has been pulled or skipped, and is in the archive: judged at the moment of each delete. */
 export function watchArchiving(world: World, historyOf: (folder: string) => Promise<History>): void {
   world.source.onDeleted = async (path, { etag }) => {
     const { object, ofType } = await historyOf(path.split('/')[0]);

@@ -126,7 +126,7 @@ describe('the cursor', () => {
     expect(second.told()).toEqual(['a warning', 'a resolved']);
   });
 
-  it('tells of a resolution exactly where it told of the firing, whatever the filters now say', async () => {
+  it('sends a resolution exactly where it sent the firing, whatever the filters now say', async () => {
     const first = replica({ covers: (object) => object === A });
     for (const object of [A, B]) await first.write(object, fires());
     const second = await restart(first, { minSeverity: 'critical', covers: (object) => object === B });
@@ -134,7 +134,7 @@ describe('the cursor', () => {
     expect([first.told(), second.told()]).toEqual([['a warning'], ['a resolved']]);
   });
 
-  it('tells of a report from when it is loud enough, or the filter is widened', async () => {
+  it('sends a report from when it is severe enough, or the filter is widened', async () => {
     const first = replica({ minSeverity: 'critical' });
     for (const object of [A, B]) await first.write(object, fires());
     await first.write(A, fires('critical'));
@@ -229,7 +229,7 @@ describe('chat and mail', () => {
     ]);
   });
 
-  it('get what is being gathered on closing', async () => {
+  it('get what is being buffered on closing', async () => {
     const one = replica({ grouped: true });
     await one.write(A, fires());
     one.close(2);

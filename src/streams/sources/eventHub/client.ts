@@ -27,7 +27,7 @@ type SdkRequest<T> = (options: { abortSignal: AbortSignal }) => Promise<T>;
 export const askWithin = <T>(ms: number, request: SdkRequest<T>): Promise<T> =>
   withTimeout(ms, ({ signal }) => request({ abortSignal: signal }));
 
-/** Leaves out a checkpoint that the partition no longer has: the SDK would fail on it for ever. */
+/** Leaves out a checkpoint that the partition no longer has: the SDK would fail on it forever. */
 function inRangeOnly(store: CheckpointStore, client: () => EventHubConsumerClient, access: HubAccess): CheckpointStore {
   const logged = new Set<string>();
   const isInRange = async ({ partitionId, sequenceNumber }: Checkpoint) => {

@@ -33,7 +33,7 @@ const HAND_OVER_MS = 2 * SECOND_MS;
 
 const codeOf = (error: unknown): unknown => (error as { code?: unknown } | undefined)?.code;
 
-/** Reads an Event Hub. It reconnects for ever, and meanwhile listings find the files. */
+/** Reads an Event Hub. It reconnects forever, and meanwhile listings find the files. */
 export class HubConsumer implements SourceOwnership {
   /** Emits when a partition begins to deliver. */
   readonly gained = new rx.Subject<string>();
@@ -60,17 +60,17 @@ export class HubConsumer implements SourceOwnership {
 
   get isConnected(): boolean {
     const delivers = [...this.partitions.values()].some((partition) => partition.isDelivering);
-    return this.partitionIds.length > 0 && (delivers || !this.isInTrouble);
+    return this.partitionIds.length > 0 && (delivers || !this.isFailing);
   }
 
-  private get isInTrouble(): boolean {
+  private get isFailing(): boolean {
     return Date.now() - this.troubleMs < MINUTE_MS;
   }
 
-  /** While the hub is in trouble nobody can be trusted to own an object, so every replica watches all of them. */
+  /** While the hub is failing, ownership is unreliable, so every replica watches all objects. */
   owns(object: ObjectSettings): boolean {
     const partitionId = this.partitionIds[stableHash(object.id) % this.partitionIds.length];
-    return partitionId === undefined || this.isInTrouble || this.partitions.get(partitionId)?.isDelivering === true;
+    return partitionId === undefined || this.isFailing || this.partitions.get(partitionId)?.isDelivering === true;
   }
 
   /** Resolves once an unsubscribed source has written its last checkpoints and given up its partitions. */
@@ -140,7 +140,7 @@ export class HubConsumer implements SourceOwnership {
     if (properties) partition.probe(properties.lastEnqueuedSequenceNumber);
   }
 
-  /** Must not throw: the SDK would skip the batch, or replay it for ever. */
+  /** Must not throw: the SDK would skip the batch, or replay it forever. */
   private async receive(events: ReceivedEventData[], context: PartitionContext, subscriber: rx.Subscriber<EventBatch>) {
     const partition = this.partitions.get(context.partitionId);
     if (!partition) return;

@@ -100,7 +100,7 @@ function noteIgnoredKeys(
 }
 
 /** Runs the checks that need the whole configuration. */
-export function review(layers: Layers, objects: readonly ResolvedObject[], diagnostics: Diagnostics): void {
+export function validateConfig(layers: Layers, objects: readonly ResolvedObject[], diagnostics: Diagnostics): void {
   const active = objects.filter(({ settings }) => settings.active);
   for (const { at, layer } of layers.connections.values()) {
     if (!layer.ConnectionName) diagnostics.error(at, 'ConnectionName', 'It is missing. Give the connection a name.');

@@ -1,0 +1,7 @@
+export default {
+  // Programs that are started by their path, and so are imported nowhere.
+  entry: ['bench/baselines/*.mjs', 'bench/harness/gauge.cjs', 'examples/**/*.js'],
+  // The tests start these as programs.
+  ignoreDependencies: ['azurite'],
+  ignoreBinaries: ['prometheus-alertmanager'],
+};
