@@ -68,7 +68,7 @@ function differenceRow({ change, before, after }: Difference): string[] {
 
 function countsOf(differences: readonly Difference[]): string {
   const countOf = (change: Difference['change']) => differences.filter((each) => each.change === change).length;
-  return `${countOf('appears')} would appear, ${countOf('vanishes')} disappear, ${countOf('moves')} move`;
+  return `${countOf('appears')} would appear, ${countOf('vanishes')} vanish, ${countOf('moves')} move`;
 }
 
 export function comparisonLines(replay: Replay, comparison: Comparison): string[] {

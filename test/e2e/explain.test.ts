@@ -19,7 +19,7 @@ it('explains and scores what a processor did, as a replay of its log does, and w
   await run.until((all) => ofType(all, 'no_files')[0]);
   project.write('in/Orders.csv', 'a');
   project.write('in/orders.csv', 'a');
-  await run.until((all) => ofType(all, 'report').find(({ kind }) => kind === 'stale'));
+  await eventually(() => receiver.requests.find(({ json }) => json.kind === 'stale'));
   project.write('in/orders.csv', 'a');
   await eventually(() => receiver.requests.find(({ json }) => json.kind === 'stale' && json.state === 'resolved'));
   expect(await run.stop()).toBe(0);

@@ -34,7 +34,7 @@ it('names the files that still wait when the clock stops', async () => {
   expect((await landfall(['replay', '-'], { ...project, input })).stdout).toMatch(/^c\/a( +0){4} +1 file waiting$/m);
 });
 
-it('shows what would appear, disappear and move under another configuration', async () => {
+it('shows what would appear, vanish and move under another configuration', async () => {
   const other = projectText([{ SourceTable: 'a.csv', BronzeMaxFileAgeHours: 3, BronzeSkipIfSourceUnchanged: true }]);
   const project = makeProject(projectText([{ SourceTable: 'a.csv' }]), { 'other.yaml': other });
   const input = ndjson(event('06:00', 'a.csv'), event('08:30', 'a.csv'), event('12:00', 'a.csv', { size: 2 }));
