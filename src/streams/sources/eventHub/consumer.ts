@@ -40,7 +40,7 @@ export class HubConsumer implements SourceOwnership {
   readonly batches: rx.Observable<EventBatch>;
   readonly partitions = new Map<string, PartitionProgress>();
   private partitionIds: string[] = [];
-  private troubleMs = -Infinity;
+  private lastErrorMs = -Infinity;
   private closing: Promise<unknown> = Promise.resolve();
   private failures = 0;
 
@@ -64,7 +64,7 @@ export class HubConsumer implements SourceOwnership {
   }
 
   private get isFailing(): boolean {
-    return Date.now() - this.troubleMs < MINUTE_MS;
+    return Date.now() - this.lastErrorMs < MINUTE_MS;
   }
 
   /** While the hub is failing, ownership is unreliable, so every replica watches all objects. */
@@ -121,7 +121,7 @@ export class HubConsumer implements SourceOwnership {
         processError: whileOpen((error, { partitionId }) => {
           if (codeOf(error) === 'UnauthorizedError') subscriber.error(error);
           else if (codeOf(error) !== 'ReceiverDisconnectedError') {
-            this.troubleMs = Date.now();
+            this.lastErrorMs = Date.now();
             this.logger.warn({ partition: partitionId || undefined }, `Event Hubs: ${describeError(error)}`);
           }
         }),
