@@ -2,7 +2,7 @@
 
 import type { CloudEvent, EventGridEvent, SystemEventNameToEventData } from '@azure/eventgrid';
 import * as rx from 'rxjs';
-import { activeObjects, type Config } from '../config/load.js';
+import { activeObjects, requireLoaded, type Config } from '../config/load.js';
 import type { BlobEvent, StorageEventType } from '../core/events/events.js';
 import type { EventInput } from '../core/events/incomingEvent.js';
 import { messagesOf } from '../core/events/message.js';
@@ -55,7 +55,7 @@ export const decode =
 
 /** Emits an event once for each active object that it concerns. Completion and errors pass through. */
 export function route(config: Config): rx.OperatorFunction<BlobEvent, RoutedEvent> {
-  const router = new Router(activeObjects(config));
+  const router = new Router(activeObjects(requireLoaded(config)));
   return rx.mergeMap((event) =>
     Array.from(
       groupBy(router.route(event), (trigger) => trigger.object),

@@ -1,5 +1,5 @@
-import { createRequire } from 'node:module';
 import { Command } from 'commander';
+import { createRequire } from 'node:module';
 import type { ExplainOptions } from './explain.js';
 import type { JobsOptions } from './jobs.js';
 import type { LoadCommandOptions } from './load.js';
@@ -115,7 +115,7 @@ export function createProgram(finish: (exitStatus: number) => void): Command {
   program
     .command('replay [log...]')
     .description('run event logs through the pipeline, offline and on virtual time; - is standard input')
-    .option('--from <time>', 'start the clock here; earlier events only fill the store')
+    .option('--from <time>', 'start the clock here; earlier events only set up the existing files')
     .option('--until <time>', 'stop the clock here, instead of when the last window has closed')
     .option('--sort', 'replay in time order instead of line order')
     .option('--recorded', 'replay the event log that run keeps in State')

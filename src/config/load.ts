@@ -129,6 +129,12 @@ export const loadConfig = (input?: ConfigInput, options?: LoadOptions): Config =
 
 export const activeObjects = (config: Config): ObjectSettings[] => config.objects.filter((object) => object.active);
 
+/** For the library's entry points, where JavaScript can pass the input of `loadConfig` by mistake. */
+export function requireLoaded(config: Config): Config {
+  if (Array.isArray((config as Partial<Config> | undefined)?.diagnostics)) return config;
+  throw new UsageError('This takes the result of loadConfig(), and not a path or the settings themselves.');
+}
+
 export function requireBronze({ bronze }: Config): Place {
   if (!bronze) throw new UsageError('The configuration names no Bronze.');
   return bronze;

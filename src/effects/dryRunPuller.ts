@@ -27,7 +27,7 @@ export class DryRunPuller implements Puller {
     return undefined;
   }
 
-  tidy(): Promise<undefined> {
+  finalize(): Promise<undefined> {
     return Promise.resolve(undefined);
   }
 }

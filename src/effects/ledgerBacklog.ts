@@ -17,12 +17,12 @@ interface BacklogDeps {
 }
 
 /** How long a replica waits for the responsible replica to send, in addition to the sink's time-out. */
-const DEFERENCE_MS = 35 * SECOND_MS;
+const TAKEOVER_DELAY_MS = 35 * SECOND_MS;
 
 /** A configured sink's backlog: whatever each ledger holds after the sink's cursor. */
 export class LedgerBacklog implements Backlog {
   private readonly startedMs: number;
-  private readonly deferenceMs: number;
+  private readonly takeoverDelayMs: number;
   /** Objects with a report that this process wrote, and therefore sends. */
   private readonly writtenHere = new Set<ObjectSettings>();
   /** Objects with a report that another process has just written, and until when it is left to that one. */
@@ -38,7 +38,7 @@ export class LedgerBacklog implements Backlog {
     private readonly refreshMs = Infinity,
   ) {
     this.startedMs = deps.now();
-    this.deferenceMs = DEFERENCE_MS + sink.timeoutMs;
+    this.takeoverDelayMs = TAKEOVER_DELAY_MS + sink.timeoutMs;
   }
 
   raised(object: ObjectSettings): void {
@@ -114,7 +114,7 @@ export class LedgerBacklog implements Backlog {
     const notified = notificationLog.lastNotified(known, open);
     const freshMs = notified?.severity ? Math.max(notified.toldMs, this.refreshedMs.get(object) ?? 0) : Infinity;
     // The owner may not know of the report before its next check, so the others step in when it is late.
-    const lagMs = this.deps.owns(object) ? 0 : notified ? this.deferenceMs + object.tickMs : Infinity;
+    const lagMs = this.deps.owns(object) ? 0 : notified ? this.takeoverDelayMs + object.tickMs : Infinity;
     return {
       reminderMs: Math.max(reminderMs, mutedMs) + lagMs,
       refreshMs: Math.max(freshMs + this.refreshMs, mutedMs),
@@ -122,7 +122,7 @@ export class LedgerBacklog implements Backlog {
   }
 
   private leavesToWriter(object: ObjectSettings, writtenMs: number): boolean {
-    const untilMs = writtenMs + this.deferenceMs;
+    const untilMs = writtenMs + this.takeoverDelayMs;
     const leaves = !this.writtenHere.has(object) && writtenMs >= this.startedMs && this.deps.now() < untilMs;
     if (leaves) this.leftToOthersUntilMs.set(object, untilMs);
     else this.leftToOthersUntilMs.delete(object);

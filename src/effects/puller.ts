@@ -64,7 +64,7 @@ export class LedgerPuller implements Puller {
     return this.finish(journal, run, entry, false);
   }
 
-  async tidy(journal: Journal): Promise<PullFailure | undefined> {
+  async finalize(journal: Journal): Promise<PullFailure | undefined> {
     const isNoted = (type: Fact['type'], runId: string) =>
       journal.hasDeferred((fact) => fact.type === type && 'runId' in fact && fact.runId === runId);
     let doing = 'write the manifest';

@@ -76,8 +76,8 @@ export class ScriptPuller implements Puller {
     return this.puller.pull(journal, pull);
   }
 
-  tidy(journal: Journal): Promise<PullFailure | undefined> {
-    return this.puller.tidy(journal);
+  finalize(journal: Journal): Promise<PullFailure | undefined> {
+    return this.puller.finalize(journal);
   }
 
   private async runAndLand(

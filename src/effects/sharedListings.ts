@@ -1,5 +1,5 @@
 import type { FileVersion } from '../core/model/files.js';
-import type { FileStore, ListingTerms } from '../core/model/ports.js';
+import type { FileStore, ListOptions } from '../core/model/ports.js';
 import type { ObjectSettings } from '../core/model/settings.js';
 import { listingPrefix } from '../core/policy/select.js';
 import { countBefore, groupBy } from '../core/util/collections.js';
@@ -36,10 +36,10 @@ export class SharedListings {
     this.maxSharedEntries = prefixes.has(this.common) ? Infinity : PAGE * prefixes.size;
   }
 
-  async list(store: FileStore, folder: string, prefix: string, terms: ListingTerms): Promise<FileVersion[]> {
+  async list(store: FileStore, folder: string, prefix: string, options: ListOptions): Promise<FileVersion[]> {
     const listing = (start: string, enough: number) =>
-      this.since(start, terms.notBeforeMs) ?? this.begin(start, () => store.list(folder, start, enough), enough);
-    const all = terms.together && !this.isTooLarge ? await listing(this.common, this.maxSharedEntries) : undefined;
+      this.since(start, options.notBeforeMs) ?? this.begin(start, () => store.list(folder, start, enough), enough);
+    const all = options.together && !this.isTooLarge ? await listing(this.common, this.maxSharedEntries) : undefined;
     return startingWith(all ?? (await listing(prefix, Infinity)) ?? [], prefix);
   }
 

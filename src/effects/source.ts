@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import pLimit from 'p-limit';
 import type { FileVersion } from '../core/model/files.js';
-import type { FileStore, ListingTerms, Source } from '../core/model/ports.js';
+import type { FileStore, ListOptions, Source } from '../core/model/ports.js';
 import type { ObjectSettings } from '../core/model/settings.js';
 import { listingPrefix } from '../core/policy/select.js';
 import { describeError, hasStoreCode, SourceError } from '../core/util/errors.js';
@@ -34,10 +34,10 @@ export class StoreSource implements Source {
     private readonly shared?: SharedListings,
   ) {}
 
-  async list(terms?: ListingTerms): Promise<FileVersion[]> {
+  async list(options?: ListOptions): Promise<FileVersion[]> {
     const { store, folder, shared } = this;
     const prefix = listingPrefix(this.object);
-    if (shared && terms) return shared.list(store, folder, prefix, terms).catch(unreachable);
+    if (shared && options) return shared.list(store, folder, prefix, options).catch(unreachable);
     return (await store.list(folder, prefix).catch(unreachable)).files;
   }
 

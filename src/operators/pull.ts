@@ -18,9 +18,9 @@ export const pull = stage<Decided, Pulled>(async (check, emit) => {
   for (const [index, run] of (decision.pull ? splitIntoRuns(object, decision.pull) : []).entries()) {
     if (index > 0) {
       // An action names its run's manifest, so the manifest is written first.
-      const tidyFailure = await puller.tidy(journal);
-      failure ??= tidyFailure;
-      if (tidyFailure) break;
+      const finalizeFailure = await puller.finalize(journal);
+      failure ??= finalizeFailure;
+      if (finalizeFailure) break;
       for (const action of journal.takeActions()) emit(action);
     }
     const runFailure = await puller.pull(journal, run);
@@ -28,7 +28,7 @@ export const pull = stage<Decided, Pulled>(async (check, emit) => {
     if (runFailure?.halted) break;
   }
 
-  const tidyFailure = await puller.tidy(journal);
-  failure ??= tidyFailure;
+  const finalizeFailure = await puller.finalize(journal);
+  failure ??= finalizeFailure;
   return failure && context.deps.isStopping() ? end(check, { ending: 'dropped' }) : next(check, 'pulled', { failure });
 });

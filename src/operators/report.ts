@@ -24,13 +24,13 @@ async function diagnose({ object, context, input }: Pulled, fact: ReportFact): P
 
 const recordReports = stage<Pulled, never>(async (check) => {
   const { context, request, journal, input, decision, failure } = check;
-  const { lookedMs, knownDeliveryMs, scriptUntried } = check.inspection;
+  const { readStartedMs, knownDeliveryMs, scriptSkipped } = check.inspection;
   const ended: CheckEnding = failure ? context.endingAfter(failure) : { ending: 'done' };
-  const isUndecided = scriptUntried || ended.ending === 'overtaken' || decision.situation === 'in_flight';
+  const isUndecided = scriptSkipped || ended.ending === 'overtaken' || decision.situation === 'in_flight';
   const failed = ended.ending === 'failed' && { message: ended.message, files: failure?.files ?? [] };
   const pullFailure = failed || (isUndecided ? undefined : null);
   const { expectsEvents } = context.deps;
-  const facts = closingFacts(input, { pullFailure, lookedMs, knownDeliveryMs, expectsEvents });
+  const facts = closingFacts(input, { pullFailure, readStartedMs, knownDeliveryMs, expectsEvents });
 
   const undiagnosed = facts.find(needsDiagnosis);
   if (undiagnosed) facts[facts.indexOf(undiagnosed)] = await diagnose(check, undiagnosed);

@@ -5,17 +5,17 @@ import type { ObjectContext } from '../core/model/objectContext.js';
 import type { CheckRequest } from '../core/model/request.js';
 import type { CheckEnding, CheckResult } from '../core/model/result.js';
 import { describeSource, type ObjectSettings } from '../core/model/settings.js';
-import type { Asked } from '../core/policy/inspection.js';
+import type { RequestedAt } from '../core/policy/inspection.js';
 import { describeError, SourceError, SupersededError } from '../core/util/errors.js';
 
 /** What every stage knows of its check. Each stage returns a copy with its own `stage` name and its own findings. */
-export interface Begun {
-  readonly stage: 'begun';
+export interface Started {
+  readonly stage: 'started';
   readonly object: ObjectSettings;
   readonly context: ObjectContext;
   readonly request: CheckRequest;
   readonly journal: Journal;
-  readonly asked: Asked;
+  readonly requestedAt: RequestedAt;
 }
 
 /** The value that a stage makes from the one before it. */
@@ -29,10 +29,11 @@ export const next = <Previous extends object, Name extends string, Findings exte
   findings: Findings,
 ): Next<Previous, Name, Findings> => Object.assign({}, previous, findings, { stage });
 
-type Running = Omit<Begun, 'stage'> & Partial<CheckResult['decided']> & { stage: string };
+type Running = Omit<Started, 'stage'> & Partial<CheckResult['decided']> & { stage: string };
 
 /** A check that has no work left but to be reported. */
-export interface Ended extends Pick<Begun, 'context' | 'request' | 'journal'>, Pick<CheckResult, 'ended' | 'decided'> {
+export interface Ended
+  extends Pick<Started, 'context' | 'request' | 'journal'>, Pick<CheckResult, 'ended' | 'decided'> {
   readonly type: 'ended';
   /** Why the source could not be read, if that is what ended the check. */
   readonly unreachable?: string;
@@ -43,12 +44,12 @@ export type Passthrough = Action | Ended;
 
 export type Stage<In, Out> = rx.OperatorFunction<In | Passthrough, Out | Passthrough>;
 
-export function begin(given: CheckRequest, context: ObjectContext): Begun {
+export function begin(given: CheckRequest, context: ObjectContext): Started {
   const { object, ports, deps } = context;
   const request = context.withUnfinished(given);
-  const asked = { atMs: deps.now(), revision: ports.ledger.state.revision };
+  const requestedAt = { atMs: deps.now(), revision: ports.ledger.state.revision };
   const journal = new Journal(object, ports.ledger, request.manual ? 'manual' : request.cause, deps.now);
-  return { stage: 'begun', object, context, request, journal, asked };
+  return { stage: 'started', object, context, request, journal, requestedAt };
 }
 
 export function end({ context, request, journal, input, decision, found }: Running, ended: CheckEnding): Ended {

@@ -22,10 +22,12 @@ import { Unmatched } from './unmatched.js';
 import { VirtualClock } from './virtualClock.js';
 
 export interface EngineOptions {
-  /** Earlier records only fill the store. */
+  /** Earlier records only set up the existing files. */
   fromMs?: number;
   /** Inclusive. */
   untilMs?: number;
+  /** The records come from a caller's stream, and are played as they arrive. */
+  isStream?: boolean;
   onAction?: (action: Action) => void;
   onCheck?: (result: CheckResult) => void;
   /** Takes every ledger entry, in order. The replay itself keeps none. */
@@ -184,10 +186,9 @@ export class Replay {
       },
       this.checkScheduler,
     );
-    outputs.subscribe({
-      next: (output) => (output.type === 'check' ? this.checked(output) : this.options.onAction?.(output)),
-      error: (error: Error) => (this.failure = error),
-    });
+    outputs
+      .pipe(rx.tap((output) => (output.type === 'check' ? this.checked(output) : this.options.onAction?.(output))))
+      .subscribe({ error: (error: Error) => (this.failure = error) });
   }
 
   private checked(result: CheckResult): void {
@@ -200,8 +201,9 @@ export class Replay {
 }
 
 /** Plays one log through several replays at once, since standard input can be read only once. All stop at one time. */
-export async function playLog(replays: readonly Replay[], records: Records): Promise<void> {
-  for await (const batch of reorderObservations(records)) {
+export async function playLog(replays: readonly Replay[], records: Records, isStream = false): Promise<void> {
+  // A stream's next event may be far off, so none is held back.
+  for await (const batch of reorderObservations(records, isStream ? 0 : undefined)) {
     let wanted = false;
     for (const replay of replays) wanted = (await replay.feed(batch)) || wanted;
     if (!wanted) break;
@@ -213,6 +215,6 @@ export async function playLog(replays: readonly Replay[], records: Records): Pro
 
 export async function runReplay(config: Config, records: Records, options?: EngineOptions): Promise<Replay> {
   const replay = new Replay(config, options);
-  await playLog([replay], records);
+  await playLog([replay], records, options?.isStream);
   return replay;
 }

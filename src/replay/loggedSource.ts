@@ -70,7 +70,7 @@ export class LoggedSource implements Source, BlobWatcher {
   evictSettled(): void {
     const { mode, archive } = this.object;
     if (!archive && (mode !== 'incremental' || this.listed.size < 2)) return;
-    const settled = this.atRest();
+    const settled = this.settledFiles();
     const newestMs = archive ? undefined : newestOf(settled)?.modifiedMs;
     for (const file of settled) {
       const records = this.listed.get(file.name)?.records;
@@ -83,7 +83,7 @@ export class LoggedSource implements Source, BlobWatcher {
   }
 
   /** The settled files that are not in flight, and cannot be unless an event touches them or their temporary name. */
-  private atRest(): FileVersion[] {
+  private settledFiles(): FileVersion[] {
     const { object } = this;
     const { state } = this.ledger;
     const files = this.listedFiles();
@@ -114,7 +114,7 @@ export class LoggedSource implements Source, BlobWatcher {
 
   /** Freshness is judged on the newest file that has arrived, which after a deletion may be an evicted one. */
   private keepNewestListed(): void {
-    if (this.atRest().some((file) => file.modifiedMs > this.newestEvictedMs)) return;
+    if (this.settledFiles().some((file) => file.modifiedMs > this.newestEvictedMs)) return;
     for (const name of this.evicted.keys()) this.restore(name);
     this.newestEvictedMs = -Infinity;
   }

@@ -30,9 +30,12 @@ function insert(pending: LogRecord[], observed: Observation): void {
 /**
  * An observation is logged when its check ends, but a replay needs it when the check is requested. This moves it back.
  */
-export async function* reorderObservations(records: Records): AsyncIterable<readonly LogRecord[]> {
+export async function* reorderObservations(
+  records: Records,
+  firstLookAhead = FIRST_LOOK_AHEAD,
+): AsyncIterable<readonly LogRecord[]> {
   const pending: LogRecord[] = [];
-  let lookAhead = FIRST_LOOK_AHEAD;
+  let lookAhead = firstLookAhead;
   let seen = 0;
   for await (const batch of records) {
     for (const record of batch) {
@@ -43,7 +46,7 @@ export async function* reorderObservations(records: Records): AsyncIterable<read
       }
     }
     seen += batch.length;
-    if (lookAhead === FIRST_LOOK_AHEAD && seen > FIRST_LOOK_AHEAD) lookAhead = 0;
+    if (lookAhead === firstLookAhead && seen > firstLookAhead) lookAhead = 0;
     if (pending.length > 2 * lookAhead) yield pending.splice(0, pending.length - lookAhead);
   }
   yield pending;

@@ -1,4 +1,4 @@
-import type { Config } from '../config/load.js';
+import { requireLoaded, type Config } from '../config/load.js';
 import type { Action } from '../core/model/actions.js';
 import { UsageError } from '../core/util/errors.js';
 import { givenTime } from '../core/util/timeText.js';
@@ -11,7 +11,7 @@ import type { Records } from './records.js';
 import type { UnmatchedEvents } from './unmatched.js';
 
 export interface ReplayOptions {
-  /** Earlier events only fill the store. Text with no offset is UTC. */
+  /** Earlier events only set up the existing files. Text with no offset is UTC. */
   from?: Date | string;
   /** Inclusive. The default is when the last window has closed. */
   until?: Date | string;
@@ -51,9 +51,10 @@ export async function replay(config: Config, log: Log, options: ReplayOptions = 
     onIgnored: () => undefined,
   };
   const untilMs = givenTime('until', options.until);
-  const { unmatched } = await runReplay(config, recordsOfLog(log, readOptions, untilMs), {
+  const { unmatched } = await runReplay(requireLoaded(config), recordsOfLog(log, readOptions, untilMs), {
     fromMs: givenTime('from', options.from),
     untilMs,
+    isStream: isEventStream(log),
     onAction: options.onAction ?? ((action) => actions.push(action)),
   });
   return { actions, unmatched: unmatched.all(), problems, warnings };

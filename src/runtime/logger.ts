@@ -26,12 +26,12 @@ export function createLogger(level: LogLevel, format: 'json' | 'text'): Logger {
   );
 }
 
-const said = new Set<string>();
+const logged = new Set<string>();
 
 /** Logs each of the configuration's warnings once per process, however many files repeat it. */
 export function logWarnings(config: Config, logger: Logger): void {
   for (const diagnostic of config.diagnostics) {
-    const isNew = () => said.size < said.add(`${diagnostic.key?.toLowerCase() ?? ''} ${diagnostic.message}`).size;
+    const isNew = () => logged.size < logged.add(`${diagnostic.key?.toLowerCase() ?? ''} ${diagnostic.message}`).size;
     if (diagnostic.level === 'warning' && isNew())
       logger.warn({}, describeDiagnostic(diagnostic).replace(' warning:', ''));
   }

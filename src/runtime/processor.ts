@@ -1,5 +1,5 @@
 import * as rx from 'rxjs';
-import { activeObjects, type Config } from '../config/load.js';
+import { activeObjects, requireBronze, requireLoaded, type Config } from '../config/load.js';
 import type { Action, Report } from '../core/model/actions.js';
 import type { Sink } from '../core/model/alerts.js';
 import { listingCheck, type CheckCause } from '../core/model/request.js';
@@ -142,5 +142,7 @@ class LiveProcessor implements Processor {
 }
 
 /** The continuous processor behind `landfall run`. */
-export const createProcessor = (config: Config, options: ProcessorOptions = {}): Processor =>
-  new LiveProcessor(new Resources(config, options), options.events);
+export function createProcessor(config: Config, options: ProcessorOptions = {}): Processor {
+  if (activeObjects(requireLoaded(config)).length > 0) requireBronze(config);
+  return new LiveProcessor(new Resources(config, options), options.events);
+}

@@ -37,8 +37,8 @@ export function decodeEntry(bytes: Buffer): StoredEntry {
   if (typeof entry?.format === 'number' && entry.format > LEDGER_FORMAT) {
     throw new LandfallError(`it has format ${entry.format}, which only a later release of Landfall reads`);
   }
-  const isSound = entry?.format === LEDGER_FORMAT && Array.isArray(entry.facts) && typeof entry.atMs === 'number';
-  if (!isSound) throw new LandfallError('it is damaged');
+  const isValid = entry?.format === LEDGER_FORMAT && Array.isArray(entry.facts) && typeof entry.atMs === 'number';
+  if (!isValid) throw new LandfallError('it is damaged');
   return entry as unknown as StoredEntry;
 }
 

@@ -127,7 +127,12 @@ export function watch(settings: Partial<ObjectSettings> = {}) {
       const run = planRun(object, decision.pull, { nowMs, entry: state.entries, randomHex: () => '5f3a9c1e' });
       record([{ type: 'commit', run, strays: [] }, ...reportFacts(state, commitVerdicts(object, run), nowMs)]);
     }
-    const closing = closingFacts(seen, { pullFailure: null, lookedMs: nowMs, knownDeliveryMs, expectsEvents: true });
+    const closing = closingFacts(seen, {
+      pullFailure: null,
+      readStartedMs: nowMs,
+      knownDeliveryMs,
+      expectsEvents: true,
+    });
     record(closing.map((fact) => (needsDiagnosis(fact) ? diagnosed(seen, fact, found) : fact)));
     return actions.slice(before).map(summary).join('; ');
   }

@@ -1,6 +1,7 @@
 import { PassThrough } from 'node:stream';
 import { firstValueFrom, from, lastValueFrom, toArray } from 'rxjs';
 import { afterEach, describe, expect, it, vi } from 'vitest';
+import { route } from '../../src/api/operators.js';
 import * as library from '../../src/index.js';
 import { inRepository, run } from '../deploy/repository.js';
 import { upload } from '../standins/events.js';
@@ -60,6 +61,22 @@ it.each(['an observable', 'an async iterable'])('createProcessor takes its event
       .map((name) => project.read('.landfall/events', name))
       .join(),
   ).toContain(event.id);
+});
+
+it.each([{ Bronze: 'lake', Objects: [] }, 'landfall.yaml', undefined])(
+  'refuses %j as a configuration',
+  async (given) => {
+    const message = 'This takes the result of loadConfig()';
+    expect(() => library.createProcessor(given as never)).toThrow(message);
+    expect(() => route(given as never)).toThrow(message);
+    await expect(library.replay(given as never, [])).rejects.toThrow(message);
+  },
+);
+
+it('createProcessor refuses a configuration that has no Bronze', () => {
+  const settings = { Connections: [{ ConnectionName: 'c', ...FOLDER }], Objects: [objectFor('a.csv')] };
+  const config = library.loadConfig(settings, { bronzeOptional: true });
+  expect(() => library.createProcessor(config)).toThrow('The configuration names no Bronze.');
 });
 
 it('runs the example of landfall/operators', async () => {

@@ -15,11 +15,11 @@ it('compiles the stages in their order, and not with one of them moved, doubled 
     "import type { Observable } from 'rxjs';",
     "import type { Action } from './core/model/actions.js';",
     "import type { CheckResult } from './core/model/result.js';",
-    "import type { Begun } from './operators/stage.js';",
+    "import type { Started } from './operators/stage.js';",
     ...STAGES.map((name) => `import { ${name} } from './operators/${name}.js';`),
-    'declare const begun: Observable<Begun>;',
+    'declare const started: Observable<Started>;',
   ];
-  const lines = [STAGES, ...wrong].map((order) => `begun.pipe(${order}) satisfies Observable<Action | CheckResult>;`);
+  const lines = [STAGES, ...wrong].map((order) => `started.pipe(${order}) satisfies Observable<Action | CheckResult>;`);
 
   const path = join(inRepository('dist'), 'orders.ts').replaceAll('\\', '/');
   const options = { strict: true, module: ts.ModuleKind.NodeNext, target: ts.ScriptTarget.ES2023, skipLibCheck: true };

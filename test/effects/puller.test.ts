@@ -42,7 +42,7 @@ it('keeps trying to delete what it copied for a run that another process abandon
   await expect(wake()).rejects.toThrow('throttled');
   await other.journal.recordIf(() => [{ type: 'swept', runId: run.id, final: true }]);
   await slow.journal.ledger.catchUp();
-  for (let check = 0; check < 2; check++) await slow.puller.tidy(slow.journal);
+  for (let check = 0; check < 2; check++) await slow.puller.finalize(slow.journal);
   const stray = [run.files[0].destination];
   expect(slow.bronze.sweep.mock.calls.map(([strays]) => strays)).toEqual([stray, stray]);
 });
@@ -58,6 +58,6 @@ it('clears half a manifest only where another process may have begun one', async
   const { slow, other, run, wake } = await twoProcesses();
   await wake();
   await other.journal.ledger.catchUp();
-  for (const { puller, journal } of [slow, other]) await puller.tidy(journal);
+  for (const { puller, journal } of [slow, other]) await puller.finalize(journal);
   expect([slow.bronze.sweep.mock.calls, other.bronze.sweep.mock.calls]).toEqual([[], [[[], [run.manifest]]]]);
 });

@@ -1,7 +1,7 @@
 import { expect, it, vi } from 'vitest';
 import { emptyState } from '../../src/core/ledger/state.js';
 import { emptyRequest } from '../../src/core/model/request.js';
-import { listingTerms } from '../../src/core/policy/inspection.js';
+import { listOptions } from '../../src/core/policy/inspection.js';
 import { compilePattern } from '../../src/core/util/pattern.js';
 import { shareListings } from '../../src/effects/sharedListings.js';
 import { StoreSource } from '../../src/effects/source.js';
@@ -53,6 +53,6 @@ it.each([
   ["another replica's fresh entry", { revision: 6, revisedMs: 999_000 }, 1_002_000],
 ])('sets the age of a listing that will do, with %s', (_, ledger, notBeforeMs) => {
   const state = { ...emptyState(), inspected: true, ...ledger };
-  const terms = listingTerms(emptyRequest('reconcile'), state, { atMs: 1_000_000, revision: 5 }, 1_002_000);
+  const terms = listOptions(emptyRequest('reconcile'), state, { atMs: 1_000_000, revision: 5 }, 1_002_000);
   expect(terms).toEqual({ notBeforeMs, together: true });
 });

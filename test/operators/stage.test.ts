@@ -10,7 +10,7 @@ import { itPassesEndingsOn, marbles } from './marbles.js';
 function checkOf(name: string, isStopping = false) {
   const object = objectWith();
   const context = new ObjectContext(object, {} as never, { isStopping: () => isStopping } as never);
-  return Object.freeze({ stage: 'begun', object, context, request: name });
+  return Object.freeze({ stage: 'started', object, context, request: name });
 }
 
 const worked = (check) => next(check, 'worked', {});

@@ -50,6 +50,39 @@ it('stops at "until", and releases a stream that does not end', async () => {
   expect(released).toHaveBeenCalledOnce();
 });
 
+it('emits actions while the stream is open', async () => {
+  const subject = new rx.Subject();
+  const onAction = vi.fn();
+  const result = replay(config(), subject, { onAction });
+  for (const each of EVENTS) subject.next(each);
+  // The last window closes only when a later event, or the end, moves the clock.
+  await vi.waitFor(() => expect(onAction).toHaveBeenCalledTimes(2));
+  subject.complete();
+  await result;
+  expect(onAction).toHaveBeenCalledTimes(3);
+});
+
+it('ignores an error that comes after "until"', async () => {
+  const failing = rx.concat(
+    rx.from(EVENTS),
+    rx.throwError(() => new Error('the queue is gone')),
+  );
+  expect((await replay(config(), failing, { until: at('07:30') })).actions).toHaveLength(2);
+});
+
+it('warns once about events that are far out of order', async () => {
+  const { warnings } = await replay(config(), rx.from(EVENTS.toReversed()));
+  expect(warnings).toEqual([expect.stringContaining('is out of order')]);
+});
+
+it('rejects with the error of onAction', async () => {
+  const onAction = vi.fn(() => {
+    throw new Error('the handler failed');
+  });
+  await expect(replay(config(), EVENTS, { onAction })).rejects.toThrow('the handler failed');
+  expect(onAction).toHaveBeenCalledOnce();
+});
+
 it('rejects with the error of the stream', async () => {
   const failing = rx.concat(
     rx.from(EVENTS),

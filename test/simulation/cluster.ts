@@ -4,7 +4,7 @@ import { MINUTE_MS, SECOND_MS } from '../../src/core/util/time.js';
 import { startPass, startReplica, type Replica } from './landfall.js';
 import type { Sabotage } from './ports.js';
 import { Process } from './process.js';
-import type { World } from './world.js';
+import type { SimulatedEnvironment } from './world.js';
 
 const PARTITIONS = [0, 1];
 const REBALANCE_MS = 45 * SECOND_MS;
@@ -17,7 +17,7 @@ export class Cluster {
   private lives = 0;
 
   constructor(
-    private readonly world: World,
+    private readonly world: SimulatedEnvironment,
     size: number,
     private readonly sabotage: Sabotage = {},
   ) {

@@ -1,6 +1,6 @@
 import type { SchedulerAction, SchedulerLike } from 'rxjs';
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../../src/core/util/time.js';
-import type { World } from './world.js';
+import type { SimulatedEnvironment } from './world.js';
 
 /** One life of a process. Asleep, its timers and answers wait; once it has crashed, they never come. */
 export class Process {
@@ -12,7 +12,7 @@ export class Process {
   private sleptPastSweeps = false;
 
   constructor(
-    readonly world: World,
+    readonly world: SimulatedEnvironment,
     readonly name: string,
   ) {
     const timers = world.clock.scheduler();

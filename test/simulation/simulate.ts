@@ -11,7 +11,7 @@ import { chooseObjects } from './objects.js';
 import type { Sabotage } from './ports.js';
 import { Random } from './random.js';
 import { Supplier } from './supplier.js';
-import { World } from './world.js';
+import { SimulatedEnvironment } from './world.js';
 
 const FAULTY_MS = HOUR_MS;
 /** For the last delivery, the last outage, the longest back-off and a listing. */
@@ -19,7 +19,7 @@ const RECOVERY_MS = 35 * MINUTE_MS;
 /** For the longest sleep, and then the last sweep. */
 const CLEAN_UP_MS = 2.5 * HOUR_MS;
 
-type Demand = (history: History, world: World) => void | Promise<void>;
+type Demand = (history: History, world: SimulatedEnvironment) => void | Promise<void>;
 
 const unlessScript =
   (demand: Demand): Demand =>
@@ -42,7 +42,7 @@ const AT_THE_END: Demand[] = [
   ...ONCE_RECOVERED,
 ];
 
-async function demand(world: World, demands: Demand[]): Promise<void> {
+async function demand(world: SimulatedEnvironment, demands: Demand[]): Promise<void> {
   assert(world.violations.length === 0, world.violations[0]);
   for (const object of world.objects) {
     const history = await historyOf(world, object);
@@ -51,7 +51,7 @@ async function demand(world: World, demands: Demand[]): Promise<void> {
   }
 }
 
-async function play(world: World, sabotage: Sabotage): Promise<void> {
+async function play(world: SimulatedEnvironment, sabotage: Sabotage): Promise<void> {
   const { random, objects } = world;
   const replicas = random.pick([1, 2, 2, 2]);
   const passes = random.pick([0, 0, 6]);
@@ -91,7 +91,7 @@ async function play(world: World, sabotage: Sabotage): Promise<void> {
 /** An hour of deliveries and faults, then calm. `failure` names the first demand that was not met, and the seed. */
 export async function simulate(seed: number, sabotage: Sabotage = {}) {
   const random = new Random(seed);
-  const world = new World(random, chooseObjects(random));
+  const world = new SimulatedEnvironment(random, chooseObjects(random));
   const failure = await play(world, sabotage).catch((error: Error) => `Seed ${seed} fails: ${error.message}`);
   return { world, failure };
 }

@@ -4,7 +4,7 @@ import { MINUTE_MS, SECOND_MS } from '../../src/core/util/time.js';
 import { blobEvent, type BlobEventOptions } from '../standins/events.js';
 import type { Cluster } from './cluster.js';
 import { MARKER, NAMES } from './objects.js';
-import type { World } from './world.js';
+import type { SimulatedEnvironment } from './world.js';
 
 /** Delivers one object's files, in all the ways that suppliers do. */
 export class Supplier {
@@ -12,7 +12,7 @@ export class Supplier {
   private contents = 0;
 
   constructor(
-    private readonly world: World,
+    private readonly world: SimulatedEnvironment,
     private readonly cluster: Cluster,
     readonly object: ObjectSettings,
   ) {}

@@ -4,11 +4,11 @@ import { blobEvent } from '../standins/events.js';
 import { Cluster } from './cluster.js';
 import { objectNamed } from './objects.js';
 import { Random } from './random.js';
-import { World } from './world.js';
+import { SimulatedEnvironment } from './world.js';
 
 describe.each(['snapshot', 'incremental'] as const)('with PullMode %s and no listing to help', (mode) => {
   async function started() {
-    const world = new World(new Random(1), [objectNamed('orders', { mode, reconcileMs: Infinity })]);
+    const world = new SimulatedEnvironment(new Random(1), [objectNamed('orders', { mode, reconcileMs: Infinity })]);
     const cluster = new Cluster(world, 2);
     await world.pass(MINUTE_MS);
     async function tell(partition: number, api: string, sequencer: string) {

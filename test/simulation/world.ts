@@ -9,7 +9,7 @@ import { Place, SourcePlace } from './places.js';
 import type { Random } from './random.js';
 
 /** All that outlasts a process: the time, the stores, and what has been seen to happen. */
-export class World {
+export class SimulatedEnvironment {
   readonly clock = new VirtualClock(at('06:00'));
   readonly now = this.clock.now;
   readonly source = new SourcePlace('source', this.now);

@@ -12,7 +12,7 @@ interface CheckOutcome {
   /** Null when nothing failed, and undefined when the check cannot tell. */
   pullFailure: Failure | null | undefined;
   /** When the check began to look at the source. */
-  lookedMs: number;
+  readStartedMs: number;
   /** The state's `lastDeliveryMs` at that moment. */
   knownDeliveryMs?: number;
   expectsEvents?: boolean;
@@ -39,8 +39,8 @@ function withLateness(
 
 /** What the ledger records at the end of a check: the outcomes of deadlines, and the reports that go with them. */
 export function closingFacts(input: CheckInput, outcome: CheckOutcome): Fact[] {
-  const { pullFailure, lookedMs, knownDeliveryMs, expectsEvents = false } = outcome;
-  const evaluation = evaluateDeadlines(input, lookedMs);
+  const { pullFailure, readStartedMs, knownDeliveryMs, expectsEvents = false } = outcome;
+  const evaluation = evaluateDeadlines(input, readStartedMs);
   const events = watchEvents(input, expectsEvents, knownDeliveryMs);
   const verdicts = checkVerdicts(input, pullFailure);
   verdicts.overdue = overdueVerdict(input, evaluation);

@@ -109,13 +109,13 @@ class DeadlineTracker {
 }
 
 /** Deadlines from before the first check are not judged, but a delivery since the last of them counts. */
-function beginning(schedule: Schedule, lookedMs: number): DeadlineProgress {
-  const afterMs = schedule.atOrBefore(lookedMs) ?? 0;
+function beginning(schedule: Schedule, readStartedMs: number): DeadlineProgress {
+  const afterMs = schedule.atOrBefore(readStartedMs) ?? 0;
   return { afterMs, covered: false, newestMs: afterMs };
 }
 
-/** Matches a check's deliveries to the deadlines. The check has seen everything before `lookedMs`. */
-export function evaluateDeadlines(input: CheckInput, lookedMs: number): DeadlineEvaluation {
+/** Matches a check's deliveries to the deadlines. The check has seen everything before `readStartedMs`. */
+export function evaluateDeadlines(input: CheckInput, readStartedMs: number): DeadlineEvaluation {
   const { object, state, listed, nowMs } = input;
   const { schedule } = object;
   const before = state.deadlines;
@@ -123,14 +123,14 @@ export function evaluateDeadlines(input: CheckInput, lookedMs: number): Deadline
   // Only a listing can tell that nothing came.
   if (!listed && (!before || firstUnmetMs(schedule, before) <= nowMs)) return { facts: [], missed: before?.missed };
 
-  const progress = before ? { ...before } : beginning(schedule, lookedMs);
+  const progress = before ? { ...before } : beginning(schedule, readStartedMs);
   const tracker = new DeadlineTracker(object, schedule, progress);
   const arrivals = arrivalsAfter(input, progress.newestMs);
   for (const { atMs } of arrivals) tracker.deliver(Math.ceil(Math.min(atMs, nowMs)));
   // A renamed file keeps its time, which can be before a deadline at which it was not there.
   if (arrivals.length > 0 && progress.missed) tracker.deliver(Math.max(nowMs, progress.afterMs + 1));
   progress.newestMs = arrivals.at(-1)?.newestMs ?? progress.newestMs;
-  tracker.pass(lookedMs, 'missed');
+  tracker.pass(readStartedMs, 'missed');
 
   const { outcomes, lateDelivery } = tracker;
   const hasChanged = !before || arrivals.length + outcomes.length > 0;

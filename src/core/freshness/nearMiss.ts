@@ -32,7 +32,7 @@ export function nearMisses(object: ObjectSettings, files: readonly FileVersion[]
   const anyCase = regex.ignoreCase ? regex : new RegExp(regex, `${regex.flags}i`);
   const extensions = extensionsIn(source);
 
-  function slipsIn(name: string): NearMiss['wrong'] | undefined {
+  function mismatchesIn(name: string): NearMiss['wrong'] | undefined {
     if (regex.test(name)) return [];
     if (anyCase.test(name)) return ['case'];
     const others = withOtherExtensions(name, extensions);
@@ -43,7 +43,7 @@ export function nearMisses(object: ObjectSettings, files: readonly FileVersion[]
   return files.flatMap((file) => {
     const name = baseName(file.name);
     const isNoData = object.exclude.test(name) || roleOf(object, name) === 'marker' || name.endsWith('_fileinfo.json');
-    const wrong = isNoData ? undefined : slipsIn(name);
+    const wrong = isNoData ? undefined : mismatchesIn(name);
     if (wrong && folderOf(file.name) !== '') wrong.push('sub-folder');
     return wrong && wrong.length > 0 ? [{ file, wrong }] : [];
   });

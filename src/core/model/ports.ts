@@ -50,7 +50,7 @@ export interface FileStore {
 }
 
 /** The conditions under which a listing that was made for another object can be reused. */
-export interface ListingTerms {
+export interface ListOptions {
   /** It must have begun at or after this. */
   notBeforeMs: number;
   /** Whether the folder's other objects are likely to be asking too. */
@@ -59,7 +59,7 @@ export interface ListingTerms {
 
 /** One object's files at the supplier. Every failure is a `SourceError`. */
 export interface Source {
-  list(terms?: ListingTerms): Promise<FileVersion[]>;
+  list(options?: ListOptions): Promise<FileVersion[]>;
   lookUp(names: readonly string[]): Promise<FileVersion[]>;
   /**
    * Files of any name in the folder and its sub-folders that were last modified at or after `sinceMs`, each named by
@@ -94,7 +94,7 @@ export interface Puller {
   /** Makes one run of the files. */
   pull(journal: Journal, pull: Pull): Promise<PullFailure | undefined>;
   /** Writes the manifests and deletes the strays that the ledger says are due. */
-  tidy(journal: Journal): Promise<PullFailure | undefined>;
+  finalize(journal: Journal): Promise<PullFailure | undefined>;
 }
 
 export interface ObjectPorts {

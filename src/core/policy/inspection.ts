@@ -1,5 +1,5 @@
 import type { ObjectState } from '../ledger/state.js';
-import type { ListingTerms } from '../model/ports.js';
+import type { ListOptions } from '../model/ports.js';
 import { MAX_LOOKUPS, type CheckRequest } from '../model/request.js';
 import type { ObjectSettings } from '../model/settings.js';
 import { MINUTE_MS } from '../util/time.js';
@@ -21,17 +21,22 @@ export function namesToLookUp(object: ObjectSettings, state: ObjectState, reques
 const SKEW_MS = MINUTE_MS;
 
 /** When a check was requested, and how much of the ledger this process knew by then. */
-export interface Asked {
+export interface RequestedAt {
   atMs: number;
   revision: number;
 }
 
 /** A listing must be newer than the check's trigger, and than every entry that a decision depends on. */
-export function listingTerms({ cause }: CheckRequest, state: ObjectState, asked: Asked, nowMs: number): ListingTerms {
-  const ledgerHasChanged = state.inspected && state.revision !== asked.revision;
+export function listOptions(
+  { cause }: CheckRequest,
+  state: ObjectState,
+  requestedAt: RequestedAt,
+  nowMs: number,
+): ListOptions {
+  const ledgerHasChanged = state.inspected && state.revision !== requestedAt.revision;
   const changedMs = ledgerHasChanged ? (state.revisedMs ?? nowMs) + SKEW_MS : -Infinity;
   return {
-    notBeforeMs: Math.min(Math.max(asked.atMs, changedMs), nowMs),
+    notBeforeMs: Math.min(Math.max(requestedAt.atMs, changedMs), nowMs),
     together: cause !== 'window' && cause !== 'retry',
   };
 }

@@ -28,7 +28,7 @@ export const isScriptDue = (object: ObjectSettings, state: ObjectState, nowMs: n
   object.preNotebook && object.runSchedule ? state.prepared === true : startDueMs(object, state) <= nowMs;
 
 /** A check that neither runs the script nor writes a manifest for it cannot tell whether its failure is over. */
-export const leavesScriptUntried = (object: ObjectSettings, state: ObjectState, nowMs: number): boolean =>
+export const skipsScript = (object: ObjectSettings, state: ObjectState, nowMs: number): boolean =>
   object.script !== undefined && !isScriptDue(object, state, nowMs) && !state.plan && state.unpublished.length === 0;
 
 /** The oldest run to hand off. It waits for its manifest, and for its load, which a notebook may want to read. */

@@ -32,9 +32,9 @@ async function idOf(what: string, name: string, list: () => Promise<Named[]>): P
   if (GUID.test(name)) return name;
   const all = await list();
   const exact = all.filter(({ displayName }) => displayName === name);
-  const [found, twin] =
+  const [found, duplicate] =
     exact.length > 0 ? exact : all.filter(({ displayName }) => displayName.toLowerCase() === name.toLowerCase());
-  if (twin) throw new LandfallError(`more than one ${what} is named "${name}", so give its id`);
+  if (duplicate) throw new LandfallError(`more than one ${what} is named "${name}", so give its id`);
   if (found) return encodeURIComponent(found.id);
   const seen = all.length > 0 ? `only ${listSome(all, ({ displayName }) => displayName)}` : 'nor any other';
   throw new LandfallError(`the identity sees no ${what} named "${name}", ${seen}`);

@@ -45,12 +45,12 @@ function busiestStart(times: readonly number[], periodMs: number, widthMs: numbe
 
 /** The weekdays that usually have a delivery. A single miss does not exclude a workday if the others are regular. */
 function usualWeekdays(cycles: readonly number[], hit: ReadonlyMap<number, unknown>): number[] {
-  const chances = WEEK.map((weekday) => cycles.filter((ms) => weekdayOf(ms) === weekday));
+  const cyclesByWeekday = WEEK.map((weekday) => cycles.filter((ms) => weekdayOf(ms) === weekday));
   const usual = WEEK.filter((weekday) => {
-    const own = chances[weekday] ?? [];
+    const own = cyclesByWeekday[weekday] ?? [];
     return own.length > 0 && own.filter((ms) => hit.has(ms)).length >= own.length / 2;
   });
-  const isUnproven = (weekday: number) => isWorkday(weekday) && (chances[weekday]?.length ?? 0) < 2;
+  const isUnproven = (weekday: number) => isWorkday(weekday) && (cyclesByWeekday[weekday]?.length ?? 0) < 2;
   return WEEK.filter((weekday) => usual.includes(weekday) || (usual.length >= 4 && isUnproven(weekday)));
 }
 

@@ -1,21 +1,22 @@
 import { Readable } from 'node:stream';
-import { isObservable, type Observable } from 'rxjs';
+import { isObservable, materialize, type Observable, type ObservableNotification } from 'rxjs';
 import { messagesOf } from '../../core/events/message.js';
 import type { EventStream } from '../../streams/eventStream.js';
 import type { LogRecord } from '../records.js';
-import type { ReadOptions } from './readLogs.js';
+import { outOfOrderWarner, type ReadOptions } from './readLogs.js';
 import { recordsOf } from './recordsOf.js';
 
 /** An observable cannot be paused, so what it emits waits in memory until it is read. */
 async function* valuesOf(source: Observable<unknown>): AsyncIterable<unknown> {
   const queue = new Readable({ objectMode: true, read: () => undefined });
-  const subscription = source.subscribe({
-    next: (value) => queue.push([value]),
-    error: (error: Error) => queue.destroy(error),
-    complete: () => queue.push(null),
-  });
+  // An error is queued too, so that it comes after the values before it.
+  const subscription = source.pipe(materialize()).subscribe((notification) => queue.push(notification));
   try {
-    for await (const boxed of queue) yield* boxed as unknown[];
+    for await (const notification of queue as AsyncIterable<ObservableNotification<unknown>>) {
+      if (notification.kind === 'C') return;
+      if (notification.kind === 'E') throw notification.error;
+      yield notification.value;
+    }
   } finally {
     subscription.unsubscribe();
   }
@@ -27,10 +28,11 @@ async function* valuesOf(source: Observable<unknown>): AsyncIterable<unknown> {
  */
 export async function* readEvents(
   events: readonly unknown[] | EventStream,
-  { sort, onProblem, onIgnored }: ReadOptions,
+  { sort, onProblem, onWarning, onIgnored }: ReadOptions,
   untilMs = Infinity,
 ): AsyncIterable<readonly LogRecord[]> {
   const unsorted: LogRecord[][] = [];
+  const warnIfOutOfOrder = outOfOrderWarner(onWarning);
   let line = 0;
   const handlers = { onIgnored, onProblem: (message: string) => onProblem({ file: '', line, message }) };
   for await (const input of isObservable(events) ? valuesOf(events) : events) {
@@ -40,9 +42,13 @@ export async function* readEvents(
       handlers.onProblem(message.problem);
       return [];
     });
-    if (sort) unsorted.push(records);
-    else yield records;
-    if (!sort && records.some((record) => 'event' in record && record.atMs > untilMs)) return;
+    if (sort) {
+      unsorted.push(records);
+      continue;
+    }
+    for (const record of records) warnIfOutOfOrder(record, { name: 'The list of events' });
+    yield records;
+    if (records.some((record) => 'event' in record && record.atMs > untilMs)) return;
   }
   yield unsorted.flat().sort((a, b) => a.atMs - b.atMs);
 }

@@ -33,10 +33,10 @@ async function firstTimeOf(path: string): Promise<number> {
   return -Infinity;
 }
 
-function outOfOrderWarner(onWarning: ReadOptions['onWarning']) {
+export function outOfOrderWarner(onWarning: ReadOptions['onWarning']) {
   let latestMs = -Infinity;
   let hasWarned = false;
-  return ({ atMs }: LogRecord, { name }: LogFile): void => {
+  return ({ atMs }: LogRecord, { name }: Pick<LogFile, 'name'>): void => {
     latestMs = Math.max(latestMs, atMs);
     if (hasWarned || latestMs - atMs <= FAR_OUT_OF_ORDER_MS) return;
     hasWarned = true;

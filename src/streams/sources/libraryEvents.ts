@@ -5,7 +5,7 @@ import { describeError, UsageError } from '../../core/util/errors.js';
 import { isEventStream } from '../eventStream.js';
 import type { Backpressure, EventSourceFactory } from './eventSource.js';
 
-/** Not `from`, which can neither pause nor release an iterator that is waiting for its next value. */
+/** Not `from`, which cannot pause, and calls `return` only after the iterator's next value. */
 const readWhileLogHasRoom = (events: AsyncIterable<EventInput, unknown>, log: Backpressure) =>
   rx.defer(() => {
     const iterator = events[Symbol.asyncIterator]();

@@ -1,11 +1,11 @@
 import { LoadError } from '../../core/model/loads.js';
-import type { FileType, ReadSettings } from '../../core/model/tableSettings.js';
+import { FILE_TYPES, type FileType, type ReadSettings } from '../../core/model/tableSettings.js';
 import { isResourceError, type Duck } from '../duck.js';
 import { Catalog } from './catalog.js';
 import { CsvReader } from './csv.js';
-import { fileError } from './messages.js';
-import { readJson } from './json.js';
 import { describeInvalidValue, describeNullDates, type NullDates } from './invalidValues.js';
+import { readJson } from './json.js';
+import { fileError } from './messages.js';
 import { ParquetReader } from './parquet.js';
 import type { ReadContext } from './readContext.js';
 import { INVALID_VALUE_MARKER, Relation } from './relation.js';
@@ -29,7 +29,7 @@ function typeOf(file: LocalFile, { fileType }: ReadSettings): FileType {
     throw fileError(
       file,
       undefined,
-      'Its type cannot be detected from its name. Set FileType: csv, json, xml or parquet.',
+      `Its type cannot be detected from its name. Set FileType: ${FILE_TYPES.slice(0, -1).join(', ')} or ${FILE_TYPES.at(-1) ?? ''}.`,
     );
   return type;
 }

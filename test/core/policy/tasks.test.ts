@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { emptyState, type ObjectState } from '../../../src/core/ledger/state.js';
 import type { ObjectSettings } from '../../../src/core/model/settings.js';
-import { isScriptDue, leavesScriptUntried } from '../../../src/core/policy/tasks.js';
+import { isScriptDue, skipsScript } from '../../../src/core/policy/tasks.js';
 
 const hourly = { after: (ms: number) => ms + 3_600_000 };
 const scripted = (settings: object) => ({ script: {}, ...settings }) as ObjectSettings;
@@ -15,9 +15,9 @@ it('starts a script after its pre step only where it has a schedule', () => {
 
 it('leaves a script untried unless it is due, or its run is still to be finished', () => {
   const object = scripted({ runSchedule: hourly });
-  expect(leavesScriptUntried(object, stateWith({}), 1)).toBe(true);
-  expect(leavesScriptUntried(object, stateWith({}), 3_600_000)).toBe(false);
-  expect(leavesScriptUntried(object, stateWith({ plan: {} }), 1)).toBe(false);
-  expect(leavesScriptUntried(object, stateWith({ unpublished: [{}] }), 1)).toBe(false);
-  expect(leavesScriptUntried(scripted({ script: undefined }), stateWith({}), 1)).toBe(false);
+  expect(skipsScript(object, stateWith({}), 1)).toBe(true);
+  expect(skipsScript(object, stateWith({}), 3_600_000)).toBe(false);
+  expect(skipsScript(object, stateWith({ plan: {} }), 1)).toBe(false);
+  expect(skipsScript(object, stateWith({ unpublished: [{}] }), 1)).toBe(false);
+  expect(skipsScript(scripted({ script: undefined }), stateWith({}), 1)).toBe(false);
 });

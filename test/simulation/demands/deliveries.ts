@@ -2,12 +2,12 @@ import assert from 'node:assert/strict';
 import type { FileVersion } from '../../../src/core/model/files.js';
 import type { History } from '../history.js';
 import { MARKER } from '../objects.js';
-import type { World } from '../world.js';
+import type { SimulatedEnvironment } from '../world.js';
 
 export const newestMs = (files: FileVersion[]) => Math.max(...files.map((file) => file.modifiedMs));
 
 /** How the source stands against the ledger, worked out without Landfall's own rules. */
-export async function standingOf({ object, ofType }: History, world: World) {
+export async function standingOf({ object, ofType }: History, world: SimulatedEnvironment) {
   const listed = (await world.source.list(object.address.folder)).files;
   const present = listed.filter(({ name }) => name.endsWith('.csv'));
   const settled = ofType('commit', 'skip').flatMap((fact) => ('run' in fact ? fact.run.files : fact.files));
@@ -21,18 +21,18 @@ export async function standingOf({ object, ofType }: History, world: World) {
   return { present, files, settled, waiting, wasHeld, isIncomplete: isIncomplete && waiting.length > 0 };
 }
 
-export async function latestVersionsAreDealtWith(history: History, world: World): Promise<void> {
+export async function latestVersionsAreDealtWith(history: History, world: SimulatedEnvironment): Promise<void> {
   const { waiting, wasHeld, isIncomplete } = await standingOf(history, world);
   const lost = isIncomplete ? [] : waiting.filter((file) => !wasHeld(file));
   assert(lost.length === 0, `neither pulled, skipped nor held: ${lost.map(({ name, etag }) => `${name} ${etag}`)}`);
 }
 
-export async function archivedFilesAreGone(history: History, world: World): Promise<void> {
+export async function archivedFilesAreGone(history: History, world: SimulatedEnvironment): Promise<void> {
   const { present, waiting } = await standingOf(history, world);
   if (history.object.archive) assert.deepEqual(present, waiting, 'pulled or skipped, and not archived');
 }
 
-export function skipsLoseNothing({ ofType }: History, { source }: World): void {
+export function skipsLoseNothing({ ofType }: History, { source }: SimulatedEnvironment): void {
   const inBronze = new Map<string, string | undefined>();
   for (const fact of ofType('commit', 'skip')) {
     for (const { name, etag } of 'run' in fact ? fact.run.files : fact.files) {

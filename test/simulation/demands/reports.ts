@@ -4,7 +4,7 @@ import { actionsOf } from '../../../src/core/model/actions.js';
 import { isMoreSevere } from '../../../src/core/model/settings.js';
 import { TASK_FAILURES } from '../../../src/core/model/tasks.js';
 import type { History } from '../history.js';
-import type { World } from '../world.js';
+import type { SimulatedEnvironment } from '../world.js';
 import { newestMs, standingOf } from './deliveries.js';
 
 export function eachReportIsRaisedOnce({ object, ofType }: History): void {
@@ -26,7 +26,7 @@ export function eachReportIsRaisedOnce({ object, ofType }: History): void {
 }
 
 /** A process that ends between writing an entry and printing it never prints it. */
-export function printedIsRecorded({ object, entries }: History, world: World): void {
+export function printedIsRecorded({ object, entries }: History, world: SimulatedEnvironment): void {
   const unprinted = entries.flatMap((entry) => actionsOf(object, entry).map((action) => ({ entry, action })));
   for (const { by, action } of world.printed.filter((printed) => printed.action.object === object.name)) {
     const index = unprinted.findIndex(
@@ -46,7 +46,7 @@ export function printedIsRecorded({ object, entries }: History, world: World): v
   }
 }
 
-export async function openReportsAreTheTrueOnes(history: History, world: World): Promise<void> {
+export async function openReportsAreTheTrueOnes(history: History, world: SimulatedEnvironment): Promise<void> {
   const { object, ofType } = history;
   const { files, settled, waiting, wasHeld, isIncomplete } = await standingOf(history, world);
   const latest = new Map(ofType('report').map((report) => [report.kind, report]));

@@ -5,10 +5,10 @@ import { emptyState } from '../../../src/core/ledger/state.js';
 import { ledgerFolder } from '../../../src/storage/ledgerFormat.js';
 import { StoredLedger } from '../../../src/storage/storedLedger.js';
 import { historyOf, type History } from '../history.js';
-import type { World } from '../world.js';
+import type { SimulatedEnvironment } from '../world.js';
 
 /** Files, then the commit, then the manifest: judged at the moment of each write. */
-export function watchCommitOrder(world: World): void {
+export function watchCommitOrder(world: SimulatedEnvironment): void {
   const committed = new Set<string>();
   world.state.onWritten = async (path) => {
     const { facts = [] } = JSON.parse((await world.state.text(path))!) as Partial<Entry>;
@@ -50,7 +50,10 @@ export function eachVersionLandsOnce({ object, ofType }: History): void {
   }
 }
 
-export async function snapshotAgreesWithEntries({ object, entries }: History, world: World): Promise<void> {
+export async function snapshotAgreesWithEntries(
+  { object, entries }: History,
+  world: SimulatedEnvironment,
+): Promise<void> {
   const ledger = new StoredLedger(world.state, ledgerFolder(object), 'reader');
   await ledger.catchUp();
   const folded = emptyState();
@@ -60,7 +63,7 @@ export async function snapshotAgreesWithEntries({ object, entries }: History, wo
 }
 
 /** Bronze holds the committed files with the right bytes, one manifest for each run, and nothing else. */
-export async function bronzeIsWhatWasCommitted(world: World, hadOneWriter: boolean): Promise<void> {
+export async function bronzeIsWhatWasCommitted(world: SimulatedEnvironment, hadOneWriter: boolean): Promise<void> {
   const strays = new Set(await world.bronze.paths());
   for (const object of world.objects) {
     for (const { run } of (await historyOf(world, object)).ofType('commit')) {

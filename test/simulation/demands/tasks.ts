@@ -3,10 +3,10 @@ import { TASK_FAILURES } from '../../../src/core/model/tasks.js';
 import { stepsOf } from '../../../src/core/policy/tasks.js';
 import { HOUR_MS } from '../../../src/core/util/time.js';
 import type { History } from '../history.js';
-import type { World } from '../world.js';
+import type { SimulatedEnvironment } from '../world.js';
 
 /** A process that wakes from a long sleep may hand an old run off again, so it is the first time that counts. */
-export function eachRunIsFollowedInOrder({ object, ofType }: History, world: World): void {
+export function eachRunIsFollowedInOrder({ object, ofType }: History, world: SimulatedEnvironment): void {
   const runs = ofType('commit').map(({ run }) => run);
   for (const step of stepsOf(object)) {
     const seen = world.seenBy(`${object.name} ${step === 'load' ? 'table' : step}`).map(({ what }) => what);
@@ -31,7 +31,7 @@ export function noTaskStillFails({ ofType }: History): void {
 }
 
 /** No page of the API is read twice into bronze, and none is skipped. */
-export async function offsetsMoveWithTheFiles({ ofType }: History, { bronze }: World): Promise<void> {
+export async function offsetsMoveWithTheFiles({ ofType }: History, { bronze }: SimulatedEnvironment): Promise<void> {
   let page = 0;
   for (const fact of ofType('commit', 'script_ran')) {
     const { script, files } = 'run' in fact ? fact.run : { ...fact, files: [] };
@@ -42,7 +42,7 @@ export async function offsetsMoveWithTheFiles({ ofType }: History, { bronze }: W
   }
 }
 
-export function theScheduleIsKept({ object, ofType }: History, world: World): void {
+export function theScheduleIsKept({ object, ofType }: History, world: SimulatedEnvironment): void {
   if (!object.runSchedule) return;
   const starts = ofType('commit', 'script_ran', 'pre_step_ran').filter(
     (fact) => !!object.script || fact.type !== 'commit',
@@ -51,7 +51,7 @@ export function theScheduleIsKept({ object, ofType }: History, world: World): vo
 }
 
 /** What Landfall deletes has been pulled or skipped, and is in the archive: judged at the moment of each delete. */
-export function watchArchiving(world: World, historyOf: (folder: string) => Promise<History>): void {
+export function watchArchiving(world: SimulatedEnvironment, historyOf: (folder: string) => Promise<History>): void {
   world.source.onDeleted = async (path, { etag }) => {
     const { object, ofType } = await historyOf(path.split('/')[0]);
     const settled = ofType('commit', 'skip').flatMap((fact) => ('run' in fact ? fact.run.files : fact.files));
