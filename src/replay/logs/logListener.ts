@@ -9,11 +9,3 @@ export interface LogListener {
 }
 
 export type Bytes = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
-
-/** A part of a log that could not be read. */
-export interface LogProblem {
-  file: string;
-  /** In an Avro file, the record's number. */
-  line: number;
-  message: string;
-}

@@ -2,7 +2,7 @@ import { isoTime, MINUTE_MS } from '../../core/util/time.js';
 import { describeDuration } from '../../core/util/timeText.js';
 import type { LogRecord } from '../records.js';
 import { findLogs, type LogFile } from './findLogs.js';
-import type { LogProblem } from './logListener.js';
+import type { LogProblem } from './logProblem.js';
 import { mergeByTime } from './mergeByTime.js';
 import { chunksOf, openLog } from './openLog.js';
 import { readLog } from './readLog.js';
