@@ -15,8 +15,8 @@ function validate(draft: ObjectDraft, key: ReadKey): void {
     if (!(error instanceof InvalidValueError)) throw error;
     draft.error(key, error.message);
   }
-  for (const { level, line, key: inner = '', message } of found.all())
-    draft.report(level, key, `${inner}, on line ${line}: ${message}`);
+  for (const { level, line, path, key: inner = '', message } of found.all())
+    draft.report(level, key, `${path ?? `${inner}, on line ${line}`}: ${message}`);
 }
 
 /** Call this only for an object that loads a table. Invalid values of the read keys are reported here. */

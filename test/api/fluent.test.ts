@@ -88,6 +88,9 @@ describe('a fluent load', () => {
     expect(() => fromCsv('a.csv').option('delimeter', ';')).toThrow('The nearest is delimiter.');
     expect(() => fromCsv('a.csv').option('decimal', ';')).toThrow('Decimal: ";" is not a decimal separator');
     expect(() => fromCsv('a.csv').option('columns', [{ SourceColumn: 'id', IsKey: true }])).toThrow('IsKey');
+    expect(() => fromCsv('a.csv').columns(['id', { SourceColumn: 'a', SourceDataType: 'blob!' }])).toThrow(
+      /^Columns: Columns\[1\]\.SourceDataType: "blob!" is not a type/,
+    );
     expect(() => Object.assign(config.csv, { jsonPath: '$' })).toThrow('It belongs to the section json.');
     await expect(fromCsv('b*.csv').toTable('t').run()).rejects.toThrow('No file matches b*.csv');
     await expect(fromCsv('a.csv').toTable('../t').run()).rejects.toThrow('cannot be a folder under Tables/');

@@ -55,6 +55,13 @@ it('names every error by its path', () => {
   expect(() => loadConfig(project({}, { Bronze: undefined }))).toThrow(/<object>: error: Bronze: It is missing/);
 });
 
+it('names an entry of Columns by its path, and not by a line', () => {
+  const Columns = ['id', { SourceColumn: 'a', SourceDataType: 'blob!' }];
+  expect(() => loadConfig(project({ LoadTable: true, Columns }))).toThrow(
+    'Objects[0].Columns[1].SourceDataType: "blob!" is not a type',
+  );
+});
+
 const cyclic: Record<string, unknown> = {};
 cyclic.left = cyclic.right = cyclic;
 
