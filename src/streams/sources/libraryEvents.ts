@@ -26,12 +26,14 @@ export const libraryEventsSource: EventSourceFactory = ({ events, log, logger })
   if (!isEventStream(events)) {
     throw new UsageError('"events" takes an observable or an async iterable. Wrap an array in from() of RxJS.');
   }
+  // A batch with an acknowledgement is always recorded. That is bounded only for a stream that can be paused.
+  const acknowledge = rx.isObservable(events) ? undefined : () => undefined;
   let problem: string | undefined;
   return {
     name: 'library',
     announcesBlobs: true,
     batches: (rx.isObservable(events) ? events : readWhileLogHasRoom(events, log)).pipe(
-      rx.map((input) => ({ messages: messagesOf(input, 'library') })),
+      rx.map((input) => ({ messages: messagesOf(input, 'library'), acknowledge })),
       rx.catchError((error: unknown) => {
         problem = 'The stream of events has failed.';
         logger.error({}, `The stream of events has failed, so only listings find files: ${describeError(error)}`);

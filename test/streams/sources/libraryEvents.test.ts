@@ -3,6 +3,7 @@ import { setImmediate } from 'node:timers/promises';
 import * as rx from 'rxjs';
 import { expect, it, vi } from 'vitest';
 import { libraryEventsSource } from '../../../src/streams/sources/libraryEvents.js';
+import { recordBatches } from '../../../src/streams/sources/recordBatches.js';
 
 function sourceOf(events: unknown, room = () => Promise.resolve()) {
   const logger = { error: vi.fn() };
@@ -24,6 +25,16 @@ it('reads an async iterable only while the log has room', async () => {
   await setImmediate();
   expect([read, batches]).toMatchObject([1, [{ messages: [{ json: { id: 1 }, origin: 'library' }] }]]);
   subscription.unsubscribe();
+});
+
+it("records an async iterable's event even if the log filled up while it was awaited", async () => {
+  const log = { isFull: false, record: vi.fn(() => Promise.resolve()) };
+  async function* events() {
+    log.isFull = true;
+    yield { id: 1 };
+  }
+  await rx.lastValueFrom(sourceOf(events()).source.batches.pipe(recordBatches(log)));
+  expect(log.record).toHaveBeenCalledOnce();
 });
 
 it('releases an iterator that is waiting', async () => {
