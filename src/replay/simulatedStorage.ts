@@ -4,6 +4,7 @@ import { Router } from '../core/events/router.js';
 import type { Entry } from '../core/ledger/facts.js';
 import type { ObjectPorts } from '../core/model/ports.js';
 import type { ObjectSettings } from '../core/model/settings.js';
+import { memoize } from '../core/util/collections.js';
 import { stableHash } from '../core/util/text.js';
 import { DryRunPuller } from '../effects/dryRunPuller.js';
 import { MemoryLedger } from '../storage/memoryLedger.js';
@@ -40,7 +41,6 @@ class ObservedLedger extends MemoryLedger {
 export class SimulatedStorage {
   readonly router: Router;
   private readonly tree: BlobTree;
-  private readonly ports = new Map<ObjectSettings, LoggedPorts>();
   private readonly byId: ReadonlyMap<string, ObjectSettings>;
 
   constructor(
@@ -53,20 +53,16 @@ export class SimulatedStorage {
     this.tree = new BlobTree((address) => this.watchersOf(address), new Set(perAccount));
   }
 
-  portsOf(object: ObjectSettings): LoggedPorts {
-    let ports = this.ports.get(object);
-    if (!ports) {
-      const ledger = new ObservedLedger((entry) => this.onEntry?.(object, entry));
-      const source = new LoggedSource(
-        object,
-        ledger,
-        this.tree.folder({ ...object.address, path: object.address.folder }),
-      );
-      const puller = new DryRunPuller(repeatableHex(object), (file) => source.md5Of(file));
-      this.ports.set(object, (ports = { ledger, source, puller }));
-    }
-    return ports;
-  }
+  readonly portsOf = memoize((object: ObjectSettings): LoggedPorts => {
+    const ledger = new ObservedLedger((entry) => this.onEntry?.(object, entry));
+    const source = new LoggedSource(
+      object,
+      ledger,
+      this.tree.folder({ ...object.address, path: object.address.folder }),
+    );
+    const puller = new DryRunPuller(repeatableHex(object), (file) => source.md5Of(file));
+    return { ledger, source, puller };
+  });
 
   apply(event: BlobEvent): void {
     this.tree.apply(event);

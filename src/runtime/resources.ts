@@ -4,6 +4,7 @@ import { requireBronze, type Config } from '../config/load.js';
 import type { PersistentLedger } from '../core/ledger/ledger.js';
 import type { FileStore, Logger } from '../core/model/ports.js';
 import type { ObjectSettings } from '../core/model/settings.js';
+import { memoize } from '../core/util/collections.js';
 import type { SharedListings } from '../effects/sharedListings.js';
 import { StoreSource } from '../effects/source.js';
 import { BlobStore } from '../storage/blobStore.js';
@@ -29,7 +30,6 @@ export class Resources {
   readonly writer = randomHex() + randomHex();
   /** Interrupts the copies that are running. */
   readonly interruption = new AbortController();
-  private readonly ledgers = new Map<ObjectSettings, PersistentLedger>();
   private bronzeStore?: FileStore;
 
   constructor(
@@ -49,11 +49,9 @@ export class Resources {
     return (this.bronzeStore ??= this.stores.own(requireBronze(this.config)));
   }
 
-  ledgerOf(object: ObjectSettings): PersistentLedger {
-    const ledger = this.ledgers.get(object) ?? new StoredLedger(this.state, ledgerFolder(object), this.writer);
-    this.ledgers.set(object, ledger);
-    return ledger;
-  }
+  readonly ledgerOf = memoize(
+    (object: ObjectSettings): PersistentLedger => new StoredLedger(this.state, ledgerFolder(object), this.writer),
+  );
 
   sourceOf(object: ObjectSettings, shared?: SharedListings): StoreSource {
     const { type, access, address } = object;

@@ -1,6 +1,6 @@
 import * as rx from 'rxjs';
 import type { Action } from '../core/model/actions.js';
-import { ObjectContext } from '../core/model/objectContext.js';
+import type { ObjectContext } from '../core/model/objectContext.js';
 import { listingCheck, type Trigger } from '../core/model/request.js';
 import type { CheckResult } from '../core/model/result.js';
 import type { ObjectSettings } from '../core/model/settings.js';

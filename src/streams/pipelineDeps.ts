@@ -1,4 +1,4 @@
-import * as rx from 'rxjs';
+import type * as rx from 'rxjs';
 import type { BlobEvent } from '../core/events/events.js';
 import type { Message } from '../core/events/message.js';
 import type { CheckDeps } from '../core/model/objectContext.js';

@@ -22,10 +22,11 @@ export function countBefore<Item>(sorted: readonly Item[], isBefore: (item: Item
 }
 
 /** Calls `make` once for each key. */
-export function memoize<Key, Value>(make: (key: Key) => Value): (key: Key) => Value {
+export function memoize<Key, Value extends object>(make: (key: Key) => Value): (key: Key) => Value {
   const values = new Map<Key, Value>();
   return (key) => {
-    if (!values.has(key)) values.set(key, make(key));
-    return values.get(key) as Value;
+    let value = values.get(key);
+    if (!value) values.set(key, (value = make(key)));
+    return value;
   };
 }
