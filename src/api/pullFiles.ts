@@ -45,7 +45,8 @@ export async function pullFiles(
 ): Promise<ObjectInfo[]> {
   const settings = settingsOf(object, config);
   const [outcome] = await runPass(new Resources(config, options), [settings], { force: true, skipStaleCheck: true });
-  if (outcome?.status === 'failed') throw new LandfallError(`${settings.id}: ${outcome.why}`);
+  if (outcome?.status === 'failed' || outcome?.status === 'quarantined')
+    throw new LandfallError(`${settings.id}: ${outcome.why}`);
   if (outcome?.status === 'no_files' && settings.type !== 'fabricfiles')
     return [{ name: 'no_files', log: outcome.why }];
   return (outcome?.actions ?? [])

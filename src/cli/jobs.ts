@@ -5,8 +5,9 @@ import { readJobFile } from '../config/jobFile.js';
 import { DEFAULT_FILE, loadConfig } from '../config/load.js';
 import { place } from '../config/places.js';
 import { InvalidValueError } from '../config/valueTypes.js';
+import { findingsIn } from '../core/model/loads.js';
 import type { Place } from '../core/model/settings.js';
-import { describeError, UsageError } from '../core/util/errors.js';
+import { UsageError, describeError } from '../core/util/errors.js';
 import { count, printable } from '../core/util/text.js';
 import { createLogger } from '../runtime/logger.js';
 import { lazyCredential } from '../storage/identity.js';
@@ -65,9 +66,18 @@ export async function jobs(path: string, options: JobsOptions, stopped: Promise<
     }
     try {
       const endpoints = { source: { store: from, path: source }, target: { store: to, path: target } };
-      const { rows, version, rowMismatch } = await copyTable({ ...endpoints, write, signal, logger });
+      const { rows, version, rowMismatch, nullDates, schemaChanged, columnsMissing } = await copyTable({
+        ...endpoints,
+        write,
+        signal,
+        logger,
+      });
+      const findings = { rowMismatch, nullDates, schemaChanged, columnsMissing };
       const done = `${count(rows, 'row')}, version ${version}`;
-      printJob({ status: 'done', rows, version, rowMismatch }, rowMismatch ? `${done}. ${rowMismatch}` : done);
+      printJob(
+        { status: 'done', rows, version, ...findings },
+        [done, findingsIn(findings).join(' ')].filter(Boolean).join('. '),
+      );
     } catch (error) {
       printJob({ status: 'failed', error: describeError(error) }, `failed: ${describeError(error)}`);
       status = EXIT.failed;

@@ -6,6 +6,7 @@ import type { LoadCommandOptions } from './load.js';
 import type { CommonOptions } from './output.js';
 import type { PullOptions } from './pull.js';
 import type { ReplayCommandOptions } from './replay.js';
+import type { RulingOptions } from './ruling.js';
 import type { ScorecardOptions } from './scorecard.js';
 import type { SnoozeOptions } from './snooze.js';
 import type { StatusOptions } from './status.js';
@@ -66,6 +67,22 @@ export function createProgram(finish: (exitStatus: number) => void): Command {
         (await import('./load.js')).load(names, options, stopSignal()),
       ),
     );
+
+  const rulings = [
+    ['approve', 'approved', 'let a quarantined delivery through'],
+    ['reject', 'rejected', 'leave out a delivery that is quarantined or cannot be loaded'],
+  ] as const;
+  for (const [command, ruling, description] of rulings) {
+    program
+      .command(`${command} <object>`)
+      .description(description)
+      .option('--run <id>', 'the run, where there are several; repeat it to name more', collect)
+      .action(
+        handler(async (options: RulingOptions, [name = '']) =>
+          (await import('./ruling.js')).rule(ruling, name, options, stopSignal()),
+        ),
+      );
+  }
 
   program
     .command('jobs <file>')

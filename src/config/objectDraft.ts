@@ -1,8 +1,19 @@
 import type { Diagnostic, Diagnostics, Location } from './diagnostics.js';
 import type { Declared } from './layers.js';
 import { OBJECT_KEYS, type ObjectLayer, type ObjectValues } from './objectKeys.js';
+import { fieldOf } from './tree.js';
 
 type Key = keyof ObjectLayer;
+
+type Checks = NonNullable<ObjectLayer['Checks']>;
+
+/** Each check is a setting of its own, so an object's `Checks` adds to those of its connection and of `Defaults`. */
+function withInherited(own: Checks, inherited: Checks): Checks {
+  const { node } = own;
+  if (node.kind !== 'map' || inherited.node.kind !== 'map') return own;
+  const fields = [...inherited.node.fields.filter(({ key }) => !fieldOf(node, key)), ...node.fields];
+  return { ...own, value: { ...inherited.value, ...own.value }, node: { ...node, fields } };
+}
 
 /** An object's merged layers, with methods to report problems in them. */
 export class ObjectDraft {
@@ -16,6 +27,8 @@ export class ObjectDraft {
     private readonly diagnostics: Diagnostics,
   ) {
     this.layer = { ...defaults, ...connection?.layer, ...own.layer };
+    for (const checks of [connection?.layer.Checks, defaults.Checks])
+      if (checks && this.layer.Checks) this.layer.Checks = withInherited(this.layer.Checks, checks);
     this.values = OBJECT_KEYS.values(this.layer, diagnostics);
   }
 

@@ -1,6 +1,7 @@
 import { SEVERITIES } from '../core/model/settings.js';
 import { pathProblem } from '../core/util/paths.js';
 import { ARCHIVE_KEYS } from './archiveKeys.js';
+import { CHECK_KEYS } from './checkKeys.js';
 import { holiday } from './holidays.js';
 import { containerName, innerFolder, storageAccount } from './places.js';
 import { READ_KEYS } from './readKeys.js';
@@ -97,7 +98,11 @@ const KEYS = {
     meaning:
       'A snapshot is complete once a file that matches this is at least as new as all the others. The marker itself is never pulled.',
   },
-  AllowEmpty: { type: types.flag, default: 'false', meaning: 'Whether an empty file is a delivery.' },
+  AllowEmpty: {
+    type: types.flag,
+    default: 'false',
+    meaning: 'Whether an empty file, or one without rows, is a delivery.',
+  },
   BronzeSkipIfSourceUnchanged: {
     type: types.flag,
     default: 'false',
@@ -146,7 +151,7 @@ const KEYS = {
     type: types.oneOf('stop', 'continue'),
     default: 'stop',
     meaning:
-      '`stop` holds a delivery that is stale on arrival, and holds the incremental files that come after one that fails.',
+      '`stop` holds a delivery that is stale on arrival, and makes later deliveries wait behind a file that cannot be copied or is quarantined.',
   },
   WindowQuietSeconds: {
     type: types.number({ min: 0, max: 86_400 }),
@@ -171,7 +176,7 @@ const KEYS = {
   TimeZone: {
     type: types.timeZone,
     default: 'UTC',
-    meaning: 'The time zone for run dates and times, `StartFrom` and schedules.',
+    meaning: 'The time zone for run dates and times, `StartFrom`, schedules, and timestamps in files.',
   },
   IsActive: { type: types.flag, default: 'true', meaning: '`false` switches the object off.' },
   BronzeLoadSkip: { type: types.flag, default: 'false', meaning: '`true` switches the object off.' },
@@ -179,6 +184,7 @@ const KEYS = {
   ...STEP_KEYS,
   ...TABLE_KEYS,
   ...READ_KEYS,
+  ...CHECK_KEYS,
   MaxSkipHours: { type: types.anything, meaning: 'Not read.', retired: 'Use BronzeMaxUnchangedHours.' },
 } satisfies Settings;
 

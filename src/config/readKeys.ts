@@ -1,7 +1,18 @@
 import { FILE_TYPES } from '../core/model/tableSettings.js';
-import { columns, dateFormat, decimal, delimiter, encoding, escape, jsonPath } from './readTypes.js';
-import * as types from './valueTypes.js';
+import { MAX_SKIPPED_ROWS } from '../tables/spec/readSettings.js';
+import {
+  cellQuote,
+  columns,
+  dateFormat,
+  decimal,
+  delimiter,
+  encoding,
+  escape,
+  jsonPath,
+  nullValues,
+} from './readTypes.js';
 import type { Settings, ValueType } from './valueTypes.js';
+import * as types from './valueTypes.js';
 import { tryParse } from './written.js';
 
 /**
@@ -19,6 +30,8 @@ function validatedLater<T>(type: ValueType<T>): ValueType<T> & { strict: ValueTy
 
 export const isValidatedLater = (type: ValueType<unknown>): boolean => 'strict' in type;
 
+const rowsToSkip = types.number({ min: 0, max: MAX_SKIPPED_ROWS, integer: true });
+
 export const READ_KEYS = {
   FileType: {
     type: validatedLater(types.oneOf(...FILE_TYPES)),
@@ -28,24 +41,38 @@ export const READ_KEYS = {
   Encoding: {
     type: validatedLater(encoding),
     default: 'utf-8',
-    meaning: 'The encoding of CSV, JSON and XML, such as `windows-1252` or `utf-16`.',
+    meaning:
+      'The encoding of CSV, JSON and XML, such as `windows-1252`. A byte order mark overrides it, and if it is not set, so does an XML declaration.',
   },
   Delimiter: {
     type: validatedLater(delimiter),
     default: ',',
-    meaning: 'CSV: the separator between cells. `tab` is a tab.',
+    meaning:
+      'CSV: the separator between cells. `tab` is a tab. If it is not set, the extension or the header can name another.',
   },
   Header: { type: validatedLater(types.flag), default: 'true', meaning: 'CSV: whether a row names the columns.' },
   Multiline: {
     type: validatedLater(types.flag),
     default: 'true',
-    meaning: 'CSV: whether a quoted cell may contain a line break.',
+    meaning:
+      'CSV: whether a quoted cell may contain a line break. If it is not set, a cell whose lines look like rows is refused.',
   },
+  Quote: { type: validatedLater(cellQuote), default: '"', meaning: 'CSV: the character around a quoted cell.' },
   Escape: {
     type: validatedLater(escape),
     default: '"',
     meaning: 'CSV: the character that escapes a quote in a quoted cell.',
   },
+  SkipRows: { type: validatedLater(types.pattern), meaning: 'CSV: leave out each line in which this is found.' },
+  SkipFirstRows: {
+    type: validatedLater(rowsToSkip),
+    meaning: 'CSV: the number of rows before the data, apart from the header. `0` says that the first row is data.',
+  },
+  SkipLastRows: {
+    type: validatedLater(rowsToSkip),
+    meaning: 'CSV: the number of rows after the data. `0` says that the last row is data.',
+  },
+  NullValues: { type: validatedLater(nullValues), meaning: "Texts that are null, such as `[NA, '#N/A']`." },
   Decimal: {
     type: validatedLater(decimal),
     otherwise: 'a point, and `1,234` is refused',
@@ -57,10 +84,16 @@ export const READ_KEYS = {
     meaning:
       'The Spark date pattern of `date` and `timestamp` columns. If it has no time, a value may still end in one.',
   },
+  TimestampZone: {
+    type: validatedLater(types.timeZone),
+    otherwise: '`TimeZone`',
+    meaning: 'The zone of a timestamp that has none. It also decides the day of a timestamp that is read as a date.',
+  },
   SilverDateConversionViolationAction: {
     type: validatedLater(types.oneOf('continue', 'stop', 'silent')),
     default: 'continue',
-    meaning: 'Whether a date that does not match `Dateformat` is reported, fails the load, or silently becomes null.',
+    meaning:
+      'Whether a date that does not match `Dateformat` is reported, fails the load, or silently becomes null. Setting it switches the `Dates` check off.',
   },
   JsonPath: {
     type: validatedLater(jsonPath),

@@ -1,6 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import * as yaml from 'yaml';
 import { describeError } from '../core/util/errors.js';
+import { markedEncoding } from '../encoding.js';
 import type { Diagnostics, Location } from './diagnostics.js';
 import type { Field, Node } from './tree.js';
 
@@ -36,7 +37,10 @@ class TreeBuilder {
   private readonly anchors = new Map<string, { node: Node; values: number }>();
   private values = 0;
 
-  constructor(private readonly locate: (offset: number) => Location) {}
+  constructor(
+    private readonly text: string,
+    private readonly locate: (offset: number) => Location,
+  ) {}
 
   build(source: unknown, depth: number, near: number): Node {
     if (!yaml.isNode(source)) return { kind: 'text', at: this.locate(near), text: '', quoted: false };
@@ -57,7 +61,12 @@ class TreeBuilder {
 
   private convert(source: yaml.Scalar | yaml.YAMLMap | yaml.YAMLSeq, depth: number, offset: number): Node {
     const at = this.locate(offset);
-    if (yaml.isScalar(source)) return { kind: 'text', at, text: String(source.value), quoted: source.type !== 'PLAIN' };
+    if (yaml.isScalar(source)) {
+      const text = String(source.value);
+      const bareSymbol =
+        text === '' ? /^ *([|>#]) *(?:[\r\n#]|$)/.exec(this.text.slice(offset, offset + 80))?.[1] : undefined;
+      return { kind: 'text', at, text, quoted: source.type !== 'PLAIN', ...(bareSymbol && { bareSymbol }) };
+    }
     if (yaml.isSeq(source)) {
       return { kind: 'list', at, items: source.items.map((item) => this.build(item, depth + 1, offset)) };
     }
@@ -96,7 +105,7 @@ function readText(file: string): string {
   }
   const bytes = readFileSync(file);
   try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+    return new TextDecoder(markedEncoding(bytes), { fatal: true }).decode(bytes);
   } catch {
     throw new Refusal(0, 'The file is not UTF-8 text. Save it as UTF-8.');
   }
@@ -129,8 +138,8 @@ export function readTree(file: string, diagnostics: Diagnostics): Node | undefin
   const lines = new yaml.LineCounter();
   const locate = (offset: number) => ({ file, line: Math.max(lines.linePos(offset).line, 1) });
   try {
-    const document = parseDocument(readText(file).replace(/\r(?!\n)/g, '\n'), lines);
-    return new TreeBuilder(locate).build(document?.contents, 0, 0);
+    const text = readText(file).replace(/\r(?!\n)/g, '\n');
+    return new TreeBuilder(text, locate).build(parseDocument(text, lines)?.contents, 0, 0);
   } catch (error) {
     diagnostics.error(locate(error instanceof Refusal ? error.offset : 0), undefined, describeError(error));
     return undefined;

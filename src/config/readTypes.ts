@@ -13,18 +13,39 @@ const DELIMITER_WORDS = new Map(
   Object.entries({ '\\t': '\t', tab: '\t', comma: ',', semicolon: ';', pipe: '|', space: ' ' }),
 );
 
-export const delimiter = types.scalar('text', (value, { text }) => {
+function symbols(name: string, parse: (value: string, text: string) => string): ValueType<string> {
+  const type = types.scalar(name, (value, { text, bareSymbol }) => {
+    if (!bareSymbol) return parse(value, text);
+    throw new InvalidValueError(`YAML reads ${bareSymbol} without quotes as an empty value. Write '${bareSymbol}'.`);
+  });
+  return { ...type, takesSymbols: true };
+}
+
+export const delimiter = symbols('text', (value, text) => {
   const characters = DELIMITER_WORDS.get(value.toLowerCase()) ?? text;
-  if (/^[^"\r\n]{1,4}$/.test(characters)) return characters;
+  if (/^[^"\r\n‘’“”]{1,4}$/.test(characters) && !/^(['`]).+\1$/.test(characters)) return characters;
   throw new InvalidValueError(
     `${quote(text)} cannot separate cells. Write one to four characters in quotes, such as ';', or tab.`,
   );
 });
 
-export const escape = types.scalar('character', (value) => {
+export const escape = symbols('character', (value) => {
   if (value.length === 1) return value;
   throw new InvalidValueError(`${quote(value)} is not one character. Write '"' or '\\', in single quotes.`);
 });
+
+export const cellQuote = symbols('character or none', (value) => {
+  if (value.length === 1) return value;
+  if (/^(none|off|false)$/i.test(value)) return 'none';
+  throw new InvalidValueError(`${quote(value)} is not one character. Write '"', or none.`);
+});
+
+export const nullValues = types.listOf(
+  types.scalar('text', (value, { quoted }) => {
+    if (value !== '' || quoted) return value;
+    throw new InvalidValueError("An entry is empty. Put a value that starts with # in quotes, as in '#N/A'.");
+  }),
+);
 
 export const decimal = types.scalar('point or comma', (value) => {
   if (value === '.' || value === ',') return value;
@@ -77,12 +98,19 @@ const describedColumn = mapping(
       meaning: 'Such as `int`, `decimal(18,2)` or `date`.',
     },
     IsPrimaryKey: { type: types.flag, default: 'false', meaning: 'Whether it is a part of the key.' },
+    IsActive: { type: types.flag, default: 'true', meaning: '`false` leaves the column out.' },
+    Dateformat: { type: dateFormat, otherwise: "the object's", meaning: "This column's date pattern." },
+    NullValues: { type: nullValues, otherwise: "the object's", meaning: 'The texts that are null in this column.' },
   },
-  ({ SourceColumn: source = '', SourceDataType: type, IsPrimaryKey: isPrimaryKey }, _, { at }): ColumnSettings => {
+  (values, _, { at }): ColumnSettings => {
+    const { SourceColumn: source = '', SourceDataType: type, IsPrimaryKey: isPrimaryKey, IsActive: isActive } = values;
     if (columnKey(source) === '') {
       throw new InvalidValueError(`The entry ${at.path ?? `on line ${at.line}`} has no SourceColumn.`);
     }
-    return { source, type, isPrimaryKey };
+    if (isPrimaryKey && !isActive)
+      throw new InvalidValueError(`${quote(source)} is a part of the primary key, so it cannot have IsActive: false.`);
+    const own = { dateFormat: values.Dateformat, nullValues: values.NullValues };
+    return { source, type, isPrimaryKey, ...own, ...(!isActive && { isInactive: true }) };
   },
 );
 
@@ -103,6 +131,8 @@ export const columns: ValueType<ColumnSettings[]> = {
     const duplicate = listed.find(({ source }) => keys.size === keys.add(columnKey(source)).size);
     if (duplicate)
       throw new InvalidValueError(`${quote(duplicate.source)} is listed twice. Case and spaces are ignored.`);
+    if (listed.length > 0 && listed.every(({ isInactive }) => isInactive))
+      throw new InvalidValueError('Every entry has IsActive: false. List the columns to load too.');
     return listed;
   },
 };

@@ -7,6 +7,7 @@ import { objectNameOf, type Declared, type Layers } from './layers.js';
 import { ObjectDraft } from './objectDraft.js';
 import { nameProblem } from './objectKeys.js';
 import { resolveArchive } from './resolveArchive.js';
+import { resolveChecks } from './resolveChecks.js';
 import { resolveSource } from './resolveSource.js';
 import { resolveSteps } from './resolveSteps.js';
 import { resolveTable } from './resolveTable.js';
@@ -124,6 +125,7 @@ export function resolveObject(
     reconcileMs: inMs(values.ReconcileMinutes, MINUTE_MS),
     tickMs,
     timeZone: values.TimeZone,
+    checks: resolveChecks(draft),
   };
   Object.assign(settings, resolveSteps(draft, settings, projectFolder, bronze));
   settings.table = resolveTable(draft, settings);

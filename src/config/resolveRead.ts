@@ -22,16 +22,22 @@ function validate(draft: ObjectDraft, key: ReadKey): void {
 /** Call this only for an object that loads a table. Invalid values of the read keys are reported here. */
 export function resolveRead(draft: ObjectDraft): ReadSettings {
   for (const key of Object.keys(READ_KEYS)) validate(draft, key as ReadKey);
-  const { values } = draft;
+  const { values, layer } = draft;
   return {
     fileType: values.FileType,
-    encoding: values.Encoding,
-    delimiter: values.Delimiter,
+    encoding: layer.Encoding?.value,
+    delimiter: layer.Delimiter?.value,
     header: values.Header,
-    multiline: values.Multiline,
+    multiline: layer.Multiline?.value,
+    quote: values.Quote === 'none' ? '' : values.Quote,
     escape: values.Escape,
+    skipRows: values.SkipRows?.regex,
+    skipFirstRows: values.SkipFirstRows,
+    skipLastRows: values.SkipLastRows,
+    nullValues: values.NullValues ?? [],
     decimal: values.Decimal,
     dateFormat: values.Dateformat,
+    timeZone: values.TimestampZone ?? layer.TimeZone?.value,
     onNullDate: values.SilverDateConversionViolationAction,
     jsonPath: values.JsonPath,
     onCorruptJson: values.JsonCorruptRecordsMode,

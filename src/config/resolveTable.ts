@@ -36,8 +36,11 @@ export function tableSettingsOf(
     mergeCondition: values.MergeCondition,
     upsertKeys: values.UpsertKeyColumns,
     snapshotKeys: values.SnapshotKeyColumns,
+    keepsOnePerKey: values.BronzeKeyViolationAction?.toLowerCase() === 'keepone',
     read: resolveRead(draft),
   };
+  if (values.BronzeKeyViolationAction !== undefined && !table.keepsOnePerKey)
+    draft.report('warning', 'BronzeKeyViolationAction', 'Only keepone is supported, so this has no effect.');
   const problem = writeProblem(table, primaryKeyOf(table.read).length > 0);
   if (problem) draft.error(problem.key, problem.message);
   return table;

@@ -2,6 +2,7 @@ import { holdsCredential } from '../core/util/redact.js';
 import { describeLocation, type Diagnostics, type Location } from './diagnostics.js';
 import { isEmpty, type Field, type MapNode, type Node } from './tree.js';
 import { InvalidValueError, nearest, type Setting, type Settings, type ValueType } from './valueTypes.js';
+
 type ValueOf<S> = S extends Setting<infer T> ? T : never;
 
 export interface ExplicitValue<T = unknown> {
@@ -75,7 +76,7 @@ export class Section<S extends Settings> {
       if (!setting) this.refuseUnknown(field, diagnostics, misplaced);
       else if (duplicate)
         diagnostics.error(field.at, key, `It is also set at ${describeLocation(duplicate.at)}. Keep one.`);
-      else if (!isEmpty(field.value)) {
+      else if (!isEmpty(field.value) || (setting.type.takesSymbols && 'bareSymbol' in field.value)) {
         const isFormer = field.key.toLowerCase() !== key.toLowerCase();
         if (isFormer) diagnostics.add('warning', field.at, setting.formerly, `This key is now ${key}. It still works.`);
         if (setting.retired) diagnostics.add('warning', field.at, key, `It is not read. ${setting.retired}`);

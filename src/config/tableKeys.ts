@@ -47,7 +47,12 @@ export const TABLE_KEYS = {
   UpsertKeyColumns: {
     type: columnNames,
     otherwise: 'the primary key',
-    meaning: 'merge: the key columns. Any that the data does not have are ignored.',
+    meaning: 'merge: the key columns. One that neither the files nor the table have is left out, and reported.',
+  },
+  BronzeKeyViolationAction: {
+    type: types.text,
+    otherwise: 'a repeated key fails a merge',
+    meaning: '`keepone` keeps only the last of the rows of one delivery that have the same key.',
   },
   SnapshotKeyColumns: {
     type: columnNames,

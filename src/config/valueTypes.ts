@@ -21,6 +21,8 @@ export interface ValueType<T> {
   confidential?: boolean;
   /** The accepted keys, if the type is a mapping or a list of mappings. */
   keys?: Settings;
+  /** The value is usually a symbol, so one that YAML swallows is an error and not an unset key. */
+  takesSymbols?: boolean;
   parse(node: Node, diagnostics: Diagnostics): T;
 }
 
@@ -36,6 +38,9 @@ export function nearest(word: string, known: readonly string[]): string {
 
 export const quote = (text: string): string => `"${text.length > 60 ? `${text.slice(0, 60)}…` : text}"`;
 
+/** Word processors and chat programs replace straight quotes with these. */
+const IN_CURLY_QUOTES = /^[‘’‚“”„´][^]*[‘’“”´]$/;
+
 export function scalar<T>(
   name: string,
   parse: (text: string, node: TextNode) => T,
@@ -45,6 +50,8 @@ export function scalar<T>(
     name,
     schema,
     parse(node) {
+      if (node.kind === 'text' && !node.quoted && IN_CURLY_QUOTES.test(node.text))
+        throw new InvalidValueError(`It is in curly quotes, which YAML reads as text. Use straight ones: '…'.`);
       if (node.kind === 'text') return parse(node.text.trim(), node);
       const found = node.kind === 'list' ? 'a list' : 'a mapping';
       throw new InvalidValueError(

@@ -21,6 +21,8 @@ export class DryRunPuller implements Puller {
     const { object, state } = journal;
     const run = planRun(object, pull, { nowMs: journal.now(), entry: state.entries, randomHex: this.randomHex });
     run.files = run.files.map((file) => landedFile(file, this.md5Of(file)));
+    // No task follows, so the run is accepted as it is.
+    run.steps = undefined;
     const facts = commitFacts(journal, state, run, []);
     facts.push({ type: 'published', runId: run.id });
     await journal.record(facts);

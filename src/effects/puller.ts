@@ -5,6 +5,7 @@ import type { Bronze, Puller, PullFailure } from '../core/model/ports.js';
 import { commitFacts, planRun, sweepDueMs } from '../core/policy/runs.js';
 import { describeError, SupersededError } from '../core/util/errors.js';
 import { copyRun } from './copyRun.js';
+import { publishAudits } from './publishAudits.js';
 
 function leftOut(run: Run, kept: readonly LandedFile[], begun: number): string[] {
   if (kept.length === run.files.length) return [];
@@ -34,6 +35,7 @@ async function endOf(journal: Journal, { run, plannedAfter }: LoosePart) {
 export class LedgerPuller implements Puller {
   private readonly loose = new Map<string, LoosePart>();
   private endedHere?: string;
+  private hasPublished = false;
 
   constructor(
     private readonly bronze: Bronze,
@@ -69,6 +71,9 @@ export class LedgerPuller implements Puller {
       journal.hasDeferred((fact) => fact.type === type && 'runId' in fact && fact.runId === runId);
     let doing = 'write the manifest';
     try {
+      // With a table, the load does this.
+      if (!journal.object.table) await publishAudits(journal, this.bronze, !this.hasPublished);
+      this.hasPublished = true;
       for (const { run, committedMs } of journal.state.unpublished) {
         if (isNoted('published', run.id)) continue;
         await this.bronze.publish(run, committedMs);

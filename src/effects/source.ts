@@ -1,24 +1,20 @@
-import { createHash } from 'node:crypto';
 import pLimit from 'p-limit';
 import type { FileVersion } from '../core/model/files.js';
 import type { FileStore, ListOptions, Source } from '../core/model/ports.js';
 import type { ObjectSettings } from '../core/model/settings.js';
 import { listingPrefix } from '../core/policy/select.js';
-import { describeError, hasStoreCode, SourceError } from '../core/util/errors.js';
+import { SourceError, describeError, hasStoreCode } from '../core/util/errors.js';
 import { joinPath } from '../core/util/paths.js';
+import { markedEncoding } from '../encoding.js';
+import { md5Of } from '../storage/bytes.js';
 import type { SharedListings } from './sharedListings.js';
 
 const LOOKUPS_AT_ONCE = 16;
+const TEXT_BYTES = 64 * 1024;
 const NEARBY = { folders: 32, entries: 20_000 };
 
 /** Objects that share a folder often miss the same deadline, and then share the search. */
 const searches = new Map<string, Promise<FileVersion[]>>();
-
-export async function md5Of(chunks: AsyncIterable<Uint8Array>): Promise<string> {
-  const hash = createHash('md5');
-  for await (const chunk of chunks) hash.update(chunk);
-  return hash.digest('base64');
-}
 
 function unreachable(error: unknown): never {
   throw new SourceError(describeError(error));
@@ -56,6 +52,15 @@ export class StoreSource implements Source {
 
   hash(file: FileVersion): Promise<string> {
     return md5Of(this.read(file, this.signal));
+  }
+
+  async text(file: FileVersion): Promise<string> {
+    let bytes = Buffer.alloc(0);
+    for await (const chunk of this.read(file, this.signal)) {
+      bytes = Buffer.concat([bytes, chunk.subarray(0, TEXT_BYTES - bytes.length)]);
+      if (bytes.length === TEXT_BYTES) break;
+    }
+    return new TextDecoder(markedEncoding(bytes)).decode(bytes);
   }
 
   /** The bytes of exactly this version. */

@@ -1,4 +1,7 @@
+import { describeQuarantine } from '../core/freshness/describeQuarantine.js';
 import { describeIncomplete, describeStale, judgedFiles, staleFiles } from '../core/freshness/freshness.js';
+import type { Ruling } from '../core/ledger/audits.js';
+import type { ObjectState } from '../core/ledger/state.js';
 import type { Action } from '../core/model/actions.js';
 import type { CheckInput } from '../core/model/checkInput.js';
 import type { Decision } from '../core/model/decision.js';
@@ -6,13 +9,26 @@ import type { CheckResult } from '../core/model/result.js';
 import { describeSource, whyOff, type ObjectSettings } from '../core/model/settings.js';
 import type { TaskOutcome } from '../core/model/tasks.js';
 import { releaseCommand, releasesHolds } from '../core/policy/holds.js';
+import { auditsWith } from '../core/policy/quarantine.js';
 import { count, listSome } from '../core/util/text.js';
 import { describeFiles, describeLoad, PULL_REASONS, SKIP_BASES } from './describeAction.js';
 
 /** What one pass did for one object, and why. */
 export interface Outcome {
   object: ObjectSettings;
-  status: 'pulled' | 'ran' | 'loaded' | 'skipped' | 'held' | 'failed' | 'waiting' | 'no_files' | 'nothing_new' | 'off';
+  status:
+    | 'pulled'
+    | 'ran'
+    | 'loaded'
+    | 'skipped'
+    | 'held'
+    | 'quarantined'
+    | Ruling
+    | 'failed'
+    | 'waiting'
+    | 'no_files'
+    | 'nothing_new'
+    | 'off';
   why: string;
   /** False where the pass must exit with 1. */
   ok: boolean;
@@ -120,5 +136,19 @@ export function withTasks(
       (why.filter(Boolean).join('. ') || 'no pull is waiting to be loaded'),
     ok: !failed && checked?.ok !== false,
     actions,
+  };
+}
+
+/** A pass is not ok for as long as a delivery is quarantined. */
+export function withQuarantine(outcome: Outcome, { audits }: ObjectState): Outcome {
+  const quarantined = auditsWith(audits, 'quarantined');
+  if (quarantined.length === 0) return outcome;
+  const { object, status, why } = outcome;
+  const before = status === 'nothing_new' ? '' : `${status === 'pulled' ? 'pulled ' : ''}${why.replace(/\.?$/, '.')} `;
+  return {
+    ...outcome,
+    status: status === 'failed' ? status : 'quarantined',
+    why: before + describeQuarantine(object, quarantined),
+    ok: false,
   };
 }

@@ -1,9 +1,20 @@
+import type { Pull } from '../core/model/decision.js';
 import type { PullFailure } from '../core/model/ports.js';
+import { markerCount, markerToRead } from '../core/policy/markerCount.js';
 import { splitIntoRuns } from '../core/policy/runs.js';
 import type { Decided } from './applyPolicy.js';
 import { end, next, stage, type Next } from './stage.js';
 
 export type Pulled = Next<Decided, 'pulled', { failure?: PullFailure }>;
+
+/** The marker is read now, because the supplier's next delivery replaces it. */
+async function withMarkerCount({ object, context, input }: Decided, wanted: Pull): Promise<Pull> {
+  const marker = markerToRead(input);
+  const text = marker && (await context.ports.source.text?.(marker));
+  return marker && text !== undefined
+    ? { ...wanted, marker: markerCount(object.checks.markerRowCount, marker, text) }
+    : wanted;
+}
 
 /**
  * Copies and commits the files that were decided on, then writes manifests and deletes what abandoned runs left.
@@ -14,8 +25,10 @@ export const pull = stage<Decided, Pulled>(async (check, emit) => {
   const { puller, onPull } = context.ports;
   let failure = check.inspection.scriptFailure;
 
-  if (decision.pull) onPull?.(decision.pull);
-  for (const [index, run] of (decision.pull ? splitIntoRuns(object, decision.pull) : []).entries()) {
+  const wanted =
+    decision.pull && object.checks.markerRowCount ? await withMarkerCount(check, decision.pull) : decision.pull;
+  if (wanted) onPull?.(wanted);
+  for (const [index, run] of (wanted ? splitIntoRuns(object, wanted) : []).entries()) {
     if (index > 0) {
       // An action names its run's manifest, so the manifest is written first.
       const finalizeFailure = await puller.finalize(journal);

@@ -12,12 +12,13 @@ import type { Tasks } from '../core/model/tasks.js';
 import { joinPath } from '../core/util/paths.js';
 import { FairSemaphore } from '../core/util/semaphore.js';
 import { formatTime } from '../core/util/timeText.js';
-import { copyBudget, StoreBronze, type Reader } from '../effects/bronze.js';
+import { StoreBronze, copyBudget, type Reader } from '../effects/bronze.js';
 import { DryRunPuller } from '../effects/dryRunPuller.js';
 import { FabricJobs } from '../effects/fabric/jobs.js';
 import { Leases } from '../effects/leases.js';
+import { StoreManifests } from '../effects/manifests.js';
 import { LedgerPuller } from '../effects/puller.js';
-import { lastDelivery, ScriptPuller, type Output } from '../effects/scriptPuller.js';
+import { ScriptPuller, lastDelivery, type Output } from '../effects/scriptPuller.js';
 import { runIngestion, runPostScript } from '../effects/scripts/runScript.js';
 import { shareListings, type SharedListings } from '../effects/sharedListings.js';
 import { ArchiveTask } from '../effects/tasks/archive.js';
@@ -111,7 +112,8 @@ export class PortFactory {
     }
     if (object.table) {
       const loader = async () => (await import('../tables/loader.js')).tableLoader(object, resources.bronze, logger);
-      tasks.load = new LoadTask(ledger, loader, { logger, signal, skipUnreadable: options.skipUnreadable });
+      const manifests = new StoreManifests(object, resources.bronze);
+      tasks.load = new LoadTask({ loader, manifests, signal, skipUnreadable: options.skipUnreadable });
     }
     if (object.postNotebook ?? object.postScript) {
       const runScript = (script: ScriptSettings, run: Run<LandedFile>) => this.runPostScript(object, script, run);

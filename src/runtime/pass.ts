@@ -5,11 +5,13 @@ import { listingCheck, type ManualOptions } from '../core/model/request.js';
 import type { CheckResult } from '../core/model/result.js';
 import type { ObjectSettings } from '../core/model/settings.js';
 import type { TaskOutcome } from '../core/model/tasks.js';
+import type { RulingRequest } from '../core/policy/rulings.js';
 import { SECOND_MS } from '../core/util/time.js';
 import {
   outcomeOf,
   switchedOff,
   unfinishedTask,
+  withQuarantine,
   withTasks,
   type Outcome,
   type UnfinishedTask,
@@ -20,12 +22,15 @@ import { TaskScheduler } from '../streams/taskScheduler.js';
 import { Alerts } from './alerts.js';
 import { liveDeps } from './liveDeps.js';
 import { PortFactory, type PortOptions } from './objectPorts.js';
+import { recordRuling } from './recordRuling.js';
 import type { Resources } from './resources.js';
 
 interface PassOptions extends ManualOptions, PortOptions {
   dryRun?: boolean;
   /** Runs only the tasks that earlier pulls left pending. */
   tasksOnly?: boolean;
+  /** A person's decision, which is recorded before the tasks run. */
+  ruling?: RulingRequest;
   onAction?: (action: Action) => void;
   onOutcome?: (outcome: Outcome) => void;
 }
@@ -85,12 +90,15 @@ export async function runPass(
       if (left) unfinished.push(left);
     };
 
+    if (options.ruling) (await recordRuling(resources, context, options.ruling)).forEach(note);
     if (!tasksOnly) await tasks.preStep(ONCE).forEach(noteTask);
+    else await ports.ledger.catchUp();
     if (unfinished.length === 0) {
       if (!tasksOnly) await checkOnce(context, deps, { force, skipStaleCheck, backfill }).forEach(note);
       await tasks.afterCommit(ONCE).forEach(noteTask);
     }
-    const outcome = withTasks(result && outcomeOf(result, actions, dryRun), { object, actions, unfinished });
+    const done = withTasks(result && outcomeOf(result, actions, dryRun), { object, actions, unfinished });
+    const outcome = withQuarantine(done, ports.ledger.state);
     options.onOutcome?.(outcome);
     return outcome;
   }

@@ -8,10 +8,14 @@ import { describeError } from '../core/util/errors.js';
 import { ledgerFolder } from '../storage/ledgerFormat.js';
 import type { Resources } from './resources.js';
 
-/** Holds a marker for each object that was ever snoozed. Only its ETag matters: the snooze itself is in the ledger. */
+/** Holds a marker for each object that a command has changed. Only its ETag matters: the change is in the ledger. */
 const MARKERS = 'snoozes';
 
 const markerName = (object: ObjectSettings): string => createHash('sha256').update(ledgerFolder(object)).digest('hex');
+
+/** Makes running processors check the object on their next tick. */
+export const wakeProcessors = ({ state }: Resources, object: ObjectSettings): Promise<void> =>
+  state.put(`${MARKERS}/${markerName(object)}`, Buffer.from(`${object.id}\n`));
 
 /** Records or clears a snooze, and notifies running processors. Returns whether there was anything to record. */
 export async function setSnooze(
@@ -26,11 +30,11 @@ export async function setSnooze(
     snooze || isSnoozed(state, Date.now()) ? { atMs: Date.now(), cause: 'manual', facts: [fact] } : undefined,
   );
   // Also when nothing was recorded, so that repeating a command that failed here completes it.
-  await resources.state.put(`${MARKERS}/${markerName(object)}`, Buffer.from(`${object.id}\n`));
+  await wakeProcessors(resources, object);
   return written;
 }
 
-/** Asks for a check of each object whose snooze has been set or cleared, at the cost of one listing a tick. */
+/** Asks for a check of each object that `wakeProcessors` was called for, at the cost of one listing a tick. */
 export function snoozeChecks(
   { state, logger }: Pick<Resources, 'state' | 'logger'>,
   objects: readonly ObjectSettings[],

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import type { FileStore, StreamedBody } from '../core/model/ports.js';
 import { hasStoreCode } from '../core/util/errors.js';
 
@@ -18,4 +19,11 @@ export async function readIfThere(store: FileStore, path: string): Promise<Buffe
     if (hasStoreCode(error, 'not_found')) return undefined;
     throw error;
   }
+}
+
+/** In base64, as in Content-MD5. */
+export async function md5Of(chunks: AsyncIterable<Uint8Array>): Promise<string> {
+  const hash = createHash('md5');
+  for await (const chunk of chunks) hash.update(chunk);
+  return hash.digest('base64');
 }

@@ -47,6 +47,7 @@ export class TaskRunner {
     }
     // A pass is waiting for this task, and checking the other process's lease takes seconds by itself.
     if (progress === 'taken') return { progress, againMs: this.singlePass ? 0 : TAKEN_DELAY_MS };
+    if (progress === 'partly') return { progress, againMs: 0 };
     if (progress !== 'waiting') await this.report(undefined);
     this.failures = 0;
     this.lastLogged = undefined;

@@ -6,10 +6,19 @@ import { DATA_FILE, DataScan, type Layout } from './delta/scan.js';
 import type { Snapshot } from './delta/snapshot.js';
 import { quoteName, quotePath, quoteText } from './duck.js';
 import type { Lakehouse } from './lakehouse.js';
-import { inLayout, layoutAfter, findColumn } from './layout.js';
-import { conditionError, matchOf, requireKeys, type Match } from './match.js';
-import type { ReadCounts, Rows } from './read/rows.js';
-import { byKey, bySourceFile, ofLatestFile, refuseRepeatedKeys, type Replacement } from './replace.js';
+import { findColumn, inLayout, layoutAfter } from './layout.js';
+import { conditionError, keyNames, matchOf, requireKeys, type Match } from './match.js';
+import { FILE_POSITION, type ReadCounts, type ReadTarget, type Rows } from './read/rows.js';
+import {
+  byKey,
+  bySourceFile,
+  lastOfEachKey,
+  NEW_ROW,
+  ofLatestFile,
+  refuseRepeatedKeys,
+  withoutKeysOf,
+  type Replacement,
+} from './replace.js';
 import { SOURCE_FILE } from './sourceFiles.js';
 import { columnKey } from './spec/readSettings.js';
 
@@ -19,8 +28,10 @@ export interface RowSource {
   names: readonly string[];
   /** Whether each file is a separate delivery. */
   separate: boolean;
+  /** Later deliveries that are in the table already. Where a key is in both, their row stays. */
+  later?: RowSource;
   /** Same contract as `readFiles`. */
-  read<T>(consume: (rows: Rows) => Promise<T>): Promise<{ result: T; counts: ReadCounts }>;
+  read<T>(target: ReadTarget, consume: (rows: Rows) => Promise<T>): Promise<{ result: T; counts: ReadCounts }>;
 }
 
 /** What a commit will do. */
@@ -30,9 +41,12 @@ export interface Change {
   removed: DataFile[];
   /** The data files that the change depends on. It stays valid for a later table version if these are unchanged. */
   dependsOn(files: readonly DataFile[]): readonly DataFile[];
+  /** By position: each file's rows, and the table's rows that it replaces as a correction. */
+  files: { rows: number; replaces: number }[];
   counts: ReadCounts & {
     /** Rows that were replaced by rows of a later file. */
     superseded: number;
+    droppedForRepeatedKey: number;
     /** The number of new rows in the data files, according to their footers. */
     written: number;
   };
@@ -42,23 +56,36 @@ interface Staged {
   layout: Layout;
   /** A relation that can be scanned again. */
   rows: string;
+  /** Says which of the table's rows are replaced. */
   match?: Match;
+  /** Says which new rows have the same key, if only one of them is kept. */
+  unique?: Match;
   /** The table's columns that the new rows do not have. */
   missingColumns: string[];
 }
 
-const NEW_ROW = '_landfall_row';
+type Written = Pick<Change, 'added' | 'removed' | 'dependsOn'> & { written: number; replaces?: Map<string, number> };
 
 const rowsIn = (files: readonly NewFile[]) => sum(files.map(({ rows }) => rows));
+const parquetAt = (...paths: string[]) => `read_parquet([${paths.map(quotePath).join()}], hive_partitioning = false)`;
 
 /** Computes, in the scratch folder, the change that writes new rows to one table version in one mode. */
 export class ChangePlanner {
+  /** Set once the files' columns are known, even if the plan then fails. */
+  shapes: Rows['shapes'] = [];
+  private readonly target: ReadTarget;
+
   constructor(
     private readonly lakehouse: Lakehouse,
     private readonly snapshot: Snapshot,
     private readonly write: WriteSettings,
     private readonly rowSource: RowSource,
-  ) {}
+  ) {
+    this.target = {
+      fields: snapshot.fields,
+      keys: [...keyNames(write), ...(write.partitionBy ?? snapshot.partitionBy)],
+    };
+  }
 
   async plan(): Promise<Change> {
     const { lakehouse, snapshot, write, rowSource } = this;
@@ -67,73 +94,141 @@ export class ChangePlanner {
     const dependsOn: Change['dependsOn'] = (files) =>
       write.mode === 'overwrite' ? files : (corrections?.candidates(files) ?? []);
     const onlyAdds = write.mode === 'overwrite' || (write.mode === 'append' && dependsOn(snapshot.files).length === 0);
+    const adding = (added: NewFile[]): Written => ({
+      added,
+      removed: [...dependsOn(snapshot.files)],
+      dependsOn,
+      written: rowsIn(added),
+    });
 
-    const { result, counts } = await rowSource.read(async (rows) => {
-      const blank = rows.fileColumns.every((names) => names.length === 0);
+    const { result, counts } = await rowSource.read(this.target, async (rows) => {
+      this.shapes = rows.shapes;
+      const blank = rows.shapes.every(({ columns }) => columns.length === 0);
       // If the files have no columns, partitioning a new table waits until a load has some.
       const layout = layoutAfter(snapshot, rows.columns, blank ? { mode: write.mode } : write);
       // Fast path: a typical load goes from the source files to the table's Parquet files in one pass.
-      if (!onlyAdds || layout.partitionBy.length > 0) return this.stage(rows, layout, blank);
+      if (!onlyAdds || layout.partitionBy.length > 0 || write.keepsOnePerKey) return this.stage(rows, layout, blank);
       return { layout, added: await writeDataFiles(lakehouse, layout, inLayout(rows, layout)) };
     });
     const { layout } = result;
-    if ('rows' in result) await checkPartitions(lakehouse, layout, result.rows);
-    if ('rows' in result && !onlyAdds) {
-      return this.replace(result, corrections, counts).catch((error: unknown) => {
-        throw write.mode === 'merge' && write.mergeCondition !== undefined ? conditionError(error) : error;
-      });
+    const changeOf = (
+      { written, replaces, ...files }: Written,
+      rows: number[],
+      superseded = 0,
+      droppedForRepeatedKey = 0,
+    ): Change => ({
+      layout,
+      ...files,
+      files: rowSource.names.map((name, position) => ({
+        rows: rows[position] ?? 0,
+        replaces: replaces?.get(name) ?? 0,
+      })),
+      counts: { ...counts, superseded, droppedForRepeatedKey, written },
+    });
+    if ('added' in result) return changeOf(adding(result.added), await this.rowsPerSource(result.added));
+
+    await checkPartitions(lakehouse, layout, result.rows);
+    try {
+      const perFile = await this.rowsPerFile(result.rows);
+      const perDelivery = rowSource.separate || write.mode === 'merge';
+      const unique = result.unique ? lastOfEachKey(result.rows, result.unique, perDelivery) : result.rows;
+      const uniqueRows = result.unique ? await this.count(unique) : sum(perFile);
+      const newest = await this.newestRows(unique, result);
+      const superseded = newest === unique ? 0 : uniqueRows - (await this.count(newest));
+      const written = onlyAdds
+        ? adding(await writeDataFiles(lakehouse, layout, `FROM ${newest}`))
+        : await this.replace({ ...result, rows: newest }, corrections);
+      return changeOf(written, perFile, superseded, sum(perFile) - uniqueRows);
+    } catch (error) {
+      throw write.mode === 'merge' && write.mergeCondition !== undefined ? conditionError(error) : error;
     }
-    const added = 'added' in result ? result.added : await writeDataFiles(lakehouse, layout, `FROM ${result.rows}`);
-    const removed = [...dependsOn(snapshot.files)];
-    return { layout, added, removed, dependsOn, counts: { ...counts, superseded: 0, written: rowsIn(added) } };
   }
 
   private async stage(rows: Rows, layout: Layout, blank: boolean): Promise<Staged> {
+    const { write } = this;
     const present = new Set(rows.columns.map(({ name }) => columnKey(name)));
     const given = layout.fields.filter(({ name }) => present.has(columnKey(name)));
-    const isKeyed = !blank && (this.write.mode === 'merge' || this.write.mode === 'snapshot');
-    const match = isKeyed ? matchOf(this.write, given, layout.fields) : undefined;
+    const isKeyed = !blank && (write.mode === 'merge' || write.mode === 'snapshot');
+    const match = isKeyed ? matchOf(write, given, layout.fields) : undefined;
     if (match) requireKeys(match, rows, this.rowSource.names);
+    const byPrimaryKey = () =>
+      write.primaryKey?.length
+        ? matchOf({ mode: 'merge', primaryKey: write.primaryKey }, given, layout.fields)
+        : undefined;
+    const unique = write.keepsOnePerKey ? (write.mode === 'merge' ? match : byPrimaryKey()) : undefined;
+    const missingColumns = layout.fields.filter((field) => !given.includes(field)).map(({ name }) => name);
+    return { layout, rows: await this.copyToScratch(rows, layout), match, unique, missingColumns };
+  }
+
+  private async copyToScratch(rows: Rows, layout: Layout): Promise<string> {
     const path = this.lakehouse.scratchPath();
     await this.lakehouse.duck.run(
       `COPY (SELECT *, row_number() OVER () AS ${NEW_ROW} FROM (${inLayout(rows, layout)}))
        TO ${quoteText(path)} (FORMAT parquet)`,
     );
-    const missingColumns = layout.fields.filter((field) => !given.includes(field)).map(({ name }) => name);
-    return { layout, rows: `read_parquet(${quotePath(path)}, hive_partitioning = false)`, match, missingColumns };
+    return parquetAt(path);
   }
 
-  private async replace(staged: Staged, corrections: Replacement | undefined, counts: ReadCounts): Promise<Change> {
-    const { lakehouse, snapshot, write, rowSource } = this;
-    const { layout, match } = staged;
-    const isMerge = match && write.mode === 'merge';
-    if (isMerge) await refuseRepeatedKeys(lakehouse.duck, staged.rows, match, rowSource.names);
+  /** The rows that no later delivery replaces. */
+  private async newestRows(rows: string, { match, layout }: Staged): Promise<string> {
+    const { lakehouse, write, rowSource } = this;
+    if (!match) return rows;
+    if (write.mode === 'merge') await refuseRepeatedKeys(lakehouse.duck, rows, match, rowSource.names);
     // The files of one delivery form one snapshot together, so they do not replace each other's rows.
-    const laterWins = match && rowSource.names.length > 1 && (isMerge === true || rowSource.separate);
-    const newRows = laterWins ? ofLatestFile(staged.rows, match) : staged.rows;
-    const superseded = laterWins ? (await this.count(staged.rows)) - (await this.count(newRows)) : 0;
+    const laterWins = rowSource.names.length > 1 && (write.mode === 'merge' || rowSource.separate);
+    const newest = laterWins ? ofLatestFile(rows, match) : rows;
+    const later = await rowSource.later?.read(this.target, (laterRows) => this.copyToScratch(laterRows, layout));
+    return later ? withoutKeysOf(newest, later.result, match) : newest;
+  }
 
-    const replacement = match ? await byKey(lakehouse.duck, newRows, match) : corrections;
+  private async replace(
+    { layout, match, rows, missingColumns }: Staged,
+    corrections: Replacement | undefined,
+  ): Promise<Written> {
+    const { lakehouse, snapshot, write } = this;
+    const replacement = match ? await byKey(lakehouse.duck, rows, match) : corrections;
     const dependsOn: Change['dependsOn'] = (files) => replacement?.candidates(files) ?? [];
     const candidates = dependsOn(snapshot.files);
     const scan = await DataScan.of(lakehouse, snapshot.folder, layout, candidates);
     const join = replacement?.join ?? '(SELECT 1) ON false';
-    const hits = await lakehouse.duck.all<{ position: number; replaced: string }>(
-      `SELECT ${DATA_FILE} AS position, count(*) AS replaced FROM (${scan.sql(candidates)}) tgt SEMI JOIN ${join} GROUP BY ALL`,
+    const hits = await lakehouse.duck.all<{ position: number; name: string; replaced: string }>(
+      `SELECT ${DATA_FILE} AS position, ${corrections ? `tgt.${SOURCE_FILE}` : "''"} AS name, count(*) AS replaced
+       FROM (${scan.sql(candidates)}) tgt SEMI JOIN ${join} GROUP BY ALL`,
     );
-    const removed = hits.flatMap(({ position }) => candidates[position] ?? []);
+    const removed = [...new Set(hits.flatMap(({ position }) => candidates[position] ?? []))];
+    const replaces = new Map<string, number>();
+    for (const { name, replaced } of hits) replaces.set(name, (replaces.get(name) ?? 0) + Number(replaced));
     const old = `(${scan.sql(removed)})`;
-    const kept = (await this.count(old)) - sum(hits.map(({ replaced }) => Number(replaced)));
+    const kept = (await this.count(old)) - sum([...replaces.values()]);
 
     const columns = layout.fields.map(({ name }) => quoteName(name)).join();
-    const incoming =
-      isMerge && removed.length > 0 ? withValuesKept(newRows, old, join, staged.missingColumns) : newRows;
+    const isMerge = match && write.mode === 'merge';
+    const incoming = isMerge && removed.length > 0 ? withValuesKept(rows, old, join, missingColumns) : rows;
     const added = await writeDataFiles(
       lakehouse,
       layout,
       `SELECT ${columns} FROM (SELECT tgt.* FROM ${old} tgt ANTI JOIN ${join}) UNION ALL SELECT ${columns} FROM ${incoming}`,
     );
-    return { layout, added, removed, dependsOn, counts: { ...counts, superseded, written: rowsIn(added) - kept } };
+    return { added, removed, dependsOn, written: rowsIn(added) - kept, replaces };
+  }
+
+  private async rowsPerSource(added: readonly NewFile[]): Promise<number[]> {
+    const { names } = this.rowSource;
+    if (names.length === 1 || added.length === 0) return [rowsIn(added)];
+    const rows = await this.countBy(SOURCE_FILE, parquetAt(...added.map(({ local }) => local)));
+    return names.map((name) => rows.get(name) ?? 0);
+  }
+
+  private async rowsPerFile(staged: string): Promise<number[]> {
+    const rows = await this.countBy(FILE_POSITION, staged);
+    return this.rowSource.names.map((_, position) => rows.get(position) ?? 0);
+  }
+
+  private async countBy(column: string, relation: string): Promise<Map<unknown, number>> {
+    const rows = await this.lakehouse.duck.all(
+      `SELECT ${column} AS value, count(*) AS total FROM ${relation} GROUP BY 1`,
+    );
+    return new Map(rows.map(({ value, total }) => [value, Number(total)]));
   }
 
   private async count(relation: string): Promise<number> {

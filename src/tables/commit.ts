@@ -7,8 +7,16 @@ import { ChangePlanner, type Change, type RowSource } from './change.js';
 import { decodePath, tombstoneOf, type DeltaAction, type Metadata } from './delta/actions.js';
 import { DeltaLog } from './delta/log.js';
 import { PROTOCOL, type Snapshot } from './delta/snapshot.js';
+import { rowMismatch, rowsDropped, schemaChanged } from './findings.js';
 import { transferAll, type Lakehouse } from './lakehouse.js';
-import { earlierOutcome, outcomeOf, rowMismatch, type Once, type Outcome, type Receipt } from './receipt.js';
+import type { Rows } from './read/rows.js';
+import { earlierOutcome, outcomeOf, type Once, type Outcome, type Receipt } from './receipt.js';
+
+export interface Review {
+  of(change: Change, snapshot: Snapshot, shapes: Rows['shapes']): Promise<Partial<Receipt>>;
+  /** May throw a better error. */
+  ofFailure(error: LoadError, snapshot: Snapshot, shapes: Rows['shapes']): void;
+}
 
 interface TableWrite {
   /** The table's folder in the lakehouse. */
@@ -16,12 +24,12 @@ interface TableWrite {
   write: WriteSettings;
   rowSource: RowSource;
   once?: Once;
+  /** Judges the planned change, or throws. Without it, only the findings that need no settings are reported. */
+  review?: Review;
   logger?: Logger;
 }
 
 const MAX_CONFLICTS = 20;
-/** A thousand files may each give the same warning. */
-const MAX_LOGGED_WARNINGS = 5;
 
 /** A change is valid for all table versions with the same basis. An empty table accepts any types and partitions. */
 function basisOf(change: Change, { metadata, files }: Snapshot): string {
@@ -68,7 +76,8 @@ export class TableCommit {
     } catch (error) {
       // These errors are permanent: a retry with the same data would fail the same way.
       const isPermanent =
-        hasStoreCode(error, 'bad_name') || /^(Invalid Input|Conversion|Binder) Error/.test(describeError(error));
+        hasStoreCode(error, 'bad_name') ||
+        /^(Invalid Input|Conversion|Binder|Not implemented) Error/.test(describeError(error));
       throw isPermanent ? new LoadError(`${this.request.folder} cannot be written: ${describeError(error)}`) : error;
     } finally {
       await this.deleteOrphanFiles();
@@ -77,40 +86,52 @@ export class TableCommit {
 
   private async commitWithRetries(): Promise<Outcome> {
     const { folder, write, once } = this.request;
-    let planned: { change: Change; basis: string } | undefined;
+    let planned: { change: Change; receipt: Receipt; basis: string } | undefined;
     for (let conflicts = 0; conflicts < MAX_CONFLICTS; conflicts++) {
       const snapshot = await this.log.snapshot();
-      if (once && (snapshot.txns.get(once.appId)?.version ?? -Infinity) >= once.version)
+      const txn = (once && snapshot.txns.get(once.appId)?.version) ?? -Infinity;
+      if (once && txn > once.after)
         return (
-          (await earlierOutcome(this.log, snapshot, once)) ?? { mode: write.mode, rows: 0, version: snapshot.version }
+          (await earlierOutcome(this.log, snapshot, once)) ?? {
+            mode: write.mode,
+            rows: 0,
+            version: snapshot.version,
+            txn,
+          }
         );
       snapshot.requireWritable();
       if (!planned || planned.basis !== basisOf(planned.change, snapshot)) {
-        const change = await this.prepare(snapshot);
-        planned = { change, basis: basisOf(change, snapshot) };
+        const prepared = await this.prepare(snapshot);
+        planned = { ...prepared, basis: basisOf(prepared.change, snapshot) };
       }
-      const { counts } = planned.change;
-      const receipt: Receipt = {
-        format: 1,
-        firstFile: once?.paths[0],
-        mode: write.mode,
-        rows: counts.written,
-        rowMismatch: rowMismatch(counts),
-        nullDates: counts.nullDates,
-      };
-      const actions = this.actionsOf(snapshot, planned.change, receipt);
+      const actions = this.actionsOf(snapshot, planned.change, planned.receipt);
       if (!(await this.commit(snapshot.version + 1, actions))) continue;
-      await this.afterCommit(snapshot, actions, planned.change);
-      return outcomeOf(receipt, snapshot.version);
+      await this.afterCommit(snapshot, actions);
+      return outcomeOf(planned.receipt, snapshot.version, once?.version ?? 0);
     }
     throw new LandfallError(`other writers committed to ${folder} first, ${MAX_CONFLICTS} times in a row`);
   }
 
-  private async prepare(snapshot: Snapshot): Promise<Change> {
-    const { folder, write, rowSource } = this.request;
+  /** Writes the rows to the scratch folder, has them reviewed, and only then uploads them. */
+  private async prepare(snapshot: Snapshot): Promise<{ change: Change; receipt: Receipt }> {
+    const { folder, write, rowSource, once, review } = this.request;
     await this.deleteOrphanFiles();
     await this.lakehouse.requireConditionalCreate();
-    const change = await new ChangePlanner(this.lakehouse, snapshot, write, rowSource).plan();
+    const planner = new ChangePlanner(this.lakehouse, snapshot, write, rowSource);
+    const change = await planner.plan().catch((error: unknown) => {
+      if (error instanceof LoadError) review?.ofFailure(error, snapshot, planner.shapes);
+      throw error;
+    });
+    const receipt: Receipt = {
+      format: 1,
+      firstFile: once?.firstFile,
+      mode: write.mode,
+      rows: change.counts.written,
+      rowMismatch: rowMismatch(change.counts),
+      rowsDropped: rowsDropped(change.counts),
+      schemaChanged: schemaChanged(snapshot, change),
+      ...(await review?.of(change, snapshot, planner.shapes)),
+    };
     if (change.removed.length > 0 && snapshot.property('delta.appendOnly')?.toLowerCase() === 'true')
       throw new LoadError(`${folder} has delta.appendOnly set, and this load would replace rows.`);
     await transferAll(change.added, ({ local, add }) => {
@@ -118,7 +139,7 @@ export class TableCommit {
       this.orphanFiles.push(path);
       return this.lakehouse.upload(local, path);
     });
-    return change;
+    return { change, receipt };
   }
 
   private actionsOf(snapshot: Snapshot, change: Change, receipt: Receipt): DeltaAction[] {
@@ -166,22 +187,8 @@ export class TableCommit {
     return false;
   }
 
-  private async afterCommit(
-    snapshot: Snapshot,
-    actions: readonly DeltaAction[],
-    { counts, layout }: Change,
-  ): Promise<void> {
+  private async afterCommit(snapshot: Snapshot, actions: readonly DeltaAction[]): Promise<void> {
     const { folder: table, logger } = this.request;
-    const { droppedForNullKey, droppedAsCorrupt, warnings = [] } = counts;
-    for (const warning of warnings.slice(0, MAX_LOGGED_WARNINGS))
-      logger?.warn({ table, warnings: warnings.length }, warning);
-    if (droppedForNullKey + droppedAsCorrupt > 0)
-      logger?.warn({ table, droppedForNullKey, droppedAsCorrupt }, 'rows were dropped');
-    const retyped = snapshot.fields.filter(
-      ({ type }, n) => JSON.stringify(type) !== JSON.stringify(layout.fields[n]?.type),
-    );
-    if (retyped.length > 0)
-      logger?.warn({ table, columns: retyped.map(({ name }) => name) }, 'columns changed their type');
     snapshot.apply(snapshot.version + 1, actions);
     await this.log.checkpointIfDue(snapshot).catch((error: unknown) => {
       logger?.warn({ table, error: describeError(error) }, 'a checkpoint was not written; the next load tries again');

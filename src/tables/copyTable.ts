@@ -5,12 +5,13 @@ import { baseName } from '../core/util/paths.js';
 import type { RowSource } from './change.js';
 import { TableCommit } from './commit.js';
 import { DeltaLog } from './delta/log.js';
-import { columnOf, DATA_FILE, DataScan } from './delta/scan.js';
+import { DATA_FILE, DataScan, columnOf } from './delta/scan.js';
 import type { Snapshot } from './delta/snapshot.js';
 import { Lakehouse, withDuck } from './lakehouse.js';
 import { rowSourceOfFiles } from './loader.js';
 import { FILE_POSITION } from './read/rows.js';
 import type { Outcome } from './receipt.js';
+import { reviewOf } from './review.js';
 import { DEFAULT_READ_SETTINGS } from './spec/readSettings.js';
 
 interface TableCopy {
@@ -30,12 +31,12 @@ async function rowSourceOfTable(lakehouse: Lakehouse, snapshot: Snapshot): Promi
   const rows = {
     sql: `SELECT * EXCLUDE (${DATA_FILE}), 0 AS ${FILE_POSITION} FROM (${table})`,
     columns: fields.map(columnOf),
-    fileColumns: [fields.map(({ name }) => name)],
+    shapes: [{ columns: fields.map(({ name }) => name) }],
   };
   return {
     names: [folder],
     separate: false,
-    read: async (consume) => ({ result: await consume(rows), counts }),
+    read: async (_, consume) => ({ result: await consume(rows), counts }),
   };
 }
 
@@ -43,8 +44,13 @@ async function rowSourceOfTable(lakehouse: Lakehouse, snapshot: Snapshot): Promi
 export function copyTable({ source, target, write, signal, logger }: TableCopy): Promise<Outcome> {
   return withDuck(signal, async (duck) => {
     const [from, to] = [new Lakehouse(source.store, duck), new Lakehouse(target.store, duck)];
-    const commit = (rowSource: RowSource) =>
-      new TableCommit(to, { folder: target.path, write, rowSource, logger }).run();
+    const commit = (rowSource: RowSource) => {
+      const review = reviewOf({
+        table: { ...write, name: target.path, read: DEFAULT_READ_SETTINGS },
+        names: rowSource.names,
+      });
+      return new TableCommit(to, { folder: target.path, write, rowSource, review, logger }).run();
+    };
     if (await source.store.stat(source.path))
       return commit(
         rowSourceOfFiles(from, [{ name: baseName(source.path), path: source.path }], DEFAULT_READ_SETTINGS),

@@ -1,21 +1,28 @@
-import type { Loaded } from '../core/ledger/facts.js';
-import { LoadError, type LoadRequest, type TableLoader } from '../core/model/loads.js';
+import { createReadStream } from 'node:fs';
+import type { LandedFile } from '../core/ledger/facts.js';
+import { LoadError, type LoadRequest, type LoadResult, type TableLoader } from '../core/model/loads.js';
 import type { FileStore, Logger } from '../core/model/ports.js';
 import type { ObjectSettings } from '../core/model/settings.js';
 import type { ReadSettings, TableSettings } from '../core/model/tableSettings.js';
+import { md5Of } from '../storage/bytes.js';
 import type { RowSource } from './change.js';
 import { TableCommit } from './commit.js';
 import { Lakehouse, withDuck } from './lakehouse.js';
 import { readFiles } from './read/readFiles.js';
 import type { LocalFile } from './read/rows.js';
+import { reviewOf } from './review.js';
 import { withSource } from './sourceFiles.js';
 import { primaryKeyOf } from './spec/readSettings.js';
 
-export interface FilesLoad extends Partial<Pick<LoadRequest, 'once' | 'signal'>> {
+/** If `etag` is set, only that version of the file is accepted. */
+type StoredFiles = readonly { name: string; path: string; etag?: string; md5?: string }[];
+
+export interface FilesLoad extends Partial<Pick<LoadRequest, 'once' | 'auditor' | 'deliveredMs' | 'signal'>> {
   lakehouse: FileStore;
   table: TableSettings;
-  /** In load order. Each path is in `from`. If `etag` is set, only that version of the file is accepted. */
-  files: readonly { name: string; path: string; etag?: string }[];
+  /** In load order. Each path is in `from`. */
+  files: StoredFiles;
+  later?: StoredFiles;
   /** The store that has the files. Default: the lakehouse. */
   from?: FileStore;
   /** Whether each file is a separate delivery, not a part of one. It then corrects an earlier file of the same name. */
@@ -23,7 +30,7 @@ export interface FilesLoad extends Partial<Pick<LoadRequest, 'once' | 'signal'>>
   logger?: Logger;
 }
 
-async function fetchFiles(from: Lakehouse, files: FilesLoad['files']): Promise<LocalFile[]> {
+async function fetchFiles(from: Lakehouse, files: StoredFiles): Promise<LocalFile[]> {
   const paths = await from.fetch(
     files.map(({ path }) => path),
     files.map(({ name }) => name),
@@ -37,43 +44,43 @@ async function fetchFiles(from: Lakehouse, files: FilesLoad['files']): Promise<L
 
 export function rowSourceOfFiles(
   from: Lakehouse,
-  files: FilesLoad['files'],
-  read: ReadSettings,
-  separate = false,
-): RowSource {
+  files: StoredFiles,
+  settings: ReadSettings,
+  { separate = false, deliveredMs = Date.now() }: Pick<FilesLoad, 'separate' | 'deliveredMs'> = {},
+): RowSource & { md5Of: (position: number) => Promise<string> } {
   const names = files.map(({ name }) => name);
   let fetched: Promise<LocalFile[]> | undefined;
+  const local = () => (fetched ??= fetchFiles(from, files));
   return {
     names,
     separate,
-    async read(consume) {
-      const local = await (fetched ??= fetchFiles(from, files));
-      return readFiles(from.duck, read, local, (rows) => consume(withSource(rows, names, Date.now())));
-    },
+    read: async (target, consume) =>
+      readFiles({ duck: from.duck, settings, files: await local(), target, deliveredMs }, (rows) =>
+        consume(withSource(rows, names, Date.now())),
+      ),
+    // A file that was left in place was never copied, so nothing has hashed it.
+    md5Of: async (position) => files[position]?.md5 ?? md5Of(createReadStream((await local())[position]?.path ?? '')),
   };
 }
 
 /** Loads the files into `Tables/{table.name}`, as one commit. */
-export function loadFiles({
-  lakehouse,
-  table,
-  files,
-  from = lakehouse,
-  separate,
-  once,
-  signal,
-  logger,
-}: FilesLoad): Promise<Loaded> {
+export function loadFiles(request: FilesLoad): Promise<LoadResult> {
+  const { lakehouse, table, files, later, from = lakehouse, separate, once, auditor, signal, logger } = request;
   return withDuck(signal, async (duck) => {
     if (files.length === 0) throw new LoadError('There is no file to load.');
-    const outcome = await new TableCommit(new Lakehouse(lakehouse, duck), {
+    const sourceOf = (some: StoredFiles) => rowSourceOfFiles(new Lakehouse(from, duck), some, table.read, request);
+    const rowSource = sourceOf(files);
+    const write = { ...table, primaryKey: primaryKeyOf(table.read) };
+    const md5Of = auditor && separate && table.mode === 'append' ? rowSource.md5Of : undefined;
+    const { txn, record, firstFile, ...outcome } = await new TableCommit(new Lakehouse(lakehouse, duck), {
       folder: `Tables/${table.name}`,
-      write: { ...table, upsertKeys: table.upsertKeys?.length ? table.upsertKeys : primaryKeyOf(table.read) },
-      rowSource: rowSourceOfFiles(new Lakehouse(from, duck), files, table.read, separate),
-      once: once && { ...once, paths: files.map(({ path }) => path) },
+      write,
+      rowSource: { ...rowSource, later: later?.length ? sourceOf(later) : undefined },
+      once: once && { ...once, firstFile: files[0]?.path },
+      review: reviewOf({ table: write, names: rowSource.names, md5Of, auditor }),
       logger,
     }).run();
-    return { table: table.name, ...outcome };
+    return { loaded: { table: table.name, ...outcome }, txn, record, firstFile };
   });
 }
 
@@ -84,14 +91,22 @@ export function tableLoader(object: ObjectSettings, bronze: FileStore, logger: L
   const separate = object.mode === 'incremental' && object.type !== 'script';
   // A file that was left in place can change. Its next pull would then append the same rows again.
   const isPinned = object.type === 'fabricfiles' && table.mode === 'append' && !separate;
+  const stored = ({ name, destination, etag, md5 }: LandedFile) => ({
+    name,
+    path: destination,
+    md5,
+    ...(isPinned && { etag }),
+  });
   return {
-    load({ files, once, signal }) {
-      const landed = files.map(({ name, destination, etag }) => ({
-        name,
-        path: destination,
-        ...(isPinned && { etag }),
-      }));
-      return loadFiles({ lakehouse: bronze, table, files: landed, separate, once, signal, logger });
-    },
+    load: ({ files, later, ...request }) =>
+      loadFiles({
+        ...request,
+        lakehouse: bronze,
+        table,
+        files: files.map(stored),
+        later: later?.map(stored),
+        separate,
+        logger,
+      }),
   };
 }

@@ -1,5 +1,6 @@
 import { LoadError } from '../core/model/loads.js';
 import type { WriteSettings } from '../core/model/tableSettings.js';
+import { listSome } from '../core/util/text.js';
 import type { Field } from './delta/types.js';
 import { quoteName, quoteText } from './duck.js';
 import { findColumn, missingColumnError } from './layout.js';
@@ -29,12 +30,32 @@ export interface Match {
 
 const ALIASES = { source: 'src', target: 'tgt' };
 
-function keyColumns(write: WriteSettings, given: readonly Field[]): readonly string[] {
-  if (write.mode === 'snapshot') return write.snapshotKeys ?? [];
-  const candidates = write.upsertKeys ?? [];
+/** The columns of the new rows that decide which rows they replace. */
+export function keyNames({
+  mode,
+  mergeCondition,
+  upsertKeys,
+  snapshotKeys,
+  primaryKey = [],
+}: WriteSettings): readonly string[] {
+  if (mode === 'snapshot') return snapshotKeys ?? [];
+  if (mode !== 'merge') return [];
+  if (mergeCondition === undefined) return upsertKeys?.length ? upsertKeys : primaryKey;
+  const tokens = parseMergeCondition(mergeCondition).keys.flatMap(({ source }) => source);
+  return tokens.flatMap((token) => ('side' in token ? token.column : []));
+}
+
+function keyColumns(write: WriteSettings, given: readonly Field[], fields: readonly Field[]): readonly string[] {
+  const candidates = keyNames(write);
+  if (write.mode === 'snapshot') return candidates;
   const found = candidates.filter((name) => findColumn(given, name));
   if (found.length === 0) throw missingColumnError('The key', candidates.join(' or '), given);
-  return found;
+  const lacking = candidates.find((name) => !found.includes(name) && findColumn(fields, name));
+  if (lacking === undefined) return found;
+  throw new LoadError(
+    `UpsertKeyColumns names ${lacking}, which the table has and the new rows lack, so different rows would be merged into one. ` +
+      `Their columns are: ${listSome(given, ({ name }) => name)}.`,
+  );
 }
 
 const onColumns = (names: readonly string[]): MergeCondition => ({
@@ -49,7 +70,7 @@ const onColumns = (names: readonly string[]): MergeCondition => ({
 /** `given` is the subset of the table's `fields` that the new rows have. */
 export function matchOf(write: WriteSettings, given: readonly Field[], fields: readonly Field[]): Match {
   const text = write.mode === 'merge' ? write.mergeCondition : undefined;
-  const condition = text === undefined ? onColumns(keyColumns(write, given)) : parseMergeCondition(text);
+  const condition = text === undefined ? onColumns(keyColumns(write, given, fields)) : parseMergeCondition(text);
 
   function fieldOf({ side, column }: { side: Side; column: string }): Field {
     const among = side === 'source' ? given : fields;
@@ -89,8 +110,8 @@ export function matchOf(write: WriteSettings, given: readonly Field[], fields: r
 }
 
 /** In a load of several files, a file without a key column would otherwise look like a file with null keys. */
-export function requireKeys({ requiredColumns }: Match, { fileColumns }: Rows, names: readonly string[]): void {
-  for (const [position, columns] of fileColumns.entries()) {
+export function requireKeys({ requiredColumns }: Match, { shapes }: Rows, names: readonly string[]): void {
+  for (const [position, { columns }] of shapes.entries()) {
     const missing = requiredColumns.find(
       ({ name }) => !columns.some((column) => columnKey(column) === columnKey(name)),
     );

@@ -14,6 +14,9 @@ export interface Replacement {
   join: string;
 }
 
+/** An extra column of staged rows: their order within a file. */
+export const NEW_ROW = '_landfall_row';
+
 const SHOWN_LENGTH = 100;
 
 const keyValues = ({ keys }: Match) => keys.map(({ sql }, n) => `${sql} AS key${n}`).join();
@@ -58,7 +61,7 @@ export async function refuseRepeatedKeys(
   const key = match.keys.map(({ label }, n) => `${label} = ${JSON.stringify(repeated.shown[n])}`).join(', ');
   const name = names[repeated.position];
   throw new LoadError(
-    `${name ?? 'A file'} has the key ${key} ${repeated.times} times. A merge allows each key only once per file.`,
+    `${name ?? 'A file'} has the key ${key} ${repeated.times} times. A merge allows each key only once per file. To keep the last, set BronzeKeyViolationAction: keepone.`,
     name,
   );
 }
@@ -71,4 +74,18 @@ export function ofLatestFile(rows: string, match: Match): string {
       SELECT ${keyValues(match)}, max(${FILE_POSITION}) AS position FROM ${rows} src GROUP BY ALL
     ) latest ON ${same.join(' AND ')} AND src.${FILE_POSITION} = latest.position WHERE ${match.hasKey}
     UNION ALL SELECT src.* FROM ${rows} src WHERE NOT ${match.hasKey})`;
+}
+
+/** For each key, the last row: of each file or, without `perFile`, of all. */
+export function lastOfEachKey(rows: string, match: Match, perFile: boolean): string {
+  const groups = [...match.keys.map(({ sql }) => sql), ...(perFile ? [FILE_POSITION] : [])];
+  return `(FROM ${rows} src WHERE NOT ${match.hasKey} OR ${NEW_ROW} IN (
+    SELECT arg_max(${NEW_ROW}, (${FILE_POSITION}, ${NEW_ROW})) FROM ${rows} src GROUP BY ${groups.join()}))`;
+}
+
+/** The rows whose key none of the later rows has. */
+export function withoutKeysOf(rows: string, later: string, match: Match): string {
+  const same = match.keys.map(({ sql }, n) => `${sql} IS NOT DISTINCT FROM later.key${n}`);
+  return `(SELECT src.* FROM ${rows} src ANTI JOIN (
+    SELECT ${keyValues(match)} FROM ${later} src WHERE ${match.hasKey}) later ON ${same.join(' AND ')})`;
 }

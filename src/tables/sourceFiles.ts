@@ -8,7 +8,7 @@ import { FILE_POSITION, type Rows } from './read/rows.js';
 import { columnKey } from './spec/readSettings.js';
 
 export const SOURCE_FILE = '_source_file';
-const LOADED_AT = '_loaded_at';
+export const LOADED_AT = '_loaded_at';
 
 /** A tag on a data file: the hashes of the names of the source files that its rows came from. */
 const SOURCES_TAG = 'landfall.sources.1';

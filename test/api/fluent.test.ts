@@ -68,8 +68,8 @@ describe('a fluent load', () => {
     const source = fromJson('a.json').columns([{ SourceColumn: 'id', IsPrimaryKey: true }, 'nmae']);
     await source.toTable('t').run();
     expect(warn.mock.calls).toEqual([
-      [expect.stringContaining('a.json: No record has "nmae"'), expect.anything()],
-      ['rows were dropped', { detail: expect.stringContaining('"droppedForNullKey":1') }],
+      [expect.stringContaining('t: The load dropped 1 row with a null key')],
+      [expect.stringContaining('t: Columns lists "nmae", which no record has had')],
     ]);
   });
 

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { MAX_DEPTH, MAX_FILE_BYTES } from '../../src/config/readTree.js';
-import { BASE, load, objectSetting, diagnosticsOf } from './loading.js';
+import { BASE, diagnosticsOf, load, objectSetting } from './loading.js';
 
 const matching = (...patterns: RegExp[]) => patterns.map((pattern) => expect.stringMatching(pattern));
 
@@ -102,7 +102,7 @@ describe('refuses a file that', () => {
     ['nests too deep', `a: ${'['.repeat(MAX_DEPTH + 1)}${']'.repeat(MAX_DEPTH + 1)}`, /nested more than/],
     ['is nothing but brackets', `a: ${'['.repeat(4_000_000)}`, /nested more than/],
     ['is nothing but dashes', '- '.repeat(2_000_000), /nested more than/],
-    ['is UTF-16', Buffer.from('\ufeffa: b', 'utf16le'), /Save it as UTF-8/],
+    ['is Latin-1', Buffer.from('a: é', 'latin1'), /Save it as UTF-8/],
     ['is indented with tabs', 'Table:\n\tConnection: c', /Use spaces/],
     ['has two documents', 'a: b\n---\nc: d', /one YAML document/],
   ])('%s', (_, content, hint) => {

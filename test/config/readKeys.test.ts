@@ -19,6 +19,14 @@ describe('the keys for reading', () => {
     ["Delimiter: '\\t'", { delimiter: '\t' }],
     ['Delimiter: " "', { delimiter: ' ' }],
     ['filetype: CSV \nHeader: no', { fileType: 'csv', header: false }],
+    ["Delimiter: '|'\nQuote: None\nMultiline: yes", { delimiter: '|', quote: '', multiline: true }],
+    ["NullValues: [NA, '#N/A']\nSkipRows: ^--\nSkipLastRows: 1", { nullValues: ['NA', '#N/A'], skipLastRows: 1 }],
+    ['TimeZone: Europe/Oslo', { timeZone: 'Europe/Oslo' }],
+    ['TimeZone: Europe/Oslo\nTimestampZone: utc', { timeZone: 'UTC' }],
+    [
+      'Columns: [{ SourceColumn: a, IsActive: false }, { SourceColumn: b, Dateformat: dd-MM-yy }]',
+      { columns: [{ isInactive: true }, { dateFormat: 'dd-MM-yy' }] },
+    ],
     ['Encoding: UTF-8-SIG', { encoding: 'utf-8' }],
     ['Encoding: ISO-8859-1', { encoding: 'windows-1252' }],
     ['JsonCorruptRecordsMode: permissive', { onCorruptJson: 'PERMISSIVE' }],
@@ -31,6 +39,16 @@ describe('the keys for reading', () => {
   it.each([
     ['FileType: xlsx', 'csv, json, xml, parquet'],
     ["Delimiter: '\"'", 'cannot separate cells'],
+    ['Delimiter: |', "Write '|'"],
+    ['Delimiter: | # pipe\nHeader: true', "Write '|'"],
+    ['Delimiter: >\r\nHeader: true', "Write '>'"],
+    ['Delimiter: #\nHeader: true', "Write '#'"],
+    ['Delimiter: ‘;’', 'curly quotes'],
+    ['Dateformat: “yyyy-MM-dd”', 'curly quotes'],
+    ['Delimiter: "\';\'"', 'cannot separate cells'],
+    ['NullValues:\n- #N/A\n- NA', "as in '#N/A'"],
+    ['Columns: [{ SourceColumn: a, IsActive: false }]', 'Every entry has IsActive: false'],
+    ['Columns: [b, { SourceColumn: a, IsActive: false, IsPrimaryKey: true }]', 'primary key'],
     ['Encoding: klingon', 'not a known encoding'],
     ['Dateformat: yyyy-mm-dd', 'MM is the month'],
     ['Dateformat: YYYY-MM-DD', 'write y for the year'],
@@ -44,6 +62,13 @@ describe('the keys for reading', () => {
   ])('refuse %j only if a table is loaded', (keys, message) => {
     expect(() => load(keys)).toThrow(message);
     expect(load(keys, false).warnings).toEqual([]);
+  });
+
+  it('are read from a file with a byte order mark of UTF-16', () => {
+    const project = makeProject('Bronze: lake\nConnections: [{ ConnectionName: c, ConnectionType: fabricfiles }]', {
+      'Objects/a.yaml': Buffer.from('\ufeffConnection: c\r\nSourceTable: é.csv\r\n', 'utf16le'),
+    });
+    expect(loadConfig(project.path('landfall.yaml')).objects[0].name).toBe('é');
   });
 
   it('warn of an unknown key inside Columns only if a table is loaded', () => {

@@ -52,6 +52,7 @@ export const objectWith = (settings: Partial<ObjectSettings> = {}): ObjectSettin
   reconcileMs: 15 * MINUTE_MS,
   tickMs: MINUTE_MS,
   timeZone: 'UTC',
+  checks: { off: [], allowEmpty: false },
   ...settings,
 });
 

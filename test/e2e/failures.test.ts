@@ -72,13 +72,18 @@ it('fails a file whose name is too long or leads elsewhere, and no other', async
   expect(landed(project)).toEqual(destinations.sort());
 });
 
-it('lands bytes that disagree with their Content-MD5, and reports it', async () => {
+it('lands bytes that disagree with their Content-MD5, and quarantines them', async () => {
   const inbox = newContainer(azurite);
   await inbox.put('a.csv', 'one');
   await inbox.client.getBlobClient('a.csv').setHTTPHeaders({ blobContentMD5: Buffer.alloc(16) });
   const project = projectWith(blobsIn(inbox), [objectFor('a.csv')]);
   const { status, actions } = await landfall(['pull', '--json'], withSecrets(project, { storage: azurite }));
-  expect([status, ...summary(actions, 'a')]).toEqual([0, 'pull first_run a.csv', 'checksum_mismatch warning']);
+  expect([status, ...summary(actions, 'a')]).toEqual([
+    1,
+    'pull first_run a.csv',
+    'checksum_mismatch warning',
+    'quarantined warning',
+  ]);
   expect(project.read('lake', landed(project)[0])).toBe('one');
 });
 

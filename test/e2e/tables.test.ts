@@ -6,7 +6,7 @@ import { newContainer, useAzurite } from '../support/azure.js';
 import { landfall, ofType, startRun } from '../support/landfall.js';
 import { makeProject, type Project } from '../support/project.js';
 import { makeLake, query } from '../tables/lake.js';
-import { FOLDER, objectFor, projectWith, withSecrets } from './projects.js';
+import { FOLDER, objectFor, projectWith, QUICK, withSecrets } from './projects.js';
 
 const azurite = useAzurite();
 
@@ -71,7 +71,7 @@ it('loads a pull once when the process ends between the commit and the ledger', 
 });
 
 it('raises load_failed, keeps the table and the raw file, and loads it once the setting is fixed', async () => {
-  const project = projectWith(FOLDER, orders());
+  const project = projectWith(FOLDER, orders(), { Defaults: { ...QUICK, Delimiter: ',' } });
   project.write('in/a.csv', 'id,v\n1,a\n');
   await landfall(['pull'], project);
   project.write('in/a.csv', 'id;v\n2;b\n');

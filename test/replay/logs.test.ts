@@ -1,8 +1,8 @@
+import avro from 'avsc';
+import fc from 'fast-check';
 import { symlinkSync } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
-import avro from 'avsc';
-import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { messageLine } from '../../src/core/events/logLines.js';
 import { UsageError } from '../../src/core/util/errors.js';
@@ -65,6 +65,12 @@ function capture(messages, options = {}) {
 }
 
 describe('forms', () => {
+  test('a byte order mark decides the encoding', async () => {
+    const bytes = Buffer.from(`\uFEFF${ndjson([a, b])}`, 'utf16le');
+    const expected = await readFolder({ 'logs/a.json': ndjson([a, b]) });
+    for (const each of [bytes, Buffer.from(bytes).swap16()])
+      expect(await readFolder({ 'logs/a.json': each })).toEqual(expected);
+  });
   const deadLetter = { deadLetterReason: 'MaxDeliveryAttemptsExceeded', publishTime: '2026-03-05T00:00:00Z' };
   test.each(
     Object.entries({
@@ -198,9 +204,8 @@ describe('bad input', () => {
   });
 
   test.each([
-    ['UTF-16', Buffer.from(`\uFEFF${line(a)}`, 'utf16le')],
-    ['UTF-16', Buffer.from(line(a), 'utf16le').swap16()],
-    ['not JSON, gzip or Avro', Buffer.from('PK\x03\x04\x14\0\0\0\x08\0')],
+    ['with a byte order mark', Buffer.from(line(a), 'utf16le').swap16()],
+    ['not gzip, Avro, or JSON', Buffer.from('PK\x03\x04\x14\0\0\0\x08\0')],
     ['longer than the limit', `{"a":"${'x'.repeat(MAX_VALUE_CHARACTERS)}"}`],
     ['nested deeper', `{"a":${'['.repeat(MAX_DEPTH)}${']'.repeat(MAX_DEPTH)}}\n`],
   ])('reports once: %s', async (cause, content) => {

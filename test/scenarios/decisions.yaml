@@ -112,7 +112,7 @@
     - { At: 08:00:05, Type: pull, Files: [sales3.csv] }
     - { Type: pull, Files: [sales2.csv] }
 
-- Name: Bytes that disagree with their Content-MD5 land, with a report
+- Name: Bytes that disagree with their Content-MD5 land, and are quarantined until a good delivery follows
   Settings: *orders
   Timeline:
     - { At: 2026-03-02 06:00, Arrives: orders.csv, Content: b, MD5: 0cc175b9c0f1b6a831c399e269772661 }
@@ -120,5 +120,7 @@
   Expect:
     - { At: 06:00:05, Type: pull }
     - { At: 06:00:05, Type: report, Kind: checksum_mismatch, State: firing }
+    - { At: 06:00:05, Type: report, Kind: quarantined, State: firing }
     - { At: 07:00:05, Type: pull }
     - { At: 07:00:05, Type: report, Kind: checksum_mismatch, State: resolved }
+    - { At: 07:00:05, Type: report, Kind: quarantined, State: resolved }

@@ -45,6 +45,11 @@ export class Cluster {
     startPass(new Process(this.world, `pull${++this.lives}`), object, this.sabotage);
   }
 
+  /** Makes every replica check its objects, as a command's marker in `State` does. */
+  wake(): void {
+    for (const { process, gained } of this.replicas) process.scheduler.schedule(() => gained.next());
+  }
+
   private start(slot: number): void {
     const { world } = this;
     const process = new Process(world, `${'AB'[slot]}${++this.lives}`);

@@ -29,6 +29,7 @@ const chooseSome = (random: Random, ...options: Partial<ObjectSettings>[]): Part
 
 const STEPS = [
   { table: { mode: 'append' } as ObjectSettings['table'] },
+  { table: { mode: 'overwrite' } as ObjectSettings['table'] },
   { postNotebook: NOTEBOOK },
   { postScript: SCRIPT },
 ];

@@ -7,7 +7,10 @@ import { NotebookQueue } from '../../src/effects/fabric/notebookQueue.js';
 import type { ScriptDeps } from '../../src/effects/scriptPuller.js';
 import type { Notebooks } from '../../src/effects/tasks/notebookJob.js';
 import { MemoryStore } from '../standins/memoryStore.js';
+import { profileOf } from '../standins/profiles.js';
 import type { Process } from './process.js';
+
+export const failsACheck = ({ size }: { size: number | null }) => size! % 9 === 1;
 
 /** Scripts, Fabric and tables, as one process finds them. Each takes time, can fail, and can lose its answer. */
 export class Outside {
@@ -52,14 +55,20 @@ export class Outside {
 
   postScript = (manifest: string) => this.call('the post script', () => this.handOff('script', manifest));
 
-  /** Keeps to the Delta `txn` rule, and to nothing else. */
+  /** Keeps to the Delta `txn` rule, has the files checked, and does nothing else. */
   loader(): TableLoader {
     const table = this.process.world.seenBy(`${this.object.name} table`);
     return {
-      load: ({ files, once }) =>
+      load: ({ files, once, auditor }) =>
         this.call('the load', async () => {
-          if (once.version > (table.at(-1)?.version ?? 0)) table.push({ ...once, what: files[0].destination });
-          return { table: this.object.name, mode: 'append', rows: 1, version: once.version };
+          const earlier = table.find(({ result }) => result!.txn > once.after);
+          if (earlier) return earlier.result!;
+          const { record } = auditor.audit(profileOf(files, failsACheck));
+          const loaded = { table: this.object.name, mode: 'append', rows: 1, version: table.length } as const;
+          const result = { loaded, record, txn: once.version, firstFile: files[0].destination };
+          for (const { destination } of files)
+            table.push({ what: destination, atMs: this.process.world.now(), result });
+          return result;
         }),
     };
   }
@@ -68,7 +77,9 @@ export class Outside {
     const { world } = this.process;
     if (manifest && !(await world.bronze.stat(manifest)))
       world.violations.push(`handed off with no manifest: ${manifest}`);
-    world.seenBy(`${this.object.name} ${manifest ? step : 'pre step'}`).push({ what: manifest ?? '' });
+    world
+      .seenBy(`${this.object.name} ${manifest ? step : 'pre step'}`)
+      .push({ what: manifest ?? '', atMs: world.now() });
   }
 
   private async call<T>(what: string, work: () => Promise<T>): Promise<T> {

@@ -41,10 +41,10 @@ export class Place extends MemoryStore {
 export class SourcePlace extends Place {
   readonly contents = new Map<string, string>();
 
-  async upload(path: string, content: string, withMd5: boolean): Promise<StoredFile> {
+  async upload(path: string, content: string, withMd5: boolean, claimed = content): Promise<StoredFile> {
     await this.put(path, Buffer.from(content));
     const file = (await this.stat(path))!;
-    if (withMd5) file.md5 = createHash('md5').update(content).digest('base64');
+    if (withMd5) file.md5 = createHash('md5').update(claimed).digest('base64');
     this.contents.set(file.etag, content);
     return file;
   }

@@ -40,15 +40,16 @@ export function portsIn(process: Process, logger: Logger, sabotage: Sabotage) {
     // Sources with equal access share their searches for near misses, which simulated processes must not.
     const unshared = { ...object, access: { secret: randomUUID() } };
     const files = new StoreSource(unshared, sabotage.source?.(source) ?? source, object.address.folder);
+    const bronzeOf = (reader: Reader) => new StoreBronze(object, reader, bronze, budget, () => undefined);
     const pullerOf = (reader: Reader) => {
-      const real = new StoreBronze(object, reader, bronze, budget, () => undefined);
+      const real = bronzeOf(reader);
       return new LedgerPuller(sabotage.bronze?.(real, ledger) ?? real, world.random.hex);
     };
 
     const deps = { notebooks: outside.notebooks(), leases, signal, semaphore: new FairSemaphore(2, 1) };
     const tasks: Tasks = {
       preStep: object.preNotebook && new PreStepTask(object.preNotebook, deps),
-      load: object.table && new LoadTask(ledger, async () => outside.loader(), { logger }),
+      load: object.table && new LoadTask({ loader: async () => outside.loader(), manifests: bronzeOf(files) }),
       handOff:
         (object.postNotebook ?? object.postScript) &&
         new HandOffTask(ledger, { ...deps, runScript: (_, { manifest }) => outside.postScript(manifest) }),

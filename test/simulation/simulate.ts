@@ -2,12 +2,14 @@ import assert from 'node:assert/strict';
 import { HOUR_MS, MINUTE_MS } from '../../src/core/util/time.js';
 import { Cluster } from './cluster.js';
 import { archivedFilesAreGone, latestVersionsAreDealtWith, skipsLoseNothing } from './demands/deliveries.js';
+import * as quarantine from './demands/quarantine.js';
 import { eachReportIsRaisedOnce, openReportsAreTheTrueOnes, printedIsRecorded } from './demands/reports.js';
 import * as runs from './demands/runs.js';
 import * as tasks from './demands/tasks.js';
 import { chooseFaults } from './faults.js';
 import { historyOf, type History } from './history.js';
 import { chooseObjects } from './objects.js';
+import { startOperator } from './operator.js';
 import type { Sabotage } from './ports.js';
 import { Random } from './random.js';
 import { Supplier } from './supplier.js';
@@ -34,7 +36,9 @@ const AT_THE_END: Demand[] = [
   skipsLoseNothing,
   eachReportIsRaisedOnce,
   printedIsRecorded,
-  tasks.eachRunIsFollowedInOrder,
+  quarantine.theTableHasWhatWasAccepted,
+  quarantine.whatWasAcceptedIsHandedOff,
+  quarantine.manifestsShowTheVerdicts,
   tasks.noTaskStillFails,
   tasks.offsetsMoveWithTheFiles,
   tasks.theScheduleIsKept,
@@ -64,6 +68,7 @@ async function play(world: SimulatedEnvironment, sabotage: Sabotage): Promise<vo
       objects.find(({ name }) => name === folder)!,
     ),
   );
+  for (const object of objects) startOperator(world, cluster, object);
   const suppliers = objects.filter(({ script }) => !script).map((object) => new Supplier(world, cluster, object));
   world.source.onReading = async (path) => {
     if (world.strikes('overwritten')) for (const supplier of suppliers) await supplier.overwrite(path);

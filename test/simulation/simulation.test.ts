@@ -1,6 +1,7 @@
 import { expect, it } from 'vitest';
 import { TASK_FAILURES } from '../../src/core/model/tasks.js';
 import { FAULTS } from './faults.js';
+import { historyOf } from './history.js';
 import * as sabotage from './sabotage.js';
 import { simulate } from './simulate.js';
 
@@ -12,6 +13,9 @@ it('keeps the promise through every kind of fault', async () => {
     const { world, failure } = await simulate(seed);
     expect(failure, `For its trace: npm run simulate -- --seed ${seed}`).toBeUndefined();
     for (const fault of world.struck) seen.add(fault);
+    for (const object of world.objects)
+      for (const { audit } of (await historyOf(world, object)).ofType('audit'))
+        audit.verdicts.forEach(({ verdict }) => seen.add(verdict));
     for (const { action } of world.printed) seen.add(action.type === 'report' ? action.kind : action.type);
   }
   const outcomes = [
@@ -24,6 +28,10 @@ it('keeps the promise through every kind of fault', async () => {
     'pull_failed',
     'source_unreachable',
     'load',
+    'quarantined',
+    'approved',
+    'rejected',
+    'superseded',
     ...TASK_FAILURES,
   ];
   expect([...FAULTS, ...outcomes].filter((name) => !seen.has(name))).toEqual([]);

@@ -19,7 +19,12 @@ export class Supplier {
 
   async put(name: string, content: string, api = 'PutBlob', partition?: number): Promise<void> {
     const { source, random } = this.world;
-    const { etag, size } = await source.upload(this.pathOf(name), content, random.chance(0.7));
+    const { etag, size } = await source.upload(
+      this.pathOf(name),
+      content,
+      random.chance(0.7),
+      random.chance(0.04) ? `not ${content} ${this.events}` : content,
+    );
     this.world.note(`supplier: ${api} ${this.pathOf(name)} ${etag} "${content}"`);
     this.announce(name, { api, etag, size }, partition);
   }

@@ -1,5 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Action } from '../../src/core/model/actions.js';
+import type { LoadResult } from '../../src/core/model/loads.js';
 import type { ObjectSettings } from '../../src/core/model/settings.js';
 import { isoTime } from '../../src/core/util/time.js';
 import { VirtualClock } from '../../src/replay/virtualClock.js';
@@ -21,7 +22,7 @@ export class SimulatedEnvironment {
   readonly trace: string[] = [];
   /** Demands that were broken on the way, and might not show at the end. */
   readonly violations: string[] = [];
-  private readonly seen = new Map<string, { what: string; version?: number }[]>();
+  private readonly seen = new Map<string, { what: string; atMs: number; result?: LoadResult }[]>();
   private readonly scheduler = this.clock.scheduler();
 
   constructor(

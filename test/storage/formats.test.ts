@@ -2,7 +2,7 @@ import { cpSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { describe, expect, it } from 'vitest';
-import { manifestOf } from '../../src/core/policy/runs.js';
+import { manifestOf } from '../../src/core/policy/manifest.js';
 import { baseName } from '../../src/core/util/paths.js';
 import { readRecorded } from '../../src/replay/recorded.js';
 import { FolderStore } from '../../src/storage/folderStore.js';

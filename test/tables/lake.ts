@@ -61,7 +61,7 @@ export function makeLake(defaults: Options = {}) {
   function loadLanded(files: FilesLoad['files'], options: Options = {}) {
     const all = { ...defaults, ...options };
     const table: TableSettings = { name: 't', mode: 'append', read: DEFAULT_READ_SETTINGS, ...all };
-    return loadFiles({ lakehouse: store, ...all, table, files });
+    return loadFiles({ lakehouse: store, ...all, table, files }).then(({ loaded }) => loaded);
   }
   const commit = (version: number) =>
     readFileSync(join(folder, '_delta_log', `${String(version).padStart(20, '0')}.json`), 'utf8')

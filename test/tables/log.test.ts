@@ -6,11 +6,11 @@ import { StoreError } from '../../src/core/util/errors.js';
 import { rangeTest, statisticsOf } from '../../src/tables/delta/statistics.js';
 import { deltaTypeOf, duckTypeOf, fitsIn, newField } from '../../src/tables/delta/types.js';
 import { tempFolder } from '../support/project.js';
-import { withOverrides, makeLake, type Options } from './lake.js';
+import { makeLake, withOverrides, type Options } from './lake.js';
 
 type Lake = ReturnType<typeof makeLake>;
 
-const once = (version: number) => ({ once: { appId: 'app', version } });
+const once = (version: number) => ({ once: { appId: 'app', after: version - 1, version } });
 const isCommit = (path: string) => path.endsWith('.json');
 const row = (id: number | string, v = 'a') => `id,v\n${id},${v}\n`;
 
@@ -44,12 +44,6 @@ describe('exactly once', () => {
     const files = await lake.land({ 'bad.csv': '"', 'good.csv': row(1) });
     const first = await lake.loadLanded(files.slice(1));
     expect(await lake.loadLanded(files)).toEqual(first);
-  });
-
-  it.each([3, 2])('refuses other files as load %i, instead of skipping them', async (version) => {
-    const lake = makeLake();
-    await lake.load(row(1), once(3));
-    await expect(lake.load(row(2), once(version))).rejects.toThrow('whose files were never loaded');
   });
 
   it('commits once when two replicas load the same pull', async () => {

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { LoadError } from '../../src/core/model/loads.js';
-import { rowMismatch } from '../../src/tables/receipt.js';
-import { withOverrides, makeLake, typed } from './lake.js';
+import { rowMismatch } from '../../src/tables/findings.js';
+import { makeLake, typed, withOverrides } from './lake.js';
 
 describe('overwrite', () => {
   it('replaces every row, adds new columns and drops none', async () => {
@@ -92,7 +92,13 @@ describe('merge', () => {
     const lake = makeLake(byId);
     await lake.load('id,v\n1,a\n9,a\n');
     await lake.load('id,v\n4,a\n6,a\n');
-    expect(await lake.load('id,v\n4,b\n5,b\n')).toEqual({ table: 't', mode: 'merge', rows: 2, version: 2 });
+    expect(await lake.load('id,v\n4,b\n5,b\n')).toEqual({
+      table: 't',
+      mode: 'merge',
+      rows: 2,
+      version: 2,
+      columnsMissing: expect.stringContaining('"no such column"'),
+    });
     expect(lake.actions(2, 'remove').map(({ path }) => path)).toEqual([lake.actions(1, 'add')[0].path]);
     expect((await lake.rows('id || v')).flat()).toEqual(['1a', '4b', '5b', '6a', '9a']);
   });
@@ -108,8 +114,48 @@ describe('merge', () => {
     expect((await lake.rows('id || v')).flat()).toEqual(['10a', '2a', '9007199254740993b', '9a']);
   });
 
+  it('refuses new rows that lack a key which the table has', async () => {
+    const lake = makeLake({ mode: 'merge', upsertKeys: ['order', 'line'] });
+    await lake.load('order,line\n1,1\n1,2\n');
+    await expect(lake.load('order,line_no\n1,1\n')).rejects.toThrow(
+      'names line, which the table has and the new rows lack',
+    );
+  });
+
+  it.each(['merge', 'append', 'overwrite'] as const)('keeps the last row of a key on request, in %s', async (mode) => {
+    const lake = makeLake({ mode, keepsOnePerKey: true, ...typed({ id: 'long', v: 'long' }, 'id') });
+    const rows = Array.from({ length: 300_000 }, (_, n) => `${n % 2},${n}\n`).join('');
+    const loaded = await lake.load(`id,v\n${rows}`);
+    expect(loaded).toEqual({
+      table: 't',
+      mode,
+      rows: 2,
+      version: 0,
+      rowsDropped: expect.stringContaining('299998 rows'),
+    });
+    expect((await lake.rows('v')).flat()).toEqual(['299998', '299999']);
+  });
+
+  it.each([
+    { mode: 'merge', upsertKeys: ['day'] },
+    { mode: 'merge', mergeCondition: 'src.day = tgt.day' },
+    { mode: 'snapshot', snapshotKeys: ['day'] },
+    { mode: 'append', partitionBy: ['day'] },
+  ] as const)('refuses a date that does not fit in a key of %j', async (write) => {
+    const { read } = typed({ day: 'date', v: 'string' });
+    const lake = makeLake({ ...write, read: { ...read, onNullDate: 'silent' } });
+    await expect(lake.load('day,v\n2026-03-02,a\n03.03.2026,b\n')).rejects.toThrow('line 3: "03.03.2026"');
+  });
+
+  it('clears the rescued text of a row that is replaced', async () => {
+    const lake = makeLake({ mode: 'merge', ...typed({ id: 'long', day: 'date' }, 'id') });
+    await lake.load('id,day\n1,soon\n2,later\n');
+    expect(await lake.load('id,day\n1,2026-03-02\n')).toEqual({ table: 't', mode: 'merge', rows: 1, version: 1 });
+    expect((await lake.rows('_rescued')).flat()).toEqual(['{"day":"later"}', null]);
+  });
+
   it('lets the later file win, with no mismatch', async () => {
-    const lake = makeLake(byId);
+    const lake = makeLake({ mode: 'merge', upsertKeys: ['ID'] });
     const loaded = await lake.load({ 'b.csv': 'id,v\n1,first\n2,first\n', 'a.csv': 'id,v\n1,second\n' });
     expect(loaded).toEqual({ table: 't', mode: 'merge', rows: 2, version: 0 });
     expect((await lake.rows('id || v')).flat()).toEqual(['1second', '2first']);
@@ -252,7 +298,7 @@ it('refuses a file with a column that Landfall adds itself', async () => {
 });
 
 it('reports rows that were neither written nor dropped', () => {
-  const counts = { read: 10, droppedForNullKey: 1, droppedAsCorrupt: 2, superseded: 3 };
+  const counts = { read: 10, droppedForNullKey: 1, droppedAsCorrupt: 2, droppedForRepeatedKey: 1, superseded: 2 };
   expect(rowMismatch({ ...counts, written: 4 })).toBeUndefined();
   expect(rowMismatch({ ...counts, written: 3 })).toBe('Of 10 rows read, 3 went into the table and 6 were dropped.');
 });

@@ -6,6 +6,9 @@ interface ColumnOption {
   SourceColumn: string;
   SourceDataType?: string;
   IsPrimaryKey?: boolean;
+  IsActive?: boolean;
+  Dateformat?: string;
+  NullValues?: string | readonly string[];
 }
 
 /** For files of every type. */
@@ -14,6 +17,8 @@ export interface FileSourceOptions {
   lakehouse: string | { Secret: string; Container: string; Folder?: string };
   columns: readonly (string | ColumnOption)[];
   ignoreNullKey: boolean;
+  nullValues: string | readonly string[];
+  timestampZone: string;
   silverDateConversionViolationAction: 'continue' | 'stop' | 'silent';
 }
 
@@ -27,7 +32,11 @@ interface CsvOptions extends ParquetOptions {
   delimiter: string;
   header: boolean;
   multiline: boolean;
+  quote: string;
   escape: string;
+  skipRows: string;
+  skipFirstRows: number;
+  skipLastRows: number;
 }
 
 interface JsonOptions extends Omit<ParquetOptions, 'dateFormat'> {
@@ -50,6 +59,7 @@ export interface TableOptions {
   mergeCondition: string;
   upsertKeyColumns: string | readonly string[];
   snapshotKeyColumns: string | readonly string[];
+  bronzeKeyViolationAction: 'keepone';
 }
 
 export interface Sections {
@@ -74,7 +84,11 @@ const OPTION_KEYS: { [Name in SectionName]: Record<keyof Sections[Name], Key> } 
     delimiter: 'Delimiter',
     header: 'Header',
     multiline: 'Multiline',
+    quote: 'Quote',
     escape: 'Escape',
+    skipRows: 'SkipRows',
+    skipFirstRows: 'SkipFirstRows',
+    skipLastRows: 'SkipLastRows',
   },
   json: {
     decimal: 'Decimal',
@@ -90,6 +104,8 @@ const OPTION_KEYS: { [Name in SectionName]: Record<keyof Sections[Name], Key> } 
     lakehouse: 'Bronze',
     columns: 'Columns',
     ignoreNullKey: 'IgnoreNullKey',
+    nullValues: 'NullValues',
+    timestampZone: 'TimestampZone',
     silverDateConversionViolationAction: 'SilverDateConversionViolationAction',
   },
   destinationTable: {
@@ -98,6 +114,7 @@ const OPTION_KEYS: { [Name in SectionName]: Record<keyof Sections[Name], Key> } 
     mergeCondition: 'MergeCondition',
     upsertKeyColumns: 'UpsertKeyColumns',
     snapshotKeyColumns: 'SnapshotKeyColumns',
+    bronzeKeyViolationAction: 'BronzeKeyViolationAction',
   },
 };
 

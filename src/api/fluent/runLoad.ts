@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { DEFAULT_FILE, loadConfig } from '../../config/load.js';
 import type { Loaded } from '../../core/ledger/facts.js';
+import { findingsIn } from '../../core/model/loads.js';
 import type { Logger } from '../../core/model/ports.js';
 import type { RuntimeOptions } from '../../runtime/runtimeOptions.js';
 import { lazyCredential } from '../../storage/identity.js';
@@ -10,7 +11,7 @@ import { loadFiles } from '../../tables/loader.js';
 import { findFiles } from './findFiles.js';
 import { placeOf, tableOf, type OptionValues } from './optionValues.js';
 
-/** Used when the caller passes no logger, so that warnings about dropped rows or columns are still visible. */
+/** Used when the caller passes no logger, so that its warnings are still visible. */
 function processWarnings(): Logger {
   const warn: Logger['warn'] = (fields, message) => process.emitWarning(message, { detail: JSON.stringify(fields) });
   return { debug: () => undefined, info: () => undefined, warn, error: warn };
@@ -27,10 +28,9 @@ export async function runLoad(glob: string, { Bronze, ...values }: OptionValues,
   const lakehouse = stores.own(given ?? project?.bronze ?? { kind: 'folder', path: process.cwd() });
 
   const { signal, logger = processWarnings() } = options;
-  const loaded = await loadFiles({ lakehouse, table, ...(await findFiles(lakehouse, glob)), signal, logger });
+  const { loaded } = await loadFiles({ lakehouse, table, ...(await findFiles(lakehouse, glob)), signal, logger });
   // Warn too, because a script may never look at the result.
-  for (const finding of [loaded.rowMismatch, loaded.nullDates])
-    if (finding) process.emitWarning(`${table.name}: ${finding}`);
+  for (const finding of findingsIn(loaded)) process.emitWarning(`${table.name}: ${finding}`);
   return loaded;
 }
 

@@ -1,12 +1,15 @@
+import type { Audit } from '../ledger/audits.js';
 import type { Failure, Finding, LandedFile, Loaded, ReportFact, ReportKind, Run, Verdicts } from '../ledger/facts.js';
 import { isSnoozed, type ObjectState } from '../ledger/state.js';
 import type { CheckInput } from '../model/checkInput.js';
 import type { FileVersion } from '../model/files.js';
 import { isMoreSevere, type ObjectSettings, type Severity, type SeveritySetting } from '../model/settings.js';
 import { releaseCommand } from '../policy/holds.js';
+import { auditsWith } from '../policy/quarantine.js';
 import { removedTasks } from '../policy/tasks.js';
 import { listSome } from '../util/text.js';
 import { describeDuration } from '../util/timeText.js';
+import { describeQuarantine } from './describeQuarantine.js';
 import { judgedFiles, silentFinding, staleFiles, staleFinding } from './freshness.js';
 
 const RESOLUTIONS: Record<ReportKind, string> = {
@@ -15,12 +18,16 @@ const RESOLUTIONS: Record<ReportKind, string> = {
   overdue: 'No deadline is missed any more',
   held: 'The hold has ended',
   unchanged_expired: 'A new delivery was pulled',
-  checksum_mismatch: 'A delivery was pulled with no checksum mismatch',
+  checksum_mismatch: 'The last delivery has no checksum mismatch, or a person has decided on it',
   pull_failed: 'The pull no longer fails',
   source_unreachable: 'The source can be read again',
   events_missing: 'Events arrive again',
   pre_step_failed: 'The pre step no longer fails',
   load_failed: 'The load no longer fails',
+  quarantined: 'No delivery is quarantined any more',
+  schema_changed: 'A load left the columns as they were',
+  rows_dropped: 'A load dropped no rows',
+  column_missing: 'No column is missing any more',
   row_mismatch: 'A load wrote every row that it read',
   date_conversion: 'A load read every date',
   handoff_failed: 'The hand-off no longer fails',
@@ -39,7 +46,10 @@ function resolutionOf(kind: ReportKind, verdicts: Verdicts, object?: ObjectSetti
   return kind === 'silent' && verdicts.stale ? 'A stale report takes its place' : RESOLUTIONS[kind];
 }
 
-/** A report fires once, again when its severity rises or a snooze has ended, and resolves once. */
+/** In these, a different message is about a different delivery. */
+const PER_DELIVERY = new Set<ReportKind>(['quarantined', 'schema_changed', 'rows_dropped']);
+
+/** A report fires once, again when its severity rises, a snooze has ended or there is news, and resolves once. */
 export function reportFacts(
   state: ObjectState,
   verdicts: Verdicts,
@@ -61,7 +71,11 @@ export function reportFacts(
     }
     if (!finding || isSnoozed(state, nowMs)) continue;
     if (!open || ends) firing.push({ type: 'report', kind, state: 'firing', sinceMs: nowMs, ...finding });
-    else if (open.muted || isMoreSevere(finding.severity, open.severity)) {
+    else if (
+      open.muted ||
+      isMoreSevere(finding.severity, open.severity) ||
+      (PER_DELIVERY.has(kind) && finding.message !== open.message)
+    ) {
       firing.push({ type: 'report', kind, state: 'firing', ...finding, sinceMs: open.sinceMs, dueMs: open.dueMs });
     }
   }
@@ -90,6 +104,21 @@ export function failureFacts(
   const finding = message === undefined ? null : failureFinding(situation, kind, { message, files: [] });
   const facts = reportFacts(situation.state, { [kind]: finding }, situation.nowMs);
   return facts.length > 0 ? facts : undefined;
+}
+
+export function quarantineVerdict(
+  situation: Pick<CheckInput, 'object' | 'state' | 'nowMs'>,
+  audits: ReadonlyMap<string, Audit> = situation.state.audits,
+): Finding | null {
+  const quarantined = audits.size > 0 ? auditsWith(audits, 'quarantined') : [];
+  if (quarantined.length === 0) return null;
+  const files = quarantined.flatMap(({ verdicts }) =>
+    verdicts.flatMap((each) => (each.verdict === 'quarantined' && each.files) || []),
+  );
+  return failureFinding(situation, 'quarantined', {
+    message: describeQuarantine(situation.object, quarantined),
+    files,
+  });
 }
 
 function freshnessVerdicts(input: CheckInput): Verdicts {
@@ -137,6 +166,7 @@ export function checkVerdicts(input: CheckInput, pullFailure: Failure | null | u
     silent: freshness.silent,
     held: heldVerdict(input, staleIsOpen),
     events_missing: undefined,
+    quarantined: quarantineVerdict(input),
   };
   return input.state.reports.size > 0 ? Object.assign(verdicts, removedTasks(input.object)) : verdicts;
 }
@@ -144,11 +174,18 @@ export function checkVerdicts(input: CheckInput, pullFailure: Failure | null | u
 const findingAt = (severity: SeveritySetting, message: string, files: FileVersion[]): Finding | undefined =>
   severity === 'none' ? undefined : { severity, message, files };
 
-export const loadVerdicts = ({ checksumSeverity }: ObjectSettings, { rowMismatch, nullDates }: Loaded): Verdicts => ({
-  load_failed: null,
-  row_mismatch: rowMismatch === undefined ? null : findingAt(checksumSeverity, rowMismatch, []),
-  date_conversion: nullDates === undefined ? null : findingAt('warning', nullDates, []),
-});
+export function loadVerdicts({ checksumSeverity }: ObjectSettings, loaded: Loaded): Verdicts {
+  const verdictOn = (message: string | undefined, severity: SeveritySetting = 'warning') =>
+    message === undefined ? null : findingAt(severity, message, []);
+  return {
+    load_failed: null,
+    row_mismatch: verdictOn(loaded.rowMismatch, checksumSeverity),
+    date_conversion: verdictOn(loaded.nullDates),
+    schema_changed: verdictOn(loaded.schemaChanged),
+    rows_dropped: verdictOn(loaded.rowsDropped),
+    column_missing: verdictOn(loaded.columnsMissing),
+  };
+}
 
 /** The verdicts that are written with a commit, so that no crash can come between the two. */
 export function commitVerdicts(object: ObjectSettings, { reason, files }: Run<LandedFile>): Verdicts {

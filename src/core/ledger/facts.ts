@@ -4,6 +4,7 @@ import type { EntryCause } from '../model/request.js';
 import type { ObjectSettings, Severity } from '../model/settings.js';
 import type { TableMode } from '../model/tableSettings.js';
 import type { Basis } from '../policy/content.js';
+import type { Audit, LoadRecord } from './audits.js';
 
 export type PullReason = 'first_run' | 'changed' | 'redelivered' | 'unchanged_expired' | 'forced' | 'backfill';
 export type HoldReason = 'stale' | 'empty';
@@ -20,6 +21,10 @@ export type ReportKind =
   | 'events_missing'
   | 'pre_step_failed'
   | 'load_failed'
+  | 'quarantined'
+  | 'schema_changed'
+  | 'rows_dropped'
+  | 'column_missing'
   | 'row_mismatch'
   | 'date_conversion'
   | 'handoff_failed'
@@ -69,6 +74,12 @@ export interface Job {
   startedMs: number;
 }
 
+/** The supplier's own row count. `rows` is unset if the marker does not state one. */
+export interface MarkerCount {
+  name: string;
+  rows?: number;
+}
+
 export interface Run<File extends PlannedFile = PlannedFile> {
   id: string;
   startedMs: number;
@@ -79,6 +90,7 @@ export interface Run<File extends PlannedFile = PlannedFile> {
   files: readonly File[];
   /** What the script that made the files returned. */
   script?: ScriptRun;
+  marker?: MarkerCount;
   /** What follows its commit. */
   steps?: readonly CommitStep[];
 }
@@ -177,9 +189,12 @@ export type Fact =
   | { type: 'job'; task: ClaimedTask; job?: Job }
   /** Pending steps for commits that were made without them. */
   | { type: 'owed'; owed: PendingSteps[] }
-  /** `leftOut` names the files that a load could not read, and that a later file replaced or a person skipped. */
+  /** The first release set `leftOut` to the files that a load skipped. An audit has those now. */
   | { type: 'step_done'; step: CommitStep; runId: string; leftOut?: string[] }
-  | ({ type: 'load'; runId: string } & Loaded)
+  | LoadFact
+  | { type: 'audit'; audit: Audit }
+  /** The run's manifest shows this revision of its audit. */
+  | { type: 'audit_published'; runId: string; revision: number }
   /** These versions have left the source. `to` is missing where another object or process has moved the file. */
   | { type: 'archived'; files: (Pick<FileVersion, 'name' | 'etag'> & { to?: string })[]; mode: ObjectSettings['mode'] }
   | ({ type: 'cursor'; follower: string } & Cursor)
@@ -219,7 +234,16 @@ export interface Loaded {
   rowMismatch?: string;
   /** Says which dates the pattern turned into null. */
   nullDates?: string;
+  /** Says which columns were added or changed their type. */
+  schemaChanged?: string;
+  /** Says how many rows were dropped, and why. */
+  rowsDropped?: string;
+  /** Says which columns the settings name and no delivery has had. */
+  columnsMissing?: string;
 }
+
+/** `txn` is the load's Delta transaction version, and `entry` is the entry that committed its run. */
+export type LoadFact = { type: 'load'; runId: string; txn?: number; entry?: number } & Loaded & Partial<LoadRecord>;
 
 /** What a check found for each kind: null when it is not true, and nothing when the check cannot tell. */
 export type Verdicts = Partial<Record<ReportKind, Finding | null>>;

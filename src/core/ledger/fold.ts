@@ -6,6 +6,7 @@ import { LandfallError } from '../util/errors.js';
 import { DAY_MS } from '../util/time.js';
 import { noteEntry } from './entryIndex.js';
 import type { CommitStep, Entry, Fact, LandedFile, PendingSteps, Run, ScriptRun } from './facts.js';
+import { closeAudit, noteAudit, noteLoad } from './foldLoads.js';
 import { noteHistory } from './history.js';
 import type { MutableState } from './state.js';
 
@@ -139,11 +140,23 @@ function applyFact(state: MutableState, fact: Fact, atMs: number): void {
       state.owed = withPending(state.owed, fact.owed);
       break;
     case 'step_done':
+      if (fact.step === 'load')
+        state.loads.lastDoneEntry = state.owed.find(({ runId }) => runId === fact.runId)?.entry ?? 0;
       state.owed = withoutStep(state.owed, fact.runId, fact.step);
+      closeAudit(state, fact.runId);
       break;
     case 'load':
-      state.hasLoaded = true;
+      noteLoad(state, fact, atMs);
       break;
+    case 'audit':
+      noteAudit(state, fact.audit);
+      break;
+    case 'audit_published': {
+      const audit = state.audits.get(fact.runId);
+      if (audit?.revision === fact.revision) audit.isPublished = true;
+      closeAudit(state, fact.runId);
+      break;
+    }
     case 'cursor':
       state.cursors.set(fact.follower, { entry: fact.entry, memo: fact.memo });
       break;
@@ -176,12 +189,15 @@ function applyFact(state: MutableState, fact: Fact, atMs: number): void {
 }
 
 /** Facts that only record progress on work that follows a commit. They invalidate no decision. */
-const CURSOR_FACTS = new Set<Fact['type']>(['published', 'swept', 'cursor', 'claim', 'owed']);
+const CURSOR_FACTS = new Set<Fact['type']>(['published', 'audit_published', 'swept', 'cursor', 'claim', 'owed']);
 
-/** A task's facts invalidate none either, unless it has moved files away. */
+/** A task's facts invalidate none either, unless it has moved files away or changed a report that checks also keep. */
+const affectsChecks = (fact: Fact) =>
+  fact.type === 'archived' || (fact.type === 'report' && fact.kind === 'quarantined');
+
 export const revisionsIn = (facts: readonly Fact[], cause: Entry['cause']): number =>
   facts.reduce(
-    (sum, { type }) => sum + Number(cause === TASK_CAUSE ? type === 'archived' : !CURSOR_FACTS.has(type)),
+    (sum, fact) => sum + Number(cause === TASK_CAUSE ? affectsChecks(fact) : !CURSOR_FACTS.has(fact.type)),
     0,
   );
 

@@ -1,6 +1,7 @@
 import type { UploadMark } from '../events/uploads.js';
 import { isSameVersion, type FileVersion } from '../model/files.js';
 import type { Severity } from '../model/settings.js';
+import type { Audit, Baseline, Ruling } from './audits.js';
 import type { EntryIndex } from './entryIndex.js';
 import type {
   Cause,
@@ -44,6 +45,21 @@ export interface Sweep {
   sweptOnce: boolean;
 }
 
+/** What the object's table loads have left to remember. */
+interface LoadState {
+  /** The Delta `txn` version of the last load. */
+  txn: number;
+  /** The entry of the newest run that has files in the table. */
+  newestEntry: number;
+  /** The entry of the run whose load step ended last. */
+  lastDoneEntry: number;
+  baseline: Baseline;
+  /** The MD5s of the files that were appended lately, by name, oldest first. */
+  digests: Map<string, { md5: string; atMs: number }>;
+  /** The latest rulings by their audit's key, so that pulling the same files again needs no second one. */
+  rulings: Map<string, Ruling>;
+}
+
 /** An object's ledger, folded. Only the ledger that owns it changes it. */
 export interface MutableState {
   /** The number of entries folded in. */
@@ -85,7 +101,9 @@ export interface MutableState {
   /** Whether the pre step has run since the script last did. */
   prepared?: boolean;
   offset?: Offset;
-  hasLoaded?: boolean;
+  /** The audits of the runs that have work pending, by run. `isPublished` says that the manifest shows it. */
+  audits: Map<string, Audit & { isPublished: boolean }>;
+  loads: LoadState;
   cursors: Map<string, Cursor>;
   trail: EntryIndex;
   history: History;
@@ -115,6 +133,8 @@ export const emptyState = (): MutableState => ({
   unpublished: [],
   sweeps: [],
   owed: [],
+  audits: new Map(),
+  loads: { txn: 0, newestEntry: 0, lastDoneEntry: 0, baseline: { rows: [] }, digests: new Map(), rulings: new Map() },
   claims: {},
   jobs: {},
   cursors: new Map(),

@@ -1,4 +1,4 @@
-import type { Hold, PullReason, ScriptRun } from '../ledger/facts.js';
+import type { Hold, MarkerCount, PullReason, ScriptRun } from '../ledger/facts.js';
 import type { Basis } from '../policy/content.js';
 import type { FileVersion } from './files.js';
 
@@ -6,6 +6,7 @@ export interface Pull {
   reason: PullReason;
   files: FileVersion[];
   script?: ScriptRun;
+  marker?: MarkerCount;
 }
 
 /** A snapshot has at most one of `skip`, `holds` and `pull`; an incremental object can have all three. */

@@ -1,3 +1,4 @@
+import type { Audit } from '../ledger/audits.js';
 import type { Failure, LandedFile, PlannedFile, Run } from '../ledger/facts.js';
 import type { Journal } from '../ledger/journal.js';
 import type { Ledger } from '../ledger/ledger.js';
@@ -68,13 +69,16 @@ export interface Source {
   nearby?(sinceMs: number): Promise<FileVersion[]>;
   /** The MD5 of the bytes, where there are bytes to read. */
   hash(file: FileVersion): Promise<string | undefined>;
+  /** The start of a small text file, where there are bytes to read. */
+  text?(file: FileVersion): Promise<string>;
 }
 
 /** One object's side of bronze. */
 export interface Bronze {
   /** Copies the file, unless `resuming` and it is already there. Resolves with the MD5 of the bytes. */
   copy(file: PlannedFile, resuming: boolean, signal?: AbortSignal): Promise<string | undefined>;
-  publish(run: Run<LandedFile>, committedMs: number): Promise<void>;
+  /** Writes the manifest. Without `audit`, it never replaces one that shows a verdict. */
+  publish(run: Run<LandedFile>, committedMs: number, audit?: Audit): Promise<void>;
   sweep(strays: readonly string[], landed: readonly string[]): Promise<void>;
 }
 

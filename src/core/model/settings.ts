@@ -1,6 +1,7 @@
 import type { Schedule } from '../freshness/schedule.js';
 import type { NamePattern } from '../util/pattern.js';
 import { compareText } from '../util/text.js';
+import type { CheckSettings } from './checkSettings.js';
 import type { TableSettings } from './tableSettings.js';
 
 export const SEVERITIES = ['none', 'info', 'warning', 'critical'] as const;
@@ -77,6 +78,7 @@ export interface ObjectSettings {
   preNotebook?: NotebookSettings;
   postNotebook?: NotebookSettings;
   postScript?: ScriptSettings;
+  checks: CheckSettings;
   /** Set with `LoadTable`. */
   table?: TableSettings;
   /** Set with `MoveFilesToArchive`. */

@@ -9,6 +9,9 @@ export interface WriteSettings {
   /** Those that the data has are the key of a merge. Unset, the primary key is. */
   upsertKeys?: readonly string[];
   snapshotKeys?: readonly string[];
+  primaryKey?: readonly string[];
+  /** Of the rows of one delivery that have the same key, keep the last. */
+  keepsOnePerKey?: boolean;
 }
 
 /** Where an object's rows go, and how. */
@@ -42,21 +45,38 @@ export interface ColumnSettings {
   /** Unset: text, or in Parquet the type that the file has. */
   type?: ColumnType;
   isPrimaryKey: boolean;
+  /** An inactive column is not loaded, but it has a position in a file without a header. */
+  isInactive?: boolean;
+  /** These override the file's settings of the same names. */
+  dateFormat?: string;
+  nullValues?: readonly string[];
 }
 
 /** How a landed file becomes rows. */
 export interface ReadSettings {
   /** Unset: by each file's extension. */
   fileType?: FileType;
-  delimiter: string;
+  /** Unset: by each file's extension and header. */
+  delimiter?: string;
   header: boolean;
-  multiline: boolean;
+  /** Unset: a quoted cell may have line breaks, unless its lines look like rows. */
+  multiline?: boolean;
+  /** Empty if cells are never quoted. */
+  quote: string;
   escape: string;
+  skipRows?: RegExp;
+  /** 0 says that the first or last row is data, whatever it looks like. */
+  skipFirstRows?: number;
+  skipLastRows?: number;
+  nullValues: readonly string[];
   /** Unset: a point, but `1,234` could then be either. */
   decimal?: '.' | ',';
-  encoding: string;
+  /** A byte order mark overrides it. Unset: by an XML declaration, or else UTF-8. */
+  encoding?: string;
   /** A pattern in Spark's syntax. */
   dateFormat: string;
+  /** The zone of a time that has none. Unset: UTC, and a time that is read as a date gives the day as written. */
+  timeZone?: string;
   onNullDate: 'continue' | 'stop' | 'silent';
   jsonPath?: string;
   onCorruptJson: 'FAILFAST' | 'DROPMALFORMED' | 'PERMISSIVE';

@@ -8,6 +8,8 @@ type TaskFailure = (typeof TASK_FAILURES)[number];
 export type TaskProgress =
   /** One step is done, and there may be more. */
   | 'advanced'
+  /** As `advanced`, but an earlier step still fails. */
+  | 'partly'
   /** Nothing is left. */
   | 'clear'
   /** It is not due yet. */

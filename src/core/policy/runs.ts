@@ -1,15 +1,15 @@
-import { commitVerdicts, reportFacts } from '../freshness/reports.js';
+import { commitVerdicts } from '../freshness/reports.js';
 import type { Fact, LandedFile, PlannedFile, Run } from '../ledger/facts.js';
 import type { ObjectState, Sweep } from '../ledger/state.js';
-import { pulledFile, scriptFields } from '../model/actions.js';
 import type { Pull } from '../model/decision.js';
 import type { ObjectSettings } from '../model/settings.js';
 import { HOUR_MS, isoTime } from '../util/time.js';
 import { localMs } from '../util/wallClock.js';
+import { auditFacts } from './auditFacts.js';
+import { auditsAtCommit } from './quarantine.js';
 import { stepsOf } from './tasks.js';
 
 export const MAX_FILES_PER_RUN = 1000;
-const MANIFEST_FORMAT = 1;
 
 /** A snapshot is one run however large it is. */
 export function splitIntoRuns(object: ObjectSettings, pull: Pull): Pull[] {
@@ -26,7 +26,7 @@ const minuteDigits = (iso: string) => iso.slice(11, 13) + iso.slice(14, 16);
 /** Fixes every name that a run will write. `entry` is the ledger's length, which orders runs of one second. */
 export function planRun(
   object: ObjectSettings,
-  { reason, files, script }: Pull,
+  { reason, files, script, marker }: Pull,
   { nowMs, entry, randomHex }: { nowMs: number; entry: number; randomHex: () => string },
 ): Run {
   const inPlace = object.type === 'fabricfiles';
@@ -49,6 +49,7 @@ export function planRun(
       return { name, size, etag, modifiedMs, md5, destination };
     }),
     script,
+    marker,
     steps: steps.length > 0 ? steps : undefined,
   };
 }
@@ -64,21 +65,10 @@ export const commitFacts = (
   state: ObjectState,
   run: Run<LandedFile>,
   strays: string[],
-): Fact[] => [{ type: 'commit', run, strays }, ...reportFacts(state, commitVerdicts(object, run), now())];
-
-/** Depends only on the ledger, so that writing it again changes nothing. */
-export const manifestOf = (object: ObjectSettings, run: Run<LandedFile>, committedMs: number) => ({
-  format: MANIFEST_FORMAT,
-  run: run.id,
-  connection: object.connection,
-  object: object.name,
-  mode: run.mode,
-  reason: run.reason,
-  startedAt: isoTime(run.startedMs),
-  committedAt: isoTime(committedMs),
-  ...(run.script && { ...scriptFields(run.script), backfill: run.script.backfill }),
-  files: run.files.map((file) => ({ ...pulledFile(file), claimedMd5: file.claimedMd5 })),
-});
+): Fact[] => [
+  { type: 'commit', run, strays },
+  ...auditFacts({ object, state, nowMs: now() }, auditsAtCommit(object, state, run), commitVerdicts(object, run)),
+];
 
 /** Strays are deleted at once, and again when a second process that was copying them must have stopped. */
 export const sweepDueMs = ({ endedMs, sweptOnce }: Sweep): number => (sweptOnce ? endedMs + HOUR_MS : endedMs);

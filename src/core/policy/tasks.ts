@@ -1,9 +1,11 @@
+import { hasVerdict } from '../ledger/audits.js';
 import type { CommitStep, PendingSteps } from '../ledger/facts.js';
 import type { ObjectState } from '../ledger/state.js';
 import type { ObjectSettings } from '../model/settings.js';
 import type { Task, TaskProgress } from '../model/tasks.js';
 import { backoffMs } from '../util/backoff.js';
 import { HOUR_MS, SECOND_MS } from '../util/time.js';
+import { waitsBehindQuarantine } from './quarantine.js';
 
 /** What follows each of the object's commits, in order. */
 export function stepsOf({ table, postNotebook, postScript }: ObjectSettings): CommitStep[] {
@@ -34,10 +36,18 @@ export const skipsScript = (object: ObjectSettings, state: ObjectState, nowMs: n
 /** The oldest run to hand off. It waits for its manifest, and for its load, which a notebook may want to read. */
 export function nextHandOff(object: ObjectSettings, state: ObjectState): PendingSteps | 'clear' | 'waiting' {
   const handOffs = stepsOf(object).filter((step) => step !== 'load');
-  const pending = nextPending(state, handOffs);
-  if (!pending) return 'clear';
-  const isLoading = object.table !== undefined && pending.steps.includes('load');
-  return isLoading || state.unpublished.some(({ run }) => run.id === pending.runId) ? 'waiting' : pending;
+  for (const pending of state.owed) {
+    if (!pending.steps.some((step) => handOffs.some((handOff) => handOff === step))) continue;
+    const audit = state.audits.get(pending.runId);
+    if (audit && hasVerdict(audit, 'quarantined')) {
+      if (waitsBehindQuarantine(object)) return 'waiting';
+      continue;
+    }
+    const isLoading = object.table !== undefined && pending.steps.includes('load');
+    const lacksManifest = audit?.isPublished === false || state.unpublished.some(({ run }) => run.id === pending.runId);
+    return isLoading || lacksManifest ? 'waiting' : pending;
+  }
+  return 'clear';
 }
 
 /** By then the notebook has been busy for a quarter of an hour. */
@@ -51,6 +61,7 @@ const DEDUPED_TRIES_IN_PASS = 4;
 /** Whether a single pass makes another attempt. It waits for another process's pre step, which the pull needs. */
 export const continuesInPass = ({ failure }: Task, progress: TaskProgress | undefined, deduped: number): boolean =>
   progress === 'advanced' ||
+  progress === 'partly' ||
   (progress === 'deduped' && deduped < DEDUPED_TRIES_IN_PASS) ||
   (progress === 'taken' && failure === 'pre_step_failed');
 
@@ -61,7 +72,14 @@ export const taskDelayMs = ({ failure }: Task, failures: number): number =>
 /** A task that was removed from the configuration can no longer resolve its own reports. */
 export const removedTasks = ({ preNotebook, table, postNotebook, postScript, sharesArchive }: ObjectSettings) => ({
   ...(!preNotebook && { pre_step_failed: null }),
-  ...(!table && { load_failed: null, row_mismatch: null, date_conversion: null }),
+  ...(!table && {
+    load_failed: null,
+    row_mismatch: null,
+    date_conversion: null,
+    schema_changed: null,
+    rows_dropped: null,
+    column_missing: null,
+  }),
   ...(!postNotebook && !postScript && { handoff_failed: null }),
   ...(!sharesArchive && { archive_failed: null }),
 });

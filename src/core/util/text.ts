@@ -19,6 +19,12 @@ export const printable = (text: string): string =>
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
   );
 
+const MAX_QUOTED_CHARACTERS = 60;
+
+/** Quotes, shortens and escapes a supplier's text for use in a message. */
+export const quoteValue = (text: string): string =>
+  `"${printable(text.length > MAX_QUOTED_CHARACTERS ? `${text.slice(0, MAX_QUOTED_CHARACTERS)}…` : text)}"`;
+
 export const compareText = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0);
 
 export function commonPrefix(a: string, b: string): string {

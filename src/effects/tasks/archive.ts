@@ -13,8 +13,9 @@ import { describeError, LandfallError, SourceError } from '../../core/util/error
 import { baseName, joinPath } from '../../core/util/paths.js';
 import { withPermit, type Semaphore } from '../../core/util/semaphore.js';
 import { listSome } from '../../core/util/text.js';
+import { md5Of } from '../../storage/bytes.js';
 import { copyWeight } from '../bronze.js';
-import { md5Of, type StoreSource } from '../source.js';
+import type { StoreSource } from '../source.js';
 
 const FILES_AT_ONCE = 8;
 

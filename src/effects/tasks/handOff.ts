@@ -3,11 +3,12 @@ import type { Journal } from '../../core/ledger/journal.js';
 import type { PersistentLedger } from '../../core/ledger/ledger.js';
 import type { ScriptSettings } from '../../core/model/settings.js';
 import type { Task, TaskProgress } from '../../core/model/tasks.js';
+import { keptFiles } from '../../core/policy/manifest.js';
 import { nextHandOff } from '../../core/policy/tasks.js';
 import { withPermit, type Semaphore } from '../../core/util/semaphore.js';
+import { committedRun } from '../committedRun.js';
 import type { Leases } from '../leases.js';
 import { runNotebook, type Notebooks } from './notebookJob.js';
-import { pendingRun } from './pendingRun.js';
 
 interface HandOffDeps {
   notebooks: Notebooks;
@@ -40,7 +41,7 @@ export class HandOffTask implements Task {
     const { postNotebook: notebook, postScript } = journal.object;
     const pending = nextHandOff(journal.object, journal.state);
     if (typeof pending === 'string') return pending;
-    const run = await pendingRun(this.ledger, pending);
+    const { run } = await committedRun(this.ledger, pending);
     const finish = (step: CommitStep, ...more: Fact[]) =>
       journal.recordIf((state) =>
         state.owed.some(({ runId, steps }) => runId === run.id && steps.includes(step))
@@ -53,7 +54,7 @@ export class HandOffTask implements Task {
       await finish('notebook', { type: 'job', task: 'handoff' });
     }
     if (postScript && pending.steps.includes('script')) {
-      await this.deps.runScript(postScript, run);
+      await this.deps.runScript(postScript, { ...run, files: keptFiles(run, journal.state.audits.get(run.id)) });
       await finish('script');
     }
     return 'advanced';

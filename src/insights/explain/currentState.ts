@@ -1,4 +1,5 @@
 import { nextDeadline } from '../../core/freshness/deadlines.js';
+import { describeQuarantine } from '../../core/freshness/describeQuarantine.js';
 import type { Entry } from '../../core/ledger/facts.js';
 import {
   afterNotifying,
@@ -13,6 +14,7 @@ import { isSameVersion, type FileVersion } from '../../core/model/files.js';
 import type { ObjectSettings } from '../../core/model/settings.js';
 import type { SinkSettings } from '../../core/model/sinkSettings.js';
 import { releaseCommand } from '../../core/policy/holds.js';
+import { auditsWith } from '../../core/policy/quarantine.js';
 import { count, listSome, shellWord } from '../../core/util/text.js';
 import { describeTime } from '../../core/util/timeText.js';
 import { STEP_NAMES } from './factTimeline.js';
@@ -77,6 +79,7 @@ export function describeUnfinished(
   const concerns = (runId: string) => allRuns || ledgerTimeline.runs.has(runId);
   const pendingRuns = state.owed.filter(({ runId }) => concerns(runId));
   const unpublished = state.unpublished.filter(({ run }) => concerns(run.id));
+  const quarantined = auditsWith(state.audits, 'quarantined').filter(({ runId }) => concerns(runId));
   const reports = [...state.reports.values()].filter((open) => ledgerTimeline.concerns(open));
   return [
     ...(state.plan && concerns(state.plan.run.id)
@@ -87,6 +90,7 @@ export function describeUnfinished(
       const runs = pendingRuns.filter(({ steps }) => steps.some((each) => each === step)).length;
       return runs > 0 ? `Pending for ${count(runs, 'run')}: ${name}.` : [];
     }),
+    ...(quarantined.length > 0 ? [describeQuarantine(history.object, quarantined)] : []),
     ...reports.map((open) => describeOpen(history, open, sinks)),
     ...sinks.flatMap((sink) => {
       const unsent = pendingNotifications(history, sink, ledgerTimeline);

@@ -1,4 +1,7 @@
+import { describeEvidence } from '../../core/freshness/describeQuarantine.js';
+import type { Audit, FileVerdict } from '../../core/ledger/audits.js';
 import type { CommitStep, DeadlineOutcome, Fact, Run, ScriptRun } from '../../core/ledger/facts.js';
+import { findingsIn } from '../../core/model/loads.js';
 import { describeSource, type ObjectSettings } from '../../core/model/settings.js';
 import { count, listSome } from '../../core/util/text.js';
 import { describeDuration, describeTime } from '../../core/util/timeText.js';
@@ -73,11 +76,8 @@ export function runEntries(fact: Extract<Fact, { runId: string }>, run: Run | un
       ];
     case 'published':
       return [{ type: 'manifest', message: run ? `Written to ${run.manifest}` : `Written for the run ${fact.runId}.` }];
-    case 'load': {
-      const { rowMismatch, nullDates } = fact;
-      const message = `Loaded ${describeLoad(fact)}.`;
-      return [{ type: 'load', message, details: [rowMismatch ?? [], nullDates ?? []].flat() }];
-    }
+    case 'load':
+      return [{ type: 'load', message: `Loaded ${describeLoad(fact)}.`, details: findingsIn(fact) }];
     case 'step_done': {
       const { step, runId, leftOut = [] } = fact;
       if (step !== 'load') return [{ type: 'handoff', message: `Done: ${STEP_NAMES[step]} of the run ${runId}.` }];
@@ -86,4 +86,27 @@ export function runEntries(fact: Extract<Fact, { runId: string }>, run: Run | un
     default:
       return [];
   }
+}
+
+const VERDICTS: Record<FileVerdict['verdict'], string> = {
+  quarantined: 'Quarantined',
+  failed: 'Could not be loaded',
+  approved: 'Approved by a person',
+  rejected: 'Rejected by a person, and left out',
+  superseded: 'Superseded by another delivery, and left out',
+};
+
+/** Entries for the verdicts that are new since `before`. With `name`, only those on that file. */
+export function auditEntries(audit: Audit, before: Audit | undefined, name?: string): TimelineEntry[] {
+  const keyOf = ({ verdict, names, evidence }: FileVerdict) => JSON.stringify([verdict, names, evidence]);
+  const known = new Set(before?.verdicts.map(keyOf));
+  if (audit.verdicts.length === 0 && audit.remaining.length === 0)
+    return [{ type: 'verdict', message: `Accepted: the run ${audit.runId} passed its checks.` }];
+  return audit.verdicts
+    .filter((each) => !known.has(keyOf(each)) && (name === undefined || each.names.includes(name)))
+    .map(({ verdict, names, evidence }) => ({
+      type: 'verdict',
+      message: `${VERDICTS[verdict]}: ${listSome(names, String)} of the run ${audit.runId}.`,
+      details: evidence.map(describeEvidence),
+    }));
 }

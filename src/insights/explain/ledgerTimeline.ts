@@ -1,3 +1,4 @@
+import type { Audit } from '../../core/ledger/audits.js';
 import type { Entry, Fact, LandedFile, ReportFact, Run } from '../../core/ledger/facts.js';
 import { notificationsIn } from '../../core/ledger/notificationLog.js';
 import { actionFile, pulledFile } from '../../core/model/actions.js';
@@ -7,7 +8,7 @@ import { releaseCommand } from '../../core/policy/holds.js';
 import { count, listSome } from '../../core/util/text.js';
 import { describeDuration } from '../../core/util/timeText.js';
 import { describeFiles, PULL_REASONS, SKIP_BASES } from '../describeAction.js';
-import { describeScriptRun, objectEntries, runEntries } from './factTimeline.js';
+import { auditEntries, describeScriptRun, objectEntries, runEntries } from './factTimeline.js';
 import { describeAge, describeChange, describeHeld, describeLimit } from './reasons.js';
 import { describeCause, describeVersion, type TimelineEntry } from './timelineEntry.js';
 
@@ -28,6 +29,7 @@ export class LedgerTimeline {
   /** The version last pulled or skipped, by name. The folded state drops it once the file is archived or deleted. */
   readonly settled = new Map<string, { file: FileVersion; wasPulled: boolean }>();
   private readonly reports = new Set<string>();
+  private readonly audits = new Map<string, Audit>();
   private readonly pulled = new Map<string, FileVersion>();
   /** Whether `pulled` has every name. It may not if the entries do not go back far enough. */
   private hasAllNames = false;
@@ -116,6 +118,12 @@ export class LedgerTimeline {
         }));
       case 'report':
         return this.report(fact);
+      case 'audit': {
+        const { audit } = fact;
+        const before = this.audits.get(audit.runId);
+        this.audits.set(audit.runId, audit);
+        return this.name === undefined || this.runs.has(audit.runId) ? auditEntries(audit, before, this.name) : [];
+      }
       case 'job':
         if (this.runs.has(fact.job?.runId ?? '')) return objectEntries(object, fact);
         break;

@@ -23,6 +23,7 @@ type TimelineEntryType =
   | 'told'
   | 'snooze'
   | 'script'
+  | 'verdict'
   | 'load'
   | 'handoff'
   | 'archive'
@@ -50,7 +51,7 @@ const CHECK_CAUSES: Record<CheckCause, string> = {
   reconcile: 'in a routine listing',
   partition: 'after taking over from another replica',
   retry: 'on a retry',
-  snooze: 'after a snooze changed',
+  snooze: 'after a snooze, an approval or a rejection',
   manual: 'in landfall pull',
   pre_step: 'after the pre step',
 };

@@ -1,11 +1,10 @@
-import { StringDecoder } from 'node:string_decoder';
 import { describeError } from '../../core/util/errors.js';
 import { JsonSplitter } from './jsonSplitter.js';
 import type { Bytes, LogListener } from './logListener.js';
 import { recordsOf } from './recordsOf.js';
 
 /** Reads JSON in any layout into `listener`, pausing after each chunk. */
-export async function* readJson(bytes: Bytes, listener: LogListener): AsyncGenerator<void> {
+export async function* readJson(bytes: Bytes, encoding: string, listener: LogListener): AsyncGenerator<void> {
   let valueLine = 1;
   const handlers = {
     onProblem: (message: string) => listener.problem(valueLine, message),
@@ -16,11 +15,11 @@ export async function* readJson(bytes: Bytes, listener: LogListener): AsyncGener
     recordsOf(value, handlers).forEach(listener.record);
   }, listener.problem);
 
-  const decoder = new StringDecoder('utf8');
+  const decoder = new TextDecoder(encoding);
   let isGarbled = false;
   try {
     for await (const chunk of bytes) {
-      const text = decoder.write(chunk);
+      const text = decoder.decode(chunk, { stream: true });
       isGarbled ||= text.includes('\uFFFD');
       splitter.write(text);
       yield;

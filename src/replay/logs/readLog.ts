@@ -1,5 +1,6 @@
 import { createGunzip } from 'node:zlib';
-import { describeError, LandfallError } from '../../core/util/errors.js';
+import { LandfallError, describeError } from '../../core/util/errors.js';
+import { markedEncoding } from '../../encoding.js';
 import type { LogRecord } from '../records.js';
 import { decodeStream } from './decodeStream.js';
 import type { Bytes, LogListener } from './logListener.js';
@@ -39,11 +40,11 @@ async function* gunzip(bytes: Bytes): AsyncGenerator<Uint8Array> {
 async function* read(bytes: Bytes, listener: LogListener): AsyncGenerator<void> {
   let { head, whole } = await peek(bytes);
   if (head.startsWith('\x1f\x8b')) ({ head, whole } = await peek(gunzip(whole)));
+  const encoding = markedEncoding(Buffer.from(head, 'latin1'));
   if (head.startsWith('Obj\x01')) yield* (await import('./readAvro.js')).readAvro(whole, listener);
-  else if (/^(\xff\xfe|\xfe\xff|[^\0]\0[^\0]\0|\0[^\0]\0[^\0])/.test(head)) {
-    listener.problem(1, 'the file is UTF-16. Save it as UTF-8');
-  } else if (head.includes('\0')) listener.problem(1, 'the file is not JSON, gzip or Avro');
-  else yield* readJson(whole, listener);
+  else if (new TextDecoder(encoding).decode(Buffer.from(head, 'latin1')).includes('\0'))
+    listener.problem(1, 'the file is not gzip, Avro, or JSON in UTF-8 or with a byte order mark');
+  else yield* readJson(whole, encoding, listener);
 }
 
 /** One log's records in its own order, in batches that are never empty. */

@@ -97,3 +97,16 @@ export function rangeTest(file: DataFile, { name, type }: Field): (low: string, 
     return Buffer.from(high).compare(minBytes) >= 0 && start.compare(maxBytes) <= 0;
   };
 }
+
+/** The file's rows, and the nulls in each column that its statistics cover. */
+export function nullCountsOf({ stats }: DataFile): { rows: number; nulls: Map<string, number> } {
+  try {
+    const { numRecords, nullCount } = JSON.parse(stats ?? '') as {
+      numRecords: number;
+      nullCount: Record<string, number>;
+    };
+    return { rows: numRecords, nulls: new Map(Object.entries(nullCount)) };
+  } catch {
+    return { rows: 0, nulls: new Map() };
+  }
+}

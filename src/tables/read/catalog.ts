@@ -1,15 +1,21 @@
-import type { ColumnType, ReadSettings } from '../../core/model/tableSettings.js';
-import { listSome } from '../../core/util/text.js';
-import { cleanColumnName, columnKey, MAX_COLUMNS } from '../spec/readSettings.js';
-import { fileWarning, fileError, quoteValue } from './messages.js';
+import type { FileShape } from '../../core/model/profile.js';
+import type { ColumnSettings, ColumnType, ReadSettings } from '../../core/model/tableSettings.js';
+import { listSome, quoteValue } from '../../core/util/text.js';
+import type { Field } from '../delta/types.js';
+import { MAX_COLUMNS, activeColumns, cleanColumnName, columnKey } from '../spec/readSettings.js';
+import { fileError, withColumns } from './messages.js';
 import type { LocalFile, NumberedFile } from './rows.js';
 
-export interface TableColumn {
+export interface TableColumn extends Pick<ColumnSettings, 'type' | 'isPrimaryKey' | 'dateFormat' | 'nullValues'> {
   position: number;
   name: string;
-  type?: ColumnType;
-  isPrimaryKey: boolean;
+  /** The type that the table has for it. Text is converted to that, unless `type` is set. */
+  tableType?: Field['type'];
 }
+
+/** The type to convert text to. Undefined for a nested type, and for a new column with no listed type. */
+export const textTypeOf = ({ type, tableType }: TableColumn): ColumnType | undefined =>
+  type ?? (typeof tableType === 'string' ? (tableType.replace(' ', '') as ColumnType) : undefined);
 
 const RESERVED = '_landfall_';
 const MAX_REMEMBERED_NAMES = 10 * MAX_COLUMNS;
@@ -22,14 +28,22 @@ const lettersOf = (name: string) => name.toLowerCase().replace(/[^\p{L}\p{N}]/gu
 export class Catalog {
   readonly columns: TableColumn[] = [];
   readonly listed: readonly TableColumn[];
-  /** The columns that each file has, keyed by the file's position. */
-  readonly ofFile = new Map<number, ReadonlySet<TableColumn>>();
+  private readonly shapes = new Map<number, FileShape>();
+  private readonly tableTypes: ReadonlyMap<string, Field['type']>;
   private readonly byKey = new Map<string, TableColumn>();
   /** A cache, because every JSON and XML record looks up its field names again. */
   private readonly bySpelling = new Map<string, TableColumn | null>();
 
-  constructor({ columns }: ReadSettings) {
-    this.listed = columns.map(({ source, type, isPrimaryKey }) => this.add(source, { type, isPrimaryKey }));
+  constructor(settings: ReadSettings, fields: readonly Field[]) {
+    this.tableTypes = new Map(fields.map(({ name, type }) => [columnKey(name), type]));
+    this.listed = activeColumns(settings).map(({ source, ...rest }) => this.add(source, rest));
+  }
+
+  /** The readers fill this in. */
+  shapeOf({ position }: Pick<NumberedFile, 'position'>): FileShape {
+    const shape = this.shapes.get(position) ?? { columns: [] };
+    this.shapes.set(position, shape);
+    return shape;
   }
 
   /** Returns the column with this name, and adds it if it is not listed. */
@@ -65,16 +79,16 @@ export class Catalog {
     });
     const missing = this.listed.filter((column) => !found.has(column));
     if (missing.length > 0) throw missingColumnsError(missing, names, file, line);
-    this.ofFile.set(file.position, found);
+    this.shapeOf(file).columns = [...found].map(({ name }) => name);
     return columns;
   }
 
   /**
-   * A listed field that no record has may be optional, so it only gives a warning. It is an error if the field is a
-   * key, if the file spells it differently, or if all listed fields are missing.
+   * A listed field that no record has may be optional. It is an error if the field is a key, if the file spells it
+   * differently, or if all listed fields are missing.
    */
-  checkFields(found: ReadonlySet<TableColumn>, unlisted: readonly string[], file: NumberedFile): string | undefined {
-    this.ofFile.set(file.position, found);
+  checkFields(found: ReadonlySet<TableColumn>, unlisted: readonly string[], file: NumberedFile): void {
+    this.shapeOf(file).columns = [...found].map(({ name }) => name);
     const others = new Set(unlisted.map(lettersOf));
     const absent = this.listed.filter((column) => !found.has(column));
     const missing = absent.filter(
@@ -82,13 +96,11 @@ export class Catalog {
     );
     if (missing.length > 0)
       throw missingColumnsError(missing, [...unlisted, ...[...found].map(({ name }) => name)], file);
-    if (absent.length === 0) return undefined;
-    const cause = `No record has ${listSome(absent, ({ name }) => quoteValue(name))}, which Columns lists, so null is loaded.`;
-    return fileWarning(file, unlisted.length > 0 ? `${cause} Not listed: ${listSome(unlisted, quoteValue)}.` : cause);
   }
 
-  private add(name: string, rest: Pick<TableColumn, 'type' | 'isPrimaryKey'>): TableColumn {
-    const column = { position: this.columns.length, name: cleanColumnName(name), ...rest };
+  private add(name: string, rest: Omit<TableColumn, 'position' | 'name'>): TableColumn {
+    const tableType = this.tableTypes.get(columnKey(name));
+    const column = { position: this.columns.length, name: cleanColumnName(name), tableType, ...rest };
     this.columns.push(column);
     this.byKey.set(columnKey(name), column);
     return column;
@@ -112,9 +124,6 @@ function missingColumnsError(
     missing,
     ({ name, isPrimaryKey }) => `${isPrimaryKey ? 'key ' : ''}column ${quoteValue(name)}`,
   );
-  return fileError(
-    file,
-    line,
-    `It has no ${names}, which Columns lists. It has ${listSome(present, quoteValue) || 'none'}.`,
-  );
+  const cause = `It has no ${names}, which Columns lists. It has ${listSome(present, quoteValue) || 'none'}.`;
+  return withColumns(fileError(file, line, cause), present);
 }

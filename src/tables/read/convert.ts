@@ -2,15 +2,16 @@ import type { ColumnType, ReadSettings } from '../../core/model/tableSettings.js
 import { duckTypeOf } from '../delta/types.js';
 import { quoteText } from '../duck.js';
 import { isNumeric, isTemporal } from '../spec/columnTypes.js';
-import { compileDatePattern } from '../spec/datePattern.js';
 import { DEFAULT_READ_SETTINGS } from '../spec/readSettings.js';
+import { dayIn, fromLocalTime, toTime, type TimeFormat } from './convertTime.js';
 import { deltaCompatible, TIMESTAMP } from './parquetTypes.js';
 import type { Cell } from './scan.js';
+import { bindOnce, matches, replaced, trimmed } from './textSql.js';
 
 // DuckDB's casts round 1.5 to 2 and accept 0x1F and 1_000, so a value's format is checked before it is cast. Each
 // conversion tries the simplest format first, so that a clean file needs only one test per cell.
 
-type TextFormat = Pick<ReadSettings, 'decimal' | 'dateFormat'>;
+export type TextFormat = Pick<ReadSettings, 'decimal' | 'nullValues'> & TimeFormat;
 
 export interface Conversion {
   /** Null if the cell is empty or invalid for the type. */
@@ -20,13 +21,9 @@ export interface Conversion {
   text?: string;
 }
 
-const matches = (text: string, pattern: string) => `regexp_full_match(${text}, ${quoteText(pattern)})`;
-const replaced = (text: string, pattern: string, by = '') =>
-  `regexp_replace(${text}, ${quoteText(pattern)}, ${quoteText(by)}, 'g')`;
-const trimmed = (text: string) => `trim(${text}, ${quoteText(' \t\r\n\u00a0\u202f')})`;
-/** Binds the value to a name, so that DuckDB does not compute it again at each use. */
-const bindOnce = (value: string, use: (name: string) => string) =>
-  `list_transform([${value}], lambda v: ${use('v')})[1]`;
+/** Accounting systems write a negative amount as `20.25-` or `(20.25)`. */
+const withLeadingMinus = (text: string) =>
+  replaced(trimmed(text), String.raw`^\(([\d.,][^()]*)\)$|^([\d.,].*?) ?-$`, '-\\1\\2');
 
 /** SQL for the number with a decimal point and no thousands separators, or null. */
 function plainNumber(text: string, decimal: TextFormat['decimal']): string {
@@ -36,11 +33,23 @@ function plainNumber(text: string, decimal: TextFormat['decimal']): string {
   const byOther = decimal ? `(${other}\\d{3})+(${point}\\d*)?` : '(,\\d{3})+(,\\d{3}|(,\\d{3})?\\.\\d*)|,\\d{3}\\.\\d*';
   const grouped = `[1-9]\\d{0,2}(${byOther}|([${groupSeparators}]\\d{3})+(${point}\\d*)?)`;
   const shape = `[-+]?((\\d+(${point}\\d*)?|${point}\\d+)([eE][-+]?\\d{1,3})?|${grouped})`;
-  const plain = `replace(${replaced(trimmed(text), `[${other}${groupSeparators}]`)}, ',', '.')`;
-  return `CASE WHEN ${matches(trimmed(text), shape)} THEN ${plain} END`;
+  const plain = (value: string) => `replace(${replaced(value, `[${other}${groupSeparators}]`)}, ',', '.')`;
+  return bindOnce(withLeadingMinus(text), (value) => `CASE WHEN ${matches(value, shape)} THEN ${plain(value)} END`);
 }
 
-export const POINT_OR_THOUSANDS = String.raw`[-+]?[1-9]\d{0,2}\.\d\d0`;
+export const POINT_OR_THOUSANDS = String.raw`[-+(]?[1-9]\d{0,2}\.\d{3}\)? ?-?`;
+
+/** SQL that is true for a number such as 1.500. */
+export const isPointOrThousands = (text: string): string =>
+  `CASE WHEN ${text} LIKE '%.___%' THEN ${matches(trimmed(text), POINT_OR_THOUSANDS)} ELSE false END`;
+
+/** SQL that is true for a number whose point can only mark decimals. */
+export const hasDecimalPoint = (text: string): string =>
+  `(${matches(trimmed(text), String.raw`[-+(]?[\d, ']*\.\d+([eE][-+]?\d+)?\)? ?-?`)} AND NOT ${isPointOrThousands(text)})`;
+
+/** Whether the type could hold 1.500 as one and a half. In any other, such a number is always refused. */
+export const hasThreePlaces = (type: ColumnType | undefined): boolean =>
+  type === 'float' || type === 'double' || Number(/,(\d+)/.exec(type ?? '')?.[1]) > 2;
 
 function toNumber(text: string, type: ColumnType, decimal: TextFormat['decimal']): string {
   const cast = (value: string) => `try_cast(${value} AS ${duckTypeOf(type)})`;
@@ -58,7 +67,7 @@ function toNumber(text: string, type: ColumnType, decimal: TextFormat['decimal']
   const scale = Number(/,(\d+)/.exec(type)?.[1] ?? 0);
   // Unless Decimal is set, 1.500 in a column with fewer than three decimal places could also mean 1500.
   const unambiguous =
-    decimal || scale > 2 ? number : `CASE WHEN NOT ${matches(trimmed(text), POINT_OR_THOUSANDS)} THEN ${number} END`;
+    decimal || hasThreePlaces(type) ? number : `CASE WHEN NOT ${isPointOrThousands(text)} THEN ${number} END`;
   // Excel turns a long id into 1.23457E+11, so an integer must not have an exponent.
   if (scale === 0) {
     const integer = `nullif(regexp_extract(${unambiguous}, '^([-+]?\\d+)(\\.0*)?$', 1), '')`;
@@ -81,51 +90,22 @@ const toBoolean = (text: string): string =>
     WHEN ${matches(text, '(?i)\\s*(true|t|yes|y|on|1)\\s*')} THEN true
     WHEN ${matches(text, '(?i)\\s*(false|f|no|n|off|0)\\s*')} THEN false END`;
 
-/** A zone is accepted only after a time, or the end of 02-03-2026 would look like an offset. */
-const ZONED = String.raw`^(.*(?::\d\d|\d{6})(?:\.\d+)?(?: ?[AaPp][Mm])?) ?(?:Z|UTC|GMT|([-+])(0\d|1[0-8])(?::?([0-5]\d))?)$`;
-
-const PAST_MICROSECONDS = String.raw`(:\d\d[.,]\d{6})\d+`;
-
-/** Fast path for the most common ISO formats. LIKE detects them at a third of the cost of a regular expression. */
-function isoCases(text: string, type: 'date' | 'timestamp', dateFormat: string): string {
-  const [isIso, gap] = /^yyyy-MM-dd(?:( |'T')HH:mm:ss)?$/.exec(dateFormat) ?? [];
-  if (!isIso) return '';
-  const times = gap ? [gap === ' ' ? ' __:__:__' : 'T__:__:__'] : [' __:__:__', 'T__:__:__', 'T__:__:__Z'];
-  const endings = type === 'date' && !gap ? [''] : times;
-  const cast = `CASE WHEN ${text} >= '0' THEN try_cast(${text} AS TIMESTAMP) END`;
-  return endings.map((ending) => `WHEN ${text} LIKE '____-__-__${ending}' THEN ${cast}`).join(' ');
-}
-
-function toTime(text: string, type: 'date' | 'timestamp', dateFormat: string): string {
-  const { choices, hasZone, hasShortYear } = compileDatePattern(dateFormat);
-  const parse = (value: string, some = choices) =>
-    some
-      .map(({ shape, format }) => `WHEN ${matches(value, shape)} THEN try_strptime(${value}, ${quoteText(format)})`)
-      .join(' ');
-  const zone = `regexp_extract(${trimmed(text)}, ${quoteText(ZONED)}, ['local', 'sign', 'hours', 'minutes'])`;
-  const amount = (parts: string, unit: string) => `coalesce(try_cast(${parts}.sign || ${parts}.${unit} AS INTEGER), 0)`;
-  // A date is the day as written, so its zone is ignored.
-  const offset = (parts: string) => `to_minutes(60 * ${amount(parts, 'hours')} + ${amount(parts, 'minutes')})`;
-  const shift = hasZone && type === 'timestamp' ? ` - ${bindOnce(zone, offset)}` : '';
-  const local = replaced(hasZone ? replaced(trimmed(text), ZONED, '\\1') : trimmed(text), PAST_MICROSECONDS, '\\1');
-  const general = bindOnce(local, (value) => `CASE ${parse(value)} END`) + shift;
-  const other = `coalesce(CASE ${parse(text, choices.slice(0, 2))} END, ${general})`;
-  const parsed = `CASE WHEN ${text} IS NULL THEN NULL ${isoCases(text, type, dateFormat)} ELSE ${other} END`;
-  // In Spark, yy is a year from 2000 to 2099. DuckDB starts at 1969.
-  const time = hasShortYear
-    ? bindOnce(parsed, (value) => `CASE WHEN year(${value}) < 2000 THEN ${value} + INTERVAL 100 YEAR ELSE ${value} END`)
-    : parsed;
-  return type === 'date' ? `CAST(${time} AS DATE)` : `make_timestamptz(epoch_us(${time}))`;
-}
-
 /** Skips `test` for text that starts with a character from `!` up to (not including) `last`, as that is never empty. */
 const isEmptySql = (text: string, last: string, test: string) =>
   `CASE WHEN ${text} IS NULL THEN true WHEN ${text} BETWEEN '!' AND '${last}' THEN false ELSE ${test} END`;
 
-function fromText(text: string, type: ColumnType, { decimal, dateFormat }: TextFormat): Conversion {
+/** Text must match exactly: `na` can be a name where `NA` is null. */
+function withNulls(text: string, type: ColumnType, { nullValues }: TextFormat): string {
+  if (nullValues.length === 0) return text;
+  const fold = (value: string) => (type === 'string' ? value : `lower(${value})`);
+  return `CASE WHEN ${fold(trimmed(text))} NOT IN (${nullValues.map((value) => fold(quoteText(value))).join()}) THEN ${text} END`;
+}
+
+function fromText(cell: string, type: ColumnType, format: TextFormat): Conversion {
+  const text = withNulls(cell, type, format);
   const isEmpty = isEmptySql(text, ':', matches(trimmed(text), '(?i:null)|\\\\N|'));
-  if (isNumeric(type)) return { value: toNumber(text, type, decimal), isEmpty, text };
-  if (isTemporal(type)) return { value: toTime(text, type, dateFormat), isEmpty, text };
+  if (isNumeric(type)) return { value: toNumber(text, type, format.decimal), isEmpty, text };
+  if (isTemporal(type)) return { value: toTime(text, type, format), isEmpty, text };
   if (type === 'boolean') return { value: toBoolean(text), isEmpty, text };
   const isBlank = isEmptySql(text, '~', `${trimmed(text)} = ''`);
   return { value: type === 'binary' ? `encode(${text})` : text, isEmpty: isBlank };
@@ -141,9 +121,14 @@ export function convert(cell: Cell, type: ColumnType | undefined, textFormat: Te
   if (cell.type === 'VARCHAR') return fromText(cell.sql, type ?? 'string', textFormat);
   const own = deltaCompatible(cell.type);
   const wanted = type ? duckTypeOf(type) : own;
-  if (wanted === own && own !== 'VARCHAR')
-    return { value: `CAST(${cell.sql} AS ${own})`, isEmpty: `${cell.sql} IS NULL` };
+  const exactly = (value: string) => ({ value, isEmpty: `${cell.sql} IS NULL` });
+  const { timeZone: zone = 'UTC' } = textFormat;
+  if (own === TIMESTAMP && zone !== 'UTC') {
+    if (cell.isLocalTime && wanted === own) return exactly(fromLocalTime(`CAST(${cell.sql} AS TIMESTAMP)`, zone));
+    if (!cell.isLocalTime && type === 'date') return exactly(dayIn(`CAST(${cell.sql} AS ${own})`, zone));
+  }
+  if (wanted === own && own !== 'VARCHAR') return exactly(`CAST(${cell.sql} AS ${own})`);
   // DuckDB prints Parquet dates and times in its own format, but a number such as 20260302 is parsed with Dateformat.
   const dateFormat = own === 'DATE' || own === TIMESTAMP ? DEFAULT_READ_SETTINGS.dateFormat : textFormat.dateFormat;
-  return fromText(asText(cell), type ?? 'string', { decimal: '.', dateFormat });
+  return fromText(asText(cell), type ?? 'string', { ...textFormat, decimal: '.', dateFormat });
 }

@@ -1,12 +1,16 @@
 import { escapeLiteral } from '../../core/util/pattern.js';
-import { fileError, MAX_ROW_BYTES, ROW_TOO_LONG } from './messages.js';
 import { countLineBreaks } from './fileText.js';
+import { fileError, MAX_ROW_BYTES, ROW_TOO_LONG } from './messages.js';
 import type { LocalFile } from './rows.js';
 
 export interface Dialect {
   delimiter: string;
+  /** Empty if cells are never quoted. */
+  quote: string;
   escape: string;
-  multiline: boolean;
+  multiline?: boolean;
+  /** A record whose first line matches is left out. */
+  skipRows?: RegExp;
   /** Whether a space after the delimiter is part of the delimiter. */
   isSpaced?: boolean;
 }
@@ -19,6 +23,8 @@ export interface CsvRecord {
   start: number;
   end: number;
 }
+
+export const QUOTES_ARE_TEXT = 'If quotes are ordinary text in this file, set Quote: none.';
 
 /** Old Windows programs end a file with Ctrl-Z. */
 export const isBlank = (cell: string): boolean => cell.trim() === '' || cell === '\x1a';
@@ -35,6 +41,7 @@ export class CsvSplitter {
   private line = 1;
   private isComplete = false;
   private readonly cellEnd: RegExp;
+  private readonly lineEnd = /\r\n?|\n|$/g;
   private readonly quoteOrEscape: RegExp;
 
   constructor(
@@ -42,8 +49,8 @@ export class CsvSplitter {
     private readonly dialect: Dialect,
   ) {
     this.cellEnd = new RegExp(`${escapeLiteral(dialect.delimiter)}|\\r\\n?|\\n|$`, 'g');
-    const escape = escapeLiteral(dialect.escape);
-    this.quoteOrEscape = new RegExp(`${escape}["${escape}]|""|"`, 'g');
+    const [quote, escape] = [escapeLiteral(dialect.quote), escapeLiteral(dialect.escape)];
+    this.quoteOrEscape = new RegExp(`${escape}(?:${quote}|${escape})|${quote}${quote}|${quote}`, 'g');
   }
 
   /** Yields the records that this chunk completes. */
@@ -52,19 +59,33 @@ export class CsvSplitter {
     this.text = this.text.slice(this.at) + chunk;
     this.at = 0;
     this.isComplete = isLast;
-    for (let record; this.at < this.text.length && (record = this.nextRecord());) yield record;
+    for (let record; this.skipLines() && (record = this.nextRecord());) yield record;
     if (this.text.length - this.at > MAX_ROW_BYTES)
       throw fileError(this.file, this.line, `${ROW_TOO_LONG} A quote may have been left open.`);
   }
 
+  /** Moves past the lines that match `skipRows`. Returns whether there is a line to parse. */
+  private skipLines(): boolean {
+    const { text, lineEnd, dialect } = this;
+    while (dialect.skipRows && this.at < text.length) {
+      lineEnd.lastIndex = this.at;
+      const { 0: ending, index } = lineEnd.exec(text) ?? { 0: '', index: text.length };
+      if (!this.isComplete && index + ending.length === text.length) return false;
+      if (!dialect.skipRows.test(text.slice(this.at, index))) break;
+      this.at = index + ending.length;
+      this.line++;
+    }
+    return this.at < text.length;
+  }
+
   private nextRecord(): CsvRecord | undefined {
     const { text, cellEnd } = this;
-    const { delimiter } = this.dialect;
+    const { delimiter, quote } = this.dialect;
     const cells: string[] = [];
     let { at, line } = this;
     for (;;) {
       const opening = text[at] === ' ' && !delimiter.startsWith(' ') ? at + 1 : at;
-      const quoted = text[opening] === '"' ? this.quotedCell(opening + 1, line) : null;
+      const quoted = text[opening] === quote ? this.quotedCell(opening + 1, line) : null;
       if (quoted === undefined) return undefined;
       cellEnd.lastIndex = at = quoted?.end ?? at;
       const { 0: ending, index } = cellEnd.exec(text) ?? { 0: '', index: text.length };
@@ -89,24 +110,24 @@ export class CsvSplitter {
       quoteOrEscape.lastIndex = at;
       const found = quoteOrEscape.exec(text);
       if (!found && this.isComplete)
-        throw fileError(this.file, line, 'A quote is never closed. The file may be cut off.');
+        throw fileError(this.file, line, `A quote is never closed. The file may be cut off. ${QUOTES_ARE_TEXT}`);
       if (!found) return undefined;
       cell += text.slice(at, found.index) + found[0].slice(1);
-      if (found[0] === '"') return { cell, end: found.index + 1 };
+      if (found[0] === this.dialect.quote) return { cell, end: found.index + 1 };
     }
   }
 
   /** Returns the number of line breaks in the cell. */
   private checkQuoted(cell: string, after: string, line: number): number {
     const breaks = countLineBreaks(cell);
-    if (breaks > 0 && !this.dialect.multiline)
+    if (breaks > 0 && this.dialect.multiline === false)
       throw fileError(
         this.file,
         line,
         'A quoted cell continues past the end of the line. If it should, set Multiline: true.',
       );
     if (isBlank(after)) return breaks;
-    const hint = `A quote inside a cell is written as ${this.dialect.escape}". Check the file, Escape and Delimiter.`;
+    const hint = `A quote inside a cell is written as ${this.dialect.escape}${this.dialect.quote}. Check the file, Escape and Delimiter. ${QUOTES_ARE_TEXT}`;
     throw fileError(this.file, line, `Text follows the quote that closes a cell. ${hint}`);
   }
 }

@@ -1,10 +1,12 @@
-import { isAscii } from 'node:buffer';
+import { ResultType, Sniffer } from 'encoding-sniffer/sniffer';
+import iconv from 'iconv-lite';
 import { createReadStream } from 'node:fs';
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
-import iconv from 'iconv-lite';
 import { describeError } from '../../core/util/errors.js';
+import { BYTE_ORDER_MARK_ONLY } from '../../encoding.js';
 import { fileError } from './messages.js';
+import type { ReadContext } from './readContext.js';
 import type { LocalFile } from './rows.js';
 
 /** Small enough that parsing one chunk does not block the event loop. */
@@ -21,6 +23,9 @@ const NOT_TEXT: [RegExp, string][] = [
 export const isGzipped = ({ name }: LocalFile): boolean => /\.gz$/i.test(name);
 
 export const countLineBreaks = (text: string): number => text.match(/\r\n?|\n/g)?.length ?? 0;
+
+/** Old Windows programs put a Ctrl-Z after the last line. */
+export const endsWithLineBreak = (text: string): boolean => /[\r\n]\s*$/.test(text.slice(-100).replaceAll('\x1a', ''));
 
 async function* bytesOf(file: LocalFile, signal?: AbortSignal): AsyncGenerator<Buffer> {
   const stored = createReadStream(file.path, { highWaterMark: CHUNK_BYTES });
@@ -58,40 +63,58 @@ function utf8Decoder(): (bytes?: Buffer) => string | undefined {
   };
 }
 
-/** Yields the file's text in chunks, without a byte order mark. Bytes that are invalid in the encoding are an error. */
-export async function* textOf(file: LocalFile, encoding: string, signal?: AbortSignal): AsyncGenerator<string> {
+/** A byte order mark comes first, then the setting, then an XML declaration. */
+function encodingOf(start: Buffer, configured: string | undefined, isXml: boolean): string {
+  // The sniffer knows the encodings of the web, and would take the mark of UTF-32 for that of UTF-16.
+  const sniffer = new Sniffer(isXml && !configured ? {} : BYTE_ORDER_MARK_ONLY);
+  if (!configured?.endsWith('32')) sniffer.write(start);
+  return sniffer.resultType === ResultType.DEFAULT ? (configured ?? 'utf-8') : sniffer.encoding.toLowerCase();
+}
+
+/** Returns a function to call with each chunk, and then with no argument. Invalid bytes are an error. */
+function strictDecoder(file: LocalFile, encoding: string): (bytes?: Buffer) => string {
+  const refuse = (line: number | undefined, hint = 'what the supplier writes, such as windows-1252 or utf-16') =>
+    fileError(file, line, `The text is not ${encoding}. Set Encoding to ${hint}.`);
+  if (!iconv.encodingExists(encoding)) throw fileError(file, 1, `Its encoding, ${String(encoding)}, is not supported.`);
   const asUtf8 = utf8Decoder();
   const other = encoding === 'utf-8' ? undefined : iconv.getDecoder(encoding);
-  const isWide = /^(utf.?(16|32)|ucs)/.test(encoding);
-  const refuse = (line: number | undefined, hint: string) =>
-    fileError(file, line, `The text is not ${encoding}. Set Encoding to ${hint}.`);
-  let line = 1;
-  // Almost any bytes are valid in a single-byte encoding, but non-ASCII bytes that are valid UTF-8 are really UTF-8.
-  const seen = { fitsUtf8: true, isAscii: true };
+  let [line, isFirst] = [1, true];
+  // Almost any bytes are valid in another encoding, so a wrong setting would garble UTF-8 without an error.
+  const seen = { fitsUtf8: true, differs: false };
 
-  function decode(bytes?: Buffer): string {
+  return (bytes) => {
     const utf8 = seen.fitsUtf8 ? asUtf8(bytes) : undefined;
-    seen.fitsUtf8 = utf8 !== undefined;
-    if (other && bytes) seen.isAscii &&= isAscii(bytes);
     const text = other ? ((bytes ? other.write(bytes) : other.end()) ?? '') : utf8;
     if (text === undefined || (other && text.includes('\ufffd'))) {
       const [before = ''] = (text ?? bytes?.toString().replace(/^\ufffd+/, '') ?? '').split('\ufffd');
-      throw refuse(line + countLineBreaks(before), 'what the supplier writes, such as utf-8 or windows-1252');
+      throw refuse(line + countLineBreaks(before));
     }
+    if (isFirst && text.slice(0, 4).includes('\0')) throw refuse(undefined);
+    seen.fitsUtf8 = utf8 !== undefined && !(other && utf8.includes('\0'));
+    seen.differs ||= text !== utf8;
+    if (!bytes && seen.fitsUtf8 && seen.differs) throw refuse(undefined, 'utf-8, which is its actual encoding');
+    isFirst = false;
     line += countLineBreaks(text);
     return text;
-  }
+  };
+}
 
-  let isFirst = true;
-  for await (const bytes of bytesOf(file, signal)) {
-    const looksWide = isFirst && /^(fffe|feff|(..)?00..00|(..)?00$)/.test(bytes.toString('hex', 0, 4));
-    if (looksWide && !isWide) throw refuse(undefined, 'utf-16');
-    if (isFirst && isWide && !looksWide && !bytes.includes(0)) throw refuse(undefined, 'utf-8 or windows-1252');
-    isFirst = false;
+/** Yields the file's text in chunks, without a byte order mark. `onEncoding` is called before the first. */
+export async function* textOf(
+  { settings, duck }: Pick<ReadContext, 'settings' | 'duck'>,
+  file: LocalFile,
+  { isXml = false, onEncoding }: { isXml?: boolean; onEncoding?: (encoding: string) => void } = {},
+): AsyncGenerator<string> {
+  let decode: ReturnType<typeof strictDecoder> | undefined;
+  for await (const bytes of bytesOf(file, duck.signal)) {
+    if (!decode) {
+      const encoding = encodingOf(bytes, settings.encoding, isXml);
+      onEncoding?.(encoding);
+      decode = strictDecoder(file, encoding);
+    }
     yield decode(bytes);
   }
-  yield decode();
-  if (!isWide && seen.fitsUtf8 && !seen.isAscii) throw refuse(undefined, 'utf-8, which is its actual encoding');
+  if (decode) yield decode();
 }
 
 /** The start of a file's text: at least `length` characters, or the whole text if it is shorter. */

@@ -1,7 +1,9 @@
+import { quoteValue } from '../../core/util/text.js';
 import { parseJsonPath } from '../spec/jsonPath.js';
-import { fileError, MAX_ROW_BYTES, ROW_TOO_LONG, quoteValue } from './messages.js';
-import { startOf, textOf } from './fileText.js';
+import { endsWithLineBreak, startOf, textOf } from './fileText.js';
 import { JsonError, JsonRecords } from './jsonRecords.js';
+import { fieldNames, hasOnlyContainers, isPage, listWithin } from './jsonWrappers.js';
+import { fileError, MAX_ROW_BYTES, ROW_TOO_LONG, withColumns } from './messages.js';
 import type { ReadContext } from './readContext.js';
 import { Fields, RecordWriter, toJson, type Value } from './records.js';
 import type { NumberedFile } from './rows.js';
@@ -21,23 +23,12 @@ function hasRecordPerLine(start: string): boolean {
   );
 }
 
-/** The path to the first array of objects. */
-function listWithin({ pairs }: Fields): string | undefined {
-  for (const [name, value] of pairs) {
-    const isList = Array.isArray(value) && value.every((item) => item instanceof Fields);
-    const rest = value instanceof Fields ? listWithin(value) : isList ? '' : undefined;
-    if (rest !== undefined) return (/^\w+$/.test(name) ? `.${name}` : `['${name}']`) + rest;
-  }
-  return undefined;
-}
-
-/** Whether all members are objects or arrays: records keyed by id, or columns as arrays, as pandas writes them. */
-const hasOnlyContainers = ({ pairs }: Fields): boolean =>
-  pairs.length > 0 && pairs.every(([, value]) => value instanceof Fields || Array.isArray(value));
-
 class JsonFile {
   private readonly writer: RecordWriter;
   private corrupt = 0;
+  /** The number of records that are not in an array. */
+  private unlisted = 0;
+  private tail = '';
   /** Buffered, because a file's only object may be a wrapper around the records. */
   private first?: { record: Fields; line: number };
 
@@ -58,17 +49,32 @@ class JsonFile {
     if (this.corrupt > 0 && this.writer.records === 0)
       throw fileError(this.file, undefined, 'Every record is corrupt.');
     this.writer.finish();
+    // A document that is cut off is not valid, but a sequence of records can be.
+    if (this.unlisted > 1 || this.isNamedAsLines)
+      this.context.catalog.shapeOf(this.file).endsWithLineBreak = this.tail.trim()
+        ? endsWithLineBreak(this.tail)
+        : undefined;
   }
 
-  private text(): AsyncIterable<string> {
-    return textOf(this.file, this.context.settings.encoding, this.context.duck.signal);
+  private get isNamedAsLines(): boolean {
+    return /\.(ndjson|jsonl)(\.gz)?$/i.test(this.file.name);
+  }
+
+  private async *text(): AsyncIterable<string> {
+    this.tail = '';
+    for await (const chunk of textOf(this.context, this.file)) {
+      this.tail = (this.tail + chunk).slice(-100);
+      yield chunk;
+    }
   }
 
   private parser(record: (value: Value, line: number, isListed: boolean) => void): JsonRecords {
     const { jsonPath = '$' } = this.context.settings;
-    const pathMissing = () => {
-      const hint = 'Correct it, or remove it if the records are at the top level.';
-      throw new JsonError(`There is no array or object at the JsonPath ${jsonPath}. ${hint}`);
+    const pathMissing = (isInOnePart: boolean) => {
+      const [where, hint] = isInOnePart
+        ? ['One of the items that * selects has', 'It may be an error in place of a page. Check the file.']
+        : ['There is', 'Correct it, or remove it if the records are at the top level.'];
+      throw new JsonError(`${where} no array or object at the JsonPath ${jsonPath}. ${hint}`);
     };
     return new JsonRecords(parseJsonPath(jsonPath) ?? [], { record, pathMissing });
   }
@@ -120,7 +126,10 @@ class JsonFile {
       this.takeCorrupt(toJson(value), line);
       return;
     }
+    if (this.first) this.refusePage(this.first.record, this.first.line, '$');
+    else if (this.writer.records === 0 && isListed) this.refusePage(value, line, '$[*]');
     this.release();
+    if (!isListed) this.unlisted++;
     if (this.writer.records === 0 && !isListed) this.first = { record: value, line };
     else this.writer.write(value, line);
   }
@@ -149,8 +158,22 @@ class JsonFile {
     stage.add(this.file, line, row);
   }
 
+  /** Whether the record itself has the listed columns. */
+  private isAsListed(record: Fields): boolean {
+    const { catalog } = this.context;
+    const own = new Set(catalog.listed.length > 0 ? record.pairs.map(([name]) => catalog.find(name, this.file)) : []);
+    return own.size > 0 && catalog.listed.every((column) => own.has(column) || column.name.includes('.'));
+  }
+
+  private refusePage(record: Fields, line: number, root: string): void {
+    if (this.context.settings.jsonPath !== undefined || !isPage(record) || this.isAsListed(record)) return;
+    const path = quoteValue(root + (listWithin(record) ?? ''));
+    const hint = `Set JsonPath to ${path} if those are the rows, or to "$" if each object is one row.`;
+    throw fileError(this.file, line, `The file is a series of pages, each with a list in it. ${hint}`);
+  }
+
   private refuseWrapper(): void {
-    const { settings, catalog } = this.context;
+    const { settings } = this.context;
     // A trailing [*] expects an array. An object at that path would be loaded as one row.
     if (this.first && settings.jsonPath?.endsWith('[*]') && hasOnlyContainers(this.first.record))
       throw fileError(
@@ -158,20 +181,19 @@ class JsonFile {
         this.first.line,
         'For the members of an object, end the JsonPath with .* and not [*].',
       );
-    if (!this.first || settings.jsonPath !== undefined || /\.(ndjson|jsonl)(\.gz)?$/i.test(this.file.name)) return;
+    if (!this.first || settings.jsonPath !== undefined) return;
     const { record, line } = this.first;
+    if (this.isAsListed(record) || (this.isNamedAsLines && !isPage(record))) return;
     const path = listWithin(record);
-    const own = new Set(catalog.listed.length > 0 ? record.pairs.map(([name]) => catalog.find(name, this.file)) : []);
-    const isAsListed = own.size > 0 && catalog.listed.every((column) => own.has(column) || column.name.includes('.'));
-    if (isAsListed) return;
+    const refuse = (cause: string) => withColumns(fileError(this.file, line, cause), fieldNames(record));
     if (path === undefined && hasOnlyContainers(record)) {
       const hint =
         'Set JsonPath to "$.*" if each is a row, or to "$" if the whole object is one row. Columns as lists cannot be read.';
-      throw fileError(this.file, line, `The file is one object that contains only objects or lists. ${hint}`);
+      throw refuse(`The file is one object that contains only objects or lists. ${hint}`);
     }
     if (path === undefined) return;
     const hint = `Set JsonPath to ${quoteValue(`$${path}`)} if those are the rows, or to "$" if the object is one row.`;
-    throw fileError(this.file, line, `The file is one object with a list in it. ${hint}`);
+    throw refuse(`The file is one object with a list in it. ${hint}`);
   }
 }
 

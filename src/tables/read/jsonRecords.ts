@@ -1,6 +1,7 @@
 import { Tokenizer, TokenizerError, TokenType } from '@streamparser/json';
+import { quoteValue } from '../../core/util/text.js';
 import type { JsonStep } from '../spec/jsonPath.js';
-import { MAX_NESTING, MAX_ROW_BYTES, ROW_TOO_LONG, quoteValue, TOO_DEEP } from './messages.js';
+import { MAX_NESTING, MAX_ROW_BYTES, ROW_TOO_LONG, TOO_DEEP } from './messages.js';
 import { Fields, Literal, type Value } from './records.js';
 
 /** The message has only the cause. The caller adds the file and the line. */
@@ -23,6 +24,8 @@ interface OpenContainer {
   /** `path` leads to the records, `list` contains them, and `record` is a record or a part of one. */
   role: 'path' | 'list' | 'record' | 'other';
   built?: Fields | Value[];
+  /** Whether the path has been followed to its end inside it. */
+  hasReachedPath?: boolean;
 }
 
 type Expected = 'value' | 'first value' | 'key' | 'first key' | 'colon' | 'comma';
@@ -33,7 +36,7 @@ type Expected = 'value' | 'first value' | 'key' | 'first key' | 'colon' | 'comma
 export class JsonRecords {
   /** The line that is being read. */
   line = 1;
-  private hasReachedPath = false;
+
   private expected: Expected = 'value';
   private readonly open: OpenContainer[] = [];
   private readonly tokenizer = new ExactTokenizer({ separator: '' });
@@ -43,7 +46,10 @@ export class JsonRecords {
 
   constructor(
     private readonly path: readonly JsonStep[],
-    private readonly on: { record(value: Value, line: number, isListed: boolean): void; pathMissing(): void },
+    private readonly on: {
+      record(value: Value, line: number, isListed: boolean): void;
+      pathMissing(isInOnePart: boolean): void;
+    },
   ) {
     this.tokenizer.onToken = ({ token, value }) => this.take(token, value);
   }
@@ -82,8 +88,8 @@ export class JsonRecords {
       if (!mayClose || parent?.isArray !== (token === TokenType.RIGHT_BRACKET)) throw unexpected(String(value));
       this.open.pop();
       // An empty container at a wildcard means that there are no records, not that the path is wrong.
-      if (parent.role === 'path' && expected !== 'comma' && this.path[this.open.length] === null)
-        this.hasReachedPath = true;
+      const isEmptyAtWildcard = expected !== 'comma' && this.path[this.open.length] === null;
+      if (parent.role === 'path') this.leavePath(parent.hasReachedPath === true || isEmptyAtWildcard);
       this.complete(parent.built);
     } else if (parent && expected === 'comma' && token === TokenType.COMMA) {
       if (typeof parent.key === 'number') parent.key++;
@@ -103,6 +109,7 @@ export class JsonRecords {
     const role = this.roleOf(isArray, isContainer, parent);
     if (role === 'record' && parent?.role !== 'record') this.recordLine = this.line;
     if (!isContainer) {
+      if (role === 'path' && parent?.isArray !== false) this.leavePath(false);
       const text = token === TokenType.NUMBER ? this.tokenizer.numeral : String(value);
       const scalar = token === TokenType.STRING ? text : token === TokenType.NULL ? null : new Literal(text);
       this.complete(role === 'record' ? scalar : undefined);
@@ -120,9 +127,16 @@ export class JsonRecords {
     if (parent && step !== null && step !== (typeof parent.key === 'string' ? parent.key.toLowerCase() : parent.key))
       return 'other';
     if (depth < this.path.length) return 'path';
-    this.hasReachedPath ||= isContainer || depth === 0;
+    if (parent) parent.hasReachedPath ||= isContainer;
     if (isArray) return 'list';
     return isContainer || depth === 0 ? 'record' : 'other';
+  }
+
+  /** Each document, and each item that a wildcard selects, must have the rest of the path. */
+  private leavePath(hasReachedPath: boolean): void {
+    const parent = this.open.at(-1);
+    if (parent) parent.hasReachedPath ||= hasReachedPath;
+    if (!hasReachedPath && (!parent || this.path[this.open.length - 1] === null)) this.on.pathMissing(!!parent);
   }
 
   /** `value` is undefined if it is not part of a record. */
@@ -134,9 +148,6 @@ export class JsonRecords {
       else this.on.record(value, this.recordLine, parent?.role === 'list');
     }
     this.expected = parent ? 'comma' : 'value';
-    if (parent) return;
-    if (!this.hasReachedPath) this.on.pathMissing();
-    this.hasReachedPath = false;
   }
 }
 

@@ -1,13 +1,16 @@
 import { stat } from 'node:fs/promises';
 import { describeError } from '../../core/util/errors.js';
+import { quoteValue } from '../../core/util/text.js';
+import { duckTypeOf } from '../delta/types.js';
 import { isResourceError, quoteName, quotePath, quoteText } from '../duck.js';
 import { MAX_DECIMAL_DIGITS } from '../spec/columnTypes.js';
 import { columnKey } from '../spec/readSettings.js';
 import type { TableColumn } from './catalog.js';
-import { fileError, quoteValue } from './messages.js';
+import { fileError } from './messages.js';
+import { deltaCompatible } from './parquetTypes.js';
 import type { ReadContext } from './readContext.js';
 import type { NumberedFile } from './rows.js';
-import { positionAmong, type Cell, type Scan } from './scan.js';
+import { UNTYPED, positionAmong, type Cell, type Scan } from './scan.js';
 
 interface Group {
   /** The spelling and type of every column, including those that are not loaded. */
@@ -37,10 +40,11 @@ export class ParquetReader {
     );
     const names = described.map((column) => column.column_name);
     const columns = this.context.catalog.match(names, file);
-    const [footer] = await this.query<{ rows: string; tooLong: string[] | null }>(
+    const [footer] = await this.query<{ rows: string; tooLong: string[] | null; localTimes: string[] | null }>(
       file,
       `SELECT num_rows AS rows,
-        (SELECT list(name) FROM parquet_schema(${path}) WHERE precision > ${MAX_DECIMAL_DIGITS}) AS tooLong
+        (SELECT list(name) FROM parquet_schema(${path}) WHERE precision > ${MAX_DECIMAL_DIGITS}) AS tooLong,
+        (SELECT list(name) FROM parquet_schema(${path}) WHERE logical_type LIKE '%isAdjustedToUTC=0%') AS localTimes
       FROM parquet_file_metadata(${path})`,
     );
     // DuckDB would read it as a double.
@@ -50,12 +54,15 @@ export class ParquetReader {
       throw fileError(file, undefined, `${cause} Ask the supplier to send it as text, or list Columns without it.`);
     }
 
-    const cells = described.flatMap(({ column_name: name, column_type: type }, index): [TableColumn, Cell][] =>
-      columns[index] ? [[columns[index], { sql: quoteName(name), type }]] : [],
-    );
-    const types = described.map(
-      ({ column_name: name, column_type: type }) => [columnKey(name), [name, type].join()] as const,
-    );
+    const cells: [TableColumn, Cell][] = [];
+    const types: [string, string][] = [];
+    for (const [index, { column_name: name, column_type: own }] of described.entries()) {
+      const column = columns[index];
+      const type = column && (await this.isUntyped(file, name, own, column)) ? UNTYPED : own;
+      const isLocalTime = footer?.localTimes?.includes(name);
+      if (column) cells.push([column, { sql: quoteName(name), type, isLocalTime }]);
+      types.push([columnKey(name), [name, own, type, isLocalTime].join()]);
+    }
     let group = this.groups.find((other) => types.every(([key, type]) => (other.types.get(key) ?? type) === type));
     if (!group) this.groups.push((group = { types: new Map(), cells: new Map(), files: [], rows: 0 }));
     for (const [key, type] of types) group.types.set(key, type);
@@ -85,6 +92,17 @@ export class ParquetReader {
   async refuseDamaged(): Promise<void> {
     for (const file of this.groups.flatMap(({ files }) => files))
       await this.query(file, `SELECT max(hash(*COLUMNS(*))) FROM ${scanOf([file])}`);
+  }
+
+  /** Writers give a column that is all null whatever type they like. That matters only if the table has another. */
+  private async isUntyped(file: NumberedFile, name: string, type: string, column: TableColumn): Promise<boolean> {
+    if (column.type ?? (column.tableType === undefined || duckTypeOf(column.tableType) === deltaCompatible(type)))
+      return false;
+    const values = await this.query(
+      file,
+      `SELECT 1 FROM ${scanOf([file])} WHERE ${quoteName(name)} IS NOT NULL LIMIT 1`,
+    );
+    return values.length === 0;
   }
 
   private async query<Row>(file: NumberedFile, sql: string): Promise<Row[]> {

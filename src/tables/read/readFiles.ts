@@ -1,16 +1,19 @@
 import { LoadError } from '../../core/model/loads.js';
 import { FILE_TYPES, type FileType, type ReadSettings } from '../../core/model/tableSettings.js';
 import { isResourceError, type Duck } from '../duck.js';
+import { columnKey } from '../spec/readSettings.js';
 import { Catalog } from './catalog.js';
 import { CsvReader } from './csv.js';
-import { describeInvalidValue, describeNullDates, type NullDates } from './invalidValues.js';
+import { dateMisfits, firstInvalidValue, unsettledPoint, type FoundValue } from './findValues.js';
+import { describeInvalidValue, describeUnsettledPoint } from './invalidValues.js';
 import { readJson } from './json.js';
 import { fileError } from './messages.js';
 import { ParquetReader } from './parquet.js';
 import type { ReadContext } from './readContext.js';
-import { INVALID_VALUE_MARKER, Relation } from './relation.js';
-import type { LocalFile, ReadCounts, Rows } from './rows.js';
+import { Relation, STOPS, type Allowances } from './relation.js';
+import { RESCUED, type LocalFile, type ReadCounts, type ReadTarget, type Rows } from './rows.js';
 import { Stage } from './stage.js';
+import { TypedScans } from './typedScans.js';
 import { readXml } from './xml.js';
 
 const EXTENSIONS: [FileType, RegExp][] = [
@@ -20,8 +23,13 @@ const EXTENSIONS: [FileType, RegExp][] = [
   ['parquet', /\.(parquet|parq)$/i],
 ];
 
-/** Each example costs a scan, and the message lists no more than this. */
-const MAX_DATE_EXAMPLES = 5;
+interface ReadRequest {
+  duck: Duck;
+  settings: ReadSettings;
+  files: readonly LocalFile[];
+  target: ReadTarget;
+  deliveredMs: number;
+}
 
 function typeOf(file: LocalFile, { fileType }: ReadSettings): FileType {
   const type = fileType ?? EXTENSIONS.find(([, extension]) => extension.test(file.name))?.[0];
@@ -35,15 +43,17 @@ function typeOf(file: LocalFile, { fileType }: ReadSettings): FileType {
 }
 
 /** With `direct`, DuckDB parses the CSV files that it can. That is fast, but gives no line numbers. */
-async function prepare(duck: Duck, settings: ReadSettings, files: readonly LocalFile[], direct: boolean) {
+async function prepare({ duck, settings, files, target, deliveredMs }: ReadRequest, direct: boolean) {
   const stage = new Stage(duck.scratch);
+  const catalog = new Catalog(settings, target.fields);
   const context: ReadContext = {
     duck,
     settings,
-    catalog: new Catalog(settings),
+    catalog,
     stage,
+    deliveredMs,
     droppedAsCorrupt: 0,
-    warnings: [],
+    mayGroupWithPoints: new Set(),
   };
   const csv = new CsvReader(context, direct);
   const parquet = new ParquetReader(context);
@@ -56,25 +66,12 @@ async function prepare(duck: Duck, settings: ReadSettings, files: readonly Local
   }
   const staged = await stage.finish();
   const scans = [...csv.scans, ...parquet.scans, ...(staged.rows ? [staged] : [])];
-  return { context, relation: new Relation(context, scans), parquet, hasLineNumbers: scans.every(({ line }) => line) };
+  return { context, typed: new TypedScans(context, scans, target.keys), parquet };
 }
 
-async function countsOf(context: ReadContext, relation: Relation, files: readonly LocalFile[]): Promise<ReadCounts> {
-  const { read, nullKeys, nullDates } = await relation.counts();
-  const found: NullDates[] = [];
-  for (const [column, amount] of nullDates) {
-    const invalid = found.length < MAX_DATE_EXAMPLES ? await relation.firstInvalidValue([column]) : undefined;
-    const example = invalid && { text: invalid.text, file: files[invalid.file]?.name ?? '' };
-    found.push({ column: column.name, amount, example });
-  }
-  const { droppedAsCorrupt, warnings, settings } = context;
-  return {
-    read: read + droppedAsCorrupt,
-    droppedForNullKey: nullKeys,
-    droppedAsCorrupt,
-    ...(found.length > 0 && { nullDates: describeNullDates(found, settings) }),
-    ...(warnings.length > 0 && { warnings }),
-  };
+function valueError({ files, settings }: ReadRequest, { file: position, line }: FoundValue, cause: string): LoadError {
+  const file = files[position] ?? { name: '', path: '' };
+  return fileError(file, line ? Number(line) : undefined, cause, typeOf(file, settings) === 'parquet' ? 'row' : 'line');
 }
 
 /**
@@ -82,29 +79,44 @@ async function countsOf(context: ReadContext, relation: Relation, files: readonl
  * counted during that scan. It may be called again after it fails, and must then start from the beginning.
  */
 export async function readFiles<T>(
-  duck: Duck,
-  settings: ReadSettings,
-  files: readonly LocalFile[],
+  request: ReadRequest,
   consume: (rows: Rows) => Promise<T>,
 ): Promise<{ result: T; counts: ReadCounts }> {
-  async function attempt(direct: boolean): Promise<{ result: T; counts: ReadCounts }> {
-    const { context, relation, parquet, hasLineNumbers } = await prepare(duck, settings, files, direct);
-    const fileColumns = files.map((_, at) => [...(context.catalog.ofFile.get(at) ?? [])].map(({ name }) => name));
-    const rows = { ...(await relation.open()), fileColumns };
+  const { duck, files, target } = request;
+  const hasRescued = target.fields.some(({ name }) => columnKey(name) === RESCUED);
+  const allowances: Allowances = {};
+  let { context, typed, parquet } = await prepare(request, true);
+  for (;;) {
+    const relation = new Relation(context, typed, allowances);
+    const shapes = files.map((_, position) => context.catalog.shapeOf({ position }));
+    const rows = { ...(await relation.open(hasRescued)), shapes };
     try {
-      return { result: await consume(rows), counts: await countsOf(context, relation, files) };
+      const result = await consume(rows);
+      const { read, nullKeys } = await relation.counts();
+      const { droppedAsCorrupt } = context;
+      const counts: ReadCounts = { read: read + droppedAsCorrupt, droppedForNullKey: nullKeys, droppedAsCorrupt };
+      if (allowances.rescuesDates) counts.dates = await dateMisfits(context, typed);
+      return { result, counts };
     } catch (error) {
       if (error instanceof LoadError || duck.signal?.aborted || isResourceError(error)) throw error;
-      if (!hasLineNumbers) return attempt(false);
-      if (!String(error).includes(INVALID_VALUE_MARKER)) await parquet.refuseDamaged();
-      const invalid = await relation.firstInvalidValue(
-        context.catalog.listed.filter((column) => relation.isStrict(column)),
-      );
-      const file = invalid && files[invalid.file];
-      if (!file) throw error;
-      const unit = typeOf(file, settings) === 'parquet' ? 'row' : 'line';
-      throw fileError(file, Number(invalid.line), describeInvalidValue(invalid, settings), unit);
+      const stoppedAt = (reason: keyof typeof STOPS) => String(error).split('\n', 1)[0]?.includes(STOPS[reason]);
+      const hasLineNumbers = typed.scans.every(({ line }) => line);
+      if (stoppedAt('strayDate')) allowances.rescuesDates = true;
+      else if (stoppedAt('pointOrThousands')) {
+        // The search fails on a file that DuckDB cannot parse, and the slower parser then takes over.
+        const unsettled = await unsettledPoint(context, typed).catch((cause: unknown) => {
+          if (hasLineNumbers) throw cause;
+          return null;
+        });
+        if (unsettled) throw valueError(request, unsettled, describeUnsettledPoint(unsettled));
+        if (unsettled === null) ({ context, typed, parquet } = await prepare(request, false));
+        else allowances.trustsPoints = true;
+      } else if (!hasLineNumbers) ({ context, typed, parquet } = await prepare(request, false));
+      else {
+        if (!stoppedAt('invalidValue')) await parquet.refuseDamaged();
+        const invalid = await firstInvalidValue(context, typed);
+        throw invalid ? valueError(request, invalid, describeInvalidValue(invalid)) : error;
+      }
     }
   }
-  return attempt(true);
 }

@@ -1,7 +1,8 @@
+import { quoteValue } from '../../core/util/text.js';
 import { isNumeric } from '../spec/columnTypes.js';
-import { columnKey, MAX_COLUMNS } from '../spec/readSettings.js';
-import { duplicateColumnError, type TableColumn } from './catalog.js';
-import { fileError, quoteValue } from './messages.js';
+import { MAX_COLUMNS, columnKey } from '../spec/readSettings.js';
+import { duplicateColumnError, textTypeOf, type TableColumn } from './catalog.js';
+import { fileError } from './messages.js';
 import type { ReadContext } from './readContext.js';
 import type { NumberedFile } from './rows.js';
 
@@ -27,7 +28,9 @@ export function toJson(value: Value): string {
 /** Converts the records of one JSON or XML file to rows. A nested value is stored as JSON text. */
 export class RecordWriter {
   records = 0;
-  private readonly found = new Set<TableColumn>();
+  /** The number of records that have each column. */
+  private readonly found = new Map<TableColumn, number>();
+  private hasValue = false;
   private readonly unlisted = new Set<string>();
   /** Whether a listed name, such as `customer.name`, may refer to a nested field. */
   private readonly descends: boolean;
@@ -47,9 +50,13 @@ export class RecordWriter {
   }
 
   finish(): void {
-    const warning = this.records > 0 && this.context.catalog.checkFields(this.found, [...this.unlisted], this.file);
-    if (warning) this.context.warnings.push(warning);
-    for (const column of this.found) this.context.stage.include(column);
+    const { catalog, stage } = this.context;
+    if (this.records === 0) return;
+    catalog.checkFields(new Set(this.found.keys()), [...this.unlisted], this.file);
+    const shape = catalog.shapeOf(this.file);
+    shape.inEveryRecord = [...this.found].flatMap(([{ name }, records]) => (records === this.records ? name : []));
+    shape.isAllNull = !this.hasValue;
+    for (const column of this.found.keys()) stage.include(column);
   }
 
   private fill(row: (string | null)[], { pairs }: Fields, prefix: string, line: number): void {
@@ -59,7 +66,8 @@ export class RecordWriter {
       if (column) {
         if (row[column.position] !== undefined) throw duplicateColumnError(name, this.file, line);
         row[column.position] = this.cellOf(value, column);
-        this.found.add(column);
+        this.found.set(column, (this.found.get(column) ?? 0) + 1);
+        this.hasValue ||= value !== null;
       } else if (this.unlisted.size < MAX_COLUMNS) this.unlisted.add(name);
       if (this.descends && value instanceof Fields) this.fill(row, value, `${name}.`, line);
       else if (this.descends && Array.isArray(value) && value.length > 0) this.refusePathIntoList(name, line);
@@ -79,9 +87,9 @@ export class RecordWriter {
     );
   }
 
-  private cellOf(value: Value, { type }: TableColumn): string | null {
+  private cellOf(value: Value, column: TableColumn): string | null {
     if (value === null || typeof value === 'string') return value;
-    if (!(value instanceof Literal && isNumeric(type))) return toJson(value);
+    if (!(value instanceof Literal && isNumeric(textTypeOf(column)))) return toJson(value);
     // A JSON number always has a decimal point, but the cell will be parsed using Decimal. If Decimal is unset, a
     // fourth decimal place stops the point from being mistaken for a thousands separator.
     const { decimal } = this.context.settings;

@@ -1,28 +1,29 @@
 import { randomUUID } from 'node:crypto';
 import { LoadError } from '../../core/model/loads.js';
-import { duckTypeOf } from '../delta/types.js';
 import { quoteName, quoteText } from '../duck.js';
-import { isTemporal } from '../spec/columnTypes.js';
-import type { TableColumn } from './catalog.js';
-import { convert, type Conversion } from './convert.js';
-import { quoteValue } from './messages.js';
-import { deltaCompatible, widerType } from './parquetTypes.js';
+import { columnKey } from '../spec/readSettings.js';
+import { isPointOrThousands } from './convert.js';
 import type { ReadContext } from './readContext.js';
-import { FILE_POSITION, type Rows } from './rows.js';
+import { FILE_POSITION, RESCUED, type Rows } from './rows.js';
 import type { Scan } from './scan.js';
+import { isMisfit, type TypedCell, type TypedScans } from './typedScans.js';
 
-/** Marks the error of a scan that stopped at an invalid value. */
-export const INVALID_VALUE_MARKER = 'Landfall refuses a value';
+/** Why a scan stopped. Each is the text of a DuckDB error. */
+export const STOPS = {
+  invalidValue: 'Landfall refuses a value',
+  strayDate: 'Landfall found a stray date',
+  pointOrThousands: 'Landfall found an ambiguous point',
+};
 
-export interface InvalidValue {
-  column: TableColumn;
-  file: number;
-  line: string | null;
-  text: string;
+/** The first scan assumes clean files, and stops where they are not. These say how a later scan goes on. */
+export interface Allowances {
+  /** A stray date becomes null, and keeps its text in `RESCUED`. */
+  rescuesDates?: boolean;
+  /** Other values have shown that 1.500 is one and a half. */
+  trustsPoints?: boolean;
 }
 
-/** The type of a Parquet column that contains only nulls. */
-const UNTYPED = '"NULL"';
+const stop = (reason: keyof typeof STOPS) => `error('${STOPS[reason]}')`;
 
 /**
  * The scans of one load as one typed relation. Each counter is a DuckDB sequence that advances during the scan, so the
@@ -34,106 +35,56 @@ export class Relation {
 
   constructor(
     private readonly context: ReadContext,
-    private readonly scans: readonly Scan[],
+    private readonly typed: TypedScans,
+    private readonly allowances: Allowances,
   ) {}
 
-  async open(): Promise<Omit<Rows, 'fileColumns'>> {
-    const columns = this.context.catalog.columns.map((column) => ({ name: column.name, type: this.typeOf(column) }));
+  /** `hasRescued`: the table has that column. The rows then have it too, or a merge would keep its old values. */
+  async open(hasRescued: boolean): Promise<Omit<Rows, 'shapes'>> {
+    const { catalog, duck } = this.context;
+    const columns = catalog.columns.map((column) => ({ name: column.name, type: this.typed.typeOf(column) }));
+    const isTaken = columns.some(({ name }) => columnKey(name) === RESCUED);
+    if (isTaken && this.allowances.rescuesDates)
+      throw new LoadError(
+        `Landfall needs the column ${RESCUED} for a date that it cannot read. List the others under Columns.`,
+      );
+    if (!isTaken && (hasRescued || this.allowances.rescuesDates)) columns.push({ name: RESCUED, type: 'VARCHAR' });
     // This empty SELECT sets the column order, and the type of a column that no file has.
     const outline = [...columns, { name: FILE_POSITION, type: 'INTEGER' }].map(
       ({ name, type }) => `CAST(NULL AS ${type}) AS ${quoteName(name)}`,
     );
-    const selects = [`SELECT ${outline.join()} WHERE false`, ...this.scans.map((scan) => this.select(scan))];
-    for (const counter of this.counters) await this.context.duck.run(`CREATE SEQUENCE ${this.sequence(counter)}`);
+    const selects = [`SELECT ${outline.join()} WHERE false`, ...this.typed.scans.map((scan) => this.select(scan))];
+    for (const counter of this.counters) await duck.run(`CREATE SEQUENCE ${this.sequence(counter)}`);
     return { sql: `SELECT * FROM (${selects.join(' UNION ALL BY NAME ')})`, columns };
   }
 
   /** Call this after the scan. */
-  async counts(): Promise<{ read: number; nullKeys: number; nullDates: [TableColumn, number][] }> {
+  async counts(): Promise<{ read: number; nullKeys: number }> {
     const sequences = await this.context.duck.all<{ name: string; value: string | null }>(
       'SELECT sequence_name AS name, last_value AS value FROM duckdb_sequences()',
     );
     const values = new Map(sequences.map(({ name, value }) => [name, Number(value)]));
     const counted = (counter: string) => values.get(this.prefix + counter) ?? 0;
-    return {
-      read: this.scans.reduce((sum, { rows = 0 }) => sum + rows, counted('read')),
-      nullKeys: counted('nullKey'),
-      nullDates: this.context.catalog.listed
-        .map((column): [TableColumn, number] => [column, counted(`date${column.position}`)])
-        .filter(([, amount]) => amount > 0),
-    };
-  }
-
-  /** Whether an invalid value fails the load. An invalid key is never silently set to null. */
-  isStrict({ type, isPrimaryKey }: TableColumn): boolean {
-    return !isTemporal(type) || isPrimaryKey || this.context.settings.onNullDate === 'stop';
-  }
-
-  /** Scans again to find the first value in these columns that is invalid for its type. */
-  async firstInvalidValue(columns: readonly TableColumn[]): Promise<InvalidValue | undefined> {
-    const found: InvalidValue[] = [];
-    for (const scan of this.scans) {
-      const conversions = [...this.conversions(scan)].filter(([column, { text }]) => text && columns.includes(column));
-      if (conversions.length === 0) continue;
-      const cases = conversions.map(
-        ([{ position }, { value, isEmpty, text = '' }]) =>
-          `WHEN (${value}) IS NULL AND NOT ${isEmpty} THEN { position: ${position}, text: ${text} }`,
-      );
-      const [row] = await this.context.duck.all<Omit<InvalidValue, 'column'> & { position: number }>(
-        `SELECT file, line, invalid.position, invalid.text FROM (
-          SELECT ${scan.file} AS file, ${scan.line ?? 'NULL'} AS line, CASE ${cases.join(' ')} END AS invalid
-          FROM ${scan.from} WHERE NOT (${this.lacksKey(scan) ?? 'false'})
-        ) WHERE invalid IS NOT NULL ${scan.line ? 'ORDER BY file, line' : ''} LIMIT 1`,
-      );
-      const column = columns.find(({ position }) => position === row?.position);
-      if (row && column) found.push({ ...row, column });
-    }
-    return found.sort((a, b) => a.file - b.file)[0];
-  }
-
-  private typeOf(column: TableColumn): string {
-    if (column.type) return duckTypeOf(column.type);
-    let chosen: { type: string; scan: Scan } | undefined;
-    for (const scan of this.scans) {
-      const own = scan.cells.get(column)?.type ?? UNTYPED;
-      if (own === UNTYPED) continue;
-      const type = widerType(chosen?.type ?? deltaCompatible(own), deltaCompatible(own));
-      if (chosen && !type) {
-        const where = ({ firstFile }: Scan) => (firstFile === undefined ? 'a text file' : quoteValue(firstFile));
-        const conflict = `${chosen.type} in ${where(chosen.scan)} and ${own} in ${where(scan)}`;
-        const hint = 'Give it a SourceDataType under Columns.';
-        throw new LoadError(`The column ${quoteValue(column.name)} is ${conflict}. ${hint}`, scan.firstFile);
-      }
-      if (type && type !== chosen?.type) chosen = { type, scan };
-    }
-    return chosen?.type ?? 'VARCHAR';
-  }
-
-  private conversions({ cells }: Scan): Map<TableColumn, Conversion> {
-    const typed = [...cells].filter(([, { type }]) => type !== UNTYPED);
-    return new Map(typed.map(([column, cell]) => [column, convert(cell, column.type, this.context.settings)]));
-  }
-
-  private lacksKey({ cells }: Scan): string | undefined {
-    const { settings, catalog } = this.context;
-    const tests = catalog.listed
-      .filter(({ isPrimaryKey }) => isPrimaryKey && settings.ignoreNullKey)
-      .map((column) => {
-        const cell = cells.get(column);
-        return cell ? convert(cell, column.type, settings).isEmpty : 'true';
-      });
-    return tests.length > 0 ? tests.join(' OR ') : undefined;
+    const read = this.typed.scans.reduce((sum, { rows = 0 }) => sum + rows, counted('read'));
+    return { read, nullKeys: counted('nullKey') };
   }
 
   private select(scan: Scan): string {
-    const values = [...this.conversions(scan)].map(
-      ([column, conversion]) => `${this.checked(column, conversion)} AS ${quoteName(column.name)}`,
-    );
-    const lacksKey = this.lacksKey(scan);
+    const cells = this.typed.cellsOf(scan);
+    const values = cells.map((cell) => `${this.checked(cell)} AS ${quoteName(cell.column.name)}`);
+    const rescued = cells.filter(({ text, isStrict }) => text && !isStrict && this.allowances.rescuesDates);
+    if (rescued.length > 0) {
+      const pairs = rescued.map(
+        (cell) => `${quoteText(cell.column.name)}, CASE WHEN ${isMisfit(cell)} THEN ${cell.text ?? ''} END`,
+      );
+      // A merge patch leaves out the members that are null.
+      values.push(`nullif(json_merge_patch('{}', json_object(${pairs.join()}))::VARCHAR, '{}') AS ${RESCUED}`);
+    }
+    const lacksKey = this.typed.lacksKey(scan);
     // Use one CASE, because its branches run in order, and each only for the rows that reach it.
     const steps = [
       scan.isBlank && `WHEN ${scan.isBlank} THEN false`,
-      scan.isRefused && `WHEN ${scan.isRefused} THEN error('${INVALID_VALUE_MARKER}')`,
+      scan.isRefused && `WHEN ${scan.isRefused} THEN ${stop('invalidValue')}`,
       scan.rows === undefined && `WHEN ${this.count('read')} THEN false`,
       lacksKey && `WHEN ${lacksKey} THEN ${this.count('nullKey')}`,
     ].filter(Boolean);
@@ -141,12 +92,12 @@ export class Relation {
     return `SELECT ${[...values, `${scan.file} AS ${FILE_POSITION}`].join()} FROM ${scan.from} ${filter}`;
   }
 
-  private checked(column: TableColumn, { value, isEmpty, text }: Conversion): string {
-    const isStrict = this.isStrict(column);
-    if (!text || (!isStrict && this.context.settings.onNullDate === 'silent')) return value;
-    const refuse = `error('${INVALID_VALUE_MARKER}')`;
-    const isRefused = isStrict ? 'true' : this.count(`date${column.position}`);
-    return `coalesce(${value}, CASE WHEN ${isEmpty} THEN NULL WHEN ${isRefused} THEN ${refuse} END)`;
+  private checked({ value, isEmpty, text, isStrict, mayGroupWithPoints }: TypedCell): string {
+    const { rescuesDates, trustsPoints } = this.allowances;
+    if (!text || (!isStrict && rescuesDates)) return value;
+    const checked = `coalesce(${value}, CASE WHEN ${isEmpty} THEN NULL ELSE ${stop(isStrict ? 'invalidValue' : 'strayDate')} END)`;
+    if (!mayGroupWithPoints || trustsPoints) return checked;
+    return `CASE WHEN ${isPointOrThousands(text)} THEN ${stop('pointOrThousands')} ELSE ${checked} END`;
   }
 
   /** SQL that increments the counter and evaluates to false. */

@@ -1,3 +1,6 @@
+import type { DateMisfits, FileShape } from '../../core/model/profile.js';
+import type { Field } from '../delta/types.js';
+
 export interface LocalFile {
   /** Used in messages, and to detect the file type from its extension. */
   name: string;
@@ -18,14 +21,24 @@ export interface Column {
 /** An extra INTEGER column: the zero-based position of the row's file. */
 export const FILE_POSITION = '_landfall_file';
 
+/** What the readers need to know of the table that the rows are for. */
+export interface ReadTarget {
+  fields: readonly Field[];
+  /** The columns that decide which rows are replaced, or where a row is stored. */
+  keys: readonly string[];
+}
+
+/** A JSON object with the text of each date in the row that became null. */
+export const RESCUED = '_rescued';
+
 /** The rows of some files, as one relation. */
 export interface Rows {
   /** A SELECT of `columns` and `FILE_POSITION`. */
   sql: string;
   /** Empty if no file has a column. There are then no rows. */
   columns: Column[];
-  /** For each file, the names of the columns that it contains. */
-  fileColumns: string[][];
+  /** By the file's position. */
+  shapes: FileShape[];
 }
 
 export interface ReadCounts {
@@ -33,8 +46,6 @@ export interface ReadCounts {
   read: number;
   droppedForNullKey: number;
   droppedAsCorrupt: number;
-  /** Describes the dates that became null because they did not match the pattern. */
-  nullDates?: string;
-  /** Warnings about data that was loaded unchanged but may not be what the user intended. */
-  warnings?: string[];
+  /** The dates that became null, by the file's position. */
+  dates?: ReadonlyMap<number, DateMisfits[]>;
 }

@@ -5,6 +5,8 @@ export interface Cell {
   sql: string;
   /** The DuckDB name of the type. */
   type: string;
+  /** A Parquet timestamp that is marked as having no zone. */
+  isLocalTime?: boolean;
 }
 
 /** One pass of DuckDB over one or more files, before any value is converted. */
@@ -17,13 +19,16 @@ export interface Scan {
   line?: string;
   /** True for a line that is not a data row. */
   isBlank?: string;
-  /** True for a row that must fail the load. */
+  /** True for a row that must fail the scan. */
   isRefused?: string;
   /** The row count, if it is known without scanning. */
   rows?: number;
   /** Identifies the scan in a message about column types. */
   firstFile?: string;
 }
+
+/** The type of a Parquet column that contains only nulls. */
+export const UNTYPED = '"NULL"';
 
 export const textCell = (sql: string): Cell => ({ sql, type: 'VARCHAR' });
 

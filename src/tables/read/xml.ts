@@ -1,9 +1,10 @@
-import { fileError, MAX_ROW_BYTES, ROW_TOO_LONG, quoteValue } from './messages.js';
+import { quoteValue } from '../../core/util/text.js';
+import { fileError, MAX_ROW_BYTES, ROW_TOO_LONG } from './messages.js';
 import type { ReadContext } from './readContext.js';
 import { Fields, RecordWriter, type Value } from './records.js';
 import type { NumberedFile } from './rows.js';
 import { localName, parseXml } from './xmlEvents.js';
-import { checkFileWithoutRows, findRowPath } from './xmlOutline.js';
+import { findRowPath, refuseOtherRecords } from './xmlOutline.js';
 
 interface Element {
   name: string;
@@ -16,6 +17,7 @@ interface Element {
 
 /** Spark's name for the text of an element that also has attributes or children. */
 const TEXT_FIELD = '_VALUE';
+const MAX_ENVELOPE_ITEMS = 20;
 
 const textIn = ({ text, cdata }: Element): string | null =>
   (text.trim() === cdata.trim() ? cdata : text.trim()) || null;
@@ -64,7 +66,13 @@ export async function readXml(context: ReadContext, file: NumberedFile): Promise
   const { rowTag } = context.settings;
   const wanted =
     rowTag === undefined ? await findRowPath(context, file) : rowTag.toLowerCase().split('/').map(localName);
-  if (!wanted) return;
+  const envelope = new Set<string>();
+  // Dates and counts change with each delivery. A number that could be an HTTP error is kept.
+  const noteOutsideRows = (name: string, value: string) => {
+    const text = value.trim();
+    if (text === '' || envelope.size >= MAX_ENVELOPE_ITEMS) return;
+    envelope.add(/^\d/.test(text) && !/^[45]\d\d$/.test(text) ? name : `${name}=${text.slice(0, 60)}`);
+  };
   const writer = new RecordWriter(context, file);
   const path: string[] = [];
   /** The current row element and the open elements inside it. */
@@ -78,7 +86,10 @@ export async function readXml(context: ReadContext, file: NumberedFile): Promise
     open(name, attributes, line) {
       path.push(name.toLowerCase());
       if (open.length === 0) {
-        if (!wanted.every((step, index) => step === path.at(index - wanted.length))) return;
+        if (!wanted?.every((step, index) => step === path.at(index - wanted.length))) {
+          for (const [key, value] of attributes) noteOutsideRows(`${name.toLowerCase()}/@${key}`, value);
+          return;
+        }
         [rowLine, rowSize] = [line, 0];
       }
       grow(attributes.reduce((sum, [key, value]) => sum + key.length + value.length, `<${name}></${name}>`.length));
@@ -88,7 +99,10 @@ export async function readXml(context: ReadContext, file: NumberedFile): Promise
     },
     text(text, isCdata) {
       const element = open.at(-1);
-      if (!element) return;
+      if (!element) {
+        noteOutsideRows(path.at(-1) ?? '', text);
+        return;
+      }
       grow(text.length);
       element.text += text;
       if (isCdata) element.cdata += text;
@@ -101,6 +115,7 @@ export async function readXml(context: ReadContext, file: NumberedFile): Promise
       if (row && row.pairs.length > 0) writer.write(row, rowLine);
     },
   });
-  if (rowTag !== undefined && rowLine === 0) await checkFileWithoutRows(context, file, rowTag);
+  if (rowTag !== undefined && rowLine === 0) await refuseOtherRecords(context, file, rowTag);
+  Object.assign(context.catalog.shapeOf(file), { envelope: [...envelope], lacksRowElement: rowLine === 0 });
   writer.finish();
 }

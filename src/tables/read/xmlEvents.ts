@@ -1,6 +1,6 @@
 import sax from 'sax';
-import { fileError, MAX_NESTING, TOO_DEEP } from './messages.js';
 import { textOf } from './fileText.js';
+import { fileError, MAX_NESTING, TOO_DEEP } from './messages.js';
 import type { ReadContext } from './readContext.js';
 import type { LocalFile } from './rows.js';
 
@@ -22,11 +22,7 @@ const HINTS: [RegExp, string][] = [
 ];
 
 /** Streams a file through `events`. A DOCTYPE is ignored, so no entity is expanded and nothing is fetched. */
-export async function parseXml(
-  { settings, duck, stage }: ReadContext,
-  file: LocalFile,
-  events: XmlEvents,
-): Promise<void> {
+export async function parseXml(context: ReadContext, file: LocalFile, events: XmlEvents): Promise<void> {
   const parser = sax.parser(true, { position: true });
   const refuse = (cause: string) => fileError(file, parser.line + 1, cause);
   let depth = 0;
@@ -60,10 +56,10 @@ export async function parseXml(
 
   // XML requires every line ending to be read as a line feed, and sax leaves that to its caller.
   let endedInReturn = false;
-  for await (const chunk of textOf(file, settings.encoding, duck.signal)) {
+  for await (const chunk of textOf(context, file, { isXml: true })) {
     parser.write(chunk.slice(endedInReturn && chunk.startsWith('\n') ? 1 : 0).replace(/\r\n?/g, '\n'));
     endedInReturn = chunk.endsWith('\r');
-    await stage.flush();
+    await context.stage.flush();
   }
   parser.close();
 }

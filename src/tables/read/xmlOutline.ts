@@ -1,6 +1,6 @@
-import { listSome } from '../../core/util/text.js';
-import { columnKey, MAX_COLUMNS } from '../spec/readSettings.js';
-import { fileWarning, fileError, quoteValue } from './messages.js';
+import { listSome, quoteValue } from '../../core/util/text.js';
+import { MAX_COLUMNS, activeColumns, columnKey } from '../spec/readSettings.js';
+import { fileError, withColumns } from './messages.js';
 import type { ReadContext } from './readContext.js';
 import type { LocalFile } from './rows.js';
 import { parseXml } from './xmlEvents.js';
@@ -60,7 +60,9 @@ async function outlineOf(context: ReadContext, file: LocalFile): Promise<Outline
 
 /** The elements that have the highest number of listed columns. */
 function byColumns(elements: readonly Outline[], { settings }: ReadContext): Outline[] {
-  const wanted = new Set(settings.columns.flatMap(({ source }) => [source, ...source.split('.', 1)].map(columnKey)));
+  const wanted = new Set(
+    activeColumns(settings).flatMap(({ source }) => [source, ...source.split('.', 1)].map(columnKey)),
+  );
   const hits = elements.map((element) => fieldKeys(element).filter((key) => wanted.has(key)).length);
   const maxHits = Math.max(0, ...hits);
   return elements.filter((_, index) => maxHits > 0 && hits[index] === maxHits);
@@ -90,24 +92,19 @@ function hasLookalike(row: Outline, elements: readonly Outline[]): boolean {
   return elements.some((other) => hasFields(other) && !isInside(other, row) && !isInside(row, other) && isAlike(other));
 }
 
-/** Checks a file that has no `RowTag` element. A file without rows may still have a count or a date at the top. */
-export async function checkFileWithoutRows(context: ReadContext, file: LocalFile, rowTag: string): Promise<void> {
-  const inner = descendants(await outlineOf(context, file)).slice(1);
-  const cause = `It has no element ${quoteValue(rowTag)}, which RowTag names`;
-  if (inner.some((element) => element.repeats || element.attributes.size + element.children.size > 1))
-    throw fileError(file, undefined, `${cause}, but it has other records.`);
-  const names = listSome(
-    inner.filter(({ hasText }) => hasText),
-    ({ name }) => quoteValue(name),
-  );
-  if (names) context.warnings.push(fileWarning(file, `${cause}, so it gives no rows. It has ${names}.`));
+/** For a file that has no `RowTag` element. Any lesser content, such as an error, is left to the `Empty` check. */
+export async function refuseOtherRecords(context: ReadContext, file: LocalFile, rowTag: string): Promise<void> {
+  const elements = descendants(await outlineOf(context, file));
+  if (!elements.some(({ repeats }) => repeats)) return;
+  const cause = `It has no element ${quoteValue(rowTag)}, which RowTag names, but it has other records.`;
+  throw withColumns(fileError(file, undefined, cause), elements.flatMap(fieldKeys));
 }
 
-/** Detects the path of the row element when `RowTag` is not set. Returns undefined if the file is empty. */
+/** Detects the path of the row element when `RowTag` is not set. Returns undefined if no element could be one. */
 export async function findRowPath(context: ReadContext, file: LocalFile): Promise<string[] | undefined> {
   const elements = descendants(await outlineOf(context, file));
   const [root] = elements;
-  if (!root || !elements.some((each) => each.hasText || (each !== root && each.attributes.size > 0))) return undefined;
+  if (!root || !elements.slice(1).some((each) => each.hasText || each.attributes.size > 0)) return undefined;
   const listed = byColumns(elements, context);
   const row = listed.length === 1 ? listed[0] : byShape(root);
   if (
@@ -118,5 +115,6 @@ export async function findRowPath(context: ReadContext, file: LocalFile): Promis
     return row.path;
   const likely = (listed.length > 1 ? listed : elements.filter(hasFields)).toSorted((a, b) => +b.repeats - +a.repeats);
   const names = listSome([...new Set(likely.map(({ name }) => name))], quoteValue);
-  throw fileError(file, undefined, `It is not clear which element is a row. Set RowTag to its name: one of ${names}.`);
+  const cause = `It is not clear which element is a row. Set RowTag to its name: one of ${names}.`;
+  throw withColumns(fileError(file, undefined, cause), elements.flatMap(fieldKeys));
 }

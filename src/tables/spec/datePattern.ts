@@ -10,6 +10,8 @@ interface DatePattern {
   /** Whether a value may end in a zone. */
   hasZone: boolean;
   hasShortYear: boolean;
+  /** Whether it would read 2026-03-02 as the third of February. */
+  isYearDayMonth: boolean;
 }
 
 export class DatePatternError extends Error {}
@@ -117,5 +119,16 @@ export function compileDatePattern(pattern: string): DatePattern {
     choices: local,
     hasZone: choices.some((parts) => parts.at(-1)?.letter === 'X'),
     hasShortYear: all.some(({ format }) => format === '%y'),
+    isYearDayMonth: all
+      .map(({ letter }) => letter)
+      .join('')
+      .startsWith('ydM'),
   };
+}
+
+/** Undefined if the pattern has no day, or names its month. */
+export function withDayAndMonthSwapped(pattern: string): string | undefined {
+  const outsideQuotes = pattern.replace(/'[^']*'/g, '');
+  if (!outsideQuotes.includes('d') || outsideQuotes.includes('MMM')) return undefined;
+  return pattern.replace(/'[^']*'|[dM]/g, (part) => (part === 'd' ? 'M' : part === 'M' ? 'd' : part));
 }

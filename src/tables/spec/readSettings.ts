@@ -1,13 +1,13 @@
-import type { ReadSettings } from '../../core/model/tableSettings.js';
+import type { ColumnSettings, ReadSettings } from '../../core/model/tableSettings.js';
 
 export const MAX_COLUMNS = 2000;
+export const MAX_SKIPPED_ROWS = 1000;
 
 export const DEFAULT_READ_SETTINGS: ReadSettings = {
-  delimiter: ',',
   header: true,
-  multiline: true,
+  quote: '"',
   escape: '"',
-  encoding: 'utf-8',
+  nullValues: [],
   dateFormat: 'yyyy-MM-dd',
   onNullDate: 'continue',
   onCorruptJson: 'FAILFAST',
@@ -25,6 +25,9 @@ export const cleanColumnName = (name: string): string =>
 
 /** A lookup key that is the same for all spellings of a column name. */
 export const columnKey = (name: string): string => cleanColumnName(name).toLowerCase();
+
+export const activeColumns = ({ columns }: ReadSettings): ColumnSettings[] =>
+  columns.filter(({ isInactive }) => !isInactive);
 
 /** The table's names for the columns of the primary key. */
 export const primaryKeyOf = ({ columns }: ReadSettings): string[] =>

@@ -1,7 +1,8 @@
 import { describe, expect, it } from 'vitest';
 import { applyEntry } from '../../../src/core/ledger/fold.js';
 import { emptyState } from '../../../src/core/ledger/state.js';
-import { manifestOf, planRun, splitIntoRuns } from '../../../src/core/policy/runs.js';
+import { manifestOf } from '../../../src/core/policy/manifest.js';
+import { planRun, splitIntoRuns } from '../../../src/core/policy/runs.js';
 import { at, file, namesOf, objectWith } from '../builders.js';
 
 const plan = (settings = {}, files = [file('a.csv')], entry = 1) =>

@@ -1,8 +1,11 @@
-import { expect, it } from 'vitest';
+import { describe, expect, it } from 'vitest';
+import { applyEntry } from '../../../src/core/ledger/fold.js';
+import { emptyState } from '../../../src/core/ledger/state.js';
 import type { Action } from '../../../src/core/model/actions.js';
-import { LoadError, type LoadRequest } from '../../../src/core/model/loads.js';
+import { LoadError, type LoadRequest, type LoadResult } from '../../../src/core/model/loads.js';
 import { ObjectContext } from '../../../src/core/model/objectContext.js';
 import type { ObjectSettings } from '../../../src/core/model/settings.js';
+import { rulingFacts } from '../../../src/core/policy/rulings.js';
 import { planRun } from '../../../src/core/policy/runs.js';
 import { queueFirstLoads } from '../../../src/effects/tasks/firstLoads.js';
 import { LoadTask } from '../../../src/effects/tasks/load.js';
@@ -11,38 +14,50 @@ import { TaskRunner } from '../../../src/streams/taskRunner.js';
 import { file, objectWith } from '../../core/builders.js';
 import { summary } from '../../e2e/projects.js';
 import { MemoryStore } from '../../standins/memoryStore.js';
+import { profileOf } from '../../standins/profiles.js';
 
 const ignore = () => undefined;
 const logger = { debug: ignore, info: ignore, warn: ignore, error: ignore };
 
-/** A file whose name is given with a `!` cannot be read. */
+/** A file whose name is given with a `!` cannot be read, and one with a `?` fails a check. */
 function table(mode: string, settings: Partial<ObjectSettings> = {}) {
   const object = objectWith({ mode: 'incremental', table: { mode } as ObjectSettings['table'], ...settings });
   const ledger = new StoredLedger(new MemoryStore(), 'ledger', 'me');
   const tried: string[] = [];
-  const load = async ({ files }: LoadRequest) => {
-    tried.push(files.map(({ etag }) => etag).join('+'));
+  const commits: (LoadResult & { what: string })[] = [];
+  const load = async ({ files, later = [], once, auditor }: LoadRequest) => {
+    const unrecorded = commits.find(({ txn }) => txn > once.after);
+    if (unrecorded) return unrecorded;
+    const what = files.map(({ etag }) => etag).join('+');
+    tried.push(what);
     const bad = files.find(({ etag }) => etag.endsWith('!'));
     if (bad) throw new LoadError(`${bad.name}, line 3: too many columns`, bad.name);
-    return { table: 't', mode: 'append' as const, rows: files.length, version: 0 };
+    const { record } = auditor.audit(profileOf(files, ({ etag }) => etag.endsWith('?')));
+    const loaded = { table: 't', mode: 'append' as const, rows: files.length, version: 0 };
+    const under = later.length > 0 ? ` under ${later.map(({ etag }) => etag).join('+')}` : '';
+    commits.push({ loaded, record, txn: once.version, firstFile: files[0].destination, what: what + under });
+    return commits.at(-1)!;
   };
-  const context = new ObjectContext(
-    object,
-    { ledger } as never,
-    { now: () => 0, isStopping: () => false, logger } as never,
-  );
-  const attemptsWith = (skipUnreadable: boolean) =>
-    new TaskRunner(new LoadTask(ledger, async () => ({ load }), { logger, skipUnreadable }), context);
+  const attemptsWith = (skipUnreadable: boolean, by = object) =>
+    new TaskRunner(
+      new LoadTask({
+        loader: async () => ({ load }),
+        manifests: { publish: async () => {}, sweep: async () => {} },
+        skipUnreadable,
+      }),
+      new ObjectContext(by, { ledger } as never, { now: () => 0, isStopping: () => false, logger } as never),
+    );
   const running = attemptsWith(false);
 
   async function commit(names: string[], by = object) {
-    const files = names.map((etag) => file(etag.replace('!', ''), '06:00', { etag }));
+    const files = names.map((etag) => file(etag.replace(/[!?]/, ''), '06:00', { etag }));
     const run = planRun(
       by,
       { reason: 'changed', files },
-      { nowMs: 0, entry: ledger.state.entries, randomHex: () => '0' },
+      { nowMs: 0, entry: ledger.state.entries, randomHex: () => `${ledger.state.entries}` },
     );
     await ledger.append(() => ({ atMs: 0, facts: [{ type: 'commit', run, strays: [] }] }));
+    return run.id;
   }
   async function drain(attempts = running) {
     const actions: Action[] = [];
@@ -53,8 +68,25 @@ function table(mode: string, settings: Partial<ObjectSettings> = {}) {
     }
     return summary(actions, 'orders').join('; ');
   }
-  const pull = (...names: string[]) => commit(names).then(() => drain());
-  return { object, ledger, tried, commit, drain, pull, skip: () => drain(attemptsWith(true)) };
+  async function rule(ruling: 'approved' | 'rejected', ...runIds: string[]) {
+    const facts = rulingFacts({ object, state: ledger.state, nowMs: 0 }, { ruling, runIds });
+    await ledger.append(() => ({ atMs: 0, facts }));
+    return drain();
+  }
+  return {
+    object,
+    ledger,
+    tried,
+    commits,
+    commit,
+    drain,
+    rule,
+    loaded: () => commits.map(({ what }) => what),
+    open: () => [...ledger.state.reports.keys()],
+    pull: (...names: string[]) => commit(names).then(() => drain()),
+    skip: () => drain(attemptsWith(true)),
+    restart: (changes: Partial<ObjectSettings> = {}) => drain(attemptsWith(false, { ...object, ...changes })),
+  };
 }
 
 it('keeps later pulls behind an unreadable file, and does not read it again, until it is corrected', async () => {
@@ -62,23 +94,26 @@ it('keeps later pulls behind an unreadable file, and does not read it again, unt
   expect(await pull('a', 'b!')).toBe('load_failed warning');
   expect(ledger.state.reports.get('load_failed')?.message).toMatch(/^b, line 3: .* landfall load Example\/orders/);
   expect(await pull('c')).toBe('');
-  expect(await pull('b')).toBe('load append 1; load_failed resolved; load append 1; load append 1');
+  expect(await pull('b')).toBe('load_failed resolved; load append 1; load append 1; load append 1');
   expect(tried).toEqual(['a+b!', 'a', 'c', 'b']);
 });
 
 it('skips a whole snapshot that a later one overwrites', async () => {
   const { pull, tried } = table('overwrite', { mode: 'snapshot' });
   await pull('a', 'b!');
-  expect(await pull('c')).toBe('load_failed resolved; load append 1');
+  expect(await pull('c')).toBe('load append 1; load_failed resolved');
   expect(tried).toEqual(['a+b!', 'c']);
 });
 
-it("takes a script's next file for no correction, but goes on when a person says so", async () => {
-  const { pull, skip } = table('append', { type: 'script', mode: 'snapshot' });
-  await pull('a!');
-  expect(await pull('a')).toBe('');
-  expect(await skip()).toBe('load_failed resolved; load append 1');
-});
+it.each(['script', 'azblob'] as const)(
+  'takes the next snapshot of a %s for no correction, but goes on when a person says so',
+  async (type) => {
+    const { pull, skip } = table('append', { type, mode: 'snapshot' });
+    await pull('a!');
+    expect(await pull('a')).toBe('');
+    expect(await skip()).toBe('load_failed resolved; load append 1');
+  },
+);
 
 it.each([
   ['append', ['a', 'b']],
@@ -89,4 +124,92 @@ it.each([
   expect(await drain()).toBe('');
   for (let times = 0; times < 2; times++) await queueFirstLoads(object, ledger, 0).then(() => drain());
   expect(tried).toEqual(expected);
+});
+
+it('refuses a table that has a load which the ledger does not know', async () => {
+  const { pull, commits, ledger, loaded } = table('append');
+  await pull('a');
+  commits.push({ ...commits[0], txn: 99, record: { ...commits[0].record!, runId: 'lost' }, what: 'lost' });
+  expect(await pull('b')).toBe('load_failed warning');
+  expect(ledger.state.reports.get('load_failed')?.message).toContain('Was State reset or restored?');
+  expect(loaded()).toEqual(['a', 'lost']);
+});
+
+describe('a quarantined file', () => {
+  it.each([
+    ['approved', ['a', 'b?+c', 'd']],
+    ['rejected', ['a', 'c', 'd']],
+  ] as const)('makes later ones wait until it is %s', async (ruling, expected) => {
+    const { pull, rule, loaded, open, restart, tried } = table('merge');
+    expect(await pull('a', 'b?', 'c')).toBe('quarantined warning; load append 1');
+    expect([await pull('d'), await restart(), tried]).toEqual(['', '', ['a+b?+c', 'a']]);
+    await rule(ruling);
+    expect([loaded(), open()]).toEqual([expected, []]);
+  });
+
+  it('lets later ones go on with continue, and does not replace their rows when it is approved', async () => {
+    const { pull, rule, loaded, open } = table('merge', { onViolation: 'continue' });
+    await pull('a?', 'b', 'c?');
+    await pull('d');
+    expect([loaded(), open()]).toEqual([['b', 'd'], ['quarantined']]);
+    await rule('approved');
+    expect([loaded(), open()]).toEqual([['b', 'd', 'a? under b+d', 'c? under d'], []]);
+  });
+
+  it('does not replace its own correction', async () => {
+    const { pull, rule, loaded } = table('append', { onViolation: 'continue' });
+    await pull('a?');
+    await pull('a');
+    await rule('approved');
+    expect(loaded()).toEqual(['a']);
+  });
+
+  it('is reported each time, and must be named where there are several', async () => {
+    const { pull, commit, drain, rule, loaded, open } = table('append', { onViolation: 'continue' });
+    await pull('a?');
+    const second = await commit(['b?']);
+    expect(await drain()).toBe('quarantined warning');
+    await expect(rule('approved')).rejects.toThrow(/2 quarantined runs. Choose with --run/);
+    await expect(rule('approved', 'nope')).rejects.toThrow(/no quarantined run nope/);
+    await rule('approved', second);
+    expect([loaded(), open()]).toEqual([['b?'], ['quarantined']]);
+  });
+
+  it('is checked again when the settings change', async () => {
+    const { pull, restart, loaded } = table('append');
+    await pull('a?');
+    expect(await restart({ checks: { off: ['Shrink'], allowEmpty: false } })).toBe('');
+    expect(await restart({ checks: { off: ['Dates'], allowEmpty: false } })).toBe(
+      'load append 1; quarantined resolved',
+    );
+    expect(loaded()).toEqual(['a?']);
+  });
+
+  it.each(['approved', 'rejected'] as const)(
+    'needs no second decision when it was %s and is pulled again',
+    async (ruling) => {
+      const { pull, rule, open, loaded } = table('overwrite', { mode: 'snapshot' });
+      await pull('a?');
+      expect(await pull('a?')).toBe('');
+      await rule(ruling);
+      await pull('a?');
+      expect([loaded(), open()]).toEqual([ruling === 'approved' ? ['a?', 'a?'] : [], []]);
+    },
+  );
+
+  it('is superseded under overwrite, and leaves nothing in the state', async () => {
+    const { pull, ledger, loaded } = table('overwrite', { mode: 'snapshot' });
+    await pull('a?');
+    await pull('b?');
+    expect(await pull('c')).toBe('load append 1; quarantined resolved');
+    expect([loaded(), ledger.state.owed, ledger.state.audits.size]).toEqual([['c'], [], 0]);
+  });
+});
+
+it("carries on from the first release's loads", () => {
+  const state = emptyState();
+  state.owed.push({ entry: 7, runId: 'r', steps: ['load'] });
+  const load = { type: 'load', runId: 'r', table: 't', mode: 'overwrite', rows: 40, version: 0 } as const;
+  applyEntry(state, { atMs: 0, facts: [{ type: 'step_done', step: 'load', runId: 'r' }, load] });
+  expect(state.loads).toMatchObject({ txn: 7, newestEntry: 7, baseline: { rows: [40] } });
 });

@@ -17,7 +17,8 @@ export function eachReportIsRaisedOnce({ object, ofType }: History): void {
       assert(open.delete(kind), `${kind} resolved while it was not open`);
       continue;
     }
-    assert(!before || isMoreSevere(severity, before.severity), `${kind} fired twice`);
+    const isNews = kind === 'quarantined' && report.message !== before?.message;
+    assert(!before || isNews || isMoreSevere(severity, before.severity), `${kind} fired twice`);
     open.set(kind, report);
     // A snapshot's stale file stays stale, so no report on it can end and begin again.
     if (kind !== 'stale' || object.mode !== 'snapshot' || before) continue;
@@ -71,5 +72,15 @@ export async function openReportsAreTheTrueOnes(history: History, world: Simulat
   demand('held', files.some(wasHeld) || holdStands, waiting.length > 0 && !isIncomplete && !isCovered);
   // These back off for longer, and are judged at the end.
   for (const kind of TASK_FAILURES) open.delete(kind);
+  const audits = new Map(ofType('audit').map(({ audit }) => [audit.runId, audit]));
+  const isQuarantined = [...audits.values()].some(({ verdicts }) =>
+    verdicts.some(({ verdict }) => verdict === 'quarantined'),
+  );
+  demand('quarantined', isQuarantined, isQuarantined);
+  demand(
+    'checksum_mismatch',
+    ofType('commit').some(({ run }) => run.files.some((file) => file.claimedMd5)),
+    false,
+  );
   assert(open.size === 0, `open and untrue: ${[...open.keys()]}`);
 }

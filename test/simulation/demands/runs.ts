@@ -68,9 +68,10 @@ export async function bronzeIsWhatWasCommitted(world: SimulatedEnvironment, hadO
   for (const object of world.objects) {
     for (const { run } of (await historyOf(world, object)).ofType('commit')) {
       assert(strays.delete(run.manifest), `no manifest of its own: ${run.id}`);
-      const listed = JSON.parse((await world.bronze.text(run.manifest))!).files;
+      const { files: listed, leftOut = [] } = JSON.parse((await world.bronze.text(run.manifest))!);
+      const isListed = ({ destination }: { destination: string }) => !destinations(leftOut).includes(destination);
       const destinations = (files: typeof run.files) => files.map(({ destination }) => destination);
-      assert.deepEqual(destinations(listed), destinations(run.files));
+      assert.deepEqual(destinations(listed), destinations(run.files.filter(isListed)));
       for (const { destination, etag } of run.files) {
         assert(strays.delete(destination), `committed and missing: ${destination}`);
         if (run.script) continue;

@@ -1,31 +1,13 @@
 import assert from 'node:assert/strict';
 import { TASK_FAILURES } from '../../../src/core/model/tasks.js';
-import { stepsOf } from '../../../src/core/policy/tasks.js';
 import { HOUR_MS } from '../../../src/core/util/time.js';
 import type { History } from '../history.js';
 import type { SimulatedEnvironment } from '../world.js';
 
-/** A process that wakes from a long sleep may hand an old run off again, so it is the first time that counts. */
-export function eachRunIsFollowedInOrder({ object, ofType }: History, world: SimulatedEnvironment): void {
-  const runs = ofType('commit').map(({ run }) => run);
-  for (const step of stepsOf(object)) {
-    const seen = world.seenBy(`${object.name} ${step === 'load' ? 'table' : step}`).map(({ what }) => what);
-    const wanted = runs.map((run) => (step === 'load' ? run.files[0].destination : run.manifest));
-    assert.deepEqual(step === 'load' ? seen : [...new Set(seen)], wanted, `${step} is out of order or missing`);
-    const done = ofType('step_done').filter((fact) => fact.step === step);
-    assert.deepEqual(
-      done.map(({ runId }) => runId),
-      runs.map(({ id }) => id),
-      `${step} is not recorded once a run`,
-    );
-  }
-  assert.equal(ofType('load').length, object.table ? runs.length : 0);
-}
-
 export function noTaskStillFails({ ofType }: History): void {
   const latest = new Map(ofType('report').map(({ kind, state }) => [kind, state]));
   assert.deepEqual(
-    TASK_FAILURES.filter((kind) => latest.get(kind) === 'firing'),
+    [...TASK_FAILURES, 'quarantined' as const].filter((kind) => latest.get(kind) === 'firing'),
     [],
   );
 }

@@ -1,9 +1,9 @@
-import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import iconv from 'iconv-lite';
+import { gzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
 import { CsvSplitter } from '../../../src/tables/read/csvRecords.js';
-import { columns, read, loadErrorMessage } from './support.js';
+import { columns, loadErrorMessage, read } from './support.js';
 
 const CLEAN = 'id,name\n007,Zoë\n2,€ 5\n';
 const TABLE = {
@@ -98,12 +98,13 @@ describe('a CSV file that cannot be read', () => {
   const latin = iconv.encode(CLEAN, 'windows-1252');
 
   it.each([
-    ['id;name\n1;a\n', {}, /^a.csv, line 1: The Delimiter is ",", but .* Set Delimiter: ";"/],
-    ['"id";"name"\n"1";"a"\n', {}, /Set Delimiter: ";"/],
-    ['id;price\n1;2,5\n2;3,5\n', {}, /Set Delimiter: ";"/],
+    ['id;name\n1;a\n', { delimiter: ',' }, /^a.csv, line 1: The Delimiter is ",", but .* Set Delimiter: ";"/],
+    ['"id";"name"\n"1";"a"\n', { delimiter: ',' }, /Set Delimiter: ";"/],
+    ['id;price\n1;2,5\n2;3,5\n', { delimiter: ',' }, /Set Delimiter: ";"/],
     ['id;price, net\n1;2,5\n2;3,5\n', {}, /Set Delimiter: ";"/],
-    ['id;v\nA;x, y, z\nB;1, 2, 3\n', {}, /line 1: .* Set Delimiter: ";"/],
-    ['Orders\nid\tname\n1\ta\n', {}, /Set Delimiter: tab/],
+    ['id;v\nA;x, y, z\nB;1, 2, 3\n', { delimiter: ',' }, /line 1: .* Set Delimiter: ";"/],
+    ['Orders\nid\tname\n1\ta\n', { delimiter: ',' }, /Set Delimiter: tab/],
+    ['id~name\n1~a\n', {}, /Set Delimiter: "~"/],
     ['1|a\n2|b\n', { header: false }, /Set Delimiter: "\|"/],
     ['id,name\n1,a\n', { delimiter: ';', columns: columns('*id') }, /Set Delimiter: ","/],
     ['"id,name"\n"1,a"\n', {}, /quoted as a whole/],
@@ -122,8 +123,8 @@ describe('a CSV file that cannot be read', () => {
     ['[{"id":1,"name":"a"}]', {}, /It is JSON, not CSV/],
     [latin, {}, /line 2: The text is not utf-8. Set Encoding/],
     [Buffer.concat([Buffer.from(`a,b\n${'1,xxxxxxx\n'.repeat(120_000)}`), latin]), {}, /line 120003: .* Encoding/],
-    [iconv.encode(CLEAN, 'utf-16'), {}, /Set Encoding to utf-16/],
-    [iconv.encode(CLEAN, 'utf-16le'), { encoding: 'windows-1252' }, /Set Encoding to utf-16/],
+    [iconv.encode('id,name\n', 'utf-16be'), {}, /Set Encoding .* utf-16/],
+    [iconv.encode(CLEAN, 'utf-16le'), { encoding: 'windows-1252' }, /Set Encoding .* utf-16/],
     [CLEAN, { encoding: 'windows-1252' }, /Set Encoding to utf-8, which is its actual encoding/],
     [CLEAN, { encoding: 'utf-16' }, /Set Encoding to utf-8/],
     ['PK\x03\x04', {}, /Excel workbook/],
@@ -141,7 +142,7 @@ describe('a CSV file that cannot be read', () => {
 });
 
 describe('the two parsers', () => {
-  const dialect = { delimiter: ',', escape: '"', multiline: true };
+  const dialect = { delimiter: ',', quote: '"', escape: '"', multiline: true };
   const cell = fc.string({
     unit: fc.constantFrom('a', 'é', ' ', ',', '"', '\n', '\r\n', '\\', '#', '\t'),
     maxLength: 4,
@@ -156,7 +157,7 @@ describe('the two parsers', () => {
     fc.assert(
       fc.asyncProperty(table, fc.constantFrom('\n', '\r\n'), async (rows, ending) => {
         const kept = rows.filter(([a, b]) => (a + b).trim() !== '').map(([a, b]) => [a || null, b || null]);
-        const settings = { columns: columns('a', 'b') };
+        const settings = { columns: columns('a', 'b'), multiline: true };
         expect((await read({ 'a.csv': textOf(rows, ending) }, settings)).rows).toEqual(kept);
         // DuckDB refuses a row of one space, which forces the other parser.
         expect(await read({ 'a.csv': textOf(rows, ending) + `${ending} ${ending}` }, settings)).toMatchObject({
@@ -198,7 +199,7 @@ describe('a CSV file that could be misread', () => {
   it.each([
     ['name,2025,2026\nBob,1,2\n', ['name', '2025', '2026']],
     ['name,2026-01-02\nBob,1\n', ['name', '2026-01-02']],
-    ['id,weight\n,kg\n1,5\n2,6\n', ['id', 'weight']],
+
     ['Full Name\nAl Smith\nBo Jones\n', ['Full_Name']],
     ['Start time\n12:30\n', ['Start_time']],
   ])('is accepted if it is unambiguous: %j', async (text, names) =>
@@ -223,11 +224,5 @@ describe('a CSV file that could be misread', () => {
       ['id', 'x'],
       ['id', null],
     ]);
-  });
-
-  it.each(['"', '\\'])('gives a warning for a total in its last row, with the Escape %s', async (escape) => {
-    const files = { 'a.csv': 'id,v\nA,5\n"Grand total:",5\n,\n', 'b.csv': 'id,v\nTotal,5\nTotal Gas,6\n' };
-    const { counts } = await read(files, { escape });
-    expect(counts).toMatchObject({ read: 4, warnings: [expect.stringMatching(/^a.csv: .*"Grand total:"/)] });
   });
 });

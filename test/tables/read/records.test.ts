@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { quoteText } from '../../../src/tables/duck.js';
-import { columns, duck, read, loadErrorMessage } from './support.js';
+import { columns, duck, loadErrorMessage, read } from './support.js';
 
 const TABLE = {
   names: ['id', 'name'],
@@ -184,17 +184,22 @@ describe('records that could be misread', () => {
   it.each([
     ['a.json', '[{"id":1,"name":"a"}]'],
     ['a.xml', '<r><o><id>1</id><name>a</name></o></r>'],
-  ])('give a warning for a listed field that no record in %s has', async (name, text) => {
-    const { rows, counts } = await read({ [name]: text }, { columns: columns('id', 'nmae') });
-    expect(rows).toEqual([['1', null]]);
-    expect(counts.warnings).toEqual([expect.stringMatching(/No record has "nmae".* Not listed: "name"/)]);
-    expect((await read({ [name]: text }, { columns: columns('id') })).counts.warnings).toBeUndefined();
+  ])('give null for a listed field that no record in %s has', async (name, text) => {
+    expect(await read({ [name]: text }, { columns: columns('id', 'nmae') })).toMatchObject({
+      rows: [['1', null]],
+      fileColumns: [['id']],
+    });
   });
 
-  it('give a warning for a file with text and no RowTag element', async () => {
-    const files = { 'a.xml': '<Error><Code>Denied</Code></Error>', 'b.xml': '<orders/>' };
-    const { counts } = await read(files, { rowTag: 'order' });
-    expect(counts.warnings).toEqual([expect.stringMatching(/^a.xml: .* gives no rows. It has "Code"/)]);
+  it('say what a file without a row element has instead', async () => {
+    const files = {
+      'a.xml': '<Error><Code>Denied</Code></Error>',
+      'b.xml': '<orders n="0"/>',
+      'c.xml': '<e code="500"/>',
+    };
+    expect((await read(files, { rowTag: 'order' })).shapes).toMatchObject(
+      [['code=Denied'], ['orders/@n'], ['e/@code=500']].map((envelope) => ({ lacksRowElement: true, envelope })),
+    );
   });
 
   it.each([

@@ -6,6 +6,7 @@ import { LoadError } from '../../../src/core/model/loads.js';
 import type { ReadSettings } from '../../../src/core/model/tableSettings.js';
 import { openDuck, quoteName, quoteText } from '../../../src/tables/duck.js';
 import { readFiles } from '../../../src/tables/read/readFiles.js';
+import type { ReadTarget } from '../../../src/tables/read/rows.js';
 import { parseColumnType } from '../../../src/tables/spec/columnTypes.js';
 import { DEFAULT_READ_SETTINGS } from '../../../src/tables/spec/readSettings.js';
 
@@ -29,7 +30,7 @@ export const columns = (...specs: string[]) =>
 let folders = 0;
 
 /** Reads the files as a load does. `rows` holds every value as text. */
-export async function read(files: Files, settings: Partial<ReadSettings> = {}) {
+export async function read(files: Files, settings: Partial<ReadSettings> = {}, target: Partial<ReadTarget> = {}) {
   const folder = join(scratch, `day=${folders++}`);
   mkdirSync(folder);
   const local = Object.keys(files).map((name) => ({ name, path: join(folder, name) }));
@@ -39,7 +40,14 @@ export async function read(files: Files, settings: Partial<ReadSettings> = {}) {
     else await duck.run(`COPY (${content.parquet}) TO ${quoteText(path)} (FORMAT parquet)`);
   }
   let scans = 0;
-  const { result, counts } = await readFiles(duck, { ...DEFAULT_READ_SETTINGS, ...settings }, local, async (rows) => {
+  const request = {
+    duck,
+    settings: { ...DEFAULT_READ_SETTINGS, ...settings },
+    files: local,
+    target: { fields: [], keys: [], ...target },
+    deliveredMs: Date.parse('2026-03-02T06:00Z'),
+  };
+  const { result, counts } = await readFiles(request, async (rows) => {
     scans++;
     await duck.run(`CREATE OR REPLACE TABLE loaded AS ${rows.sql}`);
     return rows;
@@ -57,15 +65,20 @@ export async function read(files: Files, settings: Partial<ReadSettings> = {}) {
     types: result.columns.map(({ type }) => type),
     rows: stored.map((row) => row.cells),
     files: stored.map((row) => row.file),
-    fileColumns: result.fileColumns,
+    fileColumns: result.shapes.map((shape) => shape.columns),
+    shapes: result.shapes,
     counts,
     scans,
   };
 }
 
 /** The message with which the files are refused. */
-export async function loadErrorMessage(files: Files, settings: Partial<ReadSettings> = {}): Promise<string> {
-  const outcome = await read(files, settings).catch((error) => error);
+export async function loadErrorMessage(
+  files: Files,
+  settings: Partial<ReadSettings> = {},
+  target: Partial<ReadTarget> = {},
+): Promise<string> {
+  const outcome = await read(files, settings, target).catch((error) => error);
   expect(outcome).toBeInstanceOf(LoadError);
   return outcome.message;
 }

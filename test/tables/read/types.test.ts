@@ -1,14 +1,15 @@
 import { describe, expect, it } from 'vitest';
 import { openDuck } from '../../../src/tables/duck.js';
 import { convert } from '../../../src/tables/read/convert.js';
-import { columns, duck, read, loadErrorMessage } from './support.js';
+import { columns, duck, loadErrorMessage, read } from './support.js';
 
 const fileOf = (values: string[]) => ({ 'a.csv': `n,v\n${values.map((value, n) => `${n},"${value}"\n`).join('')}` });
 
 async function expectValues(type: string, pairs: Record<string, string | null>, settings = {}) {
   const { rows, scans } = await read(fileOf(Object.keys(pairs)), { columns: columns(`v:${type}`), ...settings });
   expect(Object.fromEntries(Object.keys(pairs).map((text, index) => [text, rows[index][0]]))).toEqual(pairs);
-  expect(scans).toBe(1);
+  // A date that does not fit stops the first scan.
+  expect(scans).toBe(/date|time/.test(type) && Object.values(pairs).includes(null) ? 2 : 1);
 }
 
 describe('a typed column', () => {
@@ -47,7 +48,7 @@ describe('a typed column', () => {
     ['int', '0x1F', {}, /as a string/],
     ['int', '1_000', {}, /as a string/],
     ['bigint', '1.23457E+11', {}, /spreadsheet/],
-    ['decimal(9,2)', '1.555', {}, /nothing is rounded/],
+    ['decimal(9,2)', '0.555', {}, /nothing is rounded/],
     ['decimal(9,2)', '1e-3', {}, /does not fit/],
     ['decimal(4,2)', '100', {}, /wider/],
     ['double', '1,5', {}, /set Decimal: ","/],
@@ -86,8 +87,8 @@ describe('dates', () => {
   });
 
   it.each([
-    ['dd-MM-yyyy', { '02-03-2026': '2026-03-02 00:00', '02-03-26': null, '2026-03-02': null }],
-    ['dd-MM-yy', { '02-03-26': '2026-03-02 00:00', '02-03-99': '2099-03-02 00:00', '02-03-2026': null }],
+    ['dd-MM-yyyy', { '02-03-2026': '2026-03-02 00:00', '02-03-26': null, '2026-03-02': '2026-03-02 00:00' }],
+    ['dd-MM-yy', { '02-03-26': '2026-03-02 00:00', '02-03-99': '1999-03-02 00:00', '02-03-2026': null }],
     ['yyyyMMdd', { '20260302': '2026-03-02 00:00', '2026112': null }],
     ['M/d/yyyy h:mm a', { '3/2/2026 1:05 PM': '2026-03-02 13:05', '13/2/2026 1:05 PM': null }],
     ["d MMM yyyy[ 'at' HH.mm]", { '2 MAR 2026': '2026-03-02 00:00', '2 Mar 2026 at 06.30': '2026-03-02 06:30' }],
@@ -100,10 +101,17 @@ describe('dates', () => {
   it('that turn into null are counted, with an example', async () => {
     const files = fileOf([...Array(3000).fill('02/03/2026'), '', '2026-03-02']);
     const listed = columns('n:int', 'v:date');
-    expect((await read(files, { columns: listed })).counts.nullDates).toBe(
-      'The Dateformat yyyy-MM-dd did not match 3000 values of "v" (such as "02/03/2026" in a.csv), so null was loaded.',
-    );
-    expect((await read(files, { columns: listed, onNullDate: 'silent' })).counts.nullDates).toBeUndefined();
+    expect((await read(files, { columns: listed })).counts.dates?.get(0)).toEqual([
+      {
+        column: 'v',
+        pattern: 'yyyy-MM-dd',
+        example: '02/03/2026',
+        fits: 1,
+        misfits: 3000,
+        swappedFits: 0,
+        swappedMisfits: 0,
+      },
+    ]);
     expect(await loadErrorMessage(files, { columns: columns('*v:date'), onNullDate: 'silent' })).toMatch(
       /line 2: .* is not a date/,
     );
@@ -161,7 +169,8 @@ it.each([
   ['double', ','],
   ['long', undefined],
 ] as const)('reads every short text as %s with Decimal %s the same on the fast path', async (type, decimal) => {
-  const valueOf = (sql: string) => convert({ sql, type: 'VARCHAR' }, type, { decimal, dateFormat: '' }).value;
+  const valueOf = (sql: string) =>
+    convert({ sql, type: 'VARCHAR' }, type, { decimal, dateFormat: '', nullValues: [], deliveredMs: 0 }).value;
   const [{ differing, taken }] = await duck.all<{ differing: string[] | null; taken: string }>(
     `WITH signs AS (SELECT unnest(['', '0', '1', '.', ',', '-', '+', 'e', '_', 'x', ' ']) AS s),
       texts AS (SELECT DISTINCT a.s || b.s || c.s || d.s || e.s AS t FROM signs a, signs b, signs c, signs d, signs e),

@@ -1,0 +1,37 @@
+import { CHECK_NAMES, type CheckName } from '../core/model/checkSettings.js';
+import { mapping } from './section.js';
+import type { Settings } from './valueTypes.js';
+import * as types from './valueTypes.js';
+
+const QUARANTINES: Record<CheckName, string> = {
+  Empty: 'a delivery without rows that would remove rows',
+  Columns: "a delivery that lacks the table's columns, or a column of the last delivery",
+  Shrink: 'an overwrite that is far smaller than the recent ones',
+  Truncated: 'a text file that lacks its usual final line break',
+  Checksum: 'bytes that disagree with Content-MD5',
+  RowCount: "a row count that differs from the marker's",
+  Duplicate: 'a file that was appended under another name',
+  Dates: 'a date column that `Dateformat` does not suit',
+};
+
+const switches = Object.fromEntries(
+  CHECK_NAMES.map((name) => [
+    name,
+    { type: types.flag, otherwise: '`on`', meaning: `Quarantines ${QUARANTINES[name]}.` },
+  ]),
+);
+
+export const CHECK_KEYS = {
+  Checks: {
+    type: mapping(switches, (values): Partial<Record<CheckName, boolean>> => values),
+    meaning: 'Switches delivery checks off by name, as in `{ Shrink: off }`.',
+  },
+  MinRows: {
+    type: types.number({ min: 0, max: 1e12, integer: true }),
+    meaning: 'The `Shrink` check quarantines a delivery with fewer rows, in any mode.',
+  },
+  MarkerRowCount: {
+    type: types.pattern,
+    meaning: "Finds the supplier's row count in the `CompletionMarker` file, as its first group: `rows=(\\d+)`.",
+  },
+} satisfies Settings;

@@ -1,0 +1,20 @@
+export const CHECK_NAMES = [
+  'Empty',
+  'Columns',
+  'Shrink',
+  'Truncated',
+  'Checksum',
+  'RowCount',
+  'Duplicate',
+  'Dates',
+] as const;
+export type CheckName = (typeof CHECK_NAMES)[number];
+
+/** The settings of the delivery checks. */
+export interface CheckSettings {
+  off: readonly CheckName[];
+  allowEmpty: boolean;
+  minRows?: number;
+  /** Its first group is the row count in a completion marker. */
+  markerRowCount?: RegExp;
+}

@@ -1,0 +1,58 @@
+/** What reading a file showed, before any value was converted. */
+export interface FileShape {
+  /** The table's names for the loaded columns that the file has. */
+  columns: string[];
+  /** JSON and XML: the columns that every record has. */
+  inEveryRecord?: string[];
+  /** JSON and XML: no record has a value. */
+  isAllNull?: boolean;
+  /** Set only for a format in which a file that was cut off can still be valid. */
+  endsWithLineBreak?: boolean;
+  /** XML: the elements and attributes outside the rows that hold something, each with its value unless that is a number. */
+  envelope?: string[];
+  /** XML: it has no row element. */
+  lacksRowElement?: boolean;
+}
+
+/** The values of one column in one file that its date pattern does not match. */
+export interface DateMisfits {
+  column: string;
+  pattern: string;
+  example: string;
+  fits: number;
+  misfits: number;
+  /** The misfits that match with day and month swapped. */
+  swappedFits: number;
+  /** The values that match only as the pattern is written. */
+  swappedMisfits: number;
+}
+
+export interface FileProfile extends FileShape {
+  name: string;
+  /** Set where the `Duplicate` check needs it. */
+  md5?: string;
+  /** Without those that were dropped. */
+  rows: number;
+  /** The table's rows that it replaces as a correction. */
+  replaces: number;
+  dates: DateMisfits[];
+}
+
+/** The table before a load. */
+export interface TableProfile {
+  /** Without those that Landfall adds. */
+  columns: string[];
+  hasRows: boolean;
+  /** From the statistics of the last load's data. It stands in for the last delivery if none is on record. */
+  lastLoad?: { rows: number; filledColumns: string[]; fullColumns: string[] };
+}
+
+/** What a load would do, which the delivery checks judge before it is committed. */
+export interface LoadProfile {
+  table: TableProfile;
+  files: FileProfile[];
+  /** The records in all files, including dropped ones. */
+  records: number;
+  /** The columns that `Columns` selects, if it is set. */
+  listed?: string[];
+}

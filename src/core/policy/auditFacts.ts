@@ -1,0 +1,32 @@
+import { quarantineVerdict, reportFacts } from '../freshness/reports.js';
+import { hasVerdict, isAllLeftOut, type Audit } from '../ledger/audits.js';
+import type { Fact, Verdicts } from '../ledger/facts.js';
+import type { CheckInput } from '../model/checkInput.js';
+
+/** The facts for audits that have changed, with the ends of load steps and the reports that follow from them. */
+export function auditFacts(
+  situation: Pick<CheckInput, 'object' | 'state' | 'nowMs'>,
+  changed: readonly Audit[],
+  verdicts: Verdicts = {},
+): Fact[] {
+  const { state, nowMs } = situation;
+  if (changed.length === 0) return reportFacts(state, verdicts, nowMs);
+  const audits = new Map<string, Audit>(state.audits);
+  const facts = changed.flatMap((each): Fact[] => {
+    const { runId, entry, key, fileCount, remaining } = each;
+    const audit = { runId, entry, revision: each.revision + 1, key, fileCount, remaining, verdicts: each.verdicts };
+    audits.set(runId, audit);
+    const isLoading = state.owed.some((pending) => pending.runId === runId && pending.steps.includes('load'));
+    const isDone = isLoading && remaining.length === 0 && !isAllLeftOut(audit);
+    return isDone
+      ? [
+          { type: 'audit', audit },
+          { type: 'step_done', step: 'load', runId },
+        ]
+      : [{ type: 'audit', audit }];
+  });
+  const stillFails = [...audits.values()].some((audit) => hasVerdict(audit, 'failed'));
+  const all: Verdicts = { ...verdicts, quarantined: quarantineVerdict(situation, audits) };
+  if (stillFails) delete all.load_failed;
+  return [...facts, ...reportFacts(state, all, nowMs)];
+}

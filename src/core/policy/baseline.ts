@@ -1,0 +1,71 @@
+import type { Baseline } from '../ledger/audits.js';
+import { DELIVERIES_KEPT } from '../ledger/foldLoads.js';
+import type { FileProfile, TableProfile } from '../model/profile.js';
+import { sum } from '../util/statistics.js';
+
+/** A field that first appears in a few records may be a rare one, so it is required only after this many. */
+const RECORDS_TO_REQUIRE = 20;
+
+/** A test for the names, in any letter case. */
+export function among(names: readonly string[]): (name: string) => boolean {
+  const keys = new Set(names.map((name) => name.toLowerCase()));
+  return (name) => keys.has(name.toLowerCase());
+}
+
+export const rowsIn = (files: readonly FileProfile[]): number => sum(files.map(({ rows }) => rows));
+
+export const seenColumns = ({ required = [], optional = [], recent = [] }: Baseline): string[] => [
+  ...required,
+  ...optional,
+  ...recent.map(([name]) => name),
+];
+
+/** Fills in what is not on record, as after an upgrade or the loss of `State`, from the table itself. */
+export function withTable(baseline: Baseline, { lastLoad }: TableProfile, files: readonly FileProfile[]): Baseline {
+  if (!lastLoad) return baseline;
+  const hasRecords = files.some(({ inEveryRecord }) => inEveryRecord);
+  return {
+    ...baseline,
+    rows: baseline.rows.length > 0 ? baseline.rows : [lastLoad.rows],
+    required: baseline.required ?? (hasRecords ? lastLoad.fullColumns : lastLoad.filledColumns),
+  };
+}
+
+function columnsAfter(baseline: Baseline, files: readonly FileProfile[]): Partial<Baseline> {
+  const [first = [], ...others] = files.map(({ columns, inEveryRecord }) => inEveryRecord ?? columns);
+  const always = others.reduce((names, other) => names.filter(among(other)), first);
+  if (!files.some(({ inEveryRecord }) => inEveryRecord)) return { required: always };
+
+  const isAlways = among(always);
+  const seen = [...seenColumns(baseline), ...files.flatMap(({ columns }) => columns)];
+  const optional = [...new Set([...(baseline.optional ?? []), ...seen.filter((name) => !isAlways(name))])];
+  const [isOptional, wasRequired, before] = [
+    among(optional),
+    among(baseline.required ?? always),
+    new Map(baseline.recent),
+  ];
+  const steady = always
+    .filter((name) => !isOptional(name))
+    .map((name) => [name, wasRequired(name) ? Infinity : (before.get(name) ?? 0) + rowsIn(files)] as const);
+  return {
+    optional,
+    required: steady.flatMap(([name, records]) => (records >= RECORDS_TO_REQUIRE ? name : [])),
+    recent: steady.filter(([, records]) => records < RECORDS_TO_REQUIRE),
+  };
+}
+
+/** The baseline once a delivery is accepted. `isLate` says that a newer one was accepted before it. */
+export function baselineAfter(baseline: Baseline, files: readonly FileProfile[], isLate = false): Baseline {
+  const withColumns = files.filter(({ columns }) => columns.length > 0);
+  const endings = files.flatMap(({ endsWithLineBreak }) => endsWithLineBreak ?? []);
+  const after = {
+    ...baseline,
+    ...(withColumns.length > 0 && columnsAfter(baseline, withColumns)),
+    ...(endings.length > 0 && { lineBreaks: endings.includes(false) ? 0 : (baseline.lineBreaks ?? 0) + 1 }),
+    rows: [...baseline.rows, rowsIn(files)].slice(-DELIVERIES_KEPT),
+  };
+  const envelope = files.flatMap((file) => file.envelope ?? []);
+  if (envelope.length > 0) after.envelope = [...new Set([...envelope, ...(baseline.envelope ?? [])])].slice(0, 50);
+  if (isLate && baseline.required) after.required = after.required?.filter(among(baseline.required));
+  return after;
+}

@@ -1,0 +1,158 @@
+import type { Baseline, Evidence } from '../ledger/audits.js';
+import type { LandedFile, MarkerCount } from '../ledger/facts.js';
+import { CHECK_NAMES, type CheckName, type CheckSettings } from '../model/checkSettings.js';
+import type { DateMisfits, FileProfile, TableProfile } from '../model/profile.js';
+import type { TableMode } from '../model/tableSettings.js';
+import { count, listSome, printable, quoteValue } from '../util/text.js';
+import { among, rowsIn } from './baseline.js';
+
+/** One delivery and what came before it. */
+export interface Delivery {
+  settings: CheckSettings;
+  landed: readonly LandedFile[];
+  /** Unset until the files have been read, which never happens without a table. */
+  content?: Content;
+}
+
+export interface Content {
+  mode: TableMode;
+  files: readonly FileProfile[];
+  /** Including those that were dropped. */
+  records: number;
+  listed?: readonly string[];
+  marker?: MarkerCount;
+  /** The name under which the same bytes were appended. */
+  duplicateOf?: string;
+  table: TableProfile;
+  baseline: Baseline;
+}
+
+/** Returns the evidence against the delivery, if it fails. */
+type Check = (delivery: Delivery) => string | undefined;
+type ContentCheck = (content: Content, settings: CheckSettings) => string | undefined;
+
+const MIN_ROWS_TO_SHRINK = 20;
+const LINE_BREAKS_TO_EXPECT = 3;
+
+const nameOf = ({ name }: { name: string }) => printable(name);
+const hasNoRows = (files: readonly FileProfile[]) => files.every(({ rows, isAllNull }) => rows === 0 || isAllNull);
+
+/** The evidence against the first files that have any. */
+function ofEach<File>(files: readonly File[], evidenceOf: (file: File) => string | undefined): string | undefined {
+  const found = files.flatMap((file) => evidenceOf(file) ?? []);
+  if (found.length <= 1) return found[0];
+  return `${found[0] ?? ''} So ${found.length === 2 ? 'does 1 more file' : `do ${found.length - 1} more files`}.`;
+}
+
+const empty: ContentCheck = ({ mode, files, table, baseline }, { allowEmpty }) => {
+  const isKnown = among(baseline.envelope ?? []);
+  const notData = ofEach(files, (file) => {
+    const unknown = (file.lacksRowElement && file.envelope?.filter((item) => !isKnown(item))) || [];
+    return unknown.length > 0
+      ? `${nameOf(file)} has no row element (see RowTag), but has ${listSome(unknown, quoteValue)}.`
+      : undefined;
+  });
+  if (notData !== undefined || allowEmpty || !hasNoRows(files)) return notData;
+  const replaced = files[0]?.replaces ?? 0;
+  const loss =
+    mode === 'overwrite' && table.hasRows ? 'empty the table' : replaced > 0 && `remove ${count(replaced, 'row')}`;
+  return loss ? `It has no rows, and would ${loss}. If that can be right, set AllowEmpty.` : undefined;
+};
+
+/** A table that has never had a row may have got its columns from an error message. */
+export function noCommonColumn(
+  file: Pick<FileProfile, 'name' | 'columns'>,
+  { table, baseline }: Pick<Content, 'table' | 'baseline'>,
+): string | undefined {
+  const isEstablished = table.columns.length > 0 && (table.hasRows || baseline.rows.some((rows) => rows > 0));
+  if (!isEstablished || file.columns.some(among(table.columns))) return undefined;
+  const own = file.columns.length > 0 ? ` It has ${listSome(file.columns, quoteValue)}.` : '';
+  return `${nameOf(file)} has none of the table's columns (${listSome(table.columns, quoteValue)}).${own}`;
+}
+
+const columns: ContentCheck = (content) => {
+  const { files, listed, baseline, table } = content;
+  const required = (baseline.required ?? []).filter(listed ? among(listed) : () => true);
+  const inTable = among(table.columns);
+  return ofEach(files, (file) => {
+    if (file.columns.length === 0 && file.rows === 0) return undefined;
+    const has = among(file.columns);
+    const [gone, added] = [required.filter((name) => !has(name)), file.columns.filter((name) => !inTable(name))];
+    const instead = added.length > 0 ? ` It has ${listSome(added, quoteValue)}, which the table does not.` : '';
+    const lacks = `${nameOf(file)} lacks ${listSome(gone, quoteValue)}, which the last delivery had.${instead}`;
+    return noCommonColumn(file, content) ?? (gone.length > 0 ? lacks : undefined);
+  });
+};
+
+const shrink: ContentCheck = ({ mode, files, baseline }, { allowEmpty, minRows = 0 }) => {
+  const rows = rowsIn(files);
+  if (allowEmpty && hasNoRows(files)) return undefined;
+  if (rows < minRows) return `It has ${count(rows, 'row')}, and MinRows is ${minRows}.`;
+  const smallest = baseline.rows.length > 0 ? Math.min(...baseline.rows) : 0;
+  if (mode !== 'overwrite' || smallest < MIN_ROWS_TO_SHRINK || rows >= smallest / 2) return undefined;
+  const { length } = baseline.rows;
+  const earlier = length === 1 ? 'the last delivery' : `the smallest of the last ${length} deliveries`;
+  return `It has ${count(rows, 'row')}, and ${earlier} had ${smallest}.`;
+};
+
+const truncated: ContentCheck = ({ files, baseline: { lineBreaks = 0 } }) =>
+  ofEach(files, (file) =>
+    file.endsWithLineBreak === false && lineBreaks >= LINE_BREAKS_TO_EXPECT
+      ? `${nameOf(file)} ends without a line break, unlike the deliveries before it, so it may be cut off.`
+      : undefined,
+  );
+
+const checksum: Check = ({ landed }) =>
+  ofEach(landed, (file) =>
+    file.claimedMd5 === undefined
+      ? undefined
+      : `${nameOf(file)} has the MD5 ${file.md5 ?? ''}, and its Content-MD5 is ${file.claimedMd5}.`,
+  );
+
+const rowCount: ContentCheck = ({ marker, records }, { markerRowCount }) => {
+  if (!marker || !markerRowCount || marker.rows === records) return undefined;
+  const stated = marker.rows === undefined ? 'has no count that MarkerRowCount matches' : `says ${marker.rows}`;
+  return `It has ${count(records, 'row')}, and ${nameOf(marker)} ${stated}.`;
+};
+
+const duplicate: ContentCheck = ({ files: [file], duplicateOf }) =>
+  file && file.rows > 0 && duplicateOf !== undefined
+    ? `${nameOf(file)} has the same bytes as ${printable(duplicateOf)}, so its ${count(file.rows, 'row')} would be there twice.`
+    : undefined;
+
+function wrongPattern({ column, pattern, example, fits, misfits, swappedFits, swappedMisfits }: DateMisfits) {
+  const isSwapped = swappedFits === misfits || swappedFits > swappedMisfits;
+  if (fits > 0 && !isSwapped) return undefined;
+  const which = `${fits > 0 ? count(misfits, 'date') : 'no date'} in ${quoteValue(column)} that ${fits > 0 ? 'cannot' : 'can'} be read`;
+  const swap = isSwapped ? ' Day and month seem to be swapped.' : '';
+  return `${which} with the Dateformat ${pattern}, such as ${quoteValue(example)}.${swap}`;
+}
+
+const dates: ContentCheck = ({ files }) =>
+  ofEach(files, (file) => {
+    const [wrong] = file.dates.flatMap((misfits) => wrongPattern(misfits) ?? []);
+    return wrong && `${nameOf(file)} has ${wrong}`;
+  });
+
+const onceRead =
+  (check: ContentCheck): Check =>
+  ({ content, settings }) =>
+    content && check(content, settings);
+
+const CHECKS: Record<CheckName, Check> = {
+  Empty: onceRead(empty),
+  Columns: onceRead(columns),
+  Shrink: onceRead(shrink),
+  Truncated: onceRead(truncated),
+  Checksum: checksum,
+  RowCount: onceRead(rowCount),
+  Duplicate: onceRead(duplicate),
+  Dates: onceRead(dates),
+};
+
+/** Runs the checks that are switched on. */
+export const evidenceAgainst = (delivery: Delivery): Evidence[] =>
+  CHECK_NAMES.flatMap((check) => {
+    const message = delivery.settings.off.includes(check) ? undefined : CHECKS[check](delivery);
+    return message === undefined ? [] : { check, message };
+  });

@@ -1,0 +1,138 @@
+import { hasVerdict, isLeftOut, isUndecided, type Audit, type FileVerdict, type Ruling } from '../ledger/audits.js';
+import type { LandedFile, Run } from '../ledger/facts.js';
+import type { ObjectState } from '../ledger/state.js';
+import { versionOf } from '../model/files.js';
+import type { ObjectSettings } from '../model/settings.js';
+import type { TableMode } from '../model/tableSettings.js';
+import { stableHash } from '../util/text.js';
+import { evidenceAgainst } from './deliveryChecks.js';
+
+// How a run's audit changes. Each function returns a new audit, which `auditFacts` records.
+
+const FILES_IN_REPORT = 100;
+
+/** An object without a table is treated as if it had one with the default mode. */
+export const writeModeOf = ({ table, mode }: ObjectSettings): TableMode =>
+  table?.mode ?? (mode === 'incremental' ? 'append' : 'overwrite');
+
+/** The files of a run that are checked, and approved or rejected, together. */
+export const deliveriesIn = <File>(object: ObjectSettings, files: readonly File[]): (readonly File[])[] =>
+  object.mode === 'incremental' && writeModeOf(object) !== 'overwrite' ? files.map((file) => [file]) : [files];
+
+export const waitsBehindQuarantine = (object: ObjectSettings): boolean =>
+  writeModeOf(object) !== 'overwrite' && object.onViolation === 'stop';
+
+/** Changes with any setting that could change the outcome of a check. */
+export const settingsHash = ({ checks, table }: ObjectSettings): number =>
+  stableHash(JSON.stringify([checks, table], (_, value: unknown) => (value instanceof RegExp ? String(value) : value)));
+
+/** The audits that have this verdict on some file, oldest run first. */
+export const auditsWith = (audits: ReadonlyMap<string, Audit>, verdict: FileVerdict['verdict']): Audit[] =>
+  [...audits.values()].filter((audit) => hasVerdict(audit, verdict)).sort((a, b) => a.entry - b.entry);
+
+export function auditOf({ audits }: ObjectState, { id, files }: Run, entry: number): Audit {
+  const versions = files.map(({ name, etag, md5 = '' }) => `${name}/${etag}/${md5}`);
+  // Two hashes, because one has only 32 bits.
+  const key = [versions, versions.map((version) => `/${version}`).reverse()].map((each) =>
+    stableHash(each.join()).toString(36),
+  );
+  const remaining = files.map(({ name }) => name);
+  return (
+    audits.get(id) ?? {
+      runId: id,
+      entry,
+      revision: 0,
+      key: key.join('-'),
+      fileCount: files.length,
+      remaining,
+      verdicts: [],
+    }
+  );
+}
+
+const without = (verdicts: readonly FileVerdict[], names: ReadonlySet<string>): FileVerdict[] =>
+  verdicts
+    .map((each) => ({ ...each, names: each.names.filter((name) => !names.has(name)) }))
+    .filter((each) => each.names.length > 0);
+
+/** Replaces the earlier verdicts on the same files. */
+export function withVerdicts(audit: Audit, verdicts: readonly FileVerdict[]): Audit {
+  const namesIn = (some: readonly FileVerdict[]) => new Set(some.flatMap(({ names }) => names));
+  const leftOut = namesIn(verdicts.filter(isLeftOut));
+  return {
+    ...audit,
+    remaining: audit.remaining.filter((name) => !leftOut.has(name)),
+    verdicts: [...without(audit.verdicts, namesIn(verdicts)), ...verdicts],
+  };
+}
+
+export const approvedIn = ({ verdicts }: Audit): Set<string> =>
+  new Set(verdicts.flatMap(({ verdict, wasApproved, names }) => (verdict === 'approved' || wasApproved ? names : [])));
+
+/** A snapshot can be pulled again unchanged. It then shares the fate of its first pull. */
+export function quarantined(
+  { object, state }: { object: ObjectSettings; state: ObjectState },
+  { run, entry: committed }: { run: Run; entry: number },
+  failed: readonly Pick<FileVerdict, 'names' | 'evidence'>[],
+): Audit {
+  const audit = auditOf(state, run, committed);
+  const [settings, versions] = [settingsHash(object), new Map(run.files.map((file) => [file.name, versionOf(file)]))];
+  const filesOf = (names: readonly string[]) =>
+    names.slice(0, FILES_IN_REPORT).flatMap((name) => versions.get(name) ?? []);
+  const isRepeat = auditsWith(state.audits, 'quarantined').some(
+    ({ key, entry }) => key === audit.key && entry < audit.entry,
+  );
+  const verdict = state.loads.rulings.get(audit.key) ?? (isRepeat ? 'superseded' : 'quarantined');
+  return withVerdicts(
+    audit,
+    failed.map((each) => ({ ...each, verdict, settings, files: filesOf(each.names) })),
+  );
+}
+
+export function afterLoad(audit: Audit, loaded: readonly string[]): Audit {
+  const names = new Set(loaded);
+  const verdicts = audit.verdicts.flatMap((each): FileVerdict[] => {
+    if (each.verdict === 'approved') return [each];
+    const isApproved = each.wasApproved && each.names.every((name) => names.has(name));
+    return isApproved ? [{ verdict: 'approved', names: each.names, evidence: [] }] : without([each], names);
+  });
+  return { ...audit, remaining: audit.remaining.filter((name) => !names.has(name)), verdicts };
+}
+
+/** A file that cannot be read can be rejected, but approving it would not help. */
+export const awaitsRuling = ({ verdict }: FileVerdict, ruling: Ruling): boolean =>
+  verdict === 'quarantined' || (verdict === 'failed' && ruling === 'rejected');
+
+export const withRuling = (audit: Audit, ruling: Ruling): Audit =>
+  withVerdicts(
+    audit,
+    audit.verdicts
+      .filter((each) => awaitsRuling(each, ruling))
+      .map(({ names, evidence }) => ({ verdict: ruling, names, evidence })),
+  );
+
+/** Under `overwrite`, the earlier runs that the run of this entry makes pointless. */
+export function supersededBy(
+  { object, state }: { object: ObjectSettings; state: ObjectState },
+  entry: number,
+  isAffected: (verdict: FileVerdict) => boolean = isUndecided,
+): Audit[] {
+  if (writeModeOf(object) !== 'overwrite') return [];
+  return [...state.audits.values()]
+    .filter((audit) => audit.entry < entry && audit.verdicts.some(isAffected))
+    .map((audit) => {
+      const evidence = audit.verdicts.filter(isUndecided).flatMap((each) => each.evidence);
+      return withVerdicts(audit, [{ verdict: 'superseded', names: audit.remaining, evidence }]);
+    });
+}
+
+/** The audits that change when a run lands. Only the checks that need no rows can run by then. */
+export function auditsAtCommit(object: ObjectSettings, state: ObjectState, run: Run<LandedFile>): Audit[] {
+  const entry = state.entries + 1;
+  const failed = deliveriesIn(object, run.files).flatMap((landed) => {
+    const evidence = evidenceAgainst({ settings: object.checks, landed });
+    return evidence.length > 0 ? { names: landed.map(({ name }) => name), evidence } : [];
+  });
+  if (failed.length > 0) return [quarantined({ object, state }, { run, entry }, failed)];
+  return run.steps?.includes('load') ? [] : supersededBy({ object, state }, entry);
+}

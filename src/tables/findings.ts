@@ -1,0 +1,102 @@
+import type { Loaded } from '../core/ledger/facts.js';
+import type { TableProfile } from '../core/model/profile.js';
+import type { WriteSettings } from '../core/model/tableSettings.js';
+import { among } from '../core/policy/baseline.js';
+import { count, listSome, printable, quoteValue } from '../core/util/text.js';
+import type { Change } from './change.js';
+import type { Snapshot } from './delta/snapshot.js';
+import { nullCountsOf } from './delta/statistics.js';
+import { isSameType, typeName } from './delta/types.js';
+import { findColumn } from './layout.js';
+import { keyNames } from './match.js';
+import { RESCUED } from './read/rows.js';
+import { LOADED_AT, SOURCE_FILE } from './sourceFiles.js';
+
+// What a load has to report, in words.
+
+export type Findings = Omit<Loaded, 'table' | 'mode' | 'rows' | 'version'>;
+
+const isData = ({ name }: { name: string }) => ![SOURCE_FILE, LOADED_AT, RESCUED].includes(name);
+
+export function tableProfile({ fields, files }: Snapshot, { mode }: WriteSettings): TableProfile {
+  const columns = fields.filter(isData).map(({ name }) => name);
+  const profile = { columns, hasRows: files.length > 0 };
+  // In the other modes, a data file also has rows of earlier loads.
+  const lastFiles =
+    mode === 'overwrite'
+      ? files
+      : mode === 'append'
+        ? files.toSorted((a, b) => b.modificationTime - a.modificationTime).slice(0, 1)
+        : [];
+  const counts = lastFiles.map(nullCountsOf);
+  if (counts.length === 0 || counts.some(({ nulls }) => nulls.get(SOURCE_FILE) !== 0)) return profile;
+  const lastLoad = {
+    rows: counts.reduce((total, { rows }) => total + rows, 0),
+    filledColumns: columns.filter((name) => counts.every(({ rows, nulls }) => (nulls.get(name) ?? rows) < rows)),
+    fullColumns: columns.filter((name) => counts.every(({ nulls }) => nulls.get(name) === 0)),
+  };
+  return { ...profile, lastLoad };
+}
+
+export function rowMismatch(counts: Change['counts']): string | undefined {
+  const { read, written, superseded } = counts;
+  const dropped = counts.droppedForNullKey + counts.droppedAsCorrupt + counts.droppedForRepeatedKey + superseded;
+  if (read === written + dropped) return undefined;
+  return `Of ${count(read, 'row')} read, ${written} went into the table and ${dropped} were dropped.`;
+}
+
+export function rowsDropped(counts: Change['counts']): string | undefined {
+  const causes: [number, string][] = [
+    [counts.droppedForNullKey, 'with a null key (IgnoreNullKey)'],
+    [counts.droppedAsCorrupt, 'as corrupt (JsonCorruptRecordsMode)'],
+    [counts.droppedForRepeatedKey, 'with a repeated key (BronzeKeyViolationAction)'],
+  ];
+  const found = causes.flatMap(([rows, cause]) => (rows > 0 ? `${count(rows, 'row')} ${cause}` : []));
+  return found.length > 0 ? `The load dropped ${found.join(' and ')}.` : undefined;
+}
+
+export function nullDates({ dates }: Change['counts'], names: readonly string[]): string | undefined {
+  const found = [...(dates ?? [])].flatMap(([position, columns]) =>
+    columns.map((each) => ({ ...each, file: names[position] ?? '' })),
+  );
+  if (found.length === 0) return undefined;
+  const values = listSome(
+    found,
+    ({ column, pattern, misfits, example, file }) =>
+      `${pattern} did not match ${count(misfits, 'value')} of ${quoteValue(column)} (such as ${quoteValue(example)} in ${printable(file)})`,
+  );
+  return `The Dateformat ${values}, so null was loaded. The column ${RESCUED} has the text.`;
+}
+
+export function schemaChanged(snapshot: Snapshot, { layout }: Change): string | undefined {
+  const before = snapshot.fields.filter(isData);
+  if (before.length === 0) return undefined;
+  const changes = layout.fields.filter(isData).flatMap(({ name, type }) => {
+    const old = findColumn(before, name);
+    if (!old) return `${quoteValue(name)} was added`;
+    return isSameType(old.type, type)
+      ? []
+      : `${quoteValue(name)} changed from ${typeName(old.type)} to ${typeName(type)}`;
+  });
+  return changes.length > 0
+    ? `The columns of ${snapshot.folder} have changed: ${listSome(changes, String)}.`
+    : undefined;
+}
+
+/** `seen` are the columns that this delivery or an earlier one had. */
+export function columnsMissing(
+  { layout, counts }: Change,
+  write: WriteSettings,
+  { listed = [], seen }: { listed?: readonly string[]; seen: readonly string[] },
+): string | undefined {
+  if (counts.read === 0) return undefined;
+  const keys = keyNames(write).filter((name) => !findColumn(layout.fields, name));
+  const wasSeen = among(seen);
+  const fields = listed.filter((name) => !wasSeen(name));
+  const messages = [
+    keys.length > 0 &&
+      `UpsertKeyColumns names ${listSome(keys, quoteValue)}, which neither the files nor the table have, so rows are merged by the other keys.`,
+    fields.length > 0 && `Columns lists ${listSome(fields, quoteValue)}, which no record has had, so null is loaded.`,
+  ];
+  return messages.filter(Boolean).join(' ') || undefined;
+}

@@ -1,0 +1,59 @@
+import type { ReadSettings } from '../../core/model/tableSettings.js';
+import { count } from '../../core/util/text.js';
+import { isValue } from './csvCells.js';
+import type { CsvLayout } from './csvLayout.js';
+import { isBlank, QUOTES_ARE_TEXT, type CsvRecord } from './csvRecords.js';
+import { fileError } from './messages.js';
+import type { LocalFile } from './rows.js';
+
+const UNQUOTED = 'A cell that contains the Delimiter needs quotes, and a column needs a name.';
+const FOOTER =
+  'The row may be cut off, or have a line break outside quotes. If it is not data, set SkipLastRows or SkipRows.';
+
+/**
+ * Refuses a row whose cells may be in the wrong columns. An unquoted delimiter looks like a trailing one if the last
+ * column is empty, so trailing delimiters are accepted only if every row has as many.
+ */
+export function refuseRagged(file: LocalFile, row: CsvRecord, layout: CsvLayout, settings: ReadSettings): void {
+  const { cells } = row;
+  const { length } = layout.names;
+  const [first = row] = layout.rows;
+  const refuse = (at: CsvRecord, expected: string) => {
+    const hint = at.cells.length < length ? FOOTER : UNQUOTED;
+    return fileError(file, at.line, `It has ${count(at.cells.length, 'cell')}, and ${expected}. ${hint}`);
+  };
+  if (cells.length !== length) {
+    // In "Smith, John", the space shows that the delimiter is part of a cell.
+    const isSplit =
+      cells.length > (layout.header?.length ?? length) && cells.slice(1).some((cell) => /^ \p{L}/u.test(cell));
+    const namedBy = settings.header || settings.columns.length === 0 ? `line ${layout.line}` : 'Columns';
+    if (cells.length < length || !cells.slice(length).every(isBlank) || isSplit)
+      throw refuse(row, `${namedBy} has ${count(length, 'column')}`);
+  }
+  if (cells.length === first.cells.length) return;
+  const [longer, shorter] = cells.length > first.cells.length ? [row, first] : [first, row];
+  throw refuse(longer, `line ${shorter.line} has ${shorter.cells.length}`);
+}
+
+/** Whether each line of the cell would be a whole row if its quotes were text. */
+function swallowsRows(cells: readonly string[], column: number, delimiter: string): boolean {
+  const lines = (cells[column] ?? '').split(/\r\n?|\n/).map((line) => line.split(delimiter));
+  lines[0]?.unshift(...cells.slice(0, column));
+  lines.at(-1)?.push(...cells.slice(column + 1));
+  const [first = [], ...later] = lines.filter((line) => !line.every(isBlank));
+  if (later.length === 0 || [first, ...later].some((line) => line.length !== cells.length)) return false;
+  // An address can have the right number of commas, but it has a space after them, and no id at the start of its lines.
+  const valueColumns = first.slice(0, column).flatMap((cell, at) => (isValue(cell) ? [at] : []));
+  const isProse = (line: string[]) => valueColumns.length === 0 && line.some((cell) => cell.startsWith(' '));
+  return (
+    !isProse(first) && later.every((line) => !isProse(line) && valueColumns.every((at) => /\d|^$/.test(line[at] ?? '')))
+  );
+}
+
+/** A quote at the start of one cell and an inch mark at the end of a later one turn the rows between into one cell. */
+export function refuseSwallowedRows(file: LocalFile, { cells, line }: CsvRecord, { dialect }: CsvLayout): void {
+  if (dialect.multiline !== undefined) return;
+  if (!cells.some((cell, column) => /[\r\n]/.test(cell) && swallowsRows(cells, column, dialect.delimiter))) return;
+  const cause = 'A quoted cell continues over lines that look like rows, so its quote may not be meant as one.';
+  throw fileError(file, line, `${cause} ${QUOTES_ARE_TEXT} If it is one cell, set Multiline: true.`);
+}

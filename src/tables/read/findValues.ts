@@ -1,0 +1,92 @@
+import type { DateMisfits } from '../../core/model/profile.js';
+import { isTemporal } from '../spec/columnTypes.js';
+import { withDayAndMonthSwapped } from '../spec/datePattern.js';
+import { convert, hasDecimalPoint, isPointOrThousands } from './convert.js';
+import type { ReadContext } from './readContext.js';
+import { isMisfit, type TypedCell, type TypedScans } from './typedScans.js';
+
+// Each of these scans the files again, after a load's own scan has stopped at a value.
+
+export interface FoundValue {
+  cell: TypedCell;
+  file: number;
+  line?: string | null;
+  text: string;
+}
+
+/** The first value that is invalid for its type and must fail the load. */
+export async function firstInvalidValue({ duck }: ReadContext, typed: TypedScans): Promise<FoundValue | undefined> {
+  const found: FoundValue[] = [];
+  for (const scan of typed.scans) {
+    const cells = typed.cellsOf(scan).filter(({ text, isStrict }) => text && isStrict);
+    if (cells.length === 0) continue;
+    const cases = cells.map(
+      (cell, index) => `WHEN ${isMisfit(cell)} THEN { index: ${index}, text: ${cell.text ?? ''} }`,
+    );
+    const [row] = await duck.all<Omit<FoundValue, 'cell'> & { index: number }>(
+      `SELECT file, line, invalid.index, invalid.text FROM (
+        SELECT ${scan.file} AS file, ${scan.line ?? 'NULL'} AS line, CASE ${cases.join(' ')} END AS invalid
+        ${typed.loadedRows(scan)}
+      ) WHERE invalid IS NOT NULL ORDER BY file, line LIMIT 1`,
+    );
+    const cell = row && cells[row.index];
+    if (cell) found.push({ ...row, cell });
+  }
+  return found.sort((a, b) => a.file - b.file)[0];
+}
+
+/** Aggregates some columns of each scan, for each file. `fieldsOf` gives the SQL of a struct's fields. */
+async function* perFile<Fields>(
+  { duck }: ReadContext,
+  typed: TypedScans,
+  fieldsOf: (cell: TypedCell) => string | undefined,
+): AsyncGenerator<{ file: number; cell: TypedCell } & Fields> {
+  for (const scan of typed.scans) {
+    const cells = typed.cellsOf(scan).filter((cell) => fieldsOf(cell) !== undefined);
+    if (cells.length === 0) continue;
+    const structs = cells.map((cell) => `{ ${fieldsOf(cell) ?? ''} }`);
+    const rows = await duck.all<{ position: number; found: Fields[] }>(
+      `SELECT ${scan.file} AS position, [${structs.join()}] AS found ${typed.loadedRows(scan)} GROUP BY 1 ORDER BY 1`,
+    );
+    for (const { position, found } of rows)
+      for (const [index, cell] of cells.entries()) yield { file: position, cell, ...(found[index] as Fields) };
+  }
+}
+
+/** A number such as 1.500, in a file in which no other value of its column shows what the point means. */
+export async function unsettledPoint(context: ReadContext, typed: TypedScans): Promise<FoundValue | undefined> {
+  const fields = ({ mayGroupWithPoints, text = '' }: TypedCell) =>
+    mayGroupWithPoints && text
+      ? `text: min(${text}) FILTER (${isPointOrThousands(text)}), isSettled: bool_or(${hasDecimalPoint(text)})`
+      : undefined;
+  for await (const found of perFile<{ text: string | null; isSettled: boolean }>(context, typed, fields)) {
+    const { text, isSettled, file } = found;
+    if (text !== null && !isSettled && context.mayGroupWithPoints.has(file)) return { ...found, text };
+  }
+  return undefined;
+}
+
+function dateFields(typed: TypedCell): string | undefined {
+  const { cell, type, format, text, value, isStrict } = typed;
+  if (isStrict || !text || !isTemporal(type)) return undefined;
+  const dateFormat = withDayAndMonthSwapped(format.dateFormat);
+  const swapped = dateFormat ? convert(cell, type, { ...format, dateFormat }).value : 'NULL';
+  return `example: min(${text}) FILTER (${isMisfit(typed)}), fits: count(${value})::DOUBLE,
+    misfits: (count(*) FILTER (${isMisfit(typed)}))::DOUBLE,
+    swappedFits: (count(${swapped}) FILTER (${isMisfit(typed)}))::DOUBLE,
+    swappedMisfits: (count(${value}) FILTER ((${swapped}) IS NULL))::DOUBLE`;
+}
+
+/** The dates that become null, by the file's position. */
+export async function dateMisfits(context: ReadContext, typed: TypedScans): Promise<Map<number, DateMisfits[]>> {
+  const byFile = new Map<number, DateMisfits[]>();
+  for await (const { file, cell, ...counts } of perFile<Omit<DateMisfits, 'column' | 'pattern'>>(
+    context,
+    typed,
+    dateFields,
+  )) {
+    const found = { column: cell.column.name, pattern: cell.format.dateFormat, ...counts };
+    if (found.misfits > 0) byFile.set(file, [...(byFile.get(file) ?? []), found]);
+  }
+  return byFile;
+}

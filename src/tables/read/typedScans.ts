@@ -1,0 +1,97 @@
+import { LoadError } from '../../core/model/loads.js';
+import type { ColumnType } from '../../core/model/tableSettings.js';
+import { quoteValue } from '../../core/util/text.js';
+import { duckTypeOf, typeName } from '../delta/types.js';
+import { isTemporal } from '../spec/columnTypes.js';
+import { columnKey } from '../spec/readSettings.js';
+import { textTypeOf, type TableColumn } from './catalog.js';
+import { convert, hasThreePlaces, type Conversion, type TextFormat } from './convert.js';
+import { deltaCompatible, widerType } from './parquetTypes.js';
+import type { ReadContext } from './readContext.js';
+import { UNTYPED, type Cell, type Scan } from './scan.js';
+
+/** One column of one scan, with its conversion. */
+export interface TypedCell extends Conversion {
+  column: TableColumn;
+  cell: Cell;
+  /** Unset if the cell keeps its own type. */
+  type?: ColumnType;
+  format: TextFormat;
+  /** Whether an invalid value fails the load. Otherwise it is a date, and becomes null. */
+  isStrict: boolean;
+  /** Whether 1.500 is ambiguous in it, in some of the scan's files. */
+  mayGroupWithPoints: boolean;
+}
+
+export const isMisfit = ({ value, isEmpty }: Conversion): string => `((${value}) IS NULL AND NOT ${isEmpty})`;
+
+/** Decides the type of each column of a load, and how each scan's cells are converted to it. */
+export class TypedScans {
+  private readonly keys: ReadonlySet<string>;
+
+  constructor(
+    private readonly context: ReadContext,
+    readonly scans: readonly Scan[],
+    keys: readonly string[],
+  ) {
+    this.keys = new Set(keys.map(columnKey));
+  }
+
+  /** The DuckDB name of the column's type. */
+  typeOf(column: TableColumn): string {
+    if (column.type) return duckTypeOf(column.type);
+    let chosen: { type: string; scan: Scan } | undefined;
+    for (const scan of this.scans) {
+      const cell = scan.cells.get(column);
+      if (!cell || cell.type === UNTYPED) continue;
+      const own = deltaCompatible(cell.type) === 'VARCHAR' ? this.typeOfText(column) : deltaCompatible(cell.type);
+      const type = widerType(chosen?.type ?? own, own);
+      if (chosen && !type) {
+        const where = ({ firstFile }: Scan) => (firstFile === undefined ? 'a text file' : quoteValue(firstFile));
+        const conflict = `${chosen.type} in ${where(chosen.scan)} and ${cell.type} in ${where(scan)}`;
+        const hint = 'Give it a SourceDataType under Columns.';
+        throw new LoadError(`The column ${quoteValue(column.name)} is ${conflict}. ${hint}`, scan.firstFile);
+      }
+      if (type && type !== chosen?.type) chosen = { type, scan };
+    }
+    return chosen?.type ?? duckTypeOf(column.tableType ?? 'string');
+  }
+
+  cellsOf({ cells }: Scan): TypedCell[] {
+    const { settings, deliveredMs, mayGroupWithPoints: pointFiles } = this.context;
+    return [...cells].flatMap(([column, cell]) => {
+      if (cell.type === UNTYPED) return [];
+      const type = deltaCompatible(cell.type) === 'VARCHAR' ? textTypeOf(column) : column.type;
+      const { dateFormat = settings.dateFormat, nullValues = settings.nullValues } = column;
+      const format = { ...settings, dateFormat, nullValues, deliveredMs };
+      // A key that became null would replace the rows of every other null key.
+      const isKey = column.isPrimaryKey || this.keys.has(columnKey(column.name));
+      const isStrict = !isTemporal(type) || isKey || settings.onNullDate === 'stop';
+      const mayGroupWithPoints = pointFiles.size > 0 && !settings.decimal && hasThreePlaces(type);
+      return { ...convert(cell, type, format), column, cell, type, format, isStrict, mayGroupWithPoints };
+    });
+  }
+
+  /** SQL that is true for a row that IgnoreNullKey drops. */
+  lacksKey(scan: Scan): string | undefined {
+    const { settings, catalog } = this.context;
+    const keys = catalog.listed.filter(({ isPrimaryKey }) => isPrimaryKey && settings.ignoreNullKey);
+    if (keys.length === 0) return undefined;
+    const cells = this.cellsOf(scan);
+    return keys.map((key) => cells.find(({ column }) => column === key)?.isEmpty ?? 'true').join(' OR ');
+  }
+
+  /** The FROM and WHERE clauses for the rows of a scan that are loaded. */
+  loadedRows(scan: Scan): string {
+    return `FROM ${scan.from} WHERE NOT (${scan.isBlank ?? 'false'}) AND NOT (${this.lacksKey(scan) ?? 'false'})`;
+  }
+
+  private typeOfText(column: TableColumn): string {
+    const { name, tableType = 'string' } = column;
+    if (typeof tableType === 'string') return duckTypeOf(tableType);
+    const hint = 'To change its type, give it SourceDataType: string under Columns.';
+    throw new LoadError(
+      `The column ${quoteValue(name)} is ${typeName(tableType)} in the table, and text in the files. ${hint}`,
+    );
+  }
+}

@@ -1,0 +1,65 @@
+import { LoadError, type Auditor } from '../core/model/loads.js';
+import type { FileProfile } from '../core/model/profile.js';
+import type { TableSettings } from '../core/model/tableSettings.js';
+import { listSome, printable, quoteValue } from '../core/util/text.js';
+import type { Review } from './commit.js';
+import { columnsMissing, nullDates, tableProfile } from './findings.js';
+import { activeColumns, cleanColumnName } from './spec/readSettings.js';
+
+interface Reviewed {
+  table: TableSettings;
+  names: readonly string[];
+  /** The MD5 of the file at a position, where the checks need it. */
+  md5Of?: (position: number) => Promise<string>;
+  auditor?: Auditor;
+}
+
+/** With no quarantine to put it in, XML that has words in place of rows must fail, or it would empty the table. */
+function refuseWithoutRowElement(files: readonly FileProfile[]): void {
+  for (const { name, lacksRowElement, envelope = [] } of files) {
+    const words = envelope.filter((item) => item.includes('='));
+    if (lacksRowElement && words.length > 0)
+      throw new LoadError(
+        `${printable(name)}: It has no row element (see RowTag), but has ${listSome(words, quoteValue)}.`,
+        name,
+      );
+  }
+}
+
+/** Describes a load of files to the auditor, if there is one, and adds the findings that depend on the read settings. */
+export function reviewOf({ table, names, md5Of, auditor }: Reviewed): Review {
+  const active = activeColumns(table.read).map(({ source }) => cleanColumnName(source));
+  const listed = active.length > 0 ? active : undefined;
+  return {
+    async of(change, snapshot, shapes) {
+      const files: FileProfile[] = [];
+      for (const [position, counted] of change.files.entries()) {
+        const [name = '', dates = []] = [names[position], change.counts.dates?.get(position)];
+        files.push({ columns: [], ...shapes[position], ...counted, name, dates, md5: await md5Of?.(position) });
+      }
+      if (!auditor) refuseWithoutRowElement(files);
+      const audited = auditor?.audit({
+        table: tableProfile(snapshot, table),
+        files,
+        records: change.counts.read,
+        listed,
+      });
+      const seen = audited?.seenColumns ?? files.flatMap(({ columns }) => columns);
+      return {
+        record: audited?.record,
+        nullDates: table.read.onNullDate === 'silent' ? undefined : nullDates(change.counts, names),
+        columnsMissing: columnsMissing(change, table, { listed, seen }),
+      };
+    },
+    ofFailure(error, snapshot, shapes) {
+      const { file, columns } = error;
+      const found =
+        file !== undefined && columns
+          ? [{ name: file, columns: columns.map(cleanColumnName) }]
+          : shapes.flatMap(({ columns }, position) =>
+              columns.length > 0 ? { name: names[position] ?? '', columns } : [],
+            );
+      auditor?.auditFailure(tableProfile(snapshot, table), found, error);
+    },
+  };
+}

@@ -1,0 +1,59 @@
+import { readFileSync, utimesSync } from 'node:fs';
+import { loadConfig } from '../../src/config/load.js';
+import { runPass } from '../../src/runtime/pass.js';
+import { Resources } from '../../src/runtime/resources.js';
+import { FolderStore } from '../../src/storage/folderStore.js';
+import { FOLDER, objectFor, projectWith } from '../e2e/projects.js';
+import { query } from './lake.js';
+
+const ignore = () => undefined;
+const logger = { debug: ignore, info: ignore, warn: ignore, error: ignore };
+
+type Files = Record<string, string | Uint8Array>;
+
+/** An object with a table, and `landfall pull` in this process. Each pass starts afresh, as a command does. */
+export function supplier(settings: object = {}) {
+  const objectsWith = (more: object) => [
+    objectFor('orders', { SourceFilter: '^[^_]', LoadTable: true, ...settings, ...more }),
+  ];
+  const project = projectWith(FOLDER, objectsWith({}));
+  let modifiedMs = Date.now() - 3_600_000;
+
+  async function pass(options: Parameters<typeof runPass>[2] = {}) {
+    const config = loadConfig(project.path('landfall.yaml'));
+    const resources = new Resources(config, { logger });
+    const [outcome] = await runPass(resources, config.objects, options);
+    const reports = Object.fromEntries(
+      [...resources.ledgerOf(config.objects[0]).state.reports].map(([kind, { message }]) => [kind, message]),
+    );
+    const failedChecks = [...(reports.quarantined ?? '').matchAll(/\. (\w+): /g)].map(([, check]) => check);
+    return { ...outcome, reports, failedChecks };
+  }
+  function put(files: Files) {
+    for (const [name, content] of Object.entries(files)) {
+      project.write(`in/${name}`, content);
+      modifiedMs += 1000;
+      utimesSync(project.path('in', name), modifiedMs / 1000, modifiedMs / 1000);
+    }
+  }
+  return {
+    project,
+    pass,
+    put,
+    deliver: (files: Files | string) => (put(typeof files === 'string' ? { 'orders.csv': files } : files), pass()),
+    rule: (ruling: 'approved' | 'rejected', ...runIds: string[]) =>
+      pass({ tasksOnly: true, ruling: { ruling, runIds } }),
+    change(more: object) {
+      const config = JSON.parse(readFileSync(project.path('landfall.yaml'), 'utf8'));
+      project.write('landfall.yaml', JSON.stringify({ ...config, Objects: objectsWith(more) }));
+    },
+    rows: async (select: string, table = 'orders') =>
+      (await query(new FolderStore(project.path('lake')), `Tables/${table}`, select)).flat(),
+    table: () => project.list('lake/Tables'),
+    manifests: () =>
+      project
+        .list('lake/Files')
+        .filter((path) => path.includes('_tracking'))
+        .map((path) => JSON.parse(project.read('lake/Files', path))),
+  };
+}
