@@ -29,7 +29,8 @@ export default {
     {
       name: 'core-holds-only-what-the-pipeline-uses',
       from: { path: '^src/runtime/processor.ts$' },
-      to: { path: inSrc('core'), reachable: false },
+      // Only a single pass applies a person's ruling.
+      to: { path: inSrc('core'), pathNot: 'rulings', reachable: false },
     },
     ...layers,
   ].map((rule) => ({ ...rule, severity: 'error' })),
