@@ -64,8 +64,9 @@ function contentOf({ name, size, etag, md5 }: PreviousFile): [string, Content] {
 }
 
 /**
- * Compares the blobs with `previous`, without downloading any. Null means that the caller must load: the object is not
- * `azblob`, there is no previous file, or no blob matches. With a policy, an unchanged source is checked for staleness.
+ * Compares the blobs with `previous`, and reads only those that `UnchangedCheck` needs to. Null means that the caller
+ * must load: the object is not `azblob`, there is no previous file, or no blob matches. With a policy, an unchanged
+ * source is checked for staleness.
  */
 export async function precheckSource(
   object: ObjectSettings | string,
@@ -77,9 +78,18 @@ export async function precheckSource(
 ): Promise<ComparisonSummary | null> {
   const settings = settingsOf(object, config);
   if (settings.type !== 'azblob' || previous.length === 0) return null;
-  const { files } = selectFiles(settings, await new Resources(config, options).sourceOf(settings).list());
+  const source = new Resources(config, options).sourceOf(settings);
+  const { files } = selectFiles(settings, await source.list());
   if (files.length === 0) return null;
-  const summary = compareSets(new Map(previous.map(contentOf)), files);
+  const known = new Map(previous.map(contentOf));
+  for (const file of settings.unchangedCheck === 'metadata' ? [] : files) {
+    const before = known.get(file.name);
+    if (!before || before.etag === file.etag || before.size !== file.size) continue;
+    // With no MD5 to compare with, the file counts as changed.
+    if (before.md5 === undefined) before.size = null;
+    else if (file.md5 === undefined || settings.unchangedCheck === 'content') file.md5 = await source.hash(file);
+  }
+  const summary = compareSets(known, files);
   if (summary.unchanged && violationPolicy && !skipStaleCheck) checkFreshness(files, settings, violationPolicy);
   return summary;
 }

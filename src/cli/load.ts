@@ -1,13 +1,57 @@
 import { findObjects } from '../config/findObject.js';
 import { loadConfig } from '../config/load.js';
+import { Journal } from '../core/ledger/journal.js';
+import type { ObjectSettings } from '../core/model/settings.js';
 import { UsageError } from '../core/util/errors.js';
-import { queueFirstLoads } from '../effects/tasks/firstLoads.js';
+import { count, printable } from '../core/util/text.js';
+import { SECOND_MS } from '../core/util/time.js';
+import type { RebuildOptions } from '../effects/tasks/tableKeeper.js';
+import { PortFactory } from '../runtime/objectPorts.js';
 import { runPass } from '../runtime/pass.js';
-import type { CommonOptions } from './output.js';
+import type { Resources } from '../runtime/resources.js';
+import { EXIT, print, printJson, type CommonOptions } from './output.js';
 import { printAction, printOutcomes, startPass } from './pass.js';
 
 export interface LoadCommandOptions extends CommonOptions {
   skipUnreadable?: boolean;
+  rebuild?: boolean;
+  dryRun?: boolean;
+}
+
+const PROGRESS_MS = 2 * SECOND_MS;
+
+/** Logs the first step and then one every few seconds, so that it also suits a job's log. */
+function progressOf({ logger }: Resources): NonNullable<RebuildOptions['onProgress']> {
+  let loggedMs = 0;
+  return (done, total) => {
+    if (Date.now() - loggedMs < PROGRESS_MS && done < total) return;
+    loggedMs = Date.now();
+    logger.info({}, `Rebuilding: ${done} of ${total} deliveries are read.`);
+  };
+}
+
+async function dryRebuild(resources: Resources, object: ObjectSettings, options: LoadCommandOptions): Promise<void> {
+  const factory = new PortFactory(resources, [object]);
+  await factory.guardOf(object).verify();
+  const keeper = factory.keeperOf(object);
+  const journal = new Journal(object, resources.ledgerOf(object), 'manual', Date.now);
+  const { skipUnreadable } = options;
+  const loaded = await keeper.rebuild(journal, {
+    isAsked: true,
+    dryRun: true,
+    skipUnreadable,
+    onProgress: progressOf(resources),
+  });
+  if (!loaded) return;
+  const { table, mode, rows, schemaChanged } = loaded;
+  if (options.json)
+    printJson({ connection: object.connection, object: object.name, table, mode, rows, schemaChanged, dryRun: true });
+  else
+    print(
+      printable(
+        `${object.id}  would rebuild  Tables/${table} with ${count(rows, 'row')}. ${schemaChanged ?? ''}`,
+      ).trimEnd(),
+    );
 }
 
 export async function load(names: string[], options: LoadCommandOptions, stopped: Promise<void>): Promise<number> {
@@ -15,14 +59,21 @@ export async function load(names: string[], options: LoadCommandOptions, stopped
   const objects = findObjects(config, names);
   const withoutTable = objects.find(({ table }) => !table);
   if (withoutTable) throw new UsageError(`${withoutTable.id} does not load a table. Set LoadTable: true.`);
+  const { skipUnreadable, rebuild, dryRun } = options;
+  if (dryRun && !rebuild)
+    throw new UsageError('--dry-run needs --rebuild. To see what is waiting, run: landfall deliveries OBJECT');
 
   const resources = startPass(config, options, stopped);
-  for (const object of objects)
-    if (object.active) await queueFirstLoads(object, resources.ledgerOf(object), Date.now());
-  const { skipUnreadable } = options;
+  if (dryRun) {
+    resources.keepStateUnchanged();
+    for (const object of objects) await dryRebuild(resources, object, options);
+    return EXIT.done;
+  }
   const outcomes = await runPass(resources, objects, {
     tasksOnly: true,
+    takesBacklog: true,
     skipUnreadable,
+    rebuild: rebuild ? { onProgress: progressOf(resources) } : undefined,
     onAction: (action) => printAction(action, options),
   });
   return printOutcomes(outcomes, options, resources.logger);

@@ -1,8 +1,10 @@
 import { Command } from 'commander';
 import { createRequire } from 'node:module';
+import type { DeliveriesOptions } from './deliveries.js';
 import type { ExplainOptions } from './explain.js';
 import type { JobsOptions } from './jobs.js';
 import type { LoadCommandOptions } from './load.js';
+import type { MaintainOptions } from './maintain.js';
 import type { CommonOptions } from './output.js';
 import type { PullOptions } from './pull.js';
 import type { ReplayCommandOptions } from './replay.js';
@@ -53,6 +55,8 @@ export function createProgram(finish: (exitStatus: number) => void): Command {
     .option('--dry-run', 'show what would happen, and write nothing')
     .option('--force', 'pull files even if they are unchanged, incomplete, empty or stale')
     .option('--skip-stale-check', 'release holds, and do not check the age of files')
+    .option('--refetch [name...]', "land an incremental object's files again: the named ones, or all")
+    .option('--new-bronze', "go on in a Bronze that is not the ledger's own")
     .option('--backfill <dates>', 'run a script for DATE, or for each day of DATE..DATE, with no offset')
     .action(
       handler(async (options: PullOptions, names) => (await import('./pull.js')).pull(names, options, stopSignal())),
@@ -62,21 +66,51 @@ export function createProgram(finish: (exitStatus: number) => void): Command {
     .command('load <object...>')
     .description('load the pulls that are not in their table yet, such as one that failed')
     .option('--skip-unreadable', 'skip the files that cannot be read')
+    .option('--rebuild', 'build the table again from all accepted deliveries, as one commit')
+    .option('--dry-run', 'with --rebuild: read everything, and write nothing')
     .action(
       handler(async (options: LoadCommandOptions, names) =>
         (await import('./load.js')).load(names, options, stopSignal()),
       ),
     );
 
+  program
+    .command('deliveries <object>')
+    .description('list the runs of an object, and what has become of each')
+    .option('--since <time>', 'start here, at a time or a duration ago such as 30d')
+    .action(
+      handler(async (options: DeliveriesOptions, [name = '']) =>
+        (await import('./deliveries.js')).deliveries(name, options),
+      ),
+    );
+
+  program
+    .command('maintain [object...]')
+    .description('compact tables, expire their logs, and delete what VacuumDays and KeepLandedDays allow')
+    .option('--dry-run', 'show what would happen, and write nothing')
+    .action(
+      handler(async (options: MaintainOptions, names) =>
+        (await import('./maintain.js')).maintain(names, options, stopSignal()),
+      ),
+    );
+
   const rulings = [
-    ['approve', 'approved', 'let a quarantined delivery through'],
-    ['reject', 'rejected', 'leave out a delivery that is quarantined or cannot be loaded'],
+    ['approve', 'approved', 'let a quarantined delivery through, or put a rejected one back'],
+    [
+      'reject',
+      'rejected',
+      'leave out a delivery that is quarantined or cannot be loaded, or take one out of the table',
+    ],
   ] as const;
   for (const [command, ruling, description] of rulings) {
     program
       .command(`${command} <object>`)
       .description(description)
-      .option('--run <id>', 'the run, where there are several; repeat it to name more', collect)
+      .option(
+        '--run <id>',
+        'the run (default: the one that is waiting for a decision); repeat it to name more',
+        collect,
+      )
       .action(
         handler(async (options: RulingOptions, [name = '']) =>
           (await import('./ruling.js')).rule(ruling, name, options, stopSignal()),

@@ -1,6 +1,8 @@
 import { findObjects } from '../config/findObject.js';
 import { loadConfig } from '../config/load.js';
 import type { Action } from '../core/model/actions.js';
+import { UsageError } from '../core/util/errors.js';
+import { listSome, printable } from '../core/util/text.js';
 import { runPass } from '../runtime/pass.js';
 import { backfillDates } from './backfill.js';
 import { EXIT, type CommonOptions } from './output.js';
@@ -12,6 +14,8 @@ export interface PullOptions extends CommonOptions {
   force?: boolean;
   skipStaleCheck?: boolean;
   backfill?: string;
+  refetch?: true | string[];
+  newBronze?: boolean;
 }
 
 export async function pull(names: string[], options: PullOptions, stopped: Promise<void>): Promise<number> {
@@ -20,6 +24,11 @@ export async function pull(names: string[], options: PullOptions, stopped: Promi
   const named = findObjects(config, names);
   const objects = named.length > 0 ? named : config.objects;
   const dates = options.backfill === undefined ? [undefined] : backfillDates(options.backfill, named);
+  const refetch = options.refetch === true ? [] : options.refetch;
+  if (refetch && (named.length === 0 || named.some(({ mode }) => mode !== 'incremental')))
+    throw new UsageError(
+      '--refetch needs the name of an incremental object before it. To pull a snapshot again, use --force.',
+    );
   const resources = startPass(config, options, stopped);
 
   for (const backfill of dates) {
@@ -29,9 +38,29 @@ export async function pull(names: string[], options: PullOptions, stopped: Promi
       progress.clear();
       printAction(action, options);
     };
-    const pass = { dryRun, force, skipStaleCheck, backfill, onAction, onPull, onBytes, onOutcome };
+    const pass = {
+      dryRun,
+      force,
+      skipStaleCheck,
+      backfill,
+      refetch,
+      isNewBronze: options.newBronze,
+      onAction,
+      onPull,
+      onBytes,
+      onOutcome,
+    };
     const outcomes = await runPass(resources, objects, pass).finally(() => progress.end());
-    if (printOutcomes(outcomes, options, resources.logger) === EXIT.done) continue;
+    const pulled = outcomes.flatMap(({ actions }) =>
+      actions.flatMap((action) => (action.type === 'pull' ? action.files : [])),
+    );
+    const missing = refetch?.filter((name) => !pulled.some((file) => file.name === name)) ?? [];
+    if (missing.length > 0)
+      resources.logger.error(
+        {},
+        `Not fetched: ${listSome(missing, printable)}. Check that the source still has such a file.`,
+      );
+    if (printOutcomes(outcomes, options, resources.logger) === EXIT.done && missing.length === 0) continue;
     if (backfill !== dates.at(-1)) {
       resources.logger.error(
         {},

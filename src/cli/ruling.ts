@@ -28,8 +28,12 @@ export async function rule(
     onAction: (action) => printAction(action, options),
   });
   const shown = outcomes.map((outcome) => {
+    const idle =
+      ruling === 'approved' && object.table
+        ? ' Nothing was loaded, because the table has a later file in its place.'
+        : '';
     const rest =
-      outcome.status === 'nothing_new' ? '' : ` ${outcome.status === 'loaded' ? 'Loaded ' : ''}${outcome.why}`;
+      outcome.status === 'nothing_new' ? idle : ` ${outcome.status === 'loaded' ? 'Loaded ' : ''}${outcome.why}`;
     const isDone = outcome.status === 'nothing_new' || outcome.status === 'loaded';
     return { ...outcome, status: isDone ? ruling : outcome.status, why: `The delivery is ${ruling}.${rest}` };
   });

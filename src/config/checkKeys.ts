@@ -12,6 +12,8 @@ const QUARANTINES: Record<CheckName, string> = {
   RowCount: "a row count that differs from the marker's",
   Duplicate: 'a file that was appended under another name',
   Dates: 'a date column that `Dateformat` does not suit',
+  Correction: 'a correction that shares no row with the file it replaces',
+  Order: 'a file whose name and arrival disagree about which row is newer',
 };
 
 const switches = Object.fromEntries(

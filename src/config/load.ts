@@ -81,7 +81,7 @@ export function explainProjects(
   const layers = layersOf(projects, diagnostics);
   const main = MAIN_KEYS.values(layers.main, diagnostics);
   const tickMs = Math.round(main.TickSeconds * SECOND_MS);
-  const project = { tickMs, projectFolder: dirname(first), bronze: main.Bronze };
+  const project = { tickMs, projectFolder: dirname(first), bronze: main.Bronze, memoryMB: main.LoadMemoryMB };
   const objects = layers.objects.flatMap((object) => resolveObject(object, layers, project, diagnostics) ?? []);
   validateConfig(layers, objects, diagnostics);
 

@@ -1,7 +1,9 @@
+import { DEFAULT_MEMORY_MB } from '../tables/spec/writeSettings.js';
 import { alerts, heartbeat } from './alertKeys.js';
 import { http, webhook } from './httpKeys.js';
 import { eventHub, place, vault } from './places.js';
 import { mapping, Section, type Layer } from './section.js';
+import { loadMemory } from './tableKeys.js';
 import type { Settings } from './valueTypes.js';
 import * as types from './valueTypes.js';
 
@@ -33,6 +35,11 @@ const KEYS = {
     meaning: 'The tick interval. Ticks occur at whole multiples of it.',
   },
   LogLevel: { type: LOG_LEVELS, default: 'info', meaning: 'Logs go to standard error.' },
+  LoadMemoryMB: {
+    type: loadMemory,
+    default: String(DEFAULT_MEMORY_MB),
+    meaning: 'The memory that DuckDB may use for one table load. Two loads run at once.',
+  },
   EventLogDays: {
     type: types.number({ min: 1, max: 36_500, off: true }),
     default: '30',

@@ -27,6 +27,13 @@ const name = types.scalar('name', (value) => {
   return value;
 });
 
+const formerName = types.scalar('name', (value) => {
+  const parts = value.split('/');
+  const problem = parts.length > 2 ? 'it has two slashes' : parts.map(nameProblem).find(Boolean);
+  if (problem) throw new types.InvalidValueError(`${types.quote(value)} cannot be the name of an object: ${problem}.`);
+  return value;
+});
+
 const severity = types.oneOf(...SEVERITIES);
 const hours = types.number({ min: 0.0001, max: 1_000_000, off: true });
 
@@ -62,6 +69,10 @@ const KEYS = {
     otherwise: '`SourceTable` without a data-file extension',
     meaning: "The object's name, unique within its connection.",
   },
+  RenamedFrom: {
+    type: formerName,
+    meaning: "The object's former name, as `orders` or `acme/orders`. Its ledger and its table's history carry over.",
+  },
   SourceFilter: {
     type: types.pattern,
     otherwise: '`^{SourceTable}$`, or that exact name',
@@ -76,7 +87,7 @@ const KEYS = {
     type: types.order,
     default: 'name',
     meaning:
-      "The order of a run's files; add ` desc` to reverse it. A pattern's groups, or else its match, are the sort key.",
+      "The order in which files are loaded. If it is set, it also holds across pulls. Add ` desc` to reverse it. A pattern's groups, or else its match, are the sort key.",
   },
   BronzeFolder: {
     type: types.scalar('folder', innerFolder),
@@ -110,9 +121,10 @@ const KEYS = {
     meaning: 'Skip a delivery whose content equals what was last pulled.',
   },
   UnchangedCheck: {
-    type: types.oneOf('metadata', 'content'),
-    default: 'metadata',
-    meaning: '`content` reads and hashes a file where only its size could be compared.',
+    type: types.oneOf('md5', 'content', 'metadata'),
+    default: 'md5',
+    meaning:
+      '`md5` trusts a Content-MD5, and reads a file that has none. `content` always reads. `metadata` also trusts a size.',
   },
   BronzeMaxUnchangedHours: {
     type: hours,
@@ -177,6 +189,11 @@ const KEYS = {
     type: types.timeZone,
     default: 'UTC',
     meaning: 'The time zone for run dates and times, `StartFrom`, schedules, and timestamps in files.',
+  },
+  KeepLandedDays: {
+    type: types.number({ min: 0, max: 36_500, off: true }),
+    default: 'off',
+    meaning: 'Delete landed files from bronze after this many days. A table can then no longer be rebuilt from them.',
   },
   IsActive: { type: types.flag, default: 'true', meaning: '`false` switches the object off.' },
   BronzeLoadSkip: { type: types.flag, default: 'false', meaning: '`true` switches the object off.' },

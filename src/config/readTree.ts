@@ -64,7 +64,7 @@ class TreeBuilder {
     if (yaml.isScalar(source)) {
       const text = String(source.value);
       const bareSymbol =
-        text === '' ? /^ *([|>#]) *(?:[\r\n#]|$)/.exec(this.text.slice(offset, offset + 80))?.[1] : undefined;
+        text === '' ? /^ *([|>]|#\S*) *(?:[\r\n#]|$)/.exec(this.text.slice(offset, offset + 80))?.[1] : undefined;
       return { kind: 'text', at, text, quoted: source.type !== 'PLAIN', ...(bareSymbol && { bareSymbol }) };
     }
     if (yaml.isSeq(source)) {

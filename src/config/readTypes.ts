@@ -40,12 +40,15 @@ export const cellQuote = symbols('character or none', (value) => {
   throw new InvalidValueError(`${quote(value)} is not one character. Write '"', or none.`);
 });
 
-export const nullValues = types.listOf(
-  types.scalar('text', (value, { quoted }) => {
-    if (value !== '' || quoted) return value;
-    throw new InvalidValueError("An entry is empty. Put a value that starts with # in quotes, as in '#N/A'.");
-  }),
-);
+export const nullValues: ValueType<string[]> = {
+  ...types.listOf(
+    types.scalar('text', (value, { quoted }) => {
+      if (value !== '' || quoted) return value;
+      throw new InvalidValueError("An entry is empty. Put a value that starts with # in quotes, as in '#N/A'.");
+    }),
+  ),
+  takesSymbols: true,
+};
 
 export const decimal = types.scalar('point or comma', (value) => {
   if (value === '.' || value === ',') return value;

@@ -1,6 +1,6 @@
 import type { ConnectionType, ObjectSettings, Place } from '../core/model/settings.js';
 import { compilePattern, defaultFilter } from '../core/util/pattern.js';
-import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../core/util/time.js';
+import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../core/util/time.js';
 import { parseTime } from '../core/util/timeText.js';
 import type { Diagnostics } from './diagnostics.js';
 import { objectNameOf, type Declared, type Layers } from './layers.js';
@@ -63,6 +63,12 @@ function typeOf(draft: ObjectDraft, diagnostics: Diagnostics): ConnectionType | 
   return undefined;
 }
 
+function formerName({ values }: ObjectDraft, ownConnection: string): ObjectSettings['renamedFrom'] {
+  if (values.RenamedFrom === undefined) return undefined;
+  const [name = '', connection = ownConnection] = values.RenamedFrom.split('/').reverse();
+  return { id: `${connection}/${name}`, connection, name, bronzeFolder: values.BronzeFolder || connection };
+}
+
 function checkAges(draft: ObjectDraft): void {
   const { BronzeMaxFileAgeHours: max, BronzeMaxFileAgeCriticalHours: critical = Infinity } = draft.values;
   const isMaxValid = !draft.layer.BronzeMaxFileAgeHours || draft.layer.BronzeMaxFileAgeHours.value !== undefined;
@@ -76,7 +82,12 @@ function checkAges(draft: ObjectDraft): void {
 export function resolveObject(
   own: Declared,
   layers: Layers,
-  { tickMs, projectFolder, bronze }: { tickMs: number; projectFolder: string; bronze?: Place },
+  {
+    tickMs,
+    projectFolder,
+    bronze,
+    memoryMB,
+  }: { tickMs: number; projectFolder: string; bronze?: Place; memoryMB: number },
   diagnostics: Diagnostics,
 ): ResolvedObject | undefined {
   const wanted = (own.layer.Connection ?? layers.defaults.Connection)?.value?.toLowerCase();
@@ -126,9 +137,11 @@ export function resolveObject(
     tickMs,
     timeZone: values.TimeZone,
     checks: resolveChecks(draft),
+    keepLandedMs: inMs(values.KeepLandedDays, DAY_MS),
+    renamedFrom: formerName(draft, connection),
   };
   Object.assign(settings, resolveSteps(draft, settings, projectFolder, bronze));
-  settings.table = resolveTable(draft, settings);
+  settings.table = resolveTable(draft, settings, memoryMB);
   settings.archive = resolveArchive(draft, settings);
   if (type === 'script') Object.assign(settings, ALL_OUTPUT);
   return { settings, draft };

@@ -1,6 +1,8 @@
 import type { ObjectSettings } from '../core/model/settings.js';
 import type { TableSettings } from '../core/model/tableSettings.js';
 import { folderOf } from '../core/util/paths.js';
+import { matchesMany } from '../core/util/pattern.js';
+import { DAY_MS } from '../core/util/time.js';
 import { primaryKeyOf } from '../tables/spec/readSettings.js';
 import { modeOf, tableNameProblem, writeProblem } from '../tables/spec/writeSettings.js';
 import { describeLocation } from './diagnostics.js';
@@ -46,10 +48,20 @@ export function tableSettingsOf(
   return table;
 }
 
-export function resolveTable(draft: ObjectDraft, object: ObjectSettings): TableSettings | undefined {
-  if (!draft.values.LoadTable) return undefined;
+export function resolveTable(draft: ObjectDraft, object: ObjectSettings, memoryMB: number): TableSettings | undefined {
+  const { values, layer } = draft;
+  if (!values.LoadTable) return undefined;
   const mode = object.mode === 'incremental' ? 'append' : 'overwrite';
-  return tableSettingsOf(draft, { name: nameOf(draft, object), mode });
+  const hasOneName = !layer.SourceFilter && !matchesMany(object.filter);
+  return {
+    ...tableSettingsOf(draft, { name: nameOf(draft, object), mode }),
+    isModeImplied: !layer.Mode,
+    appendsSameName: values.OnSameName ? values.OnSameName === 'append' : hasOneName,
+    isSameNameImplied: !layer.OnSameName,
+    keepsSourceOrder: layer.SourceOrder !== undefined,
+    memoryMB: values.LoadMemoryMB ?? memoryMB,
+    vacuumMs: values.VacuumDays * DAY_MS,
+  };
 }
 
 function warnAboutLikelyMistakes({ settings: { table, type, mode }, draft }: Resolved): void {
@@ -73,7 +85,7 @@ function warnAboutLikelyMistakes({ settings: { table, type, mode }, draft }: Res
     draft.report(
       'warning',
       'Mode',
-      'An incremental pull contains only the new files, so the table will keep only those.',
+      'Each file of an incremental object is a delivery, so the table will keep only the last one.',
     );
   }
 }

@@ -10,6 +10,8 @@ const tableName = types.scalar('name', (value) => {
   return name;
 });
 
+export const loadMemory = types.number({ min: 1, max: 1_000_000, integer: true });
+
 const names = types.listOf(types.text);
 
 /** `a, b` means two columns, the same as `[a, b]`. */
@@ -54,6 +56,17 @@ export const TABLE_KEYS = {
     otherwise: 'a repeated key fails a merge',
     meaning: '`keepone` keeps only the last of the rows of one delivery that have the same key.',
   },
+  OnSameName: {
+    type: types.oneOf('append', 'replace'),
+    otherwise: '`append` for one fixed name, and `replace` with a filter',
+    meaning: 'Whether an incremental file with a known name is a new delivery, or a correction of the earlier file.',
+  },
+  VacuumDays: {
+    type: types.number({ min: 0, max: 36_500, off: true }),
+    default: 'off',
+    meaning: "Delete the table's replaced data files after this many days. That limits time travel.",
+  },
+  LoadMemoryMB: { type: loadMemory, otherwise: "the main file's", meaning: "The memory limit of this object's loads." },
   SnapshotKeyColumns: {
     type: columnNames,
     meaning: 'snapshot: a pull replaces the rows that have the same values in these columns as one of the new rows.',

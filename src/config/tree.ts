@@ -8,7 +8,7 @@ export interface TextNode {
   at: Location;
   text: string;
   quoted: boolean;
-  /** The `|`, `>` or `#` that was written alone and without quotes, which YAML reads as an empty value. */
+  /** The `|`, `>` or `#word` that was written alone and without quotes, which YAML reads as an empty value. */
   bareSymbol?: string;
 }
 

@@ -26,6 +26,18 @@ function checkDestinations(objects: readonly ResolvedObject[]): void {
   }
 }
 
+function checkRenames(objects: readonly ResolvedObject[]): void {
+  const taken = new Set(objects.map(({ settings }) => settings.id.toLowerCase()));
+  for (const { settings, draft } of objects) {
+    const former = settings.renamedFrom?.id;
+    if (former !== undefined && taken.size === taken.add(former.toLowerCase()).size)
+      draft.error(
+        'RenamedFrom',
+        `${former} is still an object, or another one was renamed from it. A ledger has one object.`,
+      );
+  }
+}
+
 /** An invalid expression counts as a deadline, because its error has already been reported. */
 const hasDeadlines = ({ layer, values }: ResolvedObject['draft']): boolean =>
   layer.ExpectedBy !== undefined && values.ExpectedBy?.length !== 0;
@@ -69,7 +81,7 @@ const ADVICE = [
       skipUnchanged && unchangedCheck === 'metadata' && (mode === 'incremental' || maxUnchangedMs === Infinity),
     message:
       'Files with no MD5 are compared on size alone, with no time limit, so new content of the same size is always skipped. ' +
-      'Set UnchangedCheck: content, or BronzeMaxUnchangedHours on a snapshot.',
+      'Remove UnchangedCheck, or set BronzeMaxUnchangedHours on a snapshot.',
   },
 ] as const;
 
@@ -106,6 +118,7 @@ export function validateConfig(layers: Layers, objects: readonly ResolvedObject[
     if (!layer.ConnectionName) diagnostics.error(at, 'ConnectionName', 'It is missing. Give the connection a name.');
   }
   checkDestinations(active);
+  checkRenames(objects);
   reviewTables(active);
   reviewArchives(active);
   active.forEach(warnAboutLikelyMistakes);

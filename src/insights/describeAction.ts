@@ -12,6 +12,7 @@ export const PULL_REASONS: Record<PullReason, string> = {
   unchanged_expired: 'unchanged for too long',
   forced: 'forced',
   backfill: 'backfill',
+  refetched: 'fetched again',
 };
 
 export const SKIP_BASES: Record<Basis, string> = {
@@ -23,8 +24,8 @@ export const SKIP_BASES: Record<Basis, string> = {
 export const describeFiles = (files: readonly { size: number | null }[]): string =>
   `${count(files.length, 'file')}, ${describeBytes(totalBytes(files))}`;
 
-export const describeLoad = ({ rows, table, mode, version }: Loaded): string =>
-  `${count(rows, 'row')} to Tables/${table} (${mode}, version ${version})`;
+export const describeLoad = ({ rows, table, mode, version, rebuilt }: Loaded & { rebuilt?: unknown }): string =>
+  `${count(rows, 'row')} to Tables/${table} (${rebuilt ? 'rebuilt' : mode}, version ${version})`;
 
 const names = (files: readonly ActionFile[]) => listSome(files, (file) => file.name);
 

@@ -1,6 +1,6 @@
 import type { FileVersion } from '../core/model/files.js';
 import type { PullFailure } from '../core/model/ports.js';
-import { listOptions, namesToLookUp } from '../core/policy/inspection.js';
+import { listOptions, namesToLookUp, withRecordedEtags } from '../core/policy/inspection.js';
 import { skipsScript } from '../core/policy/tasks.js';
 import { end, next, stage, type Next, type Started } from './stage.js';
 
@@ -29,6 +29,7 @@ export const inspect = stage<Started, Inspected>(async (check) => {
 
   await ledger.catchUp();
   if (journal.state.watchedSinceMs === undefined) await journal.recordIf(() => [{ type: 'watched' }]);
+  if (puller.prepare) await puller.prepare(journal);
   const scriptSkipped = !request.manual && skipsScript(object, journal.state, now());
   if (journal.state.plan) await puller.resume(journal);
   const scriptFailure = puller.produce && (await puller.produce(journal, request.manual));
@@ -37,7 +38,7 @@ export const inspect = stage<Started, Inspected>(async (check) => {
   const options = listOptions(request, journal.state, requestedAt, now());
   const knownDeliveryMs = journal.state.lastDeliveryMs;
   const names = namesToLookUp(object, journal.state, request);
-  const found = await (names ? source.lookUp(names) : source.list(options));
+  const found = withRecordedEtags(journal.state, await (names ? source.lookUp(names) : source.list(options)));
   const inspection = {
     listed: !names,
     readStartedMs: options.notBeforeMs,

@@ -6,25 +6,33 @@ import { Router } from '../core/events/router.js';
 import type { LandedFile, Run } from '../core/ledger/facts.js';
 import { pulledFile } from '../core/model/actions.js';
 import type { Pull } from '../core/model/decision.js';
+import type { TableLoader } from '../core/model/loads.js';
 import type { ObjectPorts } from '../core/model/ports.js';
 import type { ObjectSettings, ScriptSettings } from '../core/model/settings.js';
 import type { Tasks } from '../core/model/tasks.js';
+import { deletesOldFiles } from '../core/policy/tasks.js';
+import { memoize } from '../core/util/collections.js';
+import type { UsageError } from '../core/util/errors.js';
 import { joinPath } from '../core/util/paths.js';
 import { FairSemaphore } from '../core/util/semaphore.js';
 import { formatTime } from '../core/util/timeText.js';
 import { StoreBronze, copyBudget, type Reader } from '../effects/bronze.js';
+import { BronzeGuard, BronzeId } from '../effects/bronzeGuard.js';
 import { DryRunPuller } from '../effects/dryRunPuller.js';
 import { FabricJobs } from '../effects/fabric/jobs.js';
 import { Leases } from '../effects/leases.js';
 import { StoreManifests } from '../effects/manifests.js';
 import { LedgerPuller } from '../effects/puller.js';
+import { RunRecovery } from '../effects/recoverRuns.js';
 import { ScriptPuller, lastDelivery, type Output } from '../effects/scriptPuller.js';
 import { runIngestion, runPostScript } from '../effects/scripts/runScript.js';
 import { shareListings, type SharedListings } from '../effects/sharedListings.js';
 import { ArchiveTask } from '../effects/tasks/archive.js';
 import { HandOffTask } from '../effects/tasks/handOff.js';
 import { LoadTask } from '../effects/tasks/load.js';
+import { MaintainTask } from '../effects/tasks/maintain.js';
 import { PreStepTask } from '../effects/tasks/preStep.js';
+import { TableKeeper, type TableDeps } from '../effects/tasks/tableKeeper.js';
 import { FolderStore } from '../storage/folderStore.js';
 import { MemoryLedger } from '../storage/memoryLedger.js';
 import { randomHex, type Resources } from './resources.js';
@@ -38,6 +46,12 @@ export interface PortOptions {
   /** A single pass runs the pre step whatever `Schedule` says. */
   singlePass?: boolean;
   skipUnreadable?: boolean;
+  /** `landfall load` also takes runs from before `LoadTable` into a table that another program has filled. */
+  takesBacklog?: boolean;
+  isNewBronze?: boolean;
+  skipsMaintenance?: boolean;
+  /** Called when an object's ledger does not belong with this configuration. */
+  onRefusal?: (error: UsageError) => void;
 }
 
 async function makeOutput(): Promise<Output> {
@@ -55,6 +69,33 @@ export class PortFactory {
   private readonly signal: AbortSignal;
   private readonly listings: Map<ObjectSettings, SharedListings>;
   private archiveRouter?: Router;
+  private bronzeId?: BronzeId;
+
+  readonly guardOf = memoize((object: ObjectSettings) => {
+    const { resources, options } = this;
+    const bronze = (this.bronzeId ??= new BronzeId(resources.bronze));
+    return new BronzeGuard(object, resources.ledgerOf(object), {
+      ...options,
+      bronze,
+      logger: resources.logger,
+      now: Date.now,
+    });
+  });
+
+  readonly keeperOf = memoize((object: ObjectSettings) => {
+    const { resources, signal } = this;
+    const ledger = resources.ledgerOf(object);
+    const log = `Tables/${object.table?.name ?? ''}/_delta_log`;
+    const deps: TableDeps = {
+      ledger,
+      loader: () => this.loaderOf(object),
+      hasVersion: async (version) =>
+        (await resources.bronze.stat(`${log}/${String(version).padStart(20, '0')}.json`)) !== undefined,
+      allRuns: () => new RunRecovery(object, ledger, resources.bronze, Date.now).all(),
+      signal,
+    };
+    return new TableKeeper(deps, this.options.takesBacklog);
+  });
 
   constructor(
     private readonly resources: Resources,
@@ -75,7 +116,7 @@ export class PortFactory {
     const { onPull } = this.options;
     if (!script) {
       const source = resources.sourceOf(object, this.listings.get(object));
-      return { ledger, source, puller: this.pullerOf(object, source), tasks, onPull };
+      return { ledger, source, puller: this.guardOf(object).around(this.pullerOf(object, source)), tasks, onPull };
     }
     const puller = new ScriptPuller({
       run: (task) => runIngestion(script, task, this.scriptDeps(object)),
@@ -86,7 +127,7 @@ export class PortFactory {
       logger: resources.logger,
       signal,
     });
-    return { ledger, source: lastDelivery(ledger), puller, tasks };
+    return { ledger, source: lastDelivery(ledger), puller: this.guardOf(object).around(puller), tasks };
   }
 
   /** Ports that read the real source and ledger, and write and run nothing. */
@@ -94,6 +135,17 @@ export class PortFactory {
     const ledger = new MemoryLedger(this.resources.ledgerOf(object));
     const source = object.script ? lastDelivery(ledger) : this.resources.sourceOf(object, this.listings.get(object));
     return { ledger, source, puller: new DryRunPuller(randomHex) };
+  }
+
+  maintainTask(object: ObjectSettings): MaintainTask {
+    const { resources, signal } = this;
+    const loader = object.table && (() => this.loaderOf(object));
+    const ready = () => this.guardOf(object).ensure();
+    return new MaintainTask({ ledger: resources.ledgerOf(object), bronze: resources.bronze, loader, ready, signal });
+  }
+
+  private async loaderOf(object: ObjectSettings): Promise<TableLoader> {
+    return (await import('../tables/loader.js')).tableLoader(object, this.resources.bronze, this.resources.logger);
   }
 
   private pullerOf(object: ObjectSettings, source: Reader): LedgerPuller {
@@ -104,22 +156,28 @@ export class PortFactory {
 
   private tasksOf(object: ObjectSettings): Tasks | undefined {
     const { resources, notebooks, leases, signal, options } = this;
-    const { logger } = resources;
     const ledger = resources.ledgerOf(object);
     const tasks: Tasks = {};
     if (object.preNotebook) {
       tasks.preStep = new PreStepTask(object.preNotebook, { notebooks, leases, signal, atOnce: options.singlePass });
     }
     if (object.table) {
-      const loader = async () => (await import('../tables/loader.js')).tableLoader(object, resources.bronze, logger);
-      const manifests = new StoreManifests(object, resources.bronze);
-      tasks.load = new LoadTask({ loader, manifests, signal, skipUnreadable: options.skipUnreadable });
+      tasks.load = new LoadTask({
+        ledger,
+        loader: () => this.loaderOf(object),
+        keeper: this.keeperOf(object),
+        manifests: new StoreManifests(object, resources.bronze),
+        ready: () => this.guardOf(object).ensure(),
+        signal,
+        skipUnreadable: options.skipUnreadable,
+      });
     }
     if (object.postNotebook ?? object.postScript) {
       const runScript = (script: ScriptSettings, run: Run<LandedFile>) => this.runPostScript(object, script, run);
       tasks.handOff = new HandOffTask(ledger, { notebooks, runScript, leases, semaphore: this.handOffs, signal });
     }
     if (object.sharesArchive) tasks.archive = this.archiveTask(object);
+    if (deletesOldFiles(object) && !options.skipsMaintenance) tasks.maintain = this.maintainTask(object);
     return Object.keys(tasks).length > 0 ? tasks : undefined;
   }
 

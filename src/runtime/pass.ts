@@ -1,4 +1,6 @@
+import pLimit from 'p-limit';
 import * as rx from 'rxjs';
+import { Journal } from '../core/ledger/journal.js';
 import type { Action } from '../core/model/actions.js';
 import { ObjectContext } from '../core/model/objectContext.js';
 import { listingCheck, type ManualOptions } from '../core/model/request.js';
@@ -6,7 +8,9 @@ import type { CheckResult } from '../core/model/result.js';
 import type { ObjectSettings } from '../core/model/settings.js';
 import type { TaskOutcome } from '../core/model/tasks.js';
 import type { RulingRequest } from '../core/policy/rulings.js';
+import { UsageError } from '../core/util/errors.js';
 import { SECOND_MS } from '../core/util/time.js';
+import type { RebuildOptions } from '../effects/tasks/tableKeeper.js';
 import {
   outcomeOf,
   switchedOff,
@@ -24,6 +28,7 @@ import { liveDeps } from './liveDeps.js';
 import { PortFactory, type PortOptions } from './objectPorts.js';
 import { recordRuling } from './recordRuling.js';
 import type { Resources } from './resources.js';
+import { wakeProcessors } from './snoozes.js';
 
 interface PassOptions extends ManualOptions, PortOptions {
   dryRun?: boolean;
@@ -31,12 +36,16 @@ interface PassOptions extends ManualOptions, PortOptions {
   tasksOnly?: boolean;
   /** A person's decision, which is recorded before the tasks run. */
   ruling?: RulingRequest;
+  /** Builds each table again before the tasks run. */
+  rebuild?: Pick<RebuildOptions, 'onProgress'>;
   onAction?: (action: Action) => void;
   onOutcome?: (outcome: Outcome) => void;
 }
 
 /** How long the sinks get once the checks are done. What is not sent by then goes with the next pass. */
 const SENDING_MS = 20 * SECOND_MS;
+
+const VERIFIED_AT_ONCE = 32;
 
 /** Triggers a task once. It does not complete, since that would cancel the task's further attempts. */
 const ONCE = rx.NEVER.pipe(rx.startWith(undefined));
@@ -59,13 +68,13 @@ export async function runPass(
   objects: readonly ObjectSettings[],
   options: PassOptions,
 ): Promise<Outcome[]> {
-  const { force, skipStaleCheck, backfill, dryRun, tasksOnly } = options;
+  const { force, skipStaleCheck, backfill, refetch, dryRun, tasksOnly } = options;
   const { signal } = resources.interruption;
   const alerts = new Alerts(
     resources,
     objects.filter(({ active }) => active),
   );
-  const factory = new PortFactory(resources, objects, { ...options, singlePass: true });
+  const factory = new PortFactory(resources, objects, { ...options, singlePass: true, skipsMaintenance: tasksOnly });
   const deps = { ...liveDeps(resources, []), isStopping: () => signal.aborted };
 
   async function pass(object: ObjectSettings): Promise<Outcome> {
@@ -90,11 +99,19 @@ export async function runPass(
       if (left) unfinished.push(left);
     };
 
-    if (options.ruling) (await recordRuling(resources, context, options.ruling)).forEach(note);
+    if (options.ruling ?? options.rebuild) {
+      await factory.guardOf(object).ensure();
+      const journal = new Journal(object, ports.ledger, 'manual', deps.now);
+      const keeper = factory.keeperOf(object);
+      if (options.ruling) await recordRuling(resources, journal, keeper, options.ruling);
+      else await keeper.rebuild(journal, { ...options.rebuild, isAsked: true, skipUnreadable: options.skipUnreadable });
+      journal.takeActions().forEach(note);
+      await wakeProcessors(resources, object);
+    }
     if (!tasksOnly) await tasks.preStep(ONCE).forEach(noteTask);
     else await ports.ledger.catchUp();
     if (unfinished.length === 0) {
-      if (!tasksOnly) await checkOnce(context, deps, { force, skipStaleCheck, backfill }).forEach(note);
+      if (!tasksOnly) await checkOnce(context, deps, { force, skipStaleCheck, backfill, refetch }).forEach(note);
       await tasks.afterCommit(ONCE).forEach(noteTask);
     }
     const done = withTasks(result && outcomeOf(result, actions, dryRun), { object, actions, unfinished });
@@ -103,6 +120,17 @@ export async function runPass(
     return outcome;
   }
 
+  // Anything else that goes wrong here goes wrong again in the object's own pass, which reports it.
+  await pLimit(VERIFIED_AT_ONCE).map(
+    objects.filter(({ active }) => active && resources.config.bronze),
+    (object) =>
+      factory
+        .guardOf(object)
+        .verify()
+        .catch((error: unknown) => {
+          if (error instanceof UsageError) throw error;
+        }),
+  );
   if (!dryRun) alerts.start();
   try {
     return await Promise.all(objects.map(async (object) => (object.active ? pass(object) : switchedOff(object))));

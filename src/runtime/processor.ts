@@ -4,7 +4,7 @@ import type { Action, Report } from '../core/model/actions.js';
 import type { Sink } from '../core/model/alerts.js';
 import { listingCheck, type CheckCause } from '../core/model/request.js';
 import { byObjectName, type ObjectSettings } from '../core/model/settings.js';
-import { describeError, UsageError } from '../core/util/errors.js';
+import { UsageError, describeError } from '../core/util/errors.js';
 import { count } from '../core/util/text.js';
 import { SECOND_MS } from '../core/util/time.js';
 import type { EventStream } from '../streams/eventStream.js';
@@ -102,7 +102,7 @@ class LiveProcessor implements Processor {
       snoozeChecks(resources, objects, everyTick),
       reconcile(objects, rx.asyncScheduler).pipe(rx.filter(({ object }) => owns(object))),
     );
-    const ports = new PortFactory(resources, objects);
+    const ports = new PortFactory(resources, objects, { onRefusal: (error) => this.refuse(error) });
     const observe = observing(intake.log);
     const healthy = () => monitor.health.whyNotLive().length + monitor.health.whyNotReady().length === 0;
     alerts.start({ ticks: everyTick, owns, healthy, onReport: (report) => this.actions.next(report) });
@@ -127,6 +127,12 @@ class LiveProcessor implements Processor {
       observe(output);
       if (output.type !== 'check') this.actions.next(output);
     });
+  }
+
+  /** Going on would record deliveries as landed that the ledger's own bronze never gets. */
+  private refuse(error: UsageError): void {
+    this.actions.error(error);
+    void this.stop();
   }
 
   private async shutDown(): Promise<void> {

@@ -1,25 +1,58 @@
-import { Journal } from '../core/ledger/journal.js';
-import type { Action } from '../core/model/actions.js';
-import type { ObjectContext } from '../core/model/objectContext.js';
-import { rulingFacts, type RulingRequest } from '../core/policy/rulings.js';
+import type { Journal } from '../core/ledger/journal.js';
+import { acceptedFiles, type RunRecord } from '../core/ledger/runHistory.js';
+import { auditFacts } from '../core/policy/auditFacts.js';
+import { isAwaitingRuling, reversedAudits, rulingFacts, type RulingRequest } from '../core/policy/rulings.js';
+import { stepsOf } from '../core/policy/tasks.js';
 import { StoreManifests } from '../effects/manifests.js';
 import { publishAudits } from '../effects/publishAudits.js';
+import { readRuns } from '../effects/readRuns.js';
+import type { TableKeeper } from '../effects/tasks/tableKeeper.js';
 import type { Resources } from './resources.js';
-import { wakeProcessors } from './snoozes.js';
 
-/** Records an approval or a rejection, shows it in the manifest, and notifies running processors. */
+/** A ruling on runs that were not waiting for one. If it changes the table, it counts only once that is rebuilt. */
+async function reverse(
+  resources: Resources,
+  journal: Journal,
+  keeper: TableKeeper,
+  request: RulingRequest,
+): Promise<void> {
+  const { object } = journal;
+  const records = await readRuns(resources.ledgerOf(object));
+  const audits = reversedAudits(object, records, request);
+  const affected = records.filter(({ run }) => audits.some(({ runId }) => runId === run.id));
+  const isApproval = request.ruling === 'approved';
+  if (object.table && (isApproval || affected.some((record) => acceptedFiles(record).length > 0)))
+    await keeper.rebuild(journal, { changed: (latest) => reversedAudits(object, latest, request) });
+  else await journal.recordIf((state) => auditFacts({ object, state, nowMs: journal.now() }, audits));
+
+  const steps = stepsOf(object).filter((step) => step !== 'load');
+  const isPending = ({ run }: RunRecord) => journal.state.owed.some(({ runId }) => runId === run.id);
+  const owed = affected.flatMap((record) =>
+    isApproval && !record.wasHandedOff && !isPending(record)
+      ? { entry: record.entry, runId: record.run.id, steps }
+      : [],
+  );
+  if (owed.length > 0 && steps.length > 0) await journal.recordIf(() => [{ type: 'owed', owed }]);
+}
+
+/** Records an approval or a rejection, and shows it in the manifest. */
 export async function recordRuling(
   resources: Resources,
-  { object, ports, deps }: ObjectContext,
+  journal: Journal,
+  keeper: TableKeeper,
   request: RulingRequest,
-): Promise<Action[]> {
-  const journal = new Journal(object, ports.ledger, 'manual', deps.now);
-  await ports.ledger.catchUp();
-  // The ledger would present a wrong request as a fault of its own, so it is refused first.
-  const factsFor = () => rulingFacts({ object, state: journal.state, nowMs: deps.now() }, request);
-  factsFor();
-  await journal.recordIf(factsFor);
+): Promise<void> {
+  const { object } = journal;
+  await journal.ledger.catchUp();
+  const open = request.runIds.filter((id) => isAwaitingRuling(journal.state, id, request.ruling));
+  const others = request.runIds.filter((id) => !open.includes(id));
+  if (others.length > 0) await reverse(resources, journal, keeper, { ...request, runIds: others });
+  if (open.length > 0 || others.length === 0) {
+    // The ledger would present a wrong request as a fault of its own, so it is refused first.
+    const factsFor = () =>
+      rulingFacts({ object, state: journal.state, nowMs: journal.now() }, { ...request, runIds: open });
+    factsFor();
+    await journal.recordIf(factsFor);
+  }
   await publishAudits(journal, new StoreManifests(object, resources.bronze), false);
-  await wakeProcessors(resources, object);
-  return journal.takeActions();
 }

@@ -1,13 +1,13 @@
 import { randomBytes } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import { requireBronze, type Config } from '../config/load.js';
-import type { PersistentLedger } from '../core/ledger/ledger.js';
 import type { FileStore, Logger } from '../core/model/ports.js';
 import type { ObjectSettings } from '../core/model/settings.js';
 import { memoize } from '../core/util/collections.js';
 import type { SharedListings } from '../effects/sharedListings.js';
 import { StoreSource } from '../effects/source.js';
 import { BlobStore } from '../storage/blobStore.js';
+import { dryRunStore } from '../storage/dryRunStore.js';
 import { FolderStore } from '../storage/folderStore.js';
 import { lazyCredential, type CredentialSource } from '../storage/identity.js';
 import { ledgerFolder } from '../storage/ledgerFormat.js';
@@ -25,7 +25,7 @@ export class Resources {
   readonly credential: CredentialSource;
   readonly secrets: Secrets;
   readonly stores: Stores;
-  readonly state: FileStore;
+  state: FileStore;
   /** Tells this process's writes from those of other replicas. */
   readonly writer = randomHex() + randomHex();
   /** Interrupts the copies that are running. */
@@ -45,12 +45,23 @@ export class Resources {
     logWarnings(config, this.logger);
   }
 
+  /** For a dry run that must record things to work out its result. Call it before any ledger is used. */
+  keepStateUnchanged(): void {
+    this.state = dryRunStore(this.state);
+  }
+
   get bronze(): FileStore {
     return (this.bronzeStore ??= this.stores.own(requireBronze(this.config)));
   }
 
   readonly ledgerOf = memoize(
-    (object: ObjectSettings): PersistentLedger => new StoredLedger(this.state, ledgerFolder(object), this.writer),
+    (object: ObjectSettings) =>
+      new StoredLedger(
+        this.state,
+        ledgerFolder(object),
+        this.writer,
+        object.renamedFrom && ledgerFolder(object.renamedFrom),
+      ),
   );
 
   sourceOf(object: ObjectSettings, shared?: SharedListings): StoreSource {

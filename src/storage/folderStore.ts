@@ -3,8 +3,9 @@ import { rmSync, statSync, type BigIntStats } from 'node:fs';
 import * as fs from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import pLimit from 'p-limit';
+import { withoutChangeTime } from '../core/model/files.js';
 import type { FileStore, Listing, ReadOptions, StoredFile, StreamedBody } from '../core/model/ports.js';
-import { describeError, LandfallError, StoreError } from '../core/util/errors.js';
+import { LandfallError, StoreError, describeError } from '../core/util/errors.js';
 import { baseName, folderOf } from '../core/util/paths.js';
 import { DirectorySync } from './directorySync.js';
 import { checkedPath } from './paths.js';
@@ -27,7 +28,11 @@ function orIfMissing<T>(fallback: T): (error: unknown) => T {
   };
 }
 
-const etagOf = ({ size, mtimeNs, ino }: BigIntStats) => [size, mtimeNs, ino].map((part) => part.toString(16)).join('-');
+/** `cp -p` onto a file can leave all of these as they were, except the change time. */
+const etagOf = ({ size, mtimeNs, ino, ctimeNs }: BigIntStats) =>
+  [size, mtimeNs, ino, ctimeNs].map((part) => part.toString(16)).join('-');
+
+const hasEtag = (stats: BigIntStats, etag: string) => [etagOf(stats), withoutChangeTime(etagOf(stats))].includes(etag);
 
 const storedFile = (name: string, stats: BigIntStats): StoredFile => ({
   name,
@@ -94,7 +99,7 @@ export class FolderStore implements FileStore {
       const opened = (file = await fs.open(this.locate(path)));
       const pinnedSize = async () => {
         const stats = await opened.stat({ bigint: true });
-        if (pin && etagOf(stats) !== pin.etag) throw new StoreError('changed', `${path} has changed`);
+        if (pin && !hasEtag(stats, pin.etag)) throw new StoreError('changed', `${path} has changed`);
         return Number(stats.size);
       };
       let position = range?.offset ?? 0;
@@ -140,7 +145,7 @@ export class FolderStore implements FileStore {
       if (etag === undefined) return fs.unlink(target).catch(orIfMissing(undefined));
       // A file system has no conditional delete. With no turn of the event loop between them, these are microseconds apart.
       const current = statSync(target, { bigint: true, throwIfNoEntry: false });
-      if (current && etagOf(current) !== etag) throw new StoreError('changed', `${path} has changed`);
+      if (current && !hasEtag(current, etag)) throw new StoreError('changed', `${path} has changed`);
       rmSync(target, { force: true });
     });
   }

@@ -4,7 +4,7 @@ import type { PersistentLedger } from '../core/ledger/ledger.js';
 import { emptyState, type ObjectState } from '../core/ledger/state.js';
 import type { FileStore } from '../core/model/ports.js';
 import type { EntryCause } from '../core/model/request.js';
-import { describeError, LandfallError } from '../core/util/errors.js';
+import { LandfallError, describeError } from '../core/util/errors.js';
 import { readIfThere } from './bytes.js';
 import * as format from './ledgerFormat.js';
 
@@ -24,11 +24,32 @@ export class StoredLedger implements PersistentLedger {
   private written: Entry[] = [];
   private queue: Promise<unknown> = Promise.resolve();
 
+  /** Where the entries are. After a rename, that is the folder of the object's first name. */
+  private folder: string;
+  private hasChosenFolder = false;
+
+  /** If there is a ledger in `formerFolder`, that one is used. */
   constructor(
     private readonly store: FileStore,
-    private readonly folder: string,
+    private readonly ownFolder: string,
     private readonly writer: string,
-  ) {}
+    private readonly formerFolder?: string,
+  ) {
+    this.folder = ownFolder;
+  }
+
+  /** Whether the ledger of the former name was found. Known after the first read. */
+  get isFormer(): boolean {
+    return this.formerFolder !== undefined && this.hasChosenFolder;
+  }
+
+  /** Leaves a link in the object's own folder, so that its former name is no longer needed to find the ledger. */
+  async linkToFormer(atMs: number): Promise<void> {
+    if (!this.isFormer || this.folder === this.ownFolder) return;
+    const own = new StoredLedger(this.store, this.ownFolder, this.writer);
+    const facts = [{ type: 'moved', folder: this.folder } as const];
+    await own.append(() => (own.folder === this.folder ? undefined : { atMs, cause: 'start', facts }));
+  }
 
   get state(): ObjectState {
     return this.folded;
@@ -97,6 +118,25 @@ export class StoredLedger implements PersistentLedger {
   }
 
   private async readForward(): Promise<void> {
+    const { formerFolder } = this;
+    if (
+      !this.opened &&
+      !this.hasChosenFolder &&
+      formerFolder &&
+      (await this.store.stat(format.entryPath(formerFolder, 1)))
+    ) {
+      this.folder = formerFolder;
+      this.hasChosenFolder = true;
+    }
+    await this.readFolder();
+    for (const seen = new Set([this.folder]); this.state.movedTo !== undefined; await this.readFolder()) {
+      this.folder = this.state.movedTo;
+      this.opened = false;
+      if (seen.size === seen.add(this.folder).size) throw new LandfallError(`${this.folder} was moved in a circle`);
+    }
+  }
+
+  private async readFolder(): Promise<void> {
     if (!this.opened) {
       const bytes = await readIfThere(this.store, format.snapshotPath(this.folder));
       const snapshot = bytes && format.decodeSnapshot(bytes);

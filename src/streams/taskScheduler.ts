@@ -24,15 +24,16 @@ export class TaskScheduler {
     return this.run(this.context.ports.tasks?.preStep, prompts);
   }
 
-  /** The table load, the hand-off and the archive. */
+  /** The table load, the hand-off, the archive, and deleting old files. */
   afterCommit(prompts: rx.Observable<unknown>): rx.Observable<TaskOutcome> {
-    const { load, handOff, archive } = this.context.ports.tasks ?? {};
+    const { load, handOff, archive, maintain } = this.context.ports.tasks ?? {};
     // A run is handed off only after its load.
     const loads = new rx.Subject<TaskOutcome>();
     return rx.merge(
       this.run(load, prompts).pipe(rx.tap(loads)),
       this.run(handOff, rx.merge(loads, prompts)),
       this.run(archive, prompts),
+      this.run(maintain, prompts),
       this.options.singlePass ? 1 : Infinity,
     );
   }

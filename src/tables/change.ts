@@ -1,25 +1,20 @@
+import type { FileProfile } from '../core/model/profile.js';
 import type { WriteSettings } from '../core/model/tableSettings.js';
 import { sum } from '../core/util/statistics.js';
 import type { DataFile } from './delta/actions.js';
 import { checkPartitions, writeDataFiles, type NewFile } from './delta/dataFiles.js';
-import { DATA_FILE, DataScan, type Layout } from './delta/scan.js';
+import type { Layout } from './delta/scan.js';
 import type { Snapshot } from './delta/snapshot.js';
-import { quoteName, quotePath, quoteText } from './duck.js';
+import { rowsInLog } from './delta/statistics.js';
+import type { Field } from './delta/types.js';
+import { quotePath, quoteText } from './duck.js';
 import type { Lakehouse } from './lakehouse.js';
 import { findColumn, inLayout, layoutAfter } from './layout.js';
 import { conditionError, keyNames, matchOf, requireKeys, type Match } from './match.js';
 import { FILE_POSITION, type ReadCounts, type ReadTarget, type Rows } from './read/rows.js';
-import {
-  byKey,
-  bySourceFile,
-  lastOfEachKey,
-  NEW_ROW,
-  ofLatestFile,
-  refuseRepeatedKeys,
-  withoutKeysOf,
-  type Replacement,
-} from './replace.js';
-import { SOURCE_FILE } from './sourceFiles.js';
+import { bySourceFile, lastOfEachKey, NEW_ROW, ofLatestFile, refuseRepeatedKeys, withoutKeysOf } from './replace.js';
+import { countRows, replaceRows, type Replaced, type Staged } from './replaceRows.js';
+import { isData, SOURCE_FILE } from './sourceFiles.js';
 import { columnKey } from './spec/readSettings.js';
 
 /** New rows, from files or from another table. */
@@ -28,6 +23,10 @@ export interface RowSource {
   names: readonly string[];
   /** Whether each file is a separate delivery. */
   separate: boolean;
+  /** Set if, in an append, a file replaces the rows of an earlier file of its name. */
+  corrects?: { comparesRows: boolean };
+  /** With `holds`, a row stays if its file is newer than the new row's. Otherwise that is only noted. */
+  order?: { isNewer(inTable: string, name: string): boolean; holds: boolean };
   /** Later deliveries that are in the table already. Where a key is in both, their row stays. */
   later?: RowSource;
   /** Same contract as `readFiles`. */
@@ -41,30 +40,21 @@ export interface Change {
   removed: DataFile[];
   /** The data files that the change depends on. It stays valid for a later table version if these are unchanged. */
   dependsOn(files: readonly DataFile[]): readonly DataFile[];
-  /** By position: each file's rows, and the table's rows that it replaces as a correction. */
-  files: { rows: number; replaces: number }[];
+  /** By position. */
+  files: Pick<FileProfile, 'rows' | 'replaces' | 'shares' | 'contradicts'>[];
   counts: ReadCounts & {
     /** Rows that were replaced by rows of a later file. */
     superseded: number;
     droppedForRepeatedKey: number;
     /** The number of new rows in the data files, according to their footers. */
     written: number;
+    /** The table's rows that are replaced. */
+    replaced: number;
   };
 }
 
-interface Staged {
-  layout: Layout;
-  /** A relation that can be scanned again. */
-  rows: string;
-  /** Says which of the table's rows are replaced. */
-  match?: Match;
-  /** Says which new rows have the same key, if only one of them is kept. */
-  unique?: Match;
-  /** The table's columns that the new rows do not have. */
-  missingColumns: string[];
-}
-
-type Written = Pick<Change, 'added' | 'removed' | 'dependsOn'> & { written: number; replaces?: Map<string, number> };
+/** `unique` says which new rows have the same key, if only one of them is kept. */
+type NewRows = Staged & { unique?: Match };
 
 const rowsIn = (files: readonly NewFile[]) => sum(files.map(({ rows }) => rows));
 const parquetAt = (...paths: string[]) => `read_parquet([${paths.map(quotePath).join()}], hive_partitioning = false)`;
@@ -80,26 +70,26 @@ export class ChangePlanner {
     private readonly snapshot: Snapshot,
     private readonly write: WriteSettings,
     private readonly rowSource: RowSource,
+    /** The types of columns that the snapshot does not have yet. */
+    typeHints: readonly Field[] = [],
   ) {
     this.target = {
-      fields: snapshot.fields,
+      fields: [...typeHints, ...snapshot.fields],
       keys: [...keyNames(write), ...(write.partitionBy ?? snapshot.partitionBy)],
     };
   }
 
   async plan(): Promise<Change> {
     const { lakehouse, snapshot, write, rowSource } = this;
-    const isCorrecting = write.mode === 'append' && rowSource.separate && findColumn(snapshot.fields, SOURCE_FILE);
+    const isCorrecting = write.mode === 'append' && rowSource.corrects && findColumn(snapshot.fields, SOURCE_FILE);
     const corrections = isCorrecting ? bySourceFile(rowSource.names) : undefined;
     const dependsOn: Change['dependsOn'] = (files) =>
       write.mode === 'overwrite' ? files : (corrections?.candidates(files) ?? []);
     const onlyAdds = write.mode === 'overwrite' || (write.mode === 'append' && dependsOn(snapshot.files).length === 0);
-    const adding = (added: NewFile[]): Written => ({
-      added,
-      removed: [...dependsOn(snapshot.files)],
-      dependsOn,
-      written: rowsIn(added),
-    });
+    const adding = (added: NewFile[]): Replaced => {
+      const removed = [...dependsOn(snapshot.files)];
+      return { added, removed, dependsOn, written: rowsIn(added), replaced: rowsInLog(removed) };
+    };
 
     const { result, counts } = await rowSource.read(this.target, async (rows) => {
       this.shapes = rows.shapes;
@@ -111,20 +101,16 @@ export class ChangePlanner {
       return { layout, added: await writeDataFiles(lakehouse, layout, inLayout(rows, layout)) };
     });
     const { layout } = result;
-    const changeOf = (
-      { written, replaces, ...files }: Written,
-      rows: number[],
-      superseded = 0,
-      droppedForRepeatedKey = 0,
-    ): Change => ({
-      layout,
-      ...files,
-      files: rowSource.names.map((name, position) => ({
+    const changeOf = (done: Replaced, rows: number[], superseded = 0, droppedForRepeatedKey = 0): Change => {
+      const { added, removed, written, replaced, outranked = 0, ofFile } = done;
+      const files = rowSource.names.map((name, position) => ({
         rows: rows[position] ?? 0,
-        replaces: replaces?.get(name) ?? 0,
-      })),
-      counts: { ...counts, superseded, droppedForRepeatedKey, written },
-    });
+        replaces: 0,
+        ...ofFile?.(name, position),
+      }));
+      const more = { superseded: superseded + outranked, droppedForRepeatedKey, written, replaced };
+      return { layout, added, removed, dependsOn: done.dependsOn, files, counts: { ...counts, ...more } };
+    };
     if ('added' in result) return changeOf(adding(result.added), await this.rowsPerSource(result.added));
 
     await checkPartitions(lakehouse, layout, result.rows);
@@ -132,19 +118,19 @@ export class ChangePlanner {
       const perFile = await this.rowsPerFile(result.rows);
       const perDelivery = rowSource.separate || write.mode === 'merge';
       const unique = result.unique ? lastOfEachKey(result.rows, result.unique, perDelivery) : result.rows;
-      const uniqueRows = result.unique ? await this.count(unique) : sum(perFile);
+      const uniqueRows = result.unique ? await countRows(lakehouse.duck, unique) : sum(perFile);
       const newest = await this.newestRows(unique, result);
-      const superseded = newest === unique ? 0 : uniqueRows - (await this.count(newest));
+      const superseded = newest === unique ? 0 : uniqueRows - (await countRows(lakehouse.duck, newest));
       const written = onlyAdds
         ? adding(await writeDataFiles(lakehouse, layout, `FROM ${newest}`))
-        : await this.replace({ ...result, rows: newest }, corrections);
+        : await replaceRows(lakehouse, { snapshot, write, rowSource }, { ...result, rows: newest });
       return changeOf(written, perFile, superseded, sum(perFile) - uniqueRows);
     } catch (error) {
       throw write.mode === 'merge' && write.mergeCondition !== undefined ? conditionError(error) : error;
     }
   }
 
-  private async stage(rows: Rows, layout: Layout, blank: boolean): Promise<Staged> {
+  private async stage(rows: Rows, layout: Layout, blank: boolean): Promise<NewRows> {
     const { write } = this;
     const present = new Set(rows.columns.map(({ name }) => columnKey(name)));
     const given = layout.fields.filter(({ name }) => present.has(columnKey(name)));
@@ -157,7 +143,8 @@ export class ChangePlanner {
         : undefined;
     const unique = write.keepsOnePerKey ? (write.mode === 'merge' ? match : byPrimaryKey()) : undefined;
     const missingColumns = layout.fields.filter((field) => !given.includes(field)).map(({ name }) => name);
-    return { layout, rows: await this.copyToScratch(rows, layout), match, unique, missingColumns };
+    const givenColumns = given.filter(isData).map(({ name }) => name);
+    return { layout, rows: await this.copyToScratch(rows, layout), match, unique, givenColumns, missingColumns };
   }
 
   private async copyToScratch(rows: Rows, layout: Layout): Promise<string> {
@@ -181,37 +168,6 @@ export class ChangePlanner {
     return later ? withoutKeysOf(newest, later.result, match) : newest;
   }
 
-  private async replace(
-    { layout, match, rows, missingColumns }: Staged,
-    corrections: Replacement | undefined,
-  ): Promise<Written> {
-    const { lakehouse, snapshot, write } = this;
-    const replacement = match ? await byKey(lakehouse.duck, rows, match) : corrections;
-    const dependsOn: Change['dependsOn'] = (files) => replacement?.candidates(files) ?? [];
-    const candidates = dependsOn(snapshot.files);
-    const scan = await DataScan.of(lakehouse, snapshot.folder, layout, candidates);
-    const join = replacement?.join ?? '(SELECT 1) ON false';
-    const hits = await lakehouse.duck.all<{ position: number; name: string; replaced: string }>(
-      `SELECT ${DATA_FILE} AS position, ${corrections ? `tgt.${SOURCE_FILE}` : "''"} AS name, count(*) AS replaced
-       FROM (${scan.sql(candidates)}) tgt SEMI JOIN ${join} GROUP BY ALL`,
-    );
-    const removed = [...new Set(hits.flatMap(({ position }) => candidates[position] ?? []))];
-    const replaces = new Map<string, number>();
-    for (const { name, replaced } of hits) replaces.set(name, (replaces.get(name) ?? 0) + Number(replaced));
-    const old = `(${scan.sql(removed)})`;
-    const kept = (await this.count(old)) - sum([...replaces.values()]);
-
-    const columns = layout.fields.map(({ name }) => quoteName(name)).join();
-    const isMerge = match && write.mode === 'merge';
-    const incoming = isMerge && removed.length > 0 ? withValuesKept(rows, old, join, missingColumns) : rows;
-    const added = await writeDataFiles(
-      lakehouse,
-      layout,
-      `SELECT ${columns} FROM (SELECT tgt.* FROM ${old} tgt ANTI JOIN ${join}) UNION ALL SELECT ${columns} FROM ${incoming}`,
-    );
-    return { added, removed, dependsOn, written: rowsIn(added) - kept, replaces };
-  }
-
   private async rowsPerSource(added: readonly NewFile[]): Promise<number[]> {
     const { names } = this.rowSource;
     if (names.length === 1 || added.length === 0) return [rowsIn(added)];
@@ -230,19 +186,4 @@ export class ChangePlanner {
     );
     return new Map(rows.map(({ value, total }) => [value, Number(total)]));
   }
-
-  private async count(relation: string): Promise<number> {
-    const [row] = await this.lakehouse.duck.all<{ total: string }>(`SELECT count(*) AS total FROM ${relation}`);
-    return Number(row?.total);
-  }
-}
-
-/** As in Spark, a merged row keeps its old values in the columns that the new rows do not have. */
-function withValuesKept(newRows: string, old: string, join: string, missingColumns: readonly string[]): string {
-  if (missingColumns.length === 0) return newRows;
-  const names = missingColumns.map(quoteName);
-  return `(
-    SELECT later.* REPLACE (${names.map((name) => `earlier.${name} AS ${name}`).join()}) FROM ${newRows} later LEFT JOIN (
-      SELECT DISTINCT ON (src.${NEW_ROW}) src.${NEW_ROW}, ${names.map((name) => `tgt.${name}`).join()} FROM ${old} tgt JOIN ${join}
-    ) earlier USING (${NEW_ROW}))`;
 }

@@ -1,45 +1,51 @@
 import { randomUUID } from 'node:crypto';
-import { LoadError } from '../core/model/loads.js';
+import { LoadError, TableMovedError } from '../core/model/loads.js';
 import type { Logger } from '../core/model/ports.js';
-import type { WriteSettings } from '../core/model/tableSettings.js';
+import type { TableMode } from '../core/model/tableSettings.js';
 import { describeError, hasStoreCode, LandfallError } from '../core/util/errors.js';
-import { ChangePlanner, type Change, type RowSource } from './change.js';
-import { decodePath, tombstoneOf, type DeltaAction, type Metadata } from './delta/actions.js';
+import { decodePath, tombstoneOf, type DataFile, type DeltaAction, type Metadata } from './delta/actions.js';
+import type { NewFile } from './delta/dataFiles.js';
 import { DeltaLog } from './delta/log.js';
+import type { Layout } from './delta/scan.js';
 import { PROTOCOL, type Snapshot } from './delta/snapshot.js';
-import { rowMismatch, rowsDropped, schemaChanged } from './findings.js';
 import { transferAll, type Lakehouse } from './lakehouse.js';
-import type { Rows } from './read/rows.js';
-import { earlierOutcome, outcomeOf, type Once, type Outcome, type Receipt } from './receipt.js';
+import type { Once, Receipt } from './receipt.js';
 
-export interface Review {
-  of(change: Change, snapshot: Snapshot, shapes: Rows['shapes']): Promise<Partial<Receipt>>;
-  /** May throw a better error. */
-  ofFailure(error: LoadError, snapshot: Snapshot, shapes: Rows['shapes']): void;
+/** What a commit will do, once its new files are uploaded. */
+export interface Planned {
+  layout: Layout;
+  added: readonly DataFile[];
+  removed: readonly DataFile[];
+  /** The data files that it depends on. It stays valid for a later table version if these are unchanged. */
+  dependsOn(files: readonly DataFile[]): readonly DataFile[];
+  /** Unset for a compaction, which changes no row. */
+  receipt?: Receipt;
 }
 
-interface TableWrite {
+export type Upload = (files: readonly NewFile[]) => Promise<DataFile[]>;
+
+interface CommitRequest<Plan extends Planned> {
   /** The table's folder in the lakehouse. */
   folder: string;
-  write: WriteSettings;
-  rowSource: RowSource;
+  operation: TableMode | 'optimize';
+  /** Called again after a conflict. Returns undefined if there is nothing to commit. */
+  plan(snapshot: Snapshot, upload: Upload): Promise<Plan | undefined>;
   once?: Once;
-  /** Judges the planned change, or throws. Without it, only the findings that need no settings are reported. */
-  review?: Review;
   logger?: Logger;
 }
 
 const MAX_CONFLICTS = 20;
 
-/** A change is valid for all table versions with the same basis. An empty table accepts any types and partitions. */
-function basisOf(change: Change, { metadata, files }: Snapshot): string {
-  const paths = change.dependsOn(files).map(({ path }) => path);
+/** A plan is valid for all table versions with the same basis. An empty table accepts any types and partitions. */
+function basisOf(planned: Planned, { metadata, files }: Snapshot): string {
+  const paths = planned.dependsOn(files).map(({ path }) => path);
   return JSON.stringify([metadata, files.length === 0, paths.sort()]);
 }
 
-function newMetadata(
+/** Undefined if the layout is the table's own. */
+export function newMetadata(
   { metadata, fields, partitionBy }: Snapshot,
-  { layout }: Change,
+  layout: Layout,
   nowMs: number,
 ): Metadata | undefined {
   if (metadata && JSON.stringify([fields, partitionBy]) === JSON.stringify([layout.fields, layout.partitionBy]))
@@ -56,8 +62,14 @@ function newMetadata(
   };
 }
 
-/** One load into one table: a single commit, or none. */
-export class TableCommit {
+function operationOf(operation: CommitRequest<Planned>['operation']) {
+  if (operation === 'merge' || operation === 'optimize')
+    return { operation: operation.toUpperCase(), operationParameters: {} };
+  return { operation: 'WRITE', operationParameters: { mode: operation === 'append' ? 'Append' : 'Overwrite' } };
+}
+
+/** One change to one table: a single commit, or none. */
+export class TableCommit<Plan extends Planned> {
   private readonly log: DeltaLog;
   private readonly id = randomUUID();
   /** Uploaded data files that no commit can refer to, so they are safe to delete. */
@@ -65,14 +77,15 @@ export class TableCommit {
 
   constructor(
     private readonly lakehouse: Lakehouse,
-    private readonly request: TableWrite,
+    private readonly request: CommitRequest<Plan>,
   ) {
     this.log = new DeltaLog(lakehouse, request.folder);
   }
 
-  async run(): Promise<Outcome> {
+  /** `snapshot` is the table afterwards. `known` is a recent snapshot, which saves reading the log. */
+  async run(known?: Snapshot): Promise<{ snapshot: Snapshot; planned?: Plan }> {
     try {
-      return await this.commitWithRetries();
+      return await this.commitWithRetries(known);
     } catch (error) {
       // These errors are permanent: a retry with the same data would fail the same way.
       const isPermanent =
@@ -84,83 +97,62 @@ export class TableCommit {
     }
   }
 
-  private async commitWithRetries(): Promise<Outcome> {
-    const { folder, write, once } = this.request;
-    let planned: { change: Change; receipt: Receipt; basis: string } | undefined;
+  private async commitWithRetries(known?: Snapshot): Promise<{ snapshot: Snapshot; planned?: Plan }> {
+    const { folder, once } = this.request;
+    let [planned, basis]: [Plan | undefined, string] = [undefined, ''];
     for (let conflicts = 0; conflicts < MAX_CONFLICTS; conflicts++) {
-      const snapshot = await this.log.snapshot();
-      const txn = (once && snapshot.txns.get(once.appId)?.version) ?? -Infinity;
-      if (once && txn > once.after)
-        return (
-          (await earlierOutcome(this.log, snapshot, once)) ?? {
-            mode: write.mode,
-            rows: 0,
-            version: snapshot.version,
-            txn,
-          }
-        );
+      const snapshot = (conflicts === 0 && known) || (await this.log.snapshot());
+      if (once && (snapshot.txns.get(once.appId)?.version ?? 0) !== once.after)
+        throw new TableMovedError(`${folder} has changed, and the load must start again`);
       snapshot.requireWritable();
-      if (!planned || planned.basis !== basisOf(planned.change, snapshot)) {
-        const prepared = await this.prepare(snapshot);
-        planned = { ...prepared, basis: basisOf(prepared.change, snapshot) };
-      }
-      const actions = this.actionsOf(snapshot, planned.change, planned.receipt);
-      if (!(await this.commit(snapshot.version + 1, actions))) continue;
-      await this.afterCommit(snapshot, actions);
-      return outcomeOf(planned.receipt, snapshot.version, once?.version ?? 0);
+      if (!planned || basis !== basisOf(planned, snapshot)) planned = await this.prepare(snapshot);
+      if (!planned) return { snapshot };
+      basis = basisOf(planned, snapshot);
+      const actions = this.actionsOf(snapshot, planned);
+      if (!(await this.commit(snapshot.version + 1, actions, planned))) continue;
+      snapshot.apply(snapshot.version + 1, actions);
+      return { snapshot, planned };
     }
     throw new LandfallError(`other writers committed to ${folder} first, ${MAX_CONFLICTS} times in a row`);
   }
 
-  /** Writes the rows to the scratch folder, has them reviewed, and only then uploads them. */
-  private async prepare(snapshot: Snapshot): Promise<{ change: Change; receipt: Receipt }> {
-    const { folder, write, rowSource, once, review } = this.request;
+  private async prepare(snapshot: Snapshot): Promise<Plan | undefined> {
     await this.deleteOrphanFiles();
     await this.lakehouse.requireConditionalCreate();
-    const planner = new ChangePlanner(this.lakehouse, snapshot, write, rowSource);
-    const change = await planner.plan().catch((error: unknown) => {
-      if (error instanceof LoadError) review?.ofFailure(error, snapshot, planner.shapes);
-      throw error;
-    });
-    const receipt: Receipt = {
-      format: 1,
-      firstFile: once?.firstFile,
-      mode: write.mode,
-      rows: change.counts.written,
-      rowMismatch: rowMismatch(change.counts),
-      rowsDropped: rowsDropped(change.counts),
-      schemaChanged: schemaChanged(snapshot, change),
-      ...(await review?.of(change, snapshot, planner.shapes)),
-    };
-    if (change.removed.length > 0 && snapshot.property('delta.appendOnly')?.toLowerCase() === 'true')
-      throw new LoadError(`${folder} has delta.appendOnly set, and this load would replace rows.`);
-    await transferAll(change.added, ({ local, add }) => {
-      const path = `${folder}/${decodePath(add.path)}`;
-      this.orphanFiles.push(path);
-      return this.lakehouse.upload(local, path);
-    });
-    return { change, receipt };
+    const planned = await this.request.plan(snapshot, (files) =>
+      transferAll(files, async ({ local, add }) => {
+        this.orphanFiles.push(this.pathOf(add));
+        await this.lakehouse.upload(local, this.pathOf(add));
+        return add;
+      }),
+    );
+    if (
+      planned?.receipt &&
+      planned.removed.length > 0 &&
+      snapshot.property('delta.appendOnly')?.toLowerCase() === 'true'
+    )
+      throw new LoadError(`${this.request.folder} has delta.appendOnly set, and this load would replace rows.`);
+    return planned;
   }
 
-  private actionsOf(snapshot: Snapshot, change: Change, receipt: Receipt): DeltaAction[] {
-    const { write, once } = this.request;
+  private pathOf({ path }: DataFile): string {
+    return `${this.request.folder}/${decodePath(path)}`;
+  }
+
+  private actionsOf(snapshot: Snapshot, { layout, added, removed, receipt }: Planned): DeltaAction[] {
+    const { operation, once } = this.request;
     const timestamp = Date.now();
-    const metaData = newMetadata(snapshot, change, timestamp);
-    const commitInfo = {
-      timestamp,
-      operation: write.mode === 'merge' ? 'MERGE' : 'WRITE',
-      operationParameters: write.mode === 'merge' ? {} : { mode: write.mode === 'append' ? 'Append' : 'Overwrite' },
-      engineInfo: 'Landfall',
-      txnId: this.id,
-      landfall: receipt,
-    };
+    const dataChange = receipt !== undefined;
+    const metaData = newMetadata(snapshot, layout, timestamp);
     return [
-      { commitInfo },
+      {
+        commitInfo: { timestamp, ...operationOf(operation), engineInfo: 'Landfall', txnId: this.id, landfall: receipt },
+      },
       ...(snapshot.protocol ? [] : [{ protocol: PROTOCOL }]),
       ...(metaData ? [{ metaData }] : []),
       ...(once ? [{ txn: { appId: once.appId, version: once.version, lastUpdated: timestamp } }] : []),
-      ...change.removed.map((file) => ({ remove: tombstoneOf({ ...file, deletionTimestamp: timestamp }, true) })),
-      ...change.added.map(({ add }) => ({ add })),
+      ...removed.map((file) => ({ remove: tombstoneOf({ ...file, deletionTimestamp: timestamp }, dataChange) })),
+      ...added.map((file) => ({ add: { ...file, dataChange } })),
     ];
   }
 
@@ -168,10 +160,11 @@ export class TableCommit {
    * Returns whether this version is our commit. A write that seems to have failed or lost the race may still have
    * succeeded, because the store's own retry can conflict with the first attempt.
    */
-  private async commit(version: number, actions: readonly DeltaAction[]): Promise<boolean> {
+  private async commit(version: number, actions: readonly DeltaAction[], { added }: Planned): Promise<boolean> {
     this.lakehouse.duck.signal?.throwIfAborted();
     // Our commit may still arrive until we see another writer's commit at this version, so its files must be kept.
-    const files = this.orphanFiles.splice(0);
+    const [uploaded, kept] = [this.orphanFiles, new Set(added.map((file) => this.pathOf(file)))];
+    this.orphanFiles = uploaded.filter((path) => !kept.has(path));
     let failure: unknown = new LandfallError(
       `version ${version} of ${this.request.folder} already exists, but cannot be read`,
     );
@@ -183,16 +176,8 @@ export class TableCommit {
     const existing = await this.log.read(version);
     if (!existing) throw failure;
     if (existing.some(({ commitInfo }) => commitInfo?.txnId === this.id)) return true;
-    this.orphanFiles = files;
+    this.orphanFiles = uploaded;
     return false;
-  }
-
-  private async afterCommit(snapshot: Snapshot, actions: readonly DeltaAction[]): Promise<void> {
-    const { folder: table, logger } = this.request;
-    snapshot.apply(snapshot.version + 1, actions);
-    await this.log.checkpointIfDue(snapshot).catch((error: unknown) => {
-      logger?.warn({ table, error: describeError(error) }, 'a checkpoint was not written; the next load tries again');
-    });
   }
 
   private async deleteOrphanFiles(): Promise<void> {
@@ -203,7 +188,7 @@ export class TableCommit {
       await store.removePartials(paths);
     } catch (error) {
       const fields = { table: this.request.folder, error: describeError(error) };
-      this.request.logger?.warn(fields, 'unused data files could not be deleted; VACUUM removes them');
+      this.request.logger?.warn(fields, 'unused data files could not be deleted; VacuumDays removes them');
     }
   }
 }

@@ -3,16 +3,13 @@ import type { FileStore, Logger } from '../core/model/ports.js';
 import type { WriteSettings } from '../core/model/tableSettings.js';
 import { baseName } from '../core/util/paths.js';
 import type { RowSource } from './change.js';
-import { TableCommit } from './commit.js';
 import { DeltaLog } from './delta/log.js';
-import { DATA_FILE, DataScan, columnOf } from './delta/scan.js';
-import type { Snapshot } from './delta/snapshot.js';
 import { Lakehouse, withDuck } from './lakehouse.js';
-import { rowSourceOfFiles } from './loader.js';
-import { FILE_POSITION } from './read/rows.js';
 import type { Outcome } from './receipt.js';
 import { reviewOf } from './review.js';
+import { rowSourceOfFiles, rowSourceOfTable } from './rowSources.js';
 import { DEFAULT_READ_SETTINGS } from './spec/readSettings.js';
+import { writeRows } from './writeRows.js';
 
 interface TableCopy {
   source: { store: FileStore; path: string };
@@ -20,24 +17,6 @@ interface TableCopy {
   write: WriteSettings;
   signal?: AbortSignal;
   logger?: Logger;
-}
-
-async function rowSourceOfTable(lakehouse: Lakehouse, snapshot: Snapshot): Promise<RowSource> {
-  snapshot.requireReadable();
-  const { folder, files, fields } = snapshot;
-  const table = (await DataScan.of(lakehouse, folder, snapshot, files)).sql(files);
-  const [total] = await lakehouse.duck.all<{ read: string }>(`SELECT count(*) AS read FROM (${table})`);
-  const counts = { read: Number(total?.read), droppedForNullKey: 0, droppedAsCorrupt: 0 };
-  const rows = {
-    sql: `SELECT * EXCLUDE (${DATA_FILE}), 0 AS ${FILE_POSITION} FROM (${table})`,
-    columns: fields.map(columnOf),
-    shapes: [{ columns: fields.map(({ name }) => name) }],
-  };
-  return {
-    names: [folder],
-    separate: false,
-    read: async (_, consume) => ({ result: await consume(rows), counts }),
-  };
 }
 
 /** Writes the rows of a Delta table, or of one data file, to another table, as one commit. */
@@ -49,7 +28,7 @@ export function copyTable({ source, target, write, signal, logger }: TableCopy):
         table: { ...write, name: target.path, read: DEFAULT_READ_SETTINGS },
         names: rowSource.names,
       });
-      return new TableCommit(to, { folder: target.path, write, rowSource, review, logger }).run();
+      return writeRows(to, { folder: target.path, write, rowSource, review, logger });
     };
     if (await source.store.stat(source.path))
       return commit(

@@ -1,13 +1,15 @@
 import { availableParallelism } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { LoadError } from '../core/model/loads.js';
-import { describeError } from '../core/util/errors.js';
+import { describeError, LandfallError } from '../core/util/errors.js';
+import { DEFAULT_MEMORY_MB } from './spec/writeSettings.js';
 
 /** An in-memory DuckDB database. It runs one statement at a time, off the event loop. */
 export interface Duck {
   /** A folder for temporary files. The caller that opened the database removes it. */
   readonly scratch: string;
   readonly signal: AbortSignal | undefined;
+  readonly memoryMB: number;
   run(sql: string): Promise<void>;
   /** Values are returned as JSON types: BIGINT, DECIMAL, dates and times are strings. */
   all<Row = Record<string, unknown>>(sql: string): Promise<Row[]>;
@@ -27,9 +29,22 @@ export const quotePath = (path: string): string => quoteText(path.replace(/[*?[]
 
 /** Whether DuckDB ran out of memory, disk space or file handles, as opposed to failing on the data. */
 export const isResourceError = (error: unknown): boolean =>
-  /^Out of Memory Error|No space left on device|Too many open files/.test(describeError(error));
+  /^Out of Memory Error|No space left on device|Too many open files/i.test(describeError(error));
 
-const MEMORY_LIMIT_MB = 400;
+/** A retry would meet the same limit, so the load fails like one of a file that cannot be read. */
+export function limitError(error: unknown, { memoryMB, scratch }: Pick<Duck, 'memoryMB' | 'scratch'>): unknown {
+  const text = describeError(error);
+  // A full lakehouse is an outage, and is retried.
+  if (error instanceof LandfallError) return error;
+  if (/no space left on device|disk quota exceeded|failed to offload data block/i.test(text)) {
+    const hint = 'Give that folder more room, or set TMPDIR. A higher LoadMemoryMB also needs less of it.';
+    return new LoadError(`The load ran out of scratch space in ${dirname(scratch)}. ${hint}`);
+  }
+  return text.startsWith('Out of Memory Error')
+    ? new LoadError(`The load needs more memory than LoadMemoryMB, which is ${memoryMB}. Raise it.`)
+    : error;
+}
+
 /** Each thread has its own buffers, and on a larger machine one core is left for the event loop. */
 const THREADS = Math.min(Math.max(availableParallelism() - 1, 2), 4);
 /** An interrupt that arrives before the statement has started is lost, so it is repeated. */
@@ -47,12 +62,12 @@ async function importDuckDb() {
 }
 
 /** Once `signal` is aborted, the running statement and every later one reject with its reason. */
-export async function openDuck(scratch: string, signal?: AbortSignal): Promise<Duck> {
+export async function openDuck(scratch: string, signal?: AbortSignal, memoryMB = DEFAULT_MEMORY_MB): Promise<Duck> {
   const { DuckDBInstance } = await importDuckDb();
   const instance = await DuckDBInstance.create(':memory:', {
     autoinstall_known_extensions: 'false',
     autoload_known_extensions: 'false',
-    memory_limit: `${MEMORY_LIMIT_MB}MB`,
+    memory_limit: `${memoryMB}MB`,
     temp_directory: join(scratch, 'spill'),
     threads: String(THREADS),
     preserve_insertion_order: 'false',
@@ -79,6 +94,7 @@ export async function openDuck(scratch: string, signal?: AbortSignal): Promise<D
   return {
     scratch,
     signal,
+    memoryMB,
     async run(sql) {
       await interruptibly(() => connection.run(sql));
     },

@@ -1,4 +1,3 @@
-import type { Loaded } from '../core/ledger/facts.js';
 import type { TableProfile } from '../core/model/profile.js';
 import type { WriteSettings } from '../core/model/tableSettings.js';
 import { among } from '../core/policy/baseline.js';
@@ -10,13 +9,9 @@ import { isSameType, typeName } from './delta/types.js';
 import { findColumn } from './layout.js';
 import { keyNames } from './match.js';
 import { RESCUED } from './read/rows.js';
-import { LOADED_AT, SOURCE_FILE } from './sourceFiles.js';
+import { isData, SOURCE_FILE } from './sourceFiles.js';
 
 // What a load has to report, in words.
-
-export type Findings = Omit<Loaded, 'table' | 'mode' | 'rows' | 'version'>;
-
-const isData = ({ name }: { name: string }) => ![SOURCE_FILE, LOADED_AT, RESCUED].includes(name);
 
 export function tableProfile({ fields, files }: Snapshot, { mode }: WriteSettings): TableProfile {
   const columns = fields.filter(isData).map(({ name }) => name);
@@ -50,6 +45,7 @@ export function rowsDropped(counts: Change['counts']): string | undefined {
     [counts.droppedForNullKey, 'with a null key (IgnoreNullKey)'],
     [counts.droppedAsCorrupt, 'as corrupt (JsonCorruptRecordsMode)'],
     [counts.droppedForRepeatedKey, 'with a repeated key (BronzeKeyViolationAction)'],
+    [counts.skippedDataRows ?? 0, 'of what looks like data (SkipFirstRows or SkipLastRows)'],
   ];
   const found = causes.flatMap(([rows, cause]) => (rows > 0 ? `${count(rows, 'row')} ${cause}` : []));
   return found.length > 0 ? `The load dropped ${found.join(' and ')}.` : undefined;
@@ -68,7 +64,7 @@ export function nullDates({ dates }: Change['counts'], names: readonly string[])
   return `The Dateformat ${values}, so null was loaded. The column ${RESCUED} has the text.`;
 }
 
-export function schemaChanged(snapshot: Snapshot, { layout }: Change): string | undefined {
+export function schemaChanged(snapshot: Snapshot, { layout }: Pick<Change, 'layout'>): string | undefined {
   const before = snapshot.fields.filter(isData);
   if (before.length === 0) return undefined;
   const changes = layout.fields.filter(isData).flatMap(({ name, type }) => {
@@ -78,6 +74,7 @@ export function schemaChanged(snapshot: Snapshot, { layout }: Change): string | 
       ? []
       : `${quoteValue(name)} changed from ${typeName(old.type)} to ${typeName(type)}`;
   });
+  for (const { name } of before) if (!findColumn(layout.fields, name)) changes.push(`${quoteValue(name)} was removed`);
   return changes.length > 0
     ? `The columns of ${snapshot.folder} have changed: ${listSome(changes, String)}.`
     : undefined;

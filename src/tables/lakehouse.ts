@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { mkdtemp, readdir, rm, stat, writeFile } from 'node:fs/promises';
+import { mkdtemp, readdir, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import pLimit from 'p-limit';
@@ -9,7 +9,9 @@ import { hasStoreCode, StoreError } from '../core/util/errors.js';
 import { HOUR_MS } from '../core/util/time.js';
 import { collect } from '../storage/bytes.js';
 import { FolderStore } from '../storage/folderStore.js';
-import { openDuck, type Duck } from './duck.js';
+import { decodePath } from './delta/actions.js';
+import { limitError, openDuck, type Duck } from './duck.js';
+import { DEFAULT_MEMORY_MB } from './spec/writeSettings.js';
 
 /** Each load has its own DuckDB instance. With two, a small load does not wait for a large one. */
 const MAX_CONCURRENT_LOADS = 2;
@@ -33,14 +35,20 @@ async function sweepScratch(): Promise<void> {
 }
 
 /** Waits for a free load slot, and always removes the scratch folder afterwards. */
-export function withDuck<T>(signal: AbortSignal | undefined, work: (duck: Duck) => Promise<T>): Promise<T> {
+export function withDuck<T>(
+  signal: AbortSignal | undefined,
+  work: (duck: Duck) => Promise<T>,
+  memoryMB = DEFAULT_MEMORY_MB,
+): Promise<T> {
   return loads(async () => {
     signal?.throwIfAborted();
     await (swept ??= sweepScratch().catch(() => undefined));
     const scratch = await mkdtemp(join(tmpdir(), SCRATCH_PREFIX));
     let duck: Duck | undefined;
     try {
-      return await work((duck = await openDuck(scratch, signal)));
+      return await work((duck = await openDuck(scratch, signal, memoryMB)));
+    } catch (error) {
+      throw limitError(error, { memoryMB, scratch });
     } finally {
       duck?.close();
       await rm(scratch, { recursive: true, force: true });
@@ -65,6 +73,8 @@ export async function transferAll<T, R>(items: readonly T[], transfer: (item: T)
 
 /** A store, together with the DuckDB instance that reads and writes it. */
 export class Lakehouse {
+  /** Data files that a dry run has not uploaded, by the path that they would have. */
+  private readonly keptLocal = new Map<string, string>();
   constructor(
     readonly store: FileStore,
     readonly duck: Duck,
@@ -72,6 +82,13 @@ export class Lakehouse {
 
   scratchPath(): string {
     return join(this.duck.scratch, randomUUID());
+  }
+
+  /** For work of many steps, whose files would otherwise add up. */
+  async clearScratch(): Promise<void> {
+    const { scratch } = this.duck;
+    const names = (await readdir(scratch)).filter((name) => name !== 'spill' && !name.startsWith('kept-'));
+    await Promise.all(names.map((name) => rm(join(scratch, name), { recursive: true })));
   }
 
   /** Returns local paths for the files. Files in a local folder are read in place. `names` are used in a LoadError. */
@@ -82,6 +99,19 @@ export class Lakehouse {
         throw new LoadError(`${path} is not in the lakehouse.`, names[position]);
       }),
     );
+  }
+
+  /** In place of an upload, for a dry run. */
+  keepLocal<File extends { path: string }>(
+    folder: string,
+    files: readonly { local: string; add: File }[],
+  ): Promise<File[]> {
+    return transferAll(files, async ({ local, add }) => {
+      const kept = join(this.duck.scratch, `kept-${randomUUID()}`);
+      await rename(local, kept);
+      this.keptLocal.set(`${folder}/${decodePath(add.path)}`, kept);
+      return add;
+    });
   }
 
   async upload(local: string, path: string): Promise<void> {
@@ -111,6 +141,8 @@ export class Lakehouse {
   }
 
   private async localPath(path: string): Promise<string> {
+    const kept = this.keptLocal.get(path);
+    if (kept !== undefined) return kept;
     if (this.store instanceof FolderStore) {
       if (await this.store.stat(path)) return resolve(this.store.root, path);
       throw new StoreError('not_found', `${path} does not exist`);

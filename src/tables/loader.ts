@@ -1,21 +1,19 @@
-import { createReadStream } from 'node:fs';
 import type { LandedFile } from '../core/ledger/facts.js';
 import { LoadError, type LoadRequest, type LoadResult, type TableLoader } from '../core/model/loads.js';
 import type { FileStore, Logger } from '../core/model/ports.js';
 import type { ObjectSettings } from '../core/model/settings.js';
-import type { ReadSettings, TableSettings } from '../core/model/tableSettings.js';
-import { md5Of } from '../storage/bytes.js';
+import type { TableSettings } from '../core/model/tableSettings.js';
 import type { RowSource } from './change.js';
-import { TableCommit } from './commit.js';
+import type { Duck } from './duck.js';
+import { inspectTable } from './inspectTable.js';
 import { Lakehouse, withDuck } from './lakehouse.js';
-import { readFiles } from './read/readFiles.js';
-import type { LocalFile } from './read/rows.js';
+import { rebuildTable } from './rebuild.js';
+import { resultOf } from './receipt.js';
 import { reviewOf } from './review.js';
-import { withSource } from './sourceFiles.js';
+import { rowSourceOfFiles, type StoredFiles } from './rowSources.js';
 import { primaryKeyOf } from './spec/readSettings.js';
-
-/** If `etag` is set, only that version of the file is accepted. */
-type StoredFiles = readonly { name: string; path: string; etag?: string; md5?: string }[];
+import { maintainTable } from './upkeep/maintain.js';
+import { writeRows } from './writeRows.js';
 
 export interface FilesLoad extends Partial<Pick<LoadRequest, 'once' | 'auditor' | 'deliveredMs' | 'signal'>> {
   lakehouse: FileStore;
@@ -25,63 +23,43 @@ export interface FilesLoad extends Partial<Pick<LoadRequest, 'once' | 'auditor' 
   later?: StoredFiles;
   /** The store that has the files. Default: the lakehouse. */
   from?: FileStore;
-  /** Whether each file is a separate delivery, not a part of one. It then corrects an earlier file of the same name. */
+  /** Whether each file is a separate delivery, not a part of one. */
   separate?: boolean;
   logger?: Logger;
-}
-
-async function fetchFiles(from: Lakehouse, files: StoredFiles): Promise<LocalFile[]> {
-  const paths = await from.fetch(
-    files.map(({ path }) => path),
-    files.map(({ name }) => name),
-  );
-  for (const { name, path, etag } of files) {
-    if (etag !== undefined && (await from.store.stat(path))?.etag !== etag)
-      throw new LoadError(`${name} was replaced before it was loaded.`, name);
-  }
-  return files.map(({ name }, position) => ({ name, path: paths[position] ?? '' }));
-}
-
-export function rowSourceOfFiles(
-  from: Lakehouse,
-  files: StoredFiles,
-  settings: ReadSettings,
-  { separate = false, deliveredMs = Date.now() }: Pick<FilesLoad, 'separate' | 'deliveredMs'> = {},
-): RowSource & { md5Of: (position: number) => Promise<string> } {
-  const names = files.map(({ name }) => name);
-  let fetched: Promise<LocalFile[]> | undefined;
-  const local = () => (fetched ??= fetchFiles(from, files));
-  return {
-    names,
-    separate,
-    read: async (target, consume) =>
-      readFiles({ duck: from.duck, settings, files: await local(), target, deliveredMs }, (rows) =>
-        consume(withSource(rows, names, Date.now())),
-      ),
-    // A file that was left in place was never copied, so nothing has hashed it.
-    md5Of: async (position) => files[position]?.md5 ?? md5Of(createReadStream((await local())[position]?.path ?? '')),
-  };
 }
 
 /** Loads the files into `Tables/{table.name}`, as one commit. */
 export function loadFiles(request: FilesLoad): Promise<LoadResult> {
   const { lakehouse, table, files, later, from = lakehouse, separate, once, auditor, signal, logger } = request;
-  return withDuck(signal, async (duck) => {
+  async function load(duck: Duck): Promise<LoadResult> {
     if (files.length === 0) throw new LoadError('There is no file to load.');
     const sourceOf = (some: StoredFiles) => rowSourceOfFiles(new Lakehouse(from, duck), some, table.read, request);
-    const rowSource = sourceOf(files);
+    const own = sourceOf(files);
     const write = { ...table, primaryKey: primaryKeyOf(table.read) };
-    const md5Of = auditor && separate && table.mode === 'append' ? rowSource.md5Of : undefined;
-    const { txn, record, firstFile, ...outcome } = await new TableCommit(new Lakehouse(lakehouse, duck), {
-      folder: `Tables/${table.name}`,
+    const md5Of = auditor && separate && table.mode === 'append' ? own.md5Of : undefined;
+    const rowSource: RowSource = {
+      ...own,
+      later: later?.length ? sourceOf(later) : undefined,
+      corrects: separate && !table.appendsSameName ? { comparesRows: table.isSameNameImplied === true } : undefined,
+      order:
+        separate && auditor
+          ? { isNewer: auditor.isNewer.bind(auditor), holds: table.keepsSourceOrder === true }
+          : undefined,
+    };
+    const review = reviewOf({ table: write, names: own.names, md5Of, auditor });
+    const folder = `Tables/${table.name}`;
+    const outcome = await writeRows(new Lakehouse(lakehouse, duck), {
+      folder,
       write,
-      rowSource: { ...rowSource, later: later?.length ? sourceOf(later) : undefined },
-      once: once && { ...once, firstFile: files[0]?.path },
-      review: reviewOf({ table: write, names: rowSource.names, md5Of, auditor }),
+      rowSource,
+      review,
+      once,
+      firstFile: files[0]?.path,
       logger,
-    }).run();
-    return { loaded: { table: table.name, ...outcome }, txn, record, firstFile };
-  });
+    });
+    return resultOf(table.name, outcome);
+  }
+  return withDuck(signal, load, table.memoryMB);
 }
 
 export function tableLoader(object: ObjectSettings, bronze: FileStore, logger: Logger): TableLoader {
@@ -90,13 +68,15 @@ export function tableLoader(object: ObjectSettings, bronze: FileStore, logger: L
   // A script may give its output file the same name in every run.
   const separate = object.mode === 'incremental' && object.type !== 'script';
   // A file that was left in place can change. Its next pull would then append the same rows again.
-  const isPinned = object.type === 'fabricfiles' && table.mode === 'append' && !separate;
+  const isPinned = object.type === 'fabricfiles' && table.mode === 'append' && (!separate || table.appendsSameName);
   const stored = ({ name, destination, etag, md5 }: LandedFile) => ({
     name,
     path: destination,
     md5,
     ...(isPinned && { etag }),
   });
+  const withLakehouse = <T>(signal: AbortSignal | undefined, work: (lakehouse: Lakehouse) => Promise<T>) =>
+    withDuck(signal, (duck) => work(new Lakehouse(bronze, duck)), table.memoryMB);
   return {
     load: ({ files, later, ...request }) =>
       loadFiles({
@@ -108,5 +88,11 @@ export function tableLoader(object: ObjectSettings, bronze: FileStore, logger: L
         separate,
         logger,
       }),
+    inspect: (appId, after, signal) =>
+      withLakehouse(signal, (lakehouse) => inspectTable(lakehouse, table.name, appId, after)),
+    rebuild: (request) =>
+      withLakehouse(request.signal, (lakehouse) => rebuildTable(lakehouse, table, { ...request, separate, logger })),
+    maintain: ({ dryRun = false, signal }) =>
+      withLakehouse(signal, (lakehouse) => maintainTable(lakehouse, table, dryRun)),
   };
 }

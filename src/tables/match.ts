@@ -26,6 +26,8 @@ export interface Match {
   hasKey: string;
   /** The columns that each file must have. */
   requiredColumns: Field[];
+  /** The table's columns that `on` refers to. */
+  targetColumns: string[];
 }
 
 const ALIASES = { source: 'src', target: 'tgt' };
@@ -106,6 +108,9 @@ export function matchOf(write: WriteSettings, given: readonly Field[], fields: r
     keys,
     hasKey,
     requiredColumns: condition.keys.flatMap(({ source }) => fieldsIn(source)),
+    targetColumns: fieldsIn([...condition.keys.map(({ target }) => target), ...condition.filters].flat()).map(
+      ({ name }) => name,
+    ),
   };
 }
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { LoadRecord } from '../core/ledger/audits.js';
-import type { LoadRequest } from '../core/model/loads.js';
+import type { LoadRequest, LoadResult } from '../core/model/loads.js';
 import type { DeltaAction } from './delta/actions.js';
 import type { DeltaLog } from './delta/log.js';
 import type { Snapshot } from './delta/snapshot.js';
@@ -12,6 +12,7 @@ const RECEIPT = z.object({
   record: z.custom<LoadRecord>().optional(),
   mode: z.enum(['overwrite', 'append', 'merge', 'snapshot']),
   rows: z.number(),
+  replaced: z.number().optional(),
   rowMismatch: z.string().optional(),
   nullDates: z.string().optional(),
   schemaChanged: z.string().optional(),
@@ -20,7 +21,7 @@ const RECEIPT = z.object({
 });
 
 export type Receipt = z.infer<typeof RECEIPT>;
-export type Once = LoadRequest['once'] & { firstFile?: string };
+export type Once = LoadRequest['once'];
 
 /** A commit, with the version that it made and its `txn`. */
 export type Outcome = Omit<Receipt, 'format'> & { version: number; txn: number };
@@ -32,11 +33,19 @@ export function outcomeOf(receipt: Receipt, version: number, txn: number): Outco
   return { ...(Object.fromEntries(given) as Receipt), version, txn };
 }
 
+export function resultOf(table: string, { txn, record, firstFile, replaced, ...loaded }: Outcome): LoadResult {
+  return { loaded: { table, ...loaded }, txn, record, firstFile, replaced };
+}
+
 const receiptIn = (actions: readonly DeltaAction[]) =>
   RECEIPT.safeParse(actions.find(({ commitInfo }) => commitInfo)?.commitInfo?.landfall).data;
 
 /** The application's first commit after `once.after`, or undefined if the log no longer has any. */
-export async function earlierOutcome(log: DeltaLog, snapshot: Snapshot, once: Once): Promise<Outcome | undefined> {
+export async function earlierOutcome(
+  log: DeltaLog,
+  snapshot: Snapshot,
+  once: Omit<Once, 'version'>,
+): Promise<Outcome | undefined> {
   let first: Outcome | undefined;
   for (let version = snapshot.version; version >= 0; version--) {
     const actions = await log.read(version);

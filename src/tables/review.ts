@@ -2,15 +2,25 @@ import { LoadError, type Auditor } from '../core/model/loads.js';
 import type { FileProfile } from '../core/model/profile.js';
 import type { TableSettings } from '../core/model/tableSettings.js';
 import { listSome, printable, quoteValue } from '../core/util/text.js';
-import type { Review } from './commit.js';
+import type { Change } from './change.js';
+import type { Snapshot } from './delta/snapshot.js';
 import { columnsMissing, nullDates, tableProfile } from './findings.js';
+import type { Rows } from './read/rows.js';
+import type { Receipt } from './receipt.js';
 import { activeColumns, cleanColumnName } from './spec/readSettings.js';
+
+/** Judges a planned change, and may throw. */
+export interface Review {
+  of(change: Change, snapshot: Snapshot, shapes: Rows['shapes']): Promise<Partial<Receipt>>;
+  /** May throw a better error. */
+  ofFailure(error: LoadError, snapshot: Snapshot, shapes: Rows['shapes']): void;
+}
 
 interface Reviewed {
   table: TableSettings;
   names: readonly string[];
-  /** The MD5 of the file at a position, where the checks need it. */
-  md5Of?: (position: number) => Promise<string>;
+  /** The MD5 of the file at a position, or of its first bytes. Set where the checks need it. */
+  md5Of?: (position: number, bytes?: number) => Promise<string>;
   auditor?: Auditor;
 }
 
@@ -35,7 +45,11 @@ export function reviewOf({ table, names, md5Of, auditor }: Reviewed): Review {
       const files: FileProfile[] = [];
       for (const [position, counted] of change.files.entries()) {
         const [name = '', dates = []] = [names[position], change.counts.dates?.get(position)];
-        files.push({ columns: [], ...shapes[position], ...counted, name, dates, md5: await md5Of?.(position) });
+        const [md5, last] = [await md5Of?.(position), auditor?.lastOfName(name)];
+        const extendsLast = last?.size
+          ? last.md5 !== md5 && last.md5 === (await md5Of?.(position, last.size))
+          : undefined;
+        files.push({ columns: [], ...shapes[position], ...counted, name, dates, md5, extendsLast });
       }
       if (!auditor) refuseWithoutRowElement(files);
       const audited = auditor?.audit({

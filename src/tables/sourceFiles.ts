@@ -4,11 +4,14 @@ import type { DataFile } from './delta/actions.js';
 import { rangeTest, type ColumnStats } from './delta/statistics.js';
 import { duckTypeOf, newField } from './delta/types.js';
 import { quotePath, quoteText, type Duck } from './duck.js';
-import { FILE_POSITION, type Rows } from './read/rows.js';
+import { FILE_POSITION, RESCUED, type Rows } from './read/rows.js';
 import { columnKey } from './spec/readSettings.js';
 
 export const SOURCE_FILE = '_source_file';
-export const LOADED_AT = '_loaded_at';
+const LOADED_AT = '_loaded_at';
+
+/** Whether the column is the supplier's, and not one that Landfall adds. */
+export const isData = ({ name }: { name: string }): boolean => ![SOURCE_FILE, LOADED_AT, RESCUED].includes(name);
 
 /** A tag on a data file: the hashes of the names of the source files that its rows came from. */
 const SOURCES_TAG = 'landfall.sources.1';

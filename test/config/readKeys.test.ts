@@ -43,6 +43,7 @@ describe('the keys for reading', () => {
     ['Delimiter: | # pipe\nHeader: true', "Write '|'"],
     ['Delimiter: >\r\nHeader: true', "Write '>'"],
     ['Delimiter: #\nHeader: true', "Write '#'"],
+    ['NullValues: #N/A', "as in '#N/A'"],
     ['Delimiter: ‘;’', 'curly quotes'],
     ['Dateformat: “yyyy-MM-dd”', 'curly quotes'],
     ['Delimiter: "\';\'"', 'cannot separate cells'],

@@ -54,5 +54,6 @@ export const summary = (actions: Action[], object: string) =>
 export const pulledFiles = (actions: Action[], object?: string) =>
   ofType(actions, 'pull', object).flatMap(({ files }) => files);
 
-/** Everything in bronze but the manifests. */
-export const landed = (project: Project) => project.list('lake').filter((path) => !path.includes('/_tracking/'));
+/** Everything in bronze but the manifests and its id. */
+export const landed = (project: Project) =>
+  project.list('lake').filter((path) => !/\/_(tracking|landfall)\//.test(path));

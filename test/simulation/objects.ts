@@ -28,7 +28,7 @@ const chooseSome = (random: Random, ...options: Partial<ObjectSettings>[]): Part
   Object.assign({}, ...options.filter(() => random.chance(1 / 3)));
 
 const STEPS = [
-  { table: { mode: 'append' } as ObjectSettings['table'] },
+  { table: { mode: 'merge' } as ObjectSettings['table'] },
   { table: { mode: 'overwrite' } as ObjectSettings['table'] },
   { postNotebook: NOTEBOOK },
   { postScript: SCRIPT },
@@ -60,7 +60,7 @@ const chooseWatched = (random: Random): ObjectSettings[] =>
       ]),
       onViolation: random.pick(['stop', 'continue'] as const),
       skipUnchanged: random.chance(0.5),
-      unchangedCheck: random.pick(['metadata', 'content'] as const),
+      unchangedCheck: random.pick(['md5', 'content', 'metadata'] as const),
       settleMs: 3 * MINUTE_MS,
       ...chooseSome(
         random,

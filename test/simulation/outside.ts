@@ -1,4 +1,4 @@
-import type { TableLoader } from '../../src/core/model/loads.js';
+import { TableMovedError, type TableLoader } from '../../src/core/model/loads.js';
 import type { ObjectSettings } from '../../src/core/model/settings.js';
 import { LandfallError } from '../../src/core/util/errors.js';
 import { MINUTE_MS, SECOND_MS } from '../../src/core/util/time.js';
@@ -58,11 +58,23 @@ export class Outside {
   /** Keeps to the Delta `txn` rule, has the files checked, and does nothing else. */
   loader(): TableLoader {
     const table = this.process.world.seenBy(`${this.object.name} table`);
+    const txn = () => table.at(-1)?.result?.txn ?? 0;
+    const unexpected = (what: string) => () => {
+      this.process.world.violations.push(`a table that was in step needed ${what}`);
+      return Promise.reject(new LandfallError(what));
+    };
     return {
+      rebuild: (request) =>
+        this.call('a rebuild', async () => void (await request.beforeCommit?.())).then(unexpected('a rebuild')),
+      maintain: unexpected('upkeep'),
+      inspect: (_, after) =>
+        this.call('an inspection', async () => {
+          const nextLoad = table.find(({ result }) => result!.txn > after)?.result;
+          return { txn: txn(), otherLedgers: [], hasRows: table.length > 0, hasForeignRows: false, nextLoad };
+        }),
       load: ({ files, once, auditor }) =>
         this.call('the load', async () => {
-          const earlier = table.find(({ result }) => result!.txn > once.after);
-          if (earlier) return earlier.result!;
+          if (txn() !== once.after) throw new TableMovedError('the table has moved');
           const { record } = auditor.audit(profileOf(files, failsACheck));
           const loaded = { table: this.object.name, mode: 'append', rows: 1, version: table.length } as const;
           const result = { loaded, record, txn: once.version, firstFile: files[0].destination };

@@ -7,12 +7,14 @@ import { FairSemaphore } from '../../src/core/util/semaphore.js';
 import { copyBudget, StoreBronze, type Reader } from '../../src/effects/bronze.js';
 import { Leases } from '../../src/effects/leases.js';
 import { LedgerPuller } from '../../src/effects/puller.js';
+import { readRuns } from '../../src/effects/readRuns.js';
 import { lastDelivery, ScriptPuller } from '../../src/effects/scriptPuller.js';
 import { StoreSource } from '../../src/effects/source.js';
 import { ArchiveTask } from '../../src/effects/tasks/archive.js';
 import { HandOffTask } from '../../src/effects/tasks/handOff.js';
 import { LoadTask } from '../../src/effects/tasks/load.js';
 import { PreStepTask } from '../../src/effects/tasks/preStep.js';
+import { TableKeeper } from '../../src/effects/tasks/tableKeeper.js';
 import { ledgerFolder } from '../../src/storage/ledgerFormat.js';
 import { StoredLedger } from '../../src/storage/storedLedger.js';
 import { FaultyStore } from './faultyStore.js';
@@ -47,9 +49,15 @@ export function portsIn(process: Process, logger: Logger, sabotage: Sabotage) {
     };
 
     const deps = { notebooks: outside.notebooks(), leases, signal, semaphore: new FairSemaphore(2, 1) };
+    const table = {
+      ledger,
+      loader: async () => outside.loader(),
+      hasVersion: async () => true,
+      allRuns: () => readRuns(ledger),
+    };
     const tasks: Tasks = {
       preStep: object.preNotebook && new PreStepTask(object.preNotebook, deps),
-      load: object.table && new LoadTask({ loader: async () => outside.loader(), manifests: bronzeOf(files) }),
+      load: object.table && new LoadTask({ ...table, keeper: new TableKeeper(table), manifests: bronzeOf(files) }),
       handOff:
         (object.postNotebook ?? object.postScript) &&
         new HandOffTask(ledger, { ...deps, runScript: (_, { manifest }) => outside.postScript(manifest) }),

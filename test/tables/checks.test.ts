@@ -71,12 +71,31 @@ describe('Empty', () => {
     expect(await rowsOf('id')).toEqual(['0', '1']);
   });
 
+  it('lets a batch id differ on a quiet day', async () => {
+    const { deliver } = supplier({ Mode: 'append', RowTag: 'o' });
+    for (const batch of ['a7', 'c2']) await deliver({ 'a.xml': `<r batch="${batch}"><o id="1"/></r>` });
+    expect((await deliver({ 'a.xml': '<r batch="b9"/>' })).ok).toBe(true);
+  });
+
   it('knows the envelope of a quiet day from an error', async () => {
     const { deliver } = supplier({ Mode: 'append', RowTag: 'o' });
     await deliver({ 'a.xml': '<all status="ok"><count>1</count><o id="1"/></all>' });
     expect((await deliver({ 'a.xml': '<all status="ok"><count>0</count></all>' })).ok).toBe(true);
     expect((await deliver({ 'a.xml': '<all status="down"><count>0</count></all>' })).failedChecks).toEqual(['Empty']);
   });
+});
+
+it('Columns keeps an error message out of a first delivery too', async () => {
+  const { deliver, rows: rowsOf } = supplier();
+  expect((await deliver({ 'a.csv': rows(1), 'b.csv': 'Internal Server Error' })).failedChecks).toEqual(['Columns']);
+  expect(await deliver({ 'b.csv': rows(1, 1) })).toMatchObject({ ok: true });
+  expect(await rowsOf('t::VARCHAR')).not.toContainEqual(expect.stringContaining('Error'));
+});
+
+it('Shrink is not switched off by an empty day', async () => {
+  const { deliver } = supplier({ AllowEmpty: true });
+  for (const amount of [100, 0, 100]) await deliver(rows(amount));
+  expect((await deliver(rows(2))).failedChecks).toEqual(['Shrink']);
 });
 
 it('Shrink compares with the smallest delivery, and an approved one counts', async () => {

@@ -5,6 +5,7 @@ import type { ColumnType, TableSettings } from '../../src/core/model/tableSettin
 import { FolderStore } from '../../src/storage/folderStore.js';
 import { DeltaLog } from '../../src/tables/delta/log.js';
 import { DataScan } from '../../src/tables/delta/scan.js';
+import { inspectTable } from '../../src/tables/inspectTable.js';
 import { Lakehouse, withDuck } from '../../src/tables/lakehouse.js';
 import { loadFiles, type FilesLoad } from '../../src/tables/loader.js';
 import { DEFAULT_READ_SETTINGS } from '../../src/tables/spec/readSettings.js';
@@ -77,6 +78,8 @@ export function makeLake(defaults: Options = {}) {
     loadLanded,
     load: async (files: string | Record<string, string | Uint8Array>, options?: Options) =>
       loadLanded(await land(typeof files === 'string' ? { 'a.csv': files } : files), options),
+    inspect: (after: number) =>
+      withDuck(undefined, (duck) => inspectTable(new Lakehouse(store, duck), 't', 'app', after)),
     rows: (select: string) => query(store, 'Tables/t', select),
     /** The actions of one kind in one commit. */
     actions: (version: number, kind: string) => commit(version).flatMap((action) => action[kind] ?? []),

@@ -1,7 +1,7 @@
 import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { LoadError } from '../../src/core/model/loads.js';
+import { LoadError, TableMovedError } from '../../src/core/model/loads.js';
 import { StoreError } from '../../src/core/util/errors.js';
 import { rangeTest, statisticsOf } from '../../src/tables/delta/statistics.js';
 import { deltaTypeOf, duckTypeOf, fitsIn, newField } from '../../src/tables/delta/types.js';
@@ -10,7 +10,7 @@ import { makeLake, withOverrides, type Options } from './lake.js';
 
 type Lake = ReturnType<typeof makeLake>;
 
-const once = (version: number) => ({ once: { appId: 'app', after: version - 1, version } });
+const once = (version: number, after = 0) => ({ once: { appId: 'app', after, version } });
 const isCommit = (path: string) => path.endsWith('.json');
 const row = (id: number | string, v = 'a') => `id,v\n${id},${v}\n`;
 
@@ -29,31 +29,33 @@ function raced(lake: Lake, otherWriter: () => Promise<unknown>): Options & { put
 }
 
 describe('exactly once', () => {
-  it('returns the same result for a repeated load, even after later loads, and writes nothing', async () => {
+  it('writes nothing for a repeated load, and still has its result after later loads', async () => {
     const lake = makeLake();
     const files = await lake.land({ 'a.csv': 'id,v\n1,a\n2,a\n' });
     const first = await lake.loadLanded(files, once(3));
-    await lake.load(row(3), once(5));
+    await lake.load(row(3), once(5, 3));
     const before = lake.files();
-    expect(await lake.loadLanded(files, once(3))).toEqual(first);
+    await expect(lake.loadLanded(files, once(3))).rejects.toThrow(TableMovedError);
+    expect(await lake.inspect(0)).toMatchObject({
+      txn: 5,
+      nextLoad: { loaded: first, txn: 3, firstFile: files[0].path },
+    });
     expect(lake.files()).toEqual(before);
   });
 
-  it('recognizes a load from which a file was left out', async () => {
-    const lake = makeLake(once(1));
-    const files = await lake.land({ 'bad.csv': '"', 'good.csv': row(1) });
-    const first = await lake.loadLanded(files.slice(1));
-    expect(await lake.loadLanded(files)).toEqual(first);
+  it('refuses a table that is behind the ledger', async () => {
+    await expect(makeLake().load(row(1), once(5, 3))).rejects.toThrow(TableMovedError);
   });
 
   it('commits once when two replicas load the same pull', async () => {
     const lake = makeLake(once(1));
     const files = await lake.land({ 'a.csv': row(1) });
-    const loaded = await lake.loadLanded(
-      files,
-      raced(lake, () => lake.loadLanded(files)),
-    );
-    expect(loaded).toMatchObject({ rows: 1, version: 0 });
+    await expect(
+      lake.loadLanded(
+        files,
+        raced(lake, () => lake.loadLanded(files)),
+      ),
+    ).rejects.toThrow(TableMovedError);
     expect(lake.files()).toHaveLength(2);
   });
 
@@ -173,9 +175,9 @@ describe('checkpoints', () => {
     for (let version = 1; version < 10; version++) await lake.write(version, { commitInfo: {} });
     await lake.load(row(1));
     deleteCommits(lake, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9);
-    expect(await lake.load(row(0), once(7))).toMatchObject({ rows: 0, version: 10 });
+    expect(await lake.inspect(0)).toMatchObject({ txn: 7, nextLoad: undefined });
     await lake.store.put('Tables/t/_delta_log/_last_checkpoint', Buffer.from('{"vers'));
-    await lake.load(row(2), once(8));
+    await lake.load(row(2), once(8, 7));
     expect((await lake.rows('concat(id, v)')).flat()).toEqual(['0', '1a', '2a']);
   });
 

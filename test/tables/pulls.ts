@@ -1,9 +1,12 @@
-import { readFileSync, utimesSync } from 'node:fs';
+import { cpSync, readFileSync, rmSync, utimesSync } from 'node:fs';
 import { loadConfig } from '../../src/config/load.js';
+import { stateOf } from '../../src/core/ledger/runHistory.js';
+import { readRuns } from '../../src/effects/readRuns.js';
 import { runPass } from '../../src/runtime/pass.js';
 import { Resources } from '../../src/runtime/resources.js';
 import { FolderStore } from '../../src/storage/folderStore.js';
 import { FOLDER, objectFor, projectWith } from '../e2e/projects.js';
+import { tempFolder } from '../support/project.js';
 import { query } from './lake.js';
 
 const ignore = () => undefined;
@@ -50,6 +53,28 @@ export function supplier(settings: object = {}) {
     rows: async (select: string, table = 'orders') =>
       (await query(new FolderStore(project.path('lake')), `Tables/${table}`, select)).flat(),
     table: () => project.list('lake/Tables'),
+    remove: (...paths: string[]) =>
+      paths.forEach((path) => rmSync(project.path(path), { recursive: true, force: true })),
+    /** Returns a function that restores `State` to what it is now. */
+    backUp() {
+      const copy = tempFolder();
+      cpSync(project.path('.landfall'), copy, { recursive: true });
+      return () => {
+        rmSync(project.path('.landfall'), { recursive: true });
+        cpSync(copy, project.path('.landfall'), { recursive: true });
+      };
+    },
+    async runs() {
+      const config = loadConfig(project.path('landfall.yaml'));
+      const ledger = new Resources(config, { logger }).ledgerOf(config.objects[0]);
+      await ledger.catchUp();
+      return (await readRuns(ledger)).map((record) => ({
+        id: record.run.id,
+        state: stateOf(record),
+        files: record.run.files,
+      }));
+    },
+    rebuild: (more: object = {}) => pass({ tasksOnly: true, rebuild: {}, ...more }),
     manifests: () =>
       project
         .list('lake/Files')

@@ -6,7 +6,7 @@ import type { FileVersion } from '../model/files.js';
 import { isMoreSevere, type ObjectSettings, type Severity, type SeveritySetting } from '../model/settings.js';
 import { releaseCommand } from '../policy/holds.js';
 import { auditsWith } from '../policy/quarantine.js';
-import { removedTasks } from '../policy/tasks.js';
+import { deletesOldFiles, removedTasks } from '../policy/tasks.js';
 import { listSome } from '../util/text.js';
 import { describeDuration } from '../util/timeText.js';
 import { describeQuarantine } from './describeQuarantine.js';
@@ -32,6 +32,7 @@ const RESOLUTIONS: Record<ReportKind, string> = {
   date_conversion: 'A load read every date',
   handoff_failed: 'The hand-off no longer fails',
   archive_failed: 'Archiving no longer fails',
+  maintenance_failed: 'Deleting old files no longer fails',
 };
 
 /** A report can also end because the settings no longer ask for it, with no delivery. */
@@ -168,7 +169,13 @@ export function checkVerdicts(input: CheckInput, pullFailure: Failure | null | u
     events_missing: undefined,
     quarantined: quarantineVerdict(input),
   };
-  return input.state.reports.size > 0 ? Object.assign(verdicts, removedTasks(input.object)) : verdicts;
+  return input.state.reports.size > 0
+    ? Object.assign(
+        verdicts,
+        removedTasks(input.object),
+        !deletesOldFiles(input.object) && { maintenance_failed: null },
+      )
+    : verdicts;
 }
 
 const findingAt = (severity: SeveritySetting, message: string, files: FileVersion[]): Finding | undefined =>

@@ -1,5 +1,7 @@
 import type { CheckName } from '../model/checkSettings.js';
 import type { FileVersion } from '../model/files.js';
+import type { TableMode } from '../model/tableSettings.js';
+import { stableHash } from '../util/text.js';
 
 // The ledger stores these shapes: add to them, never change them.
 
@@ -13,7 +15,8 @@ export type Ruling = 'approved' | 'rejected';
 
 /** Files of one run that did not simply load: all of a set, or one file of an incremental object. */
 export interface FileVerdict {
-  verdict: 'quarantined' | 'failed' | 'superseded' | Ruling;
+  /** `skipped` files are accepted, but add nothing to the table. `repeated` ones are copies of what landed before. */
+  verdict: 'quarantined' | 'failed' | 'superseded' | 'skipped' | 'repeated' | Ruling;
   names: readonly string[];
   evidence: readonly Evidence[];
   /** The first few of their versions, for the report. */
@@ -38,6 +41,18 @@ export interface Audit {
   /** The files that are neither loaded nor left out, in order. */
   remaining: readonly string[];
   verdicts: readonly FileVerdict[];
+  /** The table's state after the run's latest load, from which a ledger that has lost that load can go on. */
+  load?: TablePosition & { rows: number };
+}
+
+/** Where a ledger has left its table. */
+export interface TablePosition {
+  table: string;
+  mode: TableMode;
+  version: number;
+  /** The Delta `txn`. */
+  appId: string;
+  txn: number;
 }
 
 /** What the accepted deliveries were like, which the next one is compared with. */
@@ -62,12 +77,34 @@ export interface LoadRecord {
   names?: readonly string[];
   baseline: Baseline;
   /** For the `Duplicate` check: each file's MD5, or null if it has no rows. */
-  digests?: readonly (readonly [name: string, md5: string | null])[];
+  digests?: readonly (readonly [name: string, md5: string | null, size?: number])[];
+  /** The versions that are in the table, where the next run is compared with them. */
+  versions?: readonly FileVersion[];
+}
+
+export function newAudit({ id, files }: { id: string; files: readonly FileVersion[] }, entry: number): Audit {
+  const versions = files.map(({ name, modifiedMs, etag, md5 }) => `${name}/${modifiedMs}/${md5 ?? etag}`);
+  // Two hashes, because one has only 32 bits.
+  const key = [versions.join(), `/${versions.reverse().join('/')}`]
+    .map((text) => stableHash(text).toString(36))
+    .join('-');
+  return {
+    runId: id,
+    entry,
+    revision: 0,
+    key,
+    fileCount: files.length,
+    remaining: files.map(({ name }) => name),
+    verdicts: [],
+  };
 }
 
 export const isUndecided = ({ verdict }: FileVerdict): boolean => verdict === 'quarantined' || verdict === 'failed';
 
 export const isLeftOut = ({ verdict }: FileVerdict): boolean => verdict === 'rejected' || verdict === 'superseded';
+
+/** Whether the verdict means that the files will not be loaded. */
+export const endsLoad = (each: FileVerdict): boolean => !isUndecided(each) && each.verdict !== 'approved';
 
 export const hasVerdict = ({ verdicts }: Audit, wanted: FileVerdict['verdict']): boolean =>
   verdicts.some(({ verdict }) => verdict === wanted);
@@ -77,7 +114,7 @@ export const leftOutOf = ({ verdicts }: Audit): string[] => verdicts.filter(isLe
 export const isAllLeftOut = (audit: Audit): boolean => leftOutOf(audit).length === audit.fileCount;
 
 /** The verdict on the run as a whole. */
-export function verdictOf(audit: Audit): FileVerdict['verdict'] | 'accepted' {
+export function verdictOf(audit: Audit): Exclude<FileVerdict['verdict'], 'skipped' | 'repeated'> | 'accepted' {
   if (isAllLeftOut(audit)) return hasVerdict(audit, 'rejected') ? 'rejected' : 'superseded';
   return (['quarantined', 'failed', 'approved'] as const).find((each) => hasVerdict(audit, each)) ?? 'accepted';
 }

@@ -6,7 +6,8 @@ import type { TableMode } from '../model/tableSettings.js';
 import type { Basis } from '../policy/content.js';
 import type { Audit, LoadRecord } from './audits.js';
 
-export type PullReason = 'first_run' | 'changed' | 'redelivered' | 'unchanged_expired' | 'forced' | 'backfill';
+export type PullReason =
+  'first_run' | 'changed' | 'redelivered' | 'unchanged_expired' | 'forced' | 'backfill' | 'refetched';
 export type HoldReason = 'stale' | 'empty';
 
 export type ReportKind =
@@ -28,7 +29,8 @@ export type ReportKind =
   | 'row_mismatch'
   | 'date_conversion'
   | 'handoff_failed'
-  | 'archive_failed';
+  | 'archive_failed'
+  | 'maintenance_failed';
 
 /** Why a delivery is missing. */
 export type Cause = 'nothing_delivered' | 'near_miss' | 'upload_unfinished' | 'partial_delivery';
@@ -175,8 +177,16 @@ export type Fact =
   | { type: 'plan'; run: Run }
   /** A second process has begun to copy the planned files. */
   | { type: 'adopt'; runId: string }
-  /** `strays` are planned destinations that the run's end leaves out and that may exist. */
-  | { type: 'commit'; run: Run<LandedFile>; strays: string[] }
+  /**
+   * `strays` are planned destinations that the run's end leaves out and that may exist. `recoveredMs` is set for a run
+   * that was read back from its manifest, to when it was first committed.
+   */
+  | { type: 'commit'; run: Run<LandedFile>; strays: string[]; recoveredMs?: number }
+  | { type: 'bronze'; id: string }
+  /** `appId` is that of the table's loads under the former name. */
+  | { type: 'renamed'; from: string; to: string; appId: string }
+  | { type: 'moved'; folder: string }
+  | { type: 'maintained'; entry: number }
   | { type: 'abandon'; runId: string; cause: string; strays: string[] }
   | { type: 'published'; runId: string }
   | { type: 'swept'; runId: string; final: boolean }
@@ -192,7 +202,7 @@ export type Fact =
   /** The first release set `leftOut` to the files that a load skipped. An audit has those now. */
   | { type: 'step_done'; step: CommitStep; runId: string; leftOut?: string[] }
   | LoadFact
-  | { type: 'audit'; audit: Audit }
+  | { type: 'audit'; audit: Audit; isRecovered?: boolean }
   /** The run's manifest shows this revision of its audit. */
   | { type: 'audit_published'; runId: string; revision: number }
   /** These versions have left the source. `to` is missing where another object or process has moved the file. */
@@ -243,7 +253,18 @@ export interface Loaded {
 }
 
 /** `txn` is the load's Delta transaction version, and `entry` is the entry that committed its run. */
-export type LoadFact = { type: 'load'; runId: string; txn?: number; entry?: number } & Loaded & Partial<LoadRecord>;
+export interface LoadFact extends Loaded, Partial<LoadRecord> {
+  type: 'load';
+  runId: string;
+  txn?: number;
+  appId?: string;
+  entry?: number;
+  replaced?: number;
+  rebuilt?: RebuildScope;
+}
+
+/** Beside the runs that were loaded, a rebuild can take those that were recovered from manifests, or all that landed. */
+export type RebuildScope = 'loaded' | 'recovered' | 'all';
 
 /** What a check found for each kind: null when it is not true, and nothing when the check cannot tell. */
 export type Verdicts = Partial<Record<ReportKind, Finding | null>>;

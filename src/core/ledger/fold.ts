@@ -1,12 +1,12 @@
 import { supersedes } from '../events/uploads.js';
-import { versionOf, type FileVersion } from '../model/files.js';
+import { lacksChangeTime, versionOf, type FileVersion } from '../model/files.js';
 import { TASK_CAUSE } from '../model/request.js';
 import type { ObjectSettings } from '../model/settings.js';
 import { LandfallError } from '../util/errors.js';
 import { DAY_MS } from '../util/time.js';
 import { noteEntry } from './entryIndex.js';
-import type { CommitStep, Entry, Fact, LandedFile, PendingSteps, Run, ScriptRun } from './facts.js';
-import { closeAudit, noteAudit, noteLoad } from './foldLoads.js';
+import type { Entry, Fact, LandedFile, PendingSteps, Run, ScriptRun } from './facts.js';
+import { closeAudit, noteAudit, noteLoad, noteRecovered, withoutStep } from './foldLoads.js';
 import { noteHistory } from './history.js';
 import type { MutableState } from './state.js';
 
@@ -32,6 +32,10 @@ function forget(state: MutableState, names: readonly string[], mode: ObjectSetti
     state.gone.delete(name);
     state.pulled.delete(name);
   }
+}
+
+function noteShortEtags(state: MutableState, files: readonly FileVersion[], atMs: number): void {
+  if (files.some(({ etag }) => lacksChangeTime(etag))) state.shortEtagsMs = Math.max(state.shortEtagsMs ?? 0, atMs);
 }
 
 function noteScript(state: MutableState, { backfill, offset }: ScriptRun, atMs: number): void {
@@ -86,9 +90,11 @@ function applyFact(state: MutableState, fact: Fact, atMs: number): void {
     }
     case 'skip':
       settle(state, fact.files, fact.mode);
+      noteShortEtags(state, fact.files, atMs);
       break;
     case 'hold':
       if (fact.mode === 'snapshot') state.held.clear();
+      noteShortEtags(state, fact.files, atMs);
       for (const file of fact.files) {
         state.held.set(file.name, { ...versionOf(file), reason: fact.reason, judgedAgeMs: fact.ageMs });
       }
@@ -104,14 +110,35 @@ function applyFact(state: MutableState, fact: Fact, atMs: number): void {
       break;
     case 'commit': {
       const { run } = fact;
-      if (run.script?.backfill === undefined) deliver(state, run, atMs);
-      if (run.script) noteScript(state, run.script, atMs);
+      const { recoveredMs } = fact;
+      const isNewest = run.id > (state.lastRun?.id ?? '');
+      if (isNewest) state.lastRun = { id: run.id, manifest: run.manifest };
+      if (isNewest || recoveredMs === undefined) {
+        if (run.script?.backfill === undefined) deliver(state, run, recoveredMs ?? atMs);
+        if (run.script) noteScript(state, run.script, recoveredMs ?? atMs);
+      }
       if (run.steps) state.owed.push({ entry: state.entries, runId: run.id, steps: run.steps });
+      if (!run.steps?.includes('load')) state.loads.unloadedEntry ??= state.entries;
       noteEntry(state.trail.commit, state.entries);
-      state.unpublished.push({ run, committedMs: atMs });
-      endPlan(state, run.id, fact.strays, run.files, atMs);
+      noteShortEtags(state, run.files, recoveredMs ?? atMs);
+      if (recoveredMs === undefined) state.unpublished.push({ run, committedMs: atMs });
+      if (recoveredMs === undefined || state.plan?.run.id === run.id)
+        endPlan(state, run.id, fact.strays, run.files, atMs);
       break;
     }
+    case 'bronze':
+      state.bronzeId = fact.id;
+      break;
+    case 'renamed':
+      state.renamedTo = fact.to;
+      state.loads.appId ??= fact.appId;
+      break;
+    case 'moved':
+      state.movedTo = fact.folder;
+      break;
+    case 'maintained':
+      state.maintained = { atMs, entry: fact.entry };
+      break;
     case 'abandon':
       endPlan(state, fact.runId, fact.strays, [], atMs);
       break;
@@ -138,6 +165,7 @@ function applyFact(state: MutableState, fact: Fact, atMs: number): void {
       break;
     case 'owed':
       state.owed = withPending(state.owed, fact.owed);
+      if (fact.owed.every(({ steps }) => steps.includes('load'))) state.loads.unloadedEntry = undefined;
       break;
     case 'step_done':
       if (fact.step === 'load')
@@ -150,6 +178,7 @@ function applyFact(state: MutableState, fact: Fact, atMs: number): void {
       break;
     case 'audit':
       noteAudit(state, fact.audit);
+      if (fact.isRecovered) noteRecovered(state, fact.audit, atMs);
       break;
     case 'audit_published': {
       const audit = state.audits.get(fact.runId);
@@ -189,7 +218,16 @@ function applyFact(state: MutableState, fact: Fact, atMs: number): void {
 }
 
 /** Facts that only record progress on work that follows a commit. They invalidate no decision. */
-const CURSOR_FACTS = new Set<Fact['type']>(['published', 'audit_published', 'swept', 'cursor', 'claim', 'owed']);
+const CURSOR_FACTS = new Set<Fact['type']>([
+  'published',
+  'audit_published',
+  'maintained',
+  'bronze',
+  'swept',
+  'cursor',
+  'claim',
+  'owed',
+]);
 
 /** A task's facts invalidate none either, unless it has moved files away or changed a report that checks also keep. */
 const affectsChecks = (fact: Fact) =>
@@ -220,8 +258,3 @@ function withPending(pending: readonly PendingSteps[], more: readonly PendingSte
   }
   return [...byEntry.values()].sort((a, b) => a.entry - b.entry);
 }
-
-const withoutStep = (pending: readonly PendingSteps[], runId: string, done: CommitStep): PendingSteps[] =>
-  pending
-    .map((each) => (each.runId === runId ? { ...each, steps: each.steps.filter((step) => step !== done) } : each))
-    .filter(({ steps }) => steps.length > 0);

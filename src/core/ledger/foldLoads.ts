@@ -1,10 +1,14 @@
+import type { FileVersion } from '../model/files.js';
 import { DAY_MS } from '../util/time.js';
 import { isAllLeftOut, isUndecided, type Audit } from './audits.js';
-import type { LoadFact } from './facts.js';
+import type { CommitStep, LoadFact, PendingSteps } from './facts.js';
 import type { MutableState } from './state.js';
 
 export const DELIVERIES_KEPT = 30;
 export const DIGESTS_KEPT_MS = 30 * DAY_MS;
+
+/** More than this are the history of an incremental object, and copying them at each load would be quadratic. */
+const MAX_VERSIONS = 1000;
 
 /** Drops an audit from the state once nothing depends on it. */
 export function closeAudit(state: MutableState, runId: string): void {
@@ -24,14 +28,60 @@ export function noteAudit(state: MutableState, audit: Audit): void {
   for (const key of rulings.keys()) if (rulings.size > DELIVERIES_KEPT) rulings.delete(key);
 }
 
-export function noteLoad({ loads }: MutableState, fact: LoadFact, atMs: number): void {
-  // The first release recorded neither of these. It loaded in order, and numbered a load by its run's entry.
-  loads.txn = fact.txn ?? loads.lastDoneEntry;
+/** A snapshot or a fixed name is what was last pulled, unless a later run is waiting. */
+function pulledVersions({ pulled, trail, loads }: MutableState, entry: number): FileVersion[] {
+  return trail.commit.at(-1) === entry && pulled.size <= MAX_VERSIONS ? [...pulled.values()] : [...loads.versions];
+}
+
+/** For a load that recorded no versions: one of the first release, or one that is known only from its manifest. */
+function inferVersions(state: MutableState, entry: number, rows: number, atMs: number): void {
+  const [only, another] = (state.loads.versions = pulledVersions(state, entry));
+  if (only?.md5 && !another && rows > 0)
+    state.loads.digests.set(only.name, { md5: only.md5, atMs, size: only.size ?? 0 });
+}
+
+/** Takes over what a manifest says of a run's progress. The manifest itself needs no rewriting. */
+export function noteRecovered(state: MutableState, { runId, entry, remaining, load }: Audit, atMs: number): void {
+  const { loads } = state;
+  const audit = state.audits.get(runId);
+  if (audit) audit.isPublished = true;
+  if (remaining.length === 0) state.owed = withoutStep(state.owed, runId, 'load');
+  closeAudit(state, runId);
+  if (!load || (loads.txn > 0 && (load.txn <= loads.txn || (loads.appId ?? load.appId) !== load.appId))) return;
+  const { table, mode, version, appId, txn, rows } = load;
+  Object.assign(loads, { txn, appId, last: { table, mode, version }, newestEntry: Math.max(loads.newestEntry, entry) });
+  // The columns may have changed in the loads that were lost, so the table stands in for them.
+  loads.baseline = {
+    ...loads.baseline,
+    required: undefined,
+    rows: [...loads.baseline.rows, rows].slice(-DELIVERIES_KEPT),
+  };
+  inferVersions(state, entry, rows, atMs);
+}
+
+export const withoutStep = (pending: readonly PendingSteps[], runId: string, done: CommitStep): PendingSteps[] =>
+  pending
+    .map((each) => (each.runId === runId ? { ...each, steps: each.steps.filter((step) => step !== done) } : each))
+    .filter(({ steps }) => steps.length > 0);
+
+export function noteLoad(state: MutableState, fact: LoadFact, atMs: number): void {
+  const { loads } = state;
+  const { table, mode, version } = fact;
+  // The first release recorded none of these. It loaded in order, and numbered a load by its run's entry.
+  const entry = fact.entry ?? loads.lastDoneEntry;
+  loads.txn = fact.txn ?? entry;
   loads.baseline = fact.baseline ?? { rows: [...loads.baseline.rows, fact.rows].slice(-DELIVERIES_KEPT) };
-  loads.newestEntry = Math.max(loads.newestEntry, fact.entry ?? loads.lastDoneEntry);
-  for (const [name, md5] of fact.digests ?? []) {
+  if (fact.txn === undefined) inferVersions(state, entry, fact.rows, atMs);
+  else loads.versions = fact.versions ?? [];
+
+  loads.appId = fact.appId ?? loads.appId;
+  loads.last = { table, mode, version };
+  loads.newestEntry = fact.rebuilt ? entry : Math.max(loads.newestEntry, entry);
+  if (fact.rebuilt) loads.digests.clear();
+  if (fact.rebuilt === 'all') loads.unloadedEntry = undefined;
+  for (const [name, md5, size] of fact.digests ?? []) {
     loads.digests.delete(name);
-    if (md5 !== null) loads.digests.set(name, { md5, atMs });
+    if (md5 !== null) loads.digests.set(name, { md5, atMs, size });
   }
   for (const [name, digest] of loads.digests) {
     if (atMs - digest.atMs <= DIGESTS_KEPT_MS) break;

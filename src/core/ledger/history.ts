@@ -70,7 +70,7 @@ export function noteHistory(
   pulled: ReadonlyMap<string, FileVersion>,
 ): void {
   if (fact.type === 'commit' && fact.run.reason !== 'backfill') {
-    markHours(history, 'pull', atMs);
+    markHours(history, 'pull', fact.recoveredMs ?? atMs);
     if (!hasNewContent(fact.run, pulled)) return;
     for (const { modifiedMs } of fact.run.files)
       history.newContentMs = Math.max(history.newContentMs ?? -Infinity, modifiedMs);

@@ -1,7 +1,7 @@
 import type { UploadMark } from '../events/uploads.js';
 import { isSameVersion, type FileVersion } from '../model/files.js';
 import type { Severity } from '../model/settings.js';
-import type { Audit, Baseline, Ruling } from './audits.js';
+import type { Audit, Baseline, Ruling, TablePosition } from './audits.js';
 import type { EntryIndex } from './entryIndex.js';
 import type {
   Cause,
@@ -49,13 +49,19 @@ export interface Sweep {
 interface LoadState {
   /** The Delta `txn` version of the last load. */
   txn: number;
+  /** Unset until a load or a new name has fixed it. */
+  appId?: string;
+  last?: Pick<TablePosition, 'table' | 'mode' | 'version'>;
+  /** The entry of the first run that landed with no load to follow, and has not been queued since. */
+  unloadedEntry?: number;
+  versions: readonly FileVersion[];
   /** The entry of the newest run that has files in the table. */
   newestEntry: number;
   /** The entry of the run whose load step ended last. */
   lastDoneEntry: number;
   baseline: Baseline;
   /** The MD5s of the files that were appended lately, by name, oldest first. */
-  digests: Map<string, { md5: string; atMs: number }>;
+  digests: Map<string, { md5: string; atMs: number; size?: number }>;
   /** The latest rulings by their audit's key, so that pulling the same files again needs no second one. */
   rulings: Map<string, Ruling>;
 }
@@ -101,6 +107,17 @@ export interface MutableState {
   /** Whether the pre step has run since the script last did. */
   prepared?: boolean;
   offset?: Offset;
+  /** The committed run with the highest id. */
+  lastRun?: Pick<Run, 'id' | 'manifest'>;
+  bronzeId?: string;
+  /** The object that took this ledger over from its former name. */
+  renamedTo?: string;
+  /** The object goes on in the ledger in this folder. */
+  movedTo?: string;
+  /** When an ETag without a change time was last recorded. */
+  shortEtagsMs?: number;
+  /** When old files were last deleted, and the entry up to which no run has landed files left to delete. */
+  maintained?: { atMs: number; entry: number };
   /** The audits of the runs that have work pending, by run. `isPublished` says that the manifest shows it. */
   audits: Map<string, Audit & { isPublished: boolean }>;
   loads: LoadState;
@@ -134,7 +151,15 @@ export const emptyState = (): MutableState => ({
   sweeps: [],
   owed: [],
   audits: new Map(),
-  loads: { txn: 0, newestEntry: 0, lastDoneEntry: 0, baseline: { rows: [] }, digests: new Map(), rulings: new Map() },
+  loads: {
+    txn: 0,
+    versions: [],
+    newestEntry: 0,
+    lastDoneEntry: 0,
+    baseline: { rows: [] },
+    digests: new Map(),
+    rulings: new Map(),
+  },
   claims: {},
   jobs: {},
   cursors: new Map(),

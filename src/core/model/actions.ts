@@ -57,8 +57,12 @@ export interface LoadAction extends ActionBase {
   rows: number;
   /** The table's version after the load. */
   version: number;
-  /** The run, as its manifest names it. */
+  /** The run, as its manifest names it. For a rebuild, the last one in the table. */
   run: string;
+  /** The table's rows that were replaced. */
+  replaced: number;
+  /** Set if the table was built again from all its deliveries. */
+  rebuilt?: true;
 }
 
 export interface SkipAction extends ActionBase {
@@ -143,6 +147,7 @@ const base = (object: ObjectSettings, atMs: number): ActionBase => ({
 function actionOf(object: ObjectSettings, fact: Fact, atMs: number): Action | undefined {
   switch (fact.type) {
     case 'commit': {
+      if (fact.recoveredMs !== undefined) return undefined;
       const { reason, files, manifest, script } = fact.run;
       const { at, connection } = base(object, atMs);
       const pull: PullAction = {
@@ -157,8 +162,18 @@ function actionOf(object: ObjectSettings, fact: Fact, atMs: number): Action | un
       return script ? { ...pull, ...scriptFields(script) } : pull;
     }
     case 'load': {
-      const { table, mode, rows, version, runId } = fact;
-      return { type: 'load', ...base(object, atMs), table, mode, rows, version, run: runId };
+      const { table, mode, rows, version, runId, replaced = 0 } = fact;
+      const load: LoadAction = {
+        type: 'load',
+        ...base(object, atMs),
+        table,
+        mode,
+        rows,
+        version,
+        run: runId,
+        replaced,
+      };
+      return fact.rebuilt ? { ...load, rebuilt: true } : load;
     }
     case 'skip':
       return { type: 'skip', ...base(object, atMs), basis: fact.basis, files: fact.files.map(actionFile) };

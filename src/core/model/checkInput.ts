@@ -15,4 +15,6 @@ export interface CheckInput extends Selection {
   present: readonly FileVersion[];
   /** Names in flight, with the tick at which the wait ends. */
   waiting: ReadonlyMap<string, number>;
+  /** The MD5s of the files that this check has read, by name. A replay may not know one. */
+  hashes?: ReadonlyMap<string, string | undefined>;
 }

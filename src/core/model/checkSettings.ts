@@ -7,6 +7,8 @@ export const CHECK_NAMES = [
   'RowCount',
   'Duplicate',
   'Dates',
+  'Correction',
+  'Order',
 ] as const;
 export type CheckName = (typeof CHECK_NAMES)[number];
 

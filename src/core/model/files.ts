@@ -15,6 +15,28 @@ export const bareEtag = (etag: string): string => etag.replaceAll('"', '');
 
 export const isSameVersion = (known: FileVersion | undefined, file: FileVersion): boolean => known?.etag === file.etag;
 
+/** On a disk an ETag is the size, the time of the last write, the inode, and the time of the last change of any kind. */
+const DISK_ETAG = /^([\da-f]+--?[\da-f]+-[\da-f]+)(?:-([\da-f]+))?$/;
+
+/** The first release had no change time in a disk's ETag. */
+export const withoutChangeTime = (etag: string): string => DISK_ETAG.exec(etag)?.[1] ?? etag;
+
+export function lacksChangeTime(etag: string): boolean {
+  const parts = DISK_ETAG.exec(etag);
+  return parts !== null && parts[2] === undefined;
+}
+
+export const changedMsOf = (etag: string): number => parseInt(DISK_ETAG.exec(etag)?.[2] ?? '', 16) / 1e6;
+
+/** Whether the two differ at most in their change time. Only the bytes can then tell `cp -p` from `chown`. */
+export const isTouchOf = (known: FileVersion | undefined, file: FileVersion): boolean =>
+  known !== undefined && (known.etag === file.etag || withoutChangeTime(known.etag) === withoutChangeTime(file.etag));
+
+/** Whether it is the same file of the same delivery, even if a copy of the folder has given it another ETag. */
+export const isSameDelivery = (known: FileVersion | undefined, file: FileVersion): boolean =>
+  isSameVersion(known, file) ||
+  (file.md5 !== undefined && known?.md5 === file.md5 && known.modifiedMs === file.modifiedMs);
+
 export function newestOf<T extends FileVersion>(files: readonly T[]): T | undefined {
   let newest: T | undefined;
   for (const file of files) if (!newest || file.modifiedMs >= newest.modifiedMs) newest = file;

@@ -27,8 +27,15 @@ export class QuarantineError extends LandfallError {
   }
 }
 
-/** Judges a load between writing its rows and committing them. Both methods may throw a `QuarantineError`. */
+/** The table is not where the ledger left it, so nothing was written. */
+export class TableMovedError extends LandfallError {
+  override name = 'TableMovedError';
+}
+
+/** Judges a load between writing its rows and committing them. It may throw a `QuarantineError`. */
 export interface Auditor {
+  lastOfName(name: string): { md5: string; size?: number } | undefined;
+  isNewer(inTable: string, name: string): boolean;
   /** `seenColumns` are those that this delivery or an earlier one had. */
   audit(profile: LoadProfile): { record: LoadRecord; seenColumns: readonly string[] };
   /** For a load that has failed, with the files whose column names were found before that. */
@@ -41,7 +48,7 @@ export interface LoadRequest {
   /** The files of later deliveries that are in the table already. Their rows are not replaced. */
   later?: readonly LandedFile[];
   deliveredMs: number;
-  /** The Delta `txn`. The commit gets `version`, unless the table has one after `after`. */
+  /** The Delta `txn`. The commit gets `version`, if the table is at `after`. 0 is a table without one. */
   once: { appId: string; after: number; version: number };
   auditor: Auditor;
   signal?: AbortSignal;
@@ -50,16 +57,66 @@ export interface LoadRequest {
 export interface LoadResult {
   loaded: Loaded;
   txn: number;
-  /** Unset for a commit that the first release made, or that has left the log. */
+  /** The table's rows that it replaced. */
+  replaced?: number;
+  /** Unset for a commit that the first release made. */
   record?: LoadRecord;
-  /** The first file's destination. Unset if the commit has left the log. */
+  /** The first file's destination. Unset for a rebuild. */
   firstFile?: string;
 }
 
-/** One object's table. */
+export interface TableInspection {
+  /** The application's Delta `txn`, or 0. */
+  txn: number;
+  /** The application ids of the other ledgers that have loaded it. */
+  otherLedgers: string[];
+  hasRows: boolean;
+  /** Whether it may have rows that did not come from a landed file. */
+  hasForeignRows: boolean;
+  /** The application's first load after the `txn` that was asked about, if the log still has it. */
+  nextLoad?: LoadResult;
+}
+
+/** One delivery of a rebuild. A file may have landed several times, and any copy will do. */
+export interface RebuildDelivery {
+  runId: string;
+  deliveredMs: number;
+  files: readonly { name: string; copies: readonly LandedFile[] }[];
+}
+
+export interface RebuildRequest {
+  deliveries: readonly RebuildDelivery[];
+  once: LoadRequest['once'];
+  /** Which of the table's rows stay. */
+  keeps: 'none' | 'foreign' | 'all';
+  /** Reads everything, and commits nothing. */
+  dryRun?: boolean;
+  /** Called in place of failing, for a delivery that is missing or cannot be read. */
+  onUnreadable?: (delivery: RebuildDelivery, error: LoadError) => void;
+  onProgress?: (done: number, total: number) => void;
+  /** May throw, to stop the commit. */
+  beforeCommit?: () => Promise<void>;
+  signal?: AbortSignal;
+}
+
+export interface RebuildResult extends LoadResult {
+  /** Those of the last file that had any. */
+  lastColumns?: readonly string[];
+}
+
+/** What upkeep did, or would do. */
+export interface Upkeep {
+  compactedFiles: number;
+  expiredLogFiles: number;
+  vacuumedFiles: number;
+}
+
+/** One object's table. `load` and `rebuild` throw a `TableMovedError` unless the table is at `once.after`. */
 export interface TableLoader {
-  /** If the table has a load that the ledger lacks, this writes nothing and returns that load, whatever its files. */
   load(request: LoadRequest): Promise<LoadResult>;
+  inspect(appId: string, after: number, signal?: AbortSignal): Promise<TableInspection>;
+  rebuild(request: RebuildRequest): Promise<RebuildResult>;
+  maintain(options: { dryRun?: boolean; signal?: AbortSignal }): Promise<Upkeep>;
 }
 
 /** What a load has to report, a sentence or two each. */

@@ -91,6 +91,8 @@ export interface PullFailure extends Failure {
 
 /** Plans, copies and commits one object's runs. */
 export interface Puller {
+  /** Called at the start of each check, before the ledger's state is used. */
+  prepare?(journal: Journal): Promise<void>;
   /** Ends the run that a crash or another replica left open. */
   resume(journal: Journal): Promise<void>;
   /** For a script object: runs the script if it is due or a person asks, and lands its files. */

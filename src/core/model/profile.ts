@@ -36,6 +36,12 @@ export interface FileProfile extends FileShape {
   /** The table's rows that it replaces as a correction. */
   replaces: number;
   dates: DateMisfits[];
+  /** The rows that it shares with those it replaces. Counted only where the `Correction` check needs it. */
+  shares?: number;
+  /** A file in the table whose name sorts later, and which has a different row for one of the same keys. */
+  contradicts?: string;
+  /** It starts with all the bytes of the last file of its name. */
+  extendsLast?: boolean;
 }
 
 /** The table before a load. */

@@ -12,6 +12,8 @@ export type EntryCause = CheckCause | typeof TASK_CAUSE;
 export interface ManualOptions {
   force?: boolean;
   skipStaleCheck?: boolean;
+  /** The names of the incremental files to land again. Empty: all. */
+  refetch?: readonly string[];
   /** The date, as `YYYY-MM-DD`, for which a script is run again. */
   backfill?: string;
 }

@@ -53,7 +53,7 @@ export interface ObjectSettings {
   expectedFiles?: number;
   allowEmpty: boolean;
   skipUnchanged: boolean;
-  unchangedCheck: 'metadata' | 'content';
+  unchangedCheck: 'md5' | 'content' | 'metadata';
   maxUnchangedMs?: number;
   unchangedSeverity: SeveritySetting;
   /** Infinity when freshness is off. */
@@ -79,6 +79,9 @@ export interface ObjectSettings {
   postNotebook?: NotebookSettings;
   postScript?: ScriptSettings;
   checks: CheckSettings;
+  /** Infinity or unset when landed files are kept. */
+  keepLandedMs?: number;
+  renamedFrom?: Pick<ObjectSettings, 'id' | 'connection' | 'name' | 'bronzeFolder'>;
   /** Set with `LoadTable`. */
   table?: TableSettings;
   /** Set with `MoveFilesToArchive`. */

@@ -19,6 +19,17 @@ export interface TableSettings extends WriteSettings {
   /** Its folder under `Tables/`. */
   name: string;
   read: ReadSettings;
+  /** `Mode` is not set, so it follows `PullMode`. */
+  isModeImplied?: boolean;
+  /** An incremental file with a known name is a new delivery, and not a correction. */
+  appendsSameName?: boolean;
+  /** `OnSameName` is not set, so the checks look for signs that the default is wrong. */
+  isSameNameImplied?: boolean;
+  /** `SourceOrder` is set, so it also orders the files of different pulls. */
+  keepsSourceOrder?: boolean;
+  memoryMB?: number;
+  /** Infinity or unset when replaced data files are kept. */
+  vacuumMs?: number;
 }
 
 export const FILE_TYPES = ['csv', 'json', 'xml', 'parquet'] as const;

@@ -2,7 +2,13 @@ import type { Journal } from '../ledger/journal.js';
 import type { Action } from './actions.js';
 
 /** Each task has its own report, which no check raises or depends on. */
-export const TASK_FAILURES = ['pre_step_failed', 'load_failed', 'handoff_failed', 'archive_failed'] as const;
+export const TASK_FAILURES = [
+  'pre_step_failed',
+  'load_failed',
+  'handoff_failed',
+  'archive_failed',
+  'maintenance_failed',
+] as const;
 type TaskFailure = (typeof TASK_FAILURES)[number];
 
 export type TaskProgress =
@@ -31,6 +37,7 @@ export interface Tasks {
   load?: Task;
   handOff?: Task;
   archive?: Task;
+  maintain?: Task;
 }
 
 /** The result of one attempt at a task. */

@@ -13,10 +13,22 @@ export function auditFacts(
   if (changed.length === 0) return reportFacts(state, verdicts, nowMs);
   const audits = new Map<string, Audit>(state.audits);
   const facts = changed.flatMap((each): Fact[] => {
-    const { runId, entry, key, fileCount, remaining } = each;
-    const audit = { runId, entry, revision: each.revision + 1, key, fileCount, remaining, verdicts: each.verdicts };
+    const { runId, entry, key, fileCount, remaining, load } = each;
+    const audit = {
+      runId,
+      entry,
+      revision: each.revision + 1,
+      key,
+      fileCount,
+      remaining,
+      verdicts: each.verdicts,
+      load,
+    };
     audits.set(runId, audit);
-    const isLoading = state.owed.some((pending) => pending.runId === runId && pending.steps.includes('load'));
+    const isLoading =
+      entry > state.entries
+        ? situation.object.table !== undefined
+        : state.owed.some((pending) => pending.runId === runId && pending.steps.includes('load'));
     const isDone = isLoading && remaining.length === 0 && !isAllLeftOut(audit);
     return isDone
       ? [

@@ -2,16 +2,19 @@ import type { FileVerdict, LoadRecord } from '../ledger/audits.js';
 import type { LandedFile, Run } from '../ledger/facts.js';
 import { DIGESTS_KEPT_MS } from '../ledger/foldLoads.js';
 import type { ObjectState } from '../ledger/state.js';
+import { versionOf, type FileVersion } from '../model/files.js';
 import { QuarantineError, type Auditor, type LoadError } from '../model/loads.js';
 import type { FileProfile, LoadProfile, TableProfile } from '../model/profile.js';
 import type { ObjectSettings } from '../model/settings.js';
 import { baselineAfter, rowsIn, seenColumns, withTable } from './baseline.js';
 import { evidenceAgainst, noCommonColumn } from './deliveryChecks.js';
+import { sortsAfter, tracksVersions } from './loadOrder.js';
 import { deliveriesIn, writeModeOf } from './quarantine.js';
 
 interface Load {
   object: ObjectSettings;
   loads: ObjectState['loads'];
+  pulled?: ObjectState['pulled'];
   run: Run<LandedFile>;
   files: readonly LandedFile[];
   approved: ReadonlySet<string>;
@@ -22,7 +25,7 @@ interface Load {
 
 /** The names under which bytes were appended lately. */
 class Digests {
-  readonly added: [string, string | null][] = [];
+  readonly added: [string, string | null, number?][] = [];
   private readonly md5s = new Map<string, string | undefined>();
   private readonly names = new Map<string | undefined, string>();
 
@@ -38,9 +41,9 @@ class Digests {
       : undefined;
   }
 
-  add({ name, md5, rows }: FileProfile): void {
+  add({ name, md5, rows }: FileProfile, size: number | undefined): void {
     this.set(name, rows > 0 ? md5 : undefined);
-    this.added.push([name, this.md5s.get(name) ?? null]);
+    this.added.push([name, this.md5s.get(name) ?? null, size ?? 0]);
   }
 
   private set(name: string, md5: string | undefined): void {
@@ -59,6 +62,8 @@ export class DeliveryAuditor implements Auditor {
     const digests = mode === 'append' && object.mode === 'incremental' ? new Digests(this.load) : undefined;
     const landedByName = new Map(this.load.files.map((file) => [file.name, file]));
     const failed: Pick<FileVerdict, 'names' | 'evidence'>[] = [];
+    // A marker counts the rows of the whole set.
+    const marker = profile.files.length === run.files.length ? run.marker : undefined;
     let { table } = profile;
     let baseline = withTable(loads.baseline, table, profile.files);
 
@@ -66,7 +71,7 @@ export class DeliveryAuditor implements Auditor {
       const names = files.map(({ name }) => name);
       const landed = names.flatMap((name) => landedByName.get(name) ?? []);
       const duplicateOf = files[0] && digests?.duplicateOf(files[0]);
-      const content = { ...profile, mode, files, table, baseline, duplicateOf, marker: run.marker };
+      const content = { ...profile, mode, files, table, baseline, duplicateOf, marker };
       const isApproved = names.every((name) => approved.has(name));
       const evidence = isApproved ? [] : evidenceAgainst({ settings: object.checks, landed, content });
       if (evidence.length > 0) {
@@ -76,13 +81,34 @@ export class DeliveryAuditor implements Auditor {
       baseline = baselineAfter(baseline, files, isLate);
       const columns = [...new Set([...table.columns, ...files.flatMap((file) => file.columns)])];
       table = { columns, hasRows: table.hasRows || rowsIn(files) > 0 };
-      for (const file of files) digests?.add(file);
+      for (const file of files) digests?.add(file, landedByName.get(file.name)?.size ?? undefined);
     }
     if (failed.length > 0) throw new QuarantineError(failed);
 
     const names = profile.files.length < run.files.length ? profile.files.map(({ name }) => name) : undefined;
-    const record: LoadRecord = { runId: run.id, names, baseline, digests: digests?.added };
+    const record: LoadRecord = { runId: run.id, names, baseline, digests: digests?.added, versions: this.versions() };
     return { record, seenColumns: seenColumns(baseline) };
+  }
+
+  /** The last file of this name, where a new one is appended only because that is the default. */
+  lastOfName(name: string): { md5: string; size?: number } | undefined {
+    const { table } = this.load.object;
+    return table?.appendsSameName && table.isSameNameImplied ? this.load.loads.digests.get(name) : undefined;
+  }
+
+  /** Whether the file of the table that has this name sorts after the new one. */
+  isNewer(inTable: string, name: string): boolean {
+    const { object, files, pulled } = this.load;
+    const file = files.find((each) => each.name === name);
+    const other = pulled?.get(inTable) ?? { name: inTable, size: null, etag: '', modifiedMs: 0 };
+    return file !== undefined && sortsAfter(object, other, file);
+  }
+
+  private versions(): FileVersion[] | undefined {
+    const { object, loads, run, files, isLate } = this.load;
+    if (!tracksVersions(object)) return undefined;
+    if (object.mode === 'incremental') return files.map(versionOf);
+    return isLate ? [...run.files.map(versionOf), ...loads.versions] : run.files.map(versionOf);
   }
 
   /** An error page often fails before it can be checked. It is still a bad delivery, and not a fault in the settings. */

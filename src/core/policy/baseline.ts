@@ -56,7 +56,8 @@ function columnsAfter(baseline: Baseline, files: readonly FileProfile[]): Partia
 
 /** The baseline once a delivery is accepted. `isLate` says that a newer one was accepted before it. */
 export function baselineAfter(baseline: Baseline, files: readonly FileProfile[], isLate = false): Baseline {
-  const withColumns = files.filter(({ columns }) => columns.length > 0);
+  // Until some file has had rows, a header alone may be an error message.
+  const withColumns = files.filter(({ columns, rows }) => columns.length > 0 && (rows > 0 || baseline.required));
   const endings = files.flatMap(({ endsWithLineBreak }) => endsWithLineBreak ?? []);
   const after = {
     ...baseline,

@@ -3,8 +3,9 @@ import { isSettled } from '../ledger/state.js';
 import type { CheckInput } from '../model/checkInput.js';
 import type { Decision } from '../model/decision.js';
 import { isSameVersion, newestOf, type FileVersion } from '../model/files.js';
-import { equalContent, weakerBasis, type Basis } from './content.js';
+import { weakerBasis, type Basis } from './content.js';
 import { holdOn, isRefusedAsEmpty, releasesHolds, staleHold } from './holds.js';
+import { unchangedBasis } from './unchanged.js';
 
 /** The last modified of the files that have arrived and that count. */
 export function lastArrived({ files, waiting }: CheckInput, counts: (file: FileVersion) => boolean): FileVersion[] {
@@ -12,22 +13,27 @@ export function lastArrived({ files, waiting }: CheckInput, counts: (file: FileV
   return newest ? [newest] : [];
 }
 
-function skipBasis({ object, state, request }: CheckInput, file: FileVersion): Basis | undefined {
-  const basis = equalContent(state.pulled.get(file.name), file);
-  return basis !== 'size' || (object.skipUnchanged && !request.manual?.force) ? basis : undefined;
+const isRefetched = ({ request: { manual } }: CheckInput, { name }: FileVersion): boolean =>
+  manual?.refetch !== undefined && (manual.refetch.length === 0 || manual.refetch.includes(name));
+
+function skipBasis(input: CheckInput, file: FileVersion): Basis | undefined {
+  const basis = unchangedBasis(input, file);
+  return basis === 'unknown' || isRefetched(input, file) ? undefined : basis;
 }
 
 function isOpen(input: CheckInput, file: FileVersion): boolean {
   const { state, request } = input;
+  if (request.manual?.refetch) return isRefetched(input, file);
   if (!isSettled(state, file)) return true;
   // --force also takes a version that was skipped on its size alone, but never one that was pulled.
   return request.manual?.force === true && !isSameVersion(state.pulled.get(file.name), file) && !skipBasis(input, file);
 }
 
-function pullReason({ state, request }: CheckInput, files: readonly FileVersion[]): PullReason {
+function pullReason({ state, request }: CheckInput): PullReason {
+  if (request.manual?.refetch) return 'refetched';
   if (request.manual?.force) return 'forced';
   if (state.lastPullMs === undefined) return 'first_run';
-  return files.every((file) => equalContent(state.pulled.get(file.name), file)) ? 'redelivered' : 'changed';
+  return 'changed';
 }
 
 export function decideIncremental(input: CheckInput): Decision {
@@ -60,6 +66,6 @@ export function decideIncremental(input: CheckInput): Decision {
     situation: 'decided',
     skip: skipped.length > 0 ? { basis, files: skipped } : undefined,
     holds,
-    pull: pulls ? { reason: pullReason(input, wanted), files: wanted } : undefined,
+    pull: pulls ? { reason: pullReason(input), files: wanted } : undefined,
   };
 }

@@ -5,6 +5,7 @@ import type { Decision } from '../model/decision.js';
 import { newestOf } from '../model/files.js';
 import { compareSets } from './content.js';
 import { holdOn, isRefusedAsEmpty, staleHold } from './holds.js';
+import { isOnlyTouched, unchangedSetBasis } from './unchanged.js';
 
 /** The first moment at which an unchanged snapshot is loaded anyway. */
 export function forcedLoadDueMs({ object, state }: CheckInput): number {
@@ -31,10 +32,10 @@ function holdFor(input: CheckInput): Hold | undefined {
   return staleHold(input, files, files) ?? (hasEmpty ? { reason: 'empty', files, ageMs: 0 } : undefined);
 }
 
-function pullReason({ object, state }: CheckInput, unchanged: boolean): PullReason {
+function pullReason({ object, state, files }: CheckInput, isUnchanged: boolean): PullReason {
   if (state.lastPullMs === undefined) return 'first_run';
-  if (!unchanged) return 'changed';
-  return object.skipUnchanged ? 'unchanged_expired' : 'redelivered';
+  if (object.skipUnchanged) return isUnchanged ? 'unchanged_expired' : 'changed';
+  return compareSets(state.pulled, files).unchanged ? 'redelivered' : 'changed';
 }
 
 export function decideSnapshot(input: CheckInput): Decision {
@@ -45,13 +46,16 @@ export function decideSnapshot(input: CheckInput): Decision {
   const hasNewFiles = files.some((file) => !isSettled(state, file) && !holdOn(input, file));
   if (!hasNewFiles && !forcedLoadDue && !request.manual) return { situation: 'nothing_new' };
   if (input.waiting.size > 0) return { situation: 'in_flight' };
-  if (!isComplete(input)) return { situation: 'incomplete' };
+  const isTouched = isOnlyTouched(input);
+  if (!isTouched && !isComplete(input)) return { situation: 'incomplete' };
 
-  const { unchanged, basis } = compareSets(state.pulled, files);
-  if (object.skipUnchanged && !forcedLoadDue && basis) return { situation: 'decided', skip: { basis, files } };
+  const found = object.skipUnchanged || isTouched ? unchangedSetBasis(input) : undefined;
+  const basis = found === 'unknown' ? undefined : found;
+  if (basis && !forcedLoadDue) return { situation: 'decided', skip: { basis, files } };
+  if (isTouched && !isComplete(input)) return { situation: 'incomplete' };
 
   const hold = holdFor(input);
-  if (!hold) return { situation: 'decided', pull: { reason: pullReason(input, unchanged), files } };
+  if (!hold) return { situation: 'decided', pull: { reason: pullReason(input, basis !== undefined), files } };
   const alreadyHeld = state.held.size === files.length && files.every((file) => holdOn(input, file));
   return { situation: 'decided', holds: alreadyHeld ? [] : [hold] };
 }

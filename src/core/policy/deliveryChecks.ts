@@ -33,6 +33,8 @@ type ContentCheck = (content: Content, settings: CheckSettings) => string | unde
 
 const MIN_ROWS_TO_SHRINK = 20;
 const LINE_BREAKS_TO_EXPECT = 3;
+/** A first delivery has no table to be compared with. A column name has `_` where its text had a space. */
+const ERROR_TEXT = /_.*_|error|unauthori|forbidden|denied|not_found|unavailable|gateway|timeout/i;
 
 const nameOf = ({ name }: { name: string }) => printable(name);
 const hasNoRows = (files: readonly FileProfile[]) => files.every(({ rows, isAllNull }) => rows === 0 || isAllNull);
@@ -45,7 +47,13 @@ function ofEach<File>(files: readonly File[], evidenceOf: (file: File) => string
 }
 
 const empty: ContentCheck = ({ mode, files, table, baseline }, { allowEmpty }) => {
-  const isKnown = among(baseline.envelope ?? []);
+  const { envelope = [] } = baseline;
+  // A code that differed between earlier deliveries, such as a batch id, may differ again.
+  const varies = (item: string) =>
+    /=.*\d/.test(item) &&
+    envelope.filter((known) => known.split('=')[0] === item.split('=')[0]).length > 1 &&
+    !/=[45]\d\d$/.test(item);
+  const isKnown = (item: string) => envelope.includes(item) || varies(item);
   const notData = ofEach(files, (file) => {
     const unknown = (file.lacksRowElement && file.envelope?.filter((item) => !isKnown(item))) || [];
     return unknown.length > 0
@@ -76,6 +84,9 @@ const columns: ContentCheck = (content) => {
   const inTable = among(table.columns);
   return ofEach(files, (file) => {
     if (file.columns.length === 0 && file.rows === 0) return undefined;
+    const [only = '', another] = file.columns;
+    if (!listed && table.columns.length === 0 && file.rows === 0 && another === undefined && ERROR_TEXT.test(only))
+      return `${nameOf(file)} has no rows, and its only column is ${quoteValue(only)}, so it may be an error message.`;
     const has = among(file.columns);
     const [gone, added] = [required.filter((name) => !has(name)), file.columns.filter((name) => !inTable(name))];
     const instead = added.length > 0 ? ` It has ${listSome(added, quoteValue)}, which the table does not.` : '';
@@ -88,9 +99,11 @@ const shrink: ContentCheck = ({ mode, files, baseline }, { allowEmpty, minRows =
   const rows = rowsIn(files);
   if (allowEmpty && hasNoRows(files)) return undefined;
   if (rows < minRows) return `It has ${count(rows, 'row')}, and MinRows is ${minRows}.`;
-  const smallest = baseline.rows.length > 0 ? Math.min(...baseline.rows) : 0;
+  // One empty day would otherwise switch the check off for a month.
+  const counts = baseline.rows.filter((each) => each > 0);
+  const smallest = counts.length > 0 ? Math.min(...counts) : 0;
   if (mode !== 'overwrite' || smallest < MIN_ROWS_TO_SHRINK || rows >= smallest / 2) return undefined;
-  const { length } = baseline.rows;
+  const { length } = counts;
   const earlier = length === 1 ? 'the last delivery' : `the smallest of the last ${length} deliveries`;
   return `It has ${count(rows, 'row')}, and ${earlier} had ${smallest}.`;
 };
@@ -115,10 +128,25 @@ const rowCount: ContentCheck = ({ marker, records }, { markerRowCount }) => {
   return `It has ${count(records, 'row')}, and ${nameOf(marker)} ${stated}.`;
 };
 
-const duplicate: ContentCheck = ({ files: [file], duplicateOf }) =>
-  file && file.rows > 0 && duplicateOf !== undefined
-    ? `${nameOf(file)} has the same bytes as ${printable(duplicateOf)}, so its ${count(file.rows, 'row')} would be there twice.`
+const duplicate: ContentCheck = ({ files: [file], duplicateOf }) => {
+  if (!file || file.rows === 0) return undefined;
+  if (duplicateOf !== undefined)
+    return `${nameOf(file)} has the same bytes as ${printable(duplicateOf)}, so its ${count(file.rows, 'row')} would be there twice.`;
+  const hint = 'If the file grows, set OnSameName: replace. If those rows are new, set OnSameName: append.';
+  return file.extendsLast ? `${nameOf(file)} starts with all the rows that it had last time. ${hint}` : undefined;
+};
+
+const correction: ContentCheck = ({ files: [file] }) =>
+  file?.shares === 0
+    ? `${nameOf(file)} would replace the ${file.replaces} rows of the earlier file of that name, and has none of them. ` +
+      'If names are reused for new rows, set OnSameName: append. If such corrections are normal, set OnSameName: replace.'
     : undefined;
+
+const order: ContentCheck = ({ files: [file] }) =>
+  file?.contradicts === undefined
+    ? undefined
+    : `${nameOf(file)} came after ${printable(file.contradicts)}, but its name comes first, and they disagree about a row. ` +
+      'Set SourceOrder to name or modified, to say which wins. If you approve it, it wins.';
 
 function wrongPattern({ column, pattern, example, fits, misfits, swappedFits, swappedMisfits }: DateMisfits) {
   const isSwapped = swappedFits === misfits || swappedFits > swappedMisfits;
@@ -148,6 +176,8 @@ const CHECKS: Record<CheckName, Check> = {
   RowCount: onceRead(rowCount),
   Duplicate: onceRead(duplicate),
   Dates: onceRead(dates),
+  Correction: onceRead(correction),
+  Order: onceRead(order),
 };
 
 /** Runs the checks that are switched on. */

@@ -9,7 +9,7 @@ export const releaseCommand = (object: ObjectSettings, reason: HoldReason): stri
   `landfall pull ${shellWord(object.id)} ${reason === 'stale' ? '--skip-stale-check' : '--force'}`;
 
 export const releasesHolds = ({ request }: CheckInput): boolean =>
-  request.manual?.force === true || request.manual?.skipStaleCheck === true;
+  request.manual?.force === true || request.manual?.skipStaleCheck === true || request.manual?.refetch !== undefined;
 
 export function withAges(object: ObjectSettings, files: readonly FileVersion[], atMs: number): AgedFile[] {
   return files.map((file) =>
@@ -34,7 +34,7 @@ export function staleHold(
 }
 
 export const isRefusedAsEmpty = (input: CheckInput, file: FileVersion): boolean =>
-  file.size === 0 && !input.object.allowEmpty && !releasesHolds(input);
+  file.size === 0 && !input.object.allowEmpty && (!releasesHolds(input) || input.request.manual?.refetch !== undefined);
 
 /** A change of settings ends a hold that the new settings would not have made. */
 const stillApplies = (object: ObjectSettings, held: HeldFile): boolean =>

@@ -1,4 +1,5 @@
 import type { ObjectState } from '../ledger/state.js';
+import { changedMsOf, withoutChangeTime, type FileVersion } from '../model/files.js';
 import type { ListOptions } from '../model/ports.js';
 import { MAX_LOOKUPS, type CheckRequest } from '../model/request.js';
 import type { ObjectSettings } from '../model/settings.js';
@@ -39,4 +40,15 @@ export function listOptions(
     notBeforeMs: Math.min(Math.max(requestedAt.atMs, changedMs), nowMs),
     together: cause !== 'window' && cause !== 'retry',
   };
+}
+
+/** A file that the first release recorded keeps its ETag of then, until it changes. */
+export function withRecordedEtags(state: ObjectState, found: FileVersion[]): FileVersion[] {
+  const { shortEtagsMs } = state;
+  if (shortEtagsMs === undefined) return found;
+  return found.map((file) => {
+    const etag = withoutChangeTime(file.etag);
+    const isRecorded = [state.settled, state.held, state.pulled].some((known) => known.get(file.name)?.etag === etag);
+    return isRecorded && changedMsOf(file.etag) <= shortEtagsMs + 1 ? { ...file, etag } : file;
+  });
 }

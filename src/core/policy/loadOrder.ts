@@ -1,9 +1,11 @@
 import { isUndecided, type Audit, type FileVerdict } from '../ledger/audits.js';
-import type { PendingSteps } from '../ledger/facts.js';
+import type { PendingSteps, Run } from '../ledger/facts.js';
 import type { ObjectState } from '../ledger/state.js';
+import { isSameDelivery, type FileVersion } from '../model/files.js';
 import { LoadError } from '../model/loads.js';
 import type { ObjectSettings } from '../model/settings.js';
 import { shellWord } from '../util/text.js';
+import { sortFiles } from './order.js';
 import { approvedIn, settingsHash, waitsBehindQuarantine, withVerdicts, writeModeOf } from './quarantine.js';
 
 export interface NextLoad {
@@ -62,16 +64,88 @@ export function afterFailure(
   ]);
 }
 
-/** Whether a later file of the same name takes this one's place. A snapshot or a script reuses a name for new rows. */
+/** Whether a later file of the same name takes this one's place. Otherwise a name is reused for new rows. */
 export const isCorrectedBy = (
-  { mode }: ObjectSettings,
+  { mode, table }: ObjectSettings,
   { names }: Pick<FileVerdict, 'names'>,
   later: ReadonlySet<string>,
-): boolean => mode === 'incremental' && names.every((name) => later.has(name));
+): boolean => mode === 'incremental' && !table?.appendsSameName && names.every((name) => later.has(name));
+
+/** Whether the table would be wrong if the same files were loaded again, or an older file after a newer one. */
+export const tracksVersions = ({ mode, type, table }: ObjectSettings): boolean =>
+  type !== 'script' && table?.mode === (mode === 'snapshot' ? 'append' : 'overwrite');
+
+export const sortsAfter = ({ order }: ObjectSettings, file: FileVersion, other: FileVersion): boolean =>
+  file.name !== other.name && sortFiles([file, other], order)[1] === file;
+
+/** The verdicts on the files that have nothing to add to the table. `later` are the later deliveries that it has. */
+export function needlessFiles(
+  object: ObjectSettings,
+  { versions }: ObjectState['loads'],
+  files: readonly FileVersion[],
+  later: readonly FileVersion[],
+): FileVerdict[] {
+  const verdictOn = (verdict: FileVerdict['verdict'], some: readonly FileVersion[], message: string): FileVerdict[] =>
+    some.length > 0 ? [{ verdict, names: some.map(({ name }) => name), evidence: [{ message }] }] : [];
+  if (object.mode === 'snapshot' && tracksVersions(object)) {
+    const known = new Map(versions.map((file) => [file.name, file]));
+    return verdictOn(
+      'skipped',
+      files.filter((file) => isSameDelivery(known.get(file.name), file)),
+      'This version is in the table already.',
+    );
+  }
+  if (object.table?.mode === 'overwrite') {
+    const [current] = object.table.keepsSourceOrder && tracksVersions(object) ? versions : [];
+    const outdated = files.filter((file) => (current ? sortsAfter(object, current, file) : later.length > 0));
+    return verdictOn('skipped', outdated, 'The table has a later delivery.');
+  }
+  const laterNames = new Set(later.map(({ name }) => name));
+  const corrected = files.filter(({ name }) => isCorrectedBy(object, { names: [name] }, laterNames));
+  return verdictOn('superseded', corrected, 'The table has a later file of this name.');
+}
+
+/** Under `overwrite`, the files before the one that was loaded are no longer needed. */
+export function withEarlierSkipped(
+  object: ObjectSettings,
+  audit: Audit,
+  { files }: Run,
+  loaded: readonly string[],
+): Audit {
+  if (writeModeOf(object) !== 'overwrite') return audit;
+  const earlier = new Set(
+    files
+      .slice(
+        0,
+        files.findIndex(({ name }) => name === loaded[0]),
+      )
+      .map(({ name }) => name),
+  );
+  const undecided = audit.verdicts.filter((each) => isUndecided(each) && each.names.every((name) => earlier.has(name)));
+  const after = withVerdicts(
+    audit,
+    undecided.map(({ names, evidence }) => ({ verdict: 'superseded', names, evidence })),
+  );
+  const names = after.remaining.filter((name) => earlier.has(name));
+  return names.length > 0
+    ? withVerdicts(after, [{ verdict: 'skipped', names, evidence: [{ message: 'The table has a later delivery.' }] }])
+    : after;
+}
+
+/** A default that has changed would otherwise overwrite a table of history, or append a full set to itself. */
+export function refuseImpliedModeChange({ id, table }: ObjectSettings, { last }: ObjectState['loads']): void {
+  if (!table?.isModeImplied || last?.table !== table.name || last.mode === table.mode) return;
+  throw new LoadError(
+    `Tables/${table.name} was loaded with Mode ${last.mode}, and the default is now ${table.mode}, as after a change of PullMode. ` +
+      `Set Mode to the one that you want, and run: landfall load ${shellWord(id)}`,
+  );
+}
 
 export function adviseOn({ id, table }: ObjectSettings, { evidence: [cause], isGeneral }: FileVerdict): LoadError {
   const waits = table?.mode === 'overwrite' ? '' : ' Later pulls wait behind it.';
-  const skip = isGeneral ? '' : ` (with --skip-unreadable, to go on without it)`;
+  const skip = isGeneral
+    ? `. To go on without it: landfall reject ${shellWord(id)}`
+    : ` (with --skip-unreadable, to go on without it)`;
   return new LoadError(
     `${cause?.message.replace(/\.?$/, '.') ?? ''}${waits} To try again: landfall load ${shellWord(id)}${skip}`,
   );

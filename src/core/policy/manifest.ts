@@ -18,7 +18,13 @@ const listed = (files: readonly LandedFile[]) =>
 /** Depends only on the ledger, so that writing it again changes nothing. */
 export function manifestOf(object: ObjectSettings, run: Run<LandedFile>, committedMs: number, audit?: Audit) {
   const kept = new Set(keptFiles(run, audit));
-  const findings = audit?.verdicts.map(({ verdict, names, evidence }) => ({ verdict, files: names, evidence })) ?? [];
+  const findings =
+    audit?.verdicts.map(({ verdict, names, evidence, wasApproved }) => ({
+      verdict,
+      files: names,
+      evidence,
+      ...(wasApproved && { wasApproved }),
+    })) ?? [];
   return {
     format: MANIFEST_FORMAT,
     run: run.id,
@@ -29,9 +35,22 @@ export function manifestOf(object: ObjectSettings, run: Run<LandedFile>, committ
     startedAt: isoTime(run.startedMs),
     committedAt: isoTime(committedMs),
     ...(run.script && { ...scriptFields(run.script), backfill: run.script.backfill }),
-    ...(audit && { verdict: verdictOf(audit) }),
+    ...(run.script?.offset?.type === 'date' && { offsetType: 'date' }),
+    ...(run.marker && { marker: run.marker }),
+    ...(run.steps?.includes('load') && { verdict: 'pending' }),
+    ...(audit && { verdict: verdictOf(audit), revision: audit.revision, remaining: audit.remaining, load: audit.load }),
     ...(findings.length > 0 && { findings }),
     files: listed([...kept]),
     ...(kept.size < run.files.length && { leftOut: listed(run.files.filter((file) => !kept.has(file))) }),
   };
+}
+
+export function manifestFolder({
+  type,
+  bronzeFolder,
+  name,
+}: Pick<ObjectSettings, 'type' | 'bronzeFolder' | 'name'>): string {
+  return type === 'fabricfiles'
+    ? `Files/${bronzeFolder}/_tracking/landfall/${name}`
+    : `Files/${bronzeFolder}/${name}/_tracking/landfall`;
 }

@@ -1,4 +1,12 @@
-import { hasVerdict, isLeftOut, isUndecided, type Audit, type FileVerdict, type Ruling } from '../ledger/audits.js';
+import {
+  endsLoad,
+  hasVerdict,
+  isUndecided,
+  newAudit,
+  type Audit,
+  type FileVerdict,
+  type Ruling,
+} from '../ledger/audits.js';
 import type { LandedFile, Run } from '../ledger/facts.js';
 import type { ObjectState } from '../ledger/state.js';
 import { versionOf } from '../model/files.js';
@@ -17,38 +25,23 @@ export const writeModeOf = ({ table, mode }: ObjectSettings): TableMode =>
 
 /** The files of a run that are checked, and approved or rejected, together. */
 export const deliveriesIn = <File>(object: ObjectSettings, files: readonly File[]): (readonly File[])[] =>
-  object.mode === 'incremental' && writeModeOf(object) !== 'overwrite' ? files.map((file) => [file]) : [files];
+  object.mode === 'incremental' ? files.map((file) => [file]) : [files];
 
 export const waitsBehindQuarantine = (object: ObjectSettings): boolean =>
   writeModeOf(object) !== 'overwrite' && object.onViolation === 'stop';
 
 /** Changes with any setting that could change the outcome of a check. */
-export const settingsHash = ({ checks, table }: ObjectSettings): number =>
-  stableHash(JSON.stringify([checks, table], (_, value: unknown) => (value instanceof RegExp ? String(value) : value)));
+export const settingsHash = ({ checks, table, order }: ObjectSettings): number =>
+  stableHash(
+    JSON.stringify([checks, table, order], (_, value: unknown) => (value instanceof RegExp ? String(value) : value)),
+  );
 
 /** The audits that have this verdict on some file, oldest run first. */
 export const auditsWith = (audits: ReadonlyMap<string, Audit>, verdict: FileVerdict['verdict']): Audit[] =>
   [...audits.values()].filter((audit) => hasVerdict(audit, verdict)).sort((a, b) => a.entry - b.entry);
 
-export function auditOf({ audits }: ObjectState, { id, files }: Run, entry: number): Audit {
-  const versions = files.map(({ name, etag, md5 = '' }) => `${name}/${etag}/${md5}`);
-  // Two hashes, because one has only 32 bits.
-  const key = [versions, versions.map((version) => `/${version}`).reverse()].map((each) =>
-    stableHash(each.join()).toString(36),
-  );
-  const remaining = files.map(({ name }) => name);
-  return (
-    audits.get(id) ?? {
-      runId: id,
-      entry,
-      revision: 0,
-      key: key.join('-'),
-      fileCount: files.length,
-      remaining,
-      verdicts: [],
-    }
-  );
-}
+export const auditOf = ({ audits }: ObjectState, run: Run, entry: number): Audit =>
+  audits.get(run.id) ?? newAudit(run, entry);
 
 const without = (verdicts: readonly FileVerdict[], names: ReadonlySet<string>): FileVerdict[] =>
   verdicts
@@ -58,7 +51,7 @@ const without = (verdicts: readonly FileVerdict[], names: ReadonlySet<string>): 
 /** Replaces the earlier verdicts on the same files. */
 export function withVerdicts(audit: Audit, verdicts: readonly FileVerdict[]): Audit {
   const namesIn = (some: readonly FileVerdict[]) => new Set(some.flatMap(({ names }) => names));
-  const leftOut = namesIn(verdicts.filter(isLeftOut));
+  const leftOut = namesIn(verdicts.filter(endsLoad));
   return {
     ...audit,
     remaining: audit.remaining.filter((name) => !leftOut.has(name)),
@@ -126,13 +119,41 @@ export function supersededBy(
     });
 }
 
+/**
+ * The files of an incremental run that have landed before, as after `--refetch`. A correction may be loaded again,
+ * since it only replaces itself.
+ */
+function repeatedIn(object: ObjectSettings, state: ObjectState, { files }: Run): string[] {
+  const { table } = object;
+  if (object.mode !== 'incremental' || !table || (table.mode === 'append' && !table.appendsSameName)) return [];
+  const failed = new Set(auditsWith(state.audits, 'failed').flatMap(({ remaining }) => remaining));
+  return files.flatMap(({ name, etag, md5 }) => {
+    const before = state.pulled.get(name);
+    return before && !failed.has(name) && (before.etag === etag || (md5 !== undefined && before.md5 === md5))
+      ? name
+      : [];
+  });
+}
+
 /** The audits that change when a run lands. Only the checks that need no rows can run by then. */
 export function auditsAtCommit(object: ObjectSettings, state: ObjectState, run: Run<LandedFile>): Audit[] {
   const entry = state.entries + 1;
+  const isRejected =
+    object.mode === 'snapshot' &&
+    state.loads.rulings.size > 0 &&
+    state.loads.rulings.get(newAudit(run, entry).key) === 'rejected';
+  if (isRejected) {
+    const [audit, evidence] = [newAudit(run, entry), [{ message: 'The same files were rejected before.' }]];
+    return [withVerdicts(audit, [{ verdict: 'rejected', names: audit.remaining, evidence }])];
+  }
+  const names = repeatedIn(object, state, run);
+  const repeated: FileVerdict[] = names.length > 0 ? [{ verdict: 'repeated', names, evidence: [] }] : [];
   const failed = deliveriesIn(object, run.files).flatMap((landed) => {
     const evidence = evidenceAgainst({ settings: object.checks, landed });
     return evidence.length > 0 ? { names: landed.map(({ name }) => name), evidence } : [];
   });
-  if (failed.length > 0) return [quarantined({ object, state }, { run, entry }, failed)];
+  if (failed.length > 0)
+    return [quarantined({ object, state }, { run, entry }, failed)].map((audit) => withVerdicts(audit, repeated));
+  if (repeated.length > 0) return [withVerdicts(newAudit(run, entry), repeated)];
   return run.steps?.includes('load') ? [] : supersededBy({ object, state }, entry);
 }

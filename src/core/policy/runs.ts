@@ -6,6 +6,7 @@ import type { ObjectSettings } from '../model/settings.js';
 import { HOUR_MS, isoTime } from '../util/time.js';
 import { localMs } from '../util/wallClock.js';
 import { auditFacts } from './auditFacts.js';
+import { manifestFolder } from './manifest.js';
 import { auditsAtCommit } from './quarantine.js';
 import { stepsOf } from './tasks.js';
 
@@ -41,9 +42,7 @@ export function planRun(
     startedMs: nowMs,
     reason,
     mode: object.mode,
-    manifest: inPlace
-      ? `${root}/_tracking/landfall/${object.name}/${id}.json`
-      : `${root}/${object.name}/_tracking/landfall/${id}.json`,
+    manifest: `${manifestFolder(object)}/${id}.json`,
     files: files.map(({ name, size, etag, modifiedMs, md5 }) => {
       const destination = inPlace ? `${root}/${name}` : `${folder}${randomHex()}_${name}`;
       return { name, size, etag, modifiedMs, md5, destination };

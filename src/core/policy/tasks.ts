@@ -69,6 +69,9 @@ export const continuesInPass = ({ failure }: Task, progress: TaskProgress | unde
 export const taskDelayMs = ({ failure }: Task, failures: number): number =>
   backoffMs(failures, failure === 'handoff_failed' || failure === 'pre_step_failed' ? { longestMs: HOUR_MS } : {});
 
+export const deletesOldFiles = ({ keepLandedMs = Infinity, table }: ObjectSettings): boolean =>
+  Math.min(keepLandedMs, table?.vacuumMs ?? Infinity) < Infinity;
+
 /** A task that was removed from the configuration can no longer resolve its own reports. */
 export const removedTasks = ({ preNotebook, table, postNotebook, postScript, sharesArchive }: ObjectSettings) => ({
   ...(!preNotebook && { pre_step_failed: null }),

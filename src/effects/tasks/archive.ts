@@ -3,7 +3,7 @@ import type { Fact } from '../../core/ledger/facts.js';
 import type { Journal } from '../../core/ledger/journal.js';
 import type { Ledger } from '../../core/ledger/ledger.js';
 import { isSettled } from '../../core/ledger/state.js';
-import { isSameVersion, type FileVersion } from '../../core/model/files.js';
+import { isTouchOf, type FileVersion } from '../../core/model/files.js';
 import type { ObjectSettings } from '../../core/model/settings.js';
 import type { Task, TaskProgress } from '../../core/model/tasks.js';
 import { archiveAddress, archivePaths, matches } from '../../core/policy/archiving.js';
@@ -87,7 +87,7 @@ export class ArchiveTask implements Task {
       if (other !== this.object) await (caughtUp.get(other) ?? caughtUp.set(other, ledger.catchUp()).get(other));
       if (isSettled(ledger.state, file)) archiver ??= other.archive && other;
       // It may be a container of the same name in another account.
-      else if (isSameVersion((await this.deps.sourceOf(other).lookUp([name]))[0], file)) return undefined;
+      else if (isTouchOf((await this.deps.sourceOf(other).lookUp([name]))[0], file)) return undefined;
     }
     if (!archiver?.archive) return undefined;
     const { timeZone, archive, address } = archiver;

@@ -1,23 +1,21 @@
-import type { LandedFile, Run } from '../../core/ledger/facts.js';
-import type { Ledger } from '../../core/ledger/ledger.js';
+import type { LandedFile } from '../../core/ledger/facts.js';
+import type { PersistentLedger } from '../../core/ledger/ledger.js';
+import { acceptedFiles } from '../../core/ledger/runHistory.js';
 import type { CommittedRun } from '../committedRun.js';
+import { readRuns } from '../readRuns.js';
 
-/** The files that come after `first` in the order of delivery, and are in the table already. */
+/** The files that arrived after `first`, and are in the table already. */
 export async function laterFiles(
-  ledger: Ledger,
+  ledger: PersistentLedger,
   { run, entry }: CommittedRun,
   first: LandedFile,
 ): Promise<LandedFile[]> {
   if (ledger.state.loads.newestEntry < entry) return [];
-  const runs = new Map<string, Run<LandedFile>['files']>([[run.id, run.files.slice(run.files.indexOf(first) + 1)]]);
-  const later: LandedFile[][] = [];
-  for await (const { facts } of ledger.entriesAfter(entry)) {
-    for (const fact of facts) {
-      if (fact.type === 'commit') runs.set(fact.run.id, fact.run.files);
-      if (fact.type !== 'load') continue;
-      const names = fact.names && new Set(fact.names);
-      later.push(runs.get(fact.runId)?.filter(({ name }) => names?.has(name) ?? true) ?? []);
-    }
-  }
-  return later.flat();
+  const records = await readRuns(ledger, entry);
+  const earlier = new Set(run.files.slice(0, run.files.indexOf(first) + 1).map(({ destination }) => destination));
+  return records
+    .slice(records.findIndex((record) => record.entry === entry))
+    .flatMap((record) =>
+      acceptedFiles(record).filter(({ destination }) => record.entry !== entry || !earlier.has(destination)),
+    );
 }

@@ -1,23 +1,34 @@
 import { isDeepStrictEqual } from 'node:util';
-import { loadVerdicts } from '../../core/freshness/reports.js';
-import type { Audit, FileVerdict } from '../../core/ledger/audits.js';
-import type { Fact, LandedFile, PendingSteps } from '../../core/ledger/facts.js';
+import type { Audit } from '../../core/ledger/audits.js';
+import type { LandedFile, PendingSteps } from '../../core/ledger/facts.js';
 import type { Journal } from '../../core/ledger/journal.js';
 import type { ObjectState } from '../../core/ledger/state.js';
-import { LoadError, QuarantineError, type LoadResult, type TableLoader } from '../../core/model/loads.js';
+import { LoadError, QuarantineError, TableMovedError, type LoadResult } from '../../core/model/loads.js';
 import type { Task, TaskProgress } from '../../core/model/tasks.js';
 import { auditFacts } from '../../core/policy/auditFacts.js';
 import { DeliveryAuditor } from '../../core/policy/auditor.js';
-import { adviseOn, afterFailure, isCorrectedBy, nextLoad, type NextLoad } from '../../core/policy/loadOrder.js';
+import {
+  adviseOn,
+  afterFailure,
+  isCorrectedBy,
+  needlessFiles,
+  nextLoad,
+  refuseImpliedModeChange,
+  type NextLoad,
+} from '../../core/policy/loadOrder.js';
 import * as quarantine from '../../core/policy/quarantine.js';
+import { appIdOf } from '../../core/policy/rebuild.js';
 import { committedRun, type CommittedRun } from '../committedRun.js';
 import { publishAudits, type Manifests } from '../publishAudits.js';
 import { laterFiles } from './laterFiles.js';
+import { recordLoad } from './recordLoad.js';
+import type { TableDeps, TableKeeper } from './tableKeeper.js';
 
-interface LoadDeps {
-  loader: () => Promise<TableLoader>;
+interface LoadDeps extends Pick<TableDeps, 'ledger' | 'loader' | 'signal'> {
+  keeper: TableKeeper;
   manifests: Manifests;
-  signal?: AbortSignal;
+  /** Must succeed before anything is written to bronze. */
+  ready?: () => Promise<void>;
   /** Leave out what cannot be read. */
   skipUnreadable?: boolean;
 }
@@ -38,20 +49,26 @@ export class LoadTask implements Task {
 
   async attempt(journal: Journal): Promise<TaskProgress> {
     const { object } = journal;
+    await this.deps.ready?.();
     await publishAudits(journal, this.deps.manifests, !this.hasPublished);
     this.hasPublished = true;
     for (const runId of this.tried) if (!journal.state.audits.has(runId)) this.tried.delete(runId);
+    const { txn } = journal.state.loads;
+    const tableTxn = await this.deps.keeper.settle(journal, nextLoad(object, journal.state, this.tried) !== undefined);
+    if (tableTxn === undefined || journal.state.loads.txn !== txn) return 'partly';
     const next = nextLoad(object, journal.state, this.tried);
     const [failed] = quarantine.auditsWith(journal.state.audits, 'failed');
-    if (next) await this.load(journal, next);
+    if (next) await this.load(journal, next, tableTxn);
     else if (failed) await this.getPast(journal, failed);
     else return 'clear';
     // The report of a failure stays open until no run has one.
     return quarantine.auditsWith(journal.state.audits, 'failed').length > 0 ? 'partly' : 'advanced';
   }
 
-  private async load(journal: Journal, { pending, names }: NextLoad): Promise<void> {
-    const { object, ledger } = journal;
+  private async load(journal: Journal, { pending, names }: NextLoad, tableTxn: number): Promise<void> {
+    const { object } = journal;
+    const { ledger, keeper } = this.deps;
+    refuseImpliedModeChange(object, journal.state.loads);
     const { txn: after } = journal.state.loads;
     const before = journal.state.audits.get(pending.runId);
     const committed = await committedRun(ledger, pending);
@@ -66,24 +83,29 @@ export class LoadTask implements Task {
 
     const wanted = new Set(names ?? audit.remaining);
     let files = run.files.filter(({ name }) => wanted.has(name));
+    const isIncremental = object.mode === 'incremental';
     const later = files[0] ? await laterFiles(ledger, committed, files[0]) : [];
-    // Each file has other files after it, so each is loaded alone.
-    if (later.some((file) => run.files.includes(file))) files = files.slice(0, 1);
-    const laterNames = new Set(later.map(({ name }) => name));
-    const corrected = files.filter(({ name }) => isCorrectedBy(object, { names: [name] }, laterNames));
-    if (corrected.length > 0) {
-      const verdicts = corrected.map(({ name }): FileVerdict => ({
-        verdict: 'superseded',
-        names: [name],
-        evidence: [],
-      }));
-      await change(() => [quarantine.withVerdicts(audit, verdicts)]);
+    const needless = needlessFiles(object, journal.state.loads, files, later);
+    if (needless.length > 0) {
+      await change(() => [quarantine.withVerdicts(audit, needless)]);
       return;
     }
+    if (isIncremental && object.table?.mode === 'overwrite') files = files.slice(-1);
+    // Each of these has other files after it.
+    else if (
+      isIncremental &&
+      later.some((file) => run.files.some(({ destination }) => destination === file.destination))
+    )
+      files = files.slice(0, 1);
 
     try {
-      await this.recordLoad(journal, await this.write(journal, committed, { files, later, audit, after }), after);
+      const result = await this.write(journal, committed, { files, later, audit, tableTxn });
+      if (!(await recordLoad(journal, result, after))) keeper.suspect();
     } catch (error) {
+      if (error instanceof TableMovedError) {
+        keeper.suspect();
+        return;
+      }
       if (!(error instanceof QuarantineError || error instanceof LoadError)) throw error;
       await ledger.catchUp();
       await change((state) => {
@@ -104,15 +126,15 @@ export class LoadTask implements Task {
   private async write(
     { object, state, now }: Journal,
     { run, entry }: CommittedRun,
-    { files, later, audit, after }: { files: LandedFile[]; later: LandedFile[]; audit: Audit; after: number },
+    { files, later, audit, tableTxn }: { files: LandedFile[]; later: LandedFile[]; audit: Audit; tableTxn: number },
   ): Promise<LoadResult> {
-    // A recreated ledger counts its entries from 1 again.
-    const appId = `landfall:${object.id.toLowerCase()}:${state.watchedSinceMs ?? 0}`;
-    const once = { appId, after, version: Math.max(entry, after + 1) };
+    const version = Math.max(entry, state.loads.txn + 1, tableTxn + 1);
+    const once = { appId: appIdOf(object, state), after: tableTxn, version };
     const approved = quarantine.approvedIn(audit);
     const auditor = new DeliveryAuditor({
       object,
       loads: state.loads,
+      pulled: state.pulled,
       run,
       files,
       approved,
@@ -120,38 +142,15 @@ export class LoadTask implements Task {
       nowMs: now(),
     });
     const loader = await this.deps.loader();
-    return loader.load({ files, later, deliveredMs: run.startedMs, once, auditor, signal: this.deps.signal });
-  }
-
-  /** The result may be that of another load, which a process committed to the table and did not get to record. */
-  private async recordLoad(
-    journal: Journal,
-    { loaded, txn, record, firstFile }: LoadResult,
-    after: number,
-  ): Promise<void> {
-    const { object, ledger } = journal;
-    const find = () =>
-      ledger.state.owed.find((each) => isLoading(each) && (record ? each.runId === record.runId : each.entry === txn));
-    if (!find()) await ledger.catchUp();
-    if (ledger.state.loads.txn !== after) return;
-    const pending = find();
-    const { run, entry } = pending ? await committedRun(ledger, pending) : { run: undefined, entry: 0 };
-    if (!run || (firstFile !== undefined && !run.files.some(({ destination }) => destination === firstFile))) {
-      throw new LoadError(
-        `Tables/${loaded.table} has load ${txn}, which the ledger does not know. Was State reset or restored? ` +
-          'Move the table away, or set another TableName.',
-      );
-    }
-    await journal.recordIf((state) => {
-      if (state.loads.txn !== after) return undefined;
-      const audit = quarantine.auditOf(state, run, entry);
-      const audits = [
-        ...quarantine.supersededBy({ object, state }, entry),
-        quarantine.afterLoad(audit, record?.names ?? audit.remaining),
-      ];
-      const facts = auditFacts({ object, state, nowMs: journal.now() }, audits, loadVerdicts(object, loaded));
-      const load: Fact = { type: 'load', ...loaded, ...record, runId: run.id, txn, entry };
-      return [load, ...facts];
+    // With SourceOrder, the table's own rows say which file is later.
+    const overriding = object.mode === 'incremental' && object.table?.keepsSourceOrder ? [] : later;
+    return loader.load({
+      files,
+      later: overriding,
+      deliveredMs: run.startedMs,
+      once,
+      auditor,
+      signal: this.deps.signal,
     });
   }
 

@@ -45,6 +45,8 @@ export function objectEntries(object: ObjectSettings, fact: Fact): TimelineEntry
       const message = `Snoozed until ${describeTime(fact.untilMs, zone)}${fact.reason ? `: ${fact.reason}` : '.'}`;
       return [{ type: 'snooze', message }];
     }
+    case 'renamed':
+      return [{ type: 'check', message: `The object was renamed from ${fact.from}.` }];
     case 'snooze_cleared':
       return [{ type: 'snooze', message: 'The snooze was cleared.' }];
     case 'script_ran':
@@ -59,6 +61,7 @@ export function objectEntries(object: ObjectSettings, fact: Fact): TimelineEntry
       ];
     }
     case 'owed':
+      if (!fact.owed.some(({ steps }) => steps.includes('load'))) return [];
       return [{ type: 'load', message: `The table load was requested for ${count(fact.owed.length, 'earlier run')}.` }];
     default:
       return [];
@@ -93,6 +96,8 @@ const VERDICTS: Record<FileVerdict['verdict'], string> = {
   failed: 'Could not be loaded',
   approved: 'Approved by a person',
   rejected: 'Rejected by a person, and left out',
+  skipped: 'Accepted, with nothing to add to the table',
+  repeated: 'Landed before, so not loaded again',
   superseded: 'Superseded by another delivery, and left out',
 };
 

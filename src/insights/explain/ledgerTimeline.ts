@@ -71,6 +71,13 @@ export class LedgerTimeline {
       case 'plan':
         return this.decision(fact.run, entry);
       case 'commit':
+        if (fact.recoveredMs !== undefined) {
+          if (this.relevant(fact.run.files).length > 0) this.runs.set(fact.run.id, fact.run);
+          return this.landing(fact.run).map((each) => ({
+            ...each,
+            message: `Recovered from its manifest. ${each.message}`,
+          }));
+        }
         return [...(this.runs.has(fact.run.id) ? [] : this.decision(fact.run, entry)), ...this.landing(fact.run)];
       case 'skip': {
         for (const file of fact.files) {

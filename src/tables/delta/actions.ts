@@ -1,3 +1,4 @@
+import { unescape } from 'node:querystring';
 import { z } from 'zod';
 
 const texts = z.record(z.string(), z.string().nullable());
@@ -93,4 +94,4 @@ export const asLines = (actions: readonly DeltaAction[]): Buffer =>
 export const encodePath = (path: string): string =>
   encodeURIComponent(path).replaceAll('%2F', '/').replaceAll('%3D', '=');
 
-export { unescape as decodePath } from 'node:querystring';
+export const decodePath = (path: string): string => unescape(path);

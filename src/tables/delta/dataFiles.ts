@@ -28,6 +28,9 @@ interface Copied {
 const FILE_SIZE = '128MB';
 /** A third of DuckDB's default. Collecting more distinct values rarely helps, and takes a tenth of a load's time. */
 const DICTIONARY_SIZE = 8192;
+/** Direct Lake allows few row groups. Each thread holds one in memory, so wide rows reach the memory share first. */
+const ROW_GROUP_ROWS = 1_048_576;
+const ROW_GROUP_MEMORY_SHARE = 0.15;
 const MAX_PARTITIONS = 10_000;
 /** The column name and the value together must fit in a folder name. */
 const MAX_PARTITION_BYTES = 200;
@@ -72,6 +75,7 @@ export async function writeDataFiles(lakehouse: Lakehouse, layout: Layout, sql: 
   const copied = await lakehouse.duck.all<Copied>(
     `COPY (SELECT ${select.join()} FROM (${sql})) TO ${quoteText(lakehouse.scratchPath())}
      (FORMAT parquet, COMPRESSION snappy, DICTIONARY_SIZE_LIMIT ${DICTIONARY_SIZE},
+       ROW_GROUP_SIZE ${ROW_GROUP_ROWS}, ROW_GROUP_SIZE_BYTES '${Math.ceil(lakehouse.duck.memoryMB * ROW_GROUP_MEMORY_SHARE)}MB',
        FILE_SIZE_BYTES '${FILE_SIZE}', FILENAME_PATTERN '{uuid}', RETURN_STATS
       ${aliases && `, PARTITION_BY (${aliases})`})`,
   );

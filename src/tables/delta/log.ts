@@ -2,7 +2,8 @@ import { writeFile } from 'node:fs/promises';
 import pLimit from 'p-limit';
 import { LoadError } from '../../core/model/loads.js';
 import { LandfallError } from '../../core/util/errors.js';
-import { HOUR_MS } from '../../core/util/time.js';
+import { compareText } from '../../core/util/text.js';
+import { DAY_MS } from '../../core/util/time.js';
 import { readIfThere } from '../../storage/bytes.js';
 import { quoteName, quotePath, quoteText } from '../duck.js';
 import type { Lakehouse } from '../lakehouse.js';
@@ -13,7 +14,8 @@ import { Snapshot } from './snapshot.js';
 const COMMIT = /^(\d{20})\.json$/;
 const CHECKPOINT = /^(\d{20})\.checkpoint(?:\.\d{10}\.(\d{10}))?\.parquet$/;
 const CHECKPOINT_INTERVAL = 10;
-const TOMBSTONE_MS = 7 * 24 * HOUR_MS;
+const TOMBSTONE_MS = 7 * DAY_MS;
+const LOG_RETENTION_MS = 30 * DAY_MS;
 const MAX_CONCURRENT_READS = 8;
 /** The store can only list by prefix, so versions are listed in blocks that differ in the last three digits. */
 const BLOCK = 1000;
@@ -75,13 +77,33 @@ export class DeltaLog {
     return this.lakehouse.store.create(this.path(commitName(version)), asLines(actions));
   }
 
-  async checkpointIfDue(snapshot: Snapshot): Promise<void> {
-    const { version, checkpointVersion } = snapshot;
+  isCheckpointDue(snapshot: Snapshot): boolean {
     const interval = Number(snapshot.property('delta.checkpointInterval')) || CHECKPOINT_INTERVAL;
-    if (version - checkpointVersion < interval) return;
-    // Keeping a tombstone too long is harmless, so all are kept if the table sets its own retention.
-    const keepsAll = snapshot.property('delta.deletedFileRetentionDuration') !== undefined;
-    const actions = snapshot.actions(keepsAll ? 0 : Date.now() - TOMBSTONE_MS);
+    return snapshot.version - snapshot.checkpointVersion >= interval;
+  }
+
+  /** Deletes what no version within `delta.logRetentionDuration` needs. Returns the number of files. */
+  async expire(snapshot: Snapshot, dryRun: boolean): Promise<number> {
+    if (snapshot.property('delta.enableExpiredLogCleanup')?.toLowerCase() === 'false') return 0;
+    const { store } = this.lakehouse;
+    const expiredMs = Date.now() - snapshot.durationMs('delta.logRetentionDuration', LOG_RETENTION_MS);
+    const files = (await store.list(`${this.folder}/_delta_log`)).files
+      .filter(({ name }) => /^\d{20}\./.test(name))
+      .sort((a, b) => compareText(a.name, b.name));
+    const firstKept = files.find(({ name, modifiedMs }) => COMMIT.test(name) && modifiedMs > expiredMs);
+    const keptVersion = firstKept ? parseInt(firstKept.name, 10) : Infinity;
+    const base = newestCheckpoint(files.flatMap(({ name }) => (parseInt(name, 10) <= keptVersion ? name : [])));
+    const expired = files.filter(({ name }) => parseInt(name, 10) < (base?.version ?? 0));
+    // Oldest first, so that an interruption leaves no gap.
+    if (!dryRun) for (const { name } of expired) await store.delete(this.path(name));
+    return expired.length;
+  }
+
+  /** `vacuumMs`: how long vacuuming needs to know when a file was removed. */
+  async checkpoint(snapshot: Snapshot, vacuumMs = Infinity): Promise<void> {
+    const { version } = snapshot;
+    const retentionMs = snapshot.durationMs('delta.deletedFileRetentionDuration', TOMBSTONE_MS);
+    const actions = snapshot.actions(Date.now() - Math.max(retentionMs, vacuumMs < Infinity ? vacuumMs : 0));
     const { lakehouse } = this;
     const [lines, parquet] = [lakehouse.scratchPath(), lakehouse.scratchPath()];
     await writeFile(lines, asLines(actions));

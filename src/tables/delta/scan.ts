@@ -13,6 +13,8 @@ export interface Layout {
   partitionBy: string[];
 }
 
+export const isOutsideFolder = ({ path }: DataFile): boolean => /^([a-z][\w+.-]*:)?\//i.test(path);
+
 export const columnOf = ({ name, type }: Field): Column => ({ name, type: duckTypeOf(type) });
 
 /** A relation of these columns, matched by name, plus `DATA_FILE`. A column that is missing from a file is null. */
@@ -33,7 +35,7 @@ export class DataScan {
   ) {}
 
   static async of(lakehouse: Lakehouse, folder: string, layout: Layout, files: readonly DataFile[]): Promise<DataScan> {
-    if (files.some(({ path }) => /^([a-z][\w+.-]*:)?\//i.test(path)))
+    if (files.some(isOutsideFolder))
       throw new LoadError(
         `${folder} has data files outside its folder, as a shallow clone has. That is not supported.`,
       );

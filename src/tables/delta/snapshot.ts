@@ -1,4 +1,6 @@
 import { LoadError } from '../../core/model/loads.js';
+import { sum } from '../../core/util/statistics.js';
+import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../../core/util/time.js';
 import {
   decodePath,
   tombstoneOf,
@@ -21,6 +23,15 @@ const WRITER_FEATURES: Partial<Record<number, string>> = {
   6: 'identity columns',
 };
 
+const UNITS_MS: Partial<Record<string, number>> = {
+  millisecond: 1,
+  second: SECOND_MS,
+  minute: MINUTE_MS,
+  hour: HOUR_MS,
+  day: DAY_MS,
+  week: 7 * DAY_MS,
+};
+
 /** A table as of one version. */
 export class Snapshot {
   /** -1 if the table does not exist yet. */
@@ -30,7 +41,7 @@ export class Snapshot {
   metadata?: Metadata;
   readonly txns = new Map<string, Txn>();
   private readonly live = new Map<string, DataFile>();
-  private readonly tombstones = new Map<string, Tombstone>();
+  readonly tombstones = new Map<string, Tombstone>();
 
   /** `folder` is the table's folder in its lakehouse. */
   constructor(readonly folder: string) {}
@@ -49,6 +60,22 @@ export class Snapshot {
 
   property(name: string): string | undefined {
     return this.metadata?.configuration?.[name] ?? undefined;
+  }
+
+  /** A property such as `interval 30 days`. One that cannot be read is Infinity, so that nothing is deleted by it. */
+  durationMs(name: string, otherwiseMs: number): number {
+    const text = this.property(name)?.toLowerCase();
+    if (text === undefined) return otherwiseMs;
+    const parts = text
+      .replace(/^\s*interval/, '')
+      .trim()
+      .split(/(?<=[a-z])\s+/);
+    const durationOf = (part: string) => {
+      const [, amount, unit = ''] = /^(\d+)\s*([a-z]+?)s?$/.exec(part) ?? [];
+      return Number(amount) * (UNITS_MS[unit] ?? NaN);
+    };
+    const totalMs = sum(parts.map(durationOf));
+    return Number.isNaN(totalMs) ? Infinity : totalMs;
   }
 
   apply(version: number, actions: readonly DeltaAction[]): void {

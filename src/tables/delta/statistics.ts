@@ -1,3 +1,4 @@
+import { sum } from '../../core/util/statistics.js';
 import type { DataFile } from './actions.js';
 import { isDecimal, isFloating, isInteger, type Field } from './types.js';
 
@@ -103,10 +104,13 @@ export function nullCountsOf({ stats }: DataFile): { rows: number; nulls: Map<st
   try {
     const { numRecords, nullCount } = JSON.parse(stats ?? '') as {
       numRecords: number;
-      nullCount: Record<string, number>;
+      nullCount?: Record<string, number>;
     };
-    return { rows: numRecords, nulls: new Map(Object.entries(nullCount)) };
+    return { rows: numRecords, nulls: new Map(Object.entries(nullCount ?? {})) };
   } catch {
     return { rows: 0, nulls: new Map() };
   }
 }
+
+/** The rows in the files, according to their statistics. */
+export const rowsInLog = (files: readonly DataFile[]): number => sum(files.map((file) => nullCountsOf(file).rows));

@@ -39,6 +39,11 @@ export class Catalog {
     this.listed = activeColumns(settings).map(({ source, ...rest }) => this.add(source, rest));
   }
 
+  /** Whether the table has a column of this name. */
+  isInTable(name: string): boolean {
+    return this.tableTypes.has(columnKey(name));
+  }
+
   /** The readers fill this in. */
   shapeOf({ position }: Pick<NumberedFile, 'position'>): FileShape {
     const shape = this.shapes.get(position) ?? { columns: [] };

@@ -67,7 +67,9 @@ const fromUtc = (time: string) => `make_timestamptz(epoch_us(${time}))`;
 /** When the clock is set back, an hour occurs twice. DuckDB takes the second, and Spark the first. */
 export function fromLocalTime(time: string, zone: string): string {
   const inZone = (value: string) => `epoch_us(timezone(${quoteText(zone)}, ${value}))`;
-  return `make_timestamptz(least(${inZone(time)}, ${inZone(`${time} - INTERVAL 1 HOUR`)} + 3600000000))`;
+  const first = `least(${inZone(time)}, ${inZone(`${time} - INTERVAL 1 HOUR`)} + 3600000000)`;
+  // The years 1 and 9999 mean "never", and a shift would take them out of the range that other engines read.
+  return `make_timestamptz(CASE WHEN year(${time}) BETWEEN 2 AND 9998 THEN ${first} ELSE epoch_us(${time}) END)`;
 }
 
 export const dayIn = (instant: string, zone: string): string =>

@@ -42,11 +42,12 @@ export class CsvReader {
     let encoding = 'utf-8';
     const text = textOf(this.context, file, { onEncoding: (found) => (encoding = found) });
     const sample = { file, size: SAMPLE_ROWS + skipFirstRows, ...(await startOf(text, SAMPLE_CHARACTERS)) };
-    const layout = layoutOf(sample, settings);
+    const layout = layoutOf(sample, settings, (name) => catalog.isInTable(name));
     if (layout.names.length === 0) return;
     const columns = catalog.match(layout.names, file, layout.line);
     const notData = new NotDataFinder(file, layout, settings);
     if (layout.rows.length > (skipLastRows ?? 0)) notData.refuseUnderHeader();
+    this.context.skippedDataRows += layout.countedOut.filter((row) => notData.looksLikeData(row)).length;
     // A program that avoids the comma as a separator may use it for decimals.
     if (layout.dialect.delimiter !== ',') this.context.mayGroupWithPoints.add(file.position);
 
@@ -110,7 +111,7 @@ export class CsvReader {
     /** The last data row, and the rows that SkipLastRows leaves out, are only known at the end. */
     const heldBack: CsvRecord[] = [];
     const add = (record: CsvRecord) => {
-      notData.refuseSubtotal(record);
+      notData.refuseSubtotal(record, totals);
       refuseRagged(file, record, layout, settings);
       refuseSwallowedRows(file, record, layout);
       const { cells, line } = record;
@@ -137,6 +138,8 @@ export class CsvReader {
     }
     take('', true);
     const last = heldBack.at(-1 - (settings.skipLastRows ?? 0));
+    const countedOut = heldBack.slice(last ? 1 : 0);
+    this.context.skippedDataRows += countedOut.filter((row) => notData.looksLikeData(row)).length;
     if (last) {
       notData.refuseLast(last, totals);
       add(last);

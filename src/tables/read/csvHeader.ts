@@ -24,6 +24,10 @@ export function listedHeader(rows: readonly CsvRecord[], { columns }: ReadSettin
   return maxHits > 0 ? rows[hits.indexOf(maxHits)] : undefined;
 }
 
+/** The first row that has several names, all of them columns of the table. */
+export const knownHeader = (rows: readonly CsvRecord[], isInTable: (name: string) => boolean): CsvRecord | undefined =>
+  rows.find((row) => widthOf(row) > 1 && row.cells.slice(0, widthOf(row)).every(isInTable));
+
 /** The number of rows at the top that are narrower than the table and look like a title or a comment. */
 function titleLength(rows: readonly CsvRecord[]): number {
   const length = rows.findIndex((row, index) => {
@@ -53,12 +57,24 @@ function isHeaderUnderTitle(rows: readonly CsvRecord[], index: number): boolean 
 }
 
 /** The header where no listed name shows it. SkipFirstRows can count rows above the header and below it. */
-export function likelyHeader(rows: readonly CsvRecord[], { skipFirstRows = 0 }: ReadSettings): CsvRecord | undefined {
+export function likelyHeader(
+  file: LocalFile,
+  rows: readonly CsvRecord[],
+  { skipFirstRows = 0 }: ReadSettings,
+): CsvRecord | undefined {
   const titles = titleLength(rows);
-  const counted = rows[skipFirstRows];
-  if (skipFirstRows <= titles || !counted) return rows[titles];
-  const isWidest = rows.slice(0, skipFirstRows).every((row) => widthOf(row) < widthOf(counted));
-  return isWidest || isHeaderUnderTitle(rows, skipFirstRows) ? counted : rows[titles];
+  const [upper, lower] = [rows[titles], rows[skipFirstRows]];
+  if (skipFirstRows <= titles || !upper || !lower) return upper;
+  const width = Math.max(widthOf(upper), widthOf(lower));
+  const couldBeHeader = (row: CsvRecord) =>
+    widthOf(row) === width &&
+    row.cells
+      .slice(0, width)
+      .every((cell) => isYear(cell) || (/\p{L}/u.test(cell) && !isValue(cell) && !isUnit(cell) && !isAddress(cell)));
+  if (!couldBeHeader(lower)) return upper;
+  if (!couldBeHeader(upper) || isHeaderUnderTitle(rows, skipFirstRows)) return lower;
+  const cause = `With SkipFirstRows: ${skipFirstRows}, the header could be this line or line ${upper.line}.`;
+  throw fileError(file, lower.line, `${cause} List the Columns, or use SkipRows instead.`);
 }
 
 /** Whether the rows above the header cannot be the real header and data with empty cells at their ends. */
@@ -91,7 +107,11 @@ export function refuseAmbiguousHeader(
     if (index === 0 && widthOf(header) === 1 && hasGap(header, next) && rows[2] && !hasGap(next, rows[2]))
       throw fileError(file, header.line, `This may be a title or the name of the only column. ${HINT}`);
     if (isHeaderUnderTitle(rows, index + 1))
-      throw fileError(file, next.line, `This looks like the header, and line ${header.line} like a title. ${HINT}`);
+      throw fileError(
+        file,
+        next.line,
+        `This looks like the header, and line ${header.line} like a title. ${HINT} If this line is data, set SkipFirstRows: 0.`,
+      );
   }
   const value = header.cells.find(
     (cell, at) => isValue(cell) && (at === 0 || (!isYear(cell) && shapeOf(cell) === shapeOf(next?.cells[at]))),

@@ -2,7 +2,7 @@ import type { ReadSettings } from '../../core/model/tableSettings.js';
 import { columnKey } from '../spec/readSettings.js';
 import { widthOf } from './csvCells.js';
 import { checkDelimiter, delimiterByName } from './csvDelimiter.js';
-import { likelyHeader, listedHeader, refuseAmbiguousHeader, refuseDataAbove } from './csvHeader.js';
+import { knownHeader, likelyHeader, listedHeader, refuseAmbiguousHeader, refuseDataAbove } from './csvHeader.js';
 import { isBlank, type CsvRecord, type Dialect } from './csvRecords.js';
 import { declaredDelimiter, firstRows, SAMPLE_CHARACTERS, type Sample } from './csvSample.js';
 import { fileError, withColumns } from './messages.js';
@@ -23,6 +23,8 @@ export interface CsvLayout {
   rows: CsvRecord[];
   /** The number of rows before those, apart from the header. */
   skipped: number;
+  /** Those of them that only SkipFirstRows leaves out. */
+  countedOut: CsvRecord[];
 }
 
 /** Without a header, `Columns` names the file's columns in order, unless it uses positional names such as `_c2`. */
@@ -48,15 +50,15 @@ export function isEmptyOrHeader(cells: readonly string[], header: readonly strin
   return cells.every(isBlank);
 }
 
-export function layoutOf(sample: Sample, settings: ReadSettings): CsvLayout {
+export function layoutOf(sample: Sample, settings: ReadSettings, isInTable: (name: string) => boolean): CsvLayout {
   const { file, start, isComplete } = sample;
   const { quote, multiline, skipRows, skipFirstRows = 0, columns } = settings;
   const delimiter = declaredDelimiter(start) ?? settings.delimiter ?? delimiterByName(file.name);
   const escape = settings.escape === '"' ? quote : settings.escape;
   const dialect: Dialect = { delimiter, quote, escape, multiline, skipRows };
   const { rows, error } = firstRows(sample, dialect);
-  const listed = settings.header ? listedHeader(rows, settings) : undefined;
-  const first = listed ?? (settings.header ? likelyHeader(rows, settings) : rows[skipFirstRows]);
+  const listed = settings.header ? (listedHeader(rows, settings) ?? knownHeader(rows, isInTable)) : undefined;
+  const first = listed ?? (settings.header ? likelyHeader(file, rows, settings) : rows[skipFirstRows]);
 
   if (!listed) {
     const [, kind] = /^\s*(?:(\[\s*\{|\{\s*"[^"\n]*"\s*:)|<\?xml|<!doctype|<html|<[\w:]+(?: xmlns|><))/i.exec(
@@ -67,11 +69,11 @@ export function layoutOf(sample: Sample, settings: ReadSettings): CsvLayout {
     const isAsListed = !settings.header && first && first.cells.length === columns.length;
     const given = declaredDelimiter(start) === undefined ? settings : { ...settings, delimiter };
     const detected = isAsListed ? undefined : checkDelimiter(sample, { dialect, rows, header: first }, given);
-    if (detected) return layoutOf(sample, { ...settings, delimiter: detected });
+    if (detected) return layoutOf(sample, { ...settings, delimiter: detected }, isInTable);
   }
   if (error) throw error;
   if (!first && !isComplete) throw fileError(file, 1, `No row ends within the first ${SAMPLE_CHARACTERS} characters.`);
-  if (!first) return { dialect, names: [], line: 1, dataStart: start.length, rows: [], skipped: 0 };
+  if (!first) return { dialect, names: [], line: 1, dataStart: start.length, rows: [], skipped: 0, countedOut: [] };
 
   const index = rows.indexOf(first);
   dialect.isSpaced = isSpaced(sample, rows.slice(index, index + 2), dialect);
@@ -85,5 +87,14 @@ export function layoutOf(sample: Sample, settings: ReadSettings): CsvLayout {
     throw fileError(file, 1, `The rows that SkipFirstRows counts take more than ${SAMPLE_CHARACTERS} characters.`);
   const dataStart = header ? (rows[dataIndex - 1]?.end ?? start.length) : first.start;
   const data = rows.slice(dataIndex).filter(({ cells }) => !isEmptyOrHeader(cells, repeatedHeader({ header, names })));
-  return { dialect, names, header, line: first.line, dataStart, rows: data, skipped };
+  return {
+    dialect,
+    names,
+    header,
+    line: first.line,
+    dataStart,
+    rows: data,
+    skipped,
+    countedOut: rows.slice(header ? index + 1 : 0, dataIndex),
+  };
 }

@@ -19,12 +19,17 @@ const CERTAIN = [
   String.raw`\(?\d+ (rows?|records?)(\(s\))?( [a-z]+)?\)?\.?`,
 ].join('|');
 
+export const MAX_LABEL_LENGTH = 40;
+
 const labelPattern = (words: string) => String.raw`[\s*#]*(${words})[\s*:=]*(\s\d+)?`;
 /** Matches the first cell of a row that may be a total, wherever the row is. */
-export const TOTAL_LABEL = labelPattern(`${TOTAL}|${CERTAIN}`);
+export const TOTAL_LABEL = labelPattern(`(${TOTAL})([ :(].*)?|${CERTAIN}`);
 
 const matcher = (words: string) => new RegExp(`^${labelPattern(words)}$`, 'i');
 const [IS_TOTAL, IS_TRAILER, IS_CERTAIN] = [matcher(TOTAL), matcher(TRAILER), matcher(CERTAIN)];
+
+/** Such as `Total EUR`, which can also be the name of a company. */
+const STARTS_AS_TOTAL = new RegExp(`^${TOTAL_LABEL}$`, 'i');
 
 /** The decimal separator is the last one, unless three digits follow it. Rows are only compared with each other. */
 const amountOf = (cell = ''): number =>
@@ -42,7 +47,9 @@ export class RunningTotals {
 
   /** The total of a single row proves nothing, and a sum of rounded amounts can be a little off. */
   hasSum(cells: readonly string[]): boolean {
-    const isSum = (amount: number, sum = 0) => sum !== 0 && Math.abs(amount - sum) <= Math.abs(sum) * 1e-4;
+    const roundingOf = (sum: number) => (Number.isInteger(sum) ? 0 : 0.005 * (this.rows + 1));
+    const isSum = (amount: number, sum = 0) =>
+      sum !== 0 && Math.abs(amount - sum) <= Math.max(Math.abs(sum) * 1e-9, roundingOf(sum));
     return this.rows > 1 && cells.some((cell, column) => isSum(amountOf(cell), this.sums[column]));
   }
 
@@ -92,10 +99,20 @@ export class NotDataFinder {
     return IS_TOTAL.test(label) || IS_TRAILER.test(label) || IS_CERTAIN.test(label) || this.isOutOfPlace(cells);
   }
 
-  refuseSubtotal(row: CsvRecord): void {
+  /** Whether it has values in the same columns as the first data row, starting with the first column. */
+  looksLikeData({ cells }: CsvRecord): boolean {
+    const other = this.layout.rows[0]?.cells ?? [];
+    return (
+      isValue(cells[0]) &&
+      cells.length === other.length &&
+      cells.every((cell, at) => isValue(cell) === isValue(other[at]))
+    );
+  }
+
+  refuseSubtotal(row: CsvRecord, above: RunningTotals): void {
     const [first = ''] = row.cells;
-    if (first.length > 30 || !(IS_TOTAL.test(first) || IS_CERTAIN.test(first)) || !this.labelOf(row.cells)) return;
-    if (IS_CERTAIN.test(first) || this.isOutOfPlace(row.cells, row))
+    if (first.length >= MAX_LABEL_LENGTH || !STARTS_AS_TOTAL.test(first) || !this.labelOf(row.cells)) return;
+    if (IS_CERTAIN.test(first) || this.isOutOfPlace(row.cells, row) || above.hasSum(row.cells))
       throw this.error(row, 'a total or a count', undefined, 'SkipLastRows');
   }
 
@@ -123,7 +140,9 @@ export class NotDataFinder {
       (cell) => !isBlank(cell) && !isValue(cell) && !isUnit(cell) && Number.isNaN(amountOf(cell)),
     );
     const [label = cells.find((cell) => IS_CERTAIN.test(cell)) ?? '', another] = texts;
-    return another === undefined ? label : undefined;
+    // Further right, the same word is an ordinary value.
+    const isFirst = label === '' || label === cells.find((cell) => !isBlank(cell));
+    return another === undefined && isFirst ? label : undefined;
   }
 
   /** Whether the first cell is a word where the other rows have values, or is empty where they are all filled. */

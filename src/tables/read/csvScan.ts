@@ -1,7 +1,7 @@
 import { quotePath, quoteText } from '../duck.js';
 import type { TableColumn } from './catalog.js';
 import { repeatedHeader, type CsvLayout } from './csvLayout.js';
-import { TOTAL_LABEL } from './csvNotData.js';
+import { MAX_LABEL_LENGTH, TOTAL_LABEL } from './csvNotData.js';
 import { positionAmong, textCell, type Scan } from './scan.js';
 
 /** The characters that `String.trim` removes, so that both parsers agree on which rows are empty. */
@@ -47,7 +47,8 @@ function isDoubtful({ layout, lineEnd, refusesTotals }: CsvGroup, cells: readonl
     `len(string_split(${cell}, ${quoteText(dialect.delimiter)})) >= ${cells.length}`;
   const tests = [
     ...cells.slice(names.length).map((cell) => `WHEN ${cell} <> '' THEN true`),
-    refusesTotals && `WHEN strlen(c0) < 32 AND regexp_full_match(c0, ${quoteText(`(?i)${TOTAL_LABEL}`)}) THEN true`,
+    refusesTotals &&
+      `WHEN strlen(c0) < ${MAX_LABEL_LENGTH} AND regexp_full_match(c0, ${quoteText(`(?i)${TOTAL_LABEL}`)}) THEN true`,
     dialect.multiline === false && `WHEN regexp_matches(concat(${cells.join()}), '[\\r\\n]') THEN true`,
     ...(dialect.multiline === undefined && dialect.quote !== ''
       ? cells.map((cell, at) => `WHEN ${breaks[at] ?? ''} AND ${couldBeRows(cell)} THEN true`)

@@ -1,4 +1,4 @@
-import { Fields, type Value } from './records.js';
+import { Fields, Literal, type Value } from './records.js';
 
 // An API's answer wraps its records in an object. Loaded as it is, that object would be one row.
 
@@ -9,7 +9,7 @@ const PAGING =
   totalpages (next|prev|previous)(page|link|url|cursor|token|offset|pagetoken)? cursor continuation(token)? hasmore
   hasnext(page)? odata\w+ startat maxresults`);
 const ENVELOPE = words(String.raw`(total)?(count|size|results|records|items)? offset limit skip start links? meta(data)?
-  status success ok done object kind url errors? message`);
+  (request|trace|correlation)id status success ok done object kind url errors? message`);
 const RECORD_LIST = words('data results? records rows value');
 
 const lettersOf = (name: string) => name.toLowerCase().replace(/[^a-z]/g, '');
@@ -17,7 +17,9 @@ const lettersOf = (name: string) => name.toLowerCase().replace(/[^a-z]/g, '');
 /** The steps to the first array of objects. */
 function stepsToList({ pairs }: Fields): string[] | undefined {
   for (const [name, value] of pairs) {
-    const isList = Array.isArray(value) && value.every((item) => item instanceof Fields);
+    const isList =
+      Array.isArray(value) &&
+      value.every((item) => item instanceof Fields || (RECORD_LIST.test(name) && Array.isArray(item)));
     const rest = value instanceof Fields ? stepsToList(value) : isList ? [] : undefined;
     if (rest) return [name, ...rest];
   }
@@ -38,14 +40,14 @@ export const hasOnlyContainers = ({ pairs }: Fields): boolean =>
 export function isPage(record: Fields): boolean {
   const [list] = stepsToList(record) ?? [];
   if (list === undefined) return false;
+  // A page is a number in an API's answer, and a name in a record of a click.
+  const page = record.pairs.find(([name]) => name.toLowerCase() === 'page')?.[1];
+  const isNamedPage = typeof page === 'string' && !/^\d+$/.test(page);
   const others = record.pairs.map(([name]) => name).filter((name) => name !== list);
-  if (
-    others.some(
-      (name) =>
-        /(^|[_\s-])id$/i.test(name.replace(/(?<=[a-z])I[dD]$/, '_id')) && !/^(request|trace|correlation)/i.test(name),
-    )
-  )
-    return false;
+  const isId = (name: string) =>
+    /(^|[_\s-])id$/i.test(name.replace(/(?<=[a-z])I[dD]$/, '_id')) && !ENVELOPE.test(lettersOf(name));
+  const isNumberedData = page instanceof Literal && RECORD_LIST.test(lettersOf(list));
+  if (isNamedPage || (others.some(isId) && !isNumberedData)) return false;
   const names = others.map(lettersOf);
   return (
     RECORD_LIST.test(lettersOf(list)) ||

@@ -10,6 +10,8 @@ export interface ReadContext {
   catalog: Catalog;
   stage: Stage;
   droppedAsCorrupt: number;
+  /** The rows that SkipFirstRows or SkipLastRows left out although they look like data. */
+  skippedDataRows: number;
   /** The positions of the files in which 1.500 could mean 1500. */
   mayGroupWithPoints: Set<number>;
   /** When the files were delivered, which decides the century of a two-digit year. */

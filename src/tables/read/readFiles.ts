@@ -53,6 +53,7 @@ async function prepare({ duck, settings, files, target, deliveredMs }: ReadReque
     stage,
     deliveredMs,
     droppedAsCorrupt: 0,
+    skippedDataRows: 0,
     mayGroupWithPoints: new Set(),
   };
   const csv = new CsvReader(context, direct);
@@ -95,6 +96,7 @@ export async function readFiles<T>(
       const { read, nullKeys } = await relation.counts();
       const { droppedAsCorrupt } = context;
       const counts: ReadCounts = { read: read + droppedAsCorrupt, droppedForNullKey: nullKeys, droppedAsCorrupt };
+      if (context.skippedDataRows > 0) counts.skippedDataRows = context.skippedDataRows;
       if (allowances.rescuesDates) counts.dates = await dateMisfits(context, typed);
       return { result, counts };
     } catch (error) {

@@ -46,6 +46,8 @@ export interface ReadCounts {
   read: number;
   droppedForNullKey: number;
   droppedAsCorrupt: number;
+  /** Rows that look like data, but were skipped by their position. They do not count as read. */
+  skippedDataRows?: number;
   /** The dates that became null, by the file's position. */
   dates?: ReadonlyMap<number, DateMisfits[]>;
 }

@@ -8,6 +8,8 @@ export type ModeWord = (typeof MODE_WORDS)[number];
 
 export const modeOf = (word: ModeWord): TableMode => (word === 'upsert' ? 'merge' : word);
 
+export const DEFAULT_MEMORY_MB = 400;
+
 const MAX_SEGMENT_BYTES = 255;
 
 /** Returns the reason why this is not a valid table folder, if any. */

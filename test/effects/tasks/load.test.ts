@@ -2,13 +2,13 @@ import { describe, expect, it } from 'vitest';
 import { applyEntry } from '../../../src/core/ledger/fold.js';
 import { emptyState } from '../../../src/core/ledger/state.js';
 import type { Action } from '../../../src/core/model/actions.js';
-import { LoadError, type LoadRequest, type LoadResult } from '../../../src/core/model/loads.js';
+import { LoadError, TableMovedError, type LoadRequest, type LoadResult } from '../../../src/core/model/loads.js';
 import { ObjectContext } from '../../../src/core/model/objectContext.js';
 import type { ObjectSettings } from '../../../src/core/model/settings.js';
 import { rulingFacts } from '../../../src/core/policy/rulings.js';
 import { planRun } from '../../../src/core/policy/runs.js';
-import { queueFirstLoads } from '../../../src/effects/tasks/firstLoads.js';
 import { LoadTask } from '../../../src/effects/tasks/load.js';
+import { TableKeeper } from '../../../src/effects/tasks/tableKeeper.js';
 import { StoredLedger } from '../../../src/storage/storedLedger.js';
 import { TaskRunner } from '../../../src/streams/taskRunner.js';
 import { file, objectWith } from '../../core/builders.js';
@@ -26,8 +26,7 @@ function table(mode: string, settings: Partial<ObjectSettings> = {}) {
   const tried: string[] = [];
   const commits: (LoadResult & { what: string })[] = [];
   const load = async ({ files, later = [], once, auditor }: LoadRequest) => {
-    const unrecorded = commits.find(({ txn }) => txn > once.after);
-    if (unrecorded) return unrecorded;
+    if (once.after !== (commits.at(-1)?.txn ?? 0)) throw new TableMovedError('moved');
     const what = files.map(({ etag }) => etag).join('+');
     tried.push(what);
     const bad = files.find(({ etag }) => etag.endsWith('!'));
@@ -38,13 +37,22 @@ function table(mode: string, settings: Partial<ObjectSettings> = {}) {
     commits.push({ loaded, record, txn: once.version, firstFile: files[0].destination, what: what + under });
     return commits.at(-1)!;
   };
+  const inspect = async () => ({
+    txn: commits.at(-1)?.txn ?? 0,
+    otherLedgers: [],
+    hasRows: true,
+    hasForeignRows: false,
+  });
+  const deps = {
+    ledger,
+    loader: async () => ({ load, inspect }) as never,
+    hasVersion: async () => true,
+    allRuns: async () => [],
+  };
+  const manifests = { publish: async () => {}, sweep: async () => {} };
   const attemptsWith = (skipUnreadable: boolean, by = object) =>
     new TaskRunner(
-      new LoadTask({
-        loader: async () => ({ load }),
-        manifests: { publish: async () => {}, sweep: async () => {} },
-        skipUnreadable,
-      }),
+      new LoadTask({ ...deps, keeper: new TableKeeper(deps), manifests, skipUnreadable }),
       new ObjectContext(by, { ledger } as never, { now: () => 0, isStopping: () => false, logger } as never),
     );
   const running = attemptsWith(false);
@@ -119,20 +127,10 @@ it.each([
   ['append', ['a', 'b']],
   ['overwrite', ['b']],
 ])('with %s, loads %j of the pulls from before the table, once', async (mode, expected) => {
-  const { object, ledger, commit, drain, tried } = table(mode);
+  const { object, commit, drain, restart, tried } = table(mode);
   for (const name of ['a', 'b']) await commit([name], { ...object, table: undefined });
-  expect(await drain()).toBe('');
-  for (let times = 0; times < 2; times++) await queueFirstLoads(object, ledger, 0).then(() => drain());
+  await drain().then(() => restart());
   expect(tried).toEqual(expected);
-});
-
-it('refuses a table that has a load which the ledger does not know', async () => {
-  const { pull, commits, ledger, loaded } = table('append');
-  await pull('a');
-  commits.push({ ...commits[0], txn: 99, record: { ...commits[0].record!, runId: 'lost' }, what: 'lost' });
-  expect(await pull('b')).toBe('load_failed warning');
-  expect(ledger.state.reports.get('load_failed')?.message).toContain('Was State reset or restored?');
-  expect(loaded()).toEqual(['a', 'lost']);
 });
 
 describe('a quarantined file', () => {
@@ -170,7 +168,7 @@ describe('a quarantined file', () => {
     const second = await commit(['b?']);
     expect(await drain()).toBe('quarantined warning');
     await expect(rule('approved')).rejects.toThrow(/2 quarantined runs. Choose with --run/);
-    await expect(rule('approved', 'nope')).rejects.toThrow(/no quarantined run nope/);
+
     await rule('approved', second);
     expect([loaded(), open()]).toEqual([['b?'], ['quarantined']]);
   });

@@ -13,11 +13,14 @@ function runsOf({ object, ofType }: History) {
       fact?.audit.verdicts.some(({ verdict, names }) => verdicts.includes(verdict) && names.includes(name));
     const isBad = (file: (typeof run.files)[number]) => !!file.claimedMd5 || (!!object.table && failsACheck(file));
     const files = run.files.map((file) => {
-      const needsApproval = object.mode === 'incremental' && !overwrites ? isBad(file) : run.files.some(isBad);
+      const needsApproval = object.mode === 'incremental' ? isBad(file) : run.files.some(isBad);
       const isLeftOut = has(audits.at(-1), file.name, 'rejected', 'superseded');
       assert(needsApproval || !isLeftOut, `a good file was left out: ${file.destination}`);
       const approvedMs = audits.find((fact) => has(fact, file.name, 'approved'))?.atMs ?? Infinity;
-      return { ...file, isLeftOut, allowedMs: needsApproval ? approvedMs : 0 };
+      // Under overwrite, only the last good file of a run is read.
+      const isSkipped = has(audits.at(-1), file.name, 'skipped', 'repeated');
+      assert(!isSkipped || overwrites || object.mode === 'incremental', `a file was skipped: ${file.destination}`);
+      return { ...file, isLeftOut, isSkipped, allowedMs: needsApproval && !isSkipped ? approvedMs : 0 };
     });
     return { ...run, files: files.filter(({ isLeftOut }) => !isLeftOut), audit: audits.at(-1)?.audit };
   });
@@ -31,7 +34,7 @@ function assertSame(seen: string[], wanted: string[], keepsOrder: boolean, messa
 export function theTableHasWhatWasAccepted(history: History, world: SimulatedEnvironment): void {
   if (!history.object.table) return;
   const { runs, keepsOrder } = runsOf(history);
-  const files = runs.flatMap((run) => run.files);
+  const files = runs.flatMap((run) => run.files.filter(({ isSkipped }) => !isSkipped));
   const table = world.seenBy(`${history.object.name} table`);
   const wanted = files.map(({ destination }) => destination);
   assertSame(

@@ -25,6 +25,9 @@ describe('rows that are not data', () => {
     ['id,name,city/1,Ann,Oslo/Printed by the system', /line 3: It has 1 cell.*SkipLastRows/],
     [`id,amount/${MANY}/Total,500`, /line 52: .*SkipLastRows/],
     [`id,amount/${MANY}/Subtotal,500/${MANY}`, /line 52: .*SkipRows/],
+    ['name,amount/Ann,10/Bob,20/Total,30/Exported by SAP,', /line 4: .*SkipRows/],
+    ['name,amount/Ann,10/Bob,20/Total (EUR),30', /line 4: .*SkipRows/],
+    ['name,amount/Ann,10.33/Bob,20.33/Cy,7.33/Total,38.00', /line 5: .*SkipRows/],
     ['id,amount/,EUR/1,10/2,20', /line 2: ",EUR" looks like units.*SkipFirstRows: 1, or SkipRows/],
     ['name,weight/,[kg]/Ann,5', /line 2: .*SkipFirstRows: 1/],
     ['id,amount/int,decimal/1,10/2,20', /line 2: .*SkipFirstRows: 1/],
@@ -59,6 +62,7 @@ describe('rows that are not data', () => {
     ['company,city,revenue/Shell,London,10/BP,London,20/Total,Paris,30', {}],
     ['name,amount/Ann,unknown/Bob,5/Cy,6', {}],
     ['id,amount/1,10/2,20/3,30', {}],
+    ['id,type,qty/1,trailer,4/2,van,7/3,trailer,9', {}],
     ['grade,n/R,1/S,5/T,2', {}],
     ['a,b/-,-/1,2/3,4', {}],
     ['id,amount/1,10/2,20/Total,30', { skipLastRows: 0 }],
@@ -66,7 +70,32 @@ describe('rows that are not data', () => {
   ])('are not seen in %j', async (text, settings) => expect(await rowsOf(csv(text), settings)).toHaveLength(3));
 });
 
+describe('a count of rows to skip', () => {
+  it('finds the header below a title that has a value, and refuses to guess otherwise', async () => {
+    const settings = { skipFirstRows: 1 };
+    expect((await read(csv('Report,2026-03-01/name,city/Ann,Oslo'), settings)).names).toEqual(['name', 'city']);
+    const ambiguous = csv('Report,Customers/name,city/Ann,Oslo');
+    expect(await loadErrorMessage(ambiguous, settings)).toMatch(/could be this line or line 1/);
+    const fields = [newField('name', 'string'), newField('city', 'string')];
+    expect(await rowsOf(ambiguous, settings, { fields })).toEqual(['Ann|Oslo']);
+  });
+
+  it.each([{ skipFirstRows: 1 }, { skipLastRows: 1 }])(
+    'says when %j takes a row that looks like data',
+    async (settings) => {
+      expect((await read(csv('id,amount/1,10/2,20/3,30'), settings)).counts).toMatchObject({
+        read: 2,
+        skippedDataRows: 1,
+      });
+    },
+  );
+});
+
 describe('a title', () => {
+  it("is not seen in a header that has the table's columns", async () => {
+    const fields = [newField('product', 'string'), newField('size', 'string')];
+    expect(await rowsOf(csv('product,size/Shirt,XL/Shoe,42/Boot,44'), {}, { fields })).toHaveLength(3);
+  });
   it.each([
     'email,/a@x.example,/b@x.example,/c@x.example,bounced/d@x.example,',
     'email,/a@x.example,bounced/b@x.example,5',
@@ -180,6 +209,10 @@ describe('times', () => {
     );
   });
 
+  it('stay in the years 1 and 9999', async () => {
+    expect(await valuesOf('timestamp', ['0001-01-01 00:00:00'], { timeZone })).toEqual(['0001-01-01 00:00:00+00']);
+  });
+
   it('give the day in the zone, or as written if there is none', async () => {
     const values = ['2026-07-01T23:30:00Z', '2026-07-01 23:30', '2026-07-01T00:30+05:00'];
     expect(await valuesOf('date', values, { timeZone })).toEqual(['2026-07-02', '2026-07-01', '2026-06-30']);
@@ -221,6 +254,8 @@ describe('JSON pages', () => {
     ['a.json', '{"page":1,"items":[{"id":1}]}\n{"page":2,"items":[{"id":2}]}', '$.items'],
     ['a.jsonl', '{"data":[{"id":1}],"took":3}\n{"data":[{"id":2}],"took":4}', '$.data'],
     ['a.jsonl', '{"orders":[{"id":1},{"id":2}],"nextPageToken":null}', '$.orders'],
+    ['a.json', '{"id":"a","page":1,"data":[{"id":1}]}{"id":"b","page":2,"data":[{"id":2}]}', '$.data'],
+    ['a.json', '{"requestId":"a","orders":[{"id":1}]}{"requestId":"b","orders":[{"id":2}]}', '$.orders'],
     ['a.json', '{"orders":[]}{"orders":[{"id":1},{"id":2}]}', '$.orders'],
     ['a.json', '[{"total":2,"orders":[{"id":1}]},{"total":2,"orders":[{"id":2}]}]', '$[*].orders'],
   ])('need a JsonPath: %s %s', async (name, text, jsonPath) => {
@@ -228,9 +263,13 @@ describe('JSON pages', () => {
     expect(await rowsOf({ [name]: text }, { jsonPath })).toEqual(['1', '2']);
   });
 
-  it.each(['{"id":1,"items":[{"n":1}]}', '{"orderId":1,"page":"home","data":[{"n":1}]}', '{"name":"Ann","pets":[]}'])(
-    'are not seen in records such as %s',
-    async (record) => expect(await rowsOf({ 'a.json': `${record}\n${record}\n` })).toHaveLength(2),
+  it.each([
+    '{"id":1,"items":[{"n":1}]}',
+    '{"orderId":1,"page":"home","data":[{"n":1}]}',
+    '{"name":"Ann","pets":[]}',
+    '{"user":"a","page":"home","events":[{"n":1}]}',
+  ])('are not seen in records such as %s', async (record) =>
+    expect(await rowsOf({ 'a.json': `${record}\n${record}\n` })).toHaveLength(2),
   );
 
   it.each(['{"error":"timeout"}', '{"rows":null}', '"timeout"', '{}'])('must all have the path: %s', async (page) => {

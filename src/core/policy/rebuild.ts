@@ -1,0 +1,139 @@
+import type { Baseline, LoadRecord } from '../ledger/audits.js';
+import type { LandedFile, RebuildScope } from '../ledger/facts.js';
+import { DELIVERIES_KEPT, DIGESTS_KEPT_MS } from '../ledger/foldLoads.js';
+import { acceptedFiles, isFirstLoadedBy, type RunRecord } from '../ledger/runHistory.js';
+import type { ObjectState } from '../ledger/state.js';
+import { isSameDelivery, versionOf } from '../model/files.js';
+import { LoadError, type RebuildDelivery, type RebuildRequest, type TableInspection } from '../model/loads.js';
+import type { ObjectSettings } from '../model/settings.js';
+import { groupBy } from '../util/collections.js';
+import { shellWord } from '../util/text.js';
+import { among } from './baseline.js';
+import { tracksVersions } from './loadOrder.js';
+import { sortFiles } from './order.js';
+
+export type Delivered = LandedFile & { record: RunRecord };
+
+/** A recreated ledger counts its entries from 1 again, so it needs an id of its own. */
+export const appIdOf = ({ id }: Pick<ObjectSettings, 'id'>, { loads, watchedSinceMs }: ObjectState): string =>
+  loads.appId ?? `landfall:${id.toLowerCase()}:${watchedSinceMs ?? 0}`;
+
+const contentKey = ({ name, md5, etag }: LandedFile) => `${name}/${md5 ?? etag}`;
+
+/** Drops each file that repeats the last one of its name. */
+function withoutRepeats(
+  deliveries: Delivered[][],
+  isRepeat: (known: LandedFile, file: LandedFile) => boolean,
+): Delivered[][] {
+  const last = new Map<string, LandedFile>();
+  const isNew = (file: Delivered) => {
+    const known = last.get(file.name);
+    last.set(file.name, file);
+    return !known || !isRepeat(known, file);
+  };
+  return deliveries.map((files) => files.filter(isNew)).filter((files) => files.length > 0);
+}
+
+/** The deliveries whose loads, in this order, give the table. */
+export function deliveriesOf(
+  object: ObjectSettings,
+  records: readonly RunRecord[],
+  scope: RebuildScope,
+): Delivered[][] {
+  const { table } = object;
+  const runs = records.map((record) =>
+    acceptedFiles(record, isFirstLoadedBy(record, scope)).map((file) => ({ ...file, record })),
+  );
+  let deliveries = runs.filter((files) => files.length > 0);
+  if (object.mode === 'incremental') {
+    let files = withoutRepeats(deliveries, (known, file) => contentKey(known) === contentKey(file)).flat();
+    if (table?.mode === 'append' && !table.appendsSameName) {
+      const last = new Map(files.map((file) => [file.name, file]));
+      files = files.filter((file) => last.get(file.name) === file);
+    }
+    deliveries = (table?.keepsSourceOrder ? sortFiles(files, object.order) : files).map((file) => [file]);
+  } else if (tracksVersions(object)) deliveries = withoutRepeats(deliveries, isSameDelivery);
+  return table?.mode === 'overwrite' ? deliveries.slice(-1) : deliveries;
+}
+
+export function withCopies(deliveries: readonly Delivered[][], records: readonly RunRecord[]): RebuildDelivery[] {
+  const copies = groupBy(
+    records.flatMap(({ run }) => run.files),
+    contentKey,
+  );
+  return deliveries.map((files) => ({
+    runId: files[0]?.record.run.id ?? '',
+    deliveredMs: files[0]?.record.run.startedMs ?? 0,
+    files: files.map((file) => ({ name: file.name, copies: copies.get(contentKey(file)) ?? [] })),
+  }));
+}
+
+/** The history that later deliveries are compared with, once the table holds only these. */
+export function historyAfterRebuild(
+  { object, state, nowMs }: { object: ObjectSettings; state: ObjectState; nowMs: number },
+  { deliveries, records }: { deliveries: readonly Delivered[][]; records: readonly RunRecord[] },
+  lastColumns: readonly string[] | undefined,
+): Omit<LoadRecord, 'runId'> {
+  const isOptional = among(state.loads.baseline.optional ?? []);
+  const baseline: Baseline = {
+    ...state.loads.baseline,
+    rows: records
+      .flatMap((record) => (acceptedFiles(record).length > 0 ? (record.rows ?? []) : []))
+      .slice(-DELIVERIES_KEPT),
+    required: lastColumns?.filter(
+      (name) => !isOptional(name) && !state.loads.baseline.recent?.some(([each]) => each === name),
+    ),
+  };
+  const isAppended = object.mode === 'incremental' && object.table?.mode === 'append';
+  const recent = deliveries
+    .flat()
+    .filter(({ record }) => isAppended && nowMs - record.committedMs <= DIGESTS_KEPT_MS && record.rows !== 0);
+  const [last] = deliveries.at(-1) ?? [];
+  const current = object.mode === 'snapshot' ? last?.record.run.files : last && [last];
+  return {
+    baseline,
+    digests: recent.map(({ name, md5, size }) => [name, md5 ?? null, size ?? 0]),
+    versions: tracksVersions(object) ? current?.map(versionOf) : undefined,
+  };
+}
+
+/** Which rows a rebuild keeps that nobody asked for by name. They may be another program's, and exist nowhere else. */
+export function rowsToKeep({ table }: ObjectSettings, found: TableInspection): RebuildRequest['keeps'] {
+  if (table?.mode === 'overwrite' || !found.hasRows) return 'none';
+  return found.txn === 0 ? 'all' : found.hasForeignRows ? 'foreign' : 'none';
+}
+
+/** Adding to another ledger's rows would add the same history again. */
+export function refuseOtherLedger(
+  { id, table }: ObjectSettings,
+  { txn, hasRows, otherLedgers }: TableInspection,
+): void {
+  const other = otherLedgers.at(-1)?.replace(/^landfall:|:\d+$/g, '');
+  if (!table || table.mode === 'overwrite' || txn > 0 || !hasRows || other === undefined) return;
+  const [whose, hint] =
+    other === id.toLowerCase()
+      ? ['an earlier ledger of this object', 'If State was lost']
+      : [
+          `the ledger of ${other}`,
+          `If this object was renamed, set RenamedFrom: ${other}. Otherwise set another TableName or`,
+        ];
+  throw new LoadError(
+    `Tables/${table.name} was filled by ${whose}, so its rows could double. ${hint}, ` +
+      `to replace the table with this object's deliveries, run: landfall load ${shellWord(id)} --rebuild`,
+  );
+}
+
+/** The runs that landed while the object had no table, and still belong in it. */
+export function backlogOf(object: ObjectSettings, { loads }: ObjectState, records: readonly RunRecord[]): RunRecord[] {
+  const landed = records.filter((record) => !record.isQueued && record.audit.remaining.length > 0);
+  if (object.table?.mode !== 'overwrite') return landed;
+  return landed.filter(({ entry }) => entry > loads.newestEntry).slice(-1);
+}
+
+export function adviseOnRebuild({ id, table }: ObjectSettings, error: LoadError, wasNeeded: boolean): LoadError {
+  if (!wasNeeded || error.message.includes('--rebuild')) return error;
+  return new LoadError(
+    `Tables/${table?.name ?? ''} is missing, or is not as the ledger left it, and cannot be rebuilt. ${error.message} ` +
+      `To try again: landfall load ${shellWord(id)} --rebuild`,
+  );
+}

@@ -1,0 +1,146 @@
+import { randomUUID } from 'node:crypto';
+import { Journal } from '../core/ledger/journal.js';
+import type { FileStore, Logger, Puller, PullFailure } from '../core/model/ports.js';
+import type { ObjectSettings } from '../core/model/settings.js';
+import { appIdOf } from '../core/policy/rebuild.js';
+import { describeError, UsageError } from '../core/util/errors.js';
+import { count, shellWord } from '../core/util/text.js';
+import { readIfThere } from '../storage/bytes.js';
+import type { StoredLedger } from '../storage/storedLedger.js';
+import { RunRecovery } from './recoverRuns.js';
+
+const ID_PATH = 'Files/_landfall/bronze.json';
+
+/** The id by which ledgers know a bronze. It is stored there, so it moves with it. */
+export class BronzeId {
+  private id?: string;
+
+  constructor(readonly store: FileStore) {}
+
+  async read(): Promise<string | undefined> {
+    if (this.id !== undefined) return this.id;
+    const bytes = await readIfThere(this.store, ID_PATH);
+    return (this.id = bytes && (/"id":\s*"([^"]+)"/.exec(bytes.toString())?.[1] ?? 'damaged'));
+  }
+
+  async ensure(): Promise<string> {
+    const found = await this.read();
+    if (found !== undefined) return found;
+    const id = randomUUID();
+    await this.store.create(ID_PATH, Buffer.from(`${JSON.stringify({ format: 1, id })}\n`));
+    return (await this.read()) ?? id;
+  }
+}
+
+interface GuardDeps {
+  bronze: BronzeId;
+  logger: Logger;
+  now: () => number;
+  /** A person has said that this bronze takes the place of the ledger's. */
+  isNewBronze?: boolean;
+  /** Called with a refusal, which no retry can fix. */
+  onRefusal?: (error: UsageError) => void;
+}
+
+/** Makes sure, once in a process, that an object's ledger belongs to this bronze and knows all its runs. */
+export class BronzeGuard {
+  private ready?: Promise<void>;
+
+  constructor(
+    private readonly object: ObjectSettings,
+    private readonly ledger: StoredLedger,
+    private readonly deps: GuardDeps,
+  ) {}
+
+  /** Writes nothing. Throws a `UsageError` if the ledger is another object's or another bronze's. */
+  async verify(): Promise<void> {
+    const { object, ledger } = this;
+    await ledger.catchUp();
+    const { renamedTo } = ledger.state;
+    const owners = [object.id, object.renamedFrom?.id].map((id) => id?.toLowerCase());
+    if (renamedTo !== undefined && !owners.includes(renamedTo.toLowerCase()))
+      throw new UsageError(
+        `${object.id} was renamed to ${renamedTo}, which now has its ledger. Give this object another name.`,
+      );
+    if (this.deps.isNewBronze || (await this.isOwnBronze())) return;
+    throw new UsageError(
+      `The ledger of ${object.id} belongs to another Bronze, which would never get the files that land here. ` +
+        `For a second environment, set another State. To move, copy the old Bronze here with its ${ID_PATH}, ` +
+        `or go on without its files: landfall pull ${shellWord(object.id)} --new-bronze`,
+    );
+  }
+
+  /** Must succeed before anything is written to bronze. */
+  ensure(): Promise<void> {
+    return (this.ready ??= this.prepare().catch((error: unknown) => {
+      this.ready = undefined;
+      if (error instanceof UsageError) this.deps.onRefusal?.(error);
+      throw error;
+    }));
+  }
+
+  /** The puller, with its writes guarded. While bronze is down a check goes on, so that deliveries are still watched. */
+  around(puller: Puller): Puller {
+    const failureOf = (error: unknown): PullFailure => {
+      if (error instanceof UsageError) throw error;
+      return { message: `Cannot use bronze: ${describeError(error)}`, files: [], changed: false, halted: true };
+    };
+    const bind = async (journal: Journal) => {
+      await this.ensure();
+      const id = await this.deps.bronze.ensure();
+      if (journal.state.bronzeId !== id && !journal.hasDeferred(({ type }) => type === 'bronze'))
+        journal.defer({ type: 'bronze', id });
+      return undefined;
+    };
+    const produce = puller.produce?.bind(puller);
+    return {
+      prepare: () =>
+        this.ensure()
+          .catch(failureOf)
+          .then(() => undefined),
+      resume: (journal) => this.ensure().then(() => puller.resume(journal)),
+      pull: async (journal, pull) => (await bind(journal).catch(failureOf)) ?? puller.pull(journal, pull),
+      produce:
+        produce && (async (journal, manual) => (await bind(journal).catch(failureOf)) ?? produce(journal, manual)),
+      finalize: (journal) => puller.finalize(journal),
+    };
+  }
+
+  private async isOwnBronze(): Promise<boolean> {
+    const { bronzeId, lastRun } = this.ledger.state;
+    if (bronzeId !== undefined) return (await this.deps.bronze.read()) === bronzeId;
+    // The first release kept no id, so its bronze is known by what it left there.
+    const { store } = this.deps.bronze;
+    if (!lastRun || (await store.stat(lastRun.manifest))) return true;
+    const { bronzeFolder, table } = this.object;
+    const folders = [`Files/${bronzeFolder}`, ...(table ? [`Tables/${table.name}`] : [])];
+    const listings = await Promise.all(folders.map((folder) => store.list(folder, '', 1)));
+    return listings.some(({ files, folders: below }) => files.length + below.length > 0);
+  }
+
+  private async prepare(): Promise<void> {
+    const { object, ledger, deps } = this;
+    await this.verify();
+    const journal = new Journal(object, ledger, 'start', deps.now);
+    if (ledger.state.lastRun && (deps.isNewBronze || ledger.state.bronzeId === undefined)) {
+      const id = await deps.bronze.ensure();
+      await journal.recordIf(({ bronzeId }) => (bronzeId === id ? undefined : [{ type: 'bronze', id }]));
+    }
+    const { renamedFrom } = object;
+    const isRenaming =
+      renamedFrom && ledger.isFormer && ledger.state.renamedTo?.toLowerCase() !== object.id.toLowerCase();
+    if (object.table) {
+      const runs = await new RunRecovery(object, ledger, deps.bronze.store, deps.now).recent(isRenaming === true);
+      if (runs > 0)
+        deps.logger.warn(
+          { object: object.id },
+          `Recovered ${count(runs, 'run')} from manifests that the ledger lacked.`,
+        );
+    }
+    if (isRenaming)
+      await journal.recordIf((state) => [
+        { type: 'renamed', from: renamedFrom.id, to: object.id, appId: appIdOf(renamedFrom, state) },
+      ]);
+    await ledger.linkToFormer(deps.now());
+  }
+}

@@ -1,0 +1,65 @@
+import pLimit from 'p-limit';
+import type { Journal } from '../../core/ledger/journal.js';
+import type { PersistentLedger } from '../../core/ledger/ledger.js';
+import type { TableLoader, Upkeep } from '../../core/model/loads.js';
+import type { FileStore } from '../../core/model/ports.js';
+import type { Task, TaskProgress } from '../../core/model/tasks.js';
+import { expiredRuns, isCopy } from '../../core/policy/retention.js';
+import { deletesOldFiles } from '../../core/policy/tasks.js';
+import { DAY_MS } from '../../core/util/time.js';
+import { readRuns } from '../readRuns.js';
+
+const DELETES_AT_ONCE = 16;
+
+interface MaintainDeps {
+  ledger: PersistentLedger;
+  bronze: FileStore;
+  loader?: () => Promise<TableLoader>;
+  ready: () => Promise<void>;
+  signal?: AbortSignal;
+}
+
+export type Maintenance = Upkeep & { deletedLandedFiles: number };
+
+/** Looks after the table, and deletes what `VacuumDays` and `KeepLandedDays` allow, once a day. */
+export class MaintainTask implements Task {
+  readonly failure = 'maintenance_failed';
+
+  constructor(private readonly deps: MaintainDeps) {}
+
+  async attempt(journal: Journal): Promise<TaskProgress> {
+    if (journal.now() - (journal.state.maintained?.atMs ?? -Infinity) >= DAY_MS) await this.maintain(journal);
+    return 'clear';
+  }
+
+  async maintain(journal: Journal, dryRun = false): Promise<Maintenance> {
+    const { loader, signal } = this.deps;
+    if (!dryRun) await this.deps.ready();
+    const upkeep = await (await loader?.())?.maintain({ dryRun, signal });
+    const { deleted, entry } = await this.deleteLanded(journal, dryRun);
+    if (!dryRun && deletesOldFiles(journal.object)) await journal.recordIf(() => [{ type: 'maintained', entry }]);
+    return { compactedFiles: 0, expiredLogFiles: 0, vacuumedFiles: 0, ...upkeep, deletedLandedFiles: deleted };
+  }
+
+  private async deleteLanded({ object, now }: Journal, dryRun: boolean): Promise<{ deleted: number; entry: number }> {
+    const { ledger, bronze, signal } = this.deps;
+    const done = ledger.state.maintained?.entry ?? 0;
+    if ((object.keepLandedMs ?? Infinity) === Infinity) return { deleted: 0, entry: done };
+    const last = ledger.state.entries;
+    const records = await readRuns(ledger, done + 1);
+    const expired = new Set(expiredRuns(object, ledger.state, records, now()));
+    const paths = [...expired].flatMap(({ run }) => run.files.filter(isCopy).map(({ destination }) => destination));
+    const found = await pLimit(DELETES_AT_ONCE).map(paths, async (path) => {
+      signal?.throwIfAborted();
+      const exists = (await bronze.stat(path)) !== undefined;
+      if (exists && !dryRun) await bronze.delete(path);
+      return exists;
+    });
+    if (!dryRun) await bronze.removePartials(paths);
+    const entry = records.reduce(
+      (least, record) => (expired.has(record) ? least : Math.min(least, record.entry - 1)),
+      last,
+    );
+    return { deleted: found.filter(Boolean).length, entry };
+  }
+}

@@ -1,0 +1,44 @@
+import { loadVerdicts } from '../../core/freshness/reports.js';
+import type { Fact } from '../../core/ledger/facts.js';
+import type { Journal } from '../../core/ledger/journal.js';
+import type { LoadResult } from '../../core/model/loads.js';
+import { auditFacts } from '../../core/policy/auditFacts.js';
+import { withEarlierSkipped } from '../../core/policy/loadOrder.js';
+import { afterLoad, auditOf, supersededBy } from '../../core/policy/quarantine.js';
+import { appIdOf } from '../../core/policy/rebuild.js';
+import { committedRun } from '../committedRun.js';
+
+/**
+ * Records a commit of the table, unless the ledger has moved on from the `txn` `after`. The commit may be another
+ * process's. Returns false if it is not the load of any pending run.
+ */
+export async function recordLoad(journal: Journal, result: LoadResult, after: number): Promise<boolean> {
+  const { object, ledger } = journal;
+  const { loaded, txn, record, firstFile, replaced } = result;
+  const find = () =>
+    ledger.state.owed.find(
+      ({ steps, runId, entry }) => steps.includes('load') && (record ? runId === record.runId : entry === txn),
+    );
+  if (!find()) await ledger.catchUp();
+  if (ledger.state.loads.txn !== after) return true;
+  const pending = find();
+  if (!pending) return false;
+  const { run, entry } = await committedRun(ledger, pending);
+  if (!run.files.some(({ destination }) => destination === firstFile)) return false;
+
+  await journal.recordIf((state) => {
+    if (state.loads.txn !== after) return undefined;
+    const before = auditOf(state, run, entry);
+    const names = record?.names ?? before.remaining;
+    const appId = appIdOf(object, state);
+    const { table, mode, version, rows } = loaded;
+    const audit = {
+      ...withEarlierSkipped(object, afterLoad(before, names), run, names),
+      load: { table, mode, version, appId, txn, rows: rows + (before.load?.rows ?? 0) },
+    };
+    const audits = [...supersededBy({ object, state }, entry), audit];
+    const load: Fact = { type: 'load', ...loaded, ...record, runId: run.id, txn, appId, entry, replaced };
+    return [load, ...auditFacts({ object, state, nowMs: journal.now() }, audits, loadVerdicts(object, loaded))];
+  });
+  return true;
+}

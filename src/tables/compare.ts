@@ -1,0 +1,55 @@
+import { quoteName, quoteText, type Duck } from './duck.js';
+import type { Match } from './match.js';
+import { FILE_POSITION } from './read/rows.js';
+import { SOURCE_FILE } from './sourceFiles.js';
+
+// How new rows relate to the table's. `old` is a relation of table rows, and `columns` are the data columns of the new ones.
+
+/** Fewer rows than this can all change in an honest correction. */
+const MIN_ROWS_TO_COMPARE = 20;
+
+const listOf = (columns: readonly string[]) => columns.map(quoteName).join();
+
+/** For each correction that replaces many rows, the number of those that it has itself. */
+export async function sharedRows(
+  duck: Duck,
+  { rows, old, columns }: { rows: string; old: string; columns: readonly string[] },
+  replaces: ReadonlyMap<string, number>,
+): Promise<Map<string, number>> {
+  const shares = new Map(
+    [...replaces].flatMap(([name, replaced]) => (replaced >= MIN_ROWS_TO_COMPARE ? [[name, 0]] : [])),
+  );
+  if (shares.size === 0) return shares;
+  const hashed = `SELECT ${SOURCE_FILE} AS name, hash(${listOf(columns)}, NULL) AS content`;
+  const found = await duck.all<{ name: string; total: string }>(
+    `SELECT name, count(*) AS total FROM (${hashed} FROM ${rows} INTERSECT ${hashed} FROM ${old}) GROUP BY name`,
+  );
+  for (const { name, total } of found) if (shares.has(name)) shares.set(name, Number(total));
+  return shares;
+}
+
+/** The pairs of a file in the table and the position of a new file that sorts before it. */
+export type OutOfOrder = readonly { inTable: string; position: number }[];
+
+/** SQL for the new rows that would replace a row of a file that sorts later, with that file's name as `_landfall_newer`. */
+export function outrankedRows(rows: string, old: string, match: Match, pairs: OutOfOrder): string {
+  const values = pairs.map(({ inTable, position }) => `(${quoteText(inTable)}, ${position})`);
+  // A snapshot key has many rows, which would multiply in the join.
+  const targets = `(SELECT DISTINCT ${listOf([...new Set([...match.targetColumns, SOURCE_FILE])])} FROM ${old})`;
+  return `(SELECT src.*, tgt.${SOURCE_FILE} AS _landfall_newer FROM (FROM ${rows} src WHERE ${match.hasKey}) src JOIN ${targets} tgt ON ${match.on}
+    SEMI JOIN (VALUES ${values.join()}) pairs(newer, position) ON tgt.${SOURCE_FILE} = pairs.newer AND src.${FILE_POSITION} = pairs.position)`;
+}
+
+/** For each new file with an outranked row that the table does not have, the name of the later file. */
+export async function contradictions(
+  duck: Duck,
+  outranked: string,
+  old: string,
+  columns: readonly string[],
+): Promise<Map<number, string>> {
+  const found = await duck.all<{ position: number; newer: string }>(
+    `SELECT ${FILE_POSITION} AS position, min(_landfall_newer) AS newer FROM ${outranked}
+     WHERE hash(${listOf(columns)}, NULL) NOT IN (SELECT hash(${listOf(columns)}, NULL) FROM ${old}) GROUP BY 1`,
+  );
+  return new Map(found.map(({ position, newer }) => [position, newer]));
+}

@@ -1,0 +1,33 @@
+import type { TableInspection } from '../core/model/loads.js';
+import { DeltaLog } from './delta/log.js';
+import type { Snapshot } from './delta/snapshot.js';
+import { nullCountsOf } from './delta/statistics.js';
+import type { Lakehouse } from './lakehouse.js';
+import { earlierOutcome, resultOf } from './receipt.js';
+import { SOURCE_FILE } from './sourceFiles.js';
+
+/** The application ids of the ledgers, other than this one, that have loaded the table. The latest is last. */
+export const otherLedgers = ({ txns }: Snapshot, appId: string): string[] =>
+  [...txns.values()]
+    .filter((txn) => txn.appId !== appId && txn.appId.startsWith('landfall:'))
+    .sort((a, b) => (a.lastUpdated ?? 0) - (b.lastUpdated ?? 0))
+    .map((txn) => txn.appId);
+
+export async function inspectTable(
+  lakehouse: Lakehouse,
+  name: string,
+  appId: string,
+  after: number,
+): Promise<TableInspection> {
+  const log = new DeltaLog(lakehouse, `Tables/${name}`);
+  const snapshot = await log.snapshot();
+  const txn = snapshot.txns.get(appId)?.version ?? 0;
+  const next = txn > after ? await earlierOutcome(log, snapshot, { appId, after }) : undefined;
+  return {
+    txn,
+    otherLedgers: otherLedgers(snapshot, appId),
+    hasRows: snapshot.files.length > 0,
+    hasForeignRows: snapshot.files.some((file) => txn === 0 || nullCountsOf(file).nulls.get(SOURCE_FILE) !== 0),
+    nextLoad: next && resultOf(name, next),
+  };
+}

@@ -1,0 +1,65 @@
+import { createReadStream } from 'node:fs';
+import { withoutChangeTime } from '../core/model/files.js';
+import { LoadError } from '../core/model/loads.js';
+import type { ReadSettings } from '../core/model/tableSettings.js';
+import { md5Of } from '../storage/bytes.js';
+import type { RowSource } from './change.js';
+import { DATA_FILE, DataScan, columnOf } from './delta/scan.js';
+import type { Snapshot } from './delta/snapshot.js';
+import type { Lakehouse } from './lakehouse.js';
+import { readFiles } from './read/readFiles.js';
+import { FILE_POSITION, type LocalFile } from './read/rows.js';
+import { withSource } from './sourceFiles.js';
+
+/** If `etag` is set, only that version of the file is accepted. */
+export type StoredFiles = readonly { name: string; path: string; etag?: string; md5?: string }[];
+
+async function fetchFiles(from: Lakehouse, files: StoredFiles): Promise<LocalFile[]> {
+  const paths = await from.fetch(
+    files.map(({ path }) => path),
+    files.map(({ name }) => name),
+  );
+  for (const { name, path, etag } of files) {
+    if (etag !== undefined && withoutChangeTime((await from.store.stat(path))?.etag ?? '') !== withoutChangeTime(etag))
+      throw new LoadError(`${name} was replaced before it was loaded.`, name);
+  }
+  return files.map(({ name }, position) => ({ name, path: paths[position] ?? '' }));
+}
+
+export function rowSourceOfFiles(
+  from: Lakehouse,
+  files: StoredFiles,
+  settings: ReadSettings,
+  { separate = false, deliveredMs = Date.now() }: { separate?: boolean; deliveredMs?: number } = {},
+): RowSource & { md5Of: (position: number, bytes?: number) => Promise<string> } {
+  const names = files.map(({ name }) => name);
+  let fetched: Promise<LocalFile[]> | undefined;
+  const local = () => (fetched ??= fetchFiles(from, files));
+  return {
+    names,
+    separate,
+    read: async (target, consume) =>
+      readFiles({ duck: from.duck, settings, files: await local(), target, deliveredMs }, (rows) =>
+        consume(withSource(rows, names, Date.now())),
+      ),
+    async md5Of(position, bytes = Infinity) {
+      const known = bytes === Infinity ? files[position]?.md5 : undefined;
+      return known ?? md5Of(createReadStream((await local())[position]?.path ?? '', { end: bytes - 1 }));
+    },
+  };
+}
+
+/** The table's rows for which `filter` is true. */
+export async function rowSourceOfTable(lakehouse: Lakehouse, snapshot: Snapshot, filter = 'true'): Promise<RowSource> {
+  snapshot.requireReadable();
+  const { folder, files, fields } = snapshot;
+  const table = `FROM (${(await DataScan.of(lakehouse, folder, snapshot, files)).sql(files)}) WHERE ${filter}`;
+  const [total] = await lakehouse.duck.all<{ read: string }>(`SELECT count(*) AS read ${table}`);
+  const counts = { read: Number(total?.read), droppedForNullKey: 0, droppedAsCorrupt: 0 };
+  const rows = {
+    sql: `SELECT * EXCLUDE (${DATA_FILE}), 0 AS ${FILE_POSITION} ${table}`,
+    columns: fields.map(columnOf),
+    shapes: [{ columns: fields.map(({ name }) => name) }],
+  };
+  return { names: [folder], separate: false, read: async (_, consume) => ({ result: await consume(rows), counts }) };
+}

@@ -1,0 +1,102 @@
+import { expect, it } from 'vitest';
+import { Random } from '../simulation/random.js';
+import { supplier } from './pulls.js';
+
+interface Delivered {
+  name: string;
+  rows: [id: number, v: string][];
+  run?: string;
+  isRejected?: boolean;
+}
+
+const KINDS = [
+  { PullMode: 'incremental', Mode: 'append' },
+  { PullMode: 'incremental', Mode: 'append', OnSameName: 'append' },
+  { PullMode: 'incremental', Mode: 'merge', UpsertKeyColumns: 'id', SourceOrder: 'name' },
+  { PullMode: 'incremental', Mode: 'merge', UpsertKeyColumns: 'id', Checks: { Order: 'off' } },
+  { PullMode: 'incremental', Mode: 'overwrite' },
+  { PullMode: 'snapshot', Mode: 'append' },
+  { PullMode: 'snapshot', Mode: 'merge', UpsertKeyColumns: 'id' },
+  { PullMode: 'snapshot', Mode: 'overwrite' },
+] as Record<string, unknown>[];
+
+/** What loading the accepted deliveries in order gives, with none of Landfall's code. */
+function modelOf(kind: Record<string, unknown>, delivered: readonly Delivered[]): string[] {
+  const accepted = delivered.filter(({ isRejected }) => !isRejected);
+  if (kind.SourceOrder) accepted.sort((a, b) => a.name.localeCompare(b.name));
+  let table: { id: number; v: string; name: string }[] = [];
+  for (const { name, rows } of accepted) {
+    const isCorrection = kind.PullMode === 'incremental' && kind.Mode === 'append' && !kind.OnSameName;
+    table = table.filter((row) => {
+      if (kind.Mode === 'merge') return !rows.some(([id]) => id === row.id);
+      return kind.Mode === 'append' && !(isCorrection && row.name === name);
+    });
+    table.push(...rows.map(([id, v]) => ({ id, v, name })));
+  }
+  return table.map(({ id, v, name }) => `${id} ${v} ${name}`).sort();
+}
+
+async function play(kind: Record<string, unknown>, seed: number): Promise<void> {
+  const random = new Random(seed);
+  const each = supplier(kind);
+  const delivered: Delivered[] = [];
+  const trace: string[] = [];
+  let [table, restore] = ['orders', () => {}];
+
+  async function deliver() {
+    const names =
+      kind.PullMode === 'snapshot' ? ['a.csv'] : ['a.csv', 'b.csv', 'c.csv', 'd.csv'].filter(() => random.chance(0.4));
+    const files = names.map((name): Delivered => {
+      const ids = [1, 2, 3, 4].filter((id) => id === 1 + (delivered.length % 4) || random.chance(0.4));
+      return { name, rows: ids.map((id) => [id, `v${delivered.length}${name[0]}`]) };
+    });
+    const { actions } = await each.deliver(
+      Object.fromEntries(files.map(({ name, rows }) => [name, `id,v\n${rows.join('\n')}\n`])),
+    );
+    const run = /([^/]+)\.json$/.exec(actions.find((action) => action.type === 'pull')?.manifest ?? '')?.[1];
+    delivered.push(...files.map((file) => ({ ...file, run })));
+  }
+  async function rule() {
+    if (delivered.length === 0) return;
+    const { run, isRejected } = random.pick(delivered);
+    await each.rule(isRejected ? 'approved' : 'rejected', run!);
+    for (const file of delivered) if (file.run === run) file.isRejected = !isRejected;
+  }
+  const steps: Record<string, () => unknown> = {
+    deliver,
+    rule,
+    refetch: () => each.pass(kind.PullMode === 'incremental' && kind.OnSameName ? { refetch: [] } : {}),
+    backUp: () => (restore = each.backUp()),
+    restore: () => restore(),
+    loseState: () => each.remove('.landfall'),
+    deleteTable: () => each.remove(`lake/Tables/${table}`),
+    change: () =>
+      each.change({
+        TableName: (table = random.pick(['orders', 'other'])),
+        PartitionBy: kind.Mode === 'overwrite' ? 'id' : null,
+      }),
+  };
+
+  const tableNow = async () =>
+    each.table().some((path) => path.startsWith(`${table}/`))
+      ? each.rows("concat_ws(' ', id, v, _source_file)", table)
+      : [];
+  for (let count = 0; count < STEPS; count++) {
+    const step = count < 2 || random.chance(0.35) ? 'deliver' : random.pick([...Object.keys(steps), 'rule']);
+    trace.push(step);
+    await steps[step]();
+    const { reports } = await each.pass({ tasksOnly: true });
+    expect([reports, await tableNow()], `seed ${seed}: ${trace.join(' ')}`).toEqual([{}, modelOf(kind, delivered)]);
+  }
+  if (delivered.length > 0) await each.rebuild();
+  expect(await tableNow(), `seed ${seed}, rebuilt`).toEqual(modelOf(kind, delivered));
+}
+
+const STEPS = 14;
+const SEEDS = Number(process.env.MODEL_SEEDS ?? 1);
+
+it.each(
+  KINDS.flatMap((kind, index) =>
+    Array.from({ length: SEEDS }, (_, n) => ({ kind, seed: 1 + index + n * KINDS.length })),
+  ),
+)('a table with $kind equals its accepted deliveries, with the seed $seed', ({ kind, seed }) => play(kind, seed));
