@@ -32,7 +32,6 @@ Bronze: lakehouse
 Defaults:
   BronzeMaxFileAgeHours: 26 # A daily supplier is reported after this long with no delivery.
   BronzeSkipIfSourceUnchanged: true # The same content does not land twice.
-  UnchangedCheck: content # A folder keeps no checksums, so files are read to compare them.
 
 # The status page, health checks and metrics:
 # Http: { Port: 8080 }

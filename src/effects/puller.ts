@@ -56,7 +56,12 @@ export class LedgerPuller implements Puller {
   async pull(journal: Journal, pull: Pull): Promise<PullFailure | undefined> {
     const { object } = journal;
     const entry = journal.state.entries;
-    const run = planRun(object, pull, { nowMs: journal.now(), entry, randomHex: this.randomHex });
+    const run = planRun(object, pull, {
+      nowMs: journal.now(),
+      entry,
+      lastId: journal.state.lastRun?.id,
+      randomHex: this.randomHex,
+    });
     if (object.type === 'fabricfiles') {
       await journal.record(commitFacts(journal, journal.state, run, []));
       this.endedHere = run.id;

@@ -41,7 +41,12 @@ export class RunRecovery {
     const unknown = await this.read(listed.filter(({ id }) => id > lastId()).map(({ path }) => path));
     const pending = ledger.state.owed.filter(({ steps }) => steps.includes('load'));
     const runs = await pLimit(READS_AT_ONCE).map(pending, (each) => committedRun(ledger, each));
-    await this.refresh(runs.map(({ run, entry }) => ({ run, audit: auditOf(ledger.state, run, entry) })));
+    // Where no run is lost, the table's own commits say more of a load than its manifest does.
+    const isWanted = ({ progress }: ManifestRecord) => unknown.length > 0 || !progress?.load;
+    await this.refresh(
+      runs.map(({ run, entry }) => ({ run, audit: auditOf(ledger.state, run, entry) })),
+      isWanted,
+    );
     for (const found of unknown) await this.adopt(found, () => found.run.id > lastId(), isFromOtherLedger);
     return unknown.length;
   }
@@ -82,7 +87,10 @@ export class RunRecovery {
     return found.flat();
   }
 
-  private async refresh(known: readonly Pick<RunRecord, 'run' | 'audit'>[]): Promise<void> {
+  private async refresh(
+    known: readonly Pick<RunRecord, 'run' | 'audit'>[],
+    isWanted: (found: ManifestRecord) => boolean = () => true,
+  ): Promise<void> {
     const before = this.ledger.state.entries;
     const audits = new Map(known.map(({ audit }) => [audit.runId, audit]));
     const manifests = await this.read(known.map(({ run }) => run.manifest));
@@ -92,7 +100,7 @@ export class RunRecovery {
       for (const fact of facts) if (fact.type === 'audit') audits.set(fact.audit.runId, fact.audit);
     const facts = manifests.flatMap((found) => {
       const audit = audits.get(found.run.id);
-      return audit ? newerVerdicts(found, audit) : [];
+      return audit && isWanted(found) ? newerVerdicts(found, audit) : [];
     });
     if (facts.length > 0) await this.journal().recordIf(() => facts);
   }

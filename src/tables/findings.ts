@@ -40,7 +40,12 @@ export function rowMismatch(counts: Change['counts']): string | undefined {
   return `Of ${count(read, 'row')} read, ${written} went into the table and ${dropped} were dropped.`;
 }
 
-export function rowsDropped(counts: Change['counts']): string | undefined {
+export function rowsDropped(
+  counts: Pick<
+    Change['counts'],
+    'droppedForNullKey' | 'droppedAsCorrupt' | 'droppedForRepeatedKey' | 'skippedDataRows'
+  >,
+): string | undefined {
   const causes: [number, string][] = [
     [counts.droppedForNullKey, 'with a null key (IgnoreNullKey)'],
     [counts.droppedAsCorrupt, 'as corrupt (JsonCorruptRecordsMode)'],

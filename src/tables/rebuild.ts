@@ -8,7 +8,7 @@ import { newMetadata, TableCommit, type Planned, type Upload } from './commit.js
 import { tombstoneOf, type DataFile } from './delta/actions.js';
 import { Snapshot } from './delta/snapshot.js';
 import { rowsInLog } from './delta/statistics.js';
-import { schemaChanged } from './findings.js';
+import { nullDates, rowMismatch, rowsDropped, schemaChanged } from './findings.js';
 import type { Lakehouse } from './lakehouse.js';
 import { findCopies, type FoundDelivery } from './landedCopies.js';
 import { RESCUED } from './read/rows.js';
@@ -50,6 +50,9 @@ function batchesOf(
 class Draft {
   readonly snapshot: Snapshot;
   lastColumns?: string[];
+  /** What the loads had to report. The first of each kind stands for the others, apart from dropped rows. */
+  readonly findings: Pick<Receipt, 'nullDates' | 'rowMismatch'> = {};
+  readonly dropped = { droppedForNullKey: 0, droppedAsCorrupt: 0, droppedForRepeatedKey: 0, skippedDataRows: 0 };
   private readonly write: WriteSettings;
 
   constructor(
@@ -87,7 +90,13 @@ class Draft {
       rowSource,
       this.old.fields.filter(({ name }) => name !== RESCUED),
     );
-    await this.apply(await planner.plan());
+    const change = await planner.plan();
+    await this.apply(change);
+    const { counts } = change;
+    for (const cause of Object.keys(this.dropped) as (keyof Draft['dropped'])[])
+      this.dropped[cause] += counts[cause] ?? 0;
+    this.findings.rowMismatch ??= rowMismatch(counts);
+    if (table.read.onNullDate !== 'silent') this.findings.nullDates ??= nullDates(counts, rowSource.names);
     const last = planner.shapes.findLast(({ columns }) => columns.length > 0);
     this.lastColumns = last?.inEveryRecord ?? last?.columns ?? this.lastColumns;
   }
@@ -145,7 +154,8 @@ export async function rebuildTable(
     const { files, metadata } = draft.snapshot;
     const { fields, partitionBy } = metadata ? draft.snapshot : old;
     const layout = { fields, partitionBy };
-    Object.assign(receipt, {
+    Object.assign(receipt, draft.findings, {
+      rowsDropped: rowsDropped(draft.dropped),
       rows: rowsInLog(files),
       replaced: rowsInLog(old.files),
       schemaChanged: schemaChanged(old, { layout }),

@@ -66,7 +66,8 @@ it.each([
 
 it.each([
   [[], [/default of 2 hours/]],
-  [['BronzeMaxFileAgeHours: 2', 'BronzeSkipIfSourceUnchanged: true'], [/size alone/]],
+  [['BronzeMaxFileAgeHours: 2', 'BronzeSkipIfSourceUnchanged: true'], []],
+  [['BronzeMaxFileAgeHours: 2', 'BronzeSkipIfSourceUnchanged: true', 'UnchangedCheck: metadata'], [/size alone/]],
   [['BronzeMaxFileAgeHours: 2', 'BronzeSkipIfSourceUnchanged: true', 'BronzeMaxUnchangedHours: 168'], []],
 ])('advises on %j', (lines, advice) => {
   expect(diagnosticsOf('advice', objectSetting(...lines))).toEqual(matching(...advice));

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { load, objectSetting, diagnosticsOf } from './loading.js';
+import { diagnosticsOf, load, objectSetting } from './loading.js';
 
 const loading = (...lines: string[]) => objectSetting('LoadTable: true', ...lines);
 const second = (name: string) => `  - { Connection: c, SourceTable: b.csv, LoadTable: true, TableName: ${name} }\n`;
@@ -21,6 +21,7 @@ it.each([
   [loading('Mode: merge'), 'Mode: A merge needs a key'],
   [loading('Mode: snapshot'), 'Mode: A snapshot needs SnapshotKeyColumns'],
   [loading('Mode: merge', 'MergeCondition: id = id'), 'MergeCondition: "id" is not understood'],
+  [loading('RenamedFrom: c/B') + second('b'), 'is still an object'],
   [loading() + second('A'), 'loads Tables/a, too'],
   [loading() + second('a/b'), 'would be inside it'],
 ])('refuses case %#', (yaml, message) =>
@@ -30,7 +31,7 @@ it.each([
 it.each([
   [objectSetting('TableName: x'), 'no effect without LoadTable'],
   [loading('UpsertKeyColumns: id'), 'no effect with Mode overwrite'],
-  [loading('PullMode: incremental', 'Mode: overwrite'), 'will keep only those'],
+  [loading('PullMode: incremental', 'Mode: overwrite'), 'will keep only the last one'],
 ])('warns of case %#', (yaml, message) =>
   expect(diagnosticsOf('warning', yaml)).toEqual([expect.stringContaining(message)]),
 );

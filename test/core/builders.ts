@@ -11,9 +11,11 @@ import type { FileVersion } from '../../src/core/model/files.js';
 import { emptyRequest, type CheckCause, type ManualOptions } from '../../src/core/model/request.js';
 import type { ObjectSettings } from '../../src/core/model/settings.js';
 import { decide, factsOf } from '../../src/core/policy/decide.js';
+import { isComplete } from '../../src/core/policy/decideSnapshot.js';
 import { parseOrder } from '../../src/core/policy/order.js';
 import { planRun } from '../../src/core/policy/runs.js';
 import { selectFiles } from '../../src/core/policy/select.js';
+import { filesToHash } from '../../src/core/policy/unchanged.js';
 import { checkInputOf } from '../../src/core/policy/waiting.js';
 import { compilePattern } from '../../src/core/util/pattern.js';
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../../src/core/util/time.js';
@@ -114,7 +116,8 @@ export function watch(settings: Partial<ObjectSettings> = {}) {
   /** Returns the check's actions in short, such as `pull changed a.csv; stale resolved`. */
   function check(clock: string, found: FileVersion[], options?: CheckOptions): string {
     const before = actions.length;
-    const seen = input(clock, found, options);
+    const listed = input(clock, found, options);
+    const seen = { ...listed, hashes: new Map(filesToHash(listed, isComplete).map(({ name, md5 }) => [name, md5])) };
     const { nowMs } = seen;
     const record = (facts: Fact[]) => {
       applyEntry(state, { atMs: nowMs, facts });

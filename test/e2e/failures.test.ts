@@ -119,7 +119,11 @@ describe('in the middle of a copy', () => {
     ['pull', 1],
   ])('SIGTERM makes %s drop a copy that is stuck, and leave nothing', async (command, status) => {
     const { project, run } = await stalled(command);
-    expect([await run.stop(), run.actions, project.list('lake')]).toEqual([status, [], []]);
+    expect([await run.stop(), run.actions, project.list('lake')]).toEqual([
+      status,
+      [],
+      ['Files/_landfall/bronze.json'],
+    ]);
   });
 
   it('the next start finishes a crashed copy, under the planned name', async () => {

@@ -49,7 +49,9 @@ it.each(['an Entra identity', 'a secret from Key Vault'])('reaches source, bronz
   const first = await landfall(['pull', '--json'], options);
   expect(first.status, first.stderr).toBe(0);
   const [{ files, manifest }] = ofType(first.actions, 'pull');
-  expect(await lake.list()).toEqual([`below/${files[0].destination}`, `below/${manifest}`]);
+  expect(await lake.list()).toEqual(
+    ['Files/_landfall/bronze.json', files[0].destination, manifest].map((path) => `below/${path}`),
+  );
   expect(await lake.read(`below/${files[0].destination}`)).toBe('one');
   expect(vault.reads).toEqual(byIdentity ? [] : ['storage']);
   expect(options.resources[0]).toContain(byIdentity ? 'storage.azure.com' : 'vault.azure.net');

@@ -113,7 +113,9 @@ describe('precheckSource', () => {
     await inbox.put('a.csv', 'x');
     expect(await precheckSource('a', [], config)).toBeNull();
     expect(await precheckSource('a', previous, load(FOLDER).config)).toBeNull();
-    expect(await precheckSource('a', previous, config)).toMatchObject({ unchanged: true, sizeOnly: ['a.csv'] });
+    expect(await precheckSource('a', previous, config)).toMatchObject({ unchanged: false, changed: ['a.csv'] });
+    const bySize = load({ ...blobsIn(inbox), UnchangedCheck: 'metadata' }).config;
+    expect(await precheckSource('a', previous, bySize)).toMatchObject({ unchanged: true, sizeOnly: ['a.csv'] });
   });
 
   it('says what its comparison rests on, and judges the age of an unchanged source', async () => {

@@ -35,7 +35,9 @@ it('names the files that still wait when the clock stops', async () => {
 });
 
 it('shows what would appear, vanish and move under another configuration', async () => {
-  const other = projectText([{ SourceTable: 'a.csv', BronzeMaxFileAgeHours: 3, BronzeSkipIfSourceUnchanged: true }]);
+  const other = projectText([
+    { SourceTable: 'a.csv', BronzeMaxFileAgeHours: 3, BronzeSkipIfSourceUnchanged: true, UnchangedCheck: 'metadata' },
+  ]);
   const project = makeProject(projectText([{ SourceTable: 'a.csv' }]), { 'other.yaml': other });
   const input = ndjson(event('06:00', 'a.csv'), event('08:30', 'a.csv'), event('12:00', 'a.csv', { size: 2 }));
   const { stdout } = await landfall(['replay', '-', '--compare', 'other.yaml', '--json'], { ...project, input });

@@ -48,7 +48,7 @@ it('a replica finishes the run of one that is killed in the middle of a copy', a
   expect(summary(all(), 'a')).toEqual(['no_files', 'pull first_run a.csv']);
   expect(summary(all(), 'quiet').sort()).toEqual(['no_files', 'silent warning']);
   expect(ledger).toContain(files[0].destination);
-  expect(project.list('lake')).toEqual([files[0].destination, manifest]);
+  expect(project.list('lake')).toEqual(['Files/_landfall/bronze.json', files[0].destination, manifest]);
   expect(readFileSync(project.path('lake', files[0].destination)).equals(content)).toBe(true);
 });
 

@@ -7,7 +7,7 @@ import { makeProject } from '../support/project.js';
 const repository = { cwd: fileURLToPath(new URL('../..', import.meta.url)) };
 
 const projectWithLog = () =>
-  makeProject(projectText([{ SourceTable: 'a.csv', BronzeSkipIfSourceUnchanged: true }]), {
+  makeProject(projectText([{ SourceTable: 'a.csv', BronzeSkipIfSourceUnchanged: true, UnchangedCheck: 'metadata' }]), {
     'log.json': JSON.stringify([event('06:00', 'a.csv'), event('07:00', 'a.csv')]),
     'other.yaml': projectText([{ SourceTable: 'a.csv' }]),
   });

@@ -49,7 +49,7 @@ it('merges into a partitioned table in a blob container', async () => {
     ['1', 'a/b 5%', 'a'],
     ['2', null, 'b'],
   ]);
-  expect(await lake.list('Files/_')).toEqual([]);
+  expect(await lake.list('Files/_landfall_')).toEqual([]);
 });
 
 it('loads a pull once when the process ends between the commit and the ledger', async () => {

@@ -167,7 +167,12 @@ describe('an explanation', () => {
     ['skipped', ['p1', 'p1'], 'p1 (5 B, modified 2026-03-03 00:00 UTC) was skipped as unchanged'],
     ['pulled before another', ['p1', 'p2'], 'p1 (5 B, modified 2026-03-02 00:00 UTC) was pulled'],
   ])('does not show a file as waiting if it was %s and archived', async (_, names, expected) => {
-    const settings = { SourceFilter: '^p', MoveFilesToArchive: true, BronzeSkipIfSourceUnchanged: true };
+    const settings = {
+      SourceFilter: '^p',
+      MoveFilesToArchive: true,
+      BronzeSkipIfSourceUnchanged: true,
+      UnchangedCheck: 'metadata',
+    };
     const events = names.map((name, n) => sent(day(n), `daily/${name}`, { size: 5, etag: `e${n}` }));
     const config = configWith([{ ...ORDERS, ...settings }]);
     const explainer = await explainerFor(config, events, day(2));

@@ -43,7 +43,7 @@
     - { Type: pull, Reason: redelivered }
     - { Type: pull, Reason: changed }
 
-- Name: With skipping on, the MD5 decides, or else the size
+- Name: With skipping on, the MD5 decides, and a file whose MD5 is not known is pulled
   Settings: &skipping { <<: *orders, BronzeSkipIfSourceUnchanged: true }
   Timeline:
     - { At: 2026-03-02 06:00, Arrives: orders.csv, MD5: 0cc175b9c0f1b6a831c399e269772661 }
@@ -55,11 +55,11 @@
     - { At: 06:00:05, Type: pull }
     - { At: 07:00:05, Type: skip, Basis: md5 }
     - { At: 08:00:05, Type: pull, Reason: changed }
-    - { At: 09:00:05, Type: skip, Basis: size }
+    - { At: 09:00:05, Type: pull, Reason: changed }
     - { At: 10:00:05, Type: pull, Reason: changed }
 
-- Name: UnchangedCheck content sees a change that keeps the size
-  Settings: { <<: *skipping, UnchangedCheck: content }
+- Name: A file without an MD5 is read, which shows a change that keeps the size
+  Settings: *skipping
   Timeline:
     - { At: 2026-03-02 06:00, Arrives: orders.csv, Content: a, MD5: none }
     - { At: 07:00, Arrives: orders.csv, Content: a, MD5: none }
@@ -70,7 +70,7 @@
     - { Type: pull, Reason: changed }
 
 - Name: A skip names its weakest basis, and a name added is a change
-  Settings: { <<: *skipping, SourceFilter: ^part }
+  Settings: { <<: *skipping, SourceFilter: ^part, UnchangedCheck: metadata }
   Timeline:
     - { At: 2026-03-02 06:00, Arrives: part1.csv, Content: a }
     - { At: 06:00, Arrives: part2.csv }

@@ -10,18 +10,18 @@ function objectWith(...lines: string[]) {
   const [object] = load(yaml, { 'ingestion_scripts/fetch.mjs': 'export function run() {}' }).objects;
   const lake = makeLake();
   const loader = tableLoader(object, lake.store, createLogger('silent', 'json'));
-  let version = 0;
+
   async function pull(csv: string) {
     await lake.store.put('Files/a.csv', Buffer.from(csv));
     const files = [{ ...(await lake.store.stat('Files/a.csv'))!, destination: 'Files/a.csv' }];
-    const once = { appId: 'app', version: ++version };
-    return () => loader.load({ files, once });
+    return () => loader.load({ files } as never);
   }
   return { lake, pull };
 }
 
 it.each([
-  ['corrects an earlier one', ['PullMode: incremental'], ['2']],
+  ['corrects an earlier one', ['PullMode: incremental', 'SourceFilter: csv'], ['2']],
+  ['is new data if that is the only name', ['PullMode: incremental'], ['1', '2']],
   [
     'is new data from a script',
     ['PullMode: incremental', 'ConnectionType: script', 'ScriptName: fetch.mjs', 'Mode: append'],

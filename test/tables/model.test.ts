@@ -39,6 +39,7 @@ function modelOf(kind: Record<string, unknown>, delivered: readonly Delivered[])
 async function play(kind: Record<string, unknown>, seed: number): Promise<void> {
   const random = new Random(seed);
   const each = supplier(kind);
+  each.put({ _ignored: '' });
   const delivered: Delivered[] = [];
   const trace: string[] = [];
   let [table, restore] = ['orders', () => {}];
@@ -86,7 +87,8 @@ async function play(kind: Record<string, unknown>, seed: number): Promise<void> 
     trace.push(step);
     await steps[step]();
     const { reports } = await each.pass({ tasksOnly: true });
-    expect([reports, await tableNow()], `seed ${seed}: ${trace.join(' ')}`).toEqual([{}, modelOf(kind, delivered)]);
+    expect(reports, `seed ${seed}: ${trace.join(' ')}`).toEqual({});
+    expect((await tableNow()).join(), `seed ${seed}: ${trace.join(' ')}`).toBe(modelOf(kind, delivered).join());
   }
   if (delivered.length > 0) await each.rebuild();
   expect(await tableNow(), `seed ${seed}, rebuilt`).toEqual(modelOf(kind, delivered));

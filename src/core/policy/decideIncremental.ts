@@ -3,7 +3,7 @@ import { isSettled } from '../ledger/state.js';
 import type { CheckInput } from '../model/checkInput.js';
 import type { Decision } from '../model/decision.js';
 import { isSameVersion, newestOf, type FileVersion } from '../model/files.js';
-import { weakerBasis, type Basis } from './content.js';
+import { equalContent, weakerBasis, type Basis } from './content.js';
 import { holdOn, isRefusedAsEmpty, releasesHolds, staleHold } from './holds.js';
 import { unchangedBasis } from './unchanged.js';
 
@@ -29,11 +29,15 @@ function isOpen(input: CheckInput, file: FileVersion): boolean {
   return request.manual?.force === true && !isSameVersion(state.pulled.get(file.name), file) && !skipBasis(input, file);
 }
 
-function pullReason({ state, request }: CheckInput): PullReason {
+function pullReason(input: CheckInput, files: readonly FileVersion[]): PullReason {
+  const { object, state, request } = input;
   if (request.manual?.refetch) return 'refetched';
   if (request.manual?.force) return 'forced';
   if (state.lastPullMs === undefined) return 'first_run';
-  return 'changed';
+  // Only a replay, which has no bytes to read, is left not knowing.
+  const looksUnchanged = (file: FileVersion) =>
+    unchangedBasis(input, file) && equalContent(state.pulled.get(file.name), file);
+  return !object.skipUnchanged && files.every(looksUnchanged) ? 'redelivered' : 'changed';
 }
 
 export function decideIncremental(input: CheckInput): Decision {
@@ -66,6 +70,6 @@ export function decideIncremental(input: CheckInput): Decision {
     situation: 'decided',
     skip: skipped.length > 0 ? { basis, files: skipped } : undefined,
     holds,
-    pull: pulls ? { reason: pullReason(input), files: wanted } : undefined,
+    pull: pulls ? { reason: pullReason(input, wanted), files: wanted } : undefined,
   };
 }

@@ -130,10 +130,9 @@ export function backlogOf(object: ObjectSettings, { loads }: ObjectState, record
   return landed.filter(({ entry }) => entry > loads.newestEntry).slice(-1);
 }
 
-export function adviseOnRebuild({ id, table }: ObjectSettings, error: LoadError, wasNeeded: boolean): LoadError {
-  if (!wasNeeded || error.message.includes('--rebuild')) return error;
+export function adviseOnRebuild({ id, table }: ObjectSettings, { message }: LoadError): LoadError {
+  const hint = message.includes('landfall load') ? '' : ` To try again: landfall load ${shellWord(id)} --rebuild`;
   return new LoadError(
-    `Tables/${table?.name ?? ''} is missing, or is not as the ledger left it, and cannot be rebuilt. ${error.message} ` +
-      `To try again: landfall load ${shellWord(id)} --rebuild`,
+    `Tables/${table?.name ?? ''} is missing, or is not as the ledger left it, and cannot be rebuilt. ${message}${hint}`,
   );
 }

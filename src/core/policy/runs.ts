@@ -24,18 +24,27 @@ export function splitIntoRuns(object: ObjectSettings, pull: Pull): Pull[] {
 const dateDigits = (iso: string) => iso.slice(0, 4) + iso.slice(5, 7) + iso.slice(8, 10);
 const minuteDigits = (iso: string) => iso.slice(11, 13) + iso.slice(14, 16);
 
+/** Ids give the order of runs once the ledger is gone, so they must rise even if the clock or the ledger starts again. */
+function idStart(utc: string, entry: number, lastId = ''): string {
+  const startOf = (time: string, count: number) => `${time}_${String(count).padStart(8, '0')}_`;
+  const own = startOf(`${dateDigits(utc)}T${minuteDigits(utc)}${utc.slice(17, 19)}Z`, entry);
+  if (own > lastId) return own;
+  const [time = '', count] = lastId.split('_');
+  return startOf(time, Number(count) + 1);
+}
+
 /** Fixes every name that a run will write. `entry` is the ledger's length, which orders runs of one second. */
 export function planRun(
   object: ObjectSettings,
   { reason, files, script, marker }: Pull,
-  { nowMs, entry, randomHex }: { nowMs: number; entry: number; randomHex: () => string },
+  { nowMs, entry, lastId, randomHex }: { nowMs: number; entry: number; lastId?: string; randomHex: () => string },
 ): Run {
   const inPlace = object.type === 'fabricfiles';
   const root = `Files/${object.bronzeFolder}`;
   const utc = isoTime(nowMs);
   const local = object.timeZone === 'UTC' ? utc : isoTime(localMs(nowMs, object.timeZone));
   const folder = `${root}/${object.name}/${dateDigits(script?.backfill ?? local)}/${minuteDigits(local)}_`;
-  const id = `${dateDigits(utc)}T${minuteDigits(utc)}${utc.slice(17, 19)}Z_${String(entry).padStart(8, '0')}_${randomHex()}`;
+  const id = idStart(utc, entry, lastId) + randomHex();
   const steps = stepsOf(object);
   return {
     id,

@@ -82,17 +82,16 @@ export class TableKeeper {
     await ledger.catchUp();
     if (journal.state.loads.txn !== txn) return undefined;
     if (found.nextLoad && (await recordLoad(journal, found.nextLoad, txn))) return undefined;
-    try {
-      refuseOtherLedger(object, found);
-      // The next delivery replaces whatever is there.
-      if (found.txn !== txn && hasNext && object.table?.mode === 'overwrite') return found.txn;
-      if (found.txn !== txn) await this.rebuild(journal, {});
-      else if (hasBacklog) await this.queueBacklog(journal, found);
-    } catch (error) {
-      if (error instanceof LoadError)
-        this.refusal = { basis, error: adviseOnRebuild(object, error, found.txn !== txn) };
-      throw error instanceof LoadError ? this.refusal?.error : error;
-    }
+    refuseOtherLedger(object, found);
+    // The next delivery replaces whatever is there.
+    if (found.txn !== txn && hasNext && object.table?.mode === 'overwrite') return found.txn;
+    if (found.txn !== txn) {
+      await this.rebuild(journal, {}).catch((error: unknown) => {
+        if (!(error instanceof LoadError)) throw error;
+        this.refusal = { basis, error: adviseOnRebuild(object, error) };
+        throw this.refusal.error;
+      });
+    } else if (hasBacklog) await this.queueBacklog(journal, found);
     this.isSuspect = false;
     return undefined;
   }

@@ -39,12 +39,18 @@ export function joinParts(
 }
 
 /** The files that arrived according to a fact. `unchanged` is undefined if the fact alone does not show it. */
-function arrivalIn(fact: Fact): { files: readonly FileVersion[]; unchanged?: boolean; likely?: boolean } | undefined {
+function arrivalIn(
+  fact: Fact,
+  skipUnchanged = false,
+): { files: readonly FileVersion[]; unchanged?: boolean; likely?: boolean } | undefined {
   if (fact.type === 'skip') return { files: fact.files, unchanged: true };
   if (fact.type === 'commit') {
     const { files, reason, mode } = fact.run;
     if (reason === 'backfill') return undefined;
-    if (mode === 'snapshot' && (reason === 'changed' || reason === 'first_run')) return { files, unchanged: false };
+    // A replay that knows no MD5 pulls a file that it might have skipped.
+    const isKnown = !skipUnchanged || files.every(({ md5 }) => md5 !== undefined);
+    if (mode === 'snapshot' && ((reason === 'changed' && isKnown) || reason === 'first_run'))
+      return { files, unchanged: false };
     return { files, likely: reason === 'redelivered' || reason === 'unchanged_expired' };
   }
   if (fact.type !== 'hold' || fact.reason !== 'stale') return undefined;
@@ -63,7 +69,7 @@ export class Deliveries {
   add({ facts, cause }: Entry): void {
     const afterGap = this.object.mode === 'snapshot' && (cause === 'start' || cause === 'manual');
     for (const fact of facts) {
-      const arrival = arrivalIn(fact);
+      const arrival = arrivalIn(fact, this.object.skipUnchanged);
       if (!arrival) continue;
       const fresh = arrival.files.filter((file) => !isSameVersion(this.latest.get(file.name), file));
       const isUnchanged = (file: FileVersion) => {

@@ -1,9 +1,12 @@
 import { describe, expect, it } from 'vitest';
 import { compareSets, equalContent } from '../../../src/core/policy/content.js';
-import { decide, filesToHash, withHashes } from '../../../src/core/policy/decide.js';
+import { decide } from '../../../src/core/policy/decide.js';
+import { isComplete } from '../../../src/core/policy/decideSnapshot.js';
+import { withRecordedEtags } from '../../../src/core/policy/inspection.js';
+import { filesToHash } from '../../../src/core/policy/unchanged.js';
 import { compilePattern } from '../../../src/core/util/pattern.js';
 import { HOUR_MS } from '../../../src/core/util/time.js';
-import { file, namesOf, play, watch, type Case } from '../builders.js';
+import { at, file, namesOf, play, watch, type Case } from '../builders.js';
 
 const a = (clock = '06:00', rest = {}) => file('a.csv', clock, rest);
 const b = (clock = '06:00', rest = {}) => file('b.csv', clock, rest);
@@ -39,20 +42,26 @@ describe('equal content', () => {
   });
 
   it.each([
-    ['content', {}, ['a.csv']],
-    ['content', { md5: 'm' }, []],
+    ['md5', {}, ['a.csv']],
+    ['md5', { md5: 'm' }, []],
+    ['content', { md5: 'm' }, ['a.csv']],
     ['content', { size: 11 }, []],
     ['metadata', {}, []],
   ] as const)('with UnchangedCheck %s and %j needs a hash of %j', (unchangedCheck, rest, names) => {
     const { check, input } = watch({ skipUnchanged: true, unchangedCheck });
     check('06:01', [a('06:00', { md5: 'm' })]);
-    expect(namesOf(filesToHash(input('07:01', [a('07:00', rest)])))).toEqual(names);
+    expect(namesOf(filesToHash(input('07:01', [a('07:00', rest)]), isComplete))).toEqual(names);
   });
 
-  it('follows the hash where there is one', () => {
-    const { check, input } = watch({ skipUnchanged: true, unchangedCheck: 'content' });
+  it.each([
+    { skipUnchanged: true, unchangedCheck: 'content' },
+    { skipUnchanged: false, unchangedCheck: 'md5', mode: 'incremental' },
+  ] as const)('with %j follows the bytes, and not the MD5 that is claimed', (settings) => {
+    const { check, input } = watch(settings);
     check('06:01', [a('06:00', { md5: 'm' })]);
-    const hashedAs = (md5: string) => decide(withHashes(input('07:01', [a('07:00')]), new Map([['a.csv', md5]])));
+    const claimed = input('07:01', [a('07:00', { md5: 'm' })]);
+    expect(decide(claimed).skip).toBeUndefined();
+    const hashedAs = (md5: string) => decide({ ...claimed, hashes: new Map([['a.csv', md5]]) });
     expect(hashedAs('m').skip?.basis).toBe('md5');
     expect(hashedAs('n').pull?.reason).toBe('changed');
   });
@@ -220,4 +229,13 @@ describe.each([
     Object.assign(object, fix);
     expect(check('12:01', [a()])).toContain('pull first_run a.csv');
   });
+});
+
+it('knows a file on a disk by its ETag of the first release, unless it has changed since', () => {
+  const { check, state } = watch({ mode: 'incremental' });
+  check('06:01', [a('06:00', { etag: 'a-18ed-23' })]);
+  const changedAt = (clock: string) =>
+    a('06:00', { etag: `a-18ed-23-${(BigInt(at(clock)) * 1_000_000n).toString(16)}` });
+  expect(withRecordedEtags(state, [changedAt('06:00')])).toEqual([a('06:00', { etag: 'a-18ed-23' })]);
+  expect(withRecordedEtags(state, [changedAt('06:02')])).toEqual([changedAt('06:02')]);
 });

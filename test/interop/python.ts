@@ -1,0 +1,31 @@
+import { execFileSync } from 'node:child_process';
+
+const PRELUDE = `
+import datetime as dt, json, os, sys
+from decimal import Decimal
+import pyarrow as pa, pyarrow.parquet as pq
+from deltalake import CommitProperties, DeltaTable, QueryBuilder, Transaction, write_deltalake
+path = sys.argv[1]
+utc = dt.timezone.utc
+def rows(*columns, **options):
+    found = DeltaTable(path).to_pyarrow_table(columns=list(columns), **options).to_pylist()
+    return sorted((list(row.values()) for row in found), key=lambda row: row[0])
+def ids(where):
+    found = QueryBuilder().register('t', DeltaTable(path)).execute('SELECT id FROM t WHERE ' + where).read_all()
+    return sorted(pa.table(found)['id'].to_pylist())
+result = None
+`;
+
+/** Runs Python with deltalake on a table, and returns its `result`. */
+export function python(folder: string, code: string) {
+  const lines = code.split('\n').filter((line) => line.trim());
+  const body = lines.map((line) => line.slice(lines[0].search(/\S/))).join('\n');
+  // Arrow's threads can abort an interpreter that shuts down in the usual way.
+  const program = `${PRELUDE}${body}\nprint(json.dumps(result, default=str), flush=True)\nos._exit(0)`;
+  return JSON.parse(
+    execFileSync('python3', ['-c', program, folder], {
+      encoding: 'utf8',
+      env: { ...process.env, RUST_BACKTRACE: '0' },
+    }),
+  );
+}
