@@ -1,6 +1,7 @@
 import { findObjects } from '../config/findObject.js';
 import { loadConfig } from '../config/load.js';
 import { Journal } from '../core/ledger/journal.js';
+import { findingsIn } from '../core/model/loads.js';
 import type { ObjectSettings } from '../core/model/settings.js';
 import { UsageError } from '../core/util/errors.js';
 import { count, printable } from '../core/util/text.js';
@@ -43,15 +44,10 @@ async function dryRebuild(resources: Resources, object: ObjectSettings, options:
     onProgress: progressOf(resources),
   });
   if (!loaded) return;
-  const { table, mode, rows, schemaChanged } = loaded;
+  const outcome = `${object.id}  would rebuild  Tables/${loaded.table} with ${count(loaded.rows, 'row')}.`;
   if (options.json)
-    printJson({ connection: object.connection, object: object.name, table, mode, rows, schemaChanged, dryRun: true });
-  else
-    print(
-      printable(
-        `${object.id}  would rebuild  Tables/${table} with ${count(rows, 'row')}. ${schemaChanged ?? ''}`,
-      ).trimEnd(),
-    );
+    printJson({ connection: object.connection, object: object.name, ...loaded, version: undefined, dryRun: true });
+  else print(printable([outcome, ...findingsIn(loaded)].join(' ')));
 }
 
 export async function load(names: string[], options: LoadCommandOptions, stopped: Promise<void>): Promise<number> {
