@@ -129,10 +129,13 @@ export class StoredLedger implements PersistentLedger {
       this.hasChosenFolder = true;
     }
     await this.readFolder();
-    for (const seen = new Set([this.folder]); this.state.movedTo !== undefined; await this.readFolder()) {
+    const seen = new Set<string>();
+    while (this.state.movedTo !== undefined) {
+      seen.add(this.folder);
       this.folder = this.state.movedTo;
       this.opened = false;
-      if (seen.size === seen.add(this.folder).size) throw new LandfallError(`${this.folder} was moved in a circle`);
+      if (seen.has(this.folder)) throw new LandfallError(`${this.folder} was moved in a circle`);
+      await this.readFolder();
     }
   }
 

@@ -1,7 +1,8 @@
 import { LoadError, TableMovedError } from '../core/model/loads.js';
 import type { Logger } from '../core/model/ports.js';
 import type { TableSettings, WriteSettings } from '../core/model/tableSettings.js';
-import { ChangePlanner, type RowSource } from './change.js';
+import type { RowSource } from './change.js';
+import { ChangePlanner } from './changePlanner.js';
 import { TableCommit, type Planned, type Upload } from './commit.js';
 import type { Snapshot } from './delta/snapshot.js';
 import { rowMismatch, rowsDropped, schemaChanged } from './findings.js';

@@ -38,7 +38,7 @@ it('goes on from its State, manifests and tables, and loads nothing twice', asyn
   ]);
   expect(await idsIn(project)).toEqual(['1,2,3', '1,2,3']);
 
-  const [oldest] = (await landfall(['deliveries', 'sales', '--json'], project)).actions as any[];
+  const [oldest] = (await landfall(['deliveries', 'sales', '--json'], project)).actions;
   expect(oldest).toMatchObject({ state: 'loaded', rows: 1 });
   expect((await landfall(['reject', 'sales', '--run', oldest.run], project)).status).toBe(0);
   expect(await idsIn(project)).toEqual(['2,3', '1,2,3']);

@@ -18,7 +18,7 @@ async function withTwoRuns(settings: object = {}) {
     expect((await landfall(['pull'], project)).status).toBe(0);
   }
   const deliveries = async (...flags: string[]) =>
-    (await landfall(['deliveries', 'orders', '--json', ...flags], project)).actions as any[];
+    (await landfall(['deliveries', 'orders', '--json', ...flags], project)).actions;
   return { project, deliveries };
 }
 

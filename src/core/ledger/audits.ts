@@ -101,7 +101,7 @@ export function newAudit({ id, files }: { id: string; files: readonly FileVersio
 
 export const isUndecided = ({ verdict }: FileVerdict): boolean => verdict === 'quarantined' || verdict === 'failed';
 
-export const isLeftOut = ({ verdict }: FileVerdict): boolean => verdict === 'rejected' || verdict === 'superseded';
+const isLeftOut = ({ verdict }: FileVerdict): boolean => verdict === 'rejected' || verdict === 'superseded';
 
 /** Whether the verdict means that the files will not be loaded. */
 export const endsLoad = (each: FileVerdict): boolean => !isUndecided(each) && each.verdict !== 'approved';

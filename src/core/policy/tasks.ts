@@ -16,10 +16,6 @@ export function stepsOf({ table, postNotebook, postScript }: ObjectSettings): Co
   return steps;
 }
 
-/** The oldest commit for which one of these steps is pending. */
-export const nextPending = ({ owed }: ObjectState, steps: readonly CommitStep[]): PendingSteps | undefined =>
-  owed.find((each) => each.steps.some((step) => steps.includes(step)));
-
 /** When the script or the pre step is due. After an outage that is in the past, and it starts once. */
 export function startDueMs({ runSchedule }: ObjectSettings, { startedMs, watchedSinceMs }: ObjectState): number {
   const sinceMs = startedMs ?? watchedSinceMs;

@@ -1,0 +1,152 @@
+import type { WriteSettings } from '../core/model/tableSettings.js';
+import { sum } from '../core/util/statistics.js';
+import type { Change, RowSource } from './change.js';
+import { checkPartitions, writeDataFiles, type NewFile } from './delta/dataFiles.js';
+import type { Layout } from './delta/scan.js';
+import type { Snapshot } from './delta/snapshot.js';
+import { rowsInLog } from './delta/statistics.js';
+import type { Field } from './delta/types.js';
+import { quotePath, quoteText } from './duck.js';
+import type { Lakehouse } from './lakehouse.js';
+import { findColumn, inLayout, layoutAfter } from './layout.js';
+import { conditionError, keyNames, matchOf, requireKeys, type Match } from './match.js';
+import { FILE_POSITION, type ReadTarget, type Rows } from './read/rows.js';
+import { bySourceFile, lastOfEachKey, NEW_ROW, ofLatestFile, refuseRepeatedKeys, withoutKeysOf } from './replace.js';
+import { countRows, replaceRows, type Replaced, type Staged } from './replaceRows.js';
+import { isData, SOURCE_FILE } from './sourceFiles.js';
+import { columnKey } from './spec/readSettings.js';
+
+/** `unique` says which new rows have the same key, if only one of them is kept. */
+type NewRows = Staged & { unique?: Match };
+
+const rowsIn = (files: readonly NewFile[]) => sum(files.map(({ rows }) => rows));
+const parquetAt = (...paths: string[]) => `read_parquet([${paths.map(quotePath).join()}], hive_partitioning = false)`;
+
+/** Computes, in the scratch folder, the change that writes new rows to one table version in one mode. */
+export class ChangePlanner {
+  /** Set once the files' columns are known, even if the plan then fails. */
+  shapes: Rows['shapes'] = [];
+  private readonly target: ReadTarget;
+
+  constructor(
+    private readonly lakehouse: Lakehouse,
+    private readonly snapshot: Snapshot,
+    private readonly write: WriteSettings,
+    private readonly rowSource: RowSource,
+    /** The types of columns that the snapshot does not have yet. */
+    typeHints: readonly Field[] = [],
+  ) {
+    this.target = {
+      fields: [...typeHints, ...snapshot.fields],
+      keys: [...keyNames(write), ...(write.partitionBy ?? snapshot.partitionBy)],
+    };
+  }
+
+  async plan(): Promise<Change> {
+    const { lakehouse, snapshot, write, rowSource } = this;
+    const isCorrecting = write.mode === 'append' && rowSource.corrects && findColumn(snapshot.fields, SOURCE_FILE);
+    const corrections = isCorrecting ? bySourceFile(rowSource.names) : undefined;
+    const dependsOn: Change['dependsOn'] = (files) =>
+      write.mode === 'overwrite' ? files : (corrections?.candidates(files) ?? []);
+    const onlyAdds = write.mode === 'overwrite' || (write.mode === 'append' && dependsOn(snapshot.files).length === 0);
+    const adding = (added: NewFile[]): Replaced => {
+      const removed = [...dependsOn(snapshot.files)];
+      return { added, removed, dependsOn, written: rowsIn(added), replaced: rowsInLog(removed) };
+    };
+
+    const { result, counts } = await rowSource.read(this.target, async (rows) => {
+      this.shapes = rows.shapes;
+      const blank = rows.shapes.every(({ columns }) => columns.length === 0);
+      // If the files have no columns, partitioning a new table waits until a load has some.
+      const layout = layoutAfter(snapshot, rows.columns, blank ? { mode: write.mode } : write);
+      // Fast path: a typical load goes from the source files to the table's Parquet files in one pass.
+      if (!onlyAdds || layout.partitionBy.length > 0 || write.keepsOnePerKey) return this.stage(rows, layout, blank);
+      return { layout, added: await writeDataFiles(lakehouse, layout, inLayout(rows, layout)) };
+    });
+    const { layout } = result;
+    const changeOf = (done: Replaced, rows: number[], superseded = 0, droppedForRepeatedKey = 0): Change => {
+      const { added, removed, written, replaced, outranked = 0, ofFile } = done;
+      const files = rowSource.names.map((name, position) => ({
+        rows: rows[position] ?? 0,
+        replaces: 0,
+        ...ofFile?.(name, position),
+      }));
+      const more = { superseded: superseded + outranked, droppedForRepeatedKey, written, replaced };
+      return { layout, added, removed, dependsOn: done.dependsOn, files, counts: { ...counts, ...more } };
+    };
+    if ('added' in result) return changeOf(adding(result.added), await this.rowsPerSource(result.added));
+
+    await checkPartitions(lakehouse, layout, result.rows);
+    try {
+      const perFile = await this.rowsPerFile(result.rows);
+      const perDelivery = rowSource.separate || write.mode === 'merge';
+      const unique = result.unique ? lastOfEachKey(result.rows, result.unique, perDelivery) : result.rows;
+      const uniqueRows = result.unique ? await countRows(lakehouse.duck, unique) : sum(perFile);
+      const newest = await this.newestRows(unique, result);
+      const superseded = newest === unique ? 0 : uniqueRows - (await countRows(lakehouse.duck, newest));
+      const written = onlyAdds
+        ? adding(await writeDataFiles(lakehouse, layout, `FROM ${newest}`))
+        : await replaceRows(lakehouse, { snapshot, write, rowSource }, { ...result, rows: newest });
+      return changeOf(written, perFile, superseded, sum(perFile) - uniqueRows);
+    } catch (error) {
+      throw write.mode === 'merge' && write.mergeCondition !== undefined ? conditionError(error) : error;
+    }
+  }
+
+  private async stage(rows: Rows, layout: Layout, blank: boolean): Promise<NewRows> {
+    const { write } = this;
+    const present = new Set(rows.columns.map(({ name }) => columnKey(name)));
+    const given = layout.fields.filter(({ name }) => present.has(columnKey(name)));
+    const isKeyed = !blank && (write.mode === 'merge' || write.mode === 'snapshot');
+    const match = isKeyed ? matchOf(write, given, layout.fields) : undefined;
+    if (match) requireKeys(match, rows, this.rowSource.names);
+    const byPrimaryKey = () =>
+      write.primaryKey?.length
+        ? matchOf({ mode: 'merge', primaryKey: write.primaryKey }, given, layout.fields)
+        : undefined;
+    const unique = write.keepsOnePerKey ? (write.mode === 'merge' ? match : byPrimaryKey()) : undefined;
+    const missingColumns = layout.fields.filter((field) => !given.includes(field)).map(({ name }) => name);
+    const givenColumns = given.filter(isData).map(({ name }) => name);
+    return { layout, rows: await this.copyToScratch(rows, layout), match, unique, givenColumns, missingColumns };
+  }
+
+  private async copyToScratch(rows: Rows, layout: Layout): Promise<string> {
+    const path = this.lakehouse.scratchPath();
+    await this.lakehouse.duck.run(
+      `COPY (SELECT *, row_number() OVER () AS ${NEW_ROW} FROM (${inLayout(rows, layout)}))
+       TO ${quoteText(path)} (FORMAT parquet)`,
+    );
+    return parquetAt(path);
+  }
+
+  /** The rows that no later delivery replaces. */
+  private async newestRows(rows: string, { match, layout }: Staged): Promise<string> {
+    const { lakehouse, write, rowSource } = this;
+    if (!match) return rows;
+    if (write.mode === 'merge') await refuseRepeatedKeys(lakehouse.duck, rows, match, rowSource.names);
+    // The files of one delivery form one snapshot together, so they do not replace each other's rows.
+    const laterWins = rowSource.names.length > 1 && (write.mode === 'merge' || rowSource.separate);
+    const newest = laterWins ? ofLatestFile(rows, match) : rows;
+    const later = await rowSource.later?.read(this.target, (laterRows) => this.copyToScratch(laterRows, layout));
+    return later ? withoutKeysOf(newest, later.result, match) : newest;
+  }
+
+  private async rowsPerSource(added: readonly NewFile[]): Promise<number[]> {
+    const { names } = this.rowSource;
+    if (names.length === 1 || added.length === 0) return [rowsIn(added)];
+    const rows = await this.countBy(SOURCE_FILE, parquetAt(...added.map(({ local }) => local)));
+    return names.map((name) => rows.get(name) ?? 0);
+  }
+
+  private async rowsPerFile(staged: string): Promise<number[]> {
+    const rows = await this.countBy(FILE_POSITION, staged);
+    return this.rowSource.names.map((_, position) => rows.get(position) ?? 0);
+  }
+
+  private async countBy(column: string, relation: string): Promise<Map<unknown, number>> {
+    const rows = await this.lakehouse.duck.all(
+      `SELECT ${column} AS value, count(*) AS total FROM ${relation} GROUP BY 1`,
+    );
+    return new Map(rows.map(({ value, total }) => [value, Number(total)]));
+  }
+}
