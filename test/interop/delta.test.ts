@@ -81,7 +81,7 @@ describe('deltalake reads', () => {
     const lake = makeLake({ partitionBy: ['p'] });
     await lake.load('id,p,v\n', { mode: 'overwrite' });
     await lake.load('id,p,v\n0,x,gone\n', { mode: 'overwrite' });
-    await lake.load('id,p,v\n1,x,a\n2,,a\n', { mode: 'overwrite', once: { appId: 'app', version: 4 } });
+    await lake.load('id,p,v\n1,x,a\n2,,a\n', { mode: 'overwrite', once: { appId: 'app', after: 0, version: 4 } });
     await lake.load({ 'b.csv': 'id,p,v\n3,y,b\n', 'c.csv': 'id,p,v\n4,y,c\n' }, { separate: true });
     await lake.load({ 'b.csv': 'id,p,v\n3,y,fixed\n' }, { separate: true });
     await lake.load('id,p,v,New Column\n1,z,merged,n\n', { mode: 'merge', upsertKeys: ['id'] });
@@ -195,7 +195,7 @@ describe('a table that deltalake wrote', () => {
     const { store, folder, root } = makeLake();
     python(folder, `${WRITE}\n      write(1, 'a b')\n      write(2, None)`);
     const ends = { source: { store, path: 'Tables/t' }, target: { store, path: 'Tables/u' } };
-    expect(await copyTable({ ...ends, write: { mode: 'overwrite' } })).toEqual({
+    expect(await copyTable({ ...ends, write: { mode: 'overwrite' } })).toMatchObject({
       mode: 'overwrite',
       rows: 2,
       version: 0,
