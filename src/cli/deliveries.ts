@@ -1,5 +1,6 @@
 import { findObject } from '../config/findObject.js';
 import { loadConfig } from '../config/load.js';
+import { isAllLeftOut, type Audit } from '../core/ledger/audits.js';
 import { RunHistory, stateOf } from '../core/ledger/runHistory.js';
 import { count, listSome, printable } from '../core/util/text.js';
 import { isoTime } from '../core/util/time.js';
@@ -11,6 +12,11 @@ import { pastTime } from './since.js';
 
 export interface DeliveriesOptions extends CommonOptions {
   since?: string;
+}
+
+function partlyRejected(audit: Audit): string[] | undefined {
+  const names = audit.verdicts.flatMap((each) => (each.verdict === 'rejected' ? each.names : []));
+  return names.length > 0 && !isAllLeftOut(audit) ? names : undefined;
 }
 
 export async function deliveries(name: string, { config: files, json, since }: DeliveriesOptions): Promise<number> {
@@ -32,16 +38,17 @@ export async function deliveries(name: string, { config: files, json, since }: D
       files: record.run.files.map((file) => file.name),
       rows: record.rows ?? null,
       state: stateOf(record),
+      rejectedFiles: partlyRejected(record.audit),
     }));
   const lines = json
     ? runs.map((run) => JSON.stringify(run))
     : tableLines(
-        runs.map(({ run, at, state, rows, files: names }) => [
+        runs.map(({ run, at, state, rows, files: names, rejectedFiles }) => [
           run,
           shortTime(at),
           state,
           rows === null ? '' : count(rows, 'row'),
-          listSome(names, String),
+          listSome(names, String) + (rejectedFiles ? ` (rejected: ${listSome(rejectedFiles, String)})` : ''),
         ]),
       );
   lines.forEach(print);

@@ -15,7 +15,10 @@ const ID_PATH = 'Files/_landfall/bronze.json';
 export class BronzeId {
   private id?: string;
 
-  constructor(readonly store: FileStore) {}
+  constructor(
+    readonly store: FileStore,
+    readonly address: number,
+  ) {}
 
   async read(): Promise<string | undefined> {
     if (this.id !== undefined) return this.id;
@@ -62,20 +65,14 @@ export class BronzeGuard {
       throw new UsageError(
         `${object.id} was renamed to ${renamedTo}, which now has its ledger. Give this object another name.`,
       );
-    if (this.deps.isNewBronze || (await this.isOwnBronze())) return;
-    throw new UsageError(
-      `The ledger of ${object.id} belongs to another Bronze, which would never get the files that land here. ` +
-        `For a second environment, set another State. To move, copy the old Bronze here with its ${ID_PATH}, ` +
-        `or go on without its files: landfall pull ${shellWord(object.id)} --new-bronze`,
-    );
+    await this.refuseOtherBronze();
   }
 
   /** Must succeed before anything is written to bronze. */
   ensure(): Promise<void> {
     return (this.ready ??= this.prepare().catch((error: unknown) => {
       this.ready = undefined;
-      if (error instanceof UsageError) this.deps.onRefusal?.(error);
-      throw error;
+      this.fail(error);
     }));
   }
 
@@ -87,9 +84,11 @@ export class BronzeGuard {
     };
     const bind = async (journal: Journal) => {
       await this.ensure();
-      const id = await this.deps.bronze.ensure();
-      if (journal.state.bronzeId !== id && !journal.hasDeferred(({ type }) => type === 'bronze'))
-        journal.defer({ type: 'bronze', id });
+      const [id, { address }] = [await this.deps.bronze.ensure(), this.deps.bronze];
+      if (this.isBound(id) || journal.hasDeferred(({ type }) => type === 'bronze')) return undefined;
+      // Another process may have used the ledger since this one started.
+      await this.refuseOtherBronze().catch((error: unknown) => this.fail(error));
+      journal.defer({ type: 'bronze', id, address });
       return undefined;
     };
     const produce = puller.produce?.bind(puller);
@@ -106,12 +105,37 @@ export class BronzeGuard {
     };
   }
 
+  private fail(error: unknown): never {
+    if (error instanceof UsageError) this.deps.onRefusal?.(error);
+    throw error;
+  }
+
+  private isBound(id: string): boolean {
+    const { bronzeId, bronzeAddress } = this.ledger.state;
+    return bronzeId === id && bronzeAddress === this.deps.bronze.address;
+  }
+
+  private async refuseOtherBronze(): Promise<void> {
+    if (this.deps.isNewBronze || (await this.isOwnBronze())) return;
+    const { id } = this.object;
+    throw new UsageError(
+      `The ledger of ${id} belongs to another Bronze, which would never get the files that land here. ` +
+        `For a second environment, set another State. To move, copy the old Bronze here with its ${ID_PATH}, ` +
+        `or go on without its files: landfall pull ${shellWord(id)} --new-bronze`,
+    );
+  }
+
   private async isOwnBronze(): Promise<boolean> {
-    const { bronzeId, lastRun } = this.ledger.state;
-    if (bronzeId !== undefined) return (await this.deps.bronze.read()) === bronzeId;
-    // The first release kept no id, so its bronze is known by what it left there.
+    const { bronzeId, lastRun, unpublished } = this.ledger.state;
     const { store } = this.deps.bronze;
+    if (bronzeId !== undefined) {
+      if ((await this.deps.bronze.read()) !== bronzeId) return false;
+      if (this.isBound(bronzeId) || unpublished.length > 0) return true;
+    }
+    // A copy has the same id, but lacks the runs that have landed in the other one since.
     if (!lastRun || (await store.stat(lastRun.manifest))) return true;
+    if (bronzeId !== undefined) return false;
+    // The first release kept no id, so its bronze is known by what it left there.
     const { bronzeFolder, table } = this.object;
     const folders = [`Files/${bronzeFolder}`, ...(table ? [`Tables/${table.name}`] : [])];
     const listings = await Promise.all(folders.map((folder) => store.list(folder, '', 1)));
@@ -124,7 +148,8 @@ export class BronzeGuard {
     const journal = new Journal(object, ledger, 'start', deps.now);
     if (ledger.state.lastRun && (deps.isNewBronze || ledger.state.bronzeId === undefined)) {
       const id = await deps.bronze.ensure();
-      await journal.recordIf(({ bronzeId }) => (bronzeId === id ? undefined : [{ type: 'bronze', id }]));
+      const { address } = deps.bronze;
+      await journal.recordIf(() => (this.isBound(id) ? undefined : [{ type: 'bronze', id, address }]));
     }
     const { renamedFrom } = object;
     const isRenaming =

@@ -15,6 +15,7 @@ import { memoize } from '../core/util/collections.js';
 import type { UsageError } from '../core/util/errors.js';
 import { joinPath } from '../core/util/paths.js';
 import { FairSemaphore } from '../core/util/semaphore.js';
+import { stableHash } from '../core/util/text.js';
 import { formatTime } from '../core/util/timeText.js';
 import { StoreBronze, copyBudget, type Reader } from '../effects/bronze.js';
 import { BronzeGuard, BronzeId } from '../effects/bronzeGuard.js';
@@ -23,6 +24,7 @@ import { FabricJobs } from '../effects/fabric/jobs.js';
 import { Leases } from '../effects/leases.js';
 import { StoreManifests } from '../effects/manifests.js';
 import { LedgerPuller } from '../effects/puller.js';
+import { probeTable } from '../effects/probeTable.js';
 import { RunRecovery } from '../effects/recoverRuns.js';
 import { ScriptPuller, lastDelivery, type Output } from '../effects/scriptPuller.js';
 import { runIngestion, runPostScript } from '../effects/scripts/runScript.js';
@@ -73,7 +75,10 @@ export class PortFactory {
 
   readonly guardOf = memoize((object: ObjectSettings) => {
     const { resources, options } = this;
-    const bronze = (this.bronzeId ??= new BronzeId(resources.bronze));
+    const bronze = (this.bronzeId ??= new BronzeId(
+      resources.bronze,
+      stableHash(JSON.stringify(resources.config.bronze)),
+    ));
     return new BronzeGuard(object, resources.ledgerOf(object), {
       ...options,
       bronze,
@@ -85,12 +90,11 @@ export class PortFactory {
   readonly keeperOf = memoize((object: ObjectSettings) => {
     const { resources, signal } = this;
     const ledger = resources.ledgerOf(object);
-    const log = `Tables/${object.table?.name ?? ''}/_delta_log`;
+
     const deps: TableDeps = {
       ledger,
       loader: () => this.loaderOf(object),
-      hasVersion: async (version) =>
-        (await resources.bronze.stat(`${log}/${String(version).padStart(20, '0')}.json`)) !== undefined,
+      probe: (table, version) => probeTable(resources.bronze, table, version),
       allRuns: () => new RunRecovery(object, ledger, resources.bronze, Date.now).all(),
       signal,
     };

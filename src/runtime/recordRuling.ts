@@ -1,7 +1,13 @@
 import type { Journal } from '../core/ledger/journal.js';
 import { acceptedFiles, type RunRecord } from '../core/ledger/runHistory.js';
 import { auditFacts } from '../core/policy/auditFacts.js';
-import { isAwaitingRuling, reversedAudits, rulingFacts, type RulingRequest } from '../core/policy/rulings.js';
+import {
+  carriedOverWarning,
+  isAwaitingRuling,
+  reversedAudits,
+  rulingFacts,
+  type RulingRequest,
+} from '../core/policy/rulings.js';
 import { stepsOf } from '../core/policy/tasks.js';
 import { StoreManifests } from '../effects/manifests.js';
 import { publishAudits } from '../effects/publishAudits.js';
@@ -24,6 +30,9 @@ async function reverse(
   if (object.table && (isApproval || affected.some((record) => acceptedFiles(record).length > 0)))
     await keeper.rebuild(journal, { changed: (latest) => reversedAudits(object, latest, request) });
   else await journal.recordIf((state) => auditFacts({ object, state, nowMs: journal.now() }, audits));
+
+  const warning = isApproval ? undefined : carriedOverWarning(object, records, affected);
+  if (warning) resources.logger.warn({ object: object.id }, warning);
 
   const steps = stepsOf(object).filter((step) => step !== 'load');
   const isPending = ({ run }: RunRecord) => journal.state.owed.some(({ runId }) => runId === run.id);

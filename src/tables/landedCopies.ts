@@ -44,7 +44,7 @@ export async function findCopies(
   if (lacking.length > 0 && !onUnreadable) {
     throw new LoadError(
       `Landed files are missing from bronze: ${listSome(lacking, ({ path }) => printable(path))}. Put them back, or land them ` +
-        'again with "landfall pull --refetch". To go on without their rows, use "landfall load --rebuild --skip-unreadable".',
+        'again with "landfall pull OBJECT --refetch". To go on without their rows, use "landfall load OBJECT --rebuild --skip-unreadable".',
     );
   }
   for (const { delivery, path } of lacking)

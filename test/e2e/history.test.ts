@@ -86,6 +86,20 @@ it('deletes landed files on request, refuses to rebuild without them, and fetche
   expect(await idsIn(project)).toEqual(['1']);
 });
 
+it('refuses a bronze once a run has landed in a copy of it, until it is told to go on', async () => {
+  const { project } = await withTwoRuns();
+  project.write('dev.yaml', 'Bronze: dev');
+  cpSync(project.path('lake'), project.path('dev'), { recursive: true });
+  project.write('in/3.csv', 'id\n3\n');
+  await landfall(['pull', '-c', 'landfall.yaml', '-c', 'dev.yaml'], project);
+  expect(await landfall(['pull'], project)).toMatchObject({
+    status: 2,
+    stderr: expect.stringMatching(/another Bronze/),
+  });
+  expect((await landfall(['pull', 'orders', '--new-bronze', '--refetch', '3.csv'], project)).status).toBe(0);
+  expect(await idsIn(project)).toEqual(['1', '2', '3']);
+});
+
 it('refuses another bronze for the same State, and follows its own when that moves', async () => {
   const { project } = await withTwoRuns({ LoadTable: false });
   project.write('dev.yaml', 'Bronze: dev');

@@ -52,7 +52,7 @@ export function portsIn(process: Process, logger: Logger, sabotage: Sabotage) {
     const table = {
       ledger,
       loader: async () => outside.loader(),
-      hasVersion: async () => true,
+      probe: async () => 'intact' as const,
       allRuns: () => readRuns(ledger),
     };
     const tasks: Tasks = {

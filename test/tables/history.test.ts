@@ -232,6 +232,59 @@ it('appends each version of a snapshot once, and a rejected one never', async ()
   expect(await rows(ROW)).toEqual(['1a']);
 });
 
+it.each([INC, { ...INC, ...MERGE }, { ...INC, OnSameName: 'append' }])(
+  'keeps each ruling when files are fetched again, with %j',
+  async (settings) => {
+    const { deliver, pass, rows, rule, runs, remove } = supplier(settings);
+    await deliver({ 'a.csv': csv('1,a') });
+    await deliver({ 'b.csv': csv('2,b') });
+    await deliver({ 'c.csv': csv('3,c') });
+    await rule('rejected', (await runs())[1].id);
+    remove('.landfall');
+    expect((await pass({ refetch: [] })).reports).toEqual({});
+    expect(await rows(ROW)).toEqual(['1a', '3c']);
+    await rule('rejected', (await runs())[0].id);
+    expect(await rows(ROW)).toEqual(['3c']);
+    await expect(rule('rejected', (await runs())[3].id)).rejects.toThrow('only fetched files again');
+  },
+);
+
+it('appends the same bytes again after a rejected delivery, also in a rebuild', async () => {
+  const { deliver, rows, rule, runs } = supplier({ ...INC, ...FIXED_NAME });
+  for (const row of ['1,a', '2,b', '1,a']) await deliver(csv(row));
+  await rule('rejected', (await runs())[1].id);
+  expect(await rows(ROW)).toEqual(['1a', '1a']);
+});
+
+it.each([INC, { ...INC, ...FIXED_NAME }, { Mode: 'overwrite' }, MERGE])(
+  'does not append a snapshot that was loaded with %j',
+  async (settings) => {
+    const { deliver, change, pass, rows } = supplier(settings);
+    await deliver(csv('1,a'));
+    change({ PullMode: 'snapshot', Mode: 'append', UpsertKeyColumns: null });
+    await pass();
+    expect((await deliver(csv('2,b'))).reports).toEqual({});
+    expect(await rows(ROW)).toEqual(['1a', '2b']);
+  },
+);
+
+it('takes over a ruling that a restored State lacks', async () => {
+  const { deliver, backUp, pass, rows, rule, runs } = supplier(INC);
+  for (const n of [1, 2]) await deliver({ [`${n}.csv`]: csv(`${n},a`) });
+  const restore = backUp();
+  await rule('rejected', (await runs())[0].id);
+  restore();
+  await pass();
+  expect([(await runs())[0].state, await rows(ROW)]).toEqual(['rejected', ['2a']]);
+});
+
+it('keeps the report of a failed run open during a rebuild', async () => {
+  const { deliver, rebuild } = supplier({ ...INC, ...TYPED });
+  await deliver({ 'a.csv': csv('1,a') });
+  await deliver({ 'b.csv': csv('x,b', '2,b') });
+  expect((await rebuild()).actions.filter(({ type }) => type === 'report')).toEqual([]);
+});
+
 it('goes back to the delivery before one that is rejected under overwrite', async () => {
   const { deliver, rows, rule, runs } = supplier();
   for (const text of [csv('1,a'), 'id,v,junk\n2,b,x\n']) await deliver(text);

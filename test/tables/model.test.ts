@@ -66,7 +66,7 @@ async function play(kind: Record<string, unknown>, seed: number): Promise<void> 
   const steps: Record<string, () => unknown> = {
     deliver,
     rule,
-    refetch: () => each.pass(kind.PullMode === 'incremental' && kind.OnSameName ? { refetch: [] } : {}),
+    refetch: () => each.pass(kind.PullMode === 'incremental' ? { refetch: [] } : {}),
     backUp: () => (restore = each.backUp()),
     restore: () => restore(),
     loseState: () => each.remove('.landfall'),

@@ -111,6 +111,9 @@ export const hasVerdict = ({ verdicts }: Audit, wanted: FileVerdict['verdict']):
 
 export const leftOutOf = ({ verdicts }: Audit): string[] => verdicts.filter(isLeftOut).flatMap(({ names }) => names);
 
+export const repeatedOf = ({ verdicts }: Audit): string[] =>
+  verdicts.flatMap(({ verdict, names }) => (verdict === 'repeated' ? names : []));
+
 export const isAllLeftOut = (audit: Audit): boolean => leftOutOf(audit).length === audit.fileCount;
 
 /** The verdict on the run as a whole. */

@@ -182,7 +182,8 @@ export type Fact =
    * that was read back from its manifest, to when it was first committed.
    */
   | { type: 'commit'; run: Run<LandedFile>; strays: string[]; recoveredMs?: number }
-  | { type: 'bronze'; id: string }
+  /** `address` is a hash of the setting, which tells a copy of the bronze from the original. */
+  | { type: 'bronze'; id: string; address?: number }
   /** `appId` is that of the table's loads under the former name. */
   | { type: 'renamed'; from: string; to: string; appId: string }
   | { type: 'moved'; folder: string }

@@ -128,6 +128,7 @@ function applyFact(state: MutableState, fact: Fact, atMs: number): void {
     }
     case 'bronze':
       state.bronzeId = fact.id;
+      state.bronzeAddress = fact.address;
       break;
     case 'renamed':
       state.renamedTo = fact.to;

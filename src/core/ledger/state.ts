@@ -110,6 +110,7 @@ export interface MutableState {
   /** The committed run with the highest id. */
   lastRun?: Pick<Run, 'id' | 'manifest'>;
   bronzeId?: string;
+  bronzeAddress?: number;
   /** The object that took this ledger over from its former name. */
   renamedTo?: string;
   /** The object goes on in the ledger in this folder. */

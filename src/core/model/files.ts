@@ -37,6 +37,9 @@ export const isSameDelivery = (known: FileVersion | undefined, file: FileVersion
   isSameVersion(known, file) ||
   (file.md5 !== undefined && known?.md5 === file.md5 && known.modifiedMs === file.modifiedMs);
 
+export const hasSameBytes = (known: FileVersion | undefined, file: FileVersion): boolean =>
+  known?.md5 === undefined || file.md5 === undefined ? isSameVersion(known, file) : known.md5 === file.md5;
+
 export function newestOf<T extends FileVersion>(files: readonly T[]): T | undefined {
   let newest: T | undefined;
   for (const file of files) if (!newest || file.modifiedMs >= newest.modifiedMs) newest = file;

@@ -10,7 +10,7 @@ export function auditFacts(
   verdicts: Verdicts = {},
 ): Fact[] {
   const { state, nowMs } = situation;
-  if (changed.length === 0) return reportFacts(state, verdicts, nowMs);
+
   const audits = new Map<string, Audit>(state.audits);
   const facts = changed.flatMap((each): Fact[] => {
     const { runId, entry, key, fileCount, remaining, load } = each;
@@ -38,7 +38,8 @@ export function auditFacts(
       : [{ type: 'audit', audit }];
   });
   const stillFails = [...audits.values()].some((audit) => hasVerdict(audit, 'failed'));
-  const all: Verdicts = { ...verdicts, quarantined: quarantineVerdict(situation, audits) };
+  const all: Verdicts = { ...verdicts };
+  if (changed.length > 0) all.quarantined = quarantineVerdict(situation, audits);
   if (stillFails) delete all.load_failed;
   return [...facts, ...reportFacts(state, all, nowMs)];
 }

@@ -78,10 +78,10 @@ export const tracksVersions = ({ mode, type, table }: ObjectSettings): boolean =
 export const sortsAfter = ({ order }: ObjectSettings, file: FileVersion, other: FileVersion): boolean =>
   file.name !== other.name && sortFiles([file, other], order)[1] === file;
 
-/** The verdicts on the files that have nothing to add to the table. `later` are the later deliveries that it has. */
+/** The verdicts on the files that have nothing to add to a table that has `versions`, and the `later` deliveries. */
 export function needlessFiles(
   object: ObjectSettings,
-  { versions }: ObjectState['loads'],
+  versions: readonly FileVersion[],
   files: readonly FileVersion[],
   later: readonly FileVersion[],
 ): FileVerdict[] {

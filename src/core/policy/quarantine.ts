@@ -9,7 +9,7 @@ import {
 } from '../ledger/audits.js';
 import type { LandedFile, Run } from '../ledger/facts.js';
 import type { ObjectState } from '../ledger/state.js';
-import { versionOf } from '../model/files.js';
+import { hasSameBytes, versionOf } from '../model/files.js';
 import type { ObjectSettings } from '../model/settings.js';
 import type { TableMode } from '../model/tableSettings.js';
 import { stableHash } from '../util/text.js';
@@ -120,19 +120,19 @@ export function supersededBy(
 }
 
 /**
- * The files of an incremental run that have landed before, as after `--refetch`. A correction may be loaded again,
- * since it only replaces itself.
+ * The files of an incremental run that have landed before, as after `--refetch`. The verdict on the first copy stands,
+ * unless that could not be read.
  */
 function repeatedIn(object: ObjectSettings, state: ObjectState, { files }: Run): string[] {
-  const { table } = object;
-  if (object.mode !== 'incremental' || !table || (table.mode === 'append' && !table.appendsSameName)) return [];
-  const failed = new Set(auditsWith(state.audits, 'failed').flatMap(({ remaining }) => remaining));
-  return files.flatMap(({ name, etag, md5 }) => {
-    const before = state.pulled.get(name);
-    return before && !failed.has(name) && (before.etag === etag || (md5 !== undefined && before.md5 === md5))
-      ? name
-      : [];
-  });
+  if (object.mode !== 'incremental' || !object.table) return [];
+  const failed = new Set(
+    [...state.audits.values()].flatMap(({ verdicts }) =>
+      verdicts.flatMap(({ verdict, names }) => (verdict === 'failed' ? names : [])),
+    ),
+  );
+  return files.flatMap((file) =>
+    !failed.has(file.name) && hasSameBytes(state.pulled.get(file.name), file) ? file.name : [],
+  );
 }
 
 /** The audits that change when a run lands. Only the checks that need no rows can run by then. */

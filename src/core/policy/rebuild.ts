@@ -3,7 +3,7 @@ import type { LandedFile, RebuildScope } from '../ledger/facts.js';
 import { DELIVERIES_KEPT, DIGESTS_KEPT_MS } from '../ledger/foldLoads.js';
 import { acceptedFiles, isFirstLoadedBy, type RunRecord } from '../ledger/runHistory.js';
 import type { ObjectState } from '../ledger/state.js';
-import { isSameDelivery, versionOf } from '../model/files.js';
+import { hasSameBytes, isSameDelivery, versionOf } from '../model/files.js';
 import { LoadError, type RebuildDelivery, type RebuildRequest, type TableInspection } from '../model/loads.js';
 import type { ObjectSettings } from '../model/settings.js';
 import { groupBy } from '../util/collections.js';
@@ -20,16 +20,18 @@ export const appIdOf = ({ id }: Pick<ObjectSettings, 'id'>, { loads, watchedSinc
 
 const contentKey = ({ name, md5, etag }: LandedFile) => `${name}/${md5 ?? etag}`;
 
-/** Drops each file that repeats the last one of its name. */
+/** Drops each file that repeats the last one of its name. A file that was left out still comes between the two. */
 function withoutRepeats(
   deliveries: Delivered[][],
-  isRepeat: (known: LandedFile, file: LandedFile) => boolean,
+  isRepeat: (known: LandedFile | undefined, file: LandedFile) => boolean,
+  isAccepted: (file: Delivered) => boolean = () => true,
 ): Delivered[][] {
   const last = new Map<string, LandedFile>();
   const isNew = (file: Delivered) => {
-    const known = last.get(file.name);
-    last.set(file.name, file);
-    return !known || !isRepeat(known, file);
+    const isKnown = isRepeat(last.get(file.name), file);
+    if (isKnown || isAccepted(file)) last.set(file.name, file);
+    else last.delete(file.name);
+    return !isKnown && isAccepted(file);
   };
   return deliveries.map((files) => files.filter(isNew)).filter((files) => files.length > 0);
 }
@@ -46,7 +48,11 @@ export function deliveriesOf(
   );
   let deliveries = runs.filter((files) => files.length > 0);
   if (object.mode === 'incremental') {
-    let files = withoutRepeats(deliveries, (known, file) => contentKey(known) === contentKey(file)).flat();
+    const accepted = new Set(deliveries.flat().map(({ record, name }) => `${record.run.id}/${name}`));
+    const landed = records.map((record) => record.run.files.map((file) => ({ ...file, record })));
+    let files = withoutRepeats(landed, hasSameBytes, ({ record, name }) =>
+      accepted.has(`${record.run.id}/${name}`),
+    ).flat();
     if (table?.mode === 'append' && !table.appendsSameName) {
       const last = new Map(files.map((file) => [file.name, file]));
       files = files.filter((file) => last.get(file.name) === file);

@@ -1,9 +1,11 @@
-import { hasVerdict, isAllLeftOut, leftOutOf, type Audit, type Ruling } from '../ledger/audits.js';
+import { hasVerdict, type Audit, type Ruling } from '../ledger/audits.js';
 import type { Fact } from '../ledger/facts.js';
-import { stateOf, type RunRecord } from '../ledger/runHistory.js';
+import { acceptedFiles, stateOf, type RunRecord } from '../ledger/runHistory.js';
 import type { ObjectState } from '../ledger/state.js';
 import type { CheckInput } from '../model/checkInput.js';
+import { isSameDelivery } from '../model/files.js';
 import type { ObjectSettings } from '../model/settings.js';
+import { groupBy } from '../util/collections.js';
 import { UsageError } from '../util/errors.js';
 import { listSome, shellWord } from '../util/text.js';
 import { auditFacts } from './auditFacts.js';
@@ -66,11 +68,11 @@ function putBack({ table }: ObjectSettings, audit: Audit): Audit {
     : { ...approved, remaining: [...approved.remaining, ...rejected.flatMap(({ names }) => names)] };
 }
 
-function takeOut({ run, audit }: RunRecord): Audit {
-  const leftOut = new Set(leftOutOf(audit));
-  const names = run.files.flatMap(({ name }) => (leftOut.has(name) ? [] : name));
-  return withVerdicts(audit, [{ verdict: 'rejected', names, evidence: [] }]);
-}
+/** The files that a run has brought and that can still be rejected. */
+const ownFiles = (record: RunRecord): string[] => acceptedFiles(record, true).map(({ name }) => name);
+
+const takeOut = (record: RunRecord): Audit =>
+  withVerdicts(record.audit, [{ verdict: 'rejected', names: ownFiles(record), evidence: [] }]);
 
 /** The audits of a ruling on runs that were not waiting for one. It covers every pull of the same files. */
 export function reversedAudits(
@@ -78,15 +80,45 @@ export function reversedAudits(
   records: readonly RunRecord[],
   { ruling, runIds }: RulingRequest,
 ): Audit[] {
-  const applies = ({ audit }: RunRecord) =>
-    ruling === 'approved' ? hasVerdict(audit, 'rejected') : !isAllLeftOut(audit);
+  const applies = (record: RunRecord) =>
+    ruling === 'approved' ? hasVerdict(record.audit, 'rejected') : ownFiles(record).length > 0;
   const keys = runIds.map((id) => {
     const record = records.find(({ run }) => run.id === id);
     if (!record) throw new UsageError(`${object.id} has no run ${id}. To list them: ${listCommand(object)}`);
-    if (!applies(record)) throw new UsageError(`The run ${id} is ${stateOf(record)}, so it cannot be ${ruling}.`);
-    return record.audit.key;
+    const { key } = record.audit;
+    if (records.some((each) => each.audit.key === key && applies(each))) return key;
+    throw new UsageError(
+      hasVerdict(record.audit, 'repeated')
+        ? `The run ${id} only fetched files again. Name the run that first had them. To list them: ${listCommand(object)}`
+        : `The run ${id} is ${stateOf(record)}, so it cannot be ${ruling}.`,
+    );
   });
   return records
     .filter((record) => keys.includes(record.audit.key) && applies(record))
     .map((record) => (ruling === 'approved' ? putBack(object, record.audit) : takeOut(record)));
+}
+
+/** A snapshot is accepted as a whole set, so a file of a rejected set stays for as long as a later set has it. */
+export function carriedOverWarning(
+  object: ObjectSettings,
+  records: readonly RunRecord[],
+  rejected: readonly RunRecord[],
+): string | undefined {
+  const [first] = rejected;
+  if (!first || object.mode !== 'snapshot' || !object.table) return undefined;
+  const others = records.filter((record) => !rejected.includes(record));
+  const byName = groupBy(
+    others.flatMap((record) => acceptedFiles(record, true).map((file) => ({ file, record }))),
+    ({ file }) => file.name,
+  );
+  const carried = first.run.files.flatMap((own) => {
+    const holders = (byName.get(own.name) ?? []).filter(({ file }) => isSameDelivery(own, file));
+    return holders[0] && holders[0].record.entry > first.entry ? holders.slice(-1) : [];
+  });
+  const [some] = carried;
+  return (
+    some &&
+    `The later run ${some.record.run.id} also has ${listSome(carried, ({ file }) => file.name)}, whose rows therefore stay. ` +
+      'To take them out, reject every run that has them, delete them at the source, and pull again.'
+  );
 }

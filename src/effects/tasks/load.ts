@@ -20,7 +20,7 @@ import * as quarantine from '../../core/policy/quarantine.js';
 import { appIdOf } from '../../core/policy/rebuild.js';
 import { committedRun, type CommittedRun } from '../committedRun.js';
 import { publishAudits, type Manifests } from '../publishAudits.js';
-import { laterFiles } from './laterFiles.js';
+import { laterFiles, loadedVersions } from './loadedFiles.js';
 import { recordLoad } from './recordLoad.js';
 import type { TableDeps, TableKeeper } from './tableKeeper.js';
 
@@ -85,7 +85,7 @@ export class LoadTask implements Task {
     let files = run.files.filter(({ name }) => wanted.has(name));
     const isIncremental = object.mode === 'incremental';
     const later = files[0] ? await laterFiles(ledger, committed, files[0]) : [];
-    const needless = needlessFiles(object, journal.state.loads, files, later);
+    const needless = needlessFiles(object, await loadedVersions(object, ledger), files, later);
     if (needless.length > 0) {
       await change(() => [quarantine.withVerdicts(audit, needless)]);
       return;

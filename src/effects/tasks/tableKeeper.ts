@@ -26,14 +26,14 @@ import {
   withCopies,
 } from '../../core/policy/rebuild.js';
 import { HOUR_MS } from '../../core/util/time.js';
+import type { TableProbe } from '../probeTable.js';
 import { readRuns } from '../readRuns.js';
 import { recordLoad } from './recordLoad.js';
 
 export interface TableDeps {
   ledger: PersistentLedger;
   loader: () => Promise<TableLoader>;
-  /** Whether the table's log has this version. It needs no DuckDB. */
-  hasVersion: (version: number) => Promise<boolean>;
+  probe: (table: string, loadedVersion: number) => Promise<TableProbe>;
   /** All runs, once the ledger agrees with the manifests. */
   allRuns: () => Promise<RunRecord[]>;
   signal?: AbortSignal;
@@ -73,7 +73,8 @@ export class TableKeeper {
     const { object, ledger } = journal;
     const { txn, unloadedEntry } = journal.state.loads;
     const hasBacklog = unloadedEntry !== undefined && !this.hasLeftBacklog;
-    this.isSuspect ||= await this.seemsGone(journal);
+    const probe = await this.probe(journal, hasNext || this.isSuspect);
+    this.isSuspect ||= probe !== 'intact';
     if (!this.isSuspect && !hasBacklog) return txn;
 
     const basis = JSON.stringify([txn, journal.state.lastRun, hasNext]);
@@ -83,9 +84,10 @@ export class TableKeeper {
     if (journal.state.loads.txn !== txn) return undefined;
     if (found.nextLoad && (await recordLoad(journal, found.nextLoad, txn))) return undefined;
     refuseOtherLedger(object, found);
+    const hasMoved = found.txn !== txn || probe === 'restored';
     // The next delivery replaces whatever is there.
-    if (found.txn !== txn && hasNext && object.table?.mode === 'overwrite') return found.txn;
-    if (found.txn !== txn) {
+    if (hasMoved && hasNext && object.table?.mode === 'overwrite') return found.txn;
+    if (hasMoved) {
       await this.rebuild(journal, {}).catch((error: unknown) => {
         if (!(error instanceof LoadError)) throw error;
         this.refusal = { basis, error: adviseOnRebuild(object, error) };
@@ -93,7 +95,7 @@ export class TableKeeper {
       });
     } else if (hasBacklog) await this.queueBacklog(journal, found);
     this.isSuspect = false;
-    return undefined;
+    return hasMoved || hasBacklog ? undefined : txn;
   }
 
   /** Builds the table again from its accepted deliveries, as one commit. */
@@ -182,13 +184,14 @@ export class TableKeeper {
     return loaded;
   }
 
-  /** Costs one request, and is asked as often as the source is listed. */
-  private async seemsGone({ object, state, now }: Journal): Promise<boolean> {
+  /** Looks before each load, and otherwise as often as the source is listed. */
+  private async probe({ object, state, now }: Journal, isNeeded: boolean): Promise<TableProbe> {
     const { last, txn } = state.loads;
-    if (!last || txn === 0 || now() - this.probedMs < Math.min(object.reconcileMs, HOUR_MS)) return false;
-    const isThere = last.table === object.table?.name && (await this.deps.hasVersion(last.version));
+    const isDue = isNeeded || now() - this.probedMs >= Math.min(object.reconcileMs, HOUR_MS);
+    if (!last || txn === 0 || !isDue) return 'intact';
+    const probe = last.table === object.table?.name ? await this.deps.probe(last.table, last.version) : 'moved';
     this.probedMs = now();
-    return !isThere;
+    return probe;
   }
 
   /** Rows that another program wrote are probably that same history, loaded by a notebook. */

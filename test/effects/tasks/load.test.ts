@@ -46,7 +46,7 @@ function table(mode: string, settings: Partial<ObjectSettings> = {}) {
   const deps = {
     ledger,
     loader: async () => ({ load, inspect }) as never,
-    hasVersion: async () => true,
+    probe: async () => 'intact' as const,
     allRuns: async () => [],
   };
   const manifests = { publish: async () => {}, sweep: async () => {} };

@@ -1,6 +1,9 @@
 import type { LandedFile } from '../../core/ledger/facts.js';
 import type { PersistentLedger } from '../../core/ledger/ledger.js';
 import { acceptedFiles } from '../../core/ledger/runHistory.js';
+import type { FileVersion } from '../../core/model/files.js';
+import type { ObjectSettings } from '../../core/model/settings.js';
+import { tracksVersions } from '../../core/policy/loadOrder.js';
 import type { CommittedRun } from '../committedRun.js';
 import { readRuns } from '../readRuns.js';
 
@@ -18,4 +21,14 @@ export async function laterFiles(
     .flatMap((record) =>
       acceptedFiles(record).filter(({ destination }) => record.entry !== entry || !earlier.has(destination)),
     );
+}
+
+/** The versions that a new run is compared with. Loads under another `Mode` or `PullMode` have not noted them. */
+export async function loadedVersions(
+  object: ObjectSettings,
+  ledger: PersistentLedger,
+): Promise<readonly FileVersion[]> {
+  const { versions, txn } = ledger.state.loads;
+  if (versions.length > 0 || txn === 0 || object.mode !== 'snapshot' || !tracksVersions(object)) return versions;
+  return (await readRuns(ledger)).flatMap((record) => acceptedFiles(record));
 }
