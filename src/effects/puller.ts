@@ -4,8 +4,8 @@ import type { Pull } from '../core/model/decision.js';
 import type { Bronze, Puller, PullFailure } from '../core/model/ports.js';
 import { commitFacts, planRun, sweepDueMs } from '../core/policy/runs.js';
 import { describeError, SupersededError } from '../core/util/errors.js';
+import { AuditPublisher } from './auditPublisher.js';
 import { copyRun } from './copyRun.js';
-import { publishAudits } from './publishAudits.js';
 
 function leftOut(run: Run, kept: readonly LandedFile[], begun: number): string[] {
   if (kept.length === run.files.length) return [];
@@ -35,13 +35,15 @@ async function endOf(journal: Journal, { run, plannedAfter }: LoosePart) {
 export class LedgerPuller implements Puller {
   private readonly loose = new Map<string, LoosePart>();
   private endedHere?: string;
-  private hasPublished = false;
+  private readonly publisher: AuditPublisher;
 
   constructor(
     private readonly bronze: Bronze,
     private readonly randomHex: () => string,
     private readonly signal?: AbortSignal,
-  ) {}
+  ) {
+    this.publisher = new AuditPublisher(bronze);
+  }
 
   async resume(journal: Journal): Promise<void> {
     if (!journal.state.plan) return;
@@ -77,8 +79,7 @@ export class LedgerPuller implements Puller {
     let doing = 'write the manifest';
     try {
       // With a table, the load does this.
-      if (!journal.object.table) await publishAudits(journal, this.bronze, !this.hasPublished);
-      this.hasPublished = true;
+      if (!journal.object.table) await this.publisher.publish(journal);
       for (const { run, committedMs } of journal.state.unpublished) {
         if (isNoted('published', run.id)) continue;
         await this.bronze.publish(run, committedMs);

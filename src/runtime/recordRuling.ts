@@ -9,8 +9,8 @@ import {
   type RulingRequest,
 } from '../core/policy/rulings.js';
 import { stepsOf } from '../core/policy/tasks.js';
+import { AuditPublisher } from '../effects/auditPublisher.js';
 import { StoreManifests } from '../effects/manifests.js';
-import { publishAudits } from '../effects/publishAudits.js';
 import { readRuns } from '../effects/readRuns.js';
 import type { TableKeeper } from '../effects/tasks/tableKeeper.js';
 import type { Resources } from './resources.js';
@@ -63,5 +63,6 @@ export async function recordRuling(
     factsFor();
     await journal.recordIf(factsFor);
   }
-  await publishAudits(journal, new StoreManifests(object, resources.bronze), false);
+  // A sweep would delete the temporary file of a processor that is writing the same manifest.
+  await new AuditPublisher(new StoreManifests(object, resources.bronze), false).publish(journal);
 }

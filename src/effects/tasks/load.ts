@@ -18,8 +18,8 @@ import {
 } from '../../core/policy/loadOrder.js';
 import * as quarantine from '../../core/policy/quarantine.js';
 import { appIdOf } from '../../core/policy/rebuild.js';
+import { AuditPublisher, type Manifests } from '../auditPublisher.js';
 import { committedRun, type CommittedRun } from '../committedRun.js';
-import { publishAudits, type Manifests } from '../publishAudits.js';
 import { laterFiles, loadedVersions } from './loadedFiles.js';
 import { recordLoad } from './recordLoad.js';
 import type { TableDeps, TableKeeper } from './tableKeeper.js';
@@ -42,16 +42,16 @@ export class LoadTask implements Task {
   private readonly tried = new Set<string>();
   /** The names in the runs that wait behind a failed one, as far as the entry `through`. */
   private waiting?: { behind: string; names: Set<string>; through: number };
+  private readonly publisher: AuditPublisher;
 
-  private hasPublished = false;
-
-  constructor(private readonly deps: LoadDeps) {}
+  constructor(private readonly deps: LoadDeps) {
+    this.publisher = new AuditPublisher(deps.manifests);
+  }
 
   async attempt(journal: Journal): Promise<TaskProgress> {
     const { object } = journal;
     await this.deps.ready?.();
-    await publishAudits(journal, this.deps.manifests, !this.hasPublished);
-    this.hasPublished = true;
+    await this.publisher.publish(journal);
     for (const runId of this.tried) if (!journal.state.audits.has(runId)) this.tried.delete(runId);
     const { txn } = journal.state.loads;
     const tableTxn = await this.deps.keeper.settle(journal, nextLoad(object, journal.state, this.tried) !== undefined);

@@ -1,0 +1,61 @@
+import type { Audit } from '../core/ledger/audits.js';
+import type { Journal } from '../core/ledger/journal.js';
+import type { Ledger } from '../core/ledger/ledger.js';
+import type { Bronze } from '../core/model/ports.js';
+import { committedRun } from './committedRun.js';
+
+export type Manifests = Pick<Bronze, 'publish' | 'sweep'>;
+
+/** A run's audit, as it was when the ledger had this many entries. */
+interface KnownAudit {
+  audit: Audit;
+  entries: number;
+}
+
+function nextUnpublished({ state: { audits, entries } }: Ledger): KnownAudit | undefined {
+  const audit = [...audits.values()].find(({ isPublished }) => !isPublished);
+  return audit && { audit, entries };
+}
+
+async function latestAudit(ledger: Ledger, { audit, entries }: KnownAudit): Promise<Audit> {
+  await ledger.catchUp();
+  let latest = audit;
+  for await (const { facts } of ledger.entriesAfter(entries))
+    for (const fact of facts) if (fact.type === 'audit' && fact.audit.runId === audit.runId) latest = fact.audit;
+  return latest;
+}
+
+/** Rewrites each manifest that does not show its run's latest verdict. */
+export class AuditPublisher {
+  /** Kept after a failure, since the ledger cannot say that this process has put an older verdict back. */
+  private pending?: KnownAudit;
+
+  /** `needsSweep`: an earlier process may have died at the first manifests, and left temporary files. */
+  constructor(
+    private readonly bronze: Manifests,
+    private needsSweep = true,
+  ) {}
+
+  async publish(journal: Journal): Promise<void> {
+    const { ledger } = journal;
+    let hasPublished = false;
+    while ((this.pending ??= nextUnpublished(ledger))) {
+      const known = this.pending;
+      const { run, committedMs } = await committedRun(ledger, known.audit);
+      let [audit, revision] = [await latestAudit(ledger, known), NaN];
+      // A slow write can land on top of another process's newer verdict.
+      while (audit.revision !== revision) {
+        await this.bronze.publish(run, committedMs, audit);
+        [audit, revision] = [await latestAudit(ledger, known), audit.revision];
+      }
+      if (this.needsSweep) await this.bronze.sweep([], [run.manifest]);
+      const { runId } = audit;
+      await journal.recordIf(({ audits }) =>
+        audits.get(runId)?.isPublished === false ? [{ type: 'audit_published', runId, revision }] : undefined,
+      );
+      this.pending = undefined;
+      hasPublished = true;
+    }
+    if (hasPublished) this.needsSweep = false;
+  }
+}
