@@ -249,6 +249,24 @@ it.each([INC, { ...INC, ...MERGE }, { ...INC, OnSameName: 'append' }])(
   },
 );
 
+it('hands off no file that is only fetched again', async () => {
+  const { project, deliver, put, pass, rule, runs, manifests } = supplier({ ...INC, PostBronzeScript: 'post.mjs' });
+  project.write(
+    'ingestion_scripts/post.mjs',
+    `import { appendFileSync } from 'node:fs';
+     export const run = ({ files }) =>
+       appendFileSync(new URL('../seen', import.meta.url), files.map(({ name }) => name) + ';');`,
+  );
+  await deliver({ 'a.csv': csv('1,a') });
+  await deliver({ 'b.csv': 'Internal Server Error\n' });
+  await rule('rejected', (await runs())[1].id);
+  await pass({ refetch: [] });
+  put({ 'c.csv': csv('3,c') });
+  expect((await pass({ refetch: [] })).reports).toEqual({});
+  expect(project.read('seen')).toBe('a.csv;c.csv;');
+  expect(manifests().map(({ verdict }) => verdict)).toEqual(['accepted', 'rejected', 'superseded', 'accepted']);
+});
+
 it('appends the same bytes again after a rejected delivery, also in a rebuild', async () => {
   const { deliver, rows, rule, runs } = supplier({ ...INC, ...FIXED_NAME });
   for (const row of ['1,a', '2,b', '1,a']) await deliver(csv(row));

@@ -101,7 +101,8 @@ export function newAudit({ id, files }: { id: string; files: readonly FileVersio
 
 export const isUndecided = ({ verdict }: FileVerdict): boolean => verdict === 'quarantined' || verdict === 'failed';
 
-const isLeftOut = ({ verdict }: FileVerdict): boolean => verdict === 'rejected' || verdict === 'superseded';
+const isLeftOut = ({ verdict }: FileVerdict): boolean =>
+  verdict === 'rejected' || verdict === 'superseded' || verdict === 'repeated';
 
 /** Whether the verdict means that the files will not be loaded. */
 export const endsLoad = (each: FileVerdict): boolean => !isUndecided(each) && each.verdict !== 'approved';
@@ -110,9 +111,6 @@ export const hasVerdict = ({ verdicts }: Audit, wanted: FileVerdict['verdict']):
   verdicts.some(({ verdict }) => verdict === wanted);
 
 export const leftOutOf = ({ verdicts }: Audit): string[] => verdicts.filter(isLeftOut).flatMap(({ names }) => names);
-
-export const repeatedOf = ({ verdicts }: Audit): string[] =>
-  verdicts.flatMap(({ verdict, names }) => (verdict === 'repeated' ? names : []));
 
 export const isAllLeftOut = (audit: Audit): boolean => leftOutOf(audit).length === audit.fileCount;
 

@@ -1,5 +1,5 @@
 import { compareText } from '../util/text.js';
-import { isUndecided, leftOutOf, newAudit, repeatedOf, verdictOf, type Audit } from './audits.js';
+import { isUndecided, leftOutOf, newAudit, verdictOf, type Audit } from './audits.js';
 import type { Entry, Fact, LandedFile, RebuildScope, Run } from './facts.js';
 
 /** All that the ledger says of one run. */
@@ -27,7 +27,7 @@ export const isFirstLoadedBy = (record: RunRecord, scope: RebuildScope): boolean
 
 /** The files that have been dealt with and not left out. */
 export function acceptedFiles({ run, audit }: RunRecord, withRemaining = false): LandedFile[] {
-  const others = new Set([...leftOutOf(audit), ...repeatedOf(audit), ...(withRemaining ? [] : audit.remaining)]);
+  const others = new Set([...leftOutOf(audit), ...(withRemaining ? [] : audit.remaining)]);
   return run.files.filter(({ name }) => !others.has(name));
 }
 
