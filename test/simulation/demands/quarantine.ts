@@ -7,6 +7,7 @@ import type { SimulatedEnvironment } from '../world.js';
 /** Each run, with the files that were not left out, and the time from which each of those was allowed through. */
 function runsOf({ object, ofType }: History) {
   const overwrites = (object.table?.mode ?? (object.mode === 'snapshot' && 'overwrite')) === 'overwrite';
+  const lastMd5 = new Map<string, string | undefined>();
   const runs = ofType('commit').map(({ run }) => {
     const audits = ofType('audit').filter(({ audit }) => audit.runId === run.id);
     const has = (fact: (typeof audits)[number] | undefined, name: string, ...verdicts: string[]) =>
@@ -14,11 +15,17 @@ function runsOf({ object, ofType }: History) {
     const isBad = (file: (typeof run.files)[number]) => !!file.claimedMd5 || (!!object.table && failsACheck(file));
     const files = run.files.map((file) => {
       const needsApproval = object.mode === 'incremental' ? isBad(file) : run.files.some(isBad);
-      const isLeftOut = has(audits.at(-1), file.name, 'rejected', 'superseded');
-      assert(needsApproval || !isLeftOut, `a good file was left out: ${file.destination}`);
+      const isRepeated = has(audits.at(-1), file.name, 'repeated');
+      assert(
+        !isRepeated || lastMd5.get(file.name) === file.md5,
+        `new bytes were taken for a repeat: ${file.destination}`,
+      );
+      lastMd5.set(file.name, file.md5);
+      const isLeftOut = isRepeated || has(audits.at(-1), file.name, 'rejected', 'superseded');
+      assert(needsApproval || isRepeated || !isLeftOut, `a good file was left out: ${file.destination}`);
       const approvedMs = audits.find((fact) => has(fact, file.name, 'approved'))?.atMs ?? Infinity;
       // Under overwrite, only the last good file of a run is read.
-      const isSkipped = has(audits.at(-1), file.name, 'skipped', 'repeated');
+      const isSkipped = has(audits.at(-1), file.name, 'skipped');
       assert(!isSkipped || overwrites || object.mode === 'incremental', `a file was skipped: ${file.destination}`);
       return { ...file, isLeftOut, isSkipped, allowedMs: needsApproval && !isSkipped ? approvedMs : 0 };
     });
