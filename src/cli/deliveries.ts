@@ -1,6 +1,6 @@
 import { findObject } from '../config/findObject.js';
 import { loadConfig } from '../config/load.js';
-import { isAllLeftOut, type Audit } from '../core/ledger/audits.js';
+import { isAllLeftOut, namesWith, type Audit } from '../core/ledger/audits.js';
 import { RunHistory, stateOf } from '../core/ledger/runHistory.js';
 import { count, listSome, printable } from '../core/util/text.js';
 import { isoTime } from '../core/util/time.js';
@@ -15,7 +15,7 @@ export interface DeliveriesOptions extends CommonOptions {
 }
 
 function partlyRejected(audit: Audit): string[] | undefined {
-  const names = audit.verdicts.flatMap((each) => (each.verdict === 'rejected' ? each.names : []));
+  const names = namesWith(audit, 'rejected');
   return names.length > 0 && !isAllLeftOut(audit) ? names : undefined;
 }
 

@@ -42,12 +42,14 @@ export class AuditPublisher {
     while ((this.pending ??= nextUnpublished(ledger))) {
       const known = this.pending;
       const { run, committedMs } = await committedRun(ledger, known.audit);
-      let [audit, revision] = [await latestAudit(ledger, known), NaN];
+      let audit = await latestAudit(ledger, known);
+      let revision: number;
       // A slow write can land on top of another process's newer verdict.
-      while (audit.revision !== revision) {
+      do {
+        revision = audit.revision;
         await this.bronze.publish(run, committedMs, audit);
-        [audit, revision] = [await latestAudit(ledger, known), audit.revision];
-      }
+        audit = await latestAudit(ledger, known);
+      } while (audit.revision !== revision);
       if (this.needsSweep) await this.bronze.sweep([], [run.manifest]);
       const { runId } = audit;
       await journal.recordIf(({ audits }) =>

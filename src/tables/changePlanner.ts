@@ -1,4 +1,5 @@
 import type { WriteSettings } from '../core/model/tableSettings.js';
+import { rowsIn } from '../core/policy/baseline.js';
 import { sum } from '../core/util/statistics.js';
 import type { Change, RowSource } from './change.js';
 import { checkPartitions, writeDataFiles, type NewFile } from './delta/dataFiles.js';
@@ -6,20 +7,19 @@ import type { Layout } from './delta/scan.js';
 import type { Snapshot } from './delta/snapshot.js';
 import { rowsInLog } from './delta/statistics.js';
 import type { Field } from './delta/types.js';
-import { quotePath, quoteText } from './duck.js';
+import { countRows, quotePath, quoteText } from './duck.js';
 import type { Lakehouse } from './lakehouse.js';
 import { findColumn, inLayout, layoutAfter } from './layout.js';
 import { conditionError, keyNames, matchOf, requireKeys, type Match } from './match.js';
 import { FILE_POSITION, type ReadTarget, type Rows } from './read/rows.js';
 import { bySourceFile, lastOfEachKey, NEW_ROW, ofLatestFile, refuseRepeatedKeys, withoutKeysOf } from './replace.js';
-import { countRows, replaceRows, type Replaced, type Staged } from './replaceRows.js';
+import { replaceRows, type Replaced, type Staged } from './replaceRows.js';
 import { isData, SOURCE_FILE } from './sourceFiles.js';
 import { columnKey } from './spec/readSettings.js';
 
 /** `unique` says which new rows have the same key, if only one of them is kept. */
 type NewRows = Staged & { unique?: Match };
 
-const rowsIn = (files: readonly NewFile[]) => sum(files.map(({ rows }) => rows));
 const parquetAt = (...paths: string[]) => `read_parquet([${paths.map(quotePath).join()}], hive_partitioning = false)`;
 
 /** Computes, in the scratch folder, the change that writes new rows to one table version in one mode. */

@@ -27,6 +27,11 @@ export function quoteText(text: string): string {
 /** For `read_csv` and similar functions, which treat every path as a glob. */
 export const quotePath = (path: string): string => quoteText(path.replace(/[*?[]/g, '[$&]'));
 
+export async function countRows(duck: Duck, relation: string): Promise<number> {
+  const [row] = await duck.all<{ total: string }>(`SELECT count(*) AS total FROM ${relation}`);
+  return Number(row?.total);
+}
+
 /** Whether DuckDB ran out of memory, disk space or file handles, as opposed to failing on the data. */
 export const isResourceError = (error: unknown): boolean =>
   /^Out of Memory Error|No space left on device|Too many open files/i.test(describeError(error));

@@ -1,6 +1,6 @@
 import type { TableProfile } from '../core/model/profile.js';
 import type { WriteSettings } from '../core/model/tableSettings.js';
-import { among } from '../core/policy/baseline.js';
+import { among, rowsIn } from '../core/policy/baseline.js';
 import { count, listSome, printable, quoteValue } from '../core/util/text.js';
 import type { Change } from './change.js';
 import type { Snapshot } from './delta/snapshot.js';
@@ -26,7 +26,7 @@ export function tableProfile({ fields, files }: Snapshot, { mode }: WriteSetting
   const counts = lastFiles.map(nullCountsOf);
   if (counts.length === 0 || counts.some(({ nulls }) => nulls.get(SOURCE_FILE) !== 0)) return profile;
   const lastLoad = {
-    rows: counts.reduce((total, { rows }) => total + rows, 0),
+    rows: rowsIn(counts),
     filledColumns: columns.filter((name) => counts.every(({ rows, nulls }) => (nulls.get(name) ?? rows) < rows)),
     fullColumns: columns.filter((name) => counts.every(({ nulls }) => nulls.get(name) === 0)),
   };

@@ -1,11 +1,12 @@
 import type { WriteSettings } from '../core/model/tableSettings.js';
+import { rowsIn } from '../core/policy/baseline.js';
 import { sum } from '../core/util/statistics.js';
 import type { Change, RowSource } from './change.js';
 import { contradictions, outrankedRows, sharedRows } from './compare.js';
 import { writeDataFiles } from './delta/dataFiles.js';
 import { DATA_FILE, DataScan, type Layout } from './delta/scan.js';
 import type { Snapshot } from './delta/snapshot.js';
-import { quoteName, type Duck } from './duck.js';
+import { countRows, quoteName } from './duck.js';
 import type { Lakehouse } from './lakehouse.js';
 import type { Match } from './match.js';
 import { NEW_ROW, byKey, bySourceFile } from './replace.js';
@@ -28,11 +29,6 @@ export interface Replaced extends Pick<Change, 'added' | 'removed' | 'dependsOn'
   /** The new rows that were left out for a row of a later file. */
   outranked?: number;
   ofFile?: (name: string, position: number) => Partial<Change['files'][number]>;
-}
-
-export async function countRows(duck: Duck, relation: string): Promise<number> {
-  const [row] = await duck.all<{ total: string }>(`SELECT count(*) AS total FROM ${relation}`);
-  return Number(row?.total);
 }
 
 /** As in Spark, a merged row keeps its old values in the columns that the new rows do not have. */
@@ -102,7 +98,7 @@ export async function replaceRows(
     removed,
     dependsOn,
     replaced,
-    written: sum(added.map((file) => file.rows)) - kept,
+    written: rowsIn(added) - kept,
     outranked: rows === newRows ? 0 : (await countRows(duck, newRows)) - (await countRows(duck, rows)),
     ofFile: (name, position) =>
       match

@@ -6,6 +6,7 @@ import { md5Of } from '../storage/bytes.js';
 import type { RowSource } from './change.js';
 import { DATA_FILE, DataScan, columnOf } from './delta/scan.js';
 import type { Snapshot } from './delta/snapshot.js';
+import { countRows } from './duck.js';
 import type { Lakehouse } from './lakehouse.js';
 import { readFiles } from './read/readFiles.js';
 import { FILE_POSITION, type LocalFile } from './read/rows.js';
@@ -54,8 +55,7 @@ export async function rowSourceOfTable(lakehouse: Lakehouse, snapshot: Snapshot,
   snapshot.requireReadable();
   const { folder, files, fields } = snapshot;
   const table = `FROM (${(await DataScan.of(lakehouse, folder, snapshot, files)).sql(files)}) WHERE ${filter}`;
-  const [total] = await lakehouse.duck.all<{ read: string }>(`SELECT count(*) AS read ${table}`);
-  const counts = { read: Number(total?.read), droppedForNullKey: 0, droppedAsCorrupt: 0 };
+  const counts = { read: await countRows(lakehouse.duck, `(${table})`), droppedForNullKey: 0, droppedAsCorrupt: 0 };
   const rows = {
     sql: `SELECT * EXCLUDE (${DATA_FILE}), 0 AS ${FILE_POSITION} ${table}`,
     columns: fields.map(columnOf),

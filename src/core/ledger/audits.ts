@@ -110,6 +110,9 @@ export const endsLoad = (each: FileVerdict): boolean => !isUndecided(each) && ea
 export const hasVerdict = ({ verdicts }: Audit, wanted: FileVerdict['verdict']): boolean =>
   verdicts.some(({ verdict }) => verdict === wanted);
 
+export const namesWith = ({ verdicts }: Audit, wanted: FileVerdict['verdict']): string[] =>
+  verdicts.flatMap(({ verdict, names }) => (verdict === wanted ? names : []));
+
 export const leftOutOf = ({ verdicts }: Audit): string[] => verdicts.filter(isLeftOut).flatMap(({ names }) => names);
 
 export const isAllLeftOut = (audit: Audit): boolean => leftOutOf(audit).length === audit.fileCount;

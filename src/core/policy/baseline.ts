@@ -12,7 +12,7 @@ export function among(names: readonly string[]): (name: string) => boolean {
   return (name) => keys.has(name.toLowerCase());
 }
 
-export const rowsIn = (files: readonly FileProfile[]): number => sum(files.map(({ rows }) => rows));
+export const rowsIn = (files: readonly { rows: number }[]): number => sum(files.map(({ rows }) => rows));
 
 export const seenColumns = ({ required = [], optional = [], recent = [] }: Baseline): string[] => [
   ...required,

@@ -1,4 +1,4 @@
-import { isUndecided, type Audit, type FileVerdict } from '../ledger/audits.js';
+import { isUndecided, namesWith, type Audit, type FileVerdict } from '../ledger/audits.js';
 import type { PendingSteps, Run } from '../ledger/facts.js';
 import type { ObjectState } from '../ledger/state.js';
 import { isSameDelivery, type FileVersion } from '../model/files.js';
@@ -49,7 +49,7 @@ export function afterFailure(
 ): Audit {
   const { file, message } = error;
   const atFault = mode === 'incremental' && file !== undefined && tried.includes(file) ? [file] : tried;
-  const quarantined = new Set(audit.verdicts.flatMap(({ verdict, names }) => (verdict === 'quarantined' ? names : [])));
+  const quarantined = new Set(namesWith(audit, 'quarantined'));
   const names = atFault.filter((name) => !quarantined.has(name));
   if (names.length === 0) return audit;
   const approved = approvedIn(audit);

@@ -2,6 +2,7 @@ import {
   endsLoad,
   hasVerdict,
   isUndecided,
+  namesWith,
   newAudit,
   type Audit,
   type FileVerdict,
@@ -125,11 +126,7 @@ export function supersededBy(
  */
 function repeatedIn(object: ObjectSettings, state: ObjectState, { files }: Run): string[] {
   if (object.mode !== 'incremental' || !object.table) return [];
-  const failed = new Set(
-    [...state.audits.values()].flatMap(({ verdicts }) =>
-      verdicts.flatMap(({ verdict, names }) => (verdict === 'failed' ? names : [])),
-    ),
-  );
+  const failed = new Set([...state.audits.values()].flatMap((audit) => namesWith(audit, 'failed')));
   return files.flatMap((file) =>
     !failed.has(file.name) && hasSameBytes(state.pulled.get(file.name), file) ? file.name : [],
   );
@@ -152,8 +149,7 @@ export function auditsAtCommit(object: ObjectSettings, state: ObjectState, run: 
     const evidence = evidenceAgainst({ settings: object.checks, landed });
     return evidence.length > 0 ? { names: landed.map(({ name }) => name), evidence } : [];
   });
-  if (failed.length > 0)
-    return [quarantined({ object, state }, { run, entry }, failed)].map((audit) => withVerdicts(audit, repeated));
+  if (failed.length > 0) return [withVerdicts(quarantined({ object, state }, { run, entry }, failed), repeated)];
   if (repeated.length > 0) return [withVerdicts(newAudit(run, entry), repeated)];
   return run.steps?.includes('load') ? [] : supersededBy({ object, state }, entry);
 }

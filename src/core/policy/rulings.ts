@@ -1,4 +1,4 @@
-import { hasVerdict, type Audit, type Ruling } from '../ledger/audits.js';
+import { hasVerdict, namesWith, type Audit, type Ruling } from '../ledger/audits.js';
 import type { Fact } from '../ledger/facts.js';
 import { acceptedFiles, stateOf, type RunRecord } from '../ledger/runHistory.js';
 import type { ObjectState } from '../ledger/state.js';
@@ -26,7 +26,7 @@ export const isAwaitingRuling = ({ audits }: ObjectState, runId: string, ruling:
 
 function chosenAudits({ object, state }: Situation, { ruling, runIds }: RulingRequest): Audit[] {
   const open = [...state.audits.values()]
-    .filter(({ verdicts }) => verdicts.some((each) => awaitsRuling(each, ruling)))
+    .filter(({ runId }) => isAwaitingRuling(state, runId, ruling))
     .sort((a, b) => a.entry - b.entry);
   const ids = listSome(open, ({ runId }) => runId);
   if (open.length === 0)
@@ -63,9 +63,7 @@ function putBack({ table }: ObjectSettings, audit: Audit): Audit {
     rejected.map(({ names, evidence }) => ({ verdict: 'approved', names, evidence })),
   );
   // With a table, the rebuild loads them.
-  return table
-    ? approved
-    : { ...approved, remaining: [...approved.remaining, ...rejected.flatMap(({ names }) => names)] };
+  return table ? approved : { ...approved, remaining: [...approved.remaining, ...namesWith(audit, 'rejected')] };
 }
 
 /** The files that a run has brought and that can still be rejected. */

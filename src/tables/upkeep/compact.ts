@@ -1,3 +1,4 @@
+import { rowsIn } from '../../core/policy/baseline.js';
 import { groupBy } from '../../core/util/collections.js';
 import { LandfallError } from '../../core/util/errors.js';
 import { sum } from '../../core/util/statistics.js';
@@ -7,8 +8,8 @@ import { writeDataFiles } from '../delta/dataFiles.js';
 import { DataScan } from '../delta/scan.js';
 import type { Snapshot } from '../delta/snapshot.js';
 import { nullCountsOf } from '../delta/statistics.js';
+import { countRows } from '../duck.js';
 import type { Lakehouse } from '../lakehouse.js';
-import { countRows } from '../replaceRows.js';
 
 const SMALL_BYTES = 64e6;
 /** One commit rewrites no more than this, which bounds its scratch space and its time. */
@@ -59,7 +60,7 @@ export async function compact(
       await writeDataFiles(lakehouse, layout, scan.sql(removed)),
       await countRows(lakehouse.duck, `(${scan.sql(removed)})`),
     ];
-    if (sum(added.map((file) => file.rows)) !== rows)
+    if (rowsIn(added) !== rows)
       throw new LandfallError(`a compaction of ${snapshot.folder} would have changed its rows`);
     if (added.length >= removed.length) return undefined;
     const paths = new Set(removed.map(({ path }) => path));
