@@ -29,8 +29,7 @@ export default {
     {
       name: 'core-holds-only-what-the-pipeline-uses',
       from: { path: '^src/runtime/processor.ts$' },
-      // Only a single pass applies a person's ruling.
-      to: { path: inSrc('core'), pathNot: 'rulings', reachable: false },
+      to: { path: inSrc('core'), reachable: false },
     },
     ...layers,
   ].map((rule) => ({ ...rule, severity: 'error' })),

@@ -20,6 +20,7 @@ WORKDIR /app
 COPY --from=dependencies /app/node_modules node_modules
 COPY --from=build /app/dist dist
 COPY package.json LICENSE deploy/image/http.yaml ./
+COPY docs/runbook.md docs/
 COPY deploy/image/landfall /usr/local/bin/
 # /data is the only place where the process may write. A volume mounted there inherits its owner.
 RUN chmod 755 /usr/local/bin/landfall && mkdir /config /data && chown 1000:1000 /data

@@ -25,6 +25,13 @@ services:
       - 127.0.0.1:9090:9090
     volumes:
       - ./prometheus:/etc/prometheus:ro
+    configs:
+      - { source: page-key, target: /run/landfall-page-key }
+
+# Without the key, Prometheus would not get the series that name an object.
+configs:
+  page-key:
+    content: ${LANDFALL_PAGE_KEY:-only-for-a-local-trial}
 
 volumes:
   data:

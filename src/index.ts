@@ -20,8 +20,10 @@ export type { Loaded } from './core/ledger/facts.js';
 export type {
   Action,
   ActionFile,
+  GroupReadyAction,
   HoldAction,
   LoadAction,
+  MemberDelivery,
   NoFilesAction,
   PullAction,
   PulledFile,

@@ -134,3 +134,23 @@ tests:
           - exp_labels: { connection: acme, object: orders, kind: stale, severity: critical }
             exp_annotations: { summary: acme/orders has an open stale report. }
       - { alertname: LandfallReportOpen, eval_time: 7m }
+
+  - name: a configuration that stays refused, and a scrape without the key
+    interval: 1m
+    input_series:
+      - { series: 'landfall_config_current{instance="a"}', values: 1x4 0x20 }
+      - { series: 'landfall_objects_hidden{instance="a"}', values: 0x4 1x20 }
+    alert_rule_test:
+      - { alertname: LandfallConfigurationRefused, eval_time: 10m }
+      - { alertname: LandfallReportsHidden, eval_time: 10m }
+      - alertname: LandfallConfigurationRefused
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: { instance: a, severity: warning }
+            exp_annotations:
+              summary: a has refused a changed configuration, and runs the old one. The log has the reason.
+      - alertname: LandfallReportsHidden
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: { instance: a, severity: warning }
+            exp_annotations: { summary: 'Prometheus lacks the key of a, so it sees no open report.' }

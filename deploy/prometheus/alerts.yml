@@ -23,6 +23,13 @@ groups:
         annotations:
           summary: '{{ $labels.instance }} cannot write to State, and acknowledges no events.'
 
+      - alert: LandfallConfigurationRefused
+        expr: landfall_config_current == 0
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: '{{ $labels.instance }} has refused a changed configuration, and runs the old one. The log has the reason.'
+
       - alert: LandfallHubDisconnected
         expr: landfall_hub_connected == 0
         for: 10m
@@ -78,3 +85,10 @@ groups:
         expr: max by (connection, object, kind, severity) (landfall_open_reports{severity=~"warning|critical"}) > 0
         annotations:
           summary: '{{ $labels.connection }}/{{ $labels.object }} has an open {{ $labels.kind }} report.'
+
+      - alert: LandfallReportsHidden
+        expr: landfall_objects_hidden == 1
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: Prometheus lacks the key of {{ $labels.instance }}, so it sees no open report.

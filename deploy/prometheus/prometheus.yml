@@ -5,5 +5,7 @@ rule_files:
   - alerts.yml
 scrape_configs:
   - job_name: landfall
+    authorization:
+      credentials_file: /run/landfall-page-key # The value of Http.Secret.
     static_configs:
       - targets: [landfall:8080]

@@ -1,12 +1,12 @@
 import { findObject } from '../config/findObject.js';
 import { loadConfig } from '../config/load.js';
 import { isAllLeftOut, namesWith, type Audit } from '../core/ledger/audits.js';
-import { RunHistory, stateOf } from '../core/ledger/runHistory.js';
+import { stateOf } from '../core/ledger/runHistory.js';
 import { count, listSome, printable } from '../core/util/text.js';
 import { isoTime } from '../core/util/time.js';
+import { readRunsSince } from '../effects/readRuns.js';
 import { createLogger } from '../runtime/logger.js';
 import { Resources } from '../runtime/resources.js';
-import { readBack } from '../storage/pastEntries.js';
 import { EXIT, print, shortTime, tableLines, type CommonOptions } from './output.js';
 import { pastTime } from './since.js';
 
@@ -26,20 +26,14 @@ export async function deliveries(name: string, { config: files, json, since }: D
   const ledger = new Resources(config, { logger: createLogger(config.logLevel, json ? 'json' : 'text') }).ledgerOf(
     object,
   );
-  const entries = await readBack(ledger, ({ atMs }) => atMs < sinceMs);
-  const history = new RunHistory();
-  entries.forEach((entry, index) => history.add(entry, ledger.state.entries - entries.length + index + 1));
-
-  const runs = history.records
-    .filter(({ committedMs }) => committedMs >= sinceMs)
-    .map((record) => ({
-      run: record.run.id,
-      at: isoTime(record.committedMs),
-      files: record.run.files.map((file) => file.name),
-      rows: record.rows ?? null,
-      state: stateOf(record),
-      rejectedFiles: partlyRejected(record.audit),
-    }));
+  const runs = (await readRunsSince(ledger, sinceMs)).map((record) => ({
+    run: record.run.id,
+    at: isoTime(record.committedMs),
+    files: record.run.files.map((file) => file.name),
+    rows: record.rows ?? null,
+    state: stateOf(record),
+    rejectedFiles: partlyRejected(record.audit),
+  }));
   const lines = json
     ? runs.map((run) => JSON.stringify(run))
     : tableLines(

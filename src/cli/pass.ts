@@ -1,6 +1,7 @@
 import type { Config } from '../config/load.js';
 import type { Action } from '../core/model/actions.js';
 import type { Logger } from '../core/model/ports.js';
+import { TASK_FAILURES } from '../core/model/tasks.js';
 import type { Outcome } from '../insights/outcome.js';
 import { createLogger } from '../runtime/logger.js';
 import { Resources } from '../runtime/resources.js';
@@ -21,10 +22,14 @@ export function startPass(config: Config, { json }: CommonOptions, stopped: Prom
   return resources;
 }
 
+/** The final lines give these in full, whether or not they are new. */
+const IN_OUTCOME = new Set<string>([...TASK_FAILURES, 'pull_failed', 'source_unreachable', 'quarantined']);
+
 /** In text mode only reports are printed, because the final lines summarise the rest. */
 export function printAction(action: Action, { json, dryRun }: PassOutput): void {
   if (json) printJson(dryRun ? { ...action, dryRun } : action);
-  else if (action.type === 'report' && !dryRun) print(actionLine(action));
+  else if (action.type === 'report' && !dryRun && !(action.state === 'firing' && IN_OUTCOME.has(action.kind)))
+    print(actionLine(action));
 }
 
 /** Prints one line per object, and returns the exit status. */

@@ -13,6 +13,7 @@ import type { ScorecardOptions } from './scorecard.js';
 import type { SnoozeOptions } from './snooze.js';
 import type { StatusOptions } from './status.js';
 import type { SuggestOptions } from './suggest.js';
+import type { WaitOptions } from './wait.js';
 
 const { version } = createRequire(import.meta.url)('../../package.json') as { version: string };
 
@@ -41,10 +42,12 @@ export function createProgram(finish: (exitStatus: number) => void): Command {
 
   program
     .command('run')
-    .description('watch for new and missing deliveries, until SIGTERM')
+    .description('watch for new and missing deliveries, until SIGTERM; SIGHUP reloads the configuration')
     .action(
       handler(async (options) => {
         const stopped = stopSignal();
+        // Until the processor is there to reload, it must not end the process.
+        process.on('SIGHUP', () => undefined);
         return (await import('./run.js')).run(options, stopped);
       }),
     );
@@ -136,6 +139,15 @@ export function createProgram(finish: (exitStatus: number) => void): Command {
     .description('show the state of all objects, or the named ones, from the ledger, worst first')
     .option('--check', 'exit 1 when a report is open and not snoozed, or the ledger is out of date')
     .action(handler(async (options: StatusOptions, names) => (await import('./status.js')).status(names, options)));
+
+  program
+    .command('wait <object-or-group...>')
+    .description('exit 0 once each has an accepted delivery, or 1 at the time-out; a sensor for an orchestrator')
+    .requiredOption('--since <time>', 'count deliveries from here on: a time, or a duration ago such as 6h')
+    .option('--timeout <duration>', 'give up after this long, such as 2h; 0 looks once (default: never)')
+    .action(
+      handler(async (options: WaitOptions, names) => (await import('./wait.js')).wait(names, options, stopSignal())),
+    );
 
   program
     .command('explain <object-or-file>')

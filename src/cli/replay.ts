@@ -1,5 +1,5 @@
 import { describeDiagnostic } from '../config/diagnostics.js';
-import { loadConfig, type Config } from '../config/load.js';
+import { activeGroups, loadConfig, type Config } from '../config/load.js';
 import type { Action } from '../core/model/actions.js';
 import { UsageError } from '../core/util/errors.js';
 import { givenTime } from '../core/util/timeText.js';
@@ -51,6 +51,8 @@ async function timeline({ config, records, span, input, out, json }: Job, html?:
     out.add(json ? JSON.stringify(action) : actionLine(action));
   };
   const done = await runReplay(config, records, { ...span, onAction });
+  for (const { id } of activeGroups(config).filter((group) => !done.groups.includes(group)))
+    printStderr(`warning: ${id} is not replayed, because a member is a script, and a replay runs none.`);
   const ignoredLines = ignoredEventLines(done, input.ignored);
   if (json) [...(done.events === 0 ? [describeSpan(done)] : []), ...ignoredLines].forEach(printStderr);
   else out.addAll(['', ...summaryLines(done, actionCounts), ...(ignoredLines.length > 0 ? ['', ...ignoredLines] : [])]);

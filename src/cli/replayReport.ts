@@ -4,6 +4,7 @@ import { count, printable } from '../core/util/text.js';
 import { isoTime } from '../core/util/time.js';
 import { describeDuration } from '../core/util/timeText.js';
 import { describeAction } from '../insights/describeAction.js';
+import { groupStatusOf } from '../insights/status/groupStatus.js';
 import type { Comparison, Difference } from '../replay/comparison.js';
 import type { Replay } from '../replay/engine.js';
 import { shortTime, tableLines } from './output.js';
@@ -20,6 +21,10 @@ export class ActionCounts {
     const counts = this.counts.get(id) ?? {};
     counts[action.type] = (counts[action.type] ?? 0) + 1;
     this.counts.set(id, counts);
+  }
+
+  readyOf(id: string): number {
+    return this.counts.get(id)?.group_ready ?? 0;
   }
 
   of(id: string): string[] {
@@ -52,8 +57,12 @@ export function summaryLines(replay: Replay, actionCounts: ActionCounts): string
     if (waiting > 0) open.push(`${count(waiting, 'file')} waiting`);
     return [object.id, ...actionCounts.of(object.id), open.join(', ')];
   });
+  const groups = replay.groups.map((group) => {
+    const { note = '' } = groupStatusOf(group, replay.resultOf, replay.nowMs);
+    return printable(`${group.id} was ready ${count(actionCounts.readyOf(group.id), 'time')}. ${note}`);
+  });
   const head = ['object', ...COUNTED_TYPES.map((type) => `${type}s`), 'open at the end'];
-  return [describeSpan(replay), ...(replay.startMs === undefined ? [] : tableLines([head, ...rows]))];
+  return [describeSpan(replay), ...(replay.startMs === undefined ? [] : [...tableLines([head, ...rows]), ...groups])];
 }
 
 function differenceRow({ change, before, after }: Difference): string[] {

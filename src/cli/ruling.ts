@@ -28,6 +28,7 @@ export async function rule(
     onAction: (action) => printAction(action, options),
   });
   const shown = outcomes.map((outcome) => {
+    if (outcome.object !== object) return outcome;
     const endsAnomaly = outcome.actions.some((action) => action.type === 'report' && action.kind === 'anomaly');
     const idle =
       ruling === 'approved' && object.table && !endsAnomaly

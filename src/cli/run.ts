@@ -1,19 +1,17 @@
-import { loadConfig } from '../config/load.js';
+import { fromEvent } from 'rxjs';
 import { createLogger } from '../runtime/logger.js';
-import { createProcessor } from '../runtime/processor.js';
+import { Reloader } from '../runtime/reloader.js';
 import { actionLine, EXIT, print, printJson, type CommonOptions } from './output.js';
 
 export async function run({ config: files, json }: CommonOptions, stopped: Promise<void>): Promise<number> {
-  const config = loadConfig(files);
-  const logger = createLogger(config.logLevel, json ? 'json' : 'text');
-  const processor = createProcessor(config, { logger });
-  const ended = processor.actions$.forEach((action) => (json ? printJson(action) : print(actionLine(action))));
-  await processor.start();
+  const reloader = new Reloader(files, ({ logLevel }) => createLogger(logLevel, json ? 'json' : 'text'));
+  const ended = reloader.actions$.forEach((action) => (json ? printJson(action) : print(actionLine(action))));
+  await reloader.start(fromEvent(process, 'SIGHUP'));
   try {
     await Promise.race([stopped, ended]);
   } finally {
-    await processor.stop();
+    await reloader.stop();
   }
-  logger.info({}, 'Stopped.');
+  reloader.logger.info({}, 'Stopped.');
   return EXIT.done;
 }

@@ -1,9 +1,10 @@
-import { findObject } from '../config/findObject.js';
+import { findObject, withGroups } from '../config/findObject.js';
 import { loadConfig } from '../config/load.js';
+import { MAX_NOTE_LENGTH } from '../core/ledger/facts.js';
 import { UsageError } from '../core/util/errors.js';
 import { printable } from '../core/util/text.js';
 import { isoTime } from '../core/util/time.js';
-import { describeTime, parseDuration, parseTime } from '../core/util/timeText.js';
+import { describeTime, futureTime } from '../core/util/timeText.js';
 import { createLogger } from '../runtime/logger.js';
 import { Resources } from '../runtime/resources.js';
 import { setSnooze } from '../runtime/snoozes.js';
@@ -15,30 +16,17 @@ export interface SnoozeOptions extends CommonOptions {
   clear?: boolean;
 }
 
-const MAX_REASON_LENGTH = 1000;
-
-function parseUntil(until: string, zone: string): number {
-  const nowMs = Date.now();
-  const untilMs = parseTime(until, zone) ?? nowMs + (parseDuration(until) ?? NaN);
-  if (Number.isNaN(new Date(untilMs).getTime())) {
-    throw new UsageError(
-      `--until "${until}" is neither a time with the year first, such as "2026-03-02 14:00", nor a duration, such as 4h.`,
-    );
-  }
-  if (untilMs <= nowMs) throw new UsageError(`--until is ${describeTime(untilMs, zone)}, which is in the past.`);
-  return untilMs;
-}
-
 export async function snooze(
   name: string,
   { config: files, json, until, reason, clear }: SnoozeOptions,
 ): Promise<number> {
   if ((until === undefined) === !clear) throw new UsageError('Give either --until or --clear.');
-  if (reason !== undefined && reason.length > MAX_REASON_LENGTH)
-    throw new UsageError(`--reason can have at most ${MAX_REASON_LENGTH} characters.`);
+  if (reason !== undefined && reason.length > MAX_NOTE_LENGTH)
+    throw new UsageError(`--reason can have at most ${MAX_NOTE_LENGTH} characters.`);
   const config = loadConfig(files, { bronzeOptional: true });
-  const object = findObject(config, name);
-  const requested = until === undefined ? undefined : { untilMs: parseUntil(until, object.timeZone), reason };
+  const object = findObject(withGroups(config), name);
+  const requested =
+    until === undefined ? undefined : { untilMs: futureTime('--until', until, object.timeZone, Date.now()), reason };
   const resources = new Resources(config, { logger: createLogger(config.logLevel, json ? 'json' : 'text') });
   const changed = await setSnooze(resources, object, requested);
 

@@ -1,7 +1,8 @@
-import { findObjects } from '../config/findObject.js';
+import { findObjects, withGroups } from '../config/findObject.js';
 import { loadConfig } from '../config/load.js';
-import { describeContacts } from '../core/model/settings.js';
+import { describeContacts, isGroup } from '../core/model/settings.js';
 import { count } from '../core/util/text.js';
+import { groupJson, groupStatusOf, type GroupStatus } from '../insights/status/groupStatus.js';
 import { LedgerReader } from '../insights/status/ledgerReader.js';
 import { needsAttention, statusesOf, type Status } from '../insights/status/status.js';
 import { countByHealth, describeDistance, remarksOn, statusJson } from '../insights/status/statusViews.js';
@@ -15,15 +16,17 @@ export interface StatusOptions extends CommonOptions {
 
 const HEADINGS = ['STATE', 'OBJECT', 'LAST DELIVERY', 'NEW CONTENT', 'NEXT DEADLINE', 'REPORT'];
 
+const stateCell = ({ health }: Status) => (needsAttention(health) ? health.toUpperCase() : health);
+
 function statusLines(statuses: readonly Status[], nowMs: number): string[] {
   if (statuses.length === 0) return ['The configuration has no objects.'];
   const distance = (ms: number | undefined) => (ms === undefined ? '-' : describeDistance(ms, nowMs));
   const rows = statuses.map((status) => {
-    const { health, object, state, next, learned } = status;
+    const { object, state, next, learned } = status;
     const remarks = remarksOn(status, nowMs);
     const isSaid = !learned || remarks.some((remark) => remark.includes(learned.description));
     return [
-      needsAttention(health) ? health.toUpperCase() : health,
+      stateCell(status),
       object.id,
       distance(state.lastDeliveryMs),
       distance(state.history.newContentMs),
@@ -39,22 +42,40 @@ function statusLines(statuses: readonly Status[], nowMs: number): string[] {
   return [...tableLines([HEADINGS, ...rows]), '', `${count(statuses.length, 'object')}: ${counts.join(', ')}.`];
 }
 
+function groupLines(groups: readonly GroupStatus[], nowMs: number): string[] {
+  const rows = groups.map((group) => {
+    const { last } = group.state.group;
+    return [
+      stateCell(group),
+      group.object.id,
+      last ? describeDistance(last.atMs, nowMs) : '-',
+      remarksOn(group, nowMs).join(' | '),
+    ];
+  });
+  return tableLines([['STATE', 'GROUP', 'LAST READY', 'REPORT'], ...rows]);
+}
+
 export async function status(names: string[], { config: files, json, check }: StatusOptions): Promise<number> {
   const config = loadConfig(files, { bronzeOptional: true });
-  const objects = names.length > 0 ? findObjects(config, names) : config.objects;
+  const named = names.length > 0 ? findObjects(withGroups(config), names) : withGroups(config).objects;
+  const objects = named.filter((object) => !isGroup(object));
   const resources = new Resources(config, { logger: createLogger(config.logLevel, json ? 'json' : 'text') });
   const reader = new LedgerReader((object) => resources.ledgerOf(object));
-  await reader.read(objects);
+  await reader.read([...new Set(named.flatMap((each) => [each, ...(isGroup(each) ? each.members : [])]))]);
   const nowMs = Date.now();
   const statuses = statusesOf(
     objects.map((object) => reader.resultOf(object)),
     nowMs,
   );
+  const groups = named.filter(isGroup).map((group) => groupStatusOf(group, (each) => reader.resultOf(each), nowMs));
 
   const out = new Lines();
-  out.addAll(json ? statuses.map((each) => JSON.stringify(statusJson(each))) : statusLines(statuses, nowMs));
+  if (json) out.addAll([...statuses.map(statusJson), ...groups.map(groupJson)].map((each) => JSON.stringify(each)));
+  else if (groups.length === 0) out.addAll(statusLines(statuses, nowMs));
+  else
+    out.addAll([...(statuses.length > 0 ? [...statusLines(statuses, nowMs), ''] : []), ...groupLines(groups, nowMs)]);
   out.flush();
   const fails = ({ object, problem, health }: Status) =>
     (object.active && problem !== undefined) || (check === true && needsAttention(health));
-  return statuses.some(fails) ? EXIT.failed : EXIT.done;
+  return [...statuses, ...groups].some(fails) ? EXIT.failed : EXIT.done;
 }

@@ -27,10 +27,10 @@ async function collectDiagnostics(
   files: string[] | undefined,
 ): Promise<{ config?: Config; diagnostics: readonly Diagnostic[] }> {
   try {
-    const { config, objects } = explainConfig(files);
+    const { config, objects, groups } = explainConfig(files);
     const found = new Diagnostics();
     for (const each of config.diagnostics) found.add(each.level, each, each.key, each.message);
-    await checkScripts(objects, found);
+    await checkScripts([...objects, ...groups], found);
     found.throwIfErrors();
     return { config, diagnostics: config.diagnostics };
   } catch (error) {

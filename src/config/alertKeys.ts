@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
-import { REPORT_KINDS } from '../core/ledger/facts.js';
-import type { ObjectSettings } from '../core/model/settings.js';
+import { NOTICE_KINDS } from '../core/ledger/facts.js';
+import { isGroup, type ObjectSettings } from '../core/model/settings.js';
 import {
   addressProblem,
   type HeartbeatSettings,
@@ -76,7 +76,11 @@ const KEYS = {
     default: 'info',
     meaning: 'Reports of lower severity are not sent.',
   },
-  Kinds: { type: listOf(oneOf(...REPORT_KINDS)), otherwise: 'all', meaning: 'Only reports of these kinds are sent.' },
+  Kinds: {
+    type: listOf(oneOf(...NOTICE_KINDS)),
+    otherwise: 'all reports',
+    meaning: 'Only these kinds are sent. `group_ready` is sent only if it is named.',
+  },
   Objects: {
     type: globs,
     otherwise: 'all',
@@ -170,7 +174,11 @@ const sink = mapping(KEYS, (values, layer, node) => {
   if (unsupported) throw new InvalidValueError(`A sink of type ${type} does not accept ${unsupported[0]}.`);
   if (Kinds?.length === 0)
     throw new InvalidValueError('Kinds is empty, so nothing would be sent. Remove it for all kinds.');
+  if (type === 'pagerduty' && Kinds?.includes('group_ready'))
+    throw new InvalidValueError('group_ready would open an incident that never resolves. Send it to another sink.');
   const target = targetOf(type, values);
+  const passes = (object: ObjectSettings) =>
+    passesGlobs(Objects, NAMES_OF.Objects(object)) && passesGlobs(Connections, NAMES_OF.Connections(object));
   const filters = [
     minSeverity,
     ...[Objects, Connections].map((list) => list.map((glob) => glob.text).sort()),
@@ -181,8 +189,7 @@ const sink = mapping(KEYS, (values, layer, node) => {
     target,
     minSeverity,
     kinds: Kinds,
-    covers: (object: ObjectSettings) =>
-      passesGlobs(Objects, NAMES_OF.Objects(object)) && passesGlobs(Connections, NAMES_OF.Connections(object)),
+    covers: (object: ObjectSettings) => passes(object) || (isGroup(object) && object.members.some(passes)),
     repeatMs: values.RepeatHours * HOUR_MS,
     timeoutMs: Math.round(values.TimeoutSeconds * SECOND_MS),
   };

@@ -3,7 +3,7 @@ import type { ExplainedConfig } from './load.js';
 import { MAIN_KEYS } from './mainKeys.js';
 import { OBJECT_KEYS } from './objectKeys.js';
 import type { ResolvedObject } from './resolveObject.js';
-import { isEmpty, type Node } from './tree.js';
+import { isEmpty, unexpanded, type Node } from './tree.js';
 import type { Setting, Settings, ValueType } from './valueTypes.js';
 import { asWritten, layerIn, pathIn, tryParse, type AnyLayer } from './written.js';
 
@@ -20,8 +20,9 @@ type Row = Omit<Effective, 'origin'>;
 
 const HIDDEN = '[redacted]';
 
-function valueOf(type: ValueType<unknown>, node: Node): unknown {
+function valueOf(type: ValueType<unknown>, given: Node): unknown {
   if (type.confidential) return HIDDEN;
+  const node = type.isPassedOn ? unexpanded(given) : given;
   if (node.kind === 'list') return node.items.map((item) => valueOf(type, item));
   if (node.kind === 'map') return Object.fromEntries(node.fields.map(({ key, value }) => [key, valueOf(type, value)]));
   const value = tryParse(type, node);

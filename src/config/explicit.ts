@@ -1,11 +1,11 @@
-import { dirname, isAbsolute, relative, sep } from 'node:path';
+import { dirname, isAbsolute, posix, relative, sep } from 'node:path';
 import { Diagnostics } from './diagnostics.js';
 import type { ExplainedConfig } from './load.js';
 import { MAIN_KEYS } from './mainKeys.js';
 import { OBJECT_KEYS, type ObjectLayer } from './objectKeys.js';
 import { isValidatedLater } from './readKeys.js';
 import { Section, type ExplicitValue } from './section.js';
-import { isEmpty, plainValue, type MapNode, type Node, type TextNode } from './tree.js';
+import { isEmpty, plainValue, unexpanded, type MapNode, type Node, type TextNode } from './tree.js';
 import type { Settings, ValueType } from './valueTypes.js';
 import { asWritten, layerIn, pathFrom, pathIn, tryParse, type AnyLayer } from './written.js';
 
@@ -20,7 +20,7 @@ function foreignKeys(keys: Settings, map: MapNode): Record<string, unknown> {
     // An unknown key is an error only if it contains a secret.
     return section.canonicalKey(field.key) === undefined && !found.hasErrors;
   });
-  return Object.fromEntries(foreign.map(({ key, value }) => [key, plainValue(value)]));
+  return Object.fromEntries(foreign.map(({ key, value }) => [key, plainValue(unexpanded(value))]));
 }
 
 /** Converts layers back to plain values, for a file in `directory`. */
@@ -35,25 +35,28 @@ class Writer {
   }
 
   movedPath(node: TextNode): string {
-    return isAbsolute(node.text) ? node.text : this.path(pathFrom(node));
+    if (isAbsolute(node.text)) return node.written ?? node.text;
+    return node.written === undefined
+      ? this.path(pathFrom(node))
+      : posix.join(this.path(dirname(node.at.file)), node.written);
   }
 
   layer(settings: Settings, layer: AnyLayer, parent = ''): Record<string, unknown> {
     const values: Record<string, unknown> = {};
     for (const [key, { type, ignored, retired }] of Object.entries(settings)) {
       const node = layer[key]?.node;
-      if (node && !retired) values[key] = ignored ? plainValue(node) : this.value(parent + key, type, node);
+      if (node && !retired) values[key] = ignored ? plainValue(unexpanded(node)) : this.value(parent + key, type, node);
     }
     return values;
   }
 
   private value(key: string, type: ValueType<unknown>, node: Node): unknown {
-    if (type.confidential) this.confidential.add(key);
+    if (type.confidential && !(node.kind === 'text' && node.written !== undefined)) this.confidential.add(key);
     if (node.kind === 'list') {
       return node.items.filter((item) => !(type.keys && isEmpty(item))).map((item) => this.value(key, type, item));
     }
     if (node.kind === 'map') {
-      if (!type.keys) return plainValue(node);
+      if (!type.keys) return plainValue(unexpanded(node));
       const known = this.layer(type.keys, layerIn(type, type.keys, node), `${key}.`);
       return isValidatedLater(type) ? { ...known, ...foreignKeys(type.keys, node) } : known;
     }
@@ -62,13 +65,14 @@ class Writer {
       // Without a slash, the path of a program would become a command.
       return pathIn(type, { ...node, text }) === undefined ? `./${text}` : text;
     }
+    if (node.written !== undefined) return node.written;
     const value = tryParse(type, node);
     return typeof value === 'boolean' ? value : asWritten(node);
   }
 }
 
 /** Merges all explicit settings into one main file that has the same meaning when it is saved in `directory`. */
-export function explicitSettings({ config, layers, objects }: ExplainedConfig, directory: string) {
+export function explicitSettings({ config, layers, objects, groups }: ExplainedConfig, directory: string) {
   const writer = new Writer(directory);
 
   // SourceFolder is a local path only for folder objects. If other objects inherit it too, folder objects get a copy.
@@ -95,7 +99,7 @@ export function explicitSettings({ config, layers, objects }: ExplainedConfig, d
     settings.State = writer.path(config.state.path);
   }
   // The default script folder is also next to the main file.
-  const withDefaultFolder = objects.find(
+  const withDefaultFolder = [...objects, ...groups].find(
     ({ settings, draft }) => !draft.layer.ScriptFolder && (settings.script ?? settings.postScript),
   );
   const folder = (withDefaultFolder?.settings.script ?? withDefaultFolder?.settings.postScript)?.folder;

@@ -20,3 +20,8 @@ export function findObject({ objects }: Pick<Config, 'objects'>, name: string): 
 export const findObjects = (config: Pick<Config, 'objects'>, names: readonly string[]): ObjectSettings[] => [
   ...new Set(names.map((name) => findObject(config, name))),
 ];
+
+/** For the commands that also take a group, as `NAME` or `group/NAME`. */
+export const withGroups = ({ objects, groups }: Config): Pick<Config, 'objects'> => ({
+  objects: [...objects, ...groups],
+});

@@ -7,6 +7,8 @@ export interface HttpSettings {
   port: number;
   /** The secrets whose values give access to the routes that show objects. If empty, those routes are loopback-only. */
   secrets: string[];
+  /** Those whose values also allow acting from the page. If empty, it is read-only. */
+  operatorSecrets: string[];
 }
 
 export interface WebhookSettings {
@@ -34,13 +36,20 @@ export const http = mapping(
       type: listOf(secretName),
       otherwise: 'no key',
       meaning:
-        'The secret that holds the key to the status page and its API. Without it, they are served only on a loopback address.',
+        'The secret that holds the key to the status page, its API and the metrics of objects. Without a key, they are served only on a loopback address.',
+    },
+    OperatorSecret: {
+      type: listOf(secretName),
+      otherwise: 'a read-only page',
+      meaning:
+        'The secret that holds the key for [acting from the page](status.md#acting-from-the-page). That key also opens the page.',
     },
   },
-  ({ Host, Port, Secret }): HttpSettings => {
-    if (Secret?.length === 0)
-      throw new InvalidValueError('Secret is an empty list. Add a secret name, or remove the key.');
-    return { host: Host, port: Port, secrets: Secret ?? [] };
+  ({ Host, Port, Secret, OperatorSecret }): HttpSettings => {
+    for (const [key, names] of Object.entries({ Secret, OperatorSecret }))
+      if (names?.length === 0)
+        throw new InvalidValueError(`${key} is an empty list. Add a secret name, or remove the key.`);
+    return { host: Host, port: Port, secrets: Secret ?? [], operatorSecrets: OperatorSecret ?? [] };
   },
 );
 

@@ -1,6 +1,6 @@
 import { dirname, join, resolve } from 'node:path';
 import type { LogLevel } from '../core/model/ports.js';
-import type { HubSettings, ObjectSettings, Place, QueueSettings } from '../core/model/settings.js';
+import type { GroupSettings, HubSettings, ObjectSettings, Place, QueueSettings } from '../core/model/settings.js';
 import type { HeartbeatSettings, SinkSettings } from '../core/model/sinkSettings.js';
 import { UsageError } from '../core/util/errors.js';
 import { SECOND_MS } from '../core/util/time.js';
@@ -10,6 +10,7 @@ import type { HttpSettings, WebhookSettings } from './httpKeys.js';
 import { layersOf, type Layers } from './layers.js';
 import { MAIN_KEYS } from './mainKeys.js';
 import { readProjects, type MainFile, type ProjectFiles } from './project.js';
+import { resolveGroups } from './resolveGroups.js';
 import { resolveObject, type ResolvedObject } from './resolveObject.js';
 import { skipOwnFolders } from './subfolders.js';
 import { validateConfig } from './validateConfig.js';
@@ -35,6 +36,7 @@ export interface Config {
   eventLogDays: number;
   /** Every object, also those that are switched off. */
   objects: ObjectSettings[];
+  groups: GroupSettings[];
   /** Warnings, advice and notes. */
   diagnostics: Diagnostic[];
 }
@@ -49,6 +51,7 @@ export interface ExplainedConfig {
   config: Config;
   layers: Layers;
   objects: ResolvedObject[];
+  groups: ResolvedObject[];
 }
 
 /** The path of a main file, or its content as a plain object. In a list, later entries override earlier ones. */
@@ -65,6 +68,8 @@ function mainFiles(given: ConfigInput): MainFiles {
   });
   return [first, ...others];
 }
+
+export const mainPaths = (given: readonly string[] = []): string[] => mainFiles(given).map(({ file }) => file);
 
 export function explainConfig(given: ConfigInput = [], options: LoadOptions = {}): ExplainedConfig {
   const files = mainFiles(given);
@@ -110,7 +115,9 @@ export function explainProjects(
     diagnostics.add('advice', top, 'Objects', 'There is no object. Add one here, or as a file in Objects/.');
   }
   const settings = objects.map((object) => object.settings);
-  const sinks = resolveSinks(main.Alerts, settings, diagnostics);
+  const groups = resolveGroups(main.Groups ?? [], settings, { ...project, defaults: layers.defaults }, diagnostics);
+  const groupSettings = groups.map((group) => group.settings);
+  const sinks = resolveSinks(main.Alerts, [...settings, ...groupSettings], diagnostics);
   diagnostics.throwIfErrors();
 
   const config: Config = {
@@ -129,15 +136,18 @@ export function explainProjects(
     logLevel: main.LogLevel === 'warning' ? 'warn' : main.LogLevel,
     eventLogDays: main.EventLogDays,
     objects: settings,
+    groups: groupSettings,
     diagnostics: diagnostics.all(),
   };
-  return { config, layers, objects };
+  return { config, layers, objects, groups };
 }
 
 /** Reads `landfall.yaml` by default. Throws a `ConfigError` that lists every error. */
 export const loadConfig = (input?: ConfigInput, options?: LoadOptions): Config => explainConfig(input, options).config;
 
 export const activeObjects = (config: Config): ObjectSettings[] => config.objects.filter((object) => object.active);
+
+export const activeGroups = (config: Config): GroupSettings[] => config.groups.filter((group) => group.active);
 
 /** For the library's entry points, where JavaScript can pass the input of `loadConfig` by mistake. */
 export function requireLoaded(config: Config): Config {

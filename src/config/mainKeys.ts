@@ -1,5 +1,6 @@
 import { DEFAULT_MEMORY_MB } from '../tables/spec/writeSettings.js';
 import { alerts, heartbeat } from './alertKeys.js';
+import { groups } from './groupKeys.js';
 import { http, webhook } from './httpKeys.js';
 import { eventHub, place, vault } from './places.js';
 import { queue } from './queueKeys.js';
@@ -29,6 +30,11 @@ const KEYS = {
   },
   Events: { type: events, otherwise: 'listings only', meaning: 'Where blob events come from.' },
   Alerts: { type: alerts, otherwise: 'none', meaning: 'The [sinks](alerts.md) to which reports are sent.' },
+  Groups: {
+    type: groups,
+    otherwise: 'none',
+    meaning: 'Sets of objects for which [one job](groups.md) starts when all are in.',
+  },
   Heartbeat: { type: heartbeat, otherwise: 'none', meaning: 'An address that is called on every healthy tick.' },
   Http: { type: http, otherwise: 'off', meaning: 'Serves health, metrics, the status page and the webhook.' },
   TickSeconds: {

@@ -22,7 +22,7 @@ export function nameProblem(name: string): string | undefined {
   return name === '' ? 'it is empty' : pathProblem(name);
 }
 
-const name = types.scalar('name', (value) => {
+export const name = types.scalar('name', (value) => {
   const problem = nameProblem(value);
   if (problem) throw new types.InvalidValueError(`${types.quote(value)} cannot be the name of a folder: ${problem}.`);
   return value;

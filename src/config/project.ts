@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path';
 import { describeError } from '../core/util/errors.js';
 import { compareText } from '../core/util/text.js';
 import type { Diagnostics } from './diagnostics.js';
+import { withEnvironment } from './environment.js';
 import { objectTree } from './objectTree.js';
 import { readTree } from './readTree.js';
 import { Section } from './section.js';
@@ -71,7 +72,8 @@ function treesBeside(file: string, part: string, visited: Set<string>, diagnosti
   try {
     return foldersBeside(file, [part])
       .flatMap((path) => filesBelow(path, visited))
-      .flatMap((path) => readTree(path, diagnostics) ?? []);
+      .flatMap((path) => readTree(path, diagnostics) ?? [])
+      .map((tree) => withEnvironment(tree, diagnostics));
   } catch (error) {
     diagnostics.error({ file, line: 1 }, part, `The folder cannot be read: ${describeError(error)}`);
     return [];
@@ -88,7 +90,11 @@ function readsFolders(own: MapNode, diagnostics: Diagnostics): boolean {
 function readOne({ file, object }: MainFile, visited: Set<string>, diagnostics: Diagnostics): ProjectFiles | undefined {
   const tree = object ? objectTree(object, file, diagnostics) : readTree(file, diagnostics);
   if (!tree) return undefined;
-  const whole = asMapping(tree, 'The main file', diagnostics) ?? { kind: 'map', at: { file, line: 1 }, fields: [] };
+  const whole = asMapping(withEnvironment(tree, diagnostics), 'The main file', diagnostics) ?? {
+    kind: 'map',
+    at: { file, line: 1 },
+    fields: [],
+  };
   const parts = new Map<string, Node>();
   const isPart = ({ key, at, value }: Field) => {
     const part = PARTS.find((name) => name.toLowerCase() === key.toLowerCase());

@@ -3,6 +3,7 @@ import * as yaml from 'yaml';
 import { describeError } from '../core/util/errors.js';
 import { markedEncoding } from '../encoding.js';
 import type { Diagnostics, Location } from './diagnostics.js';
+import { maskReferences, unmaskReferences } from './environment.js';
 import type { Field, Node } from './tree.js';
 
 export const MAX_FILE_BYTES = 4 * 1024 * 1024;
@@ -62,7 +63,7 @@ class TreeBuilder {
   private convert(source: yaml.Scalar | yaml.YAMLMap | yaml.YAMLSeq, depth: number, offset: number): Node {
     const at = this.locate(offset);
     if (yaml.isScalar(source)) {
-      const text = String(source.value);
+      const text = unmaskReferences(String(source.value));
       const bareSymbol =
         text === '' ? /^ *([|>]|#\S*) *(?:[\r\n#]|$)/.exec(this.text.slice(offset, offset + 80))?.[1] : undefined;
       return { kind: 'text', at, text, quoted: source.type !== 'PLAIN', ...(bareSymbol && { bareSymbol }) };
@@ -138,7 +139,7 @@ export function readTree(file: string, diagnostics: Diagnostics): Node | undefin
   const lines = new yaml.LineCounter();
   const locate = (offset: number) => ({ file, line: Math.max(lines.linePos(offset).line, 1) });
   try {
-    const text = readText(file).replace(/\r(?!\n)/g, '\n');
+    const text = maskReferences(readText(file).replace(/\r(?!\n)/g, '\n'));
     return new TreeBuilder(text, locate).build(parseDocument(text, lines)?.contents, 0, 0);
   } catch (error) {
     diagnostics.error(locate(error instanceof Refusal ? error.offset : 0), undefined, describeError(error));

@@ -81,45 +81,23 @@ function checkAges(draft: ObjectDraft): void {
   }
 }
 
-/** Applies the layers to one object. If that fails, it reports the error and returns undefined. */
-export function resolveObject(
-  own: Declared,
-  layers: Layers,
-  {
-    tickMs,
-    projectFolder,
-    bronze,
-    memoryMB,
-  }: { tickMs: number; projectFolder: string; bronze?: Place; memoryMB: number },
-  diagnostics: Diagnostics,
-): ResolvedObject | undefined {
-  const wanted = (own.layer.Connection ?? layers.defaults.Connection)?.value?.toLowerCase();
-  const draft = new ObjectDraft(layers.defaults, layers.connections.get(wanted ?? ''), own, diagnostics);
-  const { values } = draft;
-  const [connection, name, type] = [connectionOf(draft, layers), nameOf(draft), typeOf(draft, diagnostics)];
-  checkAges(draft);
-  if (type !== 'script') checkPaths(draft);
-  if (connection === undefined || type === undefined) return undefined;
-  const bronzeFolder = values.BronzeFolder || connection;
-  const source = resolveSource(draft, type, bronzeFolder);
-  const table = type === 'script' ? name : values.SourceTable;
-  if (name === undefined || table === undefined) return undefined;
+type Known = Pick<ObjectSettings, 'connection' | 'name' | 'type' | 'tickMs' | 'bronzeFolder' | 'address' | 'access'>;
 
+/** The settings without steps, a table or an archive. The default filter follows from `table`. */
+export function basicSettings(draft: ObjectDraft, known: Known, table: string): ObjectSettings {
+  const { values } = draft;
+  const { connection, name, type } = known;
   const maxAgeMs = inMs(values.BronzeMaxFileAgeHours, HOUR_MS);
   const schedule = scheduleOf(values);
   const settings: ObjectSettings = {
     id: `${connection}/${name}`,
-    connection,
-    name,
-    type,
+    ...known,
     active: draft.isSwitchedOn && type !== 'skipbronze',
-    ...source,
     filter: values.SourceFilter ?? defaultFilter(table),
     subfolders: values.Subfolders || undefined,
     exclude: values.SourceExclude.regex,
     marker: values.CompletionMarker,
     order: values.SourceOrder,
-    bronzeFolder,
     mode: values.PullMode === 'latest' ? 'snapshot' : values.PullMode,
     takesLatest: values.PullMode === 'latest' || undefined,
     startFromMs: values.StartFrom === undefined ? undefined : parseTime(values.StartFrom, values.TimeZone),
@@ -146,13 +124,40 @@ export function resolveObject(
     windowMaxMs: inMs(values.WindowMaxSeconds, SECOND_MS),
     settleMs: inMs(values.UploadSettleMinutes, MINUTE_MS),
     reconcileMs: inMs(values.ReconcileMinutes, MINUTE_MS),
-    tickMs,
     timeZone: values.TimeZone,
     checks: resolveChecks(draft),
     keepLandedMs: inMs(values.KeepLandedDays, DAY_MS),
     renamedFrom: formerName(draft, connection),
   };
   if (schedule ?? isLearned(settings)) settings.overdueCriticalMs = inMs(values.OverdueCriticalHours, HOUR_MS);
+  return settings;
+}
+
+/** Applies the layers to one object. If that fails, it reports the error and returns undefined. */
+export function resolveObject(
+  own: Declared,
+  layers: Layers,
+  {
+    tickMs,
+    projectFolder,
+    bronze,
+    memoryMB,
+  }: { tickMs: number; projectFolder: string; bronze?: Place; memoryMB: number },
+  diagnostics: Diagnostics,
+): ResolvedObject | undefined {
+  const wanted = (own.layer.Connection ?? layers.defaults.Connection)?.value?.toLowerCase();
+  const draft = new ObjectDraft(layers.defaults, layers.connections.get(wanted ?? ''), own, diagnostics);
+  const { values } = draft;
+  const [connection, name, type] = [connectionOf(draft, layers), nameOf(draft), typeOf(draft, diagnostics)];
+  checkAges(draft);
+  if (type !== 'script') checkPaths(draft);
+  if (connection === undefined || type === undefined) return undefined;
+  const bronzeFolder = values.BronzeFolder || connection;
+  const source = resolveSource(draft, type, bronzeFolder);
+  const table = type === 'script' ? name : values.SourceTable;
+  if (name === undefined || table === undefined) return undefined;
+
+  const settings = basicSettings(draft, { connection, name, type, tickMs, bronzeFolder, ...source }, table);
   Object.assign(settings, resolveSteps(draft, settings, projectFolder, bronze));
   settings.table = resolveTable(draft, settings, memoryMB);
   settings.archive = resolveArchive(draft, settings);

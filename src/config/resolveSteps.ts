@@ -88,6 +88,19 @@ function warnAboutLikelyMistakes(draft: ObjectDraft, isScript: boolean, { preNot
   }
 }
 
+/** The steps that follow a pull, or a group's `group_ready`. */
+export const resolvePostSteps = (
+  draft: ObjectDraft,
+  hasTable: boolean,
+  projectFolder: string,
+  bronze?: Place,
+): Steps => ({
+  sqlEndpoint: hasTable ? itemOf(draft, 'RefreshSqlEndpoint', bronze) : undefined,
+  postNotebook: itemOf(draft, 'PostBronzeNotebook', bronze),
+  postPipeline: itemOf(draft, 'PostBronzePipeline', bronze),
+  postScript: scriptOf(draft, 'PostBronzeScript', projectFolder),
+});
+
 /** `projectFolder` is the folder of the first main file. */
 export function resolveSteps(draft: ObjectDraft, object: ObjectSettings, projectFolder: string, bronze?: Place): Steps {
   const isScript = object.type === 'script';
@@ -95,10 +108,7 @@ export function resolveSteps(draft: ObjectDraft, object: ObjectSettings, project
   const steps: Steps = {
     script: isScript ? scriptOf(draft, 'ScriptName', projectFolder) : undefined,
     preNotebook: itemOf(draft, 'PreBronzeNotebook', bronze),
-    sqlEndpoint: draft.values.LoadTable ? itemOf(draft, 'RefreshSqlEndpoint', bronze) : undefined,
-    postNotebook: itemOf(draft, 'PostBronzeNotebook', bronze),
-    postPipeline: itemOf(draft, 'PostBronzePipeline', bronze),
-    postScript: scriptOf(draft, 'PostBronzeScript', projectFolder),
+    ...resolvePostSteps(draft, draft.values.LoadTable, projectFolder, bronze),
   };
   if (object.active) warnAboutLikelyMistakes(draft, isScript, steps);
   return { ...steps, runSchedule: (steps.script ?? steps.preNotebook) && runScheduleOf(draft.values) };

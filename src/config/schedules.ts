@@ -11,15 +11,12 @@ export function scheduleOf({
   TimeZone,
 }: ObjectValues): Schedule | undefined {
   if (ExpectedBy.length === 0) return undefined;
-  const key = JSON.stringify([
-    ExpectedBy.map(({ source }) => source),
-    Holidays.map(({ key }) => key),
-    OnHoliday,
-    TimeZone,
-  ]);
+  const holidays = Holidays.map(({ key }) => key);
+  const key = JSON.stringify([ExpectedBy.map(({ source }) => source), holidays, OnHoliday, TimeZone]);
   const isHoliday = (day: number) => Holidays.some((calendar) => calendar.has(day));
   const schedule =
-    schedules.get(key) ?? new Schedule({ crons: ExpectedBy, timeZone: TimeZone, isHoliday, onHoliday: OnHoliday });
+    schedules.get(key) ??
+    new Schedule({ crons: ExpectedBy, timeZone: TimeZone, isHoliday, holidays, onHoliday: OnHoliday });
   schedules.set(key, schedule);
   return schedule;
 }

@@ -56,6 +56,7 @@ function refuseDuplicateKeys(node: Node): void {
 
 const inputParams: types.ValueType<Record<string, unknown>> = {
   name: 'mapping, or JSON text',
+  isPassedOn: true,
   schema: { type: ['object', 'string'] },
   parse(node) {
     refuseDuplicateKeys(node);
@@ -79,7 +80,7 @@ type DeclaredItem = {
   parameters: Record<string, string>;
 };
 
-const parameter = { type: types.text, meaning: 'Passed on under this name, as text.' };
+const parameter = { type: { ...types.text, isPassedOn: true }, meaning: 'Passed on under this name, as text.' };
 const PARAMETERS = { Param001: parameter, Param002: parameter, Param003: parameter };
 
 /** A Fabric item: a mapping in which `key` has its name, or a text that `fromText` reads. */

@@ -10,6 +10,8 @@ export interface TextNode {
   quoted: boolean;
   /** The `|`, `>` or `#word` that was written alone and without quotes, which YAML reads as an empty value. */
   bareSymbol?: string;
+  /** The text with its `${env:NAME}`, if it had any. */
+  written?: string;
 }
 
 interface ListNode {
@@ -37,6 +39,13 @@ export const isEmpty = (node: Node): boolean =>
 
 export const fieldOf = (map: MapNode, key: string): Field | undefined =>
   map.fields.find((field) => field.key.toLowerCase() === key.toLowerCase() && !isEmpty(field.value));
+
+/** The node with its `${env:NAME}` put back, for output in which a variable's value could be a secret. */
+export function unexpanded(node: Node): Node {
+  if (node.kind === 'text') return { ...node, text: node.written ?? node.text };
+  if (node.kind === 'list') return { ...node, items: node.items.map(unexpanded) };
+  return { ...node, fields: node.fields.map((field) => ({ ...field, value: unexpanded(field.value) })) };
+}
 
 /** Converts to a JSON value. Unquoted words and numbers are interpreted as in YAML. */
 export function plainValue(node: Node): unknown {

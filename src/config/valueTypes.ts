@@ -20,6 +20,8 @@ export interface ValueType<T> {
   schema: object;
   /** The value may contain a credential, so it is left out of every message. */
   confidential?: boolean;
+  /** Landfall only passes the value on, and cannot tell if it is a secret. What it has from the environment is not shown. */
+  isPassedOn?: boolean;
   /** The accepted keys, if the type is a mapping or a list of mappings. */
   keys?: Settings;
   /** The value is usually a symbol, so one that YAML swallows is an error and not an unset key. */

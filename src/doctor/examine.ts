@@ -41,7 +41,7 @@ export function examine(resources: Resources): Promise<Finding[]> {
   const probes = [
     ...secretProbes(resources, sources),
     ...sourceProbes(resources, activeObjects(config)),
-    ...stepProbes(resources, activeObjects(config)),
+    ...stepProbes(resources, [...activeObjects(config), ...config.groups]),
     ...(config.bronze ? [placeProbe(resources, 'bronze', config.bronze)] : []),
     ...tableProbes(resources, activeObjects(config)),
     placeProbe(resources, 'state', config.state),

@@ -99,7 +99,7 @@ const firstMatch = <T>(hints: [RegExp, T][], failure: string): T | undefined =>
   hints.find(([pattern]) => pattern.test(failure))?.[1];
 
 /** The role to grant or the setting to check after a failure. */
-export function hintFor(probe: Probe | SourceProbe, failure: string): string {
+export function hintFor(probe: Target | SourceProbe, failure: string): string {
   const credentialHint = firstMatch(CREDENTIAL_HINTS, failure);
   if ('hint' in probe) return credentialHint ?? probe.hint(failure);
   const known = probe.subject === 'script' ? undefined : (credentialHint ?? firstMatch(STORE_HINTS, failure));

@@ -1,17 +1,13 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { requireBronze, type Config } from '../config/load.js';
 import type { FileStore } from '../core/model/ports.js';
 import type { Place } from '../core/model/settings.js';
 import { describeError } from '../core/util/errors.js';
 import { joinPath } from '../core/util/paths.js';
 import { randomHex, type Resources } from '../runtime/resources.js';
-
 import { BlobStore } from '../storage/blobStore.js';
-
 import { FolderStore } from '../storage/folderStore.js';
-
-import { authOf, describeContainer, type AuthMethod, type Probe } from './probe.js';
+import { describeContainer, placeAuth, type Probe } from './probe.js';
 import { doing, tryOperations } from './storeOperations.js';
 
 type Use = 'bronze' | 'state';
@@ -48,13 +44,6 @@ async function tryContainer({ stores }: Resources, place: BlobPlace, use: Use): 
   );
   return `will be created when needed; ${worked} in a temporary container`;
 }
-
-function placeAuth(place: Place): AuthMethod {
-  if (place.kind === 'folder') return 'folder';
-  return place.oneLake ? 'onelake' : authOf(place.access);
-}
-
-export const bronzeAuth = (config: Config): AuthMethod => placeAuth(requireBronze(config));
 
 export function placeProbe(resources: Resources, use: Use, place: Place): Probe {
   const probe = { subject: use, auth: placeAuth(place) };

@@ -20,6 +20,7 @@ function secretsIn(config: Config, sources: readonly EventSource[]): Map<string,
   for (const { access } of activeObjects(config)) addIfNamed(access);
   for (const place of [config.bronze, config.state]) if (place?.kind === 'blob') addIfNamed(place.access);
   for (const user of [...sources, config.http]) for (const name of user?.secrets ?? []) add(name);
+  for (const name of config.http?.operatorSecrets ?? []) add(name);
   addIfNamed(config.heartbeat?.address, 'http');
   for (const { target } of config.sinks) {
     if ('address' in target) addIfNamed(target.address, target.type === 'email' ? 'smtp' : 'http');

@@ -8,8 +8,7 @@ import { SECOND_MS } from '../core/util/time.js';
 import type { Resources } from '../runtime/resources.js';
 import { collect } from '../storage/bytes.js';
 import { PROBE_TIMEOUT_MS, withTimeout } from '../timeout.js';
-import { bronzeAuth } from './places.js';
-import { authOf, describeContainer, type Probe } from './probe.js';
+import { describeContainer, sourceAuth, type Probe } from './probe.js';
 
 const FOLDERS_AT_ONCE = 8;
 /** A folder that is too large to list in this time passes, and no file of it is read. */
@@ -46,18 +45,16 @@ async function tryFolders(resources: Resources, folders: ReadonlyMap<string, Obj
   return `listed ${count(folders.size, 'folder')}, read from ${count(read.filter(Boolean).length, 'file')}`;
 }
 
-function whereIs({ type, access, address }: ObjectSettings, { config }: Resources): Pick<Probe, 'target' | 'auth'> {
-  if (access) return { target: describeContainer(access, address.container), auth: authOf(access) };
-  return type === 'folder'
-    ? { target: address.folder, auth: 'folder' }
-    : { target: 'Bronze', auth: bronzeAuth(config) };
+function targetOf({ type, access, address }: ObjectSettings): string {
+  if (access) return describeContainer(access, address.container);
+  return type === 'folder' ? address.folder : 'Bronze';
 }
 
 /** One probe for each container or local folder, however many objects share it. */
 export function sourceProbes(resources: Resources, objects: readonly ObjectSettings[]): Probe[] {
   const probes = new Map<string, Probe & { folders: Map<string, ObjectSettings> }>();
   for (const object of objects.filter(({ type }) => type !== 'script')) {
-    const where = whereIs(object, resources);
+    const where = { target: targetOf(object), auth: sourceAuth(object, resources.config) };
     const folders = probes.get(where.target)?.folders ?? new Map<string, ObjectSettings>();
     if (!folders.has(object.address.folder)) folders.set(object.address.folder, object);
     probes.set(where.target, { subject: 'source', ...where, folders, run: () => tryFolders(resources, folders) });

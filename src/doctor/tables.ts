@@ -9,8 +9,7 @@ import type { Resources } from '../runtime/resources.js';
 import { TableFolders } from '../runtime/tableFolders.js';
 import { describeServiceError } from '../storage/azureErrors.js';
 import { hasSchemas, isTable } from '../storage/locateTable.js';
-import { bronzeAuth } from './places.js';
-import type { Probe } from './probe.js';
+import { bronzeAuth, type Probe } from './probe.js';
 
 const TABLES_AT_ONCE = 16;
 

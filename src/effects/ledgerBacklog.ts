@@ -80,9 +80,10 @@ export class LedgerBacklog implements Backlog {
     let through = cursor.entry;
     const next = () => nextIndexedEntry(ledger.state.trail.report, through);
     for (let entry = next(); entry !== undefined && sent.length < most; entry = next()) {
-      const { facts, atMs } = await ledger.entry(entry);
+      const stored = await ledger.entry(entry);
+      const { atMs } = stored;
       if (this.leavesToWriter(object, atMs)) break;
-      const reports = facts.filter((fact) => fact.type === 'report');
+      const reports = notificationLog.noticesIn(stored);
       for (let fact; sent.length < most && (fact = reports.shift());) {
         if (notificationLog.needsNotification(this.sink, object, known, { fact, entry, atMs }))
           add({ fact, entry, atMs });

@@ -1,4 +1,4 @@
-import type { Report } from '../core/model/actions.js';
+import type { GroupReadyAction, Report } from '../core/model/actions.js';
 import type { Backlog, Batch } from '../core/model/alerts.js';
 import type { ObjectSettings } from '../core/model/settings.js';
 
@@ -10,7 +10,9 @@ export class MemoryBacklog implements Backlog {
 
   constructor(private readonly onDropped: (object: ObjectSettings) => void) {}
 
-  raised(object: ObjectSettings, report: Report): void {
+  raised(object: ObjectSettings, report: Report | GroupReadyAction): void {
+    // Only `Kinds` can ask for the other, and a sink in code has none.
+    if (report.type !== 'report') return;
     const queue = this.queues.get(object) ?? [];
     this.queues.set(object, queue);
     if (queue.push(report) > KEPT_PER_OBJECT && queue.shift()) this.onDropped(object);

@@ -21,16 +21,29 @@ function unreachable(error: unknown): never {
   throw new SourceError(describeError(error));
 }
 
+interface SourceOptions {
+  signal?: AbortSignal;
+  shared?: SharedListings;
+  describeFailure?: (cause: string) => string;
+}
+
 /** One object's folder in a store. */
 export class StoreSource implements Source {
+  readonly describeFailure: SourceOptions['describeFailure'];
+  private readonly signal?: AbortSignal;
+  private readonly shared?: SharedListings;
   private tree?: TreeListing;
+
   constructor(
     private readonly object: ObjectSettings,
     readonly store: FileStore,
     readonly folder: string,
-    private readonly signal?: AbortSignal,
-    private readonly shared?: SharedListings,
-  ) {}
+    { signal, shared, describeFailure }: SourceOptions = {},
+  ) {
+    this.signal = signal;
+    this.shared = shared;
+    this.describeFailure = describeFailure;
+  }
 
   async list(options?: ListOptions): Promise<FileVersion[]> {
     const { store, folder, shared } = this;

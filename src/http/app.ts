@@ -2,23 +2,27 @@ import { Hono, type Context } from 'hono';
 import type { Logger } from '../core/model/ports.js';
 import { describeError } from '../core/util/errors.js';
 import type { ProcessorHealth } from '../streams/health.js';
+import type { Reloads } from '../streams/reloads.js';
 import type { WebhookSource } from '../streams/sources/webhook.js';
-import { guardObjects } from './access.js';
+import { guardObjects, maySeeObjects } from './access.js';
 import type { Keys } from './keys.js';
 import type { Metrics } from './metrics.js';
+import { operationRoutes, type Operators } from './operationRoutes.js';
 import type { StatusBoard } from './statusBoard.js';
 import { statusRoutes } from './statusRoutes.js';
 import { webhookRoutes } from './webhook.js';
 
 interface Served {
   health: ProcessorHealth;
+  reloads: Reloads;
   metrics: Metrics;
   webhook?: { source: WebhookSource; keys: Keys };
   board: StatusBoard;
   /** The address that is listened on. */
   host: string;
-  /** From `Http.Secret`. */
+  /** Those that open the page. */
   keys?: Keys;
+  operators?: Operators;
   logger: Logger;
 }
 
@@ -26,12 +30,14 @@ const probe = (context: Context, reasons: string[]) =>
   context.json({ ok: reasons.length === 0, reasons }, reasons.length === 0 ? 200 : 503);
 
 /** Every route. No request's address is ever logged, as it may hold a key. */
-export function createApp({ health, metrics, webhook, board, host, keys, logger }: Served): Hono {
+export function createApp({ health, reloads, metrics, webhook, board, host, keys, operators, logger }: Served): Hono {
   const app = new Hono({ strict: false });
   app.get('/healthz', (context) => probe(context, health.whyNotLive()));
   app.get('/readyz', (context) => probe(context, health.whyNotReady()));
   app.get('/metrics', async (context) =>
-    context.body(await metrics.text(), 200, { 'Content-Type': metrics.contentType }),
+    context.body(await metrics.text(await maySeeObjects(context, host, keys)), 200, {
+      'Content-Type': metrics.contentType,
+    }),
   );
 
   if (webhook) {
@@ -44,9 +50,11 @@ export function createApp({ health, metrics, webhook, board, host, keys, logger 
 
   // Routes that show objects go below this line.
   app.use(guardObjects(host, keys));
+  const site = { reloads, canAct: operators !== undefined };
+  app.route('/', operationRoutes(board, operators, site));
   app.route(
     '/',
-    statusRoutes(board, () => health.whyNotReady()),
+    statusRoutes(board, () => health.whyNotReady(), site),
   );
 
   app.notFound((context) => context.json({ error: 'There is no such route.' }, 404));

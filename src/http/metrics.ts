@@ -4,15 +4,22 @@ import { totalBytes } from '../core/model/files.js';
 import type { CheckResult } from '../core/model/result.js';
 import { SECOND_MS } from '../core/util/time.js';
 import type { ProcessorHealth } from '../streams/health.js';
+import type { Reloads } from '../streams/reloads.js';
 import type { EventSource } from '../streams/sources/eventSource.js';
 import { ObjectGauges, type Ownership } from './objectGauges.js';
 
 interface Measured extends Ownership {
   health: ProcessorHealth;
+  reloads?: Reloads;
   sources: readonly Pick<EventSource, 'name' | 'health'>[];
 }
 
 const LANDING_SECONDS = [1, 2.5, 5, 7.5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600];
+
+/** It differs between two scrapes that run at once, so it is in no registry. */
+const OBJECTS_HIDDEN = `# HELP landfall_objects_hidden 1 if this scrape lacks the key, and so the series that name an object.
+# TYPE landfall_objects_hidden gauge
+landfall_objects_hidden`;
 
 let ofProcess: Registry | undefined;
 
@@ -57,13 +64,23 @@ export class Metrics {
     buckets: LANDING_SECONDS,
     registers: [this.registry],
   });
-  private readonly objects: ObjectGauges;
+  private readonly reloads = this.counter('config_reloads', 'Changed configurations, by what became of them.', {
+    outcome: [],
+  });
+  /** The series that name an object. */
+  private readonly named = new Registry();
+  readonly objects: ObjectGauges;
   /** By object, until their check's result shows which events led to them. */
   private readonly pulls = new Map<string, PullAction[]>();
 
   constructor(private readonly measured: Measured) {
     const { health, sources } = measured;
-    this.objects = new ObjectGauges(this.registry, measured);
+    this.objects = new ObjectGauges(this.named, measured);
+    this.gauge(
+      'config_current',
+      '0 while a changed configuration is refused.',
+      () => measured.reloads?.refusal === undefined,
+    );
     this.gauge('live', '1 while /healthz answers 200.', () => health.whyNotLive().length === 0);
     this.gauge('ready', '1 while /readyz answers 200.', () => health.whyNotReady().length === 0);
     this.gauge('event_log_writable', '0 while writing the event log fails.', () => health.state.isLogWritable);
@@ -86,10 +103,15 @@ export class Metrics {
     if (output.type === 'pull') this.notePull(output);
   }
 
-  text(): Promise<string> {
-    this.objects.update(Date.now());
+  async text(withObjects = true): Promise<string> {
     this.updateSources();
-    return this.registry.metrics();
+    this.reloads.reset();
+    for (const [outcome, total] of Object.entries(this.measured.reloads?.counts ?? {}))
+      this.reloads.inc({ outcome }, total);
+    const open = await this.registry.metrics();
+    if (!withObjects) return `${open}\n${OBJECTS_HIDDEN} 1\n`;
+    this.objects.update(Date.now());
+    return `${open}\n${OBJECTS_HIDDEN} 0\n\n${await this.named.metrics()}`;
   }
 
   private updateSources(): void {

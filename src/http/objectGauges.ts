@@ -1,9 +1,9 @@
 import { Gauge, type Registry } from 'prom-client';
-import { isSnoozed, type ObjectState } from '../core/ledger/state.js';
+import type { ObjectState } from '../core/ledger/state.js';
 import { arrivalMs } from '../core/model/files.js';
 import type { ObjectSettings } from '../core/model/settings.js';
 import { SECOND_MS } from '../core/util/time.js';
-import { agedSinceMs } from '../insights/status/status.js';
+import { agedSinceMs, reportsOf } from '../insights/status/status.js';
 
 export interface Ownership {
   owns: (object: ObjectSettings) => boolean;
@@ -60,8 +60,9 @@ export class ObjectGauges {
     const state = this.ownership.stateOf(settings);
     const age = ageMs(settings, state, nowMs);
     if (Number.isFinite(age)) this.age.set({ connection, object }, Math.max(age, 0) / SECOND_MS);
-    for (const { kind, severity } of state.reports.values()) {
-      this.openReports.set({ connection, object, kind, severity }, isSnoozed(state, nowMs) ? 0 : 1);
+    const { reports, snooze } = reportsOf(state, nowMs);
+    for (const { kind, severity } of reports) {
+      this.openReports.set({ connection, object, kind, severity }, snooze ? 0 : 1);
     }
   }
 }

@@ -11,6 +11,11 @@ import { withTimeout } from '../timeout.js';
 /** Event Grid gives up on a request after this time. */
 const RECEIVE_TIMEOUT_MS = 30 * SECOND_MS;
 const CLOSE_GRACE_MS = SECOND_MS / 2;
+/** A batch of events waits about a second for the event log. */
+const DRAIN_MS = 3 * SECOND_MS;
+
+/** These do not wait for a reload, which could take longer than their callers do. */
+const NEVER_PAUSED = /^\/(healthz|readyz|metrics)\/?$/;
 
 const LISTEN_PROBLEMS: Record<string, string> = {
   EADDRINUSE: 'the port is in use. Stop the program that uses it, or set another Http.Port.',
@@ -18,25 +23,51 @@ const LISTEN_PROBLEMS: Record<string, string> = {
   EADDRNOTAVAIL: 'this machine has no such address. Set another Http.Host.',
 };
 
-export interface Listening {
-  url: string;
-  close(): Promise<void>;
-}
+/** An HTTP server whose routes can be replaced while it listens. */
+export class AppServer {
+  private readonly server;
+  private readonly answering = new Set<Promise<unknown>>();
+  private paused?: { until: Promise<void>; end: () => void };
 
-export async function listen(app: Hono, { host, port }: Pick<HttpSettings, 'host' | 'port'>): Promise<Listening> {
-  // A program that uses Landfall as a library keeps its own global Request and Response.
-  const handle = getRequestListener(app.fetch, { overrideGlobalObjects: false });
-  const server = createServer({ requestTimeout: RECEIVE_TIMEOUT_MS }, (...exchange) => void handle(...exchange));
-  const at = (number: number) => `${isIPv6(host) ? `[${host}]` : host}:${number}`;
-  await once(server.listen(port, host), 'listening').catch((error: unknown) => {
-    const problem = LISTEN_PROBLEMS[(error as NodeJS.ErrnoException).code ?? ''] ?? describeError(error);
-    throw new LandfallError(`Cannot listen on ${at(port)}: ${problem}`);
-  });
-  return {
-    url: `http://${at((server.address() as AddressInfo).port)}`,
-    async close() {
-      const closed = new Promise((resolve) => server.close(resolve));
-      await withTimeout(CLOSE_GRACE_MS, closed, { onTimeout: () => server.closeAllConnections() });
-    },
-  };
+  constructor(private app: Hono) {
+    // A program that uses Landfall as a library keeps its own global Request and Response.
+    const handle = getRequestListener((request) => this.answer(request), { overrideGlobalObjects: false });
+    this.server = createServer({ requestTimeout: RECEIVE_TIMEOUT_MS }, (...exchange) => void handle(...exchange));
+  }
+
+  /** Resolves with its URL. */
+  async listen({ host, port }: Pick<HttpSettings, 'host' | 'port'>): Promise<string> {
+    const at = (number: number) => `${isIPv6(host) ? `[${host}]` : host}:${number}`;
+    await once(this.server.listen(port, host), 'listening').catch((error: unknown) => {
+      const problem = LISTEN_PROBLEMS[(error as NodeJS.ErrnoException).code ?? ''] ?? describeError(error);
+      throw new LandfallError(`Cannot listen on ${at(port)}: ${problem}`);
+    });
+    return `http://${at((this.server.address() as AddressInfo).port)}`;
+  }
+
+  /** Makes new requests wait for `resume`, and resolves once those under way are answered. */
+  async pause(): Promise<void> {
+    let end!: () => void;
+    this.paused ??= { until: new Promise((resolve) => (end = resolve)), end };
+    await withTimeout(DRAIN_MS, Promise.allSettled(this.answering), { onTimeout: () => undefined });
+  }
+
+  resume(app = this.app): void {
+    this.app = app;
+    this.paused?.end();
+    this.paused = undefined;
+  }
+
+  async close(): Promise<void> {
+    this.resume();
+    const closed = new Promise((resolve) => this.server.close(resolve));
+    await withTimeout(CLOSE_GRACE_MS, closed, { onTimeout: () => this.server.closeAllConnections() });
+  }
+
+  private async answer(request: Request): Promise<Response> {
+    if (this.paused && !NEVER_PAUSED.test(new URL(request.url).pathname)) await this.paused.until;
+    const response = Promise.resolve(this.app.fetch(request));
+    this.answering.add(response);
+    return response.finally(() => this.answering.delete(response));
+  }
 }

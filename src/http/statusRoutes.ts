@@ -1,95 +1,103 @@
 import { Hono, type Context } from 'hono';
 import { compress } from 'hono/compress';
-import { html } from 'hono/html';
+import { isGroup, type ObjectSettings } from '../core/model/settings.js';
 import { isoTime } from '../core/util/time.js';
-import { describeTime } from '../core/util/timeText.js';
+import { groupJson, groupStatusOf, isGroupStatus } from '../insights/status/groupStatus.js';
 import { statusesOf, statusOf, type Status } from '../insights/status/status.js';
 import { statusJson, timelineOf } from '../insights/status/statusViews.js';
-import { POLICY } from './page/assets.js';
-import { page, type Site } from './page/layout.js';
+import { deliveryView } from './page/deliveryView.js';
+import { groupView } from './page/groupView.js';
+import { page } from './page/layout.js';
 import { objectView } from './page/objectView.js';
-import { headline, overview, sharedZone } from './page/overview.js';
+import { headline, overview } from './page/overview.js';
+import { readRunbook, runbookView } from './page/runbookView.js';
+import { errorPage, pageHeaders, siteOf, type SiteSettings } from './site.js';
 import type { StatusBoard } from './statusBoard.js';
 
-const HEADERS = {
-  'Content-Security-Policy': `${POLICY}; frame-ancestors 'none'`,
-  'X-Content-Type-Options': 'nosniff',
-  // The URL may contain the key.
-  'Referrer-Policy': 'no-referrer',
-  'Cache-Control': 'no-store',
-};
+export const NO_SUCH_OBJECT = 'There is no such object.';
 
-const NO_SUCH_OBJECT = 'There is no such object.';
-
-/** Links are relative, so that a proxy can serve the pages under a path prefix. */
-function siteOf(context: Context, statuses: readonly Status[], nowMs: number): Site {
-  const home = '../'.repeat(new URL(context.req.url).pathname.split('/').length - 2) || './';
-  const readMs = statuses.reduce((oldest, status) => Math.min(oldest, status.readMs ?? nowMs), nowMs);
-  return {
-    nowMs,
-    isServed: true,
-    caption: `As of ${describeTime(readMs, sharedZone(statuses))}`,
-    home,
-    linkTo: ({ connection, name }) => `${home}objects/${encodeURIComponent(connection)}/${encodeURIComponent(name)}`,
-  };
-}
-
-const apiJson = (status: Status, nowMs: number) => ({
-  ...statusJson(status),
-  timeline: timelineOf(status, nowMs).map(({ mark, fromMs, toMs }) => ({
+const apiJson = (status: Status) => ({
+  ...(isGroupStatus(status) ? groupJson(status) : statusJson(status)),
+  timeline: timelineOf(status, Date.now()).map(({ mark, fromMs, toMs }) => ({
     type: mark,
     from: isoTime(fromMs),
     to: isoTime(toMs),
   })),
 });
 
+const wholeNumber = (text = ''): number | undefined => (/^[1-9]\d{0,14}$/.test(text) ? Number(text) : undefined);
+
 /** The status pages and their JSON API. `problems` returns what is wrong with this process itself. */
-export function statusRoutes(board: StatusBoard, problems: () => string[]): Hono {
-  const byId = new Map(board.objects.map((object) => [object.id.toLowerCase(), object]));
+export function statusRoutes(board: StatusBoard, problems: () => string[], settings: SiteSettings = {}): Hono {
+  const { resultOf } = board;
 
   async function all() {
-    const results = await board.all();
+    await board.refresh('all');
     const nowMs = Date.now();
-    return { statuses: statusesOf(results, nowMs), nowMs };
+    const groups = board.groups.map((group) => groupStatusOf(group, resultOf, nowMs));
+    return { statuses: statusesOf(board.objects.map(resultOf), nowMs), groups };
   }
 
-  async function one({ connection, name }: { connection: string; name: string }) {
-    const object = byId.get(`${connection}/${name}`.toLowerCase());
-    if (!object) return undefined;
-    const { result, history } = await board.one(object);
-    const nowMs = Date.now();
-    return { status: statusOf(result, nowMs), history, nowMs };
+  async function one(object: ObjectSettings): Promise<Status> {
+    await board.refresh(object);
+    return isGroup(object) ? groupStatusOf(object, resultOf, Date.now()) : statusOf(resultOf(object), Date.now());
   }
+
+  const historyOf = (context: Context, { object, state }: Status) =>
+    board.history.page(object, state, wholeNumber(context.req.query('before')));
+  const notFound = (context: Context, message = NO_SUCH_OBJECT) =>
+    errorPage(context, siteOf(context, [], settings), 404, message);
 
   const routes = new Hono();
   routes
-    .use(compress(), (context, next) => {
-      for (const [name, value] of Object.entries(HEADERS)) context.header(name, value);
-      return next();
-    })
+    .use(compress(), pageHeaders)
     .get('/', async (context) => {
-      const { statuses, nowMs } = await all();
-      const site = siteOf(context, statuses, nowMs);
-      return context.html(page(site, headline(statuses), overview(statuses, site, context.req.query('q'), problems())));
+      const { statuses, groups } = await all();
+      const site = siteOf(context, statuses, settings);
+      const view = overview(statuses, site, { groups, query: context.req.query('q'), problems: problems() });
+      return context.html(page(site, headline(statuses, groups), view, { hasParts: true }));
     })
+    .get('/runbook', async (context) =>
+      context.html(
+        page(siteOf(context, [], settings), 'Runbook', runbookView(await readRunbook()), { refreshes: false }),
+      ),
+    )
     .get('/objects/:connection/:name', async (context) => {
-      const found = await one(context.req.param());
-      const site = siteOf(context, found ? [found.status] : [], found?.nowMs ?? Date.now());
-      if (found) return context.html(page(site, found.status.object.id, objectView(found.status, found.history, site)));
-      const body = html`<a href="${site.home}">← All objects</a>
-        <h1>${NO_SUCH_OBJECT}</h1>`;
-      return context.html(page(site, 'Not found', body), 404);
+      const object = board.find(context.req.param());
+      if (!object) return notFound(context);
+      const status = await one(object);
+      const history = await historyOf(context, status);
+      const site = siteOf(context, [status], settings);
+      const groups = board.groups.filter(({ members }) => members.includes(object));
+      const view = isGroupStatus(status) ? groupView(status, history, site) : objectView(status, history, site, groups);
+      return context.html(page(site, object.id, view));
     })
-    .get('/api/objects', async (context) => {
-      const { statuses, nowMs } = await all();
-      return context.json(statuses.map((status) => apiJson(status, nowMs)));
+    .get('/objects/:connection/:name/deliveries/:entry', async (context) => {
+      const object = board.find(context.req.param());
+      if (!object) return notFound(context);
+      const status = await one(object);
+      const site = siteOf(context, [status], settings);
+      const found = await board.history.delivery(object, status.state, wholeNumber(context.req.param('entry')) ?? 0);
+      if (found) return context.html(page(site, `A delivery of ${object.id}`, deliveryView(status, found, site)));
+      return status.problem
+        ? errorPage(context, site, 503, status.problem)
+        : notFound(context, 'There is no such delivery.');
     })
+    .get('/api/objects', async (context) => context.json((await all()).statuses.map(apiJson)))
+    .get('/api/groups', async (context) => context.json((await all()).groups.map(apiJson)))
     .get('/api/objects/:connection/:name', async (context) => {
-      const found = await one(context.req.param());
-      if (!found) return context.json({ error: NO_SUCH_OBJECT }, 404);
-      const { rows, complete, problem } = found.history;
-      const history = { actions: rows, complete: complete && problem === undefined, note: problem ?? null };
-      return context.json({ ...apiJson(found.status, found.nowMs), history });
+      const object = board.find(context.req.param());
+      if (!object) return context.json({ error: NO_SUCH_OBJECT }, 404);
+      const status = await one(object);
+      const { rows, complete, older, problem } = await historyOf(context, status);
+      const actions = rows.flatMap(({ at, type, label, detail, files, bytes }) =>
+        type === 'note' ? [] : { at, type, label, detail, files, bytes },
+      );
+      const note = problem ?? status.problem ?? null;
+      return context.json({
+        ...apiJson(status),
+        history: { actions, complete: complete && note === null, before: older, note },
+      });
     });
   return routes;
 }

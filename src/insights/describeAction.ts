@@ -37,11 +37,16 @@ export function describeAction(action: Action): { label: string; detail: string 
       const { files, reason } = action;
       const first = files[0]?.destination ?? '';
       const what =
-        files.length === 1 ? `${names(files)} to ${first}` : `${describeFiles(files)} to ${folderOf(first)}/`;
+        files.length === 1
+          ? `${names(files)} to ${first}`
+          : `${describeFiles(files)} to ${folderOf(first)}/: ${names(files)}`;
       return { label: 'pull', detail: `${what} (${PULL_REASONS[reason]})` };
     }
     case 'load':
-      return { label: 'load', detail: describeLoad(action) };
+      return {
+        label: 'load',
+        detail: action.rebuilt ? describeLoad(action) : `${describeLoad(action)} from the run ${action.run}`,
+      };
     case 'skip':
       return { label: 'skip', detail: `${names(action.files)} unchanged (${SKIP_BASES[action.basis]})` };
     case 'hold': {
@@ -56,6 +61,13 @@ export function describeAction(action: Action): { label: string; detail: string 
         label: 'no_files',
         detail: `nothing in ${joinPath(action.container ?? '', action.folder)} matches ${action.filter}`,
       };
+    case 'group_ready': {
+      const members = listSome(action.members, ({ connection, object }) => `${connection}/${object}`);
+      return {
+        label: 'group_ready',
+        detail: `every member is in: ${members} (${count(action.manifests.length, 'manifest')})`,
+      };
+    }
     case 'report':
       return {
         label: action.state === 'firing' ? action.severity.toUpperCase() : 'resolved',

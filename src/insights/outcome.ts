@@ -16,7 +16,8 @@ import { DECLINED, isDeclined } from '../core/policy/tasks.js';
 import { count, listSome } from '../core/util/text.js';
 import { MINUTE_MS, roundUp } from '../core/util/time.js';
 import { describeTime } from '../core/util/timeText.js';
-import { describeFiles, describeLoad, PULL_REASONS, SKIP_BASES } from './describeAction.js';
+import { describeAction, describeFiles, describeLoad, PULL_REASONS, SKIP_BASES } from './describeAction.js';
+import type { Status } from './status/status.js';
 
 /** What one pass did for one object, and why. */
 export interface Outcome {
@@ -24,6 +25,7 @@ export interface Outcome {
   status:
     | 'pulled'
     | 'ran'
+    | 'ready'
     | 'loaded'
     | 'skipped'
     | 'held'
@@ -115,6 +117,12 @@ export function outcomeOf(result: CheckResult, actions: Action[], dryRun = false
   const ok =
     main.status !== 'failed' && main.status !== 'held' && (stale.length === 0 || object.onViolation !== 'stop');
   return { object, status: main.status, why: forDate + why.join('. '), ok, actions };
+}
+
+export function groupOutcome({ object, note = '' }: Status, actions: Action[]): Outcome {
+  const ready = actions.find((action) => action.type === 'group_ready');
+  const why = ready ? describeAction(ready).detail : note.replace(/\.$/, '');
+  return { object, status: ready ? 'ready' : 'waiting', why, ok: true, actions };
 }
 
 /** A task that a pass could not finish. */

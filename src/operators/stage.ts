@@ -62,7 +62,9 @@ export function endWithError(check: Running, error: unknown): Ended {
   if (context.deps.isStopping()) return end(check, { ending: 'dropped' });
   if (error instanceof SupersededError) return end(check, { ending: 'overtaken' });
   if (!(error instanceof SourceError)) return end(check, { ending: 'failed', message: describeError(error) });
-  const message = `Cannot read ${describeSource(object)}: ${describeError(error)}`;
+  const cause = describeError(error);
+  const advised = error.changed ? undefined : context.ports.source.describeFailure?.(cause);
+  const message = advised ?? `Cannot read ${describeSource(object)}: ${cause}`;
   const ended = context.endingAfter({ message, changed: error.changed });
   return { ...end(check, ended), unreachable: ended.ending === 'failed' ? message : undefined };
 }

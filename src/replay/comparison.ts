@@ -12,7 +12,7 @@ export interface Difference {
 
 type Side = 'before' | 'after';
 
-const COMPARED = new Set<Action['type']>(['pull', 'skip', 'hold', 'report']);
+const COMPARED = new Set<Action['type']>(['pull', 'skip', 'hold', 'report', 'group_ready']);
 
 /** Pairs the actions of two replays as they come, and keeps only those that differ. */
 export class Comparison {

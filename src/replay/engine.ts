@@ -9,10 +9,12 @@ import type { FileVersion } from '../core/model/files.js';
 import type { Logger } from '../core/model/ports.js';
 import { listingCheck, type Trigger } from '../core/model/request.js';
 import type { CheckResult } from '../core/model/result.js';
-import { byObjectName, type ObjectSettings } from '../core/model/settings.js';
+import { byObjectName, isGroup, type GroupSettings, type ObjectSettings } from '../core/model/settings.js';
 import { selectFiles } from '../core/policy/select.js';
+import { memoize } from '../core/util/collections.js';
 import { UsageError } from '../core/util/errors.js';
 import { roundUp } from '../core/util/time.js';
+import { MemoryLedger } from '../storage/memoryLedger.js';
 import { pipeline } from '../streams/pipeline.js';
 import type { LogRecord, Records } from './records.js';
 import { reorderObservations } from './reorderObservations.js';
@@ -41,14 +43,22 @@ const NO_LOG: Logger = { debug: ignore, info: ignore, warn: ignore, error: ignor
 export const replayedObjects = (config: Config): ObjectSettings[] =>
   activeObjects(config).filter((object) => object.type !== 'script');
 
+/** A group with a member that is not replayed could never be ready. */
+function replayedGroups(config: Config): GroupSettings[] {
+  const objects = new Set(replayedObjects(config));
+  return config.groups.filter(({ active, members }) => active && members.every((member) => objects.has(member)));
+}
+
 /** The real pipeline on virtual time, fed from a log. */
 export class Replay {
   readonly objects: readonly ObjectSettings[];
+  readonly groups: readonly GroupSettings[];
   readonly unmatched: Unmatched;
   events = 0;
   /** Undefined until the clock has started. */
   startMs?: number;
   private readonly storage: SimulatedStorage;
+  private readonly groupLedgerOf = memoize<ObjectSettings, MemoryLedger>(() => new MemoryLedger());
   private readonly clock = new VirtualClock(-Infinity);
   private readonly limiter = new SerialLimiter();
   private readonly checkScheduler = new CheckScheduler(() => true);
@@ -68,7 +78,11 @@ export class Replay {
       throw new UsageError('The replay would stop before it starts: "until" is before "from".');
     }
     this.objects = replayedObjects(config).sort(byObjectName);
-    this.storage = new SimulatedStorage(this.objects, options.onEntry);
+    this.groups = replayedGroups(config);
+    const incrementalMembers = this.groups.flatMap(({ members }) =>
+      members.filter(({ mode }) => mode === 'incremental'),
+    );
+    this.storage = new SimulatedStorage(this.objects, options.onEntry, new Set(incrementalMembers));
     this.unmatched = new Unmatched(this.storage.router, config.objects);
     this.connect();
   }
@@ -78,8 +92,16 @@ export class Replay {
   }
 
   stateOf(object: ObjectSettings): ObjectState {
-    return this.storage.portsOf(object).ledger.state;
+    return (isGroup(object) ? this.groupLedgerOf(object) : this.storage.portsOf(object).ledger).state;
   }
+
+  /** In the form in which status reads a ledger. */
+  readonly resultOf = (object: ObjectSettings) => ({
+    object,
+    state: this.stateOf(object),
+    readMs: this.nowMs,
+    runsTasks: false,
+  });
 
   /** The files on which nothing is decided yet: in flight, held, or part of an incomplete snapshot. */
   undecidedOf(object: ObjectSettings): FileVersion[] {
@@ -173,6 +195,7 @@ export class Replay {
       {
         router: storage.router,
         portsOf: (object) => storage.portsOf(object),
+        groups: this.groups.map((object) => ({ object, ports: { ledger: this.groupLedgerOf(object) } })),
         now: clock.now,
         schedulerOf: (object) => clock.scheduler(ranks.get(object)),
         semaphore: this.limiter,

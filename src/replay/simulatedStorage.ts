@@ -2,9 +2,9 @@ import type { BlobEvent } from '../core/events/events.js';
 import type { Observation } from '../core/events/observations.js';
 import { Router } from '../core/events/router.js';
 import type { Entry } from '../core/ledger/facts.js';
-import type { ObjectPorts } from '../core/model/ports.js';
+import type { AcceptedRun, ObjectPorts } from '../core/model/ports.js';
 import type { ObjectSettings } from '../core/model/settings.js';
-import { memoize } from '../core/util/collections.js';
+import { countBefore, memoize } from '../core/util/collections.js';
 import { stableHash } from '../core/util/text.js';
 import { DryRunPuller } from '../effects/dryRunPuller.js';
 import { MemoryLedger } from '../storage/memoryLedger.js';
@@ -24,6 +24,11 @@ function repeatableHex({ id }: ObjectSettings): () => string {
     return (0x10000 + (value >>> 16)).toString(16).slice(1) + (0x10000 + (value & 0xffff)).toString(16).slice(1);
   };
 }
+
+const runsIn = ({ facts, atMs }: Entry): AcceptedRun[] =>
+  facts.flatMap((fact) =>
+    fact.type === 'commit' ? { id: fact.run.id, manifest: fact.run.manifest, committedMs: atMs } : [],
+  );
 
 class ObservedLedger extends MemoryLedger {
   constructor(private readonly onEntry: (entry: Entry) => void) {
@@ -46,6 +51,8 @@ export class SimulatedStorage {
   constructor(
     objects: readonly ObjectSettings[],
     private readonly onEntry?: (object: ObjectSettings, entry: Entry) => void,
+    /** A replay keeps no entries, so it remembers the runs of these objects for their groups. */
+    private readonly keepsRunsOf: ReadonlySet<ObjectSettings> = new Set(),
   ) {
     this.router = new Router(objects);
     this.byId = new Map(objects.map((object) => [object.id, object]));
@@ -54,14 +61,20 @@ export class SimulatedStorage {
   }
 
   readonly portsOf = memoize((object: ObjectSettings): LoggedPorts => {
-    const ledger = new ObservedLedger((entry) => this.onEntry?.(object, entry));
+    const runs: AcceptedRun[] | undefined = this.keepsRunsOf.has(object) ? [] : undefined;
+    const ledger = new ObservedLedger((entry) => {
+      this.onEntry?.(object, entry);
+      runs?.push(...runsIn(entry));
+    });
+    const runsAfter =
+      runs && ((ms: number) => Promise.resolve(runs.slice(countBefore(runs, (run) => run.committedMs <= ms))));
     const source = new LoggedSource(
       object,
       ledger,
       this.tree.folder({ ...object.address, path: object.address.folder }),
     );
     const puller = new DryRunPuller(repeatableHex(object), (file) => source.md5Of(file));
-    return { ledger, source, puller };
+    return { ledger, source, puller, runsAfter };
   });
 
   apply(event: BlobEvent): void {

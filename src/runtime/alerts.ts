@@ -1,7 +1,7 @@
 import * as rx from 'rxjs';
 import type { Ledger } from '../core/ledger/ledger.js';
 import { withFirstCursors } from '../core/ledger/notificationLog.js';
-import type { Action, Report } from '../core/model/actions.js';
+import type { Action, GroupReadyAction, Report } from '../core/model/actions.js';
 import type { Backlog, Sink } from '../core/model/alerts.js';
 import type { ObjectPorts } from '../core/model/ports.js';
 import type { CheckResult } from '../core/model/result.js';
@@ -45,7 +45,7 @@ export class Alerts {
     private readonly resources: Resources,
     objects: readonly ObjectSettings[],
   ) {
-    this.objects = new Map(objects.map((object) => [object.id, object]));
+    this.objects = new Map([...objects, ...resources.config.groups].map((object) => [object.id, object]));
     // The reports of a renamed object resolve under its former name.
     this.byFormerName = new Map(objects.map((object) => [object.renamedFrom?.id, object]));
   }
@@ -89,7 +89,7 @@ export class Alerts {
   }
 
   /** The pipeline must write through these ports, which give a new sink its cursor in the ledger. */
-  withCursors(object: ObjectSettings, ports: ObjectPorts): ObjectPorts {
+  withCursors<Ports extends Pick<ObjectPorts, 'ledger'>>(object: ObjectSettings, ports: Ports): Ports {
     const { sinks } = this.resources.config;
     if (sinks.length === 0) return ports;
     const kept = ports.ledger;
@@ -111,11 +111,16 @@ export class Alerts {
 
   /** Takes every output of the pipeline, and returns at once. */
   note(output: Action | CheckResult): void {
-    if (output.type === 'check') this.touched.next(output.object);
-    if (output.type !== 'report') return;
+    if (output.type === 'check') this.touch(output.object);
+    if (output.type !== 'report' && output.type !== 'group_ready') return;
     const id = `${output.connection}/${output.object}`;
     const object = this.objects.get(id) ?? this.byFormerName.get(id);
     if (object) this.raise(object, output);
+  }
+
+  /** The ledger of an object or a group has been read, and may have something to send. */
+  touch(object: ObjectSettings): void {
+    this.touched.next(object);
   }
 
   addSink(sink: Sink): () => void {
@@ -146,7 +151,7 @@ export class Alerts {
     this.outcomes.complete();
   }
 
-  private raise(object: ObjectSettings, report: Report): void {
+  private raise(object: ObjectSettings, report: Report | GroupReadyAction): void {
     for (const backlog of this.flows.keys()) backlog.raised(object, report);
     this.touched.next(object);
   }

@@ -1,22 +1,19 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import pLimit from 'p-limit';
 import { activeObjects, requireBronze } from '../config/load.js';
 import { Router } from '../core/events/router.js';
-import type { LandedFile, Run } from '../core/ledger/facts.js';
-import { pulledFile } from '../core/model/actions.js';
 import type { Pull } from '../core/model/decision.js';
 import type { TableLoader } from '../core/model/loads.js';
 import type { ObjectPorts } from '../core/model/ports.js';
-import type { ObjectSettings, ScriptSettings } from '../core/model/settings.js';
+import { isGroup, type GroupSettings, type ObjectSettings, type ScriptSettings } from '../core/model/settings.js';
 import type { Tasks } from '../core/model/tasks.js';
 import { deletesOldFiles, handsOff } from '../core/policy/tasks.js';
 import { memoize } from '../core/util/collections.js';
-import type { UsageError } from '../core/util/errors.js';
-import { joinPath } from '../core/util/paths.js';
+import { UsageError } from '../core/util/errors.js';
 import { FairSemaphore } from '../core/util/semaphore.js';
 import { stableHash } from '../core/util/text.js';
-import { formatTime } from '../core/util/timeText.js';
 import { StoreBronze, copyBudget, type Reader } from '../effects/bronze.js';
 import { BronzeGuard, BronzeId } from '../effects/bronzeGuard.js';
 import { DryRunPuller } from '../effects/dryRunPuller.js';
@@ -27,8 +24,10 @@ import { Leases } from '../effects/leases.js';
 import { StoreManifests } from '../effects/manifests.js';
 import { LedgerPuller } from '../effects/puller.js';
 import { probeTable } from '../effects/probeTable.js';
+import { acceptedRunsAfter } from '../effects/readRuns.js';
 import { RunRecovery } from '../effects/recoverRuns.js';
 import { ScriptPuller, lastDelivery, type Output } from '../effects/scriptPuller.js';
+import type { PostInput } from '../effects/scripts/protocol.js';
 import { runIngestion, runPostScript } from '../effects/scripts/runScript.js';
 import { shareListings, type SharedListings } from '../effects/sharedListings.js';
 import { ArchiveTask } from '../effects/tasks/archive.js';
@@ -39,9 +38,11 @@ import { PreStepTask } from '../effects/tasks/preStep.js';
 import { TableKeeper, type TableDeps } from '../effects/tasks/tableKeeper.js';
 import { FolderStore } from '../storage/folderStore.js';
 import { MemoryLedger } from '../storage/memoryLedger.js';
+import { groupHandOff, objectHandOff } from './handOffs.js';
 import { randomHex, type Resources } from './resources.js';
 import { TableFolders } from './tableFolders.js';
 
+const VERIFIED_AT_ONCE = 32;
 const HAND_OFFS_AT_ONCE = 32;
 const HAND_OFFS_PER_CONNECTION = 16;
 
@@ -120,15 +121,25 @@ export class PortFactory {
     this.sqlEndpoints = new SqlEndpoints(fabric, this.signal);
   }
 
+  /** Rejects if a ledger does not belong with this configuration. Any other failure recurs in the object's check. */
+  async verify(objects: readonly ObjectSettings[]): Promise<void> {
+    await pLimit(VERIFIED_AT_ONCE).map(objects, (object) =>
+      this.guardOf(object)
+        .verify()
+        .catch((error: unknown) => {
+          if (error instanceof UsageError) throw error;
+        }),
+    );
+  }
+
   portsOf(object: ObjectSettings): ObjectPorts {
     const { resources, leases, signal } = this;
-    const ledger = resources.ledgerOf(object);
-    const tasks = this.tasksOf(object);
+    const own = { ...this.memberPortsOf(object), tasks: this.tasksOf(object) };
     const { script } = object;
     const { onPull } = this.options;
     if (!script) {
       const source = resources.sourceOf(object, this.listings.get(object));
-      return { ledger, source, puller: this.guardOf(object).around(this.pullerOf(object, source)), tasks, onPull };
+      return { ...own, source, puller: this.guardOf(object).around(this.pullerOf(object, source)), onPull };
     }
     const puller = new ScriptPuller({
       run: (task) => runIngestion(script, task, this.scriptDeps(object)),
@@ -139,7 +150,17 @@ export class PortFactory {
       logger: resources.logger,
       signal,
     });
-    return { ledger, source: lastDelivery(ledger), puller: this.guardOf(object).around(puller), tasks };
+    return { ...own, source: lastDelivery(own.ledger), puller: this.guardOf(object).around(puller) };
+  }
+
+  /** What a group reads of a member. */
+  memberPortsOf(object: ObjectSettings): Pick<ObjectPorts, 'ledger' | 'runsAfter'> {
+    const ledger = this.resources.ledgerOf(object);
+    return { ledger, runsAfter: (ms) => acceptedRunsAfter(ledger, ms) };
+  }
+
+  groupPortsOf(group: GroupSettings): Pick<ObjectPorts, 'ledger' | 'tasks'> {
+    return { ledger: this.resources.ledgerOf(group), tasks: { handOff: this.handOffTask(group) } };
   }
 
   /** Ports that read the real source and ledger, and write and run nothing. */
@@ -170,7 +191,7 @@ export class PortFactory {
   }
 
   private tasksOf(object: ObjectSettings): Tasks | undefined {
-    const { resources, jobs, sqlEndpoints, leases, signal, options } = this;
+    const { resources, jobs, leases, signal, options } = this;
     const ledger = resources.ledgerOf(object);
     const tasks: Tasks = {};
     if (object.preNotebook) {
@@ -187,17 +208,7 @@ export class PortFactory {
         skipUnreadable: options.skipUnreadable,
       });
     }
-    if (handsOff(object)) {
-      const runScript = (script: ScriptSettings, run: Run<LandedFile>) => this.runPostScript(object, script, run);
-      tasks.handOff = new HandOffTask(ledger, {
-        jobs,
-        sqlEndpoints,
-        runScript,
-        leases,
-        semaphore: this.handOffs,
-        signal,
-      });
-    }
+    if (handsOff(object)) tasks.handOff = this.handOffTask(object);
     if (object.sharesArchive) tasks.archive = this.archiveTask(object);
     if (deletesOldFiles(object) && !options.skipsMaintenance) tasks.maintain = this.maintainTask(object);
     return Object.keys(tasks).length > 0 ? tasks : undefined;
@@ -221,21 +232,14 @@ export class PortFactory {
     return { secrets, logger, fields: { object: id }, signal: this.signal };
   }
 
-  private runPostScript(object: ObjectSettings, script: ScriptSettings, run: Run<LandedFile>): Promise<void> {
-    const place = requireBronze(this.resources.config);
-    // The address of an account that is reached through a secret is part of that secret.
-    const account = place.kind === 'blob' && 'url' in place.access ? place.access.url : '';
-    const bronze = place.kind === 'folder' ? place.path : joinPath(account, place.container, place.prefix);
-    const task = {
-      manifest: run.manifest,
-      manifestPath: joinPath(bronze, run.manifest),
-      bronze,
-      runId: run.id,
-      runDate: run.script?.backfill ?? formatTime(run.startedMs, 'yyyy-MM-dd', object.timeZone),
-      connection: object.connection,
-      object: object.name,
-      files: run.files.map(pulledFile),
-    };
-    return runPostScript(script, task, this.scriptDeps(object));
+  private handOffTask(object: ObjectSettings): HandOffTask | undefined {
+    if (!handsOff(object)) return undefined;
+    const { resources, jobs, sqlEndpoints, leases, signal } = this;
+    const bronze = () => requireBronze(resources.config);
+    const inputs = isGroup(object)
+      ? groupHandOff(object, resources.ledgerOf, bronze)
+      : objectHandOff(object, resources.ledgerOf, bronze);
+    const runScript = (script: ScriptSettings, task: PostInput) => runPostScript(script, task, this.scriptDeps(object));
+    return new HandOffTask(inputs, { jobs, sqlEndpoints, runScript, leases, semaphore: this.handOffs, signal });
   }
 }

@@ -1,17 +1,17 @@
-import pLimit from 'p-limit';
 import * as rx from 'rxjs';
 import { Journal } from '../core/ledger/journal.js';
 import type { Action } from '../core/model/actions.js';
 import { ObjectContext } from '../core/model/objectContext.js';
 import { listingCheck, type ManualOptions } from '../core/model/request.js';
 import type { CheckResult } from '../core/model/result.js';
-import type { ObjectSettings } from '../core/model/settings.js';
+import type { GroupSettings, ObjectSettings } from '../core/model/settings.js';
 import type { TaskOutcome } from '../core/model/tasks.js';
 import type { RulingRequest } from '../core/policy/rulings.js';
-import { UsageError } from '../core/util/errors.js';
+import { describeError } from '../core/util/errors.js';
 import { SECOND_MS } from '../core/util/time.js';
 import type { RebuildOptions } from '../effects/tasks/tableKeeper.js';
 import {
+  groupOutcome,
   outcomeOf,
   switchedOff,
   unfinishedTask,
@@ -20,6 +20,9 @@ import {
   type Outcome,
   type UnfinishedTask,
 } from '../insights/outcome.js';
+import { groupStatusOf } from '../insights/status/groupStatus.js';
+import { LedgerReader } from '../insights/status/ledgerReader.js';
+import { recordIfReady } from '../streams/groups/recordIfReady.js';
 import { pipeline } from '../streams/pipeline.js';
 import type { PipelineDeps } from '../streams/pipelineDeps.js';
 import { TaskScheduler } from '../streams/taskScheduler.js';
@@ -45,10 +48,35 @@ interface PassOptions extends ManualOptions, PortOptions {
 /** How long the sinks get once the checks are done. What is not sent by then goes with the next pass. */
 const SENDING_MS = 20 * SECOND_MS;
 
-const VERIFIED_AT_ONCE = 32;
-
 /** Triggers a task once. It does not complete, since that would cancel the task's further attempts. */
-const ONCE = rx.NEVER.pipe(rx.startWith(undefined));
+const ONCE = rx.NEVER.pipe(rx.startWith({}));
+
+/** Collects what a pass does for one object or group, and passes each action on. */
+class PassLog {
+  readonly actions: Action[] = [];
+  readonly unfinished: UnfinishedTask[] = [];
+  result?: CheckResult;
+
+  constructor(
+    private readonly alerts: Alerts,
+    private readonly onAction: PassOptions['onAction'],
+  ) {}
+
+  readonly note = (output: Action | CheckResult): void => {
+    this.alerts.note(output);
+    if (output.type === 'check') this.result = output;
+    else {
+      this.actions.push(output);
+      this.onAction?.(output);
+    }
+  };
+
+  readonly noteTask = (outcome: TaskOutcome): void => {
+    outcome.actions.forEach(this.note);
+    const left = unfinishedTask(outcome);
+    if (left) this.unfinished.push(left);
+  };
+}
 
 /** Checks the object, and again for as long as another process overtakes the check. */
 function checkOnce({ object, ports }: ObjectContext, deps: Omit<PipelineDeps, 'portsOf'>, manual: ManualOptions) {
@@ -62,7 +90,10 @@ function checkOnce({ object, ports }: ObjectContext, deps: Omit<PipelineDeps, 'p
   );
 }
 
-/** One check per object with no waiting, through the same pipeline and tasks as the continuous processor. */
+/**
+ * One check per object with no waiting, through the same pipeline and tasks as the continuous processor. The outcomes
+ * of the objects' groups come last.
+ */
 export async function runPass(
   resources: Resources,
   objects: readonly ObjectSettings[],
@@ -81,23 +112,8 @@ export async function runPass(
     const ports = dryRun ? factory.dryPortsOf(object) : alerts.withCursors(object, factory.portsOf(object));
     const context = new ObjectContext(object, ports, deps);
     const tasks = new TaskScheduler(context, { scheduler: rx.asyncScheduler, singlePass: true });
-    const actions: Action[] = [];
-    const unfinished: UnfinishedTask[] = [];
-    let result: CheckResult | undefined;
-
-    const note = (output: Action | CheckResult) => {
-      alerts.note(output);
-      if (output.type === 'check') result = output;
-      else {
-        actions.push(output);
-        options.onAction?.(output);
-      }
-    };
-    const noteTask = (outcome: TaskOutcome) => {
-      outcome.actions.forEach(note);
-      const left = unfinishedTask(outcome);
-      if (left) unfinished.push(left);
-    };
+    const log = new PassLog(alerts, options.onAction);
+    const { note, noteTask, actions, unfinished } = log;
 
     if (options.ruling ?? options.rebuild) {
       await factory.guardOf(object).ensure();
@@ -117,26 +133,39 @@ export async function runPass(
       if (!tasksOnly) await checkOnce(context, deps, { force, skipStaleCheck, backfill, refetch }).forEach(note);
       await tasks.afterCommit(ONCE).forEach(noteTask);
     }
-    const done = withTasks(result && outcomeOf(result, actions, dryRun), { object, actions, unfinished });
+    const done = withTasks(log.result && outcomeOf(log.result, actions, dryRun), { object, actions, unfinished });
     const outcome = withQuarantine(done, ports.ledger.state);
     options.onOutcome?.(outcome);
     return outcome;
   }
 
-  // Anything else that goes wrong here goes wrong again in the object's own pass, which reports it.
-  await pLimit(VERIFIED_AT_ONCE).map(
-    objects.filter(({ active }) => active && resources.config.bronze),
-    (object) =>
-      factory
-        .guardOf(object)
-        .verify()
-        .catch((error: unknown) => {
-          if (error instanceof UsageError) throw error;
-        }),
-  );
+  async function passGroup(group: GroupSettings): Promise<Outcome> {
+    const context = { object: group, ports: alerts.withCursors(group, factory.groupPortsOf(group)), deps };
+    const { note, noteTask, actions, unfinished } = new PassLog(alerts, options.onAction);
+    const reader = new LedgerReader(resources.ledgerOf, signal);
+    await reader.read([group, ...group.members]);
+    try {
+      (await recordIfReady(context, (member) => factory.memberPortsOf(member))).forEach(note);
+      await new TaskScheduler(context, { scheduler: rx.asyncScheduler, singlePass: true })
+        .afterCommit(ONCE)
+        .forEach(noteTask);
+    } catch (error) {
+      unfinished.push({ failed: true, why: describeError(error) });
+    }
+    alerts.touch(group);
+    const status = groupStatusOf(group, (each) => reader.resultOf(each), Date.now());
+    return withTasks(groupOutcome(status, actions), { object: group, actions, unfinished });
+  }
+
+  await factory.verify(objects.filter(({ active }) => active && resources.config.bronze));
   if (!dryRun) alerts.start();
   try {
-    return await Promise.all(objects.map(async (object) => (object.active ? pass(object) : switchedOff(object))));
+    const outcomes = await Promise.all(
+      objects.map(async (object) => (object.active ? pass(object) : switchedOff(object))),
+    );
+    const passed = new Set(dryRun || signal.aborted ? [] : objects);
+    const groups = resources.config.groups.filter(({ members }) => members.some((member) => passed.has(member)));
+    return [...outcomes, ...(await Promise.all(groups.map(passGroup)))];
   } finally {
     await alerts.close(signal.aborted ? 0 : SENDING_MS, rx.fromEvent(signal, 'abort'));
   }

@@ -1,5 +1,5 @@
 import * as rx from 'rxjs';
-import { activeObjects, requireBronze, requireLoaded, type Config } from '../config/load.js';
+import { activeGroups, activeObjects, requireBronze, requireLoaded, type Config } from '../config/load.js';
 import type { Action, Report } from '../core/model/actions.js';
 import type { Sink } from '../core/model/alerts.js';
 import { listingCheck, type CheckCause } from '../core/model/request.js';
@@ -13,11 +13,13 @@ import { reconcile } from '../streams/reconcile.js';
 import { ticks } from '../streams/ticks.js';
 import { withTimeout } from '../timeout.js';
 import { Alerts } from './alerts.js';
+import { Host } from './host.js';
 import { Intake } from './intake.js';
 import { liveDeps } from './liveDeps.js';
 import { Monitor } from './monitor.js';
 import { PortFactory } from './objectPorts.js';
 import { observing } from './observing.js';
+import { Operator } from './operator.js';
 import { Resources } from './resources.js';
 import type { RuntimeOptions } from './runtimeOptions.js';
 import { snoozeChecks } from './snoozes.js';
@@ -47,9 +49,12 @@ const FLUSH_MS = 2 * SECOND_MS;
 /** Partitions are gained in bursts, and one listing covers all of them. */
 const GAINS_DEBOUNCE_MS = SECOND_MS;
 
+/** A store that does not answer must not hold up the configuration that would fix that. */
+const VERIFY_MS = 30 * SECOND_MS;
+
 const within = (ms: number, work: Promise<unknown>) => withTimeout(ms, work, { onTimeout: () => undefined });
 
-class LiveProcessor implements Processor {
+export class LiveProcessor implements Processor {
   private readonly actions = new rx.Subject<Action>();
   readonly actions$ = this.actions.asObservable();
   readonly reports$ = this.actions.pipe(rx.filter((action) => action.type === 'report'));
@@ -57,19 +62,27 @@ class LiveProcessor implements Processor {
   private readonly intake: Intake;
   private readonly monitor: Monitor;
   private readonly alerts: Alerts;
+  private readonly operator: Operator;
   private readonly halt = new rx.ReplaySubject<void>(1);
   private running?: Promise<void>;
   private stopping?: Promise<void>;
   private isStopping = false;
+  private isReloading = false;
 
   constructor(
     private readonly resources: Resources,
+    private readonly host: Host,
     events?: EventStream,
   ) {
     this.objects = activeObjects(resources.config).sort(byObjectName);
     this.intake = new Intake(resources, this.objects, events);
-    this.monitor = new Monitor(resources, this.intake, () => this.isStopping);
     this.alerts = new Alerts(resources, this.objects);
+    this.operator = new Operator(
+      resources,
+      (object) => this.alerts.withCursors(object, { ledger: resources.ledgerOf(object) }).ledger,
+    );
+    const parts = { resources, host, intake: this.intake, operator: this.operator };
+    this.monitor = new Monitor(parts, () => ({ isStopping: this.isStopping, isReloading: this.isReloading }));
     this.alerts.outcomes$.subscribe(this.monitor.countSend);
   }
 
@@ -79,15 +92,28 @@ class LiveProcessor implements Processor {
 
   async start(): Promise<void> {
     if (this.isStopping) throw new UsageError('A stopped processor does not start again.');
-    await this.monitor.listen();
+    const app = await this.monitor.listen();
     this.running ??= this.run().catch((error: unknown) => {
       this.resources.logger.error({}, `The pipeline has stopped: ${describeError(error)}`);
       this.actions.error(error);
     });
+    this.host.server?.resume(app);
   }
 
   stop(): Promise<void> {
     return (this.stopping ??= this.shutDown());
+  }
+
+  /** Writes nothing. Rejects with what would make this processor give up once it has started. */
+  async verify(): Promise<void> {
+    await within(VERIFY_MS, new PortFactory(this.resources, []).verify(this.objects));
+  }
+
+  /** Stops, but leaves the HTTP server listening. Its requests wait for the next processor. */
+  async handOver(): Promise<void> {
+    await this.host.server?.pause();
+    this.isReloading = true;
+    await this.stop();
   }
 
   private run(): Promise<void> {
@@ -100,6 +126,7 @@ class LiveProcessor implements Processor {
       rx.from(checkAll('start')),
       gains.pipe(rx.mergeMap(() => checkAll('partition'))),
       snoozeChecks(resources, objects, everyTick),
+      this.operator.requests,
       reconcile(objects, rx.asyncScheduler).pipe(rx.filter(({ object }) => owns(object))),
     );
     const ports = new PortFactory(resources, objects, { onRefusal: (error) => this.refuse(error) });
@@ -117,6 +144,14 @@ class LiveProcessor implements Processor {
       {
         ...liveDeps(resources, objects, monitor.countEvent),
         portsOf: (object) => alerts.withCursors(object, ports.portsOf(object)),
+        groups: activeGroups(resources.config).map((object) => ({
+          object,
+          ports: alerts.withCursors(object, ports.groupPortsOf(object)),
+        })),
+        onGroupChecked: (group) => {
+          alerts.touch(group);
+          monitor.noteGroup(group);
+        },
         owns,
         expectsEvents: intake.sources.some((source) => source.announcesBlobs),
         isStopping: () => this.isStopping,
@@ -142,7 +177,7 @@ class LiveProcessor implements Processor {
     await within(GRACE_MS, ended);
     this.resources.interruption.abort();
     await within(CLEAN_UP_MS, Promise.all([ended, this.alerts.close(FLUSH_MS)]));
-    await this.monitor.close();
+    if (!this.isReloading) await this.monitor.close();
     this.actions.complete();
   }
 }
@@ -150,5 +185,5 @@ class LiveProcessor implements Processor {
 /** The continuous processor behind `landfall run`. */
 export function createProcessor(config: Config, options: ProcessorOptions = {}): Processor {
   if (activeObjects(requireLoaded(config)).length > 0) requireBronze(config);
-  return new LiveProcessor(new Resources(config, options), options.events);
+  return new LiveProcessor(new Resources(config, options), new Host(), options.events);
 }

@@ -9,6 +9,7 @@ import {
   type RulingRequest,
 } from '../core/policy/rulings.js';
 import { stepsOf } from '../core/policy/tasks.js';
+import { UsageError } from '../core/util/errors.js';
 import { AuditPublisher } from '../effects/auditPublisher.js';
 import { StoreManifests } from '../effects/manifests.js';
 import { readRuns } from '../effects/readRuns.js';
@@ -55,6 +56,7 @@ export async function recordRuling(
   await journal.ledger.catchUp();
   const open = request.runIds.filter((id) => isAwaitingRuling(journal.state, id, request.ruling));
   const others = request.runIds.filter((id) => !open.includes(id));
+  if (others.length > 0 && request.isWaiting) throw new UsageError('Someone else has just decided on this delivery.');
   if (others.length > 0) await reverse(resources, journal, keeper, { ...request, runIds: others });
   if (open.length > 0 || others.length === 0) {
     // The ledger would present a wrong request as a fault of its own, so it is refused first.

@@ -4,6 +4,7 @@ import { requireBronze, type Config } from '../config/load.js';
 import type { FileStore, Logger } from '../core/model/ports.js';
 import type { ObjectSettings } from '../core/model/settings.js';
 import { memoize } from '../core/util/collections.js';
+import { describeUnreachable } from '../doctor/unreachable.js';
 import type { SharedListings } from '../effects/sharedListings.js';
 import { StoreSource } from '../effects/source.js';
 import { BlobStore } from '../storage/blobStore.js';
@@ -66,9 +67,10 @@ export class Resources {
 
   sourceOf(object: ObjectSettings, shared?: SharedListings): StoreSource {
     const { type, access, address } = object;
-    const { signal } = this.interruption;
-    if (type === 'folder') return new StoreSource(object, new FolderStore(address.folder, true), '', signal, shared);
-    const store = access ? new BlobStore(this.stores.container(access, address.container, false)) : this.bronze;
-    return new StoreSource(object, store, address.folder, signal, shared);
+    const container = access && this.stores.container(access, address.container, false);
+    const describeFailure = (cause: string) => describeUnreachable(object, this.config, container?.account?.(), cause);
+    const options = { signal: this.interruption.signal, shared, describeFailure };
+    if (type === 'folder') return new StoreSource(object, new FolderStore(address.folder, true), '', options);
+    return new StoreSource(object, container ? new BlobStore(container) : this.bronze, address.folder, options);
   }
 }

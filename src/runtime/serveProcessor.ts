@@ -1,41 +1,55 @@
+import type { Hono } from 'hono';
 import type { HttpSettings } from '../config/httpKeys.js';
 import { isLoopback } from '../core/util/hosts.js';
 import { NOT_SERVED } from '../http/access.js';
 import { createApp } from '../http/app.js';
 import { Keys } from '../http/keys.js';
 import { Metrics } from '../http/metrics.js';
-import { listen } from '../http/server.js';
+import { AppServer } from '../http/server.js';
 import { StatusBoard } from '../http/statusBoard.js';
 import type { ProcessorHealth } from '../streams/health.js';
 import { WebhookSource } from '../streams/sources/webhook.js';
+import type { Host } from './host.js';
 import type { Intake } from './intake.js';
+import type { Operator } from './operator.js';
 import type { Resources } from './resources.js';
 
-/** Connects the routes to a processor's parts, and listens. */
+export interface ProcessorParts {
+  resources: Resources;
+  host: Host;
+  intake: Intake;
+  operator: Operator;
+}
+
+/** Connects the routes to a processor's parts. It listens, unless the server of an earlier processor still does. */
 export async function serveProcessor(
   http: HttpSettings,
-  resources: Resources,
-  intake: Intake,
+  { resources, host, intake, operator }: ProcessorParts,
   health: ProcessorHealth,
-) {
-  const { config, secrets, logger } = resources;
+): Promise<{ metrics: Metrics; app: Hono }> {
+  const { config, secrets, logger, ledgerOf } = resources;
   const { sources, owns } = intake;
-  const metrics = new Metrics({
-    health,
-    sources,
-    owns,
-    stateOf: (object) => resources.ledgerOf(object).state,
-  });
+  const { reloads } = host;
+  const metrics = new Metrics({ health, sources, reloads, owns, stateOf: (object) => ledgerOf(object).state });
   for (const { name } of config.sinks) metrics.sinkFailures.inc({ sink: name }, 0);
 
-  const keys = http.secrets.length > 0 ? new Keys(http.secrets, secrets, logger) : undefined;
+  const keysOf = (names: string[]) => (names.length > 0 ? new Keys(names, secrets, logger) : undefined);
+  // An operator may also look, but setting only that key does not close a page on loopback.
+  const isOpen = http.secrets.length === 0 && isLoopback(http.host);
+  const keys = isOpen ? undefined : keysOf([...new Set([...http.secrets, ...http.operatorSecrets])]);
+  const operatorKeys = keysOf(http.operatorSecrets);
+  const operators = operatorKeys && { keys: operatorKeys, perform: operator.perform };
   const source = sources.find((each) => each instanceof WebhookSource);
   const webhook = source && { source, keys: new Keys(source.secrets, secrets, logger) };
-  const board = new StatusBoard(config.objects, (object) => resources.ledgerOf(object), resources.interruption.signal);
-  const server = await listen(createApp({ health, metrics, webhook, board, host: http.host, keys, logger }), http);
-  logger.info({}, `Listening on ${server.url}`);
-  if (!keys && !isLoopback(http.host)) logger.info({}, NOT_SERVED);
+  const board = new StatusBoard([...config.objects, ...config.groups], ledgerOf, resources.interruption.signal);
+  const app = createApp({ health, reloads, metrics, webhook, board, host: http.host, keys, operators, logger });
+  if (!host.server) {
+    const server = new AppServer(app);
+    logger.info({}, `Listening on ${await server.listen(http)}`);
+    host.server = server;
+  }
+  if (!keys && !isOpen) logger.info({}, NOT_SERVED);
   // So that a missing secret is in the log before the first request.
-  for (const each of [keys, webhook?.keys]) void each?.refresh();
-  return { metrics, server };
+  for (const each of [keys, operatorKeys, webhook?.keys]) void each?.refresh();
+  return { metrics, app };
 }

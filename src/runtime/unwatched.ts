@@ -15,7 +15,9 @@ async function removedObjects({ config, state }: Resources): Promise<ObjectSetti
   const [any] = config.objects;
   // A configuration with no object at all is more likely a missing mount than a decision.
   if (!any) return [];
-  const known = new Set(config.objects.flatMap((object) => [object, object.renamedFrom ?? object].map(ledgerFolder)));
+  const known = new Set(
+    [...config.objects, ...config.groups].flatMap((object) => [object, object.renamedFrom ?? object].map(ledgerFolder)),
+  );
   const removed: ObjectSettings[] = [];
   for (const connection of (await state.list(LEDGERS)).folders) {
     for (const name of (await state.list(`${LEDGERS}/${connection}`)).folders) {

@@ -16,7 +16,7 @@ const ALERTS_PER_REQUEST = 200;
 const completePath = (path: string) => `${path.replace(/(\/api\/v2(\/alerts)?)?\/*$/, '')}/api/v2/alerts`;
 
 function toPayload(alert: Alert, severity: Severity, endsAt: string) {
-  const { kind, connection, object, cause, due, owner, runbook } = alert;
+  const { kind, connection, object, cause, due, owner, runbook, help } = alert;
   return {
     labels: { alertname: `landfall_${alert.test ? 'test' : kind}`, connection, object, kind, severity },
     annotations: {
@@ -26,6 +26,7 @@ function toPayload(alert: Alert, severity: Severity, endsAt: string) {
       due,
       owner,
       runbook_url: runbook,
+      help,
     },
     startsAt: alert.since,
     endsAt,

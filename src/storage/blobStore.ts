@@ -20,6 +20,8 @@ export interface BlobContainer {
   client(): Promise<ContainerClient>;
   /** Called when the service refuses the credentials, which may have been rotated. */
   forgetCredentials(): void;
+  /** The account's name, once a client has been made. A secret may be all that has it. */
+  account?(): string | undefined;
   /** Whether a missing container counts as empty, and is created by the first write. */
   createIfMissing: boolean;
 }

@@ -18,6 +18,7 @@ export class Stores {
   private readonly containers = new PromiseCache<ContainerClient>();
   /** The containers of an account share its Entra token. */
   private readonly accounts = new PromiseCache<BlobServiceClient>();
+  private readonly accountNames = new Map<string, string>();
 
   constructor(
     private readonly secrets: SecretReader,
@@ -35,7 +36,13 @@ export class Stores {
     return {
       name,
       createIfMissing,
-      client: () => this.containers.get(key, async () => (await this.connect(access, name)).getContainerClient(name)),
+      client: () =>
+        this.containers.get(key, async () => {
+          const service = await this.connect(access, name);
+          this.accountNames.set(key, service.accountName);
+          return service.getContainerClient(name);
+        }),
+      account: () => this.accountNames.get(key),
       forgetCredentials: () => {
         this.containers.forget(key);
         if ('secret' in access) this.secrets.forget(access.secret);

@@ -5,47 +5,58 @@ import { listingCheck, type Trigger } from '../core/model/request.js';
 import type { CheckResult } from '../core/model/result.js';
 import type { ObjectSettings } from '../core/model/settings.js';
 import { followUp } from '../operators/followUp.js';
-import { TaskScheduler } from './taskScheduler.js';
+import { watchGroups } from './groups/watchGroups.js';
+import type { PipelineDeps } from './pipelineDeps.js';
+import { TaskScheduler, type Prompt } from './taskScheduler.js';
 
 type FollowUps = Pick<rx.Observer<Trigger>, 'next'>;
 
 function runTasks(
-  results: rx.Observable<CheckResult>,
+  prompts: rx.Observable<Prompt>,
   context: ObjectContext,
   scheduler: rx.SchedulerLike,
   followUps: FollowUps,
 ) {
+  const { object } = context;
   const tasks = new TaskScheduler(context, { scheduler, singlePass: false });
-  const preSteps = tasks.preStep(results).pipe(
+  const preSteps = tasks.preStep(prompts).pipe(
     rx.tap(({ progress }) => {
-      if (progress === 'clear') followUps.next(listingCheck(context.object, 'pre_step'));
+      if (progress === 'clear') followUps.next(listingCheck(object, 'pre_step'));
     }),
   );
-  return rx.merge(preSteps, tasks.afterCommit(results)).pipe(rx.mergeMap(({ actions }) => actions));
+  return rx
+    .merge(preSteps, tasks.afterCommit(prompts))
+    .pipe(rx.map(({ task, actions }) => ({ object, task, actions })));
 }
 
 /**
- * Starts what follows each check: the retry of a failure, and the object's tasks. The checks that these ask for go to
- * `followUps`, and the tasks' actions join the stream.
+ * Starts what follows each check: the retry of a failure, the object's tasks, and the checks of its groups. The checks
+ * that these ask for go to `followUps`, and their actions join the stream.
  *
  * On completion, retries that are waiting are cancelled and running tasks finish. An error passes through at once.
  */
 export const afterChecks = (
   contextOf: (object: ObjectSettings) => ObjectContext,
-  schedulerOf: (object: ObjectSettings) => rx.SchedulerLike,
+  deps: PipelineDeps,
   followUps: FollowUps,
 ): rx.MonoTypeOperatorFunction<Action | CheckResult> =>
   rx.connect((outputs) => {
     const results = outputs.pipe(rx.filter((output) => output.type === 'check'));
     const retries = results.pipe(
-      followUp(schedulerOf),
+      followUp(deps.schedulerOf),
       rx.tap((trigger) => followUps.next(trigger)),
       rx.ignoreElements(),
     );
-    const taskActions = results.pipe(
+    const prompts = results.pipe(rx.map(({ object, request }) => ({ object, isRetry: request.isRetry })));
+    const later = prompts.pipe(
       rx.filter(({ object }) => contextOf(object).ports.tasks !== undefined),
       rx.groupBy(({ object }) => object),
-      rx.mergeMap((group) => runTasks(group, contextOf(group.key), schedulerOf(group.key), followUps)),
+      rx.mergeMap((own) => runTasks(own, contextOf(own.key), deps.schedulerOf(own.key), followUps)),
+      rx.connect((outcomes) => {
+        const loads = outcomes.pipe(rx.filter(({ task }) => task.failure === 'load_failed'));
+        const groups = rx.merge(prompts, loads).pipe(watchGroups((object) => contextOf(object).ports, deps));
+        return rx.merge(outcomes.pipe(rx.mergeMap(({ actions }) => actions)), groups);
+      }),
     );
-    return rx.merge(retries, taskActions, outputs);
+    return rx.merge(retries, later, outputs);
   });

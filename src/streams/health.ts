@@ -2,7 +2,7 @@ import { tap, type MonoTypeOperatorFunction } from 'rxjs';
 import { MINUTE_MS } from '../core/util/time.js';
 import { describeDuration } from '../core/util/timeText.js';
 
-type Reported = Pick<HealthState, 'tickMs' | 'isStopping' | 'isLogWritable' | 'sourceProblems'>;
+type Reported = Pick<HealthState, 'tickMs' | 'isStopping' | 'isReloading' | 'isLogWritable' | 'sourceProblems'>;
 
 /** Whether a processor is live and ready. It needs no server. */
 export class ProcessorHealth {
@@ -45,6 +45,8 @@ export class ProcessorHealth {
 export interface HealthState {
   pipeline: 'starting' | 'running' | 'ended';
   isStopping: boolean;
+  /** It is stopping for the next processor, and requests wait for that one. */
+  isReloading?: boolean;
   tickMs: number;
   /** Since the last tick, or since the pipeline began. */
   sinceTickMs: number;
@@ -65,7 +67,7 @@ function whyNotLive({ pipeline, isStopping, tickMs, sinceTickMs }: HealthState):
 
 /** Why the process cannot take events in. */
 function whyNotReady(state: HealthState): string[] {
-  if (state.isStopping) return ['Landfall is stopping.'];
+  if (state.isStopping) return state.isReloading ? [] : ['Landfall is stopping.'];
   if (state.pipeline === 'starting') return ['Landfall is starting.'];
   return [
     ...whyNotLive(state),

@@ -57,6 +57,6 @@ export function pipeline(
       );
     }),
     rx.tap((output) => output.type === 'check' && checkScheduler.note(output)),
-    afterChecks(contextOf, deps.schedulerOf, followUps),
+    afterChecks(contextOf, deps, followUps),
   );
 }

@@ -1,10 +1,10 @@
 import type * as rx from 'rxjs';
 import type { BlobEvent } from '../core/events/events.js';
 import type { Message } from '../core/events/message.js';
-import type { CheckDeps } from '../core/model/objectContext.js';
+import type { CheckDeps, GroupContext } from '../core/model/objectContext.js';
 import type { ObjectPorts } from '../core/model/ports.js';
 import type { Trigger } from '../core/model/request.js';
-import type { ObjectSettings } from '../core/model/settings.js';
+import type { GroupSettings, ObjectSettings } from '../core/model/settings.js';
 import type { Semaphore } from '../core/util/semaphore.js';
 import type { Undecoded } from '../operators/decode.js';
 
@@ -22,6 +22,9 @@ export interface PipelineInputs {
 /** Everything that the pipeline needs from outside. */
 export interface PipelineDeps extends CheckDeps {
   portsOf: (object: ObjectSettings) => ObjectPorts;
+  groups?: readonly Omit<GroupContext, 'deps'>[];
+  /** Called when a group's ledger has been read or written. */
+  onGroupChecked?: (group: GroupSettings) => void;
   /** Per object, so that a virtual clock can order the windows that close at the same instant. */
   schedulerOf: (object: ObjectSettings) => rx.SchedulerLike;
   /** Limits the checks that run at once. */

@@ -1,7 +1,7 @@
 import { failureFacts } from '../core/freshness/reports.js';
 import { Journal } from '../core/ledger/journal.js';
 import { LoadError } from '../core/model/loads.js';
-import type { CheckDeps, ObjectContext } from '../core/model/objectContext.js';
+import type { CheckDeps, TaskContext } from '../core/model/objectContext.js';
 import { TASK_CAUSE } from '../core/model/request.js';
 import { CapacityFullError, type Task, type TaskOutcome } from '../core/model/tasks.js';
 import {
@@ -28,7 +28,7 @@ export class TaskRunner {
 
   constructor(
     private readonly task: Task,
-    { object, ports, deps }: ObjectContext,
+    { object, ports, deps }: TaskContext,
     private readonly singlePass = false,
   ) {
     this.deps = deps;
@@ -74,7 +74,8 @@ export class TaskRunner {
     if (isStopping()) return { error: 'interrupted' };
     const message = describeError(error);
     const fields = { object: this.journal.object.id, attempt: ++this.failures };
-    if (message !== this.lastLogged) logger.warn(fields, message);
+    // A single pass prints the failure as its outcome.
+    if (message !== this.lastLogged && !this.singlePass) logger.warn(fields, message);
     this.lastLogged = message;
     const isReported = await this.report(message).then(
       () => true,

@@ -14,7 +14,7 @@ async function folder(names: string[], filters = ['^sales_a', '^sales_b']) {
   const list = vi.spyOn(store, 'list');
   const objects = filters.map((filter) => objectWith({ filter: compilePattern(filter) }));
   const shared = shareListings(objects);
-  const sources = objects.map((object) => new StoreSource(object, store, 'daily', undefined, shared.get(object)));
+  const sources = objects.map((object) => new StoreSource(object, store, 'daily', { shared: shared.get(object) }));
   const listAll = (notBeforeMs: number, together = true) =>
     Promise.all(sources.map(async (source) => namesOf(await source.list({ notBeforeMs, together }))));
   return { list, listAll, prefixes: () => list.mock.calls.splice(0).map(([, prefix]) => prefix) };

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { loadConfig } from '../../src/config/load.js';
@@ -32,7 +32,9 @@ it('gives Event Grid its roles on a whole account, which is not the one with the
 });
 
 it('passes promtool: the configuration, the rules and their unit tests', async () => {
-  const checked = await run('promtool', ['check', 'config', 'prometheus/prometheus.yml'], { cwd });
+  // Compose mounts the key's file, which promtool would look for.
+  await run('promtool', ['check', 'config', '--syntax-only', 'prometheus/prometheus.yml'], { cwd });
+  const checked = await run('promtool', ['check', 'rules', 'prometheus/alerts.yml'], { cwd });
   expect(checked.stdout).toMatch(/SUCCESS: \d+ rules found/);
   const tested = await run('promtool', ['test', 'rules', 'prometheus/alerts.test.yml'], { cwd });
   expect(tested.stdout).toContain('SUCCESS');
@@ -42,6 +44,9 @@ it('has a Compose file whose paths exist, and whose ports stay on loopback', asy
   const { stdout, stderr } = await run('docker-compose', ['-f', 'compose.yaml', 'config', '--format', 'json'], { cwd });
   expect(stderr).toBe('');
   const { landfall, prometheus } = JSON.parse(stdout).services;
+  const [{ source: key, target }] = prometheus.configs;
+  expect(JSON.parse(stdout).configs[key].content).toBe(landfall.environment.LANDFALL_SECRET_PAGE_KEY);
+  expect(readFileSync(join(cwd, 'prometheus/prometheus.yml'), 'utf8')).toContain(`credentials_file: ${target} `);
   const mounted = [...landfall.volumes, ...prometheus.volumes].filter(({ type }) => type === 'bind');
   const paths = [join(landfall.build.context, landfall.build.dockerfile), ...mounted.map(({ source }) => source)];
   expect(paths.map(existsSync)).toEqual([true, true, true]);

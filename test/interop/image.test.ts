@@ -15,7 +15,8 @@ it(
   async () => {
     const folder = tempFolder();
     chmodSync(folder, 0o755);
-    const image = await buildImage(folder, await freePort());
+    const port = await freePort();
+    const image = await buildImage(folder, port);
     const inImage = (path: string) => join(image.root, path);
     const { ENTRYPOINT, CMD, HEALTHCHECK } = image.commands;
     const execute = ([program, ...args]: string[]) => run(program, args, image.options);
@@ -70,6 +71,11 @@ it(
     const [landed] = filesIn(inImage('data/lakehouse')).filter((name) => name.endsWith('_orders.csv'));
     expect(readFileSync(inImage(`data/lakehouse/${landed}`), 'utf8')).toBe('id\n1\n');
     expect(statSync(inImage(`data/lakehouse/${landed}`)).uid).not.toBe(0);
+
+    child.kill('SIGHUP');
+    await eventually(() => output.includes('The configuration was reloaded.'));
+    const headers = { authorization: `Bearer ${environment.LANDFALL_SECRET_PAGE_KEY}` };
+    expect(await (await fetch(`http://127.0.0.1:${port}/runbook`, { headers })).text()).toContain('id="overdue"');
 
     child.kill('SIGTERM');
     expect(await exited, output).toEqual([0, null]);

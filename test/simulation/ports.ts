@@ -15,6 +15,7 @@ import { HandOffTask } from '../../src/effects/tasks/handOff.js';
 import { LoadTask } from '../../src/effects/tasks/load.js';
 import { PreStepTask } from '../../src/effects/tasks/preStep.js';
 import { TableKeeper } from '../../src/effects/tasks/tableKeeper.js';
+import { objectHandOff } from '../../src/runtime/handOffs.js';
 import { ledgerFolder } from '../../src/storage/ledgerFormat.js';
 import { StoredLedger } from '../../src/storage/storedLedger.js';
 import { FaultyStore } from './faultyStore.js';
@@ -60,7 +61,14 @@ export function portsIn(process: Process, logger: Logger, sabotage: Sabotage) {
       load: object.table && new LoadTask({ ...table, keeper: new TableKeeper(table), manifests: bronzeOf(files) }),
       handOff:
         (object.postNotebook ?? object.postScript) &&
-        new HandOffTask(ledger, { ...deps, runScript: (_, { manifest }) => outside.postScript(manifest) }),
+        new HandOffTask(
+          objectHandOff(
+            object,
+            () => ledger,
+            () => ({ kind: 'folder', path: '' }),
+          ),
+          { ...deps, runScript: (_, { manifest }) => outside.postScript(manifest) },
+        ),
       archive:
         object.archive &&
         new ArchiveTask(object, { candidates: () => [object], ledgerOf: () => ledger, sourceOf: () => files, budget }),

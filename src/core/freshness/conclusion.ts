@@ -55,7 +55,7 @@ export function conclude(input: CheckInput, outcome: CheckOutcome): Conclusion {
     out_of_order: outOfOrderVerdict(input),
     archive_tier: offlineVerdict(input),
   };
-  if (state.reports.size > 0)
+  if (state.reports.size + state.muted.size > 0)
     Object.assign(verdicts, removedTasks(object), !deletesOldFiles(object) && { maintenance_failed: null });
   const { facts, lateDelivery } = evaluation;
   return { facts: [...facts, ...events.facts], verdicts, lateDelivery, missing: missingIn(verdicts) };

@@ -53,6 +53,9 @@ function resolutionOf(kind: ReportKind, verdicts: Verdicts, object?: ObjectSetti
   return kind === 'silent' && verdicts.stale ? 'A stale report takes its place' : RESOLUTIONS[kind];
 }
 
+export const resolvedAfter = (why: string, sinceMs: number, nowMs: number): string =>
+  `${why}; this was open for ${describeDuration(nowMs - sinceMs)}.`;
+
 export function resolution({ kind, severity, sinceMs, dueMs, cause }: OpenReport, message: string): ReportFact {
   return { type: 'report', kind, state: 'resolved', severity, sinceMs, dueMs, cause, message, files: [] };
 }
@@ -74,12 +77,21 @@ function detailsOf(kind: ReportKind, message: string): string {
   return kind.endsWith('_failed') || kind === 'source_unreachable' ? gistOf(message) : message;
 }
 
+/** What a snooze keeps from firing is still recorded, so that status can show it. */
+function mutedFacts({ muted }: ObjectState, kind: ReportKind, found: Finding | null): Fact[] {
+  const known = muted.get(kind);
+  if (!found) return known ? [{ type: 'muted', kind }] : [];
+  const { severity, message, dueMs, cause } = found;
+  const isKnown = known?.severity === severity && detailsOf(kind, known.message) === detailsOf(kind, message);
+  return isKnown ? [] : [{ type: 'muted', kind, finding: { severity, message, dueMs, cause } }];
+}
+
 /**
  * A report fires once and resolves once. It fires again when its severity rises, its cause changes or a snooze has
  * ended. Smaller changes only reword it.
  */
 export function reportFacts(state: ObjectState, verdicts: Verdicts, nowMs: number, object?: ObjectSettings): Fact[] {
-  if (state.reports.size === 0 && !Object.values(verdicts).some(Boolean)) return [];
+  if (state.reports.size + state.muted.size === 0 && !Object.values(verdicts).some(Boolean)) return [];
   const resolved: Fact[] = [];
   const others: Fact[] = [];
   for (const kind of Object.keys(verdicts) as ReportKind[]) {
@@ -88,13 +100,14 @@ export function reportFacts(state: ObjectState, verdicts: Verdicts, nowMs: numbe
     // After an outage, one check can find both the late delivery and the next miss.
     const ends = finding === null || (kind === 'overdue' && finding !== undefined && finding.dueMs !== open?.dueMs);
     if (open && ends) {
-      const openFor = describeDuration(nowMs - open.sinceMs);
-      resolved.push(resolution(open, `${resolutionOf(kind, verdicts, object)}; this was open for ${openFor}.`));
+      resolved.push(resolution(open, resolvedAfter(resolutionOf(kind, verdicts, object), open.sinceMs, nowMs)));
     }
+    if (finding === null) others.push(...mutedFacts(state, kind, null));
     if (!finding) continue;
     const mayFire = !isSnoozed(state, nowMs);
     if (!open || ends) {
       if (mayFire) others.push({ type: 'report', kind, state: 'firing', sinceMs: nowMs, ...finding });
+      else others.push(...mutedFacts(state, kind, finding));
     } else if (
       mayFire &&
       (open.muted || isMoreSevere(finding.severity, open.severity) || isNews(open, finding, nowMs))

@@ -8,6 +8,8 @@ export interface ScheduleRules {
   timeZone: string;
   /** Takes a local day, counted from 1970. */
   isHoliday: (day: number) => boolean;
+  /** As they were written. */
+  holidays?: readonly string[];
   onHoliday: 'skip' | 'next';
 }
 
@@ -22,7 +24,7 @@ export class Schedule {
   private readonly days = new Map<number, number[]>();
   private kept = 0;
 
-  constructor(private readonly rules: ScheduleRules) {}
+  constructor(readonly rules: ScheduleRules) {}
 
   /** The first deadline strictly after `ms`, or Infinity. */
   after(ms: number): number {

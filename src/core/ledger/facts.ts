@@ -10,7 +10,7 @@ export type PullReason =
   'first_run' | 'changed' | 'redelivered' | 'unchanged_expired' | 'forced' | 'backfill' | 'refetched';
 export type HoldReason = 'stale' | 'empty' | 'mixed';
 
-export const REPORT_KINDS = [
+const REPORT_KINDS = [
   'stale',
   'silent',
   'overdue',
@@ -36,6 +36,10 @@ export const REPORT_KINDS = [
   'maintenance_failed',
 ] as const;
 export type ReportKind = (typeof REPORT_KINDS)[number];
+
+/** What a sink can be sent. `group_ready` is news and not a problem, so it never resolves. */
+export const NOTICE_KINDS = [...REPORT_KINDS, 'group_ready'] as const;
+export type NoticeKind = (typeof NOTICE_KINDS)[number];
 
 /** The reports of a missing delivery. At most one of them is open. */
 export const MISSING_KINDS = ['overdue', 'stale', 'silent'] as const;
@@ -137,6 +141,41 @@ export interface ReportFact extends Finding {
   lateMs?: number;
   /** The name under which it fired, if the object has been renamed since. */
   formerly?: Pick<ObjectSettings, 'connection' | 'name'>;
+}
+
+/** A report, or the form in which sinks get a `group_ready`. It is not stored. */
+export type NoticeFact = Omit<ReportFact, 'kind'> & { kind: NoticeKind };
+
+/** A member's part in a group's run. */
+export interface GroupDelivery extends Pick<ObjectSettings, 'connection' | 'name'> {
+  recordedMs: number;
+  arrivedMs: number;
+  /** Oldest first. */
+  runs: readonly Pick<Run, 'id' | 'manifest'>[];
+  isUnchanged: boolean;
+}
+
+/** In a group's own ledger: every member is in. */
+export interface GroupReadyFact {
+  type: 'group_ready';
+  runId: string;
+  deliveries: readonly GroupDelivery[];
+  steps: readonly CommitStep[];
+}
+
+export type Operation = 'snooze' | 'unsnooze' | 'release' | 'approve' | 'reject' | 'retry' | 'check';
+
+/** For an operator's note, and the reason of a snooze. */
+export const MAX_NOTE_LENGTH = 1000;
+
+/** What an operator has asked for on the page. `id` is that of the form, which is therefore taken only once. */
+export interface OperationFact {
+  type: 'operation';
+  id: string;
+  operation: Operation;
+  /** The entry that committed the run, if it is about one. */
+  entry?: number;
+  note?: string;
 }
 
 /** Consecutive deadlines. */
@@ -258,6 +297,11 @@ export type Fact =
   | { type: 'anomaly_approved' }
   /** An open report has new details, which are not worth a notification. */
   | ({ type: 'reworded'; kind: ReportKind } & Pick<Finding, 'message' | 'cause'>)
+  /** A report that would fire if the object were not snoozed. With no `finding`, it is no longer true. */
+  | { type: 'muted'; kind: ReportKind; finding?: Omit<Finding, 'files'> }
+  | OperationFact
+  | { type: 'operation_failed'; operation: Operation; message: string }
+  | GroupReadyFact
   | ReportFact;
 
 /** Facts that are written together or not at all. */

@@ -11,20 +11,23 @@ import {
 import { TASK_CAUSE } from '../model/request.js';
 import type { ObjectSettings } from '../model/settings.js';
 import { LandfallError } from '../util/errors.js';
+import { largest } from '../util/statistics.js';
 import { DAY_MS, MINUTE_MS } from '../util/time.js';
 import { hasVerdict, RULINGS, type Ruling } from './audits.js';
 import { noteDeliveries, type PastDelivery } from './deliveryLog.js';
 import { noteEntry } from './entryIndex.js';
-import type { Entry, Fact, LandedFile, PendingSteps, Run, ScriptRun } from './facts.js';
+import type { Entry, Fact, GroupReadyFact, LandedFile, PendingSteps, Run, ScriptRun } from './facts.js';
 import { noteArchived } from './foldArchived.js';
-import { closeAudit, noteAudit, noteLoad, noteRecovered, withoutStep } from './foldLoads.js';
+import { closeAudit, noteAudit, noteLoad, noteRecovered, noteRulings, withoutStep } from './foldLoads.js';
+import { noteReport } from './foldReports.js';
 import { noteHistory } from './history.js';
-import { openedBy } from './openReports.js';
+import { noteLoaded, notePulled, noteSkipped } from './latestDeliveries.js';
 import type { MutableState } from './state.js';
 
 /** A replica's clock may be this far behind the store's. */
 const SKEW_MS = MINUTE_MS;
 const USUAL_ARRIVALS_KEPT = 60;
+const OPERATIONS_KEPT = 50;
 
 /** The first release did not record when it saw a file that was dated in the future. */
 const seenBy = (atMs: number, file: FileVersion): FileVersion =>
@@ -39,18 +42,20 @@ function dismissEmptyFiles({ held, dismissed }: MutableState, deliveredMs: numbe
   }
 }
 
+/** Returns whether any of the files is one that no earlier delivery had. */
 function settle(
   state: MutableState,
   files: readonly FileVersion[],
   mode: ObjectSettings['mode'],
   same?: PastDelivery['same'],
-): void {
+): boolean {
   const isNew = (file: FileVersion) => {
     const known = state.settled.get(file.name) ?? state.pulled.get(file.name);
     return (
       !isSameVersion(known, file) && (!known || arrivalMs(known) !== arrivalMs(file) || !hasSameBytes(known, file))
     );
   };
+  const hasNew = files.some(isNew);
   noteDeliveries(state.deliveries, { files, mode, same, wasOverdue: state.reports.has('overdue') }, isNew);
   if (mode === 'snapshot' && state.held.size > 0) state.held.clear();
   for (const file of files) {
@@ -62,6 +67,7 @@ function settle(
   }
   if (state.held.size > 0) dismissEmptyFiles(state, lastArrivalMs(files));
   if (state.outOfOrder && state.outOfOrder.latest !== files.at(-1)?.name) state.outOfOrder = undefined;
+  return hasNew;
 }
 
 const MAX_OUT_OF_ORDER = 100;
@@ -107,7 +113,7 @@ function noteScript(state: MutableState, { backfill, offset }: ScriptRun, atMs: 
 
 function deliver(state: MutableState, run: Run<LandedFile>, atMs: number): void {
   const files = run.files.map((file) => seenBy(atMs, versionOf(file)));
-  settle(state, files, run.mode);
+  notePulled(state.latest, run, atMs, settle(state, files, run.mode));
   state.lastSkipped = undefined;
   if (run.mode === 'snapshot') state.pulled.clear();
   for (const file of files) state.pulled.set(file.name, file);
@@ -120,6 +126,15 @@ function endPlan(state: MutableState, runId: string, strays: string[], landed: r
   if (strays.length === 0 && !shared) return;
   const destinations = shared ? landed.map((file) => file.destination) : [];
   state.sweeps.push({ runId, endedMs: atMs, strays, landed: destinations, sweptOnce: false });
+}
+
+function noteGroupReady(state: MutableState, { runId, deliveries, steps }: GroupReadyFact, atMs: number): void {
+  const { group, entries } = state;
+  for (const { connection, name, recordedMs } of deliveries)
+    group.usedMs.set(`${connection}/${name}`.toLowerCase(), recordedMs);
+  group.last = { atMs, arrivedMs: largest(deliveries.map(({ arrivedMs }) => arrivedMs)) };
+  if (steps.length > 0) state.owed.push({ entry: entries, runId, steps });
+  noteEntry(state.trail.report, entries);
 }
 
 function applyFact(state: MutableState, fact: Fact, atMs: number): void {
@@ -148,16 +163,14 @@ function applyFact(state: MutableState, fact: Fact, atMs: number): void {
     case 'outdated':
       noteOutdated(state, fact);
       break;
-    case 'skip':
+    case 'skip': {
       if (fact.mode === 'snapshot') state.lastSkipped = fact.files;
-      settle(
-        state,
-        fact.files.map((file) => seenBy(atMs, file)),
-        fact.mode,
-        fact.basis === 'size' ? 'size' : 'bytes',
-      );
+      const files = fact.files.map((file) => seenBy(atMs, file));
+      if (settle(state, files, fact.mode, fact.basis === 'size' ? 'size' : 'bytes'))
+        noteSkipped(state.latest, fact, atMs);
       noteShortEtags(state, fact.files, atMs);
       break;
+    }
     case 'hold':
       if (fact.mode === 'snapshot') state.held.clear();
       noteShortEtags(state, fact.files, atMs);
@@ -245,8 +258,10 @@ function applyFact(state: MutableState, fact: Fact, atMs: number): void {
       if (fact.owed.every(({ steps }) => steps.includes('load'))) state.loads.unloadedEntry = undefined;
       break;
     case 'step_done':
-      if (fact.step === 'load')
+      if (fact.step === 'load') {
         state.loads.lastDoneEntry = state.owed.find(({ runId }) => runId === fact.runId)?.entry ?? 0;
+        noteLoaded(state.latest, fact.runId);
+      }
       state.owed = withoutStep(state.owed, fact.runId, fact.step);
       closeAudit(state, fact.runId);
       break;
@@ -254,6 +269,7 @@ function applyFact(state: MutableState, fact: Fact, atMs: number): void {
       noteLoad(state, fact, atMs);
       break;
     case 'audit':
+      noteRulings(state, fact.audit, atMs);
       noteAudit(state, fact.audit);
       if (fact.audit.runId === state.lastRun?.id)
         ruleOnLastDelivery(
@@ -286,22 +302,20 @@ function applyFact(state: MutableState, fact: Fact, atMs: number): void {
       state.unannounced = undefined;
       break;
     case 'snooze':
-      state.snooze = { untilMs: fact.untilMs, reason: fact.reason };
-      for (const report of state.reports.values()) report.muted = true;
-      break;
     case 'snooze_cleared':
-      state.snooze = undefined;
-      break;
     case 'report':
-      noteEntry(state.trail.report, state.entries);
-      if (fact.state === 'resolved') state.reports.delete(fact.kind);
-      else state.reports.set(fact.kind, openedBy(fact, atMs, state.reports.get(fact.kind)));
+    case 'reworded':
+    case 'muted':
+      noteReport(state, fact, atMs);
       break;
-    case 'reworded': {
-      const open = state.reports.get(fact.kind);
-      if (open) state.reports.set(fact.kind, { ...open, message: fact.message, cause: fact.cause });
+    case 'operation':
+      state.operations = [...state.operations, fact.id].slice(-OPERATIONS_KEPT);
       break;
-    }
+    case 'operation_failed':
+      break;
+    case 'group_ready':
+      noteGroupReady(state, fact, atMs);
+      break;
     default:
       throw new LandfallError(`it records "${(fact as Fact).type}", which only a later release of Landfall knows`);
   }
@@ -317,6 +331,8 @@ const CURSOR_FACTS = new Set<Fact['type']>([
   'cursor',
   'claim',
   'owed',
+  'operation',
+  'operation_failed',
 ]);
 
 /** A task's facts invalidate none either, unless it has moved files away or changed a report that checks also keep. */

@@ -1,7 +1,8 @@
 import type { FileVersion } from '../model/files.js';
 import { DAY_MS } from '../util/time.js';
-import { isAllLeftOut, isUndecided, type Audit } from './audits.js';
+import { isAllLeftOut, isUndecided, namesWith, type Audit } from './audits.js';
 import type { CommitStep, LoadFact, PendingSteps } from './facts.js';
+import { afterAudit, noteLoaded } from './latestDeliveries.js';
 import type { MutableState } from './state.js';
 
 export const DELIVERIES_KEPT = 30;
@@ -17,9 +18,25 @@ export function closeAudit(state: MutableState, runId: string): void {
   if (!state.owed.some((pending) => pending.runId === runId)) state.audits.delete(runId);
 }
 
+const REJECTIONS_KEPT = 20;
+const NAMES_KEPT = 5;
+const LATE_RULINGS_KEPT = 1000;
+
+/** Keeps what the page needs of people's rulings, so that it does not have to search the ledger for them. */
+export function noteRulings(state: MutableState, audit: Audit, atMs: number): void {
+  const { runId, entry } = audit;
+  const isOpen = entry === state.entries || state.audits.has(runId) || state.owed.some((each) => each.runId === runId);
+  if (!isOpen && state.lateRulings.push([entry, state.entries]) > LATE_RULINGS_KEPT) state.lateRulings.shift();
+  const names = namesWith(audit, 'rejected');
+  if (names.length === state.rejections.find((each) => each.entry === entry)?.fileCount) return;
+  const own = names.length > 0 ? [{ entry, atMs, names: names.slice(0, NAMES_KEPT), fileCount: names.length }] : [];
+  state.rejections = [...state.rejections.filter((each) => each.entry !== entry), ...own].slice(-REJECTIONS_KEPT);
+}
+
 export function noteAudit(state: MutableState, audit: Audit): void {
   const { rulings } = state.loads;
   state.audits.set(audit.runId, { ...audit, isPublished: false });
+  state.latest = afterAudit(state.latest, audit);
   if (isAllLeftOut(audit)) state.owed = state.owed.filter(({ runId }) => runId !== audit.runId);
   for (const { verdict, names } of audit.verdicts) {
     if (names.length === audit.fileCount && (verdict === 'approved' || verdict === 'rejected'))
@@ -78,6 +95,7 @@ export function noteLoad(state: MutableState, fact: LoadFact, atMs: number): voi
   loads.last = { table, mode, version };
   loads.newestEntry = fact.rebuilt ? entry : Math.max(loads.newestEntry, entry);
   if (fact.rebuilt) loads.digests.clear();
+  if (fact.rebuilt === 'all' || fact.rebuilt === 'recovered') noteLoaded(state.latest);
   if (fact.rebuilt === 'all') loads.unloadedEntry = undefined;
   for (const [name, md5, size, packedMd5] of fact.digests ?? []) {
     loads.digests.delete(name);

@@ -1,13 +1,14 @@
 import type { SinkAnswer } from '../model/alerts.js';
 import { isMoreSevere, type ObjectSettings, type Severity } from '../model/settings.js';
 import type { SinkSettings } from '../model/sinkSettings.js';
+import { listSome } from '../util/text.js';
 import { WEEK_MS } from '../util/time.js';
-import type { Cursor, Entry, Fact, ReportFact, ReportKind } from './facts.js';
+import type { Cursor, Entry, Fact, NoticeFact, NoticeKind } from './facts.js';
 import type { OpenReport } from './openReports.js';
 import type { ObjectState } from './state.js';
 
 /** One notification that a sink received. A stored format: add to it, never change it. */
-interface NotificationRecord extends Pick<ReportFact, 'kind' | 'state' | 'severity' | 'sinceMs'> {
+interface NotificationRecord extends Pick<NoticeFact, 'kind' | 'state' | 'severity' | 'sinceMs'> {
   answer: SinkAnswer;
   toldMs: number;
   repeat?: number;
@@ -24,7 +25,7 @@ interface LastNotified {
   repeat?: number;
 }
 
-export type LastNotifiedByKind = Partial<Record<ReportKind, LastNotified>>;
+export type LastNotifiedByKind = Partial<Record<NoticeKind, LastNotified>>;
 
 /** The memo of a sink's cursor. `told` holds the notifications since the previous cursor. */
 interface SinkMemo {
@@ -35,7 +36,7 @@ interface SinkMemo {
 }
 
 export interface PendingNotification {
-  fact: ReportFact;
+  fact: NoticeFact;
   entry: number;
   atMs: number;
   repeat?: number;
@@ -61,6 +62,14 @@ export const cursorFact = (sink: SinkSettings, cursor: Cursor): Fact => ({
   ...cursor,
 });
 
+/** What an entry has for sinks. */
+export const noticesIn = ({ facts, atMs }: Entry): NoticeFact[] =>
+  facts.flatMap((fact): NoticeFact[] => {
+    if (fact.type !== 'group_ready') return fact.type === 'report' ? [fact] : [];
+    const message = `Every member has delivered: ${listSome(fact.deliveries, ({ connection, name }) => `${connection}/${name}`)}.`;
+    return [{ type: 'report', kind: fact.type, state: 'firing', severity: 'info', sinceMs: atMs, message, files: [] }];
+  });
+
 /** A sink's first cursor is written with the first report that concerns it, so that no crash can come between them. */
 export function withFirstCursors(
   entry: Entry,
@@ -68,23 +77,24 @@ export function withFirstCursors(
   object: ObjectSettings,
   sinks: readonly SinkSettings[],
 ): Entry {
-  if (!entry.facts.some((fact) => fact.type === 'report')) return entry;
+  if (noticesIn(entry).length === 0) return entry;
   const newSinks = sinks.filter((sink) => !cursorOf(state, sink) && sink.covers(object));
   return { ...entry, facts: [...newSinks.map((sink) => cursorFact(sink, { entry: state.entries })), ...entry.facts] };
 }
 
 export function lastNotified(
   known: LastNotifiedByKind,
-  { kind, sinceMs }: Pick<OpenReport, 'kind' | 'sinceMs'>,
+  { kind, sinceMs }: Pick<NoticeFact, 'kind' | 'sinceMs'>,
 ): LastNotified | undefined {
   return known[kind]?.sinceMs === sinceMs ? known[kind] : undefined;
 }
 
-const passes = (
-  sink: SinkSettings,
-  object: ObjectSettings,
-  { kind, severity }: Pick<OpenReport, 'kind' | 'severity'>,
-) => !isMoreSevere(sink.minSeverity, severity) && sink.kinds?.includes(kind) !== false && sink.covers(object);
+function passes(sink: SinkSettings, object: ObjectSettings, { kind, severity }: Pick<NoticeFact, 'kind' | 'severity'>) {
+  const isNamed = sink.kinds?.includes(kind);
+  const isWanted =
+    kind === 'group_ready' ? isNamed === true : isNamed !== false && !isMoreSevere(sink.minSeverity, severity);
+  return isWanted && sink.covers(object);
+}
 
 /** Filters decide whether a sink gets a report. Once it has, it gets every update, whatever the filters say. */
 export function needsNotification(
@@ -157,7 +167,8 @@ export const refusalsOf = (
   [...cursors].flatMap(([follower, cursor]) =>
     refusalsIn(cursor)
       .filter(
-        ({ kind, sinceMs, toldMs }) => reports.get(kind)?.sinceMs === sinceMs || nowMs - toldMs < REFUSAL_SHOWN_MS,
+        ({ kind, sinceMs, toldMs }) =>
+          (kind !== 'group_ready' && reports.get(kind)?.sinceMs === sinceMs) || nowMs - toldMs < REFUSAL_SHOWN_MS,
       )
       .map((record) => ({ sink: follower.slice(CURSOR_PREFIX.length), ...record })),
   );

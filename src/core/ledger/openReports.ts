@@ -14,6 +14,9 @@ export interface OpenReport {
   fired: { atMs: number; times: number; causeKey: string };
 }
 
+/** What is known of a report, whether or not it has fired. */
+export type KnownReport = Omit<OpenReport, 'muted' | 'fired'>;
+
 /** A message without the numbers and ids that differ between two tries. A status code stays. */
 export const gistOf = (message: string): string =>
   message.replace(/[\w.:+-]+/g, (word) => (/\d/.test(word) && !/^[45]\d\d[.:]?$/.test(word) ? '#' : word));

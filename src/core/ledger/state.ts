@@ -19,7 +19,8 @@ import type {
   UsualArrival,
 } from './facts.js';
 import { emptyHistory, type History } from './history.js';
-import type { OpenReport } from './openReports.js';
+import type { LatestDelivery } from './latestDeliveries.js';
+import type { KnownReport, OpenReport } from './openReports.js';
 
 export interface HeldFile extends FileVersion {
   reason: HoldReason;
@@ -60,6 +61,24 @@ interface LoadState {
   rulings: Map<string, Ruling>;
 }
 
+/** Files of one run that a person has left out. */
+interface Rejection {
+  /** The entry that committed the run. */
+  entry: number;
+  atMs: number;
+  /** The first few. */
+  names: string[];
+  fileCount: number;
+}
+
+/** Only a group's ledger has these. */
+interface GroupState {
+  /** By a member's id in lower case, when the delivery was recorded that the group used last. */
+  usedMs: Map<string, number>;
+  /** When it was last ready, and when the last of those deliveries arrived. */
+  last?: { atMs: number; arrivedMs: number };
+}
+
 /** An object's ledger, folded. Only the ledger that owns it changes it. */
 export interface MutableState {
   /** The number of entries folded in. */
@@ -91,10 +110,21 @@ export interface MutableState {
   dismissed: Map<string, string>;
   uploads: Map<string, UploadMark>;
   reports: Map<ReportKind, OpenReport>;
+  /** What has been found during the latest snooze. */
+  muted: Map<ReportKind, KnownReport>;
   deadlines?: DeadlineProgress;
   /** The deliveries for the latest deadlines, oldest first. */
   usualArrivals: UsualArrival[];
   deliveries: DeliveryLog;
+  /** Oldest first. */
+  latest: LatestDelivery[];
+  /** The latest, oldest first. */
+  rejections: Rejection[];
+  /** The entries in which a person ruled on a run that had no work pending, each with the entry of that run. */
+  lateRulings: [run: number, ruling: number][];
+  /** The ids of the latest operations. */
+  operations: string[];
+  group: GroupState;
   /** The first deliveries that listings have found since the last event. */
   unannounced?: { file: FileVersion; atMs: number }[];
   /** The latest snooze, which may have run out. */
@@ -155,6 +185,12 @@ export const emptyState = (): MutableState => ({
   dismissed: new Map(),
   usualArrivals: [],
   deliveries: emptyDeliveryLog(),
+  latest: [],
+  rejections: [],
+  lateRulings: [],
+  operations: [],
+  group: { usedMs: new Map() },
+  muted: new Map(),
   uploads: new Map(),
   reports: new Map(),
   unpublished: [],

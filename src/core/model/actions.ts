@@ -3,11 +3,12 @@ import type {
   Cause,
   Entry,
   Fact,
+  GroupReadyFact,
   HoldReason,
   LandedFile,
+  NoticeFact,
+  NoticeKind,
   PullReason,
-  ReportFact,
-  ReportKind,
   ScriptRun,
 } from '../ledger/facts.js';
 import type { Basis } from '../policy/content.js';
@@ -88,7 +89,8 @@ export interface NoFilesAction extends ActionBase {
 
 export interface Report extends ActionBase {
   type: 'report';
-  kind: ReportKind;
+  /** Only a sink gets `group_ready` in this form, and only if its `Kinds` ask for that. */
+  kind: NoticeKind;
   state: 'firing' | 'resolved';
   severity: Severity;
   message: string;
@@ -104,9 +106,32 @@ export interface Report extends ActionBase {
   /** The object's `Owner` and `Runbook`. */
   owner?: string;
   runbook?: string;
+  /** While it is firing: the section of Landfall's own runbook that says what to do. */
+  help?: string;
 }
 
-export type Action = PullAction | LoadAction | SkipAction | HoldAction | NoFilesAction | Report;
+/** One member's part in a `group_ready`. */
+export interface MemberDelivery {
+  connection: string;
+  object: string;
+  arrivedAt: string;
+  /** It was skipped as unchanged, so its manifest is that of an earlier pull. */
+  unchanged: boolean;
+  /** Oldest first. Only an incremental object has more than one. */
+  manifests: string[];
+}
+
+/** Its `connection` is `group`, and its `object` is the group's name. */
+export interface GroupReadyAction extends ActionBase {
+  type: 'group_ready';
+  group: string;
+  run: string;
+  /** Those of all members. Each starts at `Files/`. */
+  manifests: string[];
+  members: MemberDelivery[];
+}
+
+export type Action = PullAction | LoadAction | SkipAction | HoldAction | NoFilesAction | GroupReadyAction | Report;
 
 export function actionFile({ name, size, etag, modifiedMs, ageMs }: AgedFile): ActionFile {
   const file: ActionFile = { name, size, etag, lastModified: isoTime(modifiedMs) };
@@ -123,7 +148,7 @@ export function pulledFile({ name, size, etag, modifiedMs, destination, md5 }: L
 export const scriptFields = ({ rowCount, offset }: ScriptRun): Pick<PullAction, 'rowCount' | 'offset'> =>
   offset && !offset.hasSecret ? { rowCount, offset: offset.value } : { rowCount };
 
-export function reportOf(object: ObjectSettings, fact: ReportFact, atMs: number): Report {
+export function reportOf(object: ObjectSettings, fact: NoticeFact, atMs: number): Report {
   const { kind, state, severity, message, cause, dueMs, lateMs } = fact;
   const report: Report = {
     type: 'report',
@@ -140,7 +165,24 @@ export function reportOf(object: ObjectSettings, fact: ReportFact, atMs: number)
   if (lateMs !== undefined) report.lateHours = toHours(lateMs);
   if (object.owner !== undefined) report.owner = object.owner;
   if (object.runbook !== undefined) report.runbook = object.runbook;
+  if (state === 'firing' && kind !== 'group_ready') report.help = `docs/runbook.md#${kind}`;
   return report;
+}
+
+export function groupReadyOf(
+  group: ObjectSettings,
+  { runId, deliveries }: GroupReadyFact,
+  atMs: number,
+): GroupReadyAction {
+  const members = deliveries.map(({ connection, name, arrivedMs, isUnchanged, runs }) => ({
+    connection,
+    object: name,
+    arrivedAt: isoTime(arrivedMs),
+    unchanged: isUnchanged,
+    manifests: runs.map(({ manifest }) => manifest),
+  }));
+  const manifests = members.flatMap((member) => member.manifests);
+  return { type: 'group_ready', ...base(group, atMs), group: group.name, run: runId, manifests, members };
 }
 
 const base = (object: Pick<ObjectSettings, 'connection' | 'name'>, atMs: number): ActionBase => ({
@@ -190,6 +232,8 @@ function actionOf(object: ObjectSettings, fact: Fact, atMs: number): Action | un
       const { filter, container, folder } = fact;
       return { type: 'no_files', ...base(object, atMs), filter, container, folder };
     }
+    case 'group_ready':
+      return groupReadyOf(object, fact, atMs);
     case 'report':
       return reportOf(object, fact, atMs);
     default:

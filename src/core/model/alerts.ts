@@ -1,7 +1,7 @@
 import { backoffMs } from '../util/backoff.js';
 import { LandfallError } from '../util/errors.js';
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../util/time.js';
-import type { Report } from './actions.js';
+import type { GroupReadyAction, Report } from './actions.js';
 import type { ObjectSettings, Severity } from './settings.js';
 
 /** A report on its way to one sink. */
@@ -52,8 +52,8 @@ export interface Batch {
 
 /** The notifications that are still to be sent to one sink. */
 export interface Backlog {
-  /** This process has recorded the report. */
-  raised(object: ObjectSettings, report: Report): void;
+  /** This process has recorded the action. */
+  raised(object: ObjectSettings, action: Report | GroupReadyAction): void;
   /** When there is next something to do. It reads no store. */
   dueMs(object: ObjectSettings): number;
   /** The oldest notifications, which stay in the backlog until the batch is settled. */

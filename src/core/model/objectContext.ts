@@ -3,7 +3,7 @@ import { Sightings } from '../freshness/sightings.js';
 import type { Logger, ObjectPorts, PullFailure } from './ports.js';
 import { mergeRequests, type CheckRequest } from './request.js';
 import type { CheckEnding } from './result.js';
-import type { ObjectSettings } from './settings.js';
+import type { GroupSettings, ObjectSettings } from './settings.js';
 
 /** What checks and tasks need from the process that runs them. */
 export interface CheckDeps {
@@ -13,6 +13,18 @@ export interface CheckDeps {
   /** Whether blob events are configured, so that their absence is a fault. */
   expectsEvents?: boolean;
   logger: Logger;
+}
+
+/** What the tasks of an object or a group need. */
+export interface TaskContext {
+  readonly object: ObjectSettings;
+  readonly ports: Pick<ObjectPorts, 'ledger' | 'tasks'>;
+  readonly deps: CheckDeps;
+}
+
+/** Its ports have no `tasks` in a replay. */
+export interface GroupContext extends TaskContext {
+  readonly object: GroupSettings;
 }
 
 /** The third run in a row that is abandoned because a file changed counts as a failure. */
@@ -36,7 +48,13 @@ export class ObjectContext {
     const { unfinished } = this;
     this.unfinished = undefined;
     if (!unfinished) return request;
-    return mergeRequests(request, { ...unfinished, listing: true, openedMs: undefined, manual: undefined });
+    return mergeRequests(request, {
+      ...unfinished,
+      listing: true,
+      openedMs: undefined,
+      manual: undefined,
+      isRetry: undefined,
+    });
   }
 
   /** Counts a failure to read or copy, and returns how it ends the check. */

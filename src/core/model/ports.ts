@@ -73,6 +73,8 @@ export interface Source {
    * its path from the folder. It serves a diagnosis, so it may leave some out in order to stay quick.
    */
   nearby?(sinceMs: number): Promise<FileVersion[]>;
+  /** The message for a failure to read it, with the account and what to try. */
+  describeFailure?(cause: string): string;
   /** The MD5 of the bytes, where there are bytes to read. */
   hash(file: FileVersion): Promise<string | undefined>;
   /** The start of a small text file, where there are bytes to read. */
@@ -111,11 +113,17 @@ export interface Puller {
   finalize(journal: Journal): Promise<PullFailure | undefined>;
 }
 
+export interface AcceptedRun extends Pick<Run, 'id' | 'manifest'> {
+  committedMs: number;
+}
+
 export interface ObjectPorts {
   ledger: Ledger;
   source: Source;
   puller: Puller;
   tasks?: Tasks;
+  /** For a member of a group: the runs that were committed after a time and are not left out, oldest first. */
+  runsAfter?: (ms: number) => Promise<AcceptedRun[]>;
   /** Called before a pull starts, so that its progress can be shown. */
   onPull?: (pull: Pull) => void;
 }

@@ -2,12 +2,12 @@ import { supersedes, type UploadMark } from '../events/uploads.js';
 import type { ObjectSettings } from './settings.js';
 
 export type CheckCause =
-  'window' | 'start' | 'tick' | 'reconcile' | 'partition' | 'retry' | 'snooze' | 'manual' | 'pre_step';
+  'window' | 'start' | 'tick' | 'reconcile' | 'partition' | 'retry' | 'snooze' | 'manual' | 'pre_step' | 'operator';
 
 /** The ledger stores this as the cause of an entry that a task wrote. */
 export const TASK_CAUSE = 'chore';
 
-export type EntryCause = CheckCause | typeof TASK_CAUSE;
+export type EntryCause = CheckCause | typeof TASK_CAUSE | 'group';
 
 export interface ManualOptions {
   force?: boolean;
@@ -26,8 +26,10 @@ export interface CheckRequest {
   marks: Map<string, UploadMark>;
   /** When its window opened. */
   openedMs?: number;
-  /** Set for `landfall pull`. */
+  /** Set for `landfall pull`, and when an operator releases a hold. */
   manual?: ManualOptions;
+  /** An operator wants the tasks that have failed to be tried again now. */
+  isRetry?: boolean;
 }
 
 export type Trigger = { object: ObjectSettings } & (
@@ -64,6 +66,7 @@ export function mergeRequests(request: CheckRequest, later: CheckRequest): Check
   for (const mark of later.marks.values()) addMark(request, mark);
   request.listing ||= later.listing;
   request.manual ??= later.manual;
+  if (later.isRetry) request.isRetry = true;
   if (later.openedMs !== undefined) request.openedMs = Math.min(request.openedMs ?? Infinity, later.openedMs);
   return request;
 }

@@ -127,12 +127,29 @@ export interface ObjectSettings {
   sharesArchive?: boolean;
 }
 
+/** The connection in a group's id, its actions and its reports. */
+export const GROUP_CONNECTION = 'group';
+
+/** A group has a ledger, post steps and reports as an object does, and so its settings too. It has no source. */
+export interface GroupSettings extends ObjectSettings {
+  /** The active objects that its globs match. */
+  members: readonly ObjectSettings[];
+  withinMs: number;
+}
+
+export const isGroup = (object: ObjectSettings): object is GroupSettings => 'members' in object;
+
 /** Whether deliveries are judged against the rhythm that the ledger shows. */
 export const isLearned = ({ schedule, hasDefaultAge }: ObjectSettings): boolean => !schedule && hasDefaultAge === true;
 
-export const describeContacts = ({ owner, runbook }: Pick<ObjectSettings, 'owner' | 'runbook'>): string[] => [
+export const describeContacts = ({
+  owner,
+  runbook,
+  help,
+}: Pick<ObjectSettings, 'owner' | 'runbook'> & { help?: string }): string[] => [
   ...(owner === undefined ? [] : [`Owner: ${owner}`]),
   ...(runbook === undefined ? [] : [`Runbook: ${runbook}`]),
+  ...(help === undefined ? [] : [`What to do: ${help}`]),
 ];
 
 /** The runbook, if it is safe to link to. */

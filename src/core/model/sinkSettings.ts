@@ -1,4 +1,4 @@
-import type { ReportKind } from '../ledger/facts.js';
+import type { NoticeKind } from '../ledger/facts.js';
 import type { ObjectSettings, Severity } from './settings.js';
 
 /** The value, or the name of the secret that holds it. Either way it is never shown. */
@@ -20,7 +20,7 @@ export interface SinkSettings {
   target: SinkTarget;
   minSeverity: Severity;
   /** Unset for all kinds. */
-  kinds?: readonly ReportKind[];
+  kinds?: readonly NoticeKind[];
   /** Whether `Objects` and `Connections` let the object through. */
   covers: (object: ObjectSettings) => boolean;
   /** Infinity when a report is not repeated. */

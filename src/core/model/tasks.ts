@@ -40,6 +40,8 @@ export interface Task {
   readonly failure: TaskFailure;
   /** Does the next step, or throws. */
   attempt(journal: Journal): Promise<TaskProgress>;
+  /** Forgets what has failed, so that the next attempt tries it again. */
+  reset?(): void;
 }
 
 export interface Tasks {

@@ -1,9 +1,29 @@
 import { anomalyVerdict } from '../freshness/anomaly.js';
-import { reportFacts } from '../freshness/reportFacts.js';
+import { reportFacts, resolvedAfter } from '../freshness/reportFacts.js';
 import { quarantineVerdict } from '../freshness/reports.js';
-import { hasVerdict, isAllLeftOut, RULINGS, type Audit } from '../ledger/audits.js';
+import { hasVerdict, isAllLeftOut, namesWith, RULINGS, type Audit, type FileVerdict } from '../ledger/audits.js';
 import type { Fact, Verdicts } from '../ledger/facts.js';
 import type { CheckInput } from '../model/checkInput.js';
+import { listSome } from '../util/text.js';
+
+/** Names the files that had this verdict and are now left out. Their report ends, but not because all is well. */
+function describeFate(
+  { audits }: CheckInput['state'],
+  changed: readonly Audit[],
+  before: FileVerdict['verdict'],
+): string | undefined {
+  const fates = (['rejected', 'superseded'] as const).flatMap((verdict) => {
+    const names = changed.flatMap((audit) => {
+      const known = audits.get(audit.runId);
+      const affected = new Set(known && namesWith(known, before));
+      return namesWith(audit, verdict).filter((name) => affected.has(name));
+    });
+    const how = verdict === 'rejected' ? 'rejected' : 'superseded by a later delivery';
+    const was = names.length > 1 ? 'were' : 'was';
+    return names.length > 0 ? `${listSome(names, String)} ${was} ${how}, and ${was} never loaded` : [];
+  });
+  return fates.length > 0 ? `Left out: ${fates.join('; ')}` : undefined;
+}
 
 /** The facts for audits that have changed, with the ends of load steps and the reports that follow from them. */
 export function auditFacts(
@@ -46,5 +66,13 @@ export function auditFacts(
   const last = changed.find(({ runId }) => runId === state.lastRun?.id);
   if (last && RULINGS.some((ruling) => hasVerdict(last, ruling))) all.anomaly = null;
   else if (last?.remaining.length === 0) all.anomaly = anomalyVerdict(situation.object, state, true);
-  return [...facts, ...reportFacts(state, all, nowMs)];
+  const fateOf = (before: FileVerdict['verdict']) => describeFate(state, changed, before);
+  if (!stillFails && fateOf('failed') !== undefined) all.load_failed = null;
+  const reports = reportFacts(state, all, nowMs).map((fact): Fact => {
+    if (fact.type !== 'report' || fact.state === 'firing') return fact;
+    const fate =
+      fact.kind === 'load_failed' ? fateOf('failed') : fact.kind === 'quarantined' ? fateOf('quarantined') : undefined;
+    return fate === undefined ? fact : { ...fact, message: resolvedAfter(fate, fact.sinceMs, nowMs) };
+  });
+  return [...facts, ...reports];
 }

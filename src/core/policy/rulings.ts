@@ -19,6 +19,8 @@ export interface RulingRequest {
   ruling: Ruling;
   /** Empty: the run that is waiting for a decision. */
   runIds: readonly string[];
+  /** The person saw the runs waiting for a decision, and does not mean to reverse one that was made since. */
+  isWaiting?: boolean;
 }
 
 const listCommand = ({ id }: ObjectSettings) => `landfall deliveries ${shellWord(id)}`;

@@ -42,7 +42,7 @@ const dateDigits = (iso: string) => iso.slice(0, 4) + iso.slice(5, 7) + iso.slic
 const minuteDigits = (iso: string) => iso.slice(11, 13) + iso.slice(14, 16);
 
 /** Ids give the order of runs once the ledger is gone, so they must rise even if the clock or the ledger starts again. */
-function idStart(utc: string, entry: number, lastId = ''): string {
+export function idStart(utc: string, entry: number, lastId = ''): string {
   const startOf = (time: string, count: number) => `${time}_${String(count).padStart(8, '0')}_`;
   const own = startOf(`${dateDigits(utc)}T${minuteDigits(utc)}${utc.slice(17, 19)}Z`, entry);
   if (own > lastId) return own;

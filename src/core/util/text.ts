@@ -3,8 +3,8 @@ export const count = (amount: number, noun: string): string => `${amount} ${noun
 const NAMED_IN_A_MESSAGE = 5;
 
 /** Joins the first few items, so that a message stays short whatever the number of files. */
-export function listSome<T>(items: readonly T[], describe: (item: T) => string): string {
-  const named = items.slice(0, NAMED_IN_A_MESSAGE).map(describe).join(', ');
+export function listSome<T>(items: readonly T[], describe: (item: T) => string, separator = ', '): string {
+  const named = items.slice(0, NAMED_IN_A_MESSAGE).map(describe).join(separator);
   return items.length > NAMED_IN_A_MESSAGE ? `${named} and ${items.length - NAMED_IN_A_MESSAGE} more` : named;
 }
 
@@ -42,7 +42,8 @@ export function stableHash(text: string): number {
 }
 
 export function describeBytes(bytes: number): string {
-  const step = Math.min(Math.floor(Math.log10(Math.max(bytes, 1)) / 3), 4);
+  // What would be rounded to 1000.0 belongs to the next unit.
+  const step = [999.5, 999.95e3, 999.95e6, 999.95e9].filter((limit) => bytes >= limit).length;
   return step === 0 ? `${bytes} B` : `${(bytes / 1000 ** step).toFixed(1)} ${'kMGT'.charAt(step - 1)}B`;
 }
 

@@ -56,3 +56,15 @@ export function parseDuration(text: string): number | undefined {
     parts.reduce((sum, [, amount, unit = '']) => sum + Number(amount) * (UNITS_MS[unit.charAt(0)] ?? 0), 0),
   );
 }
+
+/** A time after `nowMs`, or a duration that is counted from it. `name` says where it was typed. */
+export function futureTime(name: string, text: string, zone: string, nowMs: number): number {
+  const ms = parseTime(text, zone) ?? nowMs + (parseDuration(text) ?? NaN);
+  if (Number.isNaN(new Date(ms).getTime())) {
+    throw new UsageError(
+      `${name} "${text}" is neither a time with the year first, such as "2026-03-02 14:00", nor a duration, such as 4h.`,
+    );
+  }
+  if (ms <= nowMs) throw new UsageError(`${name} is ${describeTime(ms, zone)}, which is in the past.`);
+  return ms;
+}

@@ -43,15 +43,17 @@ export class SqlEndpoints {
     private readonly signal?: AbortSignal,
   ) {}
 
-  /** Resolves once a refresh that started after this call has ended. `table` is a folder under `Tables/`. */
-  async refresh(lakehouse: FabricItem, table: string): Promise<void> {
+  /** Resolves once a refresh that started after this call has ended. A table is a folder under `Tables/`. */
+  async refresh(lakehouse: FabricItem, ...tables: string[]): Promise<void> {
     try {
       const statuses = await this.nextRefresh(lakehouse);
-      const failed = statuses.find(
-        ({ tableName = '', status }) =>
-          status === 'Failure' && (qualified(tableName) === qualified(table) || tableName === baseName(table)),
-      );
-      if (failed) throw new LandfallError(`for the table ${table}, ${describeReason(failed.error)}`);
+      for (const table of tables) {
+        const failed = statuses.find(
+          ({ tableName = '', status }) =>
+            status === 'Failure' && (qualified(tableName) === qualified(table) || tableName === baseName(table)),
+        );
+        if (failed) throw new LandfallError(`for the table ${table}, ${describeReason(failed.error)}`);
+      }
     } catch (error) {
       throw new LandfallError(`the SQL endpoint of ${lakehouse.name} was not refreshed: ${describeError(error)}`);
     }

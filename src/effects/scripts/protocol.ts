@@ -1,5 +1,5 @@
 import type { Offset, ScriptResult } from '../../core/ledger/facts.js';
-import type { PulledFile } from '../../core/model/actions.js';
+import type { MemberDelivery, PulledFile } from '../../core/model/actions.js';
 import type { Logger } from '../../core/model/ports.js';
 
 export interface IngestionInput {
@@ -10,7 +10,7 @@ export interface IngestionInput {
   outputDir: string;
 }
 
-export interface PostInput {
+interface ObjectInput {
   /** Starts at `Files/`. */
   manifest: string;
   /** An absolute path, or a URL. */
@@ -22,6 +22,15 @@ export interface PostInput {
   object: string;
   files: PulledFile[];
 }
+
+interface GroupInput extends Pick<ObjectInput, 'bronze' | 'runId' | 'runDate'> {
+  group: string;
+  manifests: string[];
+  manifestPaths: string[];
+  members: MemberDelivery[];
+}
+
+export type PostInput = ObjectInput | GroupInput;
 
 export type Step = { kind: 'ingestion'; input: IngestionInput } | { kind: 'post'; input: PostInput };
 

@@ -1,4 +1,3 @@
-import type { Run } from '../../core/ledger/facts.js';
 import type { Journal } from '../../core/ledger/journal.js';
 import type { FabricItem } from '../../core/model/settings.js';
 import { CapacityFullError } from '../../core/model/tasks.js';
@@ -13,7 +12,7 @@ export type Jobs = Pick<FabricJobs, 'start' | 'finish' | 'queue'>;
 export function runJob(
   journal: Journal,
   item: FabricItem,
-  run: Pick<Run, 'id' | 'manifest'> | undefined,
+  run: { id: string; parameters: Record<string, string> } | undefined,
   { jobs, signal }: { jobs: Jobs; signal: AbortSignal },
 ): Promise<boolean> {
   const task = run ? 'handoff' : 'start';
@@ -23,7 +22,7 @@ export function runJob(
     const isPipeline = item.type === 'pipeline' || undefined;
     if (!job || job.runId !== run?.id || job.isPipeline !== isPipeline) {
       const startedMs = journal.now();
-      const location = await jobs.start(item, run ? { ManifestPath: run.manifest } : {}, signal);
+      const location = await jobs.start(item, run?.parameters ?? {}, signal);
       job = { runId: run?.id, location, startedMs, isPipeline };
       await journal.recordIf(() => [{ type: 'job', task, job }]);
     }

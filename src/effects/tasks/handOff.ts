@@ -1,32 +1,38 @@
-import type { CommitStep, Fact, LandedFile, PendingSteps, Run } from '../../core/ledger/facts.js';
+import type { CommitStep, Fact, PendingSteps } from '../../core/ledger/facts.js';
 import type { Journal } from '../../core/ledger/journal.js';
-import type { PersistentLedger } from '../../core/ledger/ledger.js';
 import type { FabricItem, ScriptSettings } from '../../core/model/settings.js';
 import type { Task, TaskProgress } from '../../core/model/tasks.js';
-import { keptFiles } from '../../core/policy/manifest.js';
 import { nextHandOff } from '../../core/policy/tasks.js';
 import { withPermit, type Semaphore } from '../../core/util/semaphore.js';
-import { committedRun } from '../committedRun.js';
 import type { SqlEndpoints } from '../fabric/sqlEndpoints.js';
 import type { Leases } from '../leases.js';
+import type { PostInput } from '../scripts/protocol.js';
 import { runJob, type Jobs } from './fabricJob.js';
+
+/** What is handed off, which differs between an object and a group. */
+export interface HandOffInputs {
+  /** `parameters` go to a notebook or a pipeline, and `task` goes to a script. */
+  read(pending: PendingSteps): Promise<{ parameters: Record<string, string>; task: PostInput }>;
+  /** The tables that a refresh of the SQL endpoint must cover. */
+  tables(): string[];
+}
 
 interface HandOffDeps {
   jobs: Jobs;
   sqlEndpoints: Pick<SqlEndpoints, 'refresh'>;
-  runScript: (script: ScriptSettings, run: Run<LandedFile>) => Promise<void>;
+  runScript: (script: ScriptSettings, task: PostInput) => Promise<void>;
   leases: Leases;
   /** Limits the hand-offs that run at once. */
   semaphore: Semaphore;
   signal: AbortSignal;
 }
 
-/** Takes an object's runs through the steps that follow their loads: in order, and at least once. */
+/** Takes the runs of an object or a group through the steps that follow their loads: in order, and at least once. */
 export class HandOffTask implements Task {
   readonly failure = 'handoff_failed';
 
   constructor(
-    private readonly ledger: PersistentLedger,
+    private readonly inputs: HandOffInputs,
     private readonly deps: HandOffDeps,
   ) {}
 
@@ -43,7 +49,8 @@ export class HandOffTask implements Task {
     const { sqlEndpoint, postNotebook, postPipeline, postScript } = journal.object;
     const pending = nextHandOff(journal.object, journal.state);
     if (typeof pending === 'string') return pending;
-    const { run } = await committedRun(this.ledger, pending);
+    const { parameters, task } = await this.inputs.read(pending);
+    const run = { id: pending.runId, parameters };
     const finish = (step: CommitStep, ...more: Fact[]) =>
       journal.recordIf((state) =>
         state.owed.some(({ runId, steps }) => runId === run.id && steps.includes(step))
@@ -61,7 +68,7 @@ export class HandOffTask implements Task {
       await finish(step, { type: 'job', task: 'handoff' });
     }
     if (postScript && pending.steps.includes('script')) {
-      await this.deps.runScript(postScript, { ...run, files: keptFiles(run, journal.state.audits.get(run.id)) });
+      await this.deps.runScript(postScript, task);
       await finish('script');
     }
     return 'advanced';
@@ -70,9 +77,9 @@ export class HandOffTask implements Task {
   /** One refresh serves every run that is loaded by now. */
   private async refresh(journal: Journal, lakehouse: FabricItem): Promise<void> {
     const awaitsRefresh = ({ steps }: PendingSteps) => steps.includes('refresh') && !steps.includes('load');
-    const { owed, loads } = journal.state;
-    const served = new Set(owed.filter(awaitsRefresh).map(({ runId }) => runId));
-    if (loads.last) await this.deps.sqlEndpoints.refresh(lakehouse, loads.last.table);
+    const served = new Set(journal.state.owed.filter(awaitsRefresh).map(({ runId }) => runId));
+    const tables = this.inputs.tables();
+    if (tables.length > 0) await this.deps.sqlEndpoints.refresh(lakehouse, ...tables);
     await journal.recordIf((state) => {
       const done = state.owed.filter((pending) => served.has(pending.runId) && awaitsRefresh(pending));
       return done.length > 0 ? done.map(({ runId }) => ({ type: 'step_done', step: 'refresh', runId })) : undefined;

@@ -65,6 +65,10 @@ export class LoadTask implements Task {
     return quarantine.auditsWith(journal.state.audits, 'failed').length > 0 ? 'partly' : 'advanced';
   }
 
+  reset(): void {
+    this.tried.clear();
+  }
+
   private async load(journal: Journal, { pending, names }: NextLoad, tableTxn: number): Promise<void> {
     const { object } = journal;
     const { ledger, keeper } = this.deps;

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { SCRIPT } from './script.js';
 
 export const STYLE = `
 :root{color-scheme:light dark;--page:#f5f6f8;--card:#fff;--ink:#17202c;--soft:#586474;--line:#e1e5ea;--link:#1d58c4;
@@ -72,10 +73,42 @@ svg text{fill:var(--soft);font-size:11px;font-weight:400}
 .legend li{display:flex;gap:4px;align-items:center}
 .legend .strip{width:22px;height:22px}
 .card .legend{margin-top:12px}
-.sizes{padding:0 8px 0 64px}
-.sizes svg{width:100%;height:176px;overflow:visible}
-.stem{stroke:var(--soft);opacity:.4}
+.charts{display:grid;grid-template-columns:repeat(auto-fit,minmax(min(330px,100%),1fr));gap:0 16px}
+.chart{margin-bottom:6px;padding:0 8px 0 58px}
+.chart svg{width:100%;height:176px;overflow:visible}
+.usual{fill:var(--pull);opacity:.16}
+.deadline{stroke:var(--late);stroke-width:1.5;stroke-dasharray:5 4}
+.dot{fill:var(--pull)}.odd{fill:var(--late)}
 .s-pull{fill:var(--pull)}.s-skip{fill:var(--card);stroke:var(--ink);stroke-width:1.5}.s-hold{fill:var(--critical)}
+#stale{position:sticky;top:8px;z-index:1}
+body:has(#stale:not([hidden])) main{opacity:.55;filter:grayscale(1)}
+.help{white-space:nowrap}
+dl .wide{grid-column:1/-1}
+code,pre{font:12.5px/1.5 ui-monospace,Consolas,monospace}
+code{padding:1px 5px;border-radius:4px;background:color-mix(in srgb,var(--ink) 7%,transparent)}
+pre{margin:8px 0;padding:12px;overflow:auto;border-radius:8px;background:var(--page)}
+pre code{padding:0;background:none}
+summary{margin-top:10px;color:var(--link);cursor:pointer}
+.button{display:inline-block;padding:7px 14px;border:1px solid var(--line);border-radius:8px;font-weight:600;white-space:nowrap}
+button{cursor:pointer}
+.primary{border-color:var(--link);background:var(--link);color:var(--card);font-weight:600}
+.offers{display:flex;flex-wrap:wrap;gap:8px;margin:0;padding:0;list-style:none}
+.offers .wide{display:flex;flex:1 0 100%;flex-wrap:wrap;gap:2px 10px;align-items:baseline}
+.offers+small{margin-top:10px}
+.prose{max-width:780px}
+.prose p,.prose ul,.prose ol{margin:0 0 10px}
+article h2{margin-top:28px;font-size:19px}
+article h3{margin:22px 0 6px;scroll-margin-top:16px}
+article h3:target{color:var(--warning)}
+.confirm{display:grid;gap:12px;margin:16px 0 6px}
+.confirm label{font-weight:600}
+.confirm input{display:block;width:100%;margin:4px 0;font-weight:400}
+.confirm input[type=hidden]{display:none}
+.pairs tr{grid-template-columns:minmax(156px,1fr) 4fr;align-items:baseline;padding-block:7px;contain-intrinsic-size:auto 36px}
+.files tr{grid-template-columns:2fr 110px 156px 4fr;align-items:baseline;padding-block:7px;contain-intrinsic-size:auto 36px}
+.objects.groups tr{grid-template-columns:104px minmax(110px,1fr) 128px 4fr;align-items:baseline}
+.empty{padding:0 16px 16px}
+.pages{justify-content:center;gap:32px;padding:14px}
 .sheet:not(:target),body:has(.sheet:target) #overview{display:none}
 .sheet{scroll-margin-top:100px}
 @media(max-width:1100px){
@@ -93,43 +126,22 @@ td[data-label]::before{content:attr(data-label);display:block;color:var(--soft);
 .time,.remarks{grid-column:1/-1}
 .history tr{grid-template-columns:auto 1fr auto}
 .history .detail{grid-area:2/1/3/-1}
-}`;
-
-/** Filters rows as the user types, since a saved file has no server to search. A served page also reloads itself. */
-export const SCRIPT = `
-const box = document.querySelector('input[name=q]');
-const isServed = document.body.hasAttribute('data-served');
-function filter() {
-  const words = box.value.toLowerCase().split(/\\s+/);
-  const rows = [...document.querySelectorAll('[data-words]')];
-  for (const row of rows) row.hidden = !words.every((word) => row.dataset.words.includes(word));
-  document.querySelector('#none').hidden = rows.some((row) => !row.hidden);
-}
-if (box && (!isServed || box.defaultValue === '')) box.addEventListener('input', filter);
-function refresh() {
-  if (performance.now() > 60000 && !document.hidden && box?.value === box?.defaultValue) location.reload();
-}
-if (isServed) {
-  setInterval(refresh, 5000);
-} else {
-  box.form.addEventListener('submit', (event) => event.preventDefault());
-  for (const link of document.querySelectorAll('nav a')) {
-    link.addEventListener('click', (event) => {
-      event.preventDefault();
-      box.value = new URL(link.href).searchParams.get('q');
-      filter();
-    });
-  }
+.pairs tr{grid-template-columns:1fr}
+.files tr{grid-template-columns:1fr 2fr}
+.files thead,.groups thead{display:none}
+.files tr>:is(th,:last-child),.groups tr>:last-child{grid-column:1/-1}
+.objects.groups tr{grid-template-columns:repeat(3,1fr)}
 }`;
 
 const hashOf = (text: string): string => `'sha256-${createHash('sha256').update(text).digest('base64')}'`;
 
-/** The Content Security Policy. It allows only the style and the script above. */
+/** The Content Security Policy. It allows only the page's own style and script. */
 export const POLICY = [
   "default-src 'none'",
   `style-src ${hashOf(STYLE)}`,
   `script-src ${hashOf(SCRIPT)}`,
   'img-src data:',
+  "connect-src 'self'",
   "base-uri 'none'",
   "form-action 'self'",
 ].join('; ');

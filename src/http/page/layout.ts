@@ -3,8 +3,9 @@ import { runbookUrl, type ObjectSettings } from '../../core/model/settings.js';
 import { printable } from '../../core/util/text.js';
 import { formatTime } from '../../core/util/timeText.js';
 import type { Health, Status } from '../../insights/status/status.js';
-import { describeDistance, remarksOn } from '../../insights/status/statusViews.js';
-import { POLICY, SCRIPT, STYLE } from './assets.js';
+import { describeDistance, remarksWithKinds } from '../../insights/status/statusViews.js';
+import { POLICY, STYLE } from './assets.js';
+import { SCRIPT } from './script.js';
 
 export type Html = ReturnType<typeof html>;
 
@@ -12,6 +13,10 @@ export type Html = ReturnType<typeof html>;
 export interface Site {
   nowMs: number;
   isServed: boolean;
+  /** Whether an operator can act from the page. */
+  canAct?: boolean;
+  /** Why the configuration in the files is not the one that is running. */
+  reloadProblem?: string;
   /** States the time that the page shows. */
   caption: string;
   home: string;
@@ -40,8 +45,24 @@ export const badge = (health: Health, text: string = health): Html =>
     ><svg viewBox="0 0 16 16" aria-hidden="true"><path d="${ICONS[health]}" /></svg>${text}</span
   >`;
 
-export const remarks = (status: Status, nowMs: number): Html[] =>
-  remarksOn(status, nowMs).map((remark) => html`<p>${printable(remark)}</p>`);
+export const linkToDelivery = (site: Site, object: ObjectSettings, entry: number): string =>
+  `${site.linkTo(object)}/deliveries/${entry}`;
+
+export const backTo = (object: ObjectSettings, site: Site): Html =>
+  html`<a href="${site.linkTo(object)}">← ${printable(object.id)}</a>`;
+
+export const fact = (name: string | undefined, value: Html | string, style = ''): Html =>
+  html`<div class="${style}">
+    <dt>${name}</dt>
+    <dd>${value}</dd>
+  </div>`;
+
+/** A report links to its section of the runbook, which a replay's file does not have. */
+export const remarks = (status: Status, { nowMs, isServed, home }: Site): Html[] =>
+  remarksWithKinds(status, nowMs).map(({ text, kind }) => {
+    const help = isServed && kind && html` <a class="help" href="${home}runbook#${kind}">What to do</a>`;
+    return html`<p class="${status.snooze && kind && 'soft'}">${printable(text)}${help}</p>`;
+  });
 
 /** The object's `Owner` and `Runbook`. Only a web address becomes a link. */
 export function contacts(object: ObjectSettings): Html | undefined {
@@ -52,11 +73,20 @@ export function contacts(object: ObjectSettings): Html | undefined {
   return html`<p class="soft">${owner && `Owner: ${printable(owner)}`}${owner && runbook && ' · '}${link}</p>`;
 }
 
+/** The top of an object's or a group's page. */
+export function heading(status: Status, site: Site): Html {
+  const { object, health } = status;
+  const lines = remarks(status, site);
+  return html`<a href="${site.home}">← All objects</a>
+    <h1><span class="soft">${printable(object.connection)}/</span>${printable(object.name)} ${badge(health)}</h1>
+    ${contacts(object)} ${lines.length > 0 && html`<div class="card notice ${health}">${lines}</div>`}`;
+}
+
 const MET = html`<small class="met">already met</small>`;
 
 const LEARNING = html`<small>still learning</small>`;
 
-const timeCell = (ms: number | undefined, nowMs: number, zone: string, isMet = false): Html =>
+export const timeCell = (ms: number | undefined, nowMs: number, zone: string, isMet = false): Html =>
   ms === undefined
     ? html`<span class="soft">–</span>`
     : html`${describeDistance(ms, nowMs)}<small>${formatTime(ms, 'ccc d LLL HH:mm', zone)}</small>${isMet && MET}`;
@@ -70,7 +100,29 @@ export const timeCells = ({ state, next, learned }: Status, nowMs: number, zone:
   html`${timeCell(next?.atMs, nowMs, zone, next?.met)}${learned?.isLearning && LEARNING}`,
 ];
 
-export const page = (site: Site, title: string, body: Html): Html =>
+const STALE = html`<p id="stale" class="card notice critical" role="alert" hidden>
+  <b>This page could not be refreshed, so it may be out of date.</b> Landfall may have stopped. The page keeps trying.
+</p>`;
+
+const reloadNotice = ({ reloadProblem }: Site) =>
+  reloadProblem !== undefined &&
+  html`<p class="card notice">
+    <b>The configuration has changed, but the old one is still running.</b> ${printable(reloadProblem)}
+  </p>`;
+
+interface PageOptions {
+  /** False for a form, or for text that does not change. */
+  refreshes?: boolean;
+  /** The body marks the parts that a refresh replaces. Otherwise all of it is replaced. */
+  hasParts?: boolean;
+}
+
+export const page = (
+  site: Site,
+  title: string,
+  body: Html,
+  { refreshes = site.isServed, hasParts }: PageOptions = {},
+): Html =>
   html`<!doctype html>
     <html lang="en">
       <head>
@@ -81,12 +133,16 @@ export const page = (site: Site, title: string, body: Html): Html =>
         <link rel="icon" href="data:image/svg+xml,${encodeURIComponent(LOGO)}" />
         ${raw(`<style>${STYLE}</style>`)}
       </head>
-      <body ${site.isServed ? 'data-served' : ''}>
+      <body ${refreshes ? 'data-refreshes' : ''}>
         <header>
           <a class="brand" href="${site.home}">${raw(LOGO)}Landfall</a>
-          <p>${site.caption}</p>
+          <p id="caption" data-part>
+            ${site.caption}${site.isServed && html` · <a href="${site.home}runbook">Landfall's runbook</a>`}
+          </p>
         </header>
-        <main>${body}</main>
+        ${refreshes && STALE}
+        <div id="reload" data-part>${reloadNotice(site)}</div>
+        <main id="main" ${hasParts ? '' : 'data-part'}>${body}</main>
         ${raw(`<script>${SCRIPT}</script>`)}
       </body>
     </html>`;

@@ -1,8 +1,10 @@
 import { html } from 'hono/html';
 import { count, printable } from '../../core/util/text.js';
+import type { GroupStatus } from '../../insights/status/groupStatus.js';
 import { needsAttention, type Status } from '../../insights/status/status.js';
-import { countByHealth, remarksOn, timelineOf } from '../../insights/status/statusViews.js';
-import { badge, contacts, remarks, TIME_COLUMNS, timeCells, type Html, type Site } from './layout.js';
+import { countByHealth, timelineOf } from '../../insights/status/statusViews.js';
+import { badge, contacts, remarks, TIME_COLUMNS, timeCell, timeCells, type Html, type Site } from './layout.js';
+import { matchesQuery, searchTextOf } from './search.js';
 import { legend, Timeline } from './timeline.js';
 
 const DAYS = 7;
@@ -13,29 +15,28 @@ export function sharedZone(statuses: readonly Status[]): string {
   return others.length === 0 ? zone : 'UTC';
 }
 
-export function headline(statuses: readonly Status[]): string {
+export function headline(statuses: readonly Status[], groups: readonly Status[] = []): string {
   const watched = statuses.filter(({ health }) => health !== 'off');
   const needingAttention = watched.filter(({ health }) => needsAttention(health)).length;
   if (watched.length === 0) return 'No objects are watched';
   if (needingAttention > 0)
     return `${needingAttention} of ${count(watched.length, 'object')} need${needingAttention === 1 ? 's' : ''} attention`;
+  const failing = groups.filter(({ health }) => needsAttention(health)).length;
+  if (failing > 0) return `${count(failing, 'group')} need${failing === 1 ? 's' : ''} attention`;
   return watched.every(({ health }) => health === 'ok') ? 'Everything is on time' : 'Nothing needs attention';
 }
 
-/** The text that a search matches against, on the server and in the browser. */
-const searchTextOf = (status: Status, nowMs: number): string =>
-  [status.object.id, `is:${status.health}`, status.object.owner ?? '', ...remarksOn(status, nowMs)]
-    .join(' ')
-    .toLowerCase();
+const searchData = (status: Status, nowMs: number): Html =>
+  html`data-id="${status.object.id.toLowerCase()}" data-words="${searchTextOf(status, nowMs)}"`;
 
 function row(status: Status, site: Site, zone: string, timeline: Timeline): Html {
   const { object, health } = status;
   const { nowMs } = site;
-  const remarkLines = remarks(status, nowMs);
+  const remarkLines = remarks(status, site);
   const times = timeCells(status, nowMs, zone).map(
     (cell, at) => html`<td data-label="${TIME_COLUMNS[at]}">${cell}</td>`,
   );
-  return html`<tr class="${health}" data-words="${searchTextOf(status, nowMs)}">
+  return html`<tr class="${health}" ${searchData(status, nowMs)}>
     <td>${badge(health)}</td>
     <th scope="row">
       <a href="${site.linkTo(object)}">${printable(object.name)}</a><small>${printable(object.connection)}</small>
@@ -46,38 +47,87 @@ function row(status: Status, site: Site, zone: string, timeline: Timeline): Html
   </tr>`;
 }
 
-export function overview(statuses: readonly Status[], site: Site, query = '', problems: readonly string[] = []): Html {
+function groupTable(groups: readonly GroupStatus[], site: Site, zone: string): Html | false {
+  const rows = groups.map((status) => {
+    const { object, health, state } = status;
+    return html`<tr class="${health}" ${searchData(status, site.nowMs)}>
+      <td>${badge(health)}</td>
+      <th scope="row"><a href="${site.linkTo(object)}">${printable(object.name)}</a></th>
+      <td data-label="Last ready">${timeCell(state.group.last?.atMs, site.nowMs, zone)}</td>
+      <td>${remarks(status, site)}</td>
+    </tr>`;
+  });
+  return (
+    rows.length > 0 &&
+    html`<div class="card flush">
+      <table class="objects groups">
+        <thead>
+          <tr>
+            ${['State', 'Group', 'Last ready', 'Waits for'].map((name) => html`<th>${name}</th>`)}
+          </tr>
+        </thead>
+        <tbody>
+          ${rows}
+        </tbody>
+      </table>
+    </div>`
+  );
+}
+
+interface OverviewOptions {
+  groups?: readonly GroupStatus[];
+  query?: string;
+  /** Why the process is not ready. */
+  problems?: readonly string[];
+}
+
+export function overview(
+  statuses: readonly Status[],
+  site: Site,
+  { groups = [], query = '', problems = [] }: OverviewOptions = {},
+): Html {
   const zone = sharedZone(statuses);
   const timeline = new Timeline(DAYS, site.nowMs, zone);
-  const wanted = query.toLowerCase().split(/\s+/).filter(Boolean);
-  const matches = (words: string) => wanted.every((word) => words.includes(word));
-  const shown = wanted.length === 0 ? statuses : statuses.filter((status) => matches(searchTextOf(status, site.nowMs)));
+  const matches = (status: Status) => matchesQuery(status, query, site.nowMs);
+  const [shown, shownGroups] = [statuses.filter(matches), groups.filter(matches)];
   const filters = countByHealth(statuses).map(
     ([health, total]) => html`<a href="?q=is:${health}">${badge(health, `${total} ${health}`)}</a>`,
   );
   return html`<section id="overview">
-    <h1>${headline(statuses)}</h1>
-    ${problems.map((problem) => html`<p class="card notice"><b>Landfall is not ready.</b> ${problem}</p>`)}
+    <div id="headline" data-part>
+      <h1>${headline(statuses, groups)}</h1>
+      ${problems.map((problem) => html`<p class="card notice"><b>Landfall is not ready.</b> ${problem}</p>`)}
+    </div>
     <div class="tools">
-      <nav aria-label="Filter by state">${filters}<a href="?q=">Show all</a></nav>
+      <nav id="states" data-part aria-label="Filter by state">${filters}<a href="?q=">Show all</a></nav>
       <form role="search">
-        <input type="search" name="q" value="${query}" placeholder="Object, connection or report" aria-label="Search" />
+        <input
+          type="search"
+          name="q"
+          value="${query}"
+          placeholder="Object, file, state or report"
+          aria-label="Search"
+          autocomplete="off"
+        />
         <button>Search</button>
       </form>
     </div>
-    <div class="card flush">
-      <table class="objects">
-        <thead>
-          <tr>
-            ${['State', 'Object', ...TIME_COLUMNS].map((name) => html`<th>${name}</th>`)}
-            <th class="time">${timeline.axis()}</th>
-          </tr>
-        </thead>
-        <tbody>
-          ${shown.map((status) => row(status, site, zone, timeline))}
-        </tbody>
-      </table>
-      <p id="none" class="none" ${shown.length > 0 && 'hidden'}>No object matches.</p>
+    <div id="results" data-part>
+      ${groupTable(shownGroups, site, zone)}
+      <div class="card flush">
+        <table class="objects">
+          <thead>
+            <tr>
+              ${['State', 'Object', ...TIME_COLUMNS].map((name) => html`<th>${name}</th>`)}
+              <th class="time">${timeline.axis()}</th>
+            </tr>
+          </thead>
+          <tbody>
+            ${shown.map((status) => row(status, site, zone, timeline))}
+          </tbody>
+        </table>
+        <p id="none" class="none" ${shown.length + shownGroups.length > 0 && 'hidden'}>No object matches.</p>
+      </div>
     </div>
     ${legend()}
   </section>`;

@@ -1,11 +1,12 @@
 import { writeFile } from 'node:fs/promises';
 import { html } from 'hono/html';
-import type { ObjectState } from '../../core/ledger/state.js';
 import type { Action } from '../../core/model/actions.js';
-import type { ObjectSettings } from '../../core/model/settings.js';
+import type { GroupSettings, ObjectSettings } from '../../core/model/settings.js';
 import { describeError, LandfallError } from '../../core/util/errors.js';
 import { describeTime } from '../../core/util/timeText.js';
-import { statusesOf } from '../../insights/status/status.js';
+import { groupStatusOf, isGroupStatus } from '../../insights/status/groupStatus.js';
+import { statusesOf, type LedgerReadResult } from '../../insights/status/status.js';
+import { groupView } from './groupView.js';
 import { historyRowOf } from './history.js';
 import { page, type Site } from './layout.js';
 import { objectView } from './objectView.js';
@@ -15,7 +16,8 @@ import { headline, overview, sharedZone } from './overview.js';
 interface FinishedReplay {
   readonly startMs?: number;
   readonly nowMs: number;
-  stateOf(object: ObjectSettings): ObjectState;
+  readonly groups: readonly GroupSettings[];
+  readonly resultOf: (object: ObjectSettings) => LedgerReadResult;
 }
 
 /** Shared by all objects, so that the file stays small enough to send. */
@@ -54,8 +56,8 @@ export class ReplayPage {
 
   private async render(replay: FinishedReplay): Promise<string> {
     const { nowMs } = replay;
-    const results = this.objects.map((object) => ({ object, state: replay.stateOf(object), readMs: nowMs }));
-    const statuses = statusesOf(results, nowMs);
+    const statuses = statusesOf(this.objects.map(replay.resultOf), nowMs);
+    const groups = replay.groups.map((group) => groupStatusOf(group, replay.resultOf, nowMs));
     const anchorOf = ({ connection, name }: ObjectSettings) => [connection, name].map(encodeURIComponent).join('/');
     const site: Site = {
       nowMs,
@@ -64,12 +66,15 @@ export class ReplayPage {
       home: '#',
       linkTo: (object) => `#${anchorOf(object)}`,
     };
-    const sheets = statuses.map((status) => {
+    const sheets = [...statuses, ...groups].map((status) => {
       const actions = this.actions.get(status.object.id) ?? [];
       const rows = actions.slice(-this.maxActions).map(historyRowOf).reverse();
-      const view = objectView(status, { rows, complete: actions.length <= this.maxActions }, site);
+      const history = { rows, complete: actions.length <= this.maxActions };
+      const view = isGroupStatus(status) ? groupView(status, history, site) : objectView(status, history, site);
       return html`<section class="sheet" id="${anchorOf(status.object)}">${view}</section>`;
     });
-    return (await page(site, headline(statuses), html`${overview(statuses, site)}${sheets}`)).toString();
+    return (
+      await page(site, headline(statuses, groups), html`${overview(statuses, site, { groups })}${sheets}`)
+    ).toString();
   }
 }

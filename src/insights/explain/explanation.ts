@@ -32,6 +32,8 @@ import type { TimelineEntry } from './timelineEntry.js';
 
 export type Subject = { object: ObjectSettings } | { file: FileAddress };
 
+const LIVE_CAUSES = new Set<string>(['window', 'start', 'tick', 'reconcile', 'partition', 'retry', 'snooze']);
+
 const MAX_SAME_NAME_FILES = 20;
 /** For a file, the ledgers of this many nearly matching objects are read, to find reports that name the file. */
 const MAX_NEAR_MISS_LEDGERS = 5;
@@ -45,6 +47,12 @@ const isAt = (file: FileAddress, event: BlobEvent): boolean =>
         event.change.startsWith('folder_') ? isAtOrBelow(file.path, path) : path === file.path,
       ),
   );
+
+/** When a running processor is first known to have checked the object. A command has no windows. */
+function watchedSince({ entries, state }: LedgerHistory): number {
+  const first = entries.find(({ cause }) => cause !== undefined && LIVE_CAUSES.has(cause));
+  return first && entries.length < state.entries ? -Infinity : (first?.atMs ?? Infinity);
+}
 
 /** Builds the timeline of an object or a file from the relevant event log records and the ledgers. */
 export class Explanation {
@@ -100,7 +108,12 @@ export class Explanation {
       const name = this.file && pathFrom(object, this.file);
       const ledgerTimeline = new LedgerTimeline(object, name);
       const { events = [], observations = [] } = this.logByObject.get(object.id) ?? {};
-      const fromLog = checkEntries(object, events, observations, { nowMs, isShown, name });
+      const fromLog = checkEntries(object, events, observations, {
+        nowMs,
+        isShown,
+        name,
+        watchedMs: watchedSince(history),
+      });
       return {
         history,
         ledgerTimeline,

@@ -6,6 +6,7 @@ import { describeSource, type ObjectSettings } from '../../core/model/settings.j
 import { count, listSome } from '../../core/util/text.js';
 import { describeDuration, describeTime } from '../../core/util/timeText.js';
 import { describeLoad } from '../describeAction.js';
+import { OPERATION_NAMES } from '../offers.js';
 import type { TimelineEntry } from './timelineEntry.js';
 
 export const STEP_NAMES: Record<CommitStep, string> = {
@@ -53,6 +54,18 @@ export function objectEntries(object: ObjectSettings, fact: Fact): TimelineEntry
       return [{ type: 'verdict', message: 'A person approved the odd delivery.' }];
     case 'snooze_cleared':
       return [{ type: 'snooze', message: 'The snooze was cleared.' }];
+    case 'operation': {
+      const note = fact.note === undefined ? '' : ` Note: ${fact.note}`;
+      return [
+        { type: 'operator', message: `An operator chose "${OPERATION_NAMES[fact.operation]}" on the page.${note}` },
+      ];
+    }
+    case 'operation_failed':
+      return [{ type: 'operator', message: `"${OPERATION_NAMES[fact.operation]}" failed: ${fact.message}` }];
+    case 'muted':
+      return fact.finding
+        ? [{ type: 'report', message: `${fact.kind} was muted by the snooze: ${fact.finding.message}` }]
+        : [];
     case 'script_ran':
       return [{ type: 'script', message: `${describeScriptRun(fact.script)} It wrote no files.` }];
     case 'pre_step_ran':
@@ -95,7 +108,7 @@ export function runEntries(fact: Extract<Fact, { runId: string }>, run: Run | un
   }
 }
 
-const VERDICTS: Record<FileVerdict['verdict'], string> = {
+export const VERDICTS: Record<FileVerdict['verdict'], string> = {
   quarantined: 'Quarantined',
   failed: 'Could not be loaded',
   approved: 'Approved by a person',

@@ -1,5 +1,5 @@
 import type { Audit } from '../../core/ledger/audits.js';
-import type { Entry, Fact, LandedFile, ReportFact, Run } from '../../core/ledger/facts.js';
+import type { Entry, Fact, LandedFile, NoticeFact, ReportFact, Run } from '../../core/ledger/facts.js';
 import { notificationsIn } from '../../core/ledger/notificationLog.js';
 import { actionFile, pulledFile } from '../../core/model/actions.js';
 import { isSameVersion, type FileVersion } from '../../core/model/files.js';
@@ -14,12 +14,26 @@ import { describeCause, describeVersion, type TimelineEntry } from './timelineEn
 
 type UntimedEntry = Omit<TimelineEntry, 'atMs' | 'object'>;
 
-const reportKey = ({ kind, sinceMs }: Pick<ReportFact, 'kind' | 'sinceMs'>) => `${kind} ${sinceMs}`;
+const reportKey = ({ kind, sinceMs }: Pick<NoticeFact, 'kind' | 'sinceMs'>) => `${kind} ${sinceMs}`;
 
 /** Whether the text contains the name as a whole word. */
 function mentions(text: string, name: string): boolean {
   const parts = text.split(name);
   return parts.slice(1).some((after, index) => /(^|[\s(/])$/.test(parts[index] ?? '') && /^([\s),;:]|$)/.test(after));
+}
+
+export function describeNotification({
+  sink,
+  kind,
+  state,
+  severity,
+  answer,
+  repeat,
+}: ReturnType<typeof notificationsIn>[number]): string {
+  const reportText = `the ${kind} report ${state === 'firing' ? `is firing (${severity})` : 'is resolved'}`;
+  return answer === 'delivered'
+    ? `${sink} was ${repeat ? 'reminded' : 'notified'} that ${reportText}.`
+    : `${sink} rejected the notification that ${reportText}.`;
 }
 
 /** Turns one object's ledger entries into timeline entries. With `name`, it keeps only those about that file. */
@@ -48,13 +62,12 @@ export class LedgerTimeline {
     }));
     for (const notification of notificationsIn(entry)) {
       if (!this.concerns(notification)) continue;
-      const { sink, kind, state, severity, answer, repeat, toldMs } = notification;
-      const reportText = `the ${kind} report ${state === 'firing' ? `is firing (${severity})` : 'is resolved'}`;
-      const message =
-        answer === 'delivered'
-          ? `${sink} was ${repeat ? 'reminded' : 'notified'} that ${reportText}.`
-          : `${sink} rejected the notification that ${reportText}.`;
-      entries.push({ type: 'told', atMs: toldMs, object: this.object, message });
+      entries.push({
+        type: 'told',
+        atMs: notification.toldMs,
+        object: this.object,
+        message: describeNotification(notification),
+      });
     }
     return entries;
   }
@@ -217,7 +230,7 @@ export class LedgerTimeline {
     return [{ type: 'report', message: `${fact.kind} ${state}: ${fact.message}` }];
   }
 
-  concerns(report: Pick<ReportFact, 'kind' | 'sinceMs'>): boolean {
+  concerns(report: Pick<NoticeFact, 'kind' | 'sinceMs'>): boolean {
     return this.name === undefined || this.reports.has(reportKey(report));
   }
 }

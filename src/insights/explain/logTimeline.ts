@@ -88,17 +88,25 @@ function checkEntry(object: ObjectSettings, { cause, seenMs, files, gone }: Obse
 
 /**
  * Entries for one object's windows and checks. The log has a check only if it found a change or acted, so the windows
- * are computed from `events`: the events that open or extend a window.
+ * are computed from `events`: the events that open or extend a window. Before `watchedMs`, no processor had the object.
  */
 export function checkEntries(
   object: ObjectSettings,
   events: readonly LoggedEvent[],
   observations: readonly Observation[],
-  { nowMs, isShown, name }: { nowMs: number; isShown: (logged: LoggedEvent) => boolean; name?: string },
+  {
+    nowMs,
+    isShown,
+    name,
+    watchedMs,
+  }: { nowMs: number; isShown: (logged: LoggedEvent) => boolean; name?: string; watchedMs: number },
 ): TimelineEntry[] {
   const inOrder = [...observations].sort((a, b) => a.seenMs - b.seenMs);
   let next = 0;
-  const windows = windowsOf(object, events).flatMap((window) => {
+  const windows = windowsOf(
+    object,
+    events.filter(({ atMs }) => atMs >= Math.min(watchedMs, inOrder[0]?.askedMs ?? Infinity)),
+  ).flatMap((window) => {
     while ((inOrder[next]?.seenMs ?? Infinity) < window.lastMs) next++;
     const seen = inOrder[next];
     const isItsCheck = seen && seen.askedMs <= window.closesMs + SECOND_MS;

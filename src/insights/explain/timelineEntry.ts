@@ -22,6 +22,7 @@ type TimelineEntryType =
   | 'report'
   | 'told'
   | 'snooze'
+  | 'operator'
   | 'script'
   | 'verdict'
   | 'load'
@@ -54,6 +55,7 @@ const CHECK_CAUSES: Record<CheckCause, string> = {
   snooze: 'after a snooze, an approval or a rejection',
   manual: 'in landfall pull',
   pre_step: 'after the pre step',
+  operator: "at an operator's request",
 };
 
 export const describeCause = (cause: string | undefined): string =>

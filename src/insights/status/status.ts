@@ -6,7 +6,7 @@ import { overdueCriticalMs } from '../../core/freshness/overdue.js';
 import type { Snooze } from '../../core/ledger/facts.js';
 import { markOfReport } from '../../core/ledger/history.js';
 import { refusalsOf } from '../../core/ledger/notificationLog.js';
-import type { OpenReport } from '../../core/ledger/openReports.js';
+import type { KnownReport } from '../../core/ledger/openReports.js';
 import { isSnoozed, type ObjectState } from '../../core/ledger/state.js';
 import { arrivalMs } from '../../core/model/files.js';
 import { byObjectName, isLearned, isMoreSevere, SEVERITIES, type ObjectSettings } from '../../core/model/settings.js';
@@ -36,14 +36,16 @@ export interface LedgerReadResult {
   readMs?: number;
   /** Why the state may be incomplete. */
   problem?: string;
+  /** False in a replay. */
+  runsTasks?: boolean;
 }
 
 export interface Status extends LedgerReadResult {
   health: Health;
   /** What no report covers: why the ledger may be out of date, why a late object has no report, or what is pending. */
   note?: string;
-  /** Most severe first. */
-  reports: OpenReport[];
+  /** Most severe first. During a snooze, they include those that it keeps from firing. */
+  reports: KnownReport[];
   snooze?: Snooze;
   /** The next deadline or, without deadlines, the time at which the age limit expires. */
   next?: { atMs: number; met: boolean };
@@ -118,43 +120,57 @@ function nextOf(object: ObjectSettings, state: ObjectState, nowMs: number): Stat
 }
 
 /** Ignores steps that have been removed from the configuration. */
-function pendingNote(object: ObjectSettings, state: ObjectState): string | undefined {
+export function pendingNote(object: ObjectSettings, state: ObjectState): string | undefined {
   const pending = state.owed.filter(({ steps }) => stepsOf(object).some((step) => steps.includes(step)));
   return pending.length > 0
     ? `The load or hand-off of ${count(pending.length, 'run')} has not finished yet.`
     : undefined;
 }
 
-const mostSevereFirst = (a: OpenReport, b: OpenReport): number =>
+const mostSevereFirst = (a: KnownReport, b: KnownReport): number =>
   SEVERITIES.indexOf(b.severity) - SEVERITIES.indexOf(a.severity) || a.sinceMs - b.sinceMs;
+
+/** `alertSeverity` is set if a report needs attention. */
+export function reportsOf(
+  state: ObjectState,
+  nowMs: number,
+): Pick<Status, 'reports' | 'snooze' | 'refusals'> & { alertSeverity?: Health } {
+  const snooze = isSnoozed(state, nowMs) ? state.snooze : undefined;
+  const muted = snooze ? state.muted.values() : [];
+  const reports = [...state.reports.values(), ...muted].sort(mostSevereFirst);
+  const top = reports[0]?.severity;
+  const alertSeverity = top && isMoreSevere(top, 'info') && !snooze ? top : undefined;
+  return { reports, snooze, alertSeverity, refusals: refusalsOf(state, nowMs) };
+}
+
+/** Whether a delivery is missing, with or without a report. */
+export const isLate = ({ health, reports }: Pick<Status, 'health' | 'reports'>): boolean =>
+  health === 'late' || reports.some(({ kind }) => markOfReport(kind) === 'late');
 
 export function statusOf(result: LedgerReadResult, nowMs: number): Status {
   const { object, state, problem } = result;
   if (!object.active) return { ...result, health: 'off', reports: [], refusals: [] };
-  const reports = [...state.reports.values()].sort(mostSevereFirst);
-  const snooze = isSnoozed(state, nowMs) ? state.snooze : undefined;
+  const { reports, snooze, alertSeverity, refusals } = reportsOf(state, nowMs);
   const learned = isLearned(object)
     ? {
         isLearning: learnedOf(object, state).generousLimitMs !== undefined,
         description: describeLearned(object, state),
       }
     : undefined;
-  const refusals = refusalsOf(state, nowMs);
   const known = { ...result, reports, snooze, learned, refusals, next: nextOf(object, state, nowMs) };
   const topSeverity = reports[0]?.severity;
-  const alertSeverity = topSeverity && isMoreSevere(topSeverity, 'info') && !snooze ? topSeverity : undefined;
   if (problem !== undefined) return { ...known, health: alertSeverity ?? 'unknown', note: problem };
-  if (snooze) return { ...known, health: 'snoozed' };
   if (alertSeverity) return { ...known, health: alertSeverity };
 
-  const lateness = isReportedLate(state) ? undefined : latenessOf(object, state, nowMs);
-  if (lateness?.health === 'unknown') return { ...known, ...lateness };
+  const isReported = isLate({ health: 'ok', reports });
+  const lateness = isReported ? undefined : latenessOf(object, state, nowMs);
+  if (lateness?.health === 'unknown' && !snooze) return { ...known, ...lateness };
   // A hold is not reported while the rest of its set, or its deadline, is still to come.
-  const hold = isReportedLate(state) ? undefined : holdIn(state);
+  const hold = isReported || (snooze && reports.some(({ kind }) => kind === 'held')) ? undefined : holdIn(state);
   const health = topSeverity ?? lateness?.health ?? (hold || state.lastDeliveryMs === undefined ? 'waiting' : 'ok');
   return {
     ...known,
-    health,
+    health: snooze ? 'snoozed' : health,
     note: lateness?.note ?? (hold && describeHold(object, hold)) ?? pendingNote(object, state),
   };
 }

@@ -1,3 +1,4 @@
+import type { ReportKind } from '../../core/ledger/facts.js';
 import { periodsIn, type MarkedPeriod } from '../../core/ledger/history.js';
 import { isoTime } from '../../core/util/time.js';
 import { describeDuration, describeTime } from '../../core/util/timeText.js';
@@ -14,18 +15,26 @@ export const timelineOf = ({ state, reports }: Status, nowMs: number): MarkedPer
   periodsIn(state.history, nowMs, reports);
 
 /** The snooze, the note, the open reports and the refused notifications of an object, as one short text each. */
-export function remarksOn({ object, snooze, note, reports, refusals }: Status, nowMs: number): string[] {
+export function remarksWithKinds(
+  { object, snooze, note, reports, refusals }: Status,
+  nowMs: number,
+): { text: string; kind?: ReportKind }[] {
   const until = snooze && `Snoozed until ${describeTime(snooze.untilMs, object.timeZone)}`;
   return [
-    ...(until ? [snooze.reason ? `${until}: ${snooze.reason}` : `${until}.`] : []),
-    ...(note === undefined ? [] : [note]),
-    ...reports.map(({ kind, sinceMs, message }) => `${kind} for ${roundedDuration(nowMs - sinceMs)}: ${message}`),
-    ...refusals.map(
-      ({ sink, kind, state, toldMs }) =>
-        `The sink ${sink} refused the notification that ${kind} ${state === 'firing' ? 'fired' : 'resolved'}, at ${describeTime(toldMs, object.timeZone)}. It was not sent again.`,
-    ),
+    ...(until ? [{ text: snooze.reason ? `${until}: ${snooze.reason}` : `${until}.` }] : []),
+    ...(note === undefined ? [] : [{ text: note }]),
+    ...reports.map(({ kind, sinceMs, message }) => ({
+      kind,
+      text: `${kind} for ${roundedDuration(nowMs - sinceMs)}${snooze ? ' (muted)' : ''}: ${message}`,
+    })),
+    ...refusals.map(({ sink, kind, state, toldMs }) => ({
+      text: `The sink ${sink} refused the notification that ${kind} ${state === 'firing' ? 'fired' : 'resolved'}, at ${describeTime(toldMs, object.timeZone)}. It was not sent again.`,
+    })),
   ];
 }
+
+export const remarksOn = (status: Status, nowMs: number): string[] =>
+  remarksWithKinds(status, nowMs).map(({ text }) => text);
 
 const roundedDuration = (ms: number): string => describeDuration(Math.max(Math.round(ms / 1000), 0) * 1000);
 
@@ -61,6 +70,7 @@ export const statusJson = ({
     message,
     due: dueMs === undefined ? undefined : isoTime(dueMs),
     cause,
+    muted: snooze && true,
   })),
   snooze: snooze ? { until: isoTime(snooze.untilMs), reason: snooze.reason ?? null } : null,
   note: note ?? null,

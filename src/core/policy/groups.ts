@@ -1,0 +1,126 @@
+import { describeHoldCause, holdIn } from '../freshness/held.js';
+import { isUndecided } from '../ledger/audits.js';
+import { MISSING_KINDS, type GroupDelivery } from '../ledger/facts.js';
+import type { LatestDelivery } from '../ledger/latestDeliveries.js';
+import type { ObjectState } from '../ledger/state.js';
+import type { AcceptedRun } from '../model/ports.js';
+import type { GroupSettings, ObjectSettings } from '../model/settings.js';
+import { largest } from '../util/statistics.js';
+import { describeDuration, describeTime } from '../util/timeText.js';
+import { auditsWith } from './quarantine.js';
+
+/** An object, and its ledger as far as it has been read. */
+export interface Member {
+  object: ObjectSettings;
+  state: ObjectState;
+  /** False in a replay, where a delivery is accepted as it lands. */
+  runsTasks?: boolean;
+}
+
+/** An object that a group or `landfall wait` is waiting for. */
+export interface Awaited {
+  object: ObjectSettings;
+  /** A clause that follows the object's name. */
+  why: string;
+}
+
+/** The deliveries that count or may yet count, oldest first. A set may have parts that are never sent again. */
+const candidatesOf = ({ object, state }: Member): LatestDelivery[] =>
+  state.latest.filter(({ isRejected, isPartial }) => !isRejected && (!isPartial || object.maxSetSpreadMs === Infinity));
+
+function isAccepted({ object, state, runsTasks = true }: Member, { runId, isLoaded }: LatestDelivery): boolean {
+  const audit = state.audits.get(runId);
+  if (audit?.verdicts.some(isUndecided)) return false;
+  const hasManifest = audit?.isPublished !== false && !state.unpublished.some(({ run }) => run.id === runId);
+  return !runsTasks || (hasManifest && (isLoaded === true || !object.table));
+}
+
+export const lastAccepted = (member: Member): LatestDelivery | undefined =>
+  candidatesOf(member).findLast((delivery) => isAccepted(member, delivery));
+
+/** Why the object's data is not fit to be used now, whatever it has delivered before. */
+function obstacleOf(member: Member): string | undefined {
+  const { state } = member;
+  if (auditsWith(state.audits, 'quarantined').length > 0) return 'has a quarantined delivery';
+  const last = candidatesOf(member).at(-1);
+  const isPending = last !== undefined && !isAccepted(member, last);
+  if (auditsWith(state.audits, 'failed').length > 0 || (isPending && state.reports.has('load_failed')))
+    return 'has a delivery that cannot be loaded';
+  if (state.plan) return 'has a delivery that is being copied';
+  return isPending ? `has a delivery that is not ${member.object.table ? 'loaded' : 'published'} yet` : undefined;
+}
+
+/** What the ledger knows of why there is no newer delivery. */
+function causeOf({ state }: Member): string | undefined {
+  const hold = holdIn(state);
+  if (hold) return `its delivery is held, because ${describeHoldCause(hold)}`;
+  const kinds = ['source_unreachable', 'pull_failed', ...MISSING_KINDS] as const;
+  const kind = kinds.find((each) => state.reports.has(each) || state.muted.has(each));
+  const last = state.latest.at(-1);
+  if (last?.isRejected) return 'its last delivery was rejected';
+  if (kind) return `it is reported as ${kind}`;
+  if (last?.isPartial) return 'only a part of its set was sent again';
+  return state.inspected ? undefined : 'it has never been checked';
+}
+
+/** Why the object is waited for. `lack` says what is wrong with its last accepted delivery. */
+export function awaited(member: Member, lack: (last: LatestDelivery) => string): Awaited {
+  const last = lastAccepted(member);
+  const cause = causeOf(member);
+  const missing = `${last ? lack(last) : 'has no accepted delivery'}${cause ? `, and ${cause}` : ''}`;
+  return { object: member.object, why: obstacleOf(member) ?? missing };
+}
+
+/** When the member's delivery was recorded that the group used last. */
+export function usedUpToMs({ group }: ObjectState, { id, renamedFrom }: ObjectSettings): number | undefined {
+  return group.usedMs.get(id.toLowerCase()) ?? (renamedFrom && group.usedMs.get(renamedFrom.id.toLowerCase()));
+}
+
+export const isUnused = (state: ObjectState, member: ObjectSettings, { recordedMs }: LatestDelivery): boolean =>
+  recordedMs > (usedUpToMs(state, member) ?? -Infinity);
+
+export interface Readiness {
+  /** The members that are in, each with its latest delivery. */
+  delivered: Map<ObjectSettings, LatestDelivery>;
+  waitingFor: Member[];
+  /** When the newest delivery arrived that the group has not used. */
+  newestMs: number;
+}
+
+/** Only each member's latest delivery counts, because that is what a job will find in its table. */
+export function readinessOf(group: GroupSettings, state: ObjectState, members: readonly Member[]): Readiness {
+  const delivered = new Map<ObjectSettings, LatestDelivery>();
+  for (const member of members) {
+    const last = obstacleOf(member) === undefined ? lastAccepted(member) : undefined;
+    if (last && isUnused(state, member.object, last)) delivered.set(member.object, last);
+  }
+  const newestMs = largest([...delivered.values()].map(({ arrivedMs }) => arrivedMs));
+  for (const [object, { arrivedMs }] of delivered) if (newestMs - arrivedMs > group.withinMs) delivered.delete(object);
+  return { delivered, waitingFor: members.filter(({ object }) => !delivered.has(object)), newestMs };
+}
+
+export const awaitedBy = (group: GroupSettings, state: ObjectState, { waitingFor }: Readiness): Awaited[] =>
+  waitingFor.map((member) =>
+    awaited(member, (last) => {
+      const time = describeTime(last.arrivedMs, member.object.timeZone);
+      return isUnused(state, member.object, last)
+        ? `last delivered at ${time}, more than ${describeDuration(group.withinMs)} before another member`
+        : `has not delivered since ${time}`;
+    }),
+  );
+
+/**
+ * A member's part in a group's run. An incremental member brings each of its `runs`, since a job that
+ * got only the last would never see the files of the others.
+ */
+export function groupDelivery(
+  { connection, name }: ObjectSettings,
+  { recordedMs, arrivedMs, runId, manifest, isUnchanged }: LatestDelivery,
+  runs: readonly AcceptedRun[],
+): GroupDelivery {
+  const earlier = runs
+    .filter(({ id, committedMs }) => id !== runId && committedMs <= recordedMs)
+    .map((run) => ({ id: run.id, manifest: run.manifest }));
+  const isNew = !isUnchanged || runs.some(({ id }) => id === runId);
+  return { connection, name, recordedMs, arrivedMs, runs: [...earlier, { id: runId, manifest }], isUnchanged: !isNew };
+}

@@ -1,0 +1,131 @@
+import { Hono, type Context } from 'hono';
+import { bodyLimit } from 'hono/body-limit';
+import type { ContentfulStatusCode } from 'hono/utils/http-status';
+import { randomUUID } from 'node:crypto';
+import { MAX_NOTE_LENGTH } from '../core/ledger/facts.js';
+import type { ObjectSettings } from '../core/model/settings.js';
+import { describeError, UsageError } from '../core/util/errors.js';
+import { isGuid } from '../core/util/text.js';
+import { futureTime } from '../core/util/timeText.js';
+import { offersFor, rulingOffers, type Offer, type OperationRequest } from '../insights/offers.js';
+import { statusOf, type LedgerReadResult } from '../insights/status/status.js';
+import { withTimeout } from '../timeout.js';
+import { isCrossSite } from './access.js';
+import { PAGE_TIMEOUT_MS } from './historyReader.js';
+import { credentialsIn, type Keys } from './keys.js';
+import { confirmView, type Form } from './page/confirmView.js';
+import { page } from './page/layout.js';
+import { errorPage, pageHeaders, siteOf, type SiteSettings } from './site.js';
+import type { StatusBoard } from './statusBoard.js';
+import { NO_SUCH_OBJECT } from './statusRoutes.js';
+
+/** Set where `Http.OperatorSecret` is. */
+export interface Operators {
+  keys: Keys;
+  perform: (object: ObjectSettings, request: OperationRequest) => Promise<void>;
+}
+
+const PATH = '/objects/:connection/:name/actions/:operation';
+const MAX_FORM_BYTES = 64 * 1024;
+const OUTDATED = 'Nothing was done, because this has changed since the page was opened.';
+
+/** The offer that the address names, if it still stands. A ruling on a run that is not waiting needs its history. */
+async function offerAt(
+  context: Context,
+  board: StatusBoard,
+  { object, state }: LedgerReadResult,
+): Promise<Offer | undefined> {
+  const given = context.req.query('delivery');
+  const entry = given === undefined ? undefined : Number(given);
+  const isNamed = (offer: Offer) => offer.operation === context.req.param('operation') && offer.entry === entry;
+  const offer = offersFor(object, state, Date.now()).find(isNamed);
+  if (offer || entry === undefined || !object.active) return offer;
+  const found = await board.history.delivery(object, state, entry);
+  const record = found?.problem === undefined ? found?.delivery.record : undefined;
+  return (
+    record &&
+    rulingOffers(
+      object,
+      record.audit,
+      record.run.files.map(({ name }) => name),
+    ).find(isNamed)
+  );
+}
+
+async function fieldsOf(context: Context): Promise<Partial<Record<string, string>>> {
+  return Object.fromEntries(new URLSearchParams(await context.req.text()));
+}
+
+function requestOf({ timeZone }: ObjectSettings, offer: Offer, { id, until, note }: Form): OperationRequest {
+  if (note.length > MAX_NOTE_LENGTH) throw new UsageError(`The note can have at most ${MAX_NOTE_LENGTH} characters.`);
+  const untilMs = offer.operation === 'snooze' ? futureTime('Until', until, timeZone, Date.now()) : undefined;
+  return { id, offer, untilMs, note: note.trim() || undefined };
+}
+
+/** A GET says what an operation will do, and the POST of its form does it. */
+export function operationRoutes(board: StatusBoard, operators: Operators | undefined, settings: SiteSettings): Hono {
+  const refuse = (context: Context, status: ContentfulStatusCode, message: string) =>
+    errorPage(context, siteOf(context, [], settings), status, message);
+
+  async function confirm(
+    context: Context,
+    result: LedgerReadResult,
+    offer: Offer | undefined,
+    typed: Partial<Form> = {},
+    status: ContentfulStatusCode = 200,
+  ) {
+    const site = siteOf(context, [statusOf(result, Date.now())], settings);
+    const needsKey = (await operators?.keys.verify(credentialsIn(context.req))) !== 'valid';
+    const form = { until: '4h', note: '', ...typed, id: randomUUID(), needsKey };
+    const view = confirmView(result.object, offer, form, site);
+    return context.html(page(site, offer?.label ?? 'Nothing to do', view, { refreshes: false }), status);
+  }
+
+  async function submit(context: Context, object: ObjectSettings, { keys, perform }: Operators) {
+    const { id = '', basis, until = '', note = '', key = '' } = await fieldsOf(context);
+    const verdict = await keys.verify([...credentialsIn(context.req), key.trim()].filter((each) => each !== ''));
+    const result = await board.readNow(object);
+    if (result.problem !== undefined) return refuse(context, 503, result.problem);
+    const offer = await offerAt(context, board, result);
+    const again = (status: ContentfulStatusCode, problem: string) =>
+      confirm(context, result, offer, { until, note, problem }, status);
+    if (verdict === 'unknown')
+      return again(503, 'Nothing was done, because the secret that holds the operator key cannot be read.');
+    if (verdict === 'invalid') return again(403, 'Nothing was done, because the operator key is wrong or missing.');
+    if (!isGuid(id)) return again(400, 'Nothing was done, because the form has no id.');
+
+    const done = () => context.redirect(`${siteOf(context, [], settings).linkTo(object)}#history`, 303);
+    if (result.state.operations.includes(id)) return done();
+    if (!offer || offer.basis !== basis) return again(409, OUTDATED);
+    try {
+      // A rebuild can take minutes. It goes on, and the history shows how it ends.
+      await withTimeout(PAGE_TIMEOUT_MS, perform(object, requestOf(object, offer, { id, until, note })), {
+        onTimeout: () => undefined,
+      });
+      return done();
+    } catch (error) {
+      return again(error instanceof UsageError ? 400 : 503, describeError(error));
+    }
+  }
+
+  const limit = bodyLimit({
+    maxSize: MAX_FORM_BYTES,
+    onError: (context) => refuse(context, 413, 'The form is too large.'),
+  });
+  const routes = new Hono();
+  routes.get(PATH, pageHeaders, async (context) => {
+    const object = board.find(context.req.param());
+    if (!object) return refuse(context, 404, NO_SUCH_OBJECT);
+    const result = await board.readNow(object);
+    if (result.problem !== undefined) return refuse(context, 503, result.problem);
+    const offer = await offerAt(context, board, result);
+    return confirm(context, result, offer, {}, offer ? 200 : 404);
+  });
+  routes.post(PATH, pageHeaders, limit, async (context) => {
+    if (isCrossSite(context)) return refuse(context, 403, 'This form came from another website, so nothing was done.');
+    if (!operators) return refuse(context, 403, 'The page is read-only, because Http.OperatorSecret is not set.');
+    const object = board.find(context.req.param());
+    return object ? submit(context, object, operators) : refuse(context, 404, NO_SUCH_OBJECT);
+  });
+  return routes;
+}

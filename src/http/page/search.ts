@@ -1,0 +1,38 @@
+import { HEALTH_STATES, isLate, type Status } from '../../insights/status/status.js';
+import { remarksOn } from '../../insights/status/statusViews.js';
+
+// The script in script.ts applies the same rule to the rows that the browser has.
+
+const FILES_IN_PAGE = 20;
+
+function* fileNamesOf({ state }: Status): Generator<string> {
+  for (const files of [state.held, state.settled, state.pulled]) yield* files.keys();
+  for (const { names } of state.rejections) yield* names;
+}
+
+/** The text that a search matches against. It has only the latest file names, since there can be very many. */
+export function searchTextOf(status: Status, nowMs: number): string {
+  const { object, health, state } = status;
+  const files = new Set(
+    [...state.held.keys(), ...(state.pulled.size <= FILES_IN_PAGE ? state.pulled.keys() : [])].slice(0, FILES_IN_PAGE),
+  );
+  const states = [`is:${health}`, ...(isLate(status) ? ['is:late'] : [])];
+  return [object.id, ...states, object.owner ?? '', ...remarksOn(status, nowMs), ...files].join(' ').toLowerCase();
+}
+
+function hasFile(status: Status, word: string): boolean {
+  for (const name of fileNamesOf(status)) if (name.toLowerCase().includes(word)) return true;
+  return false;
+}
+
+/** Every word must match. The name of a state means that state, and not the same letters in a message. */
+export function matchesQuery(status: Status, query: string, nowMs: number): boolean {
+  const words = query.toLowerCase().split(/\s+/).filter(Boolean);
+  if (words.length === 0) return true;
+  const text = searchTextOf(status, nowMs);
+  return words.every((word) =>
+    HEALTH_STATES.some((health) => health === word)
+      ? text.includes(`is:${word}`) || status.object.id.toLowerCase().includes(word)
+      : text.includes(word) || (!word.startsWith('is:') && hasFile(status, word)),
+  );
+}

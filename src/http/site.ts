@@ -1,0 +1,54 @@
+import type { Context, MiddlewareHandler } from 'hono';
+import { html } from 'hono/html';
+import type { ContentfulStatusCode } from 'hono/utils/http-status';
+import { describeTime } from '../core/util/timeText.js';
+import type { Status } from '../insights/status/status.js';
+import type { Reloads } from '../streams/reloads.js';
+import { POLICY } from './page/assets.js';
+import { page, type Site } from './page/layout.js';
+import { sharedZone } from './page/overview.js';
+
+/** What every served page needs to know of the process. */
+export interface SiteSettings {
+  reloads?: Pick<Reloads, 'refusal'>;
+  /** Whether `Http.OperatorSecret` is set. */
+  canAct?: boolean;
+}
+
+const HEADERS = {
+  'Content-Security-Policy': `${POLICY}; frame-ancestors 'none'`,
+  'X-Content-Type-Options': 'nosniff',
+  // The URL may contain the key. With no-referrer, a browser would send a form with no Origin.
+  'Referrer-Policy': 'same-origin',
+  'Cache-Control': 'no-store',
+};
+
+export const pageHeaders: MiddlewareHandler = (context, next) => {
+  for (const [name, value] of Object.entries(HEADERS)) context.header(name, value);
+  return next();
+};
+
+/** Links are relative, so that a proxy can serve the pages under a path prefix. */
+export function siteOf(context: Context, statuses: readonly Status[], { reloads, canAct = false }: SiteSettings): Site {
+  const nowMs = Date.now();
+  const home = '../'.repeat(new URL(context.req.url).pathname.split('/').length - 2) || './';
+  const readMs = statuses.reduce((oldest, status) => Math.min(oldest, status.readMs ?? nowMs), nowMs);
+  const zone = sharedZone(statuses);
+  const { refusal } = reloads ?? {};
+  return {
+    nowMs,
+    isServed: true,
+    canAct,
+    caption: `As of ${describeTime(readMs, zone)}`,
+    reloadProblem: refusal && `${describeTime(refusal.atMs, zone)}: ${refusal.problem}`,
+    home,
+    linkTo: ({ connection, name }) => `${home}objects/${encodeURIComponent(connection)}/${encodeURIComponent(name)}`,
+  };
+}
+
+/** A page that says only why there is nothing else. */
+export function errorPage(context: Context, site: Site, status: ContentfulStatusCode, message: string) {
+  const body = html`<a href="${site.home}">← All objects</a>
+    <h1>${message}</h1>`;
+  return context.html(page(site, status === 404 ? 'Not found' : 'Refused', body, { refreshes: false }), status);
+}

@@ -1,0 +1,18 @@
+import cronstrue from 'cronstrue';
+import type { Schedule } from '../core/freshness/schedule.js';
+import { listSome } from '../core/util/text.js';
+
+function inWords(cron: string): string {
+  const text = cronstrue.toString(cron, { use24HourTimeFormat: true, throwExceptionOnParseError: false });
+  // The scheduler reads a few forms that this library does not.
+  if (/error/i.test(text)) return `as in '${cron}'`;
+  const words = text.replace(/^At /, 'by ').replace(/^\w/, (first) => first.toLowerCase());
+  return words.replaceAll(', only ', ', ').replace(/^by [\d:, and]+$/, '$&, every day');
+}
+
+/** `ExpectedBy` as a sentence. */
+export function describeSchedule({ rules: { crons, holidays = [], onHoliday, timeZone } }: Schedule): string {
+  const exception = onHoliday === 'skip' ? 'has no deadline' : 'moves its deadline to the next working day';
+  const onHolidays = holidays.length > 0 ? ` A holiday (${listSome(holidays, String)}) ${exception}.` : '';
+  return `A delivery is due ${crons.map(({ source }) => inWords(source)).join(', and ')} (${timeZone}).${onHolidays}`;
+}

@@ -1,0 +1,30 @@
+import { isGroup, type ObjectSettings } from '../../core/model/settings.js';
+import { awaited, lastAccepted } from '../../core/policy/groups.js';
+import { describeTime } from '../../core/util/timeText.js';
+import { describeAwaited, groupStatusOf } from './groupStatus.js';
+import type { LedgerReadResult } from './status.js';
+
+/** It has either `arrivedMs` or `why`, which is a clause that follows the name. */
+export interface Arrival {
+  object: ObjectSettings;
+  arrivedMs?: number;
+  why?: string;
+}
+
+/** Whether an object has an accepted delivery from `sinceMs` on, or a group was made ready by one. */
+export function arrivalSince(
+  object: ObjectSettings,
+  sinceMs: number,
+  resultOf: (object: ObjectSettings) => LedgerReadResult,
+): Arrival {
+  const result = resultOf(object);
+  const { arrivedMs = -Infinity } = (isGroup(object) ? result.state.group.last : lastAccepted(result)) ?? {};
+  if (result.problem !== undefined) return { object, why: `is not known. ${result.problem.replace(/\.$/, '')}` };
+  if (arrivedMs >= sinceMs) return { object, arrivedMs };
+  const time = (ms: number) => describeTime(ms, object.timeZone);
+  if (!isGroup(object))
+    return awaited(result, (last) => `last delivered at ${time(last.arrivedMs)}, which is before ${time(sinceMs)}`);
+  const { waitingFor, note = '' } = groupStatusOf(object, resultOf, Date.now());
+  const detail = waitingFor.length > 0 ? waitingFor.map(describeAwaited).join('; ') : note.replace(/\.$/, '');
+  return { object, why: `has not been ready since ${time(sinceMs)}: ${detail}` };
+}

@@ -1,0 +1,79 @@
+import * as rx from 'rxjs';
+import type { Ruling } from '../core/ledger/audits.js';
+import type { Fact } from '../core/ledger/facts.js';
+import { Journal } from '../core/ledger/journal.js';
+import type { Ledger } from '../core/ledger/ledger.js';
+import type { CheckRequest, Trigger } from '../core/model/request.js';
+import { isGroup, type ObjectSettings } from '../core/model/settings.js';
+import { describeError } from '../core/util/errors.js';
+import type { OperationRequest } from '../insights/offers.js';
+import { PortFactory } from './objectPorts.js';
+import { recordRuling } from './recordRuling.js';
+import type { Resources } from './resources.js';
+import { wakeProcessors } from './snoozes.js';
+
+const RULINGS: Partial<Record<string, Ruling>> = { approve: 'approved', reject: 'rejected' };
+
+function factsOf({ id, offer: { operation, entry }, untilMs, note }: OperationRequest): Fact[] {
+  const facts: Fact[] = [{ type: 'operation', id, operation, entry, note }];
+  if (untilMs !== undefined) facts.push({ type: 'snooze', untilMs, reason: note });
+  if (operation === 'unsnooze') facts.push({ type: 'snooze_cleared' });
+  return facts;
+}
+
+/** Does what an operator asks for on the page. The pipeline does the work, as it would for an event. */
+export class Operator {
+  private readonly triggers = new rx.Subject<Trigger>();
+  /** The checks that follow from operations. */
+  readonly requests = this.triggers.asObservable();
+
+  /** `ledgerOf` gives the ledger through which the pipeline writes. */
+  constructor(
+    private readonly resources: Resources,
+    private readonly ledgerOf: (object: ObjectSettings) => Ledger,
+  ) {}
+
+  /** Does nothing if the ledger has the request's id already. A failure is recorded, and rejects. */
+  readonly perform = async (object: ObjectSettings, request: OperationRequest): Promise<void> => {
+    const { operation, manual } = request.offer;
+    const { logger } = this.resources;
+    const journal = new Journal(object, this.ledgerOf(object), 'operator', Date.now);
+    const isFirst = await journal.recordIf(({ operations }) =>
+      operations.includes(request.id) ? undefined : factsOf(request),
+    );
+    if (!isFirst) return;
+    logger.info({ object: object.id, operation }, 'An operator has acted from the page.');
+    try {
+      await this.rule(journal, request);
+      await wakeProcessors(this.resources, object);
+    } catch (error) {
+      const message = describeError(error);
+      logger.warn({ object: object.id, operation }, message);
+      await journal.recordIf(() => [{ type: 'operation_failed', operation, message }]);
+      throw error;
+    } finally {
+      this.check(object, { manual, isRetry: operation === 'retry' });
+    }
+  };
+
+  private async rule(journal: Journal, { offer: { operation, runId, isWaiting } }: OperationRequest): Promise<void> {
+    const ruling = RULINGS[operation];
+    if (!ruling) return;
+    const { object } = journal;
+    // A keeper of its own, since the pipeline's may be in the middle of a load.
+    const factory = new PortFactory(this.resources, [object]);
+    await factory.guardOf(object).ensure();
+    const runIds = runId === undefined ? [] : [runId];
+    await recordRuling(this.resources, journal, factory.keeperOf(object), { ruling, runIds, isWaiting });
+  }
+
+  /** The check also emits the actions that the operation has recorded. A group is checked after any of its members. */
+  private check(subject: ObjectSettings, asked: Pick<CheckRequest, 'manual' | 'isRetry'>): void {
+    const [object = subject] = isGroup(subject) ? subject.members : [];
+    this.triggers.next({
+      object,
+      kind: 'check',
+      request: { cause: 'operator', listing: true, marks: new Map(), ...asked },
+    });
+  }
+}
