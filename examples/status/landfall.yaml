@@ -17,3 +17,5 @@ Objects:
   - { Connection: northwind, SourceTable: invoices.csv, ExpectedBy: '0 7 * * 1-5' }
   - { Connection: northwind, SourceTable: customers.csv, BronzeSkipIfSourceUnchanged: true }
   - { Connection: northwind, SourceTable: returns.csv, ExpectedBy: '0 8 * * *' }
+Groups:
+  - { Name: finance, Objects: [orders, invoices, returns] }

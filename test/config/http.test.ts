@@ -5,9 +5,9 @@ const withMain = (lines: string) => `${objectSetting()}${lines}\n`;
 
 it('serves nothing unless asked, and then only on loopback', () => {
   expect(load(withMain('')).http).toBeUndefined();
-  expect(load(withMain('Http: {}')).http).toEqual({ host: '127.0.0.1', port: 8080, secrets: [] });
+  expect(load(withMain('Http: {}')).http).toEqual({ host: '127.0.0.1', port: 8080, secrets: [], operatorSecrets: [] });
   const { http } = load(withMain('http: { host: "[::]", port: "0", secret: page }'));
-  expect(http).toEqual({ host: '::', port: 0, secrets: ['page'] });
+  expect(http).toEqual({ host: '::', port: 0, secrets: ['page'], operatorSecrets: [] });
 });
 
 it('accepts a webhook together with a hub, with one key or two', () => {

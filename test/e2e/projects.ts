@@ -40,7 +40,7 @@ export const withSecrets = ({ cwd }: Project, secrets: Record<string, { connecti
 });
 
 function lineOf(action: Action): string {
-  if (action.type === 'no_files') return action.type;
+  if (action.type === 'no_files' || action.type === 'group_ready') return action.type;
   if (action.type === 'load') return `load ${action.mode} ${action.rows}`;
   if (action.type === 'report') return `${action.kind} ${action.state === 'firing' ? action.severity : action.state}`;
   const why = action.type === 'skip' ? action.basis : action.reason;

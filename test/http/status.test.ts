@@ -94,11 +94,58 @@ it('searches names, reports and states', async () => {
   ]);
 });
 
+it('finds a late object by that word, and an object by the name of any file that it has', async () => {
+  const { record, text } = serving(['books', 'orders', 'prices']);
+  const report = (kind: string, message: string) =>
+    ({ type: 'report', kind, state: 'firing', severity: 'warning', sinceMs: 0, message, files: [] }) as Fact;
+  await record(0, skip(), report('load_failed', 'Later pulls wait behind it.'));
+  await record(1, skip(), report('stale', 'It is old.'));
+  await record(2, { ...skip(), mode: 'incremental', files: numbered(500).map((name) => file(`${name}.CSV`)) } as Fact);
+  const found = async (query: string) =>
+    [...(await text(`/?q=${query}`)).matchAll(/objects\/Example\/(\w+)/g)].map(([, name]) => name).join();
+  expect(await Promise.all(['late', 'is:late', 'o499.csv', 'later'].map(found))).toEqual([
+    'orders',
+    'orders',
+    'prices',
+    'books',
+  ]);
+});
+
+it('pages back through all history, and links each row to its delivery', async () => {
+  const { record, json, text, app } = serving(['orders']);
+  for (let entry = 1; entry <= 450; entry++) await record(0, skip(`${entry}.csv`));
+  const seen: string[] = [];
+  for (let before = ''; before !== undefined;) {
+    const { history } = await json(`/api/objects/Example/orders?before=${before}`);
+    seen.push(...history.actions.map(({ detail }) => parseInt(detail)));
+    before = history.before;
+  }
+  expect(seen).toEqual(Array.from({ length: 450 }, (_, back) => 450 - back));
+  const middle = await text('/objects/Example/orders?before=251');
+  expect(middle.match(/(?<=\?before=)\d+/g)).toEqual(['451', '51']);
+  expect(middle).toContain('orders/deliveries/250"');
+  expect(await text('/objects/Example/orders/deliveries/250')).toMatch(/250\.csv[^]*Skipped as unchanged/);
+  const missing = ['0', '451', 'x', '1e1'].map((entry) => app.request(`/objects/Example/orders/deliveries/${entry}`));
+  expect((await Promise.all(missing)).map(({ status }) => status)).toEqual([404, 404, 404, 404]);
+});
+
+it('does not present a damaged ledger as an empty one', async () => {
+  const { text, store, objects } = serving(['orders']);
+  await store.put(entryPath(ledgerFolder(objects[0]), 1), Buffer.from('{'));
+  expect((await text('/objects/Example/orders')).match(/it is damaged|Nothing to show yet/g)).toEqual([
+    'it is damaged',
+  ]);
+});
+
 it('escapes markup in a name, a reason or a query', async () => {
   const markup = `"'><x-injected>`;
   const { record, text } = serving([markup]);
   await record(0, skip(markup), { type: 'snooze', untilMs: at('09:00'), reason: markup });
-  for (const path of ['/', `/?q=${encodeURIComponent(markup)}`, `/objects/Example/${encodeURIComponent(markup)}`]) {
+  for (const path of [
+    '/',
+    `/?q=${encodeURIComponent(markup)}`,
+    ...['', '/deliveries/1'].map((rest) => `/objects/Example/${encodeURIComponent(markup)}${rest}`),
+  ]) {
     const page = await text(path);
     expect(page).toContain('&quot;&#39;&gt;&lt;x-injected&gt;');
     expect(page).not.toContain('<x-injected');

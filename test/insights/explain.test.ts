@@ -99,6 +99,22 @@ describe('an explanation', () => {
     expect(await explainer.text('orders')).toContain('c/orders waits for it to become orders.csv');
   });
 
+  it('describes no window for an object that only a command has pulled', async () => {
+    const config = configWith([ORDERS]);
+    const { state, ledgerOf } = await stateAfter(configWith([{ SourceTable: 'other.csv' }]), [
+      sent(day(1), 'daily/orders.csv'),
+    ]);
+    const skip: Fact = { type: 'skip', basis: 'md5', mode: 'snapshot', files: [file('orders.csv')] };
+    await ledgerOf(config.objects[0]).append(() => ({ atMs: day(2), cause: 'manual', facts: [skip] }));
+    const timeline = await explainSubject(
+      config,
+      { state, ledgerOf },
+      { object: config.objects[0] },
+      { nowMs: day(3), zone: 'UTC' },
+    );
+    expect(typesOf(timeline)).toBe('event skip');
+  });
+
   it('names the part that causes a hold, when another part is explained', async () => {
     const events = [sent(day(0), 'daily/p1'), sent(day(0), 'daily/p2'), sent(day(2), 'daily/p1')];
     const text = await (

@@ -128,7 +128,9 @@ it('shows a snooze with the reports that it mutes, for as long as it lasts', () 
     untilMs: at('09:00'),
     reason: 'Move',
   });
-  expect(statusText(orders, '08:01')).toBe('snoozed | Snoozed until 2026-03-02 09:00 UTC: Move | stale for 1 h: Why.');
+  expect(statusText(orders, '08:01')).toBe(
+    'snoozed | Snoozed until 2026-03-02 09:00 UTC: Move | stale for 1 h (muted): Why.',
+  );
   expect(statusOf(orders, at('09:00')).health).toBe('critical');
 });
 

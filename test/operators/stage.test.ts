@@ -9,7 +9,7 @@ import { itPassesEndingsOn, marbles } from './marbles.js';
 
 function checkOf(name: string, isStopping = false) {
   const object = objectWith();
-  const context = new ObjectContext(object, {} as never, { isStopping: () => isStopping } as never);
+  const context = new ObjectContext(object, { source: {} } as never, { isStopping: () => isStopping } as never);
   return Object.freeze({ stage: 'started', object, context, request: name });
 }
 

@@ -49,9 +49,10 @@ const isAt = (file: FileAddress, event: BlobEvent): boolean =>
   );
 
 /** When a running processor is first known to have checked the object. A command has no windows. */
-function watchedSince({ entries, state }: LedgerHistory): number {
+function watchedSince({ object, entries, state }: LedgerHistory): number {
   const first = entries.find(({ cause }) => cause !== undefined && LIVE_CAUSES.has(cause));
-  return first && entries.length < state.entries ? -Infinity : (first?.atMs ?? Infinity);
+  if (!first) return Infinity;
+  return entries.length < state.entries ? -Infinity : first.atMs - (first.cause === 'window' ? object.windowMaxMs : 0);
 }
 
 /** Builds the timeline of an object or a file from the relevant event log records and the ledgers. */

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { describeError } from '../../../src/core/util/errors.js';
 import { holdsCredential, redact } from '../../../src/core/util/redact.js';
-import { listSome, printable, shellWord, stableHash } from '../../../src/core/util/text.js';
+import { describeBytes, listSome, printable, shellWord, stableHash } from '../../../src/core/util/text.js';
 import { HOUR_MS } from '../../../src/core/util/time.js';
 import { describeDuration, parseTime } from '../../../src/core/util/timeText.js';
 
@@ -65,4 +65,16 @@ describe('a time typed in Amsterdam', () => {
   it.each(['', 'today', '02/03/2026', '2026-02-30', '2026-03-02 25:00', '2026312'])('as %j is refused', (text) => {
     expect(parseTime(text, 'Europe/Amsterdam')).toBeUndefined();
   });
+});
+
+it.each([
+  [999, '999 B'],
+  [1000, '1.0 kB'],
+  [999_949, '999.9 kB'],
+  [999_950, '1.0 MB'],
+  [999_999, '1.0 MB'],
+  [999_999_999, '1.0 GB'],
+  [999_999_999_999, '1.0 TB'],
+])('describes %i bytes as %s', (bytes, text) => {
+  expect(describeBytes(bytes)).toBe(text);
 });
