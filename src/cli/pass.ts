@@ -1,6 +1,7 @@
 import type { Config } from '../config/load.js';
-import type { Action } from '../core/model/actions.js';
+import type { Action, Report } from '../core/model/actions.js';
 import type { Logger } from '../core/model/ports.js';
+import { describeContacts } from '../core/model/settings.js';
 import { TASK_FAILURES } from '../core/model/tasks.js';
 import type { Outcome } from '../insights/outcome.js';
 import { createLogger } from '../runtime/logger.js';
@@ -25,11 +26,16 @@ export function startPass(config: Config, { json }: CommonOptions, stopped: Prom
 /** The final lines give these in full, whether or not they are new. */
 const IN_OUTCOME = new Set<string>([...TASK_FAILURES, 'pull_failed', 'source_unreachable', 'quarantined']);
 
+const isInOutcome = (action: Action): action is Report =>
+  action.type === 'report' && action.state === 'firing' && IN_OUTCOME.has(action.kind);
+
+const withContacts = ({ why, actions }: Outcome): string =>
+  [why, ...describeContacts(actions.find(isInOutcome) ?? {})].join(' | ');
+
 /** In text mode only reports are printed, because the final lines summarise the rest. */
 export function printAction(action: Action, { json, dryRun }: PassOutput): void {
   if (json) printJson(dryRun ? { ...action, dryRun } : action);
-  else if (action.type === 'report' && !dryRun && !(action.state === 'firing' && IN_OUTCOME.has(action.kind)))
-    print(actionLine(action));
+  else if (action.type === 'report' && !dryRun && !isInOutcome(action)) print(actionLine(action));
 }
 
 /** Prints one line per object, and returns the exit status. */
@@ -38,6 +44,6 @@ export function printOutcomes(outcomes: readonly Outcome[], { json, dryRun }: Pa
   if (json) {
     for (const each of outcomes)
       logger[each.ok ? 'info' : 'warn']({ object: each.object.id }, `${label(each)}: ${each.why}`);
-  } else tableLines(outcomes.map((each) => [each.object.id, label(each), each.why])).forEach(print);
+  } else tableLines(outcomes.map((each) => [each.object.id, label(each), withContacts(each)])).forEach(print);
   return outcomes.every((outcome) => outcome.ok) ? EXIT.done : EXIT.failed;
 }

@@ -1,5 +1,6 @@
 import { findObjects, withGroups } from '../config/findObject.js';
 import { loadConfig } from '../config/load.js';
+import { helpFor } from '../core/model/actions.js';
 import { describeContacts, isGroup } from '../core/model/settings.js';
 import { count } from '../core/util/text.js';
 import { groupJson, groupStatusOf, type GroupStatus } from '../insights/status/groupStatus.js';
@@ -18,6 +19,9 @@ const HEADINGS = ['STATE', 'OBJECT', 'LAST DELIVERY', 'NEW CONTENT', 'NEXT DEADL
 
 const stateCell = ({ health }: Status) => (needsAttention(health) ? health.toUpperCase() : health);
 
+const contactsOf = ({ object, reports: [worst] }: Status) =>
+  describeContacts({ ...object, help: worst && helpFor(worst.kind) });
+
 function statusLines(statuses: readonly Status[], nowMs: number): string[] {
   if (statuses.length === 0) return ['The configuration has no objects.'];
   const distance = (ms: number | undefined) => (ms === undefined ? '-' : describeDistance(ms, nowMs));
@@ -31,11 +35,9 @@ function statusLines(statuses: readonly Status[], nowMs: number): string[] {
       distance(state.lastDeliveryMs),
       distance(state.history.newContentMs),
       distance(next?.atMs) + (next?.met ? ', met' : ''),
-      [
-        ...remarks,
-        ...(remarks.length > 0 ? describeContacts(object) : []),
-        ...(isSaid ? [] : [learned.description]),
-      ].join(' | '),
+      [...remarks, ...(remarks.length > 0 ? contactsOf(status) : []), ...(isSaid ? [] : [learned.description])].join(
+        ' | ',
+      ),
     ];
   });
   const counts = countByHealth(statuses).map(([health, total]) => `${total} ${health}`);
@@ -49,7 +51,7 @@ function groupLines(groups: readonly GroupStatus[], nowMs: number): string[] {
       stateCell(group),
       group.object.id,
       last ? describeDistance(last.atMs, nowMs) : '-',
-      remarksOn(group, nowMs).join(' | '),
+      [...remarksOn(group, nowMs), ...(group.reports.length > 0 ? contactsOf(group) : [])].join(' | '),
     ];
   });
   return tableLines([['STATE', 'GROUP', 'LAST READY', 'REPORT'], ...rows]);

@@ -148,6 +148,8 @@ export function pulledFile({ name, size, etag, modifiedMs, destination, md5 }: L
 export const scriptFields = ({ rowCount, offset }: ScriptRun): Pick<PullAction, 'rowCount' | 'offset'> =>
   offset && !offset.hasSecret ? { rowCount, offset: offset.value } : { rowCount };
 
+export const helpFor = (kind: NoticeKind): string => `docs/runbook.md#${kind}`;
+
 export function reportOf(object: ObjectSettings, fact: NoticeFact, atMs: number): Report {
   const { kind, state, severity, message, cause, dueMs, lateMs } = fact;
   const report: Report = {
@@ -165,7 +167,7 @@ export function reportOf(object: ObjectSettings, fact: NoticeFact, atMs: number)
   if (lateMs !== undefined) report.lateHours = toHours(lateMs);
   if (object.owner !== undefined) report.owner = object.owner;
   if (object.runbook !== undefined) report.runbook = object.runbook;
-  if (state === 'firing' && kind !== 'group_ready') report.help = `docs/runbook.md#${kind}`;
+  if (state === 'firing' && kind !== 'group_ready') report.help = helpFor(kind);
   return report;
 }
 

@@ -72,6 +72,7 @@ svg text{fill:var(--soft);font-size:11px;font-weight:400}
 .legend{display:flex;flex-wrap:wrap;gap:4px 18px;margin:0;padding:0;color:var(--soft);font-size:12px;list-style:none}
 .legend li{display:flex;gap:4px;align-items:center}
 .legend .strip{width:22px;height:22px}
+#results .legend{margin-bottom:16px}
 .card .legend{margin-top:12px}
 .charts{display:grid;grid-template-columns:repeat(auto-fit,minmax(min(330px,100%),1fr));gap:0 16px}
 .chart{margin-bottom:6px;padding:0 8px 0 58px}
@@ -82,6 +83,7 @@ svg text{fill:var(--soft);font-size:11px;font-weight:400}
 .s-pull{fill:var(--pull)}.s-skip{fill:var(--card);stroke:var(--ink);stroke-width:1.5}.s-hold{fill:var(--critical)}
 #stale{position:sticky;top:8px;z-index:1}
 body:has(#stale:not([hidden])) main{opacity:.55;filter:grayscale(1)}
+h1+p.soft{margin:-6px 0 12px}
 .help{white-space:nowrap}
 dl .wide{grid-column:1/-1}
 code,pre{font:12.5px/1.5 ui-monospace,Consolas,monospace}

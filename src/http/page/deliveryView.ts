@@ -214,7 +214,7 @@ export function deliveryView(
     ${
       record &&
       html`<dl class="card">
-        ${fact('Run', html`${record.run.id}<small>${PULL_REASONS[record.run.reason]}</small>`)}${rowsView(delivery, record)}
+        ${rowsView(delivery, record)}${fact('Run', html`${record.run.id}<small>${PULL_REASONS[record.run.reason]}</small>`, 'wide')}
       </dl>`
     }
     ${filesView(delivery, zone)}${record && runView(object, delivery, record)}

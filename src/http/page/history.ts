@@ -42,6 +42,8 @@ export interface ObjectHistory {
 
 export function historyRowOf(action: Action): HistoryRow {
   const row: HistoryRow = { at: action.at, type: action.type, ...describeAction(action) };
+  // The page has the contacts and the runbook once, at its top.
+  if (action.type === 'report') return { ...row, detail: `${action.kind}: ${action.message}` };
   if (action.type === 'load') return { ...row, rows: action.rebuilt ? undefined : action.rows };
   if (action.type !== 'pull' && action.type !== 'skip' && action.type !== 'hold') return row;
   const sizes = action.files.map(({ size }) => size ?? NaN);

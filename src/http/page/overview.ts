@@ -113,7 +113,6 @@ export function overview(
       </form>
     </div>
     <div id="results" data-part>
-      ${groupTable(shownGroups, site, zone)}
       <div class="card flush">
         <table class="objects">
           <thead>
@@ -128,7 +127,7 @@ export function overview(
         </table>
         <p id="none" class="none" ${shown.length + shownGroups.length > 0 && 'hidden'}>No object matches.</p>
       </div>
+      ${legend()}${groupTable(shownGroups, site, zone)}
     </div>
-    ${legend()}
   </section>`;
 }
