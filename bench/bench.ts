@@ -4,41 +4,57 @@ import { secondsSince } from './harness/commands.js';
 import { describeFigure, isMissed } from './harness/figures.js';
 import { Trial, type Line } from './harness/trial.js';
 import { alerts } from './lines/alerts.js';
+import { appends } from './lines/appends.js';
+import { largeBlob, largeBlobToFolder, smallBlobs, smallBlobsToFolder } from './lines/copies.js';
 import { growingFolder } from './lines/growingFolder.js';
 import { idleTick } from './lines/idleTick.js';
 import { intake } from './lines/intake.js';
-import { largeBlob } from './lines/largeBlob.js';
+import { jsonLines } from './lines/jsonLines.js';
+import { manyNames } from './lines/manyNames.js';
 import { manyObjects } from './lines/manyObjects.js';
 import { metrics } from './lines/metrics.js';
 import { replay } from './lines/replay.js';
 import { replayGrowth } from './lines/replayGrowth.js';
 import { deliveryRequests, idleRequests } from './lines/requests.js';
-import { smallBlobs } from './lines/smallBlobs.js';
 import { soak } from './lines/soak.js';
 import { startUp } from './lines/startUp.js';
 import { status } from './lines/status.js';
 import { table } from './lines/table.js';
+import { partitions, wideRows } from './lines/tableShapes.js';
 import { workbook } from './lines/workbook.js';
 
-const LINES: Record<string, Line> = {
+const DEFAULT_LINES: Record<string, Line> = {
   'small-blobs': smallBlobs,
   'large-blob': largeBlob,
-  'growing-folder': growingFolder,
-  intake,
+  'small-blobs-to-folder': smallBlobsToFolder,
+  'large-blob-to-folder': largeBlobToFolder,
+  'json-lines': jsonLines,
+  table,
+  appends,
+  partitions,
+  'wide-rows': wideRows,
+  'many-names': manyNames,
+  'start-up': startUp,
+  metrics,
+  status,
+};
+
+/** These take minutes each, and run only by name. */
+const LONG_LINES: Record<string, Line> = {
   replay,
   'replay-growth': replayGrowth,
   'many-objects': manyObjects,
+  'growing-folder': growingFolder,
+  intake,
   'idle-tick': idleTick,
-  'start-up': startUp,
   'delivery-requests': deliveryRequests,
   'idle-requests': idleRequests,
-  table,
   workbook,
-  metrics,
-  status,
   alerts,
   soak,
 };
+
+const LINES = { ...DEFAULT_LINES, ...LONG_LINES };
 
 const numberThat = (isRight: (value: number) => boolean, fix: string) => (text: string) => {
   if (isRight(Number(text))) return Number(text);
@@ -47,12 +63,15 @@ const numberThat = (isRight: (value: number) => boolean, fix: string) => (text: 
 
 const command = new Command('npm run bench --')
   .description('Measures the built command against baselines. Exits 1 if a benchmark fails or misses a target.')
-  .argument('[line...]', `any of ${Object.keys(LINES).join(', ')} (default: all)`)
+  .argument(
+    '[line...]',
+    `the default ones (${Object.keys(DEFAULT_LINES).join(', ')}), or long ones: ${Object.keys(LONG_LINES).join(', ')}`,
+  )
   .option(
     '--pairs <n>',
     'paired runs to a median',
     numberThat((n) => Number.isInteger(n) && n > 0, 'Give 1 or more.'),
-    5,
+    3,
   )
   .option(
     '--scale <share>',
@@ -63,7 +82,7 @@ const command = new Command('npm run bench --')
   .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : 2))
   .parse();
 const { pairs, scale } = command.opts<{ pairs: number; scale: number }>();
-const names = command.args.length > 0 ? command.args : Object.keys(LINES);
+const names = command.args.length > 0 ? command.args : Object.keys(DEFAULT_LINES);
 for (const name of names) {
   if (!Object.hasOwn(LINES, name))
     command.error(`There is no line "${name}". Choose from: ${Object.keys(LINES).join(', ')}.`);

@@ -34,19 +34,10 @@ export async function startBlobs(trial: Trial) {
       return containerClient;
     },
     /** Given its endpoint and key, rclone contacts no other host. */
-    rclone(container: string, destination: string) {
+    rclone(container: string, destination: string, { flags = ['--transfers', '16'], url = azurite.url } = {}) {
       const key = /AccountKey=([^;]+)/.exec(azurite.connectionString)![1]!;
-      const access = ['--azureblob-endpoint', azurite.url, '--azureblob-account', ACCOUNT, '--azureblob-key', key];
-      const args = [
-        'copy',
-        '--transfers',
-        '16',
-        '--config',
-        emptyConfig,
-        ...access,
-        `:azureblob:${container}`,
-        destination,
-      ];
+      const access = ['--azureblob-endpoint', url, '--azureblob-account', ACCOUNT, '--azureblob-key', key];
+      const args = ['copy', ...flags, '--config', emptyConfig, ...access, `:azureblob:${container}`, destination];
       return timed('rclone', args, { cwd, env: { HOME: cwd } }).catch((error) => {
         throw error.code === 'ENOENT' ? new Error('This line needs rclone on PATH.') : error;
       });

@@ -12,6 +12,8 @@ interface Workload {
   days: number;
   /** Incremental objects get a new name every day. */
   mode?: 'snapshot' | 'incremental';
+  /** No age limit is set, so deadlines are learned. */
+  isLearned?: boolean;
 }
 
 /** As Event Grid sends it, with all the fields that Landfall does not read. */
@@ -54,9 +56,9 @@ export const tables = (objects: number) =>
   }));
 
 /** A project whose objects each deliver once a day, and the log of those deliveries. */
-export function writeWorkload(trial: Trial, { objects, days, mode = 'snapshot' }: Workload) {
+export function writeWorkload(trial: Trial, { objects, days, mode = 'snapshot', isLearned }: Workload) {
   const cwd = trial.project({
-    Defaults: { BronzeMaxFileAgeHours: 26, PullMode: mode },
+    Defaults: { BronzeMaxFileAgeHours: isLearned ? undefined : 26, PullMode: mode },
     Connections: [connectionTo('inbox')],
     Objects: tables(objects),
   });
@@ -71,12 +73,12 @@ export function writeWorkload(trial: Trial, { objects, days, mode = 'snapshot' }
   }
 
   const events = objects * days;
-  const replayOf = (file: string, output?: string) =>
-    gauged([MAIN, 'replay', file, '--json', '--from', new Date(START_MS).toISOString()], { cwd, output });
+  const replayOf = (file: string, output?: string, main = MAIN) =>
+    gauged([main, 'replay', file, '--json', '--from', new Date(START_MS).toISOString()], { cwd, output });
 
-  async function replay() {
+  async function replay(main?: string) {
     const output = join(cwd, 'actions.ndjson');
-    const run = await replayOf(log, output);
+    const run = await replayOf(log, output, main);
     expectCount('pulls', readFileSync(output, 'latin1').match(/^\{"type":"pull"/gm)?.length ?? 0, events);
     return run;
   }

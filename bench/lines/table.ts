@@ -79,7 +79,7 @@ export const table: Line = async (trial) => {
   const { ours, duckdb } = await trial.paired({
     ours: () => load(trial, csv, rows),
     async duckdb() {
-      await gauged([inRepository('bench/baselines/csvToParquet.mjs'), csv], { cwd, output });
+      await gauged([inRepository('bench/baselines/toParquet.mjs'), 'read_csv', csv], { cwd, output });
       return { seconds: Number(readFileSync(output, 'utf8')) };
     },
   });

@@ -8,7 +8,12 @@ import type { LocalFile } from './rows.js';
 
 const PARQUET = 'PAR1\x15';
 
-export const countLineBreaks = (text: string): number => text.match(/\r\n?|\n/g)?.length ?? 0;
+export function countLineBreaks(text: string): number {
+  if (text.includes('\r')) return text.match(/\r\n?|\n/g)?.length ?? 0;
+  let count = 0;
+  for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) count++;
+  return count;
+}
 
 /** Old Windows programs put a Ctrl-Z after the last line. */
 export const endsWithLineBreak = (text: string): boolean => /[\r\n]\s*$/.test(text.slice(-100).replaceAll('\x1a', ''));

@@ -1,19 +1,25 @@
 import { quoteValue } from '../../core/util/text.js';
+import { isNumeric } from '../spec/columnTypes.js';
 import { parseJsonPath } from '../spec/jsonPath.js';
+import { textTypeOf, type TableColumn } from './catalog.js';
 import { endsWithLineBreak, startOf, textOf } from './fileText.js';
 import { JsonError, JsonRecords } from './jsonRecords.js';
+import type { JsonScan } from './jsonScan.js';
 import { fieldNames, hasOnlyContainers, isPage, listWithin } from './jsonWrappers.js';
 import { fileError, MAX_ROW_BYTES, ROW_TOO_LONG, withColumns } from './messages.js';
+import { PlainLines } from './plainLines.js';
 import type { ReadContext } from './readContext.js';
-import { Fields, RecordWriter, toJson, type Value } from './records.js';
+import { Fields, listsNestedFields, RecordWriter, toJson, type Value } from './records.js';
 import { ownName, type NumberedFile } from './rows.js';
+import type { RowSink } from './stage.js';
 
 /** The same name as in Spark. */
 const CORRUPT_COLUMN = '_corrupt_record';
 const SAMPLE_CHARACTERS = 1_000_000;
 const SAMPLE_LINES = 10;
 
-const linesOf = (chunk: string): string[] => chunk.match(/[^\n]*\n|[^\n]+/g) ?? [];
+/** A shorter file is parsed sooner than a pattern for its lines is compiled. */
+const LEAST_CHARACTERS_TO_MATCH = 60_000;
 
 /** Parsing can resume after a corrupt record only if each record is on its own line. */
 function hasRecordPerLine(start: string): boolean {
@@ -23,8 +29,18 @@ function hasRecordPerLine(start: string): boolean {
   );
 }
 
+/** A number for a numeric column is not plain if `numberAsText` would change it. */
+function plainRule({ settings }: ReadContext, scan: JsonScan, name: string, column: TableColumn | undefined) {
+  if (column && !scan.takes(name, column)) return undefined;
+  const isNumber = column !== undefined && isNumeric(textTypeOf(column)) && settings.decimal !== '.';
+  return { exception: isNumber ? (settings.decimal ? '' : String.raw`-?\d+\.\d{3}\b`) : undefined };
+}
+
 class JsonFile {
   private readonly writer: RecordWriter;
+  private readonly sink: RowSink;
+  private readonly plain?: PlainLines;
+  private isAtLineStart = true;
   private corrupt = 0;
   /** The number of records that are not in an array. */
   private unlisted = 0;
@@ -35,8 +51,13 @@ class JsonFile {
   constructor(
     private readonly context: ReadContext,
     private readonly file: NumberedFile,
+    /** Set if DuckDB is to parse the plain lines. */
+    private readonly scan?: JsonScan,
   ) {
-    this.writer = new RecordWriter(context, file);
+    this.sink = scan ?? context.stage;
+    this.writer = new RecordWriter(context, file, this.sink);
+    this.plain =
+      scan && new PlainLines((name, line) => plainRule(context, scan, name, context.catalog.find(name, file, line)));
   }
 
   async read(): Promise<void> {
@@ -63,7 +84,7 @@ class JsonFile {
   private async *text(): AsyncIterable<string> {
     this.tail = '';
     for await (const chunk of textOf(this.context, this.file)) {
-      this.tail = (this.tail + chunk).slice(-100);
+      this.tail = (this.tail + chunk.slice(-100)).slice(-100);
       yield chunk;
     }
   }
@@ -79,12 +100,34 @@ class JsonFile {
     return new JsonRecords(parseJsonPath(jsonPath) ?? [], { record, pathMissing });
   }
 
+  /** Yields the lines to parse, each with its line break. In place of plain lines, it yields how many there were. */
+  private *partsOf(chunk: string, isIdle: () => boolean): Generator<string | number> {
+    const { plain, scan, writer } = this;
+    for (let start = 0; start < chunk.length;) {
+      // Until then, the parser is needed to tell whether the file has pages, or only nulls.
+      const maySkip = this.isAtLineStart && writer.hasValue && !this.first && isIdle();
+      const { end = start, lines = 0 } = (maySkip && plain?.match(chunk, start)) || {};
+      if (plain && scan && lines > 0) {
+        scan.addLines(chunk.slice(start, end), lines);
+        writer.count(lines, plain.required);
+        this.unlisted += lines;
+        yield lines;
+      }
+      start = chunk.indexOf('\n', end) + 1 || chunk.length;
+      this.isAtLineStart = chunk[start - 1] === '\n';
+      if (start > end) yield chunk.slice(end, start);
+    }
+  }
+
   private async readWhole(): Promise<void> {
     const parser = this.parser((value, line, isListed) => this.take(value, line, isListed));
     try {
       for await (const chunk of this.text()) {
-        for (const line of linesOf(chunk)) parser.write(line);
-        await this.context.stage.flush();
+        for (const part of this.partsOf(chunk, () => parser.isIdle)) {
+          if (typeof part === 'number') parser.line += part;
+          else parser.write(part);
+        }
+        await this.sink.flush();
       }
       parser.end();
     } catch (error) {
@@ -95,14 +138,18 @@ class JsonFile {
   private async readLines(): Promise<void> {
     let [line, text] = [1, ''];
     for await (const chunk of this.text()) {
-      for (const part of linesOf(chunk)) {
+      for (const part of this.partsOf(chunk, () => true)) {
+        if (typeof part === 'number') {
+          line += part;
+          continue;
+        }
         text += part;
         if (text.length > MAX_ROW_BYTES) throw fileError(this.file, line, ROW_TOO_LONG);
         if (!part.endsWith('\n')) continue;
         this.readLine(text, line++);
         text = '';
       }
-      await this.context.stage.flush();
+      await this.sink.flush();
     }
     this.readLine(text, line);
   }
@@ -131,16 +178,21 @@ class JsonFile {
     this.release();
     if (!isListed) this.unlisted++;
     if (this.writer.records === 0 && !isListed) this.first = { record: value, line };
-    else this.writer.write(value, line);
+    else this.write(value, line);
+  }
+
+  private write(record: Fields, line: number): void {
+    this.plain?.learn(record, line);
+    this.writer.write(record, line);
   }
 
   private release(): void {
-    if (this.first) this.writer.write(this.first.record, this.first.line);
+    if (this.first) this.write(this.first.record, this.first.line);
     this.first = undefined;
   }
 
   private takeCorrupt(text: string, line: number): void {
-    const { settings, catalog, stage } = this.context;
+    const { settings, catalog } = this.context;
     if (settings.onCorruptJson === 'FAILFAST') {
       const hint = 'Check JsonPath, or set JsonCorruptRecordsMode.';
       throw fileError(this.file, line, `A record must be an object, and ${quoteValue(text)} is not. ${hint}`);
@@ -154,8 +206,8 @@ class JsonFile {
     const column = catalog.ensure(CORRUPT_COLUMN);
     const row: string[] = [];
     row[column.position] = text;
-    stage.include(column);
-    stage.add(this.file, line, row);
+    this.sink.include(column);
+    this.sink.add(this.file, line, row);
   }
 
   /** Whether the record itself has the listed columns. */
@@ -197,4 +249,18 @@ class JsonFile {
   }
 }
 
-export const readJson = (context: ReadContext, file: NumberedFile): Promise<void> => new JsonFile(context, file).read();
+/** A path, also one in a column's name, needs the parser. So do the members of a zip file, whose order matters. */
+async function suitsDuckDb(context: ReadContext, file: NumberedFile): Promise<boolean> {
+  const { settings, catalog } = context;
+  if ((settings.jsonPath ?? '$') !== '$' || file.member !== undefined || listsNestedFields(catalog)) return false;
+  const { start, isComplete } = await startOf(textOf(context, file), LEAST_CHARACTERS_TO_MATCH);
+  return !isComplete && hasRecordPerLine(start);
+}
+
+/** With `scan`, DuckDB parses the plain lines of JSON Lines. That is fast, but gives no line numbers. */
+export async function readJson(context: ReadContext, file: NumberedFile, scan?: JsonScan): Promise<void> {
+  const direct = scan && (await suitsDuckDb(context, file)) ? scan : undefined;
+  direct?.begin(file);
+  await new JsonFile(context, file, direct).read();
+  await direct?.flush(0);
+}

@@ -54,6 +54,11 @@ export class JsonRecords {
     this.tokenizer.onToken = ({ token, value }) => this.take(token, value);
   }
 
+  /** Whether it is between two documents, if the last text ended a line. */
+  get isIdle(): boolean {
+    return this.open.length === 0;
+  }
+
   /** `text` may contain a line break only at its end. */
   write(text: string): void {
     this.tokenize(() => this.tokenizer.write(text));

@@ -1,10 +1,11 @@
 import { quoteValue } from '../../core/util/text.js';
 import { isNumeric } from '../spec/columnTypes.js';
 import { MAX_COLUMNS, columnKey } from '../spec/readSettings.js';
-import { duplicateColumnError, textTypeOf, type TableColumn } from './catalog.js';
+import { duplicateColumnError, textTypeOf, type Catalog, type TableColumn } from './catalog.js';
 import { fileError } from './messages.js';
 import type { ReadContext } from './readContext.js';
 import type { NumberedFile } from './rows.js';
+import type { RowSink } from './stage.js';
 
 /** A JSON number, `true` or `false`, as it was written. */
 export class Literal {
@@ -32,38 +33,48 @@ export function toJson(value: Value): string {
 export const numberAsText = (number: string, decimal: string | undefined): string =>
   decimal ? number.replace('.', decimal) : number.replace(/\.\d{3}$/, '$&0');
 
+/** Whether a listed name, such as `customer.name`, may refer to a nested field. */
+export const listsNestedFields = ({ listed }: Catalog): boolean => listed.some(({ name }) => name.includes('.'));
+
 /** Converts the records of one JSON or XML file to rows. A nested value is stored as JSON text. */
 export class RecordWriter {
   records = 0;
   /** The number of records that have each column. */
   private readonly found = new Map<TableColumn, number>();
-  private hasValue = false;
+  hasValue = false;
   private readonly unlisted = new Set<string>();
-  /** Whether a listed name, such as `customer.name`, may refer to a nested field. */
   private readonly descends: boolean;
 
   constructor(
     private readonly context: ReadContext,
     private readonly file: NumberedFile,
+    private readonly sink: RowSink = context.stage,
   ) {
-    this.descends = context.catalog.listed.some(({ name }) => name.includes('.'));
+    this.descends = listsNestedFields(context.catalog);
   }
 
   write(record: Fields, line: number): void {
     const row: (string | null)[] = [];
     this.fill(row, record, '', line);
-    this.context.stage.add(this.file, line, row);
+    this.sink.add(this.file, line, row);
     this.records++;
   }
 
+  /** Counts records that went to the sink unparsed. Each has these fields, and at most others that some record lacked. */
+  count(records: number, names: readonly string[]): void {
+    this.records += records;
+    for (const column of names.flatMap((name) => this.context.catalog.find(name, this.file) ?? []))
+      this.found.set(column, (this.found.get(column) ?? 0) + records);
+  }
+
   finish(): void {
-    const { catalog, stage } = this.context;
+    const { catalog } = this.context;
     if (this.records === 0) return;
     catalog.checkFields(new Set(this.found.keys()), [...this.unlisted], this.file);
     const shape = catalog.shapeOf(this.file);
     shape.inEveryRecord = [...this.found].flatMap(([{ name }, records]) => (records === this.records ? name : []));
     shape.isAllNull = !this.hasValue;
-    for (const column of this.found.keys()) stage.include(column);
+    for (const column of this.found.keys()) this.sink.include(column);
   }
 
   private fill(row: (string | null)[], { pairs }: Fields, prefix: string, line: number): void {

@@ -6,6 +6,7 @@ import { Catalog } from './catalog.js';
 import { CsvReader } from './csv.js';
 import { readWorkbook } from './excel/readWorkbook.js';
 import { readJson } from './json.js';
+import { JsonScan } from './jsonScan.js';
 import { ParquetReader } from './parquet.js';
 import { pathValuesOf, withPathCells } from './pathColumns.js';
 import type { ReadContext } from './readContext.js';
@@ -38,7 +39,7 @@ function withPath(shape: FileShape, fromPath: string[]): FileShape {
   return { ...shape, fromPath, columns: [...columns, ...fromPath], inEveryRecord: inEveryRecord?.concat(fromPath) };
 }
 
-/** Gives each part to its reader. With `direct`, DuckDB parses the CSV files that it can. That is fast, but gives no line numbers. */
+/** Gives each part to its reader. With `direct`, DuckDB parses the CSV and JSON Lines that it can. That is fast, but gives no line numbers. */
 export async function scanParts(request: ReadRequest, parts: readonly Part[], direct: boolean): Promise<Scanned> {
   const { duck, settings, files, target, deliveredMs } = request;
   const ofFiles = files.map((file) => pathValuesOf(file, settings));
@@ -57,10 +58,11 @@ export async function scanParts(request: ReadRequest, parts: readonly Part[], di
     sheets: new Map(),
   };
   const csv = new CsvReader(context, direct);
+  const json = direct ? new JsonScan(duck.scratch) : undefined;
   const parquet = new ParquetReader(context);
   const members = files.map((): (ReadMember & { file: Part })[] => []);
   for (const part of parts) {
-    if (part.format === 'json') await readJson(context, part);
+    if (part.format === 'json') await readJson(context, part, json);
     else if (part.format === 'xml') await readXml(context, part);
     else if (part.format === 'xlsx') await readWorkbook(context, part);
     else await { csv, parquet }[part.format].add(part);
@@ -77,7 +79,7 @@ export async function scanParts(request: ReadRequest, parts: readonly Part[], di
   if (direct && hasKeys && !members.every(isInOrder)) return scanParts(request, parts, false);
 
   const staged = await stage.finish();
-  const ownScans = [...csv.scans, ...parquet.scans, ...(staged.rows ? [staged] : [])];
+  const ownScans = [...csv.scans, ...(json?.scans ?? []), ...parquet.scans, ...(staged.rows ? [staged] : [])];
   const pathColumns = catalog.columns.length > 0 ? catalog.addPathColumns() : [];
   const scans = withPathCells(
     ownScans,

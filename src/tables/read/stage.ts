@@ -7,7 +7,23 @@ import { fileError, MAX_ROW_BYTES, ROW_TOO_LONG } from './messages.js';
 import type { NumberedFile } from './rows.js';
 import { textCell, type Scan } from './scan.js';
 
-const FLUSH_CHARACTERS = 1_000_000;
+export const FLUSH_CHARACTERS = 1_000_000;
+
+/** Where a reader puts the rows that it has parsed. */
+export type RowSink = Pick<Stage, 'include' | 'add' | 'flush'>;
+
+/** DuckDB sizes its buffers by this. A character takes up to three bytes. */
+export const objectBytesFor = (characters: number): number => 3 * characters + 1_000_000;
+
+/** The cells as JSON. It throws for a row that DuckDB could not read. */
+export function checkedRow(file: NumberedFile, line: number, cells: readonly (string | null | undefined)[]): string {
+  const row = JSON.stringify(cells);
+  if (row.length > MAX_ROW_BYTES / 3 && Buffer.byteLength(row) > MAX_ROW_BYTES)
+    throw fileError(file, line, ROW_TOO_LONG);
+  if (row.includes('\\ud') && cells.some((cell) => cell && /\p{Surrogate}/u.test(cell)))
+    throw fileError(file, line, 'A string contains half of a surrogate pair, which is not a valid character.');
+  return row;
+}
 
 /** Passes rows that Landfall parsed itself to DuckDB, through one scratch file for all source files and layouts. */
 export class Stage {
@@ -29,11 +45,7 @@ export class Stage {
 
   /** `cells` is indexed by column position. */
   add(file: NumberedFile, line: number, cells: readonly (string | null | undefined)[]): void {
-    const row = JSON.stringify(cells);
-    if (row.length > MAX_ROW_BYTES / 3 && Buffer.byteLength(row) > MAX_ROW_BYTES)
-      throw fileError(file, line, ROW_TOO_LONG);
-    if (row.includes('\\ud') && cells.some((cell) => cell && /\p{Surrogate}/u.test(cell)))
-      throw fileError(file, line, 'A string contains half of a surrogate pair, which is not a valid character.');
+    const row = checkedRow(file, line, cells);
     this.pending += `{"file":${file.position},"line":${line},"cells":${row}}\n`;
     this.longestRow = Math.max(this.longestRow, row.length);
     this.hasSheet ||= file.sheet !== undefined;
@@ -48,13 +60,11 @@ export class Stage {
 
   async finish(): Promise<Scan> {
     await this.flush(0);
-    // DuckDB sizes its buffers by this. A character takes up to three bytes.
-    const objectBytes = 3 * this.longestRow + 1_000_000;
     // DuckDB reads unstructured JSON on one thread, and so buffers one row group. Parsing a sheet takes far longer anyway.
     const format = this.hasSheet ? 'unstructured' : 'newline_delimited';
     return {
       from: `read_json(${quotePath(this.path)}, format = '${format}', hive_partitioning = false,
-        maximum_object_size = ${objectBytes},
+        maximum_object_size = ${objectBytesFor(this.longestRow)},
         columns = { file: 'INTEGER', line: 'BIGINT', cells: 'VARCHAR[]' })`,
       cells: new Map([...this.columns].map((column) => [column, textCell(`cells[${column.position + 1}]`)])),
       file: 'file',
