@@ -26,13 +26,11 @@ async function pulledProject(trial: Trial, names: number): Promise<string> {
   const ledger = new StoredLedger(new FolderStore(join(cwd, '.landfall')), 'ledger/c/orders', 'bench');
   for (let first = 0; first < names; first += FILES_PER_RUN) {
     const id = `20260101T000000Z_${String(first).padStart(8, '0')}_00000000`;
-    const landed = files
-      .slice(first, first + FILES_PER_RUN)
-      .map((file) => ({
-        ...file,
-        md5: MD5_OF_FILE,
-        destination: `Files/c/orders/20260101/0000_00000000_${file.name}`,
-      }));
+    const landed = files.slice(first, first + FILES_PER_RUN).map((file) => ({
+      ...file,
+      md5: MD5_OF_FILE,
+      destination: `Files/c/orders/20260101/0000_00000000_${file.name}`,
+    }));
     const run = {
       id,
       startedMs: Date.now(),

@@ -62,17 +62,15 @@ export async function wait(names: string[], options: WaitOptions, stopped: Promi
     objects.map((object) => arrivalSince(object, sinceOf(object), (each) => reader.resultOf(each)));
   const isMissing = ({ arrivedMs }: Arrival) => arrivedMs === undefined;
   const unlessStopped = (work: Promise<unknown>) => Promise.race([work.then(() => true), stopped.then(() => false)]);
-  const read = (some: readonly ObjectSettings[]) =>
-    withTimeout(READ_MS, reader.read(some), { onTimeout: () => undefined });
+  const subjects = [...new Set(objects.flatMap((object) => [object, ...(isGroup(object) ? object.members : [])]))];
+  const read = () => withTimeout(READ_MS, reader.read(subjects), { onTimeout: () => undefined });
 
   // All are read again each time, because a delivery that was in can be rejected.
-  while (arrivals().some(isMissing) && (await unlessStopped(read(objects))) && arrivals().some(isMissing)) {
+  while (arrivals().some(isMissing) && (await unlessStopped(read())) && arrivals().some(isMissing)) {
     const nowMs = Date.now();
     const pauseMs = Math.min(Math.max((nowMs - startedMs) / 20, POLL_MS.shortest), POLL_MS.longest, endMs - nowMs);
     if (nowMs >= endMs || !(await unlessStopped(sleep(pauseMs)))) break;
   }
-  // Only the reason needs the members' ledgers.
-  await read(arrivals().flatMap((each) => (isMissing(each) && isGroup(each.object) ? each.object.members : [])));
   const results = arrivals();
   for (const arrival of results) printArrival(arrival, options.json);
   return results.some(isMissing) ? EXIT.failed : EXIT.done;

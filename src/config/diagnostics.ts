@@ -39,11 +39,32 @@ export class ConfigError extends UsageError {
   }
 }
 
+/** A shorter value would also be found inside the words of a message. */
+const MIN_CONCEALED = 6;
+
 /** Collects diagnostics, so that all errors are reported together. A line that many objects inherit is reported once. */
 export class Diagnostics {
   private readonly found = new Map<string, Diagnostic>();
 
-  add(level: Diagnostic['level'], { file, line, path }: Location, key: string | undefined, message: string): void {
+  private readonly concealed: { at: Location; value: string; written: string }[] = [];
+
+  /** A value from the environment may be a secret, so messages show what the file says in its place. */
+  conceal(at: Location, value: string, written: string): void {
+    if (value.trim() !== '') this.concealed.push({ at, value: value.trim(), written });
+  }
+
+  /** A message may quote a part of the value, or the value in another letter case. */
+  private withoutValues({ file, line, path }: Location, text: string): string {
+    return this.concealed.reduce((message, { at, value, written }) => {
+      const isHere = at.file === file && at.line === line && at.path === path;
+      const isValue = (part: string) => (isHere ? value.toLowerCase().includes(part.toLowerCase()) : part === value);
+      const unquoted = value.length >= MIN_CONCEALED ? message.replaceAll(value, () => written) : message;
+      return unquoted.replace(/"([^"]+?)…?"/g, (quoted, part: string) => (isValue(part) ? `"${written}"` : quoted));
+    }, text);
+  }
+
+  add(level: Diagnostic['level'], { file, line, path }: Location, key: string | undefined, text: string): void {
+    const message = this.withoutValues({ file, line, path }, text);
     this.found.set(JSON.stringify([file, line, path, key, message]), { level, file, line, path, key, message });
   }
 

@@ -27,7 +27,9 @@ function expandText(node: TextNode, key: string | undefined, diagnostics: Diagno
     if (problem) diagnostics.error(node.at, key, problem);
     return problem ? '' : (process.env[name.trim()] ?? '');
   });
-  return text === node.text ? node : { ...node, text, written: node.text };
+  if (text === node.text) return node;
+  diagnostics.conceal(node.at, text, node.text);
+  return { ...node, text, written: node.text };
 }
 
 /** Replaces `${env:NAME}` in values. This follows the parsing, so a variable's text can never become a key. */

@@ -1,4 +1,5 @@
 import pLimit from 'p-limit';
+import { hasVerdict } from '../core/ledger/audits.js';
 import type { PersistentLedger } from '../core/ledger/ledger.js';
 import { acceptedFiles, RunHistory, type RunRecord } from '../core/ledger/runHistory.js';
 import type { AcceptedRun } from '../core/model/ports.js';
@@ -19,15 +20,33 @@ export async function readRuns(ledger: PersistentLedger, fromEntry = 1): Promise
   return history.records;
 }
 
-/** The runs that were committed at or after a time. It reads the ledger from its end, and no further than that. */
-export async function readRunsSince(ledger: PersistentLedger, sinceMs: number): Promise<RunRecord[]> {
+/**
+ * The runs that were committed at or after a time, and the older ones that were approved after `approvedMs`. It reads
+ * the ledger from its end, and no further than that.
+ */
+export async function readRunsSince(
+  ledger: PersistentLedger,
+  sinceMs: number,
+  approvedMs = Infinity,
+): Promise<RunRecord[]> {
   const entries = await readBack(ledger, ({ atMs }) => atMs < sinceMs);
+  const first = ledger.state.entries - entries.length + 1;
+  const approved = new Set(
+    entries
+      .flatMap(({ atMs, facts }) => (atMs > approvedMs ? facts : []))
+      .flatMap((fact) => (fact.type === 'audit' && hasVerdict(fact.audit, 'approved') ? fact.audit.entry : [])),
+  );
   const history = new RunHistory();
-  entries.forEach((entry, index) => history.add(entry, ledger.state.entries - entries.length + index + 1));
-  return history.records.filter(({ committedMs }) => committedMs >= sinceMs);
+  for (const number of approved) if (number < first) history.add(await ledger.entry(number), number);
+  entries.forEach((entry, index) => history.add(entry, first + index));
+  return history.records.filter(({ committedMs, entry }) => committedMs >= sinceMs || approved.has(entry));
 }
 
-export const acceptedRunsAfter = async (ledger: PersistentLedger, ms: number): Promise<AcceptedRun[]> =>
-  (await readRunsSince(ledger, ms + 1))
+export const acceptedRunsAfter = async (
+  ledger: PersistentLedger,
+  ms: number,
+  approvedMs: number,
+): Promise<AcceptedRun[]> =>
+  (await readRunsSince(ledger, ms + 1, approvedMs))
     .filter((record) => acceptedFiles(record, true).length > 0)
     .map(({ run: { id, manifest }, committedMs }) => ({ id, manifest, committedMs }));

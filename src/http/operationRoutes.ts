@@ -95,8 +95,10 @@ export function operationRoutes(board: StatusBoard, operators: Operators | undef
     if (!isGuid(id)) return again(400, 'Nothing was done, because the form has no id.');
 
     const done = () => context.redirect(`${siteOf(context, [], settings).linkTo(object)}#history`, 303);
-    if (result.state.operations.includes(id)) return done();
-    if (!offer || offer.basis !== basis) return again(409, OUTDATED);
+    const { operations, openRuling } = result.state;
+    const isOutdated = !offer || offer.basis !== basis;
+    if (operations.includes(id) || (isOutdated && openRuling?.id === id)) return done();
+    if (isOutdated) return again(409, OUTDATED);
     try {
       // A rebuild can take minutes. It goes on, and the history shows how it ends.
       await withTimeout(PAGE_TIMEOUT_MS, perform(object, requestOf(object, offer, { id, until, note })), {

@@ -36,6 +36,10 @@ export class StatusBoard {
     return this.byId.get(`${connection}/${name}`.toLowerCase());
   }
 
+  groupsOf(object: ObjectSettings): GroupSettings[] {
+    return this.groups.filter(({ members }) => members.includes(object));
+  }
+
   /** As of the last refresh, and with what this process has written since. */
   readonly resultOf = (object: ObjectSettings): LedgerReadResult => this.reader.resultOf(object);
 

@@ -68,7 +68,7 @@ export function statusRoutes(board: StatusBoard, problems: () => string[], setti
       const status = await one(object);
       const history = await historyOf(context, status);
       const site = siteOf(context, [status], settings);
-      const groups = board.groups.filter(({ members }) => members.includes(object));
+      const groups = board.groupsOf(object);
       const view = isGroupStatus(status) ? groupView(status, history, site) : objectView(status, history, site, groups);
       return context.html(page(site, object.id, view));
     })
@@ -78,7 +78,10 @@ export function statusRoutes(board: StatusBoard, problems: () => string[], setti
       const status = await one(object);
       const site = siteOf(context, [status], settings);
       const found = await board.history.delivery(object, status.state, wholeNumber(context.req.param('entry')) ?? 0);
-      if (found) return context.html(page(site, `A delivery of ${object.id}`, deliveryView(status, found, site)));
+      if (found)
+        return context.html(
+          page(site, `A delivery of ${object.id}`, deliveryView(status, found, site, board.groupsOf(object))),
+        );
       return status.problem
         ? errorPage(context, site, 503, status.problem)
         : notFound(context, 'There is no such delivery.');

@@ -1,4 +1,4 @@
-import { isAllLeftOut, isUndecided, type Audit } from '../core/ledger/audits.js';
+import { hasVerdict, isAllLeftOut, isUndecided, type Audit } from '../core/ledger/audits.js';
 import {
   isMissingKind,
   type CommitStep,
@@ -54,6 +54,8 @@ export class DeliveryHistory {
   readonly operations: Timed<OperationFact>[] = [];
   /** Each verdict that it has had. An approval keeps the evidence, but a load after new settings drops it. */
   readonly audits: Timed<Audit>[] = [];
+  /** The rebuild that loaded it, if it was approved after it had been rejected. */
+  rebuild?: LoadFact;
   private readonly runs = new RunHistory();
   private readonly runId?: string;
   private readonly openReports = new Set<string>();
@@ -96,7 +98,9 @@ export class DeliveryHistory {
     this.runs.add({ atMs, facts: facts.filter((fact) => fact.type !== 'commit' || isOwn(fact)) }, number);
     const runIds = facts.flatMap((fact) => runIdOf(fact) ?? []);
     const isAboutIt = number === this.entry || facts.some(isOwn);
+    const isPutBack = facts.some((fact) => fact.type === 'audit' && isOwn(fact) && hasVerdict(fact.audit, 'approved'));
     for (const fact of facts) {
+      if (fact.type === 'load' && fact.rebuilt && isPutBack) this.rebuild = fact;
       if (isOwn(fact)) this.addOwn(fact, atMs);
       else if (fact.type === 'owed')
         this.pending = [...this.pending, ...(fact.owed.find(({ runId }) => runId === this.runId)?.steps ?? [])];

@@ -156,7 +156,7 @@ export class PortFactory {
   /** What a group reads of a member. */
   memberPortsOf(object: ObjectSettings): Pick<ObjectPorts, 'ledger' | 'runsAfter'> {
     const ledger = this.resources.ledgerOf(object);
-    return { ledger, runsAfter: (ms) => acceptedRunsAfter(ledger, ms) };
+    return { ledger, runsAfter: (...times) => acceptedRunsAfter(ledger, ...times) };
   }
 
   groupPortsOf(group: GroupSettings): Pick<ObjectPorts, 'ledger' | 'tasks'> {

@@ -24,6 +24,7 @@ function factsOf({ id, offer: { operation, entry }, untilMs, note }: OperationRe
 /** Does what an operator asks for on the page. The pipeline does the work, as it would for an event. */
 export class Operator {
   private readonly triggers = new rx.Subject<Trigger>();
+  private readonly running = new Map<string, Promise<void>>();
   /** The checks that follow from operations. */
   readonly requests = this.triggers.asObservable();
 
@@ -33,20 +34,30 @@ export class Operator {
     private readonly ledgerOf: (object: ObjectSettings) => Ledger,
   ) {}
 
-  /** Does nothing if the ledger has the request's id already. A failure is recorded, and rejects. */
-  readonly perform = async (object: ObjectSettings, request: OperationRequest): Promise<void> => {
+  /** Does nothing if the request has taken effect already, and joins it if it is running. A failure is recorded, and rejects. */
+  readonly perform = (object: ObjectSettings, request: OperationRequest): Promise<void> => {
+    const work =
+      this.running.get(request.id) ?? this.run(object, request).finally(() => this.running.delete(request.id));
+    this.running.set(request.id, work);
+    return work;
+  };
+
+  private async run(object: ObjectSettings, request: OperationRequest): Promise<void> {
     const { operation, manual } = request.offer;
     const { logger } = this.resources;
     const journal = new Journal(object, this.ledgerOf(object), 'operator', Date.now);
-    const isFirst = await journal.recordIf(({ operations }) =>
-      operations.includes(request.id) ? undefined : factsOf(request),
+    const isDone = () => journal.state.operations.includes(request.id);
+    const isFirst = await journal.recordIf(({ operations, openRuling }) =>
+      operations.includes(request.id) || openRuling?.id === request.id ? undefined : factsOf(request),
     );
-    if (!isFirst) return;
+    if (!isFirst && isDone()) return;
     logger.info({ object: object.id, operation }, 'An operator has acted from the page.');
     try {
       await this.rule(journal, request);
       await wakeProcessors(this.resources, object);
     } catch (error) {
+      // Another replica may have got the same form.
+      if (operation in RULINGS && isDone()) return;
       const message = describeError(error);
       logger.warn({ object: object.id, operation }, message);
       await journal.recordIf(() => [{ type: 'operation_failed', operation, message }]);
@@ -54,9 +65,12 @@ export class Operator {
     } finally {
       this.check(object, { manual, isRetry: operation === 'retry' });
     }
-  };
+  }
 
-  private async rule(journal: Journal, { offer: { operation, runId, isWaiting } }: OperationRequest): Promise<void> {
+  private async rule(
+    journal: Journal,
+    { id, offer: { operation, runId, isWaiting } }: OperationRequest,
+  ): Promise<void> {
     const ruling = RULINGS[operation];
     if (!ruling) return;
     const { object } = journal;
@@ -65,6 +79,7 @@ export class Operator {
     await factory.guardOf(object).ensure();
     const runIds = runId === undefined ? [] : [runId];
     await recordRuling(this.resources, journal, factory.keeperOf(object), { ruling, runIds, isWaiting });
+    await journal.recordIf(() => [{ type: 'operation_done', id }]);
   }
 
   /** The check also emits the actions that the operation has recorded. A group is checked after any of its members. */

@@ -63,3 +63,13 @@ it('saves the references, and shows no value that is only passed on', () => {
     { token: 's3cret' },
   ]);
 });
+
+it.each(['LoadTable', 'PullMode', 'TimeZone', 'ExpectedBy', 'SourceFilter', 'TableSchema'])(
+  'shows the reference, and not its value, in an error about %s',
+  (key) => {
+    vi.stubEnv('LF_LONG', `S3cret(${'x'.repeat(70)}`);
+    for (const name of ['LF_TOKEN', 'LF_LONG'])
+      expect(diagnosticsOf('error', objectSetting(`${key}: \${env:${name}}`)).join()).not.toMatch(/s3cret/i);
+    expect(diagnosticsOf('error', objectSetting(`${key}: \${env:LF_LONG}`))).not.toEqual([]);
+  },
+);

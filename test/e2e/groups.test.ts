@@ -162,3 +162,82 @@ it('wait ends with 0 when all are in, and with 1 and the reasons at its time-out
   const wrong = [['a'], ['x', '--since', '1h'], ['a', '--since', 'soon'], ['a', '--since', '1h', '--timeout', '30']];
   expect(await Promise.all(wrong.map(async (args) => (await wait(...args)).status))).toEqual([2, 2, 2, 2]);
 });
+
+const FEED = { SourceFilter: '^a', PullMode: 'incremental', BronzeSkipIfSourceUnchanged: true };
+
+async function pullRun(project) {
+  await landfall(['pull', 'a'], project);
+  return (await landfall(['deliveries', 'a', '--json'], project)).actions
+    .map(({ run }) => run)
+    .sort()
+    .at(-1);
+}
+
+it('drops steps that still have to use a rejected delivery, and keeps the other deliveries', async () => {
+  const { project, pull, notes } = setUp();
+  const run = await pullRun(project);
+  project.write('in/b.csv', 'one');
+  project.write('down', '');
+  expect(await pull()).toBe(1);
+  await landfall(['reject', 'a', '--run', run], project);
+  rmSync(project.path('down'));
+  await landfall(['pull', 'b'], project);
+  expect([notes(), (await landfall(['status', 'g'], project)).stdout]).toEqual([
+    '',
+    expect.stringMatching(/^waiting/m),
+  ]);
+  project.write('in/a.csv', 'id,v\n2,b\n');
+  expect([await pull(), notes()]).toEqual([1, 'g:a.csv,b.csv ']);
+});
+
+it('counts a skipped file by the run that had it, and hands over a run that is approved late', async () => {
+  const { project, pull, notes } = setUp({}, undefined, FEED);
+  const deliver = (name: string, content: string) => {
+    project.write(`in/${name}`, content);
+    project.write('in/b.csv', name);
+    return pull();
+  };
+  expect(await deliver('a.csv', 'id,v\n1,a\n')).toBe(1);
+  project.write('in/a2.csv', 'id,v\n2,b\n');
+  const run = await pullRun(project);
+  await landfall(['reject', 'a', '--run', run], project);
+  expect(await deliver('a.csv', 'id,v\n1,a\n')).toBe(1);
+  expect([await deliver('a3.csv', 'id,v\n3,c\n'), await deliver('a2.csv', 'id,v\n2,b\n')]).toEqual([1, 0]);
+  await landfall(['approve', 'a', '--run', run], project);
+  expect([await deliver('a4.csv', 'id,v\n4,d\n'), await deliver('a5.csv', 'id,v\n5,e\n')]).toEqual([1, 1]);
+  expect(notes().trim().split(' ').slice(-2)).toEqual(['g:a2.csv,a4.csv,b.csv', 'g:a5.csv,b.csv']);
+});
+
+it('remembers the accepted delivery however often a rejected one is pulled, until it is rejected too', async () => {
+  const { project, pull } = setUp();
+  const wait = async (name: string) =>
+    (await landfall(['wait', name, '--since', '1h', '--timeout', '0'], project)).status;
+  const run = await pullRun(project);
+  project.write('in/a.csv', 'id,w\n2,b\n');
+  await pull();
+  await landfall(['reject', 'a'], project);
+  for (let again = 0; again < 4; again++) await pull();
+  project.write('in/b.csv', 'one');
+  expect([await pull(), await wait('a'), await wait('g')]).toEqual([1, 0, 0]);
+  await landfall(['reject', 'a', '--run', run], project);
+  expect([await wait('a'), await wait('g')]).toEqual([1, 1]);
+});
+
+it('knows what it has used of a member that is renamed twice', async () => {
+  const { project, pull } = setUp({}, { Objects: '*' });
+  project.write('in/b.csv', 'one');
+  expect(await pull()).toBe(1);
+  project.write('in/b.csv', 'two');
+  const config = JSON.parse(project.read('landfall.yaml'));
+  for (const [RenamedFrom, DataPlatformObjectname] of [
+    ['a', 'a2'],
+    ['a2', 'a3'],
+  ]) {
+    Object.assign(config.Objects[0], { RenamedFrom, DataPlatformObjectname });
+    project.write('landfall.yaml', JSON.stringify(config));
+    expect([await pull(), (await landfall(['status', 'g'], project)).stdout]).toEqual([
+      0,
+      expect.stringContaining(`${DataPlatformObjectname} has not delivered since`),
+    ]);
+  }
+});

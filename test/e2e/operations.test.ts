@@ -94,6 +94,25 @@ it('approves once, refuses the other form that was open, and undoes the load fro
   await eventually(async () => !(await words(OBJECT)).includes('rejected lately'));
 });
 
+it('takes the same form again after a ruling has failed, and says that a rebuild loaded the delivery', async () => {
+  const { project, run, open, words, deliveries, reported } = await setUp(FEED, { 'in/1.csv': 'id,v\n1,a\n' });
+  const [{ destination }] = (await run.until((all) => ofType(all, 'pull')[0])).files;
+  await run.until((all) => ofType(all, 'load')[0]);
+  project.write('in/2.csv', 'id,w\n2,b\n');
+  await reported('quarantined');
+  await (
+    await open('Reject')
+  )();
+  const [second] = await deliveries();
+  const approve = await open('Approve', second);
+  rmSync(project.path(`lake/${destination}`));
+  expect((await approve()).status).toBeGreaterThanOrEqual(400);
+  project.write(`lake/${destination}`, 'id,v\n1,a\n');
+  expect((await approve()).status).toBe(303);
+  await eventually(async () => /Loaded by a rebuild which wrote 2 rows/.test(await words(second)));
+  expect(await idsIn(project)).toEqual(['1', '2']);
+});
+
 it('says that a file which cannot be loaded was left out', async () => {
   const { project, run, open, reported } = await setUp(FEED, { 'in/1.csv': 'id,v\n1,a\n' });
   await run.until((all) => ofType(all, 'load')[0]);

@@ -148,6 +148,10 @@ export type NoticeFact = Omit<ReportFact, 'kind'> & { kind: NoticeKind };
 
 /** A member's part in a group's run. */
 export interface GroupDelivery extends Pick<ObjectSettings, 'connection' | 'name'> {
+  /** Identifies the member through any change of its name. */
+  appId: string;
+  /** The group has the member's deliveries that were recorded after `afterMs`, up to `recordedMs`. */
+  afterMs: number;
   recordedMs: number;
   arrivedMs: number;
   /** Oldest first. */
@@ -301,7 +305,10 @@ export type Fact =
   | { type: 'muted'; kind: ReportKind; finding?: Omit<Finding, 'files'> }
   | OperationFact
   | { type: 'operation_failed'; operation: Operation; message: string }
+  | { type: 'operation_done'; id: string }
   | GroupReadyFact
+  /** A member's run was rejected before the group's steps had finished. It also ends the group's later runs. */
+  | { type: 'group_withdrawn'; runId: string; member: string }
   | ReportFact;
 
 /** Facts that are written together or not at all. */

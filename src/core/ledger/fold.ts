@@ -11,13 +11,13 @@ import {
 import { TASK_CAUSE } from '../model/request.js';
 import type { ObjectSettings } from '../model/settings.js';
 import { LandfallError } from '../util/errors.js';
-import { largest } from '../util/statistics.js';
 import { DAY_MS, MINUTE_MS } from '../util/time.js';
 import { hasVerdict, RULINGS, type Ruling } from './audits.js';
 import { noteDeliveries, type PastDelivery } from './deliveryLog.js';
 import { noteEntry } from './entryIndex.js';
-import type { Entry, Fact, GroupReadyFact, LandedFile, PendingSteps, Run, ScriptRun } from './facts.js';
+import type { Entry, Fact, LandedFile, PendingSteps, Run, ScriptRun } from './facts.js';
 import { noteArchived } from './foldArchived.js';
+import { noteGroupReady, noteGroupWithdrawn } from './foldGroup.js';
 import { closeAudit, noteAudit, noteLoad, noteRecovered, noteRulings, withoutStep } from './foldLoads.js';
 import { noteReport } from './foldReports.js';
 import { noteHistory } from './history.js';
@@ -97,6 +97,7 @@ function forget(state: MutableState, names: readonly string[], mode: ObjectSetti
     if (atMs - sinceMs <= GONE_KEPT_MS) break;
     state.gone.delete(name);
     state.pulled.delete(name);
+    state.rejectedNames.delete(name);
   }
 }
 
@@ -115,8 +116,11 @@ function deliver(state: MutableState, run: Run<LandedFile>, atMs: number): void 
   const files = run.files.map((file) => seenBy(atMs, versionOf(file)));
   notePulled(state.latest, run, atMs, settle(state, files, run.mode));
   state.lastSkipped = undefined;
-  if (run.mode === 'snapshot') state.pulled.clear();
-  for (const file of files) state.pulled.set(file.name, file);
+  if (run.mode === 'snapshot') for (const names of [state.pulled, state.rejectedNames]) names.clear();
+  for (const file of files) {
+    state.pulled.set(file.name, file);
+    state.rejectedNames.delete(file.name);
+  }
   state.lastPullMs = atMs;
 }
 
@@ -128,13 +132,11 @@ function endPlan(state: MutableState, runId: string, strays: string[], landed: r
   state.sweeps.push({ runId, endedMs: atMs, strays, landed: destinations, sweptOnce: false });
 }
 
-function noteGroupReady(state: MutableState, { runId, deliveries, steps }: GroupReadyFact, atMs: number): void {
-  const { group, entries } = state;
-  for (const { connection, name, recordedMs } of deliveries)
-    group.usedMs.set(`${connection}/${name}`.toLowerCase(), recordedMs);
-  group.last = { atMs, arrivedMs: largest(deliveries.map(({ arrivedMs }) => arrivedMs)) };
-  if (steps.length > 0) state.owed.push({ entry: entries, runId, steps });
-  noteEntry(state.trail.report, entries);
+/** A ruling counts once it has ended, so that the same form can be sent again after a failure or a crash. */
+function noteOperation(state: MutableState, fact: Extract<Fact, { type: `operation${string}` }>): void {
+  const isRuling = fact.type === 'operation' && (fact.operation === 'approve' || fact.operation === 'reject');
+  if (isRuling || fact.type !== 'operation') state.openRuling = isRuling ? fact : undefined;
+  if (!isRuling && 'id' in fact) state.operations = [...state.operations, fact.id].slice(-OPERATIONS_KEPT);
 }
 
 function applyFact(state: MutableState, fact: Fact, atMs: number): void {
@@ -166,8 +168,7 @@ function applyFact(state: MutableState, fact: Fact, atMs: number): void {
     case 'skip': {
       if (fact.mode === 'snapshot') state.lastSkipped = fact.files;
       const files = fact.files.map((file) => seenBy(atMs, file));
-      if (settle(state, files, fact.mode, fact.basis === 'size' ? 'size' : 'bytes'))
-        noteSkipped(state.latest, fact, atMs);
+      if (settle(state, files, fact.mode, fact.basis === 'size' ? 'size' : 'bytes')) noteSkipped(state, fact, atMs);
       noteShortEtags(state, fact.files, atMs);
       break;
     }
@@ -270,6 +271,8 @@ function applyFact(state: MutableState, fact: Fact, atMs: number): void {
       break;
     case 'audit':
       noteRulings(state, fact.audit, atMs);
+      if (state.openRuling?.entry === fact.audit.entry && RULINGS.some((ruling) => hasVerdict(fact.audit, ruling)))
+        noteOperation(state, { type: 'operation_done', id: state.openRuling.id });
       noteAudit(state, fact.audit);
       if (fact.audit.runId === state.lastRun?.id)
         ruleOnLastDelivery(
@@ -309,9 +312,12 @@ function applyFact(state: MutableState, fact: Fact, atMs: number): void {
       noteReport(state, fact, atMs);
       break;
     case 'operation':
-      state.operations = [...state.operations, fact.id].slice(-OPERATIONS_KEPT);
-      break;
+    case 'operation_done':
     case 'operation_failed':
+      noteOperation(state, fact);
+      break;
+    case 'group_withdrawn':
+      noteGroupWithdrawn(state, fact.runId);
       break;
     case 'group_ready':
       noteGroupReady(state, fact, atMs);
@@ -332,6 +338,7 @@ const CURSOR_FACTS = new Set<Fact['type']>([
   'claim',
   'owed',
   'operation',
+  'operation_done',
   'operation_failed',
 ]);
 

@@ -1,6 +1,6 @@
 import type { FileVersion } from '../model/files.js';
 import { DAY_MS } from '../util/time.js';
-import { isAllLeftOut, isUndecided, namesWith, type Audit } from './audits.js';
+import { isAllLeftOut, isUndecided, namesWith, newAudit, type Audit } from './audits.js';
 import type { CommitStep, LoadFact, PendingSteps } from './facts.js';
 import { afterAudit, noteLoaded } from './latestDeliveries.js';
 import type { MutableState } from './state.js';
@@ -22,14 +22,25 @@ const REJECTIONS_KEPT = 20;
 const NAMES_KEPT = 5;
 const LATE_RULINGS_KEPT = 1000;
 
+function noteRejectedNames({ rejectedNames, pulled }: MutableState, audit: Audit, names: readonly string[]): void {
+  const { runId, key, fileCount } = audit;
+  for (const [name, rejectedIn] of rejectedNames) if (rejectedIn === runId) rejectedNames.delete(name);
+  const files = names.flatMap((name) => pulled.get(name) ?? []);
+  // An old run can be rejected after newer files of the same names have come.
+  if (names.length < fileCount || newAudit({ id: runId, files }, 0).key === key)
+    for (const { name } of files) rejectedNames.set(name, runId);
+}
+
 /** Keeps what the page needs of people's rulings, so that it does not have to search the ledger for them. */
 export function noteRulings(state: MutableState, audit: Audit, atMs: number): void {
   const { runId, entry } = audit;
   const isOpen = entry === state.entries || state.audits.has(runId) || state.owed.some((each) => each.runId === runId);
   if (!isOpen && state.lateRulings.push([entry, state.entries]) > LATE_RULINGS_KEPT) state.lateRulings.shift();
   const names = namesWith(audit, 'rejected');
+  noteRejectedNames(state, audit, names);
   if (names.length === state.rejections.find((each) => each.entry === entry)?.fileCount) return;
-  const own = names.length > 0 ? [{ entry, atMs, names: names.slice(0, NAMES_KEPT), fileCount: names.length }] : [];
+  const rejection = { entry, atMs, names: names.slice(0, NAMES_KEPT), fileCount: names.length };
+  const own = names.length > 0 ? [{ ...rejection, ...(isAllLeftOut(audit) && { runId }) }] : [];
   state.rejections = [...state.rejections.filter((each) => each.entry !== entry), ...own].slice(-REJECTIONS_KEPT);
 }
 

@@ -2,6 +2,7 @@ import { arrivalMs, lastArrivalMs, type FileVersion } from '../model/files.js';
 import type { ObjectSettings } from '../model/settings.js';
 import { hasVerdict, isAllLeftOut, type Audit } from './audits.js';
 import type { Run } from './facts.js';
+import type { MutableState } from './state.js';
 
 /** One of an object's last few deliveries, with the run that has its files. Groups and `landfall wait` read these. */
 export interface LatestDelivery {
@@ -20,8 +21,16 @@ export interface LatestDelivery {
 
 const KEPT = 4;
 
+/** Room is made by dropping a pull that was repeated, or else the oldest, but never the last good delivery. */
 function add(latest: LatestDelivery[], delivery: LatestDelivery): void {
-  if (latest.push(delivery) > KEPT) latest.shift();
+  if (latest.length === KEPT) {
+    const standing = latest.filter(({ isRejected }) => !isRejected);
+    const good = standing.findLast(({ isLoaded }) => isLoaded) ?? standing.at(-1);
+    const others = latest.filter((each) => each !== good);
+    const isRepeated = (each: LatestDelivery) => latest[latest.indexOf(each) + 1]?.recordedMs === each.recordedMs;
+    latest.splice(latest.indexOf(others.find(isRepeated) ?? others[0] ?? delivery), 1);
+  }
+  latest.push(delivery);
 }
 
 /** `isNew` is false for files that were pulled or skipped before, as when a pull is forced. */
@@ -33,14 +42,14 @@ export function notePulled(latest: LatestDelivery[], run: Run, atMs: number, isN
   add(latest, { recordedMs, arrivedMs, runId: run.id, manifest: run.manifest });
 }
 
-/** A skipped delivery shares the fate of the run that it repeats. */
+/** A skipped snapshot shares the fate of the run that it repeats. An incremental object's files count unless they were rejected. */
 export function noteSkipped(
-  latest: LatestDelivery[],
+  { latest, rejectedNames }: Pick<MutableState, 'latest' | 'rejectedNames'>,
   { files, mode }: { files: readonly FileVersion[]; mode: ObjectSettings['mode'] },
   atMs: number,
 ): void {
-  const repeated = latest.at(-1);
-  if (!repeated) return;
+  const repeated = latest.findLast(({ isRejected }) => mode === 'snapshot' || !isRejected);
+  if (!repeated || (mode === 'incremental' && files.every(({ name }) => rejectedNames.has(name)))) return;
   // The next part of the same set takes the place of a partial one.
   if (repeated.isPartial) latest.pop();
   const sinceMs = latest.at(-1)?.arrivedMs ?? -Infinity;

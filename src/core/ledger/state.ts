@@ -8,10 +8,12 @@ import type {
   ClaimedTask,
   Cursor,
   DeadlineProgress,
+  GroupReadyFact,
   HoldReason,
   Job,
   LandedFile,
   Offset,
+  OperationFact,
   PendingSteps,
   ReportKind,
   Run,
@@ -69,14 +71,18 @@ interface Rejection {
   /** The first few. */
   names: string[];
   fileCount: number;
+  /** Set if nothing is left of the run. */
+  runId?: string;
 }
 
 /** Only a group's ledger has these. */
 interface GroupState {
-  /** By a member's id in lower case, when the delivery was recorded that the group used last. */
+  /** By a member's `appId`, when the delivery was recorded that the group used last. */
   usedMs: Map<string, number>;
   /** When it was last ready, and when the last of those deliveries arrived. */
   last?: { atMs: number; arrivedMs: number };
+  /** The runs whose steps may not have finished, oldest first. */
+  runs: GroupReadyFact[];
 }
 
 /** An object's ledger, folded. Only the ledger that owns it changes it. */
@@ -122,8 +128,12 @@ export interface MutableState {
   rejections: Rejection[];
   /** The entries in which a person ruled on a run that had no work pending, each with the entry of that run. */
   lateRulings: [run: number, ruling: number][];
-  /** The ids of the latest operations. */
+  /** The names whose last pulled version was rejected, each with its run. */
+  rejectedNames: Map<string, string>;
+  /** The ids of the latest operations that took effect. */
   operations: string[];
+  /** An approval or a rejection from the page that has not ended. It can take a rebuild, which a restart cuts short. */
+  openRuling?: OperationFact;
   group: GroupState;
   /** The first deliveries that listings have found since the last event. */
   unannounced?: { file: FileVersion; atMs: number }[];
@@ -188,8 +198,9 @@ export const emptyState = (): MutableState => ({
   latest: [],
   rejections: [],
   lateRulings: [],
+  rejectedNames: new Map(),
   operations: [],
-  group: { usedMs: new Map() },
+  group: { usedMs: new Map(), runs: [] },
   muted: new Map(),
   uploads: new Map(),
   reports: new Map(),

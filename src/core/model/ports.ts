@@ -122,8 +122,8 @@ export interface ObjectPorts {
   source: Source;
   puller: Puller;
   tasks?: Tasks;
-  /** For a member of a group: the runs that were committed after a time and are not left out, oldest first. */
-  runsAfter?: (ms: number) => Promise<AcceptedRun[]>;
+  /** For a member of a group: the runs that were committed, or approved, after these times and are not left out, oldest first. */
+  runsAfter?: (committedMs: number, approvedMs: number) => Promise<AcceptedRun[]>;
   /** Called before a pull starts, so that its progress can be shown. */
   onPull?: (pull: Pull) => void;
 }

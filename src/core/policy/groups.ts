@@ -1,6 +1,7 @@
 import { describeHoldCause, holdIn } from '../freshness/held.js';
 import { isUndecided } from '../ledger/audits.js';
-import { MISSING_KINDS, type GroupDelivery } from '../ledger/facts.js';
+import { MISSING_KINDS, type Fact, type GroupDelivery } from '../ledger/facts.js';
+import { unfinishedGroupRuns } from '../ledger/foldGroup.js';
 import type { LatestDelivery } from '../ledger/latestDeliveries.js';
 import type { ObjectState } from '../ledger/state.js';
 import type { AcceptedRun } from '../model/ports.js';
@@ -8,6 +9,7 @@ import type { GroupSettings, ObjectSettings } from '../model/settings.js';
 import { largest } from '../util/statistics.js';
 import { describeDuration, describeTime } from '../util/timeText.js';
 import { auditsWith } from './quarantine.js';
+import { appIdOf } from './rebuild.js';
 
 /** An object, and its ledger as far as it has been read. */
 export interface Member {
@@ -40,14 +42,15 @@ export const lastAccepted = (member: Member): LatestDelivery | undefined =>
 
 /** Why the object's data is not fit to be used now, whatever it has delivered before. */
 function obstacleOf(member: Member): string | undefined {
-  const { state } = member;
+  const { object, state, runsTasks = true } = member;
   if (auditsWith(state.audits, 'quarantined').length > 0) return 'has a quarantined delivery';
   const last = candidatesOf(member).at(-1);
-  const isPending = last !== undefined && !isAccepted(member, last);
+  const isLoading = runsTasks && object.table !== undefined && state.owed.some(({ steps }) => steps.includes('load'));
+  const isPending = isLoading || (last !== undefined && !isAccepted(member, last));
   if (auditsWith(state.audits, 'failed').length > 0 || (isPending && state.reports.has('load_failed')))
     return 'has a delivery that cannot be loaded';
   if (state.plan) return 'has a delivery that is being copied';
-  return isPending ? `has a delivery that is not ${member.object.table ? 'loaded' : 'published'} yet` : undefined;
+  return isPending ? `has a delivery that is not ${object.table ? 'loaded' : 'published'} yet` : undefined;
 }
 
 /** What the ledger knows of why there is no newer delivery. */
@@ -72,16 +75,29 @@ export function awaited(member: Member, lack: (last: LatestDelivery) => string):
 }
 
 /** When the member's delivery was recorded that the group used last. */
-export function usedUpToMs({ group }: ObjectState, { id, renamedFrom }: ObjectSettings): number | undefined {
-  return group.usedMs.get(id.toLowerCase()) ?? (renamedFrom && group.usedMs.get(renamedFrom.id.toLowerCase()));
-}
+export const usedUpToMs = ({ group }: ObjectState, { object, state }: Member): number | undefined =>
+  group.usedMs.get(appIdOf(object, state));
 
-export const isUnused = (state: ObjectState, member: ObjectSettings, { recordedMs }: LatestDelivery): boolean =>
+export const isUnused = (state: ObjectState, member: Member, { recordedMs }: LatestDelivery): boolean =>
   recordedMs > (usedUpToMs(state, member) ?? -Infinity);
+
+/** The first member whose delivery the group used last, and which has been rejected since. */
+export const rejectedSinceReady = (state: ObjectState, members: readonly Member[]): Member | undefined =>
+  members.find((member) => (lastAccepted(member)?.recordedMs ?? -Infinity) < (usedUpToMs(state, member) ?? -Infinity));
+
+/** Steps that have not finished must not go on with a run that has been rejected. */
+export function withdrawalOf(state: ObjectState, members: readonly Member[]): Fact | undefined {
+  for (const { runId, deliveries } of unfinishedGroupRuns(state)) {
+    const used = new Set<string | undefined>(deliveries.flatMap(({ runs }) => runs.map(({ id }) => id)));
+    const member = members.find((each) => each.state.rejections.some((rejection) => used.has(rejection.runId)));
+    if (member) return { type: 'group_withdrawn', runId, member: member.object.id };
+  }
+  return undefined;
+}
 
 export interface Readiness {
   /** The members that are in, each with its latest delivery. */
-  delivered: Map<ObjectSettings, LatestDelivery>;
+  delivered: Map<Member, LatestDelivery>;
   waitingFor: Member[];
   /** When the newest delivery arrived that the group has not used. */
   newestMs: number;
@@ -89,21 +105,21 @@ export interface Readiness {
 
 /** Only each member's latest delivery counts, because that is what a job will find in its table. */
 export function readinessOf(group: GroupSettings, state: ObjectState, members: readonly Member[]): Readiness {
-  const delivered = new Map<ObjectSettings, LatestDelivery>();
+  const delivered = new Map<Member, LatestDelivery>();
   for (const member of members) {
     const last = obstacleOf(member) === undefined ? lastAccepted(member) : undefined;
-    if (last && isUnused(state, member.object, last)) delivered.set(member.object, last);
+    if (last && isUnused(state, member, last)) delivered.set(member, last);
   }
   const newestMs = largest([...delivered.values()].map(({ arrivedMs }) => arrivedMs));
-  for (const [object, { arrivedMs }] of delivered) if (newestMs - arrivedMs > group.withinMs) delivered.delete(object);
-  return { delivered, waitingFor: members.filter(({ object }) => !delivered.has(object)), newestMs };
+  for (const [member, { arrivedMs }] of delivered) if (newestMs - arrivedMs > group.withinMs) delivered.delete(member);
+  return { delivered, waitingFor: members.filter((member) => !delivered.has(member)), newestMs };
 }
 
 export const awaitedBy = (group: GroupSettings, state: ObjectState, { waitingFor }: Readiness): Awaited[] =>
   waitingFor.map((member) =>
     awaited(member, (last) => {
       const time = describeTime(last.arrivedMs, member.object.timeZone);
-      return isUnused(state, member.object, last)
+      return isUnused(state, member, last)
         ? `last delivered at ${time}, more than ${describeDuration(group.withinMs)} before another member`
         : `has not delivered since ${time}`;
     }),
@@ -114,13 +130,22 @@ export const awaitedBy = (group: GroupSettings, state: ObjectState, { waitingFor
  * got only the last would never see the files of the others.
  */
 export function groupDelivery(
-  { connection, name }: ObjectSettings,
+  { object, state }: Member,
   { recordedMs, arrivedMs, runId, manifest, isUnchanged }: LatestDelivery,
+  afterMs: number,
   runs: readonly AcceptedRun[],
 ): GroupDelivery {
   const earlier = runs
     .filter(({ id, committedMs }) => id !== runId && committedMs <= recordedMs)
     .map((run) => ({ id: run.id, manifest: run.manifest }));
   const isNew = !isUnchanged || runs.some(({ id }) => id === runId);
-  return { connection, name, recordedMs, arrivedMs, runs: [...earlier, { id: runId, manifest }], isUnchanged: !isNew };
+  const member = { connection: object.connection, name: object.name, appId: appIdOf(object, state) };
+  return {
+    ...member,
+    afterMs,
+    recordedMs,
+    arrivedMs,
+    runs: [...earlier, { id: runId, manifest }],
+    isUnchanged: !isNew,
+  };
 }

@@ -6,7 +6,7 @@ import { stateOf, type RunRecord, type RunState } from '../../core/ledger/runHis
 import { CHECK_NAMES } from '../../core/model/checkSettings.js';
 import type { FileVersion } from '../../core/model/files.js';
 import { findingsIn } from '../../core/model/loads.js';
-import type { ObjectSettings } from '../../core/model/settings.js';
+import type { GroupSettings, ObjectSettings } from '../../core/model/settings.js';
 import { manifestOf } from '../../core/policy/manifest.js';
 import { sum } from '../../core/util/statistics.js';
 import { count, listSome, printable } from '../../core/util/text.js';
@@ -136,8 +136,11 @@ function checkLines(object: ObjectSettings, { audits, loads, operations }: Deliv
   ];
 }
 
-function rowsView({ loads }: DeliveryHistory, record: RunRecord): Html | false {
+function rowsView({ loads, rebuild }: DeliveryHistory, record: RunRecord): Html | false {
   const last = loads.at(-1);
+  if (!last && rebuild)
+    return html`${fact('Loaded by', html`a rebuild<small>which wrote ${count(rebuild.rows, 'row')} in all</small>`)}
+    ${fact('Table', html`${printable(rebuild.table)}<small>version ${rebuild.version}</small>`)}`;
   if (!last) return false;
   const total = (of: (load: LoadFact) => number) => sum(loads.map(of)).toLocaleString('en-US');
   const dropped = loads.flatMap(({ rowsDropped }) => rowsDropped ?? []);
@@ -180,19 +183,27 @@ function manifestView(object: ObjectSettings, { run, committedMs, audit }: RunRe
   </div>`;
 }
 
-function runView(object: ObjectSettings, delivery: DeliveryHistory, record: RunRecord): Html {
+function runView(
+  object: ObjectSettings,
+  delivery: DeliveryHistory,
+  record: RunRecord,
+  groups: readonly GroupSettings[],
+): Html {
   const zone = object.timeZone;
   const findings = delivery.loads.flatMap((load) =>
     findingsIn({ ...load, rowsDropped: undefined }).map((text) => ({ atMs: load.atMs, text })),
   );
+  const names = listSome(groups, ({ id }) => id);
+  const ofGroups = groups.length > 0 ? [{ text: `The hand-offs of ${names} are on the group's own page.` }] : [];
   return html`${section('Checks', [...checkLines(object, delivery, record), ...findings], '', zone)}
-  ${section('Hand-off', handOffLines(delivery), 'It was not handed off.', zone)}`;
+  ${section('Hand-off', [...handOffLines(delivery), ...ofGroups], 'It was not handed off.', zone)}`;
 }
 
 export function deliveryView(
   { object }: Status,
   { delivery, problem }: { delivery: DeliveryHistory; problem?: string },
   site: Site,
+  groups: readonly GroupSettings[],
 ): Html {
   const { record, atMs, facts } = delivery;
   const zone = object.timeZone;
@@ -217,7 +228,7 @@ export function deliveryView(
         ${rowsView(delivery, record)}${fact('Run', html`${record.run.id}<small>${PULL_REASONS[record.run.reason]}</small>`, 'wide')}
       </dl>`
     }
-    ${filesView(delivery, zone)}${record && runView(object, delivery, record)}
+    ${filesView(delivery, zone)}${record && runView(object, delivery, record, groups)}
     ${section('Who was told', reportLines(delivery), 'No report was about this delivery, so nobody was told.', zone)}
     ${record && manifestView(object, record)}${problem === undefined && offersView(object, offers, site)}`;
 }

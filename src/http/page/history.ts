@@ -58,6 +58,7 @@ const NOTE_LABELS: Partial<Record<Fact['type'], string>> = {
   muted: 'muted',
   operation: 'operator',
   operation_failed: 'operator',
+  group_withdrawn: 'withdrawn',
   anomaly_approved: 'approved',
   renamed: 'renamed',
 };

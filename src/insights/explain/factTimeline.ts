@@ -62,6 +62,13 @@ export function objectEntries(object: ObjectSettings, fact: Fact): TimelineEntry
     }
     case 'operation_failed':
       return [{ type: 'operator', message: `"${OPERATION_NAMES[fact.operation]}" failed: ${fact.message}` }];
+    case 'group_withdrawn':
+      return [
+        {
+          type: 'operator',
+          message: `The steps of ${fact.runId} were dropped, because a delivery of ${fact.member} was rejected.`,
+        },
+      ];
     case 'muted':
       return fact.finding
         ? [{ type: 'report', message: `${fact.kind} was muted by the snooze: ${fact.finding.message}` }]

@@ -1,5 +1,5 @@
 import { isGroup, type ObjectSettings } from '../../core/model/settings.js';
-import { awaited, lastAccepted } from '../../core/policy/groups.js';
+import { awaited, lastAccepted, rejectedSinceReady } from '../../core/policy/groups.js';
 import { describeTime } from '../../core/util/timeText.js';
 import { describeAwaited, groupStatusOf } from './groupStatus.js';
 import type { LedgerReadResult } from './status.js';
@@ -20,6 +20,11 @@ export function arrivalSince(
   const result = resultOf(object);
   const { arrivedMs = -Infinity } = (isGroup(object) ? result.state.group.last : lastAccepted(result)) ?? {};
   if (result.problem !== undefined) return { object, why: `is not known. ${result.problem.replace(/\.$/, '')}` };
+  const members = isGroup(object) && arrivedMs >= sinceMs ? object.members.map(resultOf) : [];
+  const unread = members.find(({ problem }) => problem !== undefined);
+  if (unread) return { object, why: `is not known. ${unread.problem?.replace(/\.$/, '') ?? ''}` };
+  const rejected = rejectedSinceReady(result.state, members);
+  if (rejected) return { object, why: `was ready with a delivery of ${rejected.object.id} that has been rejected` };
   if (arrivedMs >= sinceMs) return { object, arrivedMs };
   const time = (ms: number) => describeTime(ms, object.timeZone);
   if (!isGroup(object))

@@ -121,6 +121,8 @@ function nextOf(object: ObjectSettings, state: ObjectState, nowMs: number): Stat
 
 /** Ignores steps that have been removed from the configuration. */
 export function pendingNote(object: ObjectSettings, state: ObjectState): string | undefined {
+  if (state.openRuling)
+    return `An operator's request to ${state.openRuling.operation} a delivery has not finished. If Landfall has restarted since, make it again.`;
   const pending = state.owed.filter(({ steps }) => stepsOf(object).some((step) => steps.includes(step)));
   return pending.length > 0
     ? `The load or hand-off of ${count(pending.length, 'run')} has not finished yet.`
