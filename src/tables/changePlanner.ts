@@ -85,7 +85,7 @@ export class ChangePlanner {
     };
     if ('added' in result) return changeOf(adding(result.added), await this.rowsPerSource(result.added));
 
-    await checkPartitions(lakehouse, layout, result.rows);
+    const partitions = await checkPartitions(lakehouse, layout, result.rows);
     try {
       const perFile = await this.rowsPerFile(result.rows);
       const perDelivery = rowSource.separate || write.mode === 'merge';
@@ -95,9 +95,9 @@ export class ChangePlanner {
       const superseded = newest === unique ? 0 : uniqueRows - (await countRows(lakehouse.duck, newest));
       const written = onlyAdds
         ? adding(
-            await writeDataFiles(lakehouse, layout, `FROM ${(await numbering?.numberAdded(newest, layout)) ?? newest}`),
+            await writeDataFiles(lakehouse, layout, `FROM ${(await numbering?.numberAdded(newest, layout)) ?? newest}`, partitions),
           )
-        : await replaceRows(lakehouse, { snapshot, write, rowSource, numbering }, { ...result, rows: newest });
+        : await replaceRows(lakehouse, { snapshot, write, rowSource, numbering }, { ...result, rows: newest }, partitions);
       return changeOf(written, perFile, superseded, sum(perFile) - uniqueRows);
     } catch (error) {
       throw write.mode === 'merge' && write.mergeCondition !== undefined ? conditionError(error) : error;

@@ -122,7 +122,7 @@ export class TableCommit<Plan extends Planned> {
     const planned = await this.request.plan(snapshot, (files) =>
       transferAll(files, async ({ local, add }) => {
         this.orphanFiles.push(this.pathOf(add));
-        await this.lakehouse.upload(local, this.pathOf(add));
+        await this.lakehouse.upload(local, this.pathOf(add), add.size);
         return add;
       }),
     );

@@ -10,6 +10,10 @@ export interface Duck {
   readonly scratch: string;
   readonly signal: AbortSignal | undefined;
   readonly memoryMB: number;
+  /** The most that one row group of a Parquet file may take while it is written. */
+  readonly rowGroupMB: number;
+  /** Makes room for rows of this many columns. */
+  fitColumns(columns: number): Promise<void>;
   run(sql: string): Promise<void>;
   /** Values are returned as JSON types: BIGINT, DECIMAL, dates and times are strings. */
   all<Row = Record<string, unknown>>(sql: string): Promise<Row[]>;
@@ -39,6 +43,8 @@ export async function countRows(duck: Duck, relation: string): Promise<number> {
 export const isResourceError = (error: unknown): boolean =>
   /^Out of Memory Error|No space left on device|Too many open files/i.test(describeError(error));
 
+export const isOutOfMemory = (error: unknown): boolean => describeError(error).startsWith('Out of Memory Error');
+
 /** A retry would meet the same limit, so the load fails like one of a file that cannot be read. */
 export function limitError(error: unknown, { memoryMB, scratch }: Pick<Duck, 'memoryMB' | 'scratch'>): unknown {
   const text = describeError(error);
@@ -48,13 +54,18 @@ export function limitError(error: unknown, { memoryMB, scratch }: Pick<Duck, 'me
     const hint = 'Give that folder more room, or set TMPDIR. A higher LoadMemoryMB also needs less of it.';
     return new LoadError(`The load ran out of scratch space in ${dirname(scratch)}. ${hint}`);
   }
-  return text.startsWith('Out of Memory Error')
+  return isOutOfMemory(error)
     ? new LoadError(`The load needs more memory than LoadMemoryMB, which is ${memoryMB}. Raise it.`)
     : error;
 }
 
 /** Each thread has its own buffers, and on a larger machine one core is left for the event loop. */
 const THREADS = Math.min(Math.max(availableParallelism() - 1, 2), 4);
+/** Each thread reserves buffers for each column, however few rows there are, so wide rows get fewer threads. */
+const MB_PER_COLUMN = 0.4;
+const COLUMNS_OF_ALL_THREADS = 1500;
+/** Each thread holds one row group in memory, and two more copies of a column while it compresses that. */
+const ROW_GROUP_SHARE = { usual: 0.15, least: 0.04 };
 /** An interrupt that arrives before the statement has started is lost, so it is repeated. */
 const INTERRUPT_EVERY_MS = 50;
 
@@ -69,15 +80,24 @@ async function importDuckDb() {
   }
 }
 
-/** Once `signal` is aborted, the running statement and every later one reject with its reason. */
-export async function openDuck(scratch: string, signal?: AbortSignal, memoryMB = DEFAULT_MEMORY_MB): Promise<Duck> {
+/**
+ * Once `signal` is aborted, the running statement and every later one reject with its reason. `savesMemory` gives up
+ * speed and large row groups.
+ */
+export async function openDuck(
+  scratch: string,
+  signal?: AbortSignal,
+  memoryMB = DEFAULT_MEMORY_MB,
+  savesMemory = false,
+): Promise<Duck> {
+  const maxThreads = savesMemory ? 1 : THREADS;
   const { DuckDBInstance } = await importDuckDb();
   const instance = await DuckDBInstance.create(':memory:', {
     autoinstall_known_extensions: 'false',
     autoload_known_extensions: 'false',
     memory_limit: `${memoryMB}MB`,
     temp_directory: join(scratch, 'spill'),
-    threads: String(THREADS),
+    threads: String(maxThreads),
     preserve_insertion_order: 'false',
   });
   const connection = await instance.connect();
@@ -99,10 +119,19 @@ export async function openDuck(scratch: string, signal?: AbortSignal, memoryMB =
   }
 
   await connection.run(`SET TimeZone = 'UTC'`);
+  let widest = 0;
   return {
     scratch,
     signal,
     memoryMB,
+    rowGroupMB: Math.ceil(memoryMB * ROW_GROUP_SHARE[savesMemory ? 'least' : 'usual']),
+    async fitColumns(columns) {
+      if (columns <= widest) return;
+      widest = columns;
+      const threads = Math.min(Math.max(Math.floor(COLUMNS_OF_ALL_THREADS / columns), 1), maxThreads);
+      const limitMB = memoryMB + Math.floor(columns * threads * MB_PER_COLUMN);
+      await connection.run(`SET threads = ${threads}; SET memory_limit = '${limitMB}MB'`);
+    },
     async run(sql) {
       await interruptibly(() => connection.run(sql));
     },

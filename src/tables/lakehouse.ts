@@ -10,12 +10,14 @@ import { HOUR_MS } from '../core/util/time.js';
 import { collect } from '../storage/bytes.js';
 import { FolderStore } from '../storage/folderStore.js';
 import { decodePath } from './delta/actions.js';
-import { limitError, openDuck, parquetAt, quoteText, type Duck } from './duck.js';
+import { isOutOfMemory, limitError, openDuck, parquetAt, quoteText, type Duck } from './duck.js';
 import { DEFAULT_MEMORY_MB } from './spec/writeSettings.js';
 
 /** Each load has its own DuckDB instance. With two, a small load does not wait for a large one. */
 const MAX_CONCURRENT_LOADS = 2;
 const MAX_CONCURRENT_TRANSFERS = 4;
+/** Small enough for a table of any width. */
+const SCRATCH_DICTIONARY_SIZE = 256;
 const SCRATCH_PREFIX = 'landfall-load-';
 const ABANDONED_MS = 24 * HOUR_MS;
 
@@ -34,25 +36,32 @@ async function sweepScratch(): Promise<void> {
   );
 }
 
-/** Waits for a free load slot, and always removes the scratch folder afterwards. */
+/**
+ * Waits for a free load slot, and always removes the scratch folder afterwards. If memory runs out, as it can with very
+ * long rows, `work` is called once more, with a DuckDB that needs less.
+ */
 export function withDuck<T>(
   signal: AbortSignal | undefined,
   work: (duck: Duck) => Promise<T>,
   memoryMB = DEFAULT_MEMORY_MB,
 ): Promise<T> {
-  return loads(async () => {
-    signal?.throwIfAborted();
-    await (swept ??= sweepScratch().catch(() => undefined));
+  async function attempt(savesMemory: boolean): Promise<T> {
     const scratch = await mkdtemp(join(tmpdir(), SCRATCH_PREFIX));
     let duck: Duck | undefined;
     try {
-      return await work((duck = await openDuck(scratch, signal, memoryMB)));
+      return await work((duck = await openDuck(scratch, signal, memoryMB, savesMemory)));
     } catch (error) {
-      throw limitError(error, { memoryMB, scratch });
+      if (savesMemory || !isOutOfMemory(error)) throw limitError(error, { memoryMB, scratch });
     } finally {
       duck?.close();
       await rm(scratch, { recursive: true, force: true });
     }
+    return attempt(true);
+  }
+  return loads(async () => {
+    signal?.throwIfAborted();
+    await (swept ??= sweepScratch().catch(() => undefined));
+    return attempt(false);
   });
 }
 
@@ -87,7 +96,7 @@ export class Lakehouse {
   /** Runs a query once, and returns a relation of its rows that can be scanned again. */
   async toScratch(sql: string): Promise<string> {
     const path = this.scratchPath();
-    await this.duck.run(`COPY (${sql}) TO ${quoteText(path)} (FORMAT parquet)`);
+    await this.duck.run(`COPY (${sql}) TO ${quoteText(path)} (FORMAT parquet, DICTIONARY_SIZE_LIMIT ${SCRATCH_DICTIONARY_SIZE}, ROW_GROUP_SIZE_BYTES '${this.duck.rowGroupMB}MB')`);
     return parquetAt(path);
   }
 
@@ -121,10 +130,10 @@ export class Lakehouse {
     });
   }
 
-  async upload(local: string, path: string): Promise<void> {
+  async upload(local: string, path: string, knownSize?: number): Promise<void> {
     const { signal } = this.duck;
     const chunks = new FolderStore(dirname(local)).read(basename(local), { signal });
-    await this.store.put(path, { size: (await stat(local)).size, chunks }, signal);
+    await this.store.put(path, { size: knownSize ?? (await stat(local)).size, chunks }, signal);
   }
 
   /** Commits depend on conditional create, and OneLake does not guarantee it. Each store is probed once. */

@@ -3,7 +3,7 @@ import { rowsIn } from '../core/policy/baseline.js';
 import { sum } from '../core/util/statistics.js';
 import type { Change, RowSource } from './change.js';
 import { contradictions, outrankedRows, sharedRows } from './compare.js';
-import { writeDataFiles } from './delta/dataFiles.js';
+import { partitionsIn, writeDataFiles } from './delta/dataFiles.js';
 import { DATA_FILE, DataScan, type Layout } from './delta/scan.js';
 import type { Snapshot } from './delta/snapshot.js';
 import { countRows, quoteName } from './duck.js';
@@ -52,6 +52,7 @@ export async function replaceRows(
     numbering,
   }: { snapshot: Snapshot; write: WriteSettings; rowSource: RowSource; numbering?: Numbering },
   { layout, match, rows: newRows, givenColumns, missingColumns }: Staged,
+  partitions: number,
 ): Promise<Replaced> {
   const { duck } = lakehouse;
   const { names, corrects, order } = rowSource;
@@ -103,6 +104,7 @@ export async function replaceRows(
     lakehouse,
     layout,
     `SELECT ${columns} FROM (SELECT tgt.* FROM ${old} tgt ANTI JOIN ${join}) UNION ALL SELECT ${columns} FROM ${incoming}`,
+    Math.max(partitions, partitionsIn(removed)),
   );
   return {
     added,

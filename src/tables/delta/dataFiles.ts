@@ -28,10 +28,13 @@ interface Copied {
 const FILE_SIZE = '128MB';
 /** A third of DuckDB's default. Collecting more distinct values rarely helps, and takes a tenth of a load's time. */
 const DICTIONARY_SIZE = 8192;
-/** Direct Lake allows few row groups. Each thread holds one in memory, so wide rows reach the memory share first. */
+/** Each dictionary is allocated whole, so the columns of a wide table share this many values. */
+const ALL_DICTIONARIES_SIZE = 64 * DICTIONARY_SIZE;
+/** Direct Lake allows few row groups. */
 const ROW_GROUP_ROWS = 1_048_576;
-const ROW_GROUP_MEMORY_SHARE = 0.15;
 const MAX_PARTITIONS = 10_000;
+/** DuckDB keeps a buffer of 256 KB for each partition, and spills those that do not fit. */
+const PARTITIONS_PER_SCAN = 500;
 /** The column name and the value together must fit in a folder name. */
 const MAX_PARTITION_BYTES = 200;
 const NULL_PARTITION = '__HIVE_DEFAULT_PARTITION__';
@@ -49,10 +52,10 @@ const partitionText = ({ name, type }: Field): string =>
 const partitionsOf = ({ fields, partitionBy }: Layout): Field[] =>
   partitionBy.flatMap((name) => fields.filter((field) => field.name === name));
 
-/** Refuses too many partitions, or too long a folder name, before anything is written. */
-export async function checkPartitions({ duck }: Lakehouse, layout: Layout, relation: string): Promise<void> {
+/** Refuses too many partitions, or too long a folder name, before anything is written. Returns their number. */
+export async function checkPartitions({ duck }: Lakehouse, layout: Layout, relation: string): Promise<number> {
   const texts = partitionsOf(layout).map(partitionText);
-  if (texts.length === 0) return;
+  if (texts.length === 0) return 0;
   const [{ partitions = '0', bytes = '0' } = {}] = await duck.all<{ partitions?: string; bytes?: string }>(
     `SELECT count(*) AS partitions, max(list_max([length(url_encode(text)) FOR text IN texts])) AS bytes
      FROM (SELECT DISTINCT [${texts.join()}] AS texts FROM ${relation})`,
@@ -63,10 +66,30 @@ export async function checkPartitions({ duck }: Lakehouse, layout: Layout, relat
     throw partitionError(`gives ${partitions} partitions, and one load can write at most ${MAX_PARTITIONS}`);
   if (Number(bytes) > MAX_PARTITION_BYTES)
     throw partitionError(`gives a value of ${bytes} bytes after escaping, and the limit is ${MAX_PARTITION_BYTES}`);
+  return Number(partitions);
 }
 
-/** Writes the rows to the scratch folder, in one scan. They must have all the table's columns. */
-export async function writeDataFiles(lakehouse: Lakehouse, layout: Layout, sql: string): Promise<NewFile[]> {
+function copy(lakehouse: Lakehouse, sql: string, columns: number, partitionBy: string): Promise<Copied[]> {
+  const dictionarySize = Math.min(DICTIONARY_SIZE, Math.floor(ALL_DICTIONARIES_SIZE / columns));
+  return lakehouse.duck.all<Copied>(
+    `COPY (${sql}) TO ${quoteText(lakehouse.scratchPath())}
+     (FORMAT parquet, COMPRESSION snappy, DICTIONARY_SIZE_LIMIT ${dictionarySize},
+       ROW_GROUP_SIZE ${ROW_GROUP_ROWS}, ROW_GROUP_SIZE_BYTES '${lakehouse.duck.rowGroupMB}MB',
+       FILE_SIZE_BYTES '${FILE_SIZE}', FILENAME_PATTERN '{uuid}', RETURN_STATS
+      ${partitionBy && `, PARTITION_BY (${partitionBy}), HIVE_FILE_PATTERN false`})`,
+  );
+}
+
+/**
+ * Writes the rows to the scratch folder. They must have all the table's columns, and `sql` runs once.
+ * `partitionCount` is about how many partitions they are in.
+ */
+export async function writeDataFiles(
+  lakehouse: Lakehouse,
+  layout: Layout,
+  sql: string,
+  partitionCount = 0,
+): Promise<NewFile[]> {
   const partitions = partitionsOf(layout);
   const stored = layout.fields.filter((field) => !partitions.includes(field));
   const aliases = partitions.map((_, n) => partitionAlias(n)).join();
@@ -74,13 +97,14 @@ export async function writeDataFiles(lakehouse: Lakehouse, layout: Layout, sql: 
     ...stored.map(({ name }) => quoteName(name)),
     ...partitions.map((field, n) => `${partitionText(field)} AS ${partitionAlias(n)}`),
   ];
-  const copied = await lakehouse.duck.all<Copied>(
-    `COPY (SELECT ${select.join()} FROM (${sql})) TO ${quoteText(lakehouse.scratchPath())}
-     (FORMAT parquet, COMPRESSION snappy, DICTIONARY_SIZE_LIMIT ${DICTIONARY_SIZE},
-       ROW_GROUP_SIZE ${ROW_GROUP_ROWS}, ROW_GROUP_SIZE_BYTES '${Math.ceil(lakehouse.duck.memoryMB * ROW_GROUP_MEMORY_SHARE)}MB',
-       FILE_SIZE_BYTES '${FILE_SIZE}', FILENAME_PATTERN '{uuid}', RETURN_STATS
-      ${aliases && `, PARTITION_BY (${aliases})`})`,
-  );
+  const all = `SELECT ${select.join()} FROM (${sql})`;
+  const scans = aliases ? Math.ceil(partitionCount / PARTITIONS_PER_SCAN) : 1;
+  const staged = scans > 1 ? await lakehouse.toScratch(all) : undefined;
+  const parts = staged
+    ? Array.from({ length: scans }, (_, scan) => `FROM ${staged} WHERE hash(${aliases}) % ${scans} = ${scan}`)
+    : [all];
+  const copied: Copied[] = [];
+  for (const part of parts) copied.push(...(await copy(lakehouse, part, select.length, aliases)));
 
   const files: NewFile[] = [];
   for (const file of copied.filter(({ count }) => Number(count) > 0)) {
@@ -112,3 +136,6 @@ export async function writeDataFiles(lakehouse: Lakehouse, layout: Layout, sql: 
   }
   return files;
 }
+
+export const partitionsIn = (files: readonly DataFile[]): number =>
+  new Set(files.map(({ partitionValues }) => JSON.stringify(partitionValues))).size;

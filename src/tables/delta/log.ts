@@ -19,8 +19,8 @@ const CHECKPOINT_INTERVAL = 10;
 const TOMBSTONE_MS = 7 * DAY_MS;
 const LOG_RETENTION_MS = 30 * DAY_MS;
 const MAX_CONCURRENT_READS = 8;
-/** The store can only list by prefix, so versions are listed in blocks that differ in the last three digits. */
-const BLOCK = 1000;
+/** The store can only list by prefix, so versions are listed in blocks that differ in the last two digits. */
+const BLOCK = 100;
 
 const padded = (version: number) => String(version).padStart(20, '0');
 const commitName = (version: number) => `${padded(version)}.json`;

@@ -54,6 +54,7 @@ export class DataScan {
       throw new LoadError(
         `${folder} has data files outside its folder, as a shallow clone has. That is not supported.`,
       );
+    await lakehouse.duck.fitColumns(layout.fields.length);
     const paths = await lakehouse.fetch(files.map(({ path }) => `${folder}/${decodePath(path)}`));
     const local = new Map(files.map((file, index) => [file, { path: paths[index] ?? '', index }]));
     return new DataScan(layout, local, await deletedRows(lakehouse, folder, files));

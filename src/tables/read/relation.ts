@@ -49,6 +49,7 @@ export class Relation {
         `Landfall needs the column ${RESCUED} for a date that it cannot read. List the others under Columns.`,
       );
     if (!isTaken && (hasRescued || this.allowances.rescuesDates)) columns.push({ name: RESCUED, type: 'VARCHAR' });
+    await duck.fitColumns(columns.length);
     // This empty SELECT sets the column order, and the type of a column that no file has.
     const outline = [...columns, { name: FILE_POSITION, type: 'INTEGER' }].map(
       ({ name, type }) => `CAST(NULL AS ${type}) AS ${quoteName(name)}`,
