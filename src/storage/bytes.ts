@@ -11,13 +11,17 @@ export async function collect(chunks: AsyncIterable<Uint8Array>): Promise<Buffer
 export const chunksOf = (body: Uint8Array | StreamedBody): AsyncIterable<Uint8Array> | Iterable<Uint8Array> =>
   body instanceof Uint8Array ? [body] : body.chunks;
 
+/** For the `catch` of a read: a file that does not exist gives undefined. */
+export function unlessMissing(error: unknown): undefined {
+  if (!hasStoreCode(error, 'not_found')) throw error;
+}
+
 /** For Landfall's own small files. */
 export async function readIfThere(store: FileStore, path: string): Promise<Buffer | undefined> {
   try {
     return await collect(store.read(path));
   } catch (error) {
-    if (hasStoreCode(error, 'not_found')) return undefined;
-    throw error;
+    return unlessMissing(error);
   }
 }
 

@@ -25,7 +25,7 @@ export const changedPaths = (
 
     function attach(folder: string): void {
       const directory = pathOnDisk(root, folder);
-      const watcher = watch(directory, 'buffer', (kind, entry) => {
+      const watcher = watch(directory, 'latin1', (kind, entry) => {
         if (!entry) return;
         const path = joinPath(folder, nameOfEntry(directory, entry));
         subscriber.next({ path });

@@ -7,10 +7,19 @@ const inFolder = (folder: Buffer, name: Buffer): Buffer => Buffer.concat([folder
 
 const escaped = (character: string) => `%${character.charCodeAt(0).toString(16).toUpperCase()}`;
 
-/** The name under which an entry of this directory is known. No path may have a backslash, so that becomes `%5C`. */
-export function nameOfEntry(directory: string | Buffer, entry: Buffer): string {
-  if (isUtf8(entry)) return entry.toString().replaceAll('\\', escaped);
-  const name = entry.toString('latin1');
+const NOT_PLAIN = /[\\\x80-\xff]/;
+
+/** `entry` has one character for each byte. */
+export const pathOfEntry = (directory: string | Buffer, entry: string): string | Buffer =>
+  typeof directory === 'string' && !NOT_PLAIN.test(entry)
+    ? `${directory}/${entry}`
+    : inFolder(Buffer.from(directory), Buffer.from(entry, 'latin1'));
+
+/** The name under which such an entry is known. No path may have a backslash, so that becomes `%5C`. */
+export function nameOfEntry(directory: string | Buffer, name: string): string {
+  if (!NOT_PLAIN.test(name)) return name;
+  const bytes = Buffer.from(name, 'latin1');
+  if (isUtf8(bytes)) return bytes.toString().replaceAll('\\', escaped);
   const hasTwin = existsSync(inFolder(Buffer.from(directory), Buffer.from(name)));
   return name.replace(hasTwin || name.includes('\\') ? /[\\\x80-\xff]/g : /\\/g, escaped);
 }

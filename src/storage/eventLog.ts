@@ -1,3 +1,4 @@
+import { Readable } from 'node:stream';
 import { EVENT_LOG_FOLDER, messageLine } from '../core/events/logLines.js';
 import type { Message } from '../core/events/message.js';
 import type { FileStore, Logger } from '../core/model/ports.js';
@@ -72,11 +73,13 @@ export class EventLog {
     return this.append(messages.map((message) => messageLine(message, receivedAt)));
   }
 
-  append(lines: readonly string[]): Promise<void> {
+  append(lines: Iterable<string>): Promise<void> {
     const group = (this.open ??= new Group());
-    const part = Buffer.from(lines.map((line) => `${line}\n`).join(''));
-    group.parts.push(part);
-    group.bytes += part.length;
+    for (const line of lines) {
+      const part = Buffer.from(`${line}\n`);
+      group.parts.push(part);
+      group.bytes += part.length;
+    }
     this.schedule();
     return group.recorded;
   }
@@ -128,7 +131,9 @@ export class EventLog {
 
   private async write(group: Group, path: string, attempt: number): Promise<void> {
     try {
-      await this.store.put(path, Buffer.concat(group.parts));
+      const { parts, bytes: size } = group;
+      // The first listing of a large folder is too large to copy.
+      await this.store.put(path, size > 2 * GROUP_BYTES ? { size, chunks: Readable.from(parts) } : Buffer.concat(parts));
     } catch (error) {
       this.problem = `Cannot write the event log, so no event is acknowledged: ${describeError(error)}`;
       this.logger.error({ attempt }, this.problem);

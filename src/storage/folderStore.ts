@@ -1,19 +1,21 @@
 import { createHash, randomBytes } from 'node:crypto';
-import { renameSync, rmSync, statSync, writeFileSync, type BigIntStats } from 'node:fs';
+import { renameSync, rmSync, stat as statWithCallback, statSync, writeFileSync, type BigIntStats } from 'node:fs';
 import * as fs from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import pLimit from 'p-limit';
+import { promisify } from 'node:util';
 import { withoutChangeTime } from '../core/model/files.js';
 import type { FileStore, Listing, ReadOptions, StoredFile, StreamedBody } from '../core/model/ports.js';
 import { LandfallError, StoreError, describeError } from '../core/util/errors.js';
 import { baseName, folderOf, isAtOrBelow } from '../core/util/paths.js';
 import { DirectorySync } from './directorySync.js';
-import { nameOfEntry, pathOnDisk } from './diskNames.js';
+import { nameOfEntry, pathOfEntry, pathOnDisk } from './diskNames.js';
 import { checkedPath } from './paths.js';
 import { writeFlushed } from './writeFlushed.js';
 
 const CHUNK_BYTES = 1024 * 1024;
 const STATS_AT_ONCE = 32;
+/** It takes a third less CPU than the one in `fs/promises`, which counts in a large folder. */
+const stat = promisify(statWithCallback);
 const PARTIAL = /^\.landfall-[0-9a-f]{16}-[0-9a-f]{8}\.partial$/;
 
 /** Of a fixed length, so that any name that fits the file system has a temporary name that does. */
@@ -58,7 +60,7 @@ async function asStoreErrors<T>(work: () => Promise<T>): Promise<T> {
 }
 
 /** Whether it is a link to the directory that it is in, or to one above. A walk would then never end. */
-async function leadsBack(path: Buffer, directory: string | Buffer): Promise<boolean> {
+async function leadsBack(path: string | Buffer, directory: string | Buffer): Promise<boolean> {
   if (!(await fs.lstat(path).catch(orIfMissing(undefined)))?.isSymbolicLink()) return false;
   return isAtOrBelow(await fs.realpath(directory), await fs.realpath(path));
 }
@@ -76,20 +78,25 @@ export class FolderStore implements FileStore {
   list(folder: string, prefix = '', enough = Infinity): Promise<Listing> {
     return asStoreErrors(async () => {
       const directory = this.existing(folder);
-      const entries = await fs.readdir(directory, 'buffer').catch(async (error: unknown) => {
+      // Latin-1 keeps each byte, and a string costs far less than a buffer.
+      const entries = await fs.readdir(directory, 'latin1').catch(async (error: unknown) => {
         await this.requireRoot();
-        return orIfMissing<Buffer[]>([])(error);
+        return orIfMissing<string[]>([])(error);
       });
       const listing: Listing = { files: [], folders: [] };
-      const wanted = entries
-        .map((entry) => ({ entry, name: nameOfEntry(directory, entry) }))
-        .filter(({ name }) => name.startsWith(prefix) && !PARTIAL.test(name));
-      await pLimit(STATS_AT_ONCE).map(wanted.slice(0, enough), async ({ entry, name }) => {
-        const path = Buffer.concat([Buffer.from(directory), Buffer.from('/'), entry]);
-        const stats = await fs.stat(path, { bigint: true }).catch(orIfMissing(undefined));
-        if (stats?.isFile()) listing.files.push(storedFile(name, stats));
-        else if (stats?.isDirectory() && !(await leadsBack(path, directory))) listing.folders.push(name);
-      });
+      const remaining = entries.values();
+      let taken = 0;
+      const work = async () => {
+        for (const entry of remaining) {
+          const name = nameOfEntry(directory, entry);
+          if (!name.startsWith(prefix) || PARTIAL.test(name) || ++taken > enough) continue;
+          const path = pathOfEntry(directory, entry);
+          const stats = await stat(path, { bigint: true }).catch(orIfMissing(undefined));
+          if (stats?.isFile()) listing.files.push(storedFile(name, stats));
+          else if (stats?.isDirectory() && !(await leadsBack(path, directory))) listing.folders.push(name);
+        }
+      };
+      await Promise.all(Array.from({ length: Math.min(STATS_AT_ONCE, entries.length) }, work));
       return listing;
     });
   }

@@ -1,11 +1,8 @@
 import type { Entry } from '../core/ledger/facts.js';
-import { emptyState, type MutableState, type ObjectState } from '../core/ledger/state.js';
 import type { ObjectSettings } from '../core/model/settings.js';
 import { LandfallError } from '../core/util/errors.js';
 
 const LEDGER_FORMAT = 1;
-/** A snapshot only saves reading. One in another format is ignored, and the entries are folded again. */
-const SNAPSHOT_FORMAT = 1;
 
 export interface StoredEntry extends Entry {
   format: number;
@@ -26,9 +23,9 @@ export const snapshotPath = (folder: string): string => `${folder}/snapshot.json
 export const encodeEntry = (entry: Entry, token: string): Buffer =>
   Buffer.from(`${JSON.stringify({ format: LEDGER_FORMAT, token, ...entry })}\n`);
 
-function parse(bytes: Buffer, reviver?: (key: string, value: unknown) => unknown): Record<string, unknown> | undefined {
+function parse(bytes: Buffer): Record<string, unknown> | undefined {
   try {
-    return (JSON.parse(bytes.toString(), reviver) ?? undefined) as Record<string, unknown> | undefined;
+    return (JSON.parse(bytes.toString()) ?? undefined) as Record<string, unknown> | undefined;
   } catch {
     return undefined;
   }
@@ -42,23 +39,4 @@ export function decodeEntry(bytes: Buffer): StoredEntry {
   const isValid = entry?.format === LEDGER_FORMAT && Array.isArray(entry.facts) && typeof entry.atMs === 'number';
   if (!isValid) throw new LandfallError('it is damaged');
   return entry as unknown as StoredEntry;
-}
-
-const writeMaps = (_: string, value: unknown) => (value instanceof Map ? { $map: [...value] } : value);
-
-function readMaps(_: string, value: unknown): unknown {
-  const pairs = (value as { $map?: [unknown, unknown][] } | null)?.$map;
-  return pairs ? new Map(pairs) : value;
-}
-
-export const encodeSnapshot = (state: ObjectState): Buffer =>
-  Buffer.from(JSON.stringify({ format: SNAPSHOT_FORMAT, state }, writeMaps));
-
-export function decodeSnapshot(bytes: Buffer): MutableState | undefined {
-  const snapshot = parse(bytes, readMaps);
-  const state = snapshot?.state as Partial<Record<string, object>> | null | undefined;
-  const isWhole = Object.entries(emptyState()).every(
-    ([key, empty]) => state?.[key]?.constructor === (empty as object | undefined)?.constructor,
-  );
-  return snapshot?.format === SNAPSHOT_FORMAT && isWhole ? (snapshot.state as MutableState) : undefined;
 }

@@ -5,8 +5,9 @@ import { emptyState, type ObjectState } from '../core/ledger/state.js';
 import type { FileStore } from '../core/model/ports.js';
 import type { EntryCause } from '../core/model/request.js';
 import { LandfallError, describeError } from '../core/util/errors.js';
-import { readIfThere } from './bytes.js';
+import { readIfThere, unlessMissing } from './bytes.js';
 import * as format from './ledgerFormat.js';
+import { decodeSnapshot, encodeSnapshot } from './snapshotFormat.js';
 
 /** Below this, reading the entries costs about as much as writing a snapshot. */
 const LEAST_LOG_BYTES = 4096;
@@ -141,10 +142,9 @@ export class StoredLedger implements PersistentLedger {
 
   private async readFolder(): Promise<void> {
     if (!this.opened) {
-      const bytes = await readIfThere(this.store, format.snapshotPath(this.folder));
-      const snapshot = bytes && format.decodeSnapshot(bytes);
-      this.folded = snapshot ?? emptyState();
-      this.snapshotBytes = snapshot ? bytes.length : 0;
+      const snapshot = await decodeSnapshot(this.store.read(format.snapshotPath(this.folder))).catch(unlessMissing);
+      this.folded = snapshot?.state ?? emptyState();
+      this.snapshotBytes = snapshot?.size ?? 0;
       this.opened = true;
     }
     for (;;) {
@@ -178,7 +178,7 @@ export class StoredLedger implements PersistentLedger {
 
   private async snapshotIfDue(): Promise<void> {
     if (this.logBytes <= Math.max(this.snapshotBytes, LEAST_LOG_BYTES) || this.state.plan) return;
-    const bytes = format.encodeSnapshot(this.state);
+    const bytes = encodeSnapshot(this.state);
     this.snapshotBytes = bytes.length;
     this.logBytes = 0;
     // Any snapshot is valid, however old, so a failed write costs only reading.

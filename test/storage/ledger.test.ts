@@ -1,6 +1,7 @@
 import { describe, expect, it, vi } from 'vitest';
 import type { Entry } from '../../src/core/ledger/facts.js';
 import type { ObjectState } from '../../src/core/ledger/state.js';
+import { collect } from '../../src/storage/bytes.js';
 import { entryPath, snapshotPath } from '../../src/storage/ledgerFormat.js';
 import { MemoryLedger } from '../../src/storage/memoryLedger.js';
 import { StoredLedger } from '../../src/storage/storedLedger.js';
@@ -79,6 +80,13 @@ describe('a snapshot', () => {
     const read = vi.spyOn(store, 'read');
     expect(await reread()).toEqual(state);
     expect(read.mock.calls.length).toBeLessThan(50);
+  });
+
+  it('is ignored when it is cut short at the end of a line', async () => {
+    const { store, reread, state } = await filled();
+    const text = (await collect(store.read(snapshotPath('ledger')))).toString();
+    await store.put(snapshotPath('ledger'), Buffer.from(text.slice(0, text.indexOf('\n') + 1)));
+    expect(await reread()).toEqual(state);
   });
 
   it.each(['', '{"format":1,"sta', 'null', '{"format":1}', '{"format":1,"state":{}}', '{"format":2,"state":{}}'])(

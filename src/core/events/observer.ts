@@ -7,8 +7,8 @@ import type { Observation, ObservedFile } from './observations.js';
 
 const FILES_PER_LINE = 1000;
 
-/** Per name, the version that the event log already has. */
-type LoggedVersions = Map<string, Pick<ObservedFile, 'etag' | 'bytesMd5' | 'isOffline'>>;
+/** Per name, the version that the event log already has. Where the ledger has it too, they share one object. */
+type LoggedVersions = Map<string, FileVersion>;
 
 /** Finds what each check has learned that is not in the event log yet. */
 export class Observer {
@@ -34,26 +34,27 @@ export class Observer {
     if (!decided || object.type === 'script') return [];
     const { input } = decided;
     const whole = input.listed && !this.logged.has(object);
-    const logged: LoggedVersions = this.logged.get(object) ?? new Map<string, ObservedFile>();
+    const logged: LoggedVersions = this.logged.get(object) ?? new Map<string, FileVersion>();
     if (input.listed) this.logged.set(object, logged);
 
     const found = decided.found.filter((file) => roleOf(object, file.name));
-    const hashedOf = ({ name, etag }: FileVersion) =>
-      [input.state.pulled.get(name), input.state.settled.get(name)].find((known) => known?.etag === etag)?.md5;
+    const recordedOf = ({ name, etag }: FileVersion) =>
+      [input.state.pulled.get(name), input.state.settled.get(name)].find((known) => known?.etag === etag);
     const files: ObservedFile[] = [];
     for (const file of found) {
       const { name, size, etag, modifiedMs, md5, isOffline } = file;
-      const hashed = hashedOf(file);
-      const bytesMd5 = hashed === md5 ? undefined : hashed;
+      const recorded = recordedOf(file);
+      const hashed = recorded?.md5 ?? md5;
       const known = logged.get(name);
-      if (known?.etag === etag && known.bytesMd5 === bytesMd5 && known.isOffline === isOffline) continue;
-      logged.set(name, { etag, bytesMd5, isOffline });
-      files.push({ name, size, etag, modifiedMs, md5, bytesMd5, isOffline });
+      if (known?.etag === etag && known.md5 === hashed && known.isOffline === isOffline) continue;
+      const version = recorded?.md5 !== undefined && !isOffline ? recorded : { ...file, md5: hashed };
+      logged.set(version.name, version);
+      files.push({ name, size, etag, modifiedMs, md5, bytesMd5: hashed === md5 ? undefined : hashed, isOffline });
     }
-    const present = new Set(found.map((file) => file.name));
-    const gone = [...(input.listed ? logged : request.marks).keys()].filter(
-      (name) => !present.has(name) && logged.delete(name),
-    );
+    // Everything that was found is in `logged` now, so nothing is gone from a listing unless that has more.
+    const candidates = input.listed ? (logged.size > found.length ? [...logged.keys()] : []) : [...request.marks.keys()];
+    const present = new Set(candidates.length > 0 ? found.map((file) => file.name) : []);
+    const gone = candidates.filter((name) => !present.has(name) && logged.delete(name));
     if (!whole && !acted && files.length + gone.length === 0) return [];
 
     const { cause, openedMs = input.nowMs } = request;

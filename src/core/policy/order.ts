@@ -33,10 +33,12 @@ function sortKey(file: FileVersion, by: SourceOrder['by']): string | number | un
 export function sortFiles<T extends FileVersion>(files: readonly T[], { by, descending }: SourceOrder): T[] {
   if (files.length < 2) return [...files];
   const direction = descending ? -1 : 1;
+  // Only a tie needs it.
+  const nameOf = (each: { file: T; name?: string }) => (each.name ??= naturalKey(each.file.name));
   return files
-    .map((file) => ({ file, key: sortKey(file, by), name: naturalKey(file.name) }))
+    .map((file) => ({ file, key: sortKey(file, by) }))
     .sort((a, b) => {
-      if (a.key === b.key) return compareText(a.name, b.name) || compareText(a.file.name, b.file.name);
+      if (a.key === b.key) return compareText(nameOf(a), nameOf(b)) || compareText(a.file.name, b.file.name);
       if (a.key === undefined || b.key === undefined) return a.key === undefined ? 1 : -1;
       return a.key < b.key ? -direction : direction;
     })
