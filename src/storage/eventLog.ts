@@ -133,7 +133,10 @@ export class EventLog {
     try {
       const { parts, bytes: size } = group;
       // The first listing of a large folder is too large to copy.
-      await this.store.put(path, size > 2 * GROUP_BYTES ? { size, chunks: Readable.from(parts) } : Buffer.concat(parts));
+      await this.store.put(
+        path,
+        size > 2 * GROUP_BYTES ? { size, chunks: Readable.from(parts) } : Buffer.concat(parts),
+      );
     } catch (error) {
       this.problem = `Cannot write the event log, so no event is acknowledged: ${describeError(error)}`;
       this.logger.error({ attempt }, this.problem);

@@ -95,9 +95,19 @@ export class ChangePlanner {
       const superseded = newest === unique ? 0 : uniqueRows - (await countRows(lakehouse.duck, newest));
       const written = onlyAdds
         ? adding(
-            await writeDataFiles(lakehouse, layout, `FROM ${(await numbering?.numberAdded(newest, layout)) ?? newest}`, partitions),
+            await writeDataFiles(
+              lakehouse,
+              layout,
+              `FROM ${(await numbering?.numberAdded(newest, layout)) ?? newest}`,
+              partitions,
+            ),
           )
-        : await replaceRows(lakehouse, { snapshot, write, rowSource, numbering }, { ...result, rows: newest }, partitions);
+        : await replaceRows(
+            lakehouse,
+            { snapshot, write, rowSource, numbering },
+            { ...result, rows: newest },
+            partitions,
+          );
       return changeOf(written, perFile, superseded, sum(perFile) - uniqueRows);
     } catch (error) {
       throw write.mode === 'merge' && write.mergeCondition !== undefined ? conditionError(error) : error;

@@ -3,6 +3,7 @@ import { LoadError, TableMovedError } from '../core/model/loads.js';
 import type { Logger } from '../core/model/ports.js';
 import type { TableMode } from '../core/model/tableSettings.js';
 import { describeError, hasStoreCode, LandfallError } from '../core/util/errors.js';
+import { largest } from '../core/util/statistics.js';
 import { decodePath, fileKey, tombstoneOf, type DataFile, type DeltaAction, type Metadata } from './delta/actions.js';
 import type { NewFile } from './delta/dataFiles.js';
 import { protocolFor, requireWritable } from './delta/features.js';
@@ -120,11 +121,15 @@ export class TableCommit<Plan extends Planned> {
     await this.deleteOrphanFiles();
     await this.lakehouse.requireConditionalCreate();
     const planned = await this.request.plan(snapshot, (files) =>
-      transferAll(files, async ({ local, add }) => {
-        this.orphanFiles.push(this.pathOf(add));
-        await this.lakehouse.upload(local, this.pathOf(add), add.size);
-        return add;
-      }),
+      transferAll(
+        files,
+        async ({ local, add }) => {
+          this.orphanFiles.push(this.pathOf(add));
+          await this.lakehouse.upload(local, this.pathOf(add), add.size);
+          return add;
+        },
+        largest(files.map(({ add }) => add.size)),
+      ),
     );
     if (planned?.receipt && planned.removed.length > 0 && snapshot.isSet('delta.appendOnly'))
       throw new LoadError(`${this.request.folder} has delta.appendOnly set, and this load would replace rows.`);

@@ -15,7 +15,9 @@ import { DEFAULT_MEMORY_MB } from './spec/writeSettings.js';
 
 /** Each load has its own DuckDB instance. With two, a small load does not wait for a large one. */
 const MAX_CONCURRENT_LOADS = 2;
-const MAX_CONCURRENT_TRANSFERS = 4;
+/** Small files mostly wait for answers and flushes, and large ones take memory. */
+const TRANSFERS_AT_ONCE = { small: 32, large: 4 };
+const SMALL_BYTES = 1024 * 1024;
 /** Small enough for a table of any width. */
 const SCRATCH_DICTIONARY_SIZE = 256;
 const SCRATCH_PREFIX = 'landfall-load-';
@@ -66,16 +68,23 @@ export function withDuck<T>(
 }
 
 /** After a failure, starts no more transfers and waits for the running ones, so that none writes after the clean-up. */
-export async function transferAll<T, R>(items: readonly T[], transfer: (item: T) => Promise<R>): Promise<R[]> {
+export async function transferAll<T, R>(
+  items: readonly T[],
+  transfer: (item: T) => Promise<R>,
+  largestBytes = Infinity,
+): Promise<R[]> {
   const results: R[] = [];
   const failures: unknown[] = [];
-  await pLimit(MAX_CONCURRENT_TRANSFERS).map(items, async (item, position) => {
-    try {
-      if (failures.length === 0) results[position] = await transfer(item);
-    } catch (error) {
-      failures.push(error);
-    }
-  });
+  await pLimit(TRANSFERS_AT_ONCE[largestBytes <= SMALL_BYTES ? 'small' : 'large']).map(
+    items,
+    async (item, position) => {
+      try {
+        if (failures.length === 0) results[position] = await transfer(item);
+      } catch (error) {
+        failures.push(error);
+      }
+    },
+  );
   if (failures.length > 0) throw failures[0];
   return results;
 }
@@ -96,7 +105,9 @@ export class Lakehouse {
   /** Runs a query once, and returns a relation of its rows that can be scanned again. */
   async toScratch(sql: string): Promise<string> {
     const path = this.scratchPath();
-    await this.duck.run(`COPY (${sql}) TO ${quoteText(path)} (FORMAT parquet, DICTIONARY_SIZE_LIMIT ${SCRATCH_DICTIONARY_SIZE}, ROW_GROUP_SIZE_BYTES '${this.duck.rowGroupMB}MB')`);
+    await this.duck.run(
+      `COPY (${sql}) TO ${quoteText(path)} (FORMAT parquet, DICTIONARY_SIZE_LIMIT ${SCRATCH_DICTIONARY_SIZE}, ROW_GROUP_SIZE_BYTES '${this.duck.rowGroupMB}MB')`,
+    );
     return parquetAt(path);
   }
 

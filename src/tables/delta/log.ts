@@ -24,6 +24,7 @@ const BLOCK = 100;
 
 const padded = (version: number) => String(version).padStart(20, '0');
 const commitName = (version: number) => `${padded(version)}.json`;
+const checkpointName = (version: number) => `${padded(version)}.checkpoint.parquet`;
 
 /** Returns the newest checkpoint that has all its parts. */
 function newestCheckpoint(names: readonly string[]): { version: number; parts: string[] } | undefined {
@@ -83,6 +84,12 @@ export class DeltaLog {
     return snapshot.version - snapshot.checkpointVersion >= interval;
   }
 
+  /** Expiry lists the whole log, so after a load it runs only with the first checkpoint of a day. */
+  async isExpiryDue({ checkpointVersion }: Snapshot): Promise<boolean> {
+    const previous = await this.lakehouse.store.stat(this.path(checkpointName(checkpointVersion)));
+    return Math.floor((previous?.modifiedMs ?? 0) / DAY_MS) !== Math.floor(Date.now() / DAY_MS);
+  }
+
   /** Deletes what no version within `delta.logRetentionDuration` needs. Returns the number of files. */
   async expire(snapshot: Snapshot, dryRun: boolean): Promise<number> {
     if (snapshot.property('delta.enableExpiredLogCleanup')?.toLowerCase() === 'false') return 0;
@@ -113,7 +120,7 @@ export class DeltaLog {
       `COPY (FROM read_ndjson(${quotePath(lines)}, columns = {${columns}}, hive_partitioning = false))
        TO ${quoteText(parquet)} (FORMAT parquet)`,
     );
-    await lakehouse.upload(parquet, this.path(`${padded(version)}.checkpoint.parquet`));
+    await lakehouse.upload(parquet, this.path(checkpointName(version)));
     await lakehouse.store.put(
       this.path('_last_checkpoint'),
       Buffer.from(JSON.stringify({ version, size: actions.length })),

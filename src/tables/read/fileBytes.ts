@@ -8,11 +8,13 @@ import type { LocalFile } from './rows.js';
 export const MAX_UNPACKED_BYTES = 20e9;
 /** Small enough that parsing one chunk does not block the event loop. */
 const CHUNK_BYTES = 64 * 1024;
+/** Larger, because each read waits for another thread. */
+const READ_BYTES = 4 * CHUNK_BYTES;
 const SIGNATURE_BYTES = 16;
 
 /** Yields the file's bytes, decompressed if it is marked as gzipped. */
 export async function* bytesOf(file: LocalFile, signal?: AbortSignal): AsyncGenerator<Buffer> {
-  const stored = createReadStream(file.path, { highWaterMark: CHUNK_BYTES });
+  const stored = createReadStream(file.path, { highWaterMark: READ_BYTES });
   const stream = file.isGzipped ? pipeline(stored, createGunzip({ chunkSize: CHUNK_BYTES }), () => undefined) : stored;
   let size = 0;
   try {
@@ -25,7 +27,7 @@ export async function* bytesOf(file: LocalFile, signal?: AbortSignal): AsyncGene
           undefined,
           `It decompresses to more than ${MAX_UNPACKED_BYTES / 1e9} GB, which is the limit.`,
         );
-      yield chunk;
+      for (let at = 0; at < chunk.length; at += CHUNK_BYTES) yield chunk.subarray(at, at + CHUNK_BYTES);
     }
   } catch (error) {
     if (!String((error as NodeJS.ErrnoException).code).startsWith('Z_')) throw error;

@@ -4,7 +4,6 @@ import type { Duck } from '../duck.js';
 import { withoutPathColumns } from '../spec/readSettings.js';
 import { Catalog } from './catalog.js';
 import { CsvReader } from './csv.js';
-import { readWorkbook } from './excel/readWorkbook.js';
 import { readJson } from './json.js';
 import { JsonScan } from './jsonScan.js';
 import { ParquetReader } from './parquet.js';
@@ -14,7 +13,6 @@ import type { LocalFile, ReadTarget } from './rows.js';
 import { Stage } from './stage.js';
 import { TypedScans } from './typedScans.js';
 import type { Part } from './unpack.js';
-import { readXml } from './xml.js';
 import { shapeOfMembers, type ReadMember } from './zipMembers.js';
 
 export interface ReadRequest {
@@ -61,10 +59,11 @@ export async function scanParts(request: ReadRequest, parts: readonly Part[], di
   const json = direct ? new JsonScan(duck.scratch) : undefined;
   const parquet = new ParquetReader(context);
   const members = files.map((): (ReadMember & { file: Part })[] => []);
+  // The readers of XML and workbooks take long to import, and most loads need neither.
   for (const part of parts) {
     if (part.format === 'json') await readJson(context, part, json);
-    else if (part.format === 'xml') await readXml(context, part);
-    else if (part.format === 'xlsx') await readWorkbook(context, part);
+    else if (part.format === 'xml') await (await import('./xml.js')).readXml(context, part);
+    else if (part.format === 'xlsx') await (await import('./excel/readWorkbook.js')).readWorkbook(context, part);
     else await { csv, parquet }[part.format].add(part);
     members[part.landed]?.push({ file: part, shape: catalog.shapeOf(part) });
   }

@@ -33,7 +33,7 @@ export async function upkeepAfterCommit(
   if (!log.isCheckpointDue(snapshot)) return;
   await log
     .checkpoint(snapshot, vacuumMs)
-    .then(() => log.expire(snapshot, false))
+    .then(async () => (await log.isExpiryDue(snapshot)) && log.expire(snapshot, false))
     .catch(warn('a checkpoint was not written, or old commits were not deleted'));
 }
 
