@@ -6,13 +6,18 @@ import { join, relative } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
+import { FolderStore } from '../../src/storage/folderStore.js';
+import { DeltaLog } from '../../src/tables/delta/log.js';
+import { DataScan } from '../../src/tables/delta/scan.js';
+import { Lakehouse, withDuck } from '../../src/tables/lakehouse.js';
 import { startAzurite } from '../../test/standins/azurite.js';
 import { upload } from '../../test/standins/events.js';
 import { startHub } from '../../test/standins/hub.js';
 
 const root = fileURLToPath(new URL('../..', import.meta.url));
 const output = join(root, '.demo');
-const PATIENCE_MS = 40_000;
+const TIMEOUT_MS = 40_000;
+const ORDERS = 'id,amount\n1,10\n2,25\n';
 
 rmSync(output, { recursive: true, force: true });
 console.log('Starting Azurite and a stand-in for Event Hubs, both on 127.0.0.1.');
@@ -36,7 +41,7 @@ createInterface(landfall.stdout).on('line', (line) => {
 });
 
 async function until(expected: RegExp) {
-  const deadline = Date.now() + PATIENCE_MS;
+  const deadline = Date.now() + TIMEOUT_MS;
   while (!unseen.some((line) => expected.test(line))) {
     if (Date.now() > deadline || landfall.exitCode !== null) throw new Error(`Landfall never said ${expected}`);
     await sleep(50);
@@ -53,6 +58,17 @@ async function deliver(name: string, content: string) {
   return event;
 }
 
+/** Reads the Delta table itself, so that this shows what a query would get. */
+async function showOrders() {
+  const rows = await withDuck(undefined, async (duck) => {
+    const lakehouse = new Lakehouse(new FolderStore(join(output, 'lakehouse')), duck);
+    const snapshot = await new DeltaLog(lakehouse, 'Tables/orders').snapshot();
+    const scan = await DataScan.of(lakehouse, snapshot.folder, snapshot, snapshot.files);
+    return duck.all(`SELECT id, amount FROM (${scan.sql(snapshot.files)}) ORDER BY id`);
+  });
+  console.log(`  The table orders has: ${rows.map((row) => JSON.stringify(row)).join(' ')}`);
+}
+
 const say = (text: string) => console.log(`\n${text}`);
 
 try {
@@ -61,17 +77,28 @@ try {
 
   say('Two suppliers deliver.');
   await deliver('prices.csv', 'sku,price\nA,9.95\n');
-  const event = await deliver('orders.csv', 'id,amount\n1,10\n');
+  const event = await deliver('orders.csv', ORDERS);
   await until(/pull .*prices/);
-  await until(/pull .*orders/);
+  await until(/load .*orders/);
+  await showOrders();
 
   say('Event Grid sends the event for orders.csv a second time. Nothing happens.');
   hub.send([event]);
   await sleep(2500);
 
   say('The supplier uploads the same orders again.');
-  await deliver('orders.csv', 'id,amount\n1,10\n');
+  await deliver('orders.csv', ORDERS);
   await until(/skip .*orders/);
+
+  say("The supplier's export breaks, and orders.csv has only an error message. It is kept out of the table.");
+  await deliver('orders.csv', 'Internal Server Error\n');
+  await until(/orders .*quarantined/);
+  await showOrders();
+
+  say('A good file follows, which ends the quarantine.');
+  await deliver('orders.csv', `${ORDERS}3,40\n`);
+  await until(/resolved .*orders/);
+  await showOrders();
 
   say('Stock comes in three parts, with pauses. Landfall waits for the whole set.');
   for (const part of [1, 2, 3]) {

@@ -1,4 +1,4 @@
-# The demo's project. Its times are shortened to seconds, so that a day of problems fits in half a minute.
+# The demo's project. Its times are shortened to seconds, so that a day of problems fits in under a minute.
 Bronze: ../../.demo/lakehouse
 State: ../../.demo/state
 Events:

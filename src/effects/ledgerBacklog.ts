@@ -50,7 +50,7 @@ export class LedgerBacklog implements Backlog {
   dueMs(object: ObjectSettings): number {
     if (this.unsaved.has(object)) return 0;
     const { state } = this.deps.ledgerOf(object);
-    const cursor = notificationLog.cursorOf(state, this.sink);
+    const cursor = notificationLog.cursorOf(state, this.sink, object);
     if (cursor && nextIndexedEntry(state.trail.report, cursor.entry) !== undefined) {
       if (this.writtenHere.has(object)) return 0;
       return this.deps.owns(object) ? (this.leftToOthersUntilMs.get(object) ?? 0) : Infinity;
@@ -66,7 +66,7 @@ export class LedgerBacklog implements Backlog {
     const ledger = this.deps.ledgerOf(object);
     await ledger.catchUp();
     await this.claimRepeats(object);
-    const cursor = notificationLog.cursorOf(ledger.state, this.sink) ?? { entry: ledger.state.entries };
+    const cursor = notificationLog.cursorOf(ledger.state, this.sink, object) ?? { entry: ledger.state.entries };
 
     const notices: Notice[] = [];
     const sent: PendingNotification[] = [];
@@ -125,7 +125,7 @@ export class LedgerBacklog implements Backlog {
     if (replica === undefined || sink.repeatMs === Infinity) return;
     await deps.ledgerOf(object).append((state) => {
       const atMs = deps.now();
-      const known = notificationLog.lastNotifiedIn(notificationLog.cursorOf(state, sink));
+      const known = notificationLog.lastNotifiedIn(notificationLog.cursorOf(state, sink, object));
       const isDue = (open: OpenReport) =>
         notificationLog.lastNotified(known, open) && this.duesOf(object, known, open).reminderMs <= atMs;
       if (this.hasClaim(object) || ![...state.reports.values()].some(isDue)) return undefined;

@@ -39,11 +39,15 @@ export async function listTables(
     throw new UsageError(
       `No table is in the schema ${included.join(' or ')}. There are: ${listSome(schemas, String)}.`,
     );
+  const spellingsOf = ({ path, schema, name }: (typeof tables)[number]) =>
+    lower([path, name, `${schema}.${name}`, `${schema}/${name}`]);
+  const known = new Set(tables.flatMap(spellingsOf));
+  const unknown = excluded.find((name) => !known.has(name));
+  // The table that was meant would be copied.
+  if (unknown !== undefined) throw new UsageError(`There is no table "${unknown}" to exclude. Check its name.`);
   return tables
     .filter(({ schema }) => included.length === 0 || included.includes(schema))
-    .filter(({ path, schema, name }) =>
-      lower([path, name, `${schema}.${name}`, `${schema}/${name}`]).every((spelling) => !excluded.includes(spelling)),
-    )
+    .filter((table) => spellingsOf(table).every((spelling) => !excluded.includes(spelling)))
     .map(({ path }) => path)
     .sort(compareText);
 }

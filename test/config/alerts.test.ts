@@ -59,8 +59,10 @@ it('keeps the cursor of a sink whose Url is rotated, and does not give it to ano
     load(withSinks(...paths.map((path) => `Type: slack, Url: https://example.com/${path}`))).sinks;
   const state = emptyState();
   applyEntry(state, { atMs: 0, facts: [cursorFact(sinksAt('old')[0], { entry: 7 })] });
-  const cursors = (...paths: string[]) => sinksAt(...paths).map((sink) => cursorOf(state, sink)?.entry);
+  const [object] = load(withSinks('Type: slack, Secret: s')).objects;
+  const cursors = (...paths: string[]) => sinksAt(...paths).map((sink) => cursorOf(state, sink, object)?.entry);
   expect([cursors('new'), cursors('new', 'old')]).toEqual([[7], [undefined, 7]]);
+  expect(cursors(`other, Objects: '!${object.name}'`)).toEqual([undefined]);
 });
 
 it.each([

@@ -148,6 +148,10 @@ describe('landfall jobs', () => {
       { target: 'Tables/dbo/ProjetsTable', status: 'done', rows: 2 },
     ]);
     expect((await discover('jobs.yaml', '--exclude', 'projets table')).stderr).toContain('there is no job');
+    expect(await discover('--exclude', 'projet table')).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining('no table "projet table"'),
+    });
   });
 
   it('writes to another lakehouse, with no landfall.yaml, and nothing in a dry run', async () => {

@@ -6,7 +6,7 @@ import { collect } from '../../src/storage/bytes.js';
 import type { Place } from './places.js';
 import type { Process } from './process.js';
 
-const refusedAsChanged = (error: unknown) => assert(hasStoreCode(error, 'changed'));
+const refusedAsChanged = (error: unknown) => assert(hasStoreCode(error, 'changed'), error as Error);
 
 /** A place as one process finds it. Every call takes time, so that the calls of all processes interleave. */
 export class FaultyStore implements FileStore {

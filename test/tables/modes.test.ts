@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { LoadError } from '../../src/core/model/loads.js';
 import { rowMismatch } from '../../src/tables/findings.js';
-import { makeLake, typed, withOverrides } from './lake.js';
+import { makeLake, query, typed, withOverrides } from './lake.js';
 
 describe('overwrite', () => {
   it('replaces every row, adds new columns and drops none', async () => {
@@ -134,6 +134,17 @@ describe('merge', () => {
       rowsDropped: expect.stringContaining('299998 rows'),
     });
     expect((await lake.rows('v')).flat()).toEqual(['299998', '299999']);
+  });
+
+  it.each([
+    ['cast(src.k AS int) = cast(tgt.k AS int)', '1.9'],
+    ['cast(cast(src.k AS string) AS bigint) = cast(tgt.k AS bigint)', '1.5'],
+    ['abs(cast(src.k AS int)) = cast(tgt.k AS int)', '-1.9'],
+  ])('cuts a fraction off as Spark does, in %s', async (mergeCondition, k) => {
+    const lake = makeLake({ mode: 'merge', mergeCondition });
+    await lake.load('k,v\n1,old\n2,old\n');
+    await lake.load(`k,v\n${k},new\n`);
+    expect((await query(lake.store, 'Tables/t', 'k || v')).flat().sort()).toEqual([`${k}new`, '2old']);
   });
 
   it.each([

@@ -2,3 +2,4 @@ Connection: suppliers
 SourceTable: orders.csv
 BronzeSkipIfSourceUnchanged: true
 BronzeMaxUnchangedHours: 168
+LoadTable: true

@@ -44,9 +44,11 @@ export interface PendingNotification {
 
 const CURSOR_PREFIX = 'sink:';
 
-export function cursorOf({ cursors }: ObjectState, { name, family }: SinkSettings): Cursor | undefined {
+/** A former cursor may be that of a removed sink on the same server, so it counts only for an object that this sink covers. */
+export function cursorOf({ cursors }: ObjectState, sink: SinkSettings, object: ObjectSettings): Cursor | undefined {
+  const { name, family } = sink;
   const own = cursors.get(CURSOR_PREFIX + name);
-  if (own || family === undefined) return own;
+  if (own || family === undefined || !sink.covers(object)) return own;
   const former = [...cursors].filter(([follower]) => follower.startsWith(`${CURSOR_PREFIX}${family}.`));
   return former
     .map(([, cursor]) => cursor)
@@ -78,7 +80,7 @@ export function withFirstCursors(
   sinks: readonly SinkSettings[],
 ): Entry {
   if (noticesIn(entry).length === 0) return entry;
-  const newSinks = sinks.filter((sink) => !cursorOf(state, sink) && sink.covers(object));
+  const newSinks = sinks.filter((sink) => !cursorOf(state, sink, object) && sink.covers(object));
   return { ...entry, facts: [...newSinks.map((sink) => cursorFact(sink, { entry: state.entries })), ...entry.facts] };
 }
 
@@ -185,7 +187,9 @@ const CLAIM_PREFIX = 'repeat:';
 const lastToldMs = (state: ObjectState, sink: SinkSettings): number =>
   Math.max(
     0,
-    ...Object.values<LastNotified | undefined>(lastNotifiedIn(cursorOf(state, sink))).map((each) => each?.toldMs ?? 0),
+    ...Object.values<LastNotified | undefined>(lastNotifiedIn(state.cursors.get(CURSOR_PREFIX + sink.name))).map(
+      (each) => each?.toldMs ?? 0,
+    ),
   );
 
 export function repeatClaimOf(state: ObjectState, sink: SinkSettings): RepeatClaim | undefined {

@@ -38,7 +38,7 @@ function pendingNotifications(
   sink: SinkSettings,
   ledgerTimeline: LedgerTimeline,
 ): string[] {
-  const cursor = cursorOf(state, sink);
+  const cursor = cursorOf(state, sink, object);
   let notified = lastNotifiedIn(cursor);
   const unsent: string[] = [];
   for (const [index, { facts, atMs }] of entries.entries()) {
@@ -57,7 +57,9 @@ function pendingNotifications(
 }
 
 function describeOpen({ object, state }: LedgerHistory, open: OpenReport, sinks: readonly SinkSettings[]): string {
-  const notifiedSinks = sinks.filter((sink) => lastNotified(lastNotifiedIn(cursorOf(state, sink)), open)?.severity);
+  const notifiedSinks = sinks.filter(
+    (sink) => lastNotified(lastNotifiedIn(cursorOf(state, sink, object)), open)?.severity,
+  );
   const matchesAnySink = sinks.some((sink) => reminderDueMs(sink, object, {}, open) === 0);
   const noSinkReason = sinks.length === 0 ? 'there is no sink under Alerts' : "it matches no sink's filters";
   const who =

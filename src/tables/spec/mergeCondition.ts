@@ -108,11 +108,28 @@ function keyOf(term: Token[]): MergeKey | undefined {
   return source && target && { source, target, nullSafe: is(term[position], NULL_SAFE) };
 }
 
+/** Spark cuts the fraction off in a cast to a whole number, where DuckDB would round it. */
+function withTruncation(tokens: readonly Token[]): Token[] {
+  const result: Token[] = [];
+  const opened: number[] = [];
+  for (const [position, token] of tokens.entries()) {
+    const start = opened.at(-1);
+    if (start !== undefined && is(token, 'AS') && is(tokens[position + 1], 'INT', 'BIGINT')) {
+      result.splice(start, 0, ...['TRUNC', '(', 'CAST', '('].map((sql) => ({ sql })));
+      result.push(...['AS', 'DECIMAL(38, 18)', ')', ')'].map((sql) => ({ sql })));
+    }
+    result.push(token);
+    if (is(token, '(')) opened.push(result.length);
+    else if (is(token, ')')) opened.pop();
+  }
+  return result;
+}
+
 /** Parses a condition in Spark SQL. The condition cannot refer to a table, a file or an unlisted function. */
 export function parseMergeCondition(text: string): MergeCondition {
   if (text.length > MAX_LENGTH) throw new LoadError(`It can have at most ${MAX_LENGTH} characters.`);
   const condition: MergeCondition = { keys: [], filters: [] };
-  for (const term of terms([...text.matchAll(TOKEN)].map(({ groups = {} }) => tokenOf(groups)))) {
+  for (const term of terms(withTruncation([...text.matchAll(TOKEN)].map(({ groups = {} }) => tokenOf(groups))))) {
     const key = keyOf(term);
     if (key) condition.keys.push(key);
     else condition.filters.push(term);

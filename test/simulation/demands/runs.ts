@@ -11,6 +11,7 @@ import type { SimulatedEnvironment } from '../world.js';
 export function watchCommitOrder(world: SimulatedEnvironment): void {
   const committed = new Set<string>();
   world.state.onWritten = async (path) => {
+    if (path.endsWith('/snapshot.json')) return;
     const { facts = [] } = JSON.parse((await world.state.text(path))!) as Partial<Entry>;
     for (const { run } of facts.filter((fact) => fact.type === 'commit')) {
       committed.add(run.manifest);

@@ -24,8 +24,8 @@ const CLOSE_MS = 5 * SECOND_MS;
 /** Event Grid writes base64. Other writers send the JSON itself. */
 function messageIn({ messageId, messageText: text, dequeueCount }: DequeuedMessageItem): Message {
   const origin = `queue:${messageId}`;
-  const isBase64 = /^[\w+/=\s-]+$/.test(text);
-  const message = messageOf(isBase64 ? Buffer.from(text, 'base64') : text, origin);
+  const plain = messageOf(text, origin);
+  const message = 'problem' in plain ? messageOf(Buffer.from(text, 'base64'), origin) : plain;
   if ('problem' in message) return { ...message, text };
   // It may be what keeps stopping the process. The next listing finds its file.
   const problem = `the message was received ${dequeueCount} times, and never deleted`;
