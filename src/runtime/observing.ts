@@ -6,8 +6,7 @@ import type { CheckResult } from '../core/model/result.js';
 import { isoTime } from '../core/util/time.js';
 import type { EventLog } from '../storage/eventLog.js';
 
-/** One at a time, since the lines of a large folder add up. */
-function* linesOf(observations: readonly Observation[]): Generator<string> {
+function* linesOf(observations: Iterable<Observation>): Generator<string> {
   for (const observed of observations) yield observationLine(observed, isoTime(Date.now()));
 }
 
@@ -16,7 +15,7 @@ export function observing(log: EventLog): (output: Action | CheckResult) => void
   const observer = new Observer(Date.now());
   return (output) => {
     const observations = observer.note(output);
-    if (observations.length === 0) return;
+    if (!observations) return;
     // A check must not wait for a log that cannot be written.
     if (log.isFull) observer.forget();
     else void log.append(linesOf(observations));

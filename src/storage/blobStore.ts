@@ -159,16 +159,18 @@ export class BlobStore implements FileStore {
     conditions?: { ifNoneMatch: string },
   ): Promise<void> {
     const name = this.locate(path);
+    const spare: Buffer[] = [];
     const stage = async (block: Buffer) => {
       // Random, so that two processes that copy the same file never commit each other's blocks.
       const id = randomBytes(18).toString('base64');
       const send: Request<unknown> = (container, { signal: abortSignal, progress }) =>
         container.getBlockBlobClient(name).stageBlock(id, uploadBody(block, progress), block.length, { abortSignal });
       await this.write(path, signal, send, block.length);
+      spare.push(block);
       return id;
     };
     const ids: string[] = [];
-    const blocks = inBlocks(body.chunks, Math.max(BLOCK_BYTES, Math.ceil(body.size / MAX_BLOCKS)));
+    const blocks = inBlocks(body.chunks, Math.max(BLOCK_BYTES, Math.ceil(body.size / MAX_BLOCKS)), spare);
     for await (const id of runAhead(blocks, stage)) ids.push(id);
     await this.write(path, signal, (container, { signal: abortSignal }) =>
       container.getBlockBlobClient(name).commitBlockList(ids, { conditions, abortSignal }),

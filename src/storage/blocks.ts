@@ -4,14 +4,18 @@ export const BLOCKS_AT_ONCE = 4;
 /** Blob Storage's limit for one blob. */
 export const MAX_BLOCKS = 50_000;
 
-/** Copies a stream into blocks of `blockBytes`. The last can be shorter. */
-export async function* inBlocks(chunks: AsyncIterable<Uint8Array>, blockBytes: number): AsyncIterable<Buffer> {
+/** Copies a stream into blocks of `blockBytes`. The last can be shorter. It fills those in `spare` before new ones. */
+export async function* inBlocks(
+  chunks: AsyncIterable<Uint8Array>,
+  blockBytes: number,
+  spare: Buffer[] = [],
+): AsyncIterable<Buffer> {
   let block: Buffer | undefined;
   let length = 0;
   for await (let chunk of chunks) {
     while (chunk.length > 0) {
       const part = chunk.subarray(0, blockBytes - length);
-      (block ??= Buffer.allocUnsafe(blockBytes)).set(part, length);
+      (block ??= spare.pop() ?? Buffer.allocUnsafe(blockBytes)).set(part, length);
       chunk = chunk.subarray(part.length);
       length = (length + part.length) % blockBytes;
       if (length > 0) continue;

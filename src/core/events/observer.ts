@@ -18,10 +18,11 @@ export class Observer {
 
   constructor(private readonly startedMs: number) {}
 
-  note(output: Action | CheckResult): Observation[] {
+  /** Read the result at once. It is made line by line, because the first listing of a folder can be very large. */
+  note(output: Action | CheckResult): Iterable<Observation> | undefined {
     if (output.type === 'check') return this.observe(output);
     this.acted.add(`${output.connection}/${output.object}`);
-    return [];
+    return undefined;
   }
 
   /** After observations were lost, each object's next listing is logged in full. */
@@ -29,9 +30,9 @@ export class Observer {
     this.logged.clear();
   }
 
-  private observe({ object, request, decided }: CheckResult): Observation[] {
+  private observe({ object, request, decided }: CheckResult): Iterable<Observation> | undefined {
     const acted = this.acted.delete(object.id);
-    if (!decided || object.type === 'script') return [];
+    if (!decided || object.type === 'script') return undefined;
     const { input } = decided;
     const whole = input.listed && !this.logged.has(object);
     const logged: LoggedVersions = this.logged.get(object) ?? new Map<string, FileVersion>();
@@ -40,16 +41,16 @@ export class Observer {
     const found = decided.found.filter((file) => roleOf(object, file.name));
     const recordedOf = ({ name, etag }: FileVersion) =>
       [input.state.pulled.get(name), input.state.settled.get(name)].find((known) => known?.etag === etag);
-    const files: ObservedFile[] = [];
+    const files: FileVersion[] = [];
     for (const file of found) {
-      const { name, size, etag, modifiedMs, md5, isOffline } = file;
+      const { name, etag, md5, isOffline } = file;
       const recorded = recordedOf(file);
       const hashed = recorded?.md5 ?? md5;
       const known = logged.get(name);
       if (known?.etag === etag && known.md5 === hashed && known.isOffline === isOffline) continue;
       const version = recorded?.md5 !== undefined && !isOffline ? recorded : { ...file, md5: hashed };
       logged.set(version.name, version);
-      files.push({ name, size, etag, modifiedMs, md5, bytesMd5: hashed === md5 ? undefined : hashed, isOffline });
+      files.push(file);
     }
     // Everything that was found is in `logged` now, so nothing is gone from a listing unless that has more.
     const candidates = input.listed
@@ -59,14 +60,26 @@ export class Observer {
       : [...request.marks.keys()];
     const present = new Set(candidates.length > 0 ? found.map((file) => file.name) : []);
     const gone = candidates.filter((name) => !present.has(name) && logged.delete(name));
-    if (!whole && !acted && files.length + gone.length === 0) return [];
+    if (!whole && !acted && files.length + gone.length === 0) return undefined;
 
     const { cause, openedMs = input.nowMs } = request;
     const askedMs = cause === 'start' ? this.startedMs : openedMs;
     const head = { object: object.id, ...object.address, cause, askedMs, seenMs: input.nowMs };
-    return Array.from({ length: Math.ceil(Math.max(files.length, gone.length, 1) / FILES_PER_LINE) }, (_, line) => {
-      const part = <T>(all: T[]) => all.slice(line * FILES_PER_LINE, (line + 1) * FILES_PER_LINE);
-      return { ...head, whole: (whole && line === 0) || undefined, files: part(files), gone: part(gone) };
-    });
+    const observed = ({ name, size, etag, modifiedMs, md5, isOffline }: FileVersion): ObservedFile => {
+      const hashed = logged.get(name)?.md5;
+      return { name, size, etag, modifiedMs, md5, bytesMd5: hashed === md5 ? undefined : hashed, isOffline };
+    };
+    function* lines(): Generator<Observation> {
+      for (let start = 0; start < Math.max(files.length, gone.length, 1); start += FILES_PER_LINE) {
+        const part = <T>(all: T[]) => all.slice(start, start + FILES_PER_LINE);
+        yield {
+          ...head,
+          whole: (whole && start === 0) || undefined,
+          files: part(files).map(observed),
+          gone: part(gone),
+        };
+      }
+    }
+    return lines();
   }
 }
