@@ -31,7 +31,7 @@ Bronze: lakehouse
 # For every connection and object that does not say otherwise.
 Defaults:
   BronzeSkipIfSourceUnchanged: true # The same content does not land twice.
-  # \`landfall run\` learns when each supplier delivers. \`landfall pull\` holds a file that is older than this:
+  # \`landfall run\` learns when each supplier delivers. \`landfall pull\` fails if a file is older than this:
   # BronzeMaxFileAgeHours: 26 # The default is 2.
 
 # The status page, health checks and metrics:

@@ -6,12 +6,11 @@ import { landedFile } from '../core/policy/runs.js';
 import { groupBy } from '../core/util/collections.js';
 import { describeError, hasStoreCode, SourceError } from '../core/util/errors.js';
 import { listSome } from '../core/util/text.js';
+import { SMALL_FILE_BYTES } from '../storage/blocks.js';
 
-const SMALL_BYTES = 1024 * 1024;
-
-/** Small files mostly wait for answers and flushes. Many large ones would keep the connection's other objects queuing. */
+/** Many large files would keep the connection's other objects queuing. */
 const filesAtOnce = ({ files }: Run): number =>
-  Math.min(files.every(({ size }) => (size ?? 0) <= SMALL_BYTES) ? 64 : 16, files.length);
+  Math.min(files.every(({ size }) => (size ?? 0) <= SMALL_FILE_BYTES) ? 64 : 16, files.length);
 
 interface Copied {
   /** What may be committed, in order. */

@@ -1,6 +1,8 @@
 /** Smaller blocks cost more requests, and larger ones more memory for little gain. */
 export const BLOCK_BYTES = 8 * 1024 * 1024;
 export const BLOCKS_AT_ONCE = 4;
+/** Up to this size, a transfer mostly waits for answers and flushes, so many can run at once. */
+export const SMALL_FILE_BYTES = 1024 * 1024;
 /** Blob Storage's limit for one blob. */
 export const MAX_BLOCKS = 50_000;
 

@@ -17,13 +17,8 @@ export function unlessMissing(error: unknown): undefined {
 }
 
 /** For Landfall's own small files. */
-export async function readIfThere(store: FileStore, path: string): Promise<Buffer | undefined> {
-  try {
-    return await collect(store.read(path));
-  } catch (error) {
-    return unlessMissing(error);
-  }
-}
+export const readIfThere = (store: FileStore, path: string): Promise<Buffer | undefined> =>
+  collect(store.read(path)).catch(unlessMissing);
 
 /** In base64, as in Content-MD5. */
 export async function md5Of(chunks: AsyncIterable<Uint8Array>): Promise<string> {

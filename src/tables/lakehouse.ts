@@ -7,6 +7,7 @@ import { LoadError } from '../core/model/loads.js';
 import type { FileStore } from '../core/model/ports.js';
 import { hasStoreCode, StoreError } from '../core/util/errors.js';
 import { HOUR_MS } from '../core/util/time.js';
+import { SMALL_FILE_BYTES } from '../storage/blocks.js';
 import { collect } from '../storage/bytes.js';
 import { FolderStore } from '../storage/folderStore.js';
 import { decodePath } from './delta/actions.js';
@@ -15,9 +16,7 @@ import { DEFAULT_MEMORY_MB } from './spec/writeSettings.js';
 
 /** Each load has its own DuckDB instance. With two, a small load does not wait for a large one. */
 const MAX_CONCURRENT_LOADS = 2;
-/** Small files mostly wait for answers and flushes, and large ones take memory. */
 const TRANSFERS_AT_ONCE = { small: 32, large: 4 };
-const SMALL_BYTES = 1024 * 1024;
 /** Small enough for a table of any width. */
 const SCRATCH_DICTIONARY_SIZE = 256;
 const SCRATCH_PREFIX = 'landfall-load-';
@@ -75,7 +74,7 @@ export async function transferAll<T, R>(
 ): Promise<R[]> {
   const results: R[] = [];
   const failures: unknown[] = [];
-  await pLimit(TRANSFERS_AT_ONCE[largestBytes <= SMALL_BYTES ? 'small' : 'large']).map(
+  await pLimit(TRANSFERS_AT_ONCE[largestBytes <= SMALL_FILE_BYTES ? 'small' : 'large']).map(
     items,
     async (item, position) => {
       try {

@@ -2,7 +2,6 @@ import { arrivalMs, lastArrivalMs, type FileVersion } from '../model/files.js';
 import type { ObjectSettings } from '../model/settings.js';
 import { hasVerdict, isAllLeftOut, type Audit } from './audits.js';
 import type { Run } from './facts.js';
-import type { MutableState } from './state.js';
 
 /** One of an object's last few deliveries, with the run that has its files. Groups and `landfall wait` read these. */
 export interface LatestDelivery {
@@ -44,7 +43,7 @@ export function notePulled(latest: LatestDelivery[], run: Run, atMs: number, isN
 
 /** A skipped snapshot shares the fate of the run that it repeats. An incremental object's files count unless they were rejected. */
 export function noteSkipped(
-  { latest, rejectedNames }: Pick<MutableState, 'latest' | 'rejectedNames'>,
+  { latest, rejectedNames }: { latest: LatestDelivery[]; rejectedNames: ReadonlyMap<string, string> },
   { files, mode }: { files: readonly FileVersion[]; mode: ObjectSettings['mode'] },
   atMs: number,
 ): void {
