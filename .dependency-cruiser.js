@@ -28,7 +28,7 @@ export default {
     { name: 'nothing-imports-the-cli', from: { pathNot: inSrc('cli') }, to: { path: inSrc('cli') } },
     {
       name: 'core-holds-only-what-the-pipeline-uses',
-      from: { path: '^src/runtime/processor.ts$' },
+      from: { path: '^src/runtime/createProcessor.ts$' },
       to: { path: inSrc('core'), reachable: false },
     },
     ...layers,

@@ -8,7 +8,7 @@ import { describeError, UsageError } from '../core/util/errors.js';
 import { SECOND_MS } from '../core/util/time.js';
 import { coalesceMap } from '../operators/generic/coalesceMap.js';
 import { Host } from './host.js';
-import { LiveProcessor } from './processor.js';
+import { LiveProcessor } from './liveProcessor.js';
 import { Resources } from './resources.js';
 
 const POLL_MS = SECOND_MS;

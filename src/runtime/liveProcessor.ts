@@ -1,0 +1,166 @@
+import * as rx from 'rxjs';
+import { activeGroups, activeObjects } from '../config/load.js';
+import type { Action } from '../core/model/actions.js';
+import type { Sink } from '../core/model/alerts.js';
+import { listingCheck, type CheckCause } from '../core/model/request.js';
+import { byObjectName, type ObjectSettings } from '../core/model/settings.js';
+import { UsageError, describeError } from '../core/util/errors.js';
+import { count } from '../core/util/text.js';
+import { SECOND_MS } from '../core/util/time.js';
+import type { EventStream } from '../streams/eventStream.js';
+import { pipeline } from '../streams/pipeline.js';
+import { reconcile } from '../streams/reconcile.js';
+import { ticks } from '../streams/ticks.js';
+import { withTimeout } from '../timeout.js';
+import { Alerts } from './alerts.js';
+import type { Host } from './host.js';
+import { Intake } from './intake.js';
+import { liveDeps } from './liveDeps.js';
+import { Monitor } from './monitor.js';
+import { PortFactory } from './objectPorts.js';
+import { observing } from './observing.js';
+import { Operator } from './operator.js';
+import type { Processor } from './processor.js';
+import type { Resources } from './resources.js';
+import { snoozeChecks } from './snoozes.js';
+
+/** Together well inside the ten seconds that Docker allows after SIGTERM. */
+const GRACE_MS = 5 * SECOND_MS;
+const CLEAN_UP_MS = 3 * SECOND_MS;
+/** Part of the clean-up. */
+const FLUSH_MS = 2 * SECOND_MS;
+/** Partitions are gained in bursts, and one listing covers all of them. */
+const GAINS_DEBOUNCE_MS = SECOND_MS;
+
+/** A store that does not answer must not hold up the configuration that would fix that. */
+const VERIFY_MS = 30 * SECOND_MS;
+
+const within = (ms: number, work: Promise<unknown>) => withTimeout(ms, work, { onTimeout: () => undefined });
+
+export class LiveProcessor implements Processor {
+  private readonly actions = new rx.Subject<Action>();
+  readonly actions$ = this.actions.asObservable();
+  readonly reports$ = this.actions.pipe(rx.filter((action) => action.type === 'report'));
+  private readonly objects: ObjectSettings[];
+  private readonly intake: Intake;
+  private readonly monitor: Monitor;
+  private readonly alerts: Alerts;
+  private readonly operator: Operator;
+  private readonly halt = new rx.ReplaySubject<void>(1);
+  private running?: Promise<void>;
+  private stopping?: Promise<void>;
+  private isStopping = false;
+  private isReloading = false;
+
+  constructor(
+    private readonly resources: Resources,
+    private readonly host: Host,
+    events?: EventStream,
+  ) {
+    this.objects = activeObjects(resources.config).sort(byObjectName);
+    this.intake = new Intake(resources, this.objects, events);
+    this.alerts = new Alerts(resources, this.objects);
+    this.operator = new Operator(
+      resources,
+      (object) => this.alerts.withCursors(object, { ledger: resources.ledgerOf(object) }).ledger,
+    );
+    const parts = { resources, host, intake: this.intake, operator: this.operator };
+    this.monitor = new Monitor(parts, () => ({ isStopping: this.isStopping, isReloading: this.isReloading }));
+    this.alerts.outcomes$.subscribe(this.monitor.countSend);
+  }
+
+  addSink(sink: Sink): () => void {
+    return this.alerts.addSink(sink);
+  }
+
+  async start(): Promise<void> {
+    if (this.isStopping) throw new UsageError('A stopped processor does not start again.');
+    const app = await this.monitor.listen();
+    this.running ??= this.run().catch((error: unknown) => {
+      this.resources.logger.error({}, `The pipeline has stopped: ${describeError(error)}`);
+      this.actions.error(error);
+    });
+    this.host.server?.resume(app);
+  }
+
+  stop(): Promise<void> {
+    return (this.stopping ??= this.shutDown());
+  }
+
+  /** Writes nothing. Rejects with what would make this processor give up once it has started. */
+  async verify(): Promise<void> {
+    await within(VERIFY_MS, new PortFactory(this.resources, []).verify(this.objects));
+  }
+
+  /** Stops, but leaves the HTTP server listening. Its requests wait for the next processor. */
+  async handOver(): Promise<void> {
+    await this.host.server?.pause();
+    this.isReloading = true;
+    await this.stop();
+  }
+
+  private run(): Promise<void> {
+    const { resources, objects, intake, monitor, alerts } = this;
+    const { owns } = intake;
+    const everyTick = ticks(resources.config.tickMs, rx.asyncScheduler);
+    const checkAll = (cause: CheckCause) => objects.map((object) => listingCheck(object, cause));
+    const gains = intake.gained.pipe(rx.auditTime(GAINS_DEBOUNCE_MS));
+    const requests = rx.merge(
+      rx.from(checkAll('start')),
+      gains.pipe(rx.mergeMap(() => checkAll('partition'))),
+      snoozeChecks(resources, objects, everyTick),
+      this.operator.requests,
+      reconcile(objects, rx.asyncScheduler).pipe(rx.filter(({ object }) => owns(object))),
+    );
+    const ports = new PortFactory(resources, objects, { onRefusal: (error) => this.refuse(error) });
+    const observe = observing(intake.log);
+    const healthy = () => monitor.health.whyNotLive().length + monitor.health.whyNotReady().length === 0;
+    alerts.start({ ticks: everyTick, owns, healthy, onReport: (report) => this.actions.next(report) });
+    resources.logger.info({}, `Watching ${count(objects.length, 'object')}.`);
+    return pipeline(
+      {
+        messages: intake.messages,
+        ticks: everyTick.pipe(monitor.health.watchTicks()),
+        requests,
+        stop: this.halt,
+      },
+      {
+        ...liveDeps(resources, objects, monitor.countEvent),
+        portsOf: (object) => alerts.withCursors(object, ports.portsOf(object)),
+        groups: activeGroups(resources.config).map((object) => ({
+          object,
+          ports: alerts.withCursors(object, ports.groupPortsOf(object)),
+        })),
+        onGroupChecked: (group) => {
+          alerts.touch(group);
+          monitor.noteGroup(group);
+        },
+        owns,
+        expectsEvents: intake.sources.some((source) => source.announcesBlobs),
+        isStopping: () => this.isStopping,
+      },
+    ).forEach((output) => {
+      monitor.note(output);
+      alerts.note(output);
+      observe(output);
+      if (output.type !== 'check') this.actions.next(output);
+    });
+  }
+
+  /** Going on would record deliveries as landed that the ledger's own bronze never gets. */
+  private refuse(error: UsageError): void {
+    this.actions.error(error);
+    void this.stop();
+  }
+
+  private async shutDown(): Promise<void> {
+    this.isStopping = true;
+    this.halt.next();
+    const ended = Promise.all([this.running?.then(() => this.intake.log.close()), this.intake.close()]);
+    await within(GRACE_MS, ended);
+    this.resources.interruption.abort();
+    await within(CLEAN_UP_MS, Promise.all([ended, this.alerts.close(FLUSH_MS)]));
+    if (!this.isReloading) await this.monitor.close();
+    this.actions.complete();
+  }
+}
