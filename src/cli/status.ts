@@ -1,7 +1,7 @@
 import { findObjects, withGroups } from '../config/findObject.js';
 import { loadConfig } from '../config/load.js';
 import { helpFor } from '../core/model/actions.js';
-import { describeContacts, isGroup } from '../core/model/settings.js';
+import { withMembers, describeContacts, isGroup } from '../core/model/settings.js';
 import { count } from '../core/util/text.js';
 import { groupJson, groupStatusOf, type GroupStatus } from '../insights/status/groupStatus.js';
 import { LedgerReader } from '../insights/status/ledgerReader.js';
@@ -63,7 +63,7 @@ export async function status(names: string[], { config: files, json, check }: St
   const objects = named.filter((object) => !isGroup(object));
   const resources = new Resources(config, { logger: createLogger(config.logLevel, json ? 'json' : 'text') });
   const reader = new LedgerReader((object) => resources.ledgerOf(object));
-  await reader.read([...new Set(named.flatMap((each) => [each, ...(isGroup(each) ? each.members : [])]))]);
+  await reader.read(withMembers(named));
   const nowMs = Date.now();
   const statuses = statusesOf(
     objects.map((object) => reader.resultOf(object)),

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { findObjects, withGroups } from '../config/findObject.js';
 import { loadConfig } from '../config/load.js';
-import { isGroup, whyOff, type ObjectSettings } from '../core/model/settings.js';
+import { withMembers, isGroup, whyOff, type ObjectSettings } from '../core/model/settings.js';
 import { UsageError } from '../core/util/errors.js';
 import { printable } from '../core/util/text.js';
 import { isoTime, SECOND_MS } from '../core/util/time.js';
@@ -62,7 +62,7 @@ export async function wait(names: string[], options: WaitOptions, stopped: Promi
     objects.map((object) => arrivalSince(object, sinceOf(object), (each) => reader.resultOf(each)));
   const isMissing = ({ arrivedMs }: Arrival) => arrivedMs === undefined;
   const unlessStopped = (work: Promise<unknown>) => Promise.race([work.then(() => true), stopped.then(() => false)]);
-  const subjects = [...new Set(objects.flatMap((object) => [object, ...(isGroup(object) ? object.members : [])]))];
+  const subjects = withMembers(objects);
   const read = () => withTimeout(READ_MS, reader.read(subjects), { onTimeout: () => undefined });
 
   // All are read again each time, because a delivery that was in can be rejected.

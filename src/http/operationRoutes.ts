@@ -7,7 +7,7 @@ import type { ObjectSettings } from '../core/model/settings.js';
 import { describeError, UsageError } from '../core/util/errors.js';
 import { isGuid } from '../core/util/text.js';
 import { futureTime } from '../core/util/timeText.js';
-import { offersFor, rulingOffers, type Offer, type OperationRequest } from '../insights/offers.js';
+import { offersFor, rulingOffersFor, type Offer, type OperationRequest } from '../insights/offers.js';
 import { statusOf, type LedgerReadResult } from '../insights/status/status.js';
 import { withTimeout } from '../timeout.js';
 import { isCrossSite } from './access.js';
@@ -42,14 +42,7 @@ async function offerAt(
   if (offer || entry === undefined || !object.active) return offer;
   const found = await board.history.delivery(object, state, entry);
   const record = found?.problem === undefined ? found?.delivery.record : undefined;
-  return (
-    record &&
-    rulingOffers(
-      object,
-      record.audit,
-      record.run.files.map(({ name }) => name),
-    ).find(isNamed)
-  );
+  return record && rulingOffersFor(object, record).find(isNamed);
 }
 
 async function fieldsOf(context: Context): Promise<Partial<Record<string, string>>> {

@@ -1,5 +1,5 @@
 import type { PersistentLedger } from '../core/ledger/ledger.js';
-import { isGroup, type GroupSettings, type ObjectSettings } from '../core/model/settings.js';
+import { withMembers, isGroup, type GroupSettings, type ObjectSettings } from '../core/model/settings.js';
 import { SECOND_MS } from '../core/util/time.js';
 import { LedgerReader } from '../insights/status/ledgerReader.js';
 import type { LedgerReadResult } from '../insights/status/status.js';
@@ -47,7 +47,7 @@ export class StatusBoard {
   async refresh(key: ObjectSettings | 'all'): Promise<void> {
     let latest = this.refreshes.get(key);
     if (!latest || performance.now() >= latest.cooldownEndsMs) {
-      const objects = key === 'all' ? this.subjects : [key, ...(isGroup(key) ? key.members : [])];
+      const objects = key === 'all' ? this.subjects : withMembers([key]);
       const next = { done: this.reader.read(objects), cooldownEndsMs: Infinity };
       const cooldownMs = Math.max(MIN_COOLDOWN_MS, objects.length * COOLDOWN_PER_OBJECT_MS);
       void next.done.then(() => (next.cooldownEndsMs = performance.now() + cooldownMs));

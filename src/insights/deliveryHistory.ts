@@ -9,12 +9,12 @@ import {
   type OperationFact,
   type ReportFact,
 } from '../core/ledger/facts.js';
-import { notificationsIn } from '../core/ledger/notificationLog.js';
+import { reportKey, notificationsIn } from '../core/ledger/notificationLog.js';
 import { RunHistory, type RunRecord } from '../core/ledger/runHistory.js';
 
 export type DeliveryFact = Extract<Fact, { type: 'commit' | 'skip' | 'hold' }>;
 
-const isDeliveryFact = (fact: Fact): fact is DeliveryFact =>
+export const isDeliveryFact = (fact: Fact): fact is DeliveryFact =>
   fact.type === 'commit' || fact.type === 'skip' || fact.type === 'hold';
 
 export type Timed<T> = T & { atMs: number };
@@ -38,8 +38,6 @@ export function withoutFiles({ atMs, facts }: Entry): Entry {
   });
   return { atMs, facts: slim };
 }
-
-const keyOf = ({ kind, sinceMs }: Pick<Notification, 'kind' | 'sinceMs'>) => `${kind} ${sinceMs}`;
 
 /** What has become of the delivery in one ledger entry. Give it the later entries in order. */
 export class DeliveryHistory {
@@ -107,11 +105,11 @@ export class DeliveryHistory {
       else if (fact.type === 'operation' && fact.entry === this.entry) this.operations.push({ ...fact, atMs });
       else if (fact.type === 'report' && this.concerns(fact, isAboutIt, runIds.length > 0)) {
         this.reports.push({ ...fact, atMs });
-        this.openReports[fact.state === 'firing' ? 'add' : 'delete'](keyOf(fact));
+        this.openReports[fact.state === 'firing' ? 'add' : 'delete'](reportKey(fact));
       }
     }
     const isReported = (told: Notification) =>
-      this.reports.some((each) => keyOf(each) === keyOf(told) && each.state === told.state);
+      this.reports.some((each) => reportKey(each) === reportKey(told) && each.state === told.state);
     this.notifications.push(...notificationsIn(entry).filter(isReported));
   }
 
@@ -128,12 +126,12 @@ export class DeliveryHistory {
   /** A report names no run. It is this delivery's if it was written with it, or while its step was the one at work. */
   private concerns(fact: ReportFact, isAboutIt: boolean, namesRun: boolean): boolean {
     const { kind, state, hold, lateMs } = fact;
-    if (state === 'resolved') return this.openReports.has(keyOf(fact)) || (this.isLatest && lateMs !== undefined);
+    if (state === 'resolved') return this.openReports.has(reportKey(fact)) || (this.isLatest && lateMs !== undefined);
     if (isAboutIt || namesRun) return isAboutIt;
     const steps = this.pendingSteps;
     if (kind === 'load_failed') return steps.includes('load');
     if (kind === 'handoff_failed') return steps.length > 0 && !steps.includes('load');
-    if (kind === 'quarantined') return this.openReports.has(keyOf(fact));
+    if (kind === 'quarantined') return this.openReports.has(reportKey(fact));
     const isHeld = this.facts.some(({ type }) => type === 'hold');
     return (
       this.isLatest && (isHeld ? kind === 'held' || (isMissingKind(kind) && hold !== undefined) : kind === 'anomaly')

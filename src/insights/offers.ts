@@ -1,8 +1,9 @@
 import { describeEvidence } from '../core/freshness/describeQuarantine.js';
 import { describeHoldCause, holdIn } from '../core/freshness/held.js';
-import { hasVerdict, isUndecided, leftOutOf, namesWith, type Audit } from '../core/ledger/audits.js';
+import { isUndecided, leftOutOf, namesWith, type Audit } from '../core/ledger/audits.js';
 import type { Operation, ReportKind } from '../core/ledger/facts.js';
-import { isSnoozed, type ObjectState } from '../core/ledger/state.js';
+import type { RunRecord } from '../core/ledger/runHistory.js';
+import { isOpenOrMuted, isSnoozed, type ObjectState } from '../core/ledger/state.js';
 import type { ManualOptions } from '../core/model/request.js';
 import { describeSource, isGroup, type ObjectSettings } from '../core/model/settings.js';
 import type { TableMode } from '../core/model/tableSettings.js';
@@ -89,7 +90,7 @@ function rejection(object: ObjectSettings, isWaiting: boolean): string[] {
 }
 
 /** The rulings on one run. `names` are all its files, and are needed only for a run that is not waiting. */
-export function rulingOffers(object: ObjectSettings, audit: Audit, names: readonly string[] = []): Offer[] {
+function rulingOffers(object: ObjectSettings, audit: Audit, names: readonly string[] = []): Offer[] {
   const { runId, entry, revision, verdicts } = audit;
   const isWaiting = verdicts.some(isUndecided);
   const leftOut = new Set(leftOutOf(audit));
@@ -111,6 +112,13 @@ export function rulingOffers(object: ObjectSettings, audit: Audit, names: readon
     return { operation, label, about, effects, command, basis: `${runId} ${revision}`, entry, runId, isWaiting };
   });
 }
+
+export const rulingOffersFor = (object: ObjectSettings, { audit, run }: RunRecord): Offer[] =>
+  rulingOffers(
+    object,
+    audit,
+    run.files.map(({ name }) => name),
+  );
 
 function anomalyOffer(object: ObjectSettings, state: ObjectState, isOpen: boolean): Offer[] {
   const last = state.deliveries.recent.at(-1);
@@ -212,10 +220,8 @@ function snoozeOffers({ id }: ObjectSettings, state: ObjectState, nowMs: number)
 /** What an operator can do with an object or a group now, the most pressing first. */
 export function offersFor(object: ObjectSettings, state: ObjectState, nowMs: number): Offer[] {
   if (!object.active) return [];
-  const isOpen = (kind: ReportKind) => state.reports.has(kind) || state.muted.has(kind);
-  const undecided = [...state.audits.values()].filter(
-    (audit) => hasVerdict(audit, 'quarantined') || hasVerdict(audit, 'failed'),
-  );
+  const isOpen = (kind: ReportKind) => isOpenOrMuted(state, kind);
+  const undecided = [...state.audits.values()].filter(({ verdicts }) => verdicts.some(isUndecided));
   return [
     ...releaseOffer(object, state),
     ...retryOffer(object, FAILURES.filter(isOpen)),

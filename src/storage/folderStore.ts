@@ -14,7 +14,7 @@ import { writeFlushed } from './writeFlushed.js';
 
 const CHUNK_BYTES = 1024 * 1024;
 const STATS_AT_ONCE = 32;
-/** It takes a third less CPU than the one in `fs/promises`, which counts in a large folder. */
+/** It takes less CPU than the one in `fs/promises`, which counts in a large folder. */
 const stat = promisify(statWithCallback);
 const PARTIAL = /^\.landfall-[0-9a-f]{16}-[0-9a-f]{8}\.partial$/;
 

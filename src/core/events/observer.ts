@@ -53,11 +53,8 @@ export class Observer {
       files.push(file);
     }
     // Everything that was found is in `logged` now, so nothing is gone from a listing unless that has more.
-    const candidates = input.listed
-      ? logged.size > found.length
-        ? [...logged.keys()]
-        : []
-      : [...request.marks.keys()];
+    const mayBeGone = !input.listed || logged.size > found.length;
+    const candidates = mayBeGone ? [...(input.listed ? logged : request.marks).keys()] : [];
     const present = new Set(candidates.length > 0 ? found.map((file) => file.name) : []);
     const gone = candidates.filter((name) => !present.has(name) && logged.delete(name));
     if (!whole && !acted && files.length + gone.length === 0) return undefined;

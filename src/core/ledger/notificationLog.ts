@@ -64,6 +64,9 @@ export const cursorFact = (sink: SinkSettings, cursor: Cursor): Fact => ({
   ...cursor,
 });
 
+/** The same from a report's first firing to its resolution. */
+export const reportKey = ({ kind, sinceMs }: Pick<NoticeFact, 'kind' | 'sinceMs'>): string => `${kind} ${sinceMs}`;
+
 /** What an entry has for sinks. */
 export const noticesIn = ({ facts, atMs }: Entry): NoticeFact[] =>
   facts.flatMap((fact): NoticeFact[] => {

@@ -228,3 +228,7 @@ export const isSettled = (state: ObjectState, file: FileVersion): boolean =>
   isSameVersion(state.settled.get(file.name), file);
 
 export const isSnoozed = ({ snooze }: ObjectState, nowMs: number): boolean => nowMs < (snooze?.untilMs ?? -Infinity);
+
+/** Whether the report is open, or would be without a snooze. */
+export const isOpenOrMuted = ({ reports, muted }: ObjectState, kind: ReportKind): boolean =>
+  reports.has(kind) || muted.has(kind);

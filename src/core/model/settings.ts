@@ -139,6 +139,11 @@ export interface GroupSettings extends ObjectSettings {
 
 export const isGroup = (object: ObjectSettings): object is GroupSettings => 'members' in object;
 
+/** The objects and groups, and the members of those groups, each once. */
+export const withMembers = (subjects: readonly ObjectSettings[]): ObjectSettings[] => [
+  ...new Set(subjects.flatMap((each) => [each, ...(isGroup(each) ? each.members : [])])),
+];
+
 /** Whether deliveries are judged against the rhythm that the ledger shows. */
 export const isLearned = ({ schedule, hasDefaultAge }: ObjectSettings): boolean => !schedule && hasDefaultAge === true;
 

@@ -3,7 +3,7 @@ import { isUndecided } from '../ledger/audits.js';
 import { MISSING_KINDS, type Fact, type GroupDelivery } from '../ledger/facts.js';
 import { unfinishedGroupRuns } from '../ledger/foldGroup.js';
 import type { LatestDelivery } from '../ledger/latestDeliveries.js';
-import type { ObjectState } from '../ledger/state.js';
+import { isOpenOrMuted, type ObjectState } from '../ledger/state.js';
 import type { AcceptedRun } from '../model/ports.js';
 import type { GroupSettings, ObjectSettings } from '../model/settings.js';
 import { largest } from '../util/statistics.js';
@@ -58,7 +58,7 @@ function causeOf({ state }: Member): string | undefined {
   const hold = holdIn(state);
   if (hold) return `its delivery is held, because ${describeHoldCause(hold)}`;
   const kinds = ['source_unreachable', 'pull_failed', ...MISSING_KINDS] as const;
-  const kind = kinds.find((each) => state.reports.has(each) || state.muted.has(each));
+  const kind = kinds.find((each) => isOpenOrMuted(state, each));
   const last = state.latest.at(-1);
   if (last?.isRejected) return 'its last delivery was rejected';
   if (kind) return `it is reported as ${kind}`;

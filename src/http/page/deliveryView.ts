@@ -16,9 +16,9 @@ import { describeFiles, PULL_REASONS, SKIP_BASES } from '../../insights/describe
 import { objectEntries, STEP_NAMES, VERDICTS } from '../../insights/explain/factTimeline.js';
 import { describeNotification } from '../../insights/explain/ledgerTimeline.js';
 import { describeSize } from '../../insights/explain/timelineEntry.js';
-import { rulingOffers } from '../../insights/offers.js';
+import { rulingOffersFor } from '../../insights/offers.js';
 import type { Health, Status } from '../../insights/status/status.js';
-import { backTo, badge, fact, type Html, type Site } from './layout.js';
+import { tableHead, backTo, badge, fact, type Html, type Site } from './layout.js';
 import { offersView } from './offersView.js';
 
 /** The manifest has the rest. */
@@ -86,11 +86,7 @@ function filesView({ facts, record }: DeliveryHistory, zone: string): Html {
   return html`<div class="card flush">
     <h2>${describeFiles(files)}</h2>
     <table class="files">
-      <thead>
-        <tr>
-          ${['Name', 'Size', 'Modified', 'Destination'].map((name) => html`<th>${name}</th>`)}
-        </tr>
-      </thead>
+      ${tableHead(['Name', 'Size', 'Modified', 'Destination'])}
       <tbody>
         ${rows}
       </tbody>
@@ -211,14 +207,7 @@ export function deliveryView(
   const state = record
     ? badge(TONES[stateOf(record)], stateOf(record))
     : badge(isHeld ? 'warning' : 'ok', isHeld ? 'held' : 'skipped');
-  const offers =
-    record && object.active
-      ? rulingOffers(
-          object,
-          record.audit,
-          record.run.files.map(({ name }) => name),
-        )
-      : [];
+  const offers = record && object.active ? rulingOffersFor(object, record) : [];
   return html`${backTo(object, site)}
     <h1>The delivery of ${describeTime(atMs, zone)} ${problem === undefined ? state : badge('unknown')}</h1>
     ${problem !== undefined && html`<p class="card notice">${printable(problem)}</p>`}

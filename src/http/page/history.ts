@@ -4,6 +4,7 @@ import type { ObjectSettings } from '../../core/model/settings.js';
 import { sum } from '../../core/util/statistics.js';
 import { listSome } from '../../core/util/text.js';
 import { isoTime } from '../../core/util/time.js';
+import { isDeliveryFact } from '../../insights/deliveryHistory.js';
 import { describeAction } from '../../insights/describeAction.js';
 import { objectEntries, runEntries, VERDICTS } from '../../insights/explain/factTimeline.js';
 
@@ -85,8 +86,7 @@ function notesOn(object: ObjectSettings, fact: Fact): Omit<HistoryRow, 'at' | 't
 }
 
 function deliveryOf(fact: Fact, number: number): Pick<HistoryRow, 'delivery' | 'names'> {
-  if (fact.type !== 'load')
-    return fact.type === 'commit' || fact.type === 'skip' || fact.type === 'hold' ? { delivery: number } : {};
+  if (fact.type !== 'load') return isDeliveryFact(fact) ? { delivery: number } : {};
   return fact.rebuilt ? {} : { delivery: fact.entry, names: fact.names && listSome(fact.names, String) };
 }
 

@@ -3,7 +3,7 @@ import { describeBytes, printable } from '../../core/util/text.js';
 import { formatTime } from '../../core/util/timeText.js';
 import type { Status } from '../../insights/status/status.js';
 import type { HistoryRow, ObjectHistory } from './history.js';
-import { linkToDelivery, type Html, type Site } from './layout.js';
+import { tableHead, linkToDelivery, type Html, type Site } from './layout.js';
 
 export function historyView({ object, problem: ledgerProblem }: Status, history: ObjectHistory, site: Site): Html {
   const { rows, complete, older, newer, problem } = history;
@@ -26,11 +26,7 @@ export function historyView({ object, problem: ledgerProblem }: Status, history:
     <div class="card flush" id="history">
       <h2>History</h2>
       <table class="history">
-        <thead>
-          <tr>
-            ${['Time', 'Action', 'Detail', 'Size'].map((name) => html`<th>${name}</th>`)}
-          </tr>
-        </thead>
+        ${tableHead(['Time', 'Action', 'Detail', 'Size'])}
         <tbody>
           ${rows.map(renderRow)}
         </tbody>

@@ -57,6 +57,13 @@ export const fact = (name: string | undefined, value: Html | string, style = '')
     <dd>${value}</dd>
   </div>`;
 
+export const tableHead = (names: readonly string[], last?: Html): Html =>
+  html`<thead>
+    <tr>
+      ${names.map((name) => html`<th>${name}</th>`)}${last}
+    </tr>
+  </thead>`;
+
 /** A report links to its section of the runbook, which a replay's file does not have. */
 export const remarks = (status: Status, { nowMs, isServed, home }: Site): Html[] =>
   remarksWithKinds(status, nowMs).map(({ text, kind }) => {

@@ -3,7 +3,17 @@ import { count, printable } from '../../core/util/text.js';
 import type { GroupStatus } from '../../insights/status/groupStatus.js';
 import { needsAttention, type Status } from '../../insights/status/status.js';
 import { countByHealth, timelineOf } from '../../insights/status/statusViews.js';
-import { badge, contacts, remarks, TIME_COLUMNS, timeCell, timeCells, type Html, type Site } from './layout.js';
+import {
+  tableHead,
+  badge,
+  contacts,
+  remarks,
+  TIME_COLUMNS,
+  timeCell,
+  timeCells,
+  type Html,
+  type Site,
+} from './layout.js';
 import { matchesQuery, searchTextOf } from './search.js';
 import { legend, Timeline } from './timeline.js';
 
@@ -61,11 +71,7 @@ function groupTable(groups: readonly GroupStatus[], site: Site, zone: string): H
     rows.length > 0 &&
     html`<div class="card flush">
       <table class="objects groups">
-        <thead>
-          <tr>
-            ${['State', 'Group', 'Last ready', 'Waits for'].map((name) => html`<th>${name}</th>`)}
-          </tr>
-        </thead>
+        ${tableHead(['State', 'Group', 'Last ready', 'Waits for'])}
         <tbody>
           ${rows}
         </tbody>
@@ -115,12 +121,7 @@ export function overview(
     <div id="results" data-part>
       <div class="card flush">
         <table class="objects">
-          <thead>
-            <tr>
-              ${['State', 'Object', ...TIME_COLUMNS].map((name) => html`<th>${name}</th>`)}
-              <th class="time">${timeline.axis()}</th>
-            </tr>
-          </thead>
+          ${tableHead(['State', 'Object', ...TIME_COLUMNS], html`<th class="time">${timeline.axis()}</th>`)}
           <tbody>
             ${shown.map((status) => row(status, site, zone, timeline))}
           </tbody>

@@ -1,6 +1,6 @@
 import type { Audit } from '../../core/ledger/audits.js';
 import type { Entry, Fact, LandedFile, NoticeFact, ReportFact, Run } from '../../core/ledger/facts.js';
-import { notificationsIn } from '../../core/ledger/notificationLog.js';
+import { reportKey, notificationsIn } from '../../core/ledger/notificationLog.js';
 import { actionFile, pulledFile } from '../../core/model/actions.js';
 import { isSameVersion, type FileVersion } from '../../core/model/files.js';
 import type { ObjectSettings } from '../../core/model/settings.js';
@@ -13,8 +13,6 @@ import { describeAge, describeChange, describeHeld, describeLimit } from './reas
 import { describeCause, describeVersion, type TimelineEntry } from './timelineEntry.js';
 
 type UntimedEntry = Omit<TimelineEntry, 'atMs' | 'object'>;
-
-const reportKey = ({ kind, sinceMs }: Pick<NoticeFact, 'kind' | 'sinceMs'>) => `${kind} ${sinceMs}`;
 
 /** Whether the text contains the name as a whole word. */
 function mentions(text: string, name: string): boolean {
