@@ -5,6 +5,18 @@ export class LandfallError extends Error {
   override name = 'LandfallError';
 }
 
+/**
+ * What went wrong, as data: the status and code of the innermost error that has one. An error names its own with
+ * `{ cause: 'secret_missing' }`, and passes on another's with `{ cause: error }`.
+ */
+export function causeOf(error: unknown): string | undefined {
+  if (typeof error === 'string') return error;
+  if (!(error instanceof Error)) return undefined;
+  const { statusCode, code } = error as { statusCode?: number; code?: string | number };
+  const own = [statusCode, code].filter((part) => part !== undefined).join(' ');
+  return causeOf(error instanceof AggregateError ? error.errors.at(-1) : error.cause) ?? (own || undefined);
+}
+
 /** A wrong command line, argument or configuration. */
 export class UsageError extends LandfallError {
   override name = 'UsageError';
