@@ -14,7 +14,7 @@ const SLOW = [
   'test/api/{fluent,archive,sharePoint}.test.ts',
   'test/effects/{scripts,fabric}/**',
   'test/tables/{*.test.ts,read/**}',
-  'test/storage/{contract,blobStore}.test.ts',
+  'test/storage/{contract,blobStore,causes}.test.ts',
   'test/streams/sources/eventHub.test.ts',
 ];
 

@@ -7,7 +7,9 @@ export const REQUEST_TIMEOUT_MS = 60 * SECOND_MS;
 /** For one request of `landfall doctor`. A cold sign-in takes a few seconds. */
 export const PROBE_TIMEOUT_MS = 15 * SECOND_MS;
 
-export class TimeoutError extends LandfallError {}
+export class TimeoutError extends LandfallError {
+  override cause = 'timed_out';
+}
 
 export interface Timeout {
   /** Aborts when the time is up, and when the caller's signal does. */

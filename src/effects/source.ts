@@ -18,7 +18,7 @@ const NEARBY = { folders: 32, entries: 20_000 };
 const searches = new Map<string, Promise<FileVersion[]>>();
 
 function unreachable(error: unknown): never {
-  throw new SourceError(describeError(error));
+  throw new SourceError(describeError(error), false, { cause: error });
 }
 
 interface SourceOptions {
@@ -87,7 +87,7 @@ export class StoreSource implements Source {
       yield* this.store.read(joinPath(this.folder, name), { pin: { etag, size: size ?? 0 }, signal });
     } catch (error) {
       const changed = hasStoreCode(error, 'changed', 'not_found');
-      throw new SourceError(changed ? 'it changed while it was read' : describeError(error), changed);
+      throw new SourceError(changed ? 'it changed while it was read' : describeError(error), changed, { cause: error });
     }
   }
 

@@ -48,7 +48,10 @@ export class TreeListing {
   private async walk(): Promise<FileVersion[]> {
     const found: FileVersion[][] = [];
     for (let level = [''], depth = 0; level.length > 0; depth++) {
-      if (depth > MAX_DEPTH) throw new LandfallError(`${level[0] ?? ''} is more than ${MAX_DEPTH} folders deep`);
+      if (depth > MAX_DEPTH)
+        throw new LandfallError(`${level[0] ?? ''} is more than ${MAX_DEPTH} folders deep`, {
+          cause: 'folders_too_deep',
+        });
       const listings = await pLimit(FOLDERS_AT_ONCE).map(level, (folder) => this.listFolder(folder));
       for (const { files } of listings) found.push(files);
       level = listings.flatMap(({ folders }) => folders);

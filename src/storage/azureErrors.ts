@@ -1,4 +1,4 @@
-import { describeError } from '../core/util/errors.js';
+import { causeFrom, causeOf, describeError } from '../core/util/errors.js';
 
 /** The parts of an SDK's error that Landfall looks at. */
 interface ServiceError {
@@ -26,12 +26,19 @@ export function serviceCodeOf(error: unknown): string | undefined {
 export const isRefusal = (error: unknown): boolean =>
   statusOf(error) === 401 || statusOf(error) === 403 || /Authentication/.test(serviceCodeOf(error) ?? '');
 
+const isSignInFailure = (error: unknown): boolean =>
+  ['AggregateAuthenticationError', 'CredentialUnavailableError'].includes(view(error).name ?? '');
+
+/** Unlike `causeOf`, it finds the code in an answer that has no body, so a fault has one cause for every request. */
+export function serviceCauseOf(error: unknown): string | undefined {
+  if (isSignInFailure(error)) return 'sign_in_failed';
+  return statusOf(error) === undefined ? causeOf(error) : causeFrom(statusOf(error), serviceCodeOf(error));
+}
+
 /** The service's own message, with the code and the request id that its support asks for. */
 export function describeServiceError(error: unknown): string {
-  const { name, statusCode, response } = view(error);
-  if (name === 'AggregateAuthenticationError' || name === 'CredentialUnavailableError') {
-    return `no Entra identity could sign in (${describeError(error).slice(0, 300)})`;
-  }
+  const { statusCode, response } = view(error);
+  if (isSignInFailure(error)) return `no Entra identity could sign in (${describeError(error).slice(0, 300)})`;
   const words = describeError(error).replace(/ RequestId:.*/s, '');
   if (statusCode === undefined) return words;
   const requestId = response?.headers?.get('x-ms-request-id');

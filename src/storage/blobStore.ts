@@ -6,7 +6,7 @@ import { hasStoreCode, LandfallError, StoreError } from '../core/util/errors.js'
 import { baseName, joinPath } from '../core/util/paths.js';
 import { describeDuration } from '../core/util/timeText.js';
 import { REQUEST_TIMEOUT_MS, TimeoutError, withTimeout, type Timeout } from '../timeout.js';
-import { describeServiceError, isRefusal, serviceCodeOf, statusOf } from './azureErrors.js';
+import { describeServiceError, isRefusal, serviceCauseOf, serviceCodeOf, statusOf } from './azureErrors.js';
 import { BLOCK_BYTES, inBlocks, MAX_BLOCKS, runAhead } from './blocks.js';
 import { collect } from './bytes.js';
 import { checkedPath } from './paths.js';
@@ -246,7 +246,7 @@ export class BlobStore implements FileStore {
     timeoutMs = REQUEST_TIMEOUT_MS,
   ): Promise<T> {
     const container = await this.container.client().catch((error: unknown) => {
-      throw new StoreError('failed', describeServiceError(error));
+      throw new StoreError('failed', describeServiceError(error), { cause: serviceCauseOf(error) });
     });
     try {
       return await withTimeout(timeoutMs, (timeout) => send(container, timeout), { signal });
@@ -254,7 +254,7 @@ export class BlobStore implements FileStore {
       if (isRefusal(error)) this.container.forgetCredentials();
       if (!(error instanceof TimeoutError)) throw this.storeError(error, path);
       const { host } = new URL(container.url);
-      throw new StoreError('failed', `${host} did not answer in ${describeDuration(timeoutMs)}`);
+      throw new StoreError('failed', `${host} did not answer in ${describeDuration(timeoutMs)}`, { cause: error });
     }
   }
 
@@ -266,12 +266,17 @@ export class BlobStore implements FileStore {
     if (CONFLICTS.includes(code ?? '') || statusOf(error) === 412 || statusOf(error) === 416) {
       return new StoreError('changed', `${path} has changed`);
     }
+    const options = { cause: serviceCauseOf(error) };
     if (code === 'BlobArchived')
-      return new StoreError('failed', 'it is in the Archive tier, and must be rehydrated first (BlobArchived)');
+      return new StoreError(
+        'failed',
+        'it is in the Archive tier, and must be rehydrated first (BlobArchived)',
+        options,
+      );
     if (code === 'ContainerNotFound') {
       const missing = `the container "${this.container.name}" does not exist (ContainerNotFound)`;
-      return new StoreError(this.container.createIfMissing ? 'not_found' : 'failed', missing);
+      return new StoreError(this.container.createIfMissing ? 'not_found' : 'failed', missing, options);
     }
-    return new StoreError('failed', describeServiceError(error));
+    return new StoreError('failed', describeServiceError(error), options);
   }
 }

@@ -47,8 +47,8 @@ const storedFile = (name: string, stats: BigIntStats): StoredFile => ({
 function storeError(error: unknown): LandfallError {
   if (error instanceof LandfallError) return error;
   if (codeOf(error) === 'ENAMETOOLONG') return new StoreError('bad_name', 'the name is too long for the file system');
-  if (codeOf(error) === 'EXDEV') return new StoreError('failed', 'a file cannot be renamed to another file system');
-  return new StoreError('failed', describeError(error));
+  const message = codeOf(error) === 'EXDEV' ? 'a file cannot be renamed to another file system' : describeError(error);
+  return new StoreError('failed', message, { cause: error });
 }
 
 async function asStoreErrors<T>(work: () => Promise<T>): Promise<T> {
@@ -217,7 +217,7 @@ export class FolderStore implements FileStore {
 
   private async requireRoot(): Promise<void> {
     if (!this.mustExist || (await fs.stat(this.root).catch(orIfMissing(undefined)))?.isDirectory()) return;
-    throw new StoreError('failed', `the folder ${this.root} does not exist`);
+    throw new StoreError('failed', `the folder ${this.root} does not exist`, { cause: 'folder_missing' });
   }
 
   private write<T>(

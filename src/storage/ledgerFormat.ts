@@ -34,9 +34,11 @@ function parse(bytes: Buffer): Record<string, unknown> | undefined {
 export function decodeEntry(bytes: Buffer): StoredEntry {
   const entry = parse(bytes);
   if (typeof entry?.format === 'number' && entry.format > LEDGER_FORMAT) {
-    throw new LandfallError(`it has format ${entry.format}, which only a later release of Landfall reads`);
+    throw new LandfallError(`it has format ${entry.format}, which only a later release of Landfall reads`, {
+      cause: 'ledger_too_new',
+    });
   }
   const isValid = entry?.format === LEDGER_FORMAT && Array.isArray(entry.facts) && typeof entry.atMs === 'number';
-  if (!isValid) throw new LandfallError('it is damaged');
+  if (!isValid) throw new LandfallError('it is damaged', { cause: 'ledger_damaged' });
   return entry as unknown as StoredEntry;
 }

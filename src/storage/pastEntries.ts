@@ -1,6 +1,6 @@
 import type { Entry } from '../core/ledger/facts.js';
 import type { PersistentLedger } from '../core/ledger/ledger.js';
-import { describeError, LandfallError } from '../core/util/errors.js';
+import { ledgerError } from './storedLedger.js';
 
 const READS_AT_ONCE = 16;
 
@@ -15,8 +15,7 @@ export async function readBack(
     const reads = Array.from({ length: Math.min(READS_AT_ONCE, last) }, (_, back) => ledger.entry(last - back));
     // `allSettled`, since entries before the one that is enough need not be readable.
     for (const read of await Promise.allSettled(reads)) {
-      if (read.status === 'rejected')
-        throw new LandfallError(`Cannot use the ledger in State: ${describeError(read.reason)}`);
+      if (read.status === 'rejected') throw ledgerError(read.reason);
       if (isEnough(read.value, entries.push(read.value))) return entries.reverse();
     }
   }

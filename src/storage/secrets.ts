@@ -1,17 +1,19 @@
 import type { SecretClient } from '@azure/keyvault-secrets';
 import type { SecretReader } from '../core/model/ports.js';
-import { LandfallError } from '../core/util/errors.js';
+import { causeFrom, LandfallError } from '../core/util/errors.js';
 import { isLoopback } from '../core/util/hosts.js';
 import { REQUEST_TIMEOUT_MS, withTimeout } from '../timeout.js';
-import { describeServiceError, statusOf } from './azureErrors.js';
+import { describeServiceError, serviceCauseOf, statusOf } from './azureErrors.js';
 import type { CredentialSource } from './identity.js';
 import { PromiseCache } from './promiseCache.js';
+
+const MISSING = { cause: 'secret_missing' };
 
 function fromEnvironment(name: string): string {
   const variable = `LANDFALL_SECRET_${name.toUpperCase().replaceAll('-', '_')}`;
   const value = process.env[variable];
   if (value) return value;
-  throw new LandfallError(`the secret "${name}" is missing: set ${variable}, or name a Keyvault`);
+  throw new LandfallError(`the secret "${name}" is missing: set ${variable}, or name a Keyvault`, MISSING);
 }
 
 /** Secrets from Key Vault or, with no vault, from the environment. */
@@ -50,10 +52,12 @@ export class Secrets implements SecretReader {
         withTimeout(REQUEST_TIMEOUT_MS, ({ signal }) => client.getSecret(name, { abortSignal: signal })),
       )
       .catch((error: unknown) => {
-        if (statusOf(error) === 404) throw new LandfallError(`the secret "${name}" is missing from the vault ${host}`);
-        throw new LandfallError(`the vault ${host} did not give the secret "${name}": ${describeServiceError(error)}`);
+        if (statusOf(error) === 404)
+          throw new LandfallError(`the secret "${name}" is missing from the vault ${host}`, MISSING);
+        const message = `the vault ${host} did not give the secret "${name}": ${describeServiceError(error)}`;
+        throw new LandfallError(message, { cause: causeFrom('vault', serviceCauseOf(error)) });
       });
-    if (!secret.value) throw new LandfallError(`the secret "${name}" in the vault ${host} is empty`);
+    if (!secret.value) throw new LandfallError(`the secret "${name}" in the vault ${host} is empty`, MISSING);
     return secret.value;
   }
 }

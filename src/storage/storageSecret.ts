@@ -22,10 +22,12 @@ export function clientFromSecret<Client>(
   name: string,
   makers: ClientMakers<Client>,
 ): Client {
-  const refuse = (why: string) => new LandfallError(`the secret "${secret}" ${why}`);
+  const refuse = (why: string, cause = 'secret_invalid') =>
+    new LandfallError(`the secret "${secret}" ${why}`, { cause });
   // The service's own answer blames the Authorization header.
   const expiresMs = Date.parse(new URLSearchParams(value.replace(/[?;]|SharedAccessSignature=/g, '&')).get('se') ?? '');
-  if (expiresMs < Date.now()) throw refuse(`holds a SAS that expired at ${new Date(expiresMs).toISOString()}`);
+  if (expiresMs < Date.now())
+    throw refuse(`holds a SAS that expired at ${new Date(expiresMs).toISOString()}`, 'sas_expired');
   const url = /^https?:\/\//i.test(value) && URL.canParse(value) ? new URL(value) : undefined;
   if (url?.searchParams.has('sig')) {
     if (url.protocol !== 'https:' && !isLoopback(url.hostname)) throw refuse('holds a SAS URL that is not https://');

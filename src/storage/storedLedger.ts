@@ -12,6 +12,9 @@ import { decodeSnapshot, encodeSnapshot } from './snapshotFormat.js';
 /** Below this, reading the entries costs about as much as writing a snapshot. */
 const LEAST_LOG_BYTES = 4096;
 
+export const ledgerError = (cause: unknown): LandfallError =>
+  new LandfallError(`Cannot use the ledger in State: ${describeError(cause)}`, { cause });
+
 /** One object's numbered, immutable entries. Create-if-absent makes a commit atomic and fences off other writers. */
 export class StoredLedger implements PersistentLedger {
   private folded = emptyState();
@@ -79,7 +82,7 @@ export class StoredLedger implements PersistentLedger {
   async entry(entry: number): Promise<Entry> {
     const bytes = await readIfThere(this.store, format.entryPath(this.folder, entry));
     return this.naming(entry, () => {
-      if (!bytes) throw new LandfallError('it has been deleted');
+      if (!bytes) throw new LandfallError('it has been deleted', { cause: 'ledger_damaged' });
       return format.decodeEntry(bytes);
     });
   }
@@ -92,7 +95,7 @@ export class StoredLedger implements PersistentLedger {
 
   private serially<T>(work: () => Promise<T>): Promise<T> {
     const done = this.queue.then(work).catch((error: unknown) => {
-      throw new LandfallError(`Cannot use the ledger in State: ${describeError(error)}`);
+      throw ledgerError(error);
     });
     this.queue = done.catch(() => undefined);
     return done;
@@ -102,7 +105,9 @@ export class StoredLedger implements PersistentLedger {
     const token = `${this.writer}-${++this.attempts}`;
     const number = this.state.entries + 1;
     const bytes = format.encodeEntry(entry, token);
-    let failure: unknown = new LandfallError(`entry ${number} of ${this.folder} exists, but cannot be found`);
+    let failure: unknown = new LandfallError(`entry ${number} of ${this.folder} exists, but cannot be found`, {
+      cause: 'ledger_inconsistent',
+    });
     this.unconfirmed.add(token);
     const created = await this.store.create(format.entryPath(this.folder, number), bytes).catch((error: unknown) => {
       failure = error;
@@ -135,7 +140,8 @@ export class StoredLedger implements PersistentLedger {
       seen.add(this.folder);
       this.folder = this.state.movedTo;
       this.opened = false;
-      if (seen.has(this.folder)) throw new LandfallError(`${this.folder} was moved in a circle`);
+      if (seen.has(this.folder))
+        throw new LandfallError(`${this.folder} was moved in a circle`, { cause: 'ledger_damaged' });
       await this.readFolder();
     }
   }
@@ -172,7 +178,7 @@ export class StoredLedger implements PersistentLedger {
     try {
       return read();
     } catch (error) {
-      throw new LandfallError(`${format.entryPath(this.folder, entry)}: ${describeError(error)}`);
+      throw new LandfallError(`${format.entryPath(this.folder, entry)}: ${describeError(error)}`, { cause: error });
     }
   }
 

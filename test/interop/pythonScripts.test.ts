@@ -18,6 +18,18 @@ const DONE = 'return {"row_count": 1}';
 
 describe('a Python script', () => {
   it.each([
+    ['def run(:', 'script_invalid'],
+    ['def main(): pass', 'script_invalid'],
+    ['import no_such_package', 'script_not_loaded'],
+    [body('1/0'), 'script_threw'],
+    [body('sys.exit(3)'), 'script_exited 3'],
+    [body('os._exit(3)'), 'script_exited 3'],
+    [body('return 3'), 'script_bad_result'],
+  ])('gives the kind of fault as data: %j', async (source, cause) => {
+    await expect(ingest(pyScript(source))).rejects.toMatchObject({ cause });
+  });
+
+  it.each([
     ['a.py', `def run():\n  ${DONE}\nif __name__ == "__main__": raise SystemExit(1)`, {}],
     ['a.py', `\ufeffimport asyncio\r\nasync def run(task):\r\n  await asyncio.sleep(0)\r\n  ${DONE}\r\n`, {}],
     ['sub/ä #1.v2.py', 'from b import run', { 'sub/b.py': 'from lib.c import *', 'lib/c.py': `def run(): ${DONE}` }],

@@ -3,18 +3,31 @@ import { redact } from './redact.js';
 /** A failure that Landfall expects and can explain: shown as its message, with no stack trace. */
 export class LandfallError extends Error {
   override name = 'LandfallError';
+
+  /**
+   * An error names its own cause with `{ cause: 'secret_missing' }`, and passes on another's with `{ cause: error }`.
+   * Only the code is kept: an SDK's error carries its request, and a library user may print this one whole.
+   */
+  constructor(message?: string, options?: ErrorOptions) {
+    const cause = causeOf(options?.cause);
+    super(message, cause === undefined ? undefined : { cause });
+  }
 }
 
-/**
- * What went wrong, as data: the status and code of the innermost error that has one. An error names its own with
- * `{ cause: 'secret_missing' }`, and passes on another's with `{ cause: error }`.
- */
+/** A cause goes out to sinks, so what has the shape of an id, an address or a sentence is left out. */
+const CODE = /^[\w.]{1,64}( [\w.]{1,64}){0,2}$/;
+
+/** A cause made of a status and a service's code, as in `403 AuthorizationFailure`. */
+export const causeFrom = (...parts: unknown[]): string | undefined =>
+  parts.filter((part) => Number.isInteger(part) || (typeof part === 'string' && CODE.test(part))).join(' ') ||
+  undefined;
+
+/** What went wrong, as data: the status and code of the innermost error that has one. */
 export function causeOf(error: unknown): string | undefined {
-  if (typeof error === 'string') return error;
+  if (typeof error === 'string') return causeFrom(error);
   if (!(error instanceof Error)) return undefined;
-  const { statusCode, code } = error as { statusCode?: number; code?: string | number };
-  const own = [statusCode, code].filter((part) => part !== undefined).join(' ');
-  return causeOf(error instanceof AggregateError ? error.errors.at(-1) : error.cause) ?? (own || undefined);
+  const { statusCode, code } = error as { statusCode?: unknown; code?: unknown };
+  return causeOf(error instanceof AggregateError ? error.errors.at(-1) : error.cause) ?? causeFrom(statusCode, code);
 }
 
 /** A wrong command line, argument or configuration. */
@@ -30,8 +43,9 @@ export class StoreError extends LandfallError {
   constructor(
     readonly code: StoreErrorCode,
     message: string,
+    options?: ErrorOptions,
   ) {
-    super(message);
+    super(message, options);
   }
 }
 
@@ -45,8 +59,9 @@ export class SourceError extends LandfallError {
   constructor(
     message: string,
     readonly changed = false,
+    options?: ErrorOptions,
   ) {
-    super(message);
+    super(message, options);
   }
 }
 

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { backoffMs, parseRetryAfter } from '../../core/util/backoff.js';
-import { describeError, LandfallError } from '../../core/util/errors.js';
+import { causeFrom, describeError, LandfallError } from '../../core/util/errors.js';
 import { MINUTE_MS, SECOND_MS } from '../../core/util/time.js';
-import { describeServiceError } from '../../storage/azureErrors.js';
+import { describeServiceError, serviceCauseOf } from '../../storage/azureErrors.js';
 import type { CredentialSource } from '../../storage/identity.js';
 import { REQUEST_TIMEOUT_MS, withTimeout, type Timeout } from '../../timeout.js';
 
@@ -29,8 +29,9 @@ export class FabricError extends LandfallError {
     message: string,
     readonly status?: number,
     readonly retryAfterMs?: number,
+    cause: unknown = String(status),
   ) {
-    super(message);
+    super(message, { cause });
   }
 }
 
@@ -106,7 +107,9 @@ export class FabricApi {
       if (!access) throw new Error('the credential gave none');
       return access.token;
     } catch (error) {
-      throw new LandfallError(`there is no token for Fabric: ${describeServiceError(error)}`);
+      throw new LandfallError(`there is no token for Fabric: ${describeServiceError(error)}`, {
+        cause: serviceCauseOf(error) ?? 'sign_in_failed',
+      });
     }
   }
 
@@ -130,15 +133,20 @@ export class FabricApi {
     };
     const { response, text } = await withTimeout(REQUEST_TIMEOUT_MS, send, { signal: given }).catch(
       (error: unknown) => {
-        throw new FabricError(
-          `${new URL(url).host} cannot be reached: ${describeError((error as Error).cause ?? error)}`,
-        );
+        // fetch reports only "fetch failed", and puts the reason in `cause`.
+        const why = describeError(error instanceof TypeError ? (error.cause ?? error) : error);
+        throw new FabricError(`${new URL(url).host} cannot be reached: ${why}`, undefined, undefined, error);
       },
     );
     const { status, headers } = response;
     const [answer, retryAfterMs] = [objectIn(text), retryAfterOf(headers)];
     if (response.ok) return { body: answer, location: headers.get('location'), retryAfterMs };
     if (status === 429 && retryAfterMs) this.throttledUntilMs.set(url, Date.now() + retryAfterMs);
-    throw new FabricError(`Fabric answered: ${describeReason(answer, `HTTP ${status}`)}`, status, retryAfterMs);
+    throw new FabricError(
+      `Fabric answered: ${describeReason(answer, `HTTP ${status}`)}`,
+      status,
+      retryAfterMs,
+      causeFrom(status, status === 429 ? undefined : (answer as Reason).errorCode),
+    );
   }
 }

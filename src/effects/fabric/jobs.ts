@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from '../../core/model/ports.js';
 import type { FabricItem } from '../../core/model/settings.js';
 import { CapacityFullError } from '../../core/model/tasks.js';
-import { describeError, LandfallError } from '../../core/util/errors.js';
+import { causeFrom, describeError, LandfallError } from '../../core/util/errors.js';
 import { MINUTE_MS, SECOND_MS } from '../../core/util/time.js';
 import { describeDuration } from '../../core/util/timeText.js';
 import { describeReason, FabricError, type FabricApi, type Reason } from './api.js';
@@ -31,6 +31,7 @@ const NAME_KEPT_MS = 10 * MINUTE_MS;
 const about = ({ type, name }: FabricItem, problem: string) => `the ${type} ${name} ${problem}`;
 /** Fabric refuses the request, or accepts a job that then fails. */
 const FULL_CAPACITY = /TooManyRequestsForCapacity|\bHTTP (Response code )?430\b/i;
+const CAPACITY_FULL = { cause: 'capacity_full' };
 const hasStatus = (error: unknown, ...statuses: number[]) =>
   error instanceof FabricError && statuses.includes(error.status ?? 0);
 
@@ -39,11 +40,11 @@ function outcomeOf(item: FabricItem, { status, failureReason }: Partial<JobState
   if (status === 'Deduped') return 'deduped';
   if (status === 'Failed') {
     const message = about(item, `failed: ${describeReason(failureReason)}`);
-    throw FULL_CAPACITY.test(JSON.stringify(failureReason))
-      ? new CapacityFullError(message)
-      : new JobEndedError(message);
+    if (FULL_CAPACITY.test(JSON.stringify(failureReason))) throw new CapacityFullError(message, CAPACITY_FULL);
+    throw new JobEndedError(message, { cause: causeFrom('job_failed', failureReason?.errorCode) });
   }
-  if (status === 'Cancelled') throw new JobEndedError(about(item, 'was cancelled in Fabric'));
+  if (status === 'Cancelled')
+    throw new JobEndedError(about(item, 'was cancelled in Fabric'), { cause: 'job_cancelled' });
   return undefined;
 }
 
@@ -85,15 +86,16 @@ export class FabricJobs {
       }
       const url = `${known.address}/${path}`;
       const { location, retryAfterMs = 0 } = await this.api.call(url, { method: 'POST', body, once: true, signal });
-      if (!location) throw new LandfallError('Fabric did not say where the job is');
+      if (!location) throw new LandfallError('Fabric did not say where the job is', { cause: 'bad_answer' });
       const job = onApi(new URL(location, url), known.address);
       this.firstPollMs.set(job, Date.now() + retryAfterMs);
       this.logger.info({ [item.type]: item.name, job }, `A ${item.type} has been started.`);
       return job;
     } catch (error) {
       if (hasStatus(error, 400, 403, 404)) this.found.delete(key);
-      const message = about(item, `was not started: ${causeOf(error, signal)}`);
-      throw FULL_CAPACITY.test(describeError(error)) ? new CapacityFullError(message) : new LandfallError(message);
+      const message = about(item, `was not started: ${reasonOf(error, signal)}`);
+      if (FULL_CAPACITY.test(describeError(error))) throw new CapacityFullError(message, CAPACITY_FULL);
+      throw new LandfallError(message, { cause: error });
     }
   }
 
@@ -104,7 +106,7 @@ export class FabricJobs {
     { startedMs, signal }: { startedMs: number; signal?: AbortSignal },
   ): Promise<JobOutcome> {
     if (!URL.canParse(location) || new URL(location).origin !== new URL(item.apiUrl).origin) {
-      throw new JobEndedError(about(item, `has a job that is not at ${item.apiUrl}`));
+      throw new JobEndedError(about(item, `has a job that is not at ${item.apiUrl}`), { cause: 'job_unknown' });
     }
     const deadlineMs = startedMs + item.timeoutMs;
     let waitMs = (this.firstPollMs.get(location) ?? 0) - Date.now();
@@ -122,7 +124,7 @@ export class FabricJobs {
       }
     } catch (error) {
       if (error instanceof JobEndedError || error instanceof CapacityFullError) throw error;
-      throw new LandfallError(about(item, `may still be running: ${causeOf(error, signal)}`));
+      throw new LandfallError(about(item, `may still be running: ${reasonOf(error, signal)}`), { cause: error });
     }
   }
 
@@ -133,7 +135,9 @@ export class FabricJobs {
       } catch (error) {
         if (!hasStatus(error, 404, 410)) throw error;
         if (answers === UNKNOWN_ANSWERS) {
-          throw new JobEndedError(about(item, `has a job that is unknown: ${describeError(error)}`));
+          throw new JobEndedError(about(item, `has a job that is unknown: ${describeError(error)}`), {
+            cause: 'job_unknown',
+          });
         }
         await sleep(answers * this.api.retryPolicy.firstRetryMs, undefined, { signal });
       }
@@ -150,13 +154,15 @@ export class FabricJobs {
       // Fabric refuses to cancel a job that has just ended.
       const outcome = outcomeOf(item, (await this.look(item, location, signal)).body);
       if (outcome) return outcome;
-      throw new LandfallError(`it ${late}, and could not be cancelled: ${describeError(error)}`);
+      throw new LandfallError(`it ${late}, and could not be cancelled: ${describeError(error)}`, {
+        cause: 'job_timed_out',
+      });
     }
-    throw new JobEndedError(about(item, `${late}, and was cancelled`));
+    throw new JobEndedError(about(item, `${late}, and was cancelled`), { cause: 'job_timed_out' });
   }
 }
 
-const causeOf = (error: unknown, signal?: AbortSignal) =>
+const reasonOf = (error: unknown, signal?: AbortSignal) =>
   signal?.aborted ? 'Landfall was interrupted' : describeError(error);
 
 /** A job whose location is on another host is polled by its id, since the token is only sent to the API. */

@@ -5,6 +5,7 @@ import type { FabricApi } from './api.js';
 
 const ITEM_TYPES = { notebook: 'Notebook', pipeline: 'DataPipeline', lakehouse: 'Lakehouse' };
 const MOST_PAGES = 1000;
+const BAD_ANSWER = { cause: 'bad_answer' };
 
 interface Named {
   id: string;
@@ -19,13 +20,14 @@ async function listAll(api: FabricApi, address: string, signal?: AbortSignal): P
       method: 'GET',
       signal,
     });
-    if (!Array.isArray(body.value)) throw new LandfallError(`${url.host} did not answer with a list, as Fabric does`);
+    if (!Array.isArray(body.value))
+      throw new LandfallError(`${url.host} did not answer with a list, as Fabric does`, BAD_ANSWER);
     all.push(...body.value);
     if (!body.continuationToken) return all;
     // The token comes escaped for a URL. `continuationUri` is not followed: it can name another host.
     url.search = `${new URL(address).search}&continuationToken=${body.continuationToken}`.replace(/^&/, '');
   }
-  throw new LandfallError(`a listing went on for more than ${MOST_PAGES} pages`);
+  throw new LandfallError(`a listing went on for more than ${MOST_PAGES} pages`, BAD_ANSWER);
 }
 
 async function idOf(what: string, name: string, list: () => Promise<Named[]>): Promise<string> {
@@ -34,10 +36,11 @@ async function idOf(what: string, name: string, list: () => Promise<Named[]>): P
   const exact = all.filter(({ displayName }) => displayName === name);
   const [found, duplicate] =
     exact.length > 0 ? exact : all.filter(({ displayName }) => displayName.toLowerCase() === name.toLowerCase());
-  if (duplicate) throw new LandfallError(`more than one ${what} is named "${name}", so give its id`);
+  if (duplicate)
+    throw new LandfallError(`more than one ${what} is named "${name}", so give its id`, { cause: `${what}_ambiguous` });
   if (found) return encodeURIComponent(found.id);
   const seen = all.length > 0 ? `only ${listSome(all, ({ displayName }) => displayName)}` : 'nor any other';
-  throw new LandfallError(`the identity sees no ${what} named "${name}", ${seen}`);
+  throw new LandfallError(`the identity sees no ${what} named "${name}", ${seen}`, { cause: `${what}_missing` });
 }
 
 /** The item's address in the API. Only a name costs a listing. */

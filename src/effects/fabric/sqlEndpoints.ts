@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { FabricItem } from '../../core/model/settings.js';
 import { DEFAULT_SCHEMA } from '../../core/policy/tableFolder.js';
-import { describeError, LandfallError } from '../../core/util/errors.js';
+import { causeFrom, describeError, LandfallError } from '../../core/util/errors.js';
 import { baseName } from '../../core/util/paths.js';
 import { SECOND_MS } from '../../core/util/time.js';
 import { describeDuration } from '../../core/util/timeText.js';
@@ -25,9 +25,12 @@ export async function findSqlEndpoint(api: FabricApi, lakehouse: FabricItem, sig
     { method: 'GET', signal },
   );
   const id = body.properties?.sqlEndpointProperties?.id;
-  if (!id) throw new LandfallError('the lakehouse has no SQL endpoint yet');
+  if (!id) throw new LandfallError('the lakehouse has no SQL endpoint yet', { cause: 'sql_endpoint_missing' });
   return inWorkspace(`sqlEndpoints/${encodeURIComponent(id)}`);
 }
+
+const refreshError = (reason: Reason | null | undefined, lead = '') =>
+  new LandfallError(lead + describeReason(reason), { cause: causeFrom('refresh_failed', reason?.errorCode) });
 
 /** Fabric may name a table with its schema or without. */
 const qualified = (name: string) =>
@@ -52,10 +55,12 @@ export class SqlEndpoints {
           ({ tableName = '', status }) =>
             status === 'Failure' && (qualified(tableName) === qualified(table) || tableName === baseName(table)),
         );
-        if (failed) throw new LandfallError(`for the table ${table}, ${describeReason(failed.error)}`);
+        if (failed) throw refreshError(failed.error, `for the table ${table}, `);
       }
     } catch (error) {
-      throw new LandfallError(`the SQL endpoint of ${lakehouse.name} was not refreshed: ${describeError(error)}`);
+      throw new LandfallError(`the SQL endpoint of ${lakehouse.name} was not refreshed: ${describeError(error)}`, {
+        cause: error,
+      });
     }
   }
 
@@ -92,9 +97,11 @@ export class SqlEndpoints {
     // `Location` can name another host, and the token is only sent to the API.
     const operation = `${lakehouse.apiUrl}/v1/operations/${baseName(new URL(answer.location, address).pathname)}`;
     while (answer.body.status !== 'Succeeded') {
-      if (answer.body.status === 'Failed') throw new LandfallError(describeReason(answer.body.error));
+      if (answer.body.status === 'Failed') throw refreshError(answer.body.error);
       if (Date.now() >= deadlineMs)
-        throw new LandfallError(`it took more than ${describeDuration(lakehouse.timeoutMs)} (NotebookTimeout)`);
+        throw new LandfallError(`it took more than ${describeDuration(lakehouse.timeoutMs)} (NotebookTimeout)`, {
+          cause: 'refresh_timed_out',
+        });
       const waitMs = Math.min(answer.retryAfterMs ?? SECOND_MS, deadlineMs - Date.now());
       await sleep(Math.max(waitMs, SHORTEST_POLL_MS), undefined, { signal });
       answer = await call('GET', operation);

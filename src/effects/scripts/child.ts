@@ -2,7 +2,7 @@
 import { pathToFileURL } from 'node:url';
 import { inspect } from 'node:util';
 import { logger, outcomeOf, receiveStart, send, warnStillOpen } from './parent.js';
-import { MAX_MESSAGE_CHARACTERS, type ScriptOutcome, type Start, type ToChild } from './protocol.js';
+import { failed, MAX_MESSAGE_CHARACTERS, type ScriptOutcome, type Start, type ToChild } from './protocol.js';
 import { JAVASCRIPT_WORDING } from './result.js';
 import { describeReturned, offsetValue } from './values.js';
 import { waitForWrites, describeOpenResource } from './waitForWrites.js';
@@ -40,13 +40,13 @@ function describeThrown(error: unknown, depth = 0): string {
   return cause === undefined || depth >= MAX_CAUSES ? text : `${text}: ${describeThrown(cause, depth + 1)}`;
 }
 
-function failure(verb: string, error: unknown, path: string): ScriptOutcome & { type: 'failed' } {
+function failure(cause: string, verb: string, error: unknown, path: string): ScriptOutcome {
   const stack = error instanceof Error ? String(error.stack) : '';
   if (stack) logger.debug(stack);
   const after = stack.split(`${pathToFileURL(path).href}:`)[1] ?? stack.split(`${path}:`)[1];
   const line = /^\d+/.exec(after ?? '')?.[0];
   const problem = `${verb}${line ? ` at line ${line}` : ''}: ${describeThrown(error)}`;
-  return { type: 'failed', problem: problem.slice(0, MAX_MESSAGE_CHARACTERS) };
+  return failed(cause, problem.slice(0, MAX_MESSAGE_CHARACTERS));
 }
 
 type Exports = { run?: unknown; name?: unknown; default?: Exports | null } | null | undefined;
@@ -63,12 +63,10 @@ async function execute({ path, params, step }: Start): Promise<ScriptOutcome> {
   try {
     run = findRun((await import(pathToFileURL(path).href)) as Exports);
   } catch (error) {
-    return {
-      ...failure('cannot be loaded', error, path),
-      loading: error instanceof SyntaxError || isModuleKindError(error),
-    };
+    const isInvalid = error instanceof SyntaxError || isModuleKindError(error);
+    return failure(isInvalid ? 'script_invalid' : 'script_not_loaded', 'cannot be loaded', error, path);
   }
-  if (!run) return { type: 'failed', problem: JAVASCRIPT_WORDING.noRun, loading: true };
+  if (!run) return failed('script_invalid', JAVASCRIPT_WORDING.noRun);
 
   const shared = { params, logger, secret };
   if (step.kind === 'post') {
@@ -93,7 +91,7 @@ async function end(outcome: ScriptOutcome): Promise<void> {
 }
 
 const start = await receiveStart();
-const fail = (error: unknown) => void end(failure('failed', error, start.path));
+const fail = (error: unknown) => void end(failure('script_threw', 'failed', error, start.path));
 
 process.on('message', (reply: SecretReply) => {
   pendingSecrets.get(reply.id)?.(reply);
@@ -101,7 +99,7 @@ process.on('message', (reply: SecretReply) => {
   updateChannelRef();
 });
 process.on('uncaughtException', fail).on('unhandledRejection', fail);
-const stuck = () => void end({ type: 'failed', problem: 'waits for a promise that can never settle' });
+const stuck = () => void end(failed('script_stuck', 'waits for a promise that can never settle'));
 process.on('beforeExit', stuck);
 updateChannelRef();
 execute(start)

@@ -5,7 +5,14 @@ import { format } from 'node:util';
 import { Worker } from 'node:worker_threads';
 import type { Logger } from '../../core/model/ports.js';
 import { LandfallError } from '../../core/util/errors.js';
-import { MAX_MESSAGE_CHARACTERS, type FromChild, type ScriptOutcome, type Start, type Step } from './protocol.js';
+import {
+  failed,
+  MAX_MESSAGE_CHARACTERS,
+  type FromChild,
+  type ScriptOutcome,
+  type Start,
+  type Step,
+} from './protocol.js';
 import { checkResult, unreadFields, type Returned, type Wording } from './result.js';
 
 const toParent = process.send?.bind(process);
@@ -43,7 +50,7 @@ export function outcomeOf(returned: Returned, step: Step, wording: Wording): Scr
     if (unread) logger.warn(`Only ${wording.rowCount} and offset are read from its result, not ${unread}.`);
     return { type: 'done', result };
   } catch (error) {
-    if (error instanceof LandfallError) return { type: 'failed', problem: error.message };
+    if (error instanceof LandfallError) return failed('script_bad_result', error.message);
     throw error;
   }
 }

@@ -44,10 +44,17 @@ export interface Start {
 
 export type ToChild = Start | { type: 'secret'; id: number; value?: string; error?: string };
 
-export type ScriptOutcome =
-  | { type: 'done'; result?: ScriptResult }
-  /** `problem` is text that follows the script's name. `loading` means that `run` was never called. */
-  | { type: 'failed'; problem: string; loading?: boolean };
+export interface ScriptFailure {
+  type: 'failed';
+  /** Text that follows the script's name. */
+  problem: string;
+  /** A code for the kind of fault. `script_invalid` means that `run` cannot be called, as a parser may explain. */
+  cause: string;
+}
+
+export type ScriptOutcome = { type: 'done'; result?: ScriptResult } | ScriptFailure;
+
+export const failed = (cause: string, problem: string): ScriptFailure => ({ type: 'failed', problem, cause });
 
 export interface Exit {
   status: number | null;

@@ -1,9 +1,10 @@
+import { existsSync } from 'node:fs';
 import pLimit from 'p-limit';
 import type { ScriptResult } from '../../core/ledger/facts.js';
 import type { ScriptSettings } from '../../core/model/settings.js';
 import { LandfallError } from '../../core/util/errors.js';
 import { fileProblem, scriptProblem } from './inspect.js';
-import type { ScriptOutcome, IngestionInput, PostInput, Step } from './protocol.js';
+import { failed, type ScriptOutcome, type IngestionInput, type PostInput, type Step } from './protocol.js';
 import { describeScriptProblem } from './result.js';
 import { INTERRUPTED, ScriptProcess, type ScriptProcessDeps } from './scriptProcess.js';
 
@@ -23,7 +24,8 @@ function runQueued(script: ScriptSettings, step: Step, deps: ScriptProcessDeps):
       signal?.removeEventListener('abort', onAbort);
       if (signal?.aborted) return INTERRUPTED;
       const problem = fileProblem(script);
-      return problem === undefined ? new ScriptProcess(script, deps).run(step) : { type: 'failed', problem };
+      if (problem === undefined) return new ScriptProcess(script, deps).run(step);
+      return failed(existsSync(script.path) ? 'script_invalid' : 'script_missing', problem);
     }).then(resolve, reject);
   });
 }
@@ -36,8 +38,8 @@ async function runScript(
   const outcome = await runQueued(script, step, deps);
   if (outcome.type === 'done') return outcome.result;
   // The parser says more than the loader, such as the position of a syntax error.
-  const parsed = outcome.loading ? await scriptProblem(script) : undefined;
-  throw new LandfallError(describeScriptProblem(script, parsed ?? outcome.problem));
+  const parsed = outcome.cause === 'script_invalid' ? await scriptProblem(script) : undefined;
+  throw new LandfallError(describeScriptProblem(script, parsed ?? outcome.problem), { cause: outcome.cause });
 }
 
 /** Runs an ingestion script, and checks its result against the stored offset. The caller creates `outputDir`. */

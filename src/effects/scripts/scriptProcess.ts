@@ -10,7 +10,7 @@ import { describeDuration } from '../../core/util/timeText.js';
 import { withTimeout } from '../../timeout.js';
 import { readLines } from './output.js';
 import { killGroup, killTree } from './processTree.js';
-import type { Exit, FromChild, ScriptOutcome, Step, ToChild } from './protocol.js';
+import { failed, type Exit, type FromChild, type ScriptOutcome, type Step, type ToChild } from './protocol.js';
 import { isPython, pythonSpellings } from './python/interpreter.js';
 
 export interface ScriptProcessDeps {
@@ -30,7 +30,7 @@ const MAX_PROBLEM_CHARACTERS = 1000;
 /** A child process that escaped the kill can hold the script's output open forever. */
 const OUTPUT_DRAIN_MS = 2 * SECOND_MS;
 
-export const INTERRUPTED: ScriptOutcome = { type: 'failed', problem: 'was interrupted' };
+export const INTERRUPTED = failed('interrupted', 'was interrupted');
 
 const withoutSecrets = (env: NodeJS.ProcessEnv) =>
   Object.fromEntries(Object.entries(env).filter(([name]) => !/^LANDFALL_SECRET_/i.test(name)));
@@ -69,12 +69,12 @@ export class ScriptProcess {
     const interrupt = () => this.end(INTERRUPTED);
     const problem = `timed out after ${describeDuration(timeoutMs)} (ScriptTimeout), and was killed`;
     signal?.addEventListener('abort', interrupt);
-    await withTimeout(timeoutMs, exited, { onTimeout: () => this.end({ type: 'failed', problem }) });
+    await withTimeout(timeoutMs, exited, { onTimeout: () => this.end(failed('script_timed_out', problem)) });
     await exited;
     signal?.removeEventListener('abort', interrupt);
 
     const exit = this.interpreterExit ?? { status: child.exitCode, signal: child.signalCode };
-    const outcome = this.outcome ?? { type: 'failed', problem: this.describeExit(exit) };
+    const outcome = this.outcome ?? this.earlyExit(exit);
     if (outcome.type === 'done') {
       const offset = outcome.result?.offset;
       if (offset?.type === 'text' && this.mask.isIn(offset.value)) offset.hasSecret = true;
@@ -88,7 +88,7 @@ export class ScriptProcess {
   private watch(child: ChildProcess): Promise<void> {
     return new Promise((resolve) => {
       child.on('error', (error) => {
-        this.end({ type: 'failed', problem: `could not be started: ${describeError(error)}` });
+        this.end(failed('script_not_started', `could not be started: ${describeError(error)}`));
         resolve();
       });
       const { pid } = child;
@@ -114,9 +114,10 @@ export class ScriptProcess {
     });
   }
 
-  private describeExit({ status, signal }: Exit): string {
+  private earlyExit({ status, signal }: Exit): ScriptOutcome {
     const how = signal ? `was killed by ${signal}` : `exited with status ${status ?? 0}`;
-    return `${how} before it had finished${this.lastErrorLine && `: ${this.lastErrorLine}`}`;
+    const problem = `${how} before it had finished${this.lastErrorLine && `: ${this.lastErrorLine}`}`;
+    return failed(`script_exited ${signal ?? status ?? 0}`, problem);
   }
 
   private receive(message: FromChild): void {

@@ -61,6 +61,15 @@ it('says which name it cannot find, and finds a notebook that was recreated', as
   expect(await start()).toContain('/another/');
 });
 
+it('gives the status and the code as the cause, without the id of the request', async () => {
+  const { fabric, notebook, start } = await setUp({ workspace: 'Sale' });
+  await expect(start()).rejects.toMatchObject({ cause: 'workspace_missing' });
+  notebook.workspace = 'Sales';
+  await start();
+  fabric.notebooks[2].id = 'another';
+  await expect(start()).rejects.toMatchObject({ cause: '404 ItemNotFound' });
+});
+
 it('waits as long as Fabric asks', async () => {
   const { fabric, run, times } = await setUp();
   fabric.retryAfter = '0.3';
@@ -86,12 +95,12 @@ it('rides out passing faults while it polls, but never repeats a start that may 
 });
 
 it.each([
-  ['Failed', 'the notebook load failed: Cell 3 raised (JobInstanceStatusFailed)'],
-  ['Cancelled', 'the notebook load was cancelled in Fabric'],
-] as const)('ends a job that is %s', async (status, message) => {
+  ['Failed', 'the notebook load failed: Cell 3 raised (JobInstanceStatusFailed)', 'job_failed JobInstanceStatusFailed'],
+  ['Cancelled', 'the notebook load was cancelled in Fabric', 'job_cancelled'],
+] as const)('ends a job that is %s', async (status, message, cause) => {
   const { fabric, run } = await setUp();
   fabric.plan.push([status]);
-  await expect(run()).rejects.toEqual(new JobEndedError(message));
+  await expect(run()).rejects.toEqual(new JobEndedError(message, { cause }));
 });
 
 it('tells a job that is unknown from one that cannot be reached', async () => {
@@ -102,6 +111,7 @@ it('tells a job that is unknown from one that cannot be reached', async () => {
   await expect(finish(location)).rejects.toMatchObject({
     name: 'LandfallError',
     message: expect.stringMatching(/may still be running: .* cannot be reached: .*ECONNREFUSED/),
+    cause: 'ECONNREFUSED',
   });
 });
 
@@ -123,7 +133,9 @@ it('cancels a job at its time limit, unless it ends just then', async () => {
   fabric.retryAfter = '3600';
   fabric.plan.push(['InProgress'], ['InProgress']);
   await expect(run()).rejects.toEqual(
-    new JobEndedError('the notebook load timed out after 0.1 s (NotebookTimeout), and was cancelled'),
+    new JobEndedError('the notebook load timed out after 0.1 s (NotebookTimeout), and was cancelled', {
+      cause: 'job_timed_out',
+    }),
   );
   expect(fabric.jobs[0].statuses).toEqual(['Cancelled']);
   fabric.faults.push({ on: /cancel$/, status: 403 });

@@ -88,6 +88,26 @@ describe('a script', () => {
     expect(error.message).toContain(problem);
   });
 
+  it.each([
+    ['export function run() { return {; }', 'script_invalid'],
+    ['export function main() {}', 'script_invalid'],
+    ['import "no-such-package"; export function run() {}', 'script_not_loaded'],
+    [body('throw new Error(`row ${Math.random()}`, { cause: "mine" })'), 'script_threw'],
+    [body('process.exit(3)'), 'script_exited 3'],
+    [body('process.kill(process.pid, "SIGKILL")'), 'script_exited SIGKILL'],
+    [body('await new Promise(() => {})'), 'script_stuck'],
+    [body('return 3'), 'script_bad_result'],
+  ])('gives the kind of fault as data: %s', async (source, cause) => {
+    await expect(ingest(scriptIn(source))).rejects.toMatchObject({ cause });
+  });
+
+  it('has a cause for a time-out and for a missing file', async () => {
+    const script = scriptIn(body('for (;;);'), { timeoutMs: 100 });
+    await expect(ingest(script)).rejects.toMatchObject({ cause: 'script_timed_out' });
+    rmSync(script.path);
+    await expect(ingest(script)).rejects.toMatchObject({ cause: 'script_missing' });
+  });
+
   it('is refused once it has been deleted, or has become a link that leads outside', async () => {
     const script = scriptIn('', { files: { 'b.js': '' } });
     rmSync(script.path);

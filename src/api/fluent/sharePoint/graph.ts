@@ -37,7 +37,9 @@ async function requestOnce(url: string, init: RequestInit, given?: AbortSignal):
   };
   const { response, body } = await withTimeout(REQUEST_TIMEOUT_MS, send, { signal: given }).catch((error: unknown) => {
     given?.throwIfAborted();
-    throw new ServiceError(`${host} cannot be read: ${describeError((error as Error).cause ?? error)}`);
+    throw new ServiceError(
+      `${host} cannot be read: ${describeError(error instanceof TypeError ? (error.cause ?? error) : error)}`,
+    );
   });
   if (response.ok) return body;
   const { status, statusText, headers } = response;

@@ -7,7 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { SECOND_MS } from '../../../core/util/time.js';
 import { logger, outcomeOf, receiveStart, send, warnStillOpen } from '../parent.js';
 import { descendantsOf, isRunning, killTree } from '../processTree.js';
-import { FINISH_TIMEOUT_MS, MAX_MESSAGE_CHARACTERS, type FromChild } from '../protocol.js';
+import { failed, FINISH_TIMEOUT_MS, MAX_MESSAGE_CHARACTERS, type FromChild } from '../protocol.js';
 import { GENERATOR, NOT_A_FUNCTION, PYTHON_WORDING, type Returned } from '../result.js';
 import { describeStartFailure, PYTHON_ENV, pythonArguments } from './interpreter.js';
 import { RUNNER } from './runner.js';
@@ -55,7 +55,7 @@ async function onExit(status: number | null, signal: NodeJS.Signals | null): Pro
   send(outcomeOf(returned, start.step, PYTHON_WORDING));
 }
 
-python.on('error', (error) => send({ type: 'failed', problem: describeStartFailure(start.python, error) }));
+python.on('error', (error) => send(failed('python_not_started', describeStartFailure(start.python, error))));
 python.on('exit', (status, signal) => void onExit(status, signal));
 // If the interpreter has gone, its exit status explains why.
 createInterface({ input: channel })

@@ -29,9 +29,9 @@ def ask(message):
         return json.loads(replies.readline())
 
 
-def fail(problem, loading=False):
+def fail(cause, problem):
     """Never returns: Landfall kills this process, together with its children."""
-    send({"type": "failed", "problem": problem[: start["maxCharacters"]], "loading": loading})
+    send({"type": "failed", "problem": problem[: start["maxCharacters"]], "cause": cause})
     threading.Event().wait()
 
 
@@ -70,10 +70,11 @@ def fail_with(error, verb="failed"):
     lines = [line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_code.co_filename == path]
     place = f" at line {lines[-1]}" if lines else ""
     if not isinstance(error, SystemExit):
-        fail(f"{verb}{place}: {describe_error(error)}", verb != "failed" and isinstance(error, SyntaxError))
+        unloaded = "script_invalid" if isinstance(error, SyntaxError) else "script_not_loaded"
+        fail("script_threw" if verb == "failed" else unloaded, f"{verb}{place}: {describe_error(error)}")
     code = error.code or 0
     status, reason = (code, "") if isinstance(code, int) else (1, f": {code}")
-    fail(f"exited with status {status}{place} before it had finished{reason}")
+    fail(f"script_exited {status % 256}", f"exited with status {status}{place} before it had finished{reason}")
 
 
 def offset_value(offset):
@@ -147,13 +148,13 @@ def call(run):
         except TypeError:
             pass
     else:
-        fail("has a run that cannot be called as run(task) or run()", True)
+        fail("script_invalid", "has a run that cannot be called as run(task) or run()")
     result = run(*arguments)
     if inspect.iscoroutine(result):
         import asyncio
         result = asyncio.run(result)
     if inspect.isgenerator(result) or inspect.isasyncgen(result):
-        fail(start["problems"]["generator"])
+        fail("script_invalid", start["problems"]["generator"])
     return result
 
 
@@ -199,7 +200,7 @@ try:
     script = load()
     verb = "failed"
     if not callable(getattr(script, "run", None)):
-        fail(start["problems"]["notAFunction" if hasattr(script, "run") else "noRun"], True)
+        fail("script_invalid", start["problems"]["notAFunction" if hasattr(script, "run") else "noRun"])
     returned = describe_result(call(script.run))
 except BaseException as error:
     if os.getpid() != OWN_PID:
@@ -207,7 +208,8 @@ except BaseException as error:
     fail_with(error, verb)
 
 seconds = start["graceSeconds"]
-deadline = threading.Timer(seconds, fail, [f"still had a thread or a worker running {seconds} s after run returned"])
+late = f"still had a thread or a worker running {seconds} s after run returned"
+deadline = threading.Timer(seconds, fail, ["script_stuck", late])
 deadline.daemon = True
 deadline.start()
 `;

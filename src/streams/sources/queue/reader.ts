@@ -1,11 +1,10 @@
 import type { DequeuedMessageItem, QueueClient } from '@azure/storage-queue';
 import * as rx from 'rxjs';
 import { messageOf, type Message } from '../../../core/events/message.js';
-import { gistOf } from '../../../core/ledger/openReports.js';
 import type { Logger } from '../../../core/model/ports.js';
 import { backoffMs } from '../../../core/util/backoff.js';
 import { SECOND_MS } from '../../../core/util/time.js';
-import { describeServiceError, statusOf } from '../../../storage/azureErrors.js';
+import { describeServiceError, serviceCauseOf, statusOf } from '../../../storage/azureErrors.js';
 import { REQUEST_TIMEOUT_MS, withTimeout } from '../../../timeout.js';
 import type { Backpressure, EventBatch } from '../eventSource.js';
 
@@ -43,6 +42,8 @@ export class QueueReader {
   problem?: string = 'it has not answered yet';
   /** The messages in the queue, if the credentials may count them. */
   length?: number;
+  /** The cause of the failure that was logged last, so that a repeat is not. */
+  private loggedCause?: string;
   private client?: Promise<QueueClient>;
   private readonly openBatches = new rx.BehaviorSubject(0);
   private readonly deletions = new Set<Promise<unknown>>();
@@ -91,7 +92,7 @@ export class QueueReader {
       rx.map(({ receivedMessageItems }) => receivedMessageItems),
       rx.tap(() => {
         if (this.problem !== undefined) this.logger.info({}, 'Reading the queue.');
-        this.problem = undefined;
+        this.problem = this.loggedCause = undefined;
       }),
     );
   }
@@ -139,9 +140,10 @@ export class QueueReader {
   }
 
   private fail(error: unknown): void {
-    const problem = describeServiceError(error);
-    if (gistOf(problem) !== gistOf(this.problem ?? '')) this.logger.warn({}, `Cannot read the queue: ${problem}`);
-    this.problem = problem;
+    const cause = serviceCauseOf(error) ?? 'unknown';
+    this.problem = describeServiceError(error);
+    if (cause !== this.loggedCause) this.logger.warn({}, `Cannot read the queue: ${this.problem}`);
+    this.loggedCause = cause;
     this.client = undefined;
     this.connection.forgetCredentials();
   }
