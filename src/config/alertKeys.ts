@@ -12,7 +12,7 @@ import { isLoopback } from '../core/util/hosts.js';
 import { HOUR_MS, SECOND_MS } from '../core/util/time.js';
 import type { Diagnostics, Location } from './diagnostics.js';
 import { globs, passesGlobs, type Glob } from './globs.js';
-import { mapping, type Layer, type Values } from './section.js';
+import { mapping, strictMapping, type Layer, type Values } from './section.js';
 import { identityOf, namingOf } from './sinkNames.js';
 import { isEmpty, plainValue } from './tree.js';
 import {
@@ -167,7 +167,7 @@ const NAMES_OF: Record<keyof Filters, (object: ObjectSettings) => string[]> = {
   Connections: ({ connection }) => [connection],
 };
 
-const sink = mapping(KEYS, (values, layer, node) => {
+const sink = strictMapping(KEYS, (values, layer, node) => {
   const { Type: type, Objects = [], Connections = [], Kinds, MinSeverity: minSeverity } = values;
   if (type === undefined) throw new InvalidValueError(`Set Type to one of: ${KEYS.Type.type.name}.`);
   const unsupported = Object.entries(ALLOWED_FOR_TYPE).find(([key, isAllowed]) => key in layer && !isAllowed(type));

@@ -48,6 +48,9 @@ export class Diagnostics {
 
   private readonly concealed: { at: Location; value: string; written: string }[] = [];
 
+  /** In `strictFile`, every unknown key is an error. */
+  constructor(readonly strictFile?: string) {}
+
   /** A value from the environment may be a secret, so messages show what the file says in its place. */
   conceal(at: Location, value: string, written: string): void {
     if (value.trim() !== '') this.concealed.push({ at, value: value.trim(), written });

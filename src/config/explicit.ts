@@ -1,10 +1,9 @@
 import { dirname, isAbsolute, posix, relative, sep } from 'node:path';
-import { Diagnostics } from './diagnostics.js';
 import type { ExplainedConfig } from './load.js';
 import { MAIN_KEYS } from './mainKeys.js';
 import { OBJECT_KEYS, type ObjectLayer } from './objectKeys.js';
 import { isValidatedLater } from './readKeys.js';
-import { Section, type ExplicitValue } from './section.js';
+import { holdsSecret, Section, type ExplicitValue } from './section.js';
 import { isEmpty, plainValue, unexpanded, type MapNode, type Node, type TextNode } from './tree.js';
 import type { Settings, ValueType } from './valueTypes.js';
 import { asWritten, layerIn, pathFrom, pathIn, tryParse, type AnyLayer } from './written.js';
@@ -14,12 +13,7 @@ import { asWritten, layerIn, pathFrom, pathIn, tryParse, type AnyLayer } from '.
  */
 function foreignKeys(keys: Settings, map: MapNode): Record<string, unknown> {
   const section = new Section(keys);
-  const foreign = map.fields.filter((field) => {
-    const found = new Diagnostics();
-    section.read({ ...map, fields: [field] }, found);
-    // An unknown key is an error only if it contains a secret.
-    return section.canonicalKey(field.key) === undefined && !found.hasErrors;
-  });
+  const foreign = map.fields.filter((field) => section.canonicalKey(field.key) === undefined && !holdsSecret(field));
   return Object.fromEntries(foreign.map(({ key, value }) => [key, plainValue(unexpanded(value))]));
 }
 

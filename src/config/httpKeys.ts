@@ -1,5 +1,5 @@
 import { isIP } from 'node:net';
-import { mapping } from './section.js';
+import { strictMapping } from './section.js';
 import { InvalidValueError, listOf, number, quote, scalar, secretName } from './valueTypes.js';
 
 export interface HttpSettings {
@@ -24,7 +24,7 @@ const host = scalar('address or host name', (value) => {
   );
 });
 
-export const http = mapping(
+export const http = strictMapping(
   {
     Host: { type: host, default: '127.0.0.1', meaning: 'The address to listen on. In a container, use `0.0.0.0`.' },
     Port: {
@@ -53,7 +53,7 @@ export const http = mapping(
   },
 );
 
-export const webhook = mapping(
+export const webhook = strictMapping(
   {
     Secret: {
       type: listOf(secretName),

@@ -12,16 +12,19 @@ import { TABLE_KEYS } from './tableKeys.js';
 import { plainValue, type MapNode, type Node } from './tree.js';
 import { anything, flag, nearest, oneOf } from './valueTypes.js';
 
-const JOB_FILE_KEYS = new Section({
-  Source: { type: place, otherwise: '`Bronze`', meaning: 'The lakehouse that is read.' },
-  Target: { type: place, otherwise: '`Bronze`', meaning: 'The lakehouse that is written.' },
-  Jobs: { type: anything, meaning: 'The list of jobs.' },
-  Mode: { type: oneOf(...MODE_WORDS), default: 'overwrite', meaning: 'The default for entries without a mode.' },
-  PartitionBy: TABLE_KEYS.PartitionBy,
-  UpsertKeyColumns: TABLE_KEYS.UpsertKeyColumns,
-  IdentityColumn: TABLE_KEYS.IdentityColumn,
-  CleanedTablePrefix: { type: flag, default: 'false', meaning: "Start a derived target's name with `Cleaned_`." },
-});
+const JOB_FILE_KEYS = new Section(
+  {
+    Source: { type: place, otherwise: '`Bronze`', meaning: 'The lakehouse that is read.' },
+    Target: { type: place, otherwise: '`Bronze`', meaning: 'The lakehouse that is written.' },
+    Jobs: { type: anything, meaning: 'The list of jobs.' },
+    Mode: { type: oneOf(...MODE_WORDS), default: 'overwrite', meaning: 'The default for entries without a mode.' },
+    PartitionBy: TABLE_KEYS.PartitionBy,
+    UpsertKeyColumns: TABLE_KEYS.UpsertKeyColumns,
+    IdentityColumn: TABLE_KEYS.IdentityColumn,
+    CleanedTablePrefix: { type: flag, default: 'false', meaning: "Start a derived target's name with `Cleaned_`." },
+  },
+  { isStrict: true },
+);
 
 interface PlannedJob {
   /** `source` and `target` both start with `Tables/` or `Files/`. */
@@ -148,10 +151,6 @@ export function readJobFile(file: string | undefined, discovers = false): JobFil
   const top: MapNode =
     tree?.kind === 'map' ? tree : { kind: 'map', at, fields: tree ? [{ key: 'Jobs', at, value: tree }] : [] };
   const values = JOB_FILE_KEYS.values(JOB_FILE_KEYS.read(top, diagnostics), diagnostics);
-  for (const { key, at } of top.fields) {
-    if (!JOB_FILE_KEYS.canonicalKey(key))
-      diagnostics.error(at, key, `Use only: ${Object.keys(JOB_FILE_KEYS.settings).join(', ')}.`);
-  }
   const entries = values.Jobs?.kind === 'list' ? values.Jobs.items : [];
   if (tree && (values.Jobs ? values.Jobs.kind !== 'list' : !discovers))
     diagnostics.error(at, undefined, 'A job file must contain a list, at the top level or under Jobs.');

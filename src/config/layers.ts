@@ -1,8 +1,7 @@
 import { describeLocation, type Diagnostics, type Location } from './diagnostics.js';
 import { MAIN_KEYS, type MainLayer } from './mainKeys.js';
 import { OBJECT_KEYS, type ObjectLayer } from './objectKeys.js';
-import { mergeMappings, PARTS, type ProjectFiles } from './project.js';
-import { nearestKeyHint } from './section.js';
+import { mergeMappings, type ProjectFiles } from './project.js';
 
 export interface Declared {
   at: Location;
@@ -23,10 +22,8 @@ const DATA_FILE = /(\.(csv|tsv|psv|txt|dat|json|jsonl|ndjson|xml|parquet|avro|or
 export const objectNameOf = (layer: ObjectLayer): string | undefined =>
   layer.DataPlatformObjectName ? layer.DataPlatformObjectName.value : layer.SourceTable?.value?.replace(DATA_FILE, '');
 
-function misplacedInMain(key: string): string | undefined {
-  if (OBJECT_KEYS.canonicalKey(key)) return 'It belongs under Defaults, or in a connection or an object.';
-  return nearestKeyHint(key, [...Object.keys(MAIN_KEYS.settings), ...PARTS]);
-}
+const misplacedInMain = (key: string) =>
+  OBJECT_KEYS.canonicalKey(key) && 'It belongs under Defaults, or in a connection or an object.';
 
 const misplacedInObject = (key: string) => MAIN_KEYS.canonicalKey(key) && 'It belongs at the top of the main file.';
 

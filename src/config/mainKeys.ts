@@ -3,15 +3,16 @@ import { alerts, heartbeat } from './alertKeys.js';
 import { groups } from './groupKeys.js';
 import { http, webhook } from './httpKeys.js';
 import { eventHub, place, vault } from './places.js';
+import { FILE_KEYS, PARTS } from './project.js';
 import { queue } from './queueKeys.js';
-import { mapping, Section, type Layer } from './section.js';
+import { Section, strictMapping, type Layer } from './section.js';
 import { loadMemory } from './tableKeys.js';
 import type { Settings } from './valueTypes.js';
 import * as types from './valueTypes.js';
 
 const LOG_LEVELS = types.oneOf('trace', 'debug', 'info', 'warn', 'warning', 'error', 'silent');
 
-const events = mapping(
+const events = strictMapping(
   {
     EventHub: { type: eventHub, meaning: 'The Event Hub to which Event Grid sends blob events.' },
     Queue: { type: queue, meaning: 'The Storage Queue to which Event Grid sends blob events.' },
@@ -61,5 +62,5 @@ const KEYS = {
 } satisfies Settings;
 
 /** The keys of the main file, except `Defaults`, `Connections` and `Objects`. */
-export const MAIN_KEYS = new Section(KEYS);
+export const MAIN_KEYS = new Section(KEYS, { readElsewhere: [...PARTS, ...Object.keys(FILE_KEYS.settings)] });
 export type MainLayer = Layer<typeof KEYS>;

@@ -2,7 +2,7 @@ import type { HubSettings, Place } from '../core/model/settings.js';
 import { isLoopback } from '../core/util/hosts.js';
 import { pathProblem, trimSlashes } from '../core/util/paths.js';
 import { isGuid } from '../core/util/text.js';
-import { mapping } from './section.js';
+import { mapping, strictMapping } from './section.js';
 import { InvalidValueError, localPath, quote, scalar, secretName, text, type ValueType } from './valueTypes.js';
 
 export const withoutLakehouseSuffix = (item: string): string => item.replace(/\.Lakehouse$/i, '');
@@ -133,7 +133,7 @@ const namespace = scalar('host name', (value) => {
   return host.includes('.') || host.includes(':') ? host : `${host}.servicebus.windows.net`;
 });
 
-export const eventHub = mapping(
+export const eventHub = strictMapping(
   {
     Namespace: { type: namespace, meaning: 'The Event Hubs namespace, accessed with an Entra identity.' },
     Name: { type: text, meaning: 'The name of the event hub.' },

@@ -1,6 +1,6 @@
 import type { QueueSettings } from '../core/model/settings.js';
 import { httpsUrl, splitAccount } from './places.js';
-import { mapping } from './section.js';
+import { strictMapping } from './section.js';
 import { InvalidValueError, quote, scalar, secretName } from './valueTypes.js';
 
 function queueName(value: string): string {
@@ -17,7 +17,7 @@ const address = scalar('address', (value) => {
   return { url, name: rest[0] && queueName(rest[0]) };
 });
 
-export const queue = mapping(
+export const queue = strictMapping(
   {
     Url: { type: address, meaning: "The queue's address, accessed with an Entra identity." },
     Secret: { type: secretName, meaning: 'The secret that holds a connection string or a SAS URL, instead of `Url`.' },

@@ -1,7 +1,7 @@
 import { holdsCredential } from '../core/util/redact.js';
 import { describeLocation, type Diagnostics, type Location } from './diagnostics.js';
 import { isEmpty, type Field, type MapNode, type Node } from './tree.js';
-import { InvalidValueError, nearest, type Setting, type Settings, type ValueType } from './valueTypes.js';
+import { InvalidValueError, isNearMiss, nearest, type Setting, type Settings, type ValueType } from './valueTypes.js';
 
 type ValueOf<S> = S extends Setting<infer T> ? T : never;
 
@@ -48,9 +48,13 @@ function containsSecret(node: Node): boolean {
     : node.fields.some(({ value }) => containsSecret(value));
 }
 
-export function nearestKeyHint(key: string, known: readonly string[]): string | undefined {
-  const close = nearest(key, known);
-  return close && `The nearest known key is ${close}.`;
+export const holdsSecret = ({ key, value }: Field): boolean => looksSecret(key) || containsSecret(value);
+
+interface SectionOptions {
+  /** Refuses every unknown key, and not only a near miss. For what EasyFabric's files do not have. */
+  isStrict?: boolean;
+  /** The mapping's keys that are taken out before this section reads it. */
+  readElsewhere?: readonly string[];
 }
 
 /** The keys that one kind of mapping accepts. */
@@ -58,7 +62,10 @@ export class Section<S extends Settings> {
   private readonly spellings = new Map<string, string>();
   private defaults?: Record<string, unknown>;
 
-  constructor(readonly settings: S) {
+  constructor(
+    readonly settings: S,
+    private readonly options: SectionOptions = {},
+  ) {
     for (const [key, { formerly }] of Object.entries(settings)) {
       this.spellings.set(key.toLowerCase(), key);
       if (formerly) this.spellings.set(formerly.toLowerCase(), key);
@@ -137,23 +144,25 @@ export class Section<S extends Settings> {
     }
   }
 
-  private refuseUnknown(
-    { key, at, value }: Field,
-    diagnostics: Diagnostics,
-    misplaced?: (key: string) => string | undefined,
-  ) {
-    if (looksSecret(key)) diagnostics.error(at, undefined, INLINE_SECRET);
-    else if (containsSecret(value)) diagnostics.error(at, key, INLINE_SECRET);
-    else {
-      const known = Object.keys(this.settings).filter((name) => !this.settings[name]?.retired);
-      const hint = misplaced?.(key) ?? nearestKeyHint(key, known);
-      diagnostics.add(
-        'warning',
-        at,
-        key.slice(0, 100),
-        `This key is unknown, and is ignored.${hint ? ` ${hint}` : ''}`,
-      );
+  private refuseUnknown(field: Field, diagnostics: Diagnostics, misplaced?: (key: string) => string | undefined) {
+    const { key, at } = field;
+    if (holdsSecret(field)) {
+      diagnostics.error(at, looksSecret(key) ? undefined : key, INLINE_SECRET);
+      return;
     }
+    const { isStrict, readElsewhere = [] } = this.options;
+    const known = [...Object.keys(this.settings).filter((name) => !this.settings[name]?.retired), ...readElsewhere];
+    const missed = known.filter((name) => {
+      const { ignored, formerly = name } = this.settings[name] ?? {};
+      return !ignored && (isNearMiss(key, name) || isNearMiss(key, formerly));
+    });
+    const close = nearest(key, missed) ?? missed[0] ?? nearest(key, known);
+    const isRefused = missed.length > 0 || isStrict === true || at.file === diagnostics.strictFile;
+    const hint =
+      (missed.length === 0 ? misplaced?.(key) : undefined) ??
+      (close ? `The nearest known key is ${close}.` : isStrict && `Use only: ${known.join(', ')}.`);
+    const message = [isRefused ? 'This key is unknown.' : 'This key is unknown, and is ignored.', hint];
+    diagnostics.add(isRefused ? 'error' : 'warning', at, key.slice(0, 100), message.filter(Boolean).join(' '));
   }
 }
 
@@ -161,8 +170,9 @@ export class Section<S extends Settings> {
 export function mapping<S extends Settings, T>(
   settings: S,
   build: (values: Values<S>, layer: Layer<S>, node: MapNode) => T,
+  options?: SectionOptions,
 ): ValueType<T | undefined> {
-  const section = new Section(settings);
+  const section = new Section(settings, options);
   return {
     name: 'mapping',
     keys: settings,
@@ -176,3 +186,6 @@ export function mapping<S extends Settings, T>(
     },
   };
 }
+
+/** A mapping in which every unknown key is an error, because it may be what guards the page or raises an alarm. */
+export const strictMapping: typeof mapping = (settings, build) => mapping(settings, build, { isStrict: true });

@@ -58,6 +58,23 @@ export function nearest(word: string, known: readonly string[]): string | undefi
   );
 }
 
+const SHORT_KEY = 5;
+const LONG_KEY = 16;
+
+/**
+ * Whether a key can only be a slip for `known`. It is stricter than `nearest`, because the file is then refused: two
+ * typos turn `SourceOrder` into `SourceOwner`, and one new letter turns `Mode` into `Node` or `Model`.
+ */
+export function isNearMiss(key: string, known: string): boolean {
+  const [typed, meant] = [lettersOf(key), lettersOf(known)];
+  // `x-defaults` and `_defaults` hold YAML anchors, and `Param004` is no slip for `Param003`.
+  if (/^(x-|[_.])/i.test(key) || (typed !== meant && typed.replace(/\d/g, '0') === meant.replace(/\d/g, '0')))
+    return false;
+  if (meant.length <= SHORT_KEY && Array.from(typed.replace(/s$/, '')).some((each) => !meant.includes(each)))
+    return false;
+  return typosBetween(typed, meant) <= (meant.length < LONG_KEY ? 1 : 2);
+}
+
 /** A sentence for a name that is none of the known ones: the nearest, or else some of them. */
 export function describeKnown(name: string, known: readonly string[]): string {
   const close = nearest(name, known);

@@ -17,8 +17,8 @@ it('leaves dates to SilverDateConversionViolationAction once that is set', () =>
 });
 
 it('names a check that does not exist, and a setting that cannot work', () => {
-  expect(diagnosticsOf('warning', objectSetting('Checks: { Shrunk: off }', 'MinRows: 5'))).toEqual([
-    expect.stringContaining('nearest known key is Shrink'),
+  expect(diagnosticsOf('warning', objectSetting('Checks: { Shrinking: off }', 'MinRows: 5'))).toEqual([
+    expect.stringContaining('Shrinking: This key is unknown'),
     expect.stringContaining('no effect without LoadTable'),
   ]);
   expect(diagnosticsOf('error', objectSetting('LoadTable: true', 'MarkerRowCount: (\\d+)'))).toEqual([

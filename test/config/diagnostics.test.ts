@@ -54,9 +54,6 @@ it.each([
 });
 
 it.each([
-  ['SourceFiltre: a', /nearest known key is SourceFilter/],
-  ['Mdoe: a', /nearest known key is Mode/],
-  ['source_folder: a', /nearest known key is SourceFolder/],
   ['Exclude: a', /nearest known key is SourceExclude/],
   ...['Author', 'Team', 'Notes', 'Comment', 'Source', 'SourceSystem'].map(
     (key) => [`${key}: a`, /is ignored\.$/] as const,
@@ -69,6 +66,59 @@ it.each([
   ['constructor: x', /unknown/],
 ])('warns of %s', (line, hint) => {
   expect(diagnosticsOf('warning', objectSetting(line))).toEqual(matching(hint));
+});
+
+it.each([
+  ['BronzeMaxFileAgeHour: 3', 'BronzeMaxFileAgeHours'],
+  ['bronze_max_file_age_hours: 3', 'BronzeMaxFileAgeHours'],
+  ['BronzMaxFileAgeHour: 3', 'BronzeMaxFileAgeHours'],
+  ['MaxFileAgeHour: 3', 'BronzeMaxFileAgeHours'],
+  ['Expected By: 0 6 * * *', 'ExpectedBy'],
+  ['SourceFiltre: a', 'SourceFilter'],
+  ['ExpectedFile:', 'ExpectedFiles'],
+  ['Mdoe: a', 'Mode'],
+  ['Owners: a', 'Owner'],
+  ['Ownr: a', 'Owner'],
+  ['Checks: { Shrunk: off }', 'Shrink'],
+  ['PostBronzeNotebook: { Notebook: a, Workspace: w, Param01: b }', 'Param001'],
+])('refuses the near miss %s', (line, meant) => {
+  expect(diagnosticsOf('error', objectSetting(line))).toEqual(
+    matching(new RegExp(`^landfall.yaml:8 .*: This key is unknown. The nearest known key is ${meant}.$`)),
+  );
+});
+
+// Other words, EasyFabric's keys for its other layers, and slips in keys that have no effect.
+it.each(
+  `Node Code Model Note Quota Sheen SourceOwner SourceSchema ConnectionTime FileName TableType MaxRows Layer _Mode
+  SilverLoadSkip SilverFolder PreSilverNotebook MidBronzeNotebook PreBronzePipeline NotebookPreBronze
+  NotebookPostBronze HistorySettings SilverKeyViolationAction`.split(/\s+/),
+)('only warns of the key %s', (key) => {
+  expect(diagnosticsOf('warning', objectSetting(`${key}: a`))).toEqual(matching(/is unknown, and is ignored/));
+});
+
+it.each([
+  'x-defaults: &d { TimeZone: UTC }',
+  '.defaults: a',
+  'Stage: test',
+  'Model: a',
+  'Defaults: { PostBronzeNotebook: { Notebook: a, Workspace: w, Param004: b } }',
+])('only warns of %s in the main file', (line) => {
+  expect(diagnosticsOf('warning', `${BASE}${line}`)).toEqual(matching(/is unknown, and is ignored/));
+});
+
+it.each([
+  ['Alert: []', 'Alert: This key is unknown. The nearest known key is Alerts.'],
+  ['Default: {}', 'Default: This key is unknown. The nearest known key is Defaults.'],
+  ['ReadFolder: false', 'ReadFolder: This key is unknown. The nearest known key is ReadFolders.'],
+  ['Http: { Secrets: page }', 'Secrets: This key is unknown. The nearest known key is Secret.'],
+  ['Http: { Password: page }', 'Password: This key is unknown. Use only: Host, Port, Secret, OperatorSecret.'],
+  ['Events: { Kafka: a }', 'Kafka: This key is unknown. Use only: EventHub, Queue, Webhook.'],
+  ['Events: { EventHub: { Secret: s, Group: g } }', 'Group: This key is unknown.'],
+  ['Events: { Queue: { Secret: s, Name: events, Batch: 1 } }', 'Batch: This key is unknown.'],
+  ['Http: {}\nEvents: { Webhook: { Secret: s, Path: a } }', 'Path: This key is unknown.'],
+  ['Alerts: [{ Type: slack, Secret: s, Channel: ops }]', 'Channel: This key is unknown.'],
+])('refuses %s in the main file', (lines, error) => {
+  expect(diagnosticsOf('error', `${BASE}${lines}`)).toEqual([expect.stringContaining(error)]);
 });
 
 it('suggests no key that only shares a letter or two', () => {

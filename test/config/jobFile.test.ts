@@ -26,7 +26,7 @@ it("applies the file's defaults to each entry", () => {
 
 it.each([
   ['orders', 'must contain a list'],
-  ['{ Mod: append, Jobs: [] }', 'Mod: Use only: Source, Target'],
+  ['{ Mod: append, Jobs: [] }', 'Mod: This key is unknown. The nearest known key is Mode.'],
   ['[{ source_table: a, mod: append }]', 'Entry 1: This key is unknown. The nearest is mode.'],
   ['[{ source_table: a }, { mode: append }]', 'Entry 2: It has no source'],
   ['[{ source_table: a, mode: merge, merge_condition: a = b }]', 'Entry 1: "a" is not understood'],

@@ -78,14 +78,14 @@ it.each([
 });
 
 it('validate fails on errors, and on warnings only with --strict', async () => {
-  const project = projectWith(FOLDER, [objectFor('a.csv', { SourceFiltr: 'x' })]);
+  const project = projectWith(FOLDER, [objectFor('a.csv', { Exclude: 'x' })]);
   const [lenient, strict, broken] = await Promise.all([
     landfall(['validate'], project),
     landfall(['validate', '--strict'], project),
     landfall(['validate', '--json'], makeProject('TickSeconds: often')),
   ]);
   expect([lenient.status, strict.status, broken.status]).toEqual([0, 2, 2]);
-  expect(lenient.stdout).toMatch(/SourceFiltr: .*SourceFilter/);
+  expect(lenient.stdout).toMatch(/Exclude: .*SourceExclude/);
   const { valid, diagnostics } = JSON.parse(broken.stdout);
   expect(valid).toBe(false);
   expect(diagnostics).toContainEqual(expect.objectContaining({ level: 'error', line: 1, key: 'TickSeconds' }));

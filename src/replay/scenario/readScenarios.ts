@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { basename, relative, resolve } from 'node:path';
-import { describeDiagnostic, Diagnostics, type Diagnostic, type Location } from '../../config/diagnostics.js';
+import { describeDiagnostic, Diagnostics } from '../../config/diagnostics.js';
 import { filesBelow } from '../../config/project.js';
 import { readTree } from '../../config/readTree.js';
 import { Section } from '../../config/section.js';
@@ -14,19 +14,6 @@ import { Subjects } from './subject.js';
 
 const SCENARIO = new Section(SCENARIO_KEYS);
 const PART_OF_A_CONFIGURATION = /(^|[\\/])(landfall\.ya?ml$|(connections|objects)[\\/])/i;
-
-/** In a scenario an unknown key is an error: a typo would make a check that cannot fail. */
-class StrictDiagnostics extends Diagnostics {
-  constructor(private readonly file: string) {
-    super();
-  }
-
-  override add(level: Diagnostic['level'], at: Location, key: string | undefined, message: string): void {
-    const strictMessage =
-      at.file === this.file ? message.replace('is unknown, and is ignored.', 'is unknown.') : message;
-    super.add(strictMessage === message ? level : 'error', at, key, strictMessage);
-  }
-}
 
 function readScenario(node: Node, subjects: Subjects, diagnostics: Diagnostics): Scenario | undefined {
   const { at } = node;
@@ -80,7 +67,8 @@ export function readScenarios(paths: readonly string[], configFiles?: readonly s
     const nodes = tree?.kind === 'list' && tree.items.length > 0 ? tree.items : tree ? [tree] : [];
     keepErrors(ofFile);
     for (const node of nodes) {
-      const diagnostics = new StrictDiagnostics(file);
+      // An unknown key is an error: a typo would make a check that cannot fail.
+      const diagnostics = new Diagnostics(file);
       const scenario = readScenario(node, subjects, diagnostics);
       if (scenario) scenarios.push(scenario);
       keepErrors(diagnostics);
