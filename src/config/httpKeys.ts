@@ -36,7 +36,7 @@ export const http = strictMapping(
       type: listOf(secretName),
       otherwise: 'no key',
       meaning:
-        'The secret that holds the key to the status page, its API and the metrics of objects. Without a key, they are served only on a loopback address.',
+        'The secret that holds the key to the status page, its API and the metrics of objects and sinks. Without a key, they are served only on a loopback address.',
     },
     OperatorSecret: {
       type: listOf(secretName),

@@ -17,7 +17,7 @@ interface Measured extends Ownership {
 const LANDING_SECONDS = [1, 2.5, 5, 7.5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600];
 
 /** It differs between two scrapes that run at once, so it is in no registry. */
-const OBJECTS_HIDDEN = `# HELP landfall_objects_hidden 1 if this scrape lacks the key, and so the series that name an object.
+const OBJECTS_HIDDEN = `# HELP landfall_objects_hidden 1 if this scrape lacks the key, and so the series that name an object or a sink.
 # TYPE landfall_objects_hidden gauge
 landfall_objects_hidden`;
 
@@ -32,6 +32,8 @@ function processRegistry(): Registry {
 /** One processor's Prometheus metrics. */
 export class Metrics {
   private readonly registry = Registry.merge([processRegistry()]);
+  /** The series that name an object or a sink. */
+  private readonly named = new Registry();
   readonly contentType = this.registry.contentType;
 
   readonly events = this.counter('events', 'Events, by what became of them.', {
@@ -50,7 +52,7 @@ export class Metrics {
     labelNames: ['partition'],
     registers: [this.registry],
   });
-  readonly sinkFailures = this.counter('sink_failures', 'Sends that failed or were refused.', { sink: [] });
+  readonly sinkFailures = this.counter('sink_failures', 'Sends that failed or were refused.', { sink: [] }, this.named);
   private readonly actions = this.counter('actions', 'Actions.', {
     type: ['pull', 'skip', 'hold', 'no_files', 'report'],
   });
@@ -67,8 +69,6 @@ export class Metrics {
   private readonly reloads = this.counter('config_reloads', 'Changed configurations, by what became of them.', {
     outcome: [],
   });
-  /** The series that name an object. */
-  private readonly named = new Registry();
   readonly objects: ObjectGauges;
   /** By object, until their check's result shows which events led to them. */
   private readonly pulls = new Map<string, PullAction[]>();
@@ -143,9 +143,14 @@ export class Metrics {
   }
 
   /** Each known series starts at 0, since Prometheus sees no increase in a series' first sample. */
-  private counter(name: string, help: string, labels: Record<string, string[]> = {}): Counter {
+  private counter(
+    name: string,
+    help: string,
+    labels: Record<string, string[]> = {},
+    registry = this.registry,
+  ): Counter {
     const labelNames = Object.keys(labels);
-    const counter = new Counter({ name: `landfall_${name}_total`, help, labelNames, registers: [this.registry] });
+    const counter = new Counter({ name: `landfall_${name}_total`, help, labelNames, registers: [registry] });
     for (const [label, values] of Object.entries(labels))
       for (const value of values) counter.inc({ [label]: value }, 0);
     return counter;

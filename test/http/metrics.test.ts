@@ -39,6 +39,13 @@ it('shows an object only while it is owned, and only after a check since then', 
   expect(await shown()).toEqual([true, false]);
 });
 
+it('names a sink only in a scrape that has the key', async () => {
+  const { metrics, scrape } = setUp();
+  metrics.sinkFailures.inc({ sink: 'slack-ops' });
+  expect((await scrape())['landfall_sink_failures_total{sink="slack-ops"}']).toBe(1);
+  expect(await metrics.text(false)).not.toContain('slack-ops');
+});
+
 it('counts an age from the last delivery, else from a held one, else from the first look', async () => {
   const { world, check, scrape } = setUp();
   const hours = async () => Math.round((await scrape())[AGE] / 3600);
