@@ -1,5 +1,6 @@
 import { EVENT_LOG_FOLDER } from '../core/events/logLines.js';
 import type { FileStore } from '../core/model/ports.js';
+import { parseJson } from '../core/util/text.js';
 import { readIfThere } from '../storage/bytes.js';
 import type { ReadOptions } from './logs/readLogs.js';
 import { recordsOf } from './logs/recordsOf.js';
@@ -10,12 +11,9 @@ const MAX_CONCURRENT_READS = 16;
 function recordsIn(file: string, bytes: Buffer | undefined, { onProblem, onIgnored }: ReadOptions): LogRecord[] {
   return (bytes?.toString().split('\n') ?? []).flatMap((text, index) => {
     const problem = (message: string) => onProblem({ file, line: index + 1, message });
-    try {
-      return text === '' ? [] : recordsOf(JSON.parse(text), { onProblem: problem, onIgnored });
-    } catch {
-      problem('it is not JSON');
-      return [];
-    }
+    const json = text === '' ? [] : parseJson(text);
+    if (json === undefined) problem('it is not JSON');
+    return json === undefined ? [] : recordsOf(json, { onProblem: problem, onIgnored });
   });
 }
 

@@ -3,7 +3,7 @@ import { unescape } from 'node:querystring';
 import { SinkError } from '../core/model/alerts.js';
 import type { Logger } from '../core/model/ports.js';
 import { isLoopback } from '../core/util/hosts.js';
-import { codeOf, digestOf, type Sender, type SinkCredentials } from './sender.js';
+import { digestOf, type Sender, type SinkCredentials } from './sender.js';
 import { mailOf } from './wording.js';
 
 function transportOptions(url: URL) {
@@ -28,9 +28,9 @@ const FAILURES: Partial<Record<string, string>> = {
   ETLS: 'the connection to the mail server cannot be encrypted',
 };
 
+/** The error's message is left out, because it would name the host. */
 function failureOf(error: unknown): SinkError {
-  const code = codeOf(error) ?? 'no reason given';
-  const { responseCode = 0 } = error as { responseCode?: number };
+  const { code = 'no reason given', responseCode = 0 } = error as { code?: string; responseCode?: number };
   const what = FAILURES[code] ?? 'the mail server cannot be reached or trusted';
   return new SinkError(`${what} (${responseCode || code})`, { permanent: code === 'EMESSAGE' && responseCode >= 500 });
 }

@@ -2,7 +2,8 @@ import { STATUS_CODES } from 'node:http';
 import { unescape } from 'node:querystring';
 import { SinkError } from '../core/model/alerts.js';
 import { parseRetryAfter } from '../core/util/backoff.js';
-import { codeOf, type SinkCredentials } from './sender.js';
+import { causeOf } from '../core/util/errors.js';
+import type { SinkCredentials } from './sender.js';
 
 /** These statuses reject the message itself. Any other is about the address or the key, which can be fixed. */
 const PERMANENT_STATUSES = [400, 413, 422];
@@ -31,7 +32,8 @@ export async function request(credentials: SinkCredentials, given: SinkRequest, 
   const options = { method, body, headers: { ...headers, ...given.headers }, redirect: 'manual' as const, signal };
   const response = await fetch(url, options).catch((error: unknown) => {
     credentials.forget();
-    throw new SinkError(`it cannot be reached (${codeOf(error) ?? 'the port or the key is not allowed in HTTP'})`);
+    // Only the code is given, because the message would name the host.
+    throw new SinkError(`it cannot be reached (${causeOf(error) ?? 'the port or the key is not allowed in HTTP'})`);
   });
   // The body is never read, because it may echo the address and may be of any size.
   await response.body?.cancel().catch(() => undefined);

@@ -72,10 +72,3 @@ export class SinkCredentials {
     });
   }
 }
-
-/** The code of a system or library error. Its message would name the host. */
-export function codeOf(error: unknown): string | undefined {
-  const { code, cause } = (error ?? {}) as { code?: unknown; cause?: unknown };
-  if (typeof code === 'string' && /^[A-Z][A-Z\d_]*$/.test(code)) return code;
-  return cause === undefined ? undefined : codeOf(cause);
-}

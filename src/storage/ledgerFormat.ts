@@ -1,6 +1,7 @@
 import type { Entry } from '../core/ledger/facts.js';
 import type { ObjectSettings } from '../core/model/settings.js';
 import { LandfallError } from '../core/util/errors.js';
+import { parseJson } from '../core/util/text.js';
 
 const LEDGER_FORMAT = 1;
 
@@ -23,16 +24,8 @@ export const snapshotPath = (folder: string): string => `${folder}/snapshot.json
 export const encodeEntry = (entry: Entry, token: string): Buffer =>
   Buffer.from(`${JSON.stringify({ format: LEDGER_FORMAT, token, ...entry })}\n`);
 
-function parse(bytes: Buffer): Record<string, unknown> | undefined {
-  try {
-    return (JSON.parse(bytes.toString()) ?? undefined) as Record<string, unknown> | undefined;
-  } catch {
-    return undefined;
-  }
-}
-
 export function decodeEntry(bytes: Buffer): StoredEntry {
-  const entry = parse(bytes);
+  const entry = parseJson(bytes.toString()) as Partial<StoredEntry> | null | undefined;
   if (typeof entry?.format === 'number' && entry.format > LEDGER_FORMAT) {
     throw new LandfallError(`it has format ${entry.format}, which only a later release of Landfall reads`, {
       cause: 'ledger_too_new',
@@ -40,5 +33,5 @@ export function decodeEntry(bytes: Buffer): StoredEntry {
   }
   const isValid = entry?.format === LEDGER_FORMAT && Array.isArray(entry.facts) && typeof entry.atMs === 'number';
   if (!isValid) throw new LandfallError('it is damaged', { cause: 'ledger_damaged' });
-  return entry as unknown as StoredEntry;
+  return entry as StoredEntry;
 }

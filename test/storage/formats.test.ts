@@ -47,7 +47,8 @@ describe('a State of format 1', () => {
 
   it('has an event log with its events and what the checks saw', async () => {
     const records = [];
-    for await (const batch of readRecorded(state, { onProblem: () => undefined })) records.push(...batch);
+    for await (const batch of readRecorded(state, { onProblem: () => undefined, onIgnored: () => undefined }))
+      records.push(...batch);
     const events = records.flatMap((record) => ('event' in record ? record.event : []));
     const observed = records.flatMap((record) => ('observed' in record ? record.observed.files : []));
     expect(events.map(({ size }) => size)).toEqual([3, 3, 0, 3, 0]);

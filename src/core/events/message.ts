@@ -1,3 +1,4 @@
+import { parseJson } from '../util/text.js';
 import { decodeEvent, type Decoded } from './events.js';
 
 /** Twice what Event Grid sends in one batch. */
@@ -14,12 +15,8 @@ export function parseMessage(body: Uint8Array, origin?: string): Message {
     return { problem: `the message has ${body.length} bytes, and the limit is ${MAX_MESSAGE_BYTES}`, origin };
   }
   const text = UTF8.decode(body);
-  try {
-    return { json: JSON.parse(text), text, origin };
-  } catch {
-    // The parser's own message quotes the text, which could hold a secret.
-    return { problem: 'the message is not JSON', text, origin };
-  }
+  const json = parseJson(text);
+  return json === undefined ? { problem: 'the message is not JSON', text, origin } : { json, text, origin };
 }
 
 /** A body that is not bytes or text is read as the JSON that it would be sent as. */

@@ -5,7 +5,8 @@ import { CapacityFullError } from '../../core/model/tasks.js';
 import { causeFrom, describeError, LandfallError } from '../../core/util/errors.js';
 import { MINUTE_MS, SECOND_MS } from '../../core/util/time.js';
 import { describeDuration } from '../../core/util/timeText.js';
-import { describeReason, FabricError, type FabricApi, type Reason } from './api.js';
+import { hasStatus } from '../../storage/jsonApi.js';
+import { describeReason, type FabricApi, type Reason } from './api.js';
 import { findItem, itemKey } from './names.js';
 import { JobQueue } from './jobQueue.js';
 
@@ -32,8 +33,6 @@ const about = ({ type, name }: FabricItem, problem: string) => `the ${type} ${na
 /** Fabric refuses the request, or accepts a job that then fails. */
 const FULL_CAPACITY = /TooManyRequestsForCapacity|\bHTTP (Response code )?430\b/i;
 const CAPACITY_FULL = { cause: 'capacity_full' };
-const hasStatus = (error: unknown, ...statuses: number[]) =>
-  error instanceof FabricError && statuses.includes(error.status ?? 0);
 
 function outcomeOf(item: FabricItem, { status, failureReason }: Partial<JobState>): JobOutcome | undefined {
   if (status === 'Completed') return 'completed';

@@ -1,3 +1,5 @@
+import { parseJson } from '../../core/util/text.js';
+
 /** The limit for one event, or one line of Landfall's event log. An array of them may have any length. */
 export const MAX_VALUE_CHARACTERS = 8_000_000;
 export const MAX_DEPTH = 2000;
@@ -135,15 +137,9 @@ export class JsonSplitter {
   }
 
   private parse(text: string, line: number): boolean {
-    let value: unknown;
-    try {
-      value = JSON.parse(text);
-    } catch {
-      // The parser's own message quotes the text, which could hold a secret.
-      return false;
-    }
-    this.onValue(value, line);
-    return true;
+    const value = parseJson(text);
+    if (value !== undefined) this.onValue(value, line);
+    return value !== undefined;
   }
 
   private rejectAndSkipLine(open: OpenValue, reason: string, at: number): number {

@@ -3,8 +3,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { LandfallError, UsageError } from '../../../core/util/errors.js';
 import { FolderStore } from '../../../storage/folderStore.js';
+import { ServiceError } from '../../../storage/jsonApi.js';
 import type { Input } from '../runLoad.js';
-import { graphPages, ServiceError } from './graph.js';
+import { graphPages } from './graph.js';
 import { graphToken } from './signIn.js';
 
 const FILE = 'items.json';
@@ -55,7 +56,7 @@ export const listInput =
     try {
       await writeFile(join(folder, FILE), asJson(pages)).catch((error: unknown) => {
         if (!(error instanceof LandfallError)) throw error;
-        const hint = error instanceof ServiceError ? HINTS[error.status ?? 0] : undefined;
+        const hint = error instanceof ServiceError ? HINTS[error.answer.status ?? 0] : undefined;
         const cause = `The list ${list} cannot be read: ${error.message.replace(/\.$/, '')}.`;
         throw new LandfallError(hint ? `${cause} ${hint}` : cause);
       });

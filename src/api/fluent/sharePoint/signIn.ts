@@ -1,7 +1,6 @@
 import { LandfallError, UsageError } from '../../../core/util/errors.js';
 import { SecretMask } from '../../../core/util/redact.js';
-import { describeServiceError } from '../../../storage/azureErrors.js';
-import { REQUEST_TIMEOUT_MS, withTimeout, type Timeout } from '../../../timeout.js';
+import { tokenFor } from '../../../storage/jsonApi.js';
 import type { InputContext } from '../runLoad.js';
 import { requestJson } from './graph.js';
 
@@ -11,14 +10,7 @@ const MAX_REASON_CHARACTERS = 1000;
 export async function graphToken(site: URL, { settings, project, credential, signal }: InputContext): Promise<string> {
   const { loginKVSecretName: idName, passwordKVSecretName: secretName, graphUrl, loginUrl } = settings;
   const scope = `${graphUrl}/.default`;
-  if (idName === undefined && secretName === undefined) {
-    const getToken = async (timeout: Timeout) => (await credential()).getToken(scope, { abortSignal: timeout.signal });
-    const access = await withTimeout(REQUEST_TIMEOUT_MS, getToken, { signal }).catch((error: unknown) => {
-      throw new LandfallError(`there is no token for Graph: ${describeServiceError(error)}`);
-    });
-    if (!access) throw new LandfallError('there is no token for Graph: the credential gave none');
-    return access.token;
-  }
+  if (idName === undefined && secretName === undefined) return tokenFor('Graph', scope, credential, signal);
   if (idName === undefined || secretName === undefined)
     throw new UsageError('set both loginKVSecretName and passwordKVSecretName, or neither to use an Entra identity');
 

@@ -2,6 +2,7 @@ import type { Checkpoint, CheckpointStore, PartitionOwnership } from '@azure/eve
 import type { ContainerClient } from '@azure/storage-blob';
 import type { FileStore } from '../../../core/model/ports.js';
 import { joinPath } from '../../../core/util/paths.js';
+import { parseJson } from '../../../core/util/text.js';
 import { serviceCodeOf } from '../../../storage/azureErrors.js';
 import type { BlobContainer } from '../../../storage/blobStore.js';
 import { readIfThere } from '../../../storage/bytes.js';
@@ -47,12 +48,9 @@ export class FileCheckpoints implements CheckpointStore {
     const records: T[] = [];
     for (const { name } of (await this.store.list(folder)).files) {
       const bytes = await readIfThere(this.store, `${folder}/${name}`);
-      try {
-        const stored = JSON.parse(String(bytes)) as T & { format: unknown };
-        if (stored.format === CHECKPOINT_FORMAT) records.push(stored);
-      } catch {
-        // Without it the partition is claimed, or read from its start, which is always safe.
-      }
+      const stored = parseJson(String(bytes)) as (T & { format: unknown }) | undefined;
+      // Without one that is damaged the partition is claimed, or read from its start, which is always safe.
+      if (stored?.format === CHECKPOINT_FORMAT) records.push(stored);
     }
     return records;
   }
