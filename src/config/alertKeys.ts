@@ -14,8 +14,9 @@ import type { Diagnostics, Location } from './diagnostics.js';
 import { globs, passesGlobs, type Glob } from './globs.js';
 import { mapping, strictMapping, type Layer, type Values } from './section.js';
 import { identityOf, namingOf } from './sinkNames.js';
-import { isEmpty, plainValue } from './tree.js';
+import { plainValue } from './tree.js';
 import {
+  entriesOf,
   InvalidValueError,
   listOf,
   localPath,
@@ -49,7 +50,7 @@ const mailboxes = scalar('mail address', (value) => {
 
 const ADDRESS_KEYS = {
   Url: { type: url, meaning: 'The address. It is never shown.' },
-  Secret: { type: secretName, meaning: 'The secret that holds the address, instead of `Url`.' },
+  Secret: { type: secretName, insteadOf: 'Url', meaning: 'The secret that holds the address, instead of `Url`.' },
 } satisfies Settings;
 
 const KEYS = {
@@ -211,32 +212,14 @@ function assignNames(drafts: NonNullable<ReturnType<typeof sink.parse>>[], diagn
   });
 }
 
+const sinks = entriesOf('Alerts', sink, MAX_SINKS);
+
 export const alerts: ValueType<DeclaredSink[]> = {
-  ...listOf(sink),
-  name: 'list of mappings',
-  parse(node, diagnostics) {
-    const items = node.kind === 'list' ? node.items.filter((item) => !isEmpty(item)) : [node];
-    if (items.length > MAX_SINKS) throw new InvalidValueError(`There can be at most ${MAX_SINKS} sinks.`);
-    const drafts = items.flatMap((item) => {
-      try {
-        return sink.parse(item, diagnostics) ?? [];
-      } catch (error) {
-        if (!(error instanceof InvalidValueError)) throw error;
-        // Report at this sink's line and continue, so that the errors of later sinks are reported too.
-        diagnostics.error(item.at, 'Alerts', error.message);
-        return [];
-      }
-    });
-    return assignNames(drafts, diagnostics);
-  },
+  ...sinks,
+  parse: (node, diagnostics) => assignNames(sinks.parse(node, diagnostics), diagnostics),
 };
 
-export const heartbeat = mapping(ADDRESS_KEYS, (values, layer, { fields }): HeartbeatSettings => {
-  // If merged main files set both Url and Secret, the one in the later file wins.
-  const lastFile = fields.findLast(({ key }) => /^(url|secret)$/i.test(key))?.at.file;
-  const latest = (key: keyof typeof ADDRESS_KEYS) => (layer[key]?.at.file === lastFile ? values[key] : undefined);
-  return { address: addressOf({ Url: latest('Url'), Secret: latest('Secret') }, 'http') };
-});
+export const heartbeat = mapping(ADDRESS_KEYS, (values): HeartbeatSettings => ({ address: addressOf(values, 'http') }));
 
 /** Returns the sinks' settings. Warns about a glob that matches nothing, because a typo there would silence a sink. */
 export function resolveSinks(

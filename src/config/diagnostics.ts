@@ -39,6 +39,9 @@ export class ConfigError extends UsageError {
   }
 }
 
+/** Thrown by a parser. The message tells the user how to fix the value. */
+export class InvalidValueError extends Error {}
+
 /** A shorter value would also be found inside the words of a message. */
 const MIN_CONCEALED = 6;
 
@@ -73,6 +76,17 @@ export class Diagnostics {
 
   error(at: Location, key: string | undefined, message: string): void {
     this.add('error', at, key, message);
+  }
+
+  /** Runs a parser. If it refuses the value, that is reported and the result is undefined. */
+  parsed<T>(at: Location, key: string | undefined, parse: () => T): T | undefined {
+    try {
+      return parse();
+    } catch (error) {
+      if (!(error instanceof InvalidValueError)) throw error;
+      this.error(at, key, error.message);
+      return undefined;
+    }
   }
 
   get hasErrors(): boolean {

@@ -32,7 +32,7 @@ function valueOf(type: ValueType<unknown>, given: Node): unknown {
 
 function givenRows(key: string, type: ValueType<unknown>, node: Node, at: Location): Row[] {
   if (!type.keys || type.confidential || node.kind === 'text') return [{ key, value: valueOf(type, node), ...at }];
-  if (node.kind === 'map') return rowsOf(type.keys, layerIn(type, type.keys, node), `${key}.`);
+  if (node.kind === 'map') return rowsOf(type.keys, layerIn(type.keys, node), `${key}.`);
   const items = node.items.filter((item) => !isEmpty(item));
   return items.flatMap((item, index) => givenRows(`${key}[${index}]`, type, item, item.at));
 }

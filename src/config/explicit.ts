@@ -51,7 +51,7 @@ class Writer {
     }
     if (node.kind === 'map') {
       if (!type.keys) return plainValue(unexpanded(node));
-      const known = this.layer(type.keys, layerIn(type, type.keys, node), `${key}.`);
+      const known = this.layer(type.keys, layerIn(type.keys, node), `${key}.`);
       return isValidatedLater(type) ? { ...known, ...foreignKeys(type.keys, node) } : known;
     }
     if (pathIn(type, node) !== undefined) {

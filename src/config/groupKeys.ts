@@ -2,8 +2,7 @@ import type { Location } from './diagnostics.js';
 import { globs, type Glob } from './globs.js';
 import { name, OBJECT_KEYS, type ObjectLayer } from './objectKeys.js';
 import { mapping } from './section.js';
-import { isEmpty } from './tree.js';
-import { InvalidValueError, listOf, number, type Settings, type ValueType } from './valueTypes.js';
+import { entriesOf, InvalidValueError, number, type Settings } from './valueTypes.js';
 
 const MAX_GROUPS = 1000;
 
@@ -74,12 +73,4 @@ const group = mapping(KEYS, ({ Name, Objects = [], WithinHours }, layer, { at })
   return { name: Name, globs: Objects, withinHours: WithinHours, at, layer: Object.fromEntries(shared) };
 });
 
-export const groups: ValueType<DeclaredGroup[]> = {
-  ...listOf(group),
-  name: 'list of mappings',
-  parse(node, diagnostics) {
-    const items = node.kind === 'list' ? node.items.filter((item) => !isEmpty(item)) : [node];
-    if (items.length > MAX_GROUPS) throw new InvalidValueError(`There can be at most ${MAX_GROUPS} groups.`);
-    return items.flatMap((item) => group.parse(item, diagnostics) ?? []);
-  },
-};
+export const groups = entriesOf('Groups', group, MAX_GROUPS);

@@ -49,19 +49,10 @@ function countryCalendar(code: string): HolidayCalendar {
     );
   }
   const library = new Library({ country, state: known }, { types: ['public'], timezone: 'UTC' });
-  const years = new Map<number, Set<number>>();
-  const daysOf = (year: number) => {
-    const days =
-      years.get(year) ?? new Set([year - 1, year].flatMap((each) => library.getHolidays(each).flatMap(wholeDays)));
-    years.set(year, days);
-    return days;
-  };
-  const answers = new Map<number, boolean>();
-  const has = (day: number) => {
-    if (!answers.has(day)) answers.set(day, daysOf(new Date(day * DAY_MS).getUTCFullYear()).has(day));
-    return answers.get(day) === true;
-  };
-  return { key: code, has };
+  const daysOf = memoize(
+    (year: number) => new Set([year - 1, year].flatMap((each) => library.getHolidays(each).flatMap(wholeDays))),
+  );
+  return { key: code, has: memoize((day: number) => daysOf(new Date(day * DAY_MS).getUTCFullYear()).has(day)) };
 }
 
 const calendarOf = memoize(countryCalendar);

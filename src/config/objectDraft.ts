@@ -49,6 +49,16 @@ export class ObjectDraft {
     this.report('error', key, message);
   }
 
+  /** Runs a parser for a value whose meaning depends on other keys. */
+  parsed<T>(key: Key, parse: () => T): T | undefined {
+    return this.diagnostics.parsed(this.at(key), key, parse);
+  }
+
+  /** Only if the object itself sets the key: an inherited one is meant for the objects on which it has an effect. */
+  warnIfSet(key: Key, condition: string): void {
+    if (this.own.layer[key]) this.report('warning', key, `It has no effect ${condition}.`);
+  }
+
   require(key: Key, message: string, usuallyIn: 'object' | 'connection' = 'object'): void {
     if (this.layer[key] || (usuallyIn === 'connection' && !this.isSwitchedOn)) return;
     const at = (usuallyIn === 'connection' ? this.connection?.at : undefined) ?? this.own.at;

@@ -1,6 +1,6 @@
 import type { HubSettings, Place } from '../core/model/settings.js';
 import { isLoopback } from '../core/util/hosts.js';
-import { pathProblem, trimSlashes } from '../core/util/paths.js';
+import { decodedPath, pathProblem, trimSlashes } from '../core/util/paths.js';
 import { isGuid } from '../core/util/text.js';
 import { mapping, strictMapping } from './section.js';
 import { InvalidValueError, localPath, quote, scalar, secretName, text, type ValueType } from './valueTypes.js';
@@ -60,14 +60,6 @@ export const vault = scalar('vault name or URL', (value) => {
   throw new InvalidValueError("This takes a vault's name or its URL.");
 });
 
-function unescaped(segment: string): string {
-  try {
-    return decodeURIComponent(segment);
-  } catch {
-    return segment;
-  }
-}
-
 function checkOneLakeNames(workspace: string, item: string): void {
   if (isGuid(workspace) !== isGuid(withoutLakehouseSuffix(item)))
     throw new InvalidValueError(
@@ -89,7 +81,7 @@ function addressedPlace(address: string): Place {
   innerFolder(address.replace(/^\w+:\/\//, '').replace(/%2e/gi, '.'));
   if (address.includes('#')) throw new InvalidValueError('A "#" ends an address. Write it as %23.');
   const { url, rest } = splitAccount(httpsUrl(hostAndPath ? `https://${hostAndPath}` : address));
-  const [name, ...folders] = [...(container ? [container] : []), ...rest].map(unescaped);
+  const [name, ...folders] = [...(container ? [container] : []), ...rest].map(decodedPath);
   if (name === undefined) throw new InvalidValueError('The address names no container. Add it after the host.');
   const oneLake = /\.fabric\.microsoft\.com$/.test(url);
   if (oneLake && folders.length === 0)
@@ -139,15 +131,13 @@ export const eventHub = strictMapping(
     Name: { type: text, meaning: 'The name of the event hub.' },
     Secret: {
       type: secretName,
+      insteadOf: 'Namespace',
       meaning: 'The secret that holds a connection string, instead of `Namespace` and `Name`.',
     },
     ConsumerGroup: { type: text, default: '$Default', meaning: 'Replicas in the same consumer group share the work.' },
   },
-  ({ Namespace, Name: name, Secret: secret, ConsumerGroup: consumerGroup }, layer, { fields }): HubSettings => {
-    // If merged main files set both Secret and Namespace, the one in the later file wins.
-    const lastFile = fields.findLast(({ key }) => /^(secret|namespace)$/i.test(key))?.at.file;
-    if (secret !== undefined && (Namespace === undefined || layer.Secret?.at.file === lastFile))
-      return { secret, name, consumerGroup };
+  ({ Namespace, Name: name, Secret: secret, ConsumerGroup: consumerGroup }): HubSettings => {
+    if (secret !== undefined) return { secret, name, consumerGroup };
     if (Namespace === undefined || name === undefined)
       throw new InvalidValueError('Set Namespace and Name, or Secret.');
     return { namespace: Namespace, name, consumerGroup };

@@ -20,14 +20,15 @@ const address = scalar('address', (value) => {
 export const queue = strictMapping(
   {
     Url: { type: address, meaning: "The queue's address, accessed with an Entra identity." },
-    Secret: { type: secretName, meaning: 'The secret that holds a connection string or a SAS URL, instead of `Url`.' },
+    Secret: {
+      type: secretName,
+      insteadOf: 'Url',
+      meaning: 'The secret that holds a connection string or a SAS URL, instead of `Url`.',
+    },
     Name: { type: scalar('queue name', queueName), otherwise: 'the end of `Url`', meaning: 'The name of the queue.' },
   },
-  ({ Url, Secret: secret, Name }, layer, { fields }): QueueSettings => {
-    // If merged main files set both, the one in the later file wins.
-    const lastFile = fields.findLast(({ key }) => /^(secret|url)$/i.test(key))?.at.file;
-    const bySecret = secret !== undefined && (!Url || layer.Secret?.at.file === lastFile);
-    const [access, name] = bySecret ? [{ secret }, Name] : [Url && { url: Url.url }, Url?.name ?? Name];
+  ({ Url, Secret: secret, Name }): QueueSettings => {
+    const [access, name] = secret !== undefined ? [{ secret }, Name] : [Url && { url: Url.url }, Url?.name ?? Name];
     if (!access || name === undefined)
       throw new InvalidValueError("Set Secret and Name, or Url with the queue's name.");
     return { access, name };

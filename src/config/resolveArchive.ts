@@ -23,18 +23,10 @@ export function resolveArchive(draft: ObjectDraft, object: ObjectSettings): Arch
   const { MoveFilesToArchive, ArchiveFolder, ArchiveFilePattern: pattern } = draft.values;
   if (!MoveFilesToArchive) return undefined;
   if (object.type !== 'azblob' && object.type !== 'folder') {
-    if (draft.own.layer.MoveFilesToArchive) {
-      draft.report('warning', 'MoveFilesToArchive', 'It has no effect: only azblob and folder sources are archived.');
-    }
+    draft.warnIfSet('MoveFilesToArchive', 'here: only azblob and folder sources are archived');
     return undefined;
   }
-  try {
-    return { folder: folderOf(ArchiveFolder, object), pattern };
-  } catch (error) {
-    if (!(error instanceof types.InvalidValueError)) throw error;
-    draft.error('ArchiveFolder', error.message);
-    return undefined;
-  }
+  return draft.parsed('ArchiveFolder', () => ({ folder: folderOf(ArchiveFolder, object), pattern }));
 }
 
 const placeKey = (container: string, folder: string) => JSON.stringify([container, folder]);

@@ -1,20 +1,15 @@
 import { CHECK_NAMES, type CheckSettings } from '../core/model/checkSettings.js';
 import type { ObjectDraft } from './objectDraft.js';
 
-function warnAboutUnused(draft: ObjectDraft): void {
-  const { values, own } = draft;
+export function resolveChecks(draft: ObjectDraft): CheckSettings {
+  const { values, layer, own } = draft;
   for (const key of ['MinRows', 'MarkerRowCount'] as const)
-    if (own.layer[key] && !values.LoadTable) draft.report('warning', key, 'It has no effect without LoadTable: true.');
+    if (!values.LoadTable) draft.warnIfSet(key, 'without LoadTable: true');
   if (own.layer.MarkerRowCount && (!values.CompletionMarker || values.PullMode === 'incremental'))
     draft.error(
       'MarkerRowCount',
       'It is read from the CompletionMarker of a snapshot. Set CompletionMarker, and PullMode: snapshot.',
     );
-}
-
-export function resolveChecks(draft: ObjectDraft): CheckSettings {
-  const { values, layer } = draft;
-  warnAboutUnused(draft);
   // A user who has said what to do with a date that does not fit has no use for a quarantine.
   const switches = { ...(layer.SilverDateConversionViolationAction && { Dates: false }), ...values.Checks };
   return {

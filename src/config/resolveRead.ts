@@ -2,19 +2,13 @@ import type { ReadSettings } from '../core/model/tableSettings.js';
 import { Diagnostics } from './diagnostics.js';
 import type { ObjectDraft } from './objectDraft.js';
 import { READ_KEYS } from './readKeys.js';
-import { InvalidValueError } from './valueTypes.js';
 
 type ReadKey = keyof typeof READ_KEYS;
 
 function validate(draft: ObjectDraft, key: ReadKey): void {
   const node = draft.layer[key]?.node;
   const found = new Diagnostics();
-  try {
-    if (node) READ_KEYS[key].type.strict.parse(node, found);
-  } catch (error) {
-    if (!(error instanceof InvalidValueError)) throw error;
-    draft.error(key, error.message);
-  }
+  if (node) draft.parsed(key, () => READ_KEYS[key].type.strict.parse(node, found));
   for (const { level, line, path, key: inner = '', message } of found.all())
     draft.report(level, key, `${path ?? `${inner}, on line ${line}`}: ${message}`);
 }

@@ -9,7 +9,6 @@ import {
 import { matchesMany } from '../core/util/pattern.js';
 import type { ObjectDraft } from './objectDraft.js';
 import { innerFolder } from './places.js';
-import { InvalidValueError } from './valueTypes.js';
 
 type Source = Pick<ObjectSettings, 'address' | 'access'>;
 
@@ -19,13 +18,7 @@ function blobSource(draft: ObjectDraft): Source {
     draft.require('KeyvaultSecretConnectionstring', 'An azblob connection needs this or StorageAccount.', 'connection');
   }
   draft.require('Container', 'An azblob connection needs a container.', 'connection');
-  let folder = '';
-  try {
-    folder = innerFolder(SourceFolder ?? '');
-  } catch (error) {
-    if (!(error instanceof InvalidValueError)) throw error;
-    draft.error('SourceFolder', error.message);
-  }
+  const folder = draft.parsed('SourceFolder', () => innerFolder(SourceFolder ?? '')) ?? '';
   return {
     access: secret === undefined ? account && { url: account.url } : { secret },
     address: { account: account?.account, container: Container ?? '', folder },

@@ -23,7 +23,7 @@ const ITEM_TYPES = {
 const SCRIPT_FOLDER = 'ingestion_scripts';
 
 /** Resolves symbolic links in the part of the path that exists. */
-function realPath(path: string): string {
+export function realPath(path: string): string {
   if (existsSync(path)) return realpathSync(path);
   return dirname(path) === path ? path : join(realPath(dirname(path)), basename(path));
 }
@@ -72,15 +72,13 @@ function itemOf(draft: ObjectDraft, key: keyof typeof ITEM_TYPES, bronze: Place 
 }
 
 function warnAboutLikelyMistakes(draft: ObjectDraft, isScript: boolean, { preNotebook, postScript }: Steps): void {
-  const warnIfSet = (key: 'ScriptName' | 'InputParams' | 'Schedule' | 'RefreshSqlEndpoint', without: string) => {
-    if (draft.own.layer[key]) draft.report('warning', key, `It has no effect without ${without}.`);
-  };
   if (!draft.values.LoadTable && draft.values.RefreshSqlEndpoint !== OFF)
-    warnIfSet('RefreshSqlEndpoint', 'LoadTable: true');
+    draft.warnIfSet('RefreshSqlEndpoint', 'without LoadTable: true');
   if (!isScript) {
-    warnIfSet('ScriptName', 'ConnectionType: script');
-    if (!postScript) warnIfSet('InputParams', 'a script');
-    if (!preNotebook) warnIfSet('Schedule', 'a script or a PreBronzeNotebook. For deadlines, use ExpectedBy');
+    draft.warnIfSet('ScriptName', 'without ConnectionType: script');
+    if (!postScript) draft.warnIfSet('InputParams', 'without a script');
+    if (!preNotebook)
+      draft.warnIfSet('Schedule', 'without a script or a PreBronzeNotebook. For deadlines, use ExpectedBy');
   }
   if ((isScript || preNotebook) && !draft.layer.Schedule) {
     const key = isScript ? 'ScriptName' : 'PreBronzeNotebook';

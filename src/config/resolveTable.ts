@@ -96,14 +96,12 @@ export function resolveTable(draft: ObjectDraft, object: ObjectSettings, memoryM
 
 function warnAboutLikelyMistakes({ settings: { table, type, mode }, draft }: Resolved): void {
   if (!table) {
-    const expectsTable = !draft.layer.LoadTable && (draft.own.layer.TableName ?? draft.own.layer.Mode);
     const key = draft.own.layer.TableName ? 'TableName' : 'Mode';
-    if (expectsTable) draft.report('warning', key, 'It has no effect without LoadTable: true.');
+    if (!draft.layer.LoadTable) draft.warnIfSet(key, 'without LoadTable: true');
     return;
   }
   for (const key of ['MergeCondition', 'UpsertKeyColumns', 'SnapshotKeyColumns'] as const) {
-    if (draft.own.layer[key] && table.mode !== MODE_OF_KEY[key])
-      draft.report('warning', key, `It has no effect with Mode ${table.mode}. Set Mode: ${MODE_OF_KEY[key]}.`);
+    if (table.mode !== MODE_OF_KEY[key]) draft.warnIfSet(key, `with Mode ${table.mode}. Set Mode: ${MODE_OF_KEY[key]}`);
   }
   if (/\.|\/.*\//.test(table.name))
     draft.report(

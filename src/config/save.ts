@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync, mkdirSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join, sep } from 'node:path';
 import { stringify } from 'yaml';
 import { describeError, LandfallError, UsageError } from '../core/util/errors.js';
@@ -7,12 +7,11 @@ import { ConfigError } from './diagnostics.js';
 import { explicitSettings } from './explicit.js';
 import { loadConfig, type ExplainedConfig } from './load.js';
 import { foldersBeside } from './project.js';
+import { realPath } from './resolveSteps.js';
 
 function refuseSources(file: string, mainFiles: readonly string[]): void {
-  const real = (path: string): string =>
-    existsSync(path) ? realpathSync(path) : real(dirname(path)) + path.slice(dirname(path).length);
   const sources = mainFiles.flatMap((main) => [main, ...foldersBeside(main)]);
-  const source = sources.find((path) => (real(file) + sep).startsWith(real(path) + sep));
+  const source = sources.find((path) => (realPath(file) + sep).startsWith(realPath(path) + sep));
   if (source) throw new UsageError(`${source} is part of the configuration that is being saved. Name another file.`);
 }
 

@@ -1,4 +1,5 @@
 import { Schedule } from '../core/freshness/schedule.js';
+import { getOrMake } from '../core/util/collections.js';
 import type { ObjectValues } from './objectKeys.js';
 
 /** Objects with the same rules share one schedule, and therefore its cache of computed days. */
@@ -14,11 +15,8 @@ export function scheduleOf({
   const holidays = Holidays.map(({ key }) => key);
   const key = JSON.stringify([ExpectedBy.map(({ source }) => source), holidays, OnHoliday, TimeZone]);
   const isHoliday = (day: number) => Holidays.some((calendar) => calendar.has(day));
-  const schedule =
-    schedules.get(key) ??
-    new Schedule({ crons: ExpectedBy, timeZone: TimeZone, isHoliday, holidays, onHoliday: OnHoliday });
-  schedules.set(key, schedule);
-  return schedule;
+  const rules = { crons: ExpectedBy, timeZone: TimeZone, isHoliday, holidays, onHoliday: OnHoliday };
+  return getOrMake(schedules, key, () => new Schedule(rules));
 }
 
 /** The schedule that starts a script or `PreBronzeNotebook`. Holidays affect only deadlines. */

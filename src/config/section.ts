@@ -1,7 +1,15 @@
 import { holdsCredential } from '../core/util/redact.js';
 import { describeLocation, type Diagnostics, type Location } from './diagnostics.js';
 import { isEmpty, type Field, type MapNode, type Node } from './tree.js';
-import { InvalidValueError, isNearMiss, nearest, type Setting, type Settings, type ValueType } from './valueTypes.js';
+import {
+  inAnyCase,
+  InvalidValueError,
+  isNearMiss,
+  nearest,
+  type Setting,
+  type Settings,
+  type ValueType,
+} from './valueTypes.js';
 
 type ValueOf<S> = S extends Setting<infer T> ? T : never;
 
@@ -21,9 +29,6 @@ export type Values<S extends Settings> = {
 
 /** The key that tells an editor where the schema of a JSON file is. */
 const SCHEMA_KEY = '$schema';
-
-const inAnyCase = (word: string) =>
-  word.replace(/[a-z]/gi, (letter) => `[${letter.toLowerCase()}${letter.toUpperCase()}]`);
 
 /** Allows the empty value too, which sets nothing. */
 export const orEmpty = (schema: object): object => ({ anyOf: [schema, { enum: [null, ''] }] });
@@ -60,15 +65,17 @@ interface SectionOptions {
 /** The keys that one kind of mapping accepts. */
 export class Section<S extends Settings> {
   private readonly spellings = new Map<string, string>();
+  private readonly alternatives = new Map<string, string>();
   private defaults?: Record<string, unknown>;
 
   constructor(
     readonly settings: S,
     private readonly options: SectionOptions = {},
   ) {
-    for (const [key, { formerly }] of Object.entries(settings)) {
+    for (const [key, { formerly, insteadOf }] of Object.entries(settings)) {
       this.spellings.set(key.toLowerCase(), key);
       if (formerly) this.spellings.set(formerly.toLowerCase(), key);
+      if (insteadOf) this.alternatives.set(key, insteadOf);
     }
   }
 
@@ -77,7 +84,7 @@ export class Section<S extends Settings> {
   }
 
   read(map: MapNode, diagnostics: Diagnostics, misplaced?: (key: string) => string | undefined): Layer<S> {
-    const layer: Record<string, ExplicitValue> = {};
+    const layer: Partial<Record<string, ExplicitValue>> = {};
     const seen = new Map<string, Field>();
     for (const field of map.fields) {
       const key = this.canonicalKey(field.key) ?? '';
@@ -94,6 +101,11 @@ export class Section<S extends Settings> {
         if (setting.retired) diagnostics.add('warning', field.at, key, `It is not read. ${setting.retired}`);
         if (!isFormer || !layer[key]) layer[key] = this.parse(key, setting, field, diagnostics);
       }
+    }
+    for (const [key, other] of this.alternatives) {
+      // The mapping's fields are in the order of their files.
+      const [earlier = '', later = ''] = Object.keys(layer).filter((name) => name === key || name === other);
+      if (layer[later] && layer[earlier]?.at.file !== layer[later].at.file) Reflect.deleteProperty(layer, earlier);
     }
     return layer as Layer<S>;
   }
@@ -133,15 +145,12 @@ export class Section<S extends Settings> {
     { at, value: node }: Field,
     diagnostics: Diagnostics,
   ): ExplicitValue {
-    try {
+    const value = diagnostics.parsed(at, key, () => {
       if (!type.confidential && (node.kind === 'text' || ignored) && containsSecret(node))
         throw new InvalidValueError(INLINE_SECRET);
-      return { value: type.parse(node, diagnostics), at, node };
-    } catch (error) {
-      if (!(error instanceof InvalidValueError)) throw error;
-      diagnostics.error(at, key, error.message);
-      return { value: undefined, at, node };
-    }
+      return type.parse(node, diagnostics);
+    });
+    return { value, at, node };
   }
 
   private refuseUnknown(field: Field, diagnostics: Diagnostics, misplaced?: (key: string) => string | undefined) {

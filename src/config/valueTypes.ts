@@ -1,17 +1,17 @@
 import { distance } from 'fastest-levenshtein';
 import { IANAZone } from 'luxon';
 import { dirname, resolve } from 'node:path';
-import { parseCron, type CronDays } from '../core/freshness/cron.js';
+import { parseCron } from '../core/freshness/cron.js';
 import type { SourceOrder } from '../core/model/settings.js';
 import { parseOrder } from '../core/policy/order.js';
+import { memoize } from '../core/util/collections.js';
 import { compilePattern, type NamePattern } from '../core/util/pattern.js';
 import { listSome } from '../core/util/text.js';
 import { parseTime } from '../core/util/timeText.js';
-import type { Diagnostics } from './diagnostics.js';
-import type { Node, TextNode } from './tree.js';
+import { InvalidValueError, type Diagnostics } from './diagnostics.js';
+import { isEmpty, type Node, type TextNode } from './tree.js';
 
-/** Thrown by a parser. The message tells the user how to fix the value. */
-export class InvalidValueError extends Error {}
+export { InvalidValueError };
 
 export interface ValueType<T> {
   /** The type's name in the settings reference. */
@@ -121,6 +121,10 @@ export const flag = scalar(
   { type: ['boolean', 'string', 'integer'] },
 );
 
+/** A pattern for a JSON Schema, which has no flag to ignore case. */
+export const inAnyCase = (word: string): string =>
+  word.replace(/[a-z]/gi, (letter) => `[${letter.toLowerCase()}${letter.toUpperCase()}]`);
+
 export function oneOf<const T extends string>(...words: T[]): ValueType<T> {
   const parse = (value: string) => {
     const word = words.find((candidate) => candidate.toLowerCase() === value.toLowerCase());
@@ -128,9 +132,7 @@ export function oneOf<const T extends string>(...words: T[]): ValueType<T> {
       throw new InvalidValueError(`${quote(value)} is not known. Use one of: ${words.join(', ')}.`);
     return word;
   };
-  const anyCase = (word: string) =>
-    word.replace(/[a-z]/gi, (letter) => `[${letter.toLowerCase()}${letter.toUpperCase()}]`);
-  const schema = { anyOf: [{ enum: words }, { type: 'string', pattern: `^(${words.map(anyCase).join('|')})$` }] };
+  const schema = { anyOf: [{ enum: words }, { type: 'string', pattern: `^(${words.map(inAnyCase).join('|')})$` }] };
   return scalar(words.join(', '), parse, schema);
 }
 
@@ -224,6 +226,19 @@ export function listOf<T>(item: ValueType<T>): ValueType<T[]> {
   };
 }
 
+/** A list of mappings under `key`. Each entry's error is reported at its own line, and the later ones are still read. */
+export function entriesOf<T>(key: string, entry: ValueType<T | undefined>, most = Infinity): ValueType<T[]> {
+  return {
+    ...listOf(entry),
+    name: 'list of mappings',
+    parse(node, diagnostics) {
+      const items = node.kind === 'list' ? node.items.filter((item) => !isEmpty(item)) : [node];
+      if (items.length > most) throw new InvalidValueError(`There can be at most ${most} entries.`);
+      return items.flatMap((item) => diagnostics.parsed(item.at, key, () => entry.parse(item, diagnostics)) ?? []);
+    },
+  };
+}
+
 export interface Setting<T = unknown> {
   type: ValueType<T>;
   meaning: string;
@@ -233,6 +248,8 @@ export interface Setting<T = unknown> {
   otherwise?: string;
   /** An old name of the key that still works. */
   formerly?: string;
+  /** The key that this one is an alternative to. If merged main files set both, the one in the later file wins. */
+  insteadOf?: string;
   /** An EasyFabric key that has no effect in Landfall. */
   ignored?: boolean;
   /** Marks a key that is no longer read. The text says what to use instead. */
@@ -241,14 +258,11 @@ export interface Setting<T = unknown> {
 
 export type Settings = Record<string, Setting>;
 
-const crons = new Map<string, CronDays>();
+const cronOf = memoize(parseCron);
 
 export const cron = scalar('cron expression', (value) => {
-  const source = value.replace(/\s+/g, ' ');
   try {
-    const parsed = crons.get(source) ?? parseCron(source);
-    crons.set(source, parsed);
-    return parsed;
+    return cronOf(value.replace(/\s+/g, ' '));
   } catch (error) {
     const reason = (error as Error).message.replace(/^CronPattern: |\.$/g, '');
     throw new InvalidValueError(

@@ -1,9 +1,8 @@
 import { dirname, resolve } from 'node:path';
-import { isDeepStrictEqual } from 'node:util';
 import { Diagnostics } from './diagnostics.js';
 import { Section, type ExplicitValue } from './section.js';
-import { isEmpty, plainValue, type Field, type MapNode, type Node, type TextNode } from './tree.js';
-import { InvalidValueError, type Settings, type ValueType } from './valueTypes.js';
+import { plainValue, type MapNode, type Node, type TextNode } from './tree.js';
+import type { Settings, ValueType } from './valueTypes.js';
 
 // The code that shows and saves settings does not depend on key names. It learns about a value through its type.
 
@@ -11,12 +10,8 @@ export type AnyLayer = Partial<Record<string, ExplicitValue>>;
 
 /** Returns the parsed value, or undefined if it is invalid. */
 export function tryParse(type: ValueType<unknown>, node: Node): unknown {
-  try {
-    return type.parse(node, new Diagnostics());
-  } catch (error) {
-    if (error instanceof InvalidValueError) return undefined;
-    throw error;
-  }
+  const unreported = new Diagnostics();
+  return unreported.parsed(node.at, undefined, () => type.parse(node, unreported));
 }
 
 export const pathFrom = ({ at, text }: TextNode): string => resolve(dirname(at.file), text.trim());
@@ -35,15 +30,4 @@ export function asWritten(node: TextNode): unknown {
 }
 
 /** The values of a nested mapping, without keys that a later file replaced with an alternative (`Url` by `Secret`). */
-export function layerIn(type: ValueType<unknown>, keys: Settings, map: MapNode): AnyLayer {
-  const section = new Section(keys);
-  const fields = map.fields.filter(({ value }) => !isEmpty(value));
-  const isOverridden = (field: Field) =>
-    field.at.file !== fields.at(-1)?.at.file &&
-    keys[section.canonicalKey(field.key) ?? '']?.default === undefined &&
-    isDeepStrictEqual(
-      tryParse(type, { ...map, fields: fields.filter((other) => other !== field) }),
-      tryParse(type, map),
-    );
-  return section.read({ ...map, fields: fields.filter((field) => !isOverridden(field)) }, new Diagnostics());
-}
+export const layerIn = (keys: Settings, map: MapNode): AnyLayer => new Section(keys).read(map, new Diagnostics());

@@ -1,6 +1,6 @@
 import { compareEvents, type BlobEvent } from '../core/events/events.js';
 import type { Observation, ObservedFile } from '../core/events/observations.js';
-import { memoize } from '../core/util/collections.js';
+import { getOrMake, memoize } from '../core/util/collections.js';
 import { baseName, folderOf, joinPath } from '../core/util/paths.js';
 import { BlobRecords, compact, type BlobRecord, type LastChange } from './blobRecords.js';
 
@@ -98,13 +98,8 @@ export class BlobTree {
 
   folder({ account, container, path }: BlobAddress): Folder {
     const key = this.perAccount.has(container) ? `${account ?? ''}/${container}` : container;
-    let folder = this.roots.get(key);
-    if (!folder) this.roots.set(key, (folder = emptyFolder()));
-    for (const name of path === '' ? [] : path.split('/')) {
-      let inner: Folder | undefined = folder.folders.get(name);
-      if (!inner) folder.folders.set(name, (inner = emptyFolder()));
-      folder = inner;
-    }
+    let folder = getOrMake(this.roots, key, emptyFolder);
+    for (const name of path === '' ? [] : path.split('/')) folder = getOrMake(folder.folders, name, emptyFolder);
     return folder;
   }
 
@@ -180,20 +175,12 @@ export class BlobTree {
     return true;
   }
 
-  private moveFolder(event: BlobEvent, from: BlobAddress, to: BlobAddress | undefined): void {
-    const { timeMs } = event;
+  private moveFolder({ timeMs }: BlobEvent, from: BlobAddress, to: BlobAddress | undefined): void {
     const inside = (address: BlobAddress, name: string) => ({ ...address, path: joinPath(address.path, name) });
-    // Collect the moves first, because the destination may be inside the source.
-    const moves: { from: BlobAddress; to?: BlobAddress }[] = [];
-    const pending = [{ folder: this.folder(from), from, to }];
-    for (const { folder, from, to } of pending) {
-      const moveOf = (name: string) => ({ from: inside(from, name), to: to && inside(to, name) });
-      for (const name of folder.records.names()) if (folder.records.get(name).file) moves.push(moveOf(name));
-      for (const [name, inner] of folder.folders) pending.push({ folder: inner, ...moveOf(name) });
-    }
-    for (const move of moves) {
-      const file = this.take(this.blob(move.from), timeMs);
-      const target = file && move.to && this.blob(move.to);
+    // Collect the names first, because the destination may be inside the source.
+    for (const name of Array.from(this.filesBelow(this.folder(from)), ({ file }) => file.name)) {
+      const file = this.take(this.blob(inside(from, name)), timeMs);
+      const target = file && to && this.blob(inside(to, name));
       if (target && recordOf(target).timeMs <= timeMs) this.write(target, file, { change: 'renamed', timeMs });
     }
   }

@@ -1,4 +1,5 @@
 import type { Action } from '../core/model/actions.js';
+import { getOrMake } from '../core/util/collections.js';
 import { compareText } from '../core/util/text.js';
 
 /** One action that the other configuration would add, drop, or take at another time. */
@@ -28,9 +29,7 @@ export class Comparison {
     const others = this.unpaired[side === 'before' ? 'after' : 'before'];
     const counterpart = others.get(key)?.shift();
     if (!counterpart) {
-      const waiting = this.unpaired[side].get(key);
-      if (waiting) waiting.push(action);
-      else this.unpaired[side].set(key, [action]);
+      getOrMake(this.unpaired[side], key, () => []).push(action);
       return;
     }
     if (others.get(key)?.length === 0) others.delete(key);

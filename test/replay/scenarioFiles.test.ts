@@ -36,7 +36,7 @@ describe('a malformed scenario', () => {
     [`${SETTINGS}${TIMELINE}Expect:\n- { Type: pull, Files: [{ Name: a, Sise: 1 }] }`, ':5: error: Sise'],
     [`Settings: { SourceTable: a.csv, AllowEmty: true }\n${TIMELINE}Expect: []`, ':1: error: AllowEmty'],
     [`${SETTINGS}${TIMELINE}Expect:\n- { At: 06:00 }`, ':5: error: Expect: An action needs a Type'],
-    [`${SETTINGS}${TIMELINE}Expect:\n- pull`, ':5: error: Expect: Each entry is a mapping'],
+    [`${SETTINGS}${TIMELINE}Expect:\n- pull`, ':5: error: Expect: This takes a mapping'],
     [`${SETTINGS}${TIMELINE}`, 'Expect: It is missing'],
     [`${SETTINGS}Expect: []`, 'the clock never starts'],
     [`${SETTINGS}${TIMELINE}Until: 05:00\nExpect: []`, ':4: error: Until'],

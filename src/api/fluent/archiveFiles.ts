@@ -1,6 +1,7 @@
 import { parse, relative, resolve, sep } from 'node:path';
 import type { FileStore } from '../../core/model/ports.js';
 import { archivePaths } from '../../core/policy/archiving.js';
+import { memoize } from '../../core/util/collections.js';
 import { LandfallError } from '../../core/util/errors.js';
 import { baseName, folderOf, joinPath } from '../../core/util/paths.js';
 import { FolderStore } from '../../storage/folderStore.js';
@@ -17,12 +18,10 @@ export function canonical({ store, path }: Location): Location {
   if (!(store instanceof FolderStore)) return { store, path };
   const absolute = resolve(store.root, path);
   const { root } = parse(absolute);
-  const disk = disks.get(root) ?? new FolderStore(root);
-  disks.set(root, disk);
-  return { store: disk, path: relative(root, absolute).replaceAll(sep, '/') };
+  return { store: diskAt(root), path: relative(root, absolute).replaceAll(sep, '/') };
 }
 
-const disks = new Map<string, FileStore>();
+const diskAt = memoize((root: string) => new FolderStore(root));
 
 /** Returns false if the name is taken. Fails with `changed`, and leaves the file, if it is another version by now. */
 async function move(from: Location, to: Location, { etag, size }: MatchedFile): Promise<boolean> {

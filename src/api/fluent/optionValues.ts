@@ -7,7 +7,7 @@ import { place } from '../../config/places.js';
 import { resolveRead } from '../../config/resolveRead.js';
 import { tableSettingsOf } from '../../config/resolveTable.js';
 import type { MapNode, Node } from '../../config/tree.js';
-import { InvalidValueError, type Setting } from '../../config/valueTypes.js';
+import type { Setting } from '../../config/valueTypes.js';
 import type { Place } from '../../core/model/settings.js';
 import type { TableSettings } from '../../core/model/tableSettings.js';
 import { UsageError } from '../../core/util/errors.js';
@@ -54,13 +54,7 @@ const draftOf = (values: OptionValues, diagnostics: Diagnostics) =>
   );
 
 export const placeOf = (value: unknown): Place | undefined =>
-  validated((diagnostics) => {
-    try {
-      return place.parse(nodeOf(value), diagnostics);
-    } catch (error) {
-      throw error instanceof InvalidValueError ? new UsageError(`lakehouse: ${error.message}`) : error;
-    }
-  });
+  validated((found) => found.parsed(optionsLocation(), 'lakehouse', () => place.parse(nodeOf(value), found)));
 
 /** What a load needs besides its table's settings. */
 export type LoadSettings = LibraryValues & { moveFilesToArchive: boolean; archiveFilePattern: string };

@@ -2,7 +2,7 @@ import type { KnownSystemEventTypes, StorageBlobCreatedEventData, StorageBlobRen
 import { z } from 'zod';
 import { bareEtag } from '../model/files.js';
 import { LAKEHOUSE, LOCAL_DISK } from '../model/settings.js';
-import { pathProblem } from '../util/paths.js';
+import { decodedPath, pathProblem } from '../util/paths.js';
 
 export type Change =
   'committed' | 'started' | 'deleted' | 'renamed' | 'tier_changed' | 'folder_renamed' | 'folder_deleted';
@@ -104,14 +104,6 @@ function locate(subject: string, container: string | undefined): { container: st
   return parts?.[1] && parts[2] ? { container: parts[1].toLowerCase(), path: parts[2] } : undefined;
 }
 
-function readings(path: string): string[] {
-  try {
-    return [...new Set([path, decodeURIComponent(path)])];
-  } catch {
-    return [path];
-  }
-}
-
 function renamedFrom(sourceUrl: string, container: string): BlobEvent['from'] {
   // Not `new URL`: a raw "#" or "?" is part of the name. An emulator's URL has the account before the container.
   const parts =
@@ -119,7 +111,7 @@ function renamedFrom(sourceUrl: string, container: string): BlobEvent['from'] {
       ? /^()(?:.*?\/)?(Files\/.+)$/s.exec(sourceUrl)
       : /^https?:\/\/(?:[\d.:]+\/|localhost[\d:]*\/)?[^/]+\/([^/]+)\/(.+)$/s.exec(sourceUrl);
   if (!parts?.[2]) return undefined;
-  const paths = readings(parts[2]).filter((path) => !pathProblem(path));
+  const paths = [...new Set([parts[2], decodedPath(parts[2])])].filter((path) => !pathProblem(path));
   return { container: container === LAKEHOUSE ? container : (parts[1] ?? '').toLowerCase(), paths };
 }
 

@@ -3,6 +3,7 @@ import { isInAccount, type ObjectSettings } from '../model/settings.js';
 import { archiveAddress } from '../policy/archiving.js';
 import { namePrefixes, roleOf } from '../policy/select.js';
 import { entersFolder, watchesFolder } from '../policy/subfolders.js';
+import { getOrMake } from '../util/collections.js';
 import { baseName, folderOf, foldersAbove, isAtOrBelow, relativePath } from '../util/paths.js';
 import type { BlobEvent } from './events.js';
 import { markOf } from './uploads.js';
@@ -16,9 +17,7 @@ class FolderIndex {
   add(object: ObjectSettings): void {
     this.objects.push(object);
     for (const prefix of namePrefixes(object)) {
-      const sharing = this.byPrefix.get(prefix) ?? [];
-      sharing.push(object);
-      this.byPrefix.set(prefix, sharing);
+      getOrMake(this.byPrefix, prefix, () => []).push(object);
       this.prefixLengths.add(prefix.length);
     }
   }
@@ -46,11 +45,9 @@ export class Router {
     this.hasSubfolders = objects.some(({ subfolders }) => subfolders);
     for (const object of objects) {
       const { container, folder } = object.address;
-      const folders = this.containers.get(container) ?? new Map<string, FolderIndex>();
-      const index = folders.get(folder) ?? new FolderIndex();
-      index.add(object);
+      const folders = getOrMake(this.containers, container, () => new Map<string, FolderIndex>());
+      getOrMake(folders, folder, () => new FolderIndex()).add(object);
       if (object.archive) this.archives.add(`${container}/${archiveAddress(object, object.archive)}`);
-      this.containers.set(container, folders.set(folder, index));
     }
   }
 

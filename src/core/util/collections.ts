@@ -21,12 +21,15 @@ export function countBefore<Item>(sorted: readonly Item[], isBefore: (item: Item
   return low;
 }
 
+/** `Map.getOrInsertComputed`, which Node 20 lacks. */
+export function getOrMake<Key, Value>(map: Map<Key, Value>, key: Key, make: (key: Key) => Value): Value {
+  let value = map.get(key);
+  if (value === undefined) map.set(key, (value = make(key)));
+  return value;
+}
+
 /** Calls `make` once for each key. */
-export function memoize<Key, Value extends object>(make: (key: Key) => Value): (key: Key) => Value {
+export function memoize<Key, Value>(make: (key: Key) => Value): (key: Key) => Value {
   const values = new Map<Key, Value>();
-  return (key) => {
-    let value = values.get(key);
-    if (!value) values.set(key, (value = make(key)));
-    return value;
-  };
+  return (key) => getOrMake(values, key, make);
 }

@@ -6,6 +6,15 @@ export function pathProblem(path: string): string | undefined {
   return undefined;
 }
 
+/** Undoes percent-encoding. A path that is not valid as such is taken as it is. */
+export function decodedPath(path: string): string {
+  try {
+    return decodeURIComponent(path);
+  } catch {
+    return path;
+  }
+}
+
 export const joinPath = (...parts: string[]): string => parts.filter((part) => part !== '').join('/');
 
 export const baseName = (path: string): string => path.slice(path.lastIndexOf('/') + 1);

@@ -13,20 +13,17 @@ function changeBetween(offsetMs: (ms: number) => number, fromMs: number, toMs: n
   return toMs;
 }
 
+const offsetAt = (ms: number, zoneName: string) => IANAZone.create(zoneName).offset(ms) * MINUTE_MS;
+
 /** By zone, the offset at the start of each day of UTC. */
-const dailyOffsets = memoize<string, Map<number, number>>(() => new Map());
+const dailyOffsets = memoize((zoneName: string) => memoize((day: number) => offsetAt(day * DAY_MS, zoneName)));
 
 /** How far the zone's clock is ahead of UTC. Asking the zone is slow, so that is done once a day. */
 export function zoneOffsetMs(ms: number, zoneName: string): number {
   if (zoneName === 'UTC') return 0;
-  const offsets = dailyOffsets(zoneName);
-  const offsetAt = (atMs: number) => IANAZone.create(zoneName).offset(atMs) * MINUTE_MS;
-  const atStartOf = (day: number) => {
-    if (!offsets.has(day)) offsets.set(day, offsetAt(day * DAY_MS));
-    return offsets.get(day) ?? 0;
-  };
+  const atStartOf = dailyOffsets(zoneName);
   const offsetMs = atStartOf(dayOf(ms));
-  return offsetMs === atStartOf(dayOf(ms) + 1) ? offsetMs : offsetAt(ms);
+  return offsetMs === atStartOf(dayOf(ms) + 1) ? offsetMs : offsetAt(ms, zoneName);
 }
 
 /** The time on the zone's clock, as if it were one of UTC. */
@@ -37,8 +34,7 @@ export const localMs = (ms: number, zoneName: string): number => ms + zoneOffset
  * where the clock is set back. A time that the clock skips is read as if it had not been set forward yet.
  */
 export function wallClock(zoneName: string, day: number): (timeOfDayMs: number) => number[] {
-  const zone = IANAZone.create(zoneName);
-  const offsetMs = (ms: number) => zone.offset(ms) * MINUTE_MS;
+  const offsetMs = (ms: number) => offsetAt(ms, zoneName);
   const [fromMs, toMs] = [(day - 1) * DAY_MS, (day + 2) * DAY_MS];
   const [oldOffsetMs, newOffsetMs] = [offsetMs(fromMs), offsetMs(toMs)];
   const changeMs = oldOffsetMs === newOffsetMs ? Infinity : changeBetween(offsetMs, fromMs, toMs);

@@ -110,23 +110,6 @@ const expectation = mapping(
   (values, _layer, { at }) => ({ ...values, at }),
 );
 
-/** A list whose errors are all reported together, each at its own line. */
-function entries<T>(key: string, entry: types.ValueType<T | undefined>): types.ValueType<T[]> {
-  return {
-    ...types.listOf(entry),
-    parse: (node, diagnostics) =>
-      (node.kind === 'list' ? node.items : [node]).flatMap((item) => {
-        if (item.kind === 'map') return entry.parse(item, diagnostics) ?? [];
-        diagnostics.error(
-          item.at,
-          key,
-          `Each entry is a mapping, with keys from: ${Object.keys(entry.keys ?? {}).join(', ')}.`,
-        );
-        return [];
-      }),
-  };
-}
-
 export const SCENARIO_KEYS = {
   Name: { type: text, meaning: 'What the scenario shows.' },
   Config: { type: types.listOf(types.localPath), meaning: 'The main files.' },
@@ -134,8 +117,8 @@ export const SCENARIO_KEYS = {
   Settings: { type: types.anything, meaning: "An object's settings, instead of a configuration." },
   From: { type: time, meaning: 'When the clock starts.' },
   Until: { type: time, meaning: 'When it stops.' },
-  Timeline: { type: entries('Timeline', step), meaning: 'What happens.' },
-  Expect: { type: entries('Expect', expectation), meaning: 'Every action, in order.' },
+  Timeline: { type: types.entriesOf('Timeline', step), meaning: 'What happens.' },
+  Expect: { type: types.entriesOf('Expect', expectation), meaning: 'Every action, in order.' },
 } satisfies Settings;
 
 export type WrittenStep = NonNullable<ReturnType<typeof step.parse>>;
