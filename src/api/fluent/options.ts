@@ -1,9 +1,9 @@
-import type { OBJECT_KEYS } from '../../config/objectKeys.js';
+import { OBJECT_KEYS } from '../../config/objectKeys.js';
 import { nearest } from '../../config/valueTypes.js';
 import type { Loaded } from '../../core/ledger/facts.js';
 import { UsageError } from '../../core/util/errors.js';
 import type { RuntimeOptions } from '../../runtime/runtimeOptions.js';
-import type { LibraryValues, LoggingLevel } from './libraryKeys.js';
+import { LIBRARY_KEYS, type LibraryValues, type LoggingLevel } from './libraryKeys.js';
 
 export interface RunOptions extends Pick<RuntimeOptions, 'credential' | 'logger'> {
   signal?: AbortSignal;
@@ -23,8 +23,8 @@ interface ColumnOption {
   NullValues?: string | readonly string[];
 }
 
-/** For every source. */
-export interface SourceOptions {
+/** An option has the name of the key that it sets, in any letter case, unless `KEY_OF` has another. */
+interface Options {
   /** Same format as `Bronze`. Default: the `Bronze` of ./landfall.yaml, or else the current directory. */
   lakehouse: string | { Secret: string; Container: string; Folder?: string };
   columns: readonly (string | ColumnOption)[];
@@ -32,9 +32,6 @@ export interface SourceOptions {
   nullValues: string | readonly string[];
   timestampZone: string;
   silverDateConversionViolationAction: 'continue' | 'stop' | 'silent';
-}
-
-interface FileSourceOptions extends SourceOptions {
   /** For a workbook, and for a zip file. Any of the functions reads these. */
   sheet: string;
   memberFilter: string;
@@ -43,36 +40,24 @@ interface FileSourceOptions extends SourceOptions {
   /** In the lakehouse's `Files`. Default: `archive`, in the glob's folder. */
   archiveFolder: string;
   archiveFilePattern: string;
-}
 
-/** Both paths are in the lakehouse's `Files`. Without them, no log is written. */
-interface LogOptions {
+  /** Both paths are in the lakehouse's `Files`. Without them, no log is written. */
   logPath: string;
   errorLogPath: string;
   loggingLevel: LoggingLevel;
-}
 
-interface SecurityOptions {
   /** Default: the `Keyvault` of ./landfall.yaml, or else the environment. */
   keyVaultUrl: string;
   /** The secrets with the client id and the client secret of an app that may read SharePoint. */
   loginKVSecretName: string;
   passwordKVSecretName: string;
-}
-
-interface SharePointOptions {
   /** Default: `NAME.onmicrosoft.com` for a site on `NAME.sharepoint.com`. */
   tenant: string;
   graphUrl: string;
   loginUrl: string;
-}
 
-interface ParquetOptions {
   decimal: '.' | ',';
   dateFormat: string;
-}
-
-interface CsvOptions extends ParquetOptions {
   encoding: string;
   delimiter: string;
   header: boolean;
@@ -82,23 +67,13 @@ interface CsvOptions extends ParquetOptions {
   skipRows: string;
   skipFirstRows: number;
   skipLastRows: number;
-}
-
-interface JsonOptions extends Omit<ParquetOptions, 'dateFormat'> {
-  encoding: string;
   jsonDateFormat: string;
   jsonPath: string;
   jsonCorruptRecordsMode: 'FAILFAST' | 'DROPMALFORMED' | 'PERMISSIVE';
-  /** Has no effect: a record may always span lines. */
+  /** Has no effect: a JSON record may always span lines. */
   multiLine: boolean;
-}
-
-interface XmlOptions extends ParquetOptions {
-  encoding: string;
   rowTag: string;
-}
 
-export interface TableOptions {
   mode: 'overwrite' | 'append' | 'merge' | 'upsert' | 'snapshot';
   partitionBy: string | readonly string[];
   mergeCondition: string;
@@ -109,79 +84,70 @@ export interface TableOptions {
   identityColumnPattern: string;
 }
 
-export interface Sections {
-  csv: CsvOptions;
-  json: JsonOptions;
-  xml: XmlOptions;
-  parquet: ParquetOptions;
-  fileSource: FileSourceOptions;
-  sharePoint: SharePointOptions;
-  destinationTable: TableOptions;
-  log: LogOptions;
-  security: SecurityOptions;
-}
-
-export type SectionName = keyof Sections;
 export type Key = keyof typeof OBJECT_KEYS.settings | keyof LibraryValues | 'Bronze';
 
-const FORMAT_KEYS = { decimal: 'Decimal', dateFormat: 'Dateformat' } as const;
-
-/** The configuration key that each option sets. */
-const OPTION_KEYS: { [Name in SectionName]: Record<keyof Sections[Name], Key> } = {
-  csv: {
-    ...FORMAT_KEYS,
-    encoding: 'Encoding',
-    delimiter: 'Delimiter',
-    header: 'Header',
-    multiline: 'Multiline',
-    quote: 'Quote',
-    escape: 'Escape',
-    skipRows: 'SkipRows',
-    skipFirstRows: 'SkipFirstRows',
-    skipLastRows: 'SkipLastRows',
-  },
-  json: {
-    decimal: 'Decimal',
-    encoding: 'Encoding',
-    jsonDateFormat: 'Dateformat',
-    jsonPath: 'JsonPath',
-    jsonCorruptRecordsMode: 'JsonCorruptRecordsMode',
-    multiLine: 'Multiline',
-  },
-  xml: { ...FORMAT_KEYS, encoding: 'Encoding', rowTag: 'RowTag' },
-  parquet: FORMAT_KEYS,
-  fileSource: {
-    lakehouse: 'Bronze',
-    columns: 'Columns',
-    ignoreNullKey: 'IgnoreNullKey',
-    nullValues: 'NullValues',
-    timestampZone: 'TimestampZone',
-    silverDateConversionViolationAction: 'SilverDateConversionViolationAction',
-    sheet: 'Sheet',
-    memberFilter: 'MemberFilter',
-    moveFilesToArchive: 'MoveFilesToArchive',
-    archiveFolder: 'archiveFolder',
-    archiveFilePattern: 'ArchiveFilePattern',
-  },
-  sharePoint: { tenant: 'tenant', graphUrl: 'graphUrl', loginUrl: 'loginUrl' },
-  destinationTable: {
-    mode: 'Mode',
-    partitionBy: 'PartitionBy',
-    mergeCondition: 'MergeCondition',
-    upsertKeyColumns: 'UpsertKeyColumns',
-    snapshotKeyColumns: 'SnapshotKeyColumns',
-    bronzeKeyViolationAction: 'BronzeKeyViolationAction',
-    identityColumnPattern: 'IdentityColumn',
-  },
-  log: { logPath: 'logPath', errorLogPath: 'errorLogPath', loggingLevel: 'loggingLevel' },
-  security: {
-    keyVaultUrl: 'keyVaultUrl',
-    loginKVSecretName: 'loginKVSecretName',
-    passwordKVSecretName: 'passwordKVSecretName',
-  },
+const KEY_OF: Partial<Record<keyof Options, Key>> = {
+  lakehouse: 'Bronze',
+  jsonDateFormat: 'Dateformat',
+  identityColumnPattern: 'IdentityColumn',
 };
 
-export const SECTION_NAMES = Object.keys(OPTION_KEYS) as SectionName[];
+const keyOf = (name: keyof Options) =>
+  (KEY_OF[name] ?? LIBRARY_KEYS.canonicalKey(name) ?? OBJECT_KEYS.canonicalKey(name)) as Key;
+
+const FOR_EVERY_SOURCE = [
+  'lakehouse',
+  'columns',
+  'ignoreNullKey',
+  'nullValues',
+  'timestampZone',
+  'silverDateConversionViolationAction',
+] as const;
+const FOR_TEXT = ['decimal', 'dateFormat', 'encoding'] as const;
+
+const SECTIONS = {
+  csv: [
+    ...FOR_TEXT,
+    'delimiter',
+    'header',
+    'multiline',
+    'quote',
+    'escape',
+    'skipRows',
+    'skipFirstRows',
+    'skipLastRows',
+  ],
+  json: ['decimal', 'encoding', 'jsonDateFormat', 'jsonPath', 'jsonCorruptRecordsMode', 'multiLine'],
+  xml: [...FOR_TEXT, 'rowTag'],
+  parquet: ['decimal', 'dateFormat'],
+  fileSource: [
+    ...FOR_EVERY_SOURCE,
+    'sheet',
+    'memberFilter',
+    'moveFilesToArchive',
+    'archiveFolder',
+    'archiveFilePattern',
+  ],
+  sharePoint: ['tenant', 'graphUrl', 'loginUrl'],
+  destinationTable: [
+    'mode',
+    'partitionBy',
+    'mergeCondition',
+    'upsertKeyColumns',
+    'snapshotKeyColumns',
+    'bronzeKeyViolationAction',
+    'identityColumnPattern',
+  ],
+  log: ['logPath', 'errorLogPath', 'loggingLevel'],
+  security: ['keyVaultUrl', 'loginKVSecretName', 'passwordKVSecretName'],
+} as const;
+
+export type SectionName = keyof typeof SECTIONS;
+export type Sections = { [Name in SectionName]: Pick<Options, (typeof SECTIONS)[Name][number]> };
+export type SourceOptions = Pick<Options, (typeof FOR_EVERY_SOURCE)[number]>;
+export type TableOptions = Sections['destinationTable'];
+
+export const SECTION_NAMES = Object.keys(SECTIONS) as SectionName[];
 
 export interface Option {
   section: SectionName;
@@ -190,9 +156,7 @@ export interface Option {
 }
 
 export const optionsIn = (sections: readonly SectionName[]): Option[] =>
-  sections.flatMap((section) =>
-    Object.entries<Key>(OPTION_KEYS[section]).map(([name, key]) => ({ section, name, key })),
-  );
+  sections.flatMap((section) => SECTIONS[section].map((name) => ({ section, name, key: keyOf(name) })));
 
 /** Finds an option by name or key, ignoring case. `increment` is bifabrik's name for `mode`. */
 export function findOption(sections: readonly SectionName[], written: string): Option | undefined {
