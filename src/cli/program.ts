@@ -1,19 +1,9 @@
 import { Command } from 'commander';
 import { createRequire } from 'node:module';
 import type { DeliveriesOptions } from './deliveries.js';
-import type { ExplainOptions } from './explain.js';
-import type { JobsOptions } from './jobs.js';
-import type { LoadCommandOptions } from './load.js';
-import type { MaintainOptions } from './maintain.js';
 import type { CommonOptions } from './output.js';
 import type { PullOptions } from './pull.js';
-import type { ReplayCommandOptions } from './replay.js';
 import type { RulingOptions } from './ruling.js';
-import type { ScorecardOptions } from './scorecard.js';
-import type { SnoozeOptions } from './snooze.js';
-import type { StatusOptions } from './status.js';
-import type { SuggestOptions } from './suggest.js';
-import type { WaitOptions } from './wait.js';
 
 const { version } = createRequire(import.meta.url)('../../package.json') as { version: string };
 
@@ -33,8 +23,9 @@ export function createProgram(finish: (exitStatus: number) => void): Command {
     .configureHelp({ showGlobalOptions: true })
     .exitOverride();
 
+  // Commander gives the options no type, so a command takes them as its own unless it names one.
   // eslint-disable-next-line @typescript-eslint/no-unnecessary-type-parameters
-  function handler<Options extends CommonOptions>(work: (options: Options, args: string[]) => Promise<number>) {
+  function handler<Options extends CommonOptions = never>(work: (options: Options, args: string[]) => Promise<number>) {
     return async function (this: Command) {
       finish(await work(this.optsWithGlobals(), this.args));
     };
@@ -71,11 +62,7 @@ export function createProgram(finish: (exitStatus: number) => void): Command {
     .option('--skip-unreadable', 'skip the files that cannot be read')
     .option('--rebuild', 'build the table again from all accepted deliveries, as one commit')
     .option('--dry-run', 'with --rebuild: read everything, and write nothing')
-    .action(
-      handler(async (options: LoadCommandOptions, names) =>
-        (await import('./load.js')).load(names, options, stopSignal()),
-      ),
-    );
+    .action(handler(async (options, names) => (await import('./load.js')).load(names, options, stopSignal())));
 
   program
     .command('deliveries <object>')
@@ -91,11 +78,7 @@ export function createProgram(finish: (exitStatus: number) => void): Command {
     .command('maintain [object...]')
     .description('compact tables, expire their logs, and delete what VacuumDays and KeepLandedDays allow')
     .option('--dry-run', 'show what would happen, and write nothing')
-    .action(
-      handler(async (options: MaintainOptions, names) =>
-        (await import('./maintain.js')).maintain(names, options, stopSignal()),
-      ),
-    );
+    .action(handler(async (options, names) => (await import('./maintain.js')).maintain(names, options, stopSignal())));
 
   const rulings = [
     ['approve', 'approved', 'let a quarantined delivery through, or put a rejected one back'],
@@ -130,33 +113,27 @@ export function createProgram(finish: (exitStatus: number) => void): Command {
     .option('--schema <name>', 'with --discover: only the tables of this schema; may be repeated', collect)
     .option('--exclude <table>', 'with --discover: leave this table out; may be repeated', collect)
     .option('--dry-run', 'show the jobs, and write nothing')
-    .action(
-      handler(async (options: JobsOptions, [file]) => (await import('./jobs.js')).jobs(file, options, stopSignal())),
-    );
+    .action(handler(async (options, [file]) => (await import('./jobs.js')).jobs(file, options, stopSignal())));
 
   program
     .command('status [object...]')
     .description('show the state of all objects, or the named ones, from the ledger, worst first')
     .option('--check', 'exit 1 when a report is open and not snoozed, or the ledger is out of date')
-    .action(handler(async (options: StatusOptions, names) => (await import('./status.js')).status(names, options)));
+    .action(handler(async (options, names) => (await import('./status.js')).status(names, options)));
 
   program
     .command('wait <object-or-group...>')
     .description('exit 0 once each has an accepted delivery, or 1 at the time-out; a sensor for an orchestrator')
     .requiredOption('--since <time>', 'count deliveries from here on: a time, or a duration ago such as 6h')
     .option('--timeout <duration>', 'give up after this long, such as 2h; 0 looks once (default: never)')
-    .action(
-      handler(async (options: WaitOptions, names) => (await import('./wait.js')).wait(names, options, stopSignal())),
-    );
+    .action(handler(async (options, names) => (await import('./wait.js')).wait(names, options, stopSignal())));
 
   program
     .command('explain <object-or-file>')
     .description('show what happened to an object, or to a file given as container/path, a URL or a path on disk')
     .option('--since <time>', 'start here, at a time or a duration ago such as 30d (default: a week ago)')
     .option('--file', 'treat the argument as a file, even if an object has that name')
-    .action(
-      handler(async (options: ExplainOptions, [text = '']) => (await import('./explain.js')).explain(text, options)),
-    );
+    .action(handler(async (options, [text = '']) => (await import('./explain.js')).explain(text, options)));
 
   program
     .command('scorecard [log...]')
@@ -165,16 +142,14 @@ export function createProgram(finish: (exitStatus: number) => void): Command {
     .option('--until <time>', 'score up to this time (default: now, or the end of the log)')
     .option('--csv', 'print CSV')
     .option('--sort', 'replay in time order instead of line order')
-    .action(
-      handler(async (options: ScorecardOptions, logs) => (await import('./scorecard.js')).scorecard(logs, options)),
-    );
+    .action(handler(async (options, logs) => (await import('./scorecard.js')).scorecard(logs, options)));
 
   program
     .command('suggest [log...]')
     .description('propose ExpectedBy and an age limit from the deliveries in event logs, as YAML')
     .option('--sort', 'replay in time order instead of line order')
     .option('--recorded', 'read the event log that run keeps in State')
-    .action(handler(async (options: SuggestOptions, logs) => (await import('./suggest.js')).suggest(logs, options)));
+    .action(handler(async (options, logs) => (await import('./suggest.js')).suggest(logs, options)));
 
   program
     .command('replay [log...]')
@@ -186,9 +161,7 @@ export function createProgram(finish: (exitStatus: number) => void): Command {
     .option('--compare <file>', 'show what another configuration would change; repeat it to merge several', collect)
     .option('--html <file>', 'also write the status page, as of the end of the replay, to one file')
     .option('--save-scenario <object>', "print one object's events and actions as a scenario for landfall test")
-    .action(
-      handler(async (options: ReplayCommandOptions, logs) => (await import('./replay.js')).replay(logs, options)),
-    );
+    .action(handler(async (options, logs) => (await import('./replay.js')).replay(logs, options)));
 
   program
     .command('test <file...>')
@@ -201,9 +174,7 @@ export function createProgram(finish: (exitStatus: number) => void): Command {
     .option('--until <time>', 'a time in the object\'s zone, such as "2026-03-02 14:00", or a duration, such as 4h')
     .option('--reason <text>', 'the reason, which is recorded with the snooze')
     .option('--clear', 'end the snooze now')
-    .action(
-      handler(async (options: SnoozeOptions, [name = '']) => (await import('./snooze.js')).snooze(name, options)),
-    );
+    .action(handler(async (options, [name = '']) => (await import('./snooze.js')).snooze(name, options)));
 
   program
     .command('alerts')
