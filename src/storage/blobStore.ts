@@ -1,15 +1,14 @@
-import type { BlobItem, ContainerClient } from '@azure/storage-blob';
+import type { BlobHierarchyListSegment, BlobItem, ContainerClient } from '@azure/storage-blob';
 import { randomBytes } from 'node:crypto';
 import { bareEtag } from '../core/model/files.js';
 import type { FileStore, Listing, ReadOptions, StoredFile, StreamedBody } from '../core/model/ports.js';
 import { hasStoreCode, LandfallError, StoreError } from '../core/util/errors.js';
-import { baseName, joinPath } from '../core/util/paths.js';
+import { baseName, checkedPath, joinPath } from '../core/util/paths.js';
 import { describeDuration } from '../core/util/timeText.js';
 import { REQUEST_TIMEOUT_MS, TimeoutError, withTimeout, type Timeout } from '../timeout.js';
 import { describeServiceError, isRefusal, serviceCauseOf, serviceCodeOf, statusOf } from './azureErrors.js';
 import { BLOCK_BYTES, inBlocks, MAX_BLOCKS, runAhead } from './blocks.js';
-import { collect } from './bytes.js';
-import { checkedPath } from './paths.js';
+import { collect, unlessMissing } from './bytes.js';
 import { uploadBody, uploadTimeoutMs } from './uploadProgress.js';
 
 const MAX_NAME_LENGTH = 1024;
@@ -29,6 +28,7 @@ export interface BlobContainer {
 type Properties = Partial<Pick<BlobItem['properties'], 'etag' | 'lastModified' | 'contentLength' | 'contentMD5'>> & {
   accessTier?: string;
 };
+type Conditions = { ifNoneMatch: string };
 type Request<T> = (container: ContainerClient, timeout: Timeout) => Promise<T>;
 
 function storedFile(
@@ -46,13 +46,6 @@ const isDirectory = (metadata: Record<string, string> = {}): boolean =>
 
 const onlyIf = (etag: string | undefined) => (etag === undefined ? undefined : { ifMatch: `"${etag}"` });
 
-function orIf<T>(code: StoreError['code'], fallback: T): (error: unknown) => T {
-  return (error) => {
-    if (hasStoreCode(error, code)) return fallback;
-    throw error;
-  };
-}
-
 /** Files in a blob container or a OneLake workspace, below `prefix`. */
 export class BlobStore implements FileStore {
   constructor(
@@ -61,47 +54,19 @@ export class BlobStore implements FileStore {
   ) {}
 
   async list(folder: string, prefix = '', enough = Infinity): Promise<Listing> {
-    const path = this.locate(folder);
-    const start = path === '' ? '' : `${path}/`;
-    const listing: Listing = { files: [], folders: [] };
-    await this.request(folder, async (container, { signal, progress }) => {
-      const options = { prefix: start + prefix, includeMetadata: true, abortSignal: signal };
-      for await (const { segment } of container.listBlobsByHierarchy('/', options).byPage()) {
-        progress();
-        for (const { name } of segment.blobPrefixes ?? []) listing.folders.push(name.slice(start.length, -1));
-        for (const { name, properties, metadata } of segment.blobItems) {
-          if (name === start) continue;
-          // An empty directory has no prefix to show it.
-          if (isDirectory(metadata)) listing.folders.push(name.slice(start.length));
-          else listing.files.push(storedFile(name.slice(start.length), properties));
-        }
-        if (listing.files.length + listing.folders.length >= enough) break;
-      }
-    }).catch(orIf('not_found', undefined));
-    return { ...listing, folders: [...new Set(listing.folders)] };
+    const { files, folders } = await this.listing(folder, prefix, false, enough);
+    return { files, folders: [...new Set(folders)] };
   }
 
   async listTree(folder: string, prefix: string): Promise<StoredFile[]> {
-    const path = this.locate(folder);
-    const start = path === '' ? '' : `${path}/`;
-    const files: StoredFile[] = [];
-    await this.request(folder, async (container, { signal, progress }) => {
-      const options = { prefix: start + prefix, includeMetadata: true, abortSignal: signal };
-      for await (const { segment } of container.listBlobsFlat(options).byPage()) {
-        progress();
-        for (const { name, properties, metadata } of segment.blobItems)
-          if (!name.endsWith('/') && !isDirectory(metadata))
-            files.push(storedFile(name.slice(start.length), properties));
-      }
-    }).catch(orIf('not_found', undefined));
-    return files;
+    return (await this.listing(folder, prefix, true, Infinity)).files;
   }
 
   stat(path: string): Promise<StoredFile | undefined> {
     return this.request(path, async (container, { signal }) => {
       const properties = await container.getBlobClient(this.locate(path)).getProperties({ abortSignal: signal });
       return isDirectory(properties.metadata) ? undefined : storedFile(baseName(path), properties);
-    }).catch(orIf('not_found', undefined));
+    }).catch(unlessMissing);
   }
 
   async *read(path: string, { pin, range, signal }: ReadOptions = {}): AsyncIterable<Uint8Array> {
@@ -138,26 +103,27 @@ export class BlobStore implements FileStore {
   }
 
   create(path: string, body: Uint8Array | StreamedBody, signal?: AbortSignal): Promise<boolean> {
-    return this.put(path, body, signal, { ifNoneMatch: '*' }).then(() => true, orIf('changed', false));
+    return this.put(path, body, signal, { ifNoneMatch: '*' }).then(
+      () => true,
+      (error: unknown) => {
+        if (!hasStoreCode(error, 'changed')) throw error;
+        return false;
+      },
+    );
   }
 
   async put(
     path: string,
     body: Uint8Array | StreamedBody,
     signal?: AbortSignal,
-    conditions?: { ifNoneMatch: string },
+    conditions?: Conditions,
   ): Promise<void> {
     if (body instanceof Uint8Array) return this.upload(path, body, signal, conditions);
     if (body.size <= BLOCK_BYTES) return this.upload(path, await collect(body.chunks), signal, conditions);
     return this.putInBlocks(path, body, signal, conditions);
   }
 
-  async putInBlocks(
-    path: string,
-    body: StreamedBody,
-    signal?: AbortSignal,
-    conditions?: { ifNoneMatch: string },
-  ): Promise<void> {
+  async putInBlocks(path: string, body: StreamedBody, signal?: AbortSignal, conditions?: Conditions): Promise<void> {
     const name = this.locate(path);
     const spare: Buffer[] = [];
     const stage = async (block: Buffer) => {
@@ -183,7 +149,7 @@ export class BlobStore implements FileStore {
     ).catch(async (error: unknown) => {
       // A condition on a blob that is not there can fail as if the blob had changed.
       if (hasStoreCode(error, 'changed') && !(await this.stat(path))) return;
-      orIf('not_found', undefined)(error);
+      unlessMissing(error);
     });
   }
 
@@ -196,6 +162,28 @@ export class BlobStore implements FileStore {
     const name = joinPath(this.prefix, checkedPath(path));
     if (name.length <= MAX_NAME_LENGTH) return name;
     throw new StoreError('bad_name', `the name is too long: a blob's may have ${MAX_NAME_LENGTH} characters`);
+  }
+
+  private async listing(folder: string, prefix: string, isTree: boolean, enough: number): Promise<Listing> {
+    const path = this.locate(folder);
+    const start = path === '' ? '' : `${path}/`;
+    const { files, folders }: Listing = { files: [], folders: [] };
+    await this.request(folder, async (container, { signal, progress }) => {
+      const options = { prefix: start + prefix, includeMetadata: true, abortSignal: signal };
+      const blobs = isTree ? container.listBlobsFlat(options) : container.listBlobsByHierarchy('/', options);
+      for await (const { segment } of blobs.byPage() as AsyncIterable<{ segment: BlobHierarchyListSegment }>) {
+        progress();
+        for (const { name } of segment.blobPrefixes ?? []) folders.push(name.slice(start.length, -1));
+        for (const { name, properties, metadata } of segment.blobItems) {
+          if (name.endsWith('/')) continue;
+          // An empty directory has no prefix to show it.
+          if (isDirectory(metadata)) folders.push(name.slice(start.length));
+          else files.push(storedFile(name.slice(start.length), properties));
+        }
+        if (files.length + folders.length >= enough) break;
+      }
+    }).catch(unlessMissing);
+    return { files, folders };
   }
 
   /** Reads at most one block. */
@@ -220,7 +208,7 @@ export class BlobStore implements FileStore {
     return this.request(path, fetch, signal);
   }
 
-  private async upload(path: string, bytes: Uint8Array, signal?: AbortSignal, conditions?: { ifNoneMatch: string }) {
+  private async upload(path: string, bytes: Uint8Array, signal?: AbortSignal, conditions?: Conditions) {
     const body = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
     const send: Request<unknown> = (container, { signal: abortSignal, progress }) =>
       container

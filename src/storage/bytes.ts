@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { FileStore, StreamedBody } from '../core/model/ports.js';
+import type { FileStore } from '../core/model/ports.js';
 import { hasStoreCode } from '../core/util/errors.js';
 
 export async function collect(chunks: AsyncIterable<Uint8Array>): Promise<Buffer> {
@@ -7,9 +7,6 @@ export async function collect(chunks: AsyncIterable<Uint8Array>): Promise<Buffer
   for await (const chunk of chunks) parts.push(Buffer.from(chunk));
   return Buffer.concat(parts);
 }
-
-export const chunksOf = (body: Uint8Array | StreamedBody): AsyncIterable<Uint8Array> | Iterable<Uint8Array> =>
-  body instanceof Uint8Array ? [body] : body.chunks;
 
 /** For the `catch` of a read: a file that does not exist gives undefined. */
 export function unlessMissing(error: unknown): undefined {

@@ -6,10 +6,9 @@ import { promisify } from 'node:util';
 import { withoutChangeTime } from '../core/model/files.js';
 import type { FileStore, Listing, ReadOptions, StoredFile, StreamedBody } from '../core/model/ports.js';
 import { LandfallError, StoreError, describeError } from '../core/util/errors.js';
-import { baseName, folderOf, isAtOrBelow } from '../core/util/paths.js';
+import { baseName, checkedPath, folderOf, isAtOrBelow } from '../core/util/paths.js';
 import { DirectorySync } from './directorySync.js';
 import { nameOfEntry, pathOfEntry, pathOnDisk } from './diskNames.js';
-import { checkedPath } from './paths.js';
 import { writeFlushed } from './writeFlushed.js';
 
 const CHUNK_BYTES = 1024 * 1024;

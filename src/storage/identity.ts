@@ -1,6 +1,13 @@
 import type { TokenCredential } from '@azure/identity';
+import type { SecretReader } from '../core/model/ports.js';
 
 export type CredentialSource = () => Promise<TokenCredential>;
+
+/** The two ways to be let in to a service. */
+export interface Credentials {
+  secrets: SecretReader;
+  credential: CredentialSource;
+}
 
 /** Builds the credential only when a setting needs it, because by default it calls the cloud's metadata address. */
 export function lazyCredential(given?: TokenCredential): CredentialSource {

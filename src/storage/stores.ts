@@ -5,11 +5,8 @@ import type { AccountAccess, Place } from '../core/model/settings.js';
 import { BlobStore, type BlobContainer } from './blobStore.js';
 import { FolderStore } from './folderStore.js';
 import type { CredentialSource } from './identity.js';
+import { openService } from './openService.js';
 import { PromiseCache } from './promiseCache.js';
-import { clientFromSecret } from './storageSecret.js';
-
-/** Few and quick: a failed check is retried with its own back-off, and occupies a slot while the SDK waits. */
-export const CLIENT_OPTIONS = { retryOptions: { maxTries: 3, retryDelayInMs: 300, maxRetryDelayInMs: 2000 } };
 
 const keyOf = (access: AccountAccess): string => ('secret' in access ? `secret:${access.secret}` : access.url);
 
@@ -53,20 +50,8 @@ export class Stores {
 
   private async connect(access: AccountAccess, container: string): Promise<BlobServiceClient> {
     const { BlobServiceClient } = await import('@azure/storage-blob');
-    if ('url' in access)
-      return this.accounts.get(
-        access.url,
-        async () => new BlobServiceClient(access.url, await this.credential(), CLIENT_OPTIONS),
-      );
-    const value = await this.secrets.read(access.secret);
-    try {
-      return clientFromSecret(access.secret, value, container, {
-        fromConnectionString: (text) => BlobServiceClient.fromConnectionString(text, CLIENT_OPTIONS),
-        fromSasUrl: (url) => new BlobServiceClient(url, undefined, CLIENT_OPTIONS),
-      });
-    } catch (error) {
-      this.secrets.forget(access.secret);
-      throw error;
-    }
+    const open = () =>
+      openService(BlobServiceClient, access, container, { secrets: this.secrets, credential: this.credential });
+    return 'url' in access ? this.accounts.get(access.url, open) : open();
   }
 }

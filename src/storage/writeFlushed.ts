@@ -1,6 +1,5 @@
 import type { FileHandle } from 'node:fs/promises';
 import type { StreamedBody } from '../core/model/ports.js';
-import { chunksOf } from './bytes.js';
 
 const FLUSH_EVERY_BYTES = 16 * 1024 * 1024;
 
@@ -12,7 +11,7 @@ export async function writeFlushed(
 ): Promise<void> {
   let flushing: Promise<void> | undefined;
   let unflushed = 0;
-  for await (const chunk of chunksOf(body)) {
+  for await (const chunk of body instanceof Uint8Array ? [body] : body.chunks) {
     signal?.throwIfAborted();
     for (let at = 0; at < chunk.length;) at += (await file.write(chunk, at)).bytesWritten;
     unflushed += chunk.length;

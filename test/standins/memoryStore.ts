@@ -1,8 +1,7 @@
 import type { FileStore, Listing, ReadOptions, StoredFile, StreamedBody } from '../../src/core/model/ports.js';
 import { StoreError } from '../../src/core/util/errors.js';
-import { baseName, folderOf } from '../../src/core/util/paths.js';
+import { baseName, checkedPath, folderOf } from '../../src/core/util/paths.js';
 import { collect } from '../../src/storage/bytes.js';
-import { checkedPath } from '../../src/storage/paths.js';
 
 /** A store that lasts as long as the process. */
 export class MemoryStore implements FileStore {

@@ -1,9 +1,18 @@
+import { StoreError } from './errors.js';
+
 /** Says why a path must not reach a store: an SDK or the file system would resolve it to another place. */
 export function pathProblem(path: string): string | undefined {
   if (path.includes('\\')) return 'it has a backslash';
   if (path.includes('\0')) return 'it has a NUL character';
   if (/(^|\/)\.\.?(\/|$)/.test(path)) return 'it has a "." or ".." segment';
   return undefined;
+}
+
+/** Every store calls this first, so that no name can lead out of its root. */
+export function checkedPath(path: string): string {
+  const problem = pathProblem(path);
+  if (problem) throw new StoreError('bad_name', `the name "${path}" is refused: ${problem}`);
+  return path;
 }
 
 /** Undoes percent-encoding. A path that is not valid as such is taken as it is. */

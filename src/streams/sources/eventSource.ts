@@ -1,10 +1,10 @@
 import type { Observable } from 'rxjs';
 import type { Config } from '../../config/load.js';
 import type { Message } from '../../core/events/message.js';
-import type { FileStore, Logger, SecretReader } from '../../core/model/ports.js';
+import type { FileStore, Logger } from '../../core/model/ports.js';
 import type { ObjectSettings } from '../../core/model/settings.js';
 import type { EventLog } from '../../storage/eventLog.js';
-import type { CredentialSource } from '../../storage/identity.js';
+import type { Credentials } from '../../storage/identity.js';
 import type { Stores } from '../../storage/stores.js';
 import type { EventStream } from '../eventStream.js';
 
@@ -61,10 +61,17 @@ export interface EventSource {
   closed?(): Promise<void>;
 }
 
+/** How a source's reader reaches its service. */
+export interface Connector<Client> {
+  open(): Promise<Client>;
+  /** The next `open` reads its secret again. */
+  forgetCredentials(): void;
+}
+
 /** What a source needs to know of the event log, to pause while the log is behind. */
 export type Backpressure = Pick<EventLog, 'room' | 'problem'>;
 
-export interface SourceDeps {
+export interface SourceDeps extends Credentials {
   config: Config;
   /** The active objects. */
   objects: readonly ObjectSettings[];
@@ -73,8 +80,6 @@ export interface SourceDeps {
   log: Backpressure;
   state: FileStore;
   stores: Stores;
-  secrets: SecretReader;
-  credential: CredentialSource;
   logger: Logger;
 }
 

@@ -2,7 +2,7 @@ import { stat } from 'node:fs/promises';
 import { join, sep } from 'node:path';
 import * as rx from 'rxjs';
 import { FOLDER_EVENTS, LAKEHOUSE_EVENTS } from '../../core/events/events.js';
-import type { Logger, StoredFile } from '../../core/model/ports.js';
+import type { Logger } from '../../core/model/ports.js';
 import { LAKEHOUSE, type ObjectSettings, type SourceAddress } from '../../core/model/settings.js';
 import { entersFolder } from '../../core/policy/subfolders.js';
 import { describeError } from '../../core/util/errors.js';
@@ -18,12 +18,11 @@ const BATCH_MS = 100;
 const REATTACH_MS = 5 * SECOND_MS;
 
 interface WatchedFolder {
-  directory: string;
   /** What the objects know it as: the directory itself, or a folder of the lakehouse. */
   address: SourceAddress;
   /** Its objects that have `Subfolders`. */
   trees: ObjectSettings[];
-  stat: (name: string) => Promise<StoredFile | undefined>;
+  store: FolderStore;
 }
 
 const eventOf = ({ container, folder }: SourceAddress, change: keyof typeof FOLDER_EVENTS, name = '', data = {}) => ({
@@ -36,7 +35,7 @@ const eventOf = ({ container, folder }: SourceAddress, change: keyof typeof FOLD
 
 async function describeChange(watched: WatchedFolder, { path: name, isFolder }: ChangedPath): Promise<object> {
   if (isFolder) return eventOf(watched.address, 'folder_renamed', name);
-  const file = await watched.stat(name).catch(() => undefined);
+  const file = await watched.store.stat(name).catch(() => undefined);
   if (!file) return eventOf(watched.address, 'deleted', name);
   const data = { eTag: file.etag, contentLength: file.size, lastModified: isoTime(file.modifiedMs) };
   return eventOf(watched.address, 'committed', name, data);
@@ -50,7 +49,7 @@ const identityOf = (directory: string): Promise<string | undefined> =>
 
 /** Emits a directory's changes as CloudEvents. It never errors: listings find what it misses. */
 function watchFolder(watched: WatchedFolder, logger: Logger): rx.Observable<EventBatch> {
-  const folder = watched.directory;
+  const folder = watched.store.root;
   const warn = (error: unknown) =>
     logger.warn({ folder }, `Cannot watch the folder, so only listings find its files: ${describeError(error)}`);
   const enters = (inner: string) => watched.trees.some((object) => entersFolder(object, inner));
@@ -85,9 +84,8 @@ function watchedFolders({ config: { bronze }, objects }: SourceDeps): WatchedFol
     const inLocalBronze = type === 'fabricfiles' && bronze?.kind === 'folder';
     if (type !== 'folder' && !inLocalBronze) continue;
     const directory = inLocalBronze ? join(bronze.path, address.folder).replaceAll(sep, '/') : address.folder;
-    const store = new FolderStore(directory);
     const trees = [...(folders.get(address.folder)?.trees ?? []), ...(subfolders ? [object] : [])];
-    folders.set(address.folder, { directory, address, trees, stat: (name) => store.stat(name) });
+    folders.set(address.folder, { store: new FolderStore(directory), address, trees });
   }
   return [...folders.values()];
 }

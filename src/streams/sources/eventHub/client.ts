@@ -1,9 +1,9 @@
 import type { Checkpoint, CheckpointStore, EventHubConsumerClient } from '@azure/event-hubs';
-import type { Logger, SecretReader } from '../../../core/model/ports.js';
+import type { Logger } from '../../../core/model/ports.js';
 import type { HubSettings } from '../../../core/model/settings.js';
 import { LandfallError } from '../../../core/util/errors.js';
 import { SECOND_MS } from '../../../core/util/time.js';
-import type { CredentialSource } from '../../../storage/identity.js';
+import type { Credentials } from '../../../storage/identity.js';
 import { REQUEST_TIMEOUT_MS, withTimeout } from '../../../timeout.js';
 
 const CLIENT_OPTIONS = {
@@ -15,9 +15,7 @@ const CLIENT_OPTIONS = {
   retryOptions: { maxRetries: 1, retryDelayInMs: SECOND_MS, timeoutInMs: 30 * SECOND_MS },
 };
 
-export interface HubAccess {
-  secrets: SecretReader;
-  credential: CredentialSource;
+export interface HubAccess extends Credentials {
   logger: Logger;
   onCheckpointOutOfRange?: () => void;
 }

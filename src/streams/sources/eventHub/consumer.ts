@@ -8,15 +8,9 @@ import { describeError, LandfallError } from '../../../core/util/errors.js';
 import { stableHash } from '../../../core/util/text.js';
 import { MINUTE_MS, SECOND_MS } from '../../../core/util/time.js';
 import { withTimeout } from '../../../timeout.js';
-import type { Backpressure, EventBatch, SourceOwnership } from '../eventSource.js';
+import type { Backpressure, Connector, EventBatch, SourceOwnership } from '../eventSource.js';
 import { askWithin } from './client.js';
 import { PartitionProgress } from './partitionProgress.js';
-
-interface HubConnector {
-  open(): Promise<EventHubConsumerClient>;
-  /** The next `open` reads its secret again. */
-  forgetCredentials(): void;
-}
 
 const SUBSCRIPTION = {
   startPosition: { offset: '-1' },
@@ -45,7 +39,7 @@ export class HubConsumer implements SourceOwnership {
   private failures = 0;
 
   constructor(
-    private readonly connector: HubConnector,
+    private readonly connector: Connector<EventHubConsumerClient>,
     private readonly log: Backpressure,
     private readonly logger: Logger,
     private readonly probeMs = 20 * SECOND_MS,
@@ -145,7 +139,7 @@ export class HubConsumer implements SourceOwnership {
     const partition = this.partitions.get(context.partitionId);
     if (!partition) return;
     if (!partition.isDelivering) {
-      partition.startDelivering();
+      partition.isDelivering = true;
       this.logger.info({ partition: context.partitionId }, 'Reading a partition of the Event Hub.');
       this.gained.next(context.partitionId);
     }

@@ -1,37 +1,21 @@
 /** How far one partition has been read and acknowledged. */
 export class PartitionProgress {
-  private delivering = false;
-  private unread = 0;
-  private checkpoints: Promise<void> = Promise.resolve();
+  isDelivering = false;
+  /** The hub's events that have not been read, as of the last probe. */
+  lag = 0;
+  /** Resolves when all that was received is checkpointed. */
+  acknowledged: Promise<void> = Promise.resolve();
   private newestCheckpoint?: () => Promise<void>;
   private receivedUpTo?: number;
   private paused = false;
   private lastProbe?: { hubAt: number; receivedUpTo?: number; behind: boolean };
-
-  get isDelivering(): boolean {
-    return this.delivering;
-  }
-
-  /** The hub's events that have not been read, as of the last probe. */
-  get lag(): number {
-    return this.unread;
-  }
-
-  /** Resolves when all that was received is checkpointed. */
-  get acknowledged(): Promise<void> {
-    return this.checkpoints;
-  }
-
-  startDelivering(): void {
-    this.delivering = true;
-  }
 
   /** Returns the batch's acknowledgement. Of batches that are acknowledged together, only the last is checkpointed. */
   received(sequenceNumber: number, checkpoint: () => Promise<void>): () => void {
     this.receivedUpTo = sequenceNumber;
     let confirm!: () => void;
     const recorded = new Promise<void>((resolve) => (confirm = resolve));
-    this.checkpoints = this.checkpoints
+    this.acknowledged = this.acknowledged
       .then(() => recorded)
       .then(() => (this.newestCheckpoint === checkpoint ? checkpoint() : undefined));
     return () => {
@@ -52,7 +36,7 @@ export class PartitionProgress {
     // Before the first event, only a change in the hub's sequence number shows that there is something to read.
     const movedOn = lastProbe !== undefined && (lastProbe.behind || hubAt !== lastProbe.hubAt);
     const behind = receivedUpTo === undefined ? movedOn : hubAt !== receivedUpTo;
-    this.unread = Math.max(hubAt - (receivedUpTo ?? hubAt), 0);
+    this.lag = Math.max(hubAt - (receivedUpTo ?? hubAt), 0);
     this.lastProbe = { hubAt, receivedUpTo, behind };
     if (!behind || !lastProbe?.behind || lastProbe.receivedUpTo !== receivedUpTo) return 'moving';
     return this.paused ? 'blocked' : 'stalled';

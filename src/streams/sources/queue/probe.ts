@@ -1,14 +1,14 @@
+import type { QueueClient } from '@azure/storage-queue';
 import type { QueueSettings } from '../../../core/model/settings.js';
 import { ACCESS_REFUSED, isRefusal, NETWORK_FAILURE, statusOf } from '../../../storage/azureErrors.js';
 import { PROBE_TIMEOUT_MS, withTimeout } from '../../../timeout.js';
 import type { SourceProbe } from '../eventSource.js';
-import { openQueue, type QueueAccess } from './client.js';
 
 const NO_SUCH_MESSAGE = '00000000-0000-0000-0000-000000000000';
 
-const tryQueue = (queue: QueueSettings, access: QueueAccess): Promise<string> =>
+const tryQueue = (open: () => Promise<QueueClient>): Promise<string> =>
   withTimeout(PROBE_TIMEOUT_MS, async ({ signal: abortSignal }) => {
-    const client = await openQueue(queue, access);
+    const client = await open();
     const { peekedMessageItems } = await client.peekMessages({ abortSignal });
     // Receiving would hide a message from the processor. Deleting needs the same right, and this one does not exist.
     await client.deleteMessage(NO_SUCH_MESSAGE, 'AAAA', { abortSignal }).catch((error: unknown) => {
@@ -27,9 +27,9 @@ function hintFor({ access }: QueueSettings, failure: string): string {
   return `Check Events.Queue${NETWORK_FAILURE.test(failure) ? ', and that DNS and the firewall let this machine reach it' : ''}.`;
 }
 
-export const queueProbe = (queue: QueueSettings, access: QueueAccess): SourceProbe => ({
+export const queueProbe = (queue: QueueSettings, open: () => Promise<QueueClient>): SourceProbe => ({
   target:
     'secret' in queue.access ? `${queue.name} (secret ${queue.access.secret})` : `${queue.access.url}/${queue.name}`,
-  run: () => tryQueue(queue, access),
+  run: () => tryQueue(open),
   hint: (failure) => hintFor(queue, failure),
 });

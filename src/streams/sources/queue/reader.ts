@@ -6,7 +6,7 @@ import { backoffMs } from '../../../core/util/backoff.js';
 import { SECOND_MS } from '../../../core/util/time.js';
 import { describeServiceError, serviceCauseOf, statusOf } from '../../../storage/azureErrors.js';
 import { REQUEST_TIMEOUT_MS, withTimeout } from '../../../timeout.js';
-import type { Backpressure, EventBatch } from '../eventSource.js';
+import type { Backpressure, Connector, EventBatch } from '../eventSource.js';
 
 /** The service's limit. */
 const MESSAGES_AT_ONCE = 32;
@@ -31,11 +31,6 @@ function messageIn({ messageId, messageText: text, dequeueCount }: DequeuedMessa
   return dequeueCount > MAX_RECEIVES ? { problem, text: message.text, origin } : message;
 }
 
-interface QueueConnection {
-  open: () => Promise<QueueClient>;
-  forgetCredentials: () => void;
-}
-
 /** Polls a queue, and deletes each message once it is acknowledged. */
 export class QueueReader {
   /** Why the last request failed. Unset once one has succeeded. */
@@ -49,7 +44,7 @@ export class QueueReader {
   private readonly deletions = new Set<Promise<unknown>>();
 
   constructor(
-    private readonly connection: QueueConnection,
+    private readonly connection: Connector<QueueClient>,
     private readonly log: Backpressure,
     private readonly logger: Logger,
     private readonly scheduler: rx.SchedulerLike = rx.asyncScheduler,
