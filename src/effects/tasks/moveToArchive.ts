@@ -38,7 +38,7 @@ export async function moveToArchive(
     if (hasStoreCode(error, 'changed') || (error instanceof SourceError && error.changed)) return { name, etag };
     throw error;
   }
-  throw new LandfallError(`other files are already at ${paths.join(' and ')}`);
+  throw new LandfallError(`other files are already at ${paths.join(' and ')}`, { cause: 'archive_name_taken' });
 }
 
 /**

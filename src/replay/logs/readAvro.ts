@@ -2,6 +2,7 @@ import avro from 'avsc';
 import { parseEventTime } from '../../core/events/events.js';
 import { parseMessage } from '../../core/events/message.js';
 import { describeError, LandfallError } from '../../core/util/errors.js';
+import type { LogRecord } from '../records.js';
 import { decodeStream } from './decodeStream.js';
 import type { Bytes, LogListener } from './logListener.js';
 import { recordsOfMessage } from './recordsOf.js';
@@ -17,14 +18,15 @@ function parseEnqueuedTime(text: string): number | undefined {
   return parseEventTime(`${year}-${two(month)}-${two(day)}T${two(hours)}${rest}`);
 }
 
-function readRecord(record: unknown, number: number, listener: LogListener): void {
+function readRecord(record: unknown, number: number, listener: LogListener): LogRecord[] {
   const onProblem = (message: string) => listener.problem(number, `record ${number}: ${message}`);
   const { Body: body, EnqueuedTimeUtc: enqueued } = record as { Body?: unknown; EnqueuedTimeUtc?: unknown };
   const arrivedMs = typeof enqueued === 'string' ? parseEnqueuedTime(enqueued) : undefined;
   const message = body instanceof Uint8Array ? parseMessage(body) : { problem: 'it has no Body' };
   if ('problem' in message) onProblem(message.problem);
   else if (arrivedMs === undefined) onProblem('its EnqueuedTimeUtc is not a time');
-  else recordsOfMessage(message.json, arrivedMs, { onProblem, onIgnored: listener.ignored }).forEach(listener.record);
+  else return recordsOfMessage(message.json, arrivedMs, { onProblem, onIgnored: listener.ignored });
+  return [];
 }
 
 let compiled: { schema: string; type: avro.Type } | undefined;
@@ -74,18 +76,16 @@ function hasLeftovers(decoder: avro.streams.BlockDecoder): boolean {
   return state._syncMarker === null || state._tap.pos !== state._tap.buf.length;
 }
 
-/** Reads a file of Event Hubs Capture into `listener`, pausing after each chunk. */
-export async function* readAvro(bytes: Bytes, listener: LogListener): AsyncGenerator<void> {
+/** The records of a file of Event Hubs Capture, a chunk at a time. */
+export async function* readAvro(bytes: Bytes, listener: LogListener): AsyncGenerator<LogRecord[]> {
   const decoder = new avro.streams.BlockDecoder({ parseHook });
   boundReads(internalsOf(decoder)._tap);
   boundReads(internalsOf(decoder)._blockTap);
   let number = 0;
   const explain = (error: unknown) => new LandfallError(`cannot read this Avro file: ${describeError(error)}`);
   try {
-    for await (const records of decodeStream<unknown>(decoder, bytes, explain)) {
-      for (const record of records) readRecord(record, ++number, listener);
-      yield;
-    }
+    for await (const records of decodeStream<unknown>(decoder, bytes, explain))
+      yield records.flatMap((record) => readRecord(record, ++number, listener));
     if (hasLeftovers(decoder)) listener.problem(number + 1, 'the Avro file is truncated or damaged');
   } catch (error) {
     listener.problem(number + 1, describeError(error));

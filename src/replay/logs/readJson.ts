@@ -1,10 +1,12 @@
 import { describeError } from '../../core/util/errors.js';
+import type { LogRecord } from '../records.js';
 import { JsonSplitter } from './jsonSplitter.js';
 import type { Bytes, LogListener } from './logListener.js';
 import { recordsOf } from './recordsOf.js';
 
-/** Reads JSON in any layout into `listener`, pausing after each chunk. */
-export async function* readJson(bytes: Bytes, encoding: string, listener: LogListener): AsyncGenerator<void> {
+/** The records of JSON in any layout, a chunk at a time. */
+export async function* readJson(bytes: Bytes, encoding: string, listener: LogListener) {
+  const batch: LogRecord[] = [];
   let valueLine = 1;
   const handlers = {
     onProblem: (message: string) => listener.problem(valueLine, message),
@@ -12,7 +14,7 @@ export async function* readJson(bytes: Bytes, encoding: string, listener: LogLis
   };
   const splitter = new JsonSplitter((value, line) => {
     valueLine = line;
-    recordsOf(value, handlers).forEach(listener.record);
+    for (const record of recordsOf(value, handlers)) batch.push(record);
   }, listener.problem);
 
   const decoder = new TextDecoder(encoding);
@@ -22,7 +24,7 @@ export async function* readJson(bytes: Bytes, encoding: string, listener: LogLis
       const text = decoder.decode(chunk, { stream: true });
       isGarbled ||= text.includes('\uFFFD');
       splitter.write(text);
-      yield;
+      yield batch.splice(0);
     }
     splitter.end();
   } catch (error) {

@@ -36,27 +36,21 @@ async function* gunzip(bytes: Bytes): AsyncGenerator<Uint8Array> {
   for await (const chunks of decodeStream<Uint8Array>(createGunzip(), bytes, explain)) yield* chunks;
 }
 
-/** Detects the format from the content, because standard input and rotated logs have no useful extension. */
-async function* read(bytes: Bytes, listener: LogListener): AsyncGenerator<void> {
-  let { head, whole } = await peek(bytes);
-  if (head.startsWith('\x1f\x8b')) ({ head, whole } = await peek(gunzip(whole)));
-  const encoding = markedEncoding(Buffer.from(head, 'latin1'));
-  if (head.startsWith('Obj\x01')) yield* (await import('./readAvro.js')).readAvro(whole, listener);
-  else if (new TextDecoder(encoding).decode(Buffer.from(head, 'latin1')).includes('\0'))
-    listener.problem(1, 'the file is not gzip, Avro, or JSON in UTF-8 or with a byte order mark');
-  else yield* readJson(whole, encoding, listener);
-}
-
-/** One log's records in its own order, in batches that are never empty. */
-export async function* readLog(bytes: Bytes, handlers: Omit<LogListener, 'record'>): AsyncGenerator<LogRecord[], void> {
-  const batch: LogRecord[] = [];
-  const steps = read(bytes, { ...handlers, record: (record) => batch.push(record) });
+/**
+ * One log's records in its own order, in batches that are never empty. It detects the format from the content, because
+ * standard input and rotated logs have no useful extension.
+ */
+export async function* readLog(bytes: Bytes, listener: LogListener): AsyncGenerator<LogRecord[], void> {
   try {
-    while (!(await steps.next()).done) if (batch.length > 0) yield batch.splice(0);
-    if (batch.length > 0) yield batch;
+    let { head, whole } = await peek(bytes);
+    if (head.startsWith('\x1f\x8b')) ({ head, whole } = await peek(gunzip(whole)));
+    const encoding = markedEncoding(Buffer.from(head, 'latin1'));
+    const avro = head.startsWith('Obj\x01') ? await import('./readAvro.js') : undefined;
+    if (!avro && new TextDecoder(encoding).decode(Buffer.from(head, 'latin1')).includes('\0'))
+      throw new LandfallError('the file is not gzip, Avro, or JSON in UTF-8 or with a byte order mark');
+    const batches = avro ? avro.readAvro(whole, listener) : readJson(whole, encoding, listener);
+    for await (const batch of batches) if (batch.length > 0) yield batch;
   } catch (error) {
-    handlers.problem(1, describeError(error));
-  } finally {
-    await steps.return(undefined);
+    listener.problem(1, describeError(error));
   }
 }

@@ -12,7 +12,7 @@ export interface Pairing<E extends Expected> {
 /** How many entries are skipped to find the next match. It affects only the diff, never whether a scenario passes. */
 const MAX_LOOK_AHEAD = 50;
 
-const filesOf = (action: Action): readonly Partial<PulledFile>[] => ('files' in action ? action.files : []);
+export const filesOf = (action: Action): readonly Partial<PulledFile>[] => ('files' in action ? action.files : []);
 
 /** What `--save-scenario` expects of an action. Messages and destinations are omitted, so that they may change. */
 export function expectationOf(action: Action): Expected {

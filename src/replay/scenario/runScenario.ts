@@ -1,8 +1,8 @@
 import { describeLocation } from '../../config/diagnostics.js';
 import { Router } from '../../core/events/router.js';
-import type { Action, PulledFile } from '../../core/model/actions.js';
+import type { Action } from '../../core/model/actions.js';
 import { count } from '../../core/util/text.js';
-import { compare, expectationOf, isMet, type Pairing } from './compare.js';
+import { compare, expectationOf, filesOf, isMet, type Pairing } from './compare.js';
 import { eventOf, play } from './play.js';
 import type { Expected, Scenario } from './scenario.js';
 import { flow, writtenExpectation } from './written.js';
@@ -26,8 +26,7 @@ export async function runScenario(scenario: Scenario): Promise<ScenarioResult> {
 function asExpectation(action: Action, expected: Expected | undefined): Expected {
   const expects = (key: 'Size' | 'AgeHours' | 'Destination') =>
     expected?.Files?.some((file) => file[key] !== undefined);
-  const files: readonly Partial<PulledFile>[] = 'files' in action ? action.files : [];
-  const Files = files.map((file) => ({
+  const Files = filesOf(action).map((file) => ({
     Name: file.name ?? '',
     Size: expects('Size') ? (file.size ?? undefined) : undefined,
     AgeHours: expects('AgeHours') ? file.ageHours : undefined,

@@ -3,6 +3,7 @@ import { findObject } from '../../config/findObject.js';
 import { explainProjects, loadConfig, type Config } from '../../config/load.js';
 import type { Layer } from '../../config/section.js';
 import type { Field, MapNode } from '../../config/tree.js';
+import { getOrMake } from '../../core/util/collections.js';
 import { UsageError } from '../../core/util/errors.js';
 import type { SCENARIO_KEYS } from './keys.js';
 import type { Timeline } from './scenario.js';
@@ -71,8 +72,6 @@ export class Subjects {
     }
     if (Config && !Config.value) return undefined;
     const files = this.commandLine ?? Config?.value ?? [];
-    const config = this.loaded.get(files.join('\0')) ?? loadConfig(files, OFFLINE);
-    this.loaded.set(files.join('\0'), config);
-    return config;
+    return getOrMake(this.loaded, files.join('\0'), () => loadConfig(files, OFFLINE));
   }
 }
