@@ -1,6 +1,7 @@
 import { activeObjects, type Config } from '../config/load.js';
 import { addressProblem } from '../core/model/sinkSettings.js';
-import { LandfallError } from '../core/util/errors.js';
+import { causeOf, LandfallError } from '../core/util/errors.js';
+import { Intake } from '../runtime/intake.js';
 import type { Resources } from '../runtime/resources.js';
 import type { EventSource } from '../streams/sources/eventSource.js';
 import { PROBE_TIMEOUT_MS, withTimeout } from '../timeout.js';
@@ -43,3 +44,19 @@ export const secretProbes = (resources: Resources, sources: readonly EventSource
     auth: 'identity',
     run: () => trySecret(resources, name, scheme),
   }));
+
+/** The errors for the secrets that `next` lacks. A vault that does not answer gives none, nor does what `running` lacks too. */
+export async function newlyMissingSecrets(running: Resources, next: Resources): Promise<unknown[]> {
+  const namesIn = (each: Resources) => secretsIn(each.config, new Intake(each, activeObjects(each.config)).sources);
+  const errorOf = (each: Resources, name: string) =>
+    trySecret(each, name).then(
+      () => undefined,
+      (error: unknown) => error,
+    );
+  const named = namesIn(running);
+  const errors = [...namesIn(next).keys()].map(async (name) => {
+    const error = await errorOf(next, name);
+    return causeOf(error) !== 'secret_missing' || (named.has(name) && (await errorOf(running, name))) ? [] : [error];
+  });
+  return (await Promise.all(errors)).flat();
+}

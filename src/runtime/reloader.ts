@@ -6,10 +6,12 @@ import type { Action } from '../core/model/actions.js';
 import type { Logger } from '../core/model/ports.js';
 import { describeError, UsageError } from '../core/util/errors.js';
 import { SECOND_MS } from '../core/util/time.js';
+import { newlyMissingSecrets } from '../doctor/secrets.js';
 import { coalesceMap } from '../operators/generic/coalesceMap.js';
 import { Host } from './host.js';
 import { LiveProcessor } from './liveProcessor.js';
 import { Resources } from './resources.js';
+import { validatedConfig } from './validatedConfig.js';
 
 const POLL_MS = SECOND_MS;
 /** With thousands of files a look takes longer, and so does the pause. */
@@ -130,9 +132,11 @@ export class Reloader {
   }
 
   private async loadNext(): Promise<Reloader['current']> {
-    const config = loadConfig(this.files);
+    const config = await validatedConfig(this.files);
     refuseWhatNeedsRestart(this.current.resources.config, config);
     const next = this.prepare(config);
+    const missing = await newlyMissingSecrets(this.current.resources, next.resources);
+    if (missing.length > 0) throw new UsageError(`It cannot be used, since ${missing.map(describeError).join('; ')}.`);
     await next.processor.verify();
     return next;
   }
