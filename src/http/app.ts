@@ -15,6 +15,7 @@ import { webhookRoutes } from './webhook.js';
 interface Served {
   health: ProcessorHealth;
   reloads: Reloads;
+  warnings?: readonly string[];
   metrics: Metrics;
   webhook?: { source: WebhookSource; keys: Keys };
   board: StatusBoard;
@@ -30,7 +31,17 @@ const probe = (context: Context, reasons: string[]) =>
   context.json({ ok: reasons.length === 0, reasons }, reasons.length === 0 ? 200 : 503);
 
 /** Every route. No request's address is ever logged, as it may hold a key. */
-export function createApp({ health, reloads, metrics, webhook, board, host, keys, operators, logger }: Served): Hono {
+export function createApp({
+  health,
+  metrics,
+  webhook,
+  board,
+  host,
+  keys,
+  operators,
+  logger,
+  ...notices
+}: Served): Hono {
   const app = new Hono({ strict: false });
   app.get('/healthz', (context) => probe(context, health.whyNotLive()));
   app.get('/readyz', (context) => probe(context, health.whyNotReady()));
@@ -50,7 +61,7 @@ export function createApp({ health, reloads, metrics, webhook, board, host, keys
 
   // Routes that show objects go below this line.
   app.use(guardObjects(host, keys));
-  const site = { reloads, canAct: operators !== undefined };
+  const site = { ...notices, canAct: operators !== undefined };
   app.route('/', operationRoutes(board, operators, site));
   app.route(
     '/',

@@ -11,6 +11,7 @@ import { sharedZone } from './page/overview.js';
 /** What every served page needs to know of the process. */
 export interface SiteSettings {
   reloads?: Pick<Reloads, 'refusal'>;
+  warnings?: readonly string[];
   /** Whether `Http.OperatorSecret` is set. */
   canAct?: boolean;
 }
@@ -29,7 +30,8 @@ export const pageHeaders: MiddlewareHandler = (context, next) => {
 };
 
 /** Links are relative, so that a proxy can serve the pages under a path prefix. */
-export function siteOf(context: Context, statuses: readonly Status[], { reloads, canAct = false }: SiteSettings): Site {
+export function siteOf(context: Context, statuses: readonly Status[], settings: SiteSettings): Site {
+  const { reloads, warnings, canAct = false } = settings;
   const nowMs = Date.now();
   const home = '../'.repeat(new URL(context.req.url).pathname.split('/').length - 2) || './';
   const readMs = statuses.reduce((oldest, status) => Math.min(oldest, status.readMs ?? nowMs), nowMs);
@@ -41,6 +43,7 @@ export function siteOf(context: Context, statuses: readonly Status[], { reloads,
     canAct,
     caption: `As of ${describeTime(readMs, zone)}`,
     reloadProblem: refusal && `${describeTime(refusal.atMs, zone)}: ${refusal.problem}`,
+    warnings: context.req.path === '/' ? warnings : undefined,
     home,
     linkTo: ({ connection, name }) => `${home}objects/${encodeURIComponent(connection)}/${encodeURIComponent(name)}`,
   };

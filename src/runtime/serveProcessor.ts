@@ -1,4 +1,5 @@
 import type { Hono } from 'hono';
+import { describeDiagnostic } from '../config/diagnostics.js';
 import type { HttpSettings } from '../config/httpKeys.js';
 import { isLoopback } from '../core/util/hosts.js';
 import { NOT_SERVED } from '../http/access.js';
@@ -42,7 +43,19 @@ export async function serveProcessor(
   const source = sources.find((each) => each instanceof WebhookSource);
   const webhook = source && { source, keys: new Keys(source.secrets, secrets, logger) };
   const board = new StatusBoard([...config.objects, ...config.groups], ledgerOf, resources.interruption.signal);
-  const app = createApp({ health, reloads, metrics, webhook, board, host: http.host, keys, operators, logger });
+  const warnings = config.diagnostics.filter(({ level }) => level === 'warning').map(describeDiagnostic);
+  const app = createApp({
+    health,
+    reloads,
+    warnings,
+    metrics,
+    webhook,
+    board,
+    host: http.host,
+    keys,
+    operators,
+    logger,
+  });
   if (!host.server) {
     const server = new AppServer(app);
     logger.info({}, `Listening on ${await server.listen(http)}`);

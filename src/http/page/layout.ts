@@ -1,6 +1,6 @@
 import { html, raw } from 'hono/html';
 import { runbookUrl, type ObjectSettings } from '../../core/model/settings.js';
-import { printable } from '../../core/util/text.js';
+import { count, printable } from '../../core/util/text.js';
 import { formatTime } from '../../core/util/timeText.js';
 import type { Health, Status } from '../../insights/status/status.js';
 import { describeDistance, remarksWithKinds } from '../../insights/status/statusViews.js';
@@ -17,6 +17,8 @@ export interface Site {
   canAct?: boolean;
   /** Why the configuration in the files is not the one that is running. */
   reloadProblem?: string;
+  /** Those of the configuration that is running. */
+  warnings?: readonly string[];
   /** States the time that the page shows. */
   caption: string;
   home: string;
@@ -117,6 +119,15 @@ const reloadNotice = ({ reloadProblem }: Site) =>
     <b>The configuration has changed, but the old one is still running.</b> ${printable(reloadProblem)}
   </p>`;
 
+const WARNINGS_SHOWN = 3;
+
+const warningNotice = ({ warnings = [] }: Site) =>
+  warnings.length > 0 &&
+  html`<div class="card notice">
+    <p><b>The configuration has ${count(warnings.length, 'warning')}.</b> <code>landfall validate</code> lists all.</p>
+    ${warnings.slice(0, WARNINGS_SHOWN).map((warning) => html`<p>${warning}</p>`)}
+  </div>`;
+
 interface PageOptions {
   /** False for a form, or for text that does not change. */
   refreshes?: boolean;
@@ -148,7 +159,7 @@ export const page = (
           </p>
         </header>
         ${refreshes && STALE}
-        <div id="reload" data-part>${reloadNotice(site)}</div>
+        <div id="reload" data-part>${reloadNotice(site)}${warningNotice(site)}</div>
         <main id="main" ${hasParts ? '' : 'data-part'}>${body}</main>
         ${raw(`<script>${SCRIPT}</script>`)}
       </body>
