@@ -1,8 +1,8 @@
 import * as rx from 'rxjs';
-import { activeGroups, activeObjects } from '../config/load.js';
-import type { Action } from '../core/model/actions.js';
+import { activeGroups, activeObjects, type Config } from '../config/load.js';
+import { actionsOf, type Action } from '../core/model/actions.js';
 import type { Sink } from '../core/model/alerts.js';
-import { listingCheck, type CheckCause } from '../core/model/request.js';
+import { listingCheck, type CheckCause, type EntryCause } from '../core/model/request.js';
 import { byObjectName, type ObjectSettings } from '../core/model/settings.js';
 import { UsageError, describeError } from '../core/util/errors.js';
 import { count } from '../core/util/text.js';
@@ -23,6 +23,7 @@ import { Operator } from './operator.js';
 import type { Processor } from './processor.js';
 import type { Resources } from './resources.js';
 import { snoozeChecks } from './snoozes.js';
+import { Steps } from './steps.js';
 
 /** Together well inside the ten seconds that Docker allows after SIGTERM. */
 const GRACE_MS = 5 * SECOND_MS;
@@ -42,12 +43,15 @@ export class LiveProcessor implements Processor {
   readonly actions$ = this.actions.asObservable();
   readonly reports$ = this.actions.pipe(rx.filter((action) => action.type === 'report'));
   private readonly objects: ObjectSettings[];
+  private readonly byId: Map<string, ObjectSettings>;
   private readonly intake: Intake;
   private readonly monitor: Monitor;
   private readonly alerts: Alerts;
   private readonly operator: Operator;
   private readonly halt = new rx.ReplaySubject<void>(1);
+  private readonly steps: Steps;
   private running?: Promise<void>;
+  private draining?: Promise<void>;
   private stopping?: Promise<void>;
   private isStopping = false;
   private isReloading = false;
@@ -58,6 +62,8 @@ export class LiveProcessor implements Processor {
     events?: EventStream,
   ) {
     this.objects = activeObjects(resources.config).sort(byObjectName);
+    this.byId = new Map([...this.objects, ...activeGroups(resources.config)].map((each) => [each.id, each]));
+    this.steps = new Steps(resources, host, this.halt);
     this.intake = new Intake(resources, this.objects, events);
     this.alerts = new Alerts(resources, this.objects);
     this.operator = new Operator(
@@ -92,15 +98,34 @@ export class LiveProcessor implements Processor {
     await within(VERIFY_MS, new PortFactory(this.resources, []).verify(this.objects));
   }
 
-  /** Stops, but leaves the HTTP server listening. Its requests wait for the next processor. */
-  async handOver(): Promise<void> {
+  /**
+   * Takes no new work, and interrupts the steps that `next` changes. The others go on, and it stops when they have ended.
+   * The HTTP server listens on, and its requests wait for the next processor.
+   */
+  async handOver(next: Config): Promise<void> {
     await this.host.server?.pause();
     this.isReloading = true;
-    await this.stop();
+    this.operator.requests.subscribe((trigger) => {
+      this.announce(trigger.object, 'operator');
+      this.host.followUps.next(trigger);
+    });
+    await within(GRACE_MS, this.drain());
+    this.steps.interruptChangedBy(next);
+    await this.alerts.close(FLUSH_MS);
+    this.drain()
+      .then(() => this.stop())
+      .catch((error: unknown) => this.actions.error(error));
+  }
+
+  /** Takes a replaced processor's action as its own. The sinks would otherwise wait for that one to send a report. */
+  async adopt(action: Action): Promise<void> {
+    const object = this.byId.get(`${action.connection}/${action.object}`);
+    if (object) await Promise.allSettled([this.resources.ledgerOf(object).catchUp()]);
+    this.alerts.note(action);
   }
 
   private run(): Promise<void> {
-    const { resources, objects, intake, monitor, alerts } = this;
+    const { resources, objects, intake, monitor, alerts, steps } = this;
     const { owns } = intake;
     const everyTick = ticks(resources.config.tickMs, rx.asyncScheduler);
     const checkAll = (cause: CheckCause) => objects.map((object) => listingCheck(object, cause));
@@ -110,9 +135,15 @@ export class LiveProcessor implements Processor {
       gains.pipe(rx.mergeMap(() => checkAll('partition'))),
       snoozeChecks(resources, objects, everyTick),
       this.operator.requests,
+      this.host.followUps.pipe(
+        rx.mergeMap((trigger) => {
+          const object = this.byId.get(trigger.object.id);
+          return object ? [{ ...trigger, object }] : [];
+        }),
+      ),
       reconcile(objects, rx.asyncScheduler).pipe(rx.filter(({ object }) => owns(object))),
     );
-    const ports = new PortFactory(resources, objects, { onRefusal: (error) => this.refuse(error) });
+    const ports = new PortFactory(resources, objects, { steps, onRefusal: (error) => this.refuse(error) });
     const observe = observing(intake.log);
     const healthy = () => monitor.health.whyNotLive().length + monitor.health.whyNotReady().length === 0;
     alerts.start({ ticks: everyTick, owns, healthy, onReport: (report) => this.actions.next(report) });
@@ -143,21 +174,39 @@ export class LiveProcessor implements Processor {
       monitor.note(output);
       alerts.note(output);
       observe(output);
-      if (output.type !== 'check') this.actions.next(output);
+      if (output.type === 'check') steps.end(output.object, 'check');
+      else this.actions.next(output);
     });
   }
 
-  /** Going on would record deliveries as landed that the ledger's own bronze never gets. */
+  /** Going on would record deliveries as landed that the ledger's own bronze never gets. A replaced one does not go on. */
   private refuse(error: UsageError): void {
+    if (this.isReloading) return;
     this.actions.error(error);
     void this.stop();
   }
 
-  private async shutDown(): Promise<void> {
+  /** Emits what the object's next check would have. */
+  private announce(object: ObjectSettings, cause?: EntryCause): void {
+    for (const entry of this.resources.ledgerOf(object).takeWritten(cause))
+      for (const action of actionsOf(object, entry)) this.actions.next(action);
+  }
+
+  /** Takes no new work, and resolves when the running work has ended. */
+  private drain(): Promise<void> {
+    const { intake, operator } = this;
     this.isStopping = true;
     this.halt.next();
-    const ended = Promise.all([this.running?.then(() => this.intake.log.close()), this.intake.close()]);
+    this.draining ??= Promise.all([this.running?.then(() => intake.log.close()), intake.close(), operator.idle()]).then(
+      () => this.objects.forEach((object) => this.announce(object)),
+    );
+    return this.draining;
+  }
+
+  private async shutDown(): Promise<void> {
+    const ended = this.drain();
     await within(GRACE_MS, ended);
+    this.steps.interruptOwn();
     this.resources.interruption.abort();
     await within(CLEAN_UP_MS, Promise.all([ended, this.alerts.close(FLUSH_MS)]));
     if (!this.isReloading) await this.monitor.close();

@@ -6,9 +6,9 @@ import { activeObjects, requireBronze } from '../config/load.js';
 import { Router } from '../core/events/router.js';
 import type { Pull } from '../core/model/decision.js';
 import type { TableLoader } from '../core/model/loads.js';
-import type { ObjectPorts } from '../core/model/ports.js';
+import type { ObjectPorts, Puller } from '../core/model/ports.js';
 import { isGroup, type GroupSettings, type ObjectSettings, type ScriptSettings } from '../core/model/settings.js';
-import type { Tasks } from '../core/model/tasks.js';
+import type { Task, Tasks } from '../core/model/tasks.js';
 import { deletesOldFiles, handsOff } from '../core/policy/tasks.js';
 import { memoize } from '../core/util/collections.js';
 import { UsageError } from '../core/util/errors.js';
@@ -40,6 +40,8 @@ import { FolderStore } from '../storage/folderStore.js';
 import { MemoryLedger } from '../storage/memoryLedger.js';
 import { groupHandOff, objectHandOff } from './handOffs.js';
 import { randomHex, type Resources } from './resources.js';
+import type { Steps } from './steps.js';
+import type { Step } from './stepSettings.js';
 import { TableFolders } from './tableFolders.js';
 
 const VERIFIED_AT_ONCE = 32;
@@ -58,6 +60,8 @@ export interface PortOptions {
   skipsMaintenance?: boolean;
   /** Called when an object's ledger does not belong with this configuration. */
   onRefusal?: (error: UsageError) => void;
+  /** Set for a processor, whose steps may outlast a reload. */
+  steps?: Steps;
 }
 
 async function makeOutput(): Promise<Output> {
@@ -73,7 +77,6 @@ export class PortFactory {
   private readonly leases: Leases;
   private readonly jobs: FabricJobs;
   private readonly sqlEndpoints: SqlEndpoints;
-  private readonly signal: AbortSignal;
   private readonly listings: Map<ObjectSettings, SharedListings>;
   private readonly tableFolders: TableFolders;
   private archiveRouter?: Router;
@@ -94,7 +97,7 @@ export class PortFactory {
   });
 
   readonly keeperOf = memoize((object: ObjectSettings) => {
-    const { resources, signal } = this;
+    const { resources } = this;
     const ledger = resources.ledgerOf(object);
 
     const deps: TableDeps = {
@@ -102,7 +105,7 @@ export class PortFactory {
       loader: () => this.loaderOf(object),
       probe: (table, version) => probeTable(resources.bronze, table, version),
       allRuns: () => new RunRecovery(object, ledger, resources.bronze, Date.now).all(),
-      signal,
+      signal: this.signalOf(object, 'load'),
     };
     return new TableKeeper(deps, this.options.takesBacklog);
   });
@@ -115,10 +118,9 @@ export class PortFactory {
     this.listings = shareListings(objects);
     this.tableFolders = new TableFolders(resources);
     this.leases = new Leases(resources.state, randomHex);
-    this.signal = resources.interruption.signal;
     const fabric = new FabricApi(resources.credential);
     this.jobs = new FabricJobs(fabric, resources.logger, resources.config.maxConcurrentNotebooks);
-    this.sqlEndpoints = new SqlEndpoints(fabric, this.signal);
+    this.sqlEndpoints = new SqlEndpoints(fabric, resources.interruption.signal);
   }
 
   /** Rejects if a ledger does not belong with this configuration. Any other failure recurs in the object's check. */
@@ -133,16 +135,17 @@ export class PortFactory {
   }
 
   portsOf(object: ObjectSettings): ObjectPorts {
-    const { resources, leases, signal } = this;
+    const { resources, leases } = this;
+    const signal = this.signalOf(object, 'check');
     const own = { ...this.memberPortsOf(object), tasks: this.tasksOf(object) };
     const { script } = object;
     const { onPull } = this.options;
     if (!script) {
-      const source = resources.sourceOf(object, this.listings.get(object));
-      return { ...own, source, puller: this.guardOf(object).around(this.pullerOf(object, source)), onPull };
+      const source = resources.sourceOf(object, this.listings.get(object), signal);
+      return { ...own, source, puller: this.guarded(object, this.pullerOf(object, source)), onPull };
     }
     const puller = new ScriptPuller({
-      run: (task) => runIngestion(script, task, this.scriptDeps(object)),
+      run: (task) => runIngestion(script, task, this.scriptDeps(object, signal)),
       makeOutput,
       pullerOf: (read) => this.pullerOf(object, { read }),
       onPull,
@@ -150,7 +153,7 @@ export class PortFactory {
       logger: resources.logger,
       signal,
     });
-    return { ...own, source: lastDelivery(own.ledger), puller: this.guardOf(object).around(puller) };
+    return { ...own, source: lastDelivery(own.ledger), puller: this.guarded(object, puller) };
   }
 
   /** What a group reads of a member. */
@@ -160,7 +163,9 @@ export class PortFactory {
   }
 
   groupPortsOf(group: GroupSettings): Pick<ObjectPorts, 'ledger' | 'tasks'> {
-    return { ledger: this.resources.ledgerOf(group), tasks: { handOff: this.handOffTask(group) } };
+    const task = this.handOffTask(group);
+    const handOff = task && (this.options.steps?.around(group, 'handOff', task) ?? task);
+    return { ledger: this.resources.ledgerOf(group), tasks: { handOff } };
   }
 
   /** Ports that read the real source and ledger, and write and run nothing. */
@@ -171,10 +176,25 @@ export class PortFactory {
   }
 
   maintainTask(object: ObjectSettings): MaintainTask {
-    const { resources, signal } = this;
+    const { resources } = this;
+    const signal = this.signalOf(object, 'maintain');
     const loader = object.table && (() => this.loaderOf(object));
     const ready = () => this.guardOf(object).ensure();
     return new MaintainTask({ ledger: resources.ledgerOf(object), bronze: resources.bronze, loader, ready, signal });
+  }
+
+  private signalOf(object: ObjectSettings, step: Step): AbortSignal {
+    return this.options.steps?.signalOf(object, step) ?? this.resources.interruption.signal;
+  }
+
+  /** A check's step begins here, and ends with its result. While it waits, it takes the old check's place in the limit. */
+  private guarded(object: ObjectSettings, puller: Puller): Puller {
+    const guarded = this.guardOf(object).around(puller);
+    const prepare: Puller['prepare'] = async (journal) => {
+      await this.options.steps?.begin(object, 'check');
+      await guarded.prepare?.(journal);
+    };
+    return { ...guarded, prepare };
   }
 
   private async loaderOf(object: ObjectSettings): Promise<TableLoader> {
@@ -187,14 +207,15 @@ export class PortFactory {
   private pullerOf(object: ObjectSettings, source: Reader): LedgerPuller {
     const { onBytes = () => undefined } = this.options;
     const bronze = new StoreBronze(object, source, this.resources.bronze, this.budget, onBytes);
-    return new LedgerPuller(bronze, randomHex, this.signal);
+    return new LedgerPuller(bronze, randomHex, this.signalOf(object, 'check'));
   }
 
   private tasksOf(object: ObjectSettings): Tasks | undefined {
-    const { resources, jobs, leases, signal, options } = this;
+    const { resources, jobs, leases, options } = this;
     const ledger = resources.ledgerOf(object);
     const tasks: Tasks = {};
     if (object.preNotebook) {
+      const signal = this.signalOf(object, 'preStep');
       tasks.preStep = new PreStepTask(object.preNotebook, { jobs, leases, signal, atOnce: options.singlePass });
     }
     if (object.table) {
@@ -204,18 +225,20 @@ export class PortFactory {
         keeper: this.keeperOf(object),
         manifests: new StoreManifests(object, resources.bronze),
         ready: () => this.guardOf(object).ensure(),
-        signal,
+        signal: this.signalOf(object, 'load'),
         skipUnreadable: options.skipUnreadable,
       });
     }
     if (handsOff(object)) tasks.handOff = this.handOffTask(object);
     if (object.sharesArchive) tasks.archive = this.archiveTask(object);
     if (deletesOldFiles(object) && !options.skipsMaintenance) tasks.maintain = this.maintainTask(object);
+    for (const [step, task] of Object.entries(tasks) as [keyof Tasks, Task][])
+      tasks[step] = options.steps?.around(object, step, task) ?? task;
     return Object.keys(tasks).length > 0 ? tasks : undefined;
   }
 
   private archiveTask(object: ObjectSettings): ArchiveTask {
-    const { resources, budget, signal } = this;
+    const { resources, budget } = this;
     // A pass over one object must still wait for all the others.
     const router = (this.archiveRouter ??= new Router(activeObjects(resources.config)));
     return new ArchiveTask(object, {
@@ -223,23 +246,25 @@ export class PortFactory {
       ledgerOf: (other) => resources.ledgerOf(other),
       sourceOf: (other) => resources.sourceOf(other),
       budget,
-      signal,
+      signal: this.signalOf(object, 'archive'),
     });
   }
 
-  private scriptDeps({ id }: ObjectSettings) {
+  private scriptDeps({ id }: ObjectSettings, signal: AbortSignal) {
     const { secrets, logger } = this.resources;
-    return { secrets, logger, fields: { object: id }, signal: this.signal };
+    return { secrets, logger, fields: { object: id }, signal };
   }
 
   private handOffTask(object: ObjectSettings): HandOffTask | undefined {
     if (!handsOff(object)) return undefined;
-    const { resources, jobs, sqlEndpoints, leases, signal } = this;
+    const { resources, jobs, sqlEndpoints, leases } = this;
+    const signal = this.signalOf(object, 'handOff');
     const bronze = () => requireBronze(resources.config);
     const inputs = isGroup(object)
       ? groupHandOff(object, resources.ledgerOf, bronze)
       : objectHandOff(object, resources.ledgerOf, bronze);
-    const runScript = (script: ScriptSettings, task: PostInput) => runPostScript(script, task, this.scriptDeps(object));
+    const runScript = (script: ScriptSettings, task: PostInput) =>
+      runPostScript(script, task, this.scriptDeps(object, signal));
     return new HandOffTask(inputs, { jobs, sqlEndpoints, runScript, leases, semaphore: this.handOffs, signal });
   }
 }

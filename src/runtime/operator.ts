@@ -42,6 +42,11 @@ export class Operator {
     return work;
   };
 
+  /** Resolves when no operation is running. */
+  async idle(): Promise<void> {
+    while (this.running.size > 0) await Promise.allSettled(this.running.values());
+  }
+
   private async run(object: ObjectSettings, request: OperationRequest): Promise<void> {
     const { operation, manual } = request.offer;
     const { logger } = this.resources;

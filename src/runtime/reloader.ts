@@ -59,6 +59,8 @@ export class Reloader {
   private readonly halt = new rx.ReplaySubject<void>(1);
   private readonly firstLook: string;
   private current: { processor: LiveProcessor; resources: Resources };
+  /** Replaced processors whose steps are still running. */
+  private readonly draining = new Set<LiveProcessor>();
   private swapping: Promise<unknown> = Promise.resolve();
   private isStopping = false;
 
@@ -92,8 +94,8 @@ export class Reloader {
   async stop(): Promise<void> {
     this.isStopping = true;
     this.halt.next();
-    await this.swapping;
-    await this.current.processor.stop();
+    const draining = [...this.draining].map((processor) => processor.stop());
+    await Promise.all([...draining, this.swapping.then(() => this.current.processor.stop())]);
     this.actions.complete();
   }
 
@@ -105,8 +107,12 @@ export class Reloader {
   private run(): Promise<void> {
     const { actions, current } = this;
     current.processor.actions$.subscribe({
-      next: (action) => actions.next(action),
+      next: (action) => {
+        actions.next(action);
+        if (current !== this.current) void this.current.processor.adopt(action);
+      },
       error: (error: unknown) => actions.error(error),
+      complete: () => this.draining.delete(current.processor),
     });
     return current.processor.start();
   }
@@ -119,7 +125,8 @@ export class Reloader {
     });
     if (!next || this.isStopping) return;
     const swap = async () => {
-      await this.current.processor.handOver();
+      this.draining.add(this.current.processor);
+      await this.current.processor.handOver(next.resources.config);
       this.current = next;
       if (this.isStopping) return;
       this.host.reloads.noteApplied();

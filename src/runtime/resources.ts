@@ -65,11 +65,11 @@ export class Resources {
       ),
   );
 
-  sourceOf(object: ObjectSettings, shared?: SharedListings): StoreSource {
+  sourceOf(object: ObjectSettings, shared?: SharedListings, signal?: AbortSignal): StoreSource {
     const { type, access, address } = object;
     const container = access && this.stores.container(access, address.container, false);
     const describeFailure = (cause: string) => describeUnreachable(object, this.config, container?.account?.(), cause);
-    const options = { signal: this.interruption.signal, shared, describeFailure };
+    const options = { signal: signal ?? this.interruption.signal, shared, describeFailure };
     if (type === 'folder') return new StoreSource(object, new FolderStore(address.folder, true), '', options);
     return new StoreSource(object, container ? new BlobStore(container) : this.bronze, address.folder, options);
   }
