@@ -1,7 +1,12 @@
 import { renameSync, rmSync, symlinkSync } from 'node:fs';
 import { expect, it } from 'vitest';
+import { makeCertificate } from '../standins/certificate.js';
 import { blobEvent } from '../standins/events.js';
+import { startIdentity } from '../standins/identity.js';
+import { startVault } from '../standins/vault.js';
+import { forThisTest } from '../support/azure.js';
 import { eventually, ofType } from '../support/landfall.js';
+import { tempFolder } from '../support/project.js';
 import { FOLDER, objectFor, projectWith } from './projects.js';
 import { serving } from './serving.js';
 
@@ -80,6 +85,11 @@ it.each([
   ['broken YAML', () => 'Objects: [', 'not valid YAML'],
   ['an unset variable', (config) => JSON.stringify({ ...config, LogLevel: '${env:LF_UNSET}' }), 'LF_UNSET is not set'],
   ['a file that is cut off', () => JSON.stringify(HTTP), 'It has no objects any more'],
+  [
+    'a secret that does not exist',
+    (config) => JSON.stringify({ ...config, Events: { Webhook: { Secret: 'absent' } } }),
+    'set LANDFALL_SECRET_ABSENT',
+  ],
   ['another State', (config) => JSON.stringify({ ...config, State: 'other' }), 'State has changed'],
   [
     "a Bronze that is not the ledger's",
@@ -106,4 +116,43 @@ it.each([
     'landfall_config_reloads_total{outcome="refused"}': 1,
   });
   expect(project.list('other')).toEqual([]);
+});
+
+it('refuses a missing script, and takes it on SIGHUP once it is there', async () => {
+  const { project, run, words, scrape, reloads } = await setUp();
+  project.write('Objects/b.yaml', JSON.stringify(objectFor('b.csv', { PostBronzeScript: 'post.js' })));
+  await run.until(() => run.stderr.includes('The script post.js does not exist'));
+  expect(await words('/')).toMatch(/the old one is still running.*post\.js does not exist/);
+  expect([(await scrape()).landfall_config_current, reloads()]).toEqual([0, 0]);
+  project.write('ingestion_scripts/post.js', 'exports.run = () => {};');
+  process.kill(run.pid!, 'SIGHUP');
+  await run.until((all) => ofType(all, 'pull', 'b')[0]);
+});
+
+it('is not refused for a secret that was missing before', async () => {
+  const { project, run } = await setUp({ Events: { Webhook: { Secret: 'absent' } } });
+  project.write('Objects/b.yaml', JSON.stringify(objectFor('b.csv')));
+  await run.until((all) => ofType(all, 'pull', 'b')[0]);
+});
+
+it('is refused for a secret that the vault lacks, and not when the vault gives no answer', async () => {
+  const tls = await makeCertificate(tempFolder());
+  const [vault, { env }] = [await forThisTest(startVault(tls, {})), await forThisTest(startIdentity())];
+  const project = projectWith(FOLDER, [objectFor('a.csv')], { ...HTTP, Keyvault: vault.url });
+  const { run } = await serving({ ...project, env: { ...env, NODE_EXTRA_CA_CERTS: tls.certPath } });
+  const config = JSON.parse(project.read('landfall.yaml'));
+  project.write('landfall.yaml', JSON.stringify({ ...config, Events: { Webhook: { Secret: 'hook' } } }));
+  await run.until(() => /old one goes on.*is missing from the vault/.test(run.stderr));
+  await vault.stop();
+  process.kill(run.pid!, 'SIGHUP');
+  await run.until(() => run.stderr.includes('The configuration was reloaded.'));
+});
+
+it("shows the running configuration's warnings on the overview, as text", async () => {
+  const { project, run, text, words, reloads } = await setUp();
+  expect(await words('/')).not.toContain('The configuration has');
+  project.write('Objects/b.yaml', JSON.stringify(objectFor('b.csv', { '<i>Colour': 'red' })));
+  await run.until(() => reloads() === 1);
+  expect(await words('/')).toMatch(/The configuration has 1 warning\..*b\.yaml:1: warning: &lt;i&gt;Colour/);
+  expect(await text('/objects/c/a')).not.toContain('Colour');
 });
