@@ -48,7 +48,9 @@ export async function pullFiles(
   options?: RuntimeOptions,
 ): Promise<ObjectInfo[]> {
   const settings = settingsOf(object, config);
-  const [outcome] = await runPass(new Resources(config, options), [settings], { force: true, skipStaleCheck: true });
+  const [outcome] = await runPass(new Resources(config, options), [settings], {
+    flags: { force: true, skipStaleCheck: true },
+  });
   if (outcome?.status === 'failed' || outcome?.status === 'quarantined')
     throw new LandfallError(`${settings.id}: ${outcome.why}`);
   if (outcome?.status === 'no_files' && settings.type !== 'fabricfiles')

@@ -1,4 +1,4 @@
-import { describeStale, staleFiles, staleFinding } from '../core/freshness/freshness.js';
+import { describeStale, staleFiles, staleFinding } from '../core/freshness/expectation/ageLimit.js';
 import { reportOf, type Report } from '../core/model/actions.js';
 import { newestOf, type FileVersion } from '../core/model/files.js';
 import type { ObjectSettings } from '../core/model/settings.js';
@@ -57,8 +57,9 @@ export function checkFreshness(files: FileVersion[], object: ObjectSettings, pol
   const nowMs = Date.now();
   const checked = object.mode === 'snapshot' ? files : [newestOf(files) ?? []].flat();
   const finding = staleFinding(object, checked, nowMs);
-  const report =
-    finding && reportOf(object, { type: 'report', kind: 'stale', state: 'firing', sinceMs: nowMs, ...finding }, nowMs);
+  const report = finding
+    ? reportOf(object, { type: 'report', state: 'firing', sinceMs: nowMs, ...finding }, nowMs)
+    : null;
   if (report) policy.onReport?.(report);
   const stale = staleFiles(object, checked, nowMs);
   if (stale.length === 0 || (policy.action ?? object.onViolation) !== 'stop') return report;

@@ -1,52 +1,93 @@
-import { findObject } from '../config/findObject.js';
+import pLimit from 'p-limit';
+import { findObjects } from '../config/findObject.js';
 import { loadConfig } from '../config/load.js';
-import { isAllLeftOut, namesWith, type Audit } from '../core/ledger/audits.js';
-import { stateOf } from '../core/ledger/runHistory.js';
-import { count, listSome, printable } from '../core/util/text.js';
-import { isoTime } from '../core/util/time.js';
-import { readRunsSince } from '../effects/readRuns.js';
+import type { KnownDelivery } from '../core/delivery/delivery.js';
+import { historyOf, reachesDeliveriesSince } from '../core/delivery/history.js';
+import type { PersistentLedger } from '../core/ledger/ledger.js';
+import type { ObjectSettings } from '../core/model/settings.js';
+import { UsageError } from '../core/util/errors.js';
+import { compareText, count, listSome, printable } from '../core/util/text.js';
+import { deliveryJson } from '../insights/describeDelivery.js';
 import { createLogger } from '../runtime/logger.js';
 import { Resources } from '../runtime/resources.js';
-import { EXIT, print, shortTime, tableLines, type CommonOptions } from './output.js';
+import { readBack } from '../storage/pastEntries.js';
+import { csvText } from './csv.js';
+import { EXIT, Lines, shortTime, tableLines, type CommonOptions } from './output.js';
 import { pastTime } from './since.js';
 
 export interface DeliveriesOptions extends CommonOptions {
   since?: string;
+  csv?: boolean;
 }
 
-function partlyRejected(audit: Audit): string[] | undefined {
-  const names = namesWith(audit, 'rejected');
-  return names.length > 0 && !isAllLeftOut(audit) ? names : undefined;
+type Listed = ReturnType<typeof deliveryJson>;
+
+const CSV_COLUMNS = [
+  'connection',
+  'object',
+  'id',
+  'at',
+  'arrivedAt',
+  'state',
+  'rows',
+  'replaced',
+  'files',
+  'run',
+  'reason',
+];
+
+/** Those that were held, skipped or pulled from `sinceMs` on. */
+async function deliveriesSince(object: ObjectSettings, ledger: PersistentLedger, sinceMs: number): Promise<Listed[]> {
+  const entries = await readBack(ledger, reachesDeliveriesSince(sinceMs));
+  const log = historyOf(entries, ledger.state.entries).deliveries;
+  const lastMs = ({ recordedMs, runs }: KnownDelivery) =>
+    log.runs.get(runs.at(-1)?.id ?? '')?.committedMs ?? recordedMs;
+  return [...log.byId.values()]
+    .filter((each) => lastMs(each) >= sinceMs)
+    .map((each) => deliveryJson(object, log, each));
 }
 
-export async function deliveries(name: string, { config: files, json, since }: DeliveriesOptions): Promise<number> {
+const cellsOf = ({ connection, object, id, at, state, rows, files, run, reason }: Listed): string[] => [
+  `${connection}/${object}`,
+  id,
+  shortTime(at),
+  state,
+  rows === null ? '' : count(rows, 'row'),
+  listSome(files, String),
+  run ?? '',
+  reason,
+];
+
+export async function deliveries(
+  names: string[],
+  { config: files, json, csv, since }: DeliveriesOptions,
+): Promise<number> {
+  if (csv && json) throw new UsageError('Give either --csv or --json.');
   const config = loadConfig(files, { bronzeOptional: true });
-  const object = findObject(config, name);
-  const sinceMs = pastTime('--since', since, object.timeZone, Date.now()) ?? -Infinity;
-  const ledger = new Resources(config, { logger: createLogger(config.logLevel, json ? 'json' : 'text') }).ledgerOf(
-    object,
+  const objects = names.length > 0 ? findObjects(config, names) : config.objects;
+  const { ledgerOf } = new Resources(config, { logger: createLogger(config.logLevel, json ? 'json' : 'text') });
+  const nowMs = Date.now();
+  const found = await pLimit(4).map(objects, (object) =>
+    deliveriesSince(object, ledgerOf(object), pastTime('--since', since, object.timeZone, nowMs) ?? -Infinity),
   );
-  const runs = (await readRunsSince(ledger, sinceMs)).map((record) => ({
-    run: record.run.id,
-    at: isoTime(record.committedMs),
-    files: record.run.files.map((file) => file.name),
-    rows: record.rows ?? null,
-    state: stateOf(record),
-    rejectedFiles: partlyRejected(record.audit),
-  }));
-  const lines = json
-    ? runs.map((run) => JSON.stringify(run))
-    : tableLines(
-        runs.map(({ run, at, state, rows, files: names, rejectedFiles }) => [
-          run,
-          shortTime(at),
-          state,
-          rows === null ? '' : count(rows, 'row'),
-          listSome(names, String) + (rejectedFiles ? ` (rejected: ${listSome(rejectedFiles, String)})` : ''),
-        ]),
-      );
-  lines.forEach(print);
-  if (runs.length === 0 && !json)
-    print(printable(`${object.id} has no delivery${since === undefined ? '' : ' since then'}.`));
+  const listed = found.flat().sort((a, b) => compareText(a.at, b.at));
+  const out = new Lines();
+  if (json) out.addAll(listed.map((each) => JSON.stringify(each)));
+  else if (csv)
+    process.stdout.write(
+      csvText(
+        listed.map((each) => ({ ...each, files: each.files.join(' | ') })),
+        CSV_COLUMNS,
+      ),
+    );
+  else if (listed.length > 0)
+    out.addAll(tableLines([['OBJECT', 'ID', 'AT', 'STATE', 'ROWS', 'FILES', 'RUN', 'REASON'], ...listed.map(cellsOf)]));
+  else
+    out.add(
+      printable(
+        `${objects.length === 1 ? `${objects[0]?.id ?? ''} has no` : 'No object has a'} delivery${since === undefined ? '' : ' since then'}.`,
+      ),
+    );
+  out.flush();
   return EXIT.done;
 }

@@ -66,10 +66,12 @@ export async function load(names: string[], options: LoadCommandOptions, stopped
     return EXIT.done;
   }
   const outcomes = await runPass(resources, objects, {
-    tasksOnly: true,
     takesBacklog: true,
     skipUnreadable,
-    rebuild: rebuild ? { onProgress: progressOf(resources) } : undefined,
+    prepare: rebuild
+      ? (journal, keeper) =>
+          keeper.rebuild(journal, { isAsked: true, skipUnreadable, onProgress: progressOf(resources) })
+      : undefined,
     onAction: (action) => printAction(action, options),
   });
   return printOutcomes(outcomes, options, resources.logger);

@@ -29,8 +29,8 @@ const IN_OUTCOME = new Set<string>([...TASK_FAILURES, 'pull_failed', 'source_unr
 const isInOutcome = (action: Action): action is Report =>
   action.type === 'report' && action.state === 'firing' && IN_OUTCOME.has(action.kind);
 
-const withContacts = ({ why, actions }: Outcome): string =>
-  [why, ...describeContacts(actions.find(isInOutcome) ?? {})].join(' | ');
+const withContacts = ({ why, actions, open = [] }: Outcome): string =>
+  [why, ...describeContacts([...actions, ...open].find(isInOutcome) ?? {})].join(' | ');
 
 /** In text mode only reports are printed, because the final lines summarise the rest. */
 export function printAction(action: Action, { json, dryRun }: PassOutput): void {
@@ -42,6 +42,7 @@ export function printAction(action: Action, { json, dryRun }: PassOutput): void 
 export function printOutcomes(outcomes: readonly Outcome[], { json, dryRun }: PassOutput, logger: Logger): number {
   const label = ({ status }: Outcome) => (dryRun ? DRY_RUN_LABELS[status] : undefined) ?? status.replace('_', ' ');
   if (json) {
+    for (const report of outcomes.flatMap(({ open = [] }) => open)) printAction(report, { json, dryRun });
     for (const each of outcomes)
       logger[each.ok ? 'info' : 'warn']({ object: each.object.id }, `${label(each)}: ${each.why}`);
   } else tableLines(outcomes.map((each) => [each.object.id, label(each), withContacts(each)])).forEach(print);

@@ -45,7 +45,7 @@ export function createProgram(finish: (exitStatus: number) => void): Command {
 
   program
     .command('pull [object...]')
-    .description('check all objects, or the named ones, once')
+    .description('check all objects once, or those of a name, a connection or a glob')
     .option('--dry-run', 'show what would happen, and write nothing')
     .option('--force', 'pull files even if they are unchanged, incomplete, empty or stale')
     .option('--skip-stale-check', 'release holds, and do not check the age of files')
@@ -65,12 +65,15 @@ export function createProgram(finish: (exitStatus: number) => void): Command {
     .action(handler(async (options, names) => (await import('./load.js')).load(names, options, stopSignal())));
 
   program
-    .command('deliveries <object>')
-    .description('list the runs of an object, and what has become of each')
+    .command('deliveries [object...]')
+    .description(
+      'list the deliveries of all objects, or those of a name, a connection or a glob, and what has become of each',
+    )
+    .option('--csv', 'print CSV')
     .option('--since <time>', 'start here, at a time or a duration ago such as 30d')
     .action(
-      handler(async (options: DeliveriesOptions, [name = '']) =>
-        (await import('./deliveries.js')).deliveries(name, options),
+      handler(async (options: DeliveriesOptions, names) =>
+        (await import('./deliveries.js')).deliveries(names, options),
       ),
     );
 
@@ -81,7 +84,7 @@ export function createProgram(finish: (exitStatus: number) => void): Command {
     .action(handler(async (options, names) => (await import('./maintain.js')).maintain(names, options, stopSignal())));
 
   const rulings = [
-    ['approve', 'approved', 'let a quarantined delivery through, or put a rejected one back'],
+    ['approve', 'approved', 'let a held or quarantined delivery through, or put a rejected one back'],
     [
       'reject',
       'rejected',
@@ -97,6 +100,8 @@ export function createProgram(finish: (exitStatus: number) => void): Command {
         'the run (default: the one that is waiting for a decision); repeat it to name more',
         collect,
       )
+      .option('--delivery <id>', 'one delivery, by its id in landfall deliveries')
+      .option('--note <text>', 'the reason, which is recorded with the decision')
       .action(
         handler(async (options: RulingOptions, [name = '']) =>
           (await import('./ruling.js')).rule(ruling, name, options, stopSignal()),
@@ -182,6 +187,11 @@ export function createProgram(finish: (exitStatus: number) => void): Command {
     .command('test [sink...]')
     .description('send a report marked as a test to all sinks, or the named ones')
     .action(handler(async (options, names) => (await import('./alertsTest.js')).alertsTest(names, options)));
+
+  program
+    .command('runbook [kind]')
+    .description('print what to do about a kind of report, or the whole runbook')
+    .action(handler(async (_, [kind]) => (await import('./runbook.js')).runbook(kind)));
 
   program
     .command('validate')

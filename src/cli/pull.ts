@@ -40,10 +40,7 @@ export async function pull(names: string[], options: PullOptions, stopped: Promi
     };
     const pass = {
       dryRun,
-      force,
-      skipStaleCheck,
-      backfill,
-      refetch,
+      flags: { force, skipStaleCheck, backfill, refetch },
       isNewBronze: options.newBronze,
       onAction,
       onPull,

@@ -1,14 +1,85 @@
+import { randomUUID } from 'node:crypto';
 import { findObject } from '../config/findObject.js';
 import { loadConfig } from '../config/load.js';
+import { decidingRun, findDelivery } from '../core/delivery/delivery.js';
 import type { Ruling } from '../core/ledger/audits.js';
-import { whyOff } from '../core/model/settings.js';
+import { MAX_NOTE_LENGTH } from '../core/ledger/facts.js';
+import type { PersistentLedger } from '../core/ledger/ledger.js';
+import type { ObjectState } from '../core/ledger/state.js';
+import { whyOff, type ObjectSettings } from '../core/model/settings.js';
+import { auditsWith } from '../core/policy/quarantine.js';
+import { hasAnomaly, listCommand, type RulingRequest } from '../core/policy/rulings.js';
 import { UsageError } from '../core/util/errors.js';
+import { describeDelivery } from '../insights/describeDelivery.js';
+import type { Outcome } from '../insights/outcome.js';
 import { runPass } from '../runtime/pass.js';
+import { recordRuling } from '../runtime/recordRuling.js';
+import { readHistory } from '../storage/pastEntries.js';
 import { EXIT, type CommonOptions } from './output.js';
 import { printAction, printOutcomes, startPass } from './pass.js';
 
 export interface RulingOptions extends CommonOptions {
   run?: string[];
+  delivery?: string;
+  note?: string;
+}
+
+/** What the command is about: a hold, or else a ruling. */
+type Target = 'hold' | RulingRequest;
+
+async function namedTarget(
+  object: ObjectSettings,
+  ledger: PersistentLedger,
+  ruling: Ruling,
+  id: string,
+): Promise<Target> {
+  const { deliveries: log } = await readHistory(ledger);
+  const delivery = findDelivery(log, id);
+  if (!delivery) throw new UsageError(`${object.id} has no delivery ${id}. To list them: ${listCommand(object)}`);
+  if (delivery.state === 'held' && ruling === 'approved') return 'hold';
+  const isAnomaly = ruling === 'approved' && ledger.state.reports.get('anomaly')?.delivery === delivery.id;
+  if (isAnomaly) return { ruling, runIds: [], isAnomaly };
+  const run = decidingRun(delivery);
+  if (!run)
+    throw new UsageError(
+      `The delivery ${id} has not been pulled, so it cannot be ${ruling}. ${describeDelivery(object, log, delivery)}`,
+    );
+  return {
+    ruling,
+    runIds: [run.id],
+    names: delivery.fileCount > 1 ? undefined : delivery.files.map(({ name }) => name),
+  };
+}
+
+/** With no name given, it is the one thing that is waiting for a decision. */
+function waitingTarget(object: ObjectSettings, state: ObjectState, ruling: Ruling): Target {
+  const isQuarantined = auditsWith(state.audits, 'quarantined').length > 0;
+  const isAnomaly = ruling === 'approved' && !isQuarantined && hasAnomaly(object, state);
+  if (ruling === 'rejected' || state.held.size === 0) return { ruling, runIds: [], isAnomaly };
+  if (!isQuarantined && !isAnomaly) return 'hold';
+  throw new UsageError(
+    `${object.id} has a delivery that is held, and another that is ${isQuarantined ? 'quarantined' : 'odd'}. To release the hold, add ` +
+      `--delivery ${state.deliveries.heldIds.at(-1) ?? ''}. To find the id of the other: ${listCommand(object)}`,
+  );
+}
+
+function describeResult(ruling: Ruling, target: Target, effects: readonly string[], outcome: Outcome): Outcome {
+  const { object, status, why } = outcome;
+  if (target === 'hold') return outcome;
+  const isIdle = status === 'nothing_new';
+  const isUnloaded = isIdle && object.table && effects.length === 0 && !target.isAnomaly;
+  const sentences = [
+    `The delivery is ${ruling}.`,
+    ...effects,
+    isUnloaded &&
+      `The table ${object.table?.name ?? ''} stays as it is${ruling === 'approved' ? ', because a later delivery has taken its place' : ''}.`,
+    !isIdle && `${status === 'loaded' ? (effects.length > 0 ? 'Wrote ' : 'Loaded ') : ''}${why}`,
+  ];
+  return {
+    ...outcome,
+    status: isIdle || status === 'loaded' ? ruling : status,
+    why: sentences.filter(Boolean).join(' '),
+  };
 }
 
 /** `landfall approve` and `landfall reject`. Both then load and hand off what was waiting. */
@@ -18,28 +89,36 @@ export async function rule(
   options: RulingOptions,
   stopped: Promise<void>,
 ): Promise<number> {
+  const { run: runIds, delivery, note } = options;
+  if (runIds && delivery !== undefined) throw new UsageError('Give either --run or --delivery.');
+  if (note !== undefined && note.length > MAX_NOTE_LENGTH)
+    throw new UsageError(`--note can have at most ${MAX_NOTE_LENGTH} characters.`);
   const config = loadConfig(options.config);
   const object = findObject(config, name);
   if (!object.active) throw new UsageError(`${object.id} is not active: ${whyOff(object)}.`);
   const resources = startPass(config, options, stopped);
+  const ledger = resources.ledgerOf(object);
+  await ledger.catchUp();
+  const target = runIds
+    ? { ruling, runIds }
+    : delivery === undefined
+      ? waitingTarget(object, ledger.state, ruling)
+      : await namedTarget(object, ledger, ruling, delivery);
+
+  let effects: string[] = [];
   const outcomes = await runPass(resources, [object], {
-    tasksOnly: true,
-    ruling: { ruling, runIds: options.run ?? [] },
+    releases: target === 'hold',
+    async prepare(journal, keeper) {
+      if (target !== 'hold') effects = await recordRuling(resources, journal, keeper, { ...target, note });
+      // The note of a ruling on a run is in its verdict.
+      const operation = target === 'hold' ? 'release' : target.isAnomaly && 'approve';
+      if (operation)
+        await journal.recordIf(() => [{ type: 'operation', id: randomUUID(), operation, note, isCommand: true }]);
+    },
     onAction: (action) => printAction(action, options),
   });
-  const shown = outcomes.map((outcome) => {
-    if (outcome.object !== object) return outcome;
-    const endsAnomaly = outcome.actions.some((action) => action.type === 'report' && action.kind === 'anomaly');
-    const idle =
-      ruling === 'approved' && object.table && !endsAnomaly
-        ? ' Nothing was loaded, because the table has a later file in its place.'
-        : '';
-    const rest =
-      outcome.status === 'nothing_new' ? idle : ` ${outcome.status === 'loaded' ? 'Loaded ' : ''}${outcome.why}`;
-    const isDone = outcome.status === 'nothing_new' || outcome.status === 'loaded';
-    return { ...outcome, status: isDone ? ruling : outcome.status, why: `The delivery is ${ruling}.${rest}` };
-  });
+  const shown = outcomes.map((each) => (each.object === object ? describeResult(ruling, target, effects, each) : each));
   printOutcomes(shown, options, resources.logger);
   // Another delivery that is quarantined is no failure of this command.
-  return outcomes.some(({ status }) => status === 'failed') ? EXIT.failed : EXIT.done;
+  return outcomes.some(({ status, ok }) => status === 'failed' || (target === 'hold' && !ok)) ? EXIT.failed : EXIT.done;
 }

@@ -1,12 +1,11 @@
-import { stringify } from 'csv-stringify/sync';
 import { activeObjects, type Config } from '../config/load.js';
 import { UsageError } from '../core/util/errors.js';
-import { printable } from '../core/util/text.js';
 import { DAY_MS, HOUR_MS, isoTime } from '../core/util/time.js';
 import { describeDuration } from '../core/util/timeText.js';
 import { scorecardOf, type Figures, type SupplierFigures } from '../insights/scorecard/scorecard.js';
 import { scoreLog } from '../insights/scorecard/scoreLog.js';
 import type { Score, Period } from '../insights/scorecard/scorer.js';
+import { csvText } from './csv.js';
 import { LogInput, printStderr } from './logInput.js';
 import { print, printJson, shortTime, tableLines, type CommonOptions } from './output.js';
 import { loadForReplay } from './replay.js';
@@ -35,6 +34,8 @@ const CSV_COLUMNS = [
   'medianLateHours',
   'worstLateHours',
   'missingSince',
+  'failed',
+  'rejected',
 ];
 
 function csvOf(suppliers: readonly SupplierFigures[]): string {
@@ -42,9 +43,7 @@ function csvOf(suppliers: readonly SupplierFigures[]): string {
     total,
     ...objects.map((object) => ({ connection: total.connection, ...object })),
   ]);
-  // A spreadsheet that splits on ";" would otherwise find a formula in the middle of a name.
-  const safety = { escape_formulas: true, quoted_match: /;/, cast: { string: printable } };
-  return stringify(rows, { header: true, columns: CSV_COLUMNS, ...safety });
+  return csvText(rows, CSV_COLUMNS);
 }
 
 const lateness = (hours: number | null) =>
@@ -52,7 +51,7 @@ const lateness = (hours: number | null) =>
 
 const cellsOf = (figures: Figures): string[] => [
   figures.onTimeShare === null ? '-' : `${Math.floor(Math.round(figures.onTimeShare * 10_000) / 10) / 10}%`,
-  ...[figures.onTime, figures.late, figures.missed, figures.unknown].map(String),
+  ...[figures.onTime, figures.late, figures.missed, figures.unknown, figures.failed, figures.rejected].map(String),
   lateness(figures.medianLateHours),
   lateness(figures.worstLateHours),
   `${figures.unchanged} of ${figures.deliveries}`,
@@ -60,7 +59,8 @@ const cellsOf = (figures: Figures): string[] => [
 ];
 
 function tableOf(suppliers: readonly SupplierFigures[], { sinceMs, untilMs }: Period): string[] {
-  const head = 'SUPPLIER|BY|SHARE|ON TIME|LATE|MISSED|UNKNOWN|MEDIAN LATE|WORST LATE|UNCHANGED|MISSING SINCE';
+  const head =
+    'SUPPLIER|BY|SHARE|ON TIME|LATE|MISSED|UNKNOWN|FAILED|REJECTED|MEDIAN LATE|WORST LATE|UNCHANGED|MISSING SINCE';
   const rows = suppliers.flatMap((supplier) => [
     [supplier.connection, '', ...cellsOf(supplier)],
     ...supplier.objects.map((object) => [`  ${object.object}`, object.judgedBy, ...cellsOf(object)]),

@@ -1,11 +1,11 @@
 import { findObjects, withGroups } from '../config/findObject.js';
 import { loadConfig } from '../config/load.js';
 import { helpFor } from '../core/model/actions.js';
-import { withMembers, describeContacts, isGroup } from '../core/model/settings.js';
+import { describeContacts, isGroup, isObject, withMembers } from '../core/model/settings.js';
 import { count } from '../core/util/text.js';
 import { groupJson, groupStatusOf, type GroupStatus } from '../insights/status/groupStatus.js';
 import { LedgerReader } from '../insights/status/ledgerReader.js';
-import { needsAttention, statusesOf, type Status } from '../insights/status/status.js';
+import { needsAttention, statusesOf, type AnyStatus, type Status } from '../insights/status/status.js';
 import { countByHealth, describeDistance, remarksOn, statusJson } from '../insights/status/statusViews.js';
 import { createLogger } from '../runtime/logger.js';
 import { Resources } from '../runtime/resources.js';
@@ -17,9 +17,9 @@ export interface StatusOptions extends CommonOptions {
 
 const HEADINGS = ['STATE', 'OBJECT', 'LAST DELIVERY', 'NEW CONTENT', 'NEXT DEADLINE', 'REPORT'];
 
-const stateCell = ({ health }: Status) => (needsAttention(health) ? health.toUpperCase() : health);
+const stateCell = ({ health }: AnyStatus) => (needsAttention(health) ? health.toUpperCase() : health);
 
-const contactsOf = ({ object, reports: [worst] }: Status) =>
+const contactsOf = ({ object, reports: [worst] }: AnyStatus) =>
   describeContacts({ ...object, help: worst && helpFor(worst.kind) });
 
 function statusLines(statuses: readonly Status[], nowMs: number): string[] {
@@ -60,16 +60,13 @@ function groupLines(groups: readonly GroupStatus[], nowMs: number): string[] {
 export async function status(names: string[], { config: files, json, check }: StatusOptions): Promise<number> {
   const config = loadConfig(files, { bronzeOptional: true });
   const named = names.length > 0 ? findObjects(withGroups(config), names) : withGroups(config).objects;
-  const objects = named.filter((object) => !isGroup(object));
+  const objects = named.filter(isObject);
   const resources = new Resources(config, { logger: createLogger(config.logLevel, json ? 'json' : 'text') });
   const reader = new LedgerReader((object) => resources.ledgerOf(object));
   await reader.read(withMembers(named));
   const nowMs = Date.now();
-  const statuses = statusesOf(
-    objects.map((object) => reader.resultOf(object)),
-    nowMs,
-  );
-  const groups = named.filter(isGroup).map((group) => groupStatusOf(group, (each) => reader.resultOf(each), nowMs));
+  const statuses = statusesOf(objects.map(reader.resultOf), nowMs);
+  const groups = named.filter(isGroup).map((group) => groupStatusOf(group, reader.resultOf, nowMs));
 
   const out = new Lines();
   if (json) out.addAll([...statuses.map(statusJson), ...groups.map(groupJson)].map((each) => JSON.stringify(each)));
@@ -77,7 +74,7 @@ export async function status(names: string[], { config: files, json, check }: St
   else
     out.addAll([...(statuses.length > 0 ? [...statusLines(statuses, nowMs), ''] : []), ...groupLines(groups, nowMs)]);
   out.flush();
-  const fails = ({ object, problem, health }: Status) =>
+  const fails = ({ object, problem, health }: AnyStatus) =>
     (object.active && problem !== undefined) || (check === true && needsAttention(health));
   return [...statuses, ...groups].some(fails) ? EXIT.failed : EXIT.done;
 }

@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { findObjects, withGroups } from '../config/findObject.js';
 import { loadConfig } from '../config/load.js';
-import { withMembers, isGroup, whyOff, type ObjectSettings } from '../core/model/settings.js';
+import { isGroup, whyOff, withMembers, type ObjectOrGroup } from '../core/model/settings.js';
 import { UsageError } from '../core/util/errors.js';
 import { printable } from '../core/util/text.js';
 import { isoTime, SECOND_MS } from '../core/util/time.js';
 import { describeTime, parseDuration } from '../core/util/timeText.js';
-import { arrivalSince, type Arrival } from '../insights/status/arrivalSince.js';
+import { arrivalSince, type ArrivalSince } from '../insights/status/arrivalSince.js';
 import { LedgerReader } from '../insights/status/ledgerReader.js';
 import { createLogger } from '../runtime/logger.js';
 import { Resources } from '../runtime/resources.js';
@@ -31,7 +31,7 @@ function timeoutOf(text: string | undefined): number {
   return ms;
 }
 
-function printArrival({ object, arrivedMs, why }: Arrival, json: boolean | undefined): void {
+function printArrival({ object, arrivedMs, why }: ArrivalSince, json: boolean | undefined): void {
   const { connection, name, id, timeZone } = object;
   if (json) {
     const arrivedAt = arrivedMs === undefined ? null : isoTime(arrivedMs);
@@ -53,14 +53,12 @@ export async function wait(names: string[], options: WaitOptions, stopped: Promi
   const off = objects.find(({ active }) => !active);
   if (off)
     throw new UsageError(`${off.id} will never deliver: ${isGroup(off) ? 'it has no active member' : whyOff(off)}.`);
-  const sinceOf = ({ timeZone }: ObjectSettings) =>
-    pastTime('--since', options.since, timeZone, startedMs) ?? startedMs;
+  const sinceOf = ({ timeZone }: ObjectOrGroup) => pastTime('--since', options.since, timeZone, startedMs) ?? startedMs;
   const logger = createLogger(config.logLevel, options.json ? 'json' : 'text');
   const resources = new Resources(config, { logger });
   const reader = new LedgerReader((object) => resources.ledgerOf(object));
-  const arrivals = () =>
-    objects.map((object) => arrivalSince(object, sinceOf(object), (each) => reader.resultOf(each)));
-  const isMissing = ({ arrivedMs }: Arrival) => arrivedMs === undefined;
+  const arrivals = () => objects.map((object) => arrivalSince(object, sinceOf(object), reader.resultOf));
+  const isMissing = ({ arrivedMs }: ArrivalSince) => arrivedMs === undefined;
   const unlessStopped = (work: Promise<unknown>) => Promise.race([work.then(() => true), stopped.then(() => false)]);
   const subjects = withMembers(objects);
   const read = () => withTimeout(READ_MS, reader.read(subjects), { onTimeout: () => undefined });

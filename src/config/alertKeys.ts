@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { NOTICE_KINDS } from '../core/ledger/facts.js';
-import { isGroup, type ObjectSettings } from '../core/model/settings.js';
+import { isGroup, type ObjectOrGroup } from '../core/model/settings.js';
 import {
   addressProblem,
   type HeartbeatSettings,
@@ -163,7 +163,7 @@ export interface DeclaredSink {
   filters: Filters;
 }
 
-const NAMES_OF: Record<keyof Filters, (object: ObjectSettings) => string[]> = {
+const NAMES_OF: Record<keyof Filters, (object: ObjectOrGroup) => string[]> = {
   Objects: ({ name, id }) => [name, id],
   Connections: ({ connection }) => [connection],
 };
@@ -178,7 +178,7 @@ const sink = strictMapping(KEYS, (values, layer, node) => {
   if (type === 'pagerduty' && Kinds?.includes('group_ready'))
     throw new InvalidValueError('group_ready would open an incident that never resolves. Send it to another sink.');
   const target = targetOf(type, values);
-  const passes = (object: ObjectSettings) =>
+  const passes = (object: ObjectOrGroup) =>
     passesGlobs(Objects, NAMES_OF.Objects(object)) && passesGlobs(Connections, NAMES_OF.Connections(object));
   const filters = [
     minSeverity,
@@ -190,7 +190,7 @@ const sink = strictMapping(KEYS, (values, layer, node) => {
     target,
     minSeverity,
     kinds: Kinds,
-    covers: (object: ObjectSettings) => passes(object) || (isGroup(object) && object.members.some(passes)),
+    covers: (object: ObjectOrGroup) => passes(object) || (isGroup(object) && object.members.some(passes)),
     repeatMs: values.RepeatHours * HOUR_MS,
     timeoutMs: Math.round(values.TimeoutSeconds * SECOND_MS),
   };
@@ -224,7 +224,7 @@ export const heartbeat = mapping(ADDRESS_KEYS, (values): HeartbeatSettings => ({
 /** Returns the sinks' settings. Warns about a glob that matches nothing, because a typo there would silence a sink. */
 export function resolveSinks(
   declared: readonly DeclaredSink[] | undefined,
-  objects: readonly ObjectSettings[],
+  objects: readonly ObjectOrGroup[],
   diagnostics: Diagnostics,
 ): SinkSettings[] {
   const review = (key: keyof Filters, at: Location, glob: Glob) => {

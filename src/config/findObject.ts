@@ -1,10 +1,14 @@
-import type { ObjectSettings } from '../core/model/settings.js';
+import picomatch from 'picomatch';
+import type { ObjectOrGroup, ObjectSettings } from '../core/model/settings.js';
 import { UsageError } from '../core/util/errors.js';
 import type { Config } from './load.js';
 import { describeKnown } from './valueTypes.js';
 
 /** Finds an object by `object` or `connection/object`, ignoring case. */
-export function findObject({ objects }: Pick<Config, 'objects'>, name: string): ObjectSettings {
+export function findObject<Each extends ObjectOrGroup = ObjectSettings>(
+  { objects }: { objects: readonly Each[] },
+  name: string,
+): Each {
   const wanted = name.toLowerCase();
   const [found, ...others] = objects.filter((object) =>
     [object.id, object.name].some((candidate) => candidate.toLowerCase() === wanted),
@@ -16,12 +20,24 @@ export function findObject({ objects }: Pick<Config, 'objects'>, name: string): 
   throw new UsageError(`No object is named "${name}".${known.length > 0 ? ` ${describeKnown(name, known)}` : ''}`);
 }
 
+/** An object's own name comes first. Otherwise the name is a connection's, or a glob. */
+function objectsNamed<Each extends ObjectOrGroup>(config: { objects: readonly Each[] }, name: string): Each[] {
+  const wanted = name.toLowerCase();
+  const isOwn = config.objects.some((object) => [object.id, object.name].some((is) => is.toLowerCase() === wanted));
+  const matches = isOwn || name === '' ? () => false : picomatch(name, { nocase: true, dot: true });
+  const found = config.objects.filter((object) =>
+    [object.id, object.name, object.connection].some((is) => matches(is)),
+  );
+  return found.length > 0 ? found : [findObject(config, name)];
+}
+
 /** Returns each object once, even if it is named several times. */
-export const findObjects = (config: Pick<Config, 'objects'>, names: readonly string[]): ObjectSettings[] => [
-  ...new Set(names.map((name) => findObject(config, name))),
-];
+export const findObjects = <Each extends ObjectOrGroup>(
+  config: { objects: readonly Each[] },
+  names: readonly string[],
+): Each[] => [...new Set(names.flatMap((name) => objectsNamed(config, name)))];
 
 /** For the commands that also take a group, as `NAME` or `group/NAME`. */
-export const withGroups = ({ objects, groups }: Config): Pick<Config, 'objects'> => ({
+export const withGroups = ({ objects, groups }: Config): { objects: ObjectOrGroup[] } => ({
   objects: [...objects, ...groups],
 });

@@ -51,7 +51,7 @@ export interface ExplainedConfig {
   config: Config;
   layers: Layers;
   objects: ResolvedObject[];
-  groups: ResolvedObject[];
+  groups: ResolvedObject<GroupSettings>[];
 }
 
 /** The path of a main file, or its content as a plain object. In a list, later entries override earlier ones. */

@@ -1,10 +1,4 @@
-import {
-  GROUP_CONNECTION,
-  LAKEHOUSE,
-  type GroupSettings,
-  type ObjectSettings,
-  type Place,
-} from '../core/model/settings.js';
+import { GROUP_CONNECTION, type GroupSettings, type ObjectSettings, type Place } from '../core/model/settings.js';
 import { listSome } from '../core/util/text.js';
 import { HOUR_MS } from '../core/util/time.js';
 import type { Diagnostics } from './diagnostics.js';
@@ -12,7 +6,7 @@ import { passesGlobs } from './globs.js';
 import { INHERITED_KEYS, type DeclaredGroup } from './groupKeys.js';
 import { ObjectDraft } from './objectDraft.js';
 import type { ObjectLayer } from './objectKeys.js';
-import { basicSettings } from './resolveObject.js';
+import { commonSettings, type ResolvedObject } from './resolveObject.js';
 import { resolvePostSteps } from './resolveSteps.js';
 import { describeKnown, quote } from './valueTypes.js';
 
@@ -48,7 +42,7 @@ export function resolveGroups(
   objects: readonly ObjectSettings[],
   { defaults, tickMs, projectFolder, bronze }: Project,
   diagnostics: Diagnostics,
-): { settings: GroupSettings; draft: ObjectDraft }[] {
+): ResolvedObject<GroupSettings>[] {
   const inherited = Object.fromEntries(INHERITED_KEYS.flatMap((key) => (defaults[key] ? [[key, defaults[key]]] : [])));
   const ids = new Set(
     objects.flatMap(({ id, renamedFrom }) => [id, renamedFrom?.id ?? id]).map((id) => id.toLowerCase()),
@@ -56,10 +50,10 @@ export function resolveGroups(
   return declared.map((group) => {
     const { name, withinHours, at } = group;
     const draft = new ObjectDraft(inherited, undefined, group, diagnostics);
-    const place = { connection: GROUP_CONNECTION, bronzeFolder: '', address: { container: LAKEHOUSE, folder: '' } };
+
     const members = membersOf(group, objects, diagnostics);
     const settings: GroupSettings = {
-      ...basicSettings(draft, { ...place, name, type: 'skipbronze', tickMs }, name),
+      ...commonSettings(draft, GROUP_CONNECTION, name, tickMs),
       ...resolvePostSteps(draft, true, projectFolder, bronze),
       active: members.length > 0,
       members,

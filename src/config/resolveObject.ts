@@ -1,4 +1,4 @@
-import { isLearned, type ConnectionType, type ObjectSettings, type Place } from '../core/model/settings.js';
+import { judgedBy, type ConnectionType, type ObjectSettings, type Place } from '../core/model/settings.js';
 import { compilePattern, defaultFilter } from '../core/util/pattern.js';
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../core/util/time.js';
 import { parseTime } from '../core/util/timeText.js';
@@ -15,8 +15,8 @@ import { resolveTable } from './resolveTable.js';
 import { scheduleOf } from './schedules.js';
 import { describeKnown, quote } from './valueTypes.js';
 
-export interface ResolvedObject {
-  settings: ObjectSettings;
+export interface ResolvedObject<Settings = ObjectSettings> {
+  settings: Settings;
   draft: ObjectDraft;
 }
 
@@ -81,16 +81,27 @@ function checkAges(draft: ObjectDraft): void {
   }
 }
 
+export const commonSettings = ({ values }: ObjectDraft, connection: string, name: string, tickMs: number) => ({
+  id: `${connection}/${name}`,
+  connection,
+  name,
+  owner: values.Owner,
+  runbook: values.Runbook,
+  severity: values.BronzeLoadSeverity,
+  tickMs,
+  timeZone: values.TimeZone,
+});
+
 type Known = Pick<ObjectSettings, 'connection' | 'name' | 'type' | 'tickMs' | 'bronzeFolder' | 'address' | 'access'>;
 
 /** The settings without steps, a table or an archive. The default filter follows from `table`. */
-export function basicSettings(draft: ObjectDraft, known: Known, table: string): ObjectSettings {
+function basicSettings(draft: ObjectDraft, known: Known, table: string): ObjectSettings {
   const { values } = draft;
   const { connection, name, type } = known;
   const maxAgeMs = inMs(values.BronzeMaxFileAgeHours, HOUR_MS);
   const schedule = scheduleOf(values);
   const settings: ObjectSettings = {
-    id: `${connection}/${name}`,
+    ...commonSettings(draft, connection, name, known.tickMs),
     ...known,
     active: draft.isSwitchedOn && type !== 'skipbronze',
     filter: values.SourceFilter ?? defaultFilter(table),
@@ -115,21 +126,17 @@ export function basicSettings(draft: ObjectDraft, known: Known, table: string): 
     deliveryWindowMs: values.DeliveryWindowHours && inMs(values.DeliveryWindowHours, HOUR_MS),
     holidays: new ObjectCalendar(values.Holidays ?? [], values.TimeZone),
     reportsAnomalies: values.Checks?.Anomaly !== false,
-    owner: values.Owner,
-    runbook: values.Runbook,
-    severity: values.BronzeLoadSeverity,
     checksumSeverity: values.BronzeChecksumMismatchSeverity,
     onViolation: values.BronzeLoadViolationAction,
     quietMs: inMs(values.WindowQuietSeconds, SECOND_MS),
     windowMaxMs: inMs(values.WindowMaxSeconds, SECOND_MS),
     settleMs: inMs(values.UploadSettleMinutes, MINUTE_MS),
     reconcileMs: inMs(values.ReconcileMinutes, MINUTE_MS),
-    timeZone: values.TimeZone,
     checks: resolveChecks(draft),
     keepLandedMs: inMs(values.KeepLandedDays, DAY_MS),
     renamedFrom: formerName(draft, connection),
   };
-  if (schedule ?? isLearned(settings)) settings.overdueCriticalMs = inMs(values.OverdueCriticalHours, HOUR_MS);
+  if (judgedBy(settings) !== 'age') settings.overdueCriticalMs = inMs(values.OverdueCriticalHours, HOUR_MS);
   return settings;
 }
 

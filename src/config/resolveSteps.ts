@@ -87,12 +87,7 @@ function warnAboutLikelyMistakes(draft: ObjectDraft, isScript: boolean, { preNot
 }
 
 /** The steps that follow a pull, or a group's `group_ready`. */
-export const resolvePostSteps = (
-  draft: ObjectDraft,
-  hasTable: boolean,
-  projectFolder: string,
-  bronze?: Place,
-): Steps => ({
+export const resolvePostSteps = (draft: ObjectDraft, hasTable: boolean, projectFolder: string, bronze?: Place) => ({
   sqlEndpoint: hasTable ? itemOf(draft, 'RefreshSqlEndpoint', bronze) : undefined,
   postNotebook: itemOf(draft, 'PostBronzeNotebook', bronze),
   postPipeline: itemOf(draft, 'PostBronzePipeline', bronze),

@@ -1,4 +1,4 @@
-import { isLearned } from '../core/model/settings.js';
+import { judgedBy } from '../core/model/settings.js';
 import { listSome } from '../core/util/text.js';
 import { describeLocation, type Diagnostics, type Location } from './diagnostics.js';
 import type { Layers } from './layers.js';
@@ -57,7 +57,7 @@ function warnAboutLikelyMistakes({ settings, draft }: ResolvedObject): void {
       'This is a regular expression, in which * repeats the character before it. Write ".*" for any text.',
     );
   }
-  const alsoLearned = isLearned(settings) ? [] : (['Holidays', 'OverdueCriticalHours'] as const);
+  const alsoLearned = judgedBy(settings) === 'learned' ? [] : (['Holidays', 'OverdueCriticalHours'] as const);
   for (const key of ['OnHoliday', 'DeliveryWindowHours', ...alsoLearned] as const) {
     if (draft.own.layer[key] && !hasDeadlines(draft))
       draft.report('warning', key, 'It has no effect without ExpectedBy.');

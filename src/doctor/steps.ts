@@ -1,4 +1,4 @@
-import type { FabricItem, ObjectSettings, ScriptSettings } from '../core/model/settings.js';
+import type { FabricItem, ObjectOrGroup, ScriptSettings } from '../core/model/settings.js';
 import { LandfallError } from '../core/util/errors.js';
 import { FabricApi } from '../effects/fabric/api.js';
 import { findItem, itemKey } from '../effects/fabric/names.js';
@@ -24,7 +24,7 @@ async function tryItem(api: FabricApi, item: FabricItem): Promise<string> {
 }
 
 /** One probe for each script and Fabric item, however many objects share it. */
-export function stepProbes({ credential }: Resources, objects: readonly ObjectSettings[]): Probe[] {
+export function stepProbes({ credential }: Resources, objects: readonly ObjectOrGroup[]): Probe[] {
   const api = new FabricApi(credential, { tries: 2 });
   const probes = new Map<string, Probe>();
   for (const script of objects.flatMap((object) => [object.script ?? [], object.postScript ?? []].flat())) {

@@ -4,7 +4,7 @@ import { Journal } from '../core/ledger/journal.js';
 import type { FileStore, Logger, Puller, PullFailure } from '../core/model/ports.js';
 import type { ObjectSettings } from '../core/model/settings.js';
 import { appIdOf } from '../core/policy/rebuild.js';
-import { describeError, UsageError } from '../core/util/errors.js';
+import { causeOf, describeError, UsageError } from '../core/util/errors.js';
 import { count, shellWord } from '../core/util/text.js';
 import { readIfThere } from '../storage/bytes.js';
 import type { StoredLedger } from '../storage/storedLedger.js';
@@ -81,7 +81,13 @@ export class BronzeGuard {
   around(puller: Puller): Puller {
     const failureOf = (error: unknown): PullFailure => {
       if (error instanceof UsageError) throw error;
-      return { message: `Cannot use bronze: ${describeError(error)}`, files: [], changed: false, halted: true };
+      return {
+        message: `Cannot use bronze: ${describeError(error)}`,
+        cause: causeOf(error),
+        files: [],
+        changed: false,
+        halted: true,
+      };
     };
     const bind = async (journal: Journal) => {
       await this.ensure();
@@ -101,7 +107,7 @@ export class BronzeGuard {
       resume: (journal) => this.ensure().then(() => puller.resume(journal)),
       pull: async (journal, pull) => (await bind(journal).catch(failureOf)) ?? puller.pull(journal, pull),
       produce:
-        produce && (async (journal, manual) => (await bind(journal).catch(failureOf)) ?? produce(journal, manual)),
+        produce && (async (journal, options) => (await bind(journal).catch(failureOf)) ?? produce(journal, options)),
       finalize: (journal) => puller.finalize(journal),
     };
   }

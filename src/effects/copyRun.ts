@@ -4,7 +4,7 @@ import type { Bronze, PullFailure } from '../core/model/ports.js';
 import type { ObjectSettings } from '../core/model/settings.js';
 import { landedFile } from '../core/policy/runs.js';
 import { groupBy } from '../core/util/collections.js';
-import { describeError, hasStoreCode, SourceError } from '../core/util/errors.js';
+import { causeOf, describeError, hasStoreCode, SourceError } from '../core/util/errors.js';
 import { listSome } from '../core/util/text.js';
 import { SMALL_FILE_BYTES } from '../storage/blocks.js';
 
@@ -33,6 +33,7 @@ function failureOf(failed: { file: PlannedFile; error: unknown }[], halted: bool
   const isOfFiles = failed.every(({ error }) => isOfOneFile(error));
   return {
     message: `Cannot pull ${causes}`,
+    cause: causeOf(failed[0]?.error),
     files: failed.map(({ file }) => versionOf(file)),
     changed,
     halted,

@@ -2,6 +2,7 @@ import * as rx from 'rxjs';
 import type { ClaimedTask, Fact } from '../core/ledger/facts.js';
 import type { Journal } from '../core/ledger/journal.js';
 import type { FileStore } from '../core/model/ports.js';
+import type { ObjectOrGroup } from '../core/model/settings.js';
 import { SECOND_MS } from '../core/util/time.js';
 
 const FOLDER = 'leases';
@@ -41,7 +42,7 @@ export class Leases {
 
   /** Does `work` unless another process has the task. */
   async holding<T>(
-    journal: Journal,
+    journal: Journal<ObjectOrGroup>,
     task: ClaimedTask,
     work: () => Promise<T>,
     signal?: AbortSignal,

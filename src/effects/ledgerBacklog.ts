@@ -6,13 +6,13 @@ import * as notificationLog from '../core/ledger/notificationLog.js';
 import type { OpenReport } from '../core/ledger/openReports.js';
 import { reportOf } from '../core/model/actions.js';
 import type { Backlog, Batch, Notice, SinkAnswer } from '../core/model/alerts.js';
-import type { ObjectSettings } from '../core/model/settings.js';
+import type { ObjectOrGroup } from '../core/model/settings.js';
 import type { SinkSettings } from '../core/model/sinkSettings.js';
 import { SECOND_MS } from '../core/util/time.js';
 
 interface BacklogDeps {
-  ledgerOf: (object: ObjectSettings) => PersistentLedger;
-  owns: (object: ObjectSettings) => boolean;
+  ledgerOf: (object: ObjectOrGroup) => PersistentLedger;
+  owns: (object: ObjectOrGroup) => boolean;
   now: () => number;
   /** Names this process where other replicas may own the same objects. Unset for a single pass. */
   replica?: string;
@@ -26,12 +26,12 @@ export class LedgerBacklog implements Backlog {
   private readonly startedMs: number;
   private readonly takeoverDelayMs: number;
   /** Objects with a report that this process wrote, and therefore sends. */
-  private readonly writtenHere = new Set<ObjectSettings>();
+  private readonly writtenHere = new Set<ObjectOrGroup>();
   /** Objects with a report that another process has just written, and until when it is left to that one. */
-  private readonly leftToOthersUntilMs = new Map<ObjectSettings, number>();
+  private readonly leftToOthersUntilMs = new Map<ObjectOrGroup, number>();
   /** Cursors that are not in State yet. They are kept so that an outage of State causes no duplicates. */
-  private readonly unsaved = new Map<ObjectSettings, Cursor>();
-  private readonly refreshedMs = new Map<ObjectSettings, number>();
+  private readonly unsaved = new Map<ObjectOrGroup, Cursor>();
+  private readonly refreshedMs = new Map<ObjectOrGroup, number>();
 
   /** `refreshMs` is how often a firing report must be sent again, or the sink forgets it. */
   constructor(
@@ -43,11 +43,11 @@ export class LedgerBacklog implements Backlog {
     this.takeoverDelayMs = TAKEOVER_DELAY_MS + sink.timeoutMs;
   }
 
-  raised(object: ObjectSettings): void {
+  raised(object: ObjectOrGroup): void {
     this.writtenHere.add(object);
   }
 
-  dueMs(object: ObjectSettings): number {
+  dueMs(object: ObjectOrGroup): number {
     if (this.unsaved.has(object)) return 0;
     const { state } = this.deps.ledgerOf(object);
     const cursor = notificationLog.cursorOf(state, this.sink, object);
@@ -61,7 +61,7 @@ export class LedgerBacklog implements Backlog {
     return Math.min(...dues.flatMap(({ reminderMs, refreshMs }) => [reminderMs, refreshMs]));
   }
 
-  async open(object: ObjectSettings, most: number): Promise<Batch> {
+  async open(object: ObjectOrGroup, most: number): Promise<Batch> {
     await this.save(object);
     const ledger = this.deps.ledgerOf(object);
     await ledger.catchUp();
@@ -113,13 +113,13 @@ export class LedgerBacklog implements Backlog {
     return { object, notices, settle };
   }
 
-  private hasClaim(object: ObjectSettings): boolean {
+  private hasClaim(object: ObjectOrGroup): boolean {
     const claim = notificationLog.repeatClaimOf(this.deps.ledgerOf(object).state, this.sink);
     return claim !== undefined && claim.by === this.deps.replica;
   }
 
   /** Without a hub every replica owns every object. Of those that find a repeat due, the first to say so sends it. */
-  private async claimRepeats(object: ObjectSettings): Promise<void> {
+  private async claimRepeats(object: ObjectOrGroup): Promise<void> {
     const { sink, deps } = this;
     const { replica } = deps;
     if (replica === undefined || sink.repeatMs === Infinity) return;
@@ -133,7 +133,7 @@ export class LedgerBacklog implements Backlog {
     });
   }
 
-  private duesOf(object: ObjectSettings, known: LastNotifiedByKind, open: OpenReport) {
+  private duesOf(object: ObjectOrGroup, known: LastNotifiedByKind, open: OpenReport) {
     const mutedMs = notificationLog.mutedUntilMs(this.deps.ledgerOf(object).state, object);
     const reminderMs = notificationLog.reminderDueMs(this.sink, object, known, open);
     const notified = notificationLog.lastNotified(known, open);
@@ -150,7 +150,7 @@ export class LedgerBacklog implements Backlog {
     };
   }
 
-  private leavesToWriter(object: ObjectSettings, writtenMs: number): boolean {
+  private leavesToWriter(object: ObjectOrGroup, writtenMs: number): boolean {
     const untilMs = writtenMs + this.takeoverDelayMs;
     const leaves = !this.writtenHere.has(object) && writtenMs >= this.startedMs && this.deps.now() < untilMs;
     if (leaves) this.leftToOthersUntilMs.set(object, untilMs);
@@ -162,7 +162,7 @@ export class LedgerBacklog implements Backlog {
    * Writes even over a cursor that another replica has moved further. This one's firing may have reached the sink
    * after that one's resolution, and going back sends the resolution again.
    */
-  private async save(object: ObjectSettings): Promise<void> {
+  private async save(object: ObjectOrGroup): Promise<void> {
     const cursor = this.unsaved.get(object);
     if (!cursor) return;
     const facts = [notificationLog.cursorFact(this.sink, cursor)];
@@ -172,7 +172,7 @@ export class LedgerBacklog implements Backlog {
 }
 
 function noticeOf(
-  object: ObjectSettings,
+  object: ObjectOrGroup,
   known: LastNotifiedByKind,
   { fact, atMs, repeat }: PendingNotification,
 ): Notice {

@@ -1,16 +1,16 @@
 import type { GroupReadyAction, Report } from '../core/model/actions.js';
 import type { Backlog, Batch } from '../core/model/alerts.js';
-import type { ObjectSettings } from '../core/model/settings.js';
+import type { ObjectOrGroup } from '../core/model/settings.js';
 
 const KEPT_PER_OBJECT = 1000;
 
 /** The backlog of a sink that was added in code. It has no identity across restarts, so it has no cursor. */
 export class MemoryBacklog implements Backlog {
-  private readonly queues = new Map<ObjectSettings, Report[]>();
+  private readonly queues = new Map<ObjectOrGroup, Report[]>();
 
-  constructor(private readonly onDropped: (object: ObjectSettings) => void) {}
+  constructor(private readonly onDropped: (object: ObjectOrGroup) => void) {}
 
-  raised(object: ObjectSettings, report: Report | GroupReadyAction): void {
+  raised(object: ObjectOrGroup, report: Report | GroupReadyAction): void {
     // Only `Kinds` can ask for the other, and a sink in code has none.
     if (report.type !== 'report') return;
     const queue = this.queues.get(object) ?? [];
@@ -18,11 +18,11 @@ export class MemoryBacklog implements Backlog {
     if (queue.push(report) > KEPT_PER_OBJECT && queue.shift()) this.onDropped(object);
   }
 
-  dueMs(object: ObjectSettings): number {
+  dueMs(object: ObjectOrGroup): number {
     return this.queues.get(object)?.length ? 0 : Infinity;
   }
 
-  open(object: ObjectSettings, most: number): Promise<Batch> {
+  open(object: ObjectOrGroup, most: number): Promise<Batch> {
     const queue = this.queues.get(object) ?? [];
     const notices = queue.slice(0, most);
     const settle = () => {

@@ -3,7 +3,7 @@ import type { Journal } from '../core/ledger/journal.js';
 import type { Pull } from '../core/model/decision.js';
 import type { Bronze, Puller, PullFailure } from '../core/model/ports.js';
 import { commitFacts, planRun, sweepDueMs } from '../core/policy/runs.js';
-import { describeError, SupersededError } from '../core/util/errors.js';
+import { causeOf, describeError, SupersededError } from '../core/util/errors.js';
 import { AuditPublisher } from './auditPublisher.js';
 import { copyRun } from './copyRun.js';
 
@@ -97,7 +97,7 @@ export class LedgerPuller implements Puller {
       }
       return undefined;
     } catch (error) {
-      return { message: `Cannot ${doing}: ${describeError(error)}`, files: [], changed: false };
+      return { message: `Cannot ${doing}: ${describeError(error)}`, cause: causeOf(error), files: [], changed: false };
     }
   }
 

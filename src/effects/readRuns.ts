@@ -1,52 +1,36 @@
-import pLimit from 'p-limit';
+import { historyOf, runsIn } from '../core/delivery/history.js';
+import { acceptedFiles, type RunRecord } from '../core/delivery/run.js';
 import { hasVerdict } from '../core/ledger/audits.js';
 import type { PersistentLedger } from '../core/ledger/ledger.js';
-import { acceptedFiles, RunHistory, type RunRecord } from '../core/ledger/runHistory.js';
 import type { AcceptedRun } from '../core/model/ports.js';
-import { readBack } from '../storage/pastEntries.js';
-
-const READS_AT_ONCE = 16;
-const BATCH = 512;
+import { smallest } from '../core/util/statistics.js';
+import { readBack, readHistory } from '../storage/pastEntries.js';
 
 /** The runs that were committed from this entry on, as of the ledger's last read. */
-export async function readRuns(ledger: PersistentLedger, fromEntry = 1): Promise<RunRecord[]> {
-  const history = new RunHistory();
-  const last = ledger.state.entries;
-  for (let start = fromEntry; start <= last; start += BATCH) {
-    const numbers = Array.from({ length: Math.min(BATCH, last - start + 1) }, (_, index) => start + index);
-    const entries = await pLimit(READS_AT_ONCE).map(numbers, (number) => ledger.entry(number));
-    entries.forEach((entry, index) => history.add(entry, start + index));
-  }
-  return history.records;
-}
+export const readRuns = async (ledger: PersistentLedger, fromEntry = 1): Promise<RunRecord[]> =>
+  runsIn(await readHistory(ledger, fromEntry));
 
 /**
- * The runs that were committed at or after a time, and the older ones that were approved after `approvedMs`. It reads
- * the ledger from its end, and no further than that.
+ * The runs that were committed after a time, and the older ones that were approved after `approvedMs`. It reads the
+ * ledger from its end, and no further than that.
  */
-export async function readRunsSince(
+export async function acceptedRunsAfter(
   ledger: PersistentLedger,
-  sinceMs: number,
-  approvedMs = Infinity,
-): Promise<RunRecord[]> {
-  const entries = await readBack(ledger, ({ atMs }) => atMs < sinceMs);
-  const first = ledger.state.entries - entries.length + 1;
+  ms: number,
+  approvedMs: number,
+): Promise<AcceptedRun[]> {
+  const entries = await readBack(ledger, ({ atMs }) => atMs <= ms);
   const approved = new Set(
     entries
       .flatMap(({ atMs, facts }) => (atMs > approvedMs ? facts : []))
       .flatMap((fact) => (fact.type === 'audit' && hasVerdict(fact.audit, 'approved') ? fact.audit.entry : [])),
   );
-  const history = new RunHistory();
-  for (const number of approved) if (number < first) history.add(await ledger.entry(number), number);
-  entries.forEach((entry, index) => history.add(entry, first + index));
-  return history.records.filter(({ committedMs, entry }) => committedMs >= sinceMs || approved.has(entry));
-}
-
-export const acceptedRunsAfter = async (
-  ledger: PersistentLedger,
-  ms: number,
-  approvedMs: number,
-): Promise<AcceptedRun[]> =>
-  (await readRunsSince(ledger, ms + 1, approvedMs))
-    .filter((record) => acceptedFiles(record, true).length > 0)
+  const first = ledger.state.entries - entries.length + 1;
+  const oldest = smallest([...approved]);
+  const records = oldest < first ? await readRuns(ledger, oldest) : runsIn(historyOf(entries, ledger.state.entries));
+  return records
+    .filter(
+      (record) => (record.committedMs > ms || approved.has(record.entry)) && acceptedFiles(record, true).length > 0,
+    )
     .map(({ run: { id, manifest }, committedMs }) => ({ id, manifest, committedMs }));
+}

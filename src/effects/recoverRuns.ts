@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
+import type { RunRecord } from '../core/delivery/run.js';
 import { Journal } from '../core/ledger/journal.js';
 import type { PersistentLedger } from '../core/ledger/ledger.js';
-import type { RunRecord } from '../core/ledger/runHistory.js';
 import type { FileStore } from '../core/model/ports.js';
 import type { ObjectSettings } from '../core/model/settings.js';
 import { manifestFolder } from '../core/policy/manifest.js';

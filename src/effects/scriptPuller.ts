@@ -4,10 +4,10 @@ import type { Ledger } from '../core/ledger/ledger.js';
 import type { Pull } from '../core/model/decision.js';
 import type { FileVersion } from '../core/model/files.js';
 import type { FileStore, Logger, Puller, PullFailure, Source } from '../core/model/ports.js';
-import type { ManualOptions } from '../core/model/request.js';
+import type { CheckOptions } from '../core/model/request.js';
 import { sortFiles } from '../core/policy/order.js';
 import { isScriptDue } from '../core/policy/tasks.js';
-import { describeError, LandfallError, SourceError, SupersededError } from '../core/util/errors.js';
+import { causeOf, describeError, LandfallError, SourceError, SupersededError } from '../core/util/errors.js';
 import { listSome } from '../core/util/text.js';
 import { formatTime } from '../core/util/timeText.js';
 import type { Leases } from './leases.js';
@@ -62,12 +62,12 @@ export class ScriptPuller implements Puller {
     await this.puller.resume(journal);
   }
 
-  async produce(journal: Journal, manual?: ManualOptions): Promise<PullFailure | undefined> {
+  async produce(journal: Journal, options: CheckOptions): Promise<PullFailure | undefined> {
     const { leases, signal } = this.deps;
-    const isDue = () => manual !== undefined || isScriptDue(journal.object, journal.state, journal.now());
+    const isDue = () => options.runsScript === true || isScriptDue(journal.object, journal.state, journal.now());
     const work = async () => {
       await this.puller.resume(journal);
-      return isDue() ? this.runAndLand(journal, manual) : undefined;
+      return isDue() ? this.runAndLand(journal, options) : undefined;
     };
     while (isDue()) {
       const failure = await leases.holding(journal, 'start', work, signal);
@@ -84,10 +84,7 @@ export class ScriptPuller implements Puller {
     return this.puller.finalize(journal);
   }
 
-  private async runAndLand(
-    journal: Journal,
-    { backfill, force }: ManualOptions = {},
-  ): Promise<PullFailure | undefined> {
+  private async runAndLand(journal: Journal, { backfill, force }: CheckOptions): Promise<PullFailure | undefined> {
     const { object, ledger } = journal;
     const { start: lease } = journal.state.claims;
     try {
@@ -116,7 +113,7 @@ export class ScriptPuller implements Puller {
       return await this.pull(journal, pull);
     } catch (error) {
       if (error instanceof SupersededError) throw error;
-      return { message: describeError(error), files: [], changed: false };
+      return { message: describeError(error), cause: causeOf(error), files: [], changed: false };
     } finally {
       await this.output?.remove();
       this.output = undefined;

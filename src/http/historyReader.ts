@@ -1,12 +1,13 @@
 import pLimit from 'p-limit';
-import type { Entry } from '../core/ledger/facts.js';
+import { reachesDeliveriesSince } from '../core/delivery/history.js';
 import type { PersistentLedger } from '../core/ledger/ledger.js';
 import type { ObjectState } from '../core/ledger/state.js';
-import type { ObjectSettings } from '../core/model/settings.js';
+import type { ObjectOrGroup, ObjectSettings } from '../core/model/settings.js';
 import { describeError } from '../core/util/errors.js';
 import { SECOND_MS } from '../core/util/time.js';
-import { DeliveryHistory, withoutFiles } from '../insights/deliveryHistory.js';
+import { aboutDelivery, LedgerTimeline } from '../insights/ledgerTimeline.js';
 import { MAX_CONCURRENT_READS } from '../insights/status/ledgerReader.js';
+import { readBack, readForward } from '../storage/pastEntries.js';
 import { withTimeout } from '../timeout.js';
 import { historyRowsOf, withoutRepeats, type HistoryRow, type ObjectHistory } from './page/history.js';
 
@@ -14,14 +15,26 @@ import { historyRowsOf, withoutRepeats, type HistoryRow, type ObjectHistory } fr
 export const PAGE_TIMEOUT_MS = 3 * SECOND_MS;
 const ENTRIES_PER_PAGE = 200;
 const CACHED_ENTRIES = 100 * ENTRIES_PER_PAGE;
-const ENTRIES_PER_BATCH = 32;
+const CACHED_TIMELINES = 8;
 
-interface Summary {
-  rows: HistoryRow[];
-  entry: Entry;
+/** A timeline that is kept, so that a later view reads only the new entries. */
+interface Followed {
+  timeline: LedgerTimeline;
+  reading: Promise<void>;
+}
+
+/** What is known of an object's deliveries, and why that may not be all. */
+export interface Traced {
+  timeline: LedgerTimeline;
+  problem?: string;
 }
 
 const numbers = (first: number, last: number) => Array.from({ length: last - first + 1 }, (_, at) => first + at);
+
+function remember<Value>(cache: Map<string, Value>, key: string, value: Value, most: number): void {
+  const [oldest = key] = cache.set(key, value).keys();
+  if (cache.size > most) cache.delete(oldest);
+}
 
 /** Resolves with why the work is incomplete, if it is. Work that is late goes on, and fills the cache. */
 const problemOf = (work: Promise<unknown>): Promise<string | undefined> =>
@@ -34,23 +47,24 @@ const problemOf = (work: Promise<unknown>): Promise<string | undefined> =>
 /** Reads old ledger entries for the pages, and keeps a summary of each. */
 export class HistoryReader {
   /** Safe to cache, because a ledger entry never changes. */
-  private readonly summaries = new Map<string, Promise<Summary>>();
+  private readonly summaries = new Map<string, Promise<HistoryRow[]>>();
+  private readonly timelines = new Map<string, Followed>();
   private readonly limit = pLimit(MAX_CONCURRENT_READS);
 
   constructor(
-    private readonly ledgerOf: (object: ObjectSettings) => PersistentLedger,
+    private readonly ledgerOf: (object: ObjectOrGroup) => PersistentLedger,
     private readonly signal?: AbortSignal,
   ) {}
 
   /** One page of history, from the entry below `before` backwards. */
-  async page(object: ObjectSettings, { entries }: ObjectState, before = Infinity): Promise<ObjectHistory> {
+  async page(object: ObjectOrGroup, { entries }: ObjectState, before = Infinity): Promise<ObjectHistory> {
     const last = Math.min(entries, before - 1);
     const first = Math.max(last - ENTRIES_PER_PAGE + 1, 1);
     const found = numbers(first, last).map((): HistoryRow[] => []);
     const reads = numbers(first, last)
       .reverse()
       .map(async (entry) => {
-        const { rows } = await this.summaryOf(object, entry);
+        const rows = await this.summaryOf(object, entry);
         found[entry - first] = rows;
         found[entry - first] = await Promise.all(rows.map((row) => this.withNames(object, row)));
       });
@@ -64,60 +78,59 @@ export class HistoryReader {
     };
   }
 
-  /** Undefined if that entry has no delivery. */
-  async delivery(
-    object: ObjectSettings,
-    state: ObjectState,
-    entry: number,
-  ): Promise<{ delivery: DeliveryHistory; problem?: string } | undefined> {
-    if (!Number.isInteger(entry) || entry < 1 || entry > state.entries) return undefined;
-    const delivery = new DeliveryHistory(entry, await this.ledgerOf(object).entry(entry));
-    if (delivery.facts.length === 0) return undefined;
-    const rulings = state.lateRulings.flatMap(([run, ruling]) => (run === entry ? ruling : []));
-    // The request for a ruling is recorded some entries before it.
-    const starts = [entry + 1, ...rulings.map((ruling) => ruling - ENTRIES_PER_BATCH / 2)];
-    return { delivery, problem: await problemOf(this.follow(object, delivery, starts, state.entries)) };
+  /** One delivery's lines, and the history from before it to the ledger's end. Undefined if no entry has that number. */
+  async delivery(object: ObjectSettings, id: string): Promise<Traced | undefined> {
+    const ledger = this.ledgerOf(object);
+    const entry = Number(/^([1-9]\d{0,14})(_\d+)?$/.exec(id)?.[1] ?? Infinity);
+    if (entry > ledger.state.entries) return undefined;
+    return this.follow(object, id, async () => {
+      const before = await readBack(ledger, reachesDeliveriesSince((await ledger.entry(entry)).atMs), entry);
+      const timeline = new LedgerTimeline({ object, isBrief: true }, entry - before.length + 1, aboutDelivery(id));
+      for (const each of before) timeline.add(each);
+      return timeline;
+    });
   }
 
-  /** From each start, it reads until the delivery has no work pending, and a batch more for the notifications. */
-  private async follow(
-    object: ObjectSettings,
-    delivery: DeliveryHistory,
-    starts: number[],
-    last: number,
-  ): Promise<void> {
-    let next = 0;
-    for (const start of starts) {
-      next = Math.max(next, start);
-      for (let wasOpen = true; next <= last && wasOpen;) {
-        wasOpen = next < start + ENTRIES_PER_BATCH || delivery.isOpen;
-        const batch = numbers(next, Math.min(next + ENTRIES_PER_BATCH - 1, last));
-        for (const { entry } of await Promise.all(batch.map((each) => this.summaryOf(object, each))))
-          delivery.add(entry, next++);
+  /** The whole history, with no lines. */
+  all(object: ObjectSettings): Promise<Traced> {
+    return this.follow(object, '', () =>
+      Promise.resolve(new LedgerTimeline({ object, isBrief: true }, 1, () => false)),
+    );
+  }
+
+  private async follow(object: ObjectSettings, id: string, begin: () => Promise<LedgerTimeline>): Promise<Traced> {
+    const key = `${id} ${object.id}`;
+    const ledger = this.ledgerOf(object);
+    const followed = this.timelines.get(key) ?? { timeline: await begin(), reading: Promise.resolve() };
+    remember(this.timelines, key, followed, CACHED_TIMELINES);
+    const { timeline } = followed;
+    const readOn = async () => {
+      for await (const entry of readForward(ledger, timeline.history.entries + 1)) {
+        this.signal?.throwIfAborted();
+        timeline.add(entry);
       }
-    }
+    };
+    followed.reading = followed.reading.then(readOn, readOn);
+    return { timeline, problem: await problemOf(followed.reading) };
   }
 
   /** A load records only the entry of its run. */
-  private async withNames(object: ObjectSettings, row: HistoryRow): Promise<HistoryRow> {
+  private async withNames(object: ObjectOrGroup, row: HistoryRow): Promise<HistoryRow> {
     if (row.type !== 'load' || row.delivery === undefined) return row;
-    const pull = (await this.summaryOf(object, row.delivery)).rows.find(({ type }) => type === 'pull');
+    const pull = (await this.summaryOf(object, Number(row.delivery))).find(({ type }) => type === 'pull');
     return { ...row, detail: `${row.names ?? pull?.names ?? ''}: ${row.detail}` };
   }
 
-  private summaryOf(object: ObjectSettings, number: number): Promise<Summary> {
+  private summaryOf(object: ObjectOrGroup, number: number): Promise<HistoryRow[]> {
     const key = `${number} ${object.id}`;
     const cached = this.summaries.get(key);
     if (cached) return cached;
     const read = this.limit(async () => {
       this.signal?.throwIfAborted();
-      const entry = await this.ledgerOf(object).entry(number);
-      return { rows: historyRowsOf(object, entry, number), entry: withoutFiles(entry) };
+      return historyRowsOf(object, await this.ledgerOf(object).entry(number), number);
     });
     read.catch(() => this.summaries.delete(key));
-    this.summaries.set(key, read);
-    const [oldest = key] = this.summaries.keys();
-    if (this.summaries.size > CACHED_ENTRIES) this.summaries.delete(oldest);
+    remember(this.summaries, key, read, CACHED_ENTRIES);
     return read;
   }
 }

@@ -1,13 +1,14 @@
 import { Gauge, type Registry } from 'prom-client';
+import { agedSinceMs } from '../core/freshness/expectation/ageLimit.js';
 import type { ObjectState } from '../core/ledger/state.js';
 import { arrivalMs } from '../core/model/files.js';
-import type { ObjectSettings } from '../core/model/settings.js';
+import { isGroup, type ObjectOrGroup, type ObjectSettings } from '../core/model/settings.js';
 import { SECOND_MS } from '../core/util/time.js';
-import { agedSinceMs, reportsOf } from '../insights/status/status.js';
+import { reportsOf } from '../insights/status/status.js';
 
 export interface Ownership {
-  owns: (object: ObjectSettings) => boolean;
-  stateOf: (object: ObjectSettings) => ObjectState;
+  owns: (object: ObjectOrGroup) => boolean;
+  stateOf: (object: ObjectOrGroup) => ObjectState;
 }
 
 /** If an object's only delivery is held, the object is as old as that delivery. */
@@ -20,7 +21,7 @@ function ageMs(object: ObjectSettings, state: ObjectState, nowMs: number): numbe
 /** The per-object metrics. They come from the ledgers in memory, so a scrape does not read storage. */
 export class ObjectGauges {
   /** Objects checked since this replica took ownership. The in-memory ledger of any other may be out of date. */
-  private readonly current = new Set<ObjectSettings>();
+  private readonly current = new Set<ObjectOrGroup>();
   private readonly age: Gauge;
   private readonly openReports: Gauge;
 
@@ -42,7 +43,7 @@ export class ObjectGauges {
     });
   }
 
-  checked(object: ObjectSettings): void {
+  checked(object: ObjectOrGroup): void {
     if (this.ownership.owns(object)) this.current.add(object);
   }
 
@@ -55,10 +56,10 @@ export class ObjectGauges {
     }
   }
 
-  private setGauges(settings: ObjectSettings, nowMs: number): void {
+  private setGauges(settings: ObjectOrGroup, nowMs: number): void {
     const { connection, name: object } = settings;
     const state = this.ownership.stateOf(settings);
-    const age = ageMs(settings, state, nowMs);
+    const age = isGroup(settings) ? NaN : ageMs(settings, state, nowMs);
     if (Number.isFinite(age)) this.age.set({ connection, object }, Math.max(age, 0) / SECOND_MS);
     const { reports, snooze } = reportsOf(state, nowMs);
     for (const { kind, severity } of reports) {

@@ -2,16 +2,20 @@ import { Hono, type Context } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import { randomUUID } from 'node:crypto';
+import { findDelivery } from '../core/delivery/delivery.js';
+import { runsIn } from '../core/delivery/history.js';
 import { MAX_NOTE_LENGTH } from '../core/ledger/facts.js';
-import type { ObjectSettings } from '../core/model/settings.js';
-import { describeError, UsageError } from '../core/util/errors.js';
+import { emptyState } from '../core/ledger/state.js';
+import { isGroup, type ObjectOrGroup } from '../core/model/settings.js';
+import { describeError, LandfallError, UsageError } from '../core/util/errors.js';
 import { isGuid } from '../core/util/text.js';
 import { futureTime } from '../core/util/timeText.js';
-import { offersFor, rulingOffersFor, type Offer, type OperationRequest } from '../insights/offers.js';
-import { statusOf, type LedgerReadResult } from '../insights/status/status.js';
+import { deliveryOffers, offersFor, type Offer, type OperationRequest } from '../insights/offers.js';
+import { reversalEffects } from '../insights/rulingEffects.js';
+import type { LedgerReadResult } from '../insights/status/status.js';
 import { withTimeout } from '../timeout.js';
 import { isCrossSite } from './access.js';
-import { PAGE_TIMEOUT_MS } from './historyReader.js';
+import { PAGE_TIMEOUT_MS, type Traced } from './historyReader.js';
 import { credentialsIn, type Keys } from './keys.js';
 import { confirmView, type Form } from './page/confirmView.js';
 import { page } from './page/layout.js';
@@ -22,34 +26,40 @@ import { NO_SUCH_OBJECT } from './statusRoutes.js';
 /** Set where `Http.OperatorSecret` is. */
 export interface Operators {
   keys: Keys;
-  perform: (object: ObjectSettings, request: OperationRequest) => Promise<void>;
+  perform: (object: ObjectOrGroup, request: OperationRequest) => Promise<void>;
 }
+
+type Read = LedgerReadResult<ObjectOrGroup>;
 
 const PATH = '/objects/:connection/:name/actions/:operation';
 const MAX_FORM_BYTES = 64 * 1024;
 const OUTDATED = 'Nothing was done, because this has changed since the page was opened.';
 
-/** The offer that the address names, if it still stands. A ruling on a run that is not waiting needs its history. */
-async function offerAt(
-  context: Context,
-  board: StatusBoard,
-  { object, state }: LedgerReadResult,
-): Promise<Offer | undefined> {
-  const given = context.req.query('delivery');
-  const entry = given === undefined ? undefined : Number(given);
-  const isNamed = (offer: Offer) => offer.operation === context.req.param('operation') && offer.entry === entry;
-  const offer = offersFor(object, state, Date.now()).find(isNamed);
-  if (offer || entry === undefined || !object.active) return offer;
-  const found = await board.history.delivery(object, state, entry);
-  const record = found?.problem === undefined ? found?.delivery.record : undefined;
-  return record && rulingOffersFor(object, record).find(isNamed);
+/** The offer that the address names, if it still stands. Rejects if the history that it depends on cannot be read yet. */
+async function offerAt(context: Context, board: StatusBoard, { object, state }: Read): Promise<Offer | undefined> {
+  const { run, delivery: id } = context.req.query();
+  const isNamed = (offer: Offer) => offer.operation === context.req.param('operation');
+  if (id === undefined || isGroup(object))
+    return offersFor(object, state, Date.now()).find((offer) => isNamed(offer) && offer.ruling?.runIds[0] === run);
+  const historyIn = (traced: Traced | undefined) => {
+    if (traced?.problem !== undefined) throw new LandfallError(`${traced.problem} Try again in a moment.`);
+    return traced?.timeline.history ?? emptyState();
+  };
+  const history = historyIn(await board.history.delivery(object, id));
+  const delivery = findDelivery(history.deliveries, id);
+  const offer = delivery && deliveryOffers(object, history, delivery).find(isNamed);
+  if (!offer?.ruling || offer.ruling.isWaiting) return offer;
+  const records = runsIn(historyIn(await board.history.all(object)));
+  const { groups, ledgerOf } = board;
+  const effects = await reversalEffects({ object, request: offer.ruling, records, groups, ledgerOf });
+  return { ...offer, effects: offer.effects.toSpliced(1, 0, ...effects) };
 }
 
 async function fieldsOf(context: Context): Promise<Partial<Record<string, string>>> {
   return Object.fromEntries(new URLSearchParams(await context.req.text()));
 }
 
-function requestOf({ timeZone }: ObjectSettings, offer: Offer, { id, until, note }: Form): OperationRequest {
+function requestOf({ timeZone }: ObjectOrGroup, offer: Offer, { id, until, note }: Form): OperationRequest {
   if (note.length > MAX_NOTE_LENGTH) throw new UsageError(`The note can have at most ${MAX_NOTE_LENGTH} characters.`);
   const untilMs = offer.operation === 'snooze' ? futureTime('Until', until, timeZone, Date.now()) : undefined;
   return { id, offer, untilMs, note: note.trim() || undefined };
@@ -62,19 +72,19 @@ export function operationRoutes(board: StatusBoard, operators: Operators | undef
 
   async function confirm(
     context: Context,
-    result: LedgerReadResult,
+    result: Read,
     offer: Offer | undefined,
     typed: Partial<Form> = {},
     status: ContentfulStatusCode = 200,
   ) {
-    const site = siteOf(context, [statusOf(result, Date.now())], settings);
+    const site = siteOf(context, [result], settings);
     const needsKey = (await operators?.keys.verify(credentialsIn(context.req))) !== 'valid';
     const form = { until: '4h', note: '', ...typed, id: randomUUID(), needsKey };
     const view = confirmView(result.object, offer, form, site);
     return context.html(page(site, offer?.label ?? 'Nothing to do', view, { refreshes: false }), status);
   }
 
-  async function submit(context: Context, object: ObjectSettings, { keys, perform }: Operators) {
+  async function submit(context: Context, object: ObjectOrGroup, { keys, perform }: Operators) {
     const { id = '', basis, until = '', note = '', key = '' } = await fieldsOf(context);
     const verdict = await keys.verify([...credentialsIn(context.req), key.trim()].filter((each) => each !== ''));
     const result = await board.readNow(object);
@@ -107,7 +117,7 @@ export function operationRoutes(board: StatusBoard, operators: Operators | undef
     maxSize: MAX_FORM_BYTES,
     onError: (context) => refuse(context, 413, 'The form is too large.'),
   });
-  const routes = new Hono();
+  const routes = new Hono().onError((error, context) => refuse(context, 503, describeError(error)));
   routes.get(PATH, pageHeaders, async (context) => {
     const object = board.find(context.req.param());
     if (!object) return refuse(context, 404, NO_SUCH_OBJECT);

@@ -1,8 +1,9 @@
 import type { Context, MiddlewareHandler } from 'hono';
 import { html } from 'hono/html';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
+import type { ObjectOrGroup } from '../core/model/settings.js';
 import { describeTime } from '../core/util/timeText.js';
-import type { Status } from '../insights/status/status.js';
+import type { LedgerReadResult } from '../insights/status/status.js';
 import type { Reloads } from '../streams/reloads.js';
 import { POLICY } from './page/assets.js';
 import { page, type Site } from './page/layout.js';
@@ -30,7 +31,11 @@ export const pageHeaders: MiddlewareHandler = (context, next) => {
 };
 
 /** Links are relative, so that a proxy can serve the pages under a path prefix. */
-export function siteOf(context: Context, statuses: readonly Status[], settings: SiteSettings): Site {
+export function siteOf(
+  context: Context,
+  statuses: readonly LedgerReadResult<ObjectOrGroup>[],
+  settings: SiteSettings,
+): Site {
   const { reloads, warnings, canAct = false } = settings;
   const nowMs = Date.now();
   const home = '../'.repeat(new URL(context.req.url).pathname.split('/').length - 2) || './';

@@ -1,7 +1,14 @@
 import type { PersistentLedger } from '../core/ledger/ledger.js';
-import { withMembers, isGroup, type GroupSettings, type ObjectSettings } from '../core/model/settings.js';
+import {
+  isGroup,
+  isObject,
+  withMembers,
+  type GroupSettings,
+  type ObjectOrGroup,
+  type ObjectSettings,
+} from '../core/model/settings.js';
 import { SECOND_MS } from '../core/util/time.js';
-import { LedgerReader } from '../insights/status/ledgerReader.js';
+import { LedgerReader, type ResultOf } from '../insights/status/ledgerReader.js';
 import type { LedgerReadResult } from '../insights/status/status.js';
 import { withTimeout } from '../timeout.js';
 import { HistoryReader, PAGE_TIMEOUT_MS } from './historyReader.js';
@@ -16,23 +23,23 @@ export class StatusBoard {
   readonly groups: readonly GroupSettings[];
   readonly history: HistoryReader;
   private readonly reader: LedgerReader;
-  private readonly byId: ReadonlyMap<string, ObjectSettings>;
-  private readonly refreshes = new Map<ObjectSettings | 'all', { done: Promise<void>; cooldownEndsMs: number }>();
+  private readonly byId: ReadonlyMap<string, ObjectOrGroup>;
+  private readonly refreshes = new Map<ObjectOrGroup | 'all', { done: Promise<void>; cooldownEndsMs: number }>();
 
   /** `subjects` are the objects and the groups. */
   constructor(
-    private readonly subjects: readonly ObjectSettings[],
-    ledgerOf: (object: ObjectSettings) => PersistentLedger,
+    private readonly subjects: readonly ObjectOrGroup[],
+    readonly ledgerOf: (object: ObjectOrGroup) => PersistentLedger,
     signal?: AbortSignal,
   ) {
-    this.objects = subjects.filter((subject) => !isGroup(subject));
+    this.objects = subjects.filter(isObject);
     this.groups = subjects.filter(isGroup);
     this.byId = new Map(subjects.map((subject) => [subject.id.toLowerCase(), subject]));
     this.reader = new LedgerReader(ledgerOf, signal);
     this.history = new HistoryReader(ledgerOf, signal);
   }
 
-  find({ connection, name }: { connection: string; name: string }): ObjectSettings | undefined {
+  find({ connection, name }: { connection: string; name: string }): ObjectOrGroup | undefined {
     return this.byId.get(`${connection}/${name}`.toLowerCase());
   }
 
@@ -41,10 +48,10 @@ export class StatusBoard {
   }
 
   /** As of the last refresh, and with what this process has written since. */
-  readonly resultOf = (object: ObjectSettings): LedgerReadResult => this.reader.resultOf(object);
+  readonly resultOf: ResultOf = (object) => this.reader.resultOf(object);
 
   /** Reads the ledgers of everything, of one object, or of a group and its members, unless that was just done. */
-  async refresh(key: ObjectSettings | 'all'): Promise<void> {
+  async refresh(key: ObjectOrGroup | 'all'): Promise<void> {
     let latest = this.refreshes.get(key);
     if (!latest || performance.now() >= latest.cooldownEndsMs) {
       const objects = key === 'all' ? this.subjects : withMembers([key]);
@@ -57,7 +64,7 @@ export class StatusBoard {
   }
 
   /** For an operation, which must not be decided on an old state. */
-  async readNow(object: ObjectSettings): Promise<LedgerReadResult> {
+  async readNow(object: ObjectOrGroup): Promise<LedgerReadResult<ObjectOrGroup>> {
     await this.reader.read([object]);
     return this.resultOf(object);
   }

@@ -1,22 +1,24 @@
 import { Hono, type Context } from 'hono';
 import { compress } from 'hono/compress';
-import { isGroup, type ObjectSettings } from '../core/model/settings.js';
+import { findDelivery } from '../core/delivery/delivery.js';
+import { isGroup, type ObjectOrGroup } from '../core/model/settings.js';
 import { isoTime } from '../core/util/time.js';
-import { groupJson, groupStatusOf, isGroupStatus } from '../insights/status/groupStatus.js';
-import { statusesOf, statusOf, type Status } from '../insights/status/status.js';
+import { readRunbook } from '../insights/runbook.js';
+import { groupJson, groupStatusOf, isGroupStatus, type GroupStatus } from '../insights/status/groupStatus.js';
+import { statusesOf, statusOf, type AnyStatus, type Status } from '../insights/status/status.js';
 import { statusJson, timelineOf } from '../insights/status/statusViews.js';
 import { deliveryView } from './page/deliveryView.js';
 import { groupView } from './page/groupView.js';
-import { page } from './page/layout.js';
+import { linkToDelivery, page } from './page/layout.js';
 import { objectView } from './page/objectView.js';
 import { headline, overview } from './page/overview.js';
-import { readRunbook, runbookView } from './page/runbookView.js';
+import { runbookView } from './page/runbookView.js';
 import { errorPage, pageHeaders, siteOf, type SiteSettings } from './site.js';
 import type { StatusBoard } from './statusBoard.js';
 
-export const NO_SUCH_OBJECT = 'There is no such object.';
+export const NO_SUCH_OBJECT = 'There is no such object. It may have been removed or renamed.';
 
-const apiJson = (status: Status) => ({
+const apiJson = (status: Status | GroupStatus) => ({
   ...(isGroupStatus(status) ? groupJson(status) : statusJson(status)),
   timeline: timelineOf(status, Date.now()).map(({ mark, fromMs, toMs }) => ({
     type: mark,
@@ -38,12 +40,12 @@ export function statusRoutes(board: StatusBoard, problems: () => string[], setti
     return { statuses: statusesOf(board.objects.map(resultOf), nowMs), groups };
   }
 
-  async function one(object: ObjectSettings): Promise<Status> {
+  async function one(object: ObjectOrGroup): Promise<Status | GroupStatus> {
     await board.refresh(object);
     return isGroup(object) ? groupStatusOf(object, resultOf, Date.now()) : statusOf(resultOf(object), Date.now());
   }
 
-  const historyOf = (context: Context, { object, state }: Status) =>
+  const historyOf = (context: Context, { object, state }: AnyStatus) =>
     board.history.page(object, state, wholeNumber(context.req.query('before')));
   const notFound = (context: Context, message = NO_SUCH_OBJECT) =>
     errorPage(context, siteOf(context, [], settings), 404, message);
@@ -62,29 +64,37 @@ export function statusRoutes(board: StatusBoard, problems: () => string[], setti
         page(siteOf(context, [], settings), 'Runbook', runbookView(await readRunbook()), { refreshes: false }),
       ),
     )
+    .on('GET', ['/objects', '/objects/:connection'], (context) => {
+      const { connection } = context.req.param() as { connection?: string };
+      return context.redirect(
+        siteOf(context, [], settings).home + (connection ? `?q=${encodeURIComponent(`${connection}/`)}` : ''),
+      );
+    })
     .get('/objects/:connection/:name', async (context) => {
       const object = board.find(context.req.param());
       if (!object) return notFound(context);
       const status = await one(object);
       const history = await historyOf(context, status);
       const site = siteOf(context, [status], settings);
-      const groups = board.groupsOf(object);
-      const view = isGroupStatus(status) ? groupView(status, history, site) : objectView(status, history, site, groups);
+      const view = isGroupStatus(status)
+        ? groupView(status, history, site)
+        : objectView(status, history, site, board.groupsOf(status.object));
       return context.html(page(site, object.id, view));
     })
-    .get('/objects/:connection/:name/deliveries/:entry', async (context) => {
-      const object = board.find(context.req.param());
-      if (!object) return notFound(context);
+    .get('/objects/:connection/:name/deliveries/:id', async (context) => {
+      const [object, id] = [board.find(context.req.param()), context.req.param('id')];
+      if (!object || isGroup(object)) return notFound(context);
       const status = await one(object);
       const site = siteOf(context, [status], settings);
-      const found = await board.history.delivery(object, status.state, wholeNumber(context.req.param('entry')) ?? 0);
-      if (found)
-        return context.html(
-          page(site, `A delivery of ${object.id}`, deliveryView(status, found, site, board.groupsOf(object))),
-        );
-      return status.problem
-        ? errorPage(context, site, 503, status.problem)
-        : notFound(context, 'There is no such delivery.');
+      const traced = await board.history.delivery(object, id);
+      const delivery = traced && findDelivery(traced.timeline.history.deliveries, id);
+      if (!delivery)
+        return status.problem
+          ? errorPage(context, site, 503, status.problem)
+          : notFound(context, 'There is no such delivery.');
+      if (delivery.id !== id) return context.redirect(linkToDelivery(site, object, delivery.id));
+      const view = deliveryView(object, delivery, traced, site, board.groupsOf(object));
+      return context.html(page(site, `A delivery of ${object.id}`, view));
     })
     .get('/api/objects', async (context) => context.json((await all()).statuses.map(apiJson)))
     .get('/api/groups', async (context) => context.json((await all()).groups.map(apiJson)))

@@ -1,3 +1,4 @@
+import { causesOf } from '../core/delivery/holds.js';
 import type { Loaded, PullReason } from '../core/ledger/facts.js';
 import type { Action, ActionFile } from '../core/model/actions.js';
 import { totalBytes } from '../core/model/files.js';
@@ -49,13 +50,11 @@ export function describeAction(action: Action): { label: string; detail: string 
       };
     case 'skip':
       return { label: 'skip', detail: `${names(action.files)} unchanged (${SKIP_BASES[action.basis]})` };
-    case 'hold': {
-      const isCause = (file: ActionFile) => (action.reason === 'empty' ? file.size === 0 : file.ageHours !== undefined);
+    case 'hold':
       return {
         label: 'hold',
-        detail: `${action.reason}: ${names(action.files.filter(isCause))}. To release it: ${action.release}`,
+        detail: `${action.reason}: ${names(causesOf(action.reason, action.files))}. To release it: ${action.release}`,
       };
-    }
     case 'no_files':
       return {
         label: 'no_files',

@@ -1,27 +1,26 @@
+import { describeHoldCause, holdIn, releaseCommand } from '../core/delivery/holds.js';
 import { describeQuarantine } from '../core/freshness/describeQuarantine.js';
-import { describeIncomplete, describeStale, judgedFiles, staleFiles } from '../core/freshness/freshness.js';
-import { describeHoldCause, holdIn } from '../core/freshness/held.js';
+import { describeStale, judgedFiles, staleFiles } from '../core/freshness/expectation/ageLimit.js';
 import type { Ruling } from '../core/ledger/audits.js';
 import type { ObjectState } from '../core/ledger/state.js';
-import type { Action } from '../core/model/actions.js';
+import { reportOf, type Action, type Report } from '../core/model/actions.js';
 import type { CheckInput } from '../core/model/checkInput.js';
 import type { Decision } from '../core/model/decision.js';
 import type { CheckResult } from '../core/model/result.js';
-import { describeSource, whyOff, type ObjectSettings } from '../core/model/settings.js';
+import { describeSource, judgedBy, whyOff, type ObjectOrGroup, type ObjectSettings } from '../core/model/settings.js';
 import type { TaskOutcome } from '../core/model/tasks.js';
-import { correctionDueMs } from '../core/policy/decideSnapshot.js';
-import { releaseCommand, releasesHolds } from '../core/policy/holds.js';
+import { correctionDueMs, describeIncomplete } from '../core/policy/decideSnapshot.js';
 import { auditsWith } from '../core/policy/quarantine.js';
 import { DECLINED, isDeclined } from '../core/policy/tasks.js';
 import { count, listSome } from '../core/util/text.js';
 import { MINUTE_MS, roundUp } from '../core/util/time.js';
 import { describeTime } from '../core/util/timeText.js';
 import { describeAction, describeFiles, describeLoad, PULL_REASONS, SKIP_BASES } from './describeAction.js';
-import type { Status } from './status/status.js';
+import type { GroupStatus } from './status/groupStatus.js';
 
 /** What one pass did for one object, and why. */
 export interface Outcome {
-  object: ObjectSettings;
+  object: ObjectOrGroup;
   status:
     | 'pulled'
     | 'ran'
@@ -40,6 +39,8 @@ export interface Outcome {
   /** False where the pass must exit with 1. */
   ok: boolean;
   actions: Action[];
+  /** The reports that were open before the pass, and still are. */
+  open?: Report[];
 }
 
 type Part = Pick<Outcome, 'status' | 'why'>;
@@ -60,14 +61,7 @@ function doneParts(actions: readonly Action[]): Part[] {
 
 function heldPart({ object, state }: CheckInput): Part[] {
   const hold = holdIn(state);
-  if (!hold) return [];
-  const { reason, causes } = hold;
-  const whys = {
-    stale: 'the source is stale',
-    empty: `${listSome(causes, (file) => file.name)} is empty`,
-    mixed: `${describeHoldCause(hold)}; delete what is left over, or raise MaxSetSpreadHours`,
-  };
-  return [{ status: 'held', why: `${whys[reason]}; to release it: ${releaseCommand(object, reason)}` }];
+  return hold ? [{ status: 'held', why: `${describeHoldCause(hold)}; to release it: ${releaseCommand(object)}` }] : [];
 }
 
 function idlePart(input: CheckInput, { situation }: Decision): Part {
@@ -78,6 +72,8 @@ function idlePart(input: CheckInput, { situation }: Decision): Part {
   if (situation === 'no_files') {
     return { status: 'no_files', why: `nothing in ${describeSource(object)} matches ${object.filter.source}` };
   }
+  if (situation === 'in_flight')
+    return { status: 'waiting', why: `an upload has not finished: ${listSome([...input.waiting.keys()], String)}` };
   if (situation === 'offline') return { status: 'waiting', why: 'the set cannot be read yet' };
   if (files.length === 0 && object.takesLatest && input.present.length > 0)
     return { status: 'nothing_new', why: 'no file is later in SourceOrder than the last delivery' };
@@ -96,7 +92,7 @@ export function switchedOff(object: ObjectSettings): Outcome {
 
 export function outcomeOf(result: CheckResult, actions: Action[], dryRun = false): Outcome {
   const { object, request, ended, decided } = result;
-  const backfill = request.manual?.backfill;
+  const backfill = request.options.backfill;
   const forDate = backfill === undefined ? '' : `for ${backfill}: `;
   if (object.script && dryRun) return { object, status: 'ran', why: forDate + object.script.name, ok: true, actions };
   const parts = [...(decided ? heldPart(decided.input) : []), ...doneParts(actions)];
@@ -106,8 +102,9 @@ export function outcomeOf(result: CheckResult, actions: Action[], dryRun = false
       : { status: 'failed', why: 'message' in ended ? ended.message : 'interrupted' };
 
   const input = decided?.input;
-  const stale =
-    input && !releasesHolds(input) && backfill === undefined ? staleFiles(object, judgedFiles(input), input.nowMs) : [];
+  const { releasesHolds, measuresAgeNow } = request.options;
+  const isAged = (measuresAgeNow === true || judgedBy(object) === 'age') && !releasesHolds && backfill === undefined;
+  const stale = input && isAged ? staleFiles(object, judgedFiles(input), input.nowMs) : [];
   const why = [main.why, ...parts.map((part) => `${part.status} ${part.why}`)];
   for (const kind of ['out_of_order', 'archive_tier'] as const) {
     const report = input?.state.reports.get(kind);
@@ -119,7 +116,7 @@ export function outcomeOf(result: CheckResult, actions: Action[], dryRun = false
   return { object, status: main.status, why: forDate + why.join('. '), ok, actions };
 }
 
-export function groupOutcome({ object, note = '' }: Status, actions: Action[]): Outcome {
+export function groupOutcome({ object, note = '' }: GroupStatus, actions: Action[]): Outcome {
   const ready = actions.find((action) => action.type === 'group_ready');
   const why = ready ? describeAction(ready).detail : note.replace(/\.$/, '');
   return { object, status: ready ? 'ready' : 'waiting', why, ok: true, actions };
@@ -167,15 +164,25 @@ export function withTasks(
 }
 
 /** A pass is not ok for as long as a delivery is quarantined. */
-export function withQuarantine(outcome: Outcome, { audits }: ObjectState): Outcome {
+export function withQuarantine(outcome: Outcome, object: ObjectSettings, { audits }: ObjectState): Outcome {
   const quarantined = auditsWith(audits, 'quarantined');
   if (quarantined.length === 0) return outcome;
-  const { object, status, why } = outcome;
+  const { status, why } = outcome;
   const before = status === 'nothing_new' ? '' : `${status === 'pulled' ? 'pulled ' : ''}${why.replace(/\.?$/, '.')} `;
   return {
     ...outcome,
     status: status === 'failed' ? status : 'quarantined',
     why: before + describeQuarantine(object, quarantined),
     ok: false,
+  };
+}
+
+/** A pass that fails says why, also if the report fired before it. */
+export function withOpenReports(outcome: Outcome, { reports }: ObjectState, nowMs: number): Outcome {
+  const fired = new Set(outcome.actions.flatMap((action) => (action.type === 'report' ? action.kind : [])));
+  const open = [...reports.values()].filter(({ kind }) => !outcome.ok && !fired.has(kind));
+  return {
+    ...outcome,
+    open: open.map((each) => reportOf(outcome.object, { ...each, type: 'report', state: 'firing', files: [] }, nowMs)),
   };
 }

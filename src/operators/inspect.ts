@@ -28,11 +28,12 @@ export const inspect = stage<Started, Inspected>(async (check) => {
   if (isStopping()) return end(check, { ending: 'dropped' });
 
   await ledger.catchUp();
-  if (journal.state.watchedSinceMs === undefined) await journal.recordIf(() => [{ type: 'watched' }]);
+  const isKnown = request.options.isSinglePass ? journal.state.watchedSinceMs !== undefined : journal.state.isWatched;
+  if (!isKnown) await journal.recordIf(() => [{ type: 'watched' }]);
   if (puller.prepare) await puller.prepare(journal);
-  const scriptSkipped = !request.manual && skipsScript(object, journal.state, now());
+  const scriptSkipped = !request.options.runsScript && skipsScript(object, journal.state, now());
   if (journal.state.plan) await puller.resume(journal);
-  const scriptFailure = puller.produce && (await puller.produce(journal, request.manual));
+  const scriptFailure = puller.produce && (await puller.produce(journal, request.options));
 
   journal.pinRevision();
   const options = listOptions(request, journal.state, requestedAt, now());

@@ -2,6 +2,7 @@ import * as rx from 'rxjs';
 import { closingFacts, conclude } from '../core/freshness/conclusion.js';
 import { recentSinceMs, type Missing } from '../core/freshness/diagnosis.js';
 import { failureFacts } from '../core/freshness/reports.js';
+import type { Failure } from '../core/ledger/facts.js';
 import type { FileVersion } from '../core/model/files.js';
 import type { Action } from '../core/model/actions.js';
 import type { CheckEnding, CheckResult } from '../core/model/result.js';
@@ -26,7 +27,11 @@ const recordReports = stage<Pulled, never>(async (check) => {
   const { readStartedMs, knownDeliveryMs, scriptSkipped } = check.inspection;
   const ended: CheckEnding = failure ? context.endingAfter(failure) : { ending: 'done' };
   const isUndecided = scriptSkipped || ended.ending === 'overtaken' || decision.situation === 'in_flight';
-  const failed = ended.ending === 'failed' && { message: ended.message, files: failure?.files ?? [] };
+  const failed = ended.ending === 'failed' && {
+    message: ended.message,
+    cause: ended.cause,
+    files: failure?.files ?? [],
+  };
   const pullFailure = failed || (isUndecided ? undefined : null);
   const { expectsEvents } = context.deps;
   const conclusion = conclude(input, { pullFailure, readStartedMs, knownDeliveryMs, expectsEvents });
@@ -34,23 +39,23 @@ const recordReports = stage<Pulled, never>(async (check) => {
   const facts = closingFacts(input, conclusion, missing ? await unclaimedFiles(check, missing) : []);
   await journal.record(facts).catch((error: unknown) => {
     // Restarting a single pass would pull again. The process that overtook it reports instead.
-    if (!(request.manual && error instanceof SupersededError)) throw error;
+    if (!(request.options.isSinglePass && error instanceof SupersededError)) throw error;
   });
   return end(check, ended);
 });
 
-async function recordUnreachable({ context, journal }: Ended, message: string): Promise<void> {
+async function recordUnreachable({ context, journal }: Ended, failure: Omit<Failure, 'files'>): Promise<void> {
   const { object, deps } = context;
   const nowMs = deps.now();
   await journal
-    .recordIf((state) => failureFacts({ object, state, nowMs }, 'source_unreachable', message))
+    .recordIf((state) => failureFacts({ object, state, nowMs }, 'source_unreachable', failure))
     .catch((error: unknown) => deps.logger.error({ object: object.id }, describeError(error)));
 }
 
 function outputsOf({ context, request, journal, ended, decided }: Ended): (Action | CheckResult)[] {
   const { object, deps } = context;
   const failures = context.finish(request, ended);
-  if (ended.ending === 'failed' && !request.manual) {
+  if (ended.ending === 'failed' && !request.options.isSinglePass) {
     deps.logger.warn({ object: object.id, attempt: failures }, ended.message);
   }
   return [...journal.takeActions(), { type: 'check', object, request, ended, failures, decided }];

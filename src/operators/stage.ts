@@ -1,4 +1,5 @@
 import * as rx from 'rxjs';
+import type { Failure } from '../core/ledger/facts.js';
 import { Journal } from '../core/ledger/journal.js';
 import type { Action } from '../core/model/actions.js';
 import type { ObjectContext } from '../core/model/objectContext.js';
@@ -6,7 +7,7 @@ import type { CheckRequest } from '../core/model/request.js';
 import type { CheckEnding, CheckResult } from '../core/model/result.js';
 import { describeSource, type ObjectSettings } from '../core/model/settings.js';
 import type { RequestedAt } from '../core/policy/inspection.js';
-import { describeError, SourceError, SupersededError } from '../core/util/errors.js';
+import { causeOf, describeError, SourceError, SupersededError } from '../core/util/errors.js';
 
 /** What every stage knows of its check. Each stage returns a copy with its own `stage` name and its own findings. */
 export interface Started {
@@ -36,7 +37,7 @@ export interface Ended
   extends Pick<Started, 'context' | 'request' | 'journal'>, Pick<CheckResult, 'ended' | 'decided'> {
   readonly type: 'ended';
   /** Why the source could not be read, if that is what ended the check. */
-  readonly unreachable?: string;
+  readonly unreachable?: Omit<Failure, 'files'>;
 }
 
 /** What every stage passes on untouched. */
@@ -48,7 +49,7 @@ export function begin(given: CheckRequest, context: ObjectContext): Started {
   const { object, ports, deps } = context;
   const request = context.withUnfinished(given);
   const requestedAt = { atMs: deps.now(), revision: ports.ledger.state.revision };
-  const journal = new Journal(object, ports.ledger, request.manual ? 'manual' : request.cause, deps.now);
+  const journal = new Journal(object, ports.ledger, request.options.isSinglePass ? 'manual' : request.cause, deps.now);
   return { stage: 'started', object, context, request, journal, requestedAt };
 }
 
@@ -61,12 +62,12 @@ export function endWithError(check: Running, error: unknown): Ended {
   const { object, context } = check;
   if (context.deps.isStopping()) return end(check, { ending: 'dropped' });
   if (error instanceof SupersededError) return end(check, { ending: 'overtaken' });
-  if (!(error instanceof SourceError)) return end(check, { ending: 'failed', message: describeError(error) });
-  const cause = describeError(error);
-  const advised = error.changed ? undefined : context.ports.source.describeFailure?.(cause);
-  const message = advised ?? `Cannot read ${describeSource(object)}: ${cause}`;
-  const ended = context.endingAfter({ message, changed: error.changed });
-  return { ...end(check, ended), unreachable: ended.ending === 'failed' ? message : undefined };
+  const [text, cause] = [describeError(error), causeOf(error)];
+  if (!(error instanceof SourceError)) return end(check, { ending: 'failed', message: text, cause });
+  const advised = error.changed ? undefined : context.ports.source.describeFailure?.(text);
+  const message = advised ?? `Cannot read ${describeSource(object)}: ${text}`;
+  const ended = context.endingAfter({ message, cause, changed: error.changed });
+  return { ...end(check, ended), unreachable: ended.ending === 'failed' ? { message, cause } : undefined };
 }
 
 /** A stage's work may emit actions before it returns. */

@@ -9,7 +9,13 @@ import type { FileVersion } from '../core/model/files.js';
 import type { Logger } from '../core/model/ports.js';
 import { listingCheck, type Trigger } from '../core/model/request.js';
 import type { CheckResult } from '../core/model/result.js';
-import { byObjectName, isGroup, type GroupSettings, type ObjectSettings } from '../core/model/settings.js';
+import {
+  byObjectName,
+  isGroup,
+  type GroupSettings,
+  type ObjectOrGroup,
+  type ObjectSettings,
+} from '../core/model/settings.js';
 import { selectFiles } from '../core/policy/select.js';
 import { memoize } from '../core/util/collections.js';
 import { UsageError } from '../core/util/errors.js';
@@ -58,7 +64,7 @@ export class Replay {
   /** Undefined until the clock has started. */
   startMs?: number;
   private readonly storage: SimulatedStorage;
-  private readonly groupLedgerOf = memoize<ObjectSettings, MemoryLedger>(() => new MemoryLedger());
+  private readonly groupLedgerOf = memoize<GroupSettings, MemoryLedger>(() => new MemoryLedger());
   private readonly clock = new VirtualClock(-Infinity);
   private readonly limiter = new SerialLimiter();
   private readonly checkScheduler = new CheckScheduler(() => true);
@@ -91,12 +97,12 @@ export class Replay {
     return this.clock.now();
   }
 
-  stateOf(object: ObjectSettings): ObjectState {
+  stateOf(object: ObjectOrGroup): ObjectState {
     return (isGroup(object) ? this.groupLedgerOf(object) : this.storage.portsOf(object).ledger).state;
   }
 
   /** In the form in which status reads a ledger. */
-  readonly resultOf = (object: ObjectSettings) => ({
+  readonly resultOf = <Owner extends ObjectOrGroup>(object: Owner) => ({
     object,
     state: this.stateOf(object),
     readMs: this.nowMs,
@@ -189,7 +195,7 @@ export class Replay {
 
   private connect(): void {
     const { storage, clock, unmatched } = this;
-    const ranks = new Map(this.objects.map((object, rank) => [object, rank]));
+    const ranks = new Map<ObjectOrGroup, number>(this.objects.map((object, rank) => [object, rank]));
     const outputs = pipeline(
       { ...this.inputs, messages: rx.NEVER, stop: rx.NEVER },
       {

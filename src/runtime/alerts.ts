@@ -5,7 +5,7 @@ import type { Action, GroupReadyAction, Report } from '../core/model/actions.js'
 import type { Backlog, Sink } from '../core/model/alerts.js';
 import type { ObjectPorts } from '../core/model/ports.js';
 import type { CheckResult } from '../core/model/result.js';
-import type { ObjectSettings } from '../core/model/settings.js';
+import type { ObjectOrGroup } from '../core/model/settings.js';
 import { UsageError } from '../core/util/errors.js';
 import { SECOND_MS } from '../core/util/time.js';
 import { LedgerBacklog } from '../effects/ledgerBacklog.js';
@@ -23,7 +23,7 @@ const ADDED_SINK_TIMEOUT_MS = 10 * SECOND_MS;
 
 interface LiveAlerts {
   ticks: rx.Observable<number>;
-  owns: (object: ObjectSettings) => boolean;
+  owns: (object: ObjectOrGroup) => boolean;
   healthy: () => boolean;
   /** Receives the resolutions for objects that are switched off or removed, which the pipeline does not see. */
   onReport?: (report: Report) => void;
@@ -34,16 +34,16 @@ export class Alerts {
   private readonly outcomes = new rx.Subject<SinkOutcome>();
   /** Every attempt to send. */
   readonly outcomes$ = this.outcomes.asObservable();
-  private readonly touched = new rx.Subject<ObjectSettings>();
+  private readonly touched = new rx.Subject<ObjectOrGroup>();
   private readonly closing = new rx.ReplaySubject<number>(1);
   private readonly flows = new Map<Backlog, { name: string; flow: rx.Subscription }>();
-  private readonly objects: Map<string, ObjectSettings>;
-  private readonly byFormerName: Map<string | undefined, ObjectSettings>;
+  private readonly objects: Map<string, ObjectOrGroup>;
+  private readonly byFormerName: Map<string | undefined, ObjectOrGroup>;
   private added = 0;
 
   constructor(
     private readonly resources: Resources,
-    objects: readonly ObjectSettings[],
+    objects: readonly ObjectOrGroup[],
   ) {
     this.objects = new Map([...objects, ...resources.config.groups].map((object) => [object.id, object]));
     // The reports of a renamed object resolve under its former name.
@@ -56,7 +56,7 @@ export class Alerts {
     const { config, secrets, logger } = resources;
     const { ticks = rx.NEVER, owns = () => true } = live ?? {};
     const deps = {
-      ledgerOf: (object: ObjectSettings) => resources.ledgerOf(object),
+      ledgerOf: (object: ObjectOrGroup) => resources.ledgerOf(object),
       owns,
       now: Date.now,
       replica: live && resources.writer,
@@ -89,7 +89,7 @@ export class Alerts {
   }
 
   /** The pipeline must write through these ports, which give a new sink its cursor in the ledger. */
-  withCursors<Ports extends Pick<ObjectPorts, 'ledger'>>(object: ObjectSettings, ports: Ports): Ports {
+  withCursors<Ports extends Pick<ObjectPorts, 'ledger'>>(object: ObjectOrGroup, ports: Ports): Ports {
     const { sinks } = this.resources.config;
     if (sinks.length === 0) return ports;
     const kept = ports.ledger;
@@ -119,7 +119,7 @@ export class Alerts {
   }
 
   /** The ledger of an object or a group has been read, and may have something to send. */
-  touch(object: ObjectSettings): void {
+  touch(object: ObjectOrGroup): void {
     this.touched.next(object);
   }
 
@@ -151,7 +151,7 @@ export class Alerts {
     this.outcomes.complete();
   }
 
-  private raise(object: ObjectSettings, report: Report | GroupReadyAction): void {
+  private raise(object: ObjectOrGroup, report: Report | GroupReadyAction): void {
     for (const backlog of this.flows.keys()) backlog.raised(object, report);
     this.touched.next(object);
   }

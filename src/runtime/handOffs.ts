@@ -1,6 +1,6 @@
 import type { PendingSteps, Run } from '../core/ledger/facts.js';
 import { groupReadyOf, pulledFile } from '../core/model/actions.js';
-import type { GroupSettings, ObjectSettings, Place } from '../core/model/settings.js';
+import type { GroupSettings, ObjectOrGroup, ObjectSettings, Place } from '../core/model/settings.js';
 import { keptFiles } from '../core/policy/manifest.js';
 import { joinPath } from '../core/util/paths.js';
 import { formatTime } from '../core/util/timeText.js';
@@ -8,7 +8,7 @@ import { committedRun } from '../effects/committedRun.js';
 import type { HandOffInputs } from '../effects/tasks/handOff.js';
 import type { StoredLedger } from '../storage/storedLedger.js';
 
-type LedgerOf = (object: ObjectSettings) => StoredLedger;
+type LedgerOf = (object: ObjectOrGroup) => StoredLedger;
 
 function addressOf(place: Place): string {
   if (place.kind === 'folder') return place.path;
@@ -16,7 +16,7 @@ function addressOf(place: Place): string {
   return joinPath('url' in place.access ? place.access.url : '', place.container, place.prefix);
 }
 
-const dateOf = ({ timeZone }: ObjectSettings, ms: Run['startedMs']) => formatTime(ms, 'yyyy-MM-dd', timeZone);
+const dateOf = ({ timeZone }: ObjectOrGroup, ms: Run['startedMs']) => formatTime(ms, 'yyyy-MM-dd', timeZone);
 
 const tablesOf = (objects: readonly ObjectSettings[], ledgerOf: LedgerOf): string[] =>
   objects.flatMap((object) => ledgerOf(object).state.loads.last?.table ?? []);

@@ -1,14 +1,14 @@
 import * as rx from 'rxjs';
 import type { Config } from '../config/load.js';
 import type { Trigger } from '../core/model/request.js';
-import type { ObjectSettings } from '../core/model/settings.js';
+import type { ObjectOrGroup } from '../core/model/settings.js';
 import type { AppServer } from '../http/server.js';
 import { Reloads } from '../streams/reloads.js';
 import type { Step } from './stepSettings.js';
 
 interface RunningStep {
   config: Config;
-  object: ObjectSettings;
+  object: ObjectOrGroup;
   step: Step;
   interruption: AbortController;
   ended: rx.Subject<void>;

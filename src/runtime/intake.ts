@@ -1,6 +1,6 @@
 import * as rx from 'rxjs';
 import type { Message } from '../core/events/message.js';
-import type { ObjectSettings } from '../core/model/settings.js';
+import type { ObjectOrGroup, ObjectSettings } from '../core/model/settings.js';
 import { describeError } from '../core/util/errors.js';
 import { HOUR_MS } from '../core/util/time.js';
 import { EventLog } from '../storage/eventLog.js';
@@ -45,7 +45,7 @@ export class Intake {
     this.gained = rx.merge(...this.sources.flatMap(({ ownership }) => ownership?.gained ?? []));
   }
 
-  readonly owns = (object: ObjectSettings): boolean =>
+  readonly owns = (object: ObjectOrGroup): boolean =>
     this.sources.every(({ ownership }) => ownership?.owns(object) ?? true);
 
   /** Call once `messages` is unsubscribed. */

@@ -3,7 +3,8 @@ import { activeGroups, activeObjects, type Config } from '../config/load.js';
 import { actionsOf, type Action } from '../core/model/actions.js';
 import type { Sink } from '../core/model/alerts.js';
 import { listingCheck, type CheckCause, type EntryCause } from '../core/model/request.js';
-import { byObjectName, type ObjectSettings } from '../core/model/settings.js';
+import type { CheckResult } from '../core/model/result.js';
+import { byObjectName, isGroup, type ObjectOrGroup, type ObjectSettings } from '../core/model/settings.js';
 import { UsageError, describeError } from '../core/util/errors.js';
 import { count } from '../core/util/text.js';
 import { SECOND_MS } from '../core/util/time.js';
@@ -43,12 +44,13 @@ export class LiveProcessor implements Processor {
   readonly actions$ = this.actions.asObservable();
   readonly reports$ = this.actions.pipe(rx.filter((action) => action.type === 'report'));
   private readonly objects: ObjectSettings[];
-  private readonly byId: Map<string, ObjectSettings>;
+  private readonly byId: Map<string, ObjectOrGroup>;
   private readonly intake: Intake;
   private readonly monitor: Monitor;
   private readonly alerts: Alerts;
   private readonly operator: Operator;
   private readonly halt = new rx.ReplaySubject<void>(1);
+  private readonly outputs = new rx.Subject<Action | CheckResult>();
   private readonly steps: Steps;
   private running?: Promise<void>;
   private draining?: Promise<void>;
@@ -69,6 +71,7 @@ export class LiveProcessor implements Processor {
     this.operator = new Operator(
       resources,
       (object) => this.alerts.withCursors(object, { ledger: resources.ledgerOf(object) }).ledger,
+      this.outputs.pipe(rx.takeUntil(this.halt)),
     );
     const parts = { resources, host, intake: this.intake, operator: this.operator };
     this.monitor = new Monitor(parts, () => ({ isStopping: this.isStopping, isReloading: this.isReloading }));
@@ -138,7 +141,7 @@ export class LiveProcessor implements Processor {
       this.host.followUps.pipe(
         rx.mergeMap((trigger) => {
           const object = this.byId.get(trigger.object.id);
-          return object ? [{ ...trigger, object }] : [];
+          return object && !isGroup(object) ? [{ ...trigger, object }] : [];
         }),
       ),
       reconcile(objects, rx.asyncScheduler).pipe(rx.filter(({ object }) => owns(object))),
@@ -174,8 +177,12 @@ export class LiveProcessor implements Processor {
       monitor.note(output);
       alerts.note(output);
       observe(output);
-      if (output.type === 'check') steps.end(output.object, 'check');
-      else this.actions.next(output);
+      this.outputs.next(output);
+      if (output.type !== 'check') return this.actions.next(output);
+      steps.end(output.object, 'check');
+      // After a reload, the processor that began a ruling is still at work on it.
+      if (output.request.cause === 'start' && this.host.reloads.counts.applied === 0)
+        this.operator.resume(output.object);
     });
   }
 

@@ -7,7 +7,13 @@ import { Router } from '../core/events/router.js';
 import type { Pull } from '../core/model/decision.js';
 import type { TableLoader } from '../core/model/loads.js';
 import type { ObjectPorts, Puller } from '../core/model/ports.js';
-import { isGroup, type GroupSettings, type ObjectSettings, type ScriptSettings } from '../core/model/settings.js';
+import {
+  isGroup,
+  type GroupSettings,
+  type ObjectOrGroup,
+  type ObjectSettings,
+  type ScriptSettings,
+} from '../core/model/settings.js';
 import type { Task, Tasks } from '../core/model/tasks.js';
 import { deletesOldFiles, handsOff } from '../core/policy/tasks.js';
 import { memoize } from '../core/util/collections.js';
@@ -183,7 +189,7 @@ export class PortFactory {
     return new MaintainTask({ ledger: resources.ledgerOf(object), bronze: resources.bronze, loader, ready, signal });
   }
 
-  private signalOf(object: ObjectSettings, step: Step): AbortSignal {
+  private signalOf(object: ObjectOrGroup, step: Step): AbortSignal {
     return this.options.steps?.signalOf(object, step) ?? this.resources.interruption.signal;
   }
 
@@ -250,12 +256,12 @@ export class PortFactory {
     });
   }
 
-  private scriptDeps({ id }: ObjectSettings, signal: AbortSignal) {
+  private scriptDeps({ id }: ObjectOrGroup, signal: AbortSignal) {
     const { secrets, logger } = this.resources;
     return { secrets, logger, fields: { object: id }, signal };
   }
 
-  private handOffTask(object: ObjectSettings): HandOffTask | undefined {
+  private handOffTask(object: ObjectOrGroup): HandOffTask | undefined {
     if (!handsOff(object)) return undefined;
     const { resources, jobs, sqlEndpoints, leases } = this;
     const signal = this.signalOf(object, 'handOff');

@@ -1,20 +1,21 @@
 import * as rx from 'rxjs';
 import { Journal } from '../core/ledger/journal.js';
+import type { Ledger } from '../core/ledger/ledger.js';
 import type { Action } from '../core/model/actions.js';
 import { ObjectContext } from '../core/model/objectContext.js';
-import { listingCheck, type ManualOptions } from '../core/model/request.js';
-import type { CheckResult } from '../core/model/result.js';
+import { listingCheck, pullOptions, RELEASE, type CheckOptions, type PullFlags } from '../core/model/request.js';
+import { goesOn, type CheckResult } from '../core/model/result.js';
 import type { GroupSettings, ObjectSettings } from '../core/model/settings.js';
 import type { TaskOutcome } from '../core/model/tasks.js';
-import type { RulingRequest } from '../core/policy/rulings.js';
 import { describeError } from '../core/util/errors.js';
 import { SECOND_MS } from '../core/util/time.js';
-import type { RebuildOptions } from '../effects/tasks/tableKeeper.js';
+import type { TableKeeper } from '../effects/tasks/tableKeeper.js';
 import {
   groupOutcome,
   outcomeOf,
   switchedOff,
   unfinishedTask,
+  withOpenReports,
   withQuarantine,
   withTasks,
   type Outcome,
@@ -29,18 +30,17 @@ import { TaskScheduler } from '../streams/taskScheduler.js';
 import { Alerts } from './alerts.js';
 import { liveDeps } from './liveDeps.js';
 import { PortFactory, type PortOptions } from './objectPorts.js';
-import { recordRuling } from './recordRuling.js';
 import type { Resources } from './resources.js';
 import { wakeProcessors } from './snoozes.js';
 
-interface PassOptions extends ManualOptions, PortOptions {
+interface PassOptions extends PortOptions {
   dryRun?: boolean;
-  /** Runs only the tasks that earlier pulls left pending. */
-  tasksOnly?: boolean;
-  /** A person's decision, which is recorded before the tasks run. */
-  ruling?: RulingRequest;
-  /** Builds each table again before the tasks run. */
-  rebuild?: Pick<RebuildOptions, 'onProgress'>;
+  /** How each object is checked. Unset, the pass runs only the tasks that earlier pulls left pending. */
+  flags?: PullFlags;
+  /** It releases each object's hold, and does nothing else that `landfall pull` would. */
+  releases?: boolean;
+  /** Comes before the check and the tasks, as a ruling or a rebuild does. */
+  prepare?: (journal: Journal, keeper: TableKeeper) => Promise<unknown>;
   onAction?: (action: Action) => void;
   onOutcome?: (outcome: Outcome) => void;
 }
@@ -78,20 +78,37 @@ class PassLog {
   };
 }
 
-/** Checks the object, and again for as long as another process overtakes the check. */
-function checkOnce({ object, ports }: ObjectContext, deps: Omit<PipelineDeps, 'portsOf'>, manual: ManualOptions) {
+/** If the ledger cannot be read, the check will say so. */
+const isWatched = (ledger: Ledger): Promise<boolean> =>
+  ledger.catchUp().then(
+    () => ledger.state.isWatched === true,
+    () => true,
+  );
+
+/** Checks the object, and again for as long as another process overtakes the check or a file has just changed. */
+function checkOnce(
+  { object, ports }: ObjectContext,
+  deps: Omit<PipelineDeps, 'portsOf'>,
+  options: CheckOptions,
+  signal: AbortSignal,
+) {
   const stop = new rx.ReplaySubject<void>(1);
-  const inputs = { messages: rx.NEVER, ticks: rx.NEVER, requests: rx.of(listingCheck(object, 'manual', manual)), stop };
+  const inputs = {
+    messages: rx.NEVER,
+    ticks: rx.NEVER,
+    requests: rx.of(listingCheck(object, 'manual', options)),
+    stop: rx.race(stop, rx.fromEvent(signal, 'abort')),
+  };
   // The pass runs the tasks itself, so that it can wait for them.
   return pipeline(inputs, { ...deps, portsOf: () => ({ ...ports, tasks: undefined }) }).pipe(
     rx.tap((output) => {
-      if (output.type === 'check' && output.ended.ending !== 'overtaken') stop.next();
+      if (output.type === 'check' && !goesOn(output)) stop.next();
     }),
   );
 }
 
 /**
- * One check per object with no waiting, through the same pipeline and tasks as the continuous processor. The outcomes
+ * One check per object, through the same pipeline and tasks as the continuous processor. The outcomes
  * of the objects' groups come last.
  */
 export async function runPass(
@@ -99,13 +116,13 @@ export async function runPass(
   objects: readonly ObjectSettings[],
   options: PassOptions,
 ): Promise<Outcome[]> {
-  const { force, skipStaleCheck, backfill, refetch, dryRun, tasksOnly } = options;
+  const { flags, releases, prepare, dryRun } = options;
   const { signal } = resources.interruption;
   const alerts = new Alerts(
     resources,
     objects.filter(({ active }) => active),
   );
-  const factory = new PortFactory(resources, objects, { ...options, singlePass: true, skipsMaintenance: tasksOnly });
+  const factory = new PortFactory(resources, objects, { ...options, singlePass: true, skipsMaintenance: !flags });
   const deps = { ...liveDeps(resources, []), isStopping: () => signal.aborted };
 
   async function pass(object: ObjectSettings): Promise<Outcome> {
@@ -115,26 +132,27 @@ export async function runPass(
     const log = new PassLog(alerts, options.onAction);
     const { note, noteTask, actions, unfinished } = log;
 
-    if (options.ruling ?? options.rebuild) {
+    if (prepare) {
       await factory.guardOf(object).ensure();
       const journal = new Journal(object, ports.ledger, 'manual', deps.now);
-      const keeper = factory.keeperOf(object);
-      if (options.ruling) await recordRuling(resources, journal, keeper, options.ruling);
-      else await keeper.rebuild(journal, { ...options.rebuild, isAsked: true, skipUnreadable: options.skipUnreadable });
+      await prepare(journal, factory.keeperOf(object));
       journal.takeActions().forEach(note);
       await wakeProcessors(resources, object);
     }
-    if (!tasksOnly) await tasks.preStep(ONCE).forEach(noteTask);
+    if (flags) await tasks.preStep(ONCE).forEach(noteTask);
     else await ports.ledger.catchUp();
     // A file that has grown since the last pass archived it comes back in time for this one.
     if (ports.ledger.state.archived.size > 0)
       await tasks.archive(ONCE).forEach((outcome) => outcome.actions.forEach(note));
     if (unfinished.length === 0) {
-      if (!tasksOnly) await checkOnce(context, deps, { force, skipStaleCheck, backfill, refetch }).forEach(note);
+      const check = flags
+        ? pullOptions(flags, await isWatched(ports.ledger))
+        : releases && { ...RELEASE, isSinglePass: true };
+      if (check) await checkOnce(context, deps, check, signal).forEach(note);
       await tasks.afterCommit(ONCE).forEach(noteTask);
     }
     const done = withTasks(log.result && outcomeOf(log.result, actions, dryRun), { object, actions, unfinished });
-    const outcome = withQuarantine(done, ports.ledger.state);
+    const outcome = withOpenReports(withQuarantine(done, object, ports.ledger.state), ports.ledger.state, deps.now());
     options.onOutcome?.(outcome);
     return outcome;
   }
@@ -153,8 +171,12 @@ export async function runPass(
       unfinished.push({ failed: true, why: describeError(error) });
     }
     alerts.touch(group);
-    const status = groupStatusOf(group, (each) => reader.resultOf(each), Date.now());
-    return withTasks(groupOutcome(status, actions), { object: group, actions, unfinished });
+    const status = groupStatusOf(group, reader.resultOf, Date.now());
+    return withOpenReports(
+      withTasks(groupOutcome(status, actions), { object: group, actions, unfinished }),
+      status.state,
+      deps.now(),
+    );
   }
 
   await factory.verify(objects.filter(({ active }) => active && resources.config.bronze));

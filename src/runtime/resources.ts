@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import { requireBronze, type Config } from '../config/load.js';
 import type { FileStore, Logger } from '../core/model/ports.js';
-import type { ObjectSettings } from '../core/model/settings.js';
+import type { ObjectOrGroup, ObjectSettings } from '../core/model/settings.js';
 import { memoize } from '../core/util/collections.js';
 import { describeUnreachable } from '../doctor/unreachable.js';
 import type { SharedListings } from '../effects/sharedListings.js';
@@ -56,7 +56,7 @@ export class Resources {
   }
 
   readonly ledgerOf = memoize(
-    (object: ObjectSettings) =>
+    (object: ObjectOrGroup) =>
       new StoredLedger(
         this.state,
         ledgerFolder(object),

@@ -3,7 +3,7 @@ import * as rx from 'rxjs';
 import type { Fact, Snooze } from '../core/ledger/facts.js';
 import { isSnoozed } from '../core/ledger/state.js';
 import { listingCheck, type Trigger } from '../core/model/request.js';
-import type { ObjectSettings } from '../core/model/settings.js';
+import type { ObjectOrGroup, ObjectSettings } from '../core/model/settings.js';
 import { describeError } from '../core/util/errors.js';
 import { ledgerFolder } from '../storage/ledgerFormat.js';
 import type { Resources } from './resources.js';
@@ -11,16 +11,16 @@ import type { Resources } from './resources.js';
 /** Holds a marker for each object that a command has changed. Only its ETag matters: the change is in the ledger. */
 const MARKERS = 'snoozes';
 
-const markerName = (object: ObjectSettings): string => createHash('sha256').update(ledgerFolder(object)).digest('hex');
+const markerName = (object: ObjectOrGroup): string => createHash('sha256').update(ledgerFolder(object)).digest('hex');
 
 /** Makes running processors check the object on their next tick. */
-export const wakeProcessors = ({ state }: Resources, object: ObjectSettings): Promise<void> =>
+export const wakeProcessors = ({ state }: Resources, object: ObjectOrGroup): Promise<void> =>
   state.put(`${MARKERS}/${markerName(object)}`, Buffer.from(`${object.id}\n`));
 
 /** Records or clears a snooze, and notifies running processors. Returns whether there was anything to record. */
 export async function setSnooze(
   resources: Resources,
-  object: ObjectSettings,
+  object: ObjectOrGroup,
   snooze: Snooze | undefined,
 ): Promise<boolean> {
   const fact: Fact = snooze ? { type: 'snooze', ...snooze } : { type: 'snooze_cleared' };

@@ -1,5 +1,5 @@
 import type { Config } from '../config/load.js';
-import type { ObjectSettings } from '../core/model/settings.js';
+import type { ObjectOrGroup, ObjectSettings } from '../core/model/settings.js';
 import type { Tasks } from '../core/model/tasks.js';
 
 /** A check includes its copy or its script. */
@@ -17,7 +17,8 @@ const KEYS: Record<Step, readonly (keyof ObjectSettings)[]> = {
 };
 
 /** The settings that decide what a running step does. As text, since two compiled patterns are never equal. */
-export const stepSettings = ({ bronze }: Config, object: ObjectSettings, step: Step): string =>
-  JSON.stringify([bronze, object.active, KEYS[step].map((key) => object[key])], (_, value: unknown) =>
-    value instanceof RegExp ? String(value) : value,
+export const stepSettings = ({ bronze }: Config, object: ObjectOrGroup, step: Step): string =>
+  JSON.stringify(
+    [bronze, object.active, KEYS[step].map((key) => (object as Partial<ObjectSettings>)[key])],
+    (_, value: unknown) => (value instanceof RegExp ? String(value) : value),
   );

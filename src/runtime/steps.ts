@@ -2,14 +2,14 @@ import { setMaxListeners } from 'node:events';
 import * as rx from 'rxjs';
 import type { Config } from '../config/load.js';
 import { listingCheck } from '../core/model/request.js';
-import { isGroup, type ObjectSettings } from '../core/model/settings.js';
+import { isGroup, type ObjectOrGroup } from '../core/model/settings.js';
 import type { Task } from '../core/model/tasks.js';
 import { memoize } from '../core/util/collections.js';
 import type { Host } from './host.js';
 import type { Resources } from './resources.js';
 import { stepSettings, type Step } from './stepSettings.js';
 
-const keyOf = ({ id }: ObjectSettings, step: Step) => `${step} ${id}`;
+const keyOf = ({ id }: ObjectOrGroup, step: Step) => `${step} ${id}`;
 
 /** One processor's steps. Each can be interrupted alone, and begins only when an earlier processor's has ended. */
 export class Steps {
@@ -24,13 +24,13 @@ export class Steps {
     halt.subscribe(() => (this.isHalted = true));
   }
 
-  signalOf(object: ObjectSettings, step: Step): AbortSignal {
+  signalOf(object: ObjectOrGroup, step: Step): AbortSignal {
     const { signal } = this.interruptionOf(keyOf(object, step));
     setMaxListeners(0, signal);
     return signal;
   }
 
-  async begin(object: ObjectSettings, step: Step): Promise<void> {
+  async begin(object: ObjectOrGroup, step: Step): Promise<void> {
     const key = keyOf(object, step);
     const earlier = this.host.running.get(key);
     if (earlier) {
@@ -43,7 +43,7 @@ export class Steps {
   }
 
   /** The next processor takes the object over with a check. A group's own waiting step does that for it. */
-  end(object: ObjectSettings, step: Step): void {
+  end(object: ObjectOrGroup, step: Step): void {
     const key = keyOf(object, step);
     const running = this.host.running.get(key);
     if (running?.config !== this.resources.config) return;
@@ -52,7 +52,7 @@ export class Steps {
     if (this.isHalted && !isGroup(object)) this.host.followUps.next(listingCheck(object, 'partition'));
   }
 
-  around(object: ObjectSettings, step: Step, task: Task): Task {
+  around(object: ObjectOrGroup, step: Step, task: Task): Task {
     return {
       failure: task.failure,
       reset: () => task.reset?.(),

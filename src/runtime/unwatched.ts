@@ -3,7 +3,7 @@ import * as rx from 'rxjs';
 import { resolution } from '../core/freshness/reportFacts.js';
 import type { ReportFact } from '../core/ledger/facts.js';
 import { reportOf, type Report } from '../core/model/actions.js';
-import type { ObjectSettings } from '../core/model/settings.js';
+import type { ObjectOrGroup } from '../core/model/settings.js';
 import { describeError } from '../core/util/errors.js';
 import { ledgerFolder, LEDGERS } from '../storage/ledgerFormat.js';
 import type { Resources } from './resources.js';
@@ -11,14 +11,14 @@ import type { Resources } from './resources.js';
 const LEDGERS_AT_ONCE = 4;
 
 /** The objects that have a ledger, and are no longer in the configuration. Only their names mean anything. */
-async function removedObjects({ config, state }: Resources): Promise<ObjectSettings[]> {
+async function removedObjects({ config, state }: Resources): Promise<ObjectOrGroup[]> {
   const [any] = config.objects;
   // A configuration with no object at all is more likely a missing mount than a decision.
   if (!any) return [];
   const known = new Set(
     [...config.objects, ...config.groups].flatMap((object) => [object, object.renamedFrom ?? object].map(ledgerFolder)),
   );
-  const removed: ObjectSettings[] = [];
+  const removed: ObjectOrGroup[] = [];
   for (const connection of (await state.list(LEDGERS)).folders) {
     for (const name of (await state.list(`${LEDGERS}/${connection}`)).folders) {
       if (known.has(ledgerFolder({ connection, name }))) continue;
@@ -29,11 +29,7 @@ async function removedObjects({ config, state }: Resources): Promise<ObjectSetti
   return removed;
 }
 
-async function resolveAll(
-  resources: Resources,
-  object: ObjectSettings,
-  message: string,
-): Promise<Report[] | undefined> {
+async function resolveAll(resources: Resources, object: ObjectOrGroup, message: string): Promise<Report[] | undefined> {
   const ledger = resources.ledgerOf(object);
   await ledger.catchUp();
   const owners = [object.id, object.renamedFrom?.id].map((id) => id?.toLowerCase());
@@ -51,7 +47,7 @@ async function resolveAll(
 export function resolveUnwatched(
   resources: Resources,
   ticks: rx.Observable<unknown>,
-): rx.Observable<{ object: ObjectSettings; reports: Report[] }> {
+): rx.Observable<{ object: ObjectOrGroup; reports: Report[] }> {
   const untilDone = <T>(work: () => Promise<T>, fields: object = {}) =>
     rx.defer(work).pipe(
       rx.tap({
@@ -61,7 +57,7 @@ export function resolveUnwatched(
     );
   const atOnce = pLimit(LEDGERS_AT_ONCE);
   const resolveEach = (why: string) =>
-    rx.mergeMap((object: ObjectSettings) =>
+    rx.mergeMap((object: ObjectOrGroup) =>
       untilDone(() => atOnce(() => resolveAll(resources, object, `The object ${why}, so nothing is expected of it.`)), {
         object: object.id,
       }).pipe(rx.mergeMap((reports) => (reports ? [{ object, reports }] : []))),

@@ -1,9 +1,13 @@
 import { Diagnostics } from '../config/diagnostics.js';
 import { explainConfig, type Config } from '../config/load.js';
 import type { ResolvedObject } from '../config/resolveObject.js';
+import type { ObjectOrGroup } from '../core/model/settings.js';
 import { scriptId, scriptProblem } from '../effects/scripts/inspect.js';
 
-async function checkScripts(objects: readonly ResolvedObject[], diagnostics: Diagnostics): Promise<void> {
+async function checkScripts(
+  objects: readonly ResolvedObject<ObjectOrGroup>[],
+  diagnostics: Diagnostics,
+): Promise<void> {
   const problems = new Map<string, string | undefined>();
   for (const { settings, draft } of objects.filter(({ settings }) => settings.active)) {
     const scripts = [

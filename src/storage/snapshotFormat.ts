@@ -6,7 +6,7 @@ import type { FileVersion } from '../core/model/files.js';
 // array of the whole is ever built.
 
 /** A snapshot only saves reading. One in another format is ignored, and the entries are folded again. */
-const SNAPSHOT_FORMAT = 2;
+const SNAPSHOT_FORMAT = 3;
 const FILES_PER_LINE = 500;
 const LAST_LINE = '"end"';
 

@@ -1,7 +1,6 @@
 import type { BlobServiceClient, ContainerClient } from '@azure/storage-blob';
 import type { FileStore, SecretReader } from '../core/model/ports.js';
 import type { AccountAccess, Place } from '../core/model/settings.js';
-
 import { BlobStore, type BlobContainer } from './blobStore.js';
 import { FolderStore } from './folderStore.js';
 import type { CredentialSource } from './identity.js';

@@ -47,7 +47,7 @@ export const afterChecks = (
       rx.tap((trigger) => followUps.next(trigger)),
       rx.ignoreElements(),
     );
-    const prompts = results.pipe(rx.map(({ object, request }) => ({ object, isRetry: request.isRetry })));
+    const prompts = results.pipe(rx.map(({ object, request }) => ({ object, isRetry: request.options.isRetry })));
     const later = prompts.pipe(
       rx.filter(({ object }) => contextOf(object).ports.tasks !== undefined),
       rx.groupBy(({ object }) => object),

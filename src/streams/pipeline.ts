@@ -42,6 +42,7 @@ export function pipeline(
     rx.mergeWith(events),
     rx.tap((event) => checkScheduler.noteEvent(event, deps.now())),
     route(deps.router, deps.onRouted),
+    rx.tap((trigger) => checkScheduler.noteTrigger(trigger, deps.now())),
   );
 
   return rx.merge(followUps, routed, ticks.pipe(dueChecks(checkScheduler)), requests).pipe(

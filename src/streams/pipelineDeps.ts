@@ -4,7 +4,7 @@ import type { Message } from '../core/events/message.js';
 import type { CheckDeps, GroupContext } from '../core/model/objectContext.js';
 import type { ObjectPorts } from '../core/model/ports.js';
 import type { Trigger } from '../core/model/request.js';
-import type { GroupSettings, ObjectSettings } from '../core/model/settings.js';
+import type { GroupSettings, ObjectOrGroup, ObjectSettings } from '../core/model/settings.js';
 import type { Semaphore } from '../core/util/semaphore.js';
 import type { Undecoded } from '../operators/decode.js';
 
@@ -26,7 +26,7 @@ export interface PipelineDeps extends CheckDeps {
   /** Called when a group's ledger has been read or written. */
   onGroupChecked?: (group: GroupSettings) => void;
   /** Per object, so that a virtual clock can order the windows that close at the same instant. */
-  schedulerOf: (object: ObjectSettings) => rx.SchedulerLike;
+  schedulerOf: (object: ObjectOrGroup) => rx.SchedulerLike;
   /** Limits the checks that run at once. */
   semaphore: Semaphore;
   /** Whether this replica runs the object's ticks. */

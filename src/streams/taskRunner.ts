@@ -1,8 +1,10 @@
 import { failureFacts } from '../core/freshness/reports.js';
+import type { Failure } from '../core/ledger/facts.js';
 import { Journal } from '../core/ledger/journal.js';
 import { LoadError } from '../core/model/loads.js';
 import type { CheckDeps, TaskContext } from '../core/model/objectContext.js';
 import { TASK_CAUSE } from '../core/model/request.js';
+import type { ObjectOrGroup } from '../core/model/settings.js';
 import { CapacityFullError, type Task, type TaskOutcome } from '../core/model/tasks.js';
 import {
   continuesInPass,
@@ -11,15 +13,16 @@ import {
   TAKEN_DELAY_MS,
   taskDelayMs,
   WATCHING_DELAY_MS,
+  workOf,
 } from '../core/policy/tasks.js';
 import { backoffMs } from '../core/util/backoff.js';
-import { describeError } from '../core/util/errors.js';
+import { causeOf, describeError } from '../core/util/errors.js';
 
 type Attempt = Pick<TaskOutcome, 'progress' | 'error' | 'againMs'>;
 
 /** Makes the attempts at one task, and keeps its report up to date. */
 export class TaskRunner {
-  private readonly journal: Journal;
+  private readonly journal: Journal<ObjectOrGroup>;
   private readonly deps: CheckDeps;
   /** Attempts in a row that failed, or that Fabric declined. */
   private failures = 0;
@@ -52,7 +55,8 @@ export class TaskRunner {
     if (isDeclined(progress)) {
       const { triesToReport, longestMs, why } = DECLINED[progress];
       this.declined++;
-      if (++this.failures >= triesToReport) await this.report(`Fabric keeps declining to start the job, since ${why}.`);
+      if (++this.failures >= triesToReport)
+        await this.report({ message: `Fabric keeps declining to start the job, since ${why}.`, cause: progress });
       else
         this.deps.logger.info(
           { object: this.journal.object.id },
@@ -77,7 +81,7 @@ export class TaskRunner {
     // A single pass prints the failure as its outcome.
     if (message !== this.lastLogged && !this.singlePass) logger.warn(fields, message);
     this.lastLogged = message;
-    const isReported = await this.report(message).then(
+    const isReported = await this.report({ message, cause: causeOf(error) }).then(
       () => true,
       (cause: unknown) => {
         logger.error(fields, describeError(cause));
@@ -88,11 +92,15 @@ export class TaskRunner {
     return { error: message, againMs: isPermanent ? undefined : taskDelayMs(this.task, this.failures) };
   }
 
-  private async report(message: string | undefined): Promise<void> {
+  private async report(failure: Pick<Failure, 'message' | 'cause'> | undefined): Promise<void> {
     const { journal } = this;
     const { object } = journal;
     await journal.recordIf((state) =>
-      failureFacts({ object, state, nowMs: journal.now() }, this.task.failure, message),
+      failureFacts(
+        { object, state, nowMs: journal.now() },
+        this.task.failure,
+        failure && { ...failure, ...workOf(this.task, object, state) },
+      ),
     );
   }
 }

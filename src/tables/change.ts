@@ -28,7 +28,7 @@ export interface Change {
   /** The data files that the change depends on. It stays valid for a later table version if these are unchanged. */
   dependsOn(files: readonly DataFile[]): readonly DataFile[];
   /** By position. */
-  files: Pick<FileProfile, 'rows' | 'replaces' | 'shares' | 'contradicts'>[];
+  files: Pick<FileProfile, 'rows' | 'repeatedKeys' | 'replaces' | 'shares' | 'contradicts'>[];
   counts: ReadCounts & {
     /** Rows that were replaced by rows of a later file. */
     superseded: number;

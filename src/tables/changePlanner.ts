@@ -73,13 +73,15 @@ export class ChangePlanner {
       return { layout, added: await writeDataFiles(lakehouse, layout, inLayout(rows, layout)) };
     });
     const { layout } = result;
-    const changeOf = (done: Replaced, rows: number[], superseded = 0, droppedForRepeatedKey = 0): Change => {
+    const changeOf = (done: Replaced, rows: number[], superseded = 0, kept = rows): Change => {
       const { added, removed, written, replaced, outranked = 0, ofFile } = done;
       const files = rowSource.names.map((name, position) => ({
         rows: rows[position] ?? 0,
+        repeatedKeys: (rows[position] ?? 0) - (kept[position] ?? 0),
         replaces: 0,
         ...ofFile?.(name, position),
       }));
+      const droppedForRepeatedKey = sum(rows) - sum(kept);
       const more = { superseded: superseded + outranked, droppedForRepeatedKey, written, replaced };
       return { layout, added, removed, dependsOn: done.dependsOn, files, counts: { ...counts, ...more } };
     };
@@ -90,9 +92,9 @@ export class ChangePlanner {
       const perFile = await this.rowsPerFile(result.rows);
       const perDelivery = rowSource.separate || write.mode === 'merge';
       const unique = result.unique ? lastOfEachKey(result.rows, result.unique, perDelivery) : result.rows;
-      const uniqueRows = result.unique ? await countRows(lakehouse.duck, unique) : sum(perFile);
+      const kept = result.unique ? await this.rowsPerFile(unique) : perFile;
       const newest = await this.newestRows(unique, result);
-      const superseded = newest === unique ? 0 : uniqueRows - (await countRows(lakehouse.duck, newest));
+      const superseded = newest === unique ? 0 : sum(kept) - (await countRows(lakehouse.duck, newest));
       const written = onlyAdds
         ? adding(
             await writeDataFiles(
@@ -108,7 +110,7 @@ export class ChangePlanner {
             { ...result, rows: newest },
             partitions,
           );
-      return changeOf(written, perFile, superseded, sum(perFile) - uniqueRows);
+      return changeOf(written, perFile, superseded, kept);
     } catch (error) {
       throw write.mode === 'merge' && write.mergeCondition !== undefined ? conditionError(error) : error;
     }

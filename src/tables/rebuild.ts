@@ -1,6 +1,8 @@
 import { LoadError, type RebuildRequest, type RebuildResult } from '../core/model/loads.js';
 import type { Logger } from '../core/model/ports.js';
 import type { TableSettings, WriteSettings } from '../core/model/tableSettings.js';
+import { keptRows } from '../core/policy/baseline.js';
+import { groupBy } from '../core/util/collections.js';
 import { sum } from '../core/util/statistics.js';
 import { isoTime } from '../core/util/time.js';
 import type { Change } from './change.js';
@@ -37,7 +39,9 @@ function batchesOf(
   for (const delivery of deliveries) {
     const [first] = batches.at(-1) ?? [];
     const isSameMonth = first && isoTime(first.deliveredMs).slice(0, 7) === isoTime(delivery.deliveredMs).slice(0, 7);
-    const fits = mode === 'append' ? isSameMonth && (separate || !keepsOnePerKey) : first?.runId === delivery.runId;
+    const isSameRun = first?.runId === delivery.runId;
+    const sharesScan = isSameRun || !(delivery.isCounted || first?.isCounted);
+    const fits = mode === 'append' ? isSameMonth && sharesScan && (separate || !keepsOnePerKey) : isSameRun;
     if (!fits || files + delivery.stored.length > MAX_BATCH_FILES || bytes + delivery.bytes > MAX_BATCH_BYTES) {
       batches.push([]);
       [files, bytes] = [0, 0];
@@ -53,6 +57,7 @@ function batchesOf(
 class Draft {
   readonly snapshot: Snapshot;
   lastColumns?: string[];
+  readonly runRows: [runId: string, name: string, rows: number][] = [];
   /** What the loads had to report. The first of each kind stands for the others, apart from dropped rows. */
   readonly findings: Pick<Receipt, 'nullDates' | 'rowMismatch'> = {};
   readonly dropped = { droppedForNullKey: 0, droppedAsCorrupt: 0, droppedForRepeatedKey: 0, skippedDataRows: 0 };
@@ -97,6 +102,13 @@ class Draft {
     );
     const change = await planner.plan();
     await this.apply(change);
+    const runIds = batch.flatMap(({ runId, stored }) => stored.map(() => runId));
+    const byName = groupBy(files, ({ name }) => name);
+    for (const [position, counted] of change.files.entries()) {
+      const [runId = '', name = ''] = [runIds[position], files[position]?.name];
+      // Rows are counted by name.
+      if (byName.get(name)?.length === 1) this.runRows.push([runId, name, keptRows(counted)]);
+    }
     const { counts } = change;
     for (const cause of Object.keys(this.dropped) as (keyof Draft['dropped'])[])
       this.dropped[cause] += counts[cause] ?? 0;
@@ -158,7 +170,7 @@ export async function rebuildTable(
   const { once, dryRun, logger } = request;
   const batches = batchesOf(await findCopies(lakehouse.store, request), table, request.separate);
   const receipt: Receipt = { format: 1, mode: table.mode, rows: 0 };
-  let lastColumns: string[] | undefined;
+  let read: Pick<RebuildResult, 'lastColumns' | 'runRows'> = {};
 
   async function plan(old: Snapshot, upload: Upload): Promise<Planned | undefined> {
     const write = { ...table, primaryKey: primaryKeyOf(table.read), partitionBy: table.partitionBy ?? old.partitionBy };
@@ -167,7 +179,7 @@ export async function rebuildTable(
     await draft.keep(request.keeps);
     await loadAll(draft, batches, request);
     await draft.restoreNumbers();
-    lastColumns = draft.lastColumns;
+    read = { lastColumns: draft.lastColumns, runRows: draft.runRows };
     const { files, metadata } = draft.snapshot;
     const { fields, partitionBy } = metadata ? draft.snapshot : old;
     const layout = { fields, partitionBy };
@@ -202,5 +214,5 @@ export async function rebuildTable(
   const { snapshot, planned } = await commit.run();
   const outcome = outcomeOf(receipt, snapshot.version, planned ? once.version : once.after);
   if (planned) await upkeepAfterCommit(lakehouse, snapshot, table, logger);
-  return { ...resultOf(table.name, outcome), lastColumns };
+  return { ...resultOf(table.name, outcome), ...read };
 }

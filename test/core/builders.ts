@@ -9,7 +9,7 @@ import { applyEntry } from '../../src/core/ledger/fold.js';
 import { emptyState, type ObjectState } from '../../src/core/ledger/state.js';
 import { actionsOf, type Action } from '../../src/core/model/actions.js';
 import type { FileVersion } from '../../src/core/model/files.js';
-import { emptyRequest, type CheckCause, type ManualOptions } from '../../src/core/model/request.js';
+import { emptyRequest, pullOptions, type CheckCause, type PullFlags } from '../../src/core/model/request.js';
 import type { ObjectSettings } from '../../src/core/model/settings.js';
 import { decide, factsOf } from '../../src/core/policy/decide.js';
 import { isComplete } from '../../src/core/policy/decideSnapshot.js';
@@ -79,7 +79,8 @@ export function decoded(value: unknown) {
 }
 
 export interface CheckOptions {
-  manual?: ManualOptions;
+  /** The flags of `landfall pull`. */
+  manual?: PullFlags;
   marks?: UploadMark[];
   listed?: boolean;
   openedMs?: number;
@@ -94,7 +95,8 @@ function checkInputWith(
   { manual, marks = [], listed = true, openedMs, cause = 'window' }: CheckOptions = {},
   sightings = new Sightings(),
 ) {
-  const request = { ...emptyRequest(manual ? 'manual' : cause), listing: listed, manual, openedMs };
+  const request = { ...emptyRequest(manual ? 'manual' : cause), listing: listed, openedMs };
+  if (manual) request.options = pullOptions(manual, state.isWatched === true);
   for (const mark of marks) request.marks.set(mark.name, mark);
   const look = { object, state, request, nowMs: at(clock), listed, readStartedMs: at(clock) };
   return checkInputOf(look, sightings.timed(selectFiles(object, found), look));

@@ -25,8 +25,8 @@ describe('pull', () => {
     expect(stdout.trimEnd().split('\n').slice(-7)).toEqual(
       [
         /^c\/good +pulled +1 file, 1 B \(first run\)$/,
-        /^c\/old +held .*landfall pull c\/old --skip-stale-check/,
-        /^c\/empty +held .*landfall pull c\/empty --force/,
+        /^c\/old +held .*landfall approve c\/old/,
+        /^c\/empty +held .*landfall approve c\/empty/,
         /^c\/absent +no files +nothing in .* matches/,
         /^c\/part +waiting .*1 of 2 files/,
         /^c\/off +off /,
@@ -51,7 +51,7 @@ describe('pull', () => {
     const project = projectWith(FOLDER, [objectFor('a.csv', { BronzeSkipIfSourceUnchanged: true })]);
     project.write('in/a.csv', 'x', hoursAgo(30));
     expect(await pull(project)).toEqual([1, 'hold stale a.csv', 'stale warning']);
-    expect([await pull(project), landed(project)]).toEqual([[1], []]);
+    expect([await pull(project), landed(project)]).toEqual([[1, 'stale warning'], []]);
     expect(await pull(project, '--skip-stale-check')).toEqual([0, 'pull first_run a.csv']);
     expect(await pull(project)).toEqual([1, 'skip etag a.csv', 'stale warning']);
   });

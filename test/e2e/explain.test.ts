@@ -51,8 +51,8 @@ it('suggests from standard input, and prints a scorecard that a spreadsheet trea
   );
   expect([status, ...stdout.split('\n').slice(1)]).toEqual([
     0,
-    'c,,,14,0,13,1,0,0,0.9285,2,2,',
-    "c,'=1+1,deadlines,14,0,13,1,0,0,0.9285,2,2,",
+    'c,,,14,0,13,1,0,0,0.9285,2,2,,0,0',
+    "c,'=1+1,deadlines,14,0,13,1,0,0,0.9285,2,2,,0,0",
     '',
   ]);
 });

@@ -205,7 +205,7 @@ it('counts a skipped file by the run that had it, and hands over a run that is a
   expect([await deliver('a3.csv', 'id,v\n3,c\n'), await deliver('a2.csv', 'id,v\n2,b\n')]).toEqual([1, 0]);
   await landfall(['approve', 'a', '--run', run], project);
   expect([await deliver('a4.csv', 'id,v\n4,d\n'), await deliver('a5.csv', 'id,v\n5,e\n')]).toEqual([1, 1]);
-  expect(notes().trim().split(' ').slice(-2)).toEqual(['g:a2.csv,a4.csv,b.csv', 'g:a5.csv,b.csv']);
+  expect(notes().trim().split(' ').slice(-3)).toEqual(['g:a2.csv,b.csv', 'g:a4.csv,b.csv', 'g:a5.csv,b.csv']);
 });
 
 it('remembers the accepted delivery however often a rejected one is pulled, until it is rejected too', async () => {

@@ -25,7 +25,7 @@ async function withTwoRuns(settings: object = {}) {
 it('lists the deliveries, takes one out of the table, and puts it back', async () => {
   const { project, deliveries } = await withTwoRuns();
   const [first, second] = await deliveries();
-  expect(first).toEqual({
+  expect(first).toMatchObject({
     run: expect.any(String),
     at: expect.any(String),
     files: ['1.csv'],

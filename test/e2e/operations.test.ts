@@ -79,9 +79,9 @@ it('approves once, refuses the other form that was open, and undoes the load fro
     ),
   );
   expect(await words(second)).toMatch(
-    /loaded .*Rows loaded 1 .*Rows replaced 0 .*Rows dropped 0 .*2\.csv .*9 B .*Files\/c\/a\/\d+\/\w+_2\.csv .*Quarantined: 2\.csv\. Columns: .*Approved by a person.*Manifest Files\/c\/a\/_tracking/,
+    /loaded .*Rows loaded 1 .*Rows replaced 0 .*2\.csv .*9 B .*Files\/c\/a\/\d+\/\w+_2\.csv .*Quarantined: 2\.csv of the run \w+\. Columns: .*Approved by a person.*Manifest Files\/c\/a\/_tracking/,
   );
-  expect(await words(first)).toMatch(/Passed every check that was on: 1\.csv.*nobody was told/);
+  expect(await words(first)).toMatch(/Checks that ran Empty, Columns.*1\.csv.*passed its checks.*nobody was told/);
 
   expect((await (await open('Reject', second))()).status).toBe(303);
   await run.until((all) => ofType(all, 'load').find(({ rebuilt }) => rebuilt));
@@ -109,7 +109,7 @@ it('takes the same form again after a ruling has failed, and says that a rebuild
   expect((await approve()).status).toBeGreaterThanOrEqual(400);
   project.write(`lake/${destination}`, 'id,v\n1,a\n');
   expect((await approve()).status).toBe(303);
-  await eventually(async () => /Loaded by a rebuild which wrote 2 rows/.test(await words(second)));
+  await eventually(async () => /is rebuilt with it.*Rows loaded 1 /.test(await words(second)));
   expect(await idsIn(project)).toEqual(['1', '2']);
 });
 
@@ -133,7 +133,7 @@ it('releases a hold, checks without pulling again, and retries a step during its
     down: '',
     'ingestion_scripts/post.js': post,
   });
-  const release = await open('Release the hold');
+  const release = await open('Approve');
   await Promise.all([release(), release()]);
   await reported('handoff_failed');
   rmSync(project.path('down'));
@@ -173,7 +173,7 @@ it('shows what a snooze mutes, and reports it when the snooze is ended', async (
     await open('End the snooze')
   )();
   expect(await run.until((all) => ofType(all, 'report').find(({ kind }) => kind === 'load_failed'))).toMatchObject({
-    help: 'docs/runbook.md#load_failed',
+    help: 'landfall runbook load_failed',
   });
 });
 
@@ -203,7 +203,7 @@ it('is read-only without OperatorSecret, and shows the command', async () => {
   project.write('in/a.csv', 'old', hoursAgo(30));
   const { run, url, text, words } = await serving(project);
   await run.until((all) => ofType(all, 'hold')[0]);
-  expect(await words(OBJECT)).toMatch(/Release the hold a\.csv landfall pull c\/a --skip-stale-check .*read-only/);
+  expect(await words(OBJECT)).toMatch(/Approve Release the hold on a\.csv landfall approve c\/a .*read-only/);
   expect((await text(OBJECT)) + (await text(`${OBJECT}/actions/release`))).not.toContain('<form');
   expect((await fetch(`${url}${OBJECT}/actions/release`, { method: 'POST' })).status).toBe(403);
 });

@@ -124,7 +124,7 @@ it('pages back through all history, and links each row to its delivery', async (
   const middle = await text('/objects/Example/orders?before=251');
   expect(middle.match(/(?<=\?before=)\d+/g)).toEqual(['451', '51']);
   expect(middle).toContain('orders/deliveries/250"');
-  expect(await text('/objects/Example/orders/deliveries/250')).toMatch(/250\.csv[^]*Skipped as unchanged/);
+  expect(await text('/objects/Example/orders/deliveries/250')).toMatch(/It is unchanged[^]*250\.csv/);
   const missing = ['0', '451', 'x', '1e1'].map((entry) => app.request(`/objects/Example/orders/deliveries/${entry}`));
   expect((await Promise.all(missing)).map(({ status }) => status)).toEqual([404, 404, 404, 404]);
 });

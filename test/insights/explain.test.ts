@@ -2,14 +2,15 @@ import { describe, expect, it } from 'vitest';
 import { explanationLines } from '../../src/cli/explain.js';
 import type { Config } from '../../src/config/load.js';
 import { observationLine } from '../../src/core/events/logLines.js';
-import type { Fact } from '../../src/core/ledger/facts.js';
+import type { Entry, Fact } from '../../src/core/ledger/facts.js';
 import { cursorAfter, cursorFact } from '../../src/core/ledger/notificationLog.js';
+import type { ObjectSettings } from '../../src/core/model/settings.js';
 import { isoTime, MINUTE_MS } from '../../src/core/util/time.js';
 import { explainSubject } from '../../src/insights/explain/explain.js';
 import { findSubject } from '../../src/insights/explain/findSubject.js';
-import { LedgerTimeline } from '../../src/insights/explain/ledgerTimeline.js';
 import { describeAddress } from '../../src/insights/explain/subject.js';
 import type { TimelineEntry } from '../../src/insights/explain/timelineEntry.js';
+import { LedgerTimeline } from '../../src/insights/ledgerTimeline.js';
 import { recentLogFiles } from '../../src/storage/eventLog.js';
 import { file, watch } from '../core/builders.js';
 import { configWith } from '../replay/replaying.js';
@@ -28,6 +29,12 @@ async function explainerFor(config: Config, events: object[], nowMs = day(3)) {
 
 const typesOf = (timeline: TimelineEntry[]) =>
   timeline.flatMap(({ type, atMs }) => (atMs === undefined ? [] : type)).join(' ');
+
+function linesOf(object: ObjectSettings, entries: Entry[]) {
+  const timeline = new LedgerTimeline({ object }, 1, () => true);
+  for (const entry of entries) timeline.add(entry);
+  return timeline.lines;
+}
 
 describe('an explanation', () => {
   it('goes from the event to the manifest, with the reasons for each decision', async () => {
@@ -95,7 +102,9 @@ describe('an explanation', () => {
     const renamed = { type: 'BlobRenamed', sourceName: 'daily/orders.csv.part' };
     const events = [sent(day(1), 'daily/orders.csv.part'), sent(day(1, '00:02'), 'daily/orders.csv', renamed)];
     const explainer = await explainerFor(configWith([ORDERS]), events, day(2));
-    expect(typesOf(await explainer.timeline('in/daily/orders.csv'))).toBe('event event window decision pull manifest');
+    expect(typesOf(await explainer.timeline('in/daily/orders.csv'))).toBe(
+      'event check event window decision pull manifest',
+    );
     expect(await explainer.text('orders')).toContain('c/orders waits for it to become orders.csv');
   });
 
@@ -120,9 +129,9 @@ describe('an explanation', () => {
     const text = await (
       await explainerFor(configWith([{ ...ORDERS, SourceFilter: '^p' }]), events)
     ).text('in/daily/p1');
-    expect(text).toContain('a file was 2 d old when the delivery was checked, and the age limit is 26 h');
+    expect(text).toContain('a file was stale on arrival (p2), and the age limit is 26 h');
     expect(text).toMatch(/p2 \(.*\) was 2 d old\n.*p1 \(.*\) is held with the rest/);
-    expect(text).toContain('is held as stale. To release it: landfall pull c/orders --skip-stale-check');
+    expect(text).toContain('is held as stale. To release it: landfall approve c/orders');
   });
 
   it('says what a file that a check has seen is waiting for', async () => {
@@ -212,16 +221,15 @@ describe('an explanation', () => {
   });
 
   it('shows script runs, each before the pull of its files', () => {
-    const ledgerTimeline = new LedgerTimeline(watch().object);
     const files = [{ ...file('a.json', '06:00'), destination: 'Files/a.json' }];
     const run = (id: string, more: object) => ({ id, startedMs: 0, mode: 'snapshot', manifest: 'm', files, ...more });
     const first = run('r1', { reason: 'first_run', script: { rowCount: 2, offset: { type: 'number', value: 7 } } });
     const backfill = run('r2', { reason: 'backfill', script: { rowCount: 1, backfill: '2026-03-01' } });
     const facts = [
-      ...[first, backfill].flatMap((each) => ['plan', 'commit'].map((type) => ({ type, run: each }))),
+      ...[first, backfill].flatMap((each) => ['plan', 'commit'].map((type) => ({ type, run: each, strays: [] }))),
       { type: 'script_ran', script: { rowCount: 0 } },
     ] as Fact[];
-    const timeline = ledgerTimeline.entriesOf({ atMs: 0, cause: 'manual', facts });
+    const timeline = linesOf(watch().object, [{ atMs: 0, cause: 'manual', facts }]);
     expect(typesOf(timeline)).toBe('script decision pull script decision pull script');
     expect(timeline.filter(({ type }) => type === 'script').map(({ message }) => message)).toEqual([
       'The script ran and returned 2 rows and the offset 7.',
@@ -262,11 +270,10 @@ describe('an explanation', () => {
     const watched = watch();
     watched.check('01:00', []);
     watched.check('11:00', [file('a.csv', '06:00')]);
-    const ledgerTimeline = new LedgerTimeline(watched.object);
-    expect(
-      watched.entries.flatMap((entry) => ledgerTimeline.entriesOf(entry)).find(({ type }) => type === 'decision')
-        ?.message,
-    ).toContain('It was 5 h old; the age limit is 2 h. The limit applies to the age on arrival, which was 0 s.');
+
+    expect(linesOf(watched.object, watched.entries).find(({ type }) => type === 'decision')?.message).toContain(
+      'It was 5 h old; the age limit is 2 h. The limit applies to the age on arrival, which was 0 s.',
+    );
   });
 
   it('escapes control characters', async () => {

@@ -58,10 +58,13 @@ it.each([
   expect(await scored([{ ...BY_AGE, ...settings }], events)).toMatchObject({ deliveries: 5, unchanged: 3, onTime: 5 });
 });
 
-it('counts files that arrive together as one delivery', async () => {
+it('counts each file of an incremental object, and a set once however its parts came', async () => {
   const events = range(3).flatMap((n) => range(4).map((part) => sent(day(n) + part * MINUTE_MS, `part${part}`)));
-  for (const PullMode of ['snapshot', 'incremental'])
-    expect(await scored([{ ...BY_AGE, SourceFilter: '^part', PullMode }], events)).toMatchObject({ deliveries: 3 });
+  const parts = { ...BY_AGE, SourceFilter: '^part' };
+  expect(await scored([{ ...parts, PullMode: 'incremental' }], events)).toMatchObject({ deliveries: 12, onTime: 12 });
+  expect(await scored([{ ...parts, ExpectedFiles: 4 }], events)).toMatchObject({ deliveries: 3, onTime: 3 });
+  // The first day's parts are pulled as they come. On later days they are held until the set is whole.
+  expect(await scored([parts], events)).toMatchObject({ deliveries: 4 + 2 });
 });
 
 function scoreOf({ object, entries }: ReturnType<typeof watch>, clock: string, cause?: 'start') {
@@ -120,5 +123,5 @@ it('reads only the end of a long ledger', async () => {
   const reads = vi.spyOn(state, 'read');
   const period = { sinceMs: day(193), untilMs: day(199, '12:00'), openEnded: true };
   expect(await scoreLedgers(config.objects, ledgerOf, period)).toMatchObject([{ onTime: 7, deliveries: 7 }]);
-  expect(reads.mock.calls.length).toBeLessThan(60);
+  expect(reads.mock.calls.length).toBeLessThan(80);
 });

@@ -178,7 +178,7 @@ it.each(['light', 'dark'] as const)(
     expect(await act('Snooze', /sends no new report/, 'on holiday')).toMatch(
       /Snoozed until .*: on holiday[^]*\(muted\)/,
     );
-    await act('Release the hold', /This pulls stock.csv, although a file was stale/);
+    await act('Approve', /This releases the hold and pulls stock.csv, although a file was stale/);
     await run.until((all) => ofType(all, 'pull', 'stock')[0]);
     expect(await act('Check now', /pulls nothing a second time/)).toContain('"check now"');
   },

@@ -23,7 +23,7 @@ const results = {
   f: result(failed, 1),
   g: result(failed, 3),
   h: result(failed, 50),
-  m: result(failed, 1, { ...emptyRequest('manual'), manual: {} }),
+  m: result(failed, 1, { ...emptyRequest('manual'), options: { isSinglePass: true } }),
 };
 
 itPassesEndingsOn(({ scheduler }) => followUp(() => scheduler));

@@ -53,5 +53,5 @@ it.each([
   ['any error while stopping', new SourceError('no'), true, 'dropped', undefined],
 ])('ends a check after %s', async (_, error, isStopping, ending, unreachable) => {
   const output = await lastValueFrom(of(checkOf('a', isStopping)).pipe(stage(() => Promise.reject(error))));
-  expect([output.ended.ending, output.unreachable]).toEqual([ending, unreachable]);
+  expect([output.ended.ending, output.unreachable?.message]).toEqual([ending, unreachable]);
 });

@@ -31,7 +31,7 @@
   Expect:
     - { Type: pull }
     - { At: 2026-03-03 06:00:05, Type: hold }
-    - { Type: report, Kind: held, State: firing, Severity: warning, Message: --skip-stale-check }
+    - { Type: report, Kind: held, State: firing, Severity: warning, Message: landfall approve }
     - { At: 07:00:05, Type: pull }
     - { Type: report, Kind: held, State: resolved }
 
@@ -52,7 +52,7 @@
     - { At: 06:00, Arrives: orders.csv }
   Expect:
     - { At: 12:00, Type: hold, Reason: stale, Files: [{ Name: orders.csv, AgeHours: 6 }] }
-    - { At: 12:00, Type: report, Kind: stale, State: firing, Message: --skip-stale-check }
+    - { At: 12:00, Type: report, Kind: stale, State: firing, Message: landfall approve }
 
 - Name: A file that stays empty is held
   Settings: *orders

@@ -42,7 +42,15 @@ export class Cluster {
   }
 
   pull(object: ObjectSettings): void {
-    startPass(new Process(this.world, `pull${++this.lives}`), object, this.sabotage);
+    void startPass(new Process(this.world, `pull${++this.lives}`), object, this.sabotage);
+  }
+
+  /** Puts a new process in the place of a replica, as a reload does. */
+  reload(slot = 0): void {
+    this.replicas[slot].process.alive = false;
+    const owned = PARTITIONS.filter((partition) => this.owners[partition] === this.replicas[slot]);
+    this.start(slot);
+    for (const partition of owned) this.owners[partition] = this.replicas[slot];
   }
 
   /** Makes every replica check its objects, as a command's marker in `State` does. */

@@ -2,9 +2,12 @@ import * as rx from 'rxjs';
 import type { Message } from '../../src/core/events/message.js';
 import { Router } from '../../src/core/events/router.js';
 import type { Ledger } from '../../src/core/ledger/ledger.js';
-import { listingCheck, type CheckCause } from '../../src/core/model/request.js';
+import { listingCheck, pullOptions, type CheckCause } from '../../src/core/model/request.js';
+import { goesOn } from '../../src/core/model/result.js';
 import type { ObjectSettings } from '../../src/core/model/settings.js';
 import { FairSemaphore } from '../../src/core/util/semaphore.js';
+import { ledgerFolder } from '../../src/storage/ledgerFormat.js';
+import { StoredLedger } from '../../src/storage/storedLedger.js';
 import { pipeline } from '../../src/streams/pipeline.js';
 import type { PipelineInputs } from '../../src/streams/pipelineDeps.js';
 import { reconcile } from '../../src/streams/reconcile.js';
@@ -32,7 +35,7 @@ function run(process: Process, inputs: PipelineInputs, owns: (object: ObjectSett
   const logger = { debug: ignore, info: ignore, warn: log, error: log };
   const makePorts = portsIn(process, logger, sabotage);
   const portsOf = (object: ObjectSettings) => {
-    const ports = makePorts(object);
+    const ports = makePorts.portsOf(object);
     ledgers.set(object, ports.ledger);
     return ports;
   };
@@ -40,6 +43,7 @@ function run(process: Process, inputs: PipelineInputs, owns: (object: ObjectSett
   return pipeline(inputs, {
     router: new Router(world.objects),
     portsOf,
+    groups: world.groups.map((object) => ({ object, ports: makePorts.groupPortsOf(object) })),
     now: world.now,
     schedulerOf: () => scheduler,
     semaphore: new FairSemaphore(8, 4),
@@ -80,11 +84,19 @@ export function startReplica(process: Process, owns: (object: ObjectSettings) =>
 export type Replica = ReturnType<typeof startReplica>;
 
 /** `landfall pull OBJECT`. */
-export function startPass(process: Process, object: ObjectSettings, sabotage: Sabotage): void {
+export async function startPass(process: Process, object: ObjectSettings, sabotage: Sabotage): Promise<void> {
+  const ledger = new StoredLedger(process.world.state, ledgerFolder(object), 'reader');
+  await ledger.catchUp();
+  const options = pullOptions({}, ledger.state.isWatched === true);
   const stop = new rx.ReplaySubject<void>(1);
-  const inputs = { messages: rx.NEVER, ticks: rx.NEVER, requests: rx.of(listingCheck(object, 'manual', {})), stop };
+  const inputs = {
+    messages: rx.NEVER,
+    ticks: rx.NEVER,
+    requests: rx.of(listingCheck(object, 'manual', options)),
+    stop,
+  };
   run(process, inputs, () => true, sabotage).subscribe({
-    next: (output) => output.type === 'check' && output.ended.ending !== 'overtaken' && stop.next(),
+    next: (output) => output.type === 'check' && !goesOn(output) && stop.next(),
     complete: () => (process.alive = false),
   });
 }

@@ -1,4 +1,4 @@
-import type { ObjectSettings } from '../../src/core/model/settings.js';
+import type { GroupSettings, ObjectSettings } from '../../src/core/model/settings.js';
 import { compilePattern } from '../../src/core/util/pattern.js';
 import { HOUR_MS, MINUTE_MS } from '../../src/core/util/time.js';
 import { objectWith } from '../core/builders.js';
@@ -66,6 +66,8 @@ const chooseWatched = (random: Random): ObjectSettings[] =>
         { maxAgeMs: 10 * MINUTE_MS, criticalAgeMs: 25 * MINUTE_MS },
         { maxAgeMs: 45 * MINUTE_MS },
         { maxAgeMs: 26 * HOUR_MS },
+        // Its deadlines are learned.
+        { hasDefaultAge: true },
       ]),
       onViolation: random.pick(['stop', 'continue'] as const),
       skipUnchanged: random.chance(0.5),
@@ -82,3 +84,12 @@ const chooseWatched = (random: Random): ObjectSettings[] =>
       ),
     }),
   );
+
+export function chooseGroups(random: Random, objects: ObjectSettings[]): GroupSettings[] {
+  const place = { id: 'group/both', connection: 'group', name: 'both', tickMs: MINUTE_MS, timeZone: 'UTC' };
+  const members = objects.slice(0, 2);
+  const withinMs = random.pick([10 * MINUTE_MS, 12 * HOUR_MS]);
+  return random.chance(0.6)
+    ? [{ ...place, active: true, severity: 'warning', members, withinMs, postScript: SCRIPT }]
+    : [];
+}

@@ -55,6 +55,14 @@ export class Outside {
 
   postScript = (manifest: string) => this.call('the post script', () => this.handOff('script', manifest));
 
+  groupScript = (runId: string, manifests: string[]) =>
+    this.call('the script of the group', async () => {
+      const { world } = this.process;
+      for (const manifest of manifests)
+        if (!(await world.bronze.stat(manifest))) world.violations.push(`a group ran with no manifest: ${manifest}`);
+      world.seenBy('group script').push({ what: runId, atMs: world.now() });
+    });
+
   /** Keeps to the Delta `txn` rule, has the files checked, and does nothing else. */
   loader(): TableLoader {
     const table = this.process.world.seenBy(`${this.object.name} table`);
@@ -76,7 +84,12 @@ export class Outside {
         this.call('the load', async () => {
           if (txn() !== once.after) throw new TableMovedError('the table has moved');
           const { record } = auditor.audit(profileOf(files, failsACheck));
-          const loaded = { table: this.object.name, mode: 'append', rows: 1, version: table.length } as const;
+          const loaded = {
+            table: this.object.name,
+            mode: 'append',
+            rows: files.length,
+            version: table.length,
+          } as const;
           const result = { loaded, record, txn: once.version, firstFile: files[0].destination };
           for (const { destination } of files)
             table.push({ what: destination, atMs: this.process.world.now(), result });

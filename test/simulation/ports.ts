@@ -1,13 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import type { Ledger } from '../../src/core/ledger/ledger.js';
 import type { Bronze, FileStore, Logger, ObjectPorts } from '../../src/core/model/ports.js';
-import type { ObjectSettings } from '../../src/core/model/settings.js';
+import type { GroupSettings, ObjectSettings } from '../../src/core/model/settings.js';
 import type { Tasks } from '../../src/core/model/tasks.js';
 import { FairSemaphore } from '../../src/core/util/semaphore.js';
 import { copyBudget, StoreBronze, type Reader } from '../../src/effects/bronze.js';
 import { Leases } from '../../src/effects/leases.js';
 import { LedgerPuller } from '../../src/effects/puller.js';
-import { readRuns } from '../../src/effects/readRuns.js';
+import { acceptedRunsAfter, readRuns } from '../../src/effects/readRuns.js';
 import { lastDelivery, ScriptPuller } from '../../src/effects/scriptPuller.js';
 import { StoreSource } from '../../src/effects/source.js';
 import { ArchiveTask } from '../../src/effects/tasks/archive.js';
@@ -15,7 +15,7 @@ import { HandOffTask } from '../../src/effects/tasks/handOff.js';
 import { LoadTask } from '../../src/effects/tasks/load.js';
 import { PreStepTask } from '../../src/effects/tasks/preStep.js';
 import { TableKeeper } from '../../src/effects/tasks/tableKeeper.js';
-import { objectHandOff } from '../../src/runtime/handOffs.js';
+import { groupHandOff, objectHandOff } from '../../src/runtime/handOffs.js';
 import { ledgerFolder } from '../../src/storage/ledgerFormat.js';
 import { StoredLedger } from '../../src/storage/storedLedger.js';
 import { FaultyStore } from './faultyStore.js';
@@ -37,7 +37,23 @@ export function portsIn(process: Process, logger: Logger, sabotage: Sabotage) {
   const leases = new Leases(state, world.random.hex, scheduler);
   const { signal } = new AbortController();
 
-  return (object: ObjectSettings): ObjectPorts => {
+  const groupPortsOf = (group: GroupSettings) => {
+    const ledger = new StoredLedger(sabotage.state?.(state) ?? state, ledgerFolder(group), name);
+    const outside = new Outside(group as never, process);
+    const inputs = groupHandOff(
+      group,
+      () => ledger,
+      () => ({ kind: 'folder', path: '' }),
+    );
+    const deps = { jobs: outside.jobs(), leases, signal, semaphore: new FairSemaphore(2, 1) };
+    const handOff = new HandOffTask(inputs, {
+      ...deps,
+      runScript: (_, { runId, manifests }) => outside.groupScript(runId, manifests),
+    });
+    return { ledger, tasks: { handOff } };
+  };
+
+  const portsOf = (object: ObjectSettings): ObjectPorts => {
     const ledger = new StoredLedger(sabotage.state?.(state) ?? state, ledgerFolder(object), name);
     const outside = new Outside(object, process);
     // Sources with equal access share their searches for near misses, which simulated processes must not.
@@ -73,8 +89,10 @@ export function portsIn(process: Process, logger: Logger, sabotage: Sabotage) {
         object.archive &&
         new ArchiveTask(object, { candidates: () => [object], ledgerOf: () => ledger, sourceOf: () => files, budget }),
     };
-    if (!object.script) return { ledger, source: files, puller: pullerOf(files), tasks };
+    const runsAfter = (...times: [number, number]) => acceptedRunsAfter(ledger, ...times);
+    if (!object.script) return { ledger, runsAfter, source: files, puller: pullerOf(files), tasks };
     const puller = new ScriptPuller({ ...outside.script(), pullerOf: (read) => pullerOf({ read }), leases, logger });
     return { ledger, source: lastDelivery(ledger), puller, tasks };
   };
+  return { portsOf, groupPortsOf };
 }

@@ -5,10 +5,12 @@ import { archivedFilesAreGone, latestVersionsAreDealtWith, skipsLoseNothing } fr
 import * as quarantine from './demands/quarantine.js';
 import { eachReportIsRaisedOnce, openReportsAreTheTrueOnes, printedIsRecorded } from './demands/reports.js';
 import * as runs from './demands/runs.js';
+import { groupsRunOnce } from './demands/groups.js';
+import { allViewsAgree } from './demands/views.js';
 import * as tasks from './demands/tasks.js';
 import { chooseFaults } from './faults.js';
 import { historyOf, type History } from './history.js';
-import { chooseObjects } from './objects.js';
+import { chooseGroups, chooseObjects } from './objects.js';
 import { startOperator } from './operator.js';
 import type { Sabotage } from './ports.js';
 import { Random } from './random.js';
@@ -43,6 +45,7 @@ const AT_THE_END: Demand[] = [
   tasks.offsetsMoveWithTheFiles,
   tasks.theScheduleIsKept,
   archivedFilesAreGone,
+  allViewsAgree,
   ...ONCE_RECOVERED,
 ];
 
@@ -90,13 +93,15 @@ async function play(world: SimulatedEnvironment, sabotage: Sabotage): Promise<vo
   if (cluster.hasCaughtUp) await demand(world, ONCE_RECOVERED);
   await world.pass(CLEAN_UP_MS);
   await demand(world, AT_THE_END);
+  for (const group of world.groups) await groupsRunOnce(group, world);
   await runs.bronzeIsWhatWasCommitted(world, replicas === 1 && passes === 0);
 }
 
 /** An hour of deliveries and faults, then calm. `failure` names the first demand that was not met, and the seed. */
 export async function simulate(seed: number, sabotage: Sabotage = {}) {
   const random = new Random(seed);
-  const world = new SimulatedEnvironment(random, chooseObjects(random));
+  const objects = chooseObjects(random);
+  const world = new SimulatedEnvironment(random, objects, chooseGroups(random, objects));
   const failure = await play(world, sabotage).catch((error: Error) => `Seed ${seed} fails: ${error.message}`);
   return { world, failure };
 }

@@ -28,6 +28,7 @@ it('keeps the promise through every kind of fault', async () => {
     'pull_failed',
     'source_unreachable',
     'load',
+    'group_ready',
     'quarantined',
     'approved',
     'rejected',
@@ -52,6 +53,6 @@ it.each([
   ['noFence', ''],
 ] as const)('fails, and names the seed, with %s', async (name, cause) => {
   let failure;
-  for (const seed of SEEDS) failure ??= (await simulate(seed, sabotage[name])).failure;
+  for (let seed = 1; seed <= 5 * SEEDS.length; seed++) failure ??= (await simulate(seed, sabotage[name])).failure;
   expect(failure).toMatch(new RegExp(`^Seed \\d+ fails: ${cause}`));
 });

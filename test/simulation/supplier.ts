@@ -1,5 +1,4 @@
 import type { ObjectSettings } from '../../src/core/model/settings.js';
-
 import { MINUTE_MS, SECOND_MS } from '../../src/core/util/time.js';
 import { blobEvent, type BlobEventOptions } from '../standins/events.js';
 import type { Cluster } from './cluster.js';
@@ -17,13 +16,13 @@ export class Supplier {
     readonly object: ObjectSettings,
   ) {}
 
-  async put(name: string, content: string, api = 'PutBlob', partition?: number): Promise<void> {
+  async put(name: string, content: string, api = 'PutBlob', partition?: number, hasTrueMd5 = false): Promise<void> {
     const { source, random } = this.world;
     const { etag, size } = await source.upload(
       this.pathOf(name),
       content,
-      random.chance(0.7),
-      random.chance(0.04) ? `not ${content} ${this.events}` : content,
+      hasTrueMd5 || random.chance(0.7),
+      !hasTrueMd5 && random.chance(0.04) ? `not ${content} ${this.events}` : content,
     );
     this.world.note(`supplier: ${api} ${this.pathOf(name)} ${etag} "${content}"`);
     this.announce(name, { api, etag, size }, partition);

@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Action } from '../../src/core/model/actions.js';
 import type { LoadResult } from '../../src/core/model/loads.js';
-import type { ObjectSettings } from '../../src/core/model/settings.js';
+import type { GroupSettings, ObjectSettings } from '../../src/core/model/settings.js';
 import { isoTime } from '../../src/core/util/time.js';
 import { VirtualClock } from '../../src/replay/virtualClock.js';
 import { at } from '../core/builders.js';
@@ -28,6 +28,7 @@ export class SimulatedEnvironment {
   constructor(
     readonly random: Random,
     readonly objects: ObjectSettings[],
+    readonly groups: GroupSettings[] = [],
   ) {}
 
   strikes(fault: Fault): boolean {

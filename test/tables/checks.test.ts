@@ -181,7 +181,7 @@ describe('Dates', () => {
     const { deliver, change, pass, rows: rowsOf } = supplier(settings);
     await deliver(days('03/02/2026', '03/14/2026'));
     change({ Dateformat: 'MM/dd/yyyy' });
-    expect(await pass({ tasksOnly: true })).toMatchObject({ status: 'loaded', reports: {} });
+    expect(await pass({})).toMatchObject({ status: 'loaded', reports: {} });
     expect(await rowsOf('day')).toEqual(['2026-03-02', '2026-03-14']);
   });
 });

@@ -99,7 +99,7 @@ it('keeps a dump that is out of order in the source, so that it can replace a mi
   const { deliver, pass, rows, project } = supplier({ PullMode: 'latest', MoveFilesToArchive: true });
   await deliver({ '99.csv': csvOf([1]) });
   expect((await deliver({ '29.csv': csvOf([2]) })).reports).toHaveProperty('out_of_order');
-  expect((await pass({ force: true })).reports).toEqual({});
+  expect((await pass({ flags: { force: true } })).reports).toEqual({});
   expect(await rows('id')).toEqual(['2']);
   expect(project.list('in').filter((path) => !path.startsWith('archive/'))).toEqual([]);
 });

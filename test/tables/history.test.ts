@@ -98,7 +98,7 @@ describe('all accepted history is loaded', () => {
     await expect(rebuild()).rejects.toThrow(destination);
     remove('lake/Tables');
     expect((await pass()).reports.load_failed).toMatch(/cannot be rebuilt.*missing from bronze.*--refetch/);
-    expect((await pass({ refetch: ['a.csv'] })).reports).toEqual({});
+    expect((await pass({ flags: { refetch: ['a.csv'] } })).reports).toEqual({});
     expect(await rows(ROW)).toEqual(['1paid', '2a']);
   });
 });
@@ -241,7 +241,7 @@ it.each([INC, { ...INC, ...MERGE }, { ...INC, OnSameName: 'append' }])(
     await deliver({ 'c.csv': csv('3,c') });
     await rule('rejected', (await runs())[1].id);
     remove('.landfall');
-    expect((await pass({ refetch: [] })).reports).toEqual({});
+    expect((await pass({ flags: { refetch: [] } })).reports).toEqual({});
     expect(await rows(ROW)).toEqual(['1a', '3c']);
     await rule('rejected', (await runs())[0].id);
     expect(await rows(ROW)).toEqual(['3c']);
@@ -260,9 +260,9 @@ it('hands off no file that is only fetched again', async () => {
   await deliver({ 'a.csv': csv('1,a') });
   await deliver({ 'b.csv': 'Internal Server Error\n' });
   await rule('rejected', (await runs())[1].id);
-  await pass({ refetch: [] });
+  await pass({ flags: { refetch: [] } });
   put({ 'c.csv': csv('3,c') });
-  expect((await pass({ refetch: [] })).reports).toEqual({});
+  expect((await pass({ flags: { refetch: [] } })).reports).toEqual({});
   expect(project.read('seen')).toBe('a.csv;c.csv;');
   expect(manifests().map(({ verdict }) => verdict)).toEqual(['accepted', 'rejected', 'superseded', 'accepted']);
 });
@@ -319,7 +319,7 @@ it('refuses a default Mode that has changed, until Mode is set', async () => {
     'Mode append, and the default is now overwrite',
   );
   change({ PullMode: 'snapshot', SourceFilter: '^b', Mode: 'append' });
-  expect((await pass({ tasksOnly: true })).reports).toEqual({});
+  expect((await pass({})).reports).toEqual({});
   expect(await rows(ROW)).toEqual(['1a', '2b']);
 });
 

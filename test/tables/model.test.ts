@@ -66,7 +66,7 @@ async function play(kind: Record<string, unknown>, seed: number): Promise<void> 
   const steps: Record<string, () => unknown> = {
     deliver,
     rule,
-    refetch: () => each.pass(kind.PullMode === 'incremental' ? { refetch: [] } : {}),
+    refetch: () => each.pass(kind.PullMode === 'incremental' ? { flags: { refetch: [] } } : { flags: {} }),
     backUp: () => (restore = each.backUp()),
     restore: () => restore(),
     loseState: () => each.remove('.landfall'),
@@ -86,11 +86,27 @@ async function play(kind: Record<string, unknown>, seed: number): Promise<void> 
     const step = count < 2 || random.chance(0.35) ? 'deliver' : random.pick([...Object.keys(steps), 'rule']);
     trace.push(step);
     await steps[step]();
-    const { reports } = await each.pass({ tasksOnly: true });
+    const { reports } = await each.pass({});
     expect(reports, `seed ${seed}: ${trace.join(' ')}`).toEqual({});
     expect((await tableNow()).join(), `seed ${seed}: ${trace.join(' ')}`).toBe(modelOf(kind, delivered).join());
   }
   if (delivered.length > 0) await each.rebuild();
+  expect(await each.deliveries(), `seed ${seed}: ${trace.join(' ')}`).toEqual(
+    delivered.map(({ name, rows, isRejected }) =>
+      expect.objectContaining({
+        files: [name],
+        state: isRejected ? 'rejected' : expect.stringMatching(/loaded|superseded/),
+        rows: expect.toBeOneOf([
+          rows.length,
+          ...(kind.Mode === 'overwrite' ||
+          (kind.Mode === 'append' && !kind.OnSameName && kind.PullMode === 'incremental') ||
+          isRejected
+            ? [null]
+            : []),
+        ]),
+      }),
+    ),
+  );
   expect(await tableNow(), `seed ${seed}, rebuilt`).toEqual(modelOf(kind, delivered));
 }
 

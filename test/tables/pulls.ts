@@ -1,10 +1,13 @@
 import { cpSync, readFileSync, rmSync, utimesSync } from 'node:fs';
 import { loadConfig } from '../../src/config/load.js';
-import { stateOf } from '../../src/core/ledger/runHistory.js';
-import { readRuns } from '../../src/effects/readRuns.js';
+import { decidingRun, deliveriesOfRun } from '../../src/core/delivery/delivery.js';
+import { runsIn } from '../../src/core/delivery/history.js';
+import { deliveryJson } from '../../src/insights/describeDelivery.js';
 import { runPass } from '../../src/runtime/pass.js';
+import { recordRuling } from '../../src/runtime/recordRuling.js';
 import { Resources } from '../../src/runtime/resources.js';
 import { FolderStore } from '../../src/storage/folderStore.js';
+import { readHistory } from '../../src/storage/pastEntries.js';
 import { FOLDER, objectFor, projectWith } from '../e2e/projects.js';
 import { tempFolder } from '../support/project.js';
 import { query } from './lake.js';
@@ -22,10 +25,13 @@ export function supplier(settings: object = {}) {
   const project = projectWith(FOLDER, objectsWith({}));
   let modifiedMs = Date.now() - 3_600_000;
 
-  async function pass(options: Parameters<typeof runPass>[2] = {}) {
+  async function pass(options: Parameters<typeof runPass>[2] = { flags: {} }) {
+    return passWith(() => options);
+  }
+  async function passWith(optionsFor: (resources: Resources) => Parameters<typeof runPass>[2]) {
     const config = loadConfig(project.path('landfall.yaml'));
     const resources = new Resources(config, { logger });
-    const [outcome] = await runPass(resources, config.objects, options);
+    const [outcome] = await runPass(resources, config.objects, optionsFor(resources));
     const reports = Object.fromEntries(
       [...resources.ledgerOf(config.objects[0]).state.reports].map(([kind, { message }]) => [kind, message]),
     );
@@ -45,7 +51,9 @@ export function supplier(settings: object = {}) {
     put,
     deliver: (files: Files | string) => (put(typeof files === 'string' ? { 'orders.csv': files } : files), pass()),
     rule: (ruling: 'approved' | 'rejected', ...runIds: string[]) =>
-      pass({ tasksOnly: true, ruling: { ruling, runIds } }),
+      passWith((resources) => ({
+        prepare: (journal, keeper) => recordRuling(resources, journal, keeper, { ruling, runIds }),
+      })),
     change(more: object) {
       const config = JSON.parse(readFileSync(project.path('landfall.yaml'), 'utf8'));
       project.write('landfall.yaml', JSON.stringify({ ...config, Objects: objectsWith(more) }));
@@ -64,17 +72,27 @@ export function supplier(settings: object = {}) {
         cpSync(copy, project.path('.landfall'), { recursive: true });
       };
     },
+    async deliveries() {
+      const config = loadConfig(project.path('landfall.yaml'));
+      const ledger = new Resources(config, { logger }).ledgerOf(config.objects[0]);
+      await ledger.catchUp();
+      const log = (await readHistory(ledger)).deliveries;
+      return [...log.byId.values()].map((each) => deliveryJson(config.objects[0], log, each));
+    },
     async runs() {
       const config = loadConfig(project.path('landfall.yaml'));
       const ledger = new Resources(config, { logger }).ledgerOf(config.objects[0]);
       await ledger.catchUp();
-      return (await readRuns(ledger)).map((record) => ({
-        id: record.run.id,
-        state: stateOf(record),
-        files: record.run.files,
-      }));
+      const history = await readHistory(ledger);
+      return runsIn(history).map(({ run: { id, files } }) => {
+        const runs = deliveriesOfRun(history.deliveries, id).flatMap((each) =>
+          each.runs.filter((run) => run.id === id),
+        );
+        return { id, state: decidingRun({ runs } as never)!.state, files };
+      });
     },
-    rebuild: (more: object = {}) => pass({ tasksOnly: true, rebuild: {}, ...more }),
+    rebuild: (more: { skipUnreadable?: boolean } = {}) =>
+      pass({ ...more, prepare: (journal, keeper) => keeper.rebuild(journal, { isAsked: true, ...more }) }),
     manifests: () =>
       project
         .list('lake/Files')

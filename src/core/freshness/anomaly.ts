@@ -1,5 +1,6 @@
+import type { Arrival } from '../delivery/arrivals.js';
+import { settledIn } from '../delivery/delivery.js';
 import { hasVerdict } from '../ledger/audits.js';
-import type { PastDelivery } from '../ledger/deliveryLog.js';
 import type { Verdicts } from '../ledger/facts.js';
 import type { ObjectState } from '../ledger/state.js';
 import type { ObjectSettings } from '../model/settings.js';
@@ -7,15 +8,15 @@ import { nextPeriodMs } from '../policy/sets.js';
 import { countBefore } from '../util/collections.js';
 import { shellWord } from '../util/text.js';
 import { describeTime } from '../util/timeText.js';
-import { describeOddSize, hasFamiliarSize } from './oddSize.js';
+import { describeOddSize, hasFamiliarSize, type Oddity } from './oddSize.js';
 import { normallyChanges, usualGapMs } from './repeats.js';
 
 /** Fewer deliveries than these show no usual size or content. */
 const MIN_HISTORY = 7;
 
 /** A re-send of this period's delivery is harmless. The same bytes for the next period may be an export that failed. */
-function describeRepeat(object: ObjectSettings, state: ObjectState, history: readonly PastDelivery[]) {
-  const { recent } = state.deliveries;
+function describeRepeat(object: ObjectSettings, state: ObjectState, history: readonly Arrival[]): Oddity | undefined {
+  const { recent } = state.arrivals;
   const [before, last] = [recent.at(-2), recent.at(-1)];
   if (!before || !last?.same) return undefined;
   const isStillOpen = state.reports.has('anomaly') && before.same !== undefined;
@@ -25,11 +26,12 @@ function describeRepeat(object: ObjectSettings, state: ObjectState, history: rea
     const nextMs = nextPeriodMs(object, state, before.atMs);
     if (last.atMs < (nextMs < Infinity ? nextMs : before.atMs + 0.8 * usualGapMs(history))) return undefined;
   }
-  return `has ${last.same === 'bytes' ? 'the same bytes' : 'exactly the same size'} as an earlier one, and its content normally changes`;
+  const same = last.same === 'bytes' ? 'the same bytes' : 'exactly the same size';
+  return { cause: 'repeated', clause: `has ${same} as an earlier one, and its content normally changes` };
 }
 
-function describeOddity(object: ObjectSettings, state: ObjectState, last: PastDelivery): string | undefined {
-  const { recent } = state.deliveries;
+function describeOddity(object: ObjectSettings, state: ObjectState, last: Arrival): Oddity | undefined {
+  const { recent } = state.arrivals;
   const sinceMs = state.reports.get('anomaly')?.sinceMs;
   const isFamiliar = sinceMs === undefined && hasFamiliarSize(recent);
   if (isFamiliar && !last.same) return undefined;
@@ -49,12 +51,20 @@ function awaitsVerdict({ table }: ObjectSettings, { lastRun, owed, audits }: Obj
 
 /** `isChecked` says that the last run has just passed the checks of its load. */
 export function anomalyVerdict(object: ObjectSettings, state: ObjectState, isChecked = false): Verdicts['anomaly'] {
-  const last = state.deliveries.recent.at(-1);
+  const last = state.arrivals.recent.at(-1);
   const oddity = last && !last.ruling && object.reportsAnomalies ? describeOddity(object, state, last) : undefined;
   if (!last || oddity === undefined) return null;
   if (!isChecked && awaitsVerdict(object, state)) return undefined;
   const message =
-    `The delivery of ${describeTime(last.atMs, object.timeZone)} ${oddity}. Nothing is held back. ` +
+    `The delivery of ${describeTime(last.atMs, object.timeZone)} ${oddity.clause}. Nothing is held back. ` +
     `A normal delivery ends this report. If this one is right, run: landfall approve ${shellWord(object.id)}`;
-  return { severity: 'warning', message, files: [] };
+  const delivery = settledIn(state.deliveries).findLast(({ arrivedMs }) => arrivedMs === last.atMs);
+  return {
+    severity: 'warning',
+    message,
+    files: [],
+    cause: oddity.cause,
+    delivery: delivery?.id,
+    run: delivery?.runs.at(-1)?.id,
+  };
 }

@@ -1,17 +1,15 @@
 import { isMissingKind, type Fact, type Failure, type ReportFact, type Verdicts } from '../ledger/facts.js';
+import { withoutFiles } from '../ledger/openReports.js';
 import type { CheckInput } from '../model/checkInput.js';
-import { lastArrivalMs, type FileVersion } from '../model/files.js';
-import { isLearned } from '../model/settings.js';
+import type { FileVersion } from '../model/files.js';
 import { offlineVerdict } from '../policy/offline.js';
 import { deletesOldFiles, removedTasks } from '../policy/tasks.js';
-import { describeDuration } from '../util/timeText.js';
 import { anomalyVerdict } from './anomaly.js';
-import { evaluateDeadlines, type LateDelivery } from './deadlines.js';
 import { diagnosed, type Missing } from './diagnosis.js';
-import { isJudgedByAge, judgedFiles } from './freshness.js';
+import { expectationOf } from './expectation/choose.js';
+import type { Expectation, Judgement } from './expectation/expectation.js';
 import { partsDueMs } from './held.js';
-import { missingIn, missingVerdicts } from './missing.js';
-import { describeLateDelivery, learnedExpectation } from './overdue.js';
+import { missingVerdicts } from './missing.js';
 import { outOfOrderVerdict } from './outOfOrder.js';
 import { reportFacts } from './reportFacts.js';
 import { failureFinding, quarantineVerdict } from './reports.js';
@@ -31,7 +29,8 @@ interface CheckOutcome {
 interface Conclusion {
   facts: Fact[];
   verdicts: Verdicts;
-  lateDelivery?: LateDelivery;
+  expectation: Expectation;
+  judgement: Judgement;
   /** Set if a delivery is missing, which needs a diagnosis. */
   missing?: Missing;
 }
@@ -39,9 +38,13 @@ interface Conclusion {
 export function conclude(input: CheckInput, outcome: CheckOutcome): Conclusion {
   const { object, state } = input;
   const { pullFailure, readStartedMs, knownDeliveryMs, expectsEvents = false } = outcome;
-  const evaluation = evaluateDeadlines(input, readStartedMs);
+  const expectation = expectationOf(object, input.request.options);
+  const judgement = expectation.judge(input, readStartedMs);
   const events = watchEvents(input, expectsEvents, knownDeliveryMs);
-  const { overdue, stale, silent, held } = missingVerdicts(input, evaluation);
+  const {
+    missing,
+    verdicts: { overdue, stale, silent, held },
+  } = missingVerdicts(input, expectation, judgement);
   const verdicts: Verdicts = {
     overdue,
     source_unreachable: null,
@@ -57,25 +60,16 @@ export function conclude(input: CheckInput, outcome: CheckOutcome): Conclusion {
   };
   if (state.reports.size + state.muted.size > 0)
     Object.assign(verdicts, removedTasks(object), !deletesOldFiles(object) && { maintenance_failed: null });
-  const { facts, lateDelivery } = evaluation;
-  return { facts: [...facts, ...events.facts], verdicts, lateDelivery, missing: missingIn(verdicts) };
+  const facts: Fact[] = judgement.facts ?? (state.deadlines ? [{ type: 'deadlines', outcomes: [] }] : []);
+  return { facts: [...facts, ...events.facts], verdicts, expectation, judgement, missing };
 }
 
 /** Says how late the delivery was, on a report that it resolves. */
-function withLateness(input: CheckInput, report: ReportFact, { verdicts, lateDelivery }: Conclusion): ReportFact {
-  const { object, nowMs } = input;
-  const { kind, state, dueMs, message } = report;
-  if (state !== 'resolved' || dueMs === undefined) return report;
-  if (kind === 'overdue') {
-    const atMs = isLearned(object) ? learnedExpectation(input).lastMs : -Infinity;
-    const late = atMs >= dueMs ? { missed: { firstMs: dueMs, lastMs: dueMs, count: 1 }, atMs } : lateDelivery;
-    return late ? { ...report, lateMs: late.atMs - dueMs, message: describeLateDelivery(object, late) } : report;
-  }
-  if (!isJudgedByAge(input) && isLearned(object) && !verdicts.overdue)
-    return { ...report, message: 'The object is now judged by when it usually delivers.' };
-  const lateMs = Math.min(lastArrivalMs(judgedFiles(input)), nowMs) - dueMs;
-  if (lateMs < 0 || verdicts.stale || verdicts.silent || !isJudgedByAge(input)) return report;
-  return { ...report, lateMs, message: `${message} The delivery came ${describeDuration(lateMs)} late.` };
+function withLateness(input: CheckInput, report: ReportFact, { expectation, judgement }: Conclusion): ReportFact {
+  const { kind, state, dueMs } = report;
+  if (state !== 'resolved' || dueMs === undefined || !expectation.kinds.includes(kind)) return report;
+  const lateness = expectation.lateness(input, { ...report, dueMs }, judgement);
+  return lateness ? { ...report, ...lateness, delivery: input.state.deliveries.lastId } : report;
 }
 
 /** What the ledger records at the end of a check. `nearby` are the files that may explain a missing delivery. */
@@ -93,10 +87,9 @@ export function closingFacts(input: CheckInput, conclusion: Conclusion, nearby: 
   const reports = reportFacts(state, verdicts, nowMs, object);
   const finished = (fact: Fact): Fact => {
     if (fact.type !== 'report') return fact;
-    const { kind, message, cause } = fact;
-    // The option sends nothing about a missing delivery. The next check without it does.
-    const isMuted = input.request.manual?.skipStaleCheck && fact.state === 'firing' && isMissingKind(kind);
-    return isMuted ? { type: 'reworded', kind, message, cause } : withLateness(input, fact, conclusion);
+    const { kind } = fact;
+    const isMuted = input.request.options.mutesMissing && fact.state === 'firing' && isMissingKind(kind);
+    return isMuted ? { type: 'reworded', kind, ...withoutFiles(kind, fact) } : withLateness(input, fact, conclusion);
   };
   return facts.concat(reports.map(finished));
 }

@@ -1,9 +1,10 @@
-import { endsInResend } from '../ledger/deliveryLog.js';
-import type { DeadlineOutcome, DeadlineProgress, Deadlines, Entry, Fact, UsualArrival } from '../ledger/facts.js';
+import { arrivalAt, endsInResend, upToLastGood } from '../delivery/arrivals.js';
+import type { DeadlineOutcome, DeadlineProgress, Deadlines, Fact, UsualArrival } from '../ledger/facts.js';
 import type { ObjectState } from '../ledger/state.js';
 import type { CheckInput } from '../model/checkInput.js';
 import type { ObjectSettings } from '../model/settings.js';
-import { arrivalsAfter, type Arrival } from './arrivals.js';
+import { countBefore } from '../util/collections.js';
+import { completedAfter, type Completed } from './inSource.js';
 import { Periods } from './periods.js';
 import type { Schedule } from './schedule.js';
 
@@ -25,31 +26,33 @@ function firstUnmetMs(schedule: Schedule, { afterMs, covered }: DeadlineProgress
   return covered && nextMs < Infinity ? schedule.after(nextMs) : nextMs;
 }
 
-/** The first deadline that has neither a delivery nor a verdict. It can be in the past until a check judges it. */
-export const unjudgedDeadlineMs = (
-  { schedule }: ObjectSettings,
-  { deadlines }: Pick<ObjectState, 'deadlines'>,
-): number => (schedule && deadlines ? firstUnmetMs(schedule, deadlines) : Infinity);
-
-/** The next deadline after `nowMs`, and whether its delivery has come already. */
-export function nextDeadline(
-  object: ObjectSettings,
-  state: ObjectState,
-  nowMs: number,
-): { atMs: number; met: boolean } | undefined {
-  const atMs = object.schedule?.after(nowMs) ?? Infinity;
-  if (atMs === Infinity) return undefined;
-  return { atMs, met: state.deadlines !== undefined && unjudgedDeadlineMs(object, state) > atMs };
+/** As the ledger has it, or as it was before a delivery that has since been rejected, or approved again. */
+export function progressOf({ deadlines, arrivals }: ObjectState): DeadlineProgress | undefined {
+  const { last } = deadlines ?? {};
+  const isOut = last && arrivalAt(arrivals, last.arrivedMs)?.standing === 0;
+  if (!last || isOut === (last.isRejected ?? false)) return deadlines;
+  const isMadeGood = isOut && (upToLastGood(arrivals).at(-1)?.atMs ?? 0) > last.arrivedMs;
+  return isMadeGood ? deadlines : { ...last.before, last: { ...last, isRejected: isOut } };
 }
 
+/** The first deadline that has neither a delivery nor a verdict. It can be in the past until a check judges it. */
+export const unjudgedDeadlineMs = ({ schedule }: ObjectSettings, progress: DeadlineProgress | undefined): number =>
+  schedule && progress ? firstUnmetMs(schedule, progress) : Infinity;
+
 /** The outcome of each deadline, oldest first. The last can be in the future, since an early delivery meets it. */
-export function deadlineHistory(entries: Iterable<Entry>): DeadlineOutcome[] {
-  const byFirst = new Map<number, DeadlineOutcome>();
-  for (const { facts } of entries) {
-    const outcomes = facts.flatMap((fact) => (fact.type === 'deadlines' ? fact.outcomes : []));
-    for (const outcome of outcomes) byFirst.set(outcome.firstMs, outcome);
+export function deadlineHistory(recorded: Iterable<DeadlineOutcome>): DeadlineOutcome[] {
+  const outcomes: DeadlineOutcome[] = [];
+  for (const outcome of recorded) {
+    const [before, next] = [
+      countBefore(outcomes, ({ firstMs }) => firstMs < outcome.firstMs),
+      countBefore(outcomes, ({ firstMs }) => firstMs <= outcome.lastMs),
+    ];
+    outcomes.splice(before, next - before, outcome);
+    const earlier = outcomes[before - 1];
+    if (earlier?.lastMs === outcome.firstMs)
+      outcomes[before - 1] = { ...earlier, lastMs: earlier.lastMs - 1, count: earlier.count - 1 };
   }
-  return [...byFirst.values()];
+  return outcomes;
 }
 
 const only = (ms: number): Deadlines => ({ firstMs: ms, lastMs: ms, count: 1 });
@@ -74,7 +77,7 @@ class DeadlineTracker {
   }
 
   /** Takes the last delivery before each earlier deadline as usual, since those deadlines were never judged. */
-  learnFrom(earlier: readonly Arrival[]): void {
+  learnFrom(earlier: readonly Completed[]): void {
     const byDeadline = new Map<number, UsualArrival>();
     for (const { atMs, name } of earlier.slice(-EARLIER_COMPARED)) {
       const dueMs = this.schedule.after(atMs - 1);
@@ -104,7 +107,7 @@ class DeadlineTracker {
     this.outcomes.push({ outcome, ...only(lastMs) });
   }
 
-  deliver({ atMs: givenMs, newestMs, name }: Arrival): void {
+  deliver({ atMs: givenMs, newestMs, name }: Completed): void {
     const { input, schedule, progress, periods } = this;
     const atMs = Math.ceil(Math.min(givenMs, input.nowMs));
     if (atMs <= progress.afterMs) {
@@ -115,15 +118,16 @@ class DeadlineTracker {
     // A snapshot may have overwritten the deliveries for deadlines at which no check ran.
     this.pass(atMs - 1, input.object.mode === 'snapshot' ? 'unknown' : 'missed');
     const { missed, candidate, covered, uncountedMs } = progress;
-    const last = input.state.deliveries.recent.at(-1);
+    const before = { ...progress, newestMs: newestMs - 1, last: undefined };
+    const last = input.state.arrivals.recent.at(-1);
     const arrival = { atMs, dateMs: periods.dateOf(name, atMs), isRepeat: last?.atMs === newestMs && !!last.same };
     const isFirstEver = !missed && !candidate && this.usual.length === 0 && input.object.deliveryWindowMs === undefined;
-    const isResend = arrival.isRepeat && endsInResend(input.state.deliveries);
+    const isResend = arrival.isRepeat && endsInResend(input.state.arrivals.recent);
     const nextMs = schedule.after(atMs - 1);
     if (covered && candidate && !isResend && periods.isForOneAfter(atMs, candidate)) {
       this.pass(nextMs, 'missed');
       this.meet(schedule.after(nextMs));
-      progress.covered = true;
+      Object.assign(progress, { covered: true, last: { arrivedMs: newestMs, before } });
       return;
     }
     if (isFirstEver || periods.isForNext(arrival, missed !== undefined, isResend)) {
@@ -137,6 +141,7 @@ class DeadlineTracker {
       if (uncountedMs !== undefined || this.usual.length === 0) progress.candidate = arrival;
     } else if (!covered) progress.candidate = arrival;
     progress.afterMs = atMs - 1;
+    if (progress.covered !== covered || progress.missed !== missed) progress.last = { arrivedMs: newestMs, before };
   }
 
   private endMiss(missed: Deadlines, atMs: number, isLate: boolean): void {
@@ -159,31 +164,31 @@ function beginning(schedule: Schedule, readStartedMs: number): DeadlineProgress 
 }
 
 /** Matches a check's deliveries to the deadlines. The check has seen everything before `readStartedMs`. */
-export function evaluateDeadlines(input: CheckInput, readStartedMs: number): DeadlineEvaluation {
-  const { object, state, listed, nowMs } = input;
-  const { schedule } = object;
-  const before = state.deadlines;
-  if (!schedule) return { facts: before ? [{ type: 'deadlines', outcomes: [] }] : [] };
+export function evaluateDeadlines(input: CheckInput, schedule: Schedule, readStartedMs: number): DeadlineEvaluation {
+  const { state, listed, nowMs } = input;
+  const before = progressOf(state);
   // Only a listing can tell that nothing came.
   if (!listed && (!before || firstUnmetMs(schedule, before) <= nowMs)) return { facts: [], progress: before };
 
   const progress = before ? { ...before } : beginning(schedule, readStartedMs);
   const tracker = new DeadlineTracker(input, schedule, progress);
+  const isRewound = before !== state.deadlines;
+  if (isRewound && progress.missed) tracker.outcomes.push({ outcome: 'missed', ...only(progress.missed.lastMs) });
   if (state.usualArrivals.length === 0 && !before?.candidate) {
-    const logged = state.deliveries.recent.map(({ atMs }) => ({ atMs, newestMs: atMs }));
-    const earlier = [...logged, ...arrivalsAfter(input, -Infinity)].filter(
+    const logged = state.arrivals.recent.map(({ atMs }) => ({ atMs, newestMs: atMs }));
+    const earlier = [...logged, ...completedAfter(input, -Infinity)].filter(
       ({ newestMs }) => newestMs <= progress.newestMs,
     );
     tracker.learnFrom(earlier.sort((a, b) => a.atMs - b.atMs));
   }
-  const arrivals = arrivalsAfter(input, progress.newestMs);
+  const arrivals = completedAfter(input, progress.newestMs);
   for (const arrival of arrivals) tracker.deliver(arrival);
   progress.newestMs = arrivals.at(-1)?.newestMs ?? progress.newestMs;
   tracker.pass(readStartedMs, 'missed');
 
   const { outcomes, lateDelivery } = tracker;
   const usual = tracker.usual.slice(state.usualArrivals.length);
-  const hasChanged = !before || arrivals.length + outcomes.length > 0;
+  const hasChanged = !before || isRewound || arrivals.length + outcomes.length > 0;
   const fact: Fact = { type: 'deadlines', outcomes, progress, usual: usual.length > 0 ? usual : undefined };
   return { facts: hasChanged ? [fact] : [], progress, lateDelivery };
 }

@@ -1,19 +1,19 @@
 import TinyQueue from 'tinyqueue';
-import { byObjectName, type ObjectSettings } from '../model/settings.js';
+import { byObjectName, type ObjectOrGroup, type ObjectSettings } from '../model/settings.js';
 
-interface DueItem {
-  object: ObjectSettings;
+interface DueItem<Each> {
+  object: Each;
   dueMs: number;
 }
 
-const heapOf = (items: DueItem[]) => new TinyQueue(items, (a, b) => a.dueMs - b.dueMs);
+const heapOf = <Each>(items: DueItem<Each>[]) => new TinyQueue(items, (a, b) => a.dueMs - b.dueMs);
 
 /** When each object next needs a check. A tick's cost depends on what is due, not on the number of objects. */
-export class DueQueue {
-  private readonly current = new Map<ObjectSettings, DueItem>();
-  private heap = heapOf([]);
+export class DueQueue<Each extends ObjectOrGroup = ObjectSettings> {
+  private readonly current = new Map<Each, DueItem<Each>>();
+  private heap = heapOf<Each>([]);
 
-  dueMs(object: ObjectSettings): number {
+  dueMs(object: Each): number {
     return this.current.get(object)?.dueMs ?? Infinity;
   }
 
@@ -22,7 +22,7 @@ export class DueQueue {
     return this.heap.peek()?.dueMs ?? Infinity;
   }
 
-  set(object: ObjectSettings, dueMs: number): void {
+  set(object: Each, dueMs: number): void {
     if (dueMs === this.dueMs(object)) return;
     if (dueMs === Infinity) {
       this.current.delete(object);
@@ -35,8 +35,8 @@ export class DueQueue {
     if (this.heap.length > 2 * this.current.size + 64) this.heap = heapOf([...this.current.values()]);
   }
 
-  takeDue(nowMs: number): ObjectSettings[] {
-    const due: ObjectSettings[] = [];
+  takeDue(nowMs: number): Each[] {
+    const due: Each[] = [];
     for (let next = this.heap.peek(); next && next.dueMs <= nowMs; next = this.heap.peek()) {
       this.heap.pop();
       if (this.current.get(next.object) === next && this.current.delete(next.object)) due.push(next.object);

@@ -1,4 +1,4 @@
-import type { PastDelivery } from '../ledger/deliveryLog.js';
+import type { Arrival } from '../delivery/arrivals.js';
 import type { ObjectSettings } from '../model/settings.js';
 import { countBefore } from '../util/collections.js';
 import { ascending, largest, median, smallest } from '../util/statistics.js';
@@ -8,6 +8,11 @@ import { localMs, zoneOffsetMs } from '../util/wallClock.js';
 import { isAroundHoliday, usualGapMs } from './repeats.js';
 
 type Range = readonly [least: number, most: number];
+
+export interface Oddity {
+  cause: 'larger' | 'smaller' | 'repeated';
+  clause: string;
+}
 
 const ODD = 10;
 /** Sizes within this factor of each other are alike. */
@@ -19,8 +24,7 @@ const RECENT = 14;
 const factorOutside = ([least, most]: Range, [low, high]: Range): number =>
   Math.max((low + 1) / (least + 1), (most + 1) / (high + 1), 1);
 
-const rangesOf = (deliveries: readonly PastDelivery[]): Range[] =>
-  deliveries.flatMap(({ bytes }) => (bytes ? [bytes] : []));
+const rangesOf = (deliveries: readonly Arrival[]): Range[] => deliveries.flatMap(({ bytes }) => (bytes ? [bytes] : []));
 
 function combined(ranges: readonly Range[], low: typeof median, high: typeof median): Range | undefined {
   return ranges.length > 0 ? [low(ranges.map(([least]) => least)), high(ranges.map(([, most]) => most))] : undefined;
@@ -32,12 +36,12 @@ class Sizes {
 
   constructor(
     private readonly object: ObjectSettings,
-    private readonly history: readonly PastDelivery[],
+    private readonly history: readonly Arrival[],
   ) {
     this.gapMs = usualGapMs(history);
   }
 
-  between(fromMs: number, toMs: number): PastDelivery[] {
+  between(fromMs: number, toMs: number): Arrival[] {
     const indexOf = (ms: number) => countBefore(this.history, ({ atMs }) => atMs < ms);
     return this.history.slice(indexOf(fromMs), indexOf(toMs));
   }
@@ -67,11 +71,11 @@ class Sizes {
   /** The factor from which a size is odd: a little under ten if sizes vary, and more if they vary a lot. */
   oddFactor(): number {
     // Peaks at the turn of a month are no noise.
-    const isPlain = ({ atMs }: PastDelivery) => !this.isMonthEnd(atMs) && !this.isMonthEnd(atMs - WEEK_MS);
+    const isPlain = ({ atMs }: Arrival) => !this.isMonthEnd(atMs) && !this.isMonthEnd(atMs - WEEK_MS);
     const latest = this.history.slice(-5 * RECENT);
     const plain = this.gapMs < WEEK_MS ? latest.filter(isPlain) : latest;
     const recent = plain.length >= RECENT ? plain : latest;
-    const factorsTo = (other: (each: PastDelivery, index: number) => Range | undefined) =>
+    const factorsTo = (other: (each: Arrival, index: number) => Range | undefined) =>
       recent.flatMap((each, index) => {
         const range = other(each, index);
         return each.bytes && range ? factorOutside(each.bytes, range) : [];
@@ -103,7 +107,7 @@ class Sizes {
   /** How many times the usual size a delivery near the turn of a month may be. */
   private monthEndFactor(ms: number): number {
     const earlier = this.between(-Infinity, ms - 10 * DAY_MS).filter(({ atMs }) => this.isMonthEnd(atMs));
-    const peakOf = ({ atMs, bytes, ruling }: PastDelivery) => {
+    const peakOf = ({ atMs, bytes, ruling }: Arrival) => {
       const [usual] = [1, 2, -1].flatMap((weeks) => this.weeksBefore(atMs, weeks)?.[1] ?? []);
       return bytes && usual !== undefined && ruling !== 'rejected' ? bytes[1] / (usual + 1) : 0;
     };
@@ -127,19 +131,19 @@ class Sizes {
 }
 
 /** A quick test that settles most deliveries: the last is near the one before it, and the one a week before. */
-export function hasFamiliarSize(deliveries: readonly PastDelivery[]): boolean {
+export function hasFamiliarSize(deliveries: readonly Arrival[]): boolean {
   const { atMs = 0, bytes } = deliveries.at(-1) ?? {};
   const weekBefore = deliveries[countBefore(deliveries, (each) => each.atMs < atMs - WEEK_MS + HOUR_MS / 2) - 1];
-  const isNear = (other: PastDelivery | undefined) => !bytes || !other?.bytes || factorOutside(bytes, other.bytes) < 2;
+  const isNear = (other: Arrival | undefined) => !bytes || !other?.bytes || factorOutside(bytes, other.bytes) < 2;
   return weekBefore !== undefined && isNear(weekBefore) && isNear(deliveries.at(-2));
 }
 
 /** Says how the size of `last` is far from the usual one for its weekday and time, if it is. */
 export function describeOddSize(
   object: ObjectSettings,
-  history: readonly PastDelivery[],
-  { atMs, bytes }: PastDelivery,
-): string | undefined {
+  history: readonly Arrival[],
+  { atMs, bytes }: Arrival,
+): Oddity | undefined {
   if (!bytes || (bytes[0] === 0 && object.allowEmpty)) return undefined;
   const sizes = new Sizes(object, history);
   const peers = WEEKS.map((week) => sizes.weeksBefore(atMs, week))
@@ -160,5 +164,9 @@ export function describeOddSize(
   const isLarge = (bytes[1] + 1) / (usual[1] + 1) === factor;
   if (!isOdd(usual) || isLikeSome || sizes.hasPrecedent(atMs, bytes, usual, isLarge)) return undefined;
   const [own, normal] = isLarge ? [bytes[1], usual[1]] : [bytes[0], usual[0]];
-  return `is far ${isLarge ? 'larger' : 'smaller'} than usual: ${describeBytes(own)}, against about ${describeBytes(Math.round(normal))}`;
+  const cause = isLarge ? 'larger' : 'smaller';
+  return {
+    cause,
+    clause: `is far ${cause} than usual: ${describeBytes(own)}, against about ${describeBytes(Math.round(normal))}`,
+  };
 }

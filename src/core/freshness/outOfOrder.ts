@@ -23,7 +23,7 @@ export function outOfOrderVerdict(input: CheckInput): Verdicts['out_of_order'] {
   const { object, state, request, nowMs } = input;
   if (!object.takesLatest) return null;
   const force = `landfall pull ${shellWord(object.id)} --force`;
-  const dueMs = request.manual?.force ? Infinity : latePartsDueMs(input);
+  const dueMs = request.options.force ? Infinity : latePartsDueMs(input);
   if (nowMs >= dueMs || (dueMs < Infinity && state.reports.has('out_of_order'))) {
     const [files, lacked] = [newParts(input), archivedPartsLacked(input)];
     const wayOut =
@@ -31,12 +31,12 @@ export function outOfOrderVerdict(input: CheckInput): Verdicts['out_of_order'] {
         ? `Ask for the whole dump again, or move ${namesOf(lacked)} back from the archive.`
         : 'They are pulled once the folder is complete again.';
     const message = `These came after their dump was pulled, so they are missing from it: ${namesOf(files)}. ${wayOut} To take the folder as it is, run: ${force}`;
-    return { severity: 'warning', message, files: files.map(versionOf) };
+    return { severity: 'warning', message, cause: 'late_part', files: files.map(versionOf) };
   }
   if (!state.outOfOrder) return null;
   const { files, latest } = state.outOfOrder;
   const message =
     `Not pulled: ${namesOf(files)}. ${latest} came earlier, but is later in SourceOrder. ` +
     `A dump that is later still ends this report. If that order is wrong, fix SourceOrder or remove the misnamed file, and run: ${force}`;
-  return { severity: 'warning', message, files: [...files] };
+  return { severity: 'warning', message, cause: 'older_dump', names: [latest], files: [...files] };
 }

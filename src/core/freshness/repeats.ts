@@ -1,4 +1,4 @@
-import type { PastDelivery } from '../ledger/deliveryLog.js';
+import type { Arrival } from '../delivery/arrivals.js';
 import type { ObjectSettings } from '../model/settings.js';
 import { groupBy } from '../util/collections.js';
 import { ascending, gapsIn, median, quantile } from '../util/statistics.js';
@@ -6,7 +6,7 @@ import { DAY_MS, dayOf, HOUR_MS, WEEK_MS, weekdayOf } from '../util/time.js';
 import { localMs } from '../util/wallClock.js';
 
 /** Above the median, which corrections and re-sends pull down. */
-export const usualGapMs = (history: readonly PastDelivery[]): number =>
+export const usualGapMs = (history: readonly Arrival[]): number =>
   quantile(ascending(gapsIn(history.slice(-16).map(({ atMs }) => atMs))), 0.6);
 
 /** A file can hold the business of the day before. */
@@ -21,7 +21,7 @@ const PEERS = 8;
 const MIN_SIZE_STEP = 1000;
 
 /** Whether deliveries like `last`, on its weekday and at its hour, nearly always have new content. */
-export function normallyChanges(object: ObjectSettings, history: readonly PastDelivery[], last: PastDelivery): boolean {
+export function normallyChanges(object: ObjectSettings, history: readonly Arrival[], last: Arrival): boolean {
   // A file that has seldom changed lately needs no closer look.
   if (history.slice(-2 * PEERS).filter(({ same }) => !same).length < MIN_CHANGES) return false;
   const gapMs = usualGapMs(history);
@@ -32,17 +32,17 @@ export function normallyChanges(object: ObjectSettings, history: readonly PastDe
   if ((last.same === 'size' && !(median(steps) >= MIN_SIZE_STEP)) || isAroundHoliday(object, last.atMs)) return false;
 
   const hasWeeks = gapMs < 3 * DAY_MS && last.atMs - (history[0]?.atMs ?? 0) >= WEEK_MS - gapMs / 2;
-  const slotOf = ({ atMs }: PastDelivery) => {
+  const slotOf = ({ atMs }: Arrival) => {
     const ms = localMs(atMs, object.timeZone);
     return hasWeeks ? weekdayOf(dayOf(ms)) * 24 + (gapMs < 18 * HOUR_MS ? Math.floor(ms / HOUR_MS) % 24 : 0) : 0;
   };
   const usual = firsts.filter(({ atMs, same }) => !same || !isAroundHoliday(object, atMs));
   const bySlot = groupBy(usual, slotOf);
-  const repeatsIn = (some: readonly PastDelivery[] = []) => some.filter(({ same }) => same).length;
+  const repeatsIn = (some: readonly Arrival[] = []) => some.filter(({ same }) => same).length;
   const peers = bySlot.get(slotOf(last))?.slice(-PEERS) ?? [];
   if (peers.length === 0 || repeatsIn(peers) > peers.length / 4) return false;
   // A supplier who was stuck for days has had one fault.
-  const isOften = (slot: readonly PastDelivery[] = []) => repeatsIn(slot) > 1 && repeatsIn(slot) > slot.length / 2;
+  const isOften = (slot: readonly Arrival[] = []) => repeatsIn(slot) > 1 && repeatsIn(slot) > slot.length / 2;
   const faults = usual.filter(
     (each, index) => each.same && !usual[index - 1]?.same && !isOften(bySlot.get(slotOf(each))),
   );

@@ -1,35 +1,42 @@
 import type { Audit } from '../ledger/audits.js';
-import type { Fact, Failure, Finding, LandedFile, Loaded, ReportKind, Run, Verdicts } from '../ledger/facts.js';
+import type { Fact, Failure, Finding, LandedFile, LoadFact, ReportKind, Run, Verdicts } from '../ledger/facts.js';
 import type { CheckInput } from '../model/checkInput.js';
-import type { FileVersion } from '../model/files.js';
-import type { ObjectSettings, Severity, SeveritySetting } from '../model/settings.js';
-import { auditsWith } from '../policy/quarantine.js';
+import {
+  isGroup,
+  type ObjectOrGroup,
+  type ObjectSettings,
+  type Severity,
+  type SeveritySetting,
+} from '../model/settings.js';
+import { auditsWith, FILES_IN_REPORT } from '../policy/quarantine.js';
 import { listSome } from '../util/text.js';
 import { describeDuration } from '../util/timeText.js';
 import { describeQuarantine } from './describeQuarantine.js';
 import { reportFacts } from './reportFacts.js';
 
-export const atLeastWarning = ({ severity }: ObjectSettings): Severity =>
+export const atLeastWarning = ({ severity }: ObjectOrGroup): Severity =>
   severity === 'critical' ? severity : 'warning';
 
+type Situation = Pick<CheckInput, 'state' | 'nowMs'> & { object: ObjectOrGroup };
+
 /** Landfall's own failure turns critical at the same age as a supplier's, or it could hide that one forever. */
-export function failureFinding(
-  { object, state, nowMs }: Pick<CheckInput, 'object' | 'state' | 'nowMs'>,
-  kind: ReportKind,
-  failure: Failure,
-): Finding {
+export function failureFinding({ object, state, nowMs }: Situation, kind: ReportKind, failure: Failure): Finding {
   const openMs = nowMs - (state.reports.get(kind)?.sinceMs ?? nowMs);
-  const criticalMs = Math.min(object.criticalAgeMs, object.overdueCriticalMs ?? Infinity);
-  return { severity: openMs > criticalMs ? 'critical' : atLeastWarning(object), ...failure };
+  const criticalMs = isGroup(object) ? Infinity : Math.min(object.criticalAgeMs, object.overdueCriticalMs ?? Infinity);
+  return {
+    severity: openMs > criticalMs ? 'critical' : atLeastWarning(object),
+    ...failure,
+    cause: failure.cause ?? 'error',
+  };
 }
 
-/** Fires a failure's report or, with no `message`, resolves it. Undefined if the ledger already says so. */
+/** Fires a failure's report or, with no `failure`, resolves it. Undefined if the ledger already says so. */
 export function failureFacts(
-  situation: Pick<CheckInput, 'object' | 'state' | 'nowMs'>,
+  situation: Situation,
   kind: ReportKind,
-  message: string | undefined,
+  failure: Omit<Failure, 'files'> | undefined,
 ): Fact[] | undefined {
-  const finding = message === undefined ? null : failureFinding(situation, kind, { message, files: [] });
+  const finding = failure ? failureFinding(situation, kind, { ...failure, files: [] }) : null;
   const facts = reportFacts(situation.state, { [kind]: finding }, situation.nowMs);
   return facts.length > 0 ? facts : undefined;
 }
@@ -40,33 +47,36 @@ export function quarantineVerdict(
 ): Finding | null {
   const quarantined = audits.size > 0 ? auditsWith(audits, 'quarantined') : [];
   if (quarantined.length === 0) return null;
-  const files = quarantined.flatMap(({ verdicts }) =>
-    verdicts.flatMap((each) => (each.verdict === 'quarantined' && each.files) || []),
-  );
+  const verdicts = quarantined.flatMap((audit) => audit.verdicts.filter(({ verdict }) => verdict === 'quarantined'));
+  const checks = new Set(verdicts.flatMap(({ evidence }) => evidence.flatMap(({ check }) => check ?? [])));
   return failureFinding(situation, 'quarantined', {
     message: describeQuarantine(situation.object, quarantined),
-    files,
+    files: verdicts.flatMap(({ files = [] }) => files),
+    cause: [...checks].join(' '),
+    run: quarantined.at(-1)?.runId,
   });
 }
 
-const findingAt = (severity: SeveritySetting, message: string, files: FileVersion[]): Finding | undefined =>
-  severity === 'none' ? undefined : { severity, message, files };
+const findingAt = (severity: SeveritySetting, rest: Omit<Finding, 'severity'>): Finding | undefined =>
+  severity === 'none' ? undefined : { severity, ...rest };
 
-export function loadVerdicts({ checksumSeverity }: ObjectSettings, loaded: Loaded): Verdicts {
-  const verdictOn = (message: string | undefined, severity: SeveritySetting = 'warning') =>
-    message === undefined ? null : findingAt(severity, message, []);
+export function loadVerdicts({ checksumSeverity }: ObjectSettings, load: LoadFact): Verdicts {
+  const run = load.rebuilt ? undefined : load.runId;
+  const names = load.fileRows?.slice(0, FILES_IN_REPORT).map(([name]) => name);
+  const verdictOn = (message: string | undefined, subject?: string, severity: SeveritySetting = 'warning') =>
+    message === undefined ? null : findingAt(severity, { message, files: [], run, names, subject });
   return {
     load_failed: null,
-    row_mismatch: verdictOn(loaded.rowMismatch, checksumSeverity),
-    date_conversion: verdictOn(loaded.nullDates),
-    schema_changed: verdictOn(loaded.schemaChanged),
-    rows_dropped: verdictOn(loaded.rowsDropped),
-    column_missing: verdictOn(loaded.columnsMissing),
+    row_mismatch: verdictOn(load.rowMismatch, undefined, checksumSeverity),
+    date_conversion: verdictOn(load.nullDates, load.nullDateColumns?.join()),
+    schema_changed: verdictOn(load.schemaChanged, String(load.version)),
+    rows_dropped: verdictOn(load.rowsDropped, load.dropped?.toString()),
+    column_missing: verdictOn(load.columnsMissing),
   };
 }
 
 /** The verdicts that are written with a commit, so that no crash can come between the two. */
-export function commitVerdicts(object: ObjectSettings, { reason, files }: Run<LandedFile>): Verdicts {
+export function commitVerdicts(object: ObjectSettings, { id: run, reason, files }: Run<LandedFile>): Verdicts {
   const mismatched = files.filter((file) => file.claimedMd5 !== undefined);
   if (mismatched.length === 0 && reason !== 'unchanged_expired') {
     return reason === 'forced' ? {} : { unchanged_expired: null, checksum_mismatch: null };
@@ -75,7 +85,7 @@ export function commitVerdicts(object: ObjectSettings, { reason, files }: Run<La
   if (reason === 'unchanged_expired') {
     const limit = describeDuration(object.maxUnchangedMs ?? 0);
     const message = `The source looked unchanged for more than ${limit}, so it was loaded anyway.`;
-    verdicts.unchanged_expired = findingAt(object.unchangedSeverity, message, [...files]);
+    verdicts.unchanged_expired = findingAt(object.unchangedSeverity, { message, run, files: [...files] });
   }
   if (mismatched.length > 0) {
     const details = listSome(
@@ -83,7 +93,7 @@ export function commitVerdicts(object: ObjectSettings, { reason, files }: Run<La
       (file) => `${file.name} has MD5 ${file.md5 ?? ''}, not ${file.claimedMd5 ?? ''}`,
     );
     const message = `Bytes landed that disagree with the blob's Content-MD5: ${details}.`;
-    verdicts.checksum_mismatch = findingAt(object.checksumSeverity, message, mismatched);
+    verdicts.checksum_mismatch = findingAt(object.checksumSeverity, { message, run, files: mismatched });
   }
   return verdicts;
 }

@@ -39,7 +39,7 @@ export function watchEvents(
   knownMs = -Infinity,
 ): { facts: Fact[]; finding?: Finding | null } {
   const { object, state, request } = input;
-  if (request.manual) return { facts: [] };
+  if (request.options.isSinglePass) return { facts: [] };
   const hasEvents = request.marks.size > 0 || request.cause === 'window';
   if (hasEvents || !expectsEvents || object.type !== 'azblob') {
     return { facts: state.unannounced ? [{ type: 'announced' }] : [], finding: null };

@@ -28,6 +28,11 @@ export interface FileVerdict {
   wasApproved?: boolean;
   /** The load failed for a cause that is not in one file. */
   isGeneral?: boolean;
+  /** The checks that ran before a quarantine. */
+  checks?: readonly CheckName[];
+  /** For a ruling: what the person wrote, and what it did to the table. */
+  note?: string;
+  effect?: string;
 }
 
 /** What has become of a run's files. Each `audit` fact replaces the run's previous one. */
@@ -58,7 +63,7 @@ export interface TablePosition {
 
 /** What the accepted deliveries were like, which the next one is compared with. */
 export interface Baseline {
-  /** The row counts of the latest deliveries, oldest first. */
+  /** The row counts of the latest deliveries, oldest first. A load takes them from the deliveries themselves. */
   rows: readonly number[];
   /** How many of the latest deliveries in a row ended with a line break. */
   lineBreaks?: number;
@@ -71,6 +76,9 @@ export interface Baseline {
   envelope?: readonly string[];
 }
 
+/** The rows that each file gave, and those that it corrected. Null: it is accepted, but a later file has its place. */
+export type FileRows = readonly (readonly [name: string, rows: number | null, corrected?: number])[];
+
 /** What a load adds to the object's history. The table's commit has it too, in case the process dies before the ledger. */
 export interface LoadRecord {
   runId: string;
@@ -81,6 +89,12 @@ export interface LoadRecord {
   digests?: readonly (readonly [name: string, md5: string | null, size?: number, packedMd5?: string])[];
   /** The versions that are in the table, where the next run is compared with them. */
   versions?: readonly FileVersion[];
+  fileRows?: FileRows;
+  /** The checks that ran, on the files that were not approved. */
+  checks?: readonly CheckName[];
+  /** How many records were dropped, and the columns in which dates became null. */
+  dropped?: number;
+  nullDateColumns?: readonly string[];
 }
 
 export function newAudit({ id, files }: { id: string; files: readonly FileVersion[] }, entry: number): Audit {
@@ -113,6 +127,9 @@ export const hasVerdict = ({ verdicts }: Audit, wanted: FileVerdict['verdict']):
 
 export const namesWith = ({ verdicts }: Audit, wanted: FileVerdict['verdict']): string[] =>
   verdicts.flatMap(({ verdict, names }) => (verdict === wanted ? names : []));
+
+export const approvedIn = ({ verdicts }: Pick<Audit, 'verdicts'>): Set<string> =>
+  new Set(verdicts.flatMap(({ verdict, wasApproved, names }) => (verdict === 'approved' || wasApproved ? names : [])));
 
 export const leftOutOf = ({ verdicts }: Audit): string[] => verdicts.filter(isLeftOut).flatMap(({ names }) => names);
 

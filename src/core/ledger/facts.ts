@@ -1,10 +1,11 @@
 import type { UploadMark } from '../events/uploads.js';
+import type { CheckName } from '../model/checkSettings.js';
 import type { FileVersion } from '../model/files.js';
 import type { EntryCause } from '../model/request.js';
 import type { ObjectSettings, Severity } from '../model/settings.js';
 import type { TableMode } from '../model/tableSettings.js';
 import type { Basis } from '../policy/content.js';
-import type { Audit, LoadRecord } from './audits.js';
+import type { Audit, FileRows, LoadRecord } from './audits.js';
 
 export type PullReason =
   'first_run' | 'changed' | 'redelivered' | 'unchanged_expired' | 'forced' | 'backfill' | 'refetched';
@@ -47,7 +48,7 @@ export const MISSING_KINDS = ['overdue', 'stale', 'silent'] as const;
 export const isMissingKind = (kind: ReportKind): boolean => MISSING_KINDS.some((each) => each === kind);
 
 /** Why a delivery is missing. */
-export type Cause = 'nothing_delivered' | 'near_miss' | 'upload_unfinished' | 'partial_delivery';
+export type Cause = 'nothing_delivered' | 'near_miss' | 'upload_unfinished' | 'partial_delivery' | 'rejected';
 
 export interface AgedFile extends FileVersion {
   /** Set on a stale file, and on a part that is left over from another delivery. */
@@ -126,9 +127,19 @@ export interface Finding {
   files: AgedFile[];
   /** When the missing delivery was due. */
   dueMs?: number;
-  cause?: Cause;
+  /** A short code. For a missing delivery it is a `Cause`. */
+  cause?: string;
   /** On a missing delivery: the hold that this report covers. */
   hold?: HoldReason;
+  /** The run that it is about or, if there may be none, the delivery. */
+  run?: string;
+  delivery?: string;
+  /** The files that it is about beside `files`, such as a near miss. */
+  names?: readonly string[];
+  /** Stands for what it is about, where a change in that is news at once. */
+  subject?: string;
+  /** Stands for the message, where that changes with the time alone. */
+  details?: number;
 }
 
 export interface ReportFact extends Finding {
@@ -172,14 +183,39 @@ export type Operation = 'snooze' | 'unsnooze' | 'release' | 'approve' | 'reject'
 /** For an operator's note, and the reason of a snooze. */
 export const MAX_NOTE_LENGTH = 1000;
 
-/** What an operator has asked for on the page. `id` is that of the form, which is therefore taken only once. */
+/** What an operator has asked for. On the page, `id` is that of the form, which is therefore taken only once. */
 export interface OperationFact {
   type: 'operation';
   id: string;
   operation: Operation;
   /** The entry that committed the run, if it is about one. */
   entry?: number;
+  /** That run, and its files if it is about only some. */
+  runId?: string;
+  names?: readonly string[];
   note?: string;
+  /** It comes from a command, and is recorded together with its effect. */
+  isCommand?: boolean;
+}
+
+/** What a check is waiting for before it decides. */
+export interface Waiting {
+  reason: 'upload' | 'part';
+  /** The first few files that are being written, or the parts that have come. */
+  names: readonly string[];
+  message: string;
+}
+
+/**
+ * `strays` are planned destinations that the run's end leaves out and that may exist. `recoveredMs` is set for a run
+ * that was read back from its manifest, to when it was first committed. `checks` are those that ran before any load.
+ */
+export interface CommitFact {
+  type: 'commit';
+  run: Run<LandedFile>;
+  strays: string[];
+  recoveredMs?: number;
+  checks?: readonly CheckName[];
 }
 
 /** Consecutive deadlines. */
@@ -189,7 +225,7 @@ export interface Deadlines {
   count: number;
 }
 
-/** A later outcome with the same `firstMs` takes the place of an earlier one: `missed` can become `late`. */
+/** A later outcome for a deadline takes the place of an earlier one: `missed` can become `late`. */
 export interface DeadlineOutcome extends Deadlines {
   /** `unknown`: no check ran, and a later snapshot may have overwritten the delivery. */
   outcome: 'met' | 'late' | 'missed' | 'unknown';
@@ -220,6 +256,8 @@ export interface DeadlineProgress {
   candidate?: UsualArrival & { isRepeat?: boolean };
   /** When a delivery came that did not count for the last deadline, which was then missed. */
   uncountedMs?: number;
+  /** The last arrival that met a deadline or ended a miss, and the progress before it, to which a rejection goes back. */
+  last?: { arrivedMs: number; before: Omit<DeadlineProgress, 'last'>; isRejected?: boolean };
 }
 
 export interface ArchivedFile extends Pick<FileVersion, 'name' | 'etag'> {
@@ -244,11 +282,13 @@ export interface Cursor {
 
 /** What the ledger records. Each shape is a stored format: add to it, never change it. */
 export type Fact =
+  /** The first check, and the first by `landfall run`. */
   | { type: 'watched' }
   | { type: 'inspected' }
   | { type: 'uploads'; marks: UploadMark[]; expiredMs: number }
   | { type: 'no_files'; filter: string; container: string | null; folder: string }
   | { type: 'files_found' }
+  | { type: 'waiting'; waiting?: Waiting }
   | { type: 'forget'; names: string[]; mode: ObjectSettings['mode'] }
   | { type: 'skip'; basis: Basis; files: FileVersion[]; mode: ObjectSettings['mode'] }
   /** Older dumps than `latest`, which are never pulled. `late` names those that came after it. */
@@ -258,11 +298,7 @@ export type Fact =
   | { type: 'plan'; run: Run }
   /** A second process has begun to copy the planned files. */
   | { type: 'adopt'; runId: string }
-  /**
-   * `strays` are planned destinations that the run's end leaves out and that may exist. `recoveredMs` is set for a run
-   * that was read back from its manifest, to when it was first committed.
-   */
-  | { type: 'commit'; run: Run<LandedFile>; strays: string[]; recoveredMs?: number }
+  | CommitFact
   /** `address` is a hash of the setting, which tells a copy of the bronze from the original. */
   | { type: 'bronze'; id: string; address?: number }
   /** `appId` is that of the table's loads under the former name. */
@@ -300,12 +336,14 @@ export type Fact =
   /** A person has said that the last delivery is normal. */
   | { type: 'anomaly_approved' }
   /** An open report has new details, which are not worth a notification. */
-  | ({ type: 'reworded'; kind: ReportKind } & Pick<Finding, 'message' | 'cause'>)
+  | ({ type: 'reworded'; kind: ReportKind } & Omit<Finding, 'severity' | 'files'>)
   /** A report that would fire if the object were not snoozed. With no `finding`, it is no longer true. */
   | { type: 'muted'; kind: ReportKind; finding?: Omit<Finding, 'files'> }
   | OperationFact
   | { type: 'operation_failed'; operation: Operation; message: string }
   | { type: 'operation_done'; id: string }
+  /** What the check that an operator asked for has found. */
+  | { type: 'checked'; outcome: string }
   | GroupReadyFact
   /** A member's run was rejected before the group's steps had finished. It also ends the group's later runs. */
   | { type: 'group_withdrawn'; runId: string; member: string }
@@ -358,6 +396,8 @@ export interface LoadFact extends Loaded, Partial<LoadRecord> {
   entry?: number;
   replaced?: number;
   rebuilt?: RebuildScope;
+  /** For a rebuild, the rows of each run's files. */
+  runRows?: readonly (readonly [runId: string, rows: FileRows])[];
 }
 
 /** Beside the runs that were loaded, a rebuild can take those that were recovered from manifests, or all that landed. */
@@ -366,7 +406,6 @@ export type RebuildScope = 'loaded' | 'recovered' | 'all';
 /** What a check found for each kind: null when it is not true, and nothing when the check cannot tell. */
 export type Verdicts = Partial<Record<ReportKind, Finding | null>>;
 
-export interface Failure {
-  message: string;
+export interface Failure extends Pick<Finding, 'message' | 'cause' | 'run' | 'names'> {
   files: FileVersion[];
 }

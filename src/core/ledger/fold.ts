@@ -1,37 +1,24 @@
+import { closeDeliveries, foldDeliveries } from '../delivery/fold.js';
+import { HOLDS } from '../delivery/holds.js';
+import { isNewVersion, seenBy } from '../delivery/identify.js';
 import { supersedes } from '../events/uploads.js';
-import {
-  arrivalMs,
-  hasSameBytes,
-  isSameVersion,
-  lacksChangeTime,
-  lastArrivalMs,
-  versionOf,
-  type FileVersion,
-} from '../model/files.js';
+import { arrivalMs, lacksChangeTime, lastArrivalMs, versionOf, type FileVersion } from '../model/files.js';
 import { TASK_CAUSE } from '../model/request.js';
 import type { ObjectSettings } from '../model/settings.js';
 import { LandfallError } from '../util/errors.js';
-import { DAY_MS, MINUTE_MS } from '../util/time.js';
-import { hasVerdict, RULINGS, type Ruling } from './audits.js';
-import { noteDeliveries, type PastDelivery } from './deliveryLog.js';
+import { DAY_MS } from '../util/time.js';
+import { hasVerdict, RULINGS } from './audits.js';
 import { noteEntry } from './entryIndex.js';
-import type { Entry, Fact, LandedFile, PendingSteps, Run, ScriptRun } from './facts.js';
+import type { Entry, Fact, Hold, LandedFile, PendingSteps, Run, ScriptRun } from './facts.js';
 import { noteArchived } from './foldArchived.js';
 import { noteGroupReady, noteGroupWithdrawn } from './foldGroup.js';
-import { closeAudit, noteAudit, noteLoad, noteRecovered, noteRulings, withoutStep } from './foldLoads.js';
+import { closeAudit, noteAudit, noteLoad, noteRecovered, withoutStep } from './foldLoads.js';
 import { noteReport } from './foldReports.js';
 import { noteHistory } from './history.js';
-import { noteLoaded, notePulled, noteSkipped } from './latestDeliveries.js';
 import type { MutableState } from './state.js';
 
-/** A replica's clock may be this far behind the store's. */
-const SKEW_MS = MINUTE_MS;
 const USUAL_ARRIVALS_KEPT = 60;
 const OPERATIONS_KEPT = 50;
-
-/** The first release did not record when it saw a file that was dated in the future. */
-const seenBy = (atMs: number, file: FileVersion): FileVersion =>
-  arrivalMs(file) > atMs + SKEW_MS ? { ...file, arrivedMs: atMs } : file;
 
 /** An empty file is never replaced if the next delivery has another name, so that delivery ends its hold. */
 function dismissEmptyFiles({ held, dismissed }: MutableState, deliveredMs: number): void {
@@ -42,21 +29,7 @@ function dismissEmptyFiles({ held, dismissed }: MutableState, deliveredMs: numbe
   }
 }
 
-/** Returns whether any of the files is one that no earlier delivery had. */
-function settle(
-  state: MutableState,
-  files: readonly FileVersion[],
-  mode: ObjectSettings['mode'],
-  same?: PastDelivery['same'],
-): boolean {
-  const isNew = (file: FileVersion) => {
-    const known = state.settled.get(file.name) ?? state.pulled.get(file.name);
-    return (
-      !isSameVersion(known, file) && (!known || arrivalMs(known) !== arrivalMs(file) || !hasSameBytes(known, file))
-    );
-  };
-  const hasNew = files.some(isNew);
-  noteDeliveries(state.deliveries, { files, mode, same, wasOverdue: state.reports.has('overdue') }, isNew);
+function settle(state: MutableState, files: readonly FileVersion[], mode: ObjectSettings['mode']): void {
   if (mode === 'snapshot' && state.held.size > 0) state.held.clear();
   for (const file of files) {
     state.settled.set(file.name, file);
@@ -67,7 +40,6 @@ function settle(
   }
   if (state.held.size > 0) dismissEmptyFiles(state, lastArrivalMs(files));
   if (state.outOfOrder && state.outOfOrder.latest !== files.at(-1)?.name) state.outOfOrder = undefined;
-  return hasNew;
 }
 
 const MAX_OUT_OF_ORDER = 100;
@@ -81,11 +53,6 @@ function noteOutdated(state: MutableState, { files, late, latest }: Extract<Fact
   state.outOfOrder = { files: all.slice(0, MAX_OUT_OF_ORDER), latest };
 }
 
-function ruleOnLastDelivery({ deliveries }: MutableState, ruling: Ruling | undefined): void {
-  const last = deliveries.recent.at(-1);
-  if (last && ruling) last.ruling = ruling;
-}
-
 /** Long enough to fix a filter or a mount without loading the folder's history again. */
 const GONE_KEPT_MS = 30 * DAY_MS;
 
@@ -97,7 +64,6 @@ function forget(state: MutableState, names: readonly string[], mode: ObjectSetti
     if (atMs - sinceMs <= GONE_KEPT_MS) break;
     state.gone.delete(name);
     state.pulled.delete(name);
-    state.rejectedNames.delete(name);
   }
 }
 
@@ -113,14 +79,11 @@ function noteScript(state: MutableState, { backfill, offset }: ScriptRun, atMs: 
 }
 
 function deliver(state: MutableState, run: Run<LandedFile>, atMs: number): void {
-  const files = run.files.map((file) => seenBy(atMs, versionOf(file)));
-  notePulled(state.latest, run, atMs, settle(state, files, run.mode));
+  const files = run.files.map((file) => seenBy(atMs, file));
+  settle(state, files, run.mode);
   state.lastSkipped = undefined;
-  if (run.mode === 'snapshot') for (const names of [state.pulled, state.rejectedNames]) names.clear();
-  for (const file of files) {
-    state.pulled.set(file.name, file);
-    state.rejectedNames.delete(file.name);
-  }
+  if (run.mode === 'snapshot') state.pulled.clear();
+  for (const file of files) state.pulled.set(file.name, file);
   state.lastPullMs = atMs;
 }
 
@@ -134,9 +97,17 @@ function endPlan(state: MutableState, runId: string, strays: string[], landed: r
 
 /** A ruling counts once it has ended, so that the same form can be sent again after a failure or a crash. */
 function noteOperation(state: MutableState, fact: Extract<Fact, { type: `operation${string}` }>): void {
+  if (fact.type === 'operation' && fact.isCommand) return;
   const isRuling = fact.type === 'operation' && (fact.operation === 'approve' || fact.operation === 'reject');
   if (isRuling || fact.type !== 'operation') state.openRuling = isRuling ? fact : undefined;
   if (!isRuling && 'id' in fact) state.operations = [...state.operations, fact.id].slice(-OPERATIONS_KEPT);
+}
+
+function noteHeld(state: MutableState, { files, reason, ageMs }: Hold, heldMs: number): void {
+  for (const file of files) {
+    const isCause = HOLDS[reason].isCause(file);
+    state.held.set(file.name, { ...versionOf(file), reason, judgedAgeMs: ageMs, heldMs, isCause });
+  }
 }
 
 function applyFact(state: MutableState, fact: Fact, atMs: number): void {
@@ -165,26 +136,20 @@ function applyFact(state: MutableState, fact: Fact, atMs: number): void {
     case 'outdated':
       noteOutdated(state, fact);
       break;
-    case 'skip': {
+    case 'skip':
       if (fact.mode === 'snapshot') state.lastSkipped = fact.files;
-      const files = fact.files.map((file) => seenBy(atMs, file));
-      if (settle(state, files, fact.mode, fact.basis === 'size' ? 'size' : 'bytes')) noteSkipped(state, fact, atMs);
+      settle(
+        state,
+        fact.files.map((file) => seenBy(atMs, file)),
+        fact.mode,
+      );
       noteShortEtags(state, fact.files, atMs);
       break;
-    }
     case 'hold':
       if (fact.mode === 'snapshot') state.held.clear();
       noteShortEtags(state, fact.files, atMs);
-      for (const file of fact.files) {
-        const isOld = file.ageMs !== undefined;
-        state.held.set(file.name, {
-          ...versionOf(file),
-          reason: fact.reason,
-          judgedAgeMs: fact.ageMs,
-          heldMs: atMs,
-          isOld,
-        });
-      }
+      // An earlier release also held versions that it had pulled.
+      if (fact.files.some((file) => isNewVersion(state, file))) noteHeld(state, fact, atMs);
       break;
     case 'release':
       for (const name of fact.names) {
@@ -259,10 +224,8 @@ function applyFact(state: MutableState, fact: Fact, atMs: number): void {
       if (fact.owed.every(({ steps }) => steps.includes('load'))) state.loads.unloadedEntry = undefined;
       break;
     case 'step_done':
-      if (fact.step === 'load') {
+      if (fact.step === 'load')
         state.loads.lastDoneEntry = state.owed.find(({ runId }) => runId === fact.runId)?.entry ?? 0;
-        noteLoaded(state.latest, fact.runId);
-      }
       state.owed = withoutStep(state.owed, fact.runId, fact.step);
       closeAudit(state, fact.runId);
       break;
@@ -270,15 +233,10 @@ function applyFact(state: MutableState, fact: Fact, atMs: number): void {
       noteLoad(state, fact, atMs);
       break;
     case 'audit':
-      noteRulings(state, fact.audit, atMs);
       if (state.openRuling?.entry === fact.audit.entry && RULINGS.some((ruling) => hasVerdict(fact.audit, ruling)))
         noteOperation(state, { type: 'operation_done', id: state.openRuling.id });
       noteAudit(state, fact.audit);
-      if (fact.audit.runId === state.lastRun?.id)
-        ruleOnLastDelivery(
-          state,
-          RULINGS.find((ruling) => hasVerdict(fact.audit, ruling)),
-        );
+
       if (fact.isRecovered) noteRecovered(state, fact.audit, atMs);
       break;
     case 'audit_published': {
@@ -295,8 +253,11 @@ function applyFact(state: MutableState, fact: Fact, atMs: number): void {
       if (!fact.progress) state.usualArrivals = [];
       else if (fact.usual) state.usualArrivals = [...state.usualArrivals, ...fact.usual].slice(-USUAL_ARRIVALS_KEPT);
       break;
+    case 'waiting':
+      state.waiting = fact.waiting;
+      break;
     case 'anomaly_approved':
-      ruleOnLastDelivery(state, 'approved');
+    case 'checked':
       break;
     case 'unannounced':
       (state.unannounced ??= []).push({ file: fact.file, atMs });
@@ -340,6 +301,8 @@ const CURSOR_FACTS = new Set<Fact['type']>([
   'operation',
   'operation_done',
   'operation_failed',
+  'checked',
+  'waiting',
 ]);
 
 /** A task's facts invalidate none either, unless it has moved files away or changed a report that checks also keep. */
@@ -352,16 +315,27 @@ export const revisionsIn = (facts: readonly Fact[], cause: Entry['cause']): numb
     0,
   );
 
+/** `landfall pull` also writes with the cause `start`, when it reads lost runs back from bronze. */
+export const isOfProcessor = ({ cause, facts }: Entry): boolean =>
+  cause === 'start'
+    ? facts.some(({ type }) => type === 'watched' || type === 'plan')
+    : cause !== undefined && cause !== 'manual' && cause !== TASK_CAUSE;
+
 /** Folds in the next entry, in place: the cost of a copy would grow with the folder. */
-export function applyEntry(state: MutableState, { facts, atMs, cause }: Entry): void {
+export function applyEntry(state: MutableState, entry: Entry, beforeFact?: (fact: Fact) => void): void {
+  const { facts, atMs, cause } = entry;
   state.entries++;
+  state.isWatched ||= isOfProcessor(entry);
   const revisions = revisionsIn(facts, cause);
   state.revision += revisions;
   if (revisions > 0) state.revisedMs = atMs;
   for (const fact of facts) {
+    beforeFact?.(fact);
     noteHistory(state.history, fact, atMs, state.pulled);
+    foldDeliveries(state, fact, entry);
     applyFact(state, fact, atMs);
   }
+  closeDeliveries(state);
 }
 
 function withPending(pending: readonly PendingSteps[], more: readonly PendingSteps[]): PendingSteps[] {

@@ -1,11 +1,9 @@
 import type { FileVersion } from '../model/files.js';
 import { DAY_MS } from '../util/time.js';
-import { isAllLeftOut, isUndecided, namesWith, newAudit, type Audit } from './audits.js';
+import { isAllLeftOut, isUndecided, type Audit } from './audits.js';
 import type { CommitStep, LoadFact, PendingSteps } from './facts.js';
-import { afterAudit, noteLoaded } from './latestDeliveries.js';
 import type { MutableState } from './state.js';
 
-export const DELIVERIES_KEPT = 30;
 export const DIGESTS_KEPT_MS = 30 * DAY_MS;
 
 /** More than this are the history of an incremental object, and copying them at each load would be quadratic. */
@@ -18,42 +16,9 @@ export function closeAudit(state: MutableState, runId: string): void {
   if (!state.owed.some((pending) => pending.runId === runId)) state.audits.delete(runId);
 }
 
-const REJECTIONS_KEPT = 20;
-const NAMES_KEPT = 5;
-const LATE_RULINGS_KEPT = 1000;
-
-function noteRejectedNames({ rejectedNames, pulled }: MutableState, audit: Audit, names: readonly string[]): void {
-  const { runId, key, fileCount } = audit;
-  for (const [name, rejectedIn] of rejectedNames) if (rejectedIn === runId) rejectedNames.delete(name);
-  const files = names.flatMap((name) => pulled.get(name) ?? []);
-  // An old run can be rejected after newer files of the same names have come.
-  if (names.length < fileCount || newAudit({ id: runId, files }, 0).key === key)
-    for (const { name } of files) rejectedNames.set(name, runId);
-}
-
-/** Keeps what the page needs of people's rulings, so that it does not have to search the ledger for them. */
-export function noteRulings(state: MutableState, audit: Audit, atMs: number): void {
-  const { runId, entry } = audit;
-  const isOpen = entry === state.entries || state.audits.has(runId) || state.owed.some((each) => each.runId === runId);
-  if (!isOpen && state.lateRulings.push([entry, state.entries]) > LATE_RULINGS_KEPT) state.lateRulings.shift();
-  const names = namesWith(audit, 'rejected');
-  noteRejectedNames(state, audit, names);
-  if (names.length === state.rejections.find((each) => each.entry === entry)?.fileCount) return;
-  const rejection = { entry, atMs, names: names.slice(0, NAMES_KEPT), fileCount: names.length };
-  const own = names.length > 0 ? [{ ...rejection, ...(isAllLeftOut(audit) && { runId }) }] : [];
-  state.rejections = [...state.rejections.filter((each) => each.entry !== entry), ...own].slice(-REJECTIONS_KEPT);
-}
-
 export function noteAudit(state: MutableState, audit: Audit): void {
-  const { rulings } = state.loads;
   state.audits.set(audit.runId, { ...audit, isPublished: false });
-  state.latest = afterAudit(state.latest, audit);
   if (isAllLeftOut(audit)) state.owed = state.owed.filter(({ runId }) => runId !== audit.runId);
-  for (const { verdict, names } of audit.verdicts) {
-    if (names.length === audit.fileCount && (verdict === 'approved' || verdict === 'rejected'))
-      rulings.set(audit.key, verdict);
-  }
-  for (const key of rulings.keys()) if (rulings.size > DELIVERIES_KEPT) rulings.delete(key);
 }
 
 /** A snapshot or a fixed name is what was last pulled, unless a later run is waiting. */
@@ -79,11 +44,7 @@ export function noteRecovered(state: MutableState, { runId, entry, remaining, lo
   const { table, mode, version, appId, txn, rows } = load;
   Object.assign(loads, { txn, appId, last: { table, mode, version }, newestEntry: Math.max(loads.newestEntry, entry) });
   // The columns may have changed in the loads that were lost, so the table stands in for them.
-  loads.baseline = {
-    ...loads.baseline,
-    required: undefined,
-    rows: [...loads.baseline.rows, rows].slice(-DELIVERIES_KEPT),
-  };
+  loads.baseline = { ...loads.baseline, required: undefined };
   inferVersions(state, entry, rows, atMs);
 }
 
@@ -98,7 +59,7 @@ export function noteLoad(state: MutableState, fact: LoadFact, atMs: number): voi
   // The first release recorded none of these. It loaded in order, and numbered a load by its run's entry.
   const entry = fact.entry ?? loads.lastDoneEntry;
   loads.txn = fact.txn ?? entry;
-  loads.baseline = fact.baseline ?? { rows: [...loads.baseline.rows, fact.rows].slice(-DELIVERIES_KEPT) };
+  loads.baseline = fact.baseline ?? { rows: [] };
   if (fact.txn === undefined) inferVersions(state, entry, fact.rows, atMs);
   else loads.versions = fact.versions ?? [];
 
@@ -106,7 +67,7 @@ export function noteLoad(state: MutableState, fact: LoadFact, atMs: number): voi
   loads.last = { table, mode, version };
   loads.newestEntry = fact.rebuilt ? entry : Math.max(loads.newestEntry, entry);
   if (fact.rebuilt) loads.digests.clear();
-  if (fact.rebuilt === 'all' || fact.rebuilt === 'recovered') noteLoaded(state.latest);
+
   if (fact.rebuilt === 'all') loads.unloadedEntry = undefined;
   for (const [name, md5, size, packedMd5] of fact.digests ?? []) {
     loads.digests.delete(name);

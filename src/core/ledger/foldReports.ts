@@ -1,6 +1,6 @@
 import { noteEntry } from './entryIndex.js';
 import type { Fact } from './facts.js';
-import { openedBy } from './openReports.js';
+import { causeKey, openedBy, repeatedAt } from './openReports.js';
 import { isSnoozed, type MutableState } from './state.js';
 
 type ReportingFact = Extract<Fact, { type: 'snooze' | 'snooze_cleared' | 'report' | 'reworded' | 'muted' }>;
@@ -24,7 +24,10 @@ export function noteReport(state: MutableState, fact: ReportingFact, atMs: numbe
       break;
     case 'reworded': {
       const open = reports.get(fact.kind);
-      if (open) reports.set(fact.kind, { ...open, message: fact.message, cause: fact.cause });
+      if (!open) break;
+      const { message, cause, run, delivery, names, details } = fact;
+      open.fired.causeKey ??= causeKey(fact);
+      Object.assign(open, { message, cause, run, delivery, names, details, reworded: repeatedAt(atMs, open.reworded) });
       break;
     }
     case 'muted': {

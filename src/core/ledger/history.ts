@@ -13,7 +13,7 @@ export const HISTORY_DAYS = 14;
 type Day = [day: number, ...hours: number[]];
 
 /** What the status views need of an object's past, so that they read no old entry. Its size is fixed. */
-export interface History {
+export interface Marks {
   /** The latest days on which something happened, oldest first. */
   days: Day[];
   /** When the newest file arrived, of the pulls that brought new content. */
@@ -27,7 +27,7 @@ export interface MarkedPeriod {
   toMs: number;
 }
 
-export const emptyHistory = (): History => ({ days: [] });
+export const emptyMarks = (): Marks => ({ days: [] });
 
 export const markOfReport = (kind: ReportKind): Mark => (isMissingKind(kind) ? 'late' : 'problem');
 
@@ -43,7 +43,7 @@ function dayIn(days: Day[], number: number): Day {
   return day;
 }
 
-export function markHours({ days }: History, mark: Mark, fromMs: number, toMs = fromMs): void {
+export function markHours({ days }: Marks, mark: Mark, fromMs: number, toMs = fromMs): void {
   const column = MARKS.indexOf(mark) + 1;
   const lastHour = Math.floor(toMs / HOUR_MS);
   let hour = Math.floor(Math.max(fromMs, toMs - HISTORY_DAYS * DAY_MS) / HOUR_MS);
@@ -62,12 +62,7 @@ const hasNewContent = ({ reason, files }: Run, pulled: ReadonlyMap<string, FileV
   reason === 'first_run' || reason === 'changed' || files.some((file) => !equalContent(pulled.get(file.name), file));
 
 /** `pulled` is the content last pulled under each name, before this fact. */
-export function noteHistory(
-  history: History,
-  fact: Fact,
-  atMs: number,
-  pulled: ReadonlyMap<string, FileVersion>,
-): void {
+export function noteHistory(history: Marks, fact: Fact, atMs: number, pulled: ReadonlyMap<string, FileVersion>): void {
   if (fact.type === 'commit' && fact.run.reason !== 'backfill') {
     markHours(history, 'pull', fact.recoveredMs ?? atMs);
     if (!hasNewContent(fact.run, pulled)) return;

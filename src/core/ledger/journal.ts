@@ -1,6 +1,6 @@
 import { actionsOf, type Action } from '../model/actions.js';
 import { TASK_CAUSE, type EntryCause } from '../model/request.js';
-import type { ObjectSettings } from '../model/settings.js';
+import type { ObjectOrGroup, ObjectSettings } from '../model/settings.js';
 import { SupersededError } from '../util/errors.js';
 import type { Entry, Fact } from './facts.js';
 import { revisionsIn } from './fold.js';
@@ -8,13 +8,13 @@ import type { Ledger } from './ledger.js';
 import type { ObjectState } from './state.js';
 
 /** One check's or one task's use of the ledger. It refuses to record a decision that another process has overtaken. */
-export class Journal {
+export class Journal<Owner extends ObjectOrGroup = ObjectSettings> {
   private expectedRevision = 0;
   private deferredFacts: Fact[] = [];
   private unannounced: Entry[] = [];
 
   constructor(
-    readonly object: ObjectSettings,
+    readonly object: Owner,
     readonly ledger: Ledger,
     readonly cause: EntryCause,
     readonly now: () => number,

@@ -1,5 +1,5 @@
 import type { SinkAnswer } from '../model/alerts.js';
-import { isMoreSevere, type ObjectSettings, type Severity } from '../model/settings.js';
+import { isMoreSevere, type ObjectOrGroup, type Severity } from '../model/settings.js';
 import type { SinkSettings } from '../model/sinkSettings.js';
 import { listSome } from '../util/text.js';
 import { WEEK_MS } from '../util/time.js';
@@ -45,7 +45,7 @@ export interface PendingNotification {
 const CURSOR_PREFIX = 'sink:';
 
 /** A former cursor may be that of a removed sink on the same server, so it counts only for an object that this sink covers. */
-export function cursorOf({ cursors }: ObjectState, sink: SinkSettings, object: ObjectSettings): Cursor | undefined {
+export function cursorOf({ cursors }: ObjectState, sink: SinkSettings, object: ObjectOrGroup): Cursor | undefined {
   const { name, family } = sink;
   const own = cursors.get(CURSOR_PREFIX + name);
   if (own || family === undefined || !sink.covers(object)) return own;
@@ -79,7 +79,7 @@ export const noticesIn = ({ facts, atMs }: Entry): NoticeFact[] =>
 export function withFirstCursors(
   entry: Entry,
   state: ObjectState,
-  object: ObjectSettings,
+  object: ObjectOrGroup,
   sinks: readonly SinkSettings[],
 ): Entry {
   if (noticesIn(entry).length === 0) return entry;
@@ -94,7 +94,7 @@ export function lastNotified(
   return known[kind]?.sinceMs === sinceMs ? known[kind] : undefined;
 }
 
-function passes(sink: SinkSettings, object: ObjectSettings, { kind, severity }: Pick<NoticeFact, 'kind' | 'severity'>) {
+function passes(sink: SinkSettings, object: ObjectOrGroup, { kind, severity }: Pick<NoticeFact, 'kind' | 'severity'>) {
   const isNamed = sink.kinds?.includes(kind);
   const isWanted =
     kind === 'group_ready' ? isNamed === true : isNamed !== false && !isMoreSevere(sink.minSeverity, severity);
@@ -104,7 +104,7 @@ function passes(sink: SinkSettings, object: ObjectSettings, { kind, severity }: 
 /** Filters decide whether a sink gets a report. Once it has, it gets every update, whatever the filters say. */
 export function needsNotification(
   sink: SinkSettings,
-  object: ObjectSettings,
+  object: ObjectOrGroup,
   known: LastNotifiedByKind,
   { fact, entry }: PendingNotification,
 ): boolean {
@@ -116,7 +116,7 @@ export function needsNotification(
 /** When an open report must next be sent: at once to a sink that has not received it, and otherwise as a repeat. */
 export function reminderDueMs(
   sink: SinkSettings,
-  object: ObjectSettings,
+  object: ObjectOrGroup,
   known: LastNotifiedByKind,
   open: OpenReport,
 ): number {
@@ -126,7 +126,7 @@ export function reminderDueMs(
 }
 
 /** After a snooze the next tick fires the report again, so a reminder would be a duplicate. */
-export const mutedUntilMs = ({ snooze }: ObjectState, { tickMs }: ObjectSettings): number =>
+export const mutedUntilMs = ({ snooze }: ObjectState, { tickMs }: ObjectOrGroup): number =>
   snooze ? snooze.untilMs + 2 * tickMs : 0;
 
 export function afterNotifying(
@@ -205,10 +205,11 @@ export function repeatClaimFact(state: ObjectState, sink: SinkSettings, by: stri
   return { type: 'cursor', follower: CLAIM_PREFIX + sink.name, entry: state.entries, memo };
 }
 
-/** The notifications that one ledger entry records. `kind` and `sinceMs` identify the report. */
-export const notificationsIn = ({ facts }: Entry): (NotificationRecord & { sink: string })[] =>
-  facts.flatMap((fact) => {
-    if (fact.type !== 'cursor' || !fact.follower.startsWith(CURSOR_PREFIX)) return [];
-    const sink = fact.follower.slice(CURSOR_PREFIX.length);
-    return ((fact.memo as SinkMemo | undefined)?.told ?? []).map((record) => ({ sink, ...record }));
-  });
+/** The notifications that a cursor records. `kind` and `sinceMs` identify the report. */
+export function notificationsIn({
+  follower,
+  memo,
+}: Cursor & { follower: string }): (NotificationRecord & { sink: string })[] {
+  const told = follower.startsWith(CURSOR_PREFIX) ? (memo as SinkMemo | undefined)?.told : undefined;
+  return told?.map((record) => ({ sink: follower.slice(CURSOR_PREFIX.length), ...record })) ?? [];
+}

@@ -1,32 +1,45 @@
-import type { Severity } from '../model/settings.js';
-import type { Cause, Finding, ReportFact, ReportKind } from './facts.js';
-
-export interface OpenReport {
-  kind: ReportKind;
-  severity: Severity;
-  sinceMs: number;
-  message: string;
-  dueMs?: number;
-  cause?: Cause;
-  /** It was open when a snooze began, so it fires again afterwards if it is still true. */
-  muted?: boolean;
-  /** Its latest firing: when, the how-manieth, and for which `causeKey`. */
-  fired: { atMs: number; times: number; causeKey: string };
-}
+import { stableHash } from '../util/text.js';
+import type { Finding, ReportFact, ReportKind } from './facts.js';
 
 /** What is known of a report, whether or not it has fired. */
-export type KnownReport = Omit<OpenReport, 'muted' | 'fired'>;
+export interface KnownReport extends Omit<Finding, 'files'> {
+  kind: ReportKind;
+  sinceMs: number;
+}
 
-/** A message without the numbers and ids that differ between two tries. A status code stays. */
-export const gistOf = (message: string): string =>
-  message.replace(/[\w.:+-]+/g, (word) => (/\d/.test(word) && !/^[45]\d\d[.:]?$/.test(word) ? '#' : word));
+/** When something last happened, and how often it has. */
+export interface Repeats {
+  atMs: number;
+  times: number;
+}
 
-/** Equal for two findings of one kind that have the same cause. */
-export const causeKey = ({ cause, hold, message }: Finding): string =>
-  cause ? [cause, hold ?? []].flat().join(' ') : gistOf(message);
+export interface OpenReport extends KnownReport {
+  /** It was open when a snooze began, so it fires again afterwards if it is still true. */
+  muted?: boolean;
+  fired: Repeats & { causeKey?: string };
+  /** Since it last fired. */
+  reworded?: Repeats;
+}
+
+export const repeatedAt = (atMs: number, before?: Repeats): Repeats => ({ atMs, times: (before?.times ?? 0) + 1 });
+
+/** Equal for two findings of one kind that have the same cause. An earlier release gave most findings none. */
+export const causeKey = ({ cause, hold }: Pick<Finding, 'cause' | 'hold'>): string | undefined =>
+  cause && [cause, hold ?? []].flat().join(' ');
+
+/** These are about their files. */
+const OF_FILES: readonly ReportKind[] = ['quarantined', 'out_of_order', 'checksum_mismatch'];
+
+/** The finding as the state keeps it. */
+export function withoutFiles(kind: ReportKind, finding: Finding): Omit<Finding, 'files'> {
+  const { severity, message, dueMs, cause, hold, run, delivery, names, details, files } = finding;
+  const versions = OF_FILES.includes(kind) && files.map(({ name, etag }) => `${name}/${etag}`).join();
+  const subject = versions ? String(stableHash(versions)) : finding.subject;
+  return { severity, message, dueMs, cause, hold, run, delivery, names, subject, details };
+}
 
 export function openedBy(fact: ReportFact, atMs: number, before: OpenReport | undefined): OpenReport {
-  const { kind, severity, sinceMs, message, dueMs, cause } = fact;
-  const fired = { atMs, times: (before?.fired.times ?? 0) + 1, causeKey: causeKey(fact) };
-  return { kind, severity, sinceMs, message, dueMs, cause, fired };
+  const { kind, sinceMs } = fact;
+  const fired = { ...repeatedAt(atMs, before?.fired), causeKey: causeKey(fact) };
+  return { kind, sinceMs, ...withoutFiles(kind, fact), fired };
 }

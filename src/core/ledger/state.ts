@@ -1,8 +1,8 @@
+import { emptyArrivalLog, type ArrivalLog } from '../delivery/arrivals.js';
+import { emptyDeliveryLog, type DeliveryLog } from '../delivery/delivery.js';
 import type { UploadMark } from '../events/uploads.js';
 import { isSameVersion, type FileVersion } from '../model/files.js';
-
-import type { Audit, Baseline, Ruling, TablePosition } from './audits.js';
-import { emptyDeliveryLog, type DeliveryLog } from './deliveryLog.js';
+import type { Audit, Baseline, TablePosition } from './audits.js';
 import type { EntryIndex } from './entryIndex.js';
 import type {
   ClaimedTask,
@@ -19,17 +19,17 @@ import type {
   Run,
   Snooze,
   UsualArrival,
+  Waiting,
 } from './facts.js';
-import { emptyHistory, type History } from './history.js';
-import type { LatestDelivery } from './latestDeliveries.js';
+import { emptyMarks, type Marks } from './history.js';
 import type { KnownReport, OpenReport } from './openReports.js';
 
 export interface HeldFile extends FileVersion {
   reason: HoldReason;
   judgedAgeMs: number;
   heldMs: number;
-  /** It is one of the files that were too old. */
-  isOld?: boolean;
+  /** The others are held because of it. */
+  isCause: boolean;
 }
 
 /** What an ended run may have left in bronze. */
@@ -59,20 +59,6 @@ interface LoadState {
   baseline: Baseline;
   /** The MD5s of the files that were appended lately, by name, oldest first. */
   digests: Map<string, { md5: string; atMs: number; size?: number; packedMd5?: string }>;
-  /** The latest rulings by their audit's key, so that pulling the same files again needs no second one. */
-  rulings: Map<string, Ruling>;
-}
-
-/** Files of one run that a person has left out. */
-interface Rejection {
-  /** The entry that committed the run. */
-  entry: number;
-  atMs: number;
-  /** The first few. */
-  names: string[];
-  fileCount: number;
-  /** Set if nothing is left of the run. */
-  runId?: string;
 }
 
 /** Only a group's ledger has these. */
@@ -94,6 +80,8 @@ export interface MutableState {
   /** When the last of them was written. */
   revisedMs?: number;
   watchedSinceMs?: number;
+  /** Whether `landfall run` has checked it, and not only `landfall pull`. */
+  isWatched?: boolean;
   inspected: boolean;
   noFilesSaid: boolean;
   lastPullMs?: number;
@@ -115,6 +103,7 @@ export interface MutableState {
   /** The ETags of an incremental object's empty files whose hold a later delivery has ended, by name. */
   dismissed: Map<string, string>;
   uploads: Map<string, UploadMark>;
+  waiting?: Waiting;
   reports: Map<ReportKind, OpenReport>;
   /** What has been found during the latest snooze. */
   muted: Map<ReportKind, KnownReport>;
@@ -122,17 +111,10 @@ export interface MutableState {
   /** The deliveries for the latest deadlines, oldest first. */
   usualArrivals: UsualArrival[];
   deliveries: DeliveryLog;
-  /** Oldest first. */
-  latest: LatestDelivery[];
-  /** The latest, oldest first. */
-  rejections: Rejection[];
-  /** The entries in which a person ruled on a run that had no work pending, each with the entry of that run. */
-  lateRulings: [run: number, ruling: number][];
-  /** The names whose last pulled version was rejected, each with its run. */
-  rejectedNames: Map<string, string>;
+  arrivals: ArrivalLog;
   /** The ids of the latest operations that took effect. */
   operations: string[];
-  /** An approval or a rejection from the page that has not ended. It can take a rebuild, which a restart cuts short. */
+  /** An approval or a rejection from the page that has not ended. It can take a rebuild, so a restart resumes it. */
   openRuling?: OperationFact;
   group: GroupState;
   /** The first deliveries that listings have found since the last event. */
@@ -169,10 +151,10 @@ export interface MutableState {
   loads: LoadState;
   cursors: Map<string, Cursor>;
   trail: EntryIndex;
-  history: History;
+  history: Marks;
 }
 
-type DeepReadonly<T> =
+export type DeepReadonly<T> =
   T extends Map<infer Key, infer Value>
     ? ReadonlyMap<Key, DeepReadonly<Value>>
     : T extends object
@@ -195,10 +177,7 @@ export const emptyState = (): MutableState => ({
   dismissed: new Map(),
   usualArrivals: [],
   deliveries: emptyDeliveryLog(),
-  latest: [],
-  rejections: [],
-  lateRulings: [],
-  rejectedNames: new Map(),
+  arrivals: emptyArrivalLog(),
   operations: [],
   group: { usedMs: new Map(), runs: [] },
   muted: new Map(),
@@ -215,13 +194,12 @@ export const emptyState = (): MutableState => ({
     lastDoneEntry: 0,
     baseline: { rows: [] },
     digests: new Map(),
-    rulings: new Map(),
   },
   claims: {},
   jobs: {},
   cursors: new Map(),
   trail: { commit: [], report: [] },
-  history: emptyHistory(),
+  history: emptyMarks(),
 });
 
 export const isSettled = (state: ObjectState, file: FileVersion): boolean =>

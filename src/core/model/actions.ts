@@ -1,6 +1,6 @@
+import { releaseCommand } from '../delivery/holds.js';
 import type {
   AgedFile,
-  Cause,
   Entry,
   Fact,
   GroupReadyFact,
@@ -12,9 +12,8 @@ import type {
   ScriptRun,
 } from '../ledger/facts.js';
 import type { Basis } from '../policy/content.js';
-import { releaseCommand } from '../policy/holds.js';
 import { isoTime, toHours } from '../util/time.js';
-import type { ObjectSettings, Severity } from './settings.js';
+import type { ObjectOrGroup, ObjectSettings, Severity } from './settings.js';
 import type { TableMode } from './tableSettings.js';
 
 export interface ActionFile {
@@ -97,16 +96,18 @@ export interface Report extends ActionBase {
   files: ActionFile[];
   /** When it first fired. */
   since: string;
-  /** On `stale`, `silent` and `overdue`: why the delivery is missing. */
-  cause?: Cause;
-  /** On the same kinds: when the delivery was due. */
+  /** A short code for why it fires. On `stale`, `silent` and `overdue`, it says why the delivery is missing. */
+  cause?: string;
+  /** The run that it is about, if it is about one. */
+  run?: string;
+  /** On those three kinds: when the delivery was due. */
   due?: string;
   /** On the same kinds, when a delivery resolves them: how long after `due` it came. */
   lateHours?: number;
   /** The object's `Owner` and `Runbook`. */
   owner?: string;
   runbook?: string;
-  /** While it is firing: the section of Landfall's own runbook that says what to do. */
+  /** While it is firing: the command that prints its section of Landfall's own runbook. */
   help?: string;
 }
 
@@ -148,9 +149,9 @@ export function pulledFile({ name, size, etag, modifiedMs, destination, md5 }: L
 export const scriptFields = ({ rowCount, offset }: ScriptRun): Pick<PullAction, 'rowCount' | 'offset'> =>
   offset && !offset.hasSecret ? { rowCount, offset: offset.value } : { rowCount };
 
-export const helpFor = (kind: NoticeKind): string => `docs/runbook.md#${kind}`;
+export const helpFor = (kind: NoticeKind): string => `landfall runbook ${kind}`;
 
-export function reportOf(object: ObjectSettings, fact: NoticeFact, atMs: number): Report {
+export function reportOf(object: ObjectOrGroup, fact: NoticeFact, atMs: number): Report {
   const { kind, state, severity, message, cause, dueMs, lateMs } = fact;
   const report: Report = {
     type: 'report',
@@ -163,6 +164,7 @@ export function reportOf(object: ObjectSettings, fact: NoticeFact, atMs: number)
     since: isoTime(fact.sinceMs),
   };
   if (cause) report.cause = cause;
+  if (fact.run !== undefined) report.run = fact.run;
   if (dueMs !== undefined) report.due = isoTime(dueMs);
   if (lateMs !== undefined) report.lateHours = toHours(lateMs);
   if (object.owner !== undefined) report.owner = object.owner;
@@ -172,7 +174,7 @@ export function reportOf(object: ObjectSettings, fact: NoticeFact, atMs: number)
 }
 
 export function groupReadyOf(
-  group: ObjectSettings,
+  group: ObjectOrGroup,
   { runId, deliveries }: GroupReadyFact,
   atMs: number,
 ): GroupReadyAction {
@@ -193,7 +195,7 @@ const base = (object: Pick<ObjectSettings, 'connection' | 'name'>, atMs: number)
   object: object.name,
 });
 
-function actionOf(object: ObjectSettings, fact: Fact, atMs: number): Action | undefined {
+function actionOf(object: ObjectOrGroup, fact: Fact, atMs: number): Action | undefined {
   switch (fact.type) {
     case 'commit': {
       if (fact.recoveredMs !== undefined) return undefined;
@@ -227,7 +229,7 @@ function actionOf(object: ObjectSettings, fact: Fact, atMs: number): Action | un
     case 'skip':
       return { type: 'skip', ...base(object, atMs), basis: fact.basis, files: fact.files.map(actionFile) };
     case 'hold': {
-      const release = releaseCommand(object, fact.reason);
+      const release = releaseCommand(object);
       return { type: 'hold', ...base(object, atMs), reason: fact.reason, files: fact.files.map(actionFile), release };
     }
     case 'no_files': {
@@ -244,5 +246,5 @@ function actionOf(object: ObjectSettings, fact: Fact, atMs: number): Action | un
 }
 
 /** Actions are derived from the ledger: nothing is emitted that is not recorded. */
-export const actionsOf = (object: ObjectSettings, entry: Entry): Action[] =>
+export const actionsOf = (object: ObjectOrGroup, entry: Entry): Action[] =>
   entry.facts.map((fact) => actionOf(object, fact, entry.atMs)).filter((action) => action !== undefined);

@@ -2,7 +2,7 @@ import { backoffMs } from '../util/backoff.js';
 import { LandfallError } from '../util/errors.js';
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../util/time.js';
 import type { GroupReadyAction, Report } from './actions.js';
-import type { ObjectSettings, Severity } from './settings.js';
+import type { ObjectOrGroup, Severity } from './settings.js';
 
 /** A report on its way to one sink. */
 export interface Notice extends Report {
@@ -45,7 +45,7 @@ export type SinkAnswer = 'delivered' | 'refused';
 
 /** One object's notifications for one sink. */
 export interface Batch {
-  object: ObjectSettings;
+  object: ObjectOrGroup;
   notices: Notice[];
   settle(answer: SinkAnswer, atMs: number): Promise<void>;
 }
@@ -53,11 +53,11 @@ export interface Batch {
 /** The notifications that are still to be sent to one sink. */
 export interface Backlog {
   /** This process has recorded the action. */
-  raised(object: ObjectSettings, action: Report | GroupReadyAction): void;
+  raised(object: ObjectOrGroup, action: Report | GroupReadyAction): void;
   /** When there is next something to do. It reads no store. */
-  dueMs(object: ObjectSettings): number;
+  dueMs(object: ObjectOrGroup): number;
   /** The oldest notifications, which stay in the backlog until the batch is settled. */
-  open(object: ObjectSettings, most: number): Promise<Batch>;
+  open(object: ObjectOrGroup, most: number): Promise<Batch>;
 }
 
 const RESEND_BACKOFF = { firstMs: SECOND_MS, longestMs: MINUTE_MS };

@@ -14,7 +14,7 @@ export class LoadError extends LandfallError {
     /** The column names in that file, where the fault is that they are not the expected ones. */
     readonly columns?: readonly string[],
   ) {
-    super(message);
+    super(message, { cause: file === undefined ? 'load_refused' : 'unreadable_file' });
   }
 }
 
@@ -22,7 +22,7 @@ export class LoadError extends LandfallError {
 export class QuarantineError extends LandfallError {
   override name = 'QuarantineError';
 
-  constructor(readonly failed: readonly Pick<FileVerdict, 'names' | 'evidence'>[]) {
+  constructor(readonly failed: readonly Pick<FileVerdict, 'names' | 'evidence' | 'checks'>[]) {
     super(failed.flatMap(({ evidence }) => evidence.map(({ message }) => message)).join(' '));
   }
 }
@@ -85,6 +85,8 @@ export interface TableInspection {
 export interface RebuildDelivery {
   runId: string;
   deliveredMs: number;
+  /** Its rows must be counted, which takes a scan of its own where other files have the same name. */
+  isCounted?: boolean;
   files: readonly { name: string; copies: readonly LandedFile[] }[];
 }
 
@@ -106,6 +108,7 @@ export interface RebuildRequest {
 export interface RebuildResult extends LoadResult {
   /** Those of the last file that had any. */
   lastColumns?: readonly string[];
+  runRows?: readonly (readonly [runId: string, name: string, rows: number])[];
 }
 
 /** What upkeep did, or would do. */

@@ -3,7 +3,7 @@ import { Sightings } from '../freshness/sightings.js';
 import type { Logger, ObjectPorts, PullFailure } from './ports.js';
 import { mergeRequests, type CheckRequest } from './request.js';
 import type { CheckEnding } from './result.js';
-import type { GroupSettings, ObjectSettings } from './settings.js';
+import type { GroupSettings, ObjectOrGroup, ObjectSettings } from './settings.js';
 
 /** What checks and tasks need from the process that runs them. */
 export interface CheckDeps {
@@ -17,7 +17,7 @@ export interface CheckDeps {
 
 /** What the tasks of an object or a group need. */
 export interface TaskContext {
-  readonly object: ObjectSettings;
+  readonly object: ObjectOrGroup;
   readonly ports: Pick<ObjectPorts, 'ledger' | 'tasks'>;
   readonly deps: CheckDeps;
 }
@@ -48,19 +48,13 @@ export class ObjectContext {
     const { unfinished } = this;
     this.unfinished = undefined;
     if (!unfinished) return request;
-    return mergeRequests(request, {
-      ...unfinished,
-      listing: true,
-      openedMs: undefined,
-      manual: undefined,
-      isRetry: undefined,
-    });
+    return mergeRequests(request, { ...unfinished, listing: true, openedMs: undefined, options: {} });
   }
 
   /** Counts a failure to read or copy, and returns how it ends the check. */
-  endingAfter({ message, changed }: Pick<PullFailure, 'message' | 'changed'>): CheckEnding {
+  endingAfter({ message, cause, changed }: Pick<PullFailure, 'message' | 'cause' | 'changed'>): CheckEnding {
     if (changed && ++this.abandoned < MAX_ABANDONED_IN_A_ROW) return { ending: 'overtaken' };
-    return { ending: 'failed', message: changed ? `${message} (${this.abandoned} times in a row)` : message };
+    return { ending: 'failed', cause, message: changed ? `${message} (${this.abandoned} times in a row)` : message };
   }
 
   /** Records how a check ended. Returns the number of checks in a row that have failed. */

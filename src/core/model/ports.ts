@@ -4,7 +4,7 @@ import type { Journal } from '../ledger/journal.js';
 import type { Ledger } from '../ledger/ledger.js';
 import type { Pull } from './decision.js';
 import type { FileVersion } from './files.js';
-import type { ManualOptions } from './request.js';
+import type { CheckOptions } from './request.js';
 import type { Tasks } from './tasks.js';
 
 export interface StoredFile extends FileVersion {
@@ -106,7 +106,7 @@ export interface Puller {
   /** Ends the run that a crash or another replica left open. */
   resume(journal: Journal): Promise<void>;
   /** For a script object: runs the script if it is due or a person asks, and lands its files. */
-  produce?(journal: Journal, manual?: ManualOptions): Promise<PullFailure | undefined>;
+  produce?(journal: Journal, options: CheckOptions): Promise<PullFailure | undefined>;
   /** Makes one run of the files. */
   pull(journal: Journal, pull: Pull): Promise<PullFailure | undefined>;
   /** Writes the manifests and deletes the strays that the ledger says are due. */

@@ -38,6 +38,8 @@ export interface FileProfile extends FileShape {
   size?: number;
   /** Without those that were dropped. */
   rows: number;
+  /** Those of them that are dropped for a repeated key. */
+  repeatedKeys?: number;
   /** The table's rows that it replaces as a correction. */
   replaces: number;
   dates: DateMisfits[];

@@ -9,14 +9,54 @@ export const TASK_CAUSE = 'chore';
 
 export type EntryCause = CheckCause | typeof TASK_CAUSE | 'group';
 
-export interface ManualOptions {
+/** How a check differs from those that `landfall run` makes by itself. */
+export interface CheckOptions {
+  /** A command makes it, prints how it ends, and leaves retries to the next command. */
+  isSinglePass?: boolean;
+  /** An operator is waiting for its outcome. */
+  isAwaited?: boolean;
+  /** The tasks that have failed are tried again now. */
+  isRetry?: boolean;
+  /** The script runs whether or not it is due. */
+  runsScript?: boolean;
+  /** It waits for no upload, quiet period or further part. */
+  skipsWaiting?: boolean;
+  /** Age is measured now and not on arrival, and the default limit applies in place of a learned deadline. */
+  measuresAgeNow?: boolean;
+  /** A snapshot counts as newly delivered. */
+  pullsAgain?: boolean;
+  releasesHolds?: boolean;
+  /** It sends nothing about a missing delivery. The next check does. */
+  mutesMissing?: boolean;
+  /** It also pulls what is unchanged or incomplete. */
   force?: boolean;
-  skipStaleCheck?: boolean;
   /** The names of the incremental files to land again. Empty: all. */
   refetch?: readonly string[];
   /** The date, as `YYYY-MM-DD`, for which a script is run again. */
   backfill?: string;
 }
+
+export interface PullFlags extends Pick<CheckOptions, 'force' | 'refetch' | 'backfill'> {
+  skipStaleCheck?: boolean;
+}
+
+/** What `landfall pull` means. Where only a scheduler pulls, no later check will come to finish a wait. */
+export function pullOptions({ skipStaleCheck, ...flags }: PullFlags, isWatched: boolean): CheckOptions {
+  const overrides = flags.force === true || flags.refetch !== undefined;
+  return {
+    ...flags,
+    isSinglePass: true,
+    runsScript: true,
+    skipsWaiting: !isWatched || overrides,
+    measuresAgeNow: !isWatched,
+    pullsAgain: !isWatched,
+    releasesHolds: skipStaleCheck === true || overrides,
+    mutesMissing: skipStaleCheck,
+  };
+}
+
+/** What approving a hold means. */
+export const RELEASE: CheckOptions = { releasesHolds: true, mutesMissing: true, skipsWaiting: true };
 
 /** Everything that triggered an object's next check, merged into one request. */
 export interface CheckRequest {
@@ -26,10 +66,7 @@ export interface CheckRequest {
   marks: Map<string, UploadMark>;
   /** When its window opened. */
   openedMs?: number;
-  /** Set for `landfall pull`, and when an operator releases a hold. */
-  manual?: ManualOptions;
-  /** An operator wants the tasks that have failed to be tried again now. */
-  isRetry?: boolean;
+  options: CheckOptions;
 }
 
 export type Trigger = { object: ObjectSettings } & (
@@ -47,12 +84,17 @@ export const MAX_LOOKUPS = 256;
 /** Past this many names a window forgets the rest, so that a flood of events cannot fill the memory. */
 export const MAX_MARKS = 10_000;
 
-export const emptyRequest = (cause: CheckCause): CheckRequest => ({ cause, listing: false, marks: new Map() });
+export const emptyRequest = (cause: CheckCause): CheckRequest => ({
+  cause,
+  listing: false,
+  marks: new Map(),
+  options: {},
+});
 
-export const listingCheck = (object: ObjectSettings, cause: CheckCause, manual?: ManualOptions): Trigger => ({
+export const listingCheck = (object: ObjectSettings, cause: CheckCause, options: CheckOptions = {}): Trigger => ({
   object,
   kind: 'check',
-  request: { cause, listing: true, marks: new Map(), manual },
+  request: { cause, listing: true, marks: new Map(), options },
 });
 
 export function addMark(request: CheckRequest, mark: UploadMark): void {
@@ -65,8 +107,8 @@ export function addMark(request: CheckRequest, mark: UploadMark): void {
 export function mergeRequests(request: CheckRequest, later: CheckRequest): CheckRequest {
   for (const mark of later.marks.values()) addMark(request, mark);
   request.listing ||= later.listing;
-  request.manual ??= later.manual;
-  if (later.isRetry) request.isRetry = true;
+  Object.assign(request.options, later.options);
+
   if (later.openedMs !== undefined) request.openedMs = Math.min(request.openedMs ?? Infinity, later.openedMs);
   return request;
 }

@@ -12,7 +12,7 @@ export type CheckEnding =
   | { ending: 'deferred'; changedMs: number }
   /** A file changed during the check, or another process wrote to the ledger first. */
   | { ending: 'overtaken' }
-  | { ending: 'failed'; message: string };
+  | { ending: 'failed'; message: string; cause?: string };
 
 export interface CheckResult {
   type: 'check';
@@ -24,3 +24,6 @@ export interface CheckResult {
   /** Set when the check got as far as deciding. `found` is what the source gave, before any filter or hash. */
   decided?: { input: CheckInput; decision: Decision; found: readonly FileVersion[] };
 }
+
+/** Whether another check is about to go on with its request. */
+export const goesOn = ({ ended: { ending } }: CheckResult): boolean => ending === 'overtaken' || ending === 'deferred';

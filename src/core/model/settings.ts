@@ -54,15 +54,29 @@ export interface Subfolders {
   skipped: readonly string[];
 }
 
-/** An object with every layer of the configuration applied. */
-export interface ObjectSettings {
+/** What an object and a group both have: a ledger, post steps and reports. */
+interface CommonSettings {
   /** `connection/name`. */
   id: string;
   connection: string;
   name: string;
-  type: ConnectionType;
-  /** False when it is switched off or `skipbronze`. */
+  /** False for an object that is switched off or `skipbronze`, and for a group without members. */
   active: boolean;
+  owner?: string;
+  runbook?: string;
+  severity: SeveritySetting;
+  tickMs: number;
+  timeZone: string;
+  postNotebook?: FabricItem;
+  postPipeline?: FabricItem;
+  postScript?: ScriptSettings;
+  /** The lakehouse whose SQL endpoint is refreshed after a load. */
+  sqlEndpoint?: FabricItem;
+}
+
+/** An object with every layer of the configuration applied. */
+export interface ObjectSettings extends CommonSettings {
+  type: ConnectionType;
   access?: AccountAccess;
   address: SourceAddress;
   subfolders?: Subfolders;
@@ -94,27 +108,17 @@ export interface ObjectSettings {
   holidays: Holidays;
   overdueCriticalMs?: number;
   reportsAnomalies: boolean;
-  owner?: string;
-  runbook?: string;
-  severity: SeveritySetting;
   checksumSeverity: SeveritySetting;
   onViolation: 'stop' | 'continue';
   quietMs: number;
   windowMaxMs: number;
   settleMs: number;
   reconcileMs: number;
-  tickMs: number;
-  timeZone: string;
   /** Set where the type is `script`. */
   script?: ScriptSettings;
   /** When `run` starts the script or the pre step. */
   runSchedule?: Schedule;
   preNotebook?: FabricItem;
-  postNotebook?: FabricItem;
-  postPipeline?: FabricItem;
-  postScript?: ScriptSettings;
-  /** The lakehouse whose SQL endpoint is refreshed after a load. */
-  sqlEndpoint?: FabricItem;
   checks: CheckSettings;
   /** Infinity or unset when landed files are kept. */
   keepLandedMs?: number;
@@ -130,22 +134,32 @@ export interface ObjectSettings {
 /** The connection in a group's id, its actions and its reports. */
 export const GROUP_CONNECTION = 'group';
 
-/** A group has a ledger, post steps and reports as an object does, and so its settings too. It has no source. */
-export interface GroupSettings extends ObjectSettings {
+/** Objects for which one job starts when all have delivered. */
+export interface GroupSettings extends CommonSettings {
   /** The active objects that its globs match. */
   members: readonly ObjectSettings[];
   withinMs: number;
+  /** A group has none of these, so code that serves both need not ask which it has. */
+  table?: never;
+  script?: never;
+  preNotebook?: never;
+  renamedFrom?: never;
 }
 
-export const isGroup = (object: ObjectSettings): object is GroupSettings => 'members' in object;
+export type ObjectOrGroup = ObjectSettings | GroupSettings;
+
+export const isGroup = (object: ObjectOrGroup): object is GroupSettings => 'members' in object;
+
+export const isObject = (object: ObjectOrGroup): object is ObjectSettings => !isGroup(object);
 
 /** The objects and groups, and the members of those groups, each once. */
-export const withMembers = (subjects: readonly ObjectSettings[]): ObjectSettings[] => [
+export const withMembers = (subjects: readonly ObjectOrGroup[]): ObjectOrGroup[] => [
   ...new Set(subjects.flatMap((each) => [each, ...(isGroup(each) ? each.members : [])])),
 ];
 
-/** Whether deliveries are judged against the rhythm that the ledger shows. */
-export const isLearned = ({ schedule, hasDefaultAge }: ObjectSettings): boolean => !schedule && hasDefaultAge === true;
+/** What says when an object's next delivery is due: `ExpectedBy`, else an age limit that is set, else its own rhythm. */
+export const judgedBy = ({ schedule, hasDefaultAge }: ObjectSettings): 'deadlines' | 'age' | 'learned' =>
+  schedule ? 'deadlines' : hasDefaultAge ? 'learned' : 'age';
 
 export const describeContacts = ({
   owner,
@@ -225,5 +239,5 @@ export interface ScriptSettings {
   timeoutMs: number;
 }
 
-export const byObjectName = (a: ObjectSettings, b: ObjectSettings): number =>
+export const byObjectName = (a: ObjectOrGroup, b: ObjectOrGroup): number =>
   compareText(a.name, b.name) || compareText(a.connection, b.connection);

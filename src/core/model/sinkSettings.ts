@@ -1,5 +1,5 @@
 import type { NoticeKind } from '../ledger/facts.js';
-import type { ObjectSettings, Severity } from './settings.js';
+import type { ObjectOrGroup, Severity } from './settings.js';
 
 /** The value, or the name of the secret that holds it. Either way it is never shown. */
 export type SinkAddress = { url: string } | { secret: string };
@@ -22,7 +22,7 @@ export interface SinkSettings {
   /** Unset for all kinds. */
   kinds?: readonly NoticeKind[];
   /** Whether `Objects` and `Connections` let the object through. */
-  covers: (object: ObjectSettings) => boolean;
+  covers: (object: ObjectOrGroup) => boolean;
   /** Infinity when a report is not repeated. */
   repeatMs: number;
   timeoutMs: number;

@@ -1,6 +1,7 @@
 import type { Journal } from '../ledger/journal.js';
 import { LandfallError } from '../util/errors.js';
 import type { Action } from './actions.js';
+import type { ObjectOrGroup } from './settings.js';
 
 /** Each task has its own report, which no check raises or depends on. */
 export const TASK_FAILURES = [
@@ -39,7 +40,7 @@ export class CapacityFullError extends LandfallError {
 export interface Task {
   readonly failure: TaskFailure;
   /** Does the next step, or throws. */
-  attempt(journal: Journal): Promise<TaskProgress>;
+  attempt(journal: Journal<ObjectOrGroup>): Promise<TaskProgress>;
   /** Forgets what has failed, so that the next attempt tries it again. */
   reset?(): void;
 }

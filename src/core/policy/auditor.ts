@@ -1,4 +1,6 @@
-import type { FileVerdict, LoadRecord } from '../ledger/audits.js';
+import { loadedRowsIn, type Deliveries } from '../delivery/delivery.js';
+import { deliveriesIn } from '../delivery/identify.js';
+import type { Baseline, FileVerdict, LoadRecord } from '../ledger/audits.js';
 import type { LandedFile, Run } from '../ledger/facts.js';
 import { DIGESTS_KEPT_MS } from '../ledger/foldLoads.js';
 import type { ObjectState } from '../ledger/state.js';
@@ -7,15 +9,17 @@ import { QuarantineError, type Auditor, type LoadError } from '../model/loads.js
 import type { FileProfile, LoadProfile, TableProfile } from '../model/profile.js';
 import type { ObjectSettings } from '../model/settings.js';
 import type { NamePattern } from '../util/pattern.js';
-import { baselineAfter, rowsIn, seenColumns, withTable } from './baseline.js';
-import { evidenceAgainst, noCommonColumn } from './deliveryChecks.js';
+import { sum } from '../util/statistics.js';
+import { baselineAfter, keptRows, rowsIn, seenColumns, withTable } from './baseline.js';
+import { checksOn, evidenceAgainst, noCommonColumn } from './deliveryChecks.js';
 import { tracksVersions } from './loadOrder.js';
 import { sortsAfter } from './order.js';
-import { deliveriesIn, writeModeOf } from './quarantine.js';
+import { writeModeOf } from './quarantine.js';
 
 interface Load {
   object: ObjectSettings;
   loads: ObjectState['loads'];
+  deliveries: Deliveries;
   pulled?: ObjectState['pulled'];
   run: Run<LandedFile>;
   files: readonly LandedFile[];
@@ -64,18 +68,28 @@ class Digests {
 
 /** Runs the checks on each delivery of one load, against the history that the deliveries before it leave. */
 export class DeliveryAuditor implements Auditor {
-  constructor(private readonly load: Load) {}
+  private readonly baseline: Baseline;
+  /** A delivery that is pulled again has taught the checks already. */
+  private readonly isRepeat: boolean;
+
+  constructor(private readonly load: Load) {
+    const { loads, deliveries, run } = load;
+    this.baseline = { ...loads.baseline, rows: loadedRowsIn(deliveries) };
+    const [id = ''] = run.mode === 'snapshot' ? (deliveries.runs.get(run.id)?.deliveryIds ?? []) : [];
+    this.isRepeat = deliveries.byId.get(id)?.state === 'loaded';
+  }
 
   audit(profile: LoadProfile): ReturnType<Auditor['audit']> {
-    const { object, loads, run, approved, isLate } = this.load;
+    const { object, run, approved, isLate } = this.load;
     const mode = writeModeOf(object);
     const digests = mode === 'append' && object.mode === 'incremental' ? new Digests(this.load) : undefined;
     const landedByName = new Map(this.load.files.map((file) => [file.name, file]));
-    const failed: Pick<FileVerdict, 'names' | 'evidence'>[] = [];
+    const failed: Pick<FileVerdict, 'names' | 'evidence' | 'checks'>[] = [];
+    const checks = checksOn(object.checks);
     // A marker counts the rows of the whole set.
     const marker = profile.files.length === run.files.length ? run.marker : undefined;
     let { table } = profile;
-    let baseline = withTable(loads.baseline, table, profile.files);
+    let baseline = withTable(this.baseline, table, profile.files);
 
     for (const files of deliveriesIn(object, profile.files)) {
       const names = files.map(({ name }) => name);
@@ -85,10 +99,10 @@ export class DeliveryAuditor implements Auditor {
       const isApproved = names.every((name) => approved.has(name));
       const evidence = isApproved ? [] : evidenceAgainst({ settings: object.checks, landed, content });
       if (evidence.length > 0) {
-        failed.push({ names, evidence });
+        failed.push({ names, evidence, checks });
         continue;
       }
-      baseline = baselineAfter(baseline, files, isLate);
+      if (!this.isRepeat || !baseline.required) baseline = baselineAfter(baseline, files, isLate);
       const columns = [...new Set([...table.columns, ...files.flatMap((file) => file.columns)])];
       table = { columns, hasRows: table.hasRows || rowsIn(files) > 0 };
       for (const file of files) digests?.add(file, landedByName.get(file.name)?.md5);
@@ -96,7 +110,17 @@ export class DeliveryAuditor implements Auditor {
     if (failed.length > 0) throw new QuarantineError(failed);
 
     const names = profile.files.length < run.files.length ? profile.files.map(({ name }) => name) : undefined;
-    const record: LoadRecord = { runId: run.id, names, baseline, digests: digests?.added, versions: this.versions() };
+    const record: LoadRecord = {
+      runId: run.id,
+      names,
+      baseline,
+      digests: digests?.added,
+      versions: this.versions(),
+      fileRows: profile.files.map((file) => [file.name, keptRows(file), file.replaces]),
+      checks,
+      dropped: profile.records - sum(profile.files.map(keptRows)),
+      nullDateColumns: [...new Set(profile.files.flatMap(({ dates }) => dates.map(({ column }) => column)))],
+    };
     return { record, seenColumns: seenColumns(baseline) };
   }
 
@@ -127,18 +151,18 @@ export class DeliveryAuditor implements Auditor {
     found: readonly Pick<FileProfile, 'name' | 'columns' | 'fromPath'>[],
     error: LoadError,
   ): void {
-    const { object, loads, files, approved } = this.load;
+    const { object, files, approved } = this.load;
     if (object.checks.off.includes('Columns')) return;
     const byName = new Map(found.map((file) => [file.name, file]));
     const failed = deliveriesIn(object, files).flatMap((delivery) => {
       const names = delivery.map(({ name }) => name);
       const [evidence] = names.flatMap((name) => {
         const file = approved.has(name) ? undefined : byName.get(name);
-        const message = file && noCommonColumn(file, { table, baseline: loads.baseline });
+        const message = file && noCommonColumn(file, { table, baseline: this.baseline });
         const cause = name === error.file ? ` ${error.message}` : '';
         return message ? { check: 'Columns' as const, message: message + cause } : [];
       });
-      return evidence ? { names, evidence: [evidence] } : [];
+      return evidence ? { names, evidence: [evidence], checks: [evidence.check] } : [];
     });
     if (failed.length > 0) throw new QuarantineError(failed);
   }

@@ -1,5 +1,5 @@
+import { DELIVERIES_COMPARED } from '../delivery/delivery.js';
 import type { Baseline } from '../ledger/audits.js';
-import { DELIVERIES_KEPT } from '../ledger/foldLoads.js';
 import type { FileProfile, TableProfile } from '../model/profile.js';
 import { sum } from '../util/statistics.js';
 
@@ -13,6 +13,9 @@ export function among(names: readonly string[]): (name: string) => boolean {
 }
 
 export const rowsIn = (files: readonly { rows: number }[]): number => sum(files.map(({ rows }) => rows));
+
+export const keptRows = ({ rows, repeatedKeys = 0 }: Pick<FileProfile, 'rows' | 'repeatedKeys'>): number =>
+  rows - repeatedKeys;
 
 export const seenColumns = ({ required = [], optional = [], recent = [] }: Baseline): string[] => [
   ...required,
@@ -63,7 +66,7 @@ export function baselineAfter(baseline: Baseline, files: readonly FileProfile[],
     ...baseline,
     ...(withColumns.length > 0 && columnsAfter(baseline, withColumns)),
     ...(endings.length > 0 && { lineBreaks: endings.includes(false) ? 0 : (baseline.lineBreaks ?? 0) + 1 }),
-    rows: [...baseline.rows, rowsIn(files)].slice(-DELIVERIES_KEPT),
+    rows: [...baseline.rows, rowsIn(files)].slice(-DELIVERIES_COMPARED),
   };
   const envelope = files.flatMap((file) => file.envelope ?? []);
   if (envelope.length > 0) after.envelope = [...new Set([...envelope, ...(baseline.envelope ?? [])])].slice(0, 50);

@@ -4,7 +4,7 @@ import type { CheckInput } from '../model/checkInput.js';
 import type { Decision } from '../model/decision.js';
 import { isSameVersion, newestOf, type FileVersion } from '../model/files.js';
 import { equalContent, weakerBasis, type Basis } from './content.js';
-import { holdOn, isRefusedAsEmpty, releasesHolds, staleHold } from './holds.js';
+import { holdOn, isRefusedAsEmpty, staleHold } from './holds.js';
 import { unchangedBasis } from './unchanged.js';
 
 /** The newest of the files that have arrived and that count. */
@@ -13,8 +13,14 @@ export function lastArrived({ files, waiting }: CheckInput, counts: (file: FileV
   return newest ? [newest] : [];
 }
 
-const isRefetched = ({ request: { manual } }: CheckInput, { name }: FileVersion): boolean =>
-  manual?.refetch !== undefined && (manual.refetch.length === 0 || manual.refetch.includes(name));
+const isRefetched = (
+  {
+    request: {
+      options: { refetch },
+    },
+  }: CheckInput,
+  { name }: FileVersion,
+): boolean => refetch?.length === 0 || refetch?.includes(name) === true;
 
 function skipBasis(input: CheckInput, file: FileVersion): Basis | undefined {
   const basis = unchangedBasis(input, file);
@@ -23,16 +29,16 @@ function skipBasis(input: CheckInput, file: FileVersion): Basis | undefined {
 
 function isOpen(input: CheckInput, file: FileVersion): boolean {
   const { state, request } = input;
-  if (request.manual?.refetch) return isRefetched(input, file);
+  if (request.options.refetch) return isRefetched(input, file);
   if (!isSettled(state, file)) return true;
   // --force also takes a version that was skipped on its size alone, but never one that was pulled.
-  return request.manual?.force === true && !isSameVersion(state.pulled.get(file.name), file) && !skipBasis(input, file);
+  return request.options.force === true && !isSameVersion(state.pulled.get(file.name), file) && !skipBasis(input, file);
 }
 
 function pullReason(input: CheckInput, files: readonly FileVersion[]): PullReason {
   const { object, state, request } = input;
-  if (request.manual?.refetch) return 'refetched';
-  if (request.manual?.force) return 'forced';
+  if (request.options.refetch) return 'refetched';
+  if (request.options.force) return 'forced';
   if (state.lastPullMs === undefined) return 'first_run';
   // Only a replay, which has no bytes to read, is left not knowing.
   const looksUnchanged = (file: FileVersion) =>
@@ -58,7 +64,7 @@ export function decideIncremental(input: CheckInput): Decision {
   if (newlyEmpty.length > 0) holds.push({ reason: 'empty', files: newlyEmpty, ageMs: 0 });
 
   // Files held as stale go with the next good delivery, or when a person asks.
-  const delivered = skipped.length > 0 || wanted.some(notHeld) || releasesHolds(input);
+  const delivered = skipped.length > 0 || wanted.some(notHeld) || input.request.options.releasesHolds === true;
   const judged = lastArrived(input, (file) => !isRefusedAsEmpty(input, file));
   const stale = staleHold(input, judged, wanted.filter(notHeld));
   if (stale && stale.files.length > 0) holds.push(stale);

@@ -1,10 +1,11 @@
-import { learnedOf } from '../freshness/learning/expectation.js';
+import { learnedOf } from '../freshness/learning/learnedDue.js';
 import type { Hold, PullReason } from '../ledger/facts.js';
 import { isSettled } from '../ledger/state.js';
 import type { CheckInput } from '../model/checkInput.js';
 import type { Decision } from '../model/decision.js';
 import { lastArrivalMs, lastModifiedMs, type FileVersion } from '../model/files.js';
-import { isLearned } from '../model/settings.js';
+import { judgedBy } from '../model/settings.js';
+import { count, listSome } from '../util/text.js';
 import { HOUR_MS } from '../util/time.js';
 import { compareSets } from './content.js';
 import { holdOn, isRefusedAsEmpty, mixedHold, staleHold } from './holds.js';
@@ -38,7 +39,11 @@ const LONGEST_CORRECTION_WAIT_MS = HOUR_MS;
 
 /** While the rhythm is being learned, new parts may also be the start of the next delivery. */
 function mayBeNextDelivery({ object, state, request }: CheckInput): boolean {
-  const isLoose = isLearned(object) && object.expectedFiles === undefined && !object.marker && !request.manual;
+  const isLoose =
+    judgedBy(object) === 'learned' &&
+    object.expectedFiles === undefined &&
+    !object.marker &&
+    !request.options.skipsWaiting;
   return isLoose && usualSpanMs(state) > object.quietMs && learnedOf(object, state).generousLimitMs !== undefined;
 }
 
@@ -64,10 +69,22 @@ export function isComplete(input: CheckInput): boolean {
   return (files.length > 0 && lastModifiedMs(markers) >= lastModifiedMs(files)) || nowMs >= correctionDueMs(input);
 }
 
+export function describeIncomplete(input: CheckInput): string {
+  const { expectedFiles, marker } = input.object;
+  const archived = archivedPartsLacked(input);
+  if (archived.length > 0) return `its other parts have been archived (${listSome(archived, ({ name }) => name)})`;
+  const lacks = [
+    expectedFiles !== undefined && `${newParts(input).length} of ${count(expectedFiles, 'file')} have arrived`,
+    marker && `no file matching ${marker.source} is as new as the files`,
+  ];
+  return lacks.filter(Boolean).join(', and ') || 'only some parts are new';
+}
+
 function holdFor(input: CheckInput): Hold | undefined {
   const { object, request, files } = input;
   // The parts that are not corrected came in time. Only a limit that the user has set can make them too old now.
-  const judged = object.hasDefaultAge && !request.manual && isCorrection(input) ? newParts(input) : files;
+  const judged =
+    object.hasDefaultAge && !request.options.measuresAgeNow && isCorrection(input) ? newParts(input) : files;
   const hasEmpty = files.some((file) => isRefusedAsEmpty(input, file));
   const empty = hasEmpty ? ({ reason: 'empty', files, ageMs: 0 } as const) : undefined;
   return staleHold(input, judged, files) ?? mixedHold(input) ?? empty;
@@ -82,12 +99,14 @@ function pullReason({ object, state, files }: CheckInput, isUnchanged: boolean):
 
 export function decideSnapshot(input: CheckInput): Decision {
   const { object, state, request, files, nowMs } = input;
-  if (request.manual?.force) return { situation: 'decided', pull: { reason: 'forced', files } };
+  if (request.options.force) return { situation: 'decided', pull: { reason: 'forced', files } };
 
   const forcedLoadDue = nowMs >= forcedLoadDueMs(input);
   const hasNewFiles = files.some((file) => !isSettled(state, file) && !holdOn(input, file));
   const hasLostFiles = state.held.size > files.length && countUnsettled(input) > 0;
-  if (!hasNewFiles && !hasLostFiles && !forcedLoadDue && !request.manual) return { situation: 'nothing_new' };
+  const { pullsAgain, releasesHolds, measuresAgeNow } = request.options;
+  const isAsked = pullsAgain === true || (releasesHolds === true && state.held.size > 0);
+  if (!hasNewFiles && !hasLostFiles && !forcedLoadDue && !isAsked) return { situation: 'nothing_new' };
   if (input.waiting.size > 0) return { situation: 'in_flight' };
   const isTouched = isOnlyTouched(input);
   if (!isTouched && !isComplete(input)) return { situation: 'incomplete' };
@@ -100,7 +119,11 @@ export function decideSnapshot(input: CheckInput): Decision {
   if (files.some((file) => file.isOffline && !isSettled(state, file))) return { situation: 'offline' };
 
   const hold = holdFor(input);
-  if (!hold) return { situation: 'decided', pull: { reason: pullReason(input, basis !== undefined), files } };
+  // What has been pulled is never held. A scheduler only stops pulling it again once it is stale.
+  const isKnown = countUnsettled(input) === 0;
+  if (isKnown && measuresAgeNow && hold?.reason === 'stale') return { situation: 'nothing_new' };
+  if (!hold || isKnown)
+    return { situation: 'decided', pull: { reason: pullReason(input, basis !== undefined), files } };
   const alreadyHeld = state.held.size === files.length && files.every((file) => holdOn(input, file));
   return { situation: 'decided', holds: alreadyHeld ? [] : [hold] };
 }

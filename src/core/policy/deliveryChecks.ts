@@ -3,11 +3,12 @@ import type { LandedFile, MarkerCount } from '../ledger/facts.js';
 import { CHECK_NAMES, type CheckName, type CheckSettings } from '../model/checkSettings.js';
 import type { DateMisfits, FileProfile, TableProfile } from '../model/profile.js';
 import type { TableMode } from '../model/tableSettings.js';
+import { sum } from '../util/statistics.js';
 import { count, listSome, printable, quoteValue } from '../util/text.js';
-import { among, rowsIn } from './baseline.js';
+import { among, keptRows, rowsIn } from './baseline.js';
 
-/** One delivery and what came before it. */
-export interface Delivery {
+/** What the checks see of one delivery, and of those before it. */
+interface Checked {
   settings: CheckSettings;
   landed: readonly LandedFile[];
   /** Unset until the files have been read, which never happens without a table. */
@@ -28,7 +29,7 @@ export interface Content {
 }
 
 /** Returns the evidence against the delivery, if it fails. */
-type Check = (delivery: Delivery) => string | undefined;
+type Check = (delivery: Checked) => string | undefined;
 type ContentCheck = (content: Content, settings: CheckSettings) => string | undefined;
 
 const MIN_ROWS_TO_SHRINK = 20;
@@ -111,10 +112,11 @@ const shrink: ContentCheck = ({ mode, files, baseline }, { allowEmpty, minRows =
   // One empty day would otherwise switch the check off for a month.
   const counts = baseline.rows.filter((each) => each > 0);
   const smallest = counts.length > 0 ? Math.min(...counts) : 0;
-  if (mode !== 'overwrite' || smallest < MIN_ROWS_TO_SHRINK || rows >= smallest / 2) return undefined;
+  const kept = sum(files.map(keptRows));
+  if (mode !== 'overwrite' || smallest < MIN_ROWS_TO_SHRINK || kept >= smallest / 2) return undefined;
   const { length } = counts;
   const earlier = length === 1 ? 'the last delivery' : `the smallest of the last ${length} deliveries`;
-  return `It has ${count(rows, 'row')}, and ${earlier} had ${smallest}.`;
+  return `It has ${count(kept, 'row')}, and ${earlier} had ${smallest}.`;
 };
 
 const truncated: ContentCheck = ({ files, baseline: { lineBreaks = 0 } }) =>
@@ -189,9 +191,14 @@ const CHECKS: Record<CheckName, Check> = {
   Order: onceRead(order),
 };
 
+export const checksOn = ({ off }: CheckSettings): CheckName[] => CHECK_NAMES.filter((check) => !off.includes(check));
+
+/** The others need rows. */
+export const checksAtCommit = ({ off }: CheckSettings): CheckName[] => (off.includes('Checksum') ? [] : ['Checksum']);
+
 /** Runs the checks that are switched on. */
-export const evidenceAgainst = (delivery: Delivery): Evidence[] =>
-  CHECK_NAMES.flatMap((check) => {
-    const message = delivery.settings.off.includes(check) ? undefined : CHECKS[check](delivery);
+export const evidenceAgainst = (delivery: Checked): Evidence[] =>
+  checksOn(delivery.settings).flatMap((check) => {
+    const message = CHECKS[check](delivery);
     return message === undefined ? [] : { check, message };
   });

@@ -9,10 +9,12 @@ export function followUpOf(result: CheckResult): { trigger: Trigger; delayMs: nu
     case 'deferred':
       return { trigger: { object, kind: 'wait', request, changedMs: ended.changedMs }, delayMs: 0 };
     case 'overtaken':
-      return { trigger: listingCheck(object, 'retry', request.manual), delayMs: 0 };
+      return { trigger: listingCheck(object, 'retry', request.options), delayMs: 0 };
     case 'failed':
       // The scheduler that started a single pass has retries of its own.
-      return request.manual ? undefined : { trigger: listingCheck(object, 'retry'), delayMs: backoffMs(failures) };
+      return request.options.isSinglePass
+        ? undefined
+        : { trigger: listingCheck(object, 'retry'), delayMs: backoffMs(failures) };
     default:
       return undefined;
   }

@@ -1,8 +1,16 @@
-import { describeHoldCause, holdIn } from '../freshness/held.js';
-import { isUndecided } from '../ledger/audits.js';
-import { MISSING_KINDS, type Fact, type GroupDelivery } from '../ledger/facts.js';
+import {
+  isRejected,
+  originalOf,
+  settledIn,
+  type Delivery,
+  type DeliveryState,
+  type KnownDelivery,
+} from '../delivery/delivery.js';
+import { describeHoldCause, holdIn } from '../delivery/holds.js';
+import type { RunRecord } from '../delivery/run.js';
+import { isUndecided, verdictOf } from '../ledger/audits.js';
+import { MISSING_KINDS, type Fact, type GroupDelivery, type Run } from '../ledger/facts.js';
 import { unfinishedGroupRuns } from '../ledger/foldGroup.js';
-import type { LatestDelivery } from '../ledger/latestDeliveries.js';
 import { isOpenOrMuted, type ObjectState } from '../ledger/state.js';
 import type { AcceptedRun } from '../model/ports.js';
 import type { GroupSettings, ObjectSettings } from '../model/settings.js';
@@ -26,19 +34,49 @@ export interface Awaited {
   why: string;
 }
 
-/** The deliveries that count or may yet count, oldest first. A set may have parts that are never sent again. */
-const candidatesOf = ({ object, state }: Member): LatestDelivery[] =>
-  state.latest.filter(({ isRejected, isPartial }) => !isRejected && (!isPartial || object.maxSetSpreadMs === Infinity));
-
-function isAccepted({ object, state, runsTasks = true }: Member, { runId, isLoaded }: LatestDelivery): boolean {
-  const audit = state.audits.get(runId);
-  if (audit?.verdicts.some(isUndecided)) return false;
-  const hasManifest = audit?.isPublished !== false && !state.unpublished.some(({ run }) => run.id === runId);
-  return !runsTasks || (hasManifest && (isLoaded === true || !object.table));
+/** A delivery that counts or may yet count, with the run that has its content. */
+export interface Candidate extends Pick<Delivery, 'recordedMs' | 'arrivedMs'> {
+  run: Pick<Run, 'id' | 'manifest'>;
+  isSkipped: boolean;
+  isAccepted: boolean;
 }
 
-export const lastAccepted = (member: Member): LatestDelivery | undefined =>
-  candidatesOf(member).findLast((delivery) => isAccepted(member, delivery));
+function isAccepted(
+  { object, state, runsTasks = true }: Member,
+  { id, state: progress }: KnownDelivery['runs'][number],
+): boolean {
+  const audit = state.audits.get(id);
+  if (audit?.verdicts.some(isUndecided)) return false;
+  const hasManifest = audit?.isPublished !== false && !state.unpublished.some(({ run }) => run.id === id);
+  return !runsTasks || (hasManifest && (progress === 'loaded' || !object.table));
+}
+
+/** Oldest first. A set may have parts that are never sent again. */
+function candidatesOf(member: Member): Candidate[] {
+  const { deliveries: log, lastRun } = member.state;
+  const stands = ({ state }: { state: DeliveryState }) => state !== 'rejected' && state !== 'superseded';
+  return settledIn(log).flatMap((delivery) => {
+    const original = originalOf(log, delivery);
+    if (!stands(original) || (delivery.skip?.isPartial && member.object.maxSetSpreadMs !== Infinity)) return [];
+    const runs = original.runs.filter(stands);
+    const accepted = runs.findLast((each) => isAccepted(member, each));
+    // An incremental file can be skipped long after the state has dropped its run.
+    const run = log.runs.get((accepted ?? runs.at(-1))?.id ?? '')?.run ?? lastRun;
+    const { recordedMs, arrivedMs } = delivery;
+    return run
+      ? {
+          recordedMs,
+          arrivedMs,
+          run,
+          isSkipped: delivery.runs.length === 0,
+          isAccepted: accepted !== undefined || runs.length === 0,
+        }
+      : [];
+  });
+}
+
+export const lastAccepted = (member: Member): Candidate | undefined =>
+  candidatesOf(member).findLast((candidate) => candidate.isAccepted);
 
 /** Why the object's data is not fit to be used now, whatever it has delivered before. */
 function obstacleOf(member: Member): string | undefined {
@@ -46,7 +84,7 @@ function obstacleOf(member: Member): string | undefined {
   if (auditsWith(state.audits, 'quarantined').length > 0) return 'has a quarantined delivery';
   const last = candidatesOf(member).at(-1);
   const isLoading = runsTasks && object.table !== undefined && state.owed.some(({ steps }) => steps.includes('load'));
-  const isPending = isLoading || (last !== undefined && !isAccepted(member, last));
+  const isPending = isLoading || last?.isAccepted === false;
   if (auditsWith(state.audits, 'failed').length > 0 || (isPending && state.reports.has('load_failed')))
     return 'has a delivery that cannot be loaded';
   if (state.plan) return 'has a delivery that is being copied';
@@ -54,22 +92,22 @@ function obstacleOf(member: Member): string | undefined {
 }
 
 /** What the ledger knows of why there is no newer delivery. */
-function causeOf({ state }: Member): string | undefined {
+function whyNoNewer({ state }: Member): string | undefined {
   const hold = holdIn(state);
   if (hold) return `its delivery is held, because ${describeHoldCause(hold)}`;
   const kinds = ['source_unreachable', 'pull_failed', ...MISSING_KINDS] as const;
   const kind = kinds.find((each) => isOpenOrMuted(state, each));
-  const last = state.latest.at(-1);
-  if (last?.isRejected) return 'its last delivery was rejected';
+  const last = settledIn(state.deliveries).at(-1);
+  if (last && isRejected(state.deliveries, last)) return 'its last delivery was rejected';
   if (kind) return `it is reported as ${kind}`;
-  if (last?.isPartial) return 'only a part of its set was sent again';
+  if (last?.skip?.isPartial) return 'only a part of its set was sent again';
   return state.inspected ? undefined : 'it has never been checked';
 }
 
 /** Why the object is waited for. `lack` says what is wrong with its last accepted delivery. */
-export function awaited(member: Member, lack: (last: LatestDelivery) => string): Awaited {
+export function awaited(member: Member, lack: (last: Candidate) => string): Awaited {
   const last = lastAccepted(member);
-  const cause = causeOf(member);
+  const cause = whyNoNewer(member);
   const missing = `${last ? lack(last) : 'has no accepted delivery'}${cause ? `, and ${cause}` : ''}`;
   return { object: member.object, why: obstacleOf(member) ?? missing };
 }
@@ -78,18 +116,21 @@ export function awaited(member: Member, lack: (last: LatestDelivery) => string):
 export const usedUpToMs = ({ group }: ObjectState, { object, state }: Member): number | undefined =>
   group.usedMs.get(appIdOf(object, state));
 
-export const isUnused = (state: ObjectState, member: Member, { recordedMs }: LatestDelivery): boolean =>
+export const isUnused = (state: ObjectState, member: Member, { recordedMs }: Candidate): boolean =>
   recordedMs > (usedUpToMs(state, member) ?? -Infinity);
 
 /** The first member whose delivery the group used last, and which has been rejected since. */
 export const rejectedSinceReady = (state: ObjectState, members: readonly Member[]): Member | undefined =>
   members.find((member) => (lastAccepted(member)?.recordedMs ?? -Infinity) < (usedUpToMs(state, member) ?? -Infinity));
 
+const isRunRejected = (record: RunRecord | undefined): boolean =>
+  record !== undefined && verdictOf(record.audit) === 'rejected';
+
 /** Steps that have not finished must not go on with a run that has been rejected. */
 export function withdrawalOf(state: ObjectState, members: readonly Member[]): Fact | undefined {
   for (const { runId, deliveries } of unfinishedGroupRuns(state)) {
-    const used = new Set<string | undefined>(deliveries.flatMap(({ runs }) => runs.map(({ id }) => id)));
-    const member = members.find((each) => each.state.rejections.some((rejection) => used.has(rejection.runId)));
+    const used = deliveries.flatMap(({ runs }) => runs.map(({ id }) => id));
+    const member = members.find((each) => used.some((id) => isRunRejected(each.state.deliveries.runs.get(id))));
     if (member) return { type: 'group_withdrawn', runId, member: member.object.id };
   }
   return undefined;
@@ -97,7 +138,7 @@ export function withdrawalOf(state: ObjectState, members: readonly Member[]): Fa
 
 export interface Readiness {
   /** The members that are in, each with its latest delivery. */
-  delivered: Map<Member, LatestDelivery>;
+  delivered: Map<Member, Candidate>;
   waitingFor: Member[];
   /** When the newest delivery arrived that the group has not used. */
   newestMs: number;
@@ -105,7 +146,7 @@ export interface Readiness {
 
 /** Only each member's latest delivery counts, because that is what a job will find in its table. */
 export function readinessOf(group: GroupSettings, state: ObjectState, members: readonly Member[]): Readiness {
-  const delivered = new Map<Member, LatestDelivery>();
+  const delivered = new Map<Member, Candidate>();
   for (const member of members) {
     const last = obstacleOf(member) === undefined ? lastAccepted(member) : undefined;
     if (last && isUnused(state, member, last)) delivered.set(member, last);
@@ -131,14 +172,14 @@ export const awaitedBy = (group: GroupSettings, state: ObjectState, { waitingFor
  */
 export function groupDelivery(
   { object, state }: Member,
-  { recordedMs, arrivedMs, runId, manifest, isUnchanged }: LatestDelivery,
+  { recordedMs, arrivedMs, run: { id: runId, manifest }, isSkipped }: Candidate,
   afterMs: number,
   runs: readonly AcceptedRun[],
 ): GroupDelivery {
   const earlier = runs
     .filter(({ id, committedMs }) => id !== runId && committedMs <= recordedMs)
     .map((run) => ({ id: run.id, manifest: run.manifest }));
-  const isNew = !isUnchanged || runs.some(({ id }) => id === runId);
+  const isNew = !isSkipped || runs.some(({ id }) => id === runId);
   const member = { connection: object.connection, name: object.name, appId: appIdOf(object, state) };
   return {
     ...member,

@@ -1,18 +1,13 @@
-import type { AgedFile, Hold, HoldReason } from '../ledger/facts.js';
+import { HOLDS } from '../delivery/holds.js';
+import type { AgedFile, Hold } from '../ledger/facts.js';
 import { isSettled, type HeldFile } from '../ledger/state.js';
 import type { CheckInput } from '../model/checkInput.js';
 import { arrivalMs, isSameVersion, lastArrivalMs, newestOf, type FileVersion } from '../model/files.js';
 import type { ObjectSettings } from '../model/settings.js';
-import { shellWord } from '../util/text.js';
 import { isSparkPart } from './select.js';
 
-export const releaseCommand = (object: ObjectSettings, reason: HoldReason): string =>
-  `landfall pull ${shellWord(object.id)} ${reason === 'stale' ? '--skip-stale-check' : '--force'}`;
-
-export const releasesHolds = ({ request }: CheckInput): boolean =>
-  request.manual?.force === true || request.manual?.skipStaleCheck === true || request.manual?.refetch !== undefined;
-
-const stops = (input: CheckInput): boolean => input.object.onViolation === 'stop' && !releasesHolds(input);
+const stops = ({ object, request }: CheckInput): boolean =>
+  object.onViolation === 'stop' && !request.options.releasesHolds;
 
 const agedIf = (isOld: boolean, file: FileVersion, atMs: number): AgedFile =>
   isOld ? { ...file, ageMs: atMs - arrivalMs(file) } : file;
@@ -34,9 +29,10 @@ export function staleHold(
   if (!newest || !stops(input)) return undefined;
   // An older file that turns up or is deleted later does not change the verdict on the newest one.
   const held = holdOn(input, newest);
-  const isStillHeld = held?.reason === 'stale' && held.isOld === true;
+  const isStillHeld = held?.reason === 'stale' && held.isCause;
   const isFirstLook = !state.inspected && !object.hasDefaultAge;
-  const atMs = request.manual || isFirstLook || isStillHeld ? nowMs : Math.min(arrivalMs(newest), nowMs);
+  const atMs =
+    request.options.measuresAgeNow || isFirstLook || isStillHeld ? nowMs : Math.min(arrivalMs(newest), nowMs);
   const ageMs = oldestAgeMs(judged, atMs);
   return ageMs > object.maxAgeMs ? { reason: 'stale', files: withAges(object, files, atMs), ageMs } : undefined;
 }
@@ -54,21 +50,13 @@ export const isRefusedAsEmpty = (input: CheckInput, file: FileVersion): boolean 
   file.size === 0 &&
   !input.object.allowEmpty &&
   !isSparkPart(input, file) &&
-  (!releasesHolds(input) || input.request.manual?.refetch !== undefined);
-
-/** A change of settings ends a hold that the new settings would not have made, and so does Spark's `_SUCCESS`. */
-function stillApplies(input: CheckInput, held: HeldFile): boolean {
-  const { object, leftovers } = input;
-  if (held.reason === 'empty') return !object.allowEmpty && !(held.size === 0 && isSparkPart(input, held));
-  return (
-    object.onViolation === 'stop' && (held.reason === 'mixed' ? leftovers.size > 0 : held.judgedAgeMs > object.maxAgeMs)
-  );
-}
+  !isSameVersion(input.state.pulled.get(file.name), file) &&
+  (!input.request.options.releasesHolds || input.request.options.refetch !== undefined);
 
 /** The hold on this exact version, if there is one. */
 export function holdOn(input: CheckInput, file: FileVersion): HeldFile | undefined {
   const held = input.state.held.get(file.name);
-  return held && isSameVersion(held, file) && stillApplies(input, held) ? held : undefined;
+  return held && isSameVersion(held, file) && HOLDS[held.reason].stillApplies(input, held) ? held : undefined;
 }
 
 /** The names that no longer wait for anything: gone, or part of a set whose offending file has gone. */
@@ -81,8 +69,7 @@ export function endedHolds(input: CheckInput): string[] {
   );
   if (object.mode === 'incremental') return gone;
   const outdated = gone.length > 0 || files.some((file) => !holdOn(input, file));
-  const isCauseGone = (held: HeldFile) =>
-    !(held.reason === 'empty' ? held.size === 0 : held.isOld) || !present.has(held.name);
+  const isCauseGone = (held: HeldFile) => !held.isCause || !present.has(held.name);
   const hasEnded = files.every((file) => isSettled(state, file)) || [...state.held.values()].every(isCauseGone);
   return outdated && hasEnded ? [...new Set([...state.held.keys(), ...gone])] : [];
 }

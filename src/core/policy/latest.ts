@@ -50,7 +50,7 @@ export function latestDump(
   { files, markers }: Pick<Selection, 'files' | 'markers'>,
 ): Pick<Selection, 'files' | 'markers'> {
   const keyOf = keyOfDump(object, markers);
-  const isOutdated = isBeforeDump(object, keyOf, request.manual?.force ? [] : currentDump(state));
+  const isOutdated = isBeforeDump(object, keyOf, request.options.force ? [] : currentDump(state));
   const markersIn = groupBy(markers, ({ name }) => folderOf(name));
   const isNew = (file: FileVersion) => !isSettled(state, file);
   let [arriving, current]: Pick<Selection, 'files' | 'markers'>[] = [];

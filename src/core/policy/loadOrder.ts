@@ -1,4 +1,4 @@
-import { isUndecided, namesWith, type Audit, type FileVerdict } from '../ledger/audits.js';
+import { approvedIn, isUndecided, namesWith, type Audit, type FileVerdict } from '../ledger/audits.js';
 import type { PendingSteps, Run } from '../ledger/facts.js';
 import type { ObjectState } from '../ledger/state.js';
 import { isSameDelivery, type FileVersion } from '../model/files.js';
@@ -7,7 +7,7 @@ import type { ObjectSettings } from '../model/settings.js';
 import { shellWord } from '../util/text.js';
 import { sortsAfter } from './order.js';
 import { isFolderOf } from './tableFolder.js';
-import { approvedIn, settingsHash, waitsBehindQuarantine, withVerdicts, writeModeOf } from './quarantine.js';
+import { settingsHash, waitsBehindQuarantine, withVerdicts, writeModeOf } from './quarantine.js';
 
 export interface NextLoad {
   pending: PendingSteps;
@@ -139,12 +139,20 @@ export function refuseImpliedModeChange({ id, table }: ObjectSettings, { last }:
   );
 }
 
-export function adviseOn({ id, table }: ObjectSettings, { evidence: [cause], isGeneral }: FileVerdict): LoadError {
-  const waits = table?.mode === 'overwrite' ? '' : ' Later pulls wait behind it.';
-  const skip = isGeneral
-    ? `. To go on without it: landfall reject ${shellWord(id)}`
-    : ` (with --skip-unreadable, to go on without it)`;
+/** A corrected file helps only where it takes the place of the one that failed. */
+export function adviseOn(object: ObjectSettings, { runId }: Audit, failed: FileVerdict): LoadError {
+  const { evidence, isGeneral, names } = failed;
+  const id = shellWord(object.id);
+  const isCorrectable = !isGeneral && isCorrectedBy(object, failed, new Set(names));
+  const next =
+    object.table?.mode === 'overwrite'
+      ? 'The next good delivery takes its place.'
+      : isCorrectable
+        ? 'Later pulls wait behind it, unless a corrected file of the same name takes its place.'
+        : 'Later pulls wait behind it, even a corrected file, until it is loaded or rejected.';
+  const ways = `To try again, run "landfall load ${id}". To go on without it, run "landfall reject ${id} --run ${runId}".`;
   return new LoadError(
-    `${cause?.message.replace(/\.?$/, '.') ?? ''}${waits} To try again: landfall load ${shellWord(id)}${skip}`,
+    `${evidence[0]?.message.replace(/\.?$/, '.') ?? ''} ${next} ${ways}`,
+    isGeneral ? undefined : names[0],
   );
 }

@@ -1,3 +1,5 @@
+import { deliveriesIn } from '../delivery/identify.js';
+import { rulingOn } from '../delivery/run.js';
 import {
   endsLoad,
   hasVerdict,
@@ -6,30 +8,25 @@ import {
   newAudit,
   type Audit,
   type FileVerdict,
-  type Ruling,
 } from '../ledger/audits.js';
 import type { LandedFile, Run } from '../ledger/facts.js';
 import type { ObjectState } from '../ledger/state.js';
 import { hasSameBytes, versionOf } from '../model/files.js';
-import type { ObjectSettings } from '../model/settings.js';
+import { isGroup, type ObjectOrGroup, type ObjectSettings } from '../model/settings.js';
 import type { TableMode } from '../model/tableSettings.js';
 import { stableHash } from '../util/text.js';
 import { evidenceAgainst } from './deliveryChecks.js';
 
 // How a run's audit changes. Each function returns a new audit, which `auditFacts` records.
 
-const FILES_IN_REPORT = 100;
+export const FILES_IN_REPORT = 100;
 
 /** An object without a table is treated as if it had one with the default mode. */
 export const writeModeOf = ({ table, mode }: ObjectSettings): TableMode =>
   table?.mode ?? (mode === 'incremental' ? 'append' : 'overwrite');
 
-/** The files of a run that are checked, and approved or rejected, together. */
-export const deliveriesIn = <File>(object: ObjectSettings, files: readonly File[]): (readonly File[])[] =>
-  object.mode === 'incremental' ? files.map((file) => [file]) : [files];
-
-export const waitsBehindQuarantine = (object: ObjectSettings): boolean =>
-  writeModeOf(object) !== 'overwrite' && object.onViolation === 'stop';
+export const waitsBehindQuarantine = (object: ObjectOrGroup): boolean =>
+  !isGroup(object) && writeModeOf(object) !== 'overwrite' && object.onViolation === 'stop';
 
 /** Changes with any setting that could change the outcome of a check. */
 export const settingsHash = ({ checks, table, order }: ObjectSettings): number =>
@@ -60,14 +57,11 @@ export function withVerdicts(audit: Audit, verdicts: readonly FileVerdict[]): Au
   };
 }
 
-export const approvedIn = ({ verdicts }: Audit): Set<string> =>
-  new Set(verdicts.flatMap(({ verdict, wasApproved, names }) => (verdict === 'approved' || wasApproved ? names : [])));
-
 /** A snapshot can be pulled again unchanged. It then shares the fate of its first pull. */
 export function quarantined(
   { object, state }: { object: ObjectSettings; state: ObjectState },
   { run, entry: committed }: { run: Run; entry: number },
-  failed: readonly Pick<FileVerdict, 'names' | 'evidence'>[],
+  failed: readonly Pick<FileVerdict, 'names' | 'evidence' | 'checks'>[],
 ): Audit {
   const audit = auditOf(state, run, committed);
   const [settings, versions] = [settingsHash(object), new Map(run.files.map((file) => [file.name, versionOf(file)]))];
@@ -76,7 +70,7 @@ export function quarantined(
   const isRepeat = auditsWith(state.audits, 'quarantined').some(
     ({ key, entry }) => key === audit.key && entry < audit.entry,
   );
-  const verdict = state.loads.rulings.get(audit.key) ?? (isRepeat ? 'superseded' : 'quarantined');
+  const verdict = rulingOn(state.deliveries.runs.values(), audit.key) ?? (isRepeat ? 'superseded' : 'quarantined');
   return withVerdicts(
     audit,
     failed.map((each) => ({ ...each, verdict, settings, files: filesOf(each.names) })),
@@ -92,18 +86,6 @@ export function afterLoad(audit: Audit, loaded: readonly string[]): Audit {
   });
   return { ...audit, remaining: audit.remaining.filter((name) => !names.has(name)), verdicts };
 }
-
-/** A file that cannot be read can be rejected, but approving it would not help. */
-export const awaitsRuling = ({ verdict }: FileVerdict, ruling: Ruling): boolean =>
-  verdict === 'quarantined' || (verdict === 'failed' && ruling === 'rejected');
-
-export const withRuling = (audit: Audit, ruling: Ruling): Audit =>
-  withVerdicts(
-    audit,
-    audit.verdicts
-      .filter((each) => awaitsRuling(each, ruling))
-      .map(({ names, evidence }) => ({ verdict: ruling, names, evidence })),
-  );
 
 /** Under `overwrite`, the earlier runs that the run of this entry makes pointless. */
 export function supersededBy(
@@ -136,9 +118,7 @@ function repeatedIn(object: ObjectSettings, state: ObjectState, { files }: Run):
 export function auditsAtCommit(object: ObjectSettings, state: ObjectState, run: Run<LandedFile>): Audit[] {
   const entry = state.entries + 1;
   const isRejected =
-    object.mode === 'snapshot' &&
-    state.loads.rulings.size > 0 &&
-    state.loads.rulings.get(newAudit(run, entry).key) === 'rejected';
+    object.mode === 'snapshot' && rulingOn(state.deliveries.runs.values(), newAudit(run, entry).key) === 'rejected';
   if (isRejected) {
     const [audit, evidence] = [newAudit(run, entry), [{ message: 'The same files were rejected before.' }]];
     return [withVerdicts(audit, [{ verdict: 'rejected', names: audit.remaining, evidence }])];

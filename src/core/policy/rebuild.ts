@@ -1,10 +1,16 @@
-import type { Baseline, LoadRecord } from '../ledger/audits.js';
-import type { LandedFile, RebuildScope } from '../ledger/facts.js';
-import { DELIVERIES_KEPT, DIGESTS_KEPT_MS } from '../ledger/foldLoads.js';
-import { acceptedFiles, isFirstLoadedBy, type RunRecord } from '../ledger/runHistory.js';
+import { acceptedFiles, isFirstLoadedBy, type RunRecord } from '../delivery/run.js';
+import { hasVerdict, namesWith, type Audit, type Baseline, type FileRows, type LoadRecord } from '../ledger/audits.js';
+import type { LandedFile, LoadFact, RebuildScope } from '../ledger/facts.js';
+import { DIGESTS_KEPT_MS } from '../ledger/foldLoads.js';
 import type { ObjectState } from '../ledger/state.js';
 import { hasSameBytes, isSameDelivery, versionOf } from '../model/files.js';
-import { LoadError, type RebuildDelivery, type RebuildRequest, type TableInspection } from '../model/loads.js';
+import {
+  LoadError,
+  type RebuildDelivery,
+  type RebuildRequest,
+  type RebuildResult,
+  type TableInspection,
+} from '../model/loads.js';
 import type { ObjectSettings } from '../model/settings.js';
 import { groupBy } from '../util/collections.js';
 import { shellWord } from '../util/text.js';
@@ -70,22 +76,38 @@ export function withCopies(deliveries: readonly Delivered[][], records: readonly
   return deliveries.map((files) => ({
     runId: files[0]?.record.run.id ?? '',
     deliveredMs: files[0]?.record.run.startedMs ?? 0,
+    isCounted: files.some(({ record }) => hasVerdict(record.audit, 'approved')),
     files: files.map((file) => ({ name: file.name, copies: copies.get(contentKey(file)) ?? [] })),
   }));
+}
+
+/** Adds the files that were approved, but for which the table has no place. */
+export function rowsAfterRebuild(read: RebuildResult['runRows'] = [], changed: readonly Audit[]): LoadFact['runRows'] {
+  const byRun = new Map<string, FileRows>();
+  for (const [runId, files] of groupBy(read, ([id]) => id))
+    byRun.set(
+      runId,
+      files.map(([, name, rows]) => [name, rows]),
+    );
+  for (const audit of changed) {
+    const rows = new Map(byRun.get(audit.runId)?.map(([name, count]) => [name, count]));
+    for (const name of namesWith(audit, 'approved'))
+      if (!rows.has(name) && !audit.remaining.includes(name)) rows.set(name, null);
+    if (rows.size > 0) byRun.set(audit.runId, [...rows]);
+  }
+  return [...byRun];
 }
 
 /** The history that later deliveries are compared with, once the table holds only these. */
 export function historyAfterRebuild(
   { object, state, nowMs }: { object: ObjectSettings; state: ObjectState; nowMs: number },
-  { deliveries, records }: { deliveries: readonly Delivered[][]; records: readonly RunRecord[] },
+  deliveries: readonly Delivered[][],
   lastColumns: readonly string[] | undefined,
 ): Omit<LoadRecord, 'runId'> {
   const isOptional = among(state.loads.baseline.optional ?? []);
   const baseline: Baseline = {
     ...state.loads.baseline,
-    rows: records
-      .flatMap((record) => (acceptedFiles(record).length > 0 ? (record.rows ?? []) : []))
-      .slice(-DELIVERIES_KEPT),
+
     required: lastColumns?.filter(
       (name) => !isOptional(name) && !state.loads.baseline.recent?.some(([each]) => each === name),
     ),
@@ -93,7 +115,9 @@ export function historyAfterRebuild(
   const isAppended = object.mode === 'incremental' && object.table?.mode === 'append';
   const recent = deliveries
     .flat()
-    .filter(({ record }) => isAppended && nowMs - record.committedMs <= DIGESTS_KEPT_MS && record.rows !== 0);
+    .filter(
+      ({ record }) => isAppended && nowMs - record.committedMs <= DIGESTS_KEPT_MS && record.audit.load?.rows !== 0,
+    );
   const [last] = deliveries.at(-1) ?? [];
   const current = object.mode === 'snapshot' ? last?.record.run.files : last && [last];
   return {
@@ -140,8 +164,7 @@ export function backlogOf(object: ObjectSettings, { loads }: ObjectState, record
 }
 
 export function adviseOnRebuild({ id, table }: ObjectSettings, { message }: LoadError): LoadError {
-  const hint = message.includes('landfall load') ? '' : ` To try again: landfall load ${shellWord(id)} --rebuild`;
   return new LoadError(
-    `The table ${table?.name ?? ''} is missing, or is not as the ledger left it, and cannot be rebuilt. ${message}${hint}`,
+    `The table ${table?.name ?? ''} is missing, or is not as the ledger left it, and cannot be rebuilt. ${message} To try again: landfall load ${shellWord(id)} --rebuild`,
   );
 }

@@ -1,5 +1,5 @@
+import { isOnlyLanded, type RunRecord } from '../delivery/run.js';
 import { isUndecided } from '../ledger/audits.js';
-import { isOnlyLanded, type RunRecord } from '../ledger/runHistory.js';
 import type { ObjectState } from '../ledger/state.js';
 import type { ObjectSettings } from '../model/settings.js';
 import { deliveriesOf } from './rebuild.js';

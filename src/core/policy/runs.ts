@@ -9,6 +9,7 @@ import { baseName, fittingName } from '../util/paths.js';
 import { HOUR_MS, isoTime } from '../util/time.js';
 import { localMs } from '../util/wallClock.js';
 import { auditFacts } from './auditFacts.js';
+import { checksAtCommit } from './deliveryChecks.js';
 import { manifestFolder } from './manifest.js';
 import { auditsAtCommit } from './quarantine.js';
 import { stepsOf } from './tasks.js';
@@ -94,7 +95,7 @@ export const commitFacts = (
   run: Run<LandedFile>,
   strays: string[],
 ): Fact[] => [
-  { type: 'commit', run, strays },
+  { type: 'commit', run, strays, checks: checksAtCommit(object.checks) },
   ...auditFacts({ object, state, nowMs: now() }, auditsAtCommit(object, state, run), commitVerdicts(object, run)),
 ];
 

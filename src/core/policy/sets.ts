@@ -1,7 +1,7 @@
-import { earlinessMs, learnedOf, learnedPeriodAfter } from '../freshness/learning/expectation.js';
+import { joined, TOGETHER_MS } from '../delivery/arrivals.js';
 import { steadyGapMs } from '../freshness/learning/learn.js';
+import { earlinessMs, learnedOf, learnedPeriodAfter } from '../freshness/learning/learnedDue.js';
 import { periodAt, periodsOf } from '../freshness/periods.js';
-import { joined, TOGETHER_MS } from '../ledger/deliveryLog.js';
 import { isSettled, type ObjectState } from '../ledger/state.js';
 import { arrivalMs, lastArrivalMs, lastModifiedMs, type FileVersion } from '../model/files.js';
 import type { ObjectSettings } from '../model/settings.js';
@@ -15,7 +15,7 @@ const SETS_COMPARED = 5;
 /** The shortest time between two deliveries around `ms`, if it is known. */
 function periodMs(object: ObjectSettings, state: ObjectState, ms: number): number | undefined {
   const { schedule } = object;
-  if (!schedule) return learnedOf(object, state).rhythm?.periodMs ?? steadyGapMs(state.deliveries.recent);
+  if (!schedule) return learnedOf(object, state).rhythm?.periodMs ?? steadyGapMs(state.arrivals.recent);
   const { dueMs, lengthMs } = periodAt(schedule, ms);
   const shortestMs = dueMs < Infinity ? Math.min(lengthMs, schedule.after(dueMs) - dueMs) : Infinity;
   return shortestMs < Infinity ? shortestMs : undefined;
@@ -36,8 +36,8 @@ export function nextPeriodMs(object: ObjectSettings, state: ObjectState, ms: num
 }
 
 /** How long the parts of one delivery usually take to arrive. */
-export function usualSpanMs({ deliveries }: ObjectState): number {
-  const spans = joined(deliveries.recent.slice(-8 * SETS_COMPARED), TOGETHER_MS).map((set) => set.lastMs - set.firstMs);
+export function usualSpanMs({ arrivals }: ObjectState): number {
+  const spans = joined(arrivals.recent.slice(-8 * SETS_COMPARED), TOGETHER_MS).map((set) => set.lastMs - set.firstMs);
   // A correction of one part takes no time.
   return spans.length > 0
     ? median(

@@ -1,14 +1,14 @@
-import { hasVerdict } from '../ledger/audits.js';
-import type { CommitStep, PendingSteps } from '../ledger/facts.js';
+import { hasVerdict, namesWith } from '../ledger/audits.js';
+import type { CommitStep, Failure, PendingSteps } from '../ledger/facts.js';
 import type { ObjectState } from '../ledger/state.js';
-import type { ObjectSettings } from '../model/settings.js';
+import type { ObjectOrGroup, ObjectSettings } from '../model/settings.js';
 import type { Task, TaskProgress } from '../model/tasks.js';
 import { backoffMs } from '../util/backoff.js';
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../util/time.js';
-import { waitsBehindQuarantine } from './quarantine.js';
+import { auditsWith, FILES_IN_REPORT, waitsBehindQuarantine } from './quarantine.js';
 
 /** What follows each of the object's commits, in order. */
-export function stepsOf({ table, sqlEndpoint, postNotebook, postPipeline, postScript }: ObjectSettings): CommitStep[] {
+export function stepsOf({ table, sqlEndpoint, postNotebook, postPipeline, postScript }: ObjectOrGroup): CommitStep[] {
   const steps: CommitStep[] = [];
   if (table) steps.push('load');
   if (sqlEndpoint) steps.push('refresh');
@@ -18,7 +18,7 @@ export function stepsOf({ table, sqlEndpoint, postNotebook, postPipeline, postSc
   return steps;
 }
 
-export const handsOff = (object: ObjectSettings): boolean => stepsOf(object).some((step) => step !== 'load');
+export const handsOff = (object: ObjectOrGroup): boolean => stepsOf(object).some((step) => step !== 'load');
 
 /** When the script or the pre step is due. After an outage that is in the past, and it starts once. */
 export function startDueMs({ runSchedule }: ObjectSettings, { startedMs, watchedSinceMs }: ObjectState): number {
@@ -34,7 +34,7 @@ export const skipsScript = (object: ObjectSettings, state: ObjectState, nowMs: n
   object.script !== undefined && !isScriptDue(object, state, nowMs) && !state.plan && state.unpublished.length === 0;
 
 /** The oldest run to hand off. It waits for its manifest, and for its load, which a notebook may want to read. */
-export function nextHandOff(object: ObjectSettings, state: ObjectState): PendingSteps | 'clear' | 'waiting' {
+export function nextHandOff(object: ObjectOrGroup, state: ObjectState): PendingSteps | 'clear' | 'waiting' {
   const handOffs = stepsOf(object).filter((step) => step !== 'load');
   for (const pending of state.owed) {
     if (!pending.steps.some((step) => handOffs.some((handOff) => handOff === step))) continue;
@@ -48,6 +48,15 @@ export function nextHandOff(object: ObjectSettings, state: ObjectState): Pending
     return isLoading || lacksManifest ? 'waiting' : pending;
   }
   return 'clear';
+}
+
+/** The run that a task is working on, with the files that it cannot load. */
+export function workOf({ failure }: Task, object: ObjectOrGroup, state: ObjectState): Pick<Failure, 'run' | 'names'> {
+  const [failed] = failure === 'load_failed' ? auditsWith(state.audits, 'failed') : [];
+  if (failed) return { run: failed.runId, names: namesWith(failed, 'failed').slice(0, FILES_IN_REPORT) };
+  const loading = failure === 'load_failed' && state.owed.find(({ steps }) => steps.includes('load'));
+  const pending = failure === 'handoff_failed' ? nextHandOff(object, state) : loading;
+  return { run: typeof pending === 'object' ? pending.runId : undefined };
 }
 
 /** The ways in which Fabric declines a job for now. Each is retried, and reported only once it has lasted. */

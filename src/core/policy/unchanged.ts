@@ -7,7 +7,7 @@ import type { Basis } from './content.js';
 
 const trusts = ({ object, request }: CheckInput, evidence: 'md5' | 'size'): boolean =>
   object.skipUnchanged &&
-  !request.manual?.force &&
+  !request.options.force &&
   (object.unchangedCheck === 'metadata' || (object.unchangedCheck === 'md5' && evidence === 'md5'));
 
 /** The MD5 of the bytes, if this check has read them, or an earlier one has judged this version. */
@@ -49,7 +49,7 @@ export function unchangedSetBasis(input: CheckInput): Basis | 'unknown' | undefi
 
 /** Whether nothing in the set is new but the time at which a disk last changed a file, as after `chown`. */
 export const isOnlyTouched = ({ state, files, request }: CheckInput): boolean =>
-  !request.manual && files.every((file) => isTouchOf(state.settled.get(file.name), file));
+  !request.options.pullsAgain && files.every((file) => isTouchOf(state.settled.get(file.name), file));
 
 export const withKnownMd5 = (input: CheckInput, file: FileVersion): FileVersion => {
   const md5 = knownMd5(input, file) ?? file.md5;

@@ -24,7 +24,7 @@ export function checkInputOf(
   const staying = { ...selection, files: object.archive ? present.filter((file) => !isLeaving(file)) : present };
   const { files, markers } = object.takesLatest ? latestDump({ object, state, request }, staying) : staying;
   const marks = { seen: request.marks, recorded: state.uploads };
-  const waitsForNone = request.manual !== undefined || object.type === 'script';
+  const waitsForNone = request.options.skipsWaiting === true || object.type === 'script';
   const waiting = waitsForNone
     ? new Map<string, number>()
     : inFlight(object, { files, markers, temporaries, successes }, marks, nowMs);
@@ -49,7 +49,7 @@ export function checkInputOf(
 
 /** The time of a change so recent that the check should wait as if it had seen the event. */
 export function recentChangeMs({ object, state, request, nowMs, files, markers }: CheckInput): number | undefined {
-  if (request.manual) return undefined;
+  if (request.options.skipsWaiting) return undefined;
   const changedMsOf = (file: FileVersion) => Math.max(file.modifiedMs, arrivalMs(file));
   // A time further ahead than the quiet period is a wrong clock, not a change to wait for.
   const isRecent = (file: FileVersion) => Math.abs(nowMs - changedMsOf(file)) < object.quietMs;

@@ -42,7 +42,7 @@ export class ArchiveTask implements Task {
   async attempt(journal: Journal): Promise<TaskProgress> {
     const { object } = this;
     const grown = await restoreGrown(object, journal.state, this.deps.sourceOf(object));
-    const failures: string[] = [];
+    const failures: { name: string; error: unknown }[] = [];
     const files: ArchivedFile[] = [];
     const caughtUp = new Map<ObjectSettings, Promise<void>>();
     await pLimit(FILES_AT_ONCE).map([...journal.state.settled.values()], async (file) => {
@@ -52,12 +52,13 @@ export class ArchiveTask implements Task {
         const moved = await this.archive(file, caughtUp);
         if (moved) files.push(moved);
       } catch (error) {
-        failures.push(`${file.name}: ${describeError(error)}`);
+        failures.push({ name: file.name, error });
       }
     });
     if (files.length > 0) await journal.recordIf(() => [{ type: 'archived', files, mode: object.mode }]);
-    if (failures.length > 0) throw new LandfallError(`Cannot archive ${listSome(failures, String)}`);
-    if (grown.length > 0) throw new LandfallError(listSome(grown, String));
+    const why = listSome(failures, ({ name, error }) => `${name}: ${describeError(error)}`);
+    if (failures[0]) throw new LandfallError(`Cannot archive ${why}`, { cause: failures[0].error });
+    if (grown.length > 0) throw new LandfallError(listSome(grown, String), { cause: 'file_grown' });
     if (files.length >= MAX_FILES_PER_RUN) return 'advanced';
     const mayGrow = [...journal.state.archived.values()].some(({ atMs }) => journal.now() - atMs < object.settleMs);
     return mayGrow ? 'watching' : 'clear';

@@ -1,5 +1,5 @@
 import type { Journal } from '../../core/ledger/journal.js';
-import type { FabricItem } from '../../core/model/settings.js';
+import type { FabricItem, ObjectOrGroup } from '../../core/model/settings.js';
 import { CapacityFullError } from '../../core/model/tasks.js';
 import { JobEndedError, type FabricJobs } from '../fabric/jobs.js';
 
@@ -10,7 +10,7 @@ export type Jobs = Pick<FabricJobs, 'start' | 'finish' | 'queue'>;
  * Returns whether it ran. The caller ends a job that ran, in the entry that says what it was for.
  */
 export function runJob(
-  journal: Journal,
+  journal: Journal<ObjectOrGroup>,
   item: FabricItem,
   run: { id: string; parameters: Record<string, string> } | undefined,
   { jobs, signal }: { jobs: Jobs; signal: AbortSignal },

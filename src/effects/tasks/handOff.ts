@@ -1,6 +1,6 @@
 import type { CommitStep, Fact, PendingSteps } from '../../core/ledger/facts.js';
 import type { Journal } from '../../core/ledger/journal.js';
-import type { FabricItem, ScriptSettings } from '../../core/model/settings.js';
+import type { FabricItem, ObjectOrGroup, ScriptSettings } from '../../core/model/settings.js';
 import type { Task, TaskProgress } from '../../core/model/tasks.js';
 import { nextHandOff } from '../../core/policy/tasks.js';
 import { withPermit, type Semaphore } from '../../core/util/semaphore.js';
@@ -36,7 +36,7 @@ export class HandOffTask implements Task {
     private readonly deps: HandOffDeps,
   ) {}
 
-  async attempt(journal: Journal): Promise<TaskProgress> {
+  async attempt(journal: Journal<ObjectOrGroup>): Promise<TaskProgress> {
     const { leases, semaphore, signal } = this.deps;
     const next = nextHandOff(journal.object, journal.state);
     if (typeof next === 'string') return next;
@@ -45,7 +45,7 @@ export class HandOffTask implements Task {
     );
   }
 
-  private async handOff(journal: Journal): Promise<TaskProgress> {
+  private async handOff(journal: Journal<ObjectOrGroup>): Promise<TaskProgress> {
     const { sqlEndpoint, postNotebook, postPipeline, postScript } = journal.object;
     const pending = nextHandOff(journal.object, journal.state);
     if (typeof pending === 'string') return pending;
@@ -75,7 +75,7 @@ export class HandOffTask implements Task {
   }
 
   /** One refresh serves every run that is loaded by now. */
-  private async refresh(journal: Journal, lakehouse: FabricItem): Promise<void> {
+  private async refresh(journal: Journal<ObjectOrGroup>, lakehouse: FabricItem): Promise<void> {
     const awaitsRefresh = ({ steps }: PendingSteps) => steps.includes('refresh') && !steps.includes('load');
     const served = new Set(journal.state.owed.filter(awaitsRefresh).map(({ runId }) => runId));
     const tables = this.inputs.tables();

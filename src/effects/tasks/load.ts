@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Audit } from '../../core/ledger/audits.js';
+import { approvedIn, type Audit } from '../../core/ledger/audits.js';
 import type { LandedFile, PendingSteps } from '../../core/ledger/facts.js';
 import type { Journal } from '../../core/ledger/journal.js';
 import type { ObjectState } from '../../core/ledger/state.js';
@@ -134,10 +134,11 @@ export class LoadTask implements Task {
   ): Promise<LoadResult> {
     const version = Math.max(entry, state.loads.txn + 1, tableTxn + 1);
     const once = { appId: appIdOf(object, state), after: tableTxn, version };
-    const approved = quarantine.approvedIn(audit);
+    const approved = approvedIn(audit);
     const auditor = new DeliveryAuditor({
       object,
       loads: state.loads,
+      deliveries: state.deliveries,
       pulled: state.pulled,
       run,
       files,
@@ -171,7 +172,7 @@ export class LoadTask implements Task {
       waiting.through = pending.entry;
     }
     const isCorrected = !failed.isGeneral && isCorrectedBy(object, failed, waiting.names);
-    if (!isCorrected && (failed.isGeneral || !this.deps.skipUnreadable)) throw adviseOn(object, failed);
+    if (!isCorrected && (failed.isGeneral || !this.deps.skipUnreadable)) throw adviseOn(object, audit, failed);
     const { names, evidence } = failed;
     const leftOut = quarantine.withVerdicts(audit, [
       { verdict: isCorrected ? 'superseded' : 'rejected', names, evidence },

@@ -1,6 +1,6 @@
+import { acceptedFiles } from '../../core/delivery/run.js';
 import type { LandedFile } from '../../core/ledger/facts.js';
 import type { PersistentLedger } from '../../core/ledger/ledger.js';
-import { acceptedFiles } from '../../core/ledger/runHistory.js';
 import type { FileVersion } from '../../core/model/files.js';
 import type { ObjectSettings } from '../../core/model/settings.js';
 import { tracksVersions } from '../../core/policy/loadOrder.js';

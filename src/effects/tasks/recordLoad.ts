@@ -1,5 +1,5 @@
 import { loadVerdicts } from '../../core/freshness/reports.js';
-import type { Fact } from '../../core/ledger/facts.js';
+import type { LoadFact } from '../../core/ledger/facts.js';
 import type { Journal } from '../../core/ledger/journal.js';
 import type { LoadResult } from '../../core/model/loads.js';
 import { auditFacts } from '../../core/policy/auditFacts.js';
@@ -37,8 +37,8 @@ export async function recordLoad(journal: Journal, result: LoadResult, after: nu
       load: { table, mode, version, appId, txn, rows: rows + (before.load?.rows ?? 0) },
     };
     const audits = [...supersededBy({ object, state }, entry), audit];
-    const load: Fact = { type: 'load', ...loaded, ...record, runId: run.id, txn, appId, entry, replaced };
-    return [load, ...auditFacts({ object, state, nowMs: journal.now() }, audits, loadVerdicts(object, loaded))];
+    const load: LoadFact = { type: 'load', ...loaded, ...record, runId: run.id, txn, appId, entry, replaced };
+    return [load, ...auditFacts({ object, state, nowMs: journal.now() }, audits, loadVerdicts(object, load))];
   });
   return true;
 }

@@ -1,9 +1,9 @@
+import type { RunRecord } from '../../core/delivery/run.js';
 import { loadVerdicts } from '../../core/freshness/reports.js';
 import type { Audit } from '../../core/ledger/audits.js';
-import type { Fact, Loaded, PendingSteps } from '../../core/ledger/facts.js';
+import type { Fact, Loaded, LoadFact, PendingSteps } from '../../core/ledger/facts.js';
 import type { Journal } from '../../core/ledger/journal.js';
 import type { PersistentLedger } from '../../core/ledger/ledger.js';
-import type { RunRecord } from '../../core/ledger/runHistory.js';
 import {
   LoadError,
   TableMovedError,
@@ -22,6 +22,7 @@ import {
   deliveriesOf,
   historyAfterRebuild,
   refuseOtherLedger,
+  rowsAfterRebuild,
   rowsToKeep,
   withCopies,
 } from '../../core/policy/rebuild.js';
@@ -89,6 +90,7 @@ export class TableKeeper {
     // The next delivery replaces whatever is there.
     if (hasMoved && hasNext && object.table?.mode === 'overwrite') return found.txn;
     if (hasMoved) {
+      refuseImpliedModeChange(object, journal.state.loads);
       await this.rebuild(journal, {}).catch((error: unknown) => {
         if (!(error instanceof LoadError)) throw error;
         this.refusal = { basis, error: adviseOnRebuild(object, error) };
@@ -154,7 +156,7 @@ export class TableKeeper {
       signal,
       ...(options.skipUnreadable && { onUnreadable }),
     };
-    const { loaded, txn, replaced, lastColumns } = await loader.rebuild({
+    const { loaded, txn, replaced, lastColumns, runRows } = await loader.rebuild({
       ...request,
       deliveries: withCopies(deliveries(), known),
     });
@@ -166,9 +168,9 @@ export class TableKeeper {
     const isRecorded = await journal.recordIf((state) => {
       if (state.loads.txn !== after) return undefined;
       const situation = { object, state, nowMs: journal.now() };
-      const history = historyAfterRebuild(situation, { deliveries: inTable, records }, lastColumns);
+      const history = historyAfterRebuild(situation, inTable, lastColumns);
 
-      const load: Fact = {
+      const load: LoadFact = {
         type: 'load',
         ...loaded,
         ...history,
@@ -178,8 +180,9 @@ export class TableKeeper {
         entry,
         replaced,
         rebuilt,
+        runRows: rowsAfterRebuild(runRows, [...changed.values()]),
       };
-      return [load, ...auditFacts(situation, [...changed.values()], loadVerdicts(object, loaded))];
+      return [load, ...auditFacts(situation, [...changed.values()], loadVerdicts(object, load))];
     });
     if (!isRecorded) throw new TableMovedError('another process has loaded the table');
     return loaded;

@@ -81,8 +81,8 @@ svg text{fill:var(--soft);font-size:11px;font-weight:400}
 .deadline{stroke:var(--late);stroke-width:1.5;stroke-dasharray:5 4}
 .dot{fill:var(--pull)}.odd{fill:var(--late)}
 .s-pull{fill:var(--pull)}.s-skip{fill:var(--card);stroke:var(--ink);stroke-width:1.5}.s-hold{fill:var(--critical)}
-#stale{position:sticky;top:8px;z-index:1}
-body:has(#stale:not([hidden])) main{opacity:.55;filter:grayscale(1)}
+#outdated{position:sticky;top:8px;z-index:1}
+body:has(#outdated:not([hidden])) main{opacity:.55;filter:grayscale(1)}
 h1+p.soft{margin:-6px 0 12px}
 .help{white-space:nowrap}
 dl .wide{grid-column:1/-1}

@@ -119,8 +119,8 @@ function usualTimes(sorted: readonly number[]): Range[] {
   return slots.filter(({ length }) => length >= MIN_FOR_USUAL).map(middleOf);
 }
 
-export function arrivalChart({ timeZone, schedule }: ObjectSettings, { deliveries }: ObjectState): Html | false {
-  const arrivals = deliveries.recent.slice(-ARRIVALS_SHOWN);
+export function arrivalChart({ timeZone, schedule }: ObjectSettings, state: ObjectState): Html | false {
+  const arrivals = state.arrivals.recent.slice(-ARRIVALS_SHOWN);
   if (arrivals.length === 0) return false;
   const timeOfDay = (ms: number) => localMs(ms, timeZone) % DAY_MS;
   const dueTimes = [...new Set(schedule?.rules.crons.flatMap(({ timesOfDayMs }) => timesOfDayMs))];

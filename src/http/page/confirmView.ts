@@ -1,6 +1,6 @@
 import { html } from 'hono/html';
 import { MAX_NOTE_LENGTH } from '../../core/ledger/facts.js';
-import type { ObjectSettings } from '../../core/model/settings.js';
+import type { ObjectOrGroup } from '../../core/model/settings.js';
 import { printable } from '../../core/util/text.js';
 import type { Offer } from '../../insights/offers.js';
 import { backTo, type Html, type Site } from './layout.js';
@@ -16,7 +16,7 @@ export interface Form {
   problem?: string;
 }
 
-function formView(object: ObjectSettings, offer: Offer, { id, until, note, needsKey }: Form, site: Site): Html {
+function formView(object: ObjectOrGroup, offer: Offer, { id, until, note, needsKey }: Form, site: Site): Html {
   const untilField = html`<label
     >Until <input name="until" autocomplete="off" value="${until}" required />
     <small>A duration such as 4h, or a time in ${object.timeZone} such as 2030-03-04 14:00.</small></label
@@ -39,7 +39,7 @@ function formView(object: ObjectSettings, offer: Offer, { id, until, note, needs
 }
 
 /** Says what an operation will do, and has the form that does it. */
-export function confirmView(object: ObjectSettings, offer: Offer | undefined, form: Form, site: Site): Html {
+export function confirmView(object: ObjectOrGroup, offer: Offer | undefined, form: Form, site: Site): Html {
   const problem =
     form.problem !== undefined && html`<p class="card notice critical" role="alert">${printable(form.problem)}</p>`;
   if (!offer)

@@ -2,7 +2,7 @@ import { html } from 'hono/html';
 import { printable } from '../../core/util/text.js';
 import { describeDuration } from '../../core/util/timeText.js';
 import { stepsOf } from '../../core/policy/tasks.js';
-import { STEP_NAMES } from '../../insights/explain/factTimeline.js';
+import { STEP_NAMES } from '../../insights/describeFact.js';
 import { offersFor } from '../../insights/offers.js';
 import type { GroupStatus } from '../../insights/status/groupStatus.js';
 import type { ObjectHistory } from './history.js';

@@ -1,12 +1,12 @@
-import type { Entry, Fact } from '../../core/ledger/facts.js';
+import type { Entry } from '../../core/ledger/facts.js';
+import { emptyState } from '../../core/ledger/state.js';
 import { actionsOf, type Action } from '../../core/model/actions.js';
-import type { ObjectSettings } from '../../core/model/settings.js';
+import type { ObjectOrGroup } from '../../core/model/settings.js';
 import { sum } from '../../core/util/statistics.js';
 import { listSome } from '../../core/util/text.js';
 import { isoTime } from '../../core/util/time.js';
-import { isDeliveryFact } from '../../insights/deliveryHistory.js';
 import { describeAction } from '../../insights/describeAction.js';
-import { objectEntries, runEntries, VERDICTS } from '../../insights/explain/factTimeline.js';
+import { describeFact } from '../../insights/describeFact.js';
 
 /** One row of an object's history. Its size does not depend on the number of files, so that many can be cached. */
 export interface HistoryRow {
@@ -23,8 +23,8 @@ export interface HistoryRow {
   names?: string;
   /** Set for the load of a delivery. */
   rows?: number;
-  /** The entry of the delivery that it is about. */
-  delivery?: number;
+  /** The delivery that it is about, or the entry of one of its runs. */
+  delivery?: string;
   /** Each change to a run's audit repeats the earlier verdicts. */
   isVerdict?: boolean;
 }
@@ -53,58 +53,33 @@ export function historyRowOf(action: Action): HistoryRow {
   return { ...row, names, files: sizes.length, bytes: Number.isNaN(bytes) ? undefined : bytes };
 }
 
-const NOTE_LABELS: Partial<Record<Fact['type'], string>> = {
-  snooze: 'snooze',
-  snooze_cleared: 'snooze',
-  muted: 'muted',
-  operation: 'operator',
-  operation_failed: 'operator',
-  group_withdrawn: 'withdrawn',
-  anomaly_approved: 'approved',
-  renamed: 'renamed',
-};
-
-function notesOn(object: ObjectSettings, fact: Fact): Omit<HistoryRow, 'at' | 'type'>[] {
-  if (fact.type === 'audit') {
-    const { verdicts, entry: delivery } = fact.audit;
-    return verdicts
-      .filter(({ verdict }) => verdict !== 'quarantined' && verdict !== 'failed')
-      .map(({ verdict, names }) => ({
-        label: verdict,
-        detail: `${VERDICTS[verdict]}: ${listSome(names, String)}`,
-        delivery,
-        isVerdict: true,
-      }));
-  }
-  if (fact.type === 'step_done' && fact.step !== 'load')
-    return runEntries(fact, undefined).map(({ message }) => ({ label: 'hand-off', detail: message }));
-  const label = NOTE_LABELS[fact.type];
-  const delivery = fact.type === 'operation' ? fact.entry : undefined;
-  return label === undefined
-    ? []
-    : objectEntries(object, fact).map(({ message }) => ({ label, detail: message, delivery }));
-}
-
-function deliveryOf(fact: Fact, number: number): Pick<HistoryRow, 'delivery' | 'names'> {
-  if (fact.type !== 'load') return isDeliveryFact(fact) ? { delivery: number } : {};
-  return fact.rebuilt ? {} : { delivery: fact.entry, names: fact.names && listSome(fact.names, String) };
-}
+/** A page of history begins anywhere, so no row depends on earlier entries. */
+const NO_HISTORY = emptyState();
 
 /** The rows of the ledger entry with this number, oldest first. */
-export const historyRowsOf = (object: ObjectSettings, { facts, atMs }: Entry, number: number): HistoryRow[] =>
-  facts.flatMap((fact): HistoryRow[] => [
-    ...actionsOf(object, { facts: [fact], atMs }).map((action) => ({
-      ...historyRowOf(action),
-      ...deliveryOf(fact, number),
-    })),
-    ...notesOn(object, fact).map((note): HistoryRow => ({ ...note, at: isoTime(atMs), type: 'note' })),
-  ]);
+export const historyRowsOf = (object: ObjectOrGroup, { facts, atMs }: Entry, number: number): HistoryRow[] =>
+  facts.flatMap((fact): HistoryRow[] => {
+    const lines = describeFact(fact, { object, before: NO_HISTORY, isBrief: true });
+    const actions = actionsOf(object, { facts: [fact], atMs })
+      .map(historyRowOf)
+      .map((row) => {
+        if (row.files !== undefined) return { ...row, delivery: String(number) };
+        const [{ delivery, names } = {}] = row.rows === undefined ? [] : lines;
+        return { ...row, delivery, names: names && listSome(names, String) };
+      });
+    const notes = lines.flatMap(({ type, label, message: detail, delivery }): HistoryRow[] =>
+      label === undefined
+        ? []
+        : [{ at: isoTime(atMs), type: 'note', label, detail, delivery, isVerdict: type === 'verdict' }],
+    );
+    return [...actions, ...notes];
+  });
 
 /** Takes rows oldest first, and drops each verdict that says the same of its delivery as the last audit did. */
 export function withoutRepeats(rows: readonly HistoryRow[]): HistoryRow[] {
-  const audits = new Map<number | undefined, { at: string; said: Set<string>; saidBefore?: Set<string> }>();
+  const audits = new Map<string | undefined, { at: string; said: Set<string>; saidBefore?: Set<string> }>();
   return rows.filter(({ isVerdict, delivery, at, detail }) => {
-    if (!isVerdict) return true;
+    if (!isVerdict || delivery === undefined) return true;
     let audit = audits.get(delivery);
     if (audit?.at !== at) audits.set(delivery, (audit = { at, said: new Set(), saidBefore: audit?.said }));
     audit.said.add(detail);

@@ -1,11 +1,11 @@
 import { html } from 'hono/html';
 import { describeBytes, printable } from '../../core/util/text.js';
 import { formatTime } from '../../core/util/timeText.js';
-import type { Status } from '../../insights/status/status.js';
+import type { AnyStatus } from '../../insights/status/status.js';
 import type { HistoryRow, ObjectHistory } from './history.js';
 import { tableHead, linkToDelivery, type Html, type Site } from './layout.js';
 
-export function historyView({ object, problem: ledgerProblem }: Status, history: ObjectHistory, site: Site): Html {
+export function historyView({ object, problem: ledgerProblem }: AnyStatus, history: ObjectHistory, site: Site): Html {
   const { rows, complete, older, newer, problem } = history;
   const renderRow = ({ at, type, label, detail, bytes, delivery }: HistoryRow) => {
     const time = formatTime(Date.parse(at), 'yyyy-MM-dd HH:mm:ss', object.timeZone);

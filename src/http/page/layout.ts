@@ -1,8 +1,8 @@
 import { html, raw } from 'hono/html';
-import { runbookUrl, type ObjectSettings } from '../../core/model/settings.js';
+import { runbookUrl, type ObjectOrGroup } from '../../core/model/settings.js';
 import { count, printable } from '../../core/util/text.js';
 import { formatTime } from '../../core/util/timeText.js';
-import type { Health, Status } from '../../insights/status/status.js';
+import type { AnyStatus, Health } from '../../insights/status/status.js';
 import { describeDistance, remarksWithKinds } from '../../insights/status/statusViews.js';
 import { POLICY, STYLE } from './assets.js';
 import { SCRIPT } from './script.js';
@@ -22,7 +22,7 @@ export interface Site {
   /** States the time that the page shows. */
   caption: string;
   home: string;
-  linkTo: (object: ObjectSettings) => string;
+  linkTo: (object: ObjectOrGroup) => string;
 }
 
 const RING = 'M8 1.5a6.5 6.5 0 1 0 0 13a6.5 6.5 0 1 0 0-13';
@@ -47,10 +47,10 @@ export const badge = (health: Health, text: string = health): Html =>
     ><svg viewBox="0 0 16 16" aria-hidden="true"><path d="${ICONS[health]}" /></svg>${text}</span
   >`;
 
-export const linkToDelivery = (site: Site, object: ObjectSettings, entry: number): string =>
-  `${site.linkTo(object)}/deliveries/${entry}`;
+export const linkToDelivery = (site: Site, object: ObjectOrGroup, id: string): string =>
+  `${site.linkTo(object)}/deliveries/${id}`;
 
-export const backTo = (object: ObjectSettings, site: Site): Html =>
+export const backTo = (object: ObjectOrGroup, site: Site): Html =>
   html`<a href="${site.linkTo(object)}">← ${printable(object.id)}</a>`;
 
 export const fact = (name: string | undefined, value: Html | string, style = ''): Html =>
@@ -67,14 +67,14 @@ export const tableHead = (names: readonly string[], last?: Html): Html =>
   </thead>`;
 
 /** A report links to its section of the runbook, which a replay's file does not have. */
-export const remarks = (status: Status, { nowMs, isServed, home }: Site): Html[] =>
+export const remarks = (status: AnyStatus, { nowMs, isServed, home }: Site): Html[] =>
   remarksWithKinds(status, nowMs).map(({ text, kind }) => {
     const help = isServed && kind && html` <a class="help" href="${home}runbook#${kind}">What to do</a>`;
     return html`<p class="${status.snooze && kind && 'soft'}">${printable(text)}${help}</p>`;
   });
 
 /** The object's `Owner` and `Runbook`. Only a web address becomes a link. */
-export function contacts(object: ObjectSettings): Html | undefined {
+export function contacts(object: ObjectOrGroup): Html | undefined {
   const { owner, runbook } = object;
   if (owner === undefined && runbook === undefined) return undefined;
   const url = runbookUrl(object);
@@ -83,7 +83,7 @@ export function contacts(object: ObjectSettings): Html | undefined {
 }
 
 /** The top of an object's or a group's page. */
-export function heading(status: Status, site: Site): Html {
+export function heading(status: AnyStatus, site: Site): Html {
   const { object, health } = status;
   const lines = remarks(status, site);
   return html`<a href="${site.home}">← All objects</a>
@@ -103,13 +103,13 @@ export const timeCell = (ms: number | undefined, nowMs: number, zone: string, is
 export const TIME_COLUMNS = ['Last delivery', 'Last new content', 'Next deadline'];
 
 /** In the order of `TIME_COLUMNS`. */
-export const timeCells = ({ state, next, learned }: Status, nowMs: number, zone: string): Html[] => [
+export const timeCells = ({ state, next, learned }: AnyStatus, nowMs: number, zone: string): Html[] => [
   timeCell(state.lastDeliveryMs, nowMs, zone),
   timeCell(state.history.newContentMs, nowMs, zone),
   html`${timeCell(next?.atMs, nowMs, zone, next?.met)}${learned?.isLearning && LEARNING}`,
 ];
 
-const STALE = html`<p id="stale" class="card notice critical" role="alert" hidden>
+const STALE = html`<p id="outdated" class="card notice critical" role="alert" hidden>
   <b>This page could not be refreshed, so it may be out of date.</b> Landfall may have stopped. The page keeps trying.
 </p>`;
 

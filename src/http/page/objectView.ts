@@ -1,7 +1,10 @@
 import { html } from 'hono/html';
+import { deliveriesOfRun } from '../../core/delivery/delivery.js';
+import { withRejections } from '../../core/delivery/run.js';
+import { namesWith } from '../../core/ledger/audits.js';
 import { HISTORY_DAYS } from '../../core/ledger/history.js';
 import { describeSource, pullModeOf, type GroupSettings } from '../../core/model/settings.js';
-import { printable } from '../../core/util/text.js';
+import { listSome, printable } from '../../core/util/text.js';
 import { describeDuration, describeTime } from '../../core/util/timeText.js';
 import { describeSchedule } from '../../insights/describeSchedule.js';
 import { offersFor } from '../../insights/offers.js';
@@ -23,12 +26,15 @@ function describeExpected({ object: { schedule, maxAgeMs }, learned }: Status): 
 }
 
 function rejectedFiles({ object, state }: Status, site: Site): Html | false {
-  const rows = state.rejections.toReversed().map(({ entry, atMs, names, fileCount }) => {
-    const text =
-      printable(names.join(', ')) + (fileCount > names.length ? ` and ${fileCount - names.length} more` : '');
+  // Every pull of the same files shares their rejection.
+  const rejected = new Map(withRejections(state.deliveries.runs.values()).map((record) => [record.audit.key, record]));
+  const rows = [...rejected.values()].reverse().map(({ audit, rejectedMs = 0 }) => {
+    const text = printable(listSome(namesWith(audit, 'rejected'), String));
+    const { id = String(audit.entry) } =
+      deliveriesOfRun(state.deliveries, audit.runId).find((each) => each.state === 'rejected') ?? {};
     return html`<tr>
-      <td class="soft">${describeTime(atMs, object.timeZone)}</td>
-      <td>${site.isServed ? html`<a href="${linkToDelivery(site, object, entry)}">${text}</a>` : text}</td>
+      <td class="soft">${describeTime(rejectedMs, object.timeZone)}</td>
+      <td>${site.isServed ? html`<a href="${linkToDelivery(site, object, id)}">${text}</a>` : text}</td>
     </tr>`;
   });
   return (

@@ -1,16 +1,16 @@
 import { html } from 'hono/html';
-import type { ObjectSettings } from '../../core/model/settings.js';
+import type { ObjectOrGroup } from '../../core/model/settings.js';
 import { printable } from '../../core/util/text.js';
 import type { Offer } from '../../insights/offers.js';
 import type { Html, Site } from './layout.js';
 
 const MAX_ABOUT_FILES = 20;
 
-export const linkToOffer = (site: Site, object: ObjectSettings, { operation, entry }: Offer): string =>
-  `${site.linkTo(object)}/actions/${operation}${entry === undefined ? '' : `?delivery=${entry}`}`;
+export const linkToOffer = (site: Site, object: ObjectOrGroup, { operation, target }: Offer): string =>
+  `${site.linkTo(object)}/actions/${operation}${target ? `?${new URLSearchParams(target).toString()}` : ''}`;
 
 /** Each button leads to a page that says what it will do. A read-only page shows the commands. */
-export function offersView(object: ObjectSettings, all: readonly Offer[], site: Site): Html | false {
+export function offersView(object: ObjectOrGroup, all: readonly Offer[], site: Site): Html | false {
   if (!site.isServed || all.length === 0) return false;
   const specific = all.filter(({ about }) => about !== undefined);
   const omitted = new Set(specific.slice(MAX_ABOUT_FILES));

@@ -1,7 +1,8 @@
 import { html } from 'hono/html';
+import type { ObjectOrGroup } from '../../core/model/settings.js';
 import { count, printable } from '../../core/util/text.js';
 import type { GroupStatus } from '../../insights/status/groupStatus.js';
-import { needsAttention, type Status } from '../../insights/status/status.js';
+import { needsAttention, type AnyStatus } from '../../insights/status/status.js';
 import { countByHealth, timelineOf } from '../../insights/status/statusViews.js';
 import {
   tableHead,
@@ -20,12 +21,12 @@ import { legend, Timeline } from './timeline.js';
 const DAYS = 7;
 
 /** All rows share one time axis, so they must share one time zone. */
-export function sharedZone(statuses: readonly Status[]): string {
+export function sharedZone(statuses: readonly { object: ObjectOrGroup }[]): string {
   const [zone = 'UTC', ...others] = new Set(statuses.map(({ object }) => object.timeZone));
   return others.length === 0 ? zone : 'UTC';
 }
 
-export function headline(statuses: readonly Status[], groups: readonly Status[] = []): string {
+export function headline(statuses: readonly AnyStatus[], groups: readonly AnyStatus[] = []): string {
   const watched = statuses.filter(({ health }) => health !== 'off');
   const needingAttention = watched.filter(({ health }) => needsAttention(health)).length;
   if (watched.length === 0) return 'No objects are watched';
@@ -36,10 +37,10 @@ export function headline(statuses: readonly Status[], groups: readonly Status[] 
   return watched.every(({ health }) => health === 'ok') ? 'Everything is on time' : 'Nothing needs attention';
 }
 
-const searchData = (status: Status, nowMs: number): Html =>
+const searchData = (status: AnyStatus, nowMs: number): Html =>
   html`data-id="${status.object.id.toLowerCase()}" data-words="${searchTextOf(status, nowMs)}"`;
 
-function row(status: Status, site: Site, zone: string, timeline: Timeline): Html {
+function row(status: AnyStatus, site: Site, zone: string, timeline: Timeline): Html {
   const { object, health } = status;
   const { nowMs } = site;
   const remarkLines = remarks(status, site);
@@ -88,13 +89,13 @@ interface OverviewOptions {
 }
 
 export function overview(
-  statuses: readonly Status[],
+  statuses: readonly AnyStatus[],
   site: Site,
   { groups = [], query = '', problems = [] }: OverviewOptions = {},
 ): Html {
   const zone = sharedZone(statuses);
   const timeline = new Timeline(DAYS, site.nowMs, zone);
-  const matches = (status: Status) => matchesQuery(status, query, site.nowMs);
+  const matches = (status: AnyStatus) => matchesQuery(status, query, site.nowMs);
   const [shown, shownGroups] = [statuses.filter(matches), groups.filter(matches)];
   const filters = countByHealth(statuses).map(
     ([health, total]) => html`<a href="?q=is:${health}">${badge(health, `${total} ${health}`)}</a>`,

@@ -1,11 +1,12 @@
 import { writeFile } from 'node:fs/promises';
 import { html } from 'hono/html';
 import type { Action } from '../../core/model/actions.js';
-import type { GroupSettings, ObjectSettings } from '../../core/model/settings.js';
+import type { GroupSettings, ObjectOrGroup, ObjectSettings } from '../../core/model/settings.js';
 import { describeError, LandfallError } from '../../core/util/errors.js';
 import { describeTime } from '../../core/util/timeText.js';
 import { groupStatusOf, isGroupStatus } from '../../insights/status/groupStatus.js';
-import { statusesOf, type LedgerReadResult } from '../../insights/status/status.js';
+import type { ResultOf } from '../../insights/status/ledgerReader.js';
+import { statusesOf } from '../../insights/status/status.js';
 import { groupView } from './groupView.js';
 import { historyRowOf } from './history.js';
 import { page, type Site } from './layout.js';
@@ -17,7 +18,7 @@ interface FinishedReplay {
   readonly startMs?: number;
   readonly nowMs: number;
   readonly groups: readonly GroupSettings[];
-  readonly resultOf: (object: ObjectSettings) => LedgerReadResult;
+  readonly resultOf: ResultOf;
 }
 
 /** Shared by all objects, so that the file stays small enough to send. */
@@ -58,7 +59,7 @@ export class ReplayPage {
     const { nowMs } = replay;
     const statuses = statusesOf(this.objects.map(replay.resultOf), nowMs);
     const groups = replay.groups.map((group) => groupStatusOf(group, replay.resultOf, nowMs));
-    const anchorOf = ({ connection, name }: ObjectSettings) => [connection, name].map(encodeURIComponent).join('/');
+    const anchorOf = ({ connection, name }: ObjectOrGroup) => [connection, name].map(encodeURIComponent).join('/');
     const site: Site = {
       nowMs,
       isServed: false,

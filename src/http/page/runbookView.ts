@@ -1,9 +1,6 @@
 import { html, raw } from 'hono/html';
 import { Marked } from 'marked';
-import { readFile } from 'node:fs/promises';
 import type { Html } from './layout.js';
-
-const RUNBOOK = new URL('../../../docs/runbook.md', import.meta.url);
 
 const anchorOf = (heading: string) =>
   heading
@@ -24,8 +21,6 @@ const markdown = new Marked({
     },
   },
 });
-
-export const readRunbook = (): Promise<string> => readFile(RUNBOOK, 'utf8');
 
 /** The runbook ships with the package. It is Landfall's own text, so its markup is trusted. */
 export const runbookView = (text: string): Html =>

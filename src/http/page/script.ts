@@ -6,17 +6,20 @@ import { HEALTH_STATES } from '../../insights/status/status.js';
  */
 export const SCRIPT = `
 const STATES = ${JSON.stringify(HEALTH_STATES)};
-const REFRESH_MS = 30000, RETRY_MS = 5000, TIMEOUT_MS = 15000, TYPING_MS = 250;
+const REFRESH_MS = 30000, RETRY_MS = 5000, SOON_MS = 2000, TIMEOUT_MS = 15000, TYPING_MS = 250;
 const box = document.querySelector('input[name=q]');
 const refreshes = document.body.hasAttribute('data-refreshes');
 let timer, latest;
+
+// A form leads to #history, and its work may go on for a while.
+const pauseMs = () => (location.hash === '#history' && performance.now() < REFRESH_MS ? SOON_MS : REFRESH_MS);
 
 function filter() {
   const words = box.value.toLowerCase().split(/\\s+/);
   const rows = [...document.querySelectorAll('[data-words]')];
   for (const row of rows) {
     const { words: text, id } = row.dataset;
-    row.hidden = !words.every((word) => (STATES.includes(word) ? text.includes('is:' + word) || id.includes(word) : text.includes(word)));
+    row.hidden = !words.every((word) => (STATES.includes(word) ? text.includes('is:' + word) || id.split(/[^a-z]/).includes(word) : text.includes(word)));
   }
   document.querySelector('#none').hidden = rows.some((row) => !row.hidden);
 }
@@ -47,15 +50,16 @@ async function refresh() {
     const response = await fetch(location.origin + location.pathname + location.search, { signal: AbortSignal.timeout(TIMEOUT_MS) });
     const fresh = new DOMParser().parseFromString(await response.text(), 'text/html');
     if (own !== latest) return;
-    if (!response.ok) throw new Error(response.statusText);
+    // An object that has been removed has a page that says so.
+    if (!response.ok && response.status !== 404) throw new Error(response.statusText);
     replaceParts(fresh);
   } catch {
     if (own !== latest) return;
     isStale = true;
     document.title = 'Out of date · Landfall';
   }
-  document.querySelector('#stale').hidden = !isStale;
-  refreshIn(isStale ? RETRY_MS : REFRESH_MS);
+  document.querySelector('#outdated').hidden = !isStale;
+  refreshIn(isStale ? RETRY_MS : pauseMs());
 }
 
 function search() {
@@ -70,7 +74,7 @@ function search() {
 
 box?.addEventListener('input', search);
 if (refreshes) {
-  refreshIn(REFRESH_MS);
+  refreshIn(pauseMs());
   document.addEventListener('visibilitychange', () => document.hidden || refreshIn(0));
   // After Back, the browser may restore the box, the list, both or neither. The address decides.
   addEventListener('pageshow', ({ persisted }) => {

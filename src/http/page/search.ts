@@ -1,17 +1,18 @@
-import { HEALTH_STATES, isLate, type Status } from '../../insights/status/status.js';
+import { namesWith } from '../../core/ledger/audits.js';
+import { HEALTH_STATES, isLate, type AnyStatus } from '../../insights/status/status.js';
 import { remarksOn } from '../../insights/status/statusViews.js';
 
 // The script in script.ts applies the same rule to the rows that the browser has.
 
 const FILES_IN_PAGE = 20;
 
-function* fileNamesOf({ state }: Status): Generator<string> {
+function* fileNamesOf({ state }: AnyStatus): Generator<string> {
   for (const files of [state.held, state.settled, state.pulled]) yield* files.keys();
-  for (const { names } of state.rejections) yield* names;
+  for (const { audit } of state.deliveries.runs.values()) yield* namesWith(audit, 'rejected');
 }
 
 /** The text that a search matches against. It has only the latest file names, since there can be very many. */
-export function searchTextOf(status: Status, nowMs: number): string {
+export function searchTextOf(status: AnyStatus, nowMs: number): string {
   const { object, health, state } = status;
   const files = new Set(
     [...state.held.keys(), ...(state.pulled.size <= FILES_IN_PAGE ? state.pulled.keys() : [])].slice(0, FILES_IN_PAGE),
@@ -20,19 +21,23 @@ export function searchTextOf(status: Status, nowMs: number): string {
   return [object.id, ...states, object.owner ?? '', ...remarksOn(status, nowMs), ...files].join(' ').toLowerCase();
 }
 
-function hasFile(status: Status, word: string): boolean {
+function hasFile(status: AnyStatus, word: string): boolean {
   for (const name of fileNamesOf(status)) if (name.toLowerCase().includes(word)) return true;
   return false;
 }
 
-/** Every word must match. The name of a state means that state, and not the same letters in a message. */
-export function matchesQuery(status: Status, query: string, nowMs: number): boolean {
+/** Every word must match. The name of a state means that state, and not the same letters in a message or a name. */
+export function matchesQuery(status: AnyStatus, query: string, nowMs: number): boolean {
   const words = query.toLowerCase().split(/\s+/).filter(Boolean);
   if (words.length === 0) return true;
   const text = searchTextOf(status, nowMs);
   return words.every((word) =>
     HEALTH_STATES.some((health) => health === word)
-      ? text.includes(`is:${word}`) || status.object.id.toLowerCase().includes(word)
+      ? text.includes(`is:${word}`) ||
+        status.object.id
+          .toLowerCase()
+          .split(/[^a-z]/)
+          .includes(word)
       : text.includes(word) || (!word.startsWith('is:') && hasFile(status, word)),
   );
 }

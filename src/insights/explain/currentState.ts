@@ -1,28 +1,29 @@
-import { nextDeadline } from '../../core/freshness/deadlines.js';
+import { settledIn, type Deliveries, type KnownDelivery } from '../../core/delivery/delivery.js';
+import { holdIn, releaseCommand } from '../../core/delivery/holds.js';
 import { describeQuarantine } from '../../core/freshness/describeQuarantine.js';
-import { holdIn } from '../../core/freshness/held.js';
-import { describeLearned, expectationOf } from '../../core/freshness/learning/expectation.js';
-import type { Entry } from '../../core/ledger/facts.js';
+import { expectationOf } from '../../core/freshness/expectation/choose.js';
+import { describeLearned } from '../../core/freshness/learning/learnedDue.js';
+import type { Entry, NoticeFact } from '../../core/ledger/facts.js';
 import {
   afterNotifying,
   cursorOf,
   lastNotified,
   lastNotifiedIn,
   needsNotification,
+  noticesIn,
   reminderDueMs,
 } from '../../core/ledger/notificationLog.js';
 import type { OpenReport } from '../../core/ledger/openReports.js';
 import { isSettled, isSnoozed, type ObjectState } from '../../core/ledger/state.js';
 import { isSameVersion, type FileVersion } from '../../core/model/files.js';
-import { isLearned, type ObjectSettings } from '../../core/model/settings.js';
+import { judgedBy, type ObjectSettings } from '../../core/model/settings.js';
 import type { SinkSettings } from '../../core/model/sinkSettings.js';
-import { releaseCommand } from '../../core/policy/holds.js';
 import { currentDump } from '../../core/policy/latest.js';
 import { auditsWith } from '../../core/policy/quarantine.js';
 import { count, listSome, shellWord } from '../../core/util/text.js';
 import { describeTime } from '../../core/util/timeText.js';
-import { STEP_NAMES } from './factTimeline.js';
-import type { LedgerTimeline } from './ledgerTimeline.js';
+import { STEP_NAMES } from '../describeFact.js';
+import type { LedgerTimeline } from '../ledgerTimeline.js';
 import { describeVersion } from './timelineEntry.js';
 
 /** An object's ledger: the state folded from all entries, and the latest entries. */
@@ -36,22 +37,21 @@ export interface LedgerHistory {
 function pendingNotifications(
   { object, state, entries }: LedgerHistory,
   sink: SinkSettings,
-  ledgerTimeline: LedgerTimeline,
+  isShown: (report: Pick<NoticeFact, 'kind' | 'sinceMs'>) => boolean,
 ): string[] {
   const cursor = cursorOf(state, sink, object);
   let notified = lastNotifiedIn(cursor);
   const unsent: string[] = [];
   for (const [index, { facts, atMs }] of entries.entries()) {
     const entry = state.entries - entries.length + index + 1;
-    for (const fact of entry > (cursor?.entry ?? Infinity) ? facts : []) {
-      if (fact.type !== 'report' || !needsNotification(sink, object, notified, { fact, entry, atMs })) continue;
+    for (const fact of entry > (cursor?.entry ?? Infinity) ? noticesIn({ facts, atMs }) : []) {
+      if (!needsNotification(sink, object, notified, { fact, entry, atMs })) continue;
       notified = afterNotifying(notified, { fact, entry, atMs }, 'delivered', atMs);
-      if (ledgerTimeline.concerns(fact)) unsent.push(`${fact.kind} ${fact.state}`);
+      if (isShown(fact)) unsent.push(`${fact.kind} ${fact.state}`);
     }
   }
   for (const open of state.reports.values()) {
-    if (ledgerTimeline.concerns(open) && reminderDueMs(sink, object, notified, open) === 0)
-      unsent.push(`${open.kind} firing`);
+    if (isShown(open) && reminderDueMs(sink, object, notified, open) === 0) unsent.push(`${open.kind} firing`);
   }
   return unsent;
 }
@@ -82,13 +82,14 @@ export function describeUnfinished(
   allRuns: boolean,
 ): string[] {
   const { state } = history;
-  const concerns = (runId: string) => allRuns || ledgerTimeline.runs.has(runId);
-  const pendingRuns = state.owed.filter(({ runId }) => concerns(runId));
-  const unpublished = state.unpublished.filter(({ run }) => concerns(run.id));
-  const quarantined = auditsWith(state.audits, 'quarantined').filter(({ runId }) => concerns(runId));
-  const reports = [...state.reports.values()].filter((open) => ledgerTimeline.concerns(open));
+  const showsRun = (runId: string) => allRuns || ledgerTimeline.showsRun(runId);
+  const showsReport = (report: Pick<NoticeFact, 'kind' | 'sinceMs'>) => allRuns || ledgerTimeline.showsReport(report);
+  const pendingRuns = state.owed.filter(({ runId }) => showsRun(runId));
+  const unpublished = state.unpublished.filter(({ run }) => showsRun(run.id));
+  const quarantined = auditsWith(state.audits, 'quarantined').filter(({ runId }) => showsRun(runId));
+  const reports = [...state.reports.values()].filter(showsReport);
   return [
-    ...(state.plan && concerns(state.plan.run.id)
+    ...(state.plan && showsRun(state.plan.run.id)
       ? ['A run is copying, or was interrupted. The next check will end it.']
       : []),
     ...unpublished.map(({ run }) => `The manifest ${run.manifest} has not been written yet.`),
@@ -99,7 +100,7 @@ export function describeUnfinished(
     ...(quarantined.length > 0 ? [describeQuarantine(history.object, quarantined)] : []),
     ...reports.map((open) => describeOpen(history, open, sinks)),
     ...sinks.flatMap((sink) => {
-      const unsent = pendingNotifications(history, sink, ledgerTimeline);
+      const unsent = pendingNotifications(history, sink, showsReport);
       return unsent.length > 0 ? `${sink.name} has not been notified yet of: ${listSome(unsent, String)}.` : [];
     }),
   ];
@@ -112,16 +113,20 @@ export function describeObjectState({ object, state }: LedgerHistory, nowMs: num
   const time = (ms: number) => describeTime(ms, object.timeZone);
   if (state.entries === 0) return [`Landfall has never checked it.${object.active ? ` ${checkNowHint(object)}` : ''}`];
   const hold = holdIn(state);
-  const next = nextDeadline(object, state, nowMs);
-  const learnedMs = isLearned(object) ? expectationOf(object, state).dueMs : -Infinity;
+  const by = judgedBy(object);
+  const next = expectationOf(object).next(object, state, nowMs);
+  const isAhead = next.atMs > nowMs && next.atMs < Infinity;
   return [
     state.lastDeliveryMs === undefined
       ? 'Nothing has been pulled yet.'
       : `The last delivery was at ${time(state.lastDeliveryMs)}, and the last pull was at ${time(state.lastPullMs ?? state.lastDeliveryMs)}.`,
-    hold && `Held: ${listSome(hold.files, (file) => file.name)}. To release: ${releaseCommand(object, hold.reason)}`,
-    isLearned(object) && describeLearned(object, state),
-    learnedMs > nowMs && learnedMs < Infinity && `The next delivery is expected by ${time(learnedMs)}.`,
-    next && `The next deadline is ${time(next.atMs)}${next.met ? ', and its delivery has arrived' : ''}.`,
+    hold && `Held: ${listSome(hold.files, (file) => file.name)}. To release: ${releaseCommand(object)}`,
+    state.waiting?.message,
+    by === 'learned' && describeLearned(object, state),
+    by === 'learned' && isAhead && `The next delivery is expected by ${time(next.atMs)}.`,
+    by === 'deadlines' &&
+      isAhead &&
+      `The next deadline is ${time(next.atMs)}${next.met ? ', and its delivery has arrived' : ''}.`,
     isSnoozed(state, nowMs) && `It is snoozed until ${time(state.snooze?.untilMs ?? nowMs)}.`,
   ].filter((line) => typeof line === 'string');
 }
@@ -147,28 +152,27 @@ export function describeUndecided({ object, state }: LedgerHistory, file: FileVe
     : `${version} has been seen, and is not yet pulled, skipped or held. ${checkNowHint(object)}`;
 }
 
-/** The latest state that the ledger has for a file name. */
-export function describeFileState(
-  { object, state }: LedgerHistory,
-  name: string,
-  ledgerTimeline: LedgerTimeline,
-): string | undefined {
+/** For each name, the last version that was pulled or skipped, and its delivery. The state drops a file that has gone. */
+export const lastDeliveries = (log: Deliveries): Map<string, { file: FileVersion; delivery: KnownDelivery }> =>
+  new Map(settledIn(log).flatMap((delivery) => delivery.files.map((file) => [file.name, { file, delivery }])));
+
+/** The latest state that the ledger has for a file name. `log` has the deliveries of the period that was read. */
+export function describeFileState({ object, state }: LedgerHistory, name: string, log: Deliveries): string | undefined {
   const held = state.held.get(name);
   const version = (file: FileVersion) => describeVersion(file, object.timeZone);
-  if (held) return `${version(held)} is held as ${held.reason}. To release it: ${releaseCommand(object, held.reason)}`;
-  const [settled, pulled, fromTimeline] = [
-    state.settled.get(name),
-    state.pulled.get(name),
-    ledgerTimeline.settled.get(name),
-  ];
-  const last = settled ?? fromTimeline?.file ?? pulled;
+  if (held) return `${version(held)} is held as ${held.reason}. To release it: ${releaseCommand(object)}`;
+  const [settled, pulled, inPeriod] = [state.settled.get(name), state.pulled.get(name), lastDeliveries(log).get(name)];
+  const last = settled ?? inPeriod?.file ?? pulled;
   if (!last) return undefined;
-  const wasPulled = isSameVersion(pulled, last) || (fromTimeline?.wasPulled && isSameVersion(fromTimeline.file, last));
+  const delivery = isSameVersion(inPeriod?.file, last) ? inPeriod?.delivery : undefined;
+  const wasPulled = isSameVersion(pulled, last) || (delivery?.runs.length ?? 0) > 0;
   const isOutdated = object.takesLatest && !currentDump(state).some((file) => file.name === name);
   const outcome = wasPulled
     ? 'was pulled'
     : isOutdated
       ? 'is older in SourceOrder than the last delivery'
       : 'was skipped as unchanged';
-  return `${version(last)} ${outcome}${settled ? '' : ', and is no longer in the source'}.`;
+  const rows = delivery?.rows === undefined ? '' : `, with ${count(delivery.rows, 'row')}`;
+  const fate = delivery && wasPulled ? ` Its delivery ${delivery.id} is ${delivery.state}${rows}.` : '';
+  return `${version(last)} ${outcome}${settled ? '' : ', and is no longer in the source'}.${fate}`;
 }

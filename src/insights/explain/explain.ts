@@ -1,10 +1,10 @@
 import type { Config } from '../../config/load.js';
+import { hasCommit } from '../../core/delivery/history.js';
 import { nameFor } from '../../core/events/router.js';
 import type { PersistentLedger } from '../../core/ledger/ledger.js';
 import type { ObjectState } from '../../core/ledger/state.js';
 import type { FileStore } from '../../core/model/ports.js';
 import type { ObjectSettings } from '../../core/model/settings.js';
-
 import { smallest } from '../../core/util/statistics.js';
 import { DAY_MS, HOUR_MS } from '../../core/util/time.js';
 import { describeTime } from '../../core/util/timeText.js';
@@ -41,9 +41,9 @@ async function readHistory(
   maxEntries: number,
 ): Promise<LedgerHistory> {
   let before = 0;
-  const entries = await readBack(ledger, ({ atMs, facts }, read) => {
-    if (atMs >= sinceMs) return read >= maxEntries;
-    return ++before >= CONTEXT_ENTRIES || facts.some((fact) => fact.type === 'commit');
+  const entries = await readBack(ledger, (entry, read) => {
+    if (entry.atMs >= sinceMs) return read >= maxEntries;
+    return ++before >= CONTEXT_ENTRIES || hasCommit(entry);
   });
   return { object, state: ledger.state, entries };
 }

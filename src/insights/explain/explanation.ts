@@ -1,12 +1,13 @@
 import type { BlobEvent } from '../../core/events/events.js';
 import type { Observation } from '../../core/events/observations.js';
 import { Router } from '../../core/events/router.js';
+import { isOfProcessor } from '../../core/ledger/fold.js';
 import type { FileVersion } from '../../core/model/files.js';
 import {
   describeContacts,
   describeSource,
-  isLearned,
   isInAccount,
+  judgedBy,
   pullModeOf,
   whyOff,
   type ObjectSettings,
@@ -15,15 +16,16 @@ import type { SinkSettings } from '../../core/model/sinkSettings.js';
 import { finalName, roleOf, roleOfBaseName } from '../../core/policy/select.js';
 import { baseName, folderOf, isAtOrBelow, joinPath, relativePath } from '../../core/util/paths.js';
 import { listSome } from '../../core/util/text.js';
+import { aboutFile, LedgerTimeline } from '../ledgerTimeline.js';
 import {
-  describeUndecided,
-  describeFileState,
   checkNowHint,
+  describeFileState,
   describeObjectState,
+  describeUndecided,
   describeUnfinished,
+  lastDeliveries,
   type LedgerHistory,
 } from './currentState.js';
-import { LedgerTimeline } from './ledgerTimeline.js';
 import { checkEntries, describeEvent, type LoggedEvent } from './logTimeline.js';
 import { describeLimit } from './reasons.js';
 import { describeMatch, describeUnwatched, missesOf, missOf, type Miss } from './routing.js';
@@ -31,8 +33,6 @@ import { describeAddress, objectsMatching, type FileAddress } from './subject.js
 import type { TimelineEntry } from './timelineEntry.js';
 
 export type Subject = { object: ObjectSettings } | { file: FileAddress };
-
-const LIVE_CAUSES = new Set<string>(['window', 'start', 'tick', 'reconcile', 'partition', 'retry', 'snooze']);
 
 const MAX_SAME_NAME_FILES = 20;
 /** For a file, the ledgers of this many nearly matching objects are read, to find reports that name the file. */
@@ -50,7 +50,7 @@ const isAt = (file: FileAddress, event: BlobEvent): boolean =>
 
 /** When a running processor is first known to have checked the object. A command has no windows. */
 function watchedSince({ object, entries, state }: LedgerHistory): number {
-  const first = entries.find(({ cause }) => cause !== undefined && LIVE_CAUSES.has(cause));
+  const first = entries.find(isOfProcessor);
   if (!first) return Infinity;
   return entries.length < state.entries ? -Infinity : first.atMs - (first.cause === 'window' ? object.windowMaxMs : 0);
 }
@@ -105,9 +105,15 @@ export class Explanation {
   timeline(histories: readonly LedgerHistory[], sinceMs: number, nowMs: number): TimelineEntry[] {
     const isShown = (logged: LoggedEvent) => this.shown.has(logged);
     const timelines = histories.map((history) => {
-      const { object, entries } = history;
+      const { object, state, entries } = history;
       const name = this.file && pathFrom(object, this.file);
-      const ledgerTimeline = new LedgerTimeline(object, name);
+      const first = state.entries - entries.length + 1;
+      const ledgerTimeline = new LedgerTimeline(
+        { object, name },
+        first,
+        name === undefined ? () => true : aboutFile(name),
+      );
+      for (const entry of entries) ledgerTimeline.add(entry);
       const { events = [], observations = [] } = this.logByObject.get(object.id) ?? {};
       const fromLog = checkEntries(object, events, observations, {
         nowMs,
@@ -118,7 +124,7 @@ export class Explanation {
       return {
         history,
         ledgerTimeline,
-        lines: [...fromLog, ...entries.flatMap((entry) => ledgerTimeline.entriesOf(entry))],
+        lines: [...fromLog, ...ledgerTimeline.lines.map((line) => ({ ...line, object }))],
       };
     });
     const timeline = [...this.shown.values(), ...timelines.flatMap(({ lines }) => lines)]
@@ -178,11 +184,9 @@ export class Explanation {
     const [object] = matching;
     if (!file && object) {
       const what = object.type === 'script' ? '' : `files matching ${object.filter.source} in `;
-      const judged = object.schedule
-        ? 'it has deadlines, and '
-        : isLearned(object)
-          ? 'its deadlines are learned, and '
-          : '';
+      const judged = { deadlines: 'it has deadlines, and ', learned: 'its deadlines are learned, and ', age: '' }[
+        judgedBy(object)
+      ];
       const limit = judged + describeLimit(object);
       const skipping =
         object.type === 'script' ? 'All its output lands' : `Skipping is ${object.skipUnchanged ? 'on' : 'off'}`;
@@ -223,8 +227,9 @@ export class Explanation {
   private describeState(history: LedgerHistory, ledgerTimeline: LedgerTimeline, nowMs: number): string[] {
     const { object, state } = history;
     const name = this.file && pathFrom(object, this.file);
+    const inPeriod = lastDeliveries(ledgerTimeline.history.deliveries);
     const known = (file: FileVersion) =>
-      state.settled.get(file.name) ?? ledgerTimeline.settled.get(file.name)?.file ?? state.pulled.get(file.name);
+      state.settled.get(file.name) ?? inPeriod.get(file.name)?.file ?? state.pulled.get(file.name);
     // `landfall pull` writes no event log, so the ledger may have a later version.
     const undecided = [...this.lastSeen(object).values()]
       .filter((file) => (name ?? file.name) === file.name && roleOf(object, file.name) === 'data')
@@ -235,7 +240,7 @@ export class Explanation {
       return [...describeObjectState(history, nowMs), ...undecided.slice(0, 5), ...more];
     }
     if (!this.matching.includes(object) || roleOf(object, name) !== 'data' || !object.active) return [];
-    const lines = [describeFileState(history, name, ledgerTimeline) ?? [], undecided].flat();
+    const lines = [describeFileState(history, name, ledgerTimeline.history.deliveries) ?? [], undecided].flat();
     return lines.length > 0
       ? lines
       : [`According to the ledger, no such file is in the source now. ${checkNowHint(object)}`];

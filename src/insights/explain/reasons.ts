@@ -1,8 +1,10 @@
-import type { AgedFile, Hold, Run } from '../../core/ledger/facts.js';
+import { HOLDS } from '../../core/delivery/holds.js';
+import type { AgedFile, DeadlineOutcome, Hold, Run, ScriptRun } from '../../core/ledger/facts.js';
 import { arrivalMs, isSameVersion, type FileVersion } from '../../core/model/files.js';
 import type { ObjectSettings } from '../../core/model/settings.js';
 import { largest, smallest } from '../../core/util/statistics.js';
-import { describeDuration } from '../../core/util/timeText.js';
+import { count } from '../../core/util/text.js';
+import { describeDuration, describeTime } from '../../core/util/timeText.js';
 import { describeSize, describeVersion } from './timelineEntry.js';
 
 /** How a version compares with the one last pulled under its name. */
@@ -22,18 +24,35 @@ export function describeLimit({ maxAgeMs, onViolation }: ObjectSettings): string
 }
 
 /** Describes the age that decided the run, and why a file past the limit was not held. */
-export function describeAge(object: ObjectSettings, { files, mode, startedMs }: Run, isManual: boolean): string {
+export function describeAge(object: ObjectSettings, { files, mode, startedMs }: Run, isAgedNow: boolean): string {
   const times = files.map(arrivalMs);
   const [which, decidingMs] = mode === 'snapshot' ? ['The oldest', smallest(times)] : ['The newest', largest(times)];
   const ageMs = Math.max(startedMs - decidingMs, 0);
   const age = `${files.length > 1 ? which : 'It'} was ${describeDuration(ageMs)} old; ${describeLimit(object)}.`;
-  if (ageMs <= object.maxAgeMs || object.onViolation !== 'stop' || isManual) return age;
+  if (ageMs <= object.maxAgeMs || object.onViolation !== 'stop' || isAgedNow) return age;
   if (largest(times) - decidingMs > object.maxAgeMs) return `${age} The default limit does not hold a corrected set.`;
   return `${age} The limit applies to the age on arrival, which was ${describeDuration(largest(times) - decidingMs)}.`;
 }
 
 export function describeHeld({ reason }: Hold, file: AgedFile, zone: string): string {
   const version = describeVersion(file, zone);
-  if (reason !== 'empty' && file.ageMs !== undefined) return `${version} was ${describeDuration(file.ageMs)} old`;
-  return reason === 'empty' && file.size === 0 ? `${version} is empty` : `${version} is held with the rest`;
+  if (!HOLDS[reason].isCause(file)) return `${version} is held with the rest`;
+  return file.ageMs === undefined ? `${version} is empty` : `${version} was ${describeDuration(file.ageMs)} old`;
+}
+
+export function describeOutcome(
+  { outcome, firstMs, lastMs, count: total, lateMs = 0 }: DeadlineOutcome,
+  zone: string,
+): string {
+  const which =
+    total === 1
+      ? `The deadline of ${describeTime(firstMs, zone)} was`
+      : `The ${total} deadlines from ${describeTime(firstMs, zone)} to ${describeTime(lastMs, zone)} were`;
+  if (outcome === 'late') return `${which} met ${describeDuration(lateMs)} late.`;
+  return outcome === 'unknown' ? `${which} not watched, so the outcome is unknown.` : `${which} ${outcome}.`;
+}
+
+export function describeScriptRun({ rowCount, offset, backfill }: ScriptRun): string {
+  const offsetText = offset ? ` and the offset ${offset.hasSecret ? '[redacted]' : offset.value}` : '';
+  return `The script ran${backfill ? ` as a backfill of ${backfill}` : ''} and returned ${count(rowCount, 'row')}${offsetText}.`;
 }

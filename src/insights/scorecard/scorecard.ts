@@ -1,4 +1,4 @@
-import { isLearned, type ObjectSettings } from '../../core/model/settings.js';
+import { judgedBy, type ObjectSettings } from '../../core/model/settings.js';
 import { groupBy } from '../../core/util/collections.js';
 import { largest, median, smallest, sum } from '../../core/util/statistics.js';
 import { compareText } from '../../core/util/text.js';
@@ -9,6 +9,9 @@ export interface Figures {
   deliveries: number;
   /** Deliveries with nothing new in them, whether skipped or pulled. */
   unchanged: number;
+  /** Those that failed a check or their load, and those that were rejected. */
+  failed: number;
+  rejected: number;
   onTime: number;
   late: number;
   missed: number;
@@ -33,15 +36,18 @@ export interface SupplierFigures extends Figures {
 }
 
 function figuresOf(scores: readonly Score[]): Figures {
-  const total = (key: 'deliveries' | 'unchanged' | 'onTime' | 'missed' | 'unknown') =>
+  const total = (key: 'deliveries' | 'unchanged' | 'failed' | 'rejected' | 'onTime' | 'missed' | 'unknown') =>
     sum(scores.map((score) => score[key]));
   const latenessMs = scores.flatMap((score) => score.latenessMs);
   const [onTime, late, missed] = [total('onTime'), latenessMs.length, total('missed')];
-  const due = onTime + late + missed;
+  const [failed, rejected] = [total('failed'), total('rejected')];
+  const due = onTime + late + missed + failed + rejected;
   const missingMs = smallest(scores.flatMap((score) => score.missingSinceMs ?? []));
   return {
     deliveries: total('deliveries'),
     unchanged: total('unchanged'),
+    failed,
+    rejected,
     onTime,
     late,
     missed,
@@ -54,8 +60,8 @@ function figuresOf(scores: readonly Score[]): Figures {
   };
 }
 
-const judgedBy = (object: ObjectSettings): ObjectFigures['judgedBy'] =>
-  object.schedule ? 'deadlines' : isLearned(object) ? 'learned' : object.maxAgeMs === Infinity ? 'none' : 'age';
+const basisOf = (object: ObjectSettings): ObjectFigures['judgedBy'] =>
+  judgedBy(object) === 'age' && object.maxAgeMs === Infinity ? 'none' : judgedBy(object);
 
 const byShare = (a: Figures, b: Figures) => (a.onTimeShare ?? 2) - (b.onTimeShare ?? 2);
 
@@ -66,7 +72,7 @@ export function scorecardOf(scores: readonly Score[]): SupplierFigures[] {
       connection,
       ...figuresOf(own),
       objects: own
-        .map((score) => ({ object: score.object.name, judgedBy: judgedBy(score.object), ...figuresOf([score]) }))
+        .map((score) => ({ object: score.object.name, judgedBy: basisOf(score.object), ...figuresOf([score]) }))
         .sort((a, b) => byShare(a, b) || compareText(a.object, b.object)),
     }))
     .sort((a, b) => byShare(a, b) || compareText(a.connection, b.connection));

@@ -1,12 +1,16 @@
+import { together } from '../../core/delivery/arrivals.js';
+import { isRejected, isSettledDelivery, type KnownDelivery } from '../../core/delivery/delivery.js';
+import { emptyHistory } from '../../core/delivery/history.js';
+import { hasFailed } from '../../core/delivery/lifecycle.js';
 import { deadlineHistory } from '../../core/freshness/deadlines.js';
-import { expectationOf } from '../../core/freshness/learning/expectation.js';
+import { expectationOf } from '../../core/freshness/expectation/choose.js';
+import { learnedDue } from '../../core/freshness/learning/learnedDue.js';
 import type { Schedule } from '../../core/freshness/schedule.js';
-import { isMissingKind, type DeadlineProgress, type Entry } from '../../core/ledger/facts.js';
+import type { DeadlineOutcome, Entry } from '../../core/ledger/facts.js';
 import { applyEntry } from '../../core/ledger/fold.js';
 import { emptyState } from '../../core/ledger/state.js';
-import { isLearned, type ObjectSettings } from '../../core/model/settings.js';
+import { judgedBy, type ObjectSettings } from '../../core/model/settings.js';
 import { countBefore } from '../../core/util/collections.js';
-import { Deliveries, type Delivery } from './deliveries.js';
 
 /** Both ends are inclusive. */
 export interface Period {
@@ -31,9 +35,18 @@ export interface Score extends Tally {
   object: ObjectSettings;
   deliveries: number;
   unchanged: number;
+  /** They failed a check or their load, and were neither approved nor rejected. */
+  failed: number;
+  rejected: number;
 }
 
 const emptyTally = (): Tally => ({ onTime: 0, latenessMs: [], missed: 0, unknown: 0 });
+
+/** A set that is held for a left-over part, or an empty file, has not arrived. One that was seen too late has. */
+const hasArrived = (delivery: KnownDelivery): boolean =>
+  isSettledDelivery(delivery) ||
+  (delivery.hold?.reason === 'stale' &&
+    (delivery.fileCount === 1 || delivery.hold.causes.length === delivery.fileCount));
 
 function deadlinesBetween(schedule: Schedule, firstMs: number, lastMs: number): number {
   return firstMs <= lastMs ? schedule.count(firstMs, lastMs) : 0;
@@ -44,57 +57,51 @@ function deadlinesBetween(schedule: Schedule, firstMs: number, lastMs: number): 
  * period and, if the object has deadlines, to the last deadline before it.
  */
 export class Scorer {
-  private readonly deliveries: Deliveries;
-  private readonly evaluations: Entry[] = [];
+  private readonly state = emptyHistory();
+  private readonly outcomes: DeadlineOutcome[] = [];
   /** The periods in which a report of a missing delivery was open, as a map from start to end. */
   private readonly reportedPeriods = new Map<number, number>();
-  /** For a learned rhythm: the state so far, and what was expected after each delivery. */
-  private readonly state = emptyState();
-  private readonly expectations: ReturnType<typeof expectationOf>[] = [];
-  private progress?: DeadlineProgress;
-  private watchedMs?: number;
+  /** For a learned rhythm: what was expected after each arrival. */
+  private readonly expectations: ReturnType<typeof learnedDue>[] = [];
+
   private snoozedUntilMs = -Infinity;
 
-  constructor(readonly object: ObjectSettings) {
-    this.deliveries = new Deliveries(object);
-  }
+  constructor(readonly object: ObjectSettings) {}
 
   add(entry: Entry): void {
-    this.deliveries.add(entry);
-    if (isLearned(this.object)) this.learn(entry);
+    applyEntry(this.state, entry);
+    if (judgedBy(this.object) === 'learned') this.learn();
     for (const fact of entry.facts) {
-      if (fact.type === 'watched') this.watchedMs ??= entry.atMs;
-      else if (fact.type === 'snooze') this.snoozedUntilMs = fact.untilMs;
+      if (fact.type === 'snooze') this.snoozedUntilMs = fact.untilMs;
       else if (fact.type === 'snooze_cleared') this.snoozedUntilMs = entry.atMs;
-      else if (fact.type === 'deadlines') {
-        this.progress = fact.progress;
-        if (fact.outcomes.length > 0) this.evaluations.push({ atMs: entry.atMs, facts: [fact] });
-      } else if (
-        fact.type === 'report' &&
-        isMissingKind(fact.kind) &&
-        (fact.kind === 'overdue' || !isLearned(this.object))
-      ) {
+      else if (fact.type === 'deadlines') this.outcomes.push(...fact.outcomes);
+      else if (fact.type === 'report' && expectationOf(this.object).kinds.includes(fact.kind))
         this.reportedPeriods.set(fact.sinceMs, fact.state === 'firing' ? Infinity : entry.atMs);
-      }
     }
   }
 
   score(period: Period): Score {
     const { object } = this;
-    const all = this.deliveries.all().filter(({ atMs }) => atMs <= period.untilMs);
-    const inside = all.filter(({ atMs }) => atMs >= period.sinceMs);
+    const log = this.state.deliveries;
+    const all = [...log.byId.values()].filter(
+      ({ arrivedMs, isBackfill }) => !isBackfill && arrivedMs <= period.untilMs,
+    );
+    const inside = all.filter(({ arrivedMs }) => arrivedMs >= period.sinceMs);
+    const good = all.filter((delivery) => hasArrived(delivery) && !isRejected(log, delivery));
     return {
       object,
       deliveries: inside.length,
-      unchanged: inside.filter((delivery) => delivery.unchanged).length,
-      ...(object.schedule ? this.byDeadlines(object.schedule, period) : this.byGaps(all, period)),
+      unchanged: inside.filter(({ isUnchanged }) => isUnchanged).length,
+      failed: inside.filter(hasFailed).length,
+      rejected: inside.filter(({ state }) => state === 'rejected').length,
+      ...(object.schedule ? this.byDeadlines(object.schedule, period) : this.byGaps(good, period)),
     };
   }
 
   private byDeadlines(schedule: Schedule, { sinceMs, untilMs, openEnded }: Period): Tally {
     const tally = emptyTally();
     const endMs = openEnded ? Infinity : untilMs;
-    for (const { outcome, firstMs, lastMs, count, lateMs = 0 } of deadlineHistory(this.evaluations)) {
+    for (const { outcome, firstMs, lastMs, count, lateMs = 0 } of deadlineHistory(this.outcomes)) {
       // Use the recorded count where possible, because the schedule may have changed since.
       const isInside = firstMs >= sinceMs && lastMs <= endMs;
       const part = () => deadlinesBetween(schedule, Math.max(firstMs, sinceMs), Math.min(lastMs, endMs));
@@ -102,48 +109,48 @@ export class Scorer {
       if (outcome !== 'late') tally[outcome === 'met' ? 'onTime' : outcome] += counted;
       else if (counted > 0) tally.latenessMs.push(lateMs);
     }
-    if (!this.progress) return tally;
-    const { afterMs, covered, missed } = this.progress;
+    if (!this.state.deadlines) return tally;
+    const { afterMs, covered, missed } = this.state.deadlines;
     const evaluatedMs = covered ? schedule.after(afterMs) : afterMs;
     tally.unknown += deadlinesBetween(schedule, Math.max(evaluatedMs + 1, sinceMs), untilMs - this.object.tickMs);
     return { ...tally, missingSinceMs: missed?.firstMs };
   }
 
-  private learn(entry: Entry): void {
+  private learn(): void {
     const { object, state, expectations } = this;
-    applyEntry(state, entry);
-
-    const { recent } = state.deliveries;
+    const { recent } = state.arrivals;
     const knownMs = expectations.at(-1)?.lastMs ?? -Infinity;
     for (const { atMs } of recent.slice(countBefore(recent, (each) => each.atMs <= knownMs)))
-      expectations.push(expectationOf(object, state, atMs));
+      expectations.push(learnedDue(object, state, atMs));
   }
 
   /** From when, and by when, the delivery after the one at `ms` is expected. */
   private expectedAfter(ms: number): { opensMs: number; dueMs: number } {
     const { object, expectations } = this;
-    if (!isLearned(object)) return { opensMs: -Infinity, dueMs: ms + object.maxAgeMs };
+    if (judgedBy(object) !== 'learned') return { opensMs: -Infinity, dueMs: ms + object.maxAgeMs };
     const index = countBefore(expectations, ({ lastMs }) => lastMs <= ms) - 1;
-    return expectations[index] ?? expectationOf(object, emptyState(), ms);
+    return expectations[index] ?? learnedDue(object, emptyState(), ms);
   }
 
-  /** Each delivery is due some time after the previous one. The first is counted from the first check. */
-  private byGaps(deliveries: readonly Delivery[], { sinceMs, untilMs }: Period): Tally {
+  /** Each arrival is due some time after the previous one, and the first after the first check. Its deliveries share its outcome. */
+  private byGaps(deliveries: readonly KnownDelivery[], { sinceMs, untilMs }: Period): Tally {
     const tally = emptyTally();
     const { maxAgeMs, severity, tickMs } = this.object;
     if (maxAgeMs === Infinity) return tally;
+    const { watchedSinceMs } = this.state;
     let [opensMs, dueMs] = [
       -Infinity,
-      this.watchedMs === undefined ? Infinity : this.expectedAfter(this.watchedMs).dueMs,
+      watchedSinceMs === undefined ? Infinity : this.expectedAfter(watchedSinceMs).dueMs,
     ];
-    for (const { atMs, afterGap } of deliveries) {
+    for (const group of together(deliveries)) {
+      const atMs = group[0]?.arrivedMs ?? 0;
       // A correction was not due.
       if (atMs >= sinceMs && atMs >= opensMs) {
-        if (atMs <= dueMs) tally.onTime++;
-        else if (afterGap && !this.wasReportedLate(dueMs, atMs)) tally.unknown++;
-        else tally.latenessMs.push(atMs - dueMs);
+        if (atMs <= dueMs) tally.onTime += group.length;
+        else if (group[0]?.isAfterGap && !this.wasReportedLate(dueMs, atMs)) tally.unknown += group.length;
+        else for (const { arrivedMs } of group) tally.latenessMs.push(arrivedMs - dueMs);
       }
-      ({ opensMs, dueMs } = this.expectedAfter(atMs));
+      ({ opensMs, dueMs } = this.expectedAfter(group.at(-1)?.arrivedMs ?? atMs));
     }
     const isMuted = severity === 'none' || this.snoozedUntilMs + tickMs > untilMs;
     if (untilMs > dueMs && (isMuted || this.wasReportedLate(dueMs, untilMs + 1)))

@@ -1,24 +1,21 @@
-import { isGroup, type ObjectSettings } from '../../core/model/settings.js';
+import { isGroup, type ObjectOrGroup } from '../../core/model/settings.js';
 import { awaited, lastAccepted, rejectedSinceReady } from '../../core/policy/groups.js';
 import { describeTime } from '../../core/util/timeText.js';
 import { describeAwaited, groupStatusOf } from './groupStatus.js';
-import type { LedgerReadResult } from './status.js';
+import type { ResultOf } from './ledgerReader.js';
 
 /** It has either `arrivedMs` or `why`, which is a clause that follows the name. */
-export interface Arrival {
-  object: ObjectSettings;
+export interface ArrivalSince {
+  object: ObjectOrGroup;
   arrivedMs?: number;
   why?: string;
 }
 
 /** Whether an object has an accepted delivery from `sinceMs` on, or a group was made ready by one. */
-export function arrivalSince(
-  object: ObjectSettings,
-  sinceMs: number,
-  resultOf: (object: ObjectSettings) => LedgerReadResult,
-): Arrival {
+export function arrivalSince(object: ObjectOrGroup, sinceMs: number, resultOf: ResultOf): ArrivalSince {
   const result = resultOf(object);
-  const { arrivedMs = -Infinity } = (isGroup(object) ? result.state.group.last : lastAccepted(result)) ?? {};
+  const { arrivedMs = -Infinity } =
+    (isGroup(object) ? result.state.group.last : lastAccepted({ ...result, object })) ?? {};
   if (result.problem !== undefined) return { object, why: `is not known. ${result.problem.replace(/\.$/, '')}` };
   const members = isGroup(object) && arrivedMs >= sinceMs ? object.members.map(resultOf) : [];
   const unread = members.find(({ problem }) => problem !== undefined);
@@ -28,7 +25,10 @@ export function arrivalSince(
   if (arrivedMs >= sinceMs) return { object, arrivedMs };
   const time = (ms: number) => describeTime(ms, object.timeZone);
   if (!isGroup(object))
-    return awaited(result, (last) => `last delivered at ${time(last.arrivedMs)}, which is before ${time(sinceMs)}`);
+    return awaited(
+      { ...result, object },
+      (last) => `last delivered at ${time(last.arrivedMs)}, which is before ${time(sinceMs)}`,
+    );
   const { waitingFor, note = '' } = groupStatusOf(object, resultOf, Date.now());
   const detail = waitingFor.length > 0 ? waitingFor.map(describeAwaited).join('; ') : note.replace(/\.$/, '');
   return { object, why: `has not been ready since ${time(sinceMs)}: ${detail}` };

@@ -1,26 +1,23 @@
-import type { GroupSettings, ObjectSettings } from '../../core/model/settings.js';
+import { settledIn } from '../../core/delivery/delivery.js';
+import type { GroupSettings } from '../../core/model/settings.js';
 import { awaitedBy, readinessOf, type Awaited } from '../../core/policy/groups.js';
 import { listSome } from '../../core/util/text.js';
 import { largest } from '../../core/util/statistics.js';
 import { isoTime } from '../../core/util/time.js';
-import { pendingNote, reportsOf, type LedgerReadResult, type Status } from './status.js';
+import type { ResultOf } from './ledgerReader.js';
+import { pendingNote, reportsOf, type Status } from './status.js';
 import { statusJson } from './statusViews.js';
 
-export interface GroupStatus extends Status {
-  object: GroupSettings;
+export interface GroupStatus extends Status<GroupSettings> {
   waitingFor: Awaited[];
 }
 
-export const isGroupStatus = (status: Status): status is GroupStatus => 'waitingFor' in status;
+export const isGroupStatus = (status: Status | GroupStatus): status is GroupStatus => 'waitingFor' in status;
 
 export const describeAwaited = ({ object, why }: Awaited): string => `${object.id} ${why}`;
 
 /** A group is `ok` from when it was ready until a member delivers again, and `waiting` from then until all have. */
-export function groupStatusOf(
-  group: GroupSettings,
-  resultOf: (object: ObjectSettings) => LedgerReadResult,
-  nowMs: number,
-): GroupStatus {
+export function groupStatusOf(group: GroupSettings, resultOf: ResultOf, nowMs: number): GroupStatus {
   const result = resultOf(group);
   const { state } = result;
   if (!group.active) return { ...result, object: group, health: 'off', reports: [], refusals: [], waitingFor: [] };
@@ -36,9 +33,11 @@ export function groupStatusOf(
   if (problem !== undefined) return { ...known, health: alertSeverity ?? 'unknown', note: problem, waitingFor: [] };
 
   const changedMs = largest(members.map((member) => member.state.revisedMs ?? -Infinity));
-  const isStuck = waitingFor.length === 0 && nowMs - changedMs > 2 * group.tickMs + group.windowMaxMs;
+  const isStuck =
+    waitingFor.length === 0 &&
+    nowMs - changedMs > 2 * group.tickMs + largest(group.members.map(({ windowMaxMs }) => windowMaxMs));
   const hasStarted = members.some(
-    (member) => (member.state.latest.at(-1)?.recordedMs ?? 0) > (state.group.last?.atMs ?? 0),
+    (member) => (settledIn(member.state.deliveries).at(-1)?.recordedMs ?? 0) > (state.group.last?.atMs ?? 0),
   );
   const isWaiting = hasStarted || state.group.last === undefined;
   const notes = [

@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
 import type { PersistentLedger } from '../../core/ledger/ledger.js';
 import { emptyState } from '../../core/ledger/state.js';
-import type { ObjectSettings } from '../../core/model/settings.js';
+import type { ObjectOrGroup } from '../../core/model/settings.js';
 import { describeError } from '../../core/util/errors.js';
 import type { LedgerReadResult } from './status.js';
 
@@ -9,23 +9,25 @@ export const MAX_CONCURRENT_READS = 16;
 /** After this many failures State is probably down, and waiting for every other ledger to fail would take minutes. */
 const MAX_CONSECUTIVE_FAILURES = 2 * MAX_CONCURRENT_READS;
 
+export type ResultOf = <Owner extends ObjectOrGroup>(object: Owner) => LedgerReadResult<Owner>;
+
 /** Reads ledgers to their end and remembers each outcome. It writes nothing, and never rejects. */
 export class LedgerReader {
-  private readonly outcomes = new Map<ObjectSettings, Pick<LedgerReadResult, 'readMs' | 'problem'>>();
+  private readonly outcomes = new Map<ObjectOrGroup, Pick<LedgerReadResult, 'readMs' | 'problem'>>();
 
   constructor(
-    private readonly ledgerOf: (object: ObjectSettings) => PersistentLedger,
+    private readonly ledgerOf: (object: ObjectOrGroup) => PersistentLedger,
     private readonly signal?: AbortSignal,
   ) {}
 
   /** Does not read storage. The result includes what this process has written since the last read. */
-  resultOf(object: ObjectSettings): LedgerReadResult {
+  readonly resultOf: ResultOf = (object) => {
     const outcome = this.outcomes.get(object) ?? { problem: 'Its ledger is still being read.' };
     // A partly read ledger would present an old state as the current one.
     return { object, state: outcome.readMs === undefined ? emptyState() : this.ledgerOf(object).state, ...outcome };
-  }
+  };
 
-  async read(objects: readonly ObjectSettings[]): Promise<void> {
+  async read(objects: readonly ObjectOrGroup[]): Promise<void> {
     let failures = 0;
     let lastProblem = '';
     await pLimit(MAX_CONCURRENT_READS).map(objects, async (object) => {

@@ -1,18 +1,22 @@
-import { nextDeadline, unjudgedDeadlineMs } from '../../core/freshness/deadlines.js';
-import { severityAt } from '../../core/freshness/freshness.js';
-import { describeHold, holdIn } from '../../core/freshness/held.js';
-import { describeLearned, expectationOf, learnedOf } from '../../core/freshness/learning/expectation.js';
-import { overdueCriticalMs } from '../../core/freshness/overdue.js';
+import { describeHold, holdIn } from '../../core/delivery/holds.js';
+import { expectationOf } from '../../core/freshness/expectation/choose.js';
+import { describeLearned, learnedOf } from '../../core/freshness/learning/learnedDue.js';
 import type { Snooze } from '../../core/ledger/facts.js';
 import { markOfReport } from '../../core/ledger/history.js';
 import { refusalsOf } from '../../core/ledger/notificationLog.js';
 import type { KnownReport } from '../../core/ledger/openReports.js';
 import { isSnoozed, type ObjectState } from '../../core/ledger/state.js';
-import { arrivalMs } from '../../core/model/files.js';
-import { byObjectName, isLearned, isMoreSevere, SEVERITIES, type ObjectSettings } from '../../core/model/settings.js';
+import {
+  byObjectName,
+  isMoreSevere,
+  judgedBy,
+  SEVERITIES,
+  type ObjectOrGroup,
+  type ObjectSettings,
+} from '../../core/model/settings.js';
 import { stepsOf } from '../../core/policy/tasks.js';
 import { compareText, count } from '../../core/util/text.js';
-import { describeDuration, describeTime } from '../../core/util/timeText.js';
+import { describeTime } from '../../core/util/timeText.js';
 
 /** Worst first. */
 export const HEALTH_STATES = [
@@ -29,8 +33,8 @@ export const HEALTH_STATES = [
 export type Health = (typeof HEALTH_STATES)[number];
 
 /** An object's ledger, as far as it could be read. */
-export interface LedgerReadResult {
-  object: ObjectSettings;
+export interface LedgerReadResult<Owner extends ObjectOrGroup = ObjectSettings> {
+  object: Owner;
   state: ObjectState;
   /** When it was last read to its end. */
   readMs?: number;
@@ -40,7 +44,7 @@ export interface LedgerReadResult {
   runsTasks?: boolean;
 }
 
-export interface Status extends LedgerReadResult {
+export interface Status<Owner extends ObjectOrGroup = ObjectSettings> extends LedgerReadResult<Owner> {
   health: Health;
   /** What no report covers: why the ledger may be out of date, why a late object has no report, or what is pending. */
   note?: string;
@@ -55,31 +59,15 @@ export interface Status extends LedgerReadResult {
   refusals: ReturnType<typeof refusalsOf>;
 }
 
+export type AnyStatus = Status<ObjectOrGroup>;
+
 export const needsAttention = (health: Health): boolean =>
   HEALTH_STATES.indexOf(health) <= HEALTH_STATES.indexOf('info');
-
-/** The time from which a check would measure age, according to the ledger. A snapshot is as old as its oldest file. */
-export function agedSinceMs({ type, mode }: ObjectSettings, state: ObjectState): number {
-  const lastMs = state.lastDeliveryMs ?? state.watchedSinceMs ?? Infinity;
-  if (mode === 'incremental') return lastMs;
-  // The files of a script's previous run stay in `settled` until the next check.
-  const files = type === 'script' ? state.pulled : state.settled;
-  return Array.from(files.values(), arrivalMs).reduce((oldest, ms) => Math.min(oldest, ms), lastMs);
-}
 
 interface Lateness {
   health: 'unknown' | 'late';
   note: string;
 }
-
-function unreported(object: ObjectSettings, what: string, dueMs: number, nowMs: number): Lateness {
-  // A running processor reports on the next tick, or when a window that is open then has closed.
-  const isRecent = nowMs - dueMs <= 2 * object.tickMs + object.windowMaxMs;
-  const rest = isRecent ? 'no check has run since.' : 'no check has reported it. Is Landfall running?';
-  return { health: 'unknown', note: `${what} at ${describeTime(dueMs, object.timeZone)}, and ${rest}` };
-}
-
-const SILENCED: Lateness = { health: 'late', note: 'A delivery is missing, but BronzeLoadSeverity is none.' };
 
 /**
  * Finds a missed limit or deadline that has no report. A check that finds nothing writes nothing, so only the clock
@@ -87,42 +75,30 @@ const SILENCED: Lateness = { health: 'late', note: 'A delivery is missing, but B
  */
 function latenessOf(object: ObjectSettings, state: ObjectState, nowMs: number): Lateness | undefined {
   if (!state.inspected) return { health: 'unknown', note: 'It has never been checked.' };
-  if (isLearned(object)) {
-    const { dueMs } = expectationOf(object, state);
-    if (nowMs < dueMs) return undefined;
-    return object.severity === 'none' ? SILENCED : unreported(object, 'A delivery was due', dueMs, nowMs);
-  }
-  if (!object.schedule) {
-    const sinceMs = agedSinceMs(object, state);
-    if (nowMs - sinceMs <= object.maxAgeMs) return undefined;
-    if (!severityAt(object, nowMs - sinceMs)) return SILENCED;
-    const limitMs = object.severity === 'none' ? object.criticalAgeMs : object.maxAgeMs;
-    return unreported(object, `The age limit of ${describeDuration(limitMs)} expired`, sinceMs + limitMs, nowMs);
-  }
-  if (!state.deadlines) return { health: 'unknown', note: 'It has not been checked since ExpectedBy was set.' };
-  const { missed } = state.deadlines;
-  const dueMs = (object.severity === 'none' ? undefined : missed?.firstMs) ?? unjudgedDeadlineMs(object, state);
-  if (dueMs <= nowMs) return unreported(object, 'A deadline passed', dueMs, nowMs);
-  const criticalMs = overdueCriticalMs(object, missed?.firstMs);
-  if (criticalMs <= nowMs) return unreported(object, 'A missed deadline became critical', criticalMs - 1, nowMs);
-  return missed && SILENCED;
+  if (object.schedule && !state.deadlines)
+    return { health: 'unknown', note: 'It has not been checked since ExpectedBy was set.' };
+  const lapse = expectationOf(object).lapse(object, state, nowMs);
+  if (lapse === 'silenced') return { health: 'late', note: 'A delivery is missing, but BronzeLoadSeverity is none.' };
+  if (!lapse) return undefined;
+  // A running processor reports on the next tick, or when a window that is open then has closed.
+  const isRecent = nowMs - lapse.atMs <= 2 * object.tickMs + object.windowMaxMs;
+  const rest = isRecent ? 'no check has run since.' : 'no check has reported it. Is Landfall running?';
+  return { health: 'unknown', note: `${lapse.what} at ${describeTime(lapse.atMs, object.timeZone)}, and ${rest}` };
 }
 
 const isReportedLate = ({ reports }: ObjectState): boolean =>
   [...reports.keys()].some((kind) => markOfReport(kind) === 'late');
 
 function nextOf(object: ObjectSettings, state: ObjectState, nowMs: number): Status['next'] {
-  if (object.schedule) return nextDeadline(object, state, nowMs);
-  if (isReportedLate(state)) return undefined;
-  const atMs = isLearned(object) ? expectationOf(object, state).dueMs : agedSinceMs(object, state) + object.maxAgeMs;
+  if (!object.schedule && isReportedLate(state)) return undefined;
+  const next = expectationOf(object).next(object, state, nowMs);
   // A very long limit can end after the latest valid date.
-  return atMs >= nowMs && !Number.isNaN(new Date(atMs).getTime()) ? { atMs, met: false } : undefined;
+  return next.atMs >= nowMs && !Number.isNaN(new Date(next.atMs).getTime()) ? next : undefined;
 }
 
 /** Ignores steps that have been removed from the configuration. */
-export function pendingNote(object: ObjectSettings, state: ObjectState): string | undefined {
-  if (state.openRuling)
-    return `An operator's request to ${state.openRuling.operation} a delivery has not finished. If Landfall has restarted since, make it again.`;
+export function pendingNote(object: ObjectOrGroup, state: ObjectState): string | undefined {
+  if (state.openRuling) return `An operator's request to ${state.openRuling.operation} a delivery has not finished. `;
   const pending = state.owed.filter(({ steps }) => stepsOf(object).some((step) => steps.includes(step)));
   return pending.length > 0
     ? `The load or hand-off of ${count(pending.length, 'run')} has not finished yet.`
@@ -153,12 +129,13 @@ export function statusOf(result: LedgerReadResult, nowMs: number): Status {
   const { object, state, problem } = result;
   if (!object.active) return { ...result, health: 'off', reports: [], refusals: [] };
   const { reports, snooze, alertSeverity, refusals } = reportsOf(state, nowMs);
-  const learned = isLearned(object)
-    ? {
-        isLearning: learnedOf(object, state).generousLimitMs !== undefined,
-        description: describeLearned(object, state),
-      }
-    : undefined;
+  const learned =
+    judgedBy(object) === 'learned'
+      ? {
+          isLearning: learnedOf(object, state).generousLimitMs !== undefined,
+          description: describeLearned(object, state),
+        }
+      : undefined;
   const known = { ...result, reports, snooze, learned, refusals, next: nextOf(object, state, nowMs) };
   const topSeverity = reports[0]?.severity;
   if (problem !== undefined) return { ...known, health: alertSeverity ?? 'unknown', note: problem };
@@ -169,11 +146,16 @@ export function statusOf(result: LedgerReadResult, nowMs: number): Status {
   if (lateness?.health === 'unknown' && !snooze) return { ...known, ...lateness };
   // A hold is not reported while the rest of its set, or its deadline, is still to come.
   const hold = isReported || (snooze && reports.some(({ kind }) => kind === 'held')) ? undefined : holdIn(state);
-  const health = topSeverity ?? lateness?.health ?? (hold || state.lastDeliveryMs === undefined ? 'waiting' : 'ok');
+  const health =
+    topSeverity ?? lateness?.health ?? (hold || state.waiting || state.lastDeliveryMs === undefined ? 'waiting' : 'ok');
   return {
     ...known,
     health: snooze ? 'snoozed' : health,
-    note: lateness?.note ?? (hold && describeHold(object, hold)) ?? pendingNote(object, state),
+    note:
+      lateness?.note ??
+      (hold && describeHold(object, hold)) ??
+      (isReported ? undefined : state.waiting?.message) ??
+      pendingNote(object, state),
   };
 }
 

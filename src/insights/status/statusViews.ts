@@ -2,21 +2,21 @@ import type { ReportKind } from '../../core/ledger/facts.js';
 import { periodsIn, type MarkedPeriod } from '../../core/ledger/history.js';
 import { isoTime } from '../../core/util/time.js';
 import { describeDuration, describeTime } from '../../core/util/timeText.js';
-import { HEALTH_STATES, type Health, type Status } from './status.js';
+import { HEALTH_STATES, type AnyStatus, type Health } from './status.js';
 
-export const countByHealth = (statuses: readonly Status[]): [Health, number][] =>
+export const countByHealth = (statuses: readonly AnyStatus[]): [Health, number][] =>
   HEALTH_STATES.map((health): [Health, number] => [
     health,
     statuses.filter((status) => status.health === health).length,
   ]).filter(([, total]) => total > 0);
 
 /** The history, with open reports extended to the present. */
-export const timelineOf = ({ state, reports }: Status, nowMs: number): MarkedPeriod[] =>
+export const timelineOf = ({ state, reports }: AnyStatus, nowMs: number): MarkedPeriod[] =>
   periodsIn(state.history, nowMs, reports);
 
 /** The snooze, the note, the open reports and the refused notifications of an object, as one short text each. */
 export function remarksWithKinds(
-  { object, snooze, note, reports, refusals }: Status,
+  { object, snooze, note, reports, refusals }: AnyStatus,
   nowMs: number,
 ): { text: string; kind?: ReportKind }[] {
   const until = snooze && `Snoozed until ${describeTime(snooze.untilMs, object.timeZone)}`;
@@ -33,7 +33,7 @@ export function remarksWithKinds(
   ];
 }
 
-export const remarksOn = (status: Status, nowMs: number): string[] =>
+export const remarksOn = (status: AnyStatus, nowMs: number): string[] =>
   remarksWithKinds(status, nowMs).map(({ text }) => text);
 
 const roundedDuration = (ms: number): string => describeDuration(Math.max(Math.round(ms / 1000), 0) * 1000);
@@ -55,7 +55,7 @@ export const statusJson = ({
   learned,
   refusals,
   readMs,
-}: Status) => ({
+}: AnyStatus) => ({
   connection: object.connection,
   object: object.name,
   state: health,
@@ -63,13 +63,14 @@ export const statusJson = ({
   lastNewContent: isoOrNull(state.history.newContentMs),
   nextDeadline: isoOrNull(next?.atMs),
   nextDeadlineMet: next?.met ?? false,
-  reports: reports.map(({ kind, severity, sinceMs, message, dueMs, cause }) => ({
+  reports: reports.map(({ kind, severity, sinceMs, message, dueMs, cause, run }) => ({
     kind,
     severity,
     since: isoTime(sinceMs),
     message,
     due: dueMs === undefined ? undefined : isoTime(dueMs),
     cause,
+    run,
     muted: snooze && true,
   })),
   snooze: snooze ? { until: isoTime(snooze.untilMs), reason: snooze.reason ?? null } : null,

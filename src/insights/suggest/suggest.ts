@@ -11,7 +11,6 @@ import { usualSpanMs } from '../../core/policy/sets.js';
 import { HOUR_MS } from '../../core/util/time.js';
 import { playLog, Replay } from '../../replay/engine.js';
 import type { Records } from '../../replay/records.js';
-import { Deliveries } from '../scorecard/deliveries.js';
 
 /** Named as in the configuration. */
 interface SuggestedSettings {
@@ -106,11 +105,7 @@ export async function suggestFor(
   // Without a limit nothing is held as stale, so the current settings cannot hide a delivery.
   const unlimited = { maxAgeMs: Infinity, criticalAgeMs: Infinity, hasDefaultAge: false, reportsAnomalies: false };
   const lenient = config.objects.map((object) => ({ ...object, ...unlimited }));
-  const deliveriesById = new Map(lenient.map((object) => [object.id, new Deliveries(object)]));
-  const learning = new Replay(
-    { ...config, objects: lenient },
-    { onEntry: ({ id }, entry) => deliveriesById.get(id)?.add(entry) },
-  );
+  const learning = new Replay({ ...config, objects: lenient });
   const today = countingReplay(config, config.objects);
   await playLog([learning, today.replay], records);
 
@@ -119,8 +114,8 @@ export async function suggestFor(
     const { settings } = object;
     const state = replayed.get(settings.id);
     if (!state) return [];
-    const learned = learn(state.deliveries.recent, settings);
-    const deliveries = deliveriesById.get(settings.id)?.all().length ?? 0;
+    const learned = learn(state.arrivals.recent, settings);
+    const deliveries = state.deliveries.total;
     return { object, deliveries, rhythm: learned.rhythm, suggested: settingsFor(object, learned, state) };
   });
 

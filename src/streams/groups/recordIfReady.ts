@@ -4,7 +4,7 @@ import type { ObjectState } from '../../core/ledger/state.js';
 import type { Action } from '../../core/model/actions.js';
 import type { GroupContext } from '../../core/model/objectContext.js';
 import type { ObjectPorts } from '../../core/model/ports.js';
-import type { ObjectSettings } from '../../core/model/settings.js';
+import type { ObjectOrGroup, ObjectSettings } from '../../core/model/settings.js';
 import {
   groupDelivery,
   isUnused,
@@ -29,7 +29,11 @@ const membersOf = ({ object: group, ports }: GroupContext, portsOf: MemberPorts)
     runsTasks: ports.tasks !== undefined,
   }));
 
-async function withdrawRejected(context: GroupContext, portsOf: MemberPorts, journal: Journal): Promise<void> {
+async function withdrawRejected(
+  context: GroupContext,
+  portsOf: MemberPorts,
+  journal: Journal<ObjectOrGroup>,
+): Promise<void> {
   if (journal.state.owed.length === 0) return;
   await pLimit(READS_AT_ONCE).map(context.object.members, (object) => portsOf(object).ledger.catchUp());
   await journal.recordIf((state) => {

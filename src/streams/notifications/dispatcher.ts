@@ -2,7 +2,7 @@ import * as rx from 'rxjs';
 import { DueQueue } from '../../core/freshness/dueQueue.js';
 import { resendDelayMs, type Backlog, type Batch, type Notice, type SinkAnswer } from '../../core/model/alerts.js';
 import type { Logger } from '../../core/model/ports.js';
-import type { ObjectSettings } from '../../core/model/settings.js';
+import type { ObjectOrGroup } from '../../core/model/settings.js';
 import { describeError } from '../../core/util/errors.js';
 import { count, listSome } from '../../core/util/text.js';
 import { SECOND_MS } from '../../core/util/time.js';
@@ -22,7 +22,7 @@ interface SinkChannel {
 
 export interface DispatcherInputs {
   /** Objects whose ledger has been read or written. */
-  touched: rx.Observable<ObjectSettings>;
+  touched: rx.Observable<ObjectOrGroup>;
   ticks: rx.Observable<number>;
   /** Emits the time by which to be done, also to a late subscriber. What is waiting is sent, and the flow completes. */
   closing: rx.Observable<number>;
@@ -47,8 +47,8 @@ const TRIES_WHEN_CLOSING = 3;
 
 /** Sends to one sink, one message at a time. It only queues objects, so the configuration bounds its queue. */
 export class Dispatcher {
-  private readonly dueQueue = new DueQueue();
-  private readonly waiting = new Set<ObjectSettings>();
+  private readonly dueQueue = new DueQueue<ObjectOrGroup>();
+  private readonly waiting = new Set<ObjectOrGroup>();
   private readonly givenUp = new rx.Subject<void>();
   private failures = 0;
   private pauseMs = 0;
@@ -74,14 +74,14 @@ export class Dispatcher {
   }
 
   /** What is not due yet is noted for a later tick. */
-  private isDue(object: ObjectSettings): boolean {
+  private isDue(object: ObjectOrGroup): boolean {
     const dueMs = this.channel.backlog.dueMs(object);
     const isDue = dueMs <= this.scheduler.now();
     this.dueQueue.set(object, isDue ? Infinity : dueMs);
     return isDue;
   }
 
-  private together(): rx.OperatorFunction<ObjectSettings, ObjectSettings[]> {
+  private together(): rx.OperatorFunction<ObjectOrGroup, ObjectOrGroup[]> {
     if (!this.channel.grouped) return rx.map((object) => [object]);
     if (this.inputs.singlePass) return rx.toArray();
     return rx.pipe(
@@ -90,10 +90,10 @@ export class Dispatcher {
     );
   }
 
-  private takeRound(): Set<ObjectSettings> {
+  private takeRound(): Set<ObjectOrGroup> {
     const { waiting, channel } = this;
     const [first] = waiting;
-    const round = new Set<ObjectSettings>();
+    const round = new Set<ObjectOrGroup>();
     for (const object of waiting) {
       if (!channel.grouped && round.size === OBJECTS_PER_ROUND) break;
       if ((!channel.grouped || object.connection === first?.connection) && waiting.delete(object)) round.add(object);
@@ -106,7 +106,7 @@ export class Dispatcher {
     const { backlog, grouped, name } = this.channel;
     const round = this.takeRound();
     // One object's damaged ledger must not block the others.
-    const withLedger = <T>(object: ObjectSettings, work: Promise<T>) =>
+    const withLedger = <T>(object: ObjectOrGroup, work: Promise<T>) =>
       rx.from(work).pipe(
         rx.catchError((error: unknown) => {
           this.logger.warn({ sink: name, object: object.id }, `Reports must wait. ${describeError(error)}`);

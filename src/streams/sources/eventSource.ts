@@ -2,7 +2,7 @@ import type { Observable } from 'rxjs';
 import type { Config } from '../../config/load.js';
 import type { Message } from '../../core/events/message.js';
 import type { FileStore, Logger } from '../../core/model/ports.js';
-import type { ObjectSettings } from '../../core/model/settings.js';
+import type { ObjectOrGroup, ObjectSettings } from '../../core/model/settings.js';
 import type { EventLog } from '../../storage/eventLog.js';
 import type { Credentials } from '../../storage/identity.js';
 import type { Stores } from '../../storage/stores.js';
@@ -39,7 +39,7 @@ export interface SourceProbe {
 /** For a source that divides the objects between replicas. */
 export interface SourceOwnership {
   /** Whether this replica runs the object's ticks. */
-  owns(object: ObjectSettings): boolean;
+  owns(object: ObjectOrGroup): boolean;
   /** Emits when this replica takes work over. The previous owner may have lost its open windows. */
   readonly gained: Observable<unknown>;
 }

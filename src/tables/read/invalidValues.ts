@@ -31,9 +31,9 @@ export function describeInvalidValue(found: FoundValue): string {
   const ofTable = column.type ? '' : ', which the column has in the table';
   const ifNull = 'If it means that there is no value, list it under NullValues.';
   if (isTemporal(type))
-    return `${valueIn(found)} is not a ${type} in the Dateformat ${format.dateFormat}. ${column.pathGroup === undefined ? 'Correct the pattern, or the file.' : 'Give the column a Dateformat of its own under Columns.'} ${ifNull}`;
+    return `${valueIn(found)} is not a ${type} in the Dateformat ${format.dateFormat}. ${column.pathGroup === undefined ? 'If the value is right, correct the pattern.' : 'Give the column a Dateformat of its own under Columns.'} ${ifNull}`;
   const hint = isNumeric(type)
     ? hintForNumber(found.text.trim(), type, format)
     : `Use true or false, yes or no, 1 or 0. ${ifNull}`;
-  return `${valueIn(found)} does not fit the type ${type}${ofTable}. ${hint ?? `Correct the file, or load the column as a string. ${ifNull}`}`;
+  return `${valueIn(found)} does not fit the type ${type}${ofTable}. ${hint ?? `If the value is right, load the column as a string. ${ifNull}`}`;
 }

@@ -1,7 +1,9 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { deadlineHistory, evaluateDeadlines, nextDeadline } from '../../../src/core/freshness/deadlines.js';
-import { nextDueMs } from '../../../src/core/freshness/freshness.js';
+import { nextDueMs } from '../../../src/core/freshness/checkScheduler.js';
+import { deadlineHistory, evaluateDeadlines } from '../../../src/core/freshness/deadlines.js';
+import { expectationOf } from '../../../src/core/freshness/expectation/choose.js';
+import type { Entry } from '../../../src/core/ledger/facts.js';
 import { compilePattern } from '../../../src/core/util/pattern.js';
 import { HOUR_MS, MINUTE_MS } from '../../../src/core/util/time.js';
 import { at, file, play, watch, type Case, type Step } from '../builders.js';
@@ -195,7 +197,7 @@ it('says how late the delivery was, and keeps the outcome of each deadline', () 
   });
   check('05:01+2', [a('05:00+2')]);
   check('05:01+4', [a('05:00+4')]);
-  expect(deadlineHistory(entries).map(({ firstMs, outcome, lateMs }) => [firstMs, outcome, lateMs])).toEqual([
+  expect(outcomesIn(entries).map(({ firstMs, outcome, lateMs }) => [firstMs, outcome, lateMs])).toEqual([
     [at('06:00'), 'missed', undefined],
     [at('06:00+1'), 'late', 90 * MINUTE_MS],
     [at('06:00+2'), 'met', undefined],
@@ -208,17 +210,19 @@ it('asks for no check at a deadline that is met already', () => {
   const { check, input, object, state } = watch(daily);
   check('00:00', []);
   expect(nextDueMs(input('00:00', []))).toBe(at('06:00'));
-  expect(nextDeadline(object, state, at('00:00'))).toEqual({ atMs: at('06:00'), met: false });
+  expect(expectationOf(object).next(object, state, at('00:00'))).toEqual({ atMs: at('06:00'), met: false });
   check('01:01', [a('01:00')]);
   expect(nextDueMs(input('01:01', [a('01:00')]))).toBe(at('06:00+1'));
-  expect(nextDeadline(object, state, at('02:00'))).toEqual({ atMs: at('06:00'), met: true });
-  expect(nextDeadline(object, state, at('06:00'))).toEqual({ atMs: at('06:00+1'), met: false });
+  expect(expectationOf(object).next(object, state, at('02:00'))).toEqual({ atMs: at('06:00'), met: true });
+  expect(expectationOf(object).next(object, state, at('06:00'))).toEqual({ atMs: at('06:00+1'), met: false });
 });
 
 it('leaves a deadline that passed during the listing to the next one', () => {
   const { check, input } = watch(daily);
   check('00:00', []);
-  expect(evaluateDeadlines(input('06:00:01', []), at('05:59:59')).facts).toEqual([]);
+  expect(
+    evaluateDeadlines(input('06:00:01', []), input('06:00:01', []).object.schedule!, at('05:59:59')).facts,
+  ).toEqual([]);
   expect(nextDueMs(input('06:00:01', []))).toBe(at('06:00'));
 });
 
@@ -226,7 +230,7 @@ it('records a month of missed minutes in two outcomes', () => {
   const { check, entries } = watch({ schedule: scheduleWith('* * * * *') });
   check('00:00', []);
   expect(check('00:00+30', [])).toBe('overdue warning');
-  expect(deadlineHistory(entries).map(({ count }) => count)).toEqual([30 * 1440 - 1, 1]);
+  expect(outcomesIn(entries).map(({ count }) => count)).toEqual([30 * 1440 - 1, 1]);
 });
 
 it('hands over between stale and overdue when the settings change', () => {
@@ -264,9 +268,7 @@ it('comes to the same outcomes however seldom it looks', () => {
         arrivals.filter((minute) => minute <= look).map((minute) => file(`${minute}.csv`, clockOf(minute))),
       );
     }
-    return deadlineHistory(entries).flatMap(({ outcome, count, lateMs = '' }) =>
-      Array(count).fill(`${outcome}${lateMs}`),
-    );
+    return outcomesIn(entries).flatMap(({ outcome, count, lateMs = '' }) => Array(count).fill(`${outcome}${lateMs}`));
   }
   const property = fc.property(minutes, minutes, (arrivals, looks) => {
     const once = outcomes(arrivals, []);
@@ -276,3 +278,9 @@ it('comes to the same outcomes however seldom it looks', () => {
   });
   fc.assert(property, { seed: 4, numRuns: 100 });
 });
+
+function outcomesIn(entries: Entry[]) {
+  return deadlineHistory(
+    entries.flatMap(({ facts }) => facts.flatMap((fact) => (fact.type === 'deadlines' ? fact.outcomes : []))),
+  );
+}

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { nextDueMs } from '../../../src/core/freshness/freshness.js';
+import { nextDueMs } from '../../../src/core/freshness/checkScheduler.js';
 import { nearMisses } from '../../../src/core/freshness/nearMiss.js';
 import type { Report } from '../../../src/core/model/actions.js';
 import { compilePattern, defaultFilter } from '../../../src/core/util/pattern.js';

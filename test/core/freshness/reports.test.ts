@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
+import { nextDueMs } from '../../../src/core/freshness/checkScheduler.js';
 import { conclude } from '../../../src/core/freshness/conclusion.js';
-import { nextDueMs } from '../../../src/core/freshness/freshness.js';
 import { reportFacts } from '../../../src/core/freshness/reportFacts.js';
 import { commitVerdicts, failureFacts } from '../../../src/core/freshness/reports.js';
 import { applyEntry } from '../../../src/core/ledger/fold.js';
@@ -91,7 +91,7 @@ describe('reports', () => {
       connection: 'Example',
       object: 'orders',
       files: [{ ...stale, ageHours: 5.5 }],
-      message: expect.stringContaining('landfall pull Example/orders --skip-stale-check'),
+      message: expect.stringContaining('landfall approve Example/orders'),
     });
   });
 
@@ -102,26 +102,28 @@ describe('reports', () => {
     expect(actions).toMatchObject([
       { type: 'no_files', filter: '\\.csv$', container: 'inbox', folder: 'daily' },
       { type: 'hold' },
-      { severity: 'critical', message: expect.stringMatching(/a\.csv.*landfall pull Example\/orders --force/) },
+      { severity: 'critical', message: expect.stringMatching(/a\.csv.*landfall approve Example\/orders/) },
     ]);
   });
 
-  it('fire again when a failure has another cause, but not for another request id, and not endlessly', () => {
+  it('fire again when a failure has another cause, but not for other words, and not endlessly', () => {
     const { object, state } = watch();
-    const tell = (minute: number, message: string) => {
+    const tell = (minute: number, cause: string, message = `status ${cause}`) => {
       const nowMs = at('06:00') + minute * 60_000;
-      const facts = failureFacts({ object, state, nowMs }, 'source_unreachable', message) ?? [];
+      const facts = failureFacts({ object, state, nowMs }, 'source_unreachable', { message, cause }) ?? [];
       applyEntry(state, { atMs: nowMs, facts });
       return facts.map(({ type }) => type).join();
     };
-    expect(tell(0, 'ECONNREFUSED 127.0.0.1:4000')).toBe('report');
-    expect(tell(1, '403 AuthorizationFailure (request 1f-a2)')).toBe('report');
-    expect(tell(2, '403 AuthorizationFailure (request 77-b9)')).toBe('');
-    const flapping = [3, 4, 5, 6, 7, 8].map((minute) => tell(minute, minute % 2 ? 'status 500' : 'status 503'));
+    expect(tell(0, 'ECONNREFUSED', 'ECONNREFUSED 127.0.0.1:4000')).toBe('report');
+    expect(tell(1, '403', '403 AuthorizationFailure (request 1f-a2)')).toBe('report');
+    expect(tell(2, '403', 'Quite other words for it (request 77-b9)')).toBe('reworded');
+    const flapping = [3, 4, 5, 6, 7, 8].map((minute) => tell(minute, minute % 2 ? '500' : '503'));
     expect(flapping).toEqual(['report', 'report', 'report', 'report', 'reworded', 'reworded']);
-    expect(tell(9, 'status 404')).toBe('reworded');
+    expect(tell(9, '404')).toBe('reworded');
     expect(state.reports.get('source_unreachable')).toMatchObject({ message: 'status 404', sinceMs: at('06:00') });
-    expect(tell(70, 'status 404')).toBe('report');
+    expect(tell(70, '404')).toBe('report');
+    const retries = [71, 72, 73, 74, 75, 76, 77, 78].map((minute) => tell(minute, '404', `request ${minute}`));
+    expect(retries.filter(Boolean)).toEqual(Array(6).fill('reworded'));
   });
 
   it('drop the advice on a hold as soon as it is released', () => {

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { nextDueMs } from '../../../src/core/freshness/freshness.js';
+import { nextDueMs } from '../../../src/core/freshness/checkScheduler.js';
 import { applyEntry } from '../../../src/core/ledger/fold.js';
 import type { Report } from '../../../src/core/model/actions.js';
 import { HOUR_MS } from '../../../src/core/util/time.js';

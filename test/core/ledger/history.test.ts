@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { applyEntry } from '../../../src/core/ledger/fold.js';
-import { emptyHistory, HISTORY_DAYS, markHours, MARKS, periodsIn } from '../../../src/core/ledger/history.js';
+import { emptyMarks, HISTORY_DAYS, markHours, MARKS, periodsIn } from '../../../src/core/ledger/history.js';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../../src/core/util/time.js';
 import { at, file, watch } from '../builders.js';
 
@@ -41,7 +41,7 @@ it.each([
 });
 
 it('stays small, and covers its days, when something comes every minute', () => {
-  const history = emptyHistory();
+  const history = emptyMarks();
   const endMs = at('11:59+40');
   for (let ms = at('00:00'); ms <= endMs; ms += MINUTE_MS) for (const mark of MARKS) markHours(history, mark, ms);
   expect(JSON.stringify(history).length).toBeLessThan(850);
@@ -56,7 +56,7 @@ it('has exactly the marked hours of its days, in whatever order they were marked
   const span = fc.record({ mark: fc.constantFrom(...MARKS), ago: fc.nat(30 * 1440), minutes: fc.nat(20 * 1440) });
   fc.assert(
     fc.property(fc.array(span, { maxLength: 12 }), (spans) => {
-      const history = emptyHistory();
+      const history = emptyMarks();
       const expected = new Set<string>();
       for (const { mark, ago, minutes } of spans) {
         const toMs = nowMs - ago * MINUTE_MS;

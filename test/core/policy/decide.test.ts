@@ -199,7 +199,7 @@ const INCREMENTAL: Case[] = [
   ['an empty file does not let an older one release a stale hold', {}, [
     ['12:00', [a()], 'hold stale a.csv; stale warning'],
     ['12:20', [a(), file('e.csv', '12:01', { size: 0 })], 'hold empty e.csv; stale resolved; held warning'],
-    ['12:25', [a(), file('e.csv', '12:01', { size: 0 }), b('05:00')], 'hold stale b.csv; held warning']]],
+    ['12:25', [a(), file('e.csv', '12:01', { size: 0 }), b('05:00')], 'hold stale b.csv']]],
   ['is not kept fresh by a file from the future', {}, [
     ['06:01', [a(), b('06:00+400')], 'pull first_run a.csv b.csv'],
     ['08:02', [a(), b('06:00+400')], 'stale warning']]],

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { noteLoad } from '../../../src/core/ledger/foldLoads.js';
+import { applyEntry } from '../../../src/core/ledger/fold.js';
 import { emptyState } from '../../../src/core/ledger/state.js';
 import { QuarantineError } from '../../../src/core/model/loads.js';
 import type { FileProfile } from '../../../src/core/model/profile.js';
@@ -66,11 +66,15 @@ function play(supplier: Supplier, seed: number, spoil = (_: number, profile: Fil
   });
   return Array.from({ length: 365 }, (_, day) => day).filter((day) => {
     const profile = spoil(day, profileOn(day, supplier, random));
-    const files = [{ ...file(profile.name), destination: '' }];
+    const atMs = day * DAY_MS;
+    const files = [{ ...file(profile.name), etag: `${day}`, modifiedMs: atMs, destination: '' }];
+    const run = { id: `${day}`, files, mode: object.mode, steps: ['load'] } as never;
+    applyEntry(state, { atMs, facts: [{ type: 'commit', run, strays: [] }] });
     const load = {
       object,
       loads: state.loads,
-      run: { id: `${day}`, files } as never,
+      deliveries: state.deliveries,
+      run,
       files,
       approved: new Set<string>(),
       isLate: false,
@@ -82,11 +86,14 @@ function play(supplier: Supplier, seed: number, spoil = (_: number, profile: Fil
         files: [profile],
         records: profile.rows,
       });
-      noteLoad(
-        state,
-        { type: 'load', table: 't', mode: supplier.mode, rows: profile.rows, version: day, ...record },
-        day * DAY_MS,
-      );
+      const loaded = { table: 't', mode: supplier.mode, rows: profile.rows, version: day, ...record };
+      applyEntry(state, {
+        atMs,
+        facts: [
+          { type: 'load', ...loaded },
+          { type: 'step_done', step: 'load', runId: record.runId },
+        ],
+      });
       for (const name of profile.columns) columns.add(name);
       return false;
     } catch (error) {

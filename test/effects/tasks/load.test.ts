@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { loadedRowsIn } from '../../../src/core/delivery/delivery.js';
 import { applyEntry } from '../../../src/core/ledger/fold.js';
 import { emptyState } from '../../../src/core/ledger/state.js';
 import type { Action } from '../../../src/core/model/actions.js';
@@ -100,7 +101,7 @@ function table(mode: string, settings: Partial<ObjectSettings> = {}) {
 it('keeps later pulls behind an unreadable file, and does not read it again, until it is corrected', async () => {
   const { pull, tried, ledger } = table('append');
   expect(await pull('a', 'b!')).toBe('load_failed warning');
-  expect(ledger.state.reports.get('load_failed')?.message).toMatch(/^b, line 3: .* landfall load Example\/orders/);
+  expect(ledger.state.reports.get('load_failed')?.message).toMatch(/^b, line 3: .*"landfall load Example\/orders/);
   expect(await pull('c')).toBe('');
   expect(await pull('b')).toBe('load_failed resolved; load append 1; load append 1; load append 1');
   expect(tried).toEqual(['a+b!', 'a', 'c', 'b']);
@@ -206,8 +207,11 @@ describe('a quarantined file', () => {
 
 it("carries on from the first release's loads", () => {
   const state = emptyState();
-  state.owed.push({ entry: 7, runId: 'r', steps: ['load'] });
+  state.entries = 6;
+  const run = { id: 'r', mode: 'snapshot', files: [file('a.csv')], steps: ['load'] } as never;
+  applyEntry(state, { atMs: file('a.csv').modifiedMs, facts: [{ type: 'commit', run, strays: [] }] });
   const load = { type: 'load', runId: 'r', table: 't', mode: 'overwrite', rows: 40, version: 0 } as const;
   applyEntry(state, { atMs: 0, facts: [{ type: 'step_done', step: 'load', runId: 'r' }, load] });
-  expect(state.loads).toMatchObject({ txn: 7, newestEntry: 7, baseline: { rows: [40] } });
+  expect(state.loads).toMatchObject({ txn: 7, newestEntry: 7 });
+  expect(loadedRowsIn(state.deliveries)).toEqual([40]);
 });

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
+import { hasVerdict } from '../../../src/core/ledger/audits.js';
 import type { ReportFact } from '../../../src/core/ledger/facts.js';
-import { causeKey } from '../../../src/core/ledger/openReports.js';
 import { actionsOf } from '../../../src/core/model/actions.js';
 import type { FileVersion } from '../../../src/core/model/files.js';
 import { isMoreSevere } from '../../../src/core/model/settings.js';
@@ -19,8 +19,9 @@ export function eachReportIsRaisedOnce({ object, ofType }: History): void {
       assert(open.delete(kind), `${kind} resolved while it was not open`);
       continue;
     }
-    const isNews =
-      report.message !== before?.message && (!report.cause || causeKey(report) !== causeKey(before ?? report));
+    const dataOf = (each?: ReportFact) =>
+      JSON.stringify([each?.cause, each?.hold, each?.subject, !each?.dueMs && each?.files]);
+    const isNews = dataOf(report) !== dataOf(before);
     assert(!before || isNews || isMoreSevere(severity, before.severity), `${kind} fired twice`);
     open.set(kind, report);
     // A snapshot's stale file stays stale, so no report on it can end and begin again.
@@ -62,14 +63,17 @@ export async function openReportsAreTheTrueOnes(history: History, world: Simulat
   const graceMs = object.reconcileMs + 2 * object.tickMs;
   const times = files.map((file) => file.modifiedMs);
   const judgedMs = object.mode === 'snapshot' ? Math.min(...times) : newestMs(files);
-  const staleMs = files.length === 0 ? 0 : world.now() - judgedMs;
+  const staleMs = files.length === 0 || object.hasDefaultAge ? 0 : world.now() - judgedMs;
   const lastDeliveryMs = settled.length > 0 ? newestMs(settled) : ofType('watched')[0].atMs;
-  const silentMs = files.length === 0 || isIncomplete ? world.now() - lastDeliveryMs : 0;
+  // An object whose deadlines are learned has no age limit to report, and too little history to be overdue.
+  const isAged = !object.hasDefaultAge;
+  const silentMs = isAged && (files.length === 0 || isIncomplete) ? world.now() - lastDeliveryMs : 0;
+  const isRejected = ofType('audit').some(({ audit }) => hasVerdict(audit, 'rejected'));
   const isCovered = open.has('stale');
   const hasMissingReport = isCovered || open.has('silent');
   // An incomplete set keeps the kind that its report began with.
-  const isSilentInstead = isIncomplete && open.has('silent');
-  const oldMs = isIncomplete && isCovered ? Math.max(staleMs, silentMs) : staleMs;
+  const isSilentInstead = (isIncomplete || isRejected) && open.has('silent');
+  const oldMs = isCovered && isRejected ? Infinity : isIncomplete && isCovered ? Math.max(staleMs, silentMs) : staleMs;
   if (staleMs > object.criticalAgeMs + graceMs && !isSilentInstead)
     assert.equal(open.get('stale')?.severity, 'critical');
 
@@ -78,7 +82,7 @@ export async function openReportsAreTheTrueOnes(history: History, world: Simulat
   demand('stale', oldMs > object.maxAgeMs, staleMs > object.maxAgeMs + graceMs && !isExplained && !isSilentInstead);
   demand(
     'silent',
-    silentMs > object.maxAgeMs && !isCovered,
+    (silentMs > object.maxAgeMs || (isAged && isRejected)) && !isCovered,
     silentMs > object.maxAgeMs + graceMs && !isCovered && !isExplained,
   );
   // A set that is still incomplete is not the good delivery that releases a hold.

@@ -187,7 +187,9 @@ describe('the cursor', () => {
     await one.write(A, fires('info', { sinceMs: 2 }));
     expect(one.told()).toEqual(['a info']);
     const entries = await rx.lastValueFrom(rx.from(one.ledgerOf(A).entriesAfter(0)).pipe(rx.toArray()));
-    expect(entries.flatMap(notificationsIn)).toMatchObject([
+    expect(
+      entries.flatMap(({ facts }) => facts.filter((fact) => fact.type === 'cursor')).flatMap(notificationsIn),
+    ).toMatchObject([
       { sink: 's', kind: 'stale', sinceMs: 1, answer: 'refused' },
       { sink: 's', kind: 'stale', sinceMs: 2, answer: 'delivered', state: 'firing', severity: 'info', toldMs },
     ]);

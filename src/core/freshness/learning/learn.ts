@@ -1,4 +1,4 @@
-import { joined, TOGETHER_MS, type PastDelivery } from '../../ledger/deliveryLog.js';
+import { joined, TOGETHER_MS, type Arrival } from '../../delivery/arrivals.js';
 import type { ObjectSettings } from '../../model/settings.js';
 import { ascending, gapsIn, median, quantile } from '../../util/statistics.js';
 import { DAY_MS, HOUR_MS, MINUTE_MS, roundUp, WEEK_MS } from '../../util/time.js';
@@ -10,7 +10,6 @@ import { byDay, hourly } from './weekly.js';
 
 /** What an object's deliveries show. `run` and `replay` report against it, and `suggest` prints it. */
 export interface Learned {
-  deliveries: number;
   /** Undefined for a supplier who delivers at no regular time. */
   rhythm?: Rhythm;
   /** The longest usual time between deliveries. Undefined if there is too little history to say anything. */
@@ -28,7 +27,7 @@ const TRUSTED_GAPS = 8;
 const MAX_PART_GAP_MS = 40 * MINUTE_MS;
 const RESEND_WITHIN_MS = 12 * HOUR_MS;
 
-function withoutResends(deliveries: readonly PastDelivery[]): PastDelivery[] {
+function withoutResends(deliveries: readonly Arrival[]): Arrival[] {
   let changedMs = -Infinity;
   return deliveries.filter(({ atMs, same }) => {
     if (!same) changedMs = atMs;
@@ -36,10 +35,10 @@ function withoutResends(deliveries: readonly PastDelivery[]): PastDelivery[] {
   });
 }
 
-const spanOf = (deliveries: readonly PastDelivery[]) => (deliveries.at(-1)?.atMs ?? 0) - (deliveries[0]?.atMs ?? 0);
+const spanOf = (deliveries: readonly Arrival[]) => (deliveries.at(-1)?.atMs ?? 0) - (deliveries[0]?.atMs ?? 0);
 
-function rhythmIn(deliveries: readonly PastDelivery[], { timeZone, holidays }: ObjectSettings): Rhythm | undefined {
-  const timesOf = (some: readonly PastDelivery[], gapMs: number) =>
+function rhythmIn(deliveries: readonly Arrival[], { timeZone, holidays }: ObjectSettings): Rhythm | undefined {
+  const timesOf = (some: readonly Arrival[], gapMs: number) =>
     ascending(joined(some, gapMs).map(({ atMs }) => localMs(atMs, timeZone)));
   const frequent = hourly(timesOf(deliveries, TOGETHER_MS), holidays);
   if (frequent || spanOf(deliveries) < MIN_SPAN_MS) return frequent;
@@ -53,7 +52,7 @@ function rhythmIn(deliveries: readonly PastDelivery[], { timeZone, holidays }: O
 }
 
 /** After a lasting change, only the recent deliveries have a rhythm. */
-function latestRhythm(deliveries: readonly PastDelivery[], object: ObjectSettings): Rhythm | undefined {
+function latestRhythm(deliveries: readonly Arrival[], object: ObjectSettings): Rhythm | undefined {
   const lastMs = deliveries.at(-1)?.atMs ?? 0;
   let tried = Infinity;
   for (const weeks of [Infinity, 8, 3]) {
@@ -89,7 +88,7 @@ function generousLimitOf(gaps: readonly number[], spanMs: number): number {
   return roundUp(Math.max(leastDays * DAY_MS, 1.25 * (gaps.at(-1) ?? 0) + DAY_MS), DAY_MS);
 }
 
-export function learn(deliveries: readonly PastDelivery[], object: ObjectSettings): Learned {
+export function learn(deliveries: readonly Arrival[], object: ObjectSettings): Learned {
   const spanMs = spanOf(deliveries);
   const gaps = ascending(
     deliveries.slice(1).map(({ firstMs }, index) => firstMs - (deliveries[index]?.atMs ?? firstMs)),
@@ -98,7 +97,6 @@ export function learn(deliveries: readonly PastDelivery[], object: ObjectSetting
   const isEnough = deliveries.length >= MIN_DELIVERIES && spanMs >= MIN_SPAN_MS;
   const isTrusted = isEnough && spanMs >= TRUSTED_SPAN_MS && (rhythm !== undefined || gaps.length >= TRUSTED_GAPS);
   return {
-    deliveries: deliveries.length,
     rhythm: isEnough || rhythm?.pattern === 'hourly' ? rhythm : undefined,
     gapLimitMs: isEnough ? gapLimitOf(gaps, spanMs) : undefined,
     generousLimitMs: isTrusted ? undefined : generousLimitOf(gaps, spanMs),
@@ -108,7 +106,7 @@ export function learn(deliveries: readonly PastDelivery[], object: ObjectSetting
 const STEADY_GAPS = 3;
 
 /** The time between the last few deliveries, if it is steady. This is known long before a rhythm is. */
-export function steadyGapMs(deliveries: readonly PastDelivery[]): number | undefined {
+export function steadyGapMs(deliveries: readonly Arrival[]): number | undefined {
   const gaps = gapsIn(joined(deliveries.slice(-32), TOGETHER_MS).map(({ firstMs }) => firstMs)).slice(-STEADY_GAPS - 2);
   const gapMs = median(gaps);
   return gaps.filter((each) => Math.abs(each - gapMs) < gapMs / 4).length >= STEADY_GAPS ? gapMs : undefined;

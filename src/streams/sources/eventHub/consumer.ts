@@ -2,7 +2,7 @@ import type { EventHubConsumerClient, PartitionContext, ReceivedEventData, Subsc
 import * as rx from 'rxjs';
 import { messageOf } from '../../../core/events/message.js';
 import type { Logger } from '../../../core/model/ports.js';
-import type { ObjectSettings } from '../../../core/model/settings.js';
+import type { ObjectOrGroup } from '../../../core/model/settings.js';
 import { backoffMs } from '../../../core/util/backoff.js';
 import { describeError, LandfallError } from '../../../core/util/errors.js';
 import { stableHash } from '../../../core/util/text.js';
@@ -62,7 +62,7 @@ export class HubConsumer implements SourceOwnership {
   }
 
   /** While the hub is failing, ownership is unreliable, so every replica watches all objects. */
-  owns(object: ObjectSettings): boolean {
+  owns(object: ObjectOrGroup): boolean {
     const partitionId = this.partitionIds[stableHash(object.id) % this.partitionIds.length];
     return partitionId === undefined || this.isFailing || this.partitions.get(partitionId)?.isDelivering === true;
   }

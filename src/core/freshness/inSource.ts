@@ -1,11 +1,12 @@
+import { arrivalAt, upToLastGood } from '../delivery/arrivals.js';
 import { isSettled } from '../ledger/state.js';
 import type { CheckInput } from '../model/checkInput.js';
 import { arrivalMs, isSameVersion, lastArrivalMs, lastModifiedMs, newestOf, type FileVersion } from '../model/files.js';
 import { countUnsettled, isComplete } from '../policy/decideSnapshot.js';
 import { isRefusedAsEmpty } from '../policy/holds.js';
 
-/** A complete delivery, whether or not it could be pulled. */
-export interface Arrival {
+/** When a delivery was complete. The ledger lacks one that could not be pulled, but the supplier has still sent it. */
+export interface Completed {
   /** When its newest file came. */
   newestMs: number;
   /** When it was complete: that time, or its marker's. */
@@ -14,7 +15,7 @@ export interface Arrival {
   name?: string;
 }
 
-const arrivalOf = (ms: number, name?: string): Arrival => ({ newestMs: ms, atMs: ms, name });
+const arrivalOf = (ms: number, name?: string): Completed => ({ newestMs: ms, atMs: ms, name });
 
 /** The parts of a snapshot that belong to an earlier delivery, or were already stale when its newest part came. */
 export function partsBehind({ object, files, leftovers }: CheckInput): FileVersion[] {
@@ -32,7 +33,7 @@ function isWhole(input: CheckInput): boolean {
   return !stops || partsBehind(input).length === 0;
 }
 
-function snapshotArrivals(input: CheckInput, afterMs: number): Arrival[] {
+function snapshotArrivals(input: CheckInput, afterMs: number): Completed[] {
   const { object, files, markers } = input;
   const newest = newestOf(files);
   if (!newest || arrivalMs(newest) <= afterMs || !isWhole(input)) return [];
@@ -46,7 +47,7 @@ function snapshotArrivals(input: CheckInput, afterMs: number): Arrival[] {
   return [{ newestMs, atMs: markedMs < Infinity ? Math.max(markedMs, newestMs) : newestMs, name: newest.name }];
 }
 
-function fileArrivals(input: CheckInput, afterMs: number): Arrival[] {
+function fileArrivals(input: CheckInput, afterMs: number): Completed[] {
   const { state, files, waiting } = input;
   const counts = (file: FileVersion) =>
     isSettled(state, file) || (!waiting.has(file.name) && !isRefusedAsEmpty(input, file));
@@ -55,12 +56,13 @@ function fileArrivals(input: CheckInput, afterMs: number): Arrival[] {
     .map((file) => arrivalOf(arrivalMs(file), file.name));
 }
 
-/** The deliveries whose newest file came after `afterMs`, oldest first. */
-export function arrivalsAfter(input: CheckInput, afterMs: number): Arrival[] {
+/** The deliveries whose newest file came after `afterMs`, oldest first. A rejected one does not count. */
+export function completedAfter(input: CheckInput, afterMs: number): Completed[] {
   const { object, state } = input;
-  const arrivals = (object.mode === 'snapshot' ? snapshotArrivals : fileArrivals)(input, afterMs);
+  const inSource = (object.mode === 'snapshot' ? snapshotArrivals : fileArrivals)(input, afterMs);
+  const arrivals = inSource.filter(({ newestMs }) => arrivalAt(state.arrivals, newestMs)?.standing !== 0);
   // What a process pulled just before it died may have left the folder since.
-  const pulledMs = state.deliveries.recent.at(-1)?.atMs ?? -Infinity;
+  const pulledMs = upToLastGood(state.arrivals).at(-1)?.atMs ?? -Infinity;
   if (pulledMs > afterMs && !arrivals.some(({ newestMs }) => newestMs === pulledMs)) arrivals.push(arrivalOf(pulledMs));
   return arrivals.sort((a, b) => a.newestMs - b.newestMs);
 }

@@ -1,4 +1,4 @@
-import { endsInResend } from '../../ledger/deliveryLog.js';
+import { endsInResend, upToLastGood } from '../../delivery/arrivals.js';
 import type { ObjectState } from '../../ledger/state.js';
 import type { ObjectSettings } from '../../model/settings.js';
 import { DAY_MS, dayOf } from '../../util/time.js';
@@ -8,11 +8,11 @@ import { deliveredUpToMs } from './datedDeliveries.js';
 import { learn, type Learned } from './learn.js';
 import type { Expected, Rhythm } from './rhythm.js';
 
-type History = Pick<ObjectState, 'deliveries' | 'watchedSinceMs'>;
+type History = Pick<ObjectState, 'arrivals' | 'watchedSinceMs'>;
 
 const cache = new WeakMap<object, { object: ObjectSettings; from: number; ms: number; learned: Learned }>();
 
-export function learnedOf(object: ObjectSettings, { deliveries: log }: History): Learned {
+export function learnedOf(object: ObjectSettings, { arrivals: log }: History): Learned {
   const known = cache.get(log);
   if (known?.object === object && known.from === log.learnedFrom && known.ms === log.learnedMs) return known.learned;
   const learned = learn(log.recent.slice(0, log.learnedFrom), object);
@@ -55,25 +55,27 @@ function afterLimit({ holidays, timeZone }: ObjectSettings, fromMs: number, limi
   return dueMs;
 }
 
-/** When the delivery after the one at `arrivedMs`, or else the last in the log, is overdue, and from when it can come. */
-export function expectationOf(
+/** When the delivery after the one at `arrivedMs`, or else the last good one, is overdue, and from when it can come. */
+export function learnedDue(
   object: ObjectSettings,
   history: History,
   arrivedMs?: number,
 ): { lastMs: number; opensMs: number; dueMs: number } {
-  const last = history.deliveries.recent.at(-1);
+  const good = upToLastGood(history.arrivals);
+  const last = good.at(-1);
   const lastMs = arrivedMs ?? last?.atMs ?? history.watchedSinceMs ?? Infinity;
   const { rhythm, gapLimitMs = Infinity, generousLimitMs } = learnedOf(object, history);
   if (generousLimitMs !== undefined) return { lastMs, opensMs: lastMs, dueMs: lastMs + generousLimitMs };
   if (!rhythm) return { lastMs, opensMs: lastMs, dueMs: afterLimit(object, lastMs, gapLimitMs) };
-  const fromMs = arrivedMs ?? deliveredUpToMs(history.deliveries.recent, rhythm.periodMs);
-  const isDoubtful = last?.wasOverdue === true || (arrivedMs === undefined && endsInResend(history.deliveries));
+  const fromMs = arrivedMs ?? deliveredUpToMs(good, rhythm.periodMs);
+  const isDoubtful = last?.wasOverdue === true || (arrivedMs === undefined && endsInResend(good));
   return { lastMs, ...expectedAfter(rhythm, object, fromMs, isDoubtful) };
 }
 
 /** What was learned, as a sentence. */
-export function describeLearned(object: ObjectSettings, history: History): string {
-  const { deliveries, rhythm, gapLimitMs = 0, generousLimitMs } = learnedOf(object, history);
+export function describeLearned(object: ObjectSettings, history: ObjectState): string {
+  const deliveries = history.deliveries.total - history.arrivals.forgotten;
+  const { rhythm, gapLimitMs = 0, generousLimitMs } = learnedOf(object, history);
   const seen = `${deliveries} ${deliveries === 1 ? 'delivery' : 'deliveries'}`;
   if (generousLimitMs !== undefined)
     return `Still learning when it delivers (${seen} so far). Until then, one is expected every ${describeDuration(generousLimitMs)}.`;

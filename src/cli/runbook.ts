@@ -1,0 +1,19 @@
+import { describeKnown } from '../config/valueTypes.js';
+import { UsageError } from '../core/util/errors.js';
+import { readRunbook } from '../insights/runbook.js';
+import { EXIT, print } from './output.js';
+
+export async function runbook(kind: string | undefined): Promise<number> {
+  const text = await readRunbook();
+  const sections = new Map(
+    text.split(/^(?=##+ )/m).map((section) => [/^### (\w+)$/m.exec(section)?.[1] ?? '', section]),
+  );
+  sections.delete('');
+  const section = kind === undefined ? text : sections.get(kind.toLowerCase());
+  if (section === undefined)
+    throw new UsageError(
+      `No kind of report is named "${kind ?? ''}". ${describeKnown(kind ?? '', [...sections.keys()])}`,
+    );
+  print(section.trimEnd());
+  return EXIT.done;
+}
