@@ -11,7 +11,7 @@ const MAY_IMPORT = {
   streams: ['operators', 'storage', 'config', 'timeout.ts'],
   replay: ['streams', 'effects', 'storage', 'config', 'encoding.ts'],
   insights: ['replay', 'storage', 'config'],
-  http: ['insights', 'streams', 'config', 'timeout.ts'],
+  http: ['insights', 'streams', 'config', 'storage/pastEntries.ts', 'timeout.ts'],
 };
 
 const inSrc = (...names) => `^src/(${names.join('|')})(/|$)`;

@@ -1,9 +1,9 @@
 import type { FileVerdict } from '../ledger/audits.js';
 import type { HoldReason } from '../ledger/facts.js';
-import type { DeepReadonly } from '../ledger/state.js';
 import type { CheckName } from '../model/checkSettings.js';
 import type { FileVersion } from '../model/files.js';
 import type { Basis } from '../policy/content.js';
+import type { DeepReadonly } from '../util/collections.js';
 import type { RunRecord } from './run.js';
 
 export type DeliveryState =

@@ -2,6 +2,7 @@ import { emptyArrivalLog, type ArrivalLog } from '../delivery/arrivals.js';
 import { emptyDeliveryLog, type DeliveryLog } from '../delivery/delivery.js';
 import type { UploadMark } from '../events/uploads.js';
 import { isSameVersion, type FileVersion } from '../model/files.js';
+import type { DeepReadonly } from '../util/collections.js';
 import type { Audit, Baseline, TablePosition } from './audits.js';
 import type { EntryIndex } from './entryIndex.js';
 import type {
@@ -153,13 +154,6 @@ export interface MutableState {
   trail: EntryIndex;
   history: Marks;
 }
-
-export type DeepReadonly<T> =
-  T extends Map<infer Key, infer Value>
-    ? ReadonlyMap<Key, DeepReadonly<Value>>
-    : T extends object
-      ? { readonly [Key in keyof T]: DeepReadonly<T[Key]> }
-      : T;
 
 /** The state as everything but its ledger sees it. */
 export type ObjectState = DeepReadonly<MutableState>;

@@ -33,3 +33,10 @@ export function memoize<Key, Value>(make: (key: Key) => Value): (key: Key) => Va
   const values = new Map<Key, Value>();
   return (key) => getOrMake(values, key, make);
 }
+
+export type DeepReadonly<T> =
+  T extends Map<infer Key, infer Value>
+    ? ReadonlyMap<Key, DeepReadonly<Value>>
+    : T extends object
+      ? { readonly [Key in keyof T]: DeepReadonly<T[Key]> }
+      : T;

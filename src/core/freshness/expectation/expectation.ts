@@ -17,7 +17,7 @@ export interface Judgement {
 }
 
 /** By the ledger and the clock alone, a delivery is missing. `what` is a clause that a time follows. */
-export interface Lapse {
+interface Lapse {
   what: string;
   atMs: number;
 }
