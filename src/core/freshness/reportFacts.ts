@@ -1,35 +1,16 @@
-import type { Fact, Finding, ReportFact, ReportKind, Verdicts } from '../ledger/facts.js';
+import {
+  RESOLUTIONS,
+  type Fact,
+  type Finding,
+  type ReportFact,
+  type ReportKind,
+  type Verdicts,
+} from '../ledger/facts.js';
 import { causeKey, withoutFiles, type KnownReport, type OpenReport, type Repeats } from '../ledger/openReports.js';
 import { isSnoozed, type ObjectState } from '../ledger/state.js';
 import { isMoreSevere, judgedBy, type ObjectSettings } from '../model/settings.js';
 import { HOUR_MS } from '../util/time.js';
 import { describeDuration } from '../util/timeText.js';
-
-const RESOLUTIONS: Record<ReportKind, string> = {
-  stale: 'No file is stale any more',
-  silent: 'The silence has ended',
-  overdue: 'No deadline is missed any more',
-  held: 'The hold has ended',
-  anomaly: 'The last delivery is normal, or a person has decided on it',
-  out_of_order: 'A new delivery has come',
-  archive_tier: 'No new blob is in the Archive tier any more',
-  unchanged_expired: 'A new delivery was pulled',
-  checksum_mismatch: 'The last delivery has no checksum mismatch, or a person has decided on it',
-  pull_failed: 'The pull no longer fails',
-  source_unreachable: 'The source can be read again',
-  events_missing: 'Events arrive again',
-  pre_step_failed: 'The pre step no longer fails',
-  load_failed: 'The load no longer fails',
-  quarantined: 'No delivery is quarantined any more',
-  schema_changed: 'A load left the columns as they were',
-  rows_dropped: 'A load dropped no rows',
-  column_missing: 'No column is missing any more',
-  row_mismatch: 'A load wrote every row that it read',
-  date_conversion: 'A load read every date',
-  handoff_failed: 'The hand-off no longer fails',
-  archive_failed: 'Archiving no longer fails',
-  maintenance_failed: 'Deleting old files no longer fails',
-};
 
 /** A report can also end because the settings no longer ask for it, with no delivery. */
 function resolutionOf(kind: ReportKind, state: ObjectState, verdicts: Verdicts, object?: ObjectSettings): string {
@@ -97,21 +78,12 @@ export function reportFacts(state: ObjectState, verdicts: Verdicts, nowMs: numbe
     if (finding === null) others.push(...mutedFacts(state, kind, null));
     if (!finding) continue;
     const [mayFire, found] = [!isSnoozed(state, nowMs), withoutFiles(kind, finding)];
-    if (!open || ends) {
-      if (mayFire) others.push({ type: 'report', kind, state: 'firing', sinceMs: nowMs, ...finding });
-      else others.push(...mutedFacts(state, kind, found));
-    } else if (mayFire && (open.muted || isMoreSevere(finding.severity, open.severity) || isNews(open, found, nowMs))) {
+    const firing = { type: 'report', kind, state: 'firing', sinceMs: nowMs, ...finding } as const;
+    if (!open || ends) others.push(...(mayFire ? [firing] : mutedFacts(state, kind, found)));
+    else if (mayFire && (open.muted || isMoreSevere(finding.severity, open.severity) || isNews(open, found, nowMs))) {
       // A change of cause is no reason to lower the severity.
       const severity = open.muted || isMoreSevere(finding.severity, open.severity) ? finding.severity : open.severity;
-      others.push({
-        type: 'report',
-        kind,
-        state: 'firing',
-        ...finding,
-        severity,
-        sinceMs: open.sinceMs,
-        dueMs: open.dueMs,
-      });
+      others.push({ ...firing, severity, sinceMs: open.sinceMs, dueMs: open.dueMs });
     } else if (found.cause !== open.cause || (!saysTheSame(open, found) && mayRepeat(open.reworded, nowMs))) {
       others.push({ type: 'reworded', kind, ...found });
     }

@@ -11,35 +11,36 @@ export type PullReason =
   'first_run' | 'changed' | 'redelivered' | 'unchanged_expired' | 'forced' | 'backfill' | 'refetched';
 export type HoldReason = 'stale' | 'empty' | 'mixed';
 
-const REPORT_KINDS = [
-  'stale',
-  'silent',
-  'overdue',
-  'held',
-  'anomaly',
-  'out_of_order',
-  'archive_tier',
-  'unchanged_expired',
-  'checksum_mismatch',
-  'pull_failed',
-  'source_unreachable',
-  'events_missing',
-  'pre_step_failed',
-  'load_failed',
-  'quarantined',
-  'schema_changed',
-  'rows_dropped',
-  'column_missing',
-  'row_mismatch',
-  'date_conversion',
-  'handoff_failed',
-  'archive_failed',
-  'maintenance_failed',
-] as const;
-export type ReportKind = (typeof REPORT_KINDS)[number];
+/** Each kind of report, and what it means when one resolves. */
+export const RESOLUTIONS = {
+  stale: 'No file is stale any more',
+  silent: 'The silence has ended',
+  overdue: 'No deadline is missed any more',
+  held: 'The hold has ended',
+  anomaly: 'The last delivery is normal, or a person has decided on it',
+  out_of_order: 'A new delivery has come',
+  archive_tier: 'No new blob is in the Archive tier any more',
+  unchanged_expired: 'A new delivery was pulled',
+  checksum_mismatch: 'The last delivery has no checksum mismatch, or a person has decided on it',
+  pull_failed: 'The pull no longer fails',
+  source_unreachable: 'The source can be read again',
+  events_missing: 'Events arrive again',
+  pre_step_failed: 'The pre step no longer fails',
+  load_failed: 'The load no longer fails',
+  quarantined: 'No delivery is quarantined any more',
+  schema_changed: 'A load left the columns as they were',
+  rows_dropped: 'A load dropped no rows',
+  column_missing: 'No column is missing any more',
+  row_mismatch: 'A load wrote every row that it read',
+  date_conversion: 'A load read every date',
+  handoff_failed: 'The hand-off no longer fails',
+  archive_failed: 'Archiving no longer fails',
+  maintenance_failed: 'Deleting old files no longer fails',
+};
+export type ReportKind = keyof typeof RESOLUTIONS;
 
 /** What a sink can be sent. `group_ready` is news and not a problem, so it never resolves. */
-export const NOTICE_KINDS = [...REPORT_KINDS, 'group_ready'] as const;
+export const NOTICE_KINDS = [...(Object.keys(RESOLUTIONS) as ReportKind[]), 'group_ready'] as const;
 export type NoticeKind = (typeof NOTICE_KINDS)[number];
 
 /** The reports of a missing delivery. At most one of them is open. */
