@@ -52,7 +52,8 @@ async function* linesOf(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<strin
 function stateIn(line: string): MutableState | undefined {
   const { format, state } = JSON.parse(line, readMaps) as { format: unknown; state: MutableState };
   const isWhole = Object.entries(emptyState()).every(
-    ([key, empty]) => (Reflect.get(state, key) as object | undefined)?.constructor === (empty as object).constructor,
+    ([key, empty]: [string, unknown]) =>
+      empty == null || (Reflect.get(state, key) as unknown)?.constructor === empty.constructor,
   );
   return format === SNAPSHOT_FORMAT && isWhole ? state : undefined;
 }

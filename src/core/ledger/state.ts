@@ -1,5 +1,5 @@
-import { emptyArrivalLog, type ArrivalLog } from '../delivery/arrivals.js';
-import { emptyDeliveryLog, type DeliveryLog } from '../delivery/delivery.js';
+import { emptyArrivalLog } from '../delivery/arrivals.js';
+import { emptyDeliveryLog } from '../delivery/delivery.js';
 import type { UploadMark } from '../events/uploads.js';
 import { isSameVersion, type FileVersion } from '../model/files.js';
 import type { DeepReadonly } from '../util/collections.js';
@@ -22,7 +22,7 @@ import type {
   UsualArrival,
   Waiting,
 } from './facts.js';
-import { emptyMarks, type Marks } from './history.js';
+import { emptyMarks } from './history.js';
 import type { KnownReport, OpenReport } from './openReports.js';
 
 export interface HeldFile extends FileVersion {
@@ -72,64 +72,64 @@ interface GroupState {
   runs: GroupReadyFact[];
 }
 
-/** An object's ledger, folded. Only the ledger that owns it changes it. */
-export interface MutableState {
+/** An object's ledger, folded. Only the ledger that owns it changes it. A snapshot restores no method. */
+export class MutableState {
   /** The number of entries folded in. */
-  entries: number;
+  entries = 0;
   /** Counts the facts that a decision depends on, so that a check can tell when its input is out of date. */
-  revision: number;
+  revision = 0;
   /** When the last of them was written. */
   revisedMs?: number;
   watchedSinceMs?: number;
   /** Whether `landfall run` has checked it, and not only `landfall pull`. */
   isWatched?: boolean;
-  inspected: boolean;
-  noFilesSaid: boolean;
+  inspected = false;
+  noFilesSaid = false;
   lastPullMs?: number;
   /** When the newest file that was pulled or skipped arrived. */
   lastDeliveryMs?: number;
   /** Per name, the latest version that was pulled or skipped. */
-  settled: Map<string, FileVersion>;
+  settled = new Map<string, FileVersion>();
   /** Per name, the content last pulled. For a snapshot, exactly the last pulled set. */
-  pulled: Map<string, FileVersion>;
+  pulled = new Map<string, FileVersion>();
   /** The names in `pulled` that have left an incremental object's folder, and since when, oldest first. */
-  gone: Map<string, number>;
+  gone = new Map<string, number>();
   /** The snapshot that was skipped last, if none has been pulled since. */
   lastSkipped?: FileVersion[];
   /** The older dumps that have come since the last delivery, which was `latest`. */
   outOfOrder?: { files: FileVersion[]; latest: string };
   /** The files that were last renamed into an archive, by their path there, oldest first. */
-  archived: Map<string, { file: FileVersion; atMs: number }>;
-  held: Map<string, HeldFile>;
+  archived = new Map<string, { file: FileVersion; atMs: number }>();
+  held = new Map<string, HeldFile>();
   /** The ETags of an incremental object's empty files whose hold a later delivery has ended, by name. */
-  dismissed: Map<string, string>;
-  uploads: Map<string, UploadMark>;
+  dismissed = new Map<string, string>();
+  uploads = new Map<string, UploadMark>();
   waiting?: Waiting;
-  reports: Map<ReportKind, OpenReport>;
+  reports = new Map<ReportKind, OpenReport>();
   /** What has been found during the latest snooze. */
-  muted: Map<ReportKind, KnownReport>;
+  muted = new Map<ReportKind, KnownReport>();
   deadlines?: DeadlineProgress;
   /** The deliveries for the latest deadlines, oldest first. */
-  usualArrivals: UsualArrival[];
-  deliveries: DeliveryLog;
-  arrivals: ArrivalLog;
+  usualArrivals: UsualArrival[] = [];
+  deliveries = emptyDeliveryLog();
+  arrivals = emptyArrivalLog();
   /** The ids of the latest operations that took effect. */
-  operations: string[];
+  operations: string[] = [];
   /** An approval or a rejection from the page that has not ended. It can take a rebuild, so a restart resumes it. */
   openRuling?: OperationFact;
-  group: GroupState;
+  group: GroupState = { usedMs: new Map(), runs: [] };
   /** The first deliveries that listings have found since the last event. */
   unannounced?: { file: FileVersion; atMs: number }[];
   /** The latest snooze, which may have run out. */
   snooze?: Snooze;
   plan?: { run: Run; entry: number; shared: boolean };
   /** Committed runs whose manifest is still to be written, oldest first. */
-  unpublished: { run: Run<LandedFile>; committedMs: number }[];
-  sweeps: Sweep[];
+  unpublished: { run: Run<LandedFile>; committedMs: number }[] = [];
+  sweeps: Sweep[] = [];
   /** The steps that are pending after commits, oldest first. The name is part of the snapshot's format. */
-  owed: PendingSteps[];
-  claims: Partial<Record<ClaimedTask, string>>;
-  jobs: Partial<Record<ClaimedTask, Job>>;
+  owed: PendingSteps[] = [];
+  claims: Partial<Record<ClaimedTask, string>> = {};
+  jobs: Partial<Record<ClaimedTask, Job>> = {};
   /** When the script or the pre step last ran to its end. */
   startedMs?: number;
   /** Whether the pre step has run since the script last did. */
@@ -148,53 +148,24 @@ export interface MutableState {
   /** When old files were last deleted, and the entry up to which no run has landed files left to delete. */
   maintained?: { atMs: number; entry: number };
   /** The audits of the runs that have work pending, by run. `isPublished` says that the manifest shows it. */
-  audits: Map<string, Audit & { isPublished: boolean }>;
-  loads: LoadState;
-  cursors: Map<string, Cursor>;
-  trail: EntryIndex;
-  history: Marks;
-}
-
-/** The state as everything but its ledger sees it. */
-export type ObjectState = DeepReadonly<MutableState>;
-
-export const emptyState = (): MutableState => ({
-  entries: 0,
-  revision: 0,
-  inspected: false,
-  noFilesSaid: false,
-  settled: new Map(),
-  pulled: new Map(),
-  gone: new Map(),
-  archived: new Map(),
-  held: new Map(),
-  dismissed: new Map(),
-  usualArrivals: [],
-  deliveries: emptyDeliveryLog(),
-  arrivals: emptyArrivalLog(),
-  operations: [],
-  group: { usedMs: new Map(), runs: [] },
-  muted: new Map(),
-  uploads: new Map(),
-  reports: new Map(),
-  unpublished: [],
-  sweeps: [],
-  owed: [],
-  audits: new Map(),
-  loads: {
+  audits = new Map<string, Audit & { isPublished: boolean }>();
+  loads: LoadState = {
     txn: 0,
     versions: [],
     newestEntry: 0,
     lastDoneEntry: 0,
     baseline: { rows: [] },
     digests: new Map(),
-  },
-  claims: {},
-  jobs: {},
-  cursors: new Map(),
-  trail: { commit: [], report: [] },
-  history: emptyMarks(),
-});
+  };
+  cursors = new Map<string, Cursor>();
+  trail: EntryIndex = { commit: [], report: [] };
+  history = emptyMarks();
+}
+
+/** The state as everything but its ledger sees it. */
+export type ObjectState = DeepReadonly<MutableState>;
+
+export const emptyState = (): MutableState => new MutableState();
 
 export const isSettled = (state: ObjectState, file: FileVersion): boolean =>
   isSameVersion(state.settled.get(file.name), file);
