@@ -12,8 +12,8 @@ interface KnownAudit {
   entries: number;
 }
 
-function nextUnpublished({ state: { audits, entries } }: Ledger): KnownAudit | undefined {
-  const audit = [...audits.values()].find(({ isPublished }) => !isPublished);
+function nextUnpublished({ state: { audits, unpublishedAudits, entries } }: Ledger): KnownAudit | undefined {
+  const audit = [...audits.values()].find(({ runId }) => unpublishedAudits.has(runId));
   return audit && { audit, entries };
 }
 
@@ -52,8 +52,8 @@ export class AuditPublisher {
       } while (audit.revision !== revision);
       if (this.needsSweep) await this.bronze.sweep([], [run.manifest]);
       const { runId } = audit;
-      await journal.recordIf(({ audits }) =>
-        audits.get(runId)?.isPublished === false ? [{ type: 'audit_published', runId, revision }] : undefined,
+      await journal.recordIf(({ unpublishedAudits }) =>
+        unpublishedAudits.has(runId) ? [{ type: 'audit_published', runId, revision }] : undefined,
       );
       this.pending = undefined;
       hasPublished = true;

@@ -2,7 +2,7 @@ import type { Arrival } from '../delivery/arrivals.js';
 import { settledIn } from '../delivery/delivery.js';
 import { hasVerdict } from '../ledger/audits.js';
 import type { Verdicts } from '../ledger/facts.js';
-import type { ObjectState } from '../ledger/state.js';
+import { awaitsLoad, type ObjectState } from '../ledger/state.js';
 import type { ObjectSettings } from '../model/settings.js';
 import { nextPeriodMs } from '../policy/sets.js';
 import { countBefore } from '../util/collections.js';
@@ -43,10 +43,10 @@ function describeOddity(object: ObjectSettings, state: ObjectState, last: Arriva
 }
 
 /** Whether the load has still to check the last run, or has quarantined it. That is then the only report. */
-function awaitsVerdict({ table }: ObjectSettings, { lastRun, owed, audits }: ObjectState): boolean {
-  const audit = lastRun && audits.get(lastRun.id);
+function awaitsVerdict({ table }: ObjectSettings, state: ObjectState): boolean {
+  const audit = state.lastRun && state.audits.get(state.lastRun.id);
   if (audit && hasVerdict(audit, 'quarantined')) return true;
-  return table !== undefined && owed.some(({ runId, steps }) => runId === lastRun?.id && steps.includes('load'));
+  return table !== undefined && awaitsLoad(state, state.lastRun?.id);
 }
 
 /** `isChecked` says that the last run has just passed the checks of its load. */

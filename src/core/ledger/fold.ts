@@ -240,8 +240,7 @@ function applyFact(state: MutableState, fact: Fact, atMs: number): void {
       if (fact.isRecovered) noteRecovered(state, fact.audit, atMs);
       break;
     case 'audit_published': {
-      const audit = state.audits.get(fact.runId);
-      if (audit?.revision === fact.revision) audit.isPublished = true;
+      if (state.unpublishedAudits.get(fact.runId) === fact.revision) state.unpublishedAudits.delete(fact.runId);
       closeAudit(state, fact.runId);
       break;
     }

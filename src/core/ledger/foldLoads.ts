@@ -11,13 +11,13 @@ const MAX_VERSIONS = 1000;
 
 /** Drops an audit from the state once nothing depends on it. */
 export function closeAudit(state: MutableState, runId: string): void {
-  const audit = state.audits.get(runId);
-  if (!audit?.isPublished || audit.verdicts.some(isUndecided)) return;
+  if (state.unpublishedAudits.has(runId) || state.audits.get(runId)?.verdicts.some(isUndecided)) return;
   if (!state.owed.some((pending) => pending.runId === runId)) state.audits.delete(runId);
 }
 
 export function noteAudit(state: MutableState, audit: Audit): void {
-  state.audits.set(audit.runId, { ...audit, isPublished: false });
+  state.audits.set(audit.runId, audit);
+  state.unpublishedAudits.set(audit.runId, audit.revision);
   if (isAllLeftOut(audit)) state.owed = state.owed.filter(({ runId }) => runId !== audit.runId);
 }
 
@@ -36,8 +36,7 @@ function inferVersions(state: MutableState, entry: number, rows: number, atMs: n
 /** Takes over what a manifest says of a run's progress. The manifest itself needs no rewriting. */
 export function noteRecovered(state: MutableState, { runId, entry, remaining, load }: Audit, atMs: number): void {
   const { loads } = state;
-  const audit = state.audits.get(runId);
-  if (audit) audit.isPublished = true;
+  state.unpublishedAudits.delete(runId);
   if (remaining.length === 0) state.owed = withoutStep(state.owed, runId, 'load');
   closeAudit(state, runId);
   if (!load || (loads.txn > 0 && (load.txn <= loads.txn || (loads.appId ?? load.appId) !== load.appId))) return;

@@ -147,8 +147,10 @@ export class MutableState {
   shortEtagsMs?: number;
   /** When old files were last deleted, and the entry up to which no run has landed files left to delete. */
   maintained?: { atMs: number; entry: number };
-  /** The audits of the runs that have work pending, by run. `isPublished` says that the manifest shows it. */
-  audits = new Map<string, Audit & { isPublished: boolean }>();
+  /** The audits of the runs that have work pending, by run. */
+  audits = new Map<string, Audit>();
+  /** By run, the revision of each audit that its manifest does not show yet. */
+  unpublishedAudits = new Map<string, number>();
   loads: LoadState = {
     txn: 0,
     versions: [],
@@ -169,6 +171,13 @@ export const emptyState = (): MutableState => new MutableState();
 
 export const isSettled = (state: ObjectState, file: FileVersion): boolean =>
   isSameVersion(state.settled.get(file.name), file);
+
+/** Whether the run's manifest is written, and shows its latest audit. */
+export const isPublished = ({ unpublished, unpublishedAudits }: ObjectState, runId: string): boolean =>
+  !unpublishedAudits.has(runId) && !unpublished.some(({ run }) => run.id === runId);
+
+export const awaitsLoad = ({ owed }: ObjectState, runId: string | undefined): boolean =>
+  owed.some((pending) => pending.runId === runId && pending.steps.includes('load'));
 
 export const isSnoozed = ({ snooze }: ObjectState, nowMs: number): boolean => nowMs < (snooze?.untilMs ?? -Infinity);
 

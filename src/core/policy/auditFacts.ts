@@ -3,6 +3,7 @@ import { reportFacts, resolvedAfter } from '../freshness/reportFacts.js';
 import { quarantineVerdict } from '../freshness/reports.js';
 import { hasVerdict, isAllLeftOut, namesWith, RULINGS, type Audit, type FileVerdict } from '../ledger/audits.js';
 import type { Fact, Verdicts } from '../ledger/facts.js';
+import { awaitsLoad } from '../ledger/state.js';
 import type { CheckInput } from '../model/checkInput.js';
 import { listSome } from '../util/text.js';
 
@@ -32,33 +33,17 @@ export function auditFacts(
   verdicts: Verdicts = {},
 ): Fact[] {
   const { state, nowMs } = situation;
-
   const audits = new Map<string, Audit>(state.audits);
-  const facts = changed.flatMap((each): Fact[] => {
-    const { runId, entry, key, fileCount, remaining, load } = each;
-    const audit = {
-      runId,
-      entry,
-      revision: each.revision + 1,
-      key,
-      fileCount,
-      remaining,
-      verdicts: each.verdicts,
-      load,
-    };
+  const facts: Fact[] = [];
+  for (const each of changed) {
+    const { runId, entry, remaining } = each;
+    const audit = { ...each, revision: each.revision + 1 };
     audits.set(runId, audit);
-    const isLoading =
-      entry > state.entries
-        ? situation.object.table !== undefined
-        : state.owed.some((pending) => pending.runId === runId && pending.steps.includes('load'));
-    const isDone = isLoading && remaining.length === 0 && !isAllLeftOut(audit);
-    return isDone
-      ? [
-          { type: 'audit', audit },
-          { type: 'step_done', step: 'load', runId },
-        ]
-      : [{ type: 'audit', audit }];
-  });
+    facts.push({ type: 'audit', audit });
+    const isLoading = entry > state.entries ? situation.object.table !== undefined : awaitsLoad(state, runId);
+    if (isLoading && remaining.length === 0 && !isAllLeftOut(audit))
+      facts.push({ type: 'step_done', step: 'load', runId });
+  }
   const stillFails = [...audits.values()].some((audit) => hasVerdict(audit, 'failed'));
   const all: Verdicts = { ...verdicts };
   if (changed.length > 0) all.quarantined = quarantineVerdict(situation, audits);

@@ -11,7 +11,7 @@ import type { RunRecord } from '../delivery/run.js';
 import { isUndecided, verdictOf } from '../ledger/audits.js';
 import { MISSING_KINDS, type Fact, type GroupDelivery, type Run } from '../ledger/facts.js';
 import { unfinishedGroupRuns } from '../ledger/foldGroup.js';
-import { isOpenOrMuted, type ObjectState } from '../ledger/state.js';
+import { isOpenOrMuted, isPublished, type ObjectState } from '../ledger/state.js';
 import type { AcceptedRun } from '../model/ports.js';
 import type { GroupSettings, ObjectSettings } from '../model/settings.js';
 import { largest } from '../util/statistics.js';
@@ -45,10 +45,8 @@ function isAccepted(
   { object, state, runsTasks = true }: Member,
   { id, state: progress }: KnownDelivery['runs'][number],
 ): boolean {
-  const audit = state.audits.get(id);
-  if (audit?.verdicts.some(isUndecided)) return false;
-  const hasManifest = audit?.isPublished !== false && !state.unpublished.some(({ run }) => run.id === id);
-  return !runsTasks || (hasManifest && (progress === 'loaded' || !object.table));
+  if (state.audits.get(id)?.verdicts.some(isUndecided)) return false;
+  return !runsTasks || (isPublished(state, id) && (progress === 'loaded' || !object.table));
 }
 
 /** Oldest first. A set may have parts that are never sent again. */

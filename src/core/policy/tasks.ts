@@ -1,6 +1,6 @@
 import { hasVerdict, namesWith } from '../ledger/audits.js';
 import type { CommitStep, Failure, PendingSteps } from '../ledger/facts.js';
-import type { ObjectState } from '../ledger/state.js';
+import { isPublished, type ObjectState } from '../ledger/state.js';
 import type { ObjectOrGroup, ObjectSettings } from '../model/settings.js';
 import type { Task, TaskProgress } from '../model/tasks.js';
 import { backoffMs } from '../util/backoff.js';
@@ -44,8 +44,7 @@ export function nextHandOff(object: ObjectOrGroup, state: ObjectState): PendingS
       continue;
     }
     const isLoading = object.table !== undefined && pending.steps.includes('load');
-    const lacksManifest = audit?.isPublished === false || state.unpublished.some(({ run }) => run.id === pending.runId);
-    return isLoading || lacksManifest ? 'waiting' : pending;
+    return isLoading || !isPublished(state, pending.runId) ? 'waiting' : pending;
   }
   return 'clear';
 }
