@@ -1,21 +1,23 @@
 import { lastArrivalMs, type FileVersion } from '../model/files.js';
 import { equalContent } from '../policy/content.js';
+import { countBefore, type DeepReadonly } from '../util/collections.js';
+import { largest, smallest } from '../util/statistics.js';
 import { DAY_MS, HOUR_MS } from '../util/time.js';
 import { isMissingKind, type Fact, type ReportFact, type ReportKind, type Run } from './facts.js';
 
-/** `late`: a delivery was missing. `problem`: any other report was open. Their order is part of a snapshot's format. */
+/** `late`: a delivery was missing. `problem`: any other report was open. */
 export const MARKS = ['pull', 'skip', 'hold', 'late', 'problem'] as const;
 export type Mark = (typeof MARKS)[number];
 
 export const HISTORY_DAYS = 14;
 
-/** A day's number since 1970 in UTC, and then for each of `MARKS` a bit per hour. */
-type Day = [day: number, ...hours: number[]];
+/** Consecutive hours, counted from 1970. */
+type Hours = [first: number, last: number];
 
-/** What the status views need of an object's past, so that they read no old entry. Its size is fixed. */
+/** What the status views need of an object's past, so that they read no old entry. Its size is bounded. */
 export interface Marks {
-  /** The latest days on which something happened, oldest first. */
-  days: Day[];
+  /** Oldest first. No two touch. */
+  hours: Record<Mark, Hours[]>;
   /** When the newest file arrived, of the pulls that brought new content. */
   newContentMs?: number;
 }
@@ -27,34 +29,22 @@ export interface MarkedPeriod {
   toMs: number;
 }
 
-export const emptyMarks = (): Marks => ({ days: [] });
+export const emptyMarks = (): Marks => ({ hours: { pull: [], skip: [], hold: [], late: [], problem: [] } });
 
 export const markOfReport = (kind: ReportKind): Mark => (isMissingKind(kind) ? 'late' : 'problem');
 
-/** Replicas' clocks differ, and a report is marked when it ends, so the day may not be the last. */
-function dayIn(days: Day[], number: number): Day {
-  const before = days.findLastIndex((day) => day[0] <= number);
-  const known = before < 0 ? undefined : days[before];
-  if (known?.[0] === number) return known;
-  const day: Day = [number, 0, 0, 0, 0, 0];
-  if (before === days.length - 1) days.push(day);
-  else days.splice(before + 1, 0, day);
-  if (days.length > HISTORY_DAYS + 1) days.shift();
-  return day;
-}
+const hourOf = (ms: number): number => Math.floor(ms / HOUR_MS);
 
-export function markHours({ days }: Marks, mark: Mark, fromMs: number, toMs = fromMs): void {
-  const column = MARKS.indexOf(mark) + 1;
-  const lastHour = Math.floor(toMs / HOUR_MS);
-  let hour = Math.floor(Math.max(fromMs, toMs - HISTORY_DAYS * DAY_MS) / HOUR_MS);
-  while (hour <= lastHour) {
-    const number = Math.floor(hour / 24);
-    const first = hour - number * 24;
-    const hours = Math.min(24 - first, lastHour - hour + 1);
-    const day = dayIn(days, number);
-    day[column] = (day[column] ?? 0) | (((1 << hours) - 1) << first);
-    hour += hours;
-  }
+/** Replicas' clocks differ, and a report is marked when it ends, so the hours may not be the last. */
+export function markHours({ hours }: Marks, mark: Mark, fromMs: number, toMs = fromMs): void {
+  const [spans, first, last] = [hours[mark], hourOf(fromMs), hourOf(toMs)];
+  if (first > last) return;
+  const start = countBefore(spans, (span) => span[1] < first - 1);
+  const end = countBefore(spans, (span) => span[0] <= last + 1);
+  const bounds = [first, last].concat(...spans.slice(start, end));
+  spans.splice(start, end - start, [smallest(bounds), largest(bounds)]);
+  // One wrong clock must not wipe them all.
+  while (spans.length > 2 * HISTORY_DAYS && last - (spans[0]?.[1] ?? last) > (HISTORY_DAYS + 1) * 24) spans.shift();
 }
 
 /** The reason is not enough: only the copy learns the MD5 of a file that was judged by its size. */
@@ -74,24 +64,17 @@ export function noteHistory(history: Marks, fact: Fact, atMs: number, pulled: Re
 
 /** The periods of the last `HISTORY_DAYS`, by mark and then by time. Open reports are extended to `nowMs`. */
 export function periodsIn(
-  history: { readonly days: readonly Readonly<Day>[] },
+  history: DeepReadonly<Marks>,
   nowMs: number,
   openReports: readonly Pick<ReportFact, 'kind' | 'dueMs' | 'sinceMs'>[] = [],
 ): MarkedPeriod[] {
-  const days = history.days.map((day): Day => [...day]);
-  for (const { kind, dueMs, sinceMs } of openReports) markHours({ days }, markOfReport(kind), dueMs ?? sinceMs, nowMs);
-  const periods: MarkedPeriod[] = [];
-  MARKS.forEach((mark, index) => {
-    for (const day of days) {
-      for (let hour = 0, bits = day[index + 1] ?? 0; bits !== 0; hour++, bits >>= 1) {
-        const fromMs = day[0] * DAY_MS + hour * HOUR_MS;
-        const toMs = fromMs + HOUR_MS;
-        if ((bits & 1) === 0 || toMs <= nowMs - HISTORY_DAYS * DAY_MS || fromMs > nowMs) continue;
-        const last = periods.at(-1);
-        if (last?.mark === mark && last.toMs === fromMs) last.toMs = toMs;
-        else periods.push({ mark, fromMs, toMs });
-      }
-    }
-  });
-  return periods;
+  const marks = structuredClone(history) as Marks;
+  for (const { kind, dueMs, sinceMs } of openReports) markHours(marks, markOfReport(kind), dueMs ?? sinceMs, nowMs);
+  return MARKS.flatMap((mark) =>
+    marks.hours[mark].flatMap(([first, last]) => {
+      const fromMs = Math.max(first, hourOf(nowMs - HISTORY_DAYS * DAY_MS)) * HOUR_MS;
+      const toMs = (Math.min(last, hourOf(nowMs)) + 1) * HOUR_MS;
+      return fromMs < toMs ? { mark, fromMs, toMs } : [];
+    }),
+  );
 }

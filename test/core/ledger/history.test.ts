@@ -50,6 +50,12 @@ it('stays small, and covers its days, when something comes every minute', () => 
   );
 });
 
+it('drops the marks of earlier days', () => {
+  const history = emptyMarks();
+  for (let hour = 0; hour < 100 * 24; hour += 2) markHours(history, 'pull', hour * HOUR_MS);
+  expect(history.hours.pull).toHaveLength((HISTORY_DAYS + 1) * 12 + 1);
+});
+
 it('has exactly the marked hours of its days, in whatever order they were marked', () => {
   const nowMs = at('17:30+40');
   const hourOf = (ms: number) => Math.floor(ms / HOUR_MS);
