@@ -51,7 +51,7 @@ export class LedgerBacklog implements Backlog {
     if (this.unsaved.has(object)) return 0;
     const { state } = this.deps.ledgerOf(object);
     const cursor = notificationLog.cursorOf(state, this.sink, object);
-    if (cursor && nextIndexedEntry(state.trail.report, cursor.entry) !== undefined) {
+    if (cursor && nextIndexedEntry(state.noticeEntries, cursor.entry) !== undefined) {
       if (this.writtenHere.has(object)) return 0;
       return this.deps.owns(object) ? (this.leftToOthersUntilMs.get(object) ?? 0) : Infinity;
     }
@@ -78,7 +78,7 @@ export class LedgerBacklog implements Backlog {
     };
 
     let through = cursor.entry;
-    const next = () => nextIndexedEntry(ledger.state.trail.report, through);
+    const next = () => nextIndexedEntry(ledger.state.noticeEntries, through);
     for (let entry = next(); entry !== undefined && sent.length < most; entry = next()) {
       const stored = await ledger.entry(entry);
       const { atMs } = stored;
@@ -192,7 +192,7 @@ async function lastFiring(
   open: OpenReport,
   through: number,
 ): Promise<Omit<PendingNotification, 'entry'>> {
-  for (const entry of ledger.state.trail.report.filter((each) => each <= through).reverse()) {
+  for (const entry of ledger.state.noticeEntries.filter((each) => each <= through).reverse()) {
     const { facts, atMs } = await ledger.entry(entry);
     const fact = facts.filter((each) => each.type === 'report').findLast(({ kind }) => kind === open.kind);
     if (fact) return { fact: { ...fact, message: open.message, cause: open.cause }, atMs };

@@ -1,5 +1,4 @@
-/** The numbers of the latest entries that hold each kind of fact, so that a reader can skip the others. */
-export type EntryIndex = Record<'commit' | 'report', number[]>;
+// An index has the numbers of the latest entries that hold some kind of fact.
 
 const KEPT = 32;
 

@@ -1,8 +1,7 @@
-import type { FileVersion } from '../model/files.js';
 import { DAY_MS } from '../util/time.js';
-import { isAllLeftOut, isUndecided, type Audit } from './audits.js';
-import type { CommitStep, LoadFact, PendingSteps } from './facts.js';
-import type { MutableState } from './state.js';
+import { hasVerdict, isAllLeftOut, isUndecided, RULINGS, type Audit } from './audits.js';
+import type { CommitStep, PendingSteps } from './facts.js';
+import type { Folds, MutableState } from './state.js';
 
 export const DIGESTS_KEPT_MS = 30 * DAY_MS;
 
@@ -10,31 +9,21 @@ export const DIGESTS_KEPT_MS = 30 * DAY_MS;
 const MAX_VERSIONS = 1000;
 
 /** Drops an audit from the state once nothing depends on it. */
-export function closeAudit(state: MutableState, runId: string): void {
+function closeAudit(state: MutableState, runId: string): void {
   if (state.unpublishedAudits.has(runId) || state.audits.get(runId)?.verdicts.some(isUndecided)) return;
   if (!state.owed.some((pending) => pending.runId === runId)) state.audits.delete(runId);
 }
 
-export function noteAudit(state: MutableState, audit: Audit): void {
-  state.audits.set(audit.runId, audit);
-  state.unpublishedAudits.set(audit.runId, audit.revision);
-  if (isAllLeftOut(audit)) state.owed = state.owed.filter(({ runId }) => runId !== audit.runId);
-}
-
-/** A snapshot or a fixed name is what was last pulled, unless a later run is waiting. */
-function pulledVersions({ pulled, trail, loads }: MutableState, entry: number): FileVersion[] {
-  return trail.commit.at(-1) === entry && pulled.size <= MAX_VERSIONS ? [...pulled.values()] : [...loads.versions];
-}
-
 /** For a load that recorded no versions: one of the first release, or one that is known only from its manifest. */
-function inferVersions(state: MutableState, entry: number, rows: number, atMs: number): void {
-  const [only, another] = (state.loads.versions = pulledVersions(state, entry));
-  if (only?.md5 && !another && rows > 0)
-    state.loads.digests.set(only.name, { md5: only.md5, atMs, size: only.size ?? 0 });
+function inferVersions({ pulled, loads }: MutableState, entry: number, rows: number, atMs: number): void {
+  // A snapshot or a fixed name is what was last pulled, unless a later run is waiting.
+  if (loads.lastCommitEntry === entry && pulled.size <= MAX_VERSIONS) loads.versions = [...pulled.values()];
+  const [only, another] = loads.versions;
+  if (only?.md5 && !another && rows > 0) loads.digests.set(only.name, { md5: only.md5, atMs, size: only.size ?? 0 });
 }
 
 /** Takes over what a manifest says of a run's progress. The manifest itself needs no rewriting. */
-export function noteRecovered(state: MutableState, { runId, entry, remaining, load }: Audit, atMs: number): void {
+function noteRecovered(state: MutableState, { runId, entry, remaining, load }: Audit, atMs: number): void {
   const { loads } = state;
   state.unpublishedAudits.delete(runId);
   if (remaining.length === 0) state.owed = withoutStep(state.owed, runId, 'load');
@@ -47,33 +36,84 @@ export function noteRecovered(state: MutableState, { runId, entry, remaining, lo
   inferVersions(state, entry, rows, atMs);
 }
 
-export const withoutStep = (pending: readonly PendingSteps[], runId: string, done: CommitStep): PendingSteps[] =>
+const withoutStep = (pending: readonly PendingSteps[], runId: string, done: CommitStep): PendingSteps[] =>
   pending
     .map((each) => (each.runId === runId ? { ...each, steps: each.steps.filter((step) => step !== done) } : each))
     .filter(({ steps }) => steps.length > 0);
 
-export function noteLoad(state: MutableState, fact: LoadFact, atMs: number): void {
-  const { loads } = state;
-  const { table, mode, version } = fact;
-  // The first release recorded none of these. It loaded in order, and numbered a load by its run's entry.
-  const entry = fact.entry ?? loads.lastDoneEntry;
-  loads.txn = fact.txn ?? entry;
-  loads.baseline = fact.baseline ?? { rows: [] };
-  if (fact.txn === undefined) inferVersions(state, entry, fact.rows, atMs);
-  else loads.versions = fact.versions ?? [];
+const OPERATIONS_KEPT = 50;
 
-  loads.appId = fact.appId ?? loads.appId;
-  loads.last = { table, mode, version };
-  loads.newestEntry = fact.rebuilt ? entry : Math.max(loads.newestEntry, entry);
-  if (fact.rebuilt) loads.digests.clear();
-
-  if (fact.rebuilt === 'all') loads.unloadedEntry = undefined;
-  for (const [name, md5, size, packedMd5] of fact.digests ?? []) {
-    loads.digests.delete(name);
-    if (md5 !== null) loads.digests.set(name, { md5, atMs, size, ...(packedMd5 && { packedMd5 }) });
-  }
-  for (const [name, digest] of loads.digests) {
-    if (atMs - digest.atMs <= DIGESTS_KEPT_MS) break;
-    loads.digests.delete(name);
-  }
+function noteDone(state: MutableState, id: string): void {
+  state.operations = [...state.operations, id].slice(-OPERATIONS_KEPT);
 }
+
+function endRuling(state: MutableState, done?: { id: string }): void {
+  state.openRuling = undefined;
+  if (done) noteDone(state, done.id);
+}
+
+export const LOAD_FOLDS = {
+  load(state, fact, atMs) {
+    const { loads } = state;
+    const { table, mode, version } = fact;
+    // The first release recorded none of these. It loaded in order, and numbered a load by its run's entry.
+    const entry = fact.entry ?? loads.lastDoneEntry;
+    loads.txn = fact.txn ?? entry;
+    loads.baseline = fact.baseline ?? { rows: [] };
+    if (fact.txn === undefined) inferVersions(state, entry, fact.rows, atMs);
+    else loads.versions = fact.versions ?? [];
+
+    loads.appId = fact.appId ?? loads.appId;
+    loads.last = { table, mode, version };
+    loads.newestEntry = fact.rebuilt ? entry : Math.max(loads.newestEntry, entry);
+    if (fact.rebuilt) loads.digests.clear();
+
+    if (fact.rebuilt === 'all') loads.unloadedEntry = undefined;
+    for (const [name, md5, size, packedMd5] of fact.digests ?? []) {
+      loads.digests.delete(name);
+      if (md5 !== null) loads.digests.set(name, { md5, atMs, size, ...(packedMd5 && { packedMd5 }) });
+    }
+    for (const [name, digest] of loads.digests) {
+      if (atMs - digest.atMs <= DIGESTS_KEPT_MS) break;
+      loads.digests.delete(name);
+    }
+  },
+
+  owed(state, { owed }) {
+    const byEntry = new Map(state.owed.map((each) => [each.entry, each]));
+    for (const each of owed)
+      byEntry.set(each.entry, { ...each, steps: [...each.steps, ...(byEntry.get(each.entry)?.steps ?? [])] });
+    state.owed = [...byEntry.values()].sort((a, b) => a.entry - b.entry);
+    if (owed.every(({ steps }) => steps.includes('load'))) state.loads.unloadedEntry = undefined;
+  },
+
+  step_done(state, { step, runId }) {
+    if (step === 'load') state.loads.lastDoneEntry = state.owed.find((each) => each.runId === runId)?.entry ?? 0;
+    state.owed = withoutStep(state.owed, runId, step);
+    closeAudit(state, runId);
+  },
+
+  audit(state, { audit, isRecovered }, atMs) {
+    if (state.openRuling?.entry === audit.entry && RULINGS.some((ruling) => hasVerdict(audit, ruling)))
+      endRuling(state, state.openRuling);
+    state.audits.set(audit.runId, audit);
+    state.unpublishedAudits.set(audit.runId, audit.revision);
+    if (isAllLeftOut(audit)) state.owed = state.owed.filter(({ runId }) => runId !== audit.runId);
+    if (isRecovered) noteRecovered(state, audit, atMs);
+  },
+
+  audit_published(state, { runId, revision }) {
+    if (state.unpublishedAudits.get(runId) === revision) state.unpublishedAudits.delete(runId);
+    closeAudit(state, runId);
+  },
+
+  /** A ruling counts once it has ended, so that the same form can be sent again after a failure or a crash. */
+  operation(state, fact) {
+    if (fact.isCommand) return;
+    if (fact.operation === 'approve' || fact.operation === 'reject') state.openRuling = fact;
+    else noteDone(state, fact.id);
+  },
+
+  operation_done: endRuling,
+  operation_failed: (state) => endRuling(state),
+} satisfies Folds;

@@ -1,5 +1,5 @@
 import { stableHash } from '../util/text.js';
-import type { Finding, ReportFact, ReportKind } from './facts.js';
+import type { Finding, ReportKind } from './facts.js';
 
 /** What is known of a report, whether or not it has fired. */
 export interface KnownReport extends Omit<Finding, 'files'> {
@@ -36,10 +36,4 @@ export function withoutFiles(kind: ReportKind, finding: Finding): Omit<Finding, 
   const versions = OF_FILES.includes(kind) && files.map(({ name, etag }) => `${name}/${etag}`).join();
   const subject = versions ? String(stableHash(versions)) : finding.subject;
   return { severity, message, dueMs, cause, hold, run, delivery, names, subject, details };
-}
-
-export function openedBy(fact: ReportFact, atMs: number, before: OpenReport | undefined): OpenReport {
-  const { kind, sinceMs } = fact;
-  const fired = { ...repeatedAt(atMs, before?.fired), causeKey: causeKey(fact) };
-  return { kind, sinceMs, ...withoutFiles(kind, fact), fired };
 }

@@ -4,11 +4,11 @@ import type { UploadMark } from '../events/uploads.js';
 import { isSameVersion, type FileVersion } from '../model/files.js';
 import type { DeepReadonly } from '../util/collections.js';
 import type { Audit, Baseline, TablePosition } from './audits.js';
-import type { EntryIndex } from './entryIndex.js';
 import type {
   ClaimedTask,
   Cursor,
   DeadlineProgress,
+  Fact,
   GroupReadyFact,
   HoldReason,
   Job,
@@ -55,6 +55,7 @@ interface LoadState {
   versions: readonly FileVersion[];
   /** The entry of the newest run that has files in the table. */
   newestEntry: number;
+  lastCommitEntry?: number;
   /** The entry of the run whose load step ended last. */
   lastDoneEntry: number;
   baseline: Baseline;
@@ -160,12 +161,18 @@ export class MutableState {
     digests: new Map(),
   };
   cursors = new Map<string, Cursor>();
-  trail: EntryIndex = { commit: [], report: [] };
+  /** The latest entries that have something for sinks, so that those can skip the others. */
+  noticeEntries: number[] = [];
   history = emptyMarks();
 }
 
 /** The state as everything but its ledger sees it. */
 export type ObjectState = DeepReadonly<MutableState>;
+
+/** What facts do to the state, by their type. `atMs` is the time of their entry. */
+export type Folds = {
+  [Type in Fact['type']]?: (state: MutableState, fact: Extract<Fact, { type: Type }>, atMs: number) => void;
+};
 
 export const emptyState = (): MutableState => new MutableState();
 

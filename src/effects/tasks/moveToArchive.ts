@@ -1,5 +1,5 @@
 import type { ArchivedFile } from '../../core/ledger/facts.js';
-import { GROWTH_WATCHED_MS } from '../../core/ledger/foldArchived.js';
+import { GROWTH_WATCHED_MS } from '../../core/ledger/foldFiles.js';
 import type { ObjectState } from '../../core/ledger/state.js';
 import { isSameVersion, type FileVersion } from '../../core/model/files.js';
 import type { ObjectSettings } from '../../core/model/settings.js';

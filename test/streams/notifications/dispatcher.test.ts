@@ -139,7 +139,7 @@ describe('the cursor', () => {
     expect((await restart(first)).told()).toEqual([]);
   });
 
-  it('keeps what a sink that was down from the start has missed, beyond the reach of the trail', async () => {
+  it('keeps what a sink that was down from the start has missed, beyond the reach of the index', async () => {
     const first = replica();
     first.answer.mockImplementation(down);
     for (let sinceMs = 0; sinceMs < 40; sinceMs++) {
