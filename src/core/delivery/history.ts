@@ -3,8 +3,7 @@ import { applyEntry } from '../ledger/fold.js';
 import { emptyState, type MutableState, type ObjectState } from '../ledger/state.js';
 import { arrivalMs, lastArrivalMs, type FileVersion } from '../model/files.js';
 import { smallest } from '../util/statistics.js';
-import { DAY_MS } from '../util/time.js';
-import { SKEW_MS } from './identify.js';
+import { DAY_MS, SKEW_MS } from '../util/time.js';
 import { inOrder, type RunRecord } from './run.js';
 
 /** The state before the entry `first`, for folding entries from there on. It keeps every delivery and run. */

@@ -1,13 +1,10 @@
 import type { ObjectState } from '../ledger/state.js';
 import { arrivalMs, hasSameBytes, isSameVersion, lastArrivalMs, versionOf, type FileVersion } from '../model/files.js';
 import type { ObjectSettings } from '../model/settings.js';
-import { MINUTE_MS } from '../util/time.js';
+import { SKEW_MS } from '../util/time.js';
 import type { Delivery, DeliveryLog } from './delivery.js';
 
 // Which delivery some file versions are. It sees the state as it was before their fact.
-
-/** A replica's clock may be this far behind the store's. */
-export const SKEW_MS = MINUTE_MS;
 
 /** The first release did not record when it saw a file that was dated in the future. */
 export const seenBy = (atMs: number, file: FileVersion): FileVersion =>

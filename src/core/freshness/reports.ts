@@ -1,6 +1,5 @@
-import type { Audit } from '../ledger/audits.js';
 import type { Fact, Failure, Finding, LandedFile, LoadFact, ReportKind, Run, Verdicts } from '../ledger/facts.js';
-import type { CheckInput } from '../model/checkInput.js';
+import type { Situation } from '../model/checkInput.js';
 import {
   isGroup,
   type ObjectOrGroup,
@@ -17,10 +16,12 @@ import { reportFacts } from './reportFacts.js';
 export const atLeastWarning = ({ severity }: ObjectOrGroup): Severity =>
   severity === 'critical' ? severity : 'warning';
 
-type Situation = Pick<CheckInput, 'state' | 'nowMs'> & { object: ObjectOrGroup };
-
 /** Landfall's own failure turns critical at the same age as a supplier's, or it could hide that one forever. */
-export function failureFinding({ object, state, nowMs }: Situation, kind: ReportKind, failure: Failure): Finding {
+export function failureFinding(
+  { object, state, nowMs }: Situation<ObjectOrGroup>,
+  kind: ReportKind,
+  failure: Failure,
+): Finding {
   const openMs = nowMs - (state.reports.get(kind)?.sinceMs ?? nowMs);
   const criticalMs = isGroup(object) ? Infinity : Math.min(object.criticalAgeMs, object.overdueCriticalMs ?? Infinity);
   return {
@@ -32,7 +33,7 @@ export function failureFinding({ object, state, nowMs }: Situation, kind: Report
 
 /** Fires a failure's report or, with no `failure`, resolves it. Undefined if the ledger already says so. */
 export function failureFacts(
-  situation: Situation,
+  situation: Situation<ObjectOrGroup>,
   kind: ReportKind,
   failure: Omit<Failure, 'files'> | undefined,
 ): Fact[] | undefined {
@@ -41,10 +42,7 @@ export function failureFacts(
   return facts.length > 0 ? facts : undefined;
 }
 
-export function quarantineVerdict(
-  situation: Pick<CheckInput, 'object' | 'state' | 'nowMs'>,
-  audits: ReadonlyMap<string, Audit> = situation.state.audits,
-): Finding | null {
+export function quarantineVerdict(situation: Situation, audits = situation.state.audits): Finding | null {
   const quarantined = audits.size > 0 ? auditsWith(audits, 'quarantined') : [];
   if (quarantined.length === 0) return null;
   const verdicts = quarantined.flatMap((audit) => audit.verdicts.filter(({ verdict }) => verdict === 'quarantined'));

@@ -1,18 +1,6 @@
-import type { ObjectState } from '../ledger/state.js';
+import type { Look } from '../model/checkInput.js';
 import { arrivalMs, type FileVersion, type Selection } from '../model/files.js';
-import type { CheckRequest } from '../model/request.js';
-import { MINUTE_MS, SECOND_MS } from '../util/time.js';
-
-/** The store's clock, its events and our own clock may differ by this much. */
-const SKEW_MS = MINUTE_MS;
-
-interface Look {
-  state: ObjectState;
-  request: CheckRequest;
-  listed: boolean;
-  readStartedMs: number;
-  nowMs: number;
-}
+import { SECOND_MS, SKEW_MS } from '../util/time.js';
 
 const arrivedAt = (file: FileVersion, arrivedMs: number | undefined): FileVersion =>
   arrivedMs === undefined ? file : { ...file, arrivedMs };
@@ -30,7 +18,7 @@ export class Sightings {
   private undecided = new Map<string, FileVersion>();
 
   /** The selection, with `arrivedMs` on the files that need it. */
-  timed({ files, markers, temporaries, successes }: Selection, look: Look): Selection {
+  timed({ files, markers, temporaries, successes }: Selection, look: Look & { readStartedMs: number }): Selection {
     const { state, listed, readStartedMs } = look;
     const undecided = listed ? new Map<string, FileVersion>() : this.undecided;
     const withTime = (file: FileVersion) => {

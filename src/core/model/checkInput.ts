@@ -3,14 +3,22 @@ import type { FileVersion, Selection } from './files.js';
 import type { CheckRequest } from './request.js';
 import type { ObjectSettings } from './settings.js';
 
-/** All that a check knows when it decides. */
-export interface CheckInput extends Selection {
-  object: ObjectSettings;
+/** An object and its ledger, at one moment. */
+export interface Situation<Owner = ObjectSettings> {
+  object: Owner;
   state: ObjectState;
-  request: CheckRequest;
   nowMs: number;
+}
+
+/** A check that has looked at its source. */
+export interface Look extends Situation {
+  request: CheckRequest;
   /** False when only the window's names were looked up. */
   listed: boolean;
+}
+
+/** All that a check knows when it decides. */
+export interface CheckInput extends Look, Selection {
   /** `files`, and those that are left out of it because they are about to be archived, or are not the latest. */
   present: readonly FileVersion[];
   /** `markers`, and those of the dumps that are not the latest. */

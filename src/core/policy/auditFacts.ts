@@ -4,12 +4,12 @@ import { quarantineVerdict } from '../freshness/reports.js';
 import { hasVerdict, isAllLeftOut, namesWith, RULINGS, type Audit, type FileVerdict } from '../ledger/audits.js';
 import type { Fact, Verdicts } from '../ledger/facts.js';
 import { awaitsLoad } from '../ledger/state.js';
-import type { CheckInput } from '../model/checkInput.js';
+import type { Situation } from '../model/checkInput.js';
 import { listSome } from '../util/text.js';
 
 /** Names the files that had this verdict and are now left out. Their report ends, but not because all is well. */
 function describeFate(
-  { audits }: CheckInput['state'],
+  { audits }: Situation['state'],
   changed: readonly Audit[],
   before: FileVerdict['verdict'],
 ): string | undefined {
@@ -27,11 +27,7 @@ function describeFate(
 }
 
 /** The facts for audits that have changed, with the ends of load steps and the reports that follow from them. */
-export function auditFacts(
-  situation: Pick<CheckInput, 'object' | 'state' | 'nowMs'>,
-  changed: readonly Audit[],
-  verdicts: Verdicts = {},
-): Fact[] {
+export function auditFacts(situation: Situation, changed: readonly Audit[], verdicts: Verdicts = {}): Fact[] {
   const { state, nowMs } = situation;
   const audits = new Map<string, Audit>(state.audits);
   const facts: Fact[] = [];

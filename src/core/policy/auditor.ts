@@ -1,13 +1,12 @@
-import { loadedRowsIn, type Deliveries } from '../delivery/delivery.js';
+import { loadedRowsIn } from '../delivery/delivery.js';
 import { deliveriesIn } from '../delivery/identify.js';
 import type { Baseline, FileVerdict, LoadRecord } from '../ledger/audits.js';
 import type { LandedFile, Run } from '../ledger/facts.js';
 import { DIGESTS_KEPT_MS } from '../ledger/foldLoads.js';
-import type { ObjectState } from '../ledger/state.js';
+import type { Situation } from '../model/checkInput.js';
 import { versionOf, type FileVersion } from '../model/files.js';
 import { QuarantineError, type Auditor, type LoadError } from '../model/loads.js';
 import type { FileProfile, LoadProfile, TableProfile } from '../model/profile.js';
-import type { ObjectSettings } from '../model/settings.js';
 import type { NamePattern } from '../util/pattern.js';
 import { sum } from '../util/statistics.js';
 import { baselineAfter, keptRows, rowsIn, seenColumns, withTable } from './baseline.js';
@@ -16,17 +15,12 @@ import { tracksVersions } from './loadOrder.js';
 import { sortsAfter } from './order.js';
 import { writeModeOf } from './quarantine.js';
 
-interface Load {
-  object: ObjectSettings;
-  loads: ObjectState['loads'];
-  deliveries: Deliveries;
-  pulled?: ObjectState['pulled'];
+interface Load extends Situation {
   run: Run<LandedFile>;
   files: readonly LandedFile[];
   approved: ReadonlySet<string>;
   /** Whether a newer delivery is in the table already. */
   isLate: boolean;
-  nowMs: number;
 }
 
 /** The names under which bytes were appended lately. */
@@ -36,9 +30,9 @@ class Digests {
   private readonly names = new Map<string, string>();
   private readonly pathColumns: NamePattern | undefined;
 
-  constructor({ object, loads, nowMs }: Load) {
+  constructor({ object, state, nowMs }: Load) {
     this.pathColumns = object.table?.read.pathColumns;
-    for (const [name, { md5, atMs }] of loads.digests) if (nowMs - atMs <= DIGESTS_KEPT_MS) this.set(name, md5);
+    for (const [name, { md5, atMs }] of state.loads.digests) if (nowMs - atMs <= DIGESTS_KEPT_MS) this.set(name, md5);
   }
 
   duplicateOf({ name, md5 }: FileProfile): string | undefined {
@@ -73,9 +67,9 @@ export class DeliveryAuditor implements Auditor {
   private readonly isRepeat: boolean;
 
   constructor(private readonly load: Load) {
-    const { loads, deliveries, run } = load;
+    const { loads, deliveries } = load.state;
     this.baseline = { ...loads.baseline, rows: loadedRowsIn(deliveries) };
-    const [id = ''] = run.mode === 'snapshot' ? (deliveries.runs.get(run.id)?.deliveryIds ?? []) : [];
+    const [id = ''] = load.run.mode === 'snapshot' ? (deliveries.runs.get(load.run.id)?.deliveryIds ?? []) : [];
     this.isRepeat = deliveries.byId.get(id)?.state === 'loaded';
   }
 
@@ -127,22 +121,22 @@ export class DeliveryAuditor implements Auditor {
   /** The last file of this name, where a new one is appended only because that is the default. */
   lastOfName(name: string): { md5: string; size?: number } | undefined {
     const { table } = this.load.object;
-    return table?.appendsSameName && table.isSameNameImplied ? this.load.loads.digests.get(name) : undefined;
+    return table?.appendsSameName && table.isSameNameImplied ? this.load.state.loads.digests.get(name) : undefined;
   }
 
   /** Whether the file of the table that has this name sorts after the new one. */
   isNewer(inTable: string, name: string): boolean {
-    const { object, files, pulled } = this.load;
+    const { object, files, state } = this.load;
     const file = files.find((each) => each.name === name);
-    const other = pulled?.get(inTable) ?? { name: inTable, size: null, etag: '', modifiedMs: 0 };
+    const other = state.pulled.get(inTable) ?? { name: inTable, size: null, etag: '', modifiedMs: 0 };
     return file !== undefined && sortsAfter(object, other, file);
   }
 
   private versions(): FileVersion[] | undefined {
-    const { object, loads, run, files, isLate } = this.load;
+    const { object, state, run, files, isLate } = this.load;
     if (!tracksVersions(object)) return undefined;
     if (object.mode === 'incremental') return files.map(versionOf);
-    return isLate ? [...run.files.map(versionOf), ...loads.versions] : run.files.map(versionOf);
+    return isLate ? [...run.files.map(versionOf), ...state.loads.versions] : run.files.map(versionOf);
   }
 
   /** An error page often fails before it can be checked. It is still a bad delivery, and not a fault in the settings. */

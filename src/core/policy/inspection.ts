@@ -4,7 +4,7 @@ import type { ListOptions } from '../model/ports.js';
 import { MAX_LOOKUPS, type CheckRequest } from '../model/request.js';
 import type { ObjectSettings } from '../model/settings.js';
 import { folderOf } from '../util/paths.js';
-import { MINUTE_MS } from '../util/time.js';
+import { SKEW_MS } from '../util/time.js';
 import { currentDump } from './latest.js';
 import { finalName, roleOf } from './select.js';
 
@@ -26,9 +26,6 @@ export function foldersToList(object: ObjectSettings, state: ObjectState, reques
   const names = [...request.marks.keys(), ...state.held.keys(), ...currentDump(state).map(({ name }) => name)];
   return [...new Set(names.map(folderOf))];
 }
-
-/** Allows for the clock of the replica that wrote an entry. */
-const SKEW_MS = MINUTE_MS;
 
 /** When a check was requested, and how much of the ledger this process knew by then. */
 export interface RequestedAt {

@@ -3,6 +3,7 @@ import { hasVerdict, namesWith, type Audit, type Baseline, type FileRows, type L
 import type { LandedFile, LoadFact, RebuildScope } from '../ledger/facts.js';
 import { DIGESTS_KEPT_MS } from '../ledger/foldLoads.js';
 import type { ObjectState } from '../ledger/state.js';
+import type { Situation } from '../model/checkInput.js';
 import { hasSameBytes, isSameDelivery, versionOf } from '../model/files.js';
 import {
   LoadError,
@@ -100,7 +101,7 @@ export function rowsAfterRebuild(read: RebuildResult['runRows'] = [], changed: r
 
 /** The history that later deliveries are compared with, once the table holds only these. */
 export function historyAfterRebuild(
-  { object, state, nowMs }: { object: ObjectSettings; state: ObjectState; nowMs: number },
+  { object, state, nowMs }: Situation,
   deliveries: readonly Delivered[][],
   lastColumns: readonly string[] | undefined,
 ): Omit<LoadRecord, 'runId'> {

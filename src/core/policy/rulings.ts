@@ -4,15 +4,13 @@ import { reportFacts } from '../freshness/reportFacts.js';
 import { hasVerdict, type Audit, type FileVerdict, type Ruling } from '../ledger/audits.js';
 import type { Fact } from '../ledger/facts.js';
 import type { ObjectState } from '../ledger/state.js';
-import type { CheckInput } from '../model/checkInput.js';
+import type { Situation } from '../model/checkInput.js';
 import type { ObjectSettings } from '../model/settings.js';
 import { groupBy } from '../util/collections.js';
 import { UsageError } from '../util/errors.js';
 import { listSome, shellWord } from '../util/text.js';
 import { auditFacts } from './auditFacts.js';
 import { supersededBy, withVerdicts, writeModeOf } from './quarantine.js';
-
-type Situation = Pick<CheckInput, 'object' | 'state' | 'nowMs'>;
 
 export interface RulingRequest {
   ruling: Ruling;

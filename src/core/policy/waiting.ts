@@ -1,6 +1,6 @@
 import { inFlight } from '../events/uploads.js';
 import { isSettled } from '../ledger/state.js';
-import type { CheckInput } from '../model/checkInput.js';
+import type { CheckInput, Look } from '../model/checkInput.js';
 import { arrivalMs, type FileVersion, type Selection } from '../model/files.js';
 import { windowClosesMs } from '../model/request.js';
 import { isOutOfOrder, latestDump } from './latest.js';
@@ -8,16 +8,7 @@ import { leftoversIn } from './sets.js';
 
 const NO_NAMES: ReadonlySet<string> = new Set();
 
-export function checkInputOf(
-  {
-    object,
-    state,
-    request,
-    nowMs,
-    listed,
-  }: Omit<CheckInput, keyof Selection | 'waiting' | 'present' | 'presentMarkers' | 'leftovers'>,
-  selection: Selection,
-): CheckInput {
+export function checkInputOf({ object, state, request, nowMs, listed }: Look, selection: Selection): CheckInput {
   const { files: present, temporaries, successes } = selection;
   // A file that is only waiting to be moved belongs to no delivery, however soon it goes.
   const isLeaving = (file: FileVersion) => isSettled(state, file) && !isOutOfOrder(state, file);

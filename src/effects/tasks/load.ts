@@ -137,9 +137,7 @@ export class LoadTask implements Task {
     const approved = approvedIn(audit);
     const auditor = new DeliveryAuditor({
       object,
-      loads: state.loads,
-      deliveries: state.deliveries,
-      pulled: state.pulled,
+      state,
       run,
       files,
       approved,
