@@ -89,9 +89,9 @@ export class DeliveryAuditor implements Auditor {
       const names = files.map(({ name }) => name);
       const landed = names.flatMap((name) => landedByName.get(name) ?? []);
       const duplicateOf = files[0] && digests?.duplicateOf(files[0]);
-      const content = { ...profile, mode, files, table, baseline, duplicateOf, marker };
+      const content = { ...profile, mode, landed, files, table, baseline, duplicateOf, marker };
       const isApproved = names.every((name) => approved.has(name));
-      const evidence = isApproved ? [] : evidenceAgainst({ settings: object.checks, landed, content });
+      const evidence = isApproved ? [] : evidenceAgainst(content, object.checks);
       if (evidence.length > 0) {
         failed.push({ names, evidence, checks });
         continue;

@@ -8,14 +8,8 @@ import { count, listSome, printable, quoteValue } from '../util/text.js';
 import { among, keptRows, rowsIn } from './baseline.js';
 
 /** What the checks see of one delivery, and of those before it. */
-interface Checked {
-  settings: CheckSettings;
+interface Content {
   landed: readonly LandedFile[];
-  /** Unset until the files have been read, which never happens without a table. */
-  content?: Content;
-}
-
-export interface Content {
   mode: TableMode;
   files: readonly FileProfile[];
   /** Including those that were dropped. */
@@ -29,8 +23,7 @@ export interface Content {
 }
 
 /** Returns the evidence against the delivery, if it fails. */
-type Check = (delivery: Checked) => string | undefined;
-type ContentCheck = (content: Content, settings: CheckSettings) => string | undefined;
+type Check = (content: Content, settings: CheckSettings) => string | undefined;
 
 const MIN_ROWS_TO_SHRINK = 20;
 const LINE_BREAKS_TO_EXPECT = 3;
@@ -49,34 +42,6 @@ function ofEach<File>(files: readonly File[], evidenceOf: (file: File) => string
   return `${found[0] ?? ''} So ${found.length === 2 ? 'does 1 more file' : `do ${found.length - 1} more files`}.`;
 }
 
-const empty: ContentCheck = ({ mode, files, table, baseline }, { allowEmpty }) => {
-  const { envelope = [] } = baseline;
-  // A code that differed between earlier deliveries, such as a batch id, may differ again.
-  const varies = (item: string) =>
-    /=.*\d/.test(item) &&
-    envelope.filter((known) => known.split('=')[0] === item.split('=')[0]).length > 1 &&
-    !/=[45]\d\d$/.test(item);
-  const isKnown = (item: string) => envelope.includes(item) || varies(item);
-  const notData = ofEach(files, (file) => {
-    const unknown = (file.lacksRowElement && file.envelope?.filter((item) => !isKnown(item))) || [];
-    return unknown.length > 0
-      ? `${nameOf(file)} has no row element (see RowTag), but has ${listSome(unknown, quoteValue)}.`
-      : undefined;
-  });
-  if (notData !== undefined || allowEmpty) return notData;
-  if (!hasNoRows(files))
-    return ofEach(
-      files,
-      (file) =>
-        file.emptyMember &&
-        `${nameOf(file)} has the empty member ${quoteValue(file.emptyMember)}. If that can be right, set AllowEmpty.`,
-    );
-  const replaced = files[0]?.replaces ?? 0;
-  const loss =
-    mode === 'overwrite' && table.hasRows ? 'empty the table' : replaced > 0 && `remove ${count(replaced, 'row')}`;
-  return loss ? `It has no rows, and would ${loss}. If that can be right, set AllowEmpty.` : undefined;
-};
-
 /** A table that has never had a row may have got its columns from an error message. */
 export function noCommonColumn(
   file: Pick<FileProfile, 'name' | 'columns' | 'fromPath'>,
@@ -88,77 +53,6 @@ export function noCommonColumn(
   return `${nameOf(file)} has none of the table's columns (${listSome(table.columns, quoteValue)}).${own}`;
 }
 
-const columns: ContentCheck = (content) => {
-  const { files, listed, baseline, table } = content;
-  const required = (baseline.required ?? []).filter(listed ? among(listed) : () => true);
-  const inTable = among(table.columns);
-  return ofEach(files, (file) => {
-    if (file.columns.length === 0 && file.rows === 0) return undefined;
-    const [only = '', another] = ownColumns(file);
-    if (!listed && table.columns.length === 0 && file.rows === 0 && another === undefined && ERROR_TEXT.test(only))
-      return `${nameOf(file)} has no rows, and its only column is ${quoteValue(only)}, so it may be an error message.`;
-    const has = among(file.columns);
-    const [gone, added] = [required.filter((name) => !has(name)), file.columns.filter((name) => !inTable(name))];
-    const instead = added.length > 0 ? ` It has ${listSome(added, quoteValue)}, which the table does not.` : '';
-    const lacks = `${nameOf(file)} lacks ${listSome(gone, quoteValue)}, which the last delivery had.${instead}`;
-    return noCommonColumn(file, content) ?? (gone.length > 0 ? lacks : undefined);
-  });
-};
-
-const shrink: ContentCheck = ({ mode, files, baseline }, { allowEmpty, minRows = 0 }) => {
-  const rows = rowsIn(files);
-  if (allowEmpty && hasNoRows(files)) return undefined;
-  if (rows < minRows) return `It has ${count(rows, 'row')}, and MinRows is ${minRows}.`;
-  // One empty day would otherwise switch the check off for a month.
-  const counts = baseline.rows.filter((each) => each > 0);
-  const smallest = counts.length > 0 ? Math.min(...counts) : 0;
-  const kept = sum(files.map(keptRows));
-  if (mode !== 'overwrite' || smallest < MIN_ROWS_TO_SHRINK || kept >= smallest / 2) return undefined;
-  const { length } = counts;
-  const earlier = length === 1 ? 'the last delivery' : `the smallest of the last ${length} deliveries`;
-  return `It has ${count(kept, 'row')}, and ${earlier} had ${smallest}.`;
-};
-
-const truncated: ContentCheck = ({ files, baseline: { lineBreaks = 0 } }) =>
-  ofEach(files, (file) =>
-    file.endsWithLineBreak === false && lineBreaks >= LINE_BREAKS_TO_EXPECT
-      ? `${nameOf(file)} ends without a line break, unlike the deliveries before it, so it may be cut off.`
-      : undefined,
-  );
-
-const checksum: Check = ({ landed }) =>
-  ofEach(landed, (file) =>
-    file.claimedMd5 === undefined
-      ? undefined
-      : `${nameOf(file)} has the MD5 ${file.md5 ?? ''}, and its Content-MD5 is ${file.claimedMd5}.`,
-  );
-
-const rowCount: ContentCheck = ({ marker, records }, { markerRowCount }) => {
-  if (!marker || !markerRowCount || marker.rows === records) return undefined;
-  const stated = marker.rows === undefined ? 'has no count that MarkerRowCount matches' : `says ${marker.rows}`;
-  return `It has ${count(records, 'row')}, and ${nameOf(marker)} ${stated}.`;
-};
-
-const duplicate: ContentCheck = ({ files: [file], duplicateOf }) => {
-  if (!file || file.rows === 0) return undefined;
-  if (duplicateOf !== undefined)
-    return `${nameOf(file)} has the same content as ${printable(duplicateOf)}, so its ${count(file.rows, 'row')} would be there twice.`;
-  const hint = 'If the file grows, set OnSameName: replace. If those rows are new, set OnSameName: append.';
-  return file.extendsLast ? `${nameOf(file)} starts with all the rows that it had last time. ${hint}` : undefined;
-};
-
-const correction: ContentCheck = ({ files: [file] }) =>
-  file?.shares === 0
-    ? `${nameOf(file)} would replace the ${file.replaces} rows of the earlier file of that name, and has none of them. ` +
-      'If names are reused for new rows, set OnSameName: append. If such corrections are normal, set OnSameName: replace.'
-    : undefined;
-
-const order: ContentCheck = ({ files: [file] }) =>
-  file?.contradicts === undefined
-    ? undefined
-    : `${nameOf(file)} came after ${printable(file.contradicts)}, but its name comes first, and they disagree about a row. ` +
-      'Set SourceOrder to name or modified, to say which wins. If you approve it, it wins.';
-
 function wrongPattern({ column, pattern, example, fits, misfits, swappedFits, swappedMisfits }: DateMisfits) {
   const isSwapped = swappedFits === misfits || swappedFits > swappedMisfits;
   if (fits > 0 && !isSwapped) return undefined;
@@ -167,28 +61,113 @@ function wrongPattern({ column, pattern, example, fits, misfits, swappedFits, sw
   return `${which} with the Dateformat ${pattern}, such as ${quoteValue(example)}.${swap}`;
 }
 
-const dates: ContentCheck = ({ files }) =>
-  ofEach(files, (file) => {
-    const [wrong] = file.dates.flatMap((misfits) => wrongPattern(misfits) ?? []);
-    return wrong && `${nameOf(file)} has ${wrong}`;
-  });
-
-const onceRead =
-  (check: ContentCheck): Check =>
-  ({ content, settings }) =>
-    content && check(content, settings);
+const checksum = ({ landed }: Pick<Content, 'landed'>) =>
+  ofEach(landed, (file) =>
+    file.claimedMd5 === undefined
+      ? undefined
+      : `${nameOf(file)} has the MD5 ${file.md5 ?? ''}, and its Content-MD5 is ${file.claimedMd5}.`,
+  );
 
 const CHECKS: Record<CheckName, Check> = {
-  Empty: onceRead(empty),
-  Columns: onceRead(columns),
-  Shrink: onceRead(shrink),
-  Truncated: onceRead(truncated),
+  Empty({ mode, files, table, baseline }, { allowEmpty }) {
+    const { envelope = [] } = baseline;
+    // A code that differed between earlier deliveries, such as a batch id, may differ again.
+    const varies = (item: string) =>
+      /=.*\d/.test(item) &&
+      envelope.filter((known) => known.split('=')[0] === item.split('=')[0]).length > 1 &&
+      !/=[45]\d\d$/.test(item);
+    const isKnown = (item: string) => envelope.includes(item) || varies(item);
+    const notData = ofEach(files, (file) => {
+      const unknown = (file.lacksRowElement && file.envelope?.filter((item) => !isKnown(item))) || [];
+      return unknown.length > 0
+        ? `${nameOf(file)} has no row element (see RowTag), but has ${listSome(unknown, quoteValue)}.`
+        : undefined;
+    });
+    if (notData !== undefined || allowEmpty) return notData;
+    if (!hasNoRows(files))
+      return ofEach(
+        files,
+        (file) =>
+          file.emptyMember &&
+          `${nameOf(file)} has the empty member ${quoteValue(file.emptyMember)}. If that can be right, set AllowEmpty.`,
+      );
+    const replaced = files[0]?.replaces ?? 0;
+    const loss =
+      mode === 'overwrite' && table.hasRows ? 'empty the table' : replaced > 0 && `remove ${count(replaced, 'row')}`;
+    return loss ? `It has no rows, and would ${loss}. If that can be right, set AllowEmpty.` : undefined;
+  },
+
+  Columns(content) {
+    const { files, listed, baseline, table } = content;
+    const required = (baseline.required ?? []).filter(listed ? among(listed) : () => true);
+    const inTable = among(table.columns);
+    return ofEach(files, (file) => {
+      if (file.columns.length === 0 && file.rows === 0) return undefined;
+      const [only = '', another] = ownColumns(file);
+      if (!listed && table.columns.length === 0 && file.rows === 0 && another === undefined && ERROR_TEXT.test(only))
+        return `${nameOf(file)} has no rows, and its only column is ${quoteValue(only)}, so it may be an error message.`;
+      const has = among(file.columns);
+      const [gone, added] = [required.filter((name) => !has(name)), file.columns.filter((name) => !inTable(name))];
+      const instead = added.length > 0 ? ` It has ${listSome(added, quoteValue)}, which the table does not.` : '';
+      const lacks = `${nameOf(file)} lacks ${listSome(gone, quoteValue)}, which the last delivery had.${instead}`;
+      return noCommonColumn(file, content) ?? (gone.length > 0 ? lacks : undefined);
+    });
+  },
+
+  Shrink({ mode, files, baseline }, { allowEmpty, minRows = 0 }) {
+    const rows = rowsIn(files);
+    if (allowEmpty && hasNoRows(files)) return undefined;
+    if (rows < minRows) return `It has ${count(rows, 'row')}, and MinRows is ${minRows}.`;
+    // One empty day would otherwise switch the check off for a month.
+    const counts = baseline.rows.filter((each) => each > 0);
+    const smallest = counts.length > 0 ? Math.min(...counts) : 0;
+    const kept = sum(files.map(keptRows));
+    if (mode !== 'overwrite' || smallest < MIN_ROWS_TO_SHRINK || kept >= smallest / 2) return undefined;
+    const { length } = counts;
+    const earlier = length === 1 ? 'the last delivery' : `the smallest of the last ${length} deliveries`;
+    return `It has ${count(kept, 'row')}, and ${earlier} had ${smallest}.`;
+  },
+
+  Truncated: ({ files, baseline: { lineBreaks = 0 } }) =>
+    ofEach(files, (file) =>
+      file.endsWithLineBreak === false && lineBreaks >= LINE_BREAKS_TO_EXPECT
+        ? `${nameOf(file)} ends without a line break, unlike the deliveries before it, so it may be cut off.`
+        : undefined,
+    ),
+
   Checksum: checksum,
-  RowCount: onceRead(rowCount),
-  Duplicate: onceRead(duplicate),
-  Dates: onceRead(dates),
-  Correction: onceRead(correction),
-  Order: onceRead(order),
+
+  RowCount({ marker, records }, { markerRowCount }) {
+    if (!marker || !markerRowCount || marker.rows === records) return undefined;
+    const stated = marker.rows === undefined ? 'has no count that MarkerRowCount matches' : `says ${marker.rows}`;
+    return `It has ${count(records, 'row')}, and ${nameOf(marker)} ${stated}.`;
+  },
+
+  Duplicate({ files: [file], duplicateOf }) {
+    if (!file || file.rows === 0) return undefined;
+    if (duplicateOf !== undefined)
+      return `${nameOf(file)} has the same content as ${printable(duplicateOf)}, so its ${count(file.rows, 'row')} would be there twice.`;
+    const hint = 'If the file grows, set OnSameName: replace. If those rows are new, set OnSameName: append.';
+    return file.extendsLast ? `${nameOf(file)} starts with all the rows that it had last time. ${hint}` : undefined;
+  },
+
+  Correction: ({ files: [file] }) =>
+    file?.shares === 0
+      ? `${nameOf(file)} would replace the ${file.replaces} rows of the earlier file of that name, and has none of them. ` +
+        'If names are reused for new rows, set OnSameName: append. If such corrections are normal, set OnSameName: replace.'
+      : undefined,
+
+  Order: ({ files: [file] }) =>
+    file?.contradicts === undefined
+      ? undefined
+      : `${nameOf(file)} came after ${printable(file.contradicts)}, but its name comes first, and they disagree about a row. ` +
+        'Set SourceOrder to name or modified, to say which wins. If you approve it, it wins.',
+
+  Dates: ({ files }) =>
+    ofEach(files, (file) => {
+      const [wrong] = file.dates.flatMap((misfits) => wrongPattern(misfits) ?? []);
+      return wrong && `${nameOf(file)} has ${wrong}`;
+    }),
 };
 
 export const checksOn = ({ off }: CheckSettings): CheckName[] => CHECK_NAMES.filter((check) => !off.includes(check));
@@ -196,9 +175,14 @@ export const checksOn = ({ off }: CheckSettings): CheckName[] => CHECK_NAMES.fil
 /** The others need rows. */
 export const checksAtCommit = ({ off }: CheckSettings): CheckName[] => (off.includes('Checksum') ? [] : ['Checksum']);
 
+export function evidenceAtCommit(landed: readonly LandedFile[], { off }: CheckSettings): Evidence[] {
+  const message = off.includes('Checksum') ? undefined : checksum({ landed });
+  return message === undefined ? [] : [{ check: 'Checksum', message }];
+}
+
 /** Runs the checks that are switched on. */
-export const evidenceAgainst = (delivery: Checked): Evidence[] =>
-  checksOn(delivery.settings).flatMap((check) => {
-    const message = CHECKS[check](delivery);
+export const evidenceAgainst = (content: Content, settings: CheckSettings): Evidence[] =>
+  checksOn(settings).flatMap((check) => {
+    const message = CHECKS[check](content, settings);
     return message === undefined ? [] : { check, message };
   });

@@ -15,7 +15,7 @@ import { hasSameBytes, versionOf } from '../model/files.js';
 import { isGroup, type ObjectOrGroup, type ObjectSettings } from '../model/settings.js';
 import type { TableMode } from '../model/tableSettings.js';
 import { stableHash } from '../util/text.js';
-import { evidenceAgainst } from './deliveryChecks.js';
+import { evidenceAtCommit } from './deliveryChecks.js';
 
 // How a run's audit changes. Each function returns a new audit, which `auditFacts` records.
 
@@ -126,7 +126,7 @@ export function auditsAtCommit(object: ObjectSettings, state: ObjectState, run: 
   const names = repeatedIn(object, state, run);
   const repeated: FileVerdict[] = names.length > 0 ? [{ verdict: 'repeated', names, evidence: [] }] : [];
   const failed = deliveriesIn(object, run.files).flatMap((landed) => {
-    const evidence = evidenceAgainst({ settings: object.checks, landed });
+    const evidence = evidenceAtCommit(landed, object.checks);
     return evidence.length > 0 ? { names: landed.map(({ name }) => name), evidence } : [];
   });
   if (failed.length > 0) return [withVerdicts(quarantined({ object, state }, { run, entry }, failed), repeated)];
