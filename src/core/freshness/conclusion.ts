@@ -2,17 +2,15 @@ import { isMissingKind, type Fact, type Failure, type ReportFact, type Verdicts 
 import { withoutFiles } from '../ledger/openReports.js';
 import type { CheckInput } from '../model/checkInput.js';
 import type { FileVersion } from '../model/files.js';
-import { offlineVerdict } from '../policy/offline.js';
-import { deletesOldFiles, removedTasks } from '../policy/tasks.js';
+import { removedTasks } from '../policy/tasks.js';
 import { anomalyVerdict } from './anomaly.js';
 import { diagnosed, type Missing } from './diagnosis.js';
 import { expectationOf } from './expectation/choose.js';
 import type { Expectation, Judgement } from './expectation/expectation.js';
-import { partsDueMs } from './held.js';
-import { missingVerdicts } from './missing.js';
+import { partsDueMs, withHold } from './held.js';
 import { outOfOrderVerdict } from './outOfOrder.js';
 import { reportFacts } from './reportFacts.js';
-import { failureFinding, quarantineVerdict } from './reports.js';
+import { failureFinding, offlineVerdict, quarantineVerdict } from './reports.js';
 import { watchEvents } from './unannounced.js';
 
 interface CheckOutcome {
@@ -41,16 +39,13 @@ export function conclude(input: CheckInput, outcome: CheckOutcome): Conclusion {
   const expectation = expectationOf(object, input.request.options);
   const judgement = expectation.judge(input, readStartedMs);
   const events = watchEvents(input, expectsEvents, knownDeliveryMs);
-  const {
-    missing,
-    verdicts: { overdue, stale, silent, held },
-  } = missingVerdicts(input, expectation, judgement);
+  const { held, missing } = withHold(input, expectation, judgement);
   const verdicts: Verdicts = {
-    overdue,
+    overdue: null,
     source_unreachable: null,
     pull_failed: pullFailure && failureFinding(input, 'pull_failed', pullFailure),
-    stale,
-    silent,
+    stale: null,
+    silent: null,
     held,
     events_missing: events.finding,
     quarantined: quarantineVerdict(input),
@@ -58,10 +53,18 @@ export function conclude(input: CheckInput, outcome: CheckOutcome): Conclusion {
     out_of_order: outOfOrderVerdict(input),
     archive_tier: offlineVerdict(input),
   };
-  if (state.reports.size + state.muted.size > 0)
-    Object.assign(verdicts, removedTasks(object), !deletesOldFiles(object) && { maintenance_failed: null });
+  // A report of another expectation's kind still ends, since the settings have changed.
+  if (missing === 'unknown') for (const kind of expectation.kinds) verdicts[kind] = undefined;
+  if (state.reports.size + state.muted.size > 0) Object.assign(verdicts, removedTasks(object));
+  const isMissing = typeof missing === 'object';
   const facts: Fact[] = judgement.facts ?? (state.deadlines ? [{ type: 'deadlines', outcomes: [] }] : []);
-  return { facts: [...facts, ...events.facts], verdicts, expectation, judgement, missing };
+  return {
+    facts: [...facts, ...events.facts],
+    verdicts,
+    expectation,
+    judgement,
+    missing: isMissing ? missing : undefined,
+  };
 }
 
 /** Says how late the delivery was, on a report that it resolves. */

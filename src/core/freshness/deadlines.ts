@@ -14,8 +14,9 @@ export interface LateDelivery {
   atMs: number;
 }
 
+/** What a check has made of the deadlines. */
 export interface DeadlineEvaluation {
-  facts: Fact[];
+  facts?: Fact[];
   progress?: DeadlineProgress;
   /** The first in this check, which is the one that ends an open report. */
   lateDelivery?: LateDelivery;

@@ -30,16 +30,12 @@ interface Sign {
 
 const namesOf = (files: readonly FileVersion[]): string[] => files.map((file) => file.name);
 
+/** There is none without files. */
+const signOf = (cause: Cause, names: string[], text: string): Sign[] =>
+  names.length > 0 ? [{ cause, text, names }] : [];
+
 const areBehind = (names: string[]): Sign[] =>
-  names.length > 0
-    ? [
-        {
-          cause: 'partial_delivery',
-          text: `${listSome(names, String)} ${names.length === 1 ? 'is' : 'are'} behind`,
-          names,
-        },
-      ]
-    : [];
+  signOf('partial_delivery', names, `${listSome(names, String)} ${names.length === 1 ? 'is' : 'are'} behind`);
 
 /** What is missing from a snapshot that has arrived in part. */
 function partialSigns(input: CheckInput, report: Missing, sinceMs: number): Sign[] {
@@ -74,12 +70,6 @@ export function recentSinceMs({ object, state, nowMs }: CheckInput, { dueMs = no
   return Math.max(deliveredMs, periodMs ?? 0);
 }
 
-/** One sign for some files, each with what is wrong with it. */
-const signOf = (cause: Cause, found: readonly (readonly [name: string, what: string])[]): Sign[] =>
-  found.length > 0
-    ? [{ cause, text: listSome(found, (each) => each.join(' ')), names: found.map(([name]) => name) }]
-    : [];
-
 function unfinishedSigns(input: CheckInput, sinceMs: number): Sign[] {
   const { object, state, files, temporaries, waiting } = input;
   const modifiedMs = new Map(files.map((file) => [file.name, file.modifiedMs]));
@@ -94,10 +84,11 @@ function unfinishedSigns(input: CheckInput, sinceMs: number): Sign[] {
     !isSettled(state, file) &&
     (object.mode === 'snapshot' ? newestMs : arrivalMs(file)) >= sinceMs;
   const unwritten = files.filter((file) => isEmpty(file) || (waiting.has(file.name) && !renaming.has(file.name)));
-  return signOf('upload_unfinished', [
-    ...unrenamed.map(({ name }) => [name, 'has not been renamed'] as const),
-    ...unwritten.map((file) => [file.name, isEmpty(file) ? 'is empty' : 'is still being written'] as const),
-  ]);
+  const faults = [
+    ...unrenamed.map(({ name }) => `${name} has not been renamed`),
+    ...unwritten.map((file) => `${file.name} ${isEmpty(file) ? 'is empty' : 'is still being written'}`),
+  ];
+  return signOf('upload_unfinished', namesOf([...unrenamed, ...unwritten]), listSome(faults, String));
 }
 
 function rejectionSigns({ object, state: { arrivals, deliveries } }: CheckInput, sinceMs: number): Sign[] {
@@ -114,13 +105,11 @@ function rejectionSigns({ object, state: { arrivals, deliveries } }: CheckInput,
 function signsSince(input: CheckInput, report: Missing, nearby: readonly FileVersion[], sinceMs: number): Sign[] {
   const recent = nearby.filter((file) => file.modifiedMs >= sinceMs);
   const misses = nearMisses(input.object, recent).sort((a, b) => b.file.modifiedMs - a.file.modifiedMs);
+  const faults = listSome(misses, ({ file, wrong }) => `${file.name} has the wrong ${wrong.join(' and ')}`);
   return [
     ...unfinishedSigns(input, sinceMs),
     ...partialSigns(input, report, sinceMs),
-    ...signOf(
-      'near_miss',
-      misses.map(({ file, wrong }) => [file.name, `has the wrong ${wrong.join(' and ')}`]),
-    ),
+    ...signOf('near_miss', namesOf(misses.map(({ file }) => file)), faults),
     ...rejectionSigns(input, sinceMs),
   ];
 }

@@ -101,4 +101,5 @@ export const removedTasks = (object: ObjectSettings) => ({
   }),
   ...(!handsOff(object) && { handoff_failed: null }),
   ...(!object.sharesArchive && { archive_failed: null }),
+  ...(!deletesOldFiles(object) && { maintenance_failed: null }),
 });

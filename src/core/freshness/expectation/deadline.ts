@@ -59,8 +59,7 @@ export const byDeadlines = (schedule: Schedule): Expectation => ({
 
   judge(input, readStartedMs) {
     const evaluation = evaluateDeadlines(input, schedule, readStartedMs);
-    const { facts, progress, lateDelivery } = evaluation;
-    return { missing: missingAt(input, evaluation), facts, progress, late: lateDelivery };
+    return { missing: missingAt(input, evaluation), ...evaluation };
   },
 
   nextDueMs({ object, state, nowMs }) {
@@ -73,7 +72,7 @@ export const byDeadlines = (schedule: Schedule): Expectation => ({
 
   isMetBy: (input, hold, { dueMs }) => isHeldFor(input, hold, schedule.atOrBefore(input.nowMs) ?? dueMs),
 
-  lateness: ({ object }, _, { late }) => late && latenessOf(object, late),
+  lateness: ({ object }, _, { lateDelivery }) => lateDelivery && latenessOf(object, lateDelivery),
 
   next(object, state, nowMs) {
     const [atMs, progress] = [schedule.after(nowMs), progressOf(state)];

@@ -1,19 +1,15 @@
 import type { OpenHold } from '../../delivery/holds.js';
-import type { DeadlineProgress, Fact, ReportFact, ReportKind } from '../../ledger/facts.js';
+import type { ReportFact, ReportKind } from '../../ledger/facts.js';
 import type { ObjectState } from '../../ledger/state.js';
 import type { CheckInput } from '../../model/checkInput.js';
 import type { ObjectSettings } from '../../model/settings.js';
-import type { LateDelivery } from '../deadlines.js';
+import type { DeadlineEvaluation } from '../deadlines.js';
 import type { Missing } from '../diagnosis.js';
 
 /** What a check finds out about the delivery that is due. */
-export interface Judgement {
+export interface Judgement extends DeadlineEvaluation {
   /** `unknown`: this check cannot tell, so an open report stays as it is. */
   missing: Missing | 'none' | 'unknown';
-  facts?: Fact[];
-  progress?: DeadlineProgress;
-  /** A delivery in this check that came after missed deadlines. */
-  late?: LateDelivery;
 }
 
 /** By the ledger and the clock alone, a delivery is missing. `what` is a clause that a time follows. */
