@@ -1,4 +1,3 @@
-import { SKEW_MS } from '../core/delivery/identify.js';
 import type { RunRecord } from '../core/delivery/run.js';
 import type { Audit, Ruling } from '../core/ledger/audits.js';
 import type { PersistentLedger } from '../core/ledger/ledger.js';
@@ -12,6 +11,7 @@ import { reversedAudits, type RulingRequest } from '../core/policy/rulings.js';
 import { handsOff } from '../core/policy/tasks.js';
 import { smallest } from '../core/util/statistics.js';
 import { listSome } from '../core/util/text.js';
+import { SKEW_MS } from '../core/util/time.js';
 import { readBack } from '../storage/pastEntries.js';
 
 // What an approval or a rejection does, for its form, its command and its delivery's page.
