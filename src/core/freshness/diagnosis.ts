@@ -3,7 +3,7 @@ import { describeHold, holdIn } from '../delivery/holds.js';
 import { MISSING_KINDS, type Cause, type Finding } from '../ledger/facts.js';
 import { isSettled } from '../ledger/state.js';
 import type { CheckInput } from '../model/checkInput.js';
-import { arrivalMs, lastArrivalMs, type FileVersion } from '../model/files.js';
+import { arrivalMs, lastArrivalMs, namesOf, type FileVersion } from '../model/files.js';
 import { describeSource } from '../model/settings.js';
 import { countUnsettled, describeIncomplete, isComplete, newParts } from '../policy/decideSnapshot.js';
 import { isRefusedAsEmpty } from '../policy/holds.js';
@@ -27,8 +27,6 @@ interface Sign {
   text: string;
   names: string[];
 }
-
-const namesOf = (files: readonly FileVersion[]): string[] => files.map((file) => file.name);
 
 /** There is none without files. */
 const signOf = (cause: Cause, names: string[], text: string): Sign[] =>

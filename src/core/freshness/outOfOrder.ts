@@ -8,7 +8,7 @@ import { listSome, shellWord } from '../util/text.js';
 
 // `PullMode: latest`: the report on what came too late to be pulled.
 
-const namesOf = (files: readonly { name: string }[]) => listSome(files, ({ name }) => name);
+const listNames = (files: readonly { name: string }[]) => listSome(files, ({ name }) => name);
 
 /** When parts that came after their dump was pulled, and that cannot be pulled with it, are reported. */
 export function latePartsDueMs(input: CheckInput): number {
@@ -28,15 +28,15 @@ export function outOfOrderVerdict(input: CheckInput): Verdicts['out_of_order'] {
     const [files, lacked] = [newParts(input), archivedPartsLacked(input)];
     const wayOut =
       lacked.length > 0
-        ? `Ask for the whole dump again, or move ${namesOf(lacked)} back from the archive.`
+        ? `Ask for the whole dump again, or move ${listNames(lacked)} back from the archive.`
         : 'They are pulled once the folder is complete again.';
-    const message = `These came after their dump was pulled, so they are missing from it: ${namesOf(files)}. ${wayOut} To take the folder as it is, run: ${force}`;
+    const message = `These came after their dump was pulled, so they are missing from it: ${listNames(files)}. ${wayOut} To take the folder as it is, run: ${force}`;
     return { severity: 'warning', message, cause: 'late_part', files: files.map(versionOf) };
   }
   if (!state.outOfOrder) return null;
   const { files, latest } = state.outOfOrder;
   const message =
-    `Not pulled: ${namesOf(files)}. ${latest} came earlier, but is later in SourceOrder. ` +
+    `Not pulled: ${listNames(files)}. ${latest} came earlier, but is later in SourceOrder. ` +
     `A dump that is later still ends this report. If that order is wrong, fix SourceOrder or remove the misnamed file, and run: ${force}`;
   return { severity: 'warning', message, cause: 'older_dump', names: [latest], files: [...files] };
 }

@@ -1,3 +1,4 @@
+import { verdictsWith } from '../ledger/audits.js';
 import type { Fact, Failure, Finding, LandedFile, LoadFact, ReportKind, Run, Verdicts } from '../ledger/facts.js';
 import { isSettled } from '../ledger/state.js';
 import type { CheckInput, Situation } from '../model/checkInput.js';
@@ -47,7 +48,7 @@ export function failureFacts(
 export function quarantineVerdict(situation: Situation, audits = situation.state.audits): Finding | null {
   const quarantined = audits.size > 0 ? auditsWith(audits, 'quarantined') : [];
   if (quarantined.length === 0) return null;
-  const verdicts = quarantined.flatMap((audit) => audit.verdicts.filter(({ verdict }) => verdict === 'quarantined'));
+  const verdicts = quarantined.flatMap((audit) => verdictsWith(audit, 'quarantined'));
   const checks = new Set(verdicts.flatMap(({ evidence }) => evidence.flatMap(({ check }) => check ?? [])));
   return failureFinding(situation, 'quarantined', {
     message: describeQuarantine(situation.object, quarantined),

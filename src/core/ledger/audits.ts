@@ -1,5 +1,5 @@
 import type { CheckName } from '../model/checkSettings.js';
-import type { FileVersion } from '../model/files.js';
+import { namesOf, type FileVersion } from '../model/files.js';
 import type { TableMode } from '../model/tableSettings.js';
 import { stableHash } from '../util/text.js';
 
@@ -103,15 +103,7 @@ export function newAudit({ id, files }: { id: string; files: readonly FileVersio
   const key = [versions.join(), `/${versions.reverse().join('/')}`]
     .map((text) => stableHash(text).toString(36))
     .join('-');
-  return {
-    runId: id,
-    entry,
-    revision: 0,
-    key,
-    fileCount: files.length,
-    remaining: files.map(({ name }) => name),
-    verdicts: [],
-  };
+  return { runId: id, entry, revision: 0, key, fileCount: files.length, remaining: namesOf(files), verdicts: [] };
 }
 
 export const isUndecided = ({ verdict }: FileVerdict): boolean => verdict === 'quarantined' || verdict === 'failed';
@@ -125,8 +117,11 @@ export const endsLoad = (each: FileVerdict): boolean => !isUndecided(each) && ea
 export const hasVerdict = ({ verdicts }: Audit, wanted: FileVerdict['verdict']): boolean =>
   verdicts.some(({ verdict }) => verdict === wanted);
 
-export const namesWith = ({ verdicts }: Audit, wanted: FileVerdict['verdict']): string[] =>
-  verdicts.flatMap(({ verdict, names }) => (verdict === wanted ? names : []));
+export const verdictsWith = ({ verdicts }: Audit, wanted: FileVerdict['verdict']): FileVerdict[] =>
+  verdicts.filter(({ verdict }) => verdict === wanted);
+
+export const namesWith = (audit: Audit, wanted: FileVerdict['verdict']): string[] =>
+  verdictsWith(audit, wanted).flatMap(({ names }) => names);
 
 export const approvedIn = ({ verdicts }: Pick<Audit, 'verdicts'>): Set<string> =>
   new Set(verdicts.flatMap(({ verdict, wasApproved, names }) => (verdict === 'approved' || wasApproved ? names : [])));

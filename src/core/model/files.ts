@@ -25,6 +25,8 @@ export const lastArrivalMs = (files: readonly FileVersion[]): number =>
 export const lastModifiedMs = (files: readonly FileVersion[]): number =>
   files.reduce((last, file) => Math.max(last, file.modifiedMs), -Infinity);
 
+export const namesOf = (files: readonly { name: string }[]): string[] => files.map(({ name }) => name);
+
 export const bareEtag = (etag: string): string => etag.replaceAll('"', '');
 
 export const isSameVersion = (known: FileVersion | undefined, file: FileVersion): boolean => known?.etag === file.etag;

@@ -1,13 +1,13 @@
 import { approvedIn, isUndecided, namesWith, type Audit, type FileVerdict } from '../ledger/audits.js';
 import type { PendingSteps, Run } from '../ledger/facts.js';
 import type { ObjectState } from '../ledger/state.js';
-import { isSameDelivery, type FileVersion } from '../model/files.js';
+import { isSameDelivery, namesOf, type FileVersion } from '../model/files.js';
 import { LoadError } from '../model/loads.js';
 import type { ObjectSettings } from '../model/settings.js';
 import { shellWord } from '../util/text.js';
 import { sortsAfter } from './order.js';
 import { isFolderOf } from './tableFolder.js';
-import { settingsHash, waitsBehindQuarantine, withVerdicts, writeModeOf } from './quarantine.js';
+import { settingsHash, verdictOn, waitsBehindQuarantine, withVerdicts, writeModeOf } from './quarantine.js';
 
 export interface NextLoad {
   pending: PendingSteps;
@@ -57,7 +57,7 @@ export function afterFailure(
   // An earlier failure of other files may have been fixed since.
   const verdicts = audit.verdicts.flatMap((each): FileVerdict[] => {
     if (each.verdict !== 'failed') return [each];
-    return each.wasApproved ? [{ verdict: 'approved', names: each.names, evidence: [] }] : [];
+    return each.wasApproved ? verdictOn('approved', each.names) : [];
   });
   const wasApproved = names.every((name) => approved.has(name));
   return withVerdicts({ ...audit, verdicts }, [
@@ -76,6 +76,8 @@ export const isCorrectedBy = (
 export const tracksVersions = ({ mode, type, table }: ObjectSettings): boolean =>
   type !== 'script' && table?.mode === (mode === 'snapshot' ? 'append' : 'overwrite');
 
+const HAS_LATER = 'The table has a later delivery.';
+
 /** The verdicts on the files that have nothing to add to a table that has `versions`, and the `later` deliveries. */
 export function needlessFiles(
   object: ObjectSettings,
@@ -83,23 +85,18 @@ export function needlessFiles(
   files: readonly FileVersion[],
   later: readonly FileVersion[],
 ): FileVerdict[] {
-  const verdictOn = (verdict: FileVerdict['verdict'], some: readonly FileVersion[], message: string): FileVerdict[] =>
-    some.length > 0 ? [{ verdict, names: some.map(({ name }) => name), evidence: [{ message }] }] : [];
   if (object.mode === 'snapshot' && tracksVersions(object)) {
     const known = new Map(versions.map((file) => [file.name, file]));
-    return verdictOn(
-      'skipped',
-      files.filter((file) => isSameDelivery(known.get(file.name), file)),
-      'This version is in the table already.',
-    );
+    const repeated = files.filter((file) => isSameDelivery(known.get(file.name), file));
+    return verdictOn('skipped', namesOf(repeated), 'This version is in the table already.');
   }
   if (object.table?.mode === 'overwrite') {
     const [current] = object.table.keepsSourceOrder && tracksVersions(object) ? versions : [];
     const outdated = files.filter((file) => (current ? sortsAfter(object, current, file) : later.length > 0));
-    return verdictOn('skipped', outdated, 'The table has a later delivery.');
+    return verdictOn('skipped', namesOf(outdated), HAS_LATER);
   }
-  const laterNames = new Set(later.map(({ name }) => name));
-  const corrected = files.filter(({ name }) => isCorrectedBy(object, { names: [name] }, laterNames));
+  const laterNames = new Set(namesOf(later));
+  const corrected = namesOf(files).filter((name) => isCorrectedBy(object, { names: [name] }, laterNames));
   return verdictOn('superseded', corrected, 'The table has a later file of this name.');
 }
 
@@ -111,23 +108,15 @@ export function withEarlierSkipped(
   loaded: readonly string[],
 ): Audit {
   if (writeModeOf(object) !== 'overwrite') return audit;
-  const earlier = new Set(
-    files
-      .slice(
-        0,
-        files.findIndex(({ name }) => name === loaded[0]),
-      )
-      .map(({ name }) => name),
-  );
+  const all = namesOf(files);
+  const earlier = new Set(all.slice(0, all.indexOf(loaded[0] ?? '')));
   const undecided = audit.verdicts.filter((each) => isUndecided(each) && each.names.every((name) => earlier.has(name)));
   const after = withVerdicts(
     audit,
     undecided.map(({ names, evidence }) => ({ verdict: 'superseded', names, evidence })),
   );
   const names = after.remaining.filter((name) => earlier.has(name));
-  return names.length > 0
-    ? withVerdicts(after, [{ verdict: 'skipped', names, evidence: [{ message: 'The table has a later delivery.' }] }])
-    : after;
+  return withVerdicts(after, verdictOn('skipped', names, HAS_LATER));
 }
 
 /** A default that has changed would otherwise overwrite a table of history, or append a full set to itself. */

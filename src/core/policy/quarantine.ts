@@ -46,6 +46,14 @@ const without = (verdicts: readonly FileVerdict[], names: ReadonlySet<string>): 
     .map((each) => ({ ...each, names: each.names.filter((name) => !names.has(name)) }))
     .filter((each) => each.names.length > 0);
 
+/** The verdict on these files, if there are any. */
+export const verdictOn = (
+  verdict: FileVerdict['verdict'],
+  names: readonly string[],
+  message?: string,
+): FileVerdict[] =>
+  names.length > 0 ? [{ verdict, names, evidence: message === undefined ? [] : [{ message }] }] : [];
+
 /** Replaces the earlier verdicts on the same files. */
 export function withVerdicts(audit: Audit, verdicts: readonly FileVerdict[]): Audit {
   const namesIn = (some: readonly FileVerdict[]) => new Set(some.flatMap(({ names }) => names));
@@ -82,7 +90,7 @@ export function afterLoad(audit: Audit, loaded: readonly string[]): Audit {
   const verdicts = audit.verdicts.flatMap((each): FileVerdict[] => {
     if (each.verdict === 'approved') return [each];
     const isApproved = each.wasApproved && each.names.every((name) => names.has(name));
-    return isApproved ? [{ verdict: 'approved', names: each.names, evidence: [] }] : without([each], names);
+    return isApproved ? verdictOn('approved', each.names) : without([each], names);
   });
   return { ...audit, remaining: audit.remaining.filter((name) => !names.has(name)), verdicts };
 }
@@ -117,19 +125,15 @@ function repeatedIn(object: ObjectSettings, state: ObjectState, { files }: Run):
 /** The audits that change when a run lands. Only the checks that need no rows can run by then. */
 export function auditsAtCommit(object: ObjectSettings, state: ObjectState, run: Run<LandedFile>): Audit[] {
   const entry = state.entries + 1;
-  const isRejected =
-    object.mode === 'snapshot' && rulingOn(state.deliveries.runs.values(), newAudit(run, entry).key) === 'rejected';
-  if (isRejected) {
-    const [audit, evidence] = [newAudit(run, entry), [{ message: 'The same files were rejected before.' }]];
-    return [withVerdicts(audit, [{ verdict: 'rejected', names: audit.remaining, evidence }])];
-  }
-  const names = repeatedIn(object, state, run);
-  const repeated: FileVerdict[] = names.length > 0 ? [{ verdict: 'repeated', names, evidence: [] }] : [];
+  const audit = newAudit(run, entry);
+  if (object.mode === 'snapshot' && rulingOn(state.deliveries.runs.values(), audit.key) === 'rejected')
+    return [withVerdicts(audit, verdictOn('rejected', audit.remaining, 'The same files were rejected before.'))];
+  const repeated = verdictOn('repeated', repeatedIn(object, state, run));
   const failed = deliveriesIn(object, run.files).flatMap((landed) => {
     const evidence = evidenceAtCommit(landed, object.checks);
     return evidence.length > 0 ? { names: landed.map(({ name }) => name), evidence } : [];
   });
   if (failed.length > 0) return [withVerdicts(quarantined({ object, state }, { run, entry }, failed), repeated)];
-  if (repeated.length > 0) return [withVerdicts(newAudit(run, entry), repeated)];
+  if (repeated.length > 0) return [withVerdicts(audit, repeated)];
   return run.steps?.includes('load') ? [] : supersededBy({ object, state }, entry);
 }

@@ -1,5 +1,5 @@
 import { acceptedFiles, isFirstLoadedBy, type RunRecord } from '../delivery/run.js';
-import { hasVerdict, namesWith, type Audit, type Baseline, type FileRows, type LoadRecord } from '../ledger/audits.js';
+import { hasVerdict, namesWith, type Audit, type LoadRecord } from '../ledger/audits.js';
 import type { LandedFile, LoadFact, RebuildScope } from '../ledger/facts.js';
 import { DIGESTS_KEPT_MS } from '../ledger/foldLoads.js';
 import type { ObjectState } from '../ledger/state.js';
@@ -13,7 +13,7 @@ import {
   type TableInspection,
 } from '../model/loads.js';
 import type { ObjectSettings } from '../model/settings.js';
-import { groupBy } from '../util/collections.js';
+import { getOrMake, groupBy } from '../util/collections.js';
 import { shellWord } from '../util/text.js';
 import { among } from './baseline.js';
 import { tracksVersions } from './loadOrder.js';
@@ -84,19 +84,13 @@ export function withCopies(deliveries: readonly Delivered[][], records: readonly
 
 /** Adds the files that were approved, but for which the table has no place. */
 export function rowsAfterRebuild(read: RebuildResult['runRows'] = [], changed: readonly Audit[]): LoadFact['runRows'] {
-  const byRun = new Map<string, FileRows>();
-  for (const [runId, files] of groupBy(read, ([id]) => id))
-    byRun.set(
-      runId,
-      files.map(([, name, rows]) => [name, rows]),
-    );
-  for (const audit of changed) {
-    const rows = new Map(byRun.get(audit.runId)?.map(([name, count]) => [name, count]));
+  const byRun = new Map<string, Map<string, number | null>>();
+  const rowsOf = (runId: string) => getOrMake(byRun, runId, () => new Map<string, number | null>());
+  for (const [runId, name, rows] of read) rowsOf(runId).set(name, rows);
+  for (const audit of changed)
     for (const name of namesWith(audit, 'approved'))
-      if (!rows.has(name) && !audit.remaining.includes(name)) rows.set(name, null);
-    if (rows.size > 0) byRun.set(audit.runId, [...rows]);
-  }
-  return [...byRun];
+      if (!audit.remaining.includes(name)) getOrMake(rowsOf(audit.runId), name, () => null);
+  return Array.from(byRun, ([runId, rows]) => [runId, [...rows]]);
 }
 
 /** The history that later deliveries are compared with, once the table holds only these. */
@@ -105,14 +99,9 @@ export function historyAfterRebuild(
   deliveries: readonly Delivered[][],
   lastColumns: readonly string[] | undefined,
 ): Omit<LoadRecord, 'runId'> {
-  const isOptional = among(state.loads.baseline.optional ?? []);
-  const baseline: Baseline = {
-    ...state.loads.baseline,
-
-    required: lastColumns?.filter(
-      (name) => !isOptional(name) && !state.loads.baseline.recent?.some(([each]) => each === name),
-    ),
-  };
+  const { baseline } = state.loads;
+  const isOptional = among(baseline.optional ?? []);
+  const isRequired = (name: string) => !isOptional(name) && !baseline.recent?.some(([each]) => each === name);
   const isAppended = object.mode === 'incremental' && object.table?.mode === 'append';
   const recent = deliveries
     .flat()
@@ -122,7 +111,7 @@ export function historyAfterRebuild(
   const [last] = deliveries.at(-1) ?? [];
   const current = object.mode === 'snapshot' ? last?.record.run.files : last && [last];
   return {
-    baseline,
+    baseline: { ...baseline, required: lastColumns?.filter(isRequired) },
     digests: recent.map(({ name, md5, size }) => {
       const known = state.loads.digests.get(name);
       return md5 && known?.packedMd5 === md5 ? [name, known.md5, known.size, md5] : [name, md5 ?? null, size ?? 0];

@@ -2,7 +2,7 @@ import { newAudit, type Audit } from '../ledger/audits.js';
 import type { Fact, LandedFile, Run } from '../ledger/facts.js';
 import type { ObjectState } from '../ledger/state.js';
 import type { ObjectSettings } from '../model/settings.js';
-import { auditsAtCommit, withVerdicts } from './quarantine.js';
+import { auditsAtCommit, verdictOn, withVerdicts } from './quarantine.js';
 import { stepsOf } from './tasks.js';
 
 /** What a manifest says of its run. */
@@ -46,7 +46,7 @@ export function recoveryFacts(
   if (!isFromOtherLedger) return [commit, ...newerVerdicts(found, audit)];
   if (!run.script)
     return [commit, ...after(auditsAtCommit(object, state, run).find(({ runId }) => runId === run.id) ?? audit)];
-  const evidence = [{ message: 'The script ran without the offset of its former name.' }];
-  const rejected = withVerdicts(audit, [{ verdict: 'rejected', names: audit.remaining, evidence }]);
+  const why = 'The script ran without the offset of its former name.';
+  const rejected = withVerdicts(audit, verdictOn('rejected', audit.remaining, why));
   return [{ ...commit, run: { ...run, script: { rowCount: run.script.rowCount } } }, ...after(rejected)];
 }

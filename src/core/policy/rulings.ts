@@ -1,16 +1,17 @@
 import { acceptedFiles, type RunRecord } from '../delivery/run.js';
 import { anomalyVerdict } from '../freshness/anomaly.js';
 import { reportFacts } from '../freshness/reportFacts.js';
-import { hasVerdict, type Audit, type FileVerdict, type Ruling } from '../ledger/audits.js';
+import { hasVerdict, verdictsWith, type Audit, type FileVerdict, type Ruling } from '../ledger/audits.js';
 import type { Fact } from '../ledger/facts.js';
 import type { ObjectState } from '../ledger/state.js';
 import type { Situation } from '../model/checkInput.js';
+import { namesOf } from '../model/files.js';
 import type { ObjectSettings } from '../model/settings.js';
 import { groupBy } from '../util/collections.js';
 import { UsageError } from '../util/errors.js';
 import { listSome, shellWord } from '../util/text.js';
 import { auditFacts } from './auditFacts.js';
-import { supersededBy, withVerdicts, writeModeOf } from './quarantine.js';
+import { supersededBy, verdictOn, withVerdicts, writeModeOf } from './quarantine.js';
 
 export interface RulingRequest {
   ruling: Ruling;
@@ -84,13 +85,9 @@ export const anomalyApproval = ({ state, nowMs }: Situation): Fact[] => [
   ...reportFacts(state, { anomaly: null }, nowMs),
 ];
 
-/** The audits of a ruling on runs that are waiting for one. */
-const decidedAudits = (situation: Situation, request: RulingRequest): Audit[] =>
-  chosenAudits(situation, request).map((audit) => withRuling(audit, awaiting(audit, request), request));
-
-/** The facts of that ruling. */
+/** The facts of a ruling on runs that are waiting for one. */
 export function rulingFacts(situation: Situation, request: RulingRequest): Fact[] {
-  const ruled = decidedAudits(situation, request);
+  const ruled = chosenAudits(situation, request).map((audit) => withRuling(audit, awaiting(audit, request), request));
   const isRuled = ({ runId }: Audit) => ruled.some((audit) => audit.runId === runId);
   // With a table, it is the load that supersedes them.
   const isFinal = request.ruling === 'approved' && !situation.object.table;
@@ -105,13 +102,8 @@ export function rulingFacts(situation: Situation, request: RulingRequest): Fact[
 
 /** What this ruling would reverse in a run that is not waiting for it. */
 export function reversible(record: RunRecord, request: Pick<RulingRequest, 'ruling' | 'names'>): FileVerdict[] {
-  if (request.ruling === 'approved')
-    return narrowed(
-      record.audit.verdicts.filter(({ verdict }) => verdict === 'rejected'),
-      request,
-    );
-  const names = acceptedFiles(record, true).map(({ name }) => name);
-  return narrowed([{ verdict: 'approved', names, evidence: [] }], request);
+  if (request.ruling === 'approved') return narrowed(verdictsWith(record.audit, 'rejected'), request);
+  return narrowed(verdictOn('approved', namesOf(acceptedFiles(record, true))), request);
 }
 
 /** The audits of a ruling on runs that were not waiting for one. It covers every pull of the same files. */
