@@ -50,13 +50,18 @@ export function cursorOf({ cursors }: ObjectState, sink: SinkSettings, object: O
   const own = cursors.get(CURSOR_PREFIX + name);
   if (own || family === undefined || !sink.covers(object)) return own;
   const former = [...cursors].filter(([follower]) => follower.startsWith(`${CURSOR_PREFIX}${family}.`));
-  return former
-    .map(([, cursor]) => cursor)
-    .reduce<Cursor | undefined>((a, b) => (a && a.entry > b.entry ? a : b), undefined);
+  return former.sort(([, a], [, b]) => a.entry - b.entry).at(-1)?.[1];
 }
 
-export const lastNotifiedIn = (cursor: Cursor | undefined): LastNotifiedByKind =>
-  (cursor?.memo as SinkMemo | undefined)?.open ?? {};
+const memoOf = (cursor: Cursor | undefined) => (cursor?.memo ?? {}) as Partial<SinkMemo>;
+
+/** A notification, and the name of the sink that received it. */
+type SinkRecord = NotificationRecord & { sink: string };
+
+const ofSink = (follower: string, records: readonly NotificationRecord[] = []): SinkRecord[] =>
+  records.map((record) => ({ sink: follower.slice(CURSOR_PREFIX.length), ...record }));
+
+export const lastNotifiedIn = (cursor: Cursor | undefined): LastNotifiedByKind => memoOf(cursor).open ?? {};
 
 export const cursorFact = (sink: SinkSettings, cursor: Cursor): Fact => ({
   type: 'cursor',
@@ -150,7 +155,7 @@ export function cursorAfter(
   const told = sent.map(({ fact: { kind, state, severity, sinceMs }, repeat }) => {
     return { kind, state, severity, sinceMs, answer, toldMs, repeat };
   });
-  const latest = new Map([...refusalsIn(before), ...told].map((record) => [record.kind, record]));
+  const latest = new Map([...(memoOf(before).refused ?? []), ...told].map((record) => [record.kind, record]));
   const refused = [...latest.values()].filter((record) => record.answer === 'refused');
   const memo: SinkMemo = {
     open: sent.reduce((known, pending) => afterNotifying(known, pending, answer, toldMs), lastNotifiedIn(before)),
@@ -160,23 +165,14 @@ export function cursorAfter(
   return { entry: through, memo };
 }
 
-const refusalsIn = (cursor: Cursor): NotificationRecord[] => (cursor.memo as SinkMemo | undefined)?.refused ?? [];
-
 const REFUSAL_SHOWN_MS = WEEK_MS;
 
 /** The notifications that sinks have refused: while their report is open, and otherwise for a week. */
-export const refusalsOf = (
-  { cursors, reports }: ObjectState,
-  nowMs: number,
-): (NotificationRecord & { sink: string })[] =>
-  [...cursors].flatMap(([follower, cursor]) =>
-    refusalsIn(cursor)
-      .filter(
-        ({ kind, sinceMs, toldMs }) =>
-          (kind !== 'group_ready' && reports.get(kind)?.sinceMs === sinceMs) || nowMs - toldMs < REFUSAL_SHOWN_MS,
-      )
-      .map((record) => ({ sink: follower.slice(CURSOR_PREFIX.length), ...record })),
-  );
+export function refusalsOf({ cursors, reports }: ObjectState, nowMs: number): SinkRecord[] {
+  const isShown = ({ kind, sinceMs, toldMs }: SinkRecord) =>
+    (kind !== 'group_ready' && reports.get(kind)?.sinceMs === sinceMs) || nowMs - toldMs < REFUSAL_SHOWN_MS;
+  return [...cursors].flatMap(([follower, cursor]) => ofSink(follower, memoOf(cursor).refused)).filter(isShown);
+}
 
 /** Says which replica is sending a sink's repeats. It holds for as long as the sink's cursor is the same. */
 interface RepeatClaim {
@@ -187,13 +183,10 @@ interface RepeatClaim {
 
 const CLAIM_PREFIX = 'repeat:';
 
-const lastToldMs = (state: ObjectState, sink: SinkSettings): number =>
-  Math.max(
-    0,
-    ...Object.values<LastNotified | undefined>(lastNotifiedIn(state.cursors.get(CURSOR_PREFIX + sink.name))).map(
-      (each) => each?.toldMs ?? 0,
-    ),
-  );
+function lastToldMs({ cursors }: ObjectState, sink: SinkSettings): number {
+  const open = Object.values<LastNotified | undefined>(lastNotifiedIn(cursors.get(CURSOR_PREFIX + sink.name)));
+  return Math.max(0, ...open.map((each) => each?.toldMs ?? 0));
+}
 
 export function repeatClaimOf(state: ObjectState, sink: SinkSettings): RepeatClaim | undefined {
   const claim = state.cursors.get(CLAIM_PREFIX + sink.name)?.memo as RepeatClaim | undefined;
@@ -206,10 +199,5 @@ export function repeatClaimFact(state: ObjectState, sink: SinkSettings, by: stri
 }
 
 /** The notifications that a cursor records. `kind` and `sinceMs` identify the report. */
-export function notificationsIn({
-  follower,
-  memo,
-}: Cursor & { follower: string }): (NotificationRecord & { sink: string })[] {
-  const told = follower.startsWith(CURSOR_PREFIX) ? (memo as SinkMemo | undefined)?.told : undefined;
-  return told?.map((record) => ({ sink: follower.slice(CURSOR_PREFIX.length), ...record })) ?? [];
-}
+export const notificationsIn = (cursor: Cursor & { follower: string }): SinkRecord[] =>
+  cursor.follower.startsWith(CURSOR_PREFIX) ? ofSink(cursor.follower, memoOf(cursor).told) : [];

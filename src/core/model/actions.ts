@@ -200,30 +200,19 @@ function actionOf(object: ObjectOrGroup, fact: Fact, atMs: number): Action | und
     case 'commit': {
       if (fact.recoveredMs !== undefined) return undefined;
       const { reason, files, manifest, script } = fact.run;
-      const { at, connection } = base(object, atMs);
-      const pull: PullAction = {
+      const pulled = files.map(pulledFile);
+      return {
         type: 'pull',
-        at,
-        connection,
-        object: object.name,
+        ...base(object, atMs),
         reason,
-        files: files.map(pulledFile),
+        files: pulled,
         manifest,
+        ...(script && scriptFields(script)),
       };
-      return script ? { ...pull, ...scriptFields(script) } : pull;
     }
     case 'load': {
-      const { table, mode, rows, version, runId, replaced = 0 } = fact;
-      const load: LoadAction = {
-        type: 'load',
-        ...base(object, atMs),
-        table,
-        mode,
-        rows,
-        version,
-        run: runId,
-        replaced,
-      };
+      const { table, mode, rows, version, runId: run, replaced = 0 } = fact;
+      const load: LoadAction = { type: 'load', ...base(object, atMs), table, mode, rows, version, run, replaced };
       return fact.rebuilt ? { ...load, rebuilt: true } : load;
     }
     case 'skip':

@@ -13,14 +13,10 @@ export function lastArrived({ files, waiting }: CheckInput, counts: (file: FileV
   return newest ? [newest] : [];
 }
 
-const isRefetched = (
-  {
-    request: {
-      options: { refetch },
-    },
-  }: CheckInput,
-  { name }: FileVersion,
-): boolean => refetch?.length === 0 || refetch?.includes(name) === true;
+function isRefetched({ request }: CheckInput, { name }: FileVersion): boolean {
+  const { refetch } = request.options;
+  return refetch?.length === 0 || refetch?.includes(name) === true;
+}
 
 function skipBasis(input: CheckInput, file: FileVersion): Basis | undefined {
   const basis = unchangedBasis(input, file);

@@ -61,14 +61,9 @@ function candidatesOf(member: Member): Candidate[] {
     // An incremental file can be skipped long after the state has dropped its run.
     const run = log.runs.get((accepted ?? runs.at(-1))?.id ?? '')?.run ?? lastRun;
     const { recordedMs, arrivedMs } = delivery;
+    const isSkipped = delivery.runs.length === 0;
     return run
-      ? {
-          recordedMs,
-          arrivedMs,
-          run,
-          isSkipped: delivery.runs.length === 0,
-          isAccepted: accepted !== undefined || runs.length === 0,
-        }
+      ? { recordedMs, arrivedMs, run, isSkipped, isAccepted: accepted !== undefined || runs.length === 0 }
       : [];
   });
 }
@@ -177,14 +172,7 @@ export function groupDelivery(
   const earlier = runs
     .filter(({ id, committedMs }) => id !== runId && committedMs <= recordedMs)
     .map((run) => ({ id: run.id, manifest: run.manifest }));
-  const isNew = !isSkipped || runs.some(({ id }) => id === runId);
+  const isUnchanged = isSkipped && !runs.some(({ id }) => id === runId);
   const member = { connection: object.connection, name: object.name, appId: appIdOf(object, state) };
-  return {
-    ...member,
-    afterMs,
-    recordedMs,
-    arrivedMs,
-    runs: [...earlier, { id: runId, manifest }],
-    isUnchanged: !isNew,
-  };
+  return { ...member, afterMs, recordedMs, arrivedMs, runs: [...earlier, { id: runId, manifest }], isUnchanged };
 }

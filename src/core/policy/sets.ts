@@ -5,7 +5,7 @@ import { periodAt, periodsOf } from '../freshness/periods.js';
 import { isSettled, type ObjectState } from '../ledger/state.js';
 import { arrivalMs, lastArrivalMs, lastModifiedMs, type FileVersion } from '../model/files.js';
 import type { ObjectSettings } from '../model/settings.js';
-import { median, smallest } from '../util/statistics.js';
+import { ascending, median, smallest } from '../util/statistics.js';
 import { DAY_MS, MINUTE_MS } from '../util/time.js';
 
 // Which parts of a snapshot are one delivery.
@@ -39,14 +39,7 @@ export function nextPeriodMs(object: ObjectSettings, state: ObjectState, ms: num
 export function usualSpanMs({ arrivals }: ObjectState): number {
   const spans = joined(arrivals.recent.slice(-8 * SETS_COMPARED), TOGETHER_MS).map((set) => set.lastMs - set.firstMs);
   // A correction of one part takes no time.
-  return spans.length > 0
-    ? median(
-        spans
-          .slice(-SETS_COMPARED)
-          .sort((a, b) => b - a)
-          .slice(0, 3),
-      )
-    : 0;
+  return median(ascending(spans.slice(-SETS_COMPARED)).slice(-3)) || 0;
 }
 
 const lastSetMs = ({ pulled }: ObjectState): number => smallest([...pulled.values()].map(arrivalMs));
