@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { entersFolder, watchesFolder } from '../../src/core/policy/subfolders.js';
+import { entersFolder, watchesFolder } from '../../src/core/policy/select.js';
 import { diagnosticsOf, load, objectSetting } from './loading.js';
 
 const FOLDERS = ['', '2026', '2026/12', '2026/12/29', '2026/12/29/x', 'old/12/29', '2026/_tmp/29', '.git'];

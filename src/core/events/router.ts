@@ -1,8 +1,7 @@
 import type { Trigger } from '../model/request.js';
 import { isInAccount, type ObjectSettings } from '../model/settings.js';
 import { archiveAddress } from '../policy/archiving.js';
-import { namePrefixes, roleOf } from '../policy/select.js';
-import { entersFolder, watchesFolder } from '../policy/subfolders.js';
+import { entersFolder, namePrefixes, roleOf, watchesFolder } from '../policy/select.js';
 import { getOrMake } from '../util/collections.js';
 import { baseName, folderOf, foldersAbove, isAtOrBelow, relativePath } from '../util/paths.js';
 import type { BlobEvent } from './events.js';

@@ -1,7 +1,6 @@
 import type { FileVersion } from '../model/files.js';
 import type { ObjectSettings } from '../model/settings.js';
-import { roleOfBaseName } from '../policy/select.js';
-import { watchesFolder } from '../policy/subfolders.js';
+import { roleOfBaseName, watchesFolder } from '../policy/select.js';
 import { boundedRegExp } from '../util/boundedRegExp.js';
 import { memoize } from '../util/collections.js';
 import { baseName, folderOf } from '../util/paths.js';

@@ -2,7 +2,6 @@ import type { FileVersion, Selection } from '../model/files.js';
 import type { ObjectSettings } from '../model/settings.js';
 import { baseName, folderOf, isAtOrBelow, joinPath } from '../util/paths.js';
 import { commonPrefix } from '../util/text.js';
-import { watchesFolder } from './subfolders.js';
 
 type NameRole = 'data' | 'marker' | 'success' | 'temporary';
 
@@ -34,6 +33,20 @@ export function roleOfBaseName(object: ObjectSettings, name: string): NameRole |
   if (name === SUCCESS && takesParts(object)) return 'success';
   return object.filter.regex.test(name) ? 'data' : undefined;
 }
+
+// Folders are named by their path from the object's own folder, which is ''.
+
+/** Spark's `_temporary`, hidden folders, and those that Landfall itself writes to. */
+const isSkipped = ({ subfolders }: ObjectSettings, folder: string): boolean =>
+  /(^|\/)[_.]/.test(folder) || (subfolders?.skipped.some((each) => isAtOrBelow(folder, each)) ?? false);
+
+/** Whether the object takes the files that are directly in this folder. */
+export const watchesFolder = (object: ObjectSettings, folder: string): boolean =>
+  object.subfolders ? !isSkipped(object, folder) && object.subfolders.matches(folder) : folder === '';
+
+/** Whether the object may take files in or below this folder. */
+export const entersFolder = (object: ObjectSettings, folder: string): boolean =>
+  folder === '' || (!isSkipped(object, folder) && (object.subfolders?.leadsTo(folder) ?? false));
 
 /** What the file with this path from the object's folder is to the object, if anything. */
 export const roleOf = (object: ObjectSettings, name: string): NameRole | undefined =>

@@ -7,8 +7,7 @@ import {
   whyOff,
   type ObjectSettings,
 } from '../../core/model/settings.js';
-import { finalName, roleOfBaseName } from '../../core/policy/select.js';
-import { watchesFolder } from '../../core/policy/subfolders.js';
+import { finalName, roleOfBaseName, watchesFolder } from '../../core/policy/select.js';
 import { baseName, folderOf, isAtOrBelow, joinPath, relativePath } from '../../core/util/paths.js';
 import { listSome } from '../../core/util/text.js';
 import { describeAddress, type FileAddress } from './subject.js';

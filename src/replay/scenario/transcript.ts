@@ -3,7 +3,7 @@ import type { Observation, ObservedFile } from '../../core/events/observations.j
 import { nameFor, Router } from '../../core/events/router.js';
 import { nearMisses } from '../../core/freshness/nearMiss.js';
 import { isInAccount, type ObjectSettings } from '../../core/model/settings.js';
-import { watchesFolder } from '../../core/policy/subfolders.js';
+import { watchesFolder } from '../../core/policy/select.js';
 import { folderOf, isAtOrBelow } from '../../core/util/paths.js';
 import { BlobTree, type BlobAddress, type BlobWatcher } from '../blobTree.js';
 import type { LogRecord } from '../records.js';

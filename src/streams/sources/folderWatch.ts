@@ -4,7 +4,7 @@ import * as rx from 'rxjs';
 import { FOLDER_EVENTS, LAKEHOUSE_EVENTS } from '../../core/events/events.js';
 import type { Logger } from '../../core/model/ports.js';
 import { LAKEHOUSE, type ObjectSettings, type SourceAddress } from '../../core/model/settings.js';
-import { entersFolder } from '../../core/policy/subfolders.js';
+import { entersFolder } from '../../core/policy/select.js';
 import { describeError } from '../../core/util/errors.js';
 import { joinPath } from '../../core/util/paths.js';
 import { isoTime, SECOND_MS } from '../../core/util/time.js';

@@ -28,6 +28,7 @@ const WEEKS_COMPARED = 8;
 
 const isHit = ({ delayMs }: Occurrence): boolean => delayMs !== undefined;
 export const hitsIn = (occurrences: readonly Occurrence[]): number => occurrences.filter(isHit).length;
+export const hitsAt = ({ occurrences, onHolidays }: Slot): number => hitsIn(occurrences) + hitsIn(onHolidays);
 
 /** Each delivery belongs to the slot before it, unless it is in the last third of the way to the next. */
 function occurrencesOf(times: readonly number[], centreMs: number, beforeMs: number, afterMs: number): Occurrence[] {
@@ -113,10 +114,9 @@ export function slotsAt(centres: readonly number[], times: readonly number[], ho
 
 /** Drops weak slots beside a strong one, because corrections at similar times can look like a slot. */
 export function withoutWeakSlots(slots: readonly Slot[]): Slot[] {
-  const hitsOf = ({ occurrences, onHolidays }: Slot) => hitsIn(occurrences) + hitsIn(onHolidays);
   const isOutweighed = (slot: Slot) =>
     slots.some(
-      (other) => hitsOf(other) > 2 * hitsOf(slot) && other.weekdays.some((weekday) => slot.weekdays.includes(weekday)),
+      (other) => hitsAt(other) > 2 * hitsAt(slot) && other.weekdays.some((weekday) => slot.weekdays.includes(weekday)),
     );
-  return slots.filter((slot) => hitsOf(slot) >= MIN_DELIVERIES && !isOutweighed(slot));
+  return slots.filter((slot) => hitsAt(slot) >= MIN_DELIVERIES && !isOutweighed(slot));
 }

@@ -4,7 +4,7 @@ import { gapsIn, largest, median, medianDeviation, smallest, sum } from '../../u
 import { DAY_MS, dayOf, HOUR_MS, MINUTE_MS, roundUp, WEEK_MS, weekdayOf } from '../../util/time.js';
 import { cronsOf, describeDeadlines } from './deadlineText.js';
 import { jitterOf, type Expected, type Rhythm } from './rhythm.js';
-import { hitsIn, outagesIn, slotsAt, WEEK, withoutWeakSlots, type Slot } from './slots.js';
+import { hitsAt, hitsIn, outagesIn, slotsAt, WEEK, withoutWeakSlots, type Slot } from './slots.js';
 import { dailyClusters, hourlyTimes } from './usualTimes.js';
 
 // Rhythms that repeat every week, from several deliveries an hour to one a week.
@@ -13,7 +13,7 @@ import { dailyClusters, hourlyTimes } from './usualTimes.js';
 const TIGHT_MS = 1.5 * HOUR_MS;
 const BLOCK = 9;
 
-const hitsOf = (slots: readonly Slot[]) => sum(slots.map((slot) => hitsIn(slot.occurrences) + hitsIn(slot.onHolidays)));
+const hitsOf = (slots: readonly Slot[]) => sum(slots.map(hitsAt));
 const delaysOf = ({ occurrences }: Slot) => occurrences.flatMap(({ delayMs }) => delayMs ?? []);
 
 /** Leaves out the delays from before the supplier last moved to another time. */
