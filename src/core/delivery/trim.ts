@@ -40,7 +40,8 @@ export function trim(log: DeliveryLog, lastRunId: string | undefined): void {
       .map(({ run }) => run.id),
   );
   for (const delivery of [...log.byId.values()].reverse()) {
-    if (room[delivery.state]-- <= 0 && delivery.runs.at(-1)?.id !== lastRunId) log.byId.delete(delivery.id);
+    const isOfLastRun = lastRunId !== undefined && delivery.runs.at(-1)?.id === lastRunId;
+    if (room[delivery.state]-- <= 0 && !isOfLastRun) log.byId.delete(delivery.id);
     else {
       delivery.runs = withoutRepeats(delivery.runs);
       for (const { id } of delivery.runs) neededRuns.add(id);
