@@ -207,29 +207,36 @@ export function foldDeliveries(state: MutableState, fact: Fact, entry: Entry): v
   const { atMs, cause } = entry;
   switch (fact.type) {
     case 'hold':
-      return noteHold(state, fact, { files: fact.files, mode: fact.mode, atMs, cause });
+      noteHold(state, fact, { files: fact.files, mode: fact.mode, atMs, cause });
+      break;
     case 'skip':
-      return noteSkip(state, fact.basis, { files: fact.files, mode: fact.mode, atMs, cause });
+      noteSkip(state, fact.basis, { files: fact.files, mode: fact.mode, atMs, cause });
+      break;
     case 'commit':
-      return noteCommit(state, fact, entry);
+      noteCommit(state, fact, entry);
+      break;
     case 'audit':
-      return noteAudit(state, fact.audit, atMs);
+      noteAudit(state, fact.audit, atMs);
+      break;
     case 'load':
-      return fact.rebuilt ? noteRebuild(state, fact) : noteLoadedRows(state.deliveries, fact);
+      if (fact.rebuilt) noteRebuild(state, fact);
+      else noteLoadedRows(state.deliveries, fact);
+      break;
     case 'owed':
       for (const { runId, steps } of fact.owed)
         if (steps.includes('load')) changeRun(state, runId, () => ({ isQueued: true }));
-      return;
+      break;
     case 'step_done':
-      return changeRun(state, fact.runId, (record) =>
+      changeRun(state, fact.runId, (record) =>
         fact.step === 'load' ? afterLoadStep(record, fact.leftOut) : { wasHandedOff: true },
       );
+      break;
     case 'operation':
       for (const id of fact.operation === 'release' ? state.deliveries.heldIds : [])
         Object.assign(state.deliveries.byId.get(id)?.hold ?? {}, { note: fact.note });
-      return;
+      break;
     case 'anomaly_approved':
-      return void Object.assign(state.arrivals.recent.at(-1) ?? {}, { ruling: 'approved' });
+      Object.assign(state.arrivals.recent.at(-1) ?? {}, { ruling: 'approved' });
   }
 }
 

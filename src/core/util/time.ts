@@ -5,7 +5,7 @@ export const DAY_MS = 24 * HOUR_MS;
 export const WEEK_MS = 7 * DAY_MS;
 
 /** The clocks of a store, of its events and of the replicas may differ by this much. */
-export const SKEW_MS = MINUTE_MS;
+export const SKEW_MS = 60 * SECOND_MS;
 
 /** Counted from 1970. */
 export const dayOf = (ms: number): number => Math.floor(ms / DAY_MS);
