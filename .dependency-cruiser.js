@@ -26,6 +26,12 @@ export default {
   forbidden: [
     { name: 'no-cycles', from: {}, to: { circular: true } },
     { name: 'nothing-imports-the-cli', from: { pathNot: inSrc('cli') }, to: { path: inSrc('cli') } },
+    { name: 'freshness-builds-on-policy', from: { path: inSrc('core/policy') }, to: { path: inSrc('core/freshness') } },
+    {
+      name: 'both-build-on-the-calendar',
+      from: { path: inSrc('core/calendar') },
+      to: { path: inSrc('core/policy', 'core/freshness') },
+    },
     {
       name: 'core-holds-only-what-the-pipeline-uses',
       from: { path: '^src/runtime/createProcessor.ts$' },

@@ -1,4 +1,4 @@
-import { Schedule } from '../core/freshness/schedule.js';
+import { Schedule } from '../core/calendar/schedule.js';
 import { getOrMake } from '../core/util/collections.js';
 import type { ObjectValues } from './objectKeys.js';
 

@@ -1,7 +1,7 @@
 import { distance } from 'fastest-levenshtein';
 import { IANAZone } from 'luxon';
 import { dirname, resolve } from 'node:path';
-import { parseCron } from '../core/freshness/cron.js';
+import { parseCron } from '../core/calendar/cron.js';
 import type { SourceOrder } from '../core/model/settings.js';
 import { parseOrder } from '../core/policy/order.js';
 import { memoize } from '../core/util/collections.js';

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { resolution } from '../core/freshness/reportFacts.js';
+import { resolution } from '../core/policy/reports/reportFacts.js';
 import { Journal } from '../core/ledger/journal.js';
 import type { FileStore, Logger, Puller, PullFailure } from '../core/model/ports.js';
 import type { ObjectSettings } from '../core/model/settings.js';

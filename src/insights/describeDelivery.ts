@@ -8,7 +8,7 @@ import {
   type KnownDelivery,
 } from '../core/delivery/delivery.js';
 import { describeHoldCause, releaseCommand } from '../core/delivery/holds.js';
-import { describeEvidence } from '../core/freshness/describeQuarantine.js';
+import { describeEvidence } from '../core/policy/reports/describeQuarantine.js';
 import { namesWith, type FileVerdict } from '../core/ledger/audits.js';
 import type { ObjectSettings } from '../core/model/settings.js';
 import { isoTime } from '../core/util/time.js';

@@ -1,5 +1,5 @@
 import cronstrue from 'cronstrue';
-import type { Schedule } from '../core/freshness/schedule.js';
+import type { Schedule } from '../core/calendar/schedule.js';
 import { listSome } from '../core/util/text.js';
 
 function inWords(cron: string): string {

@@ -1,7 +1,7 @@
 import { decidingRun, type KnownDelivery } from '../core/delivery/delivery.js';
 import { describeHoldCause, holdIn, releaseCommand } from '../core/delivery/holds.js';
 import type { RunRecord } from '../core/delivery/run.js';
-import { describeEvidence } from '../core/freshness/describeQuarantine.js';
+import { describeEvidence } from '../core/policy/reports/describeQuarantine.js';
 import type { Audit } from '../core/ledger/audits.js';
 import type { Operation, ReportKind } from '../core/ledger/facts.js';
 import { isOpenOrMuted, isSnoozed, type ObjectState } from '../core/ledger/state.js';

@@ -1,5 +1,5 @@
 import { describeHoldCause, holdIn, releaseCommand } from '../core/delivery/holds.js';
-import { describeQuarantine } from '../core/freshness/describeQuarantine.js';
+import { describeQuarantine } from '../core/policy/reports/describeQuarantine.js';
 import { describeStale, judgedFiles, staleFiles } from '../core/freshness/expectation/ageLimit.js';
 import type { Ruling } from '../core/ledger/audits.js';
 import type { ObjectState } from '../core/ledger/state.js';

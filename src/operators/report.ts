@@ -1,7 +1,7 @@
 import * as rx from 'rxjs';
 import { closingFacts, conclude } from '../core/freshness/conclusion.js';
 import { recentSinceMs, type Missing } from '../core/freshness/diagnosis.js';
-import { failureFacts } from '../core/freshness/reports.js';
+import { failureFacts } from '../core/policy/reports/reports.js';
 import type { Failure } from '../core/ledger/facts.js';
 import type { FileVersion } from '../core/model/files.js';
 import type { Action } from '../core/model/actions.js';

@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import * as rx from 'rxjs';
-import { resolution } from '../core/freshness/reportFacts.js';
+import { resolution } from '../core/policy/reports/reportFacts.js';
 import type { ReportFact } from '../core/ledger/facts.js';
 import { reportOf, type Report } from '../core/model/actions.js';
 import type { ObjectOrGroup } from '../core/model/settings.js';

@@ -1,4 +1,4 @@
-import { failureFacts } from '../core/freshness/reports.js';
+import { failureFacts } from '../core/policy/reports/reports.js';
 import type { Failure } from '../core/ledger/facts.js';
 import { Journal } from '../core/ledger/journal.js';
 import { LoadError } from '../core/model/loads.js';

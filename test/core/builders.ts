@@ -1,8 +1,8 @@
 import { decodeEvent } from '../../src/core/events/events.js';
 import type { UploadMark } from '../../src/core/events/uploads.js';
 import { closingFacts, conclude } from '../../src/core/freshness/conclusion.js';
-import { reportFacts } from '../../src/core/freshness/reportFacts.js';
-import { commitVerdicts } from '../../src/core/freshness/reports.js';
+import { reportFacts } from '../../src/core/policy/reports/reportFacts.js';
+import { commitVerdicts } from '../../src/core/policy/reports/reports.js';
 import { Sightings } from '../../src/core/freshness/sightings.js';
 import type { Entry, Fact } from '../../src/core/ledger/facts.js';
 import { applyEntry } from '../../src/core/ledger/fold.js';

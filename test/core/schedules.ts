@@ -1,5 +1,5 @@
-import { parseCron } from '../../src/core/freshness/cron.js';
-import { Schedule, type ScheduleRules } from '../../src/core/freshness/schedule.js';
+import { parseCron } from '../../src/core/calendar/cron.js';
+import { Schedule, type ScheduleRules } from '../../src/core/calendar/schedule.js';
 
 export const scheduleWith = (crons: string | string[], rules: Partial<ScheduleRules> = {}) =>
   new Schedule({

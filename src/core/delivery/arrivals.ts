@@ -1,4 +1,4 @@
-import { dateInName } from '../freshness/nameDate.js';
+import { dateInName } from '../calendar/nameDate.js';
 import type { Ruling } from '../ledger/audits.js';
 import { arrivalMs, type FileVersion } from '../model/files.js';
 import { countBefore } from '../util/collections.js';

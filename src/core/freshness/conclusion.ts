@@ -2,15 +2,15 @@ import { isMissingKind, type Fact, type Failure, type ReportFact, type Verdicts 
 import { withoutFiles } from '../ledger/openReports.js';
 import type { CheckInput } from '../model/checkInput.js';
 import type { FileVersion } from '../model/files.js';
+import { anomalyVerdict } from '../policy/reports/anomaly.js';
+import { reportFacts } from '../policy/reports/reportFacts.js';
+import { failureFinding, offlineVerdict, quarantineVerdict } from '../policy/reports/reports.js';
 import { removedTasks } from '../policy/tasks.js';
-import { anomalyVerdict } from './anomaly.js';
 import { diagnosed, type Missing } from './diagnosis.js';
 import { expectationOf } from './expectation/choose.js';
 import type { Expectation, Judgement } from './expectation/expectation.js';
 import { partsDueMs, withHold } from './held.js';
 import { outOfOrderVerdict } from './outOfOrder.js';
-import { reportFacts } from './reportFacts.js';
-import { failureFinding, offlineVerdict, quarantineVerdict } from './reports.js';
 import { watchEvents } from './unannounced.js';
 
 interface CheckOutcome {

@@ -1,3 +1,5 @@
+import { Periods } from '../calendar/periods.js';
+import type { Schedule } from '../calendar/schedule.js';
 import { arrivalAt, endsInResend, upToLastGood } from '../delivery/arrivals.js';
 import type { DeadlineOutcome, DeadlineProgress, Deadlines, Fact, UsualArrival } from '../ledger/facts.js';
 import type { ObjectState } from '../ledger/state.js';
@@ -5,8 +7,6 @@ import type { CheckInput } from '../model/checkInput.js';
 import type { ObjectSettings } from '../model/settings.js';
 import { countBefore } from '../util/collections.js';
 import { completedAfter, type Completed } from './inSource.js';
-import { Periods } from './periods.js';
-import type { Schedule } from './schedule.js';
 
 /** A delivery that came after missed deadlines. */
 export interface LateDelivery {

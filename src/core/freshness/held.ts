@@ -1,16 +1,16 @@
+import { periodAt, periodsOf } from '../calendar/periods.js';
 import { describeHold, holdIn, type OpenHold } from '../delivery/holds.js';
 import type { DeadlineProgress, Finding, Verdicts } from '../ledger/facts.js';
 import type { CheckInput } from '../model/checkInput.js';
 import { lastArrivalMs, versionOf } from '../model/files.js';
 import { isMoreSevere } from '../model/settings.js';
 import { newParts } from '../policy/decideSnapshot.js';
+import { atLeastWarning } from '../policy/reports/reports.js';
 import { setSpreadMs, usualSpanMs } from '../policy/sets.js';
 import { DAY_MS } from '../util/time.js';
 import { unjudgedDeadlineMs } from './deadlines.js';
 import type { Expectation, Judgement } from './expectation/expectation.js';
 import { partsBehind } from './inSource.js';
-import { periodAt, periodsOf } from './periods.js';
-import { atLeastWarning } from './reports.js';
 
 /** Whether the held files were meant for this deadline or a later one. */
 export function isHeldFor({ object, state }: CheckInput, { arrivedMs }: OpenHold, dueMs: number): boolean {

@@ -1,4 +1,4 @@
-import type { Schedule } from '../freshness/schedule.js';
+import type { Schedule } from '../calendar/schedule.js';
 import type { NamePattern } from '../util/pattern.js';
 import { compareText } from '../util/text.js';
 import type { CheckSettings } from './checkSettings.js';

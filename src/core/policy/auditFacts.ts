@@ -1,11 +1,11 @@
-import { anomalyVerdict } from '../freshness/anomaly.js';
-import { reportFacts, resolvedAfter } from '../freshness/reportFacts.js';
-import { quarantineVerdict } from '../freshness/reports.js';
 import { hasVerdict, isAllLeftOut, namesWith, RULINGS, type Audit, type FileVerdict } from '../ledger/audits.js';
 import type { Fact, Verdicts } from '../ledger/facts.js';
 import { awaitsLoad } from '../ledger/state.js';
 import type { Situation } from '../model/checkInput.js';
 import { listSome } from '../util/text.js';
+import { anomalyVerdict } from './reports/anomaly.js';
+import { reportFacts, resolvedAfter } from './reports/reportFacts.js';
+import { quarantineVerdict } from './reports/reports.js';
 
 /** Names the files that had this verdict and are now left out. Their report ends, but not because all is well. */
 function describeFate(

@@ -1,4 +1,4 @@
-import { learnedOf } from '../freshness/learning/learnedDue.js';
+import { learnedOf } from '../calendar/learning/learnedDue.js';
 import type { Hold, PullReason } from '../ledger/facts.js';
 import { isSettled } from '../ledger/state.js';
 import type { CheckInput } from '../model/checkInput.js';

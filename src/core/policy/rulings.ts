@@ -1,6 +1,4 @@
 import { acceptedFiles, type RunRecord } from '../delivery/run.js';
-import { anomalyVerdict } from '../freshness/anomaly.js';
-import { reportFacts } from '../freshness/reportFacts.js';
 import { hasVerdict, verdictsWith, type Audit, type FileVerdict, type Ruling } from '../ledger/audits.js';
 import type { Fact } from '../ledger/facts.js';
 import type { ObjectState } from '../ledger/state.js';
@@ -12,6 +10,8 @@ import { UsageError } from '../util/errors.js';
 import { listSome, shellWord } from '../util/text.js';
 import { auditFacts } from './auditFacts.js';
 import { supersededBy, verdictOn, withVerdicts, writeModeOf } from './quarantine.js';
+import { anomalyVerdict } from './reports/anomaly.js';
+import { reportFacts } from './reports/reportFacts.js';
 
 export interface RulingRequest {
   ruling: Ruling;

@@ -1,4 +1,3 @@
-import { commitVerdicts } from '../freshness/reports.js';
 import type { Fact, LandedFile, PlannedFile, Run } from '../ledger/facts.js';
 import { isSettled, type ObjectState, type Sweep } from '../ledger/state.js';
 import type { Pull } from '../model/decision.js';
@@ -12,6 +11,7 @@ import { auditFacts } from './auditFacts.js';
 import { checksAtCommit } from './deliveryChecks.js';
 import { manifestFolder } from './manifest.js';
 import { auditsAtCommit } from './quarantine.js';
+import { commitVerdicts } from './reports/reports.js';
 import { stepsOf } from './tasks.js';
 
 export const MAX_FILES_PER_RUN = 1000;

@@ -1,7 +1,7 @@
+import { steadyGapMs } from '../calendar/learning/learn.js';
+import { earlinessMs, learnedOf, learnedPeriodAfter } from '../calendar/learning/learnedDue.js';
+import { periodAt, periodsOf } from '../calendar/periods.js';
 import { joined, TOGETHER_MS } from '../delivery/arrivals.js';
-import { steadyGapMs } from '../freshness/learning/learn.js';
-import { earlinessMs, learnedOf, learnedPeriodAfter } from '../freshness/learning/learnedDue.js';
-import { periodAt, periodsOf } from '../freshness/periods.js';
 import { isSettled, type ObjectState } from '../ledger/state.js';
 import { arrivalMs, lastArrivalMs, lastModifiedMs, type FileVersion } from '../model/files.js';
 import type { ObjectSettings } from '../model/settings.js';

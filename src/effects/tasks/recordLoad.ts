@@ -1,4 +1,4 @@
-import { loadVerdicts } from '../../core/freshness/reports.js';
+import { loadVerdicts } from '../../core/policy/reports/reports.js';
 import type { LoadFact } from '../../core/ledger/facts.js';
 import type { Journal } from '../../core/ledger/journal.js';
 import type { LoadResult } from '../../core/model/loads.js';

@@ -1,5 +1,5 @@
 import type { RunRecord } from '../../core/delivery/run.js';
-import { loadVerdicts } from '../../core/freshness/reports.js';
+import { loadVerdicts } from '../../core/policy/reports/reports.js';
 import type { Audit } from '../../core/ledger/audits.js';
 import type { Fact, Loaded, LoadFact, PendingSteps } from '../../core/ledger/facts.js';
 import type { Journal } from '../../core/ledger/journal.js';

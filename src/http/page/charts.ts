@@ -1,5 +1,5 @@
 import { html } from 'hono/html';
-import { clockOf } from '../../core/freshness/learning/rhythm.js';
+import { clockOf } from '../../core/calendar/learning/rhythm.js';
 import type { ObjectState } from '../../core/ledger/state.js';
 import type { ObjectSettings } from '../../core/model/settings.js';
 import { ascending, largest, quantile, smallest } from '../../core/util/statistics.js';

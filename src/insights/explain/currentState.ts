@@ -1,8 +1,8 @@
 import { settledIn, type Deliveries, type KnownDelivery } from '../../core/delivery/delivery.js';
 import { holdIn, releaseCommand } from '../../core/delivery/holds.js';
-import { describeQuarantine } from '../../core/freshness/describeQuarantine.js';
+import { describeQuarantine } from '../../core/policy/reports/describeQuarantine.js';
 import { expectationOf } from '../../core/freshness/expectation/choose.js';
-import { describeLearned } from '../../core/freshness/learning/learnedDue.js';
+import { describeLearned } from '../../core/calendar/learning/learnedDue.js';
 import type { Entry, NoticeFact } from '../../core/ledger/facts.js';
 import {
   afterNotifying,

@@ -1,6 +1,6 @@
 import { describeHold, holdIn } from '../../core/delivery/holds.js';
 import { expectationOf } from '../../core/freshness/expectation/choose.js';
-import { describeLearned, learnedOf } from '../../core/freshness/learning/learnedDue.js';
+import { describeLearned, learnedOf } from '../../core/calendar/learning/learnedDue.js';
 import type { Snooze } from '../../core/ledger/facts.js';
 import { markOfReport } from '../../core/ledger/history.js';
 import { refusalsOf } from '../../core/ledger/notificationLog.js';

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { ObjectCalendar } from '../../../src/config/holidays.js';
-import { learn } from '../../../src/core/freshness/learning/learn.js';
+import { learn } from '../../../src/core/calendar/learning/learn.js';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../../src/core/util/time.js';
 import { day, isWorkday, range, seeded } from '../../insights/suppliers.js';
 import { objectWith } from '../builders.js';

@@ -1,8 +1,8 @@
 import { describe, expect, it } from 'vitest';
 import { nextDueMs } from '../../../src/core/freshness/checkScheduler.js';
 import { conclude } from '../../../src/core/freshness/conclusion.js';
-import { reportFacts } from '../../../src/core/freshness/reportFacts.js';
-import { commitVerdicts, failureFacts } from '../../../src/core/freshness/reports.js';
+import { reportFacts } from '../../../src/core/policy/reports/reportFacts.js';
+import { commitVerdicts, failureFacts } from '../../../src/core/policy/reports/reports.js';
 import { applyEntry } from '../../../src/core/ledger/fold.js';
 import { planRun } from '../../../src/core/policy/runs.js';
 import { HOUR_MS } from '../../../src/core/util/time.js';

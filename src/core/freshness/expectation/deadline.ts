@@ -1,3 +1,4 @@
+import type { Schedule } from '../../calendar/schedule.js';
 import type { CheckInput } from '../../model/checkInput.js';
 import type { ObjectSettings } from '../../model/settings.js';
 import { count } from '../../util/text.js';
@@ -11,7 +12,6 @@ import {
 } from '../deadlines.js';
 import type { Missing } from '../diagnosis.js';
 import { isHeldFor } from '../held.js';
-import type { Schedule } from '../schedule.js';
 import { aheadOf, type Expectation, type Judgement } from './expectation.js';
 
 /** The first moment at which a delivery that was due at `dueMs` is `critical`. */

@@ -1,9 +1,9 @@
+import { describeLearned, learnedDue } from '../../calendar/learning/learnedDue.js';
 import { upToLastGood } from '../../delivery/arrivals.js';
 import { holdIn } from '../../delivery/holds.js';
 import type { CheckInput } from '../../model/checkInput.js';
 import { describeTime } from '../../util/timeText.js';
 import { completedAfter } from '../inSource.js';
-import { describeLearned, learnedDue } from '../learning/learnedDue.js';
 import { latenessOf, overdue, overdueCriticalMs } from './deadline.js';
 import { aheadOf, type Expectation } from './expectation.js';
 

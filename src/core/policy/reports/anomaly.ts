@@ -1,13 +1,13 @@
-import type { Arrival } from '../delivery/arrivals.js';
-import { settledIn } from '../delivery/delivery.js';
-import { hasVerdict } from '../ledger/audits.js';
-import type { Verdicts } from '../ledger/facts.js';
-import { awaitsLoad, type ObjectState } from '../ledger/state.js';
-import type { ObjectSettings } from '../model/settings.js';
-import { nextPeriodMs } from '../policy/sets.js';
-import { countBefore } from '../util/collections.js';
-import { shellWord } from '../util/text.js';
-import { describeTime } from '../util/timeText.js';
+import type { Arrival } from '../../delivery/arrivals.js';
+import { settledIn } from '../../delivery/delivery.js';
+import { hasVerdict } from '../../ledger/audits.js';
+import type { Verdicts } from '../../ledger/facts.js';
+import { awaitsLoad, type ObjectState } from '../../ledger/state.js';
+import type { ObjectSettings } from '../../model/settings.js';
+import { countBefore } from '../../util/collections.js';
+import { shellWord } from '../../util/text.js';
+import { describeTime } from '../../util/timeText.js';
+import { nextPeriodMs } from '../sets.js';
 import { describeOddSize, hasFamiliarSize, type Oddity } from './oddSize.js';
 import { normallyChanges, usualGapMs } from './repeats.js';
 

@@ -1,9 +1,9 @@
-import type { Arrival } from '../delivery/arrivals.js';
-import type { ObjectSettings } from '../model/settings.js';
-import { groupBy } from '../util/collections.js';
-import { ascending, gapsIn, median, quantile } from '../util/statistics.js';
-import { DAY_MS, dayOf, HOUR_MS, WEEK_MS, weekdayOf } from '../util/time.js';
-import { localMs } from '../util/wallClock.js';
+import type { Arrival } from '../../delivery/arrivals.js';
+import type { ObjectSettings } from '../../model/settings.js';
+import { groupBy } from '../../util/collections.js';
+import { ascending, gapsIn, median, quantile } from '../../util/statistics.js';
+import { DAY_MS, dayOf, HOUR_MS, WEEK_MS, weekdayOf } from '../../util/time.js';
+import { localMs } from '../../util/wallClock.js';
 
 /** Above the median, which corrections and re-sends pull down. */
 export const usualGapMs = (history: readonly Arrival[]): number =>

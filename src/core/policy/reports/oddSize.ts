@@ -1,10 +1,10 @@
-import type { Arrival } from '../delivery/arrivals.js';
-import type { ObjectSettings } from '../model/settings.js';
-import { countBefore } from '../util/collections.js';
-import { ascending, largest, median, smallest } from '../util/statistics.js';
-import { describeBytes } from '../util/text.js';
-import { DAY_MS, dayOf, HOUR_MS, WEEK_MS, weekdayOf } from '../util/time.js';
-import { localMs, zoneOffsetMs } from '../util/wallClock.js';
+import type { Arrival } from '../../delivery/arrivals.js';
+import type { ObjectSettings } from '../../model/settings.js';
+import { countBefore } from '../../util/collections.js';
+import { ascending, largest, median, smallest } from '../../util/statistics.js';
+import { describeBytes } from '../../util/text.js';
+import { DAY_MS, dayOf, HOUR_MS, WEEK_MS, weekdayOf } from '../../util/time.js';
+import { localMs, zoneOffsetMs } from '../../util/wallClock.js';
 import { isAroundHoliday, usualGapMs } from './repeats.js';
 
 type Range = readonly [least: number, most: number];

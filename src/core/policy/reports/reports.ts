@@ -1,18 +1,18 @@
-import { verdictsWith } from '../ledger/audits.js';
-import type { Fact, Failure, Finding, LandedFile, LoadFact, ReportKind, Run, Verdicts } from '../ledger/facts.js';
-import { isSettled } from '../ledger/state.js';
-import type { CheckInput, Situation } from '../model/checkInput.js';
-import { versionOf } from '../model/files.js';
+import { verdictsWith } from '../../ledger/audits.js';
+import type { Fact, Failure, Finding, LandedFile, LoadFact, ReportKind, Run, Verdicts } from '../../ledger/facts.js';
+import { isSettled } from '../../ledger/state.js';
+import type { CheckInput, Situation } from '../../model/checkInput.js';
+import { versionOf } from '../../model/files.js';
 import {
   isGroup,
   type ObjectOrGroup,
   type ObjectSettings,
   type Severity,
   type SeveritySetting,
-} from '../model/settings.js';
-import { auditsWith, FILES_IN_REPORT } from '../policy/quarantine.js';
-import { listSome } from '../util/text.js';
-import { describeDuration } from '../util/timeText.js';
+} from '../../model/settings.js';
+import { listSome } from '../../util/text.js';
+import { describeDuration } from '../../util/timeText.js';
+import { auditsWith, FILES_IN_REPORT } from '../quarantine.js';
 import { describeQuarantine } from './describeQuarantine.js';
 import { reportFacts } from './reportFacts.js';
 

@@ -5,12 +5,12 @@ import {
   type ReportFact,
   type ReportKind,
   type Verdicts,
-} from '../ledger/facts.js';
-import { causeKey, withoutFiles, type KnownReport, type OpenReport, type Repeats } from '../ledger/openReports.js';
-import { isSnoozed, type ObjectState } from '../ledger/state.js';
-import { isMoreSevere, judgedBy, type ObjectSettings } from '../model/settings.js';
-import { HOUR_MS } from '../util/time.js';
-import { describeDuration } from '../util/timeText.js';
+} from '../../ledger/facts.js';
+import { causeKey, withoutFiles, type KnownReport, type OpenReport, type Repeats } from '../../ledger/openReports.js';
+import { isSnoozed, type ObjectState } from '../../ledger/state.js';
+import { isMoreSevere, judgedBy, type ObjectSettings } from '../../model/settings.js';
+import { HOUR_MS } from '../../util/time.js';
+import { describeDuration } from '../../util/timeText.js';
 
 /** A report can also end because the settings no longer ask for it, with no delivery. */
 function resolutionOf(kind: ReportKind, state: ObjectState, verdicts: Verdicts, object?: ObjectSettings): string {

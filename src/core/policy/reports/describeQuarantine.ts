@@ -1,7 +1,7 @@
-import type { Audit, Evidence } from '../ledger/audits.js';
-import type { ObjectSettings } from '../model/settings.js';
-import { waitsBehindQuarantine, writeModeOf } from '../policy/quarantine.js';
-import { count, listSome, printable, shellWord } from '../util/text.js';
+import type { Audit, Evidence } from '../../ledger/audits.js';
+import type { ObjectSettings } from '../../model/settings.js';
+import { count, listSome, printable, shellWord } from '../../util/text.js';
+import { waitsBehindQuarantine, writeModeOf } from '../quarantine.js';
 
 const RUNS_DESCRIBED = 2;
 const DELIVERIES_DESCRIBED = 3;
