@@ -31,7 +31,7 @@ function testReport({ minSeverity }: SinkSettings): Notice {
 
 async function testSink(sink: SinkSettings, { secrets, logger, config, credential }: Resources) {
   const { name, target, timeoutMs } = sink;
-  const sender = senderFor(target, { secrets, logger, tickMs: config.tickMs, credential });
+  const sender = senderFor(target, { secrets, logger, config, credential });
   const send = (notice: Notice) =>
     firstValueFrom(attempt((signal) => sender.send([alertOf(notice)], signal), timeoutMs));
   const firing = testReport(sink);

@@ -83,7 +83,7 @@ export class Metrics {
     );
     this.gauge('live', '1 while /healthz answers 200.', () => health.whyNotLive().length === 0);
     this.gauge('ready', '1 while /readyz answers 200.', () => health.whyNotReady().length === 0);
-    this.gauge('event_log_writable', '0 while writing the event log fails.', () => health.state.isLogWritable);
+    this.gauge('event_log_writable', '0 while writing the event log fails.', () => health.reported().isLogWritable);
     const connectable = sources.filter((source) => source.health().connected !== undefined).map(({ name }) => name);
     // The shipped alert rules name these gauges, so they are declared even without their source.
     for (const name of new Set(['hub', 'queue', ...connectable])) {

@@ -1,9 +1,6 @@
 import * as rx from 'rxjs';
-import type { Ledger } from '../core/ledger/ledger.js';
-import { withFirstCursors } from '../core/ledger/notificationLog.js';
 import type { Action, GroupReadyAction, Report } from '../core/model/actions.js';
-import type { Backlog, Sink } from '../core/model/alerts.js';
-import type { ObjectPorts } from '../core/model/ports.js';
+import type { Backlog, Notice, Sink } from '../core/model/alerts.js';
 import type { CheckResult } from '../core/model/result.js';
 import type { ObjectOrGroup } from '../core/model/settings.js';
 import { UsageError } from '../core/util/errors.js';
@@ -31,9 +28,6 @@ interface LiveAlerts {
 
 /** Sends the pipeline's reports to the sinks, each through its own dispatcher, and calls the heartbeat. */
 export class Alerts {
-  private readonly outcomes = new rx.Subject<SinkOutcome>();
-  /** Every attempt to send. */
-  readonly outcomes$ = this.outcomes.asObservable();
   private readonly touched = new rx.Subject<ObjectOrGroup>();
   private readonly closing = new rx.ReplaySubject<number>(1);
   private readonly flows = new Map<Backlog, { name: string; flow: rx.Subscription }>();
@@ -44,6 +38,7 @@ export class Alerts {
   constructor(
     private readonly resources: Resources,
     objects: readonly ObjectOrGroup[],
+    private readonly onAttempt?: (outcome: SinkOutcome) => void,
   ) {
     this.objects = new Map([...objects, ...resources.config.groups].map((object) => [object.id, object]));
     // The reports of a renamed object resolve under its former name.
@@ -55,19 +50,9 @@ export class Alerts {
     const { resources } = this;
     const { config, secrets, logger } = resources;
     const { ticks = rx.NEVER, owns = () => true } = live ?? {};
-    const deps = {
-      ledgerOf: (object: ObjectOrGroup) => resources.ledgerOf(object),
-      owns,
-      now: Date.now,
-      replica: live && resources.writer,
-    };
+    const deps = { ledgerOf: resources.ledgerOf, owns, now: Date.now, replica: live && resources.writer };
     for (const sink of config.sinks) {
-      const sender = senderFor(sink.target, {
-        secrets,
-        logger,
-        tickMs: config.tickMs,
-        credential: resources.credential,
-      });
+      const sender = senderFor(sink.target, resources);
       this.follow(sink, sender, new LedgerBacklog(sink, deps, sender.refreshMs), { ticks, singlePass: !live });
     }
     if (!live) return;
@@ -86,27 +71,6 @@ export class Alerts {
     heartbeat(ticks, live.healthy, (signal) => request(credentials, {}, signal), logger)
       .pipe(rx.takeUntil(this.closing))
       .subscribe();
-  }
-
-  /** The pipeline must write through these ports, which give a new sink its cursor in the ledger. */
-  withCursors<Ports extends Pick<ObjectPorts, 'ledger'>>(object: ObjectOrGroup, ports: Ports): Ports {
-    const { sinks } = this.resources.config;
-    if (sinks.length === 0) return ports;
-    const kept = ports.ledger;
-    const ledger: Ledger = {
-      get state() {
-        return kept.state;
-      },
-      catchUp: () => kept.catchUp(),
-      entriesAfter: (entry) => kept.entriesAfter(entry),
-      takeWritten: (cause) => kept.takeWritten(cause),
-      append: (draft) =>
-        kept.append((state) => {
-          const entry = draft(state);
-          return entry && withFirstCursors(entry, state, object, sinks);
-        }),
-    };
-    return { ...ports, ledger };
   }
 
   /** Takes every output of the pipeline, and returns at once. */
@@ -148,7 +112,6 @@ export class Alerts {
       const left = [...this.objects.values()].filter((object) => backlog.dueMs(object) === 0).length;
       if (left > 0) this.resources.logger.warn({ sink: name, objects: left }, 'Some reports have not been sent yet.');
     }
-    this.outcomes.complete();
   }
 
   private raise(object: ObjectOrGroup, report: Report | GroupReadyAction): void {
@@ -162,19 +125,11 @@ export class Alerts {
     backlog: Backlog,
     timing: Pick<DispatcherInputs, 'ticks' | 'singlePass'>,
   ): rx.Subscription {
-    const { touched, closing } = this;
-    const dispatcher = new Dispatcher(
-      {
-        name,
-        timeoutMs,
-        backlog,
-        grouped: sender.grouped,
-        send: (notices, signal) => sender.send(notices.map(alertOf), signal),
-      },
-      { touched, closing, ...timing },
-      this.resources.logger,
-    );
-    const flow = dispatcher.run().subscribe((outcome) => this.outcomes.next(outcome));
+    const { touched, closing, resources } = this;
+    const send = (notices: readonly Notice[], signal: AbortSignal) => sender.send(notices.map(alertOf), signal);
+    const channel = { name, timeoutMs, backlog, grouped: sender.grouped, send };
+    const dispatcher = new Dispatcher(channel, { touched, closing, ...timing }, resources.logger);
+    const flow = dispatcher.run().subscribe(this.onAttempt);
     this.flows.set(backlog, { name, flow });
     flow.add(() => this.flows.delete(backlog));
     return flow;

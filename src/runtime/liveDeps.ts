@@ -8,7 +8,7 @@ import type { Resources } from './resources.js';
 const CHECKS_AT_ONCE = 128;
 const CHECKS_PER_CONNECTION = 32;
 
-export type EventOutcome = 'routed' | 'unrouted' | 'ignored' | 'rejected';
+type EventOutcome = 'routed' | 'unrouted' | 'ignored' | 'rejected';
 
 /** The real clock and the real stores, in a process that owns every object. */
 export function liveDeps(

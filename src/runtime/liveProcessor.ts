@@ -1,3 +1,4 @@
+import type { Hono } from 'hono';
 import * as rx from 'rxjs';
 import { activeGroups, activeObjects, type Config } from '../config/load.js';
 import { actionsOf, type Action } from '../core/model/actions.js';
@@ -8,23 +9,23 @@ import { byObjectName, isGroup, type ObjectOrGroup, type ObjectSettings } from '
 import { UsageError, describeError } from '../core/util/errors.js';
 import { count } from '../core/util/text.js';
 import { SECOND_MS } from '../core/util/time.js';
+import type { Metrics } from '../http/metrics.js';
 import type { EventStream } from '../streams/eventStream.js';
+import { ProcessorHealth } from '../streams/health.js';
 import { pipeline } from '../streams/pipeline.js';
 import { reconcile } from '../streams/reconcile.js';
 import { ticks } from '../streams/ticks.js';
 import { withTimeout } from '../timeout.js';
 import { Alerts } from './alerts.js';
-import type { Host } from './host.js';
+import { Steps, type Host } from './host.js';
 import { Intake } from './intake.js';
 import { liveDeps } from './liveDeps.js';
-import { Monitor } from './monitor.js';
 import { PortFactory } from './objectPorts.js';
 import { observing } from './observing.js';
 import { Operator } from './operator.js';
 import type { Processor } from './processor.js';
 import type { Resources } from './resources.js';
 import { snoozeChecks } from './snoozes.js';
-import { Steps } from './steps.js';
 
 /** Together well inside the ten seconds that Docker allows after SIGTERM. */
 const GRACE_MS = 5 * SECOND_MS;
@@ -46,12 +47,21 @@ export class LiveProcessor implements Processor {
   private readonly objects: ObjectSettings[];
   private readonly byId: Map<string, ObjectOrGroup>;
   private readonly intake: Intake;
-  private readonly monitor: Monitor;
   private readonly alerts: Alerts;
   private readonly operator: Operator;
   private readonly halt = new rx.ReplaySubject<void>(1);
   private readonly outputs = new rx.Subject<Action | CheckResult>();
   private readonly steps: Steps;
+  private readonly health = new ProcessorHealth(() => ({
+    isStopping: this.isStopping,
+    isReloading: this.isReloading,
+    tickMs: this.resources.config.tickMs,
+    isLogWritable: this.intake.log.problem === undefined,
+    sourceProblems: this.intake.sources.flatMap((source) => source.health().problem ?? []),
+  }));
+  /** Both are only for a configuration with `Http`. */
+  private metrics?: Metrics;
+  private listening?: Promise<Hono | undefined>;
   private running?: Promise<void>;
   private draining?: Promise<void>;
   private stopping?: Promise<void>;
@@ -59,7 +69,7 @@ export class LiveProcessor implements Processor {
   private isReloading = false;
 
   constructor(
-    private readonly resources: Resources,
+    readonly resources: Resources,
     private readonly host: Host,
     events?: EventStream,
   ) {
@@ -67,15 +77,10 @@ export class LiveProcessor implements Processor {
     this.byId = new Map([...this.objects, ...activeGroups(resources.config)].map((each) => [each.id, each]));
     this.steps = new Steps(resources, host, this.halt);
     this.intake = new Intake(resources, this.objects, events);
-    this.alerts = new Alerts(resources, this.objects);
-    this.operator = new Operator(
-      resources,
-      (object) => this.alerts.withCursors(object, { ledger: resources.ledgerOf(object) }).ledger,
-      this.outputs.pipe(rx.takeUntil(this.halt)),
+    this.alerts = new Alerts(resources, this.objects, ({ sink, result }) =>
+      this.metrics?.sinkFailures.inc({ sink }, result === 'delivered' ? 0 : 1),
     );
-    const parts = { resources, host, intake: this.intake, operator: this.operator };
-    this.monitor = new Monitor(parts, () => ({ isStopping: this.isStopping, isReloading: this.isReloading }));
-    this.alerts.outcomes$.subscribe(this.monitor.countSend);
+    this.operator = new Operator(resources, this.outputs.pipe(rx.takeUntil(this.halt)));
   }
 
   addSink(sink: Sink): () => void {
@@ -84,7 +89,10 @@ export class LiveProcessor implements Processor {
 
   async start(): Promise<void> {
     if (this.isStopping) throw new UsageError('A stopped processor does not start again.');
-    const app = await this.monitor.listen();
+    const app = await (this.listening ??= this.listen().catch((error: unknown) => {
+      this.listening = undefined;
+      throw error;
+    }));
     this.running ??= this.run().catch((error: unknown) => {
       this.resources.logger.error({}, `The pipeline has stopped: ${describeError(error)}`);
       this.actions.error(error);
@@ -127,8 +135,17 @@ export class LiveProcessor implements Processor {
     this.alerts.note(action);
   }
 
+  private async listen(): Promise<Hono | undefined> {
+    const { resources, host, intake, operator, health } = this;
+    if (!resources.config.http) return undefined;
+    const { serveProcessor } = await import('./serveProcessor.js');
+    const { metrics, app } = await serveProcessor(resources.config.http, { resources, host, intake, operator, health });
+    this.metrics = metrics;
+    return app;
+  }
+
   private run(): Promise<void> {
-    const { resources, objects, intake, monitor, alerts, steps } = this;
+    const { resources, objects, intake, health, alerts, steps } = this;
     const { owns } = intake;
     const everyTick = ticks(resources.config.tickMs, rx.asyncScheduler);
     const checkAll = (cause: CheckCause) => objects.map((object) => listingCheck(object, cause));
@@ -148,33 +165,25 @@ export class LiveProcessor implements Processor {
     );
     const ports = new PortFactory(resources, objects, { steps, onRefusal: (error) => this.refuse(error) });
     const observe = observing(intake.log);
-    const healthy = () => monitor.health.whyNotLive().length + monitor.health.whyNotReady().length === 0;
+    const healthy = () => health.whyNotReady().length === 0;
     alerts.start({ ticks: everyTick, owns, healthy, onReport: (report) => this.actions.next(report) });
     resources.logger.info({}, `Watching ${count(objects.length, 'object')}.`);
     return pipeline(
+      { messages: intake.messages, ticks: everyTick.pipe(health.watchTicks()), requests, stop: this.halt },
       {
-        messages: intake.messages,
-        ticks: everyTick.pipe(monitor.health.watchTicks()),
-        requests,
-        stop: this.halt,
-      },
-      {
-        ...liveDeps(resources, objects, monitor.countEvent),
-        portsOf: (object) => alerts.withCursors(object, ports.portsOf(object)),
-        groups: activeGroups(resources.config).map((object) => ({
-          object,
-          ports: alerts.withCursors(object, ports.groupPortsOf(object)),
-        })),
+        ...liveDeps(resources, objects, (outcome) => this.metrics?.events.inc({ outcome })),
+        portsOf: (object) => ports.portsOf(object),
+        groups: activeGroups(resources.config).map((object) => ({ object, ports: ports.groupPortsOf(object) })),
         onGroupChecked: (group) => {
           alerts.touch(group);
-          monitor.noteGroup(group);
+          this.metrics?.objects.checked(group);
         },
         owns,
         expectsEvents: intake.sources.some((source) => source.announcesBlobs),
         isStopping: () => this.isStopping,
       },
     ).forEach((output) => {
-      monitor.note(output);
+      this.metrics?.note(output);
       alerts.note(output);
       observe(output);
       this.outputs.next(output);
@@ -216,7 +225,8 @@ export class LiveProcessor implements Processor {
     this.steps.interruptOwn();
     this.resources.interruption.abort();
     await within(CLEAN_UP_MS, Promise.all([ended, this.alerts.close(FLUSH_MS)]));
-    if (!this.isReloading) await this.monitor.close();
+    await this.listening?.catch(() => undefined);
+    if (!this.isReloading) await this.host.server?.close();
     this.actions.complete();
   }
 }

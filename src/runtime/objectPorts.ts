@@ -45,9 +45,8 @@ import { TableKeeper, type TableDeps } from '../effects/tasks/tableKeeper.js';
 import { FolderStore } from '../storage/folderStore.js';
 import { MemoryLedger } from '../storage/memoryLedger.js';
 import { groupHandOff, objectHandOff } from './handOffs.js';
+import type { Step, Steps } from './host.js';
 import { randomHex, type Resources } from './resources.js';
-import type { Steps } from './steps.js';
-import type { Step } from './stepSettings.js';
 import { TableFolders } from './tableFolders.js';
 
 const VERIFIED_AT_ONCE = 32;

@@ -1,7 +1,6 @@
 import * as rx from 'rxjs';
 import type { Fact, Operation } from '../core/ledger/facts.js';
 import { Journal } from '../core/ledger/journal.js';
-import type { Ledger } from '../core/ledger/ledger.js';
 import type { Action } from '../core/model/actions.js';
 import { listingCheck, RELEASE, type CheckOptions, type Trigger } from '../core/model/request.js';
 import { goesOn, type CheckResult } from '../core/model/result.js';
@@ -32,10 +31,9 @@ export class Operator {
   /** The checks that follow from operations. */
   readonly requests = this.triggers.asObservable();
 
-  /** `ledgerOf` gives the ledger through which the pipeline writes, and `outputs` completes when that stops. */
+  /** `outputs` are those of the pipeline, and complete when it stops. */
   constructor(
     private readonly resources: Resources,
-    private readonly ledgerOf: (object: ObjectOrGroup) => Ledger,
     private readonly outputs: rx.Observable<Action | CheckResult>,
   ) {}
 
@@ -49,7 +47,7 @@ export class Operator {
 
   /** Goes on with the approval or rejection that an earlier process did not finish, if there is one. */
   resume(object: ObjectSettings): void {
-    const { id, operation, runId, names, note } = this.ledgerOf(object).state.openRuling ?? {};
+    const { id, operation, runId, names, note } = this.resources.ledgerOf(object).state.openRuling ?? {};
     if (id === undefined || operation === undefined || runId === undefined) return;
     const ruling = { ruling: operation === 'approve' ? 'approved' : 'rejected', runIds: [runId], names } as const;
     // The ledger and the log have the failure.
@@ -64,7 +62,7 @@ export class Operator {
   private async run(object: ObjectOrGroup, request: OperationRequest): Promise<void> {
     const { operation, ruling } = request.offer;
     const { logger, interruption } = this.resources;
-    const journal = new Journal(object, this.ledgerOf(object), 'operator', Date.now);
+    const journal = new Journal(object, this.resources.ledgerOf(object), 'operator', Date.now);
     const isDone = () => journal.state.operations.includes(request.id);
     const isFirst = await journal.recordIf(({ operations, openRuling }) =>
       operations.includes(request.id) || openRuling?.id === request.id ? undefined : factsOf(request),
@@ -92,7 +90,7 @@ export class Operator {
   }
 
   private async rule(object: ObjectSettings, id: string, request: RulingRequest): Promise<void> {
-    const journal = new Journal(object, this.ledgerOf(object), 'operator', Date.now);
+    const journal = new Journal(object, this.resources.ledgerOf(object), 'operator', Date.now);
     // A keeper of its own, since the pipeline's may be in the middle of a load.
     const factory = new PortFactory(this.resources, [object]);
     await factory.guardOf(object).ensure();
@@ -114,12 +112,8 @@ export class Operator {
     );
     const outputs = rx.firstValueFrom(own);
     this.triggers.next(listingCheck(object, 'operator', { ...options, isAwaited: true }));
-    const result = (await outputs).at(-1);
-    return result?.type === 'check'
-      ? outcomeOf(
-          result,
-          (await outputs).filter((output) => output.type !== 'check'),
-        )
-      : undefined;
+    const all = await outputs;
+    const [result, actions] = [all.at(-1), all.filter((output) => output.type !== 'check')];
+    return result?.type === 'check' ? outcomeOf(result, actions) : undefined;
   }
 }

@@ -126,7 +126,7 @@ export async function runPass(
   const deps = { ...liveDeps(resources, []), isStopping: () => signal.aborted };
 
   async function pass(object: ObjectSettings): Promise<Outcome> {
-    const ports = dryRun ? factory.dryPortsOf(object) : alerts.withCursors(object, factory.portsOf(object));
+    const ports = dryRun ? factory.dryPortsOf(object) : factory.portsOf(object);
     const context = new ObjectContext(object, ports, deps);
     const tasks = new TaskScheduler(context, { scheduler: rx.asyncScheduler, singlePass: true });
     const log = new PassLog(alerts, options.onAction);
@@ -158,7 +158,7 @@ export async function runPass(
   }
 
   async function passGroup(group: GroupSettings): Promise<Outcome> {
-    const context = { object: group, ports: alerts.withCursors(group, factory.groupPortsOf(group)), deps };
+    const context = { object: group, ports: factory.groupPortsOf(group), deps };
     const { note, noteTask, actions, unfinished } = new PassLog(alerts, options.onAction);
     const reader = new LedgerReader(resources.ledgerOf, signal);
     await reader.read([group, ...group.members]);

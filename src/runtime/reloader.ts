@@ -58,7 +58,7 @@ export class Reloader {
   private readonly host = new Host();
   private readonly halt = new rx.ReplaySubject<void>(1);
   private readonly firstLook: string;
-  private current: { processor: LiveProcessor; resources: Resources };
+  private current: LiveProcessor;
   /** Replaced processors whose steps are still running. */
   private readonly draining = new Set<LiveProcessor>();
   private swapping: Promise<unknown> = Promise.resolve();
@@ -95,26 +95,25 @@ export class Reloader {
     this.isStopping = true;
     this.halt.next();
     const draining = [...this.draining].map((processor) => processor.stop());
-    await Promise.all([...draining, this.swapping.then(() => this.current.processor.stop())]);
+    await Promise.all([...draining, this.swapping.then(() => this.current.stop())]);
     this.actions.complete();
   }
 
-  private prepare(config: Config): Reloader['current'] {
-    const resources = new Resources(config, { logger: this.loggerFor(config) });
-    return { resources, processor: new LiveProcessor(resources, this.host) };
+  private prepare(config: Config): LiveProcessor {
+    return new LiveProcessor(new Resources(config, { logger: this.loggerFor(config) }), this.host);
   }
 
   private run(): Promise<void> {
     const { actions, current } = this;
-    current.processor.actions$.subscribe({
+    current.actions$.subscribe({
       next: (action) => {
         actions.next(action);
-        if (current !== this.current) void this.current.processor.adopt(action);
+        if (current !== this.current) void this.current.adopt(action);
       },
       error: (error: unknown) => actions.error(error),
-      complete: () => this.draining.delete(current.processor),
+      complete: () => this.draining.delete(current),
     });
-    return current.processor.start();
+    return current.start();
   }
 
   private async reload(): Promise<void> {
@@ -125,8 +124,8 @@ export class Reloader {
     });
     if (!next || this.isStopping) return;
     const swap = async () => {
-      this.draining.add(this.current.processor);
-      await this.current.processor.handOver(next.resources.config);
+      this.draining.add(this.current);
+      await this.current.handOver(next.resources.config);
       this.current = next;
       if (this.isStopping) return;
       this.host.reloads.noteApplied();
@@ -138,13 +137,13 @@ export class Reloader {
     await swapped;
   }
 
-  private async loadNext(): Promise<Reloader['current']> {
+  private async loadNext(): Promise<LiveProcessor> {
     const config = await validatedConfig(this.files);
     refuseWhatNeedsRestart(this.current.resources.config, config);
     const next = this.prepare(config);
     const missing = await newlyMissingSecrets(this.current.resources, next.resources);
     if (missing.length > 0) throw new UsageError(`It cannot be used, since ${missing.map(describeError).join('; ')}.`);
-    await next.processor.verify();
+    await next.verify();
     return next;
   }
 }

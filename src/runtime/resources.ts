@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import { requireBronze, type Config } from '../config/load.js';
+import { withFirstCursors } from '../core/ledger/notificationLog.js';
 import type { FileStore, Logger } from '../core/model/ports.js';
 import type { ObjectOrGroup, ObjectSettings } from '../core/model/settings.js';
 import { memoize } from '../core/util/collections.js';
@@ -19,6 +20,28 @@ import { createLogger, logWarnings } from './logger.js';
 import type { RuntimeOptions } from './runtimeOptions.js';
 
 export const randomHex = (): string => randomBytes(4).toString('hex');
+
+/** Whatever writes the first report that concerns a sink also gives that sink its cursor. */
+class LedgerWithCursors extends StoredLedger {
+  constructor(
+    private readonly object: ObjectOrGroup,
+    private readonly resources: Resources,
+  ) {
+    super(
+      resources.state,
+      ledgerFolder(object),
+      resources.writer,
+      object.renamedFrom && ledgerFolder(object.renamedFrom),
+    );
+  }
+
+  override append(draft: Parameters<StoredLedger['append']>[0]): Promise<boolean> {
+    return super.append((state) => {
+      const entry = draft(state);
+      return entry && withFirstCursors(entry, state, this.object, this.resources.config.sinks);
+    });
+  }
+}
 
 /** The real secrets and stores behind a configuration. Nothing is connected until it is used. */
 export class Resources {
@@ -55,15 +78,7 @@ export class Resources {
     return (this.bronzeStore ??= this.stores.own(requireBronze(this.config)));
   }
 
-  readonly ledgerOf = memoize(
-    (object: ObjectOrGroup) =>
-      new StoredLedger(
-        this.state,
-        ledgerFolder(object),
-        this.writer,
-        object.renamedFrom && ledgerFolder(object.renamedFrom),
-      ),
-  );
+  readonly ledgerOf = memoize((object: ObjectOrGroup): StoredLedger => new LedgerWithCursors(object, this));
 
   sourceOf(object: ObjectSettings, shared?: SharedListings, signal?: AbortSignal): StoreSource {
     const { type, access, address } = object;

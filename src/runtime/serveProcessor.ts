@@ -15,18 +15,18 @@ import type { Intake } from './intake.js';
 import type { Operator } from './operator.js';
 import type { Resources } from './resources.js';
 
-export interface ProcessorParts {
+interface ProcessorParts {
   resources: Resources;
   host: Host;
   intake: Intake;
   operator: Operator;
+  health: ProcessorHealth;
 }
 
 /** Connects the routes to a processor's parts. It listens, unless the server of an earlier processor still does. */
 export async function serveProcessor(
   http: HttpSettings,
-  { resources, host, intake, operator }: ProcessorParts,
-  health: ProcessorHealth,
+  { resources, host, intake, operator, health }: ProcessorParts,
 ): Promise<{ metrics: Metrics; app: Hono }> {
   const { config, secrets, logger, ledgerOf } = resources;
   const { sources, owns } = intake;

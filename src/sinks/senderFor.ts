@@ -13,14 +13,14 @@ import { webhook } from './webhook.js';
 interface SenderDeps {
   secrets: SecretReader;
   logger: Logger;
-  tickMs: number;
+  config: { tickMs: number };
   credential: CredentialSource;
 }
 
-export function senderFor(target: SinkTarget, { secrets, logger, tickMs, credential }: SenderDeps): Sender {
+export function senderFor(target: SinkTarget, { secrets, logger, config, credential }: SenderDeps): Sender {
   if (target.type === 'module') return userModule(target.path);
   const credentials = new SinkCredentials(secrets, target);
   if (target.type === 'email') return email(credentials, target, logger);
   if (target.type === 'graph') return graphMail(credentials, target, credential);
-  return { webhook, slack, teams, pagerduty, alertmanager }[target.type](credentials, tickMs);
+  return { webhook, slack, teams, pagerduty, alertmanager }[target.type](credentials, config.tickMs);
 }

@@ -32,6 +32,6 @@ export function sendTo(
   forget = vi.fn(),
 ) {
   const secrets = { read: async (name: string) => values[name] ?? `value-of-${name}`, forget };
-  const sender = senderFor(target, { secrets, logger: quietLogger(), tickMs: 60_000 });
+  const sender = senderFor(target, { secrets, logger: quietLogger(), config: { tickMs: 60_000 } });
   return firstValueFrom(attempt((signal) => sender.send(notices.map(alertOf), signal), 30_000));
 }
