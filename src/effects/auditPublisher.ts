@@ -2,7 +2,7 @@ import type { Audit } from '../core/ledger/audits.js';
 import type { Journal } from '../core/ledger/journal.js';
 import type { Ledger } from '../core/ledger/ledger.js';
 import type { Bronze } from '../core/model/ports.js';
-import { committedRun } from './committedRun.js';
+import { auditsAfter, committedRun } from './readRuns.js';
 
 export type Manifests = Pick<Bronze, 'publish' | 'sweep'>;
 
@@ -15,14 +15,6 @@ interface KnownAudit {
 function nextUnpublished({ state: { audits, unpublishedAudits, entries } }: Ledger): KnownAudit | undefined {
   const audit = [...audits.values()].find(({ runId }) => unpublishedAudits.has(runId));
   return audit && { audit, entries };
-}
-
-async function latestAudit(ledger: Ledger, { audit, entries }: KnownAudit): Promise<Audit> {
-  await ledger.catchUp();
-  let latest = audit;
-  for await (const { facts } of ledger.entriesAfter(entries))
-    for (const fact of facts) if (fact.type === 'audit' && fact.audit.runId === audit.runId) latest = fact.audit;
-  return latest;
 }
 
 /** Rewrites each manifest that does not show its run's latest verdict. */
@@ -42,13 +34,14 @@ export class AuditPublisher {
     while ((this.pending ??= nextUnpublished(ledger))) {
       const known = this.pending;
       const { run, committedMs } = await committedRun(ledger, known.audit);
-      let audit = await latestAudit(ledger, known);
+      const latestAudit = async () => (await auditsAfter(ledger, known.entries)).get(known.audit.runId) ?? known.audit;
+      let audit = await latestAudit();
       let revision: number;
       // A slow write can land on top of another process's newer verdict.
       do {
         revision = audit.revision;
         await this.bronze.publish(run, committedMs, audit);
-        audit = await latestAudit(ledger, known);
+        audit = await latestAudit();
       } while (audit.revision !== revision);
       if (this.needsSweep) await this.bronze.sweep([], [run.manifest]);
       const { runId } = audit;

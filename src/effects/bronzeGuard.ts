@@ -39,7 +39,6 @@ export class BronzeId {
 interface GuardDeps {
   bronze: BronzeId;
   logger: Logger;
-  now: () => number;
   /** A person has said that this bronze takes the place of the ledger's. */
   isNewBronze?: boolean;
   /** Called with a refusal, which no retry can fix. */
@@ -152,7 +151,7 @@ export class BronzeGuard {
   private async prepare(): Promise<void> {
     const { object, ledger, deps } = this;
     await this.verify();
-    const journal = new Journal(object, ledger, 'start', deps.now);
+    const journal = new Journal(object, ledger, 'start', Date.now);
     if (ledger.state.lastRun && (deps.isNewBronze || ledger.state.bronzeId === undefined)) {
       const id = await deps.bronze.ensure();
       const { address } = deps.bronze;
@@ -162,7 +161,7 @@ export class BronzeGuard {
     const isRenaming =
       renamedFrom && ledger.isFormer && ledger.state.renamedTo?.toLowerCase() !== object.id.toLowerCase();
     if (object.table) {
-      const runs = await new RunRecovery(object, ledger, deps.bronze.store, deps.now).recent(isRenaming === true);
+      const runs = await new RunRecovery(object, ledger, deps.bronze.store).recent(isRenaming === true);
       if (runs > 0)
         deps.logger.warn(
           { object: object.id },
@@ -178,6 +177,6 @@ export class BronzeGuard {
           formerly: { connection: renamedFrom.connection, name: renamedFrom.name },
         })),
       ]);
-    await ledger.linkToFormer(deps.now());
+    await ledger.linkToFormer(Date.now());
   }
 }

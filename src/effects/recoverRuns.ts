@@ -10,8 +10,7 @@ import { newerVerdicts, recoveryFacts, type ManifestRecord } from '../core/polic
 import { commonPrefix, compareText } from '../core/util/text.js';
 import { DAY_MS, isoTime } from '../core/util/time.js';
 import { readIfThere } from '../storage/bytes.js';
-import { committedRun } from './committedRun.js';
-import { readRuns } from './readRuns.js';
+import { auditsAfter, committedRun, readRuns } from './readRuns.js';
 
 const READS_AT_ONCE = 16;
 const RUN_FILE = /^(\d{8}T\d{6}Z_\d+_[\da-f]+)\.json$/;
@@ -22,20 +21,14 @@ export class RunRecovery {
     private readonly object: ObjectSettings,
     private readonly ledger: PersistentLedger,
     private readonly bronze: FileStore,
-    private readonly now: () => number,
   ) {}
 
   /** Takes over the runs after the ledger's last, and newer verdicts on those that are pending. Returns how many. */
   async recent(isFromOtherLedger = false): Promise<number> {
     const { ledger } = this;
     const lastId = () => ledger.state.lastRun?.id ?? '';
-    const prefix = commonPrefix(
-      lastId(),
-      isoTime(this.now() + DAY_MS)
-        .replaceAll('-', '')
-        .slice(0, 8),
-    );
-    const listed = await this.list(prefix);
+    const tomorrow = isoTime(Date.now() + DAY_MS).replaceAll('-', '');
+    const listed = await this.list(commonPrefix(lastId(), tomorrow.slice(0, 8)));
     // A manifest is written after its commit, so one that is still unknown after this is not another replica's.
     await ledger.catchUp();
     const unknown = await this.read(listed.filter(({ id }) => id > lastId()).map(({ path }) => path));
@@ -95,11 +88,9 @@ export class RunRecovery {
     const audits = new Map(known.map(({ audit }) => [audit.runId, audit]));
     const manifests = await this.read(known.map(({ run }) => run.manifest));
     // Another process may have recorded the newer verdict since the audits were read.
-    await this.ledger.catchUp();
-    for await (const { facts } of this.ledger.entriesAfter(before))
-      for (const fact of facts) if (fact.type === 'audit') audits.set(fact.audit.runId, fact.audit);
+    const newer = await auditsAfter(this.ledger, before);
     const facts = manifests.flatMap((found) => {
-      const audit = audits.get(found.run.id);
+      const audit = newer.get(found.run.id) ?? audits.get(found.run.id);
       return audit && isWanted(found) ? newerVerdicts(found, audit) : [];
     });
     if (facts.length > 0) await this.journal().recordIf(() => facts);
@@ -113,6 +104,6 @@ export class RunRecovery {
 
   /** Not a task's, because these facts overtake a check that is running. */
   private journal(): Journal {
-    return new Journal(this.object, this.ledger, 'start', this.now);
+    return new Journal(this.object, this.ledger, 'start', Date.now);
   }
 }

@@ -30,23 +30,20 @@ interface SourceOptions {
 /** One object's folder in a store. */
 export class StoreSource implements Source {
   readonly describeFailure: SourceOptions['describeFailure'];
-  private readonly signal?: AbortSignal;
-  private readonly shared?: SharedListings;
   private tree?: TreeListing;
 
   constructor(
     private readonly object: ObjectSettings,
     readonly store: FileStore,
     readonly folder: string,
-    { signal, shared, describeFailure }: SourceOptions = {},
+    private readonly options: SourceOptions = {},
   ) {
-    this.signal = signal;
-    this.shared = shared;
-    this.describeFailure = describeFailure;
+    this.describeFailure = options.describeFailure;
   }
 
   async list(options?: ListOptions): Promise<FileVersion[]> {
-    const { store, folder, shared } = this;
+    const { store, folder } = this;
+    const { shared } = this.options;
     if (this.object.subfolders)
       return (this.tree ??= new TreeListing(this.object, store, folder)).list(options?.folders).catch(unreachable);
     const prefix = listingPrefix(this.object);
@@ -69,12 +66,12 @@ export class StoreSource implements Source {
   }
 
   hash(file: FileVersion): Promise<string> {
-    return md5Of(this.read(file, this.signal));
+    return md5Of(this.read(file, this.options.signal));
   }
 
   async text(file: FileVersion): Promise<string> {
     let bytes = Buffer.alloc(0);
-    for await (const chunk of this.read(file, this.signal)) {
+    for await (const chunk of this.read(file, this.options.signal)) {
       bytes = Buffer.concat([bytes, chunk.subarray(0, TEXT_BYTES - bytes.length)]);
       if (bytes.length === TEXT_BYTES) break;
     }

@@ -91,15 +91,19 @@ export class Steps {
     if (this.isHalted && !isGroup(object)) this.host.followUps.next(listingCheck(object, 'partition'));
   }
 
-  around(object: ObjectOrGroup, step: Step, task: Task): Task {
-    return {
+  /** Makes each attempt at these tasks a step. */
+  around(object: ObjectOrGroup, tasks: Tasks): Tasks {
+    const asStep = (step: Step, task: Task): Task => ({
       failure: task.failure,
       reset: () => task.reset?.(),
       attempt: async (journal) => {
         await this.begin(object, step);
         return task.attempt(journal).finally(() => this.end(object, step));
       },
-    };
+    });
+    return Object.fromEntries(
+      (Object.entries(tasks) as [Step, Task][]).map(([step, task]) => [step, asStep(step, task)]),
+    );
   }
 
   interruptOwn(): void {

@@ -7,14 +7,8 @@ import { Router } from '../core/events/router.js';
 import type { Pull } from '../core/model/decision.js';
 import type { TableLoader } from '../core/model/loads.js';
 import type { ObjectPorts, Puller } from '../core/model/ports.js';
-import {
-  isGroup,
-  type GroupSettings,
-  type ObjectOrGroup,
-  type ObjectSettings,
-  type ScriptSettings,
-} from '../core/model/settings.js';
-import type { Task, Tasks } from '../core/model/tasks.js';
+import type { GroupSettings, ObjectOrGroup, ObjectSettings } from '../core/model/settings.js';
+import type { Tasks } from '../core/model/tasks.js';
 import { deletesOldFiles, handsOff } from '../core/policy/tasks.js';
 import { memoize } from '../core/util/collections.js';
 import { UsageError } from '../core/util/errors.js';
@@ -33,7 +27,6 @@ import { probeTable } from '../effects/probeTable.js';
 import { acceptedRunsAfter } from '../effects/readRuns.js';
 import { RunRecovery } from '../effects/recoverRuns.js';
 import { ScriptPuller, lastDelivery, type Output } from '../effects/scriptPuller.js';
-import type { PostInput } from '../effects/scripts/protocol.js';
 import { runIngestion, runPostScript } from '../effects/scripts/runScript.js';
 import { shareListings, type SharedListings } from '../effects/sharedListings.js';
 import { ArchiveTask } from '../effects/tasks/archive.js';
@@ -44,7 +37,6 @@ import { PreStepTask } from '../effects/tasks/preStep.js';
 import { TableKeeper, type TableDeps } from '../effects/tasks/tableKeeper.js';
 import { FolderStore } from '../storage/folderStore.js';
 import { MemoryLedger } from '../storage/memoryLedger.js';
-import { groupHandOff, objectHandOff } from './handOffs.js';
 import type { Step, Steps } from './host.js';
 import { randomHex, type Resources } from './resources.js';
 import { TableFolders } from './tableFolders.js';
@@ -88,32 +80,14 @@ export class PortFactory {
   private bronzeId?: BronzeId;
 
   readonly guardOf = memoize((object: ObjectSettings) => {
-    const { resources, options } = this;
-    const bronze = (this.bronzeId ??= new BronzeId(
-      resources.bronze,
-      stableHash(JSON.stringify(resources.config.bronze)),
-    ));
-    return new BronzeGuard(object, resources.ledgerOf(object), {
-      ...options,
-      bronze,
-      logger: resources.logger,
-      now: Date.now,
-    });
+    const { config, ledgerOf, logger } = this.resources;
+    const bronze = (this.bronzeId ??= new BronzeId(this.resources.bronze, stableHash(JSON.stringify(config.bronze))));
+    return new BronzeGuard(object, ledgerOf(object), { ...this.options, bronze, logger });
   });
 
-  readonly keeperOf = memoize((object: ObjectSettings) => {
-    const { resources } = this;
-    const ledger = resources.ledgerOf(object);
-
-    const deps: TableDeps = {
-      ledger,
-      loader: () => this.loaderOf(object),
-      probe: (table, version) => probeTable(resources.bronze, table, version),
-      allRuns: () => new RunRecovery(object, ledger, resources.bronze, Date.now).all(),
-      signal: this.signalOf(object, 'load'),
-    };
-    return new TableKeeper(deps, this.options.takesBacklog);
-  });
+  readonly keeperOf = memoize(
+    (object: ObjectSettings) => new TableKeeper(this.tableDeps(object, 'load'), this.options.takesBacklog),
+  );
 
   constructor(
     private readonly resources: Resources,
@@ -168,9 +142,8 @@ export class PortFactory {
   }
 
   groupPortsOf(group: GroupSettings): Pick<ObjectPorts, 'ledger' | 'tasks'> {
-    const task = this.handOffTask(group);
-    const handOff = task && (this.options.steps?.around(group, 'handOff', task) ?? task);
-    return { ledger: this.resources.ledgerOf(group), tasks: { handOff } };
+    const tasks = handsOff(group) ? { handOff: this.handOffTask(group) } : {};
+    return { ledger: this.resources.ledgerOf(group), tasks: this.options.steps?.around(group, tasks) ?? tasks };
   }
 
   /** Ports that read the real source and ledger, and write and run nothing. */
@@ -181,11 +154,20 @@ export class PortFactory {
   }
 
   maintainTask(object: ObjectSettings): MaintainTask {
+    return new MaintainTask({ ...this.tableDeps(object, 'maintain'), bronze: this.resources.bronze });
+  }
+
+  private tableDeps(object: ObjectSettings, step: Step): TableDeps {
     const { resources } = this;
-    const signal = this.signalOf(object, 'maintain');
-    const loader = object.table && (() => this.loaderOf(object));
-    const ready = () => this.guardOf(object).ensure();
-    return new MaintainTask({ ledger: resources.ledgerOf(object), bronze: resources.bronze, loader, ready, signal });
+    const ledger = resources.ledgerOf(object);
+    return {
+      ledger,
+      loader: () => this.loaderOf(object),
+      probe: (table, version) => probeTable(resources.bronze, table, version),
+      allRuns: () => new RunRecovery(object, ledger, resources.bronze).all(),
+      ready: () => this.guardOf(object).ensure(),
+      signal: this.signalOf(object, step),
+    };
   }
 
   private signalOf(object: ObjectOrGroup, step: Step): AbortSignal {
@@ -217,29 +199,20 @@ export class PortFactory {
 
   private tasksOf(object: ObjectSettings): Tasks | undefined {
     const { resources, jobs, leases, options } = this;
-    const ledger = resources.ledgerOf(object);
     const tasks: Tasks = {};
     if (object.preNotebook) {
       const signal = this.signalOf(object, 'preStep');
       tasks.preStep = new PreStepTask(object.preNotebook, { jobs, leases, signal, atOnce: options.singlePass });
     }
     if (object.table) {
-      tasks.load = new LoadTask({
-        ledger,
-        loader: () => this.loaderOf(object),
-        keeper: this.keeperOf(object),
-        manifests: new StoreManifests(object, resources.bronze),
-        ready: () => this.guardOf(object).ensure(),
-        signal: this.signalOf(object, 'load'),
-        skipUnreadable: options.skipUnreadable,
-      });
+      const [keeper, manifests] = [this.keeperOf(object), new StoreManifests(object, resources.bronze)];
+      const { skipUnreadable } = options;
+      tasks.load = new LoadTask({ ...this.tableDeps(object, 'load'), keeper, manifests, skipUnreadable });
     }
     if (handsOff(object)) tasks.handOff = this.handOffTask(object);
     if (object.sharesArchive) tasks.archive = this.archiveTask(object);
     if (deletesOldFiles(object) && !options.skipsMaintenance) tasks.maintain = this.maintainTask(object);
-    for (const [step, task] of Object.entries(tasks) as [keyof Tasks, Task][])
-      tasks[step] = options.steps?.around(object, step, task) ?? task;
-    return Object.keys(tasks).length > 0 ? tasks : undefined;
+    return Object.keys(tasks).length > 0 ? (options.steps?.around(object, tasks) ?? tasks) : undefined;
   }
 
   private archiveTask(object: ObjectSettings): ArchiveTask {
@@ -260,16 +233,11 @@ export class PortFactory {
     return { secrets, logger, fields: { object: id }, signal };
   }
 
-  private handOffTask(object: ObjectOrGroup): HandOffTask | undefined {
-    if (!handsOff(object)) return undefined;
-    const { resources, jobs, sqlEndpoints, leases } = this;
-    const signal = this.signalOf(object, 'handOff');
-    const bronze = () => requireBronze(resources.config);
-    const inputs = isGroup(object)
-      ? groupHandOff(object, resources.ledgerOf, bronze)
-      : objectHandOff(object, resources.ledgerOf, bronze);
-    const runScript = (script: ScriptSettings, task: PostInput) =>
-      runPostScript(script, task, this.scriptDeps(object, signal));
-    return new HandOffTask(inputs, { jobs, sqlEndpoints, runScript, leases, semaphore: this.handOffs, signal });
+  private handOffTask(object: ObjectOrGroup): HandOffTask {
+    const { resources, jobs, sqlEndpoints, leases, handOffs: semaphore } = this;
+    const [bronze, signal] = [requireBronze(resources.config), this.signalOf(object, 'handOff')];
+    const deps = { ledgerOf: resources.ledgerOf, bronze, jobs, sqlEndpoints, leases, semaphore, signal };
+    const scriptDeps = this.scriptDeps(object, signal);
+    return new HandOffTask({ ...deps, runScript: (script, task) => runPostScript(script, task, scriptDeps) });
   }
 }

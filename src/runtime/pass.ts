@@ -128,7 +128,7 @@ export async function runPass(
   async function pass(object: ObjectSettings): Promise<Outcome> {
     const ports = dryRun ? factory.dryPortsOf(object) : factory.portsOf(object);
     const context = new ObjectContext(object, ports, deps);
-    const tasks = new TaskScheduler(context, { scheduler: rx.asyncScheduler, singlePass: true });
+    const tasks = new TaskScheduler(context, rx.asyncScheduler, true);
     const log = new PassLog(alerts, options.onAction);
     const { note, noteTask, actions, unfinished } = log;
 
@@ -139,11 +139,11 @@ export async function runPass(
       journal.takeActions().forEach(note);
       await wakeProcessors(resources, object);
     }
-    if (flags) await tasks.preStep(ONCE).forEach(noteTask);
+    if (flags) await tasks.run('preStep', ONCE).forEach(noteTask);
     else await ports.ledger.catchUp();
     // A file that has grown since the last pass archived it comes back in time for this one.
     if (ports.ledger.state.archived.size > 0)
-      await tasks.archive(ONCE).forEach((outcome) => outcome.actions.forEach(note));
+      await tasks.run('archive', ONCE).forEach((outcome) => outcome.actions.forEach(note));
     if (unfinished.length === 0) {
       const check = flags
         ? pullOptions(flags, await isWatched(ports.ledger))
@@ -164,9 +164,7 @@ export async function runPass(
     await reader.read([group, ...group.members]);
     try {
       (await recordIfReady(context, (member) => factory.memberPortsOf(member))).forEach(note);
-      await new TaskScheduler(context, { scheduler: rx.asyncScheduler, singlePass: true })
-        .afterCommit(ONCE)
-        .forEach(noteTask);
+      await new TaskScheduler(context, rx.asyncScheduler, true).afterCommit(ONCE).forEach(noteTask);
     } catch (error) {
       unfinished.push({ failed: true, why: describeError(error) });
     }

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import * as rx from 'rxjs';
 import type { Fact, Snooze } from '../core/ledger/facts.js';
+import { Journal } from '../core/ledger/journal.js';
 import { isSnoozed } from '../core/ledger/state.js';
 import { listingCheck, type Trigger } from '../core/model/request.js';
 import type { ObjectOrGroup, ObjectSettings } from '../core/model/settings.js';
@@ -24,11 +25,9 @@ export async function setSnooze(
   snooze: Snooze | undefined,
 ): Promise<boolean> {
   const fact: Fact = snooze ? { type: 'snooze', ...snooze } : { type: 'snooze_cleared' };
-  const ledger = resources.ledgerOf(object);
-  await ledger.catchUp();
-  const written = await ledger.append((state) =>
-    snooze || isSnoozed(state, Date.now()) ? { atMs: Date.now(), cause: 'manual', facts: [fact] } : undefined,
-  );
+  const journal = new Journal(object, resources.ledgerOf(object), 'manual', Date.now);
+  await journal.ledger.catchUp();
+  const written = await journal.recordIf((state) => (snooze || isSnoozed(state, Date.now()) ? [fact] : undefined));
   // Also when nothing was recorded, so that repeating a command that failed here completes it.
   await wakeProcessors(resources, object);
   return written;

@@ -11,15 +11,10 @@ import { TaskScheduler, type Prompt } from './taskScheduler.js';
 
 type FollowUps = Pick<rx.Observer<Trigger>, 'next'>;
 
-function runTasks(
-  prompts: rx.Observable<Prompt>,
-  context: ObjectContext,
-  scheduler: rx.SchedulerLike,
-  followUps: FollowUps,
-) {
+function runTasks(prompts: rx.Observable<Prompt>, context: ObjectContext, deps: PipelineDeps, followUps: FollowUps) {
   const { object } = context;
-  const tasks = new TaskScheduler(context, { scheduler, singlePass: false });
-  const preSteps = tasks.preStep(prompts).pipe(
+  const tasks = new TaskScheduler(context, deps.schedulerOf(object));
+  const preSteps = tasks.run('preStep', prompts).pipe(
     rx.tap(({ progress }) => {
       if (progress === 'clear') followUps.next(listingCheck(object, 'pre_step'));
     }),
@@ -51,7 +46,7 @@ export const afterChecks = (
     const later = prompts.pipe(
       rx.filter(({ object }) => contextOf(object).ports.tasks !== undefined),
       rx.groupBy(({ object }) => object),
-      rx.mergeMap((own) => runTasks(own, contextOf(own.key), deps.schedulerOf(own.key), followUps)),
+      rx.mergeMap((own) => runTasks(own, contextOf(own.key), deps, followUps)),
       rx.connect((outcomes) => {
         const loads = outcomes.pipe(rx.filter(({ task }) => task.failure === 'load_failed'));
         const groups = rx.merge(prompts, loads).pipe(watchGroups((object) => contextOf(object).ports, deps));

@@ -1,6 +1,6 @@
 import * as rx from 'rxjs';
 import type { TaskContext } from '../core/model/objectContext.js';
-import type { Task, TaskOutcome } from '../core/model/tasks.js';
+import type { TaskOutcome, Tasks } from '../core/model/tasks.js';
 import { repeatWithBackoff } from '../operators/generic/repeatWithBackoff.js';
 import { TaskRunner } from './taskRunner.js';
 
@@ -9,47 +9,35 @@ export interface Prompt {
   isRetry?: boolean;
 }
 
-interface TaskOptions {
-  scheduler: rx.SchedulerLike;
-  /** A single pass runs one task at a time, takes each as far as it goes now, and leaves retries to the next pass. */
-  singlePass: boolean;
-}
-
 /**
  * Runs one object's tasks, for the processor and for a single pass. Each value of `prompts` makes a task take up what
  * the ledger says is pending. When `prompts` completes, back-offs are cancelled and running attempts finish.
  */
 export class TaskScheduler {
+  /** A single pass runs one task at a time, takes each as far as it goes now, and leaves retries to the next pass. */
   constructor(
     private readonly context: TaskContext,
-    private readonly options: TaskOptions,
+    private readonly scheduler: rx.SchedulerLike,
+    private readonly singlePass = false,
   ) {}
-
-  preStep(prompts: rx.Observable<Prompt>): rx.Observable<TaskOutcome> {
-    return this.run(this.context.ports.tasks?.preStep, prompts);
-  }
-
-  archive(prompts: rx.Observable<Prompt>): rx.Observable<TaskOutcome> {
-    return this.run(this.context.ports.tasks?.archive, prompts);
-  }
 
   /** The table load, the hand-off, the archive, and deleting old files. */
   afterCommit(prompts: rx.Observable<Prompt>): rx.Observable<TaskOutcome> {
-    const { load, handOff, maintain } = this.context.ports.tasks ?? {};
     // A run is handed off only after its load.
     const loads = new rx.Subject<Prompt>();
     return rx.merge(
-      this.run(load, prompts).pipe(rx.tap({ next: () => loads.next({}), complete: () => loads.complete() })),
-      this.run(handOff, rx.merge(loads, prompts)),
-      this.archive(prompts),
-      this.run(maintain, prompts),
-      this.options.singlePass ? 1 : Infinity,
+      this.run('load', prompts).pipe(rx.tap({ next: () => loads.next({}), complete: () => loads.complete() })),
+      this.run('handOff', rx.merge(loads, prompts)),
+      this.run('archive', prompts),
+      this.run('maintain', prompts),
+      this.singlePass ? 1 : Infinity,
     );
   }
 
-  private run(task: Task | undefined, prompts: rx.Observable<Prompt>): rx.Observable<TaskOutcome> {
+  run(name: keyof Tasks, prompts: rx.Observable<Prompt>): rx.Observable<TaskOutcome> {
+    const task = this.context.ports.tasks?.[name];
     if (!task) return rx.EMPTY;
-    const { scheduler, singlePass } = this.options;
+    const { scheduler, singlePass } = this;
     const runner = new TaskRunner(task, this.context, singlePass);
     return prompts.pipe(
       rx.tap(({ isRetry }) => isRetry && task.reset?.()),

@@ -15,7 +15,6 @@ import { HandOffTask } from '../../src/effects/tasks/handOff.js';
 import { LoadTask } from '../../src/effects/tasks/load.js';
 import { PreStepTask } from '../../src/effects/tasks/preStep.js';
 import { TableKeeper } from '../../src/effects/tasks/tableKeeper.js';
-import { groupHandOff, objectHandOff } from '../../src/runtime/handOffs.js';
 import { ledgerFolder } from '../../src/storage/ledgerFormat.js';
 import { StoredLedger } from '../../src/storage/storedLedger.js';
 import { FaultyStore } from './faultyStore.js';
@@ -36,17 +35,20 @@ export function portsIn(process: Process, logger: Logger, sabotage: Sabotage) {
   const budget = copyBudget();
   const leases = new Leases(state, world.random.hex, scheduler);
   const { signal } = new AbortController();
+  const stepDeps = (outside: Outside, ledger: StoredLedger) => ({
+    jobs: outside.jobs(),
+    ledgerOf: () => ledger,
+    bronze: { kind: 'folder', path: '' } as const,
+    leases,
+    signal,
+    semaphore: new FairSemaphore(2, 1),
+  });
 
   const groupPortsOf = (group: GroupSettings) => {
     const ledger = new StoredLedger(sabotage.state?.(state) ?? state, ledgerFolder(group), name);
     const outside = new Outside(group as never, process);
-    const inputs = groupHandOff(
-      group,
-      () => ledger,
-      () => ({ kind: 'folder', path: '' }),
-    );
-    const deps = { jobs: outside.jobs(), leases, signal, semaphore: new FairSemaphore(2, 1) };
-    const handOff = new HandOffTask(inputs, {
+    const deps = stepDeps(outside, ledger);
+    const handOff = new HandOffTask({
       ...deps,
       runScript: (_, { runId, manifests }) => outside.groupScript(runId, manifests),
     });
@@ -65,7 +67,7 @@ export function portsIn(process: Process, logger: Logger, sabotage: Sabotage) {
       return new LedgerPuller(sabotage.bronze?.(real, ledger) ?? real, world.random.hex);
     };
 
-    const deps = { jobs: outside.jobs(), leases, signal, semaphore: new FairSemaphore(2, 1) };
+    const deps = stepDeps(outside, ledger);
     const table = {
       ledger,
       loader: async () => outside.loader(),
@@ -77,14 +79,7 @@ export function portsIn(process: Process, logger: Logger, sabotage: Sabotage) {
       load: object.table && new LoadTask({ ...table, keeper: new TableKeeper(table), manifests: bronzeOf(files) }),
       handOff:
         (object.postNotebook ?? object.postScript) &&
-        new HandOffTask(
-          objectHandOff(
-            object,
-            () => ledger,
-            () => ({ kind: 'folder', path: '' }),
-          ),
-          { ...deps, runScript: (_, { manifest }) => outside.postScript(manifest) },
-        ),
+        new HandOffTask({ ...deps, runScript: (_, { manifest }) => outside.postScript(manifest) }),
       archive:
         object.archive &&
         new ArchiveTask(object, { candidates: () => [object], ledgerOf: () => ledger, sourceOf: () => files, budget }),

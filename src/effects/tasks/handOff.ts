@@ -1,6 +1,13 @@
 import type { CommitStep, Fact, PendingSteps } from '../../core/ledger/facts.js';
 import type { Journal } from '../../core/ledger/journal.js';
-import type { FabricItem, ObjectOrGroup, ScriptSettings } from '../../core/model/settings.js';
+import type { PersistentLedger } from '../../core/ledger/ledger.js';
+import {
+  isGroup,
+  type FabricItem,
+  type ObjectOrGroup,
+  type Place,
+  type ScriptSettings,
+} from '../../core/model/settings.js';
 import type { Task, TaskProgress } from '../../core/model/tasks.js';
 import { nextHandOff } from '../../core/policy/tasks.js';
 import { withPermit, type Semaphore } from '../../core/util/semaphore.js';
@@ -8,16 +15,11 @@ import type { SqlEndpoints } from '../fabric/sqlEndpoints.js';
 import type { Leases } from '../leases.js';
 import type { PostInput } from '../scripts/protocol.js';
 import { runJob, type Jobs } from './fabricJob.js';
-
-/** What is handed off, which differs between an object and a group. */
-export interface HandOffInputs {
-  /** `parameters` go to a notebook or a pipeline, and `task` goes to a script. */
-  read(pending: PendingSteps): Promise<{ parameters: Record<string, string>; task: PostInput }>;
-  /** The tables that a refresh of the SQL endpoint must cover. */
-  tables(): string[];
-}
+import { postInputOf } from './postInput.js';
 
 interface HandOffDeps {
+  ledgerOf: (object: ObjectOrGroup) => PersistentLedger;
+  bronze: Place;
   jobs: Jobs;
   sqlEndpoints: Pick<SqlEndpoints, 'refresh'>;
   runScript: (script: ScriptSettings, task: PostInput) => Promise<void>;
@@ -31,10 +33,7 @@ interface HandOffDeps {
 export class HandOffTask implements Task {
   readonly failure = 'handoff_failed';
 
-  constructor(
-    private readonly inputs: HandOffInputs,
-    private readonly deps: HandOffDeps,
-  ) {}
+  constructor(private readonly deps: HandOffDeps) {}
 
   async attempt(journal: Journal<ObjectOrGroup>): Promise<TaskProgress> {
     const { leases, semaphore, signal } = this.deps;
@@ -46,10 +45,13 @@ export class HandOffTask implements Task {
   }
 
   private async handOff(journal: Journal<ObjectOrGroup>): Promise<TaskProgress> {
-    const { sqlEndpoint, postNotebook, postPipeline, postScript } = journal.object;
-    const pending = nextHandOff(journal.object, journal.state);
+    const { object } = journal;
+    const { sqlEndpoint, postNotebook, postPipeline, postScript } = object;
+    const pending = nextHandOff(object, journal.state);
     if (typeof pending === 'string') return pending;
-    const { parameters, task } = await this.inputs.read(pending);
+    const task = await postInputOf(object, this.deps.ledgerOf(object), pending, this.deps.bronze);
+    const parameters: Record<string, string> =
+      'group' in task ? { ManifestPaths: JSON.stringify(task.manifests) } : { ManifestPath: task.manifest };
     const run = { id: pending.runId, parameters };
     const finish = (step: CommitStep, ...more: Fact[]) =>
       journal.recordIf((state) =>
@@ -78,7 +80,9 @@ export class HandOffTask implements Task {
   private async refresh(journal: Journal<ObjectOrGroup>, lakehouse: FabricItem): Promise<void> {
     const awaitsRefresh = ({ steps }: PendingSteps) => steps.includes('refresh') && !steps.includes('load');
     const served = new Set(journal.state.owed.filter(awaitsRefresh).map(({ runId }) => runId));
-    const tables = this.inputs.tables();
+    const tables = (isGroup(journal.object) ? journal.object.members : [journal.object]).flatMap(
+      (each) => this.deps.ledgerOf(each).state.loads.last?.table ?? [],
+    );
     if (tables.length > 0) await this.deps.sqlEndpoints.refresh(lakehouse, ...tables);
     await journal.recordIf((state) => {
       const done = state.owed.filter((pending) => served.has(pending.runId) && awaitsRefresh(pending));

@@ -19,16 +19,14 @@ import {
 import * as quarantine from '../../core/policy/quarantine.js';
 import { appIdOf } from '../../core/policy/rebuild.js';
 import { AuditPublisher, type Manifests } from '../auditPublisher.js';
-import { committedRun, type CommittedRun } from '../committedRun.js';
+import { committedRun, type CommittedRun } from '../readRuns.js';
 import { laterFiles, loadedVersions } from './loadedFiles.js';
 import { recordLoad } from './recordLoad.js';
 import type { TableDeps, TableKeeper } from './tableKeeper.js';
 
-interface LoadDeps extends Pick<TableDeps, 'ledger' | 'loader' | 'signal'> {
+interface LoadDeps extends TableDeps {
   keeper: TableKeeper;
   manifests: Manifests;
-  /** Must succeed before anything is written to bronze. */
-  ready?: () => Promise<void>;
   /** Leave out what cannot be read. */
   skipUnreadable?: boolean;
 }

@@ -4,8 +4,7 @@ import type { PersistentLedger } from '../../core/ledger/ledger.js';
 import type { FileVersion } from '../../core/model/files.js';
 import type { ObjectSettings } from '../../core/model/settings.js';
 import { tracksVersions } from '../../core/policy/loadOrder.js';
-import type { CommittedRun } from '../committedRun.js';
-import { readRuns } from '../readRuns.js';
+import { readRuns, type CommittedRun } from '../readRuns.js';
 
 /** The files that arrived after `first`, and are in the table already. */
 export async function laterFiles(

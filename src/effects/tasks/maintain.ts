@@ -1,23 +1,15 @@
 import pLimit from 'p-limit';
 import type { Journal } from '../../core/ledger/journal.js';
-import type { PersistentLedger } from '../../core/ledger/ledger.js';
-import type { TableLoader, Upkeep } from '../../core/model/loads.js';
+import type { Upkeep } from '../../core/model/loads.js';
 import type { FileStore } from '../../core/model/ports.js';
 import type { Task, TaskProgress } from '../../core/model/tasks.js';
 import { expiredRuns, isCopy } from '../../core/policy/retention.js';
 import { deletesOldFiles } from '../../core/policy/tasks.js';
 import { DAY_MS } from '../../core/util/time.js';
 import { readRuns } from '../readRuns.js';
+import type { TableDeps } from './tableKeeper.js';
 
 const DELETES_AT_ONCE = 16;
-
-interface MaintainDeps {
-  ledger: PersistentLedger;
-  bronze: FileStore;
-  loader?: () => Promise<TableLoader>;
-  ready: () => Promise<void>;
-  signal?: AbortSignal;
-}
 
 export type Maintenance = Upkeep & { deletedLandedFiles: number };
 
@@ -25,7 +17,7 @@ export type Maintenance = Upkeep & { deletedLandedFiles: number };
 export class MaintainTask implements Task {
   readonly failure = 'maintenance_failed';
 
-  constructor(private readonly deps: MaintainDeps) {}
+  constructor(private readonly deps: TableDeps & { bronze: FileStore }) {}
 
   async attempt(journal: Journal): Promise<TaskProgress> {
     if (journal.now() - (journal.state.maintained?.atMs ?? -Infinity) >= DAY_MS) await this.maintain(journal);
@@ -34,8 +26,8 @@ export class MaintainTask implements Task {
 
   async maintain(journal: Journal, dryRun = false): Promise<Maintenance> {
     const { loader, signal } = this.deps;
-    if (!dryRun) await this.deps.ready();
-    const upkeep = await (await loader?.())?.maintain({ dryRun, signal });
+    if (!dryRun) await this.deps.ready?.();
+    const upkeep = journal.object.table && (await (await loader()).maintain({ dryRun, signal }));
     const { deleted, entry } = await this.deleteLanded(journal, dryRun);
     if (!dryRun && deletesOldFiles(journal.object)) await journal.recordIf(() => [{ type: 'maintained', entry }]);
     return { compactedFiles: 0, expiredLogFiles: 0, vacuumedFiles: 0, ...upkeep, deletedLandedFiles: deleted };

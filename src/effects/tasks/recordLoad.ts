@@ -6,7 +6,7 @@ import { auditFacts } from '../../core/policy/auditFacts.js';
 import { withEarlierSkipped } from '../../core/policy/loadOrder.js';
 import { afterLoad, auditOf, supersededBy } from '../../core/policy/quarantine.js';
 import { appIdOf } from '../../core/policy/rebuild.js';
-import { committedRun } from '../committedRun.js';
+import { committedRun } from '../readRuns.js';
 
 /**
  * Records a commit of the table, unless the ledger has moved on from the `txn` `after`. The commit may be another

@@ -38,6 +38,8 @@ export interface TableDeps {
   probe: (table: string, loadedVersion: number) => Promise<TableProbe>;
   /** All runs, once the ledger agrees with the manifests. */
   allRuns: () => Promise<RunRecord[]>;
+  /** Must succeed before anything is written to bronze. */
+  ready?: () => Promise<void>;
   signal?: AbortSignal;
 }
 

@@ -30,7 +30,7 @@ function watchGroup(context: GroupContext, prompts: rx.Observable<Prompt>, ports
       return { actions: [], againMs: backoffMs(failures) };
     }
   };
-  const tasks = new TaskScheduler(context, { scheduler, singlePass: false });
+  const tasks = new TaskScheduler(context, scheduler);
   const retries = prompts.pipe(rx.filter(({ isRetry }) => isRetry === true));
   return prompts.pipe(
     repeatWithBackoff(() => rx.defer(check).pipe(limit(deps.semaphore, group.connection)), scheduler),
