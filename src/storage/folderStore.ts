@@ -7,9 +7,8 @@ import { withoutChangeTime } from '../core/model/files.js';
 import type { FileStore, Listing, ReadOptions, StoredFile, StreamedBody } from '../core/model/ports.js';
 import { LandfallError, StoreError, describeError } from '../core/util/errors.js';
 import { baseName, checkedPath, folderOf, isAtOrBelow } from '../core/util/paths.js';
-import { DirectorySync } from './directorySync.js';
 import { nameOfEntry, pathOfEntry, pathOnDisk } from './diskNames.js';
-import { writeFlushed } from './writeFlushed.js';
+import { flushDirectory, makeFlushedDirectory, writeFlushed } from './flush.js';
 
 const CHUNK_BYTES = 1024 * 1024;
 const STATS_AT_ONCE = 32;
@@ -66,8 +65,6 @@ async function leadsBack(path: string | Buffer, directory: string | Buffer): Pro
 
 /** Files in a local or mounted directory. */
 export class FolderStore implements FileStore {
-  private readonly directories = new DirectorySync();
-
   /** With `mustExist`, a missing root is a failure and not an empty folder: a mount may have gone. */
   constructor(
     readonly root: string,
@@ -140,7 +137,7 @@ export class FolderStore implements FileStore {
   rename(from: string, to: string, etag: string): Promise<boolean> {
     return asStoreErrors(async () => {
       const target = this.locate(to);
-      await this.directories.make(dirname(target));
+      await makeFlushedDirectory(dirname(target));
       // With no turn of the event loop between them, these steps are microseconds apart.
       const source = this.existing(from);
       const current = statSync(source, { bigint: true, throwIfNoEntry: false });
@@ -158,7 +155,7 @@ export class FolderStore implements FileStore {
         rmSync(target);
         throw isMissing(error) ? new StoreError('changed', `${from} has gone`) : error;
       }
-      await this.directories.sync(dirname(target));
+      await flushDirectory(dirname(target));
       return true;
     });
   }
@@ -231,14 +228,14 @@ export class FolderStore implements FileStore {
       const partial = join(directory, `${partialPrefix(basename(target))}${randomBytes(4).toString('hex')}.partial`);
       const file = await fs.open(partial, 'wx').catch(async (error: unknown) => {
         if (!isMissing(error)) throw error;
-        await this.directories.make(directory);
+        await makeFlushedDirectory(directory);
         return fs.open(partial, 'wx');
       });
       try {
         await writeFlushed(file, body, signal).finally(() => file.close());
         signal?.throwIfAborted();
         const revealed = await reveal(partial, target);
-        await this.directories.sync(directory);
+        await flushDirectory(directory);
         return revealed;
       } catch (error) {
         await fs.rm(partial, { force: true });

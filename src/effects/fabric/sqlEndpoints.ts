@@ -5,6 +5,7 @@ import { causeFrom, describeError, LandfallError } from '../../core/util/errors.
 import { baseName } from '../../core/util/paths.js';
 import { SECOND_MS } from '../../core/util/time.js';
 import { describeDuration } from '../../core/util/timeText.js';
+import { SharedRuns } from '../../storage/promiseCache.js';
 import { describeReason, type FabricApi, type Reason } from './api.js';
 import { findItem, itemKey } from './names.js';
 
@@ -39,7 +40,7 @@ const qualified = (name: string) =>
 /** Refreshes the metadata of lakehouses' SQL endpoints. One refresh covers all tables, so callers share it. */
 export class SqlEndpoints {
   private readonly addresses = new Map<string, string>();
-  private readonly refreshes = new Map<string, { done: Promise<TableStatus[]>; hasStarted: boolean }>();
+  private readonly refreshes = new SharedRuns<TableStatus[]>();
 
   constructor(
     private readonly api: FabricApi,
@@ -67,17 +68,12 @@ export class SqlEndpoints {
   /** A refresh that is running may have missed the caller's commit. */
   private nextRefresh(lakehouse: FabricItem): Promise<TableStatus[]> {
     const key = itemKey(lakehouse);
-    const last = this.refreshes.get(key);
-    if (last && !last.hasStarted) return last.done;
-    const done = Promise.allSettled([last?.done]).then(() => {
-      this.refreshes.set(key, { done, hasStarted: true });
-      return this.request(lakehouse).catch((error: unknown) => {
+    return this.refreshes.next(key, () =>
+      this.request(lakehouse).catch((error: unknown) => {
         this.addresses.delete(key);
         throw error;
-      });
-    });
-    this.refreshes.set(key, { done, hasStarted: false });
-    return done;
+      }),
+    );
   }
 
   private async request(lakehouse: FabricItem): Promise<TableStatus[]> {
