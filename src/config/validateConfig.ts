@@ -72,23 +72,16 @@ function warnAboutLikelyMistakes({ settings, draft }: ResolvedObject): void {
   }
 }
 
-const ADVICE = [
-  {
-    key: 'BronzeSkipIfSourceUnchanged',
-    applies: ({ settings: { skipUnchanged, unchangedCheck, maxUnchangedMs, mode } }: ResolvedObject) =>
+function adviseOnSizeAlone(objects: readonly ResolvedObject[]): void {
+  const affected = objects.filter(
+    ({ settings: { skipUnchanged, unchangedCheck, maxUnchangedMs, mode } }) =>
       skipUnchanged && unchangedCheck === 'metadata' && (mode === 'incremental' || maxUnchangedMs === Infinity),
-    message:
-      'Files with no MD5 are compared on size alone, with no time limit, so new content of the same size is always skipped. ' +
-      'Remove UnchangedCheck, or set BronzeMaxUnchangedHours on a snapshot.',
-  },
-] as const;
-
-function advise(objects: readonly ResolvedObject[], diagnostics: Diagnostics): void {
-  for (const { key, applies, message } of ADVICE) {
-    const affected = objects.filter(applies);
-    const names = listSome(affected, ({ settings }) => settings.id);
-    if (affected[0]) diagnostics.add('advice', affected[0].draft.at(key), key, `${message} This applies to ${names}.`);
-  }
+  );
+  const message =
+    'Files with no MD5 are compared on size alone, with no time limit, so new content of the same size is always skipped. ' +
+    'Remove UnchangedCheck, or set BronzeMaxUnchangedHours on a snapshot.';
+  const names = listSome(affected, ({ settings }) => settings.id);
+  affected[0]?.draft.report('advice', 'BronzeSkipIfSourceUnchanged', `${message} This applies to ${names}.`);
 }
 
 function noteIgnoredKeys(
@@ -120,7 +113,7 @@ export function validateConfig(layers: Layers, objects: readonly ResolvedObject[
   reviewTables(active);
   reviewArchives(active);
   active.forEach(warnAboutLikelyMistakes);
-  advise(active, diagnostics);
+  adviseOnSizeAlone(active);
   noteIgnoredKeys(
     layers,
     active.some(({ settings }) => settings.table),

@@ -2,7 +2,7 @@ import * as rx from 'rxjs';
 import { Journal } from '../core/ledger/journal.js';
 import type { Ledger } from '../core/ledger/ledger.js';
 import type { Action } from '../core/model/actions.js';
-import { ObjectContext } from '../core/model/objectContext.js';
+import { ObjectContext, type TaskContext } from '../core/model/objectContext.js';
 import { listingCheck, pullOptions, RELEASE, type CheckOptions, type PullFlags } from '../core/model/request.js';
 import { goesOn, type CheckResult } from '../core/model/result.js';
 import type { GroupSettings, ObjectSettings } from '../core/model/settings.js';
@@ -51,33 +51,6 @@ const SENDING_MS = 20 * SECOND_MS;
 /** Triggers a task once. It does not complete, since that would cancel the task's further attempts. */
 const ONCE = rx.NEVER.pipe(rx.startWith({}));
 
-/** Collects what a pass does for one object or group, and passes each action on. */
-class PassLog {
-  readonly actions: Action[] = [];
-  readonly unfinished: UnfinishedTask[] = [];
-  result?: CheckResult;
-
-  constructor(
-    private readonly alerts: Alerts,
-    private readonly onAction: PassOptions['onAction'],
-  ) {}
-
-  readonly note = (output: Action | CheckResult): void => {
-    this.alerts.note(output);
-    if (output.type === 'check') this.result = output;
-    else {
-      this.actions.push(output);
-      this.onAction?.(output);
-    }
-  };
-
-  readonly noteTask = (outcome: TaskOutcome): void => {
-    outcome.actions.forEach(this.note);
-    const left = unfinishedTask(outcome);
-    if (left) this.unfinished.push(left);
-  };
-}
-
 /** If the ledger cannot be read, the check will say so. */
 const isWatched = (ledger: Ledger): Promise<boolean> =>
   ledger.catchUp().then(
@@ -118,19 +91,33 @@ export async function runPass(
 ): Promise<Outcome[]> {
   const { flags, releases, prepare, dryRun } = options;
   const { signal } = resources.interruption;
-  const alerts = new Alerts(
-    resources,
-    objects.filter(({ active }) => active),
-  );
+  const active = objects.filter((object) => object.active);
+  const alerts = new Alerts(resources, active);
   const factory = new PortFactory(resources, objects, { ...options, singlePass: true, skipsMaintenance: !flags });
   const deps = { ...liveDeps(resources, []), isStopping: () => signal.aborted };
+
+  /** The tasks of an object or a group, and what the pass has done for it. Each action is also passed on. */
+  function begin(context: TaskContext) {
+    const actions: Action[] = [];
+    const unfinished: UnfinishedTask[] = [];
+    const note = (action: Action) => {
+      alerts.note(action);
+      actions.push(action);
+      options.onAction?.(action);
+    };
+    const noteTask = (outcome: TaskOutcome) => {
+      outcome.actions.forEach(note);
+      const left = unfinishedTask(outcome);
+      if (left) unfinished.push(left);
+    };
+    return { tasks: new TaskScheduler(context, rx.asyncScheduler, true), actions, unfinished, note, noteTask };
+  }
 
   async function pass(object: ObjectSettings): Promise<Outcome> {
     const ports = dryRun ? factory.dryPortsOf(object) : factory.portsOf(object);
     const context = new ObjectContext(object, ports, deps);
-    const tasks = new TaskScheduler(context, rx.asyncScheduler, true);
-    const log = new PassLog(alerts, options.onAction);
-    const { note, noteTask, actions, unfinished } = log;
+    const { tasks, note, noteTask, actions, unfinished } = begin(context);
+    let result: CheckResult | undefined;
 
     if (prepare) {
       await factory.guardOf(object).ensure();
@@ -148,10 +135,13 @@ export async function runPass(
       const check = flags
         ? pullOptions(flags, await isWatched(ports.ledger))
         : releases && { ...RELEASE, isSinglePass: true };
-      if (check) await checkOnce(context, deps, check, signal).forEach(note);
+      if (check)
+        await checkOnce(context, deps, check, signal).forEach((output) =>
+          output.type === 'check' ? alerts.note((result = output)) : note(output),
+        );
       await tasks.afterCommit(ONCE).forEach(noteTask);
     }
-    const done = withTasks(log.result && outcomeOf(log.result, actions, dryRun), { object, actions, unfinished });
+    const done = withTasks(result && outcomeOf(result, actions, dryRun), { object, actions, unfinished });
     const outcome = withOpenReports(withQuarantine(done, object, ports.ledger.state), ports.ledger.state, deps.now());
     options.onOutcome?.(outcome);
     return outcome;
@@ -159,25 +149,22 @@ export async function runPass(
 
   async function passGroup(group: GroupSettings): Promise<Outcome> {
     const context = { object: group, ports: factory.groupPortsOf(group), deps };
-    const { note, noteTask, actions, unfinished } = new PassLog(alerts, options.onAction);
+    const { tasks, note, noteTask, actions, unfinished } = begin(context);
     const reader = new LedgerReader(resources.ledgerOf, signal);
     await reader.read([group, ...group.members]);
     try {
       (await recordIfReady(context, (member) => factory.memberPortsOf(member))).forEach(note);
-      await new TaskScheduler(context, rx.asyncScheduler, true).afterCommit(ONCE).forEach(noteTask);
+      await tasks.afterCommit(ONCE).forEach(noteTask);
     } catch (error) {
       unfinished.push({ failed: true, why: describeError(error) });
     }
     alerts.touch(group);
     const status = groupStatusOf(group, reader.resultOf, Date.now());
-    return withOpenReports(
-      withTasks(groupOutcome(status, actions), { object: group, actions, unfinished }),
-      status.state,
-      deps.now(),
-    );
+    const done = withTasks(groupOutcome(status, actions), { object: group, actions, unfinished });
+    return withOpenReports(done, status.state, deps.now());
   }
 
-  await factory.verify(objects.filter(({ active }) => active && resources.config.bronze));
+  await factory.verify(resources.config.bronze ? active : []);
   if (!dryRun) alerts.start();
   try {
     const outcomes = await Promise.all(

@@ -1,5 +1,6 @@
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { FabricItem } from '../../core/model/settings.js';
+import { memoize } from '../../core/util/collections.js';
 import { itemKey } from './names.js';
 
 /** Runs the notebook, and says whether Fabric did. */
@@ -10,8 +11,7 @@ type Job = () => Promise<boolean>;
  * all but one would run out of tries for as long as that one's job lasts.
  */
 export class JobQueue {
-  private readonly lines = new Map<string, { running: Set<Promise<boolean>>; queue: LimitFunction }>();
-
+  private readonly lineOf = memoize(() => ({ running: new Set<Promise<boolean>>(), queue: pLimit(1) }));
   private readonly limit: LimitFunction;
 
   /** Fabric does not queue the jobs of its API, so those beyond `maxConcurrent` wait here. */
@@ -21,10 +21,7 @@ export class JobQueue {
 
   /** Resolves with false only when no job of this process was in the way. */
   async take(item: FabricItem, job: Job): Promise<boolean> {
-    const key = itemKey(item);
-    const line = this.lines.get(key) ?? { running: new Set(), queue: pLimit(1) };
-    this.lines.set(key, line);
-    const { running, queue } = line;
+    const { running, queue } = this.lineOf(itemKey(item));
     const start: Job = () => {
       const started = this.limit(job);
       running.add(started);

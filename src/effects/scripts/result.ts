@@ -1,5 +1,4 @@
 import type { Offset, ScriptResult } from '../../core/ledger/facts.js';
-import type { ScriptSettings } from '../../core/model/settings.js';
 import { LandfallError } from '../../core/util/errors.js';
 import type { IngestionInput } from './protocol.js';
 
@@ -49,9 +48,6 @@ export const describeArguments = (needed: number): string | undefined =>
 
 export const describeSyntaxError = (line: number, column: number, message: string): string =>
   `has a syntax error at line ${line}, column ${column}: ${message}`;
-
-export const describeScriptProblem = ({ name }: ScriptSettings, problem: string): string =>
-  `the script ${name} ${problem}`;
 
 const OFFSET_KINDS = { number: 'a number', text: 'text', date: 'a date' };
 

@@ -5,7 +5,6 @@ import type { ScriptSettings } from '../../core/model/settings.js';
 import { LandfallError } from '../../core/util/errors.js';
 import { fileProblem, scriptProblem } from './inspect.js';
 import { failed, type ScriptOutcome, type IngestionInput, type PostInput, type Step } from './protocol.js';
-import { describeScriptProblem } from './result.js';
 import { INTERRUPTED, ScriptProcess, type ScriptProcessDeps } from './scriptProcess.js';
 
 export const MAX_CONCURRENT_SCRIPTS = 8;
@@ -39,7 +38,7 @@ async function runScript(
   if (outcome.type === 'done') return outcome.result;
   // The parser says more than the loader, such as the position of a syntax error.
   const parsed = outcome.cause === 'script_invalid' ? await scriptProblem(script) : undefined;
-  throw new LandfallError(describeScriptProblem(script, parsed ?? outcome.problem), { cause: outcome.cause });
+  throw new LandfallError(`the script ${script.name} ${parsed ?? outcome.problem}`, { cause: outcome.cause });
 }
 
 /** Runs an ingestion script, and checks its result against the stored offset. The caller creates `outputDir`. */

@@ -1,8 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
+import { acceptedFiles } from '../../core/delivery/run.js';
 import { approvedIn, type Audit } from '../../core/ledger/audits.js';
 import type { LandedFile, PendingSteps } from '../../core/ledger/facts.js';
 import type { Journal } from '../../core/ledger/journal.js';
 import type { ObjectState } from '../../core/ledger/state.js';
+import type { FileVersion } from '../../core/model/files.js';
 import { LoadError, QuarantineError, TableMovedError, type LoadResult } from '../../core/model/loads.js';
 import type { Task, TaskProgress } from '../../core/model/tasks.js';
 import { auditFacts } from '../../core/policy/auditFacts.js';
@@ -14,13 +16,13 @@ import {
   needlessFiles,
   nextLoad,
   refuseImpliedModeChange,
+  tracksVersions,
   type NextLoad,
 } from '../../core/policy/loadOrder.js';
 import * as quarantine from '../../core/policy/quarantine.js';
 import { appIdOf } from '../../core/policy/rebuild.js';
 import { AuditPublisher, type Manifests } from '../auditPublisher.js';
-import { committedRun, type CommittedRun } from '../readRuns.js';
-import { laterFiles, loadedVersions } from './loadedFiles.js';
+import { committedRun, readRuns, type CommittedRun } from '../readRuns.js';
 import { recordLoad } from './recordLoad.js';
 import type { TableDeps, TableKeeper } from './tableKeeper.js';
 
@@ -86,8 +88,8 @@ export class LoadTask implements Task {
     const wanted = new Set(names ?? audit.remaining);
     let files = run.files.filter(({ name }) => wanted.has(name));
     const isIncremental = object.mode === 'incremental';
-    const later = files[0] ? await laterFiles(ledger, committed, files[0]) : [];
-    const needless = needlessFiles(object, await loadedVersions(object, ledger), files, later);
+    const later = files[0] ? await this.laterFiles(committed, files[0]) : [];
+    const needless = needlessFiles(object, await this.loadedVersions(journal), files, later);
     if (needless.length > 0) {
       await change(() => [quarantine.withVerdicts(audit, needless)]);
       return;
@@ -123,6 +125,26 @@ export class LoadTask implements Task {
       });
       if (error instanceof LoadError) this.tried.add(run.id);
     }
+  }
+
+  /** The files that arrived after `first`, and are in the table already. */
+  private async laterFiles({ run, entry }: CommittedRun, first: LandedFile): Promise<LandedFile[]> {
+    const { ledger } = this.deps;
+    if (ledger.state.loads.newestEntry < entry) return [];
+    const records = await readRuns(ledger, entry);
+    const earlier = new Set(run.files.slice(0, run.files.indexOf(first) + 1).map(({ destination }) => destination));
+    return records
+      .slice(records.findIndex((record) => record.entry === entry))
+      .flatMap((record) =>
+        acceptedFiles(record).filter(({ destination }) => record.entry !== entry || !earlier.has(destination)),
+      );
+  }
+
+  /** The versions that a new run is compared with. Loads under another `Mode` or `PullMode` have not noted them. */
+  private async loadedVersions({ object, state }: Journal): Promise<readonly FileVersion[]> {
+    const { versions, txn } = state.loads;
+    if (versions.length > 0 || txn === 0 || object.mode !== 'snapshot' || !tracksVersions(object)) return versions;
+    return (await readRuns(this.deps.ledger)).flatMap((record) => acceptedFiles(record));
   }
 
   private async write(

@@ -47,7 +47,6 @@ export class QueueReader {
     private readonly connection: Connector<QueueClient>,
     private readonly log: Backpressure,
     private readonly logger: Logger,
-    private readonly scheduler: rx.SchedulerLike = rx.asyncScheduler,
   ) {}
 
   /** It never errors or completes. */
@@ -68,12 +67,12 @@ export class QueueReader {
         rx.tap((items) => (emptyPolls = items.length > 0 ? 0 : emptyPolls + 1)),
       );
     return poll.pipe(
-      rx.repeat({ delay: () => rx.timer(emptyPolls > 0 ? backoffMs(emptyPolls, IDLE) : 0, this.scheduler) }),
+      rx.repeat({ delay: () => rx.timer(emptyPolls > 0 ? backoffMs(emptyPolls, IDLE) : 0) }),
       rx.retry({
         resetOnSuccess: true,
         delay: (error, failures) => {
           this.fail(error);
-          return rx.timer(backoffMs(failures, FAILING), this.scheduler);
+          return rx.timer(backoffMs(failures, FAILING));
         },
       }),
       rx.filter((items) => items.length > 0),
@@ -98,7 +97,7 @@ export class QueueReader {
         ({ approximateMessagesCount }) => (this.length = approximateMessagesCount),
         () => (this.length = undefined),
       );
-    return rx.timer(0, COUNT_EVERY_MS, this.scheduler).pipe(rx.exhaustMap(count), rx.ignoreElements());
+    return rx.timer(0, COUNT_EVERY_MS).pipe(rx.exhaustMap(count), rx.ignoreElements());
   }
 
   private batchOf(items: readonly DequeuedMessageItem[]): EventBatch {
