@@ -6,7 +6,6 @@ import { describeDuration } from '../../core/util/timeText.js';
 export function attempt(
   work: (signal: AbortSignal) => Promise<unknown>,
   timeoutMs: number,
-  scheduler: rx.SchedulerLike = rx.asyncScheduler,
 ): rx.Observable<SinkError | undefined> {
   return rx.defer(() => {
     const controller = new AbortController();
@@ -19,7 +18,7 @@ export function attempt(
         rx.catchError((error: unknown) =>
           rx.of(error instanceof SinkError ? error : new SinkError('it failed unexpectedly')),
         ),
-        rx.timeout({ first: timeoutMs, with: late, scheduler }),
+        rx.timeout({ first: timeoutMs, with: late }),
         rx.finalize(() => controller.abort()),
       );
   });

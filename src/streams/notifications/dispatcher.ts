@@ -58,7 +58,6 @@ export class Dispatcher {
     private readonly channel: SinkChannel,
     private readonly inputs: DispatcherInputs,
     private readonly logger: Logger,
-    private readonly scheduler: rx.SchedulerLike = rx.asyncScheduler,
   ) {}
 
   run(): rx.Observable<SinkOutcome> {
@@ -76,7 +75,7 @@ export class Dispatcher {
   /** What is not due yet is noted for a later tick. */
   private isDue(object: ObjectOrGroup): boolean {
     const dueMs = this.channel.backlog.dueMs(object);
-    const isDue = dueMs <= this.scheduler.now();
+    const isDue = dueMs <= Date.now();
     this.dueQueue.set(object, isDue ? Infinity : dueMs);
     return isDue;
   }
@@ -86,7 +85,7 @@ export class Dispatcher {
     if (this.inputs.singlePass) return rx.toArray();
     return rx.pipe(
       rx.groupBy((object) => object.connection),
-      rx.mergeMap((objects) => objects.pipe(bufferDebounced(BATCH_QUIET_MS, BATCH_LONGEST_MS, this.scheduler))),
+      rx.mergeMap((objects) => objects.pipe(bufferDebounced(BATCH_QUIET_MS, BATCH_LONGEST_MS, rx.asyncScheduler))),
     );
   }
 
@@ -111,13 +110,13 @@ export class Dispatcher {
         rx.catchError((error: unknown) => {
           this.logger.warn({ sink: name, object: object.id }, `Reports must wait. ${describeError(error)}`);
           round.delete(object);
-          this.dueQueue.set(object, this.scheduler.now() + LEDGER_RETRY_MS);
+          this.dueQueue.set(object, Date.now() + LEDGER_RETRY_MS);
           return rx.EMPTY;
         }),
       );
     const follow = (batches: Batch[], outcome: SinkOutcome) => {
       const { result } = outcome;
-      const atMs = this.scheduler.now();
+      const atMs = Date.now();
       // Moved to the back, so that a message that always fails does not block the others.
       if (result === 'failed') for (const { object } of batches) if (round.delete(object)) round.add(object);
       const saves =
@@ -147,8 +146,8 @@ export class Dispatcher {
     if (notices.length === 0) return rx.of(outcome('delivered'));
     const about = listSome(notices, ({ connection, object, kind }) => `${connection}/${object} ${kind}`);
     const what = `${count(notices.length, 'report')} (${about})`;
-    return attempt((signal) => send(notices, signal), timeoutMs, this.scheduler).pipe(
-      rx.timeInterval(this.scheduler),
+    return attempt((signal) => send(notices, signal), timeoutMs).pipe(
+      rx.timeInterval(),
       rx.map(({ value: failure, interval }) => {
         this.lastAttemptMs = interval;
         if (failure && !failure.advice.permanent) {
@@ -167,14 +166,14 @@ export class Dispatcher {
 
   /** Emits when the next round may begin, and completes empty when there is none. */
   private pause(): rx.Observable<unknown> {
-    const { pauseMs, scheduler } = this;
+    const { pauseMs } = this;
     this.pauseMs = 0;
     if (pauseMs === 0) return this.waiting.size > 0 ? rx.of(0) : rx.EMPTY;
-    const nextAnswerMs = scheduler.now() + pauseMs + this.lastAttemptMs;
+    const nextAnswerMs = Date.now() + pauseMs + this.lastAttemptMs;
     const tooLate = this.inputs.closing.pipe(
       rx.filter((deadlineMs) => nextAnswerMs >= deadlineMs || this.failures >= TRIES_WHEN_CLOSING),
       rx.tap(() => this.givenUp.next()),
     );
-    return rx.timer(pauseMs, scheduler).pipe(rx.takeUntil(tooLate));
+    return rx.timer(pauseMs).pipe(rx.takeUntil(tooLate));
   }
 }
