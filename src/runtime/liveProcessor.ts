@@ -189,9 +189,9 @@ export class LiveProcessor implements Processor {
       this.outputs.next(output);
       if (output.type !== 'check') return this.actions.next(output);
       steps.end(output.object, 'check');
-      // After a reload, the processor that began a ruling is still at work on it.
+      // After a reload, the processor that began a ruling is still at work on it. The ledger has any failure.
       if (output.request.cause === 'start' && this.host.reloads.counts.applied === 0)
-        this.operator.resume(output.object);
+        this.operator.resume(output.object).catch(() => undefined);
     });
   }
 

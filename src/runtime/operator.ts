@@ -22,6 +22,8 @@ function factsOf({ id, offer: { operation, ruling }, untilMs, note }: OperationR
   return facts;
 }
 
+const CUT_SHORT = 'Landfall stopped before it had finished. If the anomaly is still reported, approve it again.';
+
 const CHECK_OPTIONS: Partial<Record<Operation, CheckOptions>> = { release: RELEASE, retry: { isRetry: true } };
 
 /** Does what an operator asks for on the page. The pipeline does the work, as it would for an event. */
@@ -46,12 +48,18 @@ export class Operator {
   };
 
   /** Goes on with the approval or rejection that an earlier process did not finish, if there is one. */
-  resume(object: ObjectSettings): void {
-    const { id, operation, runId, names, note } = this.resources.ledgerOf(object).state.openRuling ?? {};
-    if (id === undefined || operation === undefined || runId === undefined) return;
+  async resume(object: ObjectSettings): Promise<void> {
+    const journal = new Journal(object, this.resources.ledgerOf(object), 'operator', Date.now);
+    if (!journal.state.openRuling) return;
+    const { id, operation, runId, names, note } = journal.state.openRuling;
+    if (runId === undefined) {
+      // An anomaly's approval is of the latest delivery, which may be another by now.
+      const failed: Fact = { type: 'operation_failed', operation, message: CUT_SHORT };
+      await journal.recordIf(({ openRuling }) => (openRuling?.id === id ? [failed] : undefined));
+      return;
+    }
     const ruling = { ruling: operation === 'approve' ? 'approved' : 'rejected', runIds: [runId], names } as const;
-    // The ledger and the log have the failure.
-    this.perform(object, { id, offer: { operation, ruling }, note }).catch(() => undefined);
+    await this.perform(object, { id, offer: { operation, ruling }, note });
   }
 
   /** Resolves when no operation is running. */

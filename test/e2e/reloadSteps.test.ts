@@ -1,6 +1,8 @@
 import { existsSync } from 'node:fs';
 import { createServer, request } from 'node:http';
 import { expect, it, onTestFinished } from 'vitest';
+import { loadConfig } from '../../src/config/load.js';
+import { Resources } from '../../src/runtime/resources.js';
 import { isAlive } from '../effects/scripts/running.js';
 import { listening, LOOPBACK } from '../standins/loopback.js';
 import { httpReceiver } from '../standins/receivers.js';
@@ -115,7 +117,8 @@ async function withSlowBronze(settings: object, main: object = {}) {
     slow = undefined;
     for (const pass of held) pass();
   };
-  return { ...served, project, held, release, hold: (name: string) => (slow = name) };
+  const restart = () => start(project, { LANDFALL_SECRET_LAKE });
+  return { ...served, project, held, release, restart, hold: (name: string) => (slow = name) };
 }
 
 it('finishes a load once, and then starts the hand-off and the group', async () => {
@@ -148,8 +151,10 @@ it("sends the report of a replaced processor's load", async () => {
   expect(receiver.requests.map(({ body }) => body)).toEqual([expect.stringContaining('quarantined')]);
 });
 
-it('finishes the rebuild of a rejection, and prints it', async () => {
-  const { project, run, url, text, reload, hold, held, release } = await withSlowBronze({});
+/** The second of two deliveries is rejected from the page, and the rebuild is held back. */
+async function whileRejecting() {
+  const served = await withSlowBronze({});
+  const { project, run, url, text, hold, held } = served;
   project.write('in/2.csv', 'id,v\n2,b\n');
   await run.until((all) => ofType(all, 'load')[1]);
   const entry = await eventually(async () => {
@@ -160,11 +165,42 @@ it('finishes the rebuild of a rejection, and prints it', async () => {
   const fields = [...(await text(path)).matchAll(/type="hidden" name="(\w+)" value="([^"]*)"/g)];
   const body = new URLSearchParams({ ...Object.fromEntries(fields.map((match) => match.slice(1))), key: 'key' });
   hold('_1.csv');
-  const submitted = fetch(url + path, { method: 'POST', redirect: 'manual', body });
+  const submitted = fetch(url + path, { method: 'POST', redirect: 'manual', body }).catch(() => undefined);
   await run.until(() => held.length > 0);
+  return { ...served, submitted };
+}
+
+it('finishes the rebuild of a rejection, and prints it', async () => {
+  const { run, text, reload, release, submitted } = await whileRejecting();
   await reload(ownedBy('Ann'));
   release();
   expect(await run.until((all) => ofType(all, 'load').find(({ rebuilt }) => rebuilt))).toMatchObject({ rows: 1 });
-  expect((await submitted).status).toBe(303);
+  expect((await submitted)?.status).toBe(303);
   await eventually(async () => (await text('/objects/c/a')).includes('rejected lately'));
+});
+
+it.each(['kill', 'stop'] as const)('finishes a rejection after a %s has cut its rebuild short', async (end) => {
+  const { run: first, release, restart } = await whileRejecting();
+  await first[end]();
+  expect(ofType(first.actions, 'load')).toHaveLength(2);
+  release();
+  const { run, words } = await restart();
+  await run.until((all) => ofType(all, 'load')[0]);
+  await eventually(async () => (await words('/objects/c/a')).includes('rejected lately'));
+  expect(await words('/objects/c/a')).not.toContain('has not finished');
+  expect([await run.stop(), ofType(run.actions, 'report')]).toEqual([0, []]);
+  expect(ofType(run.actions, 'load')).toMatchObject([{ rebuilt: expect.anything(), rows: 1 }]);
+});
+
+it("ends an anomaly's approval that was cut short, and approves nothing in its place", async () => {
+  const project = projectWith(FOLDER, [objectFor('a.csv')], HTTP);
+  const config = loadConfig(project.path('landfall.yaml'));
+  const ledger = new Resources(config).ledgerOf(config.objects[0]);
+  const facts = [{ type: 'operation', id: 'form', operation: 'approve' } as const];
+  await ledger.append(() => ({ atMs: Date.now(), cause: 'operator', facts }));
+  project.write('in/a.csv', 'a');
+  const { words } = await start(project);
+  await eventually(async () => (await words('/objects/c/a')).includes('approve it again'));
+  await ledger.catchUp();
+  expect([ledger.state.openRuling, ledger.state.arrivals.recent.at(-1)?.ruling]).toEqual([undefined, undefined]);
 });
