@@ -187,7 +187,10 @@ export class LiveProcessor implements Processor {
       alerts.note(output);
       observe(output);
       this.outputs.next(output);
-      if (output.type !== 'check') return this.actions.next(output);
+      if (output.type !== 'check') {
+        this.actions.next(output);
+        return;
+      }
       steps.end(output.object, 'check');
       // After a reload, the processor that began a ruling is still at work on it. The ledger has any failure.
       if (output.request.cause === 'start' && this.host.reloads.counts.applied === 0)
