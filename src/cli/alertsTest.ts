@@ -4,12 +4,12 @@ import type { Notice } from '../core/model/alerts.js';
 import type { SinkSettings } from '../core/model/sinkSettings.js';
 import { UsageError } from '../core/util/errors.js';
 import { isoTime } from '../core/util/time.js';
-import { createLogger } from '../runtime/logger.js';
-import { Resources } from '../runtime/resources.js';
+import type { Resources } from '../runtime/resources.js';
 import { alertOf } from '../sinks/sender.js';
 import { senderFor } from '../sinks/senderFor.js';
 import { attempt } from '../streams/notifications/attempt.js';
-import { EXIT, print, printJson, tableLines, type CommonOptions } from './output.js';
+import { EXIT, printResult, tableLines, type CommonOptions } from './output.js';
+import { resourcesFor } from './resources.js';
 
 function testReport({ minSeverity }: SinkSettings): Notice {
   const at = isoTime(Date.now());
@@ -53,12 +53,9 @@ export async function alertsTest(names: string[], { config: files, json }: Commo
   if (config.sinks.length === 0)
     throw new UsageError('There is no sink to test. Add one under Alerts in the main file.');
   const sinks = names.length > 0 ? new Set(names.map((name) => findSink(config.sinks, name))) : config.sinks;
-  const resources = new Resources(config, { logger: createLogger(config.logLevel, json ? 'json' : 'text') });
+  const resources = resourcesFor(config, { json });
   const results = await Promise.all([...sinks].map((sink) => testSink(sink, resources)));
-  if (json) results.forEach(printJson);
-  else
-    tableLines(results.map(({ sink, type, error }) => [sink, type, error ? `failed: ${error}` : 'sent'])).forEach(
-      print,
-    );
+  const rows = results.map(({ sink, type, error }) => [sink, type, error ? `failed: ${error}` : 'sent']);
+  printResult({ json }, results, tableLines(rows));
   return results.every(({ ok }) => ok) ? EXIT.done : EXIT.failed;
 }

@@ -5,8 +5,8 @@ import { findObject } from '../config/findObject.js';
 import { explainConfig } from '../config/load.js';
 import { allOptions, jsonSchema, type Option } from '../config/reference.js';
 import { saveConfig } from '../config/save.js';
-import { count, printable } from '../core/util/text.js';
-import { EXIT, print, printJson, tableLines, type CommonOptions } from './output.js';
+import { count } from '../core/util/text.js';
+import { EXIT, printJson, printResult, printText, tableLines, type CommonOptions } from './output.js';
 
 const ORIGINS: Record<Effective['origin'], string> = {
   default: 'default',
@@ -16,14 +16,13 @@ const ORIGINS: Record<Effective['origin'], string> = {
   object: '(object)',
 };
 
-function printSettings(title: string, settings: readonly Effective[]): void {
+function settingLines(title: string, settings: readonly Effective[]): string[] {
   const rows = settings.map(({ key, value, origin, file, line = 1 }) => {
     if (value === null) return [key, '-', 'not set'];
     const source = [file && describeLocation({ file, line }), ORIGINS[origin]].filter(Boolean).join(' ');
     return [key, typeof value === 'string' ? value : JSON.stringify(value), source];
   });
-  print(printable(title));
-  for (const line of tableLines(rows)) print(`  ${line}`);
+  return [title, ...tableLines(rows).map((line) => `  ${line}`)];
 }
 
 export function show(name: string | undefined, { config: files, json }: CommonOptions): number {
@@ -37,14 +36,11 @@ export function show(name: string | undefined, { config: files, json }: CommonOp
       object: object.settings.name,
       settings: effectiveObject(object),
     }));
-  if (json) printJson({ main, objects });
-  else {
-    printSettings('Main file', main);
-    for (const { connection, object, settings } of objects) {
-      print('');
-      printSettings(`${connection}/${object}`, settings);
-    }
-  }
+  const ofObjects = objects.flatMap((each) => [
+    '',
+    ...settingLines(`${each.connection}/${each.object}`, each.settings),
+  ]);
+  printResult({ json }, [{ main, objects }], [...settingLines('Main file', main), ...ofObjects]);
   return EXIT.done;
 }
 
@@ -54,16 +50,14 @@ export function save(target: string, { config: files, json }: CommonOptions): nu
   const confidential = saveConfig(explained, file);
   const { objects, diagnostics } = explained.config;
   const warnings = diagnostics.filter(({ level }) => level === 'warning').length;
-  if (json) printJson({ file, objects: objects.length, confidential });
-  else {
-    print(printable(`Saved ${count(objects.length, 'object')} to ${target}.`));
-    if (warnings > 0) print(`landfall validate reports ${count(warnings, 'warning')}. Unknown settings are not saved.`);
-    if (confidential.length > 0) {
-      print(
-        `The file contains ${confidential.join(' and ')} in plain text, so it is readable only by you. Use Secret instead before you share it.`,
-      );
-    }
-  }
+  const lines = [`Saved ${count(objects.length, 'object')} to ${target}.`];
+  if (warnings > 0)
+    lines.push(`landfall validate reports ${count(warnings, 'warning')}. Unknown settings are not saved.`);
+  if (confidential.length > 0)
+    lines.push(
+      `The file contains ${confidential.join(' and ')} in plain text, so it is readable only by you. Use Secret instead before you share it.`,
+    );
+  printResult({ json }, [{ file, objects: objects.length, confidential }], lines);
   return EXIT.done;
 }
 
@@ -79,12 +73,12 @@ export function options({ json }: CommonOptions): number {
   const all = allOptions();
   const section = ([scope, title]: [string, string]) =>
     [title, ...all.filter((option) => option.scope === scope).map(describeOption)].join('\n');
-  if (json) printJson(all);
-  else print(Object.entries(SCOPES).map(section).join('\n\n'));
+  if (json) printJson([all]);
+  else printText(Object.entries(SCOPES).map(section).join('\n\n'));
   return EXIT.done;
 }
 
 export function schema({ json }: CommonOptions): number {
-  print(JSON.stringify(jsonSchema(), null, json ? 0 : 2));
+  printText(JSON.stringify(jsonSchema(), null, json ? 0 : 2));
   return EXIT.done;
 }

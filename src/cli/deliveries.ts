@@ -6,13 +6,12 @@ import { historyOf, reachesDeliveriesSince } from '../core/delivery/history.js';
 import type { PersistentLedger } from '../core/ledger/ledger.js';
 import type { ObjectSettings } from '../core/model/settings.js';
 import { UsageError } from '../core/util/errors.js';
-import { compareText, count, listSome, printable } from '../core/util/text.js';
+import { compareText, count, listSome } from '../core/util/text.js';
 import { deliveryJson } from '../insights/describeDelivery.js';
-import { createLogger } from '../runtime/logger.js';
-import { Resources } from '../runtime/resources.js';
 import { readBack } from '../storage/pastEntries.js';
-import { csvText } from './csv.js';
-import { EXIT, Lines, shortTime, tableLines, type CommonOptions } from './output.js';
+import { printCsv } from './csv.js';
+import { EXIT, printJson, printLines, shortTime, tableLines, type CommonOptions } from './output.js';
+import { resourcesFor } from './resources.js';
 import { pastTime } from './since.js';
 
 export interface DeliveriesOptions extends CommonOptions {
@@ -22,6 +21,7 @@ export interface DeliveriesOptions extends CommonOptions {
 
 type Listed = ReturnType<typeof deliveryJson>;
 
+const HEADINGS = ['OBJECT', 'ID', 'AT', 'STATE', 'ROWS', 'FILES', 'RUN', 'REASON'];
 const CSV_COLUMNS = [
   'connection',
   'object',
@@ -65,29 +65,16 @@ export async function deliveries(
   if (csv && json) throw new UsageError('Give either --csv or --json.');
   const config = loadConfig(files, { bronzeOptional: true });
   const objects = names.length > 0 ? findObjects(config, names) : config.objects;
-  const { ledgerOf } = new Resources(config, { logger: createLogger(config.logLevel, json ? 'json' : 'text') });
+  const { ledgerOf } = resourcesFor(config, { json });
   const nowMs = Date.now();
   const found = await pLimit(4).map(objects, (object) =>
     deliveriesSince(object, ledgerOf(object), pastTime('--since', since, object.timeZone, nowMs) ?? -Infinity),
   );
   const listed = found.flat().sort((a, b) => compareText(a.at, b.at));
-  const out = new Lines();
-  if (json) out.addAll(listed.map((each) => JSON.stringify(each)));
-  else if (csv)
-    process.stdout.write(
-      csvText(
-        listed.map((each) => ({ ...each, files: each.files.join(' | ') })),
-        CSV_COLUMNS,
-      ),
-    );
-  else if (listed.length > 0)
-    out.addAll(tableLines([['OBJECT', 'ID', 'AT', 'STATE', 'ROWS', 'FILES', 'RUN', 'REASON'], ...listed.map(cellsOf)]));
-  else
-    out.add(
-      printable(
-        `${objects.length === 1 ? `${objects[0]?.id ?? ''} has no` : 'No object has a'} delivery${since === undefined ? '' : ' since then'}.`,
-      ),
-    );
-  out.flush();
+  const none = objects.length === 1 ? `${objects[0]?.id ?? ''} has no` : 'No object has a';
+  if (json) printJson(listed);
+  else if (csv) printCsv(CSV_COLUMNS, listed);
+  else if (listed.length > 0) printLines(tableLines([HEADINGS, ...listed.map(cellsOf)]));
+  else printLines([`${none} delivery${since === undefined ? '' : ' since then'}.`]);
   return EXIT.done;
 }

@@ -11,9 +11,8 @@ import { findSubject } from '../insights/explain/findSubject.js';
 import { missesOf } from '../insights/explain/routing.js';
 import { describeAddress, objectsMatching } from '../insights/explain/subject.js';
 import type { TimelineEntry } from '../insights/explain/timelineEntry.js';
-import { createLogger } from '../runtime/logger.js';
-import { Resources } from '../runtime/resources.js';
-import { EXIT, Lines, type CommonOptions } from './output.js';
+import { EXIT, printResult, type CommonOptions } from './output.js';
+import { resourcesFor } from './resources.js';
 import { pastTime } from './since.js';
 
 export interface ExplainOptions extends CommonOptions {
@@ -40,6 +39,11 @@ function detailLines({ details = [] }: TimelineEntry, indent: string): string[] 
   return [...details.slice(0, DETAILS_SHOWN), ...more].map((detail) => indent + detail);
 }
 
+function headingOf({ type, atMs }: TimelineEntry, zone: string): string {
+  if (atMs === undefined) return type === 'now' ? 'Now' : 'Notes';
+  return `${formatTime(atMs, 'ccc yyyy-MM-dd', zone)} (${zone})`;
+}
+
 /** Formats the timeline under headings: one for each day, one for the current state, and one for notes. */
 export function explanationLines(timeline: readonly TimelineEntry[], zone: string): string[] {
   const hasSeveralObjects = new Set(timeline.flatMap(({ object }) => object ?? [])).size > 1;
@@ -49,12 +53,7 @@ export function explanationLines(timeline: readonly TimelineEntry[], zone: strin
       const { type, atMs, object } = entry;
       if (type === 'about') return [entry.message, ...detailLines(entry, '  ')];
       const message = hasSeveralObjects && object ? `${object.id}: ${entry.message}` : entry.message;
-      const entryHeading =
-        atMs === undefined
-          ? type === 'now'
-            ? 'Now'
-            : 'Notes'
-          : `${formatTime(atMs, 'ccc yyyy-MM-dd', zone)} (${zone})`;
+      const entryHeading = headingOf(entry, zone);
       const headingLines = entryHeading === heading ? [] : ['', (heading = entryHeading)];
       if (atMs === undefined) return [...headingLines, `  ${message}`];
       const line = `  ${formatTime(atMs, 'HH:mm:ss', zone)}  ${type.padEnd(8)}  ${message}`;
@@ -75,15 +74,11 @@ export async function explain(text: string, options: ExplainOptions): Promise<nu
   const nowMs = Date.now();
   const sinceMs = pastTime('--since', options.since, zone, nowMs);
   if ((sinceMs ?? 0) > nowMs) throw new UsageError('--since is in the future.');
-  const resources = new Resources(config, { logger: createLogger(config.logLevel, options.json ? 'json' : 'text') });
-  const storage = { state: resources.state, ledgerOf: resources.ledgerOf.bind(resources) };
-  const timeline = await explainSubject(config, storage, subject, { sinceMs, nowMs, zone });
+  const timeline = await explainSubject(config, resourcesFor(config, options), subject, { sinceMs, nowMs, zone });
   if (subject.alsoFile) {
     const message = `${describeAddress(subject.alsoFile)} is also the path of a file. To explain that file, add --file.`;
     timeline.push({ type: 'note', message });
   }
-  const out = new Lines();
-  out.addAll(options.json ? timeline.map((entry) => JSON.stringify(jsonOf(entry))) : explanationLines(timeline, zone));
-  out.flush();
+  printResult(options, timeline.map(jsonOf), explanationLines(timeline, zone));
   return EXIT.done;
 }

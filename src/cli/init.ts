@@ -2,8 +2,8 @@ import { lstatSync, mkdirSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { DEFAULT_FILE } from '../config/load.js';
 import { describeError, LandfallError, UsageError } from '../core/util/errors.js';
-import { printable, shellWord } from '../core/util/text.js';
-import { EXIT, print, printJson, tableLines, type CommonOptions } from './output.js';
+import { shellWord } from '../core/util/text.js';
+import { EXIT, printResult, tableLines, type CommonOptions } from './output.js';
 import { INBOX, STARTER_FILES, STARTER_MAIN } from './starter.js';
 
 const exists = (path: string) => lstatSync(path, { throwIfNoEntry: false }) !== undefined;
@@ -27,7 +27,7 @@ function writeProject(main: string): string[] {
   return missing.map(([name]) => name);
 }
 
-function printNextSteps(main: string): void {
+function nextSteps(main: string): string[] {
   const directory = relative(process.cwd(), dirname(main));
   const flag = basename(main) === DEFAULT_FILE ? '' : ` -c ${shellWord(basename(main))}`;
   const steps = [
@@ -35,9 +35,7 @@ function printNextSteps(main: string): void {
     [`landfall run${flag}`, `# keeps watching: change ${INBOX}/orders.csv, and it lands again`],
     [`landfall config show${flag}`, '# every setting, and where it comes from'],
   ];
-  print('\nNext:');
-  if (directory) print(printable(`  cd ${shellWord(directory)}`));
-  for (const line of tableLines(steps)) print(`  ${line}`);
+  return [...(directory ? [`cd ${shellWord(directory)}`] : []), ...tableLines(steps)];
 }
 
 export function init(
@@ -54,11 +52,8 @@ export function init(
     if (error instanceof UsageError) throw error;
     throw new LandfallError(`The project cannot be written to ${dirname(main)}: ${describeError(error)}`);
   }
-  if (json) printJson({ directory: dirname(main), files });
-  else {
-    print(printable(`Wrote a project to ${dirname(main)}:`));
-    for (const file of files) print(printable(`  ${file}`));
-    printNextSteps(main);
-  }
+  const indented = (lines: string[]) => lines.map((line) => `  ${line}`);
+  const lines = [`Wrote a project to ${dirname(main)}:`, ...indented(files), '', 'Next:', ...indented(nextSteps(main))];
+  printResult({ json }, [{ directory: dirname(main), files }], lines);
   return EXIT.done;
 }

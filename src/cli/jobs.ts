@@ -11,7 +11,7 @@ import type { FileStore } from '../core/model/ports.js';
 import type { Place } from '../core/model/settings.js';
 import { UsageError, describeError } from '../core/util/errors.js';
 import { baseName, folderOf } from '../core/util/paths.js';
-import { count, printable } from '../core/util/text.js';
+import { count } from '../core/util/text.js';
 import { createLogger } from '../runtime/logger.js';
 import { lazyCredential } from '../storage/identity.js';
 import { locateTable } from '../storage/locateTable.js';
@@ -19,7 +19,7 @@ import { Secrets } from '../storage/secrets.js';
 import { Stores } from '../storage/stores.js';
 import { copyTable } from '../tables/copyTable.js';
 import { listTables } from '../tables/listTables.js';
-import { EXIT, print, printJson, type CommonOptions } from './output.js';
+import { EXIT, printResult, type CommonOptions } from './output.js';
 
 export interface JobsOptions extends CommonOptions {
   source?: string;
@@ -76,10 +76,10 @@ export async function jobs(path: string | undefined, options: JobsOptions, stopp
   let status: number = EXIT.done;
   for (const [index, { write, ...written }] of all.entries()) {
     let { source, target } = written;
-    const printJob = (fields: object, text: string) =>
-      options.json
-        ? printJson({ job: index + 1, source, target, mode: write.mode, ...fields })
-        : print(printable(`${index + 1}  ${source} -> ${target}  ${write.mode}  ${text}`));
+    const printJob = (fields: object, text: string) => {
+      const job = { job: index + 1, source, target, mode: write.mode, ...fields };
+      printResult(options, [job], [`${job.job}  ${source} -> ${target}  ${write.mode}  ${text}`]);
+    };
     try {
       [source, target] = [await locate(from, source), await locate(to, target)];
       if (options.dryRun) {

@@ -4,14 +4,15 @@ import { Journal } from '../core/ledger/journal.js';
 import { findingsIn } from '../core/model/loads.js';
 import type { ObjectSettings } from '../core/model/settings.js';
 import { UsageError } from '../core/util/errors.js';
-import { count, printable } from '../core/util/text.js';
+import { count } from '../core/util/text.js';
 import { SECOND_MS } from '../core/util/time.js';
 import type { RebuildOptions } from '../effects/tasks/tableKeeper.js';
 import { PortFactory } from '../runtime/objectPorts.js';
 import { runPass } from '../runtime/pass.js';
 import type { Resources } from '../runtime/resources.js';
-import { EXIT, print, printJson, type CommonOptions } from './output.js';
-import { printAction, printOutcomes, startPass } from './pass.js';
+import { EXIT, printResult, type CommonOptions } from './output.js';
+import { printAction, printOutcomes } from './pass.js';
+import { resourcesFor } from './resources.js';
 
 export interface LoadCommandOptions extends CommonOptions {
   skipUnreadable?: boolean;
@@ -21,14 +22,15 @@ export interface LoadCommandOptions extends CommonOptions {
 
 const PROGRESS_MS = 2 * SECOND_MS;
 
-/** Logs the first step and then one every few seconds, so that it also suits a job's log. */
-function progressOf({ logger }: Resources): NonNullable<RebuildOptions['onProgress']> {
+/** It logs the first step and then one every few seconds, so that it also suits a job's log. */
+function rebuildOptions({ logger }: Resources, { skipUnreadable, dryRun }: LoadCommandOptions): RebuildOptions {
   let loggedMs = 0;
-  return (done, total) => {
+  const onProgress = (done: number, total: number) => {
     if (Date.now() - loggedMs < PROGRESS_MS && done < total) return;
     loggedMs = Date.now();
     logger.info({}, `Rebuilding: ${done} of ${total} deliveries are read.`);
   };
+  return { isAsked: true, skipUnreadable, dryRun, onProgress };
 }
 
 async function dryRebuild(resources: Resources, object: ObjectSettings, options: LoadCommandOptions): Promise<void> {
@@ -36,18 +38,11 @@ async function dryRebuild(resources: Resources, object: ObjectSettings, options:
   await factory.guardOf(object).verify();
   const keeper = factory.keeperOf(object);
   const journal = new Journal(object, resources.ledgerOf(object), 'manual', Date.now);
-  const { skipUnreadable } = options;
-  const loaded = await keeper.rebuild(journal, {
-    isAsked: true,
-    dryRun: true,
-    skipUnreadable,
-    onProgress: progressOf(resources),
-  });
+  const loaded = await keeper.rebuild(journal, rebuildOptions(resources, options));
   if (!loaded) return;
   const outcome = `${object.id}  would rebuild  Tables/${loaded.table} with ${count(loaded.rows, 'row')}.`;
-  if (options.json)
-    printJson({ connection: object.connection, object: object.name, ...loaded, version: undefined, dryRun: true });
-  else print(printable([outcome, ...findingsIn(loaded)].join(' ')));
+  const json = { connection: object.connection, object: object.name, ...loaded, version: undefined, dryRun: true };
+  printResult(options, [json], [[outcome, ...findingsIn(loaded)].join(' ')]);
 }
 
 export async function load(names: string[], options: LoadCommandOptions, stopped: Promise<void>): Promise<number> {
@@ -59,7 +54,7 @@ export async function load(names: string[], options: LoadCommandOptions, stopped
   if (dryRun && !rebuild)
     throw new UsageError('--dry-run needs --rebuild. To see what is waiting, run: landfall deliveries OBJECT');
 
-  const resources = startPass(config, options, stopped);
+  const resources = resourcesFor(config, options, stopped);
   if (dryRun) {
     resources.keepStateUnchanged();
     for (const object of objects) await dryRebuild(resources, object, options);
@@ -68,10 +63,7 @@ export async function load(names: string[], options: LoadCommandOptions, stopped
   const outcomes = await runPass(resources, objects, {
     takesBacklog: true,
     skipUnreadable,
-    prepare: rebuild
-      ? (journal, keeper) =>
-          keeper.rebuild(journal, { isAsked: true, skipUnreadable, onProgress: progressOf(resources) })
-      : undefined,
+    prepare: rebuild ? (journal, keeper) => keeper.rebuild(journal, rebuildOptions(resources, options)) : undefined,
     onAction: (action) => printAction(action, options),
   });
   return printOutcomes(outcomes, options, resources.logger);

@@ -1,16 +1,27 @@
 import { setFlagsFromString } from 'node:v8';
-import type { Config } from '../config/load.js';
+import { describeDiagnostic } from '../config/diagnostics.js';
+import { loadConfig, type Config } from '../config/load.js';
 import { UsageError } from '../core/util/errors.js';
-import { redact } from '../core/util/redact.js';
-import { count, printable } from '../core/util/text.js';
+import { count } from '../core/util/text.js';
 import { readLogs, type ReadOptions } from '../replay/logs/readLogs.js';
 import type { Records } from '../replay/records.js';
-import { EXIT } from './output.js';
+import { EXIT, printStderr } from './output.js';
 
 const PROBLEMS_SHOWN = 100;
 const MAX_REASONS = 100;
 
-export const printStderr = (line: string): void => void process.stderr.write(`${printable(redact(line))}\n`);
+export const printWarning = (message: string): void => printStderr(`warning: ${message}`);
+
+/** A misspelt key would silently change what a replay tests. */
+export function printConfigWarnings({ diagnostics }: Config): void {
+  for (const each of diagnostics) if (each.level === 'warning') printStderr(describeDiagnostic(each));
+}
+
+export function loadForReplay(files: string[] | undefined): Config {
+  const config = loadConfig(files, { bronzeOptional: true });
+  printConfigWarnings(config);
+  return config;
+}
 
 /** A replay creates garbage so fast that, by default, V8 would grow the heap to four times its live size. */
 const SMALL_HEAP_FLAGS = [
@@ -36,7 +47,7 @@ export class LogInput {
     for (const flag of SMALL_HEAP_FLAGS) setFlagsFromString(flag);
     const options: ReadOptions = {
       sort,
-      onWarning: (message) => printStderr(`warning: ${message}`),
+      onWarning: printWarning,
       onIgnored: (reason) => {
         const seen = this.ignored.get(reason);
         if (seen !== undefined || this.ignored.size < MAX_REASONS) this.ignored.set(reason, (seen ?? 0) + 1);

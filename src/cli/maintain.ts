@@ -3,11 +3,11 @@ import { activeObjects, loadConfig } from '../config/load.js';
 import { Journal } from '../core/ledger/journal.js';
 import { TASK_CAUSE } from '../core/model/request.js';
 import { UsageError, describeError } from '../core/util/errors.js';
-import { count, printable } from '../core/util/text.js';
+import { count } from '../core/util/text.js';
 import type { Maintenance } from '../effects/tasks/maintain.js';
 import { PortFactory } from '../runtime/objectPorts.js';
-import { EXIT, print, printJson, type CommonOptions } from './output.js';
-import { startPass } from './pass.js';
+import { EXIT, printResult, type CommonOptions } from './output.js';
+import { resourcesFor } from './resources.js';
 
 export interface MaintainOptions extends CommonOptions {
   dryRun?: boolean;
@@ -31,24 +31,23 @@ function describe(
 export async function maintain(names: string[], options: MaintainOptions, stopped: Promise<void>): Promise<number> {
   const config = loadConfig(options.config);
   const objects = names.length > 0 ? findObjects(config, names) : activeObjects(config);
-  const { dryRun, json } = options;
-  const resources = startPass(config, options, stopped);
+  const { dryRun } = options;
+  const resources = resourcesFor(config, options, stopped);
   const factory = new PortFactory(resources, objects);
   let status: number = EXIT.done;
   for (const object of objects) {
-    const printResult = (fields: object, text: string) =>
-      json
-        ? printJson({ connection: object.connection, object: object.name, ...fields, dryRun })
-        : print(printable(`${object.id}  ${text}`));
+    const names = { connection: object.connection, object: object.name };
+    const printDone = (fields: object, text: string) =>
+      printResult(options, [{ ...names, ...fields, dryRun }], [`${object.id}  ${text}`]);
     try {
       await factory.guardOf(object).verify();
       const done = await factory
         .maintainTask(object)
         .maintain(new Journal(object, resources.ledgerOf(object), TASK_CAUSE, Date.now), dryRun);
-      printResult(done, describe(done, dryRun));
+      printDone(done, describe(done, dryRun));
     } catch (error) {
       if (error instanceof UsageError) throw error;
-      printResult({ error: describeError(error) }, `failed: ${describeError(error)}`);
+      printDone({ error: describeError(error) }, `failed: ${describeError(error)}`);
       status = EXIT.failed;
     }
   }

@@ -1,4 +1,5 @@
 import type { Action } from '../core/model/actions.js';
+import { redact } from '../core/util/redact.js';
 import { printable } from '../core/util/text.js';
 import { describeAction } from '../insights/describeAction.js';
 
@@ -9,9 +10,22 @@ export interface CommonOptions {
 
 export const EXIT = { done: 0, failed: 1, usage: 2 } as const;
 
-export const print = (line: string): void => void process.stdout.write(`${line}\n`);
+/** Prints the text as it is, so it must have nothing from a supplier or a user that is not escaped. */
+export const printText = (text: string): void => void process.stdout.write(`${text}\n`);
 
-export const printJson = (value: unknown): void => print(JSON.stringify(value));
+/** A name in a line cannot forge another line, or drive the terminal. */
+export const printLines = (lines: readonly string[]): void =>
+  void process.stdout.write(lines.map((line) => `${printable(line)}\n`).join(''));
+
+/** One value per line. */
+export const printJson = (values: readonly unknown[]): void =>
+  void process.stdout.write(values.map((value) => `${JSON.stringify(value)}\n`).join(''));
+
+/** Prints the values with `--json`, and otherwise the lines. */
+export const printResult = ({ json }: CommonOptions, values: readonly unknown[], lines: readonly string[]): void =>
+  json ? printJson(values) : printLines(lines);
+
+export const printStderr = (line: string): void => void process.stderr.write(`${printable(redact(line))}\n`);
 
 export const shortTime = (iso: string): string => `${iso.slice(0, 10)} ${iso.slice(11, 19)}Z`;
 
@@ -31,25 +45,4 @@ export function tableLines(rows: readonly (readonly string[])[]): string[] {
       .join('  ')
       .trimEnd(),
   );
-}
-
-const CHUNK_CHARACTERS = 64 * 1024;
-
-/** Buffered standard output. With very many lines, one write per line would take most of the run time. */
-export class Lines {
-  private buffered = '';
-
-  add(line: string): void {
-    this.buffered += `${line}\n`;
-    if (this.buffered.length > CHUNK_CHARACTERS) this.flush();
-  }
-
-  addAll(lines: Iterable<string>): void {
-    for (const line of lines) this.add(line);
-  }
-
-  flush(): void {
-    process.stdout.write(this.buffered);
-    this.buffered = '';
-  }
 }

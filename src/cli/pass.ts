@@ -1,12 +1,9 @@
-import type { Config } from '../config/load.js';
 import type { Action, Report } from '../core/model/actions.js';
 import type { Logger } from '../core/model/ports.js';
 import { describeContacts } from '../core/model/settings.js';
 import { TASK_FAILURES } from '../core/model/tasks.js';
 import type { Outcome } from '../insights/outcome.js';
-import { createLogger } from '../runtime/logger.js';
-import { Resources } from '../runtime/resources.js';
-import { actionLine, EXIT, print, printJson, tableLines, type CommonOptions } from './output.js';
+import { actionLine, EXIT, printJson, printLines, printText, tableLines, type CommonOptions } from './output.js';
 
 type PassOutput = CommonOptions & { dryRun?: boolean };
 
@@ -16,12 +13,6 @@ const DRY_RUN_LABELS: Partial<Record<Outcome['status'], string>> = {
   held: 'would hold',
   ran: 'would run',
 };
-
-export function startPass(config: Config, { json }: CommonOptions, stopped: Promise<void>): Resources {
-  const resources = new Resources(config, { logger: createLogger(config.logLevel, json ? 'json' : 'text') });
-  void stopped.then(() => resources.interruption.abort());
-  return resources;
-}
 
 /** The final lines give these in full, whether or not they are new. */
 const IN_OUTCOME = new Set<string>([...TASK_FAILURES, 'pull_failed', 'source_unreachable', 'quarantined']);
@@ -34,8 +25,8 @@ const withContacts = ({ why, actions, open = [] }: Outcome): string =>
 
 /** In text mode only reports are printed, because the final lines summarise the rest. */
 export function printAction(action: Action, { json, dryRun }: PassOutput): void {
-  if (json) printJson(dryRun ? { ...action, dryRun } : action);
-  else if (action.type === 'report' && !dryRun && !isInOutcome(action)) print(actionLine(action));
+  if (json) printJson([dryRun ? { ...action, dryRun } : action]);
+  else if (action.type === 'report' && !dryRun && !isInOutcome(action)) printText(actionLine(action));
 }
 
 /** Prints one line per object, and returns the exit status. */
@@ -45,6 +36,6 @@ export function printOutcomes(outcomes: readonly Outcome[], { json, dryRun }: Pa
     for (const report of outcomes.flatMap(({ open = [] }) => open)) printAction(report, { json, dryRun });
     for (const each of outcomes)
       logger[each.ok ? 'info' : 'warn']({ object: each.object.id }, `${label(each)}: ${each.why}`);
-  } else tableLines(outcomes.map((each) => [each.object.id, label(each), withContacts(each)])).forEach(print);
+  } else printLines(tableLines(outcomes.map((each) => [each.object.id, label(each), withContacts(each)])));
   return outcomes.every((outcome) => outcome.ok) ? EXIT.done : EXIT.failed;
 }

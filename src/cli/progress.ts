@@ -14,17 +14,13 @@ export class Progress {
 
   constructor(private readonly objects: number) {}
 
-  readonly onPull = ({ files }: Pull): void => {
-    this.files += files.length;
-    this.totalBytes += totalBytes(files);
-  };
-
-  readonly onBytes = (bytes: number): void => {
-    this.bytes += bytes;
-  };
-
-  readonly onOutcome = (): void => {
-    this.done++;
+  readonly listeners = {
+    onPull: ({ files }: Pull): void => {
+      this.files += files.length;
+      this.totalBytes += totalBytes(files);
+    },
+    onBytes: (bytes: number): void => void (this.bytes += bytes),
+    onOutcome: (): void => void this.done++,
   };
 
   clear(): void {

@@ -6,8 +6,9 @@ import { listSome, printable } from '../core/util/text.js';
 import { runPass } from '../runtime/pass.js';
 import { backfillDates } from './backfill.js';
 import { EXIT, type CommonOptions } from './output.js';
-import { printAction, printOutcomes, startPass } from './pass.js';
+import { printAction, printOutcomes } from './pass.js';
 import { Progress } from './progress.js';
+import { resourcesFor } from './resources.js';
 
 export interface PullOptions extends CommonOptions {
   dryRun?: boolean;
@@ -29,40 +30,27 @@ export async function pull(names: string[], options: PullOptions, stopped: Promi
     throw new UsageError(
       '--refetch needs the name of an incremental object before it. To pull a snapshot again, use --force.',
     );
-  const resources = startPass(config, options, stopped);
+  const resources = resourcesFor(config, options, stopped);
+  const { logger } = resources;
 
   for (const backfill of dates) {
     const progress = new Progress(objects.filter((object) => object.active).length);
-    const { onPull, onBytes, onOutcome } = progress;
     const onAction = (action: Action) => {
       progress.clear();
       printAction(action, options);
     };
-    const pass = {
-      dryRun,
-      flags: { force, skipStaleCheck, backfill, refetch },
-      isNewBronze: options.newBronze,
-      onAction,
-      onPull,
-      onBytes,
-      onOutcome,
-    };
+    const flags = { force, skipStaleCheck, backfill, refetch };
+    const pass = { dryRun, flags, isNewBronze: options.newBronze, onAction, ...progress.listeners };
     const outcomes = await runPass(resources, objects, pass).finally(() => progress.end());
     const pulled = outcomes.flatMap(({ actions }) =>
       actions.flatMap((action) => (action.type === 'pull' ? action.files : [])),
     );
     const missing = refetch?.filter((name) => !pulled.some((file) => file.name === name)) ?? [];
     if (missing.length > 0)
-      resources.logger.error(
-        {},
-        `Not fetched: ${listSome(missing, printable)}. Check that the source still has such a file.`,
-      );
-    if (printOutcomes(outcomes, options, resources.logger) === EXIT.done && missing.length === 0) continue;
+      logger.error({}, `Not fetched: ${listSome(missing, printable)}. Check that the source still has such a file.`);
+    if (printOutcomes(outcomes, options, logger) === EXIT.done && missing.length === 0) continue;
     if (backfill !== dates.at(-1)) {
-      resources.logger.error(
-        {},
-        `The backfill has stopped. To resume: --backfill ${backfill ?? ''}..${dates.at(-1) ?? ''}`,
-      );
+      logger.error({}, `The backfill has stopped. To resume: --backfill ${backfill ?? ''}..${dates.at(-1) ?? ''}`);
     }
     return EXIT.failed;
   }

@@ -16,7 +16,8 @@ import { runPass } from '../runtime/pass.js';
 import { recordRuling } from '../runtime/recordRuling.js';
 import { readHistory } from '../storage/pastEntries.js';
 import { EXIT, type CommonOptions } from './output.js';
-import { printAction, printOutcomes, startPass } from './pass.js';
+import { printAction, printOutcomes } from './pass.js';
+import { resourcesFor } from './resources.js';
 
 export interface RulingOptions extends CommonOptions {
   run?: string[];
@@ -96,7 +97,7 @@ export async function rule(
   const config = loadConfig(options.config);
   const object = findObject(config, name);
   if (!object.active) throw new UsageError(`${object.id} is not active: ${whyOff(object)}.`);
-  const resources = startPass(config, options, stopped);
+  const resources = resourcesFor(config, options, stopped);
   const ledger = resources.ledgerOf(object);
   await ledger.catchUp();
   const target = runIds

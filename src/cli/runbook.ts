@@ -1,7 +1,7 @@
 import { describeKnown } from '../config/valueTypes.js';
 import { UsageError } from '../core/util/errors.js';
 import { readRunbook } from '../insights/runbook.js';
-import { EXIT, print } from './output.js';
+import { EXIT, printText } from './output.js';
 
 export async function runbook(kind: string | undefined): Promise<number> {
   const text = await readRunbook();
@@ -14,6 +14,6 @@ export async function runbook(kind: string | undefined): Promise<number> {
     throw new UsageError(
       `No kind of report is named "${kind ?? ''}". ${describeKnown(kind ?? '', [...sections.keys()])}`,
     );
-  print(section.trimEnd());
+  printText(section.trimEnd());
   return EXIT.done;
 }

@@ -5,10 +5,9 @@ import { describeDuration } from '../core/util/timeText.js';
 import { scorecardOf, type Figures, type SupplierFigures } from '../insights/scorecard/scorecard.js';
 import { scoreLog } from '../insights/scorecard/scoreLog.js';
 import type { Score, Period } from '../insights/scorecard/scorer.js';
-import { csvText } from './csv.js';
-import { LogInput, printStderr } from './logInput.js';
-import { print, printJson, shortTime, tableLines, type CommonOptions } from './output.js';
-import { loadForReplay } from './replay.js';
+import { printCsv } from './csv.js';
+import { loadForReplay, LogInput } from './logInput.js';
+import { printJson, printLines, printStderr, shortTime, tableLines, type CommonOptions } from './output.js';
 import { pastTime } from './since.js';
 
 export interface ScorecardOptions extends CommonOptions {
@@ -38,13 +37,10 @@ const CSV_COLUMNS = [
   'rejected',
 ];
 
-function csvOf(suppliers: readonly SupplierFigures[]): string {
-  const rows = suppliers.flatMap(({ objects, ...total }) => [
-    total,
-    ...objects.map((object) => ({ connection: total.connection, ...object })),
-  ]);
-  return csvText(rows, CSV_COLUMNS);
-}
+const csvRows = ({ objects, ...total }: SupplierFigures) => [
+  total,
+  ...objects.map((object) => ({ connection: total.connection, ...object })),
+];
 
 const lateness = (hours: number | null) =>
   hours === null ? '-' : hours * 60 < 1 ? '<1 min' : describeDuration(hours * HOUR_MS);
@@ -81,11 +77,8 @@ async function scoreState(config: Config, period: Period): Promise<{ scores: Sco
     import('../runtime/resources.js'),
     import('../insights/scorecard/scoreLedgers.js'),
   ]);
-  const resources = new Resources({ ...config, diagnostics: [] });
-  return {
-    scores: await scoreLedgers(activeObjects(config), (object) => resources.ledgerOf(object), period),
-    period,
-  };
+  const { ledgerOf } = new Resources({ ...config, diagnostics: [] });
+  return { scores: await scoreLedgers(activeObjects(config), ledgerOf, period), period };
 }
 
 export async function scorecard(logs: string[], options: ScorecardOptions): Promise<number> {
@@ -110,8 +103,8 @@ export async function scorecard(logs: string[], options: ScorecardOptions): Prom
     throw new UsageError(`--since is after the end of the log, which is ${shortTime(isoTime(period.untilMs))}.`);
 
   const suppliers = scorecardOf(scores);
-  if (options.json) suppliers.forEach(printJson);
-  else if (options.csv) process.stdout.write(csvOf(suppliers));
-  else if (period) print(tableOf(suppliers, period).join('\n'));
+  if (options.json) printJson(suppliers);
+  else if (options.csv) printCsv(CSV_COLUMNS, suppliers.flatMap(csvRows));
+  else if (period) printLines(tableOf(suppliers, period));
   return input.close();
 }

@@ -2,13 +2,11 @@ import { findObject, withGroups } from '../config/findObject.js';
 import { loadConfig } from '../config/load.js';
 import { MAX_NOTE_LENGTH } from '../core/ledger/facts.js';
 import { UsageError } from '../core/util/errors.js';
-import { printable } from '../core/util/text.js';
 import { isoTime } from '../core/util/time.js';
 import { describeTime, futureTime } from '../core/util/timeText.js';
-import { createLogger } from '../runtime/logger.js';
-import { Resources } from '../runtime/resources.js';
 import { setSnooze } from '../runtime/snoozes.js';
-import { EXIT, print, printJson, type CommonOptions } from './output.js';
+import { EXIT, printResult, type CommonOptions } from './output.js';
+import { resourcesFor } from './resources.js';
 
 export interface SnoozeOptions extends CommonOptions {
   until?: string;
@@ -27,22 +25,12 @@ export async function snooze(
   const object = findObject(withGroups(config), name);
   const requested =
     until === undefined ? undefined : { untilMs: futureTime('--until', until, object.timeZone, Date.now()), reason };
-  const resources = new Resources(config, { logger: createLogger(config.logLevel, json ? 'json' : 'text') });
-  const changed = await setSnooze(resources, object, requested);
-
-  if (json) {
-    printJson({
-      connection: object.connection,
-      object: object.name,
-      until: requested ? isoTime(requested.untilMs) : null,
-      reason: requested?.reason ?? null,
-    });
-  } else if (requested) {
-    print(
-      printable(
-        `${object.id} is snoozed until ${describeTime(requested.untilMs, object.timeZone)}${reason ? `: ${reason}` : '.'}`,
-      ),
-    );
-  } else print(`${object.id} ${changed ? 'is no longer' : 'was not'} snoozed.`);
+  const changed = await setSnooze(resourcesFor(config, { json }), object, requested);
+  const names = { connection: object.connection, object: object.name };
+  const value = { ...names, until: requested ? isoTime(requested.untilMs) : null, reason: requested?.reason ?? null };
+  const line = requested
+    ? `${object.id} is snoozed until ${describeTime(requested.untilMs, object.timeZone)}${reason ? `: ${reason}` : '.'}`
+    : `${object.id} ${changed ? 'is no longer' : 'was not'} snoozed.`;
+  printResult({ json }, [value], [line]);
   return EXIT.done;
 }

@@ -7,9 +7,8 @@ import { groupJson, groupStatusOf, type GroupStatus } from '../insights/status/g
 import { LedgerReader } from '../insights/status/ledgerReader.js';
 import { needsAttention, statusesOf, type AnyStatus, type Status } from '../insights/status/status.js';
 import { countByHealth, describeDistance, remarksOn, statusJson } from '../insights/status/statusViews.js';
-import { createLogger } from '../runtime/logger.js';
-import { Resources } from '../runtime/resources.js';
-import { EXIT, Lines, tableLines, type CommonOptions } from './output.js';
+import { EXIT, printResult, tableLines, type CommonOptions } from './output.js';
+import { resourcesFor } from './resources.js';
 
 export interface StatusOptions extends CommonOptions {
   check?: boolean;
@@ -61,19 +60,15 @@ export async function status(names: string[], { config: files, json, check }: St
   const config = loadConfig(files, { bronzeOptional: true });
   const named = names.length > 0 ? findObjects(withGroups(config), names) : withGroups(config).objects;
   const objects = named.filter(isObject);
-  const resources = new Resources(config, { logger: createLogger(config.logLevel, json ? 'json' : 'text') });
-  const reader = new LedgerReader((object) => resources.ledgerOf(object));
+  const reader = new LedgerReader(resourcesFor(config, { json }).ledgerOf);
   await reader.read(withMembers(named));
   const nowMs = Date.now();
   const statuses = statusesOf(objects.map(reader.resultOf), nowMs);
   const groups = named.filter(isGroup).map((group) => groupStatusOf(group, reader.resultOf, nowMs));
 
-  const out = new Lines();
-  if (json) out.addAll([...statuses.map(statusJson), ...groups.map(groupJson)].map((each) => JSON.stringify(each)));
-  else if (groups.length === 0) out.addAll(statusLines(statuses, nowMs));
-  else
-    out.addAll([...(statuses.length > 0 ? [...statusLines(statuses, nowMs), ''] : []), ...groupLines(groups, nowMs)]);
-  out.flush();
+  const lines = statuses.length > 0 || groups.length === 0 ? statusLines(statuses, nowMs) : [];
+  if (groups.length > 0) lines.push(...(lines.length > 0 ? [''] : []), ...groupLines(groups, nowMs));
+  printResult({ json }, [...statuses.map(statusJson), ...groups.map(groupJson)], lines);
   const fails = ({ object, problem, health }: AnyStatus) =>
     (object.active && problem !== undefined) || (check === true && needsAttention(health));
   return [...statuses, ...groups].some(fails) ? EXIT.failed : EXIT.done;

@@ -1,13 +1,12 @@
 import { statSync } from 'node:fs';
 import { stringify } from 'yaml';
-import { describeDiagnostic } from '../config/diagnostics.js';
 import { explainConfig } from '../config/load.js';
 import { count, printable } from '../core/util/text.js';
 import { suggestFor, type Suggestion } from '../insights/suggest/suggest.js';
-import { readLogs } from '../replay/logs/readLogs.js';
+import { IGNORE_PROBLEMS, readLogs } from '../replay/logs/readLogs.js';
 import type { LogRecord, Records } from '../replay/records.js';
-import { LogInput, printStderr } from './logInput.js';
-import { print, printJson, type CommonOptions } from './output.js';
+import { LogInput, printConfigWarnings } from './logInput.js';
+import { printJson, printText, type CommonOptions } from './output.js';
 
 export interface SuggestOptions extends CommonOptions {
   sort?: boolean;
@@ -64,20 +63,14 @@ async function bufferAll(records: Records): Promise<Records> {
 
 export async function suggest(logs: string[], options: SuggestOptions): Promise<number> {
   const explained = explainConfig(options.config, { bronzeOptional: true });
-  for (const each of explained.config.diagnostics) if (each.level === 'warning') printStderr(describeDiagnostic(each));
+  printConfigWarnings(explained.config);
   const input = new LogInput();
   const opened = await input.open(explained.config, logs, options);
   const canReread = logs.length > 0 && logs.every(canBeReadTwice);
   const records = canReread ? opened : await bufferAll(opened);
-  const alreadyReported = () => undefined;
-  const quietOptions = {
-    sort: options.sort,
-    onProblem: alreadyReported,
-    onWarning: alreadyReported,
-    onIgnored: alreadyReported,
-  };
+  const quietOptions = { ...IGNORE_PROBLEMS, sort: options.sort };
   const suggestions = await suggestFor(explained, records, () => (canReread ? readLogs(logs, quietOptions) : records));
-  if (options.json) suggestions.forEach(printJson);
-  else print(yamlOf(suggestions));
+  if (options.json) printJson(suggestions);
+  else printText(yamlOf(suggestions));
   return input.close();
 }

@@ -2,7 +2,7 @@ import { ConfigError, describeDiagnostic, type Diagnostic } from '../config/diag
 import { activeObjects, type Config } from '../config/load.js';
 import { count } from '../core/util/text.js';
 import { validatedConfig } from '../runtime/validatedConfig.js';
-import { EXIT, print, printJson, type CommonOptions } from './output.js';
+import { EXIT, printJson, printText, type CommonOptions } from './output.js';
 
 async function collectDiagnostics(
   files: string[] | undefined,
@@ -20,9 +20,9 @@ export async function validate({ config: files, json, strict }: CommonOptions & 
   const { config, diagnostics } = await collectDiagnostics(files);
   const countOf = (level: Diagnostic['level']) => diagnostics.filter((each) => each.level === level).length;
   const valid = config !== undefined && !(strict && countOf('warning') > 0);
-  if (json) printJson({ valid, objects: config?.objects.map(({ id }) => id), diagnostics });
+  if (json) printJson([{ valid, objects: config?.objects.map(({ id }) => id), diagnostics }]);
   else {
-    const printLine = valid ? print : (line: string) => void process.stderr.write(`${line}\n`);
+    const printLine = valid ? printText : (line: string) => void process.stderr.write(`${line}\n`);
     diagnostics.map(describeDiagnostic).forEach(printLine);
     const size = config && `${count(config.objects.length, 'object')} (${activeObjects(config).length} active)`;
     const found = [size ?? count(countOf('error'), 'error'), count(countOf('warning'), 'warning')].join(', ');

@@ -3,15 +3,13 @@ import { findObjects, withGroups } from '../config/findObject.js';
 import { loadConfig } from '../config/load.js';
 import { isGroup, whyOff, withMembers, type ObjectOrGroup } from '../core/model/settings.js';
 import { UsageError } from '../core/util/errors.js';
-import { printable } from '../core/util/text.js';
 import { isoTime, SECOND_MS } from '../core/util/time.js';
 import { describeTime, parseDuration } from '../core/util/timeText.js';
 import { arrivalSince, type ArrivalSince } from '../insights/status/arrivalSince.js';
 import { LedgerReader } from '../insights/status/ledgerReader.js';
-import { createLogger } from '../runtime/logger.js';
-import { Resources } from '../runtime/resources.js';
 import { withTimeout } from '../timeout.js';
-import { EXIT, print, printJson, type CommonOptions } from './output.js';
+import { EXIT, printResult, type CommonOptions } from './output.js';
+import { resourcesFor } from './resources.js';
 import { pastTime } from './since.js';
 
 export interface WaitOptions extends CommonOptions {
@@ -31,18 +29,14 @@ function timeoutOf(text: string | undefined): number {
   return ms;
 }
 
-function printArrival({ object, arrivedMs, why }: ArrivalSince, json: boolean | undefined): void {
+function printArrival({ object, arrivedMs, why }: ArrivalSince, options: CommonOptions): void {
   const { connection, name, id, timeZone } = object;
-  if (json) {
-    const arrivedAt = arrivedMs === undefined ? null : isoTime(arrivedMs);
-    printJson({ connection, object: name, arrivedAt, missing: why ?? null });
-  } else if (arrivedMs === undefined) print(printable(`Missing: ${id} ${why ?? ''}.`));
-  else
-    print(
-      printable(
-        `${id} ${isGroup(object) ? 'is ready. Its last member delivered' : 'delivered'} at ${describeTime(arrivedMs, timeZone)}.`,
-      ),
-    );
+  const arrivedAt = arrivedMs === undefined ? null : isoTime(arrivedMs);
+  const line =
+    arrivedMs === undefined
+      ? `Missing: ${id} ${why ?? ''}.`
+      : `${id} ${isGroup(object) ? 'is ready. Its last member delivered' : 'delivered'} at ${describeTime(arrivedMs, timeZone)}.`;
+  printResult(options, [{ connection, object: name, arrivedAt, missing: why ?? null }], [line]);
 }
 
 export async function wait(names: string[], options: WaitOptions, stopped: Promise<void>): Promise<number> {
@@ -54,9 +48,7 @@ export async function wait(names: string[], options: WaitOptions, stopped: Promi
   if (off)
     throw new UsageError(`${off.id} will never deliver: ${isGroup(off) ? 'it has no active member' : whyOff(off)}.`);
   const sinceOf = ({ timeZone }: ObjectOrGroup) => pastTime('--since', options.since, timeZone, startedMs) ?? startedMs;
-  const logger = createLogger(config.logLevel, options.json ? 'json' : 'text');
-  const resources = new Resources(config, { logger });
-  const reader = new LedgerReader((object) => resources.ledgerOf(object));
+  const reader = new LedgerReader(resourcesFor(config, options).ledgerOf);
   const arrivals = () => objects.map((object) => arrivalSince(object, sinceOf(object), reader.resultOf));
   const isMissing = ({ arrivedMs }: ArrivalSince) => arrivedMs === undefined;
   const unlessStopped = (work: Promise<unknown>) => Promise.race([work.then(() => true), stopped.then(() => false)]);
@@ -70,6 +62,6 @@ export async function wait(names: string[], options: WaitOptions, stopped: Promi
     if (nowMs >= endMs || !(await unlessStopped(sleep(pauseMs)))) break;
   }
   const results = arrivals();
-  for (const arrival of results) printArrival(arrival, options.json);
+  for (const arrival of results) printArrival(arrival, options);
   return results.some(isMissing) ? EXIT.failed : EXIT.done;
 }

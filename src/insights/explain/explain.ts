@@ -8,7 +8,7 @@ import type { ObjectSettings } from '../../core/model/settings.js';
 import { smallest } from '../../core/util/statistics.js';
 import { DAY_MS, HOUR_MS } from '../../core/util/time.js';
 import { describeTime } from '../../core/util/timeText.js';
-import type { ReadOptions } from '../../replay/logs/readLogs.js';
+import { IGNORE_PROBLEMS, type ReadOptions } from '../../replay/logs/readLogs.js';
 import { readRecordedFiles } from '../../replay/recorded.js';
 import { recentLogFiles } from '../../storage/eventLog.js';
 import { readBack } from '../../storage/pastEntries.js';
@@ -70,12 +70,7 @@ export async function explainSubject(
   const time = (ms: number) => describeTime(ms, zone);
   const { paths, fromMs } = await recentLogFiles(state, sinceMs, limits);
   const unreadable = new Set<string>();
-  const ignore = () => undefined;
-  const readOptions: ReadOptions = {
-    onProblem: ({ file }) => unreadable.add(file),
-    onWarning: ignore,
-    onIgnored: ignore,
-  };
+  const readOptions: ReadOptions = { ...IGNORE_PROBLEMS, onProblem: ({ file }) => unreadable.add(file) };
   for await (const batch of readRecordedFiles(state, paths, readOptions)) {
     for (const record of batch) {
       if ('event' in record) explanation.addEvent(record);

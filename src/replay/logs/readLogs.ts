@@ -16,18 +16,18 @@ export interface ReadOptions {
   onIgnored: (reason: string) => void;
 }
 
+const ignore = () => undefined;
+
+export const IGNORE_PROBLEMS: ReadOptions = { onProblem: ignore, onWarning: ignore, onIgnored: ignore };
+
 /** Event Grid does not guarantee order, so events are often a few minutes out of order. */
 const FAR_OUT_OF_ORDER_MS = 10 * MINUTE_MS;
 const PEEK_BYTES = 2 * 1024;
 
 /** Ignores problems, because they are reported when the file is read in full. */
 async function firstTimeOf(path: string): Promise<number> {
-  const ignore = () => undefined;
-  for await (const batch of readLog(chunksOf(path, PEEK_BYTES), {
-    ignored: ignore,
-    problem: ignore,
-    warning: ignore,
-  })) {
+  const handlers = { ignored: ignore, problem: ignore, warning: ignore };
+  for await (const batch of readLog(chunksOf(path, PEEK_BYTES), handlers)) {
     if (batch[0]) return batch[0].atMs;
   }
   return -Infinity;
