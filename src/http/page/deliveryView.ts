@@ -11,7 +11,7 @@ import type { ObjectState } from '../../core/ledger/state.js';
 import type { GroupSettings, ObjectSettings } from '../../core/model/settings.js';
 import { manifestOf } from '../../core/policy/manifest.js';
 import { count, listSome, printable } from '../../core/util/text.js';
-import { describeTime, formatTime } from '../../core/util/timeText.js';
+import { describeTime } from '../../core/util/timeText.js';
 import { describeFiles, PULL_REASONS } from '../../insights/describeAction.js';
 import { describeDelivery, wasReleased } from '../../insights/describeDelivery.js';
 import { STEP_NAMES } from '../../insights/describeFact.js';
@@ -20,7 +20,18 @@ import type { TimedLine } from '../../insights/ledgerTimeline.js';
 import { deliveryOffers } from '../../insights/offers.js';
 import type { Health } from '../../insights/status/status.js';
 import type { Traced } from '../historyReader.js';
-import { backTo, badge, fact, linkToDelivery, tableHead, type Html, type Site } from './layout.js';
+import {
+  backTo,
+  badge,
+  exactTime,
+  fact,
+  link,
+  linkToDelivery,
+  tableCard,
+  timedRow,
+  type Html,
+  type Site,
+} from './layout.js';
 import { offersView } from './offersView.js';
 
 /** The manifest has the rest. */
@@ -49,25 +60,9 @@ interface Line {
 function section(title: string, lines: readonly Line[], otherwise: string, zone: string): Html {
   const rows = lines
     .toSorted((a, b) => (a.atMs ?? Infinity) - (b.atMs ?? Infinity) || 0)
-    .map(
-      ({ atMs, text }) =>
-        html`<tr>
-          <td class="soft">${atMs === undefined ? 'Now' : formatTime(atMs, 'yyyy-MM-dd HH:mm:ss', zone)}</td>
-          <td>${printable(text)}</td>
-        </tr>`,
-    );
-  return html`<div class="card flush" id="${title.toLowerCase().replaceAll(' ', '-')}">
-    <h2>${title}</h2>
-    ${
-      rows.length > 0
-        ? html`<table class="pairs">
-            <tbody>
-              ${rows}
-            </tbody>
-          </table>`
-        : html`<p class="empty soft">${otherwise}</p>`
-    }
-  </div>`;
+    .map(({ atMs, text }) => timedRow(atMs === undefined ? 'Now' : exactTime(atMs, zone), printable(text)));
+  const footer = rows.length === 0 && html`<p class="empty soft">${otherwise}</p>`;
+  return tableCard({ id: title.toLowerCase().replaceAll(' ', '-'), title, rows, footer });
 }
 
 function filesView(delivery: KnownDelivery, record: RunRecord | undefined, zone: string): Html {
@@ -79,33 +74,30 @@ function filesView(delivery: KnownDelivery, record: RunRecord | undefined, zone:
         <th scope="row">${printable(name)}${own !== undefined && html`<small>${count(own, 'row')}</small>`}</th>
         <td data-label="Size">${describeSize(size)}</td>
         <td data-label="Modified">
-          ${formatTime(modifiedMs, 'yyyy-MM-dd HH:mm:ss', zone)}${arrivedMs !== undefined && html`<small>first seen ${describeTime(arrivedMs, zone)}</small>`}
+          ${exactTime(modifiedMs, zone)}${arrivedMs !== undefined && html`<small>first seen ${describeTime(arrivedMs, zone)}</small>`}
         </td>
         <td data-label="Destination">${printable(destinations.get(name) ?? 'It was not pulled.')}</td>
       </tr>`,
   );
-  return html`<div class="card flush">
-    <h2>${describeFiles(files)}</h2>
-    <table class="files">
-      ${tableHead(['Name', 'Size', 'Modified', 'Destination'])}
-      <tbody>
-        ${rows}
-      </tbody>
-    </table>
-    ${files.length > MAX_FILES && html`<p class="none">${count(files.length - MAX_FILES, 'more file')} not shown. A pull's manifest lists them all.</p>`}
-  </div>`;
+  const footer =
+    files.length > MAX_FILES &&
+    html`<p class="none">
+      ${count(files.length - MAX_FILES, 'more file')} not shown. A pull's manifest lists them all.
+    </p>`;
+  const head = ['Name', 'Size', 'Modified', 'Destination'];
+  return tableCard({ title: describeFiles(files), style: 'files', head, rows, footer });
 }
 
 function factsView(object: ObjectSettings, log: Deliveries, delivery: KnownDelivery, site: Site): Html | false {
   const { state, rows, replaced, checks, runs } = delivery;
   const records = runs.slice(-MAX_RUNS).flatMap(({ id }) => log.runs.get(id) ?? []);
   const others = deliveriesOfRun(log, runs[0]?.id ?? '').filter((each) => each !== delivery);
-  const link = (id: string, text: string) => html`<a href="${linkToDelivery(site, object, id)}">${printable(text)}</a>`;
   const runLinks = records.map(
-    ({ run, entry }) => html`${link(`${entry}#history`, run.id)}<small>${PULL_REASONS[run.reason]}</small>`,
+    ({ run }) => html`${link('#history', run.id)}<small>${PULL_REASONS[run.reason]}</small>`,
   );
   const otherLinks = others.map(
-    ({ id, files, state }) => html`${link(id, files[0]?.name ?? id)} <span class="soft">${state}</span> `,
+    ({ id, files, state }) =>
+      html`${link(linkToDelivery(site, object, id), files[0]?.name ?? id)} <span class="soft">${state}</span> `,
   );
   return (
     runs.length > 0 &&

@@ -7,7 +7,7 @@ import { offersFor } from '../../insights/offers.js';
 import type { GroupStatus } from '../../insights/status/groupStatus.js';
 import type { ObjectHistory } from './history.js';
 import { historyView } from './historyView.js';
-import { fact, heading, timeCell, type Html, type Site } from './layout.js';
+import { fact, heading, link, tableCard, timeCell, type Html, type Site } from './layout.js';
 import { offersView } from './offersView.js';
 
 export function groupView(status: GroupStatus, history: ObjectHistory, site: Site): Html {
@@ -18,7 +18,7 @@ export function groupView(status: GroupStatus, history: ObjectHistory, site: Sit
     .map((member) => {
       const why = whys.get(member);
       return html`<tr>
-        <th scope="row"><a href="${site.linkTo(member)}">${printable(member.id)}</a></th>
+        <th scope="row">${link(site.linkTo(member), member.id)}</th>
         <td>
           ${why === undefined ? health !== 'unknown' && html`<span class="met">It is in.</span>` : `It ${printable(why)}.`}
         </td>
@@ -31,13 +31,6 @@ export function groupView(status: GroupStatus, history: ObjectHistory, site: Sit
       ${fact('Expected', `All within ${describeDuration(group.withinMs)}`)}
       ${fact('Then', steps.join(', ') || 'only the group_ready action')}
     </dl>
-    <div class="card flush">
-      <h2>Members</h2>
-      <table class="pairs">
-        <tbody>
-          ${members}
-        </tbody>
-      </table>
-    </div>
+    ${tableCard({ title: 'Members', rows: members })}
     ${offersView(group, offersFor(group, state, site.nowMs), site)}${historyView(status, history, site)}`;
 }

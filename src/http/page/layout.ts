@@ -50,8 +50,7 @@ export const badge = (health: Health, text: string = health): Html =>
 export const linkToDelivery = (site: Site, object: ObjectOrGroup, id: string): string =>
   `${site.linkTo(object)}/deliveries/${id}`;
 
-export const backTo = (object: ObjectOrGroup, site: Site): Html =>
-  html`<a href="${site.linkTo(object)}">← ${printable(object.id)}</a>`;
+export const backTo = (object: ObjectOrGroup, site: Site): Html => link(site.linkTo(object), `← ${object.id}`);
 
 export const fact = (name: string | undefined, value: Html | string, style = ''): Html =>
   html`<div class="${style}">
@@ -59,12 +58,47 @@ export const fact = (name: string | undefined, value: Html | string, style = '')
     <dd>${value}</dd>
   </div>`;
 
-export const tableHead = (names: readonly string[], last?: Html): Html =>
+interface TableCard {
+  id?: string;
+  title?: string;
+  /** The table's class. Without one it has pairs of a name and a value. */
+  style?: string;
+  head?: readonly (string | Html)[];
+  rows: readonly Html[];
+  /** Follows the table, as a remark on rows that it lacks does. */
+  footer?: Html | false;
+}
+
+const tableHead = (cells: readonly (string | Html)[]): Html =>
   html`<thead>
     <tr>
-      ${names.map((name) => html`<th>${name}</th>`)}${last}
+      ${cells.map((cell) => (typeof cell === 'string' ? html`<th>${cell}</th>` : cell))}
     </tr>
   </thead>`;
+
+export const tableCard = ({ id, title, style = 'pairs', head, rows, footer }: TableCard): Html =>
+  html`<div class="card flush" ${id && html`id="${id}"`}>
+    ${title && html`<h2>${title}</h2>`}
+    <table class="${style}">
+      ${head && tableHead(head)}
+      <tbody>
+        ${rows}
+      </tbody>
+    </table>
+    ${footer}
+  </div>`;
+
+/** A row of a table of pairs. */
+export const timedRow = (time: string, content: Html | string): Html =>
+  html`<tr>
+    <td class="soft">${time}</td>
+    <td>${content}</td>
+  </tr>`;
+
+export const exactTime = (ms: number, zone: string): string => formatTime(ms, 'yyyy-MM-dd HH:mm:ss', zone);
+
+/** A link whose text may come from a supplier. */
+export const link = (href: string, text: string): Html => html`<a href="${href}">${printable(text)}</a>`;
 
 /** A report links to its section of the runbook, which a replay's file does not have. */
 export const remarks = (status: AnyStatus, { nowMs, isServed, home }: Site): Html[] =>
@@ -78,8 +112,8 @@ export function contacts(object: ObjectOrGroup): Html | undefined {
   const { owner, runbook } = object;
   if (owner === undefined && runbook === undefined) return undefined;
   const url = runbookUrl(object);
-  const link = url ? html`<a href="${url}" rel="noreferrer">Runbook</a>` : runbook && `Runbook: ${printable(runbook)}`;
-  return html`<p class="soft">${owner && `Owner: ${printable(owner)}`}${owner && runbook && ' · '}${link}</p>`;
+  const where = url ? html`<a href="${url}" rel="noreferrer">Runbook</a>` : runbook && `Runbook: ${printable(runbook)}`;
+  return html`<p class="soft">${owner && `Owner: ${printable(owner)}`}${owner && runbook && ' · '}${where}</p>`;
 }
 
 /** The top of an object's or a group's page. */

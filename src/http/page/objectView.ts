@@ -13,7 +13,18 @@ import { timelineOf } from '../../insights/status/statusViews.js';
 import { arrivalChart, rowChart, sizeChart } from './charts.js';
 import type { ObjectHistory } from './history.js';
 import { historyView } from './historyView.js';
-import { fact, heading, linkToDelivery, TIME_COLUMNS, timeCells, type Html, type Site } from './layout.js';
+import {
+  fact,
+  heading,
+  link,
+  linkToDelivery,
+  tableCard,
+  TIME_COLUMNS,
+  timeCells,
+  timedRow,
+  type Html,
+  type Site,
+} from './layout.js';
 import { offersView } from './offersView.js';
 import { legend, Timeline } from './timeline.js';
 
@@ -29,40 +40,21 @@ function rejectedFiles({ object, state }: Status, site: Site): Html | false {
   // Every pull of the same files shares their rejection.
   const rejected = new Map(withRejections(state.deliveries.runs.values()).map((record) => [record.audit.key, record]));
   const rows = [...rejected.values()].reverse().map(({ audit, rejectedMs = 0 }) => {
-    const text = printable(listSome(namesWith(audit, 'rejected'), String));
+    const names = listSome(namesWith(audit, 'rejected'), String);
     const { id = String(audit.entry) } =
       deliveriesOfRun(state.deliveries, audit.runId).find((each) => each.state === 'rejected') ?? {};
-    return html`<tr>
-      <td class="soft">${describeTime(rejectedMs, object.timeZone)}</td>
-      <td>${site.isServed ? html`<a href="${linkToDelivery(site, object, id)}">${text}</a>` : text}</td>
-    </tr>`;
+    const content = site.isServed ? link(linkToDelivery(site, object, id), names) : printable(names);
+    return timedRow(describeTime(rejectedMs, object.timeZone), content);
   });
-  return (
-    rows.length > 0 &&
-    html`<div class="card flush">
-      <h2>Files that were rejected lately</h2>
-      <table class="pairs">
-        <tbody>
-          ${rows}
-        </tbody>
-      </table>
-    </div>`
-  );
+  return rows.length > 0 && tableCard({ title: 'Files that were rejected lately', rows });
 }
 
-export function objectView(
-  status: Status,
-  history: ObjectHistory,
-  site: Site,
-  groups: readonly GroupSettings[] = [],
-): Html {
+export function objectView(status: Status, history: ObjectHistory, site: Site, groups: readonly GroupSettings[]): Html {
   const { object, state, problem } = status;
   const { nowMs } = site;
   const zone = object.timeZone;
   const timeline = new Timeline(HISTORY_DAYS, nowMs, zone);
-  const groupLinks = groups.map(
-    (group, at) => html`${at > 0 && ', '}<a href="${site.linkTo(group)}">${printable(group.name)}</a>`,
-  );
+  const groupLinks = groups.map((group, at) => html`${at > 0 && ', '}${link(site.linkTo(group), group.name)}`);
   return html`${heading(status, site)}
     <dl class="card">
       ${timeCells(status, nowMs, zone).map((value, at) => fact(TIME_COLUMNS[at], value))}

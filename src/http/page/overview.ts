@@ -5,10 +5,11 @@ import type { GroupStatus } from '../../insights/status/groupStatus.js';
 import { needsAttention, type AnyStatus } from '../../insights/status/status.js';
 import { countByHealth, timelineOf } from '../../insights/status/statusViews.js';
 import {
-  tableHead,
   badge,
   contacts,
+  link,
   remarks,
+  tableCard,
   TIME_COLUMNS,
   timeCell,
   timeCells,
@@ -49,9 +50,7 @@ function row(status: AnyStatus, site: Site, zone: string, timeline: Timeline): H
   );
   return html`<tr class="${health}" ${searchData(status, nowMs)}>
     <td>${badge(health)}</td>
-    <th scope="row">
-      <a href="${site.linkTo(object)}">${printable(object.name)}</a><small>${printable(object.connection)}</small>
-    </th>
+    <th scope="row">${link(site.linkTo(object), object.name)}<small>${printable(object.connection)}</small></th>
     ${times}
     <td class="time">${timeline.strip(timelineOf(status, nowMs))}</td>
     ${remarkLines.length > 0 && html`<td class="remarks">${remarkLines}${contacts(object)}</td>`}
@@ -63,22 +62,13 @@ function groupTable(groups: readonly GroupStatus[], site: Site, zone: string): H
     const { object, health, state } = status;
     return html`<tr class="${health}" ${searchData(status, site.nowMs)}>
       <td>${badge(health)}</td>
-      <th scope="row"><a href="${site.linkTo(object)}">${printable(object.name)}</a></th>
+      <th scope="row">${link(site.linkTo(object), object.name)}</th>
       <td data-label="Last ready">${timeCell(state.group.last?.atMs, site.nowMs, zone)}</td>
       <td>${remarks(status, site)}</td>
     </tr>`;
   });
-  return (
-    rows.length > 0 &&
-    html`<div class="card flush">
-      <table class="objects groups">
-        ${tableHead(['State', 'Group', 'Last ready', 'Waits for'])}
-        <tbody>
-          ${rows}
-        </tbody>
-      </table>
-    </div>`
-  );
+  const head = ['State', 'Group', 'Last ready', 'Waits for'];
+  return rows.length > 0 && tableCard({ style: 'objects groups', head, rows });
 }
 
 interface OverviewOptions {
@@ -100,6 +90,12 @@ export function overview(
   const filters = countByHealth(statuses).map(
     ([health, total]) => html`<a href="?q=is:${health}">${badge(health, `${total} ${health}`)}</a>`,
   );
+  const objectTable = tableCard({
+    style: 'objects',
+    head: ['State', 'Object', ...TIME_COLUMNS, html`<th class="time">${timeline.axis()}</th>`],
+    rows: shown.map((status) => row(status, site, zone, timeline)),
+    footer: html`<p id="none" class="none" ${shown.length + shownGroups.length > 0 && 'hidden'}>No object matches.</p>`,
+  });
   return html`<section id="overview">
     <div id="headline" data-part>
       <h1>${headline(statuses, groups)}</h1>
@@ -119,17 +115,6 @@ export function overview(
         <button>Search</button>
       </form>
     </div>
-    <div id="results" data-part>
-      <div class="card flush">
-        <table class="objects">
-          ${tableHead(['State', 'Object', ...TIME_COLUMNS], html`<th class="time">${timeline.axis()}</th>`)}
-          <tbody>
-            ${shown.map((status) => row(status, site, zone, timeline))}
-          </tbody>
-        </table>
-        <p id="none" class="none" ${shown.length + shownGroups.length > 0 && 'hidden'}>No object matches.</p>
-      </div>
-      ${legend()}${groupTable(shownGroups, site, zone)}
-    </div>
+    <div id="results" data-part>${objectTable}${legend()}${groupTable(shownGroups, site, zone)}</div>
   </section>`;
 }

@@ -71,7 +71,7 @@ export class ReplayPage {
       const actions = this.actions.get(status.object.id) ?? [];
       const rows = actions.slice(-this.maxActions).map(historyRowOf).reverse();
       const history = { rows, complete: actions.length <= this.maxActions };
-      const view = isGroupStatus(status) ? groupView(status, history, site) : objectView(status, history, site);
+      const view = isGroupStatus(status) ? groupView(status, history, site) : objectView(status, history, site, []);
       return html`<section class="sheet" id="${anchorOf(status.object)}">${view}</section>`;
     });
     return (
