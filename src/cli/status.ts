@@ -1,11 +1,11 @@
 import { findObjects, withGroups } from '../config/findObject.js';
 import { loadConfig } from '../config/load.js';
 import { helpFor } from '../core/model/actions.js';
-import { describeContacts, isGroup, isObject, withMembers } from '../core/model/settings.js';
+import { describeContacts, withMembers } from '../core/model/settings.js';
 import { count } from '../core/util/text.js';
-import { groupJson, groupStatusOf, type GroupStatus } from '../insights/status/groupStatus.js';
+import { groupJson, overviewOf, type GroupStatus } from '../insights/status/groupStatus.js';
 import { LedgerReader } from '../insights/status/ledgerReader.js';
-import { needsAttention, statusesOf, type AnyStatus, type Status } from '../insights/status/status.js';
+import { needsAttention, type AnyStatus, type Status } from '../insights/status/status.js';
 import { countByHealth, describeDistance, remarksOn, statusJson } from '../insights/status/statusViews.js';
 import { EXIT, printResult, tableLines, type CommonOptions } from './output.js';
 import { resourcesFor } from './resources.js';
@@ -59,12 +59,10 @@ function groupLines(groups: readonly GroupStatus[], nowMs: number): string[] {
 export async function status(names: string[], { config: files, json, check }: StatusOptions): Promise<number> {
   const config = loadConfig(files, { bronzeOptional: true });
   const named = names.length > 0 ? findObjects(withGroups(config), names) : withGroups(config).objects;
-  const objects = named.filter(isObject);
   const reader = new LedgerReader(resourcesFor(config, { json }).ledgerOf);
   await reader.read(withMembers(named));
   const nowMs = Date.now();
-  const statuses = statusesOf(objects.map(reader.resultOf), nowMs);
-  const groups = named.filter(isGroup).map((group) => groupStatusOf(group, reader.resultOf, nowMs));
+  const { statuses, groups } = overviewOf(named, reader.resultOf, nowMs);
 
   const lines = statuses.length > 0 || groups.length === 0 ? statusLines(statuses, nowMs) : [];
   if (groups.length > 0) lines.push(...(lines.length > 0 ? [''] : []), ...groupLines(groups, nowMs));

@@ -2,20 +2,18 @@ import { Hono, type Context } from 'hono';
 import type { Logger } from '../core/model/ports.js';
 import { describeError } from '../core/util/errors.js';
 import type { ProcessorHealth } from '../streams/health.js';
-import type { Reloads } from '../streams/reloads.js';
 import type { WebhookSource } from '../streams/sources/webhook.js';
 import { guardObjects, maySeeObjects } from './access.js';
 import type { Keys } from './keys.js';
 import type { Metrics } from './metrics.js';
 import { operationRoutes, type Operators } from './operationRoutes.js';
+import type { SiteSettings } from './site.js';
 import type { StatusBoard } from './statusBoard.js';
 import { statusRoutes } from './statusRoutes.js';
 import { webhookRoutes } from './webhook.js';
 
-interface Served {
+interface Served extends Omit<SiteSettings, 'canAct'> {
   health: ProcessorHealth;
-  reloads: Reloads;
-  warnings?: readonly string[];
   metrics: Metrics;
   webhook?: { source: WebhookSource; keys: Keys };
   board: StatusBoard;
@@ -31,17 +29,8 @@ const probe = (context: Context, reasons: string[]) =>
   context.json({ ok: reasons.length === 0, reasons }, reasons.length === 0 ? 200 : 503);
 
 /** Every route. No request's address is ever logged, as it may hold a key. */
-export function createApp({
-  health,
-  metrics,
-  webhook,
-  board,
-  host,
-  keys,
-  operators,
-  logger,
-  ...notices
-}: Served): Hono {
+export function createApp(served: Served): Hono {
+  const { health, metrics, webhook, board, host, keys, operators, logger, reloads, warnings } = served;
   const app = new Hono({ strict: false });
   app.get('/healthz', (context) => probe(context, health.whyNotLive()));
   app.get('/readyz', (context) => probe(context, health.whyNotReady()));
@@ -61,12 +50,10 @@ export function createApp({
 
   // Routes that show objects go below this line.
   app.use(guardObjects(host, keys));
-  const site = { ...notices, canAct: operators !== undefined };
+  const site = { reloads, warnings, canAct: operators !== undefined };
   app.route('/', operationRoutes(board, operators, site));
-  app.route(
-    '/',
-    statusRoutes(board, () => health.whyNotReady(), site),
-  );
+  const problems = () => health.whyNotReady();
+  app.route('/', statusRoutes(board, problems, site));
 
   app.notFound((context) => context.json({ error: 'There is no such route.' }, 404));
   app.onError((error, context) => {

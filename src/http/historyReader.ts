@@ -12,7 +12,7 @@ import { withTimeout } from '../timeout.js';
 import { historyRowsOf, withoutRepeats, type HistoryRow, type ObjectHistory } from './page/history.js';
 
 /** After this time, a page is rendered from what has been read so far. */
-export const PAGE_TIMEOUT_MS = 3 * SECOND_MS;
+const PAGE_TIMEOUT_MS = 3 * SECOND_MS;
 const ENTRIES_PER_PAGE = 200;
 const CACHED_ENTRIES = 100 * ENTRIES_PER_PAGE;
 const CACHED_TIMELINES = 8;
@@ -29,20 +29,21 @@ export interface Traced {
   problem?: string;
 }
 
-const numbers = (first: number, last: number) => Array.from({ length: last - first + 1 }, (_, at) => first + at);
-
 function remember<Value>(cache: Map<string, Value>, key: string, value: Value, most: number): void {
   const [oldest = key] = cache.set(key, value).keys();
   if (cache.size > most) cache.delete(oldest);
 }
 
-/** Resolves with why the work is incomplete, if it is. Work that is late goes on, and fills the cache. */
+/** Resolves with whether the work has ended in time for a page. Work that is late goes on. */
+export const waitForPage = (work: Promise<unknown>): Promise<boolean> =>
+  withTimeout(PAGE_TIMEOUT_MS, () => work.then(() => true), { onTimeout: () => false });
+
+/** Resolves with why the work is incomplete, if it is. */
 const problemOf = (work: Promise<unknown>): Promise<string | undefined> =>
-  withTimeout(
-    PAGE_TIMEOUT_MS,
-    work.then(() => undefined),
-    { onTimeout: () => 'Part of the history is still being read.' },
-  ).catch((error: unknown) => `Part of the history cannot be read: ${describeError(error)}`);
+  waitForPage(work).then(
+    (hasEnded) => (hasEnded ? undefined : 'Part of the history is still being read.'),
+    (error: unknown) => `Part of the history cannot be read: ${describeError(error)}`,
+  );
 
 /** Reads old ledger entries for the pages, and keeps a summary of each. */
 export class HistoryReader {
@@ -60,17 +61,15 @@ export class HistoryReader {
   async page(object: ObjectOrGroup, { entries }: ObjectState, before = Infinity): Promise<ObjectHistory> {
     const last = Math.min(entries, before - 1);
     const first = Math.max(last - ENTRIES_PER_PAGE + 1, 1);
-    const found = numbers(first, last).map((): HistoryRow[] => []);
-    const reads = numbers(first, last)
-      .reverse()
-      .map(async (entry) => {
-        const rows = await this.summaryOf(object, entry);
-        found[entry - first] = rows;
-        found[entry - first] = await Promise.all(rows.map((row) => this.withNames(object, row)));
-      });
+    // Newest first, which is also the order in which they are read.
+    const found = Array.from({ length: last - first + 1 }, (): HistoryRow[] => []);
+    const reads = found.map(async (_, back) => {
+      const rows = (found[back] = await this.summaryOf(object, last - back));
+      found[back] = await Promise.all(rows.map((row) => this.withNames(object, row)));
+    });
     const problem = await problemOf(Promise.allSettled(reads).then(() => Promise.all(reads)));
     return {
-      rows: withoutRepeats(found.flat()).reverse(),
+      rows: withoutRepeats(found.toReversed().flat()).reverse(),
       complete: first === 1,
       older: first > 1 ? first : undefined,
       newer: last < entries ? last + 1 + ENTRIES_PER_PAGE : undefined,

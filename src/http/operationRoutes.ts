@@ -12,14 +12,12 @@ import { isGuid } from '../core/util/text.js';
 import { futureTime } from '../core/util/timeText.js';
 import { deliveryOffers, offersFor, type Offer, type OperationRequest } from '../insights/offers.js';
 import { reversalEffects } from '../insights/rulingEffects.js';
-import type { LedgerReadResult } from '../insights/status/status.js';
-import { withTimeout } from '../timeout.js';
 import { isCrossSite } from './access.js';
-import { PAGE_TIMEOUT_MS, type Traced } from './historyReader.js';
+import { waitForPage, type Traced } from './historyReader.js';
 import { credentialsIn, type Keys } from './keys.js';
 import { confirmView, type Form } from './page/confirmView.js';
 import { page } from './page/layout.js';
-import { errorPage, pageHeaders, siteOf, type SiteSettings } from './site.js';
+import { errorPage, pageHeaders, siteOf, type AnyResult, type SiteSettings } from './site.js';
 import type { StatusBoard } from './statusBoard.js';
 import { NO_SUCH_OBJECT } from './statusRoutes.js';
 
@@ -29,14 +27,12 @@ export interface Operators {
   perform: (object: ObjectOrGroup, request: OperationRequest) => Promise<void>;
 }
 
-type Read = LedgerReadResult<ObjectOrGroup>;
-
 const PATH = '/objects/:connection/:name/actions/:operation';
 const MAX_FORM_BYTES = 64 * 1024;
 const OUTDATED = 'Nothing was done, because this has changed since the page was opened.';
 
 /** The offer that the address names, if it still stands. Rejects if the history that it depends on cannot be read yet. */
-async function offerAt(context: Context, board: StatusBoard, { object, state }: Read): Promise<Offer | undefined> {
+async function offerAt(context: Context, board: StatusBoard, { object, state }: AnyResult): Promise<Offer | undefined> {
   const { run, delivery: id } = context.req.query();
   const isNamed = (offer: Offer) => offer.operation === context.req.param('operation');
   if (id === undefined || isGroup(object))
@@ -55,10 +51,6 @@ async function offerAt(context: Context, board: StatusBoard, { object, state }: 
   return { ...offer, effects: offer.effects.toSpliced(1, 0, ...effects) };
 }
 
-async function fieldsOf(context: Context): Promise<Partial<Record<string, string>>> {
-  return Object.fromEntries(new URLSearchParams(await context.req.text()));
-}
-
 function requestOf({ timeZone }: ObjectOrGroup, offer: Offer, { id, until, note }: Form): OperationRequest {
   if (note.length > MAX_NOTE_LENGTH) throw new UsageError(`The note can have at most ${MAX_NOTE_LENGTH} characters.`);
   const untilMs = offer.operation === 'snooze' ? futureTime('Until', until, timeZone, Date.now()) : undefined;
@@ -68,45 +60,41 @@ function requestOf({ timeZone }: ObjectOrGroup, offer: Offer, { id, until, note 
 /** A GET says what an operation will do, and the POST of its form does it. */
 export function operationRoutes(board: StatusBoard, operators: Operators | undefined, settings: SiteSettings): Hono {
   const refuse = (context: Context, status: ContentfulStatusCode, message: string) =>
-    errorPage(context, siteOf(context, [], settings), status, message);
+    errorPage(context, siteOf(context, settings), status, message);
 
-  async function confirm(
-    context: Context,
-    result: Read,
-    offer: Offer | undefined,
-    typed: Partial<Form> = {},
-    status: ContentfulStatusCode = 200,
-  ) {
-    const site = siteOf(context, [result], settings);
-    const needsKey = (await operators?.keys.verify(credentialsIn(context.req))) !== 'valid';
-    const form = { until: '4h', note: '', ...typed, id: randomUUID(), needsKey };
-    const view = confirmView(result.object, offer, form, site);
-    return context.html(page(site, offer?.label ?? 'Nothing to do', view, { refreshes: false }), status);
+  /** An operation must not be decided on an old state, so this reads the ledger. It rejects if it cannot. */
+  async function current(context: Context, object: ObjectOrGroup) {
+    await board.read([object]);
+    const result = board.resultOf(object);
+    if (result.problem !== undefined) throw new LandfallError(result.problem);
+    const offer = await offerAt(context, board, result);
+    const confirm = async (status: ContentfulStatusCode, typed?: Partial<Form>) => {
+      const site = siteOf(context, settings, [result]);
+      const needsKey = (await operators?.keys.verify(credentialsIn(context.req))) !== 'valid';
+      const view = confirmView(object, offer, { until: '4h', note: '', ...typed, id: randomUUID(), needsKey }, site);
+      return context.html(page(site, offer?.label ?? 'Nothing to do', view, { refreshes: false }), status);
+    };
+    return { state: result.state, offer, confirm };
   }
 
   async function submit(context: Context, object: ObjectOrGroup, { keys, perform }: Operators) {
-    const { id = '', basis, until = '', note = '', key = '' } = await fieldsOf(context);
+    const fields = Object.fromEntries(new URLSearchParams(await context.req.text()));
+    const { id = '', basis, until = '', note = '', key = '' } = fields;
     const verdict = await keys.verify([...credentialsIn(context.req), key.trim()].filter((each) => each !== ''));
-    const result = await board.readNow(object);
-    if (result.problem !== undefined) return refuse(context, 503, result.problem);
-    const offer = await offerAt(context, board, result);
-    const again = (status: ContentfulStatusCode, problem: string) =>
-      confirm(context, result, offer, { until, note, problem }, status);
+    const { state, offer, confirm } = await current(context, object);
+    const again = (status: ContentfulStatusCode, problem: string) => confirm(status, { until, note, problem });
     if (verdict === 'unknown')
       return again(503, 'Nothing was done, because the secret that holds the operator key cannot be read.');
     if (verdict === 'invalid') return again(403, 'Nothing was done, because the operator key is wrong or missing.');
     if (!isGuid(id)) return again(400, 'Nothing was done, because the form has no id.');
 
-    const done = () => context.redirect(`${siteOf(context, [], settings).linkTo(object)}#history`, 303);
-    const { operations, openRuling } = result.state;
+    const done = () => context.redirect(`${siteOf(context, settings).linkTo(object)}#history`, 303);
     const isOutdated = !offer || offer.basis !== basis;
-    if (operations.includes(id) || (isOutdated && openRuling?.id === id)) return done();
+    if (state.operations.includes(id) || (isOutdated && state.openRuling?.id === id)) return done();
     if (isOutdated) return again(409, OUTDATED);
     try {
       // A rebuild can take minutes. It goes on, and the history shows how it ends.
-      await withTimeout(PAGE_TIMEOUT_MS, perform(object, requestOf(object, offer, { id, until, note })), {
-        onTimeout: () => undefined,
-      });
+      await waitForPage(perform(object, requestOf(object, offer, { id, until, note })));
       return done();
     } catch (error) {
       return again(error instanceof UsageError ? 400 : 503, describeError(error));
@@ -121,10 +109,8 @@ export function operationRoutes(board: StatusBoard, operators: Operators | undef
   routes.get(PATH, pageHeaders, async (context) => {
     const object = board.find(context.req.param());
     if (!object) return refuse(context, 404, NO_SUCH_OBJECT);
-    const result = await board.readNow(object);
-    if (result.problem !== undefined) return refuse(context, 503, result.problem);
-    const offer = await offerAt(context, board, result);
-    return confirm(context, result, offer, {}, offer ? 200 : 404);
+    const { offer, confirm } = await current(context, object);
+    return confirm(offer ? 200 : 404);
   });
   routes.post(PATH, pageHeaders, limit, async (context) => {
     if (isCrossSite(context)) return refuse(context, 403, 'This form came from another website, so nothing was done.');

@@ -17,6 +17,8 @@ export interface SiteSettings {
   canAct?: boolean;
 }
 
+export type AnyResult = LedgerReadResult<ObjectOrGroup>;
+
 const HEADERS = {
   'Content-Security-Policy': `${POLICY}; frame-ancestors 'none'`,
   'X-Content-Type-Options': 'nosniff',
@@ -31,11 +33,7 @@ export const pageHeaders: MiddlewareHandler = (context, next) => {
 };
 
 /** Links are relative, so that a proxy can serve the pages under a path prefix. */
-export function siteOf(
-  context: Context,
-  statuses: readonly LedgerReadResult<ObjectOrGroup>[],
-  settings: SiteSettings,
-): Site {
+export function siteOf(context: Context, settings: SiteSettings, statuses: readonly AnyResult[] = []): Site {
   const { reloads, warnings, canAct = false } = settings;
   const nowMs = Date.now();
   const home = '../'.repeat(new URL(context.req.url).pathname.split('/').length - 2) || './';

@@ -1,11 +1,11 @@
 import { Hono, type Context } from 'hono';
 import { compress } from 'hono/compress';
 import { findDelivery } from '../core/delivery/delivery.js';
-import { isGroup, type ObjectOrGroup } from '../core/model/settings.js';
+import { isGroup } from '../core/model/settings.js';
 import { isoTime } from '../core/util/time.js';
 import { readRunbook } from '../insights/runbook.js';
-import { groupJson, groupStatusOf, isGroupStatus, type GroupStatus } from '../insights/status/groupStatus.js';
-import { statusesOf, statusOf, type AnyStatus, type Status } from '../insights/status/status.js';
+import { groupJson, isGroupStatus, type GroupStatus } from '../insights/status/groupStatus.js';
+import type { AnyStatus, Status } from '../insights/status/status.js';
 import { statusJson, timelineOf } from '../insights/status/statusViews.js';
 import { deliveryView } from './page/deliveryView.js';
 import { groupView } from './page/groupView.js';
@@ -31,51 +31,34 @@ const wholeNumber = (text = ''): number | undefined => (/^[1-9]\d{0,14}$/.test(t
 
 /** The status pages and their JSON API. `problems` returns what is wrong with this process itself. */
 export function statusRoutes(board: StatusBoard, problems: () => string[], settings: SiteSettings = {}): Hono {
-  const { resultOf } = board;
-
-  async function all() {
-    await board.refresh('all');
-    const nowMs = Date.now();
-    const groups = board.groups.map((group) => groupStatusOf(group, resultOf, nowMs));
-    return { statuses: statusesOf(board.objects.map(resultOf), nowMs), groups };
-  }
-
-  async function one(object: ObjectOrGroup): Promise<Status | GroupStatus> {
-    await board.refresh(object);
-    return isGroup(object) ? groupStatusOf(object, resultOf, Date.now()) : statusOf(resultOf(object), Date.now());
-  }
-
   const historyOf = (context: Context, { object, state }: AnyStatus) =>
     board.history.page(object, state, wholeNumber(context.req.query('before')));
   const notFound = (context: Context, message = NO_SUCH_OBJECT) =>
-    errorPage(context, siteOf(context, [], settings), 404, message);
+    errorPage(context, siteOf(context, settings), 404, message);
 
-  const routes = new Hono();
-  routes
+  return new Hono()
     .use(compress(), pageHeaders)
     .get('/', async (context) => {
-      const { statuses, groups } = await all();
-      const site = siteOf(context, statuses, settings);
+      const { statuses, groups } = await board.all();
+      const site = siteOf(context, settings, statuses);
       const view = overview(statuses, site, { groups, query: context.req.query('q'), problems: problems() });
       return context.html(page(site, headline(statuses, groups), view, { hasParts: true }));
     })
-    .get('/runbook', async (context) =>
-      context.html(
-        page(siteOf(context, [], settings), 'Runbook', runbookView(await readRunbook()), { refreshes: false }),
-      ),
-    )
-    .on('GET', ['/objects', '/objects/:connection'], (context) => {
-      const { connection } = context.req.param() as { connection?: string };
-      return context.redirect(
-        siteOf(context, [], settings).home + (connection ? `?q=${encodeURIComponent(`${connection}/`)}` : ''),
-      );
+    .get('/runbook', async (context) => {
+      const view = runbookView(await readRunbook());
+      return context.html(page(siteOf(context, settings), 'Runbook', view, { refreshes: false }));
+    })
+    .get('/objects/:connection?', (context) => {
+      const connection = context.req.param('connection');
+      const query = connection ? `?q=${encodeURIComponent(`${connection}/`)}` : '';
+      return context.redirect(siteOf(context, settings).home + query);
     })
     .get('/objects/:connection/:name', async (context) => {
       const object = board.find(context.req.param());
       if (!object) return notFound(context);
-      const status = await one(object);
+      const status = await board.one(object);
       const history = await historyOf(context, status);
-      const site = siteOf(context, [status], settings);
+      const site = siteOf(context, settings, [status]);
       const view = isGroupStatus(status)
         ? groupView(status, history, site)
         : objectView(status, history, site, board.groupsOf(status.object));
@@ -84,24 +67,22 @@ export function statusRoutes(board: StatusBoard, problems: () => string[], setti
     .get('/objects/:connection/:name/deliveries/:id', async (context) => {
       const [object, id] = [board.find(context.req.param()), context.req.param('id')];
       if (!object || isGroup(object)) return notFound(context);
-      const status = await one(object);
-      const site = siteOf(context, [status], settings);
+      const status = await board.one(object);
+      const site = siteOf(context, settings, [status]);
       const traced = await board.history.delivery(object, id);
       const delivery = traced && findDelivery(traced.timeline.history.deliveries, id);
-      if (!delivery)
-        return status.problem
-          ? errorPage(context, site, 503, status.problem)
-          : notFound(context, 'There is no such delivery.');
+      if (!delivery && status.problem) return errorPage(context, site, 503, status.problem);
+      if (!delivery) return notFound(context, 'There is no such delivery.');
       if (delivery.id !== id) return context.redirect(linkToDelivery(site, object, delivery.id));
       const view = deliveryView(object, delivery, traced, site, board.groupsOf(object));
       return context.html(page(site, `A delivery of ${object.id}`, view));
     })
-    .get('/api/objects', async (context) => context.json((await all()).statuses.map(apiJson)))
-    .get('/api/groups', async (context) => context.json((await all()).groups.map(apiJson)))
+    .get('/api/objects', async (context) => context.json((await board.all()).statuses.map(apiJson)))
+    .get('/api/groups', async (context) => context.json((await board.all()).groups.map(apiJson)))
     .get('/api/objects/:connection/:name', async (context) => {
       const object = board.find(context.req.param());
       if (!object) return context.json({ error: NO_SUCH_OBJECT }, 404);
-      const status = await one(object);
+      const status = await board.one(object);
       const { rows, complete, older, problem } = await historyOf(context, status);
       const actions = rows.flatMap(({ at, type, label, detail, files, bytes }) =>
         type === 'note' ? [] : { at, type, label, detail, files, bytes },
@@ -112,5 +93,4 @@ export function statusRoutes(board: StatusBoard, problems: () => string[], setti
         history: { actions, complete: complete && note === null, before: older, note },
       });
     });
-  return routes;
 }

@@ -2,11 +2,11 @@ import { writeFile } from 'node:fs/promises';
 import { html } from 'hono/html';
 import type { Action } from '../../core/model/actions.js';
 import type { GroupSettings, ObjectOrGroup, ObjectSettings } from '../../core/model/settings.js';
+import { getOrMake } from '../../core/util/collections.js';
 import { describeError, LandfallError } from '../../core/util/errors.js';
 import { describeTime } from '../../core/util/timeText.js';
-import { groupStatusOf, isGroupStatus } from '../../insights/status/groupStatus.js';
+import { isGroupStatus, overviewOf } from '../../insights/status/groupStatus.js';
 import type { ResultOf } from '../../insights/status/ledgerReader.js';
-import { statusesOf } from '../../insights/status/status.js';
 import { groupView } from './groupView.js';
 import { historyRowOf } from './history.js';
 import { page, type Site } from './layout.js';
@@ -40,11 +40,9 @@ export class ReplayPage {
   }
 
   add(action: Action): void {
-    const id = `${action.connection}/${action.object}`;
-    const actions = this.actions.get(id);
-    if (!actions) this.actions.set(id, [action]);
+    const actions = getOrMake(this.actions, `${action.connection}/${action.object}`, (): Action[] => []);
     // Keep one more than is shown, to know whether any are omitted.
-    else if (actions.push(action) > this.maxActions + 1) actions.shift();
+    if (actions.push(action) > this.maxActions + 1) actions.shift();
   }
 
   async write(replay: FinishedReplay): Promise<void> {
@@ -57,8 +55,7 @@ export class ReplayPage {
 
   private async render(replay: FinishedReplay): Promise<string> {
     const { nowMs } = replay;
-    const statuses = statusesOf(this.objects.map(replay.resultOf), nowMs);
-    const groups = replay.groups.map((group) => groupStatusOf(group, replay.resultOf, nowMs));
+    const { statuses, groups } = overviewOf([...this.objects, ...replay.groups], replay.resultOf, nowMs);
     const anchorOf = ({ connection, name }: ObjectOrGroup) => [connection, name].map(encodeURIComponent).join('/');
     const site: Site = {
       nowMs,
@@ -74,8 +71,7 @@ export class ReplayPage {
       const view = isGroupStatus(status) ? groupView(status, history, site) : objectView(status, history, site, []);
       return html`<section class="sheet" id="${anchorOf(status.object)}">${view}</section>`;
     });
-    return (
-      await page(site, headline(statuses, groups), html`${overview(statuses, site, { groups })}${sheets}`)
-    ).toString();
+    const body = html`${overview(statuses, site, { groups })}${sheets}`;
+    return (await page(site, headline(statuses, groups), body)).toString();
   }
 }

@@ -1,11 +1,11 @@
 import { settledIn } from '../../core/delivery/delivery.js';
-import type { GroupSettings } from '../../core/model/settings.js';
+import { isGroup, isObject, type GroupSettings, type ObjectOrGroup } from '../../core/model/settings.js';
 import { awaitedBy, readinessOf, type Awaited } from '../../core/policy/groups.js';
 import { listSome } from '../../core/util/text.js';
 import { largest } from '../../core/util/statistics.js';
 import { isoTime } from '../../core/util/time.js';
 import type { ResultOf } from './ledgerReader.js';
-import { pendingNote, reportsOf, type Status } from './status.js';
+import { pendingNote, reportsOf, statusesOf, type Status } from './status.js';
 import { statusJson } from './statusViews.js';
 
 export interface GroupStatus extends Status<GroupSettings> {
@@ -54,6 +54,12 @@ export function groupStatusOf(group: GroupSettings, resultOf: ResultOf, nowMs: n
   const health = reported.snooze ? 'snoozed' : (alertSeverity ?? (isStuck ? 'unknown' : isWaiting ? 'waiting' : 'ok'));
   return { ...known, health, note: notes.filter(Boolean).join(' ') };
 }
+
+/** The objects among the subjects, worst first, and the groups. */
+export const overviewOf = (subjects: readonly ObjectOrGroup[], resultOf: ResultOf, nowMs: number) => ({
+  statuses: statusesOf(subjects.filter(isObject).map(resultOf), nowMs),
+  groups: subjects.filter(isGroup).map((group) => groupStatusOf(group, resultOf, nowMs)),
+});
 
 /** A group's line has the fields of an object's, so that a program can treat the two alike. */
 export const groupJson = (status: GroupStatus) => ({

@@ -16,7 +16,7 @@ export class LedgerReader {
   private readonly outcomes = new Map<ObjectOrGroup, Pick<LedgerReadResult, 'readMs' | 'problem'>>();
 
   constructor(
-    private readonly ledgerOf: (object: ObjectOrGroup) => PersistentLedger,
+    readonly ledgerOf: (object: ObjectOrGroup) => PersistentLedger,
     private readonly signal?: AbortSignal,
   ) {}
 
