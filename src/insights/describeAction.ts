@@ -31,8 +31,8 @@ export const describeLoad = ({ rows, table, mode, version, rebuilt }: Loaded & {
 
 const names = (files: readonly ActionFile[]) => listSome(files, (file) => file.name);
 
-/** Describes an action as a short label and a detail text. */
-export function describeAction(action: Action): { label: string; detail: string } {
+/** What an action says, apart from a report's contacts. */
+export function actionDetail(action: Action): string {
   switch (action.type) {
     case 'pull': {
       const { files, reason } = action;
@@ -41,36 +41,28 @@ export function describeAction(action: Action): { label: string; detail: string 
         files.length === 1
           ? `${names(files)} to ${first}`
           : `${describeFiles(files)} to ${folderOf(first)}/: ${names(files)}`;
-      return { label: 'pull', detail: `${what} (${PULL_REASONS[reason]})` };
+      return `${what} (${PULL_REASONS[reason]})`;
     }
     case 'load':
-      return {
-        label: 'load',
-        detail: action.rebuilt ? describeLoad(action) : `${describeLoad(action)} from the run ${action.run}`,
-      };
+      return action.rebuilt ? describeLoad(action) : `${describeLoad(action)} from the run ${action.run}`;
     case 'skip':
-      return { label: 'skip', detail: `${names(action.files)} unchanged (${SKIP_BASES[action.basis]})` };
+      return `${names(action.files)} unchanged (${SKIP_BASES[action.basis]})`;
     case 'hold':
-      return {
-        label: 'hold',
-        detail: `${action.reason}: ${names(causesOf(action.reason, action.files))}. To release it: ${action.release}`,
-      };
+      return `${action.reason}: ${names(causesOf(action.reason, action.files))}. To release it: ${action.release}`;
     case 'no_files':
-      return {
-        label: 'no_files',
-        detail: `nothing in ${joinPath(action.container ?? '', action.folder)} matches ${action.filter}`,
-      };
+      return `nothing in ${joinPath(action.container ?? '', action.folder)} matches ${action.filter}`;
     case 'group_ready': {
       const members = listSome(action.members, ({ connection, object }) => `${connection}/${object}`);
-      return {
-        label: 'group_ready',
-        detail: `every member is in: ${members} (${count(action.manifests.length, 'manifest')})`,
-      };
+      return `every member is in: ${members} (${count(action.manifests.length, 'manifest')})`;
     }
     case 'report':
-      return {
-        label: action.state === 'firing' ? action.severity.toUpperCase() : 'resolved',
-        detail: [`${action.kind}: ${action.message}`, ...describeContacts(action)].join(' | '),
-      };
+      return `${action.kind}: ${action.message}`;
   }
+}
+
+/** Describes an action as a short label and a detail text. */
+export function describeAction(action: Action): { label: string; detail: string } {
+  if (action.type !== 'report') return { label: action.type, detail: actionDetail(action) };
+  const label = action.state === 'firing' ? action.severity.toUpperCase() : 'resolved';
+  return { label, detail: [actionDetail(action), ...describeContacts(action)].join(' | ') };
 }

@@ -94,26 +94,16 @@ function comparison({ object, before }: FactContext, file: FileVersion): string 
 function decisionLines(context: FactContext, run: Run): FactLine[] {
   const { object, cause, before } = context;
   const message = `Decided ${describeCause(cause)} to pull ${describeFiles(run.files)} (${PULL_REASONS[run.reason]}).`;
-  const line: FactLine = {
-    type: 'decision',
-    message,
-    run: run.id,
-    ...onFiles(context, run.files, (file) => comparison(context, file)),
-  };
+  const { names, details, files } = onFiles(context, run.files, (file) => comparison(context, file));
+  const line: FactLine = { type: 'decision', message, run: run.id, names, files, details: [] };
   // A script's output is always pulled, so there are no reasons to give.
-  if (run.script)
-    return [
-      { type: 'script', message: describeScriptRun(run.script), names: line.names, run: run.id },
-      { ...line, details: [] },
-    ];
-  const names = new Set(line.names);
-  const removed = run.mode === 'snapshot' ? [...before.pulled.keys()].filter((name) => !names.has(name)) : [];
-  const details = [...(line.details ?? []), ...removed.map((name) => `${name} is no longer in the set`)];
+  if (run.script) return [{ type: 'script', message: describeScriptRun(run.script), names, run: run.id }, line];
+  const kept = new Set(names);
+  const removed = run.mode === 'snapshot' ? [...before.pulled.keys()].filter((name) => !kept.has(name)) : [];
+  for (const name of removed) details.push(`${name} is no longer in the set`);
   const isAgedNow = cause === 'manual' && !before.isWatched;
-  const age = isGroup(object)
-    ? ''
-    : ` ${before.held.size > 0 ? 'It had been held.' : describeAge(object, run, isAgedNow)}`;
-  return [{ ...line, message: message + age, details }];
+  const age = !isGroup(object) && (before.held.size > 0 ? 'It had been held.' : describeAge(object, run, isAgedNow));
+  return [{ ...line, message: age ? `${message} ${age}` : message, details }];
 }
 
 function commitLines(context: FactContext, { run, recoveredMs }: CommitFact): FactLine[] {
@@ -170,18 +160,10 @@ function verdictLines(context: FactContext, audit: Audit): FactLine[] {
     }));
 }
 
-function reportLine(
-  message: string,
-  finding: Pick<Finding, 'run' | 'delivery' | 'names'> & Partial<Finding>,
-): FactLine {
-  const names = [...namesOf(finding.files ?? []), ...(finding.names ?? [])];
-  return {
-    type: 'report',
-    message,
-    run: finding.run,
-    delivery: finding.delivery,
-    names: names.length > 0 ? names : undefined,
-  };
+/** What the line of a report is about. */
+function subjectOf({ run, delivery, files = [], names = [] }: Partial<Finding>): Partial<FactLine> {
+  const all = [...namesOf(files), ...names];
+  return { run, delivery, names: all.length > 0 ? all : undefined };
 }
 
 function notificationLine(told: ReturnType<typeof notificationsIn>[number]): FactLine {
@@ -198,15 +180,16 @@ function notificationLine(told: ReturnType<typeof notificationsIn>[number]): Fac
 export function describeFact(fact: Fact, context: FactContext): FactLine[] {
   const { object, before, cause } = context;
   const zone = object.timeZone;
+  // A line is about the run, the files and the entry that its fact names, unless it says otherwise.
+  const { runId: run, names, entry } = fact as { runId?: string; names?: string[]; entry?: number };
   const say = (type: FactLine['type'], message: string, rest?: Partial<FactLine>): FactLine[] => [
-    { type, message, ...rest },
+    { type, message, run, names, delivery: entry?.toString(), ...rest },
   ];
   switch (fact.type) {
-    case 'watched':
-      return say(
-        'check',
-        `${before.watchedSinceMs === undefined ? 'Landfall' : 'landfall run'} checked this object for the first time.`,
-      );
+    case 'watched': {
+      const who = before.watchedSinceMs === undefined ? 'Landfall' : 'landfall run';
+      return say('check', `${who} checked this object for the first time.`);
+    }
     case 'no_files':
       return say('no_files', `Nothing in ${isGroup(object) ? '' : describeSource(object)} matches ${fact.filter}.`);
     case 'waiting':
@@ -214,14 +197,11 @@ export function describeFact(fact: Fact, context: FactContext): FactLine[] {
     case 'unannounced':
       return say('check', `No event was received for ${fact.file.name}.`, { names: [fact.file.name] });
     case 'forget':
-      return say('gone', `No longer in the source: ${listed(context, fact.names)}.`, { names: fact.names });
+      return say('gone', `No longer in the source: ${listed(context, fact.names)}.`);
     case 'skip': {
       const message = `Skipped ${describeCause(cause)}: ${count(fact.files.length, 'file')} unchanged (${SKIP_BASES[fact.basis]}).`;
-      return say(
-        'skip',
-        message,
-        onFiles(context, fact.files, (file) => comparison(context, file)),
-      );
+      const compared = onFiles(context, fact.files, (file) => comparison(context, file));
+      return say('skip', message, compared);
     }
     case 'outdated': {
       const message = `Not pulled, because ${fact.latest} is later in SourceOrder: ${listed(context, namesOf(fact.files))}.`;
@@ -230,22 +210,18 @@ export function describeFact(fact: Fact, context: FactContext): FactLine[] {
     case 'hold':
       return [holdLine(context, fact)];
     case 'release':
-      return say('release', `The hold ended on ${listed(context, fact.names)}.`, { names: fact.names });
+      return say('release', `The hold ended on ${listed(context, fact.names)}.`);
     case 'plan':
       return decisionLines(context, fact.run);
     case 'adopt':
-      return say('check', 'The run had been left unfinished, and was resumed.', { run: fact.runId });
+      return say('check', 'The run had been left unfinished, and was resumed.');
     case 'abandon':
-      return say('abandon', `The run was abandoned, and none of its files count as pulled: ${fact.cause}`, {
-        run: fact.runId,
-      });
+      return say('abandon', `The run was abandoned, and none of its files count as pulled: ${fact.cause}`);
     case 'commit':
       return commitLines(context, fact);
     case 'published': {
       const manifest = before.deliveries.runs.get(fact.runId)?.run.manifest;
-      return say('manifest', manifest ? `Written to ${manifest}` : `Written for the run ${fact.runId}.`, {
-        run: fact.runId,
-      });
+      return say('manifest', manifest ? `Written to ${manifest}` : `Written for the run ${fact.runId}.`);
     }
     case 'audit':
       return verdictLines(context, fact.audit);
@@ -253,17 +229,12 @@ export function describeFact(fact: Fact, context: FactContext): FactLine[] {
       if (!fact.owed.some(({ steps }) => steps.includes('load'))) return [];
       return say('load', `The table load was requested for ${count(fact.owed.length, 'earlier run')}.`);
     case 'load':
-      return say('load', `Loaded ${describeLoad(fact)}.`, {
-        details: findingsIn(fact),
-        run: fact.runId,
-        names: fact.names,
-        delivery: fact.entry?.toString(),
-      });
+      return say('load', `Loaded ${describeLoad(fact)}.`, { details: findingsIn(fact) });
     case 'step_done': {
-      const { step, runId: run, leftOut: names } = fact;
+      const { step, runId, leftOut } = fact;
       if (step !== 'load')
-        return say('handoff', `Done: ${STEP_NAMES[step]} of the run ${run}.`, { run, label: 'hand-off' });
-      return names?.length ? say('load', `The load skipped ${listSome(names, String)}.`, { run, names }) : [];
+        return say('handoff', `Done: ${STEP_NAMES[step]} of the run ${runId}.`, { label: 'hand-off' });
+      return leftOut?.length ? say('load', `The load skipped ${listSome(leftOut, String)}.`, { names: leftOut }) : [];
     }
     case 'job': {
       const [type, what] =
@@ -285,18 +256,18 @@ export function describeFact(fact: Fact, context: FactContext): FactLine[] {
       return fact.outcomes.flatMap((outcome) => say('deadline', describeOutcome(outcome, zone)));
     case 'report': {
       const message = `${fact.kind} ${fact.state === 'firing' ? `fired as ${fact.severity}` : 'resolved'}: ${fact.message}`;
-      return [{ ...reportLine(message, fact), report: reportKey(fact) }];
+      return say('report', message, { ...subjectOf(fact), report: reportKey(fact) });
     }
     case 'reworded':
-      return [reportLine(`${fact.kind} now reads: ${fact.message}`, fact)];
-    case 'muted':
-      if (!fact.finding) return [];
-      return [
-        {
-          ...reportLine(`${fact.kind} was muted by the snooze: ${fact.finding.message}`, fact.finding),
-          label: 'muted',
-        },
-      ];
+      return say('report', `${fact.kind} now reads: ${fact.message}`, subjectOf(fact));
+    case 'muted': {
+      const { kind, finding } = fact;
+      if (!finding) return [];
+      return say('report', `${kind} was muted by the snooze: ${finding.message}`, {
+        ...subjectOf(finding),
+        label: 'muted',
+      });
+    }
     case 'cursor':
       return notificationsIn(fact).map(notificationLine);
     case 'snooze':
@@ -310,9 +281,9 @@ export function describeFact(fact: Fact, context: FactContext): FactLine[] {
     case 'anomaly_approved':
       return say('verdict', 'A person approved the odd delivery.', { label: 'approved' });
     case 'operation': {
-      const { operation, entry, runId: run, names, note, isCommand } = fact;
+      const { operation, note, isCommand } = fact;
       const message = `An operator chose "${OPERATIONS[operation]}" ${isCommand ? 'in a terminal' : 'on the page'}.${note === undefined ? '' : ` Note: ${note}`}`;
-      return say('operator', message, { label: 'operator', run, names, delivery: entry?.toString() });
+      return say('operator', message, { label: 'operator' });
     }
     case 'operation_failed':
       return say('operator', `"${OPERATIONS[fact.operation]}" failed: ${fact.message}`, { label: 'operator' });

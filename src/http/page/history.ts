@@ -5,7 +5,7 @@ import type { ObjectOrGroup } from '../../core/model/settings.js';
 import { sum } from '../../core/util/statistics.js';
 import { listSome } from '../../core/util/text.js';
 import { isoTime } from '../../core/util/time.js';
-import { describeAction } from '../../insights/describeAction.js';
+import { actionDetail, describeAction } from '../../insights/describeAction.js';
 import { describeFact } from '../../insights/describeFact.js';
 
 /** One row of an object's history. Its size does not depend on the number of files, so that many can be cached. */
@@ -42,9 +42,8 @@ export interface ObjectHistory {
 }
 
 export function historyRowOf(action: Action): HistoryRow {
-  const row: HistoryRow = { at: action.at, type: action.type, ...describeAction(action) };
   // The page has the contacts and the runbook once, at its top.
-  if (action.type === 'report') return { ...row, detail: `${action.kind}: ${action.message}` };
+  const row = { at: action.at, type: action.type, label: describeAction(action).label, detail: actionDetail(action) };
   if (action.type === 'load') return { ...row, rows: action.rebuilt ? undefined : action.rows };
   if (action.type !== 'pull' && action.type !== 'skip' && action.type !== 'hold') return row;
   const sizes = action.files.map(({ size }) => size ?? NaN);
