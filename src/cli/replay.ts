@@ -2,13 +2,14 @@ import { activeGroups, type Config } from '../config/load.js';
 import type { Action } from '../core/model/actions.js';
 import { UsageError } from '../core/util/errors.js';
 import { givenTime } from '../core/util/timeText.js';
+import { ActionCounts } from '../insights/actionCounts.js';
 import { Comparison } from '../replay/comparison.js';
 import { playLog, Replay, replayedObjects, runReplay, type EngineOptions } from '../replay/engine.js';
 import type { Records } from '../replay/records.js';
 import { withBackpressure } from './flushed.js';
 import { loadForReplay, LogInput, printWarning } from './logInput.js';
 import { actionLine, printLines, printResult, printStderr, printText, type CommonOptions } from './output.js';
-import { comparisonLines, ActionCounts, ignoredEventLines, describeSpan, summaryLines } from './replayReport.js';
+import { comparisonLines, ignoredEventLines, describeSpan, summaryLines } from './replayReport.js';
 
 export interface ReplayCommandOptions extends CommonOptions {
   from?: string;

@@ -1,8 +1,8 @@
-import type { Action } from '../core/model/actions.js';
 import { groupBy } from '../core/util/collections.js';
-import { count, printable } from '../core/util/text.js';
+import { count } from '../core/util/text.js';
 import { isoTime } from '../core/util/time.js';
 import { describeDuration } from '../core/util/timeText.js';
+import type { ActionCounts } from '../insights/actionCounts.js';
 import { describeAction } from '../insights/describeAction.js';
 import { groupStatusOf } from '../insights/status/groupStatus.js';
 import type { Comparison, Difference } from '../replay/comparison.js';
@@ -10,27 +10,6 @@ import type { Replay } from '../replay/engine.js';
 import { shortTime, tableLines } from './output.js';
 
 const COUNTED_TYPES = ['pull', 'skip', 'hold', 'report'] as const;
-
-/** Counts actions per object. A report counts when it first fires. */
-export class ActionCounts {
-  private readonly counts = new Map<string, Partial<Record<Action['type'], number>>>();
-
-  add(action: Action): void {
-    if (action.type === 'report' && (action.state !== 'firing' || action.since !== action.at)) return;
-    const id = `${action.connection}/${action.object}`;
-    const counts = this.counts.get(id) ?? {};
-    counts[action.type] = (counts[action.type] ?? 0) + 1;
-    this.counts.set(id, counts);
-  }
-
-  readyOf(id: string): number {
-    return this.counts.get(id)?.group_ready ?? 0;
-  }
-
-  of(id: string): string[] {
-    return COUNTED_TYPES.map((type) => String(this.counts.get(id)?.[type] ?? 0));
-  }
-}
 
 export function describeSpan({ events, startMs, nowMs }: Replay): string {
   const time = (ms: number) => shortTime(isoTime(ms));
@@ -55,11 +34,11 @@ export function summaryLines(replay: Replay, actionCounts: ActionCounts): string
     const open = [...replay.stateOf(object).reports.values()].map(({ kind, severity }) => `${kind} (${severity})`);
     const waiting = replay.undecidedOf(object).length;
     if (waiting > 0) open.push(`${count(waiting, 'file')} waiting`);
-    return [object.id, ...actionCounts.of(object.id), open.join(', ')];
+    return [object.id, ...COUNTED_TYPES.map((type) => String(actionCounts.of(object, type))), open.join(', ')];
   });
   const groups = replay.groups.map((group) => {
     const { note = '' } = groupStatusOf(group, replay.resultOf, replay.nowMs);
-    return printable(`${group.id} was ready ${count(actionCounts.readyOf(group.id), 'time')}. ${note}`);
+    return `${group.id} was ready ${count(actionCounts.of(group, 'group_ready'), 'time')}. ${note}`;
   });
   const head = ['object', ...COUNTED_TYPES.map((type) => `${type}s`), 'open at the end'];
   return [describeSpan(replay), ...(replay.startMs === undefined ? [] : [...tableLines([head, ...rows]), ...groups])];
@@ -85,11 +64,7 @@ export function comparisonLines(replay: Replay, comparison: Comparison): string[
   const byObject = groupBy(differences, ({ connection, object }) => `${connection}/${object}`);
   const verdict = differences.length > 0 ? countsOf(differences) : 'none would change';
   return [
-    ...[...byObject].flatMap(([id, own]) => [
-      printable(`${id}: ${countsOf(own)}`),
-      ...tableLines(own.map(differenceRow)),
-      '',
-    ]),
+    ...[...byObject].flatMap(([id, own]) => [`${id}: ${countsOf(own)}`, ...tableLines(own.map(differenceRow)), '']),
     describeSpan(replay),
     `Of the pulls, skips, holds and reports, ${verdict}; ${comparison.same} stay the same.`,
   ];

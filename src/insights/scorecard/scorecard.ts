@@ -5,37 +5,11 @@ import { compareText } from '../../core/util/text.js';
 import { isoTime, toHours } from '../../core/util/time.js';
 import type { Score } from './scorer.js';
 
-export interface Figures {
-  deliveries: number;
-  /** Deliveries with nothing new in them, whether skipped or pulled. */
-  unchanged: number;
-  /** Those that failed a check or their load, and those that were rejected. */
-  failed: number;
-  rejected: number;
-  onTime: number;
-  late: number;
-  missed: number;
-  /** Due while Landfall was not watching. These count as neither on time nor late. */
-  unknown: number;
-  /** From 0 to 1. Null when nothing was due. */
-  onTimeShare: number | null;
-  medianLateHours: number | null;
-  worstLateHours: number | null;
-  /** The due time of the oldest delivery that is still missing. */
-  missingSince: string | null;
-}
+export type Figures = ReturnType<typeof figuresOf>;
+export type SupplierFigures = ReturnType<typeof scorecardOf>[number];
 
-interface ObjectFigures extends Figures {
-  object: string;
-  judgedBy: 'deadlines' | 'learned' | 'age' | 'none';
-}
-
-export interface SupplierFigures extends Figures {
-  connection: string;
-  objects: ObjectFigures[];
-}
-
-function figuresOf(scores: readonly Score[]): Figures {
+/** The documented format of `scorecard --json`. */
+function figuresOf(scores: readonly Score[]) {
   const total = (key: 'deliveries' | 'unchanged' | 'failed' | 'rejected' | 'onTime' | 'missed' | 'unknown') =>
     sum(scores.map((score) => score[key]));
   const latenessMs = scores.flatMap((score) => score.latenessMs);
@@ -52,7 +26,7 @@ function figuresOf(scores: readonly Score[]): Figures {
     late,
     missed,
     unknown: total('unknown'),
-    // Rounded down, so that only a perfect record shows as 100%.
+    // From 0 to 1. It is rounded down, so that only a perfect record shows as 100%.
     onTimeShare: due === 0 ? null : Math.floor((onTime * 10_000) / due) / 10_000,
     medianLateHours: late === 0 ? null : toHours(median(latenessMs)),
     worstLateHours: late === 0 ? null : toHours(largest(latenessMs)),
@@ -60,13 +34,13 @@ function figuresOf(scores: readonly Score[]): Figures {
   };
 }
 
-const basisOf = (object: ObjectSettings): ObjectFigures['judgedBy'] =>
+const basisOf = (object: ObjectSettings) =>
   judgedBy(object) === 'age' && object.maxAgeMs === Infinity ? 'none' : judgedBy(object);
 
 const byShare = (a: Figures, b: Figures) => (a.onTimeShare ?? 2) - (b.onTimeShare ?? 2);
 
 /** Suppliers and their objects, the least punctual first. */
-export function scorecardOf(scores: readonly Score[]): SupplierFigures[] {
+export function scorecardOf(scores: readonly Score[]) {
   return [...groupBy(scores, ({ object }) => object.connection)]
     .map(([connection, own]) => ({
       connection,

@@ -25,7 +25,7 @@ interface Tally {
   /** One for each delivery that came late. */
   latenessMs: number[];
   missed: number;
-  /** Due while Landfall was not watching. */
+  /** Due while Landfall was not watching. These count as neither on time nor late. */
   unknown: number;
   /** The due time of the delivery that is still missing at the end of the period. */
   missingSinceMs?: number;
@@ -34,6 +34,7 @@ interface Tally {
 export interface Score extends Tally {
   object: ObjectSettings;
   deliveries: number;
+  /** Deliveries with nothing new in them, whether skipped or pulled. */
   unchanged: number;
   /** They failed a check or their load, and were neither approved nor rejected. */
   failed: number;
@@ -138,10 +139,8 @@ export class Scorer {
     const { maxAgeMs, severity, tickMs } = this.object;
     if (maxAgeMs === Infinity) return tally;
     const { watchedSinceMs } = this.state;
-    let [opensMs, dueMs] = [
-      -Infinity,
-      watchedSinceMs === undefined ? Infinity : this.expectedAfter(watchedSinceMs).dueMs,
-    ];
+    let opensMs = -Infinity;
+    let dueMs = watchedSinceMs === undefined ? Infinity : this.expectedAfter(watchedSinceMs).dueMs;
     for (const group of together(deliveries)) {
       const atMs = group[0]?.arrivedMs ?? 0;
       // A correction was not due.

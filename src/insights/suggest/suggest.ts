@@ -11,6 +11,7 @@ import { usualSpanMs } from '../../core/policy/sets.js';
 import { HOUR_MS } from '../../core/util/time.js';
 import { playLog, Replay } from '../../replay/engine.js';
 import type { Records } from '../../replay/records.js';
+import { ActionCounts } from '../actionCounts.js';
 
 /** Named as in the configuration. */
 interface SuggestedSettings {
@@ -79,21 +80,11 @@ function withSuggested({ settings, draft: { values } }: ResolvedObject, suggeste
   };
 }
 
-/** A replay that counts each object's reports when they first fire, as the replay summary does. */
+/** A replay that counts each object's reports. */
 function countingReplay(config: Config, objects: ObjectSettings[], untilMs?: number) {
-  const counts = new Map<string, number>();
-  const replay = new Replay(
-    { ...config, objects },
-    {
-      untilMs,
-      onAction: (action) => {
-        if (action.type !== 'report' || action.state !== 'firing' || action.since !== action.at) return;
-        const id = `${action.connection}/${action.object}`;
-        counts.set(id, (counts.get(id) ?? 0) + 1);
-      },
-    },
-  );
-  return { replay, of: (id: string) => counts.get(id) ?? 0 };
+  const counts = new ActionCounts();
+  const replay = new Replay({ ...config, objects }, { untilMs, onAction: counts.add });
+  return { replay, of: (object: ObjectSettings) => counts.of(object, 'report') };
 }
 
 /** Replays the log twice: first to learn when deliveries arrived, then to test the proposed settings. */
@@ -137,9 +128,9 @@ export async function suggestFor(
     description: rhythm?.description ?? null,
     settings: suggested ?? null,
     reports: {
-      today: today.of(settings.id),
-      suggested: suggested ? whole.of(settings.id) : null,
-      ageLimit: suggested ? ageOnly.of(settings.id) : null,
+      today: today.of(settings),
+      suggested: suggested ? whole.of(settings) : null,
+      ageLimit: suggested ? ageOnly.of(settings) : null,
     },
   }));
 }
