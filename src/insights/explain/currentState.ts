@@ -60,30 +60,22 @@ function describeOpen({ object, state }: LedgerHistory, open: OpenReport, sinks:
   const notifiedSinks = sinks.filter(
     (sink) => lastNotified(lastNotifiedIn(cursorOf(state, sink, object)), open)?.severity,
   );
-  const matchesAnySink = sinks.some((sink) => reminderDueMs(sink, object, {}, open) === 0);
   const noSinkReason = sinks.length === 0 ? 'there is no sink under Alerts' : "it matches no sink's filters";
-  const who =
-    notifiedSinks.length > 0
-      ? ` Notified: ${notifiedSinks.map((sink) => sink.name).join(', ')}.`
-      : matchesAnySink
-        ? ''
-        : ` No sink is notified: ${noSinkReason}.`;
+  const isDue = sinks.some((sink) => reminderDueMs(sink, object, {}, open) === 0);
+  const notified = notifiedSinks.length > 0 && ` Notified: ${notifiedSinks.map((sink) => sink.name).join(', ')}.`;
+  const who = notified || (isDue ? '' : ` No sink is notified: ${noSinkReason}.`);
   return `The ${open.kind} report (${open.severity}) has been open since ${describeTime(open.sinceMs, object.timeZone)}.${who}`;
 }
 
-/**
- * Unfinished work: open reports, pending notifications and pending run steps. `allRuns` includes runs that are not in
- * the timeline.
- */
+/** Open reports, pending notifications and pending run steps: all of them, or those that a timeline shows. */
 export function describeUnfinished(
   history: LedgerHistory,
   sinks: readonly SinkSettings[],
-  ledgerTimeline: LedgerTimeline,
-  allRuns: boolean,
+  only?: LedgerTimeline,
 ): string[] {
   const { state } = history;
-  const showsRun = (runId: string) => allRuns || ledgerTimeline.showsRun(runId);
-  const showsReport = (report: Pick<NoticeFact, 'kind' | 'sinceMs'>) => allRuns || ledgerTimeline.showsReport(report);
+  const showsRun = (runId: string) => only?.showsRun(runId) ?? true;
+  const showsReport = (report: Pick<NoticeFact, 'kind' | 'sinceMs'>) => only?.showsReport(report) ?? true;
   const pendingRuns = state.owed.filter(({ runId }) => showsRun(runId));
   const unpublished = state.unpublished.filter(({ run }) => showsRun(run.id));
   const quarantined = auditsWith(state.audits, 'quarantined').filter(({ runId }) => showsRun(runId));

@@ -55,6 +55,18 @@ function watchedSince({ object, entries, state }: LedgerHistory): number {
   return entries.length < state.entries ? -Infinity : first.atMs - (first.cause === 'window' ? object.windowMaxMs : 0);
 }
 
+const JUDGED = { deadlines: 'it has deadlines, and ', learned: 'its deadlines are learned, and ', age: '' };
+
+function aboutObject(object: ObjectSettings): TimelineEntry {
+  const { id, type, filter, subfolders, skipUnchanged } = object;
+  const what = type === 'script' ? '' : `files matching ${filter.source} in `;
+  const message = `The object ${id} (${pullModeOf(object)}): ${what}${describeSource(object)}${subfolders ? `/${subfolders.glob}` : ''}`;
+  const skipping = type === 'script' ? 'All its output lands' : `Skipping is ${skipUnchanged ? 'on' : 'off'}`;
+  const rules = `${skipping}; ${JUDGED[judgedBy(object)]}${describeLimit(object)}.`;
+  const details = [object.active ? rules : `It is not watched: ${whyOff(object)}.`, ...describeContacts(object)];
+  return { type: 'about', object, message, details };
+}
+
 /** Builds the timeline of an object or a file from the relevant event log records and the ledgers. */
 export class Explanation {
   /** The objects whose ledgers it needs. */
@@ -68,7 +80,7 @@ export class Explanation {
   private readonly sameNameFiles = new Set<string>();
 
   constructor(
-    subject: Subject,
+    private readonly subject: Subject,
     private readonly objects: readonly ObjectSettings[],
     private readonly sinks: readonly SinkSettings[],
   ) {
@@ -94,53 +106,41 @@ export class Explanation {
       ? this.describeFileRouting(this.file, logged.event, reached)
       : this.describeObjectRouting(logged.event, reached);
     if (routing === undefined) return;
-    this.shown.set(logged, {
-      type: 'event',
-      atMs: logged.atMs,
-      message: `${describeEvent(logged)} ${routing}`.trimEnd(),
-    });
+    const message = `${describeEvent(logged)} ${routing}`.trimEnd();
+    this.shown.set(logged, { type: 'event', atMs: logged.atMs, message });
   }
 
   /** `histories` belong to the `involved` objects. Entries before `sinceMs` only give context to later ones. */
   timeline(histories: readonly LedgerHistory[], sinceMs: number, nowMs: number): TimelineEntry[] {
-    const isShown = (logged: LoggedEvent) => this.shown.has(logged);
-    const timelines = histories.map((history) => {
-      const { object, state, entries } = history;
-      const name = this.file && pathFrom(object, this.file);
-      const first = state.entries - entries.length + 1;
-      const ledgerTimeline = new LedgerTimeline(
-        { object, name },
-        first,
-        name === undefined ? () => true : aboutFile(name),
-      );
-      for (const entry of entries) ledgerTimeline.add(entry);
-      const { events = [], observations = [] } = this.logByObject.get(object.id) ?? {};
-      const fromLog = checkEntries(object, events, observations, {
-        nowMs,
-        isShown,
-        name,
-        watchedMs: watchedSince(history),
-      });
-      return {
-        history,
-        ledgerTimeline,
-        lines: [...fromLog, ...ledgerTimeline.lines.map((line) => ({ ...line, object }))],
-      };
-    });
-    const timeline = [...this.shown.values(), ...timelines.flatMap(({ lines }) => lines)]
+    const parts = histories.map((history) => this.linesOf(history, nowMs));
+    const timeline = [...this.shown.values(), ...parts.flatMap(({ past }) => past)]
       .filter(({ atMs = 0 }) => atMs >= sinceMs)
       .sort((a, b) => (a.atMs ?? 0) - (b.atMs ?? 0));
-    const currentState = timelines.flatMap(({ history, ledgerTimeline }) =>
-      [
-        ...this.describeState(history, ledgerTimeline, nowMs),
-        ...describeUnfinished(history, this.sinks, ledgerTimeline, !this.file),
-      ].map((message): TimelineEntry => ({
-        type: 'now',
-        object: history.object,
-        message,
-      })),
-    );
-    return [this.about(), ...timeline, ...currentState, ...this.notes()];
+    return [this.about(), ...timeline, ...parts.flatMap(({ now }) => now), ...this.notes()];
+  }
+
+  private linesOf(history: LedgerHistory, nowMs: number): Record<'past' | 'now', TimelineEntry[]> {
+    const { object, state, entries } = history;
+    const name = this.file && pathFrom(object, this.file);
+    const first = state.entries - entries.length + 1;
+    const ledger = new LedgerTimeline({ object, name }, first, name === undefined ? () => true : aboutFile(name));
+    for (const entry of entries) ledger.add(entry);
+    const { events = [], observations = [] } = this.logByObject.get(object.id) ?? {};
+    const isShown = (logged: LoggedEvent) => this.shown.has(logged);
+    const checks = checkEntries(object, events, observations, {
+      nowMs,
+      isShown,
+      name,
+      watchedMs: watchedSince(history),
+    });
+    const now = [
+      ...this.describeState(history, ledger, nowMs),
+      ...describeUnfinished(history, this.sinks, this.file && ledger),
+    ];
+    return {
+      past: [...checks, ...ledger.lines.map((line) => ({ ...line, object }))],
+      now: now.map((message) => ({ type: 'now', object, message })),
+    };
   }
 
   private describeObjectRouting(event: BlobEvent, reached: readonly ObjectSettings[]): string | undefined {
@@ -180,28 +180,9 @@ export class Explanation {
   }
 
   private about(): TimelineEntry {
-    const { file, matching, misses } = this;
-    const [object] = matching;
-    if (!file && object) {
-      const what = object.type === 'script' ? '' : `files matching ${object.filter.source} in `;
-      const judged = { deadlines: 'it has deadlines, and ', learned: 'its deadlines are learned, and ', age: '' }[
-        judgedBy(object)
-      ];
-      const limit = judged + describeLimit(object);
-      const skipping =
-        object.type === 'script' ? 'All its output lands' : `Skipping is ${object.skipUnchanged ? 'on' : 'off'}`;
-      const details = [
-        object.active ? `${skipping}; ${limit}.` : `It is not watched: ${whyOff(object)}.`,
-        ...describeContacts(object),
-      ];
-      return {
-        type: 'about',
-        object,
-        message: `The object ${object.id} (${pullModeOf(object)}): ${what}${describeSource(object)}${object.subfolders ? `/${object.subfolders.glob}` : ''}`,
-        details,
-      };
-    }
-    if (!file) throw new Error('an explanation needs an object or a file');
+    const { subject, matching, misses } = this;
+    if ('object' in subject) return aboutObject(subject.object);
+    const { file } = subject;
     const details = [
       ...matching.map((match) => `${describeMatch(match, baseName(file.path))}.`),
       ...misses.map((miss) => `${miss.object.id} does not match this file: ${miss.why}.`),

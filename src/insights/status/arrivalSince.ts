@@ -16,10 +16,9 @@ export function arrivalSince(object: ObjectOrGroup, sinceMs: number, resultOf: R
   const result = resultOf(object);
   const { arrivedMs = -Infinity } =
     (isGroup(object) ? result.state.group.last : lastAccepted({ ...result, object })) ?? {};
-  if (result.problem !== undefined) return { object, why: `is not known. ${result.problem.replace(/\.$/, '')}` };
   const members = isGroup(object) && arrivedMs >= sinceMs ? object.members.map(resultOf) : [];
-  const unread = members.find(({ problem }) => problem !== undefined);
-  if (unread) return { object, why: `is not known. ${unread.problem?.replace(/\.$/, '') ?? ''}` };
+  const problem = result.problem ?? members.find((member) => member.problem !== undefined)?.problem;
+  if (problem !== undefined) return { object, why: `is not known. ${problem.replace(/\.$/, '')}` };
   const rejected = rejectedSinceReady(result.state, members);
   if (rejected) return { object, why: `was ready with a delivery of ${rejected.object.id} that has been rejected` };
   if (arrivedMs >= sinceMs) return { object, arrivedMs };
