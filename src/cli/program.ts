@@ -1,9 +1,5 @@
 import { Command } from 'commander';
 import { createRequire } from 'node:module';
-import type { DeliveriesOptions } from './deliveries.js';
-import type { CommonOptions } from './output.js';
-import type { PullOptions } from './pull.js';
-import type { RulingOptions } from './ruling.js';
 
 const { version } = createRequire(import.meta.url)('../../package.json') as { version: string };
 
@@ -23,11 +19,10 @@ export function createProgram(finish: (exitStatus: number) => void): Command {
     .configureHelp({ showGlobalOptions: true })
     .exitOverride();
 
-  // Commander gives the options no type, so a command takes them as its own unless it names one.
-  // eslint-disable-next-line @typescript-eslint/no-unnecessary-type-parameters
-  function handler<Options extends CommonOptions = never>(work: (options: Options, args: string[]) => Promise<number>) {
+  // Commander gives the options no type, so each command takes them as its own.
+  function handler(work: (options: never, args: string[]) => Promise<number>) {
     return async function (this: Command) {
-      finish(await work(this.optsWithGlobals(), this.args));
+      finish(await work(this.optsWithGlobals<never>(), this.args));
     };
   }
 
@@ -52,9 +47,7 @@ export function createProgram(finish: (exitStatus: number) => void): Command {
     .option('--refetch [name...]', "land an incremental object's files again: the named ones, or all")
     .option('--new-bronze', "go on in a Bronze that is not the ledger's own")
     .option('--backfill <dates>', 'run a script for DATE, or for each day of DATE..DATE, with no offset')
-    .action(
-      handler(async (options: PullOptions, names) => (await import('./pull.js')).pull(names, options, stopSignal())),
-    );
+    .action(handler(async (options, names) => (await import('./pull.js')).pull(names, options, stopSignal())));
 
   program
     .command('load <object...>')
@@ -71,11 +64,7 @@ export function createProgram(finish: (exitStatus: number) => void): Command {
     )
     .option('--csv', 'print CSV')
     .option('--since <time>', 'start here, at a time or a duration ago such as 30d')
-    .action(
-      handler(async (options: DeliveriesOptions, names) =>
-        (await import('./deliveries.js')).deliveries(names, options),
-      ),
-    );
+    .action(handler(async (options, names) => (await import('./deliveries.js')).deliveries(names, options)));
 
   program
     .command('maintain [object...]')
@@ -103,7 +92,7 @@ export function createProgram(finish: (exitStatus: number) => void): Command {
       .option('--delivery <id>', 'one delivery, by its id in landfall deliveries')
       .option('--note <text>', 'the reason, which is recorded with the decision')
       .action(
-        handler(async (options: RulingOptions, [name = '']) =>
+        handler(async (options, [name = '']) =>
           (await import('./ruling.js')).rule(ruling, name, options, stopSignal()),
         ),
       );

@@ -1,23 +1,15 @@
 import { ConfigError, describeDiagnostic, type Diagnostic } from '../config/diagnostics.js';
-import { activeObjects, type Config } from '../config/load.js';
+import { activeObjects } from '../config/load.js';
 import { count } from '../core/util/text.js';
 import { validatedConfig } from '../runtime/validatedConfig.js';
 import { EXIT, printJson, printText, type CommonOptions } from './output.js';
 
-async function collectDiagnostics(
-  files: string[] | undefined,
-): Promise<{ config?: Config; diagnostics: readonly Diagnostic[] }> {
-  try {
-    const config = await validatedConfig(files);
-    return { config, diagnostics: config.diagnostics };
-  } catch (error) {
-    if (error instanceof ConfigError) return { diagnostics: error.diagnostics };
-    throw error;
-  }
-}
-
 export async function validate({ config: files, json, strict }: CommonOptions & { strict?: boolean }): Promise<number> {
-  const { config, diagnostics } = await collectDiagnostics(files);
+  const found = await validatedConfig(files).catch((error: unknown) => {
+    if (error instanceof ConfigError) return error;
+    throw error;
+  });
+  const [config, diagnostics] = [found instanceof ConfigError ? undefined : found, found.diagnostics];
   const countOf = (level: Diagnostic['level']) => diagnostics.filter((each) => each.level === level).length;
   const valid = config !== undefined && !(strict && countOf('warning') > 0);
   if (json) printJson([{ valid, objects: config?.objects.map(({ id }) => id), diagnostics }]);
@@ -25,8 +17,8 @@ export async function validate({ config: files, json, strict }: CommonOptions & 
     const printLine = valid ? printText : (line: string) => void process.stderr.write(`${line}\n`);
     diagnostics.map(describeDiagnostic).forEach(printLine);
     const size = config && `${count(config.objects.length, 'object')} (${activeObjects(config).length} active)`;
-    const found = [size ?? count(countOf('error'), 'error'), count(countOf('warning'), 'warning')].join(', ');
-    printLine(`The configuration is ${valid ? 'valid' : config ? 'rejected by --strict' : 'not valid'}: ${found}.`);
+    const counts = [size ?? count(countOf('error'), 'error'), count(countOf('warning'), 'warning')].join(', ');
+    printLine(`The configuration is ${valid ? 'valid' : config ? 'rejected by --strict' : 'not valid'}: ${counts}.`);
   }
   return valid ? EXIT.done : EXIT.usage;
 }
