@@ -1,20 +1,29 @@
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
+import type { ObjectState } from '../core/ledger/state.js';
 import type { Action, PullAction } from '../core/model/actions.js';
 import { totalBytes } from '../core/model/files.js';
 import type { CheckResult } from '../core/model/result.js';
+import type { ObjectOrGroup } from '../core/model/settings.js';
 import { SECOND_MS } from '../core/util/time.js';
 import type { ProcessorHealth } from '../streams/health.js';
 import type { Reloads } from '../streams/reloads.js';
 import type { EventSource } from '../streams/sources/eventSource.js';
-import { ObjectGauges, type Ownership } from './objectGauges.js';
+import { ageSamples, reportSamples, type Sample } from './objectGauges.js';
 
-interface Measured extends Ownership {
+interface Measured {
+  owns: (object: ObjectOrGroup) => boolean;
+  stateOf: (object: ObjectOrGroup) => ObjectState;
   health: ProcessorHealth;
   reloads?: Reloads;
   sources: readonly Pick<EventSource, 'name' | 'health'>[];
 }
 
 const LANDING_SECONDS = [1, 2.5, 5, 7.5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600];
+
+const AGE_HELP =
+  "The age of a snapshot's oldest file, or else the time since the last delivery or since watching began.";
+const REPORTS_HELP = '1 for each report that is open, and 0 while it is snoozed.';
+const LAG_HELP = 'Messages in a partition, or in the queue, that have not been read.';
 
 /** It differs between two scrapes that run at once, so it is in no registry. */
 const OBJECTS_HIDDEN = `# HELP landfall_objects_hidden 1 if this scrape lacks the key, and so the series that name an object or a sink.
@@ -46,12 +55,6 @@ export class Metrics {
     'checkpoints_out_of_range',
     'Checkpoints outside their partition.',
   );
-  private readonly lags = new Gauge({
-    name: 'landfall_partition_lag_events',
-    help: 'Messages in a partition, or in the queue, that have not been read.',
-    labelNames: ['partition'],
-    registers: [this.registry],
-  });
   readonly sinkFailures = this.counter('sink_failures', 'Sends that failed or were refused.', { sink: [] }, this.named);
   private readonly actions = this.counter('actions', 'Actions.', {
     type: ['pull', 'skip', 'hold', 'no_files', 'report'],
@@ -69,18 +72,27 @@ export class Metrics {
   private readonly reloads = this.counter('config_reloads', 'Changed configurations, by what became of them.', {
     outcome: [],
   });
-  readonly objects: ObjectGauges;
+  /** Objects checked since this replica took ownership. The in-memory ledger of any other may be out of date. */
+  private readonly current = new Set<ObjectOrGroup>();
   /** By object, until their check's result shows which events led to them. */
   private readonly pulls = new Map<string, PullAction[]>();
 
   constructor(private readonly measured: Measured) {
-    const { health, sources } = measured;
-    this.objects = new ObjectGauges(this.named, measured);
-    this.gauge(
-      'config_current',
-      '0 while a changed configuration is refused.',
-      () => measured.reloads?.refusal === undefined,
+    const { health, sources, reloads, stateOf } = measured;
+    const ofObjects = (read: typeof ageSamples) => () => [...this.current].flatMap((each) => read(each, stateOf(each)));
+    const lags = () => sources.flatMap((source) => [...(source.health().lags ?? [])]);
+    this.series(this.named, 'object_age_seconds', AGE_HELP, ['connection', 'object'], ofObjects(ageSamples));
+    this.series(
+      this.named,
+      'open_reports',
+      REPORTS_HELP,
+      ['connection', 'object', 'kind', 'severity'],
+      ofObjects(reportSamples),
     );
+    this.series(this.registry, 'partition_lag_events', LAG_HELP, ['partition'], () =>
+      lags().map(([partition, lag]) => [lag, { partition }]),
+    );
+    this.gauge('config_current', '0 while a changed configuration is refused.', () => reloads?.refusal === undefined);
     this.gauge('live', '1 while /healthz answers 200.', () => health.whyNotLive().length === 0);
     this.gauge('ready', '1 while /readyz answers 200.', () => health.whyNotReady().length === 0);
     this.gauge('event_log_writable', '0 while writing the event log fails.', () => health.reported().isLogWritable);
@@ -103,25 +115,20 @@ export class Metrics {
     if (output.type === 'pull') this.notePull(output);
   }
 
-  async text(withObjects = true): Promise<string> {
-    this.updateSources();
-    this.reloads.reset();
-    for (const [outcome, total] of Object.entries(this.measured.reloads?.counts ?? {}))
-      this.reloads.inc({ outcome }, total);
-    const open = await this.registry.metrics();
-    if (!withObjects) return `${open}\n${OBJECTS_HIDDEN} 1\n`;
-    this.objects.update(Date.now());
-    return `${open}\n${OBJECTS_HIDDEN} 0\n\n${await this.named.metrics()}`;
+  checked(object: ObjectOrGroup): void {
+    if (this.measured.owns(object)) this.current.add(object);
   }
 
-  private updateSources(): void {
-    this.lags.reset();
+  async text(withObjects = true): Promise<string> {
+    const { sources, reloads, owns } = this.measured;
     this.checkpointsOutOfRange.reset();
-    for (const source of this.measured.sources) {
-      const { lags = [], checkpointsOutOfRange = 0 } = source.health();
-      for (const [partition, messages] of lags) this.lags.set({ partition }, messages);
-      this.checkpointsOutOfRange.inc(checkpointsOutOfRange);
-    }
+    for (const source of sources) this.checkpointsOutOfRange.inc(source.health().checkpointsOutOfRange ?? 0);
+    this.reloads.reset();
+    for (const [outcome, total] of Object.entries(reloads?.counts ?? {})) this.reloads.inc({ outcome }, total);
+    const open = await this.registry.metrics();
+    if (!withObjects) return `${open}\n${OBJECTS_HIDDEN} 1\n`;
+    for (const object of this.current) if (!owns(object)) this.current.delete(object);
+    return `${open}\n${OBJECTS_HIDDEN} 0\n\n${await this.named.metrics()}`;
   }
 
   private notePull(pull: PullAction): void {
@@ -132,7 +139,7 @@ export class Metrics {
 
   private noteCheck({ object, request, ended }: CheckResult): void {
     this.checks.inc({ outcome: ended.ending });
-    this.objects.checked(object);
+    this.checked(object);
     for (const { at, files } of this.pulls.get(object.id) ?? []) {
       for (const { name } of files) {
         const event = request.marks.get(name);
@@ -158,15 +165,20 @@ export class Metrics {
 
   /** It has no sample while `read` gives undefined. */
   private gauge(name: string, help: string, read: () => number | boolean | undefined): void {
-    new Gauge({
-      name: `landfall_${name}`,
-      help,
-      registers: [this.registry],
-      collect() {
-        const value = read();
-        if (value === undefined) this.remove();
-        else this.set(Number(value));
-      },
+    this.series(this.registry, name, help, [], () => {
+      const value = read();
+      return value === undefined ? [] : [[Number(value), {}]];
     });
+  }
+
+  /** A gauge whose samples are all read anew at each scrape. */
+  private series(registry: Registry, name: string, help: string, labelNames: string[], read: () => Sample[]): void {
+    function collect(this: Gauge) {
+      this.reset();
+      // A reset gives a gauge without labels the value 0.
+      this.remove({});
+      for (const [value, labels] of read()) this.set(labels, value);
+    }
+    new Gauge({ name: `landfall_${name}`, help, labelNames, registers: [registry], collect });
   }
 }

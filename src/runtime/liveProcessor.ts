@@ -176,7 +176,7 @@ export class LiveProcessor implements Processor {
         groups: activeGroups(resources.config).map((object) => ({ object, ports: ports.groupPortsOf(object) })),
         onGroupChecked: (group) => {
           alerts.touch(group);
-          this.metrics?.objects.checked(group);
+          this.metrics?.checked(group);
         },
         owns,
         expectsEvents: intake.sources.some((source) => source.announcesBlobs),
