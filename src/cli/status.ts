@@ -25,18 +25,17 @@ function statusLines(statuses: readonly Status[], nowMs: number): string[] {
   if (statuses.length === 0) return ['The configuration has no objects.'];
   const distance = (ms: number | undefined) => (ms === undefined ? '-' : describeDistance(ms, nowMs));
   const rows = statuses.map((status) => {
-    const { object, state, next, learned } = status;
+    const { object, state, next, learned, reports } = status;
     const remarks = remarksOn(status, nowMs);
-    const isSaid = !learned || remarks.some((remark) => remark.includes(learned.description));
+    // An overdue report says what was learned.
+    const rhythm = learned && !reports.some(({ kind }) => kind === 'overdue') ? [learned.description] : [];
     return [
       stateCell(status),
       object.id,
       distance(state.lastDeliveryMs),
       distance(state.history.newContentMs),
       distance(next?.atMs) + (next?.met ? ', met' : ''),
-      [...remarks, ...(remarks.length > 0 ? contactsOf(status) : []), ...(isSaid ? [] : [learned.description])].join(
-        ' | ',
-      ),
+      [...remarks, ...(remarks.length > 0 ? contactsOf(status) : []), ...rhythm].join(' | '),
     ];
   });
   const counts = countByHealth(statuses).map(([health, total]) => `${total} ${health}`);

@@ -3,11 +3,14 @@ import type { Schedule } from '../core/calendar/schedule.js';
 import { listSome } from '../core/util/text.js';
 
 function inWords(cron: string): string {
-  const text = cronstrue.toString(cron, { use24HourTimeFormat: true, throwExceptionOnParseError: false });
-  // The scheduler reads a few forms that this library does not.
-  if (/error/i.test(text)) return `as in '${cron}'`;
-  const words = text.replace(/^At /, 'by ').replace(/^\w/, (first) => first.toLowerCase());
-  return words.replaceAll(', only ', ', ').replace(/^by [\d:, and]+$/, '$&, every day');
+  try {
+    const text = cronstrue.toString(cron, { use24HourTimeFormat: true });
+    const words = text.replace(/^At /, 'by ').replace(/^\w/, (first) => first.toLowerCase());
+    return words.replaceAll(', only ', ', ').replace(/^by [\d:, and]+$/, '$&, every day');
+  } catch {
+    // The scheduler reads a few forms that this library does not.
+    return `as in '${cron}'`;
+  }
 }
 
 /** `ExpectedBy` as a sentence. */

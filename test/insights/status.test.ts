@@ -167,3 +167,9 @@ it('draws an open report up to the present, and leaves the state as it is', () =
   expect(periods.at(-1)).toEqual({ mark: 'late', fromMs: at('07:00'), toMs: at('11:00') });
   expect(orders.state.history).toEqual(before);
 });
+
+it('notes a ruling from the page that has not finished', () => {
+  const orders = delivered();
+  orders.record('05:02', { type: 'operation', id: 'form', operation: 'reject', runId: 'run', entry: 1 });
+  expect(statusOf(orders, at('05:03')).note).toBe("An operator's request to reject a delivery has not finished.");
+});

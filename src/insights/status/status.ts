@@ -64,16 +64,15 @@ export type AnyStatus = Status<ObjectOrGroup>;
 export const needsAttention = (health: Health): boolean =>
   HEALTH_STATES.indexOf(health) <= HEALTH_STATES.indexOf('info');
 
-interface Lateness {
-  health: 'unknown' | 'late';
-  note: string;
-}
-
 /**
  * Finds a missed limit or deadline that has no report. A check that finds nothing writes nothing, so only the clock
  * shows this.
  */
-function latenessOf(object: ObjectSettings, state: ObjectState, nowMs: number): Lateness | undefined {
+function latenessOf(
+  object: ObjectSettings,
+  state: ObjectState,
+  nowMs: number,
+): Pick<Status, 'health' | 'note'> | undefined {
   if (!state.inspected) return { health: 'unknown', note: 'It has never been checked.' };
   if (object.schedule && !state.deadlines)
     return { health: 'unknown', note: 'It has not been checked since ExpectedBy was set.' };
@@ -86,11 +85,11 @@ function latenessOf(object: ObjectSettings, state: ObjectState, nowMs: number): 
   return { health: 'unknown', note: `${lapse.what} at ${describeTime(lapse.atMs, object.timeZone)}, and ${rest}` };
 }
 
-const isReportedLate = ({ reports }: ObjectState): boolean =>
-  [...reports.keys()].some((kind) => markOfReport(kind) === 'late');
+const saysLate = (reports: Iterable<KnownReport>): boolean =>
+  [...reports].some(({ kind }) => markOfReport(kind) === 'late');
 
 function nextOf(object: ObjectSettings, state: ObjectState, nowMs: number): Status['next'] {
-  if (!object.schedule && isReportedLate(state)) return undefined;
+  if (!object.schedule && saysLate(state.reports.values())) return undefined;
   const next = expectationOf(object).next(object, state, nowMs);
   // A very long limit can end after the latest valid date.
   return next.atMs >= nowMs && !Number.isNaN(new Date(next.atMs).getTime()) ? next : undefined;
@@ -98,7 +97,7 @@ function nextOf(object: ObjectSettings, state: ObjectState, nowMs: number): Stat
 
 /** Ignores steps that have been removed from the configuration. */
 export function pendingNote(object: ObjectOrGroup, state: ObjectState): string | undefined {
-  if (state.openRuling) return `An operator's request to ${state.openRuling.operation} a delivery has not finished. `;
+  if (state.openRuling) return `An operator's request to ${state.openRuling.operation} a delivery has not finished.`;
   const pending = state.owed.filter(({ steps }) => stepsOf(object).some((step) => steps.includes(step)));
   return pending.length > 0
     ? `The load or hand-off of ${count(pending.length, 'run')} has not finished yet.`
@@ -122,8 +121,7 @@ export function reportsOf(
 }
 
 /** Whether a delivery is missing, with or without a report. */
-export const isLate = ({ health, reports }: Pick<Status, 'health' | 'reports'>): boolean =>
-  health === 'late' || reports.some(({ kind }) => markOfReport(kind) === 'late');
+export const isLate = ({ health, reports }: AnyStatus): boolean => health === 'late' || saysLate(reports);
 
 export function statusOf(result: LedgerReadResult, nowMs: number): Status {
   const { object, state, problem } = result;
@@ -141,7 +139,7 @@ export function statusOf(result: LedgerReadResult, nowMs: number): Status {
   if (problem !== undefined) return { ...known, health: alertSeverity ?? 'unknown', note: problem };
   if (alertSeverity) return { ...known, health: alertSeverity };
 
-  const isReported = isLate({ health: 'ok', reports });
+  const isReported = saysLate(reports);
   const lateness = isReported ? undefined : latenessOf(object, state, nowMs);
   if (lateness?.health === 'unknown' && !snooze) return { ...known, ...lateness };
   // A hold is not reported while the rest of its set, or its deadline, is still to come.
