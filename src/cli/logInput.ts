@@ -23,6 +23,10 @@ export function loadForReplay(files: string[] | undefined): Config {
   return config;
 }
 
+/** Imported late, since a replay of files needs no store. The warnings have been printed already. */
+export const quietResources = async (config: Config) =>
+  new (await import('../runtime/resources.js')).Resources({ ...config, diagnostics: [] });
+
 /** A replay creates garbage so fast that, by default, V8 would grow the heap to four times its live size. */
 const SMALL_HEAP_FLAGS = [
   '--heap-growing-percent=35',
@@ -57,11 +61,8 @@ export class LogInput {
       },
     };
     if (!recorded) return readLogs(logs, options);
-    const [{ Resources }, { readRecorded }] = await Promise.all([
-      import('../runtime/resources.js'),
-      import('../replay/recorded.js'),
-    ]);
-    return readRecorded(new Resources({ ...config, diagnostics: [] }).state, options);
+    const { readRecorded } = await import('../replay/recorded.js');
+    return readRecorded((await quietResources(config)).state, options);
   }
 
   /** Prints how many lines were skipped, and returns the exit status. */

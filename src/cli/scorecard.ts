@@ -6,7 +6,7 @@ import { scorecardOf, type Figures, type SupplierFigures } from '../insights/sco
 import { scoreLog } from '../insights/scorecard/scoreLog.js';
 import type { Score, Period } from '../insights/scorecard/scorer.js';
 import { printCsv } from './csv.js';
-import { loadForReplay, LogInput } from './logInput.js';
+import { loadForReplay, LogInput, quietResources } from './logInput.js';
 import { printJson, printLines, printStderr, shortTime, tableLines, type CommonOptions } from './output.js';
 import { pastTime } from './since.js';
 
@@ -73,11 +73,8 @@ function tableOf(suppliers: readonly SupplierFigures[], { sinceMs, untilMs }: Pe
 }
 
 async function scoreState(config: Config, period: Period): Promise<{ scores: Score[]; period: Period }> {
-  const [{ Resources }, { scoreLedgers }] = await Promise.all([
-    import('../runtime/resources.js'),
-    import('../insights/scorecard/scoreLedgers.js'),
-  ]);
-  const { ledgerOf } = new Resources({ ...config, diagnostics: [] });
+  const { ledgerOf } = await quietResources(config);
+  const { scoreLedgers } = await import('../insights/scorecard/scoreLedgers.js');
   return { scores: await scoreLedgers(activeObjects(config), ledgerOf, period), period };
 }
 

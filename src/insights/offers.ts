@@ -65,18 +65,15 @@ function rulingOffers(
     const request = { ruling, runIds: [runId], names, isWaiting, entry };
     const verdicts = isWaiting || !own ? awaiting(audit, request) : reversible(own.record, request);
     if (verdicts.length === 0) return [];
-    const about = `${listSome(
-      verdicts.flatMap((each) => each.names),
-      String,
-    )} of the run ${runId}`;
+    const files = verdicts.flatMap((each) => each.names);
+    const about = `${listSome(files, String)} of the run ${runId}`;
+    const evidence = verdicts.flatMap((each) => each.evidence.map(describeEvidence)).slice(0, 5);
     const effects = [
       `This ${operation}s ${about}.`,
-      ...(isWaiting ? verdicts.flatMap((each) => each.evidence.map(describeEvidence)).slice(0, 5) : []),
-      ...(isWaiting ? decisionEffects(object, ruling) : []),
-      ...(ruling === 'rejected'
-        ? ['Its files stay in bronze, and its manifest says that it is rejected. You can approve it later.']
-        : []),
+      ...(isWaiting ? [...evidence, ...decisionEffects(object, ruling)] : []),
     ];
+    if (ruling === 'rejected')
+      effects.push('Its files stay in bronze, and its manifest says that it is rejected. You can approve it later.');
     const command = `landfall ${operation} ${shellWord(object.id)} ${own && names ? `--delivery ${own.delivery.id}` : `--run ${runId}`}`;
     const target = own ? { delivery: own.delivery.id } : { run: runId };
     return { operation, label, about, effects, command, basis: `${runId} ${revision}`, target, ruling: request };
@@ -107,27 +104,20 @@ function anomalyOffer(object: ObjectSettings, state: ObjectState): Offer[] {
 function releaseOffer(object: ObjectSettings, state: ObjectState): Offer[] {
   const hold = holdIn(state);
   if (!hold) return [];
-  const about = listSome(hold.files, ({ name }) => name);
+  const files = listSome(hold.files, ({ name }) => name);
   const effects = [
-    `This releases the hold and pulls ${about}, although ${describeHoldCause(hold)}.`,
+    `This releases the hold and pulls ${files}, although ${describeHoldCause(hold)}.`,
     'It takes the files as they are in the source at that moment.',
     ...(object.table ? [`They are then checked, and loaded into the table ${object.table.name} if they pass.`] : []),
     ...(handsOff(object) ? ['They are handed off to the post steps.'] : []),
   ];
+  const about = `Release the hold on ${files}`;
   const basis = String(stableHash(hold.files.map(({ name, etag }) => `${name}/${etag}`).join()));
-  return [
-    {
-      operation: 'release',
-      label: 'Approve',
-      about: `Release the hold on ${about}`,
-      effects,
-      command: releaseCommand(object),
-      basis,
-    },
-  ];
+  return [{ operation: 'release', label: 'Approve', about, effects, command: releaseCommand(object), basis }];
 }
 
-function retryOffer(object: ObjectOrGroup, failures: readonly ReportKind[]): Offer[] {
+function retryOffer(object: ObjectOrGroup, state: ObjectState): Offer[] {
+  const failures = FAILURES.filter((kind) => isOpenOrMuted(state, kind));
   if (failures.length === 0) return [];
   const [target = object] = isGroup(object) ? object.members : [];
   const command = `landfall ${failures.every((kind) => kind === 'load_failed') ? 'load' : 'pull'} ${shellWord(target.id)}`;
@@ -179,10 +169,7 @@ function snoozeOffers({ id }: ObjectOrGroup, state: ObjectState, nowMs: number):
 /** What an operator can do with an object or a group now, the most pressing first. */
 export function offersFor(object: ObjectOrGroup, state: ObjectState, nowMs: number): Offer[] {
   if (!object.active) return [];
-  const retry = retryOffer(
-    object,
-    FAILURES.filter((kind) => isOpenOrMuted(state, kind)),
-  );
+  const retry = retryOffer(object, state);
   const snoozes = snoozeOffers(object, state, nowMs);
   if (isGroup(object)) return [...retry, ...snoozes];
   const rulings = [...state.audits.values()].flatMap((audit) => rulingOffers(object, audit));

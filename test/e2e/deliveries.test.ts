@@ -64,7 +64,7 @@ it('compares a delivery with earlier deliveries, however often they were pulled'
 it('counts three incremental files as three deliveries, everywhere', async () => {
   const project = tableProject(FEED, LEARNING);
   for (const n of [1, 2, 3]) project.write(`in/${n}.csv`, csv(1, n, `v${n}`), hoursAgo((12 - 3 * n) / 60));
-  const { run, words } = await watching(project);
+  const { run, text, words } = await watching(project);
   await run.until((all) => ofType(all, 'load')[0]);
   const [status] = await jsonOf(project, 'status');
   expect.soft(status.learned.description).not.toMatch(/\b[12] deliver/);
@@ -78,6 +78,7 @@ it('counts three incremental files as three deliveries, everywhere', async () =>
     { id: `${id}_3`, files: ['3.csv'], rows: 3 },
   ]);
   expect(await words(`${OBJECT}/deliveries/${id}_2`)).toMatch(/(?=.*2\.csv)(?=.*Rows loaded 2 )/);
+  expect(await text(`${OBJECT}/deliveries/${id}_2`)).toContain(`<a href="#history">${all[1].run}</a>`);
 });
 
 it('gives the rows of each file of a run, after one was rejected and approved', async () => {

@@ -52,15 +52,17 @@ const TONES: Record<DeliveryState, Health> = {
   superseded: 'off',
 };
 
-interface Line {
-  atMs?: number;
-  text: string;
-}
-
-function section(title: string, lines: readonly Line[], otherwise: string, zone: string): Html {
-  const rows = lines
-    .toSorted((a, b) => (a.atMs ?? Infinity) - (b.atMs ?? Infinity) || 0)
-    .map(({ atMs, text }) => timedRow(atMs === undefined ? 'Now' : exactTime(atMs, zone), printable(text)));
+/** `now` has what is so at present, and follows the lines. */
+function section(title: string, lines: TimedLine[], now: string[], zone: string, otherwise = ''): Html {
+  const rows = [
+    ...lines
+      .slice(-MAX_LINES)
+      .sort((a, b) => a.atMs - b.atMs)
+      .map(({ atMs, message, details = [] }) =>
+        timedRow(exactTime(atMs, zone), printable([message, ...details].join(' '))),
+      ),
+    ...now.map((text) => timedRow('Now', printable(text))),
+  ];
   const footer = rows.length === 0 && html`<p class="empty soft">${otherwise}</p>`;
   return tableCard({ id: title.toLowerCase().replaceAll(' ', '-'), title, rows, footer });
 }
@@ -126,13 +128,11 @@ function manifestView(object: ObjectSettings, { run, committedMs, audit }: RunRe
   </div>`;
 }
 
-const lineOf = ({ atMs, message, details = [] }: TimedLine): Line => ({ atMs, text: [message, ...details].join(' ') });
-
-function pendingLines({ owed }: ObjectState, { runs }: KnownDelivery, groups: readonly GroupSettings[]): Line[] {
+function pendingLines({ owed }: ObjectState, { runs }: KnownDelivery, groups: readonly GroupSettings[]): string[] {
   const steps = new Set(owed.flatMap(({ runId, steps }) => (runs.some(({ id }) => id === runId) ? steps : [])));
   const ofGroups =
     groups.length > 0 ? [`The hand-offs of ${listSome(groups, ({ id }) => id)} are on the group's own page.`] : [];
-  return [...Array.from(steps, (step) => `Pending: ${STEP_NAMES[step]}.`), ...ofGroups].map((text) => ({ text }));
+  return [...Array.from(steps, (step) => `Pending: ${STEP_NAMES[step]}.`), ...ofGroups];
 }
 
 export function deliveryView(
@@ -148,8 +148,7 @@ export function deliveryView(
   const zone = object.timeZone;
   const isReport = ({ type }: TimedLine) => type === 'report' || type === 'told';
   const [events, reports] = [lines.filter((line) => !isReport(line)), lines.filter(isReport)];
-  const untold =
-    reports.length > 0 && !reports.some(({ type }) => type === 'told') ? [{ text: 'No sink has been told.' }] : [];
+  const untold = reports.length > 0 && !reports.some(({ type }) => type === 'told') ? ['No sink has been told.'] : [];
   const badges = html`${wasReleased(delivery) && badge('ok', 'released')} ${badge(TONES[state], state)}`;
   return html`${backTo(object, site)}
     <h1>The delivery of ${describeTime(recordedMs, zone)} ${problem === undefined ? badges : badge('unknown')}</h1>
@@ -157,8 +156,8 @@ export function deliveryView(
       ${printable(problem ?? describeDelivery(object, log, delivery))}
     </p>
     ${factsView(object, log, delivery, site)}${filesView(delivery, record, zone)}
-    ${section('History', [...events.slice(-MAX_LINES).map(lineOf), ...pendingLines(history, delivery, groups)], '', zone)}
-    ${section('Who was told', [...reports.slice(-MAX_LINES).map(lineOf), ...untold], 'No report was about this delivery, so nobody was told.', zone)}
+    ${section('History', events, pendingLines(history, delivery, groups), zone)}
+    ${section('Who was told', reports, untold, zone, 'No report was about this delivery, so nobody was told.')}
     ${record && manifestView(object, record)}
     ${problem === undefined && offersView(object, deliveryOffers(object, history, delivery), site)}`;
 }

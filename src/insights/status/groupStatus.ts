@@ -40,17 +40,11 @@ export function groupStatusOf(group: GroupSettings, resultOf: ResultOf, nowMs: n
     (member) => (settledIn(member.state.deliveries).at(-1)?.recordedMs ?? 0) > (state.group.last?.atMs ?? 0),
   );
   const isWaiting = hasStarted || state.group.last === undefined;
-  const notes = [
-    pendingNote(group, state),
-    waitingFor.length === 0 &&
-      `Every member is in${isStuck ? ', and no check has noticed. Is Landfall running?' : '.'}`,
-    waitingFor.length > 0 &&
-      isWaiting &&
-      `It waits for ${waitingFor.length} of ${members.length}: ${listSome(waitingFor, describeAwaited, '; ')}.`,
-    waitingFor.length > 0 &&
-      !isWaiting &&
-      `It waits for the next delivery of ${listSome(waitingFor, ({ object }) => object.id)}.`,
-  ];
+  const awaited = isWaiting
+    ? `${waitingFor.length} of ${members.length}: ${listSome(waitingFor, describeAwaited, '; ')}`
+    : `the next delivery of ${listSome(waitingFor, ({ object }) => object.id)}`;
+  const allIn = `Every member is in${isStuck ? ', and no check has noticed. Is Landfall running?' : '.'}`;
+  const notes = [pendingNote(group, state), waitingFor.length > 0 ? `It waits for ${awaited}.` : allIn];
   const health = reported.snooze ? 'snoozed' : (alertSeverity ?? (isStuck ? 'unknown' : isWaiting ? 'waiting' : 'ok'));
   return { ...known, health, note: notes.filter(Boolean).join(' ') };
 }
