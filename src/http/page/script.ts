@@ -1,4 +1,5 @@
 import { HEALTH_STATES } from '../../insights/status/status.js';
+import { matchesWord } from './search.js';
 
 /**
  * Filters rows as the user types, by the rule of search.ts. A served page also fetches itself again, and replaces each
@@ -10,6 +11,7 @@ const REFRESH_MS = 30000, RETRY_MS = 5000, SOON_MS = 2000, TIMEOUT_MS = 15000, T
 const box = document.querySelector('input[name=q]');
 const refreshes = document.body.hasAttribute('data-refreshes');
 let timer, latest;
+const matchesWord = ${matchesWord.toString()};
 
 // A form leads to #history, and its work may go on for a while.
 const pauseMs = () => (location.hash === '#history' && performance.now() < REFRESH_MS ? SOON_MS : REFRESH_MS);
@@ -17,10 +19,7 @@ const pauseMs = () => (location.hash === '#history' && performance.now() < REFRE
 function filter() {
   const words = box.value.toLowerCase().split(/\\s+/);
   const rows = [...document.querySelectorAll('[data-words]')];
-  for (const row of rows) {
-    const { words: text, id } = row.dataset;
-    row.hidden = !words.every((word) => (STATES.includes(word) ? text.includes('is:' + word) || id.split(/[^a-z]/).includes(word) : text.includes(word)));
-  }
+  for (const row of rows) row.hidden = !words.every((word) => matchesWord(word, row.dataset.words, row.dataset.id, STATES));
   document.querySelector('#none').hidden = rows.some((row) => !row.hidden);
 }
 

@@ -2,8 +2,6 @@ import { namesWith } from '../../core/ledger/audits.js';
 import { HEALTH_STATES, isLate, type AnyStatus } from '../../insights/status/status.js';
 import { remarksOn } from '../../insights/status/statusViews.js';
 
-// The script in script.ts applies the same rule to the rows that the browser has.
-
 const FILES_IN_PAGE = 20;
 
 function* fileNamesOf({ state }: AnyStatus): Generator<string> {
@@ -26,18 +24,21 @@ function hasFile(status: AnyStatus, word: string): boolean {
   return false;
 }
 
-/** Every word must match. The name of a state means that state, and not the same letters in a message or a name. */
+/**
+ * The name of a state means that state, and not the same letters in a message or a name. The browser runs this function
+ * too, so it may use nothing from outside itself.
+ */
+export function matchesWord(word: string, text: string, id: string, states: readonly string[]): boolean {
+  return states.includes(word) ? text.includes(`is:${word}`) || id.split(/[^a-z]/).includes(word) : text.includes(word);
+}
+
+/** Every word must match. The server also knows the files that are not in the page. */
 export function matchesQuery(status: AnyStatus, query: string, nowMs: number): boolean {
   const words = query.toLowerCase().split(/\s+/).filter(Boolean);
   if (words.length === 0) return true;
-  const text = searchTextOf(status, nowMs);
-  return words.every((word) =>
-    HEALTH_STATES.some((health) => health === word)
-      ? text.includes(`is:${word}`) ||
-        status.object.id
-          .toLowerCase()
-          .split(/[^a-z]/)
-          .includes(word)
-      : text.includes(word) || (!word.startsWith('is:') && hasFile(status, word)),
+  const [text, id] = [searchTextOf(status, nowMs), status.object.id.toLowerCase()];
+  const mayBeFile = (word: string) => !word.startsWith('is:') && !HEALTH_STATES.some((health) => health === word);
+  return words.every(
+    (word) => matchesWord(word, text, id, HEALTH_STATES) || (mayBeFile(word) && hasFile(status, word)),
   );
 }
