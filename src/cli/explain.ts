@@ -11,7 +11,7 @@ import { findSubject } from '../insights/explain/findSubject.js';
 import { missesOf } from '../insights/explain/routing.js';
 import { describeAddress, objectsMatching } from '../insights/explain/subject.js';
 import type { TimelineEntry } from '../insights/explain/timelineEntry.js';
-import { EXIT, printResult, type CommonOptions } from './output.js';
+import { EXIT, printJson, printLines, type CommonOptions } from './output.js';
 import { resourcesFor } from './resources.js';
 import { pastTime } from './since.js';
 
@@ -79,6 +79,7 @@ export async function explain(text: string, options: ExplainOptions): Promise<nu
     const message = `${describeAddress(subject.alsoFile)} is also the path of a file. To explain that file, add --file.`;
     timeline.push({ type: 'note', message });
   }
-  printResult(options, timeline.map(jsonOf), explanationLines(timeline, zone));
+  if (options.json) printJson(timeline.map(jsonOf));
+  else printLines(explanationLines(timeline, zone));
   return EXIT.done;
 }

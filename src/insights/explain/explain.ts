@@ -8,7 +8,6 @@ import type { ObjectSettings } from '../../core/model/settings.js';
 import { smallest } from '../../core/util/statistics.js';
 import { DAY_MS, HOUR_MS } from '../../core/util/time.js';
 import { describeTime } from '../../core/util/timeText.js';
-import { IGNORE_PROBLEMS, type ReadOptions } from '../../replay/logs/readLogs.js';
 import { readRecordedFiles } from '../../replay/recorded.js';
 import { recentLogFiles } from '../../storage/eventLog.js';
 import { readBack } from '../../storage/pastEntries.js';
@@ -70,8 +69,9 @@ export async function explainSubject(
   const time = (ms: number) => describeTime(ms, zone);
   const { paths, fromMs } = await recentLogFiles(state, sinceMs, limits);
   const unreadable = new Set<string>();
-  const readOptions: ReadOptions = { ...IGNORE_PROBLEMS, onProblem: ({ file }) => unreadable.add(file) };
-  for await (const batch of readRecordedFiles(state, paths, readOptions)) {
+  const ignore = () => undefined;
+  const onProblem = ({ file }: { file: string }) => unreadable.add(file);
+  for await (const batch of readRecordedFiles(state, paths, { onProblem, onWarning: ignore, onIgnored: ignore })) {
     for (const record of batch) {
       if ('event' in record) explanation.addEvent(record);
       else explanation.observe(record.observed);
