@@ -172,7 +172,7 @@ it.each(['light', 'dark'] as const)(
     expect(await act('Approve', /rows are then added to the table orders/, MARKUP)).toContain(`Note: ${MARKUP}`);
     await run.until((all) => ofType(all, 'load')[1]);
     await page.reload();
-    expect(await follow(/^orders_0302.csv: 1 row/)).toMatch(/Rows loaded\s+1[^]*Approved by a person/);
+    expect(await follow(/^orders_0302.csv: 1 row/)).toMatch(/Approved by a person[^]*Rows loaded\s+1/);
 
     await page.goto(`${url}/objects/c/stock`);
     expect(await act('Snooze', /sends no new report/, 'on holiday')).toMatch(
