@@ -20,7 +20,7 @@ export class Progress {
       this.totalBytes += totalBytes(files);
     },
     onBytes: (bytes: number): void => void (this.bytes += bytes),
-    onOutcome: (): void => void this.done++,
+    onOutcome: (): void => void (this.done += 1),
   };
 
   clear(): void {

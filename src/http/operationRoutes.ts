@@ -105,7 +105,8 @@ export function operationRoutes(board: StatusBoard, operators: Operators | undef
     maxSize: MAX_FORM_BYTES,
     onError: (context) => refuse(context, 413, 'The form is too large.'),
   });
-  const routes = new Hono().onError((error, context) => refuse(context, 503, describeError(error)));
+  const routes = new Hono();
+  routes.onError((error, context) => refuse(context, 503, describeError(error)));
   routes.get(PATH, pageHeaders, async (context) => {
     const object = board.find(context.req.param());
     if (!object) return refuse(context, 404, NO_SUCH_OBJECT);

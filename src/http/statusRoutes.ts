@@ -36,7 +36,8 @@ export function statusRoutes(board: StatusBoard, problems: () => string[], setti
   const notFound = (context: Context, message = NO_SUCH_OBJECT) =>
     errorPage(context, siteOf(context, settings), 404, message);
 
-  return new Hono()
+  const routes = new Hono();
+  routes
     .use(compress(), pageHeaders)
     .get('/', async (context) => {
       const { statuses, groups } = await board.all();
@@ -93,4 +94,5 @@ export function statusRoutes(board: StatusBoard, problems: () => string[], setti
         history: { actions, complete: complete && note === null, before: older, note },
       });
     });
+  return routes;
 }
