@@ -63,7 +63,7 @@ export function createProgram(finish: (exitStatus: number) => void): Command {
       'list the deliveries of all objects, or those of a name, a connection or a glob, and what has become of each',
     )
     .option('--csv', 'print CSV')
-    .option('--since <time>', 'start here, at a time or a duration ago such as 30d')
+    .option('--since <time>', 'those last held, skipped or pulled since a time, or a duration ago such as 30d')
     .action(handler(async (options, names) => (await import('./deliveries.js')).deliveries(names, options)));
 
   program
@@ -89,7 +89,7 @@ export function createProgram(finish: (exitStatus: number) => void): Command {
         'the run (default: the one that is waiting for a decision); repeat it to name more',
         collect,
       )
-      .option('--delivery <id>', 'one delivery, by its id in landfall deliveries')
+      .option('--delivery <id>', 'one delivery, by its id in landfall deliveries', collect)
       .option('--note <text>', 'the reason, which is recorded with the decision')
       .action(
         handler(async (options, [name = '']) =>

@@ -6,6 +6,7 @@ import type { Ruling } from '../core/ledger/audits.js';
 import { MAX_NOTE_LENGTH } from '../core/ledger/facts.js';
 import type { PersistentLedger } from '../core/ledger/ledger.js';
 import type { ObjectState } from '../core/ledger/state.js';
+import { namesOf } from '../core/model/files.js';
 import { whyOff, type ObjectSettings } from '../core/model/settings.js';
 import { auditsWith } from '../core/policy/quarantine.js';
 import { hasAnomaly, listCommand, type RulingRequest } from '../core/policy/rulings.js';
@@ -21,12 +22,12 @@ import { resourcesFor } from './resources.js';
 
 export interface RulingOptions extends CommonOptions {
   run?: string[];
-  delivery?: string;
+  delivery?: string[];
   note?: string;
 }
 
-/** What the command is about: a hold, or else a ruling. */
-type Target = 'hold' | RulingRequest;
+/** What the command is about: a ruling, or else a hold or `only` some of its files. */
+type Target = RulingRequest | { ruling?: undefined; only?: string[] };
 
 async function namedTarget(
   object: ObjectSettings,
@@ -37,7 +38,8 @@ async function namedTarget(
   const { deliveries: log } = await readHistory(ledger);
   const delivery = findDelivery(log, id);
   if (!delivery) throw new UsageError(`${object.id} has no delivery ${id}. To list them: ${listCommand(object)}`);
-  if (delivery.state === 'held' && ruling === 'approved') return 'hold';
+  const names = delivery.fileCount > 1 ? undefined : namesOf(delivery.files);
+  if (delivery.state === 'held' && ruling === 'approved') return { only: names };
   const isAnomaly = ruling === 'approved' && ledger.state.reports.get('anomaly')?.delivery === delivery.id;
   if (isAnomaly) return { ruling, runIds: [], isAnomaly };
   const run = decidingRun(delivery);
@@ -45,11 +47,7 @@ async function namedTarget(
     throw new UsageError(
       `The delivery ${id} has not been pulled, so it cannot be ${ruling}. ${describeDelivery(object, log, delivery)}`,
     );
-  return {
-    ruling,
-    runIds: [run.id],
-    names: delivery.fileCount > 1 ? undefined : delivery.files.map(({ name }) => name),
-  };
+  return { ruling, runIds: [run.id], names };
 }
 
 /** With no name given, it is the one thing that is waiting for a decision. */
@@ -57,16 +55,17 @@ function waitingTarget(object: ObjectSettings, state: ObjectState, ruling: Rulin
   const isQuarantined = auditsWith(state.audits, 'quarantined').length > 0;
   const isAnomaly = ruling === 'approved' && !isQuarantined && hasAnomaly(object, state);
   if (ruling === 'rejected' || state.held.size === 0) return { ruling, runIds: [], isAnomaly };
-  if (!isQuarantined && !isAnomaly) return 'hold';
+  if (!isQuarantined && !isAnomaly) return {};
   throw new UsageError(
-    `${object.id} has a delivery that is held, and another that is ${isQuarantined ? 'quarantined' : 'odd'}. To release the hold, add ` +
-      `--delivery ${state.deliveries.heldIds.at(-1) ?? ''}. To find the id of the other: ${listCommand(object)}`,
+    `${object.id} has a delivery that is held, and another that is ${isQuarantined ? 'quarantined' : 'odd'}. Name one with ` +
+      `--delivery, as in --delivery ${state.deliveries.heldIds.at(-1) ?? ''} for a held one. To list them: ${listCommand(object)}`,
   );
 }
 
-function describeResult(ruling: Ruling, target: Target, effects: readonly string[], outcome: Outcome): Outcome {
+function describeResult(target: Target, effects: readonly string[], outcome: Outcome): Outcome {
   const { object, status, why } = outcome;
-  if (target === 'hold') return outcome;
+  const { ruling } = target;
+  if (!ruling) return outcome;
   const isIdle = status === 'nothing_new';
   const isUnloaded = isIdle && object.table && effects.length === 0 && !target.isAnomaly;
   const sentences = [
@@ -90,7 +89,8 @@ export async function rule(
   options: RulingOptions,
   stopped: Promise<void>,
 ): Promise<number> {
-  const { run: runIds, delivery, note } = options;
+  const { run: runIds, delivery: [delivery, another] = [], note } = options;
+  if (another !== undefined) throw new UsageError('Give --delivery once, and run the command again for the next.');
   if (runIds && delivery !== undefined) throw new UsageError('Give either --run or --delivery.');
   if (note !== undefined && note.length > MAX_NOTE_LENGTH)
     throw new UsageError(`--note can have at most ${MAX_NOTE_LENGTH} characters.`);
@@ -100,7 +100,7 @@ export async function rule(
   const resources = resourcesFor(config, options, stopped);
   const ledger = resources.ledgerOf(object);
   await ledger.catchUp();
-  const target = runIds
+  const target: Target = runIds
     ? { ruling, runIds }
     : delivery === undefined
       ? waitingTarget(object, ledger.state, ruling)
@@ -108,18 +108,22 @@ export async function rule(
 
   let effects: string[] = [];
   const outcomes = await runPass(resources, [object], {
-    releases: target === 'hold',
+    release: target.ruling ? undefined : target,
     async prepare(journal, keeper) {
-      if (target !== 'hold') effects = await recordRuling(resources, journal, keeper, { ...target, note });
+      if (target.ruling) effects = await recordRuling(resources, journal, keeper, { ...target, note });
       // The note of a ruling on a run is in its verdict.
-      const operation = target === 'hold' ? 'release' : target.isAnomaly && 'approve';
+      const operation = target.ruling ? target.isAnomaly && 'approve' : 'release';
+      const names = target.ruling ? undefined : target.only;
       if (operation)
-        await journal.recordIf(() => [{ type: 'operation', id: randomUUID(), operation, note, isCommand: true }]);
+        await journal.recordIf(() => [
+          { type: 'operation', id: randomUUID(), operation, names, note, isCommand: true },
+        ]);
     },
     onAction: (action) => printAction(action, options),
   });
-  const shown = outcomes.map((each) => (each.object === object ? describeResult(ruling, target, effects, each) : each));
+  const shown = outcomes.map((each) => (each.object === object ? describeResult(target, effects, each) : each));
   printOutcomes(shown, options, resources.logger);
-  // Another delivery that is quarantined is no failure of this command.
-  return outcomes.some(({ status, ok }) => status === 'failed' || (target === 'hold' && !ok)) ? EXIT.failed : EXIT.done;
+  // Another delivery that is quarantined or held is no failure of this command.
+  const isAboutAll = !target.ruling && (object.mode === 'snapshot' || !target.only);
+  return outcomes.some(({ status, ok }) => status === 'failed' || (isAboutAll && !ok)) ? EXIT.failed : EXIT.done;
 }

@@ -14,6 +14,8 @@ export async function runbook(kind: string | undefined): Promise<number> {
     throw new UsageError(
       `No kind of report is named "${kind ?? ''}". ${describeKnown(kind ?? '', [...sections.keys()])}`,
     );
-  printText(section.trimEnd());
+  // A terminal cannot follow a link to another kind.
+  const linked = new Set(Array.from(section.matchAll(/\]\(#(\w+)\)/g), ([, name = '']) => sections.get(name)));
+  printText([section, ...(kind === undefined ? [] : linked)].join('').trimEnd());
   return EXIT.done;
 }

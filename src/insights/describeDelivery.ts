@@ -30,12 +30,12 @@ const STATES: Partial<Record<DeliveryState, string>> = {
   loaded: 'It was loaded.',
 };
 
-const describeNote = (note: string | undefined): string[] => (note === undefined ? [] : [`Note: ${note}`]);
+const describeNote = (note: string | undefined): string[] => (note === undefined ? [] : [`Note: "${note}".`]);
 
 /** The evidence, and what a ruling did. */
 export const verdictDetails = ({ evidence, effect, note }: NonNullable<DeliveryRun['verdict']>): string[] => [
   ...evidence.map(describeEvidence),
-  ...(effect === undefined ? [] : [effect]),
+  ...(effect === undefined ? [] : [`At that time: ${effect}`]),
   ...describeNote(note),
 ];
 
@@ -53,15 +53,17 @@ function holdSentences(object: ObjectSettings, delivery: KnownDelivery): string[
 /** Why a delivery is in its state, in sentences. */
 export function describeDelivery(object: ObjectSettings, log: Deliveries, delivery: KnownDelivery): string {
   const { state, skip, isBackfill, isReplaced } = delivery;
-  const { verdict } = decidingRun(delivery) ?? {};
+  // An idle pull after an approval has no verdict of its own.
+  const deciding = decidingRun(delivery)?.state;
+  const verdict = delivery.runs.findLast((run) => run.state === deciding && run.verdict)?.verdict;
   return [
     isBackfill && 'It is a backfill.',
-    ...holdSentences(object, delivery),
     state === 'skipped' && skip && `It is unchanged (${SKIP_BASES[skip.basis]}).`,
     state === 'skipped' && isRejected(log, delivery) && 'The delivery with that content was rejected.',
     STATES[state],
     isReplaced && state === 'superseded' && 'It is not in the table, because a later delivery has taken its place.',
     ...(verdict ? [`${VERDICTS[verdict.verdict]}.`, ...verdictDetails(verdict)] : []),
+    ...holdSentences(object, delivery),
   ]
     .filter(Boolean)
     .join(' ');

@@ -168,7 +168,8 @@ export function withQuarantine(outcome: Outcome, object: ObjectSettings, { audit
   const quarantined = auditsWith(audits, 'quarantined');
   if (quarantined.length === 0) return outcome;
   const { status, why } = outcome;
-  const before = status === 'nothing_new' ? '' : `${status === 'pulled' ? 'pulled ' : ''}${why.replace(/\.?$/, '.')} `;
+  const verb = status === 'pulled' ? 'pulled ' : status === 'loaded' ? 'Loaded ' : '';
+  const before = status === 'nothing_new' ? '' : `${verb}${why.replace(/\.?$/, '.')} `;
   return {
     ...outcome,
     status: status === 'failed' ? status : 'quarantined',

@@ -38,7 +38,7 @@ interface PassOptions extends PortOptions {
   /** How each object is checked. Unset, the pass runs only the tasks that earlier pulls left pending. */
   flags?: PullFlags;
   /** It releases each object's hold, and does nothing else that `landfall pull` would. */
-  releases?: boolean;
+  release?: Pick<CheckOptions, 'only'>;
   /** Comes before the check and the tasks, as a ruling or a rebuild does. */
   prepare?: (journal: Journal, keeper: TableKeeper) => Promise<unknown>;
   onAction?: (action: Action) => void;
@@ -89,7 +89,7 @@ export async function runPass(
   objects: readonly ObjectSettings[],
   options: PassOptions,
 ): Promise<Outcome[]> {
-  const { flags, releases, prepare, dryRun } = options;
+  const { flags, release, prepare, dryRun } = options;
   const { signal } = resources.interruption;
   const active = objects.filter((object) => object.active);
   const alerts = new Alerts(resources, active);
@@ -134,7 +134,7 @@ export async function runPass(
     if (unfinished.length === 0) {
       const check = flags
         ? pullOptions(flags, await isWatched(ports.ledger))
-        : releases && { ...RELEASE, isSinglePass: true };
+        : release && { ...RELEASE, ...release, isSinglePass: true };
       if (check)
         await checkOnce(context, deps, check, signal).forEach((output) =>
           output.type === 'check' ? alerts.note((result = output)) : note(output),

@@ -121,3 +121,32 @@ it('advises reject for a file that cannot be appended, since a corrected one wou
   expect.soft(message).toContain('landfall reject c/a');
   expect.soft(message).not.toContain('Correct the file');
 });
+
+it('keeps a snapshot loaded that was pulled twice, rejected and approved', async () => {
+  const project = tableProject();
+  await deliver(project, { 'a.csv': csv(1, 3) });
+  await deliver(project, {});
+  const [{ id }] = await deliveriesOf(project);
+  await jsonOf(project, 'reject', 'a', '--delivery', id);
+  await jsonOf(project, 'approve', 'a', '--delivery', id, '--note', 'It was right');
+  await deliver(project, {});
+  expect(await deliveriesOf(project)).toMatchObject([
+    { state: 'loaded', rows: 3, reason: expect.stringContaining('It was right') },
+  ]);
+  expect((await landfall(['wait', 'a', '--since', '1h', '--timeout', '1s'], project)).status).toBe(0);
+});
+
+it('releases only the held file that is named', async () => {
+  const project = tableProject({ ...FEED, LoadTable: false });
+  await deliver(project, { '1.csv': '', '2.csv': '' });
+  const [first, second] = await deliveriesOf(project);
+  const both = await landfall(['approve', 'a', '--delivery', first.id, '--delivery', second.id], project);
+  expect(both).toMatchObject({ status: 2, stderr: expect.stringContaining('Give --delivery once') });
+  await jsonOf(project, 'approve', 'a', '--delivery', second.id, '--note', 'No orders');
+  expect(await deliveriesOf(project)).toMatchObject([{ state: 'held' }, { state: 'landed' }]);
+  await jsonOf(project, 'approve', 'a');
+  expect((await deliveriesOf(project)).map(({ state, reason }) => [state, reason.includes('No orders')])).toEqual([
+    ['landed', false],
+    ['landed', true],
+  ]);
+});

@@ -71,6 +71,21 @@ it('gives no full marks to a supplier whose delivery was rejected', async () => 
   expect(connection).toMatchObject({ failed: 0, rejected: 1, objects: [{ failed: 0, rejected: 1 }] });
 });
 
+it.each([
+  ['a deadline', DAILY],
+  ['an age limit', { BronzeMaxFileAgeHours: 3 }],
+])('does not count a quarantined delivery as on time under %s', async (_, settings) => {
+  const project = await withQuarantine(settings);
+  await watchOn('20T09:00', project);
+  const [score] = await jsonOf(
+    on('20T09:01', project),
+    'scorecard',
+    '--since',
+    new Date(timeOf('20T00:00')).toISOString(),
+  );
+  expect(score).toMatchObject({ deliveries: 1, failed: 1, onTime: 0, missed: 1, onTimeShare: 0 });
+});
+
 it('counts a delivery that cannot be loaded in the scorecard', async () => {
   const project = tableProject(FEED);
   await deliver(project, { '1.csv': csv(1, 1) }, hoursAgo(2));
@@ -88,6 +103,7 @@ it('gives the run and the cause of a report as data, and as help a command that 
   expect(reports).toMatchObject([{ kind: 'quarantined', run, cause: 'Columns', help: 'landfall runbook quarantined' }]);
 
   const elsewhere = { cwd: tempFolder() };
+  expect((await landfall(['runbook', 'stale'], elsewhere)).stdout).toContain('With `near_miss`');
   const { status, stdout } = await landfall(['runbook', 'quarantined'], elsewhere);
   expect([status, stdout]).toEqual([0, expect.stringMatching(/failed a check[^]*landfall reject/)]);
   expect(stdout).not.toContain('unusual size');

@@ -107,6 +107,8 @@ async function play(kind: Record<string, unknown>, seed: number): Promise<void> 
       }),
     ),
   );
+  const standing = (await each.deliveries()).filter(({ state }) => state !== 'rejected');
+  if (kind.PullMode === 'snapshot') expect(standing.at(-1)?.state ?? 'loaded', `seed ${seed}`).toBe('loaded');
   expect(await tableNow(), `seed ${seed}, rebuilt`).toEqual(modelOf(kind, delivered));
 }
 

@@ -232,8 +232,10 @@ export function foldDeliveries(state: MutableState, fact: Fact, entry: Entry): v
       );
       break;
     case 'operation':
-      for (const id of fact.operation === 'release' ? state.deliveries.heldIds : [])
-        Object.assign(state.deliveries.byId.get(id)?.hold ?? {}, { note: fact.note });
+      for (const id of fact.operation === 'release' ? state.deliveries.heldIds : []) {
+        const { hold, files = [] } = state.deliveries.byId.get(id) ?? {};
+        if (hold && (fact.names?.includes(files[0]?.name ?? '') ?? true)) hold.note = fact.note;
+      }
       break;
     case 'anomaly_approved':
       Object.assign(state.arrivals.recent.at(-1) ?? {}, { ruling: 'approved' });

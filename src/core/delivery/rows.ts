@@ -29,7 +29,7 @@ function inferredRows(loaded: readonly Delivery[], { rows, baseline }: LoadFact)
   });
 }
 
-/** Over all deliveries, the rows that they gave less those that they replaced are the rows of the table. */
+/** Until a delivery is undone, the rows that all gave less those that they replaced are the rows of the table. */
 export function noteLoadedRows(log: DeliveryLog, fact: LoadFact): void {
   const { runId, names, checks, replaced } = fact;
   const loaded = names ? having(log, runId, new Set(names)) : deliveriesOfRun(log, runId);

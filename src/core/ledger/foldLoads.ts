@@ -115,5 +115,7 @@ export const LOAD_FOLDS = {
   },
 
   operation_done: endRuling,
-  operation_failed: (state) => endRuling(state),
+  operation_failed(state, { operation }) {
+    if (operation === state.openRuling?.operation) endRuling(state);
+  },
 } satisfies Folds;

@@ -26,6 +26,8 @@ export interface CheckOptions {
   /** A snapshot counts as newly delivered. */
   pullsAgain?: boolean;
   releasesHolds?: boolean;
+  /** It takes only the incremental files of these names. */
+  only?: readonly string[];
   /** It sends nothing about a missing delivery. The next check does. */
   mutesMissing?: boolean;
   /** It also pulls what is unchanged or incomplete. */

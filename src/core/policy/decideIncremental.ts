@@ -25,6 +25,7 @@ function skipBasis(input: CheckInput, file: FileVersion): Basis | undefined {
 
 function isOpen(input: CheckInput, file: FileVersion): boolean {
   const { state, request } = input;
+  if (request.options.only?.includes(file.name) === false) return false;
   if (request.options.refetch) return isRefetched(input, file);
   if (!isSettled(state, file)) return true;
   // --force also takes a version that was skipped on its size alone, but never one that was pulled.

@@ -82,14 +82,18 @@ export function withCopies(deliveries: readonly Delivered[][], records: readonly
   }));
 }
 
-/** Adds the files that were approved, but for which the table has no place. */
+/** Adds the files that were approved, but for which the table has no place in any pull of them. */
 export function rowsAfterRebuild(read: RebuildResult['runRows'] = [], changed: readonly Audit[]): LoadFact['runRows'] {
   const byRun = new Map<string, Map<string, number | null>>();
   const rowsOf = (runId: string) => getOrMake(byRun, runId, () => new Map<string, number | null>());
   for (const [runId, name, rows] of read) rowsOf(runId).set(name, rows);
-  for (const audit of changed)
-    for (const name of namesWith(audit, 'approved'))
-      if (!audit.remaining.includes(name)) getOrMake(rowsOf(audit.runId), name, () => null);
+  for (const pulls of groupBy(changed, ({ key }) => key).values()) {
+    const placed = new Set(
+      pulls.flatMap(({ runId, remaining }) => [...remaining, ...(byRun.get(runId)?.keys() ?? [])]),
+    );
+    for (const audit of pulls)
+      for (const name of namesWith(audit, 'approved')) if (!placed.has(name)) rowsOf(audit.runId).set(name, null);
+  }
   return Array.from(byRun, ([runId, rows]) => [runId, [...rows]]);
 }
 

@@ -64,7 +64,7 @@ function chosenAudits({ object, state }: Situation, request: RulingRequest): Aud
     );
   if (open.length === 0)
     throw new UsageError(
-      `${object.id} has no quarantined delivery. To name another, use --run or --delivery. To list them: ${listCommand(object)}`,
+      `${object.id} has no quarantined delivery. To name one that is ${ruling === 'approved' ? 'rejected' : 'loaded'}, use --delivery or --run. To list them: ${listCommand(object)}`,
     );
   if (runIds.length > 0) return open.filter(({ runId }) => runIds.includes(runId));
   // They compete for the same table, and only the newest could be what it should hold.

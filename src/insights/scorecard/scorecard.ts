@@ -15,7 +15,9 @@ function figuresOf(scores: readonly Score[]) {
   const latenessMs = scores.flatMap((score) => score.latenessMs);
   const [onTime, late, missed] = [total('onTime'), latenessMs.length, total('missed')];
   const [failed, rejected] = [total('failed'), total('rejected')];
-  const due = onTime + late + missed + failed + rejected;
+  // A bad delivery counts against its supplier once, whether or not it has left a deadline unmet.
+  const faultsOf = (each: Score) => Math.max(each.latenessMs.length + each.missed, each.failed + each.rejected);
+  const due = onTime + sum(scores.map(faultsOf));
   const missingMs = smallest(scores.flatMap((score) => score.missingSinceMs ?? []));
   return {
     deliveries: total('deliveries'),

@@ -1,5 +1,5 @@
 import { together } from '../../core/delivery/arrivals.js';
-import { isRejected, isSettledDelivery, type KnownDelivery } from '../../core/delivery/delivery.js';
+import { isRejected, isSettledDelivery, originalOf, type KnownDelivery } from '../../core/delivery/delivery.js';
 import { emptyHistory } from '../../core/delivery/history.js';
 import { hasFailed } from '../../core/delivery/lifecycle.js';
 import { deadlineHistory } from '../../core/freshness/deadlines.js';
@@ -40,6 +40,9 @@ export interface Score extends Tally {
   failed: number;
   rejected: number;
 }
+
+/** A bad delivery has failed or was rejected, and meets no deadline. */
+type Arrived = Record<'good' | 'bad', readonly KnownDelivery[]>;
 
 const emptyTally = (): Tally => ({ onTime: 0, latenessMs: [], missed: 0, unknown: 0 });
 
@@ -88,20 +91,24 @@ export class Scorer {
       ({ arrivedMs, isBackfill }) => !isBackfill && arrivedMs <= period.untilMs,
     );
     const inside = all.filter(({ arrivedMs }) => arrivedMs >= period.sinceMs);
-    const good = all.filter((delivery) => hasArrived(delivery) && !isRejected(log, delivery));
+    const isBad = (delivery: KnownDelivery) => isRejected(log, delivery) || hasFailed(originalOf(log, delivery));
+    const arrived = { good: all.filter((each) => hasArrived(each) && !isBad(each)), bad: all.filter(isBad) };
     return {
       object,
       deliveries: inside.length,
       unchanged: inside.filter(({ isUnchanged }) => isUnchanged).length,
       failed: inside.filter(hasFailed).length,
       rejected: inside.filter(({ state }) => state === 'rejected').length,
-      ...(object.schedule ? this.byDeadlines(object.schedule, period) : this.byGaps(good, period)),
+      ...(object.schedule ? this.byDeadlines(object.schedule, arrived, period) : this.byGaps(arrived, period)),
     };
   }
 
-  private byDeadlines(schedule: Schedule, { sinceMs, untilMs, openEnded }: Period): Tally {
+  private byDeadlines(schedule: Schedule, { good, bad }: Arrived, { sinceMs, untilMs, openEnded }: Period): Tally {
     const tally = emptyTally();
     const endMs = openEnded ? Infinity : untilMs;
+    const deadlineOf = ({ arrivedMs }: KnownDelivery) => schedule.after(arrivedMs - 1);
+    const served = new Set(bad.length > 0 ? good.map(deadlineOf) : []);
+    const spoiled = [...new Set(bad.map(deadlineOf))].filter((ms) => !served.has(ms) && ms >= sinceMs && ms <= endMs);
     for (const { outcome, firstMs, lastMs, count, lateMs = 0 } of deadlineHistory(this.outcomes)) {
       // Use the recorded count where possible, because the schedule may have changed since.
       const isInside = firstMs >= sinceMs && lastMs <= endMs;
@@ -109,6 +116,9 @@ export class Scorer {
       const counted = isInside ? count : Math.min(part(), count - 1);
       if (outcome !== 'late') tally[outcome === 'met' ? 'onTime' : outcome] += counted;
       else if (counted > 0) tally.latenessMs.push(lateMs);
+      const lost = outcome === 'met' ? spoiled.filter((ms) => ms >= firstMs && ms <= lastMs) : [];
+      tally.onTime -= lost.length;
+      tally.missed += lost.filter((ms) => ms <= untilMs).length;
     }
     if (!this.state.deadlines) return tally;
     const { afterMs, covered, missed } = this.state.deadlines;
@@ -134,14 +144,14 @@ export class Scorer {
   }
 
   /** Each arrival is due some time after the previous one, and the first after the first check. Its deliveries share its outcome. */
-  private byGaps(deliveries: readonly KnownDelivery[], { sinceMs, untilMs }: Period): Tally {
+  private byGaps({ good, bad }: Arrived, { sinceMs, untilMs }: Period): Tally {
     const tally = emptyTally();
     const { maxAgeMs, severity, tickMs } = this.object;
     if (maxAgeMs === Infinity) return tally;
     const { watchedSinceMs } = this.state;
     let opensMs = -Infinity;
     let dueMs = watchedSinceMs === undefined ? Infinity : this.expectedAfter(watchedSinceMs).dueMs;
-    for (const group of together(deliveries)) {
+    for (const group of together(good)) {
       const atMs = group[0]?.arrivedMs ?? 0;
       // A correction was not due.
       if (atMs >= sinceMs && atMs >= opensMs) {
@@ -151,7 +161,8 @@ export class Scorer {
       }
       ({ opensMs, dueMs } = this.expectedAfter(group.at(-1)?.arrivedMs ?? atMs));
     }
-    const isMuted = severity === 'none' || this.snoozedUntilMs + tickMs > untilMs;
+    const endsBadly = bad.some(({ arrivedMs }) => arrivedMs > (good.at(-1)?.arrivedMs ?? -Infinity));
+    const isMuted = endsBadly || severity === 'none' || this.snoozedUntilMs + tickMs > untilMs;
     if (untilMs > dueMs && (isMuted || this.wasReportedLate(dueMs, untilMs + 1)))
       return { ...tally, missed: 1, missingSinceMs: dueMs };
     if (untilMs > dueMs + tickMs) tally.unknown++;
