@@ -143,10 +143,13 @@ it('releases only the held file that is named', async () => {
   const both = await landfall(['approve', 'a', '--delivery', first.id, '--delivery', second.id], project);
   expect(both).toMatchObject({ status: 2, stderr: expect.stringContaining('Give --delivery once') });
   await jsonOf(project, 'approve', 'a', '--delivery', second.id, '--note', 'No orders');
-  expect(await deliveriesOf(project)).toMatchObject([{ state: 'held' }, { state: 'landed' }]);
+  expect(await deliveriesOf(project)).toMatchObject([
+    { id: first.id, state: 'held' },
+    { id: second.id, state: 'landed' },
+  ]);
   await jsonOf(project, 'approve', 'a');
-  expect((await deliveriesOf(project)).map(({ state, reason }) => [state, reason.includes('No orders')])).toEqual([
-    ['landed', false],
-    ['landed', true],
+  expect((await deliveriesOf(project)).map(({ id, reason }) => [id, reason.includes('No orders')])).toEqual([
+    [second.id, true],
+    [first.id, false],
   ]);
 });
