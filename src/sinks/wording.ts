@@ -57,14 +57,6 @@ const contactsIn = (alert: Alert): string =>
       .join(''),
   );
 
-interface Digest {
-  title: string;
-  /** The level of the most severe report. */
-  level: ReturnType<typeof level>;
-  /** Plain text, with no line break in any. */
-  lines: string[];
-}
-
 const severityRank = (alert: Alert) => (alert.state === 'resolved' ? 0 : SEVERITIES.indexOf(alert.severity));
 
 /** The most severe objects first. One object's reports keep their order, so that none is resolved before it fires. */
@@ -106,8 +98,9 @@ function linesOf(alerts: readonly Alert[], budget: number, sizeOf: (line: string
 
 /**
  * One connection's reports as one message. Reports that do not fit `budget` are listed by name, or else only counted.
+ * `level` is that of the most severe report. The lines are plain text, with no line break in any.
  */
-export function digest(alerts: readonly Alert[], budget: number, sizeOf: (line: string) => number): Digest {
+export function digest(alerts: readonly Alert[], budget: number, sizeOf: (line: string) => number) {
   const mostSevere = alerts.reduce((a, b) => (severityRank(b) > severityRank(a) ? b : a));
   const counts = ['critical', 'warning', 'info', 'resolved'].flatMap((word) => {
     const matching = alerts.filter((alert) => level(alert) === word).length;

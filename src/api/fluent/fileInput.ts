@@ -17,28 +17,28 @@ function isWithin(inner: Location, outer: Location): boolean {
 export const fileInput =
   (pattern: string): Input =>
   async ({ lakehouse, settings, log }, load) => {
-    const { moveFilesToArchive, archiveFolder, archiveFilePattern, logPath, errorLogPath } = settings;
+    const { MoveFilesToArchive: moves, archiveFolder, ArchiveFilePattern, logPath, errorLogPath } = settings;
     const logs = [logPath, errorLogPath].flatMap((path) => (path === undefined ? [] : { store: lakehouse, path }));
     for (const { store, glob, base } of candidatesOf(lakehouse, pattern)) {
       const archive: Location =
         archiveFolder === undefined
           ? { store, path: joinPath(base, DEFAULT_ARCHIVE) }
           : { store: lakehouse, path: archiveFolder };
-      if (moveFilesToArchive && isWithin({ store, path: base }, archive))
+      if (moves && isWithin({ store, path: base }, archive))
         throw new UsageError(
           `${pattern} is in the archive, ${archive.path}. Switch moveFilesToArchive off for this load.`,
         );
-      const own = [...logs, ...(moveFilesToArchive ? [archive] : [])];
+      const own = [...logs, ...(moves ? [archive] : [])];
       const files = await matchingFiles(store, glob, (path) => own.some((each) => isWithin({ store, path }, each)));
       if (files.length === 0) continue;
 
       const loaded = await load(store, files);
-      if (!moveFilesToArchive) return loaded;
+      if (!moves) return loaded;
       const archived: string[] = [];
       const failures: string[] = [];
       for (const file of files) {
         try {
-          const path = await archiveFile(store, file, archive, archiveFilePattern);
+          const path = await archiveFile(store, file, archive, ArchiveFilePattern);
           archived.push(path);
           log.add('INFO', `Moved ${file.path} to ${path}.`);
         } catch (error) {

@@ -50,18 +50,10 @@ function fluent(
   return self;
 }
 
-interface SourceKind {
-  /** Names the source in the log. */
-  label: string;
-  sections: readonly SectionName[];
-  fixed: OptionValues;
-  /** Imported on use, like all that reads or writes. */
-  input: () => Promise<Input>;
-}
-
-function sourceOf({ label, sections: own, fixed, input }: SourceKind): object {
+/** `label` names the source in the log. `input` is imported on use, like all that reads or writes. */
+function sourceOf(label: string, own: SectionName, fixed: OptionValues, input: () => Promise<Input>): object {
   const source = new ExplicitOptions(globalOptions);
-  const sourceSections = [...own, 'fileSource', 'log', 'security'] as const;
+  const sourceSections = [own, 'fileSource', 'log', 'security'] as const;
   function toTable(name: string) {
     const values = new ExplicitOptions(source);
     const sections = [...sourceSections, 'destinationTable'] as const;
@@ -77,12 +69,9 @@ function sourceOf({ label, sections: own, fixed, input }: SourceKind): object {
 }
 
 const fromFiles = <Type extends FileType>(type: Type, glob: string) =>
-  sourceOf({
-    label: glob,
-    sections: [type],
-    fixed: { FileType: type },
-    input: async () => (await import('./fileInput.js')).fileInput(glob),
-  }) as FileSource<Type>;
+  sourceOf(glob, type, { FileType: type }, async () =>
+    (await import('./fileInput.js')).fileInput(glob),
+  ) as FileSource<Type>;
 
 export const fromCsv = (glob: string): FileSource<'csv'> => fromFiles('csv', glob);
 export const fromJson = (glob: string): FileSource<'json'> => fromFiles('json', glob);
@@ -91,9 +80,6 @@ export const fromParquet = (glob: string): FileSource<'parquet'> => fromFiles('p
 
 /** `list` is the list's title or id. */
 export const fromSharePointList = (siteUrl: string, list: string): SharePointListSource =>
-  sourceOf({
-    label: `the SharePoint list ${list}`,
-    sections: ['sharePoint'],
-    fixed: { FileType: 'json', JsonPath: '$.items' },
-    input: async () => (await import('./sharePoint/listInput.js')).listInput(siteUrl, list),
-  }) as SharePointListSource;
+  sourceOf(`the SharePoint list ${list}`, 'sharePoint', { FileType: 'json', JsonPath: '$.items' }, async () =>
+    (await import('./sharePoint/listInput.js')).listInput(siteUrl, list),
+  ) as SharePointListSource;

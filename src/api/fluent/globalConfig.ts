@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { ConfigError, describeLocation, Diagnostics } from '../../config/diagnostics.js';
+import { describeLocation, Diagnostics } from '../../config/diagnostics.js';
 import { readTree } from '../../config/readTree.js';
 import { isEmpty, plainValue, type Field, type Node } from '../../config/tree.js';
 import { describeError, LandfallError, UsageError } from '../../core/util/errors.js';
@@ -103,7 +103,7 @@ function loadFromFile(path: string): void {
       }
     }
   }
-  if (diagnostics.hasErrors) throw new ConfigError(diagnostics.all());
+  diagnostics.throwIfErrors();
   for (const option of optionsIn(SECTION_NAMES))
     globalOptions.set(option, loaded.get(option) ?? globalOptions.get(option));
 }

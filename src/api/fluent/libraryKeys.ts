@@ -1,3 +1,4 @@
+import { ARCHIVE_KEYS } from '../../config/archiveKeys.js';
 import { innerFolder, vault } from '../../config/places.js';
 import { Section, type Values } from '../../config/section.js';
 import { tokenAddress } from '../../config/stepKeys.js';
@@ -16,27 +17,23 @@ const tenant = types.scalar('tenant', (value) => {
   throw new types.InvalidValueError("This takes a tenant's id, or a domain such as contoso.onmicrosoft.com.");
 });
 
+const service = (url: string, meaning: string) => ({ type: tokenAddress(url), default: url, meaning });
+
 const KEYS = {
   logPath: { type: inFiles, meaning: 'The log of all loads.' },
   errorLogPath: { type: inFiles, meaning: 'The log of their errors.' },
   loggingLevel: { type: types.oneOf(...LOGGING_LEVELS), default: 'INFO', meaning: 'The lowest level in `logPath`.' },
   archiveFolder: { type: inFiles, meaning: 'Where loaded files are moved.' },
+  MoveFilesToArchive: ARCHIVE_KEYS.MoveFilesToArchive,
+  ArchiveFilePattern: ARCHIVE_KEYS.ArchiveFilePattern,
   keyVaultUrl: { type: vault, meaning: 'Where secrets are read.' },
   loginKVSecretName: { type: types.secretName, meaning: "The secret with an app's client id." },
   passwordKVSecretName: { type: types.secretName, meaning: "The secret with that app's client secret." },
   tenant: { type: tenant, meaning: "The app's tenant." },
-  graphUrl: {
-    type: tokenAddress('https://graph.microsoft.com'),
-    default: 'https://graph.microsoft.com',
-    meaning: 'Graph.',
-  },
-  loginUrl: {
-    type: tokenAddress('https://login.microsoftonline.com'),
-    default: 'https://login.microsoftonline.com',
-    meaning: 'Entra.',
-  },
+  graphUrl: service('https://graph.microsoft.com', 'Graph.'),
+  loginUrl: service('https://login.microsoftonline.com', 'Entra.'),
 } satisfies types.Settings;
 
-/** The options that only the library has. The others are keys of the configuration. */
+/** What a load needs besides its table's settings. The other options are keys of an object. */
 export const LIBRARY_KEYS = new Section(KEYS);
 export type LibraryValues = Values<typeof KEYS>;

@@ -56,19 +56,8 @@ const draftOf = (values: OptionValues, diagnostics: Diagnostics) =>
 export const placeOf = (value: unknown): Place | undefined =>
   validated((found) => found.parsed(optionsLocation(), 'lakehouse', () => place.parse(nodeOf(value), found)));
 
-/** What a load needs besides its table's settings. */
-export type LoadSettings = LibraryValues & { moveFilesToArchive: boolean; archiveFilePattern: string };
-
-export const loadSettingsOf = (values: OptionValues): LoadSettings =>
-  validated((diagnostics) => {
-    const { MoveFilesToArchive, ArchiveFilePattern } = values;
-    const archive = draftOf({ MoveFilesToArchive, ArchiveFilePattern }, diagnostics).values;
-    return {
-      ...LIBRARY_KEYS.values(LIBRARY_KEYS.read(mapFor(LIBRARY_KEYS, values), diagnostics), diagnostics),
-      moveFilesToArchive: archive.MoveFilesToArchive,
-      archiveFilePattern: archive.ArchiveFilePattern,
-    };
-  });
+export const loadSettingsOf = (values: OptionValues): LibraryValues =>
+  validated((found) => LIBRARY_KEYS.values(LIBRARY_KEYS.read(mapFor(LIBRARY_KEYS, values), found), found));
 
 export function checkOption(key: Key, value: unknown): void {
   if (key === 'Bronze') placeOf(value);

@@ -7,16 +7,16 @@ import { lazyCredential, type CredentialSource } from '../../storage/identity.js
 import { locateTable } from '../../storage/locateTable.js';
 import { loadFiles } from '../../tables/loader.js';
 import { LocalProject } from '../localProject.js';
-import type { LoggingLevel } from './libraryKeys.js';
+import type { LibraryValues, LoggingLevel } from './libraryKeys.js';
 import { LoadLog } from './loadLog.js';
 import type { LoadedTable, RunOptions } from './options.js';
-import { loadSettingsOf, placeOf, tableOf, type LoadSettings, type OptionValues } from './optionValues.js';
+import { loadSettingsOf, placeOf, tableOf, type OptionValues } from './optionValues.js';
 
 export interface InputContext {
   lakehouse: FileStore;
   project: LocalProject;
   credential: CredentialSource;
-  settings: LoadSettings;
+  settings: LibraryValues;
   log: LoadLog;
   signal?: AbortSignal;
 }
