@@ -1,18 +1,12 @@
 import { statSync } from 'node:fs';
 import { NOTICE_KINDS } from '../core/ledger/facts.js';
 import { isGroup, type ObjectOrGroup } from '../core/model/settings.js';
-import {
-  addressProblem,
-  type HeartbeatSettings,
-  type SinkAddress,
-  type SinkSettings,
-  type SinkTarget,
-} from '../core/model/sinkSettings.js';
+import { addressProblem, type SinkAddress, type SinkSettings, type SinkTarget } from '../core/model/sinkSettings.js';
 import { isLoopback } from '../core/util/hosts.js';
 import { HOUR_MS, SECOND_MS } from '../core/util/time.js';
-import type { Diagnostics, Location } from './diagnostics.js';
-import { globs, passesGlobs, type Glob } from './globs.js';
-import { mapping, strictMapping, type Layer, type Values } from './section.js';
+import type { Diagnostics } from './diagnostics.js';
+import { globs, passesGlobs, unmatched } from './globs.js';
+import { mapping, strictMapping, type Values } from './section.js';
 import { identityOf, namingOf } from './sinkNames.js';
 import { plainValue } from './tree.js';
 import {
@@ -23,6 +17,7 @@ import {
   number,
   oneOf,
   quote,
+  refined,
   scalar,
   secretName,
   text,
@@ -156,16 +151,9 @@ function targetOf(type: SinkTarget['type'], values: Values<typeof KEYS>): SinkTa
   }
 }
 
-type Filters = Pick<Layer<typeof KEYS>, 'Objects' | 'Connections'>;
-
-export interface DeclaredSink {
-  settings: SinkSettings;
-  filters: Filters;
-}
-
-const NAMES_OF: Record<keyof Filters, (object: ObjectOrGroup) => string[]> = {
-  Objects: ({ name, id }) => [name, id],
-  Connections: ({ connection }) => [connection],
+const NAMES_OF = {
+  Objects: ({ name, id }: ObjectOrGroup) => [name, id],
+  Connections: ({ connection }: ObjectOrGroup) => [connection],
 };
 
 const sink = strictMapping(KEYS, (values, layer, node) => {
@@ -198,7 +186,7 @@ const sink = strictMapping(KEYS, (values, layer, node) => {
   return { settings, naming, filters: layer, at: node.at };
 });
 
-function assignNames(drafts: NonNullable<ReturnType<typeof sink.parse>>[], diagnostics: Diagnostics): DeclaredSink[] {
+export const alerts = refined(entriesOf('Alerts', sink, MAX_SINKS), (drafts, diagnostics) => {
   const all = drafts.map(({ naming }) => naming);
   return drafts.flatMap(({ settings, naming, filters, at }) => {
     const identity = identityOf(naming, all);
@@ -210,37 +198,25 @@ function assignNames(drafts: NonNullable<ReturnType<typeof sink.parse>>[], diagn
     }
     return identity ? [{ settings: { ...settings, ...identity }, filters }] : [];
   });
-}
+});
 
-const sinks = entriesOf('Alerts', sink, MAX_SINKS);
-
-export const alerts: ValueType<DeclaredSink[]> = {
-  ...sinks,
-  parse: (node, diagnostics) => assignNames(sinks.parse(node, diagnostics), diagnostics),
-};
-
-export const heartbeat = mapping(ADDRESS_KEYS, (values): HeartbeatSettings => ({ address: addressOf(values, 'http') }));
+export const heartbeat = mapping(ADDRESS_KEYS, (values) => ({ address: addressOf(values, 'http') }));
 
 /** Returns the sinks' settings. Warns about a glob that matches nothing, because a typo there would silence a sink. */
 export function resolveSinks(
-  declared: readonly DeclaredSink[] | undefined,
+  declared: ReturnType<typeof alerts.parse>,
   objects: readonly ObjectOrGroup[],
   diagnostics: Diagnostics,
 ): SinkSettings[] {
-  const review = (key: keyof Filters, at: Location, glob: Glob) => {
-    if (glob.excludes || objects.some((object) => NAMES_OF[key](object).some(glob.matches))) return;
-    diagnostics.add(
-      'warning',
-      at,
-      key,
-      `${quote(glob.text)} matches nothing. Check its spelling. For several globs, use a list, as in [a_*, b].`,
-    );
-  };
-  return (declared ?? []).map(({ settings, filters }) => {
+  for (const { filters } of declared) {
     for (const key of ['Objects', 'Connections'] as const) {
       const given = filters[key];
-      given?.value?.forEach((glob) => review(key, given.at, glob));
+      if (!given?.value) continue;
+      for (const glob of unmatched(given.value, objects, NAMES_OF[key])) {
+        const message = `${quote(glob.text)} matches nothing. Check its spelling. For several globs, use a list, as in [a_*, b].`;
+        diagnostics.add('warning', given.at, key, message);
+      }
     }
-    return settings;
-  });
+  }
+  return declared.map(({ settings }) => settings);
 }

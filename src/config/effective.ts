@@ -2,7 +2,7 @@ import type { Location } from './diagnostics.js';
 import type { ExplainedConfig } from './load.js';
 import { MAIN_KEYS } from './mainKeys.js';
 import { OBJECT_KEYS } from './objectKeys.js';
-import type { ResolvedObject } from './resolveObject.js';
+import type { ResolvedObject } from './objectDraft.js';
 import { isEmpty, unexpanded, type Node } from './tree.js';
 import type { Setting, Settings, ValueType } from './valueTypes.js';
 import { asWritten, layerIn, pathIn, tryParse, type AnyLayer } from './written.js';

@@ -1,5 +1,5 @@
 import type { Diagnostics } from './diagnostics.js';
-import type { Node, TextNode } from './tree.js';
+import { mapTexts, type Node, type TextNode } from './tree.js';
 import { quote } from './valueTypes.js';
 
 const REFERENCE = /(\$?)\$\{\s*env\s*:([^{}]*)\}/gi;
@@ -33,13 +33,5 @@ function expandText(node: TextNode, key: string | undefined, diagnostics: Diagno
 }
 
 /** Replaces `${env:NAME}` in values. This follows the parsing, so a variable's text can never become a key. */
-export function withEnvironment(node: Node, diagnostics: Diagnostics, key?: string): Node {
-  if (node.kind === 'text') return expandText(node, key, diagnostics);
-  if (node.kind === 'list')
-    return { ...node, items: node.items.map((item) => withEnvironment(item, diagnostics, key)) };
-  const fields = node.fields.map((field) => ({
-    ...field,
-    value: withEnvironment(field.value, diagnostics, field.key),
-  }));
-  return { ...node, fields };
-}
+export const withEnvironment = (tree: Node, diagnostics: Diagnostics): Node =>
+  mapTexts(tree, (node, key) => expandText(node, key, diagnostics));

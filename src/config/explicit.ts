@@ -2,7 +2,7 @@ import { dirname, isAbsolute, posix, relative, sep } from 'node:path';
 import type { ExplainedConfig } from './load.js';
 import { MAIN_KEYS } from './mainKeys.js';
 import { OBJECT_KEYS, type ObjectLayer } from './objectKeys.js';
-import { isValidatedLater } from './readKeys.js';
+import { READ_KEYS } from './readKeys.js';
 import { holdsSecret, Section, type ExplicitValue } from './section.js';
 import { isEmpty, plainValue, unexpanded, type MapNode, type Node, type TextNode } from './tree.js';
 import type { Settings, ValueType } from './valueTypes.js';
@@ -52,7 +52,7 @@ class Writer {
     if (node.kind === 'map') {
       if (!type.keys) return plainValue(unexpanded(node));
       const known = this.layer(type.keys, layerIn(type.keys, node), `${key}.`);
-      return isValidatedLater(type) ? { ...known, ...foreignKeys(type.keys, node) } : known;
+      return key in READ_KEYS ? { ...known, ...foreignKeys(type.keys, node) } : known;
     }
     if (pathIn(type, node) !== undefined) {
       const text = this.movedPath(node);

@@ -4,15 +4,15 @@ import { UsageError } from '../core/util/errors.js';
 import type { Config } from './load.js';
 import { describeKnown } from './valueTypes.js';
 
+const hasName = (object: ObjectOrGroup, name: string) =>
+  [object.id, object.name].some((own) => own.toLowerCase() === name.toLowerCase());
+
 /** Finds an object by `object` or `connection/object`, ignoring case. */
 export function findObject<Each extends ObjectOrGroup = ObjectSettings>(
   { objects }: { objects: readonly Each[] },
   name: string,
 ): Each {
-  const wanted = name.toLowerCase();
-  const [found, ...others] = objects.filter((object) =>
-    [object.id, object.name].some((candidate) => candidate.toLowerCase() === wanted),
-  );
+  const [found, ...others] = objects.filter((object) => hasName(object, name));
   if (found && others.length === 0) return found;
   if (found)
     throw new UsageError(`"${name}" is ambiguous. Write ${[found, ...others].map(({ id }) => id).join(' or ')}.`);
@@ -22,8 +22,7 @@ export function findObject<Each extends ObjectOrGroup = ObjectSettings>(
 
 /** An object's own name comes first. Otherwise the name is a connection's, or a glob. */
 function objectsNamed<Each extends ObjectOrGroup>(config: { objects: readonly Each[] }, name: string): Each[] {
-  const wanted = name.toLowerCase();
-  const isOwn = config.objects.some((object) => [object.id, object.name].some((is) => is.toLowerCase() === wanted));
+  const isOwn = config.objects.some((object) => hasName(object, name));
   const matches = isOwn || name === '' ? () => false : picomatch(name, { nocase: true, dot: true });
   const found = config.objects.filter((object) =>
     [object.id, object.name, object.connection].some((is) => matches(is)),

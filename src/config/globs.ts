@@ -26,3 +26,7 @@ export function passesGlobs(list: readonly Glob[], names: readonly string[]): bo
   if (hits.some((glob) => glob.excludes)) return false;
   return hits.length > 0 || list.every((glob) => glob.excludes);
 }
+
+/** The globs that would let items through, but match none. */
+export const unmatched = <Item>(list: readonly Glob[], items: readonly Item[], namesOf: (item: Item) => string[]) =>
+  list.filter(({ excludes, matches }) => !excludes && !items.some((item) => namesOf(item).some(matches)));

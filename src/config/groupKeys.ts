@@ -1,5 +1,4 @@
-import type { Location } from './diagnostics.js';
-import { globs, type Glob } from './globs.js';
+import { globs } from './globs.js';
 import { name, OBJECT_KEYS, type ObjectLayer } from './objectKeys.js';
 import { mapping } from './section.js';
 import { entriesOf, InvalidValueError, number, type Settings } from './valueTypes.js';
@@ -56,21 +55,13 @@ const KEYS = {
   ),
 };
 
-export interface DeclaredGroup {
-  name: string;
-  globs: Glob[];
-  withinHours: number;
-  at: Location;
-  /** The keys that it shares with objects. */
-  layer: ObjectLayer;
-}
-
-const group = mapping(KEYS, ({ Name, Objects = [], WithinHours }, layer, { at }): DeclaredGroup => {
+const group = mapping(KEYS, ({ Name, Objects = [], WithinHours }, layer, { at }) => {
   if (Name === undefined) throw new InvalidValueError('A group has no Name. Give it one.');
   if (Objects.length === 0)
     throw new InvalidValueError(`The group ${Name} has no Objects. List them, as in [orders, stock_*].`);
-  const shared = Object.entries(layer).filter(([key]) => key in OBJECT_SETTINGS);
-  return { name: Name, globs: Objects, withinHours: WithinHours, at, layer: Object.fromEntries(shared) };
+  const shared: ObjectLayer = Object.fromEntries(Object.entries(layer).filter(([key]) => key in OBJECT_SETTINGS));
+  return { name: Name, globs: Objects, withinHours: WithinHours, at, layer: shared };
 });
 
 export const groups = entriesOf('Groups', group, MAX_GROUPS);
+export type DeclaredGroup = ReturnType<typeof groups.parse>[number];

@@ -1,4 +1,3 @@
-import type { Place } from '../core/model/settings.js';
 import type { WriteSettings } from '../core/model/tableSettings.js';
 import { UsageError } from '../core/util/errors.js';
 import { baseName, trimSlashes } from '../core/util/paths.js';
@@ -31,14 +30,6 @@ interface PlannedJob {
   source: string;
   target: string;
   write: WriteSettings;
-}
-
-interface JobFile {
-  source?: Place;
-  target?: Place;
-  jobs: PlannedJob[];
-  /** The jobs for those of the source's tables that no entry reads. */
-  jobsFor(tables: readonly string[], isOneLakehouse: boolean): PlannedJob[];
 }
 
 /** A path is relative to `Tables/` unless it starts with `Tables/` or `Files/`. */
@@ -93,14 +84,20 @@ function withDefaults(entry: unknown, { UpsertKeyColumns, IdentityColumn }: File
   return { upsertkeycolumns: UpsertKeyColumns, identitycolumn: IdentityColumn, ...entry };
 }
 
-const plan = (entries: readonly unknown[], values: FileValues): PlannedJob[] =>
-  buildTableJobsFromConfig({
-    tablesConfig: entries.map((entry) => withDefaults(entry, values)),
-    defaultMode: values.Mode,
-    defaultPartitionBy: values.PartitionBy,
-    allowMergeCondition: true,
-    cleanedTablePrefix: values.CleanedTablePrefix,
-  }).map(planned);
+/** `reword` puts the problems in the terms of where the entries came from. */
+function plan(entries: readonly unknown[], values: FileValues, reword: (problems: string) => string): PlannedJob[] {
+  try {
+    return buildTableJobsFromConfig({
+      tablesConfig: entries.map((entry) => withDefaults(entry, values)),
+      defaultMode: values.Mode,
+      defaultPartitionBy: values.PartitionBy,
+      allowMergeCondition: true,
+      cleanedTablePrefix: values.CleanedTablePrefix,
+    }).map(planned);
+  } catch (error) {
+    throw error instanceof UsageError ? new UsageError(reword(error.message)) : error;
+  }
+}
 
 /** Nobody has chosen these targets, so none may be another job's, or a table that is itself a source. */
 function discovered(
@@ -123,14 +120,8 @@ function discovered(
   return tables
     .filter((table) => !taken.has(table.toLowerCase()) && !(isOneLakehouse && baseName(table).startsWith('Cleaned_')))
     .flatMap((table) => {
-      try {
-        return plan([{ source_table: table }], values);
-      } catch (error) {
-        if (!(error instanceof UsageError)) throw error;
-        throw new UsageError(
-          `${error.message.replace('Entry 1', table)} Give it an entry, or leave it out with --exclude.`,
-        );
-      }
+      const advice = 'Give it an entry, or leave it out with --exclude.';
+      return plan([{ source_table: table }], values, (problem) => `${problem.replace('Entry 1', table)} ${advice}`);
     })
     .map((job) => {
       const other = writers.get(job.target.toLowerCase());
@@ -144,7 +135,7 @@ function discovered(
 }
 
 /** Reads a list of jobs, either at the top level or under `Jobs`. With `discovers`, the list and the file are optional. */
-export function readJobFile(file: string | undefined, discovers = false): JobFile {
+export function readJobFile(file: string | undefined, discovers = false) {
   const diagnostics = new Diagnostics();
   const tree = file === undefined ? undefined : readTree(file, diagnostics);
   const at = { file: file ?? '', line: 1 };
@@ -157,15 +148,12 @@ export function readJobFile(file: string | undefined, discovers = false): JobFil
   refuseUnknownKeys(entries, diagnostics);
   diagnostics.throwIfErrors();
 
-  let jobs: PlannedJob[];
-  try {
-    jobs = plan(entries.map(plainValue), values);
-  } catch (error) {
-    if (!(error instanceof UsageError)) throw error;
-    throw new UsageError(`${describeLocation(at).replace(/:1$/, '')} cannot be run:\n${error.message}`);
-  }
+  const name = describeLocation(at).replace(/:1$/, '');
+  const jobs = plan(entries.map(plainValue), values, (problems) => `${name} cannot be run:\n${problems}`);
   review(jobs, entries, diagnostics);
   diagnostics.throwIfErrors();
-  const jobsFor: JobFile['jobsFor'] = (tables, isOneLakehouse) => discovered(tables, isOneLakehouse, jobs, values);
+  /** The jobs for those of the source's tables that no entry reads. */
+  const jobsFor = (tables: readonly string[], isOneLakehouse: boolean) =>
+    discovered(tables, isOneLakehouse, jobs, values);
   return { source: values.Source, target: values.Target, jobs, jobsFor };
 }

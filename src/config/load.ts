@@ -9,9 +9,10 @@ import { ConfigError, Diagnostics, type Diagnostic } from './diagnostics.js';
 import type { HttpSettings, WebhookSettings } from './httpKeys.js';
 import { layersOf, type Layers } from './layers.js';
 import { MAIN_KEYS } from './mainKeys.js';
+import type { ResolvedObject } from './objectDraft.js';
 import { readProjects, type MainFile, type ProjectFiles } from './project.js';
 import { resolveGroups } from './resolveGroups.js';
-import { resolveObject, type ResolvedObject } from './resolveObject.js';
+import { resolveObject } from './resolveObject.js';
 import { skipOwnFolders } from './subfolders.js';
 import { validateConfig } from './validateConfig.js';
 
@@ -89,13 +90,10 @@ export function explainProjects(
   const layers = layersOf(projects, diagnostics);
   const main = MAIN_KEYS.values(layers.main, diagnostics);
   const tickMs = Math.round(main.TickSeconds * SECOND_MS);
-  const project = { tickMs, projectFolder: dirname(first), bronze: main.Bronze, memoryMB: main.LoadMemoryMB };
-  const objects = layers.objects.flatMap((object) => resolveObject(object, layers, project, diagnostics) ?? []);
-  skipOwnFolders(
-    objects.map(({ settings }) => settings),
-    main.Bronze,
-    main.State,
-  );
+  const project = { layers, tickMs, folder: dirname(first), bronze: main.Bronze, memoryMB: main.LoadMemoryMB };
+  const objects = layers.objects.flatMap((object) => resolveObject(object, project, diagnostics) ?? []);
+  const settings = objects.map((object) => object.settings);
+  skipOwnFolders(settings, main.Bronze, main.State);
   validateConfig(layers, objects, diagnostics);
 
   const top = { file: first, line: 1, path: firstObject && '' };
@@ -114,10 +112,9 @@ export function explainProjects(
   if (layers.objects.length === 0) {
     diagnostics.add('advice', top, 'Objects', 'There is no object. Add one here, or as a file in Objects/.');
   }
-  const settings = objects.map((object) => object.settings);
-  const groups = resolveGroups(main.Groups ?? [], settings, { ...project, defaults: layers.defaults }, diagnostics);
+  const groups = resolveGroups(main.Groups ?? [], settings, project, diagnostics);
   const groupSettings = groups.map((group) => group.settings);
-  const sinks = resolveSinks(main.Alerts, [...settings, ...groupSettings], diagnostics);
+  const sinks = resolveSinks(main.Alerts ?? [], [...settings, ...groupSettings], diagnostics);
   diagnostics.throwIfErrors();
 
   const config: Config = {

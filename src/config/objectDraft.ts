@@ -1,7 +1,23 @@
+import type { ObjectSettings, Place } from '../core/model/settings.js';
 import type { Diagnostic, Diagnostics, Location } from './diagnostics.js';
-import type { Declared } from './layers.js';
+import type { Declared, Layers } from './layers.js';
 import { OBJECT_KEYS, type ObjectLayer, type ObjectValues } from './objectKeys.js';
 import { fieldOf } from './tree.js';
+
+/** What the main files give to every object and group. */
+export interface Project {
+  layers: Layers;
+  /** The folder of the first main file. */
+  folder: string;
+  tickMs: number;
+  bronze?: Place;
+  memoryMB: number;
+}
+
+export interface ResolvedObject<Settings = ObjectSettings> {
+  settings: Settings;
+  draft: ObjectDraft;
+}
 
 type Key = keyof ObjectLayer;
 
@@ -49,6 +65,10 @@ export class ObjectDraft {
     this.report('error', key, message);
   }
 
+  warn(key: Key, message: string): void {
+    this.report('warning', key, message);
+  }
+
   /** Runs a parser for a value whose meaning depends on other keys. */
   parsed<T>(key: Key, parse: () => T): T | undefined {
     return this.diagnostics.parsed(this.at(key), key, parse);
@@ -56,7 +76,7 @@ export class ObjectDraft {
 
   /** Only if the object itself sets the key: an inherited one is meant for the objects on which it has an effect. */
   warnIfSet(key: Key, condition: string): void {
-    if (this.own.layer[key]) this.report('warning', key, `It has no effect ${condition}.`);
+    if (this.own.layer[key]) this.warn(key, `It has no effect ${condition}.`);
   }
 
   require(key: Key, message: string, usuallyIn: 'object' | 'connection' = 'object'): void {

@@ -4,7 +4,7 @@ import { ARCHIVE_KEYS } from './archiveKeys.js';
 import { CHECK_KEYS } from './checkKeys.js';
 import { holiday } from './holidays.js';
 import { containerName, innerFolder, storageAccount } from './places.js';
-import { READ_KEYS } from './readKeys.js';
+import { LENIENT_READ_KEYS } from './readKeys.js';
 import { Section, type Layer, type Values } from './section.js';
 import { STEP_KEYS } from './stepKeys.js';
 import { subfolders } from './subfolders.js';
@@ -46,7 +46,7 @@ const severity = types.oneOf(...SEVERITIES);
 const hours = types.number({ min: 0.0001, max: 1_000_000, off: true });
 
 const ignored = { type: types.anything, meaning: 'An EasyFabric key that has no effect in Landfall.', ignored: true };
-const IGNORED_KEYS = ['FileExtension', 'KeepHistory', 'Layers', 'Prefix', 'Description'];
+export const IGNORED_KEYS = ['FileExtension', 'KeepHistory', 'Layers', 'Prefix', 'Description'];
 
 const KEYS = {
   ConnectionName: { type: name, otherwise: 'required', meaning: "A connection's name." },
@@ -228,7 +228,7 @@ const KEYS = {
   ...ARCHIVE_KEYS,
   ...STEP_KEYS,
   ...TABLE_KEYS,
-  ...READ_KEYS,
+  ...LENIENT_READ_KEYS,
   ...CHECK_KEYS,
   MaxSkipHours: { type: types.anything, meaning: 'Not read.', retired: 'Use BronzeMaxUnchangedHours.' },
 } satisfies Settings;

@@ -16,132 +16,110 @@ import type { Settings, ValueType } from './valueTypes.js';
 import * as types from './valueTypes.js';
 import { tryParse } from './written.js';
 
-/**
- * EasyFabric files have these keys for EasyFabric's own loader, so they are validated only if the object loads a table.
- */
-function validatedLater<T>(type: ValueType<T>): ValueType<T> & { strict: ValueType<T> } {
-  return {
-    ...type,
-    strict: type,
-    schema: { anyOf: [type.schema, {}] },
-    // An invalid value becomes undefined and falls back to the default, like a value that was reported as an error.
-    parse: (node) => tryParse(type, node) as T,
-  };
-}
-
-export const isValidatedLater = (type: ValueType<unknown>): boolean => 'strict' in type;
-
 const rowsToSkip = types.number({ min: 0, max: MAX_SKIPPED_ROWS, integer: true });
 
 export const READ_KEYS = {
   FileType: {
-    type: validatedLater(fileType),
+    type: fileType,
     otherwise: "by the file's extension",
     meaning:
       'How a file, or a member of a zip file, is read into its table. Gzip, zip and workbooks are known by their first bytes.',
   },
   Encoding: {
-    type: validatedLater(encoding),
+    type: encoding,
     default: 'utf-8',
     meaning:
       'The encoding of CSV, JSON and XML, such as `windows-1252`. A byte order mark overrides it, and if it is not set, so does an XML declaration.',
   },
   Delimiter: {
-    type: validatedLater(delimiter),
+    type: delimiter,
     default: ',',
     meaning:
       'CSV: the separator between cells. `tab` is a tab. If it is not set, the extension or the header can name another.',
   },
-  Header: {
-    type: validatedLater(types.flag),
-    default: 'true',
-    meaning: 'CSV and Excel: whether a row names the columns.',
-  },
+  Header: { type: types.flag, default: 'true', meaning: 'CSV and Excel: whether a row names the columns.' },
   Multiline: {
-    type: validatedLater(types.flag),
+    type: types.flag,
     default: 'true',
     meaning:
       'CSV: whether a quoted cell may contain a line break. If it is not set, a cell whose lines look like rows is refused.',
   },
-  Quote: { type: validatedLater(cellQuote), default: '"', meaning: 'CSV: the character around a quoted cell.' },
-  Escape: {
-    type: validatedLater(escape),
-    default: '"',
-    meaning: 'CSV: the character that escapes a quote in a quoted cell.',
-  },
-  SkipRows: {
-    type: validatedLater(types.pattern),
-    meaning: 'CSV and Excel: leave out each line or row in which this is found.',
-  },
+  Quote: { type: cellQuote, default: '"', meaning: 'CSV: the character around a quoted cell.' },
+  Escape: { type: escape, default: '"', meaning: 'CSV: the character that escapes a quote in a quoted cell.' },
+  SkipRows: { type: types.pattern, meaning: 'CSV and Excel: leave out each line or row in which this is found.' },
   SkipFirstRows: {
-    type: validatedLater(rowsToSkip),
+    type: rowsToSkip,
     meaning:
       'CSV and Excel: the number of rows before the data, apart from the header. `0` says that the first row is data.',
   },
   SkipLastRows: {
-    type: validatedLater(rowsToSkip),
+    type: rowsToSkip,
     meaning: 'CSV and Excel: the number of rows after the data. `0` says that the last row is data.',
   },
-  NullValues: { type: validatedLater(nullValues), meaning: "Texts that are null, such as `[NA, '#N/A']`." },
+  NullValues: { type: nullValues, meaning: "Texts that are null, such as `[NA, '#N/A']`." },
   Decimal: {
-    type: validatedLater(decimal),
+    type: decimal,
     otherwise: 'a point, and `1,234` is refused',
     meaning: 'The decimal separator of numbers that are written as text.',
   },
   Dateformat: {
-    type: validatedLater(dateFormat),
+    type: dateFormat,
     default: 'yyyy-MM-dd',
     meaning:
       'The Spark date pattern of `date` and `timestamp` columns. If it has no time, a value may still end in one.',
   },
   TimestampZone: {
-    type: validatedLater(types.timeZone),
+    type: types.timeZone,
     otherwise: '`TimeZone`',
     meaning: 'The zone of a timestamp that has none. It also decides the day of a timestamp that is read as a date.',
   },
   SilverDateConversionViolationAction: {
-    type: validatedLater(types.oneOf('continue', 'stop', 'silent')),
+    type: types.oneOf('continue', 'stop', 'silent'),
     default: 'continue',
     meaning:
       'Whether a date that does not match `Dateformat` is reported, fails the load, or silently becomes null. Setting it switches the `Dates` check off.',
   },
-  JsonPath: {
-    type: validatedLater(jsonPath),
-    otherwise: 'the top level',
-    meaning: 'JSON: where the records are, as `$.rows`.',
-  },
+  JsonPath: { type: jsonPath, otherwise: 'the top level', meaning: 'JSON: where the records are, as `$.rows`.' },
   JsonCorruptRecordsMode: {
-    type: validatedLater(types.oneOf('FAILFAST', 'DROPMALFORMED', 'PERMISSIVE')),
+    type: types.oneOf('FAILFAST', 'DROPMALFORMED', 'PERMISSIVE'),
     default: 'FAILFAST',
     meaning: 'JSON: whether a corrupt record fails the load, is dropped, or is kept in `_corrupt_record`.',
   },
   RowTag: {
-    type: validatedLater(types.text),
+    type: types.text,
     otherwise: 'the element that repeats',
     meaning: 'XML: the name of the element that is one row.',
   },
-  Sheet: {
-    type: validatedLater(types.text),
-    otherwise: 'the first visible sheet',
-    meaning: 'Excel: the name of the sheet to load.',
-  },
+  Sheet: { type: types.text, otherwise: 'the first visible sheet', meaning: 'Excel: the name of the sheet to load.' },
   MemberFilter: {
-    type: validatedLater(types.pattern),
+    type: types.pattern,
     otherwise: 'all data files',
     meaning: "Zip: load the members in whose base name this is found. A pattern with a `/` sees the member's path.",
   },
   PathColumns: {
-    type: validatedLater(pathColumns),
+    type: pathColumns,
     meaning: "A pattern that is searched for in a file's path below `SourceFolder`. Each named group becomes a column.",
   },
   Columns: {
-    type: validatedLater(columns),
+    type: columns,
     otherwise: 'all columns of the files',
     meaning: "Selects the table's columns and sets their types.",
   },
   IgnoreNullKey: {
-    type: validatedLater(types.flag),
+    type: types.flag,
     default: 'true',
     meaning: 'Drop a row in which a part of the primary key is empty.',
   },
 } satisfies Settings;
+
+/** An invalid value becomes undefined and falls back to the default, like a value that was reported as an error. */
+const lenient = (type: ValueType<unknown>): ValueType<unknown> => ({
+  ...type,
+  schema: { anyOf: [type.schema, {}] },
+  parse: (node) => tryParse(type, node),
+});
+
+/** EasyFabric files have these keys for its own loader, so they are validated only if the object loads a table. */
+export const LENIENT_READ_KEYS = Object.fromEntries(
+  Object.entries(READ_KEYS).map(([key, setting]) => [key, { ...setting, type: lenient(setting.type) }]),
+) as typeof READ_KEYS;

@@ -1,6 +1,6 @@
 import type iconv from 'iconv-lite';
 import { createRequire } from 'node:module';
-import { FILE_TYPES, type ColumnSettings, type FileFormat, type ReadSettings } from '../core/model/tableSettings.js';
+import { FILE_TYPES, type ColumnSettings } from '../core/model/tableSettings.js';
 import { compilePattern } from '../core/util/pattern.js';
 import { MAX_DECIMAL_DIGITS, parseColumnType } from '../tables/spec/columnTypes.js';
 import { compileDatePattern, DatePatternError } from '../tables/spec/datePattern.js';
@@ -84,34 +84,24 @@ export const jsonPath = types.scalar('path', (value) => {
   throw new InvalidValueError(`${quote(value)} is not a path of keys, [0] and [*]. Write it as $.data.rows.`);
 });
 
-const fileTypeWord = types.oneOf(...FILE_TYPES, 'xlsm', 'excel');
+export const fileType = types.refined(types.oneOf(...FILE_TYPES, 'xlsm', 'excel'), (word) =>
+  word === 'xlsm' || word === 'excel' ? 'xlsx' : word,
+);
 
-export const fileType: ValueType<FileFormat> = {
-  ...fileTypeWord,
-  parse(node, diagnostics) {
-    const word = fileTypeWord.parse(node, diagnostics);
-    return word === 'xlsm' || word === 'excel' ? 'xlsx' : word;
-  },
-};
-
-export const pathColumns: ValueType<NonNullable<ReadSettings['pathColumns']>> = {
-  ...types.pattern,
-  parse(node, diagnostics) {
-    const pattern = types.pattern.parse(node, diagnostics);
-    // With an empty alternative any pattern matches, and a match has all its groups. The line break ends a comment.
-    const groups = Object.keys(compilePattern(`${pattern.source}\n|`).regex.exec('')?.groups ?? {});
-    if (groups.length === 0)
-      throw new InvalidValueError(
-        `${quote(pattern.source)} has no named group. Name one for each column, as in '^(?P<year>\\d{4})/'.`,
-      );
-    const keys = new Set<string>();
-    const repeated = groups.find((group) => keys.size === keys.add(columnKey(group)).size);
-    if (repeated) throw new InvalidValueError(`Two groups are named ${quote(repeated)}. Case is ignored.`);
-    const reserved = groups.find((group) => /^_(source_file$|loaded_at$|rescued$|landfall_)/i.test(group));
-    if (reserved) throw new InvalidValueError(`Landfall needs the name ${quote(reserved)} itself. Rename that group.`);
-    return { ...pattern, groups };
-  },
-};
+export const pathColumns = types.refined(types.pattern, (pattern) => {
+  // With an empty alternative any pattern matches, and a match has all its groups. The line break ends a comment.
+  const groups = Object.keys(compilePattern(`${pattern.source}\n|`).regex.exec('')?.groups ?? {});
+  if (groups.length === 0)
+    throw new InvalidValueError(
+      `${quote(pattern.source)} has no named group. Name one for each column, as in '^(?P<year>\\d{4})/'.`,
+    );
+  const keys = new Set<string>();
+  const repeated = groups.find((group) => keys.size === keys.add(columnKey(group)).size);
+  if (repeated) throw new InvalidValueError(`Two groups are named ${quote(repeated)}. Case is ignored.`);
+  const reserved = groups.find((group) => /^_(source_file$|loaded_at$|rescued$|landfall_)/i.test(group));
+  if (reserved) throw new InvalidValueError(`Landfall needs the name ${quote(reserved)} itself. Rename that group.`);
+  return { ...pattern, groups };
+});
 
 const columnType = types.scalar('type', (value) => {
   const type = parseColumnType(value);

@@ -34,9 +34,6 @@ export const allOptions = (): Option[] => [
   ...optionsIn(OBJECT_KEYS.settings, 'object'),
 ];
 
-export const ignoredKeys = (): string[] =>
-  Object.entries<Settings[string]>(OBJECT_KEYS.settings).flatMap(([key, { ignored }]) => (ignored ? [key] : []));
-
 const ref = (name: string) => ({ $ref: `#/definitions/${name}` });
 
 /**

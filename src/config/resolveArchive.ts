@@ -3,7 +3,7 @@ import { archiveAddress } from '../core/policy/archiving.js';
 import { groupBy } from '../core/util/collections.js';
 import { isAtOrBelow, joinPath } from '../core/util/paths.js';
 import { matchesMany } from '../core/util/pattern.js';
-import type { ObjectDraft } from './objectDraft.js';
+import type { ObjectDraft, ResolvedObject } from './objectDraft.js';
 import { innerFolder } from './places.js';
 import * as types from './valueTypes.js';
 
@@ -38,7 +38,7 @@ const overlaps = ({ address, subfolders }: ObjectSettings, other: ObjectSettings
   isAtOrBelow(other.address.folder, address.folder);
 
 /** Refuses an archive folder that an object watches, and marks the objects whose source folder is archived. */
-export function reviewArchives(objects: readonly { settings: ObjectSettings; draft: ObjectDraft }[]): void {
+export function reviewArchives(objects: readonly ResolvedObject[]): void {
   const all = objects.map(({ settings }) => settings);
   const watching = groupBy(all, ({ address }) => placeKey(address.container, address.folder));
   const trees = all.filter(({ subfolders }) => subfolders);
@@ -59,11 +59,7 @@ export function reviewArchives(objects: readonly { settings: ObjectSettings; dra
       !marker
     ) {
       const risk = 'The first files of a set would be pulled and archived as if the set were complete.';
-      draft.report(
-        'warning',
-        'MoveFilesToArchive',
-        `${risk} Set ExpectedFiles or CompletionMarker, or PullMode: incremental.`,
-      );
+      draft.warn('MoveFilesToArchive', `${risk} Set ExpectedFiles or CompletionMarker, or PullMode: incremental.`);
     }
     const others = settings.subfolders ? all : trees;
     for (const other of others) if (overlaps(settings, other) || overlaps(other, settings)) other.sharesArchive = true;

@@ -1,26 +1,17 @@
-import { GROUP_CONNECTION, type GroupSettings, type ObjectSettings, type Place } from '../core/model/settings.js';
+import { GROUP_CONNECTION, type GroupSettings, type ObjectSettings } from '../core/model/settings.js';
 import { listSome } from '../core/util/text.js';
 import { HOUR_MS } from '../core/util/time.js';
 import type { Diagnostics } from './diagnostics.js';
-import { passesGlobs } from './globs.js';
+import { passesGlobs, unmatched } from './globs.js';
 import { INHERITED_KEYS, type DeclaredGroup } from './groupKeys.js';
-import { ObjectDraft } from './objectDraft.js';
-import type { ObjectLayer } from './objectKeys.js';
-import { commonSettings, type ResolvedObject } from './resolveObject.js';
+import { ObjectDraft, type Project, type ResolvedObject } from './objectDraft.js';
+import { commonSettings } from './resolveObject.js';
 import { resolvePostSteps } from './resolveSteps.js';
 import { describeKnown, quote } from './valueTypes.js';
 
-interface Project {
-  defaults: ObjectLayer;
-  tickMs: number;
-  projectFolder: string;
-  bronze?: Place;
-}
-
 /** A glob that matches nothing is an error: with a misspelt member, the job would start without its data. */
 function membersOf({ name, globs, at }: DeclaredGroup, objects: readonly ObjectSettings[], diagnostics: Diagnostics) {
-  for (const { text, excludes, matches } of globs) {
-    if (excludes || objects.some((object) => matches(object.name) || matches(object.id))) continue;
+  for (const { text } of unmatched(globs, objects, ({ name, id }) => [name, id])) {
     const known = objects.map((object) => (text.includes('/') ? object.id : object.name));
     const hint = text.includes(',') ? 'For several, use a list, as in [a_*, b].' : describeKnown(text, known);
     diagnostics.error(at, 'Objects', `In the group ${name}, ${quote(text)} matches no object. ${hint}`);
@@ -40,9 +31,10 @@ function membersOf({ name, globs, at }: DeclaredGroup, objects: readonly ObjectS
 export function resolveGroups(
   declared: readonly DeclaredGroup[],
   objects: readonly ObjectSettings[],
-  { defaults, tickMs, projectFolder, bronze }: Project,
+  project: Project,
   diagnostics: Diagnostics,
 ): ResolvedObject<GroupSettings>[] {
+  const { defaults } = project.layers;
   const inherited = Object.fromEntries(INHERITED_KEYS.flatMap((key) => (defaults[key] ? [[key, defaults[key]]] : [])));
   const ids = new Set(
     objects.flatMap(({ id, renamedFrom }) => [id, renamedFrom?.id ?? id]).map((id) => id.toLowerCase()),
@@ -53,8 +45,8 @@ export function resolveGroups(
 
     const members = membersOf(group, objects, diagnostics);
     const settings: GroupSettings = {
-      ...commonSettings(draft, GROUP_CONNECTION, name, tickMs),
-      ...resolvePostSteps(draft, true, projectFolder, bronze),
+      ...commonSettings(draft, GROUP_CONNECTION, name, project.tickMs),
+      ...resolvePostSteps(draft, true, project),
       active: members.length > 0,
       members,
       withinMs: withinHours * HOUR_MS,

@@ -1,11 +1,11 @@
-import { judgedBy, type ConnectionType, type ObjectSettings, type Place } from '../core/model/settings.js';
+import { judgedBy, type ConnectionType, type ObjectSettings } from '../core/model/settings.js';
 import { compilePattern, defaultFilter } from '../core/util/pattern.js';
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../core/util/time.js';
 import { parseTime } from '../core/util/timeText.js';
 import type { Diagnostics } from './diagnostics.js';
 import { ObjectCalendar } from './holidays.js';
 import { objectNameOf, type Declared, type Layers } from './layers.js';
-import { ObjectDraft } from './objectDraft.js';
+import { ObjectDraft, type Project, type ResolvedObject } from './objectDraft.js';
 import { nameProblem } from './objectKeys.js';
 import { resolveArchive } from './resolveArchive.js';
 import { resolveChecks } from './resolveChecks.js';
@@ -14,11 +14,6 @@ import { resolveSteps } from './resolveSteps.js';
 import { resolveTable } from './resolveTable.js';
 import { scheduleOf } from './schedules.js';
 import { describeKnown, quote } from './valueTypes.js';
-
-export interface ResolvedObject<Settings = ObjectSettings> {
-  settings: Settings;
-  draft: ObjectDraft;
-}
 
 /** All output files of a script land as one delivery. `PullMode` only sets the default `Mode` of its table. */
 const ALL_OUTPUT: Partial<ObjectSettings> = {
@@ -141,17 +136,8 @@ function basicSettings(draft: ObjectDraft, known: Known, table: string): ObjectS
 }
 
 /** Applies the layers to one object. If that fails, it reports the error and returns undefined. */
-export function resolveObject(
-  own: Declared,
-  layers: Layers,
-  {
-    tickMs,
-    projectFolder,
-    bronze,
-    memoryMB,
-  }: { tickMs: number; projectFolder: string; bronze?: Place; memoryMB: number },
-  diagnostics: Diagnostics,
-): ResolvedObject | undefined {
+export function resolveObject(own: Declared, project: Project, diagnostics: Diagnostics): ResolvedObject | undefined {
+  const { layers, tickMs, memoryMB } = project;
   const wanted = (own.layer.Connection ?? layers.defaults.Connection)?.value?.toLowerCase();
   const draft = new ObjectDraft(layers.defaults, layers.connections.get(wanted ?? ''), own, diagnostics);
   const { values } = draft;
@@ -165,7 +151,7 @@ export function resolveObject(
   if (name === undefined || table === undefined) return undefined;
 
   const settings = basicSettings(draft, { connection, name, type, tickMs, bronzeFolder, ...source }, table);
-  Object.assign(settings, resolveSteps(draft, settings, projectFolder, bronze));
+  Object.assign(settings, resolveSteps(draft, settings, project));
   settings.table = resolveTable(draft, settings, memoryMB);
   settings.archive = resolveArchive(draft, settings);
   if (type === 'script') Object.assign(settings, ALL_OUTPUT);

@@ -8,7 +8,7 @@ type ReadKey = keyof typeof READ_KEYS;
 function validate(draft: ObjectDraft, key: ReadKey): void {
   const node = draft.layer[key]?.node;
   const found = new Diagnostics();
-  if (node) draft.parsed(key, () => READ_KEYS[key].type.strict.parse(node, found));
+  if (node) draft.parsed(key, () => READ_KEYS[key].type.parse(node, found));
   for (const { level, line, path, key: inner = '', message } of found.all())
     draft.report(level, key, `${path ?? `${inner}, on line ${line}`}: ${message}`);
 }

@@ -1,8 +1,8 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve, sep } from 'node:path';
-import type { FabricItem, ObjectSettings, Place, ScriptSettings } from '../core/model/settings.js';
+import type { FabricItem, ObjectSettings } from '../core/model/settings.js';
 import { SECOND_MS } from '../core/util/time.js';
-import type { ObjectDraft } from './objectDraft.js';
+import type { ObjectDraft, Project } from './objectDraft.js';
 import { withoutLakehouseSuffix } from './places.js';
 import { runScheduleOf } from './schedules.js';
 import { OFF } from './stepKeys.js';
@@ -31,14 +31,10 @@ export function realPath(path: string): string {
 /**
  * Problems with the script file itself are reported by `validate` and at run time, so they do not stop other objects.
  */
-function scriptOf(
-  draft: ObjectDraft,
-  key: 'ScriptName' | 'PostBronzeScript',
-  projectFolder: string,
-): ScriptSettings | undefined {
+function scriptOf(draft: ObjectDraft, key: 'ScriptName' | 'PostBronzeScript', project: Project) {
   const { [key]: name, ScriptFolder, Python: python, InputParams: params = {}, ScriptTimeout } = draft.values;
   if (name === undefined || (key === 'PostBronzeScript' && name === OFF)) return undefined;
-  const folder = ScriptFolder ?? join(projectFolder, SCRIPT_FOLDER);
+  const folder = ScriptFolder ?? join(project.folder, SCRIPT_FOLDER);
   const path = resolve(folder, name);
   if (!realPath(path).startsWith(join(realPath(folder), sep))) {
     const how = path.startsWith(folder + sep) ? 'is a link that leads' : 'is';
@@ -47,7 +43,7 @@ function scriptOf(
   return { name, path, folder, python, params, timeoutMs: Math.round(ScriptTimeout * SECOND_MS) };
 }
 
-function itemOf(draft: ObjectDraft, key: keyof typeof ITEM_TYPES, bronze: Place | undefined): FabricItem | undefined {
+function itemOf(draft: ObjectDraft, key: keyof typeof ITEM_TYPES, { bronze }: Project): FabricItem | undefined {
   const { [key]: declared, NotebookTimeout, FabricApiUrl: apiUrl } = draft.values;
   if (declared === undefined || declared === OFF) return undefined;
   const oneLake = bronze?.kind === 'blob' && bronze.oneLake ? bronze : undefined;
@@ -87,21 +83,20 @@ function warnAboutLikelyMistakes(draft: ObjectDraft, isScript: boolean, { preNot
 }
 
 /** The steps that follow a pull, or a group's `group_ready`. */
-export const resolvePostSteps = (draft: ObjectDraft, hasTable: boolean, projectFolder: string, bronze?: Place) => ({
-  sqlEndpoint: hasTable ? itemOf(draft, 'RefreshSqlEndpoint', bronze) : undefined,
-  postNotebook: itemOf(draft, 'PostBronzeNotebook', bronze),
-  postPipeline: itemOf(draft, 'PostBronzePipeline', bronze),
-  postScript: scriptOf(draft, 'PostBronzeScript', projectFolder),
+export const resolvePostSteps = (draft: ObjectDraft, hasTable: boolean, project: Project) => ({
+  sqlEndpoint: hasTable ? itemOf(draft, 'RefreshSqlEndpoint', project) : undefined,
+  postNotebook: itemOf(draft, 'PostBronzeNotebook', project),
+  postPipeline: itemOf(draft, 'PostBronzePipeline', project),
+  postScript: scriptOf(draft, 'PostBronzeScript', project),
 });
 
-/** `projectFolder` is the folder of the first main file. */
-export function resolveSteps(draft: ObjectDraft, object: ObjectSettings, projectFolder: string, bronze?: Place): Steps {
+export function resolveSteps(draft: ObjectDraft, object: ObjectSettings, project: Project): Steps {
   const isScript = object.type === 'script';
   if (isScript && object.active) draft.require('ScriptName', `Name a Python or JavaScript file in ${SCRIPT_FOLDER}/.`);
   const steps: Steps = {
-    script: isScript ? scriptOf(draft, 'ScriptName', projectFolder) : undefined,
-    preNotebook: itemOf(draft, 'PreBronzeNotebook', bronze),
-    ...resolvePostSteps(draft, draft.values.LoadTable, projectFolder, bronze),
+    script: isScript ? scriptOf(draft, 'ScriptName', project) : undefined,
+    preNotebook: itemOf(draft, 'PreBronzeNotebook', project),
+    ...resolvePostSteps(draft, draft.values.LoadTable, project),
   };
   if (object.active) warnAboutLikelyMistakes(draft, isScript, steps);
   return { ...steps, runSchedule: (steps.script ?? steps.preNotebook) && runScheduleOf(draft.values) };

@@ -8,14 +8,9 @@ import { refusalByName } from '../tables/spec/fileNames.js';
 import { primaryKeyOf } from '../tables/spec/readSettings.js';
 import { legalTableName, modeOf, tableNameProblem, writeProblem } from '../tables/spec/writeSettings.js';
 import { describeLocation } from './diagnostics.js';
-import type { ObjectDraft } from './objectDraft.js';
+import type { ObjectDraft, ResolvedObject } from './objectDraft.js';
 import { resolveRead } from './resolveRead.js';
 import { quote } from './valueTypes.js';
-
-interface Resolved {
-  settings: ObjectSettings;
-  draft: ObjectDraft;
-}
 
 const MODE_OF_KEY = { MergeCondition: 'merge', UpsertKeyColumns: 'merge', SnapshotKeyColumns: 'snapshot' } as const;
 
@@ -50,7 +45,7 @@ export function tableSettingsOf(
     read: resolveRead(draft),
   };
   if (values.BronzeKeyViolationAction !== undefined && !table.keepsOnePerKey)
-    draft.report('warning', 'BronzeKeyViolationAction', 'Only keepone is supported, so this has no effect.');
+    draft.warn('BronzeKeyViolationAction', 'Only keepone is supported, so this has no effect.');
   const problem = writeProblem(table, primaryKeyOf(table.read).length > 0);
   if (problem) draft.error(problem.key, problem.message);
   return table;
@@ -94,7 +89,7 @@ export function resolveTable(draft: ObjectDraft, object: ObjectSettings, memoryM
   };
 }
 
-function warnAboutLikelyMistakes({ settings: { table, type, mode }, draft }: Resolved): void {
+function warnAboutLikelyMistakes({ settings: { table, type, mode }, draft }: ResolvedObject): void {
   if (!table) {
     const key = draft.own.layer.TableName ? 'TableName' : 'Mode';
     if (!draft.layer.LoadTable) draft.warnIfSet(key, 'without LoadTable: true');
@@ -104,31 +99,23 @@ function warnAboutLikelyMistakes({ settings: { table, type, mode }, draft }: Res
     if (table.mode !== MODE_OF_KEY[key]) draft.warnIfSet(key, `with Mode ${table.mode}. Set Mode: ${MODE_OF_KEY[key]}`);
   }
   if (/\.|\/.*\//.test(table.name))
-    draft.report(
-      'warning',
-      'TableName',
-      'Fabric expects a name, or a schema and a name with one slash, as in dbo/orders.',
-    );
+    draft.warn('TableName', 'Fabric expects a name, or a schema and a name with one slash, as in dbo/orders.');
   if (table.mode !== 'overwrite') return;
   if (type === 'script' && !draft.layer.Mode) {
     const message =
       "Each run of the script would overwrite the table, and drop the earlier runs' rows. " +
       'Set Mode to append or merge, or to overwrite if that is intended.';
-    draft.report('warning', 'LoadTable', message);
+    draft.warn('LoadTable', message);
   } else if (type !== 'script' && mode === 'incremental') {
-    draft.report(
-      'warning',
-      'Mode',
-      'Each file of an incremental object is a delivery, so the table will keep only the last one.',
-    );
+    draft.warn('Mode', 'Each file of an incremental object is a delivery, so the table will keep only the last one.');
   }
 }
 
 /** Runs the checks that need the tables of all objects. */
-export function reviewTables(objects: readonly Resolved[]): void {
+export function reviewTables(objects: readonly ResolvedObject[]): void {
   objects.forEach(warnAboutLikelyMistakes);
   // Spark's catalog is case-insensitive.
-  const folder = ({ settings: { table } }: Resolved) => (table ? newTableFolder(table, false).toLowerCase() : '');
+  const folder = ({ settings: { table } }: ResolvedObject) => (table ? newTableFolder(table, false).toLowerCase() : '');
   const loading = objects.filter(({ settings }) => settings.table);
   const owners = new Map(loading.toReversed().map((object) => [folder(object), object]));
   for (const object of loading) {
@@ -137,7 +124,7 @@ export function reviewTables(objects: readonly Resolved[]): void {
       const message =
         `In a lakehouse with schemas, this table goes to Tables/${folder(inSchema)}, which ${inSchema.settings.id} loads. ` +
         'Set another TableName, or TableSchema: off.';
-      object.draft.report('warning', 'LoadTable', message);
+      object.draft.warn('LoadTable', message);
     }
     for (let path = folder(object); path !== ''; path = folderOf(path)) {
       const other = owners.get(path);

@@ -135,10 +135,6 @@ export class Section<S extends Settings> {
     return properties;
   }
 
-  get schema(): object {
-    return mappingSchema(this.properties);
-  }
-
   private parse(
     key: string,
     { type, ignored }: Setting,
@@ -185,7 +181,7 @@ export function mapping<S extends Settings, T>(
   return {
     name: 'mapping',
     keys: settings,
-    schema: section.schema,
+    schema: mappingSchema(section.properties),
     parse(node, diagnostics) {
       if (node.kind !== 'map')
         throw new InvalidValueError(`This takes a mapping, with keys from: ${Object.keys(settings).join(', ')}.`);

@@ -1,9 +1,8 @@
 import { dirname, resolve } from 'node:path';
 import { isLoopback } from '../core/util/hosts.js';
 import { holdsCredential } from '../core/util/redact.js';
-import type { Diagnostics } from './diagnostics.js';
 import { mapping } from './section.js';
-import { plainValue, type Node, type TextNode } from './tree.js';
+import { plainValue, type Node } from './tree.js';
 import * as types from './valueTypes.js';
 import { cron, type Settings } from './valueTypes.js';
 
@@ -83,17 +82,14 @@ type DeclaredItem = {
 const parameter = { type: { ...types.text, isPassedOn: true }, meaning: 'Passed on under this name, as text.' };
 const PARAMETERS = { Param001: parameter, Param002: parameter, Param003: parameter };
 
-/** A Fabric item: a mapping in which `key` has its name, or a text that `fromText` reads. */
-function fabricItem(
-  key: 'Notebook' | 'Pipeline' | 'Lakehouse',
-  typeName: string,
-  fromText: (node: TextNode, diagnostics: Diagnostics) => string | undefined,
-) {
+/** A Fabric item: a mapping in which `key` has its name, or that name alone. `true` is the lakehouse of `Bronze`. */
+function fabricItem(key: 'Notebook' | 'Pipeline' | 'Lakehouse') {
+  const isLakehouse = key === 'Lakehouse';
   const what = `${key.toLowerCase()}'s name or id`;
   const keys = {
     [key]: { type: types.text, otherwise: 'required', meaning: `The ${what}.` },
     Workspace: { type: types.text, otherwise: 'the workspace of `Bronze`', meaning: "Its workspace's name or id." },
-    ...(key !== 'Lakehouse' && PARAMETERS),
+    ...(!isLakehouse && PARAMETERS),
   };
   const asMapping = mapping(keys, (values): DeclaredItem | typeof OFF => {
     // An empty block, as left by a template, means no step.
@@ -103,22 +99,19 @@ function fabricItem(
     return { name, workspace, parameters: parameters as Record<string, string> };
   });
   return {
-    name: typeName,
+    name: isLakehouse ? 'true, false or a mapping' : 'name, mapping or off',
     keys: asMapping.keys,
     schema: { anyOf: [{ type: ['string', 'boolean'] }, asMapping.schema] },
     parse(node, diagnostics) {
       if (node.kind !== 'text') return asMapping.parse(node, diagnostics);
-      const name = isOff(node.text) ? OFF : fromText(node, diagnostics);
-      return name === OFF ? OFF : { name, parameters: {} };
+      if (isOff(node.text)) return OFF;
+      if (isLakehouse) return types.flag.parse(node, diagnostics) ? { parameters: {} } : OFF;
+      return { name: node.text.trim(), parameters: {} };
     },
   } satisfies types.ValueType<DeclaredItem | typeof OFF | undefined>;
 }
 
-const notebook = fabricItem('Notebook', 'name, mapping or off', ({ text }) => text.trim());
-const pipeline = fabricItem('Pipeline', 'name, mapping or off', ({ text }) => text.trim());
-const lakehouse = fabricItem('Lakehouse', 'true, false or a mapping', (...given) =>
-  types.flag.parse(...given) ? undefined : OFF,
-);
+const notebook = fabricItem('Notebook');
 
 /** The address of a service that gets a token or a secret. */
 export const tokenAddress = (example: string): types.ValueType<string> =>
@@ -166,11 +159,11 @@ export const STEP_KEYS = {
   PreBronzeNotebook: { type: notebook, meaning: 'A Fabric notebook to run before a `pull` pass, and on `Schedule`.' },
   PostBronzeNotebook: { type: notebook, meaning: 'A Fabric notebook to run after each pull. It gets `ManifestPath`.' },
   PostBronzePipeline: {
-    type: pipeline,
+    type: fabricItem('Pipeline'),
     meaning: 'A Fabric data pipeline to run after each pull. It gets `ManifestPath`.',
   },
   RefreshSqlEndpoint: {
-    type: lakehouse,
+    type: fabricItem('Lakehouse'),
     otherwise: '`false`',
     meaning: "Refresh the metadata of the lakehouse's SQL endpoint after loads, before the hand-off.",
   },

@@ -1,12 +1,6 @@
 import { sep } from 'node:path';
 import picomatch from 'picomatch';
-import {
-  LOCAL_DISK,
-  type ObjectSettings,
-  type Place,
-  type SourceAddress,
-  type Subfolders,
-} from '../core/model/settings.js';
+import { LOCAL_DISK, type ObjectSettings, type Place, type Subfolders } from '../core/model/settings.js';
 import { archiveAddress } from '../core/policy/archiving.js';
 import { boundedRegExp } from '../core/util/boundedRegExp.js';
 import { isAtOrBelow, joinPath, pathProblem, relativePath, trimSlashes } from '../core/util/paths.js';
@@ -50,14 +44,12 @@ export const subfolders = scalar(
   { type: ['boolean', 'string', 'integer'] },
 );
 
-function addressOf(place: Place): SourceAddress {
-  return place.kind === 'folder'
-    ? { container: LOCAL_DISK, folder: place.path.replaceAll(sep, '/') }
-    : { container: place.container, folder: place.prefix };
+function inside(place: Place | undefined, folders: readonly string[]) {
+  if (!place) return [];
+  const [container, root] =
+    place.kind === 'folder' ? [LOCAL_DISK, place.path.replaceAll(sep, '/')] : [place.container, place.prefix];
+  return folders.map((name) => ({ container, folder: joinPath(root, name) }));
 }
-
-const inside = (place: Place | undefined, folders: readonly string[]): SourceAddress[] =>
-  place ? folders.map((name) => ({ ...addressOf(place), folder: joinPath(addressOf(place).folder, name) })) : [];
 
 /** Keeps each object out of the folders that Landfall writes to, or it would pull its own output for ever. */
 export function skipOwnFolders(objects: readonly ObjectSettings[], bronze?: Place, state?: Place): void {

@@ -40,12 +40,16 @@ export const isEmpty = (node: Node): boolean =>
 export const fieldOf = (map: MapNode, key: string): Field | undefined =>
   map.fields.find((field) => field.key.toLowerCase() === key.toLowerCase() && !isEmpty(field.value));
 
-/** The node with its `${env:NAME}` put back, for output in which a variable's value could be a secret. */
-export function unexpanded(node: Node): Node {
-  if (node.kind === 'text') return { ...node, text: node.written ?? node.text };
-  if (node.kind === 'list') return { ...node, items: node.items.map(unexpanded) };
-  return { ...node, fields: node.fields.map((field) => ({ ...field, value: unexpanded(field.value) })) };
+/** Replaces each text. `key` is the nearest key above it. */
+export function mapTexts(node: Node, replace: (text: TextNode, key?: string) => TextNode, key?: string): Node {
+  if (node.kind === 'text') return replace(node, key);
+  if (node.kind === 'list') return { ...node, items: node.items.map((item) => mapTexts(item, replace, key)) };
+  return { ...node, fields: node.fields.map((each) => ({ ...each, value: mapTexts(each.value, replace, each.key) })) };
 }
+
+/** The node with its `${env:NAME}` put back, for output in which a variable's value could be a secret. */
+export const unexpanded = (node: Node): Node =>
+  mapTexts(node, (each) => ({ ...each, text: each.written ?? each.text }));
 
 /** Converts to a JSON value. Unquoted words and numbers are interpreted as in YAML. */
 export function plainValue(node: Node): unknown {

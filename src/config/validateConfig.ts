@@ -5,7 +5,7 @@ import type { Layers } from './layers.js';
 import { OBJECT_KEYS } from './objectKeys.js';
 import { READ_KEYS } from './readKeys.js';
 import { reviewArchives } from './resolveArchive.js';
-import type { ResolvedObject } from './resolveObject.js';
+import type { ResolvedObject } from './objectDraft.js';
 import { reviewTables } from './resolveTable.js';
 import { eitherDayWarning } from './schedules.js';
 import type { ExplicitValue } from './section.js';
@@ -47,28 +47,25 @@ const hasDeadlines = ({ layer, values }: ResolvedObject['draft']): boolean =>
 function warnAboutLikelyMistakes({ settings, draft }: ResolvedObject): void {
   const { order, filter, mode } = settings;
   if (order.by instanceof RegExp && /^[a-z_ ]+$/i.test(order.by.source)) {
-    draft.report('warning', 'SourceOrder', 'This word is read as a pattern. The named orders are name and modified.');
+    draft.warn('SourceOrder', 'This word is read as a pattern. The named orders are name and modified.');
   }
   if (/[\w-]\*\.\w+\$?$/.test(filter.source.replace(/\\./g, '\\'))) {
     const key = draft.layer.SourceFilter ? 'SourceFilter' : 'SourceTable';
-    draft.report(
-      'warning',
+    draft.warn(
       key,
       'This is a regular expression, in which * repeats the character before it. Write ".*" for any text.',
     );
   }
   const alsoLearned = judgedBy(settings) === 'learned' ? [] : (['Holidays', 'OverdueCriticalHours'] as const);
   for (const key of ['OnHoliday', 'DeliveryWindowHours', ...alsoLearned] as const) {
-    if (draft.own.layer[key] && !hasDeadlines(draft))
-      draft.report('warning', key, 'It has no effect without ExpectedBy.');
+    if (!hasDeadlines(draft)) draft.warnIfSet(key, 'without ExpectedBy');
   }
   for (const key of ['ExpectedBy', 'Schedule'] as const) {
     for (const warning of draft.values[key]?.flatMap((cron) => eitherDayWarning(cron.source) ?? []) ?? [])
-      draft.report('warning', key, warning);
+      draft.warn(key, warning);
   }
   for (const key of ['ExpectedFiles', 'MaxSetSpreadHours'] as const) {
-    if (mode === 'incremental' && draft.own.layer[key])
-      draft.report('warning', key, 'It has no effect on an incremental object, whose files are pulled one by one.');
+    if (mode === 'incremental') draft.warnIfSet(key, 'on an incremental object, whose files are pulled one by one');
   }
 }
 
@@ -86,9 +83,10 @@ function adviseOnSizeAlone(objects: readonly ResolvedObject[]): void {
 
 function noteIgnoredKeys(
   { defaults, connections, objects }: Layers,
-  loadsTables: boolean,
+  active: readonly ResolvedObject[],
   diagnostics: Diagnostics,
 ): void {
+  const loadsTables = active.some(({ settings }) => settings.table);
   const settings: Settings = OBJECT_KEYS.settings;
   const isIgnored = (key: string) =>
     settings[key]?.ignored ?? (!loadsTables && (key in READ_KEYS || key === 'ConnectionPrefix'));
@@ -114,9 +112,5 @@ export function validateConfig(layers: Layers, objects: readonly ResolvedObject[
   reviewArchives(active);
   active.forEach(warnAboutLikelyMistakes);
   adviseOnSizeAlone(active);
-  noteIgnoredKeys(
-    layers,
-    active.some(({ settings }) => settings.table),
-    diagnostics,
-  );
+  noteIgnoredKeys(layers, active, diagnostics);
 }

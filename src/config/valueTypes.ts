@@ -2,10 +2,9 @@ import { distance } from 'fastest-levenshtein';
 import { IANAZone } from 'luxon';
 import { dirname, resolve } from 'node:path';
 import { parseCron } from '../core/calendar/cron.js';
-import type { SourceOrder } from '../core/model/settings.js';
 import { parseOrder } from '../core/policy/order.js';
 import { memoize } from '../core/util/collections.js';
-import { compilePattern, type NamePattern } from '../core/util/pattern.js';
+import { compilePattern } from '../core/util/pattern.js';
 import { listSome } from '../core/util/text.js';
 import { parseTime } from '../core/util/timeText.js';
 import { InvalidValueError, type Diagnostics } from './diagnostics.js';
@@ -106,6 +105,12 @@ export function scalar<T>(
   };
 }
 
+/** The same type, with one more step that converts or checks its value. */
+export const refined = <T, U>(type: ValueType<T>, step: (value: T, diagnostics: Diagnostics) => U): ValueType<U> => ({
+  ...type,
+  parse: (node, diagnostics) => step(type.parse(node, diagnostics), diagnostics),
+});
+
 export const text = scalar('text', (value) => value);
 
 /** For keys that Landfall accepts but does not read. */
@@ -187,11 +192,9 @@ function compiled<T>(value: string, compile: (source: string) => T): T {
   }
 }
 
-export const pattern: ValueType<NamePattern> = scalar('pattern', (value) => compiled(value, compilePattern));
+export const pattern = scalar('pattern', (value) => compiled(value, compilePattern));
 
-export const order: ValueType<SourceOrder> = scalar('name, modified or a pattern', (value) =>
-  compiled(value, parseOrder),
-);
+export const order = scalar('name, modified or a pattern', (value) => compiled(value, parseOrder));
 
 /** The value stays text, because its time zone is a separate setting. */
 export const time = scalar('time', (value) => {
@@ -219,7 +222,6 @@ export function listOf<T>(item: ValueType<T>): ValueType<T[]> {
   return {
     name: `${item.name}, or a list`,
     schema: { anyOf: [item.schema, { type: 'array', items: item.schema }] },
-    confidential: item.confidential,
     keys: item.keys,
     parse: (node, diagnostics) =>
       (node.kind === 'list' ? node.items : [node]).map((each) => item.parse(each, diagnostics)),

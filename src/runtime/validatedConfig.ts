@@ -1,6 +1,6 @@
 import { Diagnostics } from '../config/diagnostics.js';
 import { explainConfig, type Config } from '../config/load.js';
-import type { ResolvedObject } from '../config/resolveObject.js';
+import type { ResolvedObject } from '../config/objectDraft.js';
 import type { ObjectOrGroup } from '../core/model/settings.js';
 import { scriptId, scriptProblem } from '../effects/scripts/inspect.js';
 

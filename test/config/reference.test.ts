@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
-import { allOptions, ignoredKeys } from '../../src/config/reference.js';
+import { IGNORED_KEYS } from '../../src/config/objectKeys.js';
+import { allOptions } from '../../src/config/reference.js';
 
 function table(scope) {
   const rows = allOptions()
@@ -30,9 +31,7 @@ ${table('main')}
 
 ${table('object')}
 
-These EasyFabric keys are accepted and have no effect: ${ignoredKeys()
-    .map((key) => `\`${key}\``)
-    .join(', ')}.
+These EasyFabric keys are accepted and have no effect: ${IGNORED_KEYS.map((key) => `\`${key}\``).join(', ')}.
 \`MaxSkipHours\` is not read; use \`BronzeMaxUnchangedHours\`.
 `;
   await expect(page).toMatchFileSnapshot('../../docs/settings.md');

@@ -1,5 +1,5 @@
 import type { Config, ExplainedConfig } from '../../config/load.js';
-import type { ResolvedObject } from '../../config/resolveObject.js';
+import type { ResolvedObject } from '../../config/objectDraft.js';
 import { parseHoliday } from '../../config/holidays.js';
 import { scheduleOf } from '../../config/schedules.js';
 import { parseCron } from '../../core/calendar/cron.js';
