@@ -1,6 +1,8 @@
+import type { Config } from '../config/load.js';
+import { describeSource, type ObjectSettings } from '../core/model/settings.js';
 import { ACCESS_REFUSED, NETWORK_FAILURE } from '../storage/azureErrors.js';
 import type { SourceProbe } from '../streams/sources/eventSource.js';
-import type { Probe, Subject } from './probe.js';
+import { sourceAuth, type Probe, type Subject } from './probe.js';
 
 type Target = Pick<Probe, 'subject' | 'auth'>;
 type Hint = string | ((target: Target) => string);
@@ -105,4 +107,24 @@ export function hintFor(probe: Target | SourceProbe, failure: string): string {
   const known = probe.subject === 'script' ? undefined : (credentialHint ?? firstMatch(STORE_HINTS, failure));
   const hint = known ?? `Check ${SETTINGS[probe.subject]}.`;
   return typeof hint === 'string' ? hint : hint(probe);
+}
+
+function describeAccount({ access, address }: ObjectSettings, connected = ''): string {
+  if (!access) return '';
+  if ('url' in access) return ` at ${access.url}`;
+  const account = connected || address.account;
+  return account
+    ? ` in the account ${account} (secret ${access.secret})`
+    : ` in the account of the secret ${access.secret}`;
+}
+
+/** The message of `source_unreachable`, with the advice that `doctor` would give. */
+export function describeUnreachable(
+  object: ObjectSettings,
+  config: Config,
+  account: string | undefined,
+  cause: string,
+): string {
+  const hint = hintFor({ subject: 'source', auth: sourceAuth(object, config) }, cause);
+  return `Cannot read ${describeSource(object)}${describeAccount(object, account)}: ${cause.replace(/\.?$/, '.')} ${hint}`;
 }

@@ -40,10 +40,9 @@ async function tryReading(store: FileStore, name: string): Promise<void> {
 
 /** Tries each operation that `State` or bronze needs, on files whose names start with `name`. Returns what worked. */
 export async function tryOperations(store: FileStore, use: 'bronze' | 'state', name: string): Promise<string> {
-  const written: string[] = [];
   await doing('list', store.list('', name));
   await doing('write', store.create(name, BYTES));
-  written.push(name);
+  const written = [name];
   try {
     await tryLedgerOperations(store, name);
     if (use === 'state') return 'wrote, listed, read and deleted a file';

@@ -5,7 +5,7 @@ import { withFirstCursors } from '../core/ledger/notificationLog.js';
 import type { FileStore, Logger } from '../core/model/ports.js';
 import type { ObjectOrGroup, ObjectSettings } from '../core/model/settings.js';
 import { memoize } from '../core/util/collections.js';
-import { describeUnreachable } from '../doctor/unreachable.js';
+import { describeUnreachable } from '../doctor/hints.js';
 import type { SharedListings } from '../effects/sharedListings.js';
 import { StoreSource } from '../effects/source.js';
 import { BlobStore } from '../storage/blobStore.js';
