@@ -46,10 +46,7 @@ const rootOf = (lakehouse: FileStore) => (lakehouse instanceof FolderStore ? lak
  * Where a glob is tried, in order: a relative one in the lakehouse's root and then in its `Files`, an absolute one on
  * the local disk. `base` is its folder before the first wildcard.
  */
-export function candidatesOf(
-  lakehouse: FileStore,
-  pattern: string,
-): { store: FileStore; glob: string; base: string }[] {
+export function candidatesOf(lakehouse: FileStore, pattern: string) {
   const written = pattern.replaceAll(sep, '/').replace(/^(\.\/)+/, '');
   const [externalRoot = ''] = isAbsolute(written) ? [parse(written).root] : (/^(\.\.\/)+/.exec(written) ?? []);
   const store = externalRoot ? new FolderStore(resolve(rootOf(lakehouse), externalRoot)) : lakehouse;

@@ -32,19 +32,14 @@ type FileType = 'csv' | 'json' | 'xml' | 'parquet';
 export type FileSource<Type extends FileType> = Source<Sections[Type] & Sections['fileSource']>;
 export type SharePointListSource = Source<Sections['sharePoint'] & SourceOptions>;
 
-function fluent(
-  values: ExplicitOptions,
-  sections: readonly SectionName[],
-  rest: object,
-  aliases: string[] = [],
-): object {
+function fluent(values: ExplicitOptions, sections: readonly SectionName[], rest: object): object {
   function option(key: string, ...given: unknown[]): unknown {
     const found = requireOption(sections, key);
     if (given.length === 0) return values.effective(found);
     values.set(found, given[0]);
     return self;
   }
-  const names = [...optionsIn(sections).map(({ name }) => name), ...aliases];
+  const names = optionsIn(sections).flatMap(({ name }) => (name === 'mode' ? [name, 'increment'] : name));
   const setters = names.map((name) => [name, (value: unknown) => option(name, value)] as const);
   const self: object = { ...Object.fromEntries(setters), option, ...rest };
   return self;
@@ -63,7 +58,7 @@ function sourceOf(label: string, own: SectionName, fixed: OptionValues, input: (
       const { runLoad } = await import('./runLoad.js');
       return runLoad(label, await input(), given, options);
     }
-    return fluent(values, sections, { run }, ['increment']);
+    return fluent(values, sections, { run });
   }
   return fluent(source, sourceSections, { toTable });
 }

@@ -20,15 +20,20 @@ const tenant = types.scalar('tenant', (value) => {
 const service = (url: string, meaning: string) => ({ type: tokenAddress(url), default: url, meaning });
 
 const KEYS = {
+  /** Both paths are in the lakehouse's `Files`. Without them, no log is written. */
   logPath: { type: inFiles, meaning: 'The log of all loads.' },
   errorLogPath: { type: inFiles, meaning: 'The log of their errors.' },
   loggingLevel: { type: types.oneOf(...LOGGING_LEVELS), default: 'INFO', meaning: 'The lowest level in `logPath`.' },
+  /** In the lakehouse's `Files`. Default: `archive`, in the glob's folder. */
   archiveFolder: { type: inFiles, meaning: 'Where loaded files are moved.' },
   MoveFilesToArchive: ARCHIVE_KEYS.MoveFilesToArchive,
   ArchiveFilePattern: ARCHIVE_KEYS.ArchiveFilePattern,
+  /** Default: the `Keyvault` of ./landfall.yaml, or else the environment. */
   keyVaultUrl: { type: vault, meaning: 'Where secrets are read.' },
+  /** The secrets with the client id and the client secret of an app that may read SharePoint. */
   loginKVSecretName: { type: types.secretName, meaning: "The secret with an app's client id." },
   passwordKVSecretName: { type: types.secretName, meaning: "The secret with that app's client secret." },
+  /** Default: `NAME.onmicrosoft.com` for a site on `NAME.sharepoint.com`. */
   tenant: { type: tenant, meaning: "The app's tenant." },
   graphUrl: service('https://graph.microsoft.com', 'Graph.'),
   loginUrl: service('https://login.microsoftonline.com', 'Entra.'),

@@ -3,7 +3,7 @@ import { nearest } from '../../config/valueTypes.js';
 import type { Loaded } from '../../core/ledger/facts.js';
 import { UsageError } from '../../core/util/errors.js';
 import type { RuntimeOptions } from '../../runtime/runtimeOptions.js';
-import { LIBRARY_KEYS, type LibraryValues, type LoggingLevel } from './libraryKeys.js';
+import { LIBRARY_KEYS, type LibraryValues } from './libraryKeys.js';
 
 export interface RunOptions extends Pick<RuntimeOptions, 'credential' | 'logger'> {
   signal?: AbortSignal;
@@ -23,8 +23,10 @@ interface ColumnOption {
   NullValues?: string | readonly string[];
 }
 
+type LibraryOptions = { [Name in keyof LibraryValues]: NonNullable<LibraryValues[Name]> };
+
 /** An option has the name of the key that it sets, in any letter case, unless `KEY_OF` has another. */
-interface Options {
+interface Options extends LibraryOptions {
   /** Same format as `Bronze`. Default: the `Bronze` of ./landfall.yaml, or else the current directory. */
   lakehouse: string | { Secret: string; Container: string; Folder?: string };
   columns: readonly (string | ColumnOption)[];
@@ -37,24 +39,7 @@ interface Options {
   memberFilter: string;
   /** Move the files once their load has committed. */
   moveFilesToArchive: boolean;
-  /** In the lakehouse's `Files`. Default: `archive`, in the glob's folder. */
-  archiveFolder: string;
   archiveFilePattern: string;
-
-  /** Both paths are in the lakehouse's `Files`. Without them, no log is written. */
-  logPath: string;
-  errorLogPath: string;
-  loggingLevel: LoggingLevel;
-
-  /** Default: the `Keyvault` of ./landfall.yaml, or else the environment. */
-  keyVaultUrl: string;
-  /** The secrets with the client id and the client secret of an app that may read SharePoint. */
-  loginKVSecretName: string;
-  passwordKVSecretName: string;
-  /** Default: `NAME.onmicrosoft.com` for a site on `NAME.sharepoint.com`. */
-  tenant: string;
-  graphUrl: string;
-  loginUrl: string;
 
   decimal: '.' | ',';
   dateFormat: string;
