@@ -16,22 +16,16 @@ const QUARANTINES: Record<CheckName, string> = {
   Order: 'a file whose name and arrival disagree about which row is newer',
 };
 
-const switches = Object.fromEntries(
-  CHECK_NAMES.map((name) => [
-    name,
-    { type: types.flag, otherwise: '`on`', meaning: `Quarantines ${QUARANTINES[name]}.` },
-  ]),
-);
+const check = (meaning: string) => ({ type: types.flag, otherwise: '`on`', meaning });
 
-const anomaly = {
-  type: types.flag,
-  otherwise: '`on`',
-  meaning: 'Reports a delivery of an odd size, or with the same bytes again. It quarantines nothing.',
+const switches = {
+  ...Object.fromEntries(CHECK_NAMES.map((name) => [name, check(`Quarantines ${QUARANTINES[name]}.`)])),
+  Anomaly: check('Reports a delivery of an odd size, or with the same bytes again. It quarantines nothing.'),
 };
 
 export const CHECK_KEYS = {
   Checks: {
-    type: mapping({ ...switches, Anomaly: anomaly }, (values): Partial<Record<CheckSwitch, boolean>> => values),
+    type: mapping(switches, (values): Partial<Record<CheckSwitch, boolean>> => values),
     meaning: 'Switches delivery checks off by name, as in `{ Shrink: off }`.',
   },
   MinRows: {

@@ -1,4 +1,3 @@
-import type { WriteSettings } from '../core/model/tableSettings.js';
 import { UsageError } from '../core/util/errors.js';
 import { baseName, trimSlashes } from '../core/util/paths.js';
 import { buildTableJobsFromConfig, JOB_KEYS, jobKey, type TableJob } from '../tables/spec/tableJobs.js';
@@ -25,20 +24,14 @@ const JOB_FILE_KEYS = new Section(
   { isStrict: true },
 );
 
-interface PlannedJob {
-  /** `source` and `target` both start with `Tables/` or `Files/`. */
-  source: string;
-  target: string;
-  write: WriteSettings;
-}
-
 /** A path is relative to `Tables/` unless it starts with `Tables/` or `Files/`. */
 function inLakehouse(written: string): string {
   const [, area, rest = ''] = /^(?:(tables|files)\/)?(.*)$/is.exec(trimSlashes(written)) ?? [];
   return `${area?.toLowerCase() === 'files' ? 'Files' : 'Tables'}/${rest}`;
 }
 
-const planned = (job: TableJob): PlannedJob => ({
+/** `source` and `target` both start with `Tables/` or `Files/`. */
+const planned = (job: TableJob) => ({
   source: inLakehouse(job.source_relative_path),
   target: inLakehouse(job.target_relative_path),
   write: {
@@ -50,6 +43,8 @@ const planned = (job: TableJob): PlannedJob => ({
     identityColumn: job.identity_column,
   },
 });
+
+type PlannedJob = ReturnType<typeof planned>;
 
 /** An unknown key is an error, because a typo would leave the default in effect, and the default mode overwrites. */
 function refuseUnknownKeys(entries: readonly Node[], diagnostics: Diagnostics): void {

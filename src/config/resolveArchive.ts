@@ -51,13 +51,8 @@ export function reviewArchives(objects: readonly ResolvedObject[]): void {
     if (watcher) {
       draft.error('ArchiveFolder', `${watcher.id} watches this folder, and would pull the archive. Choose another.`);
     }
-    if (
-      mode === 'snapshot' &&
-      !settings.takesLatest &&
-      (matchesMany(filter) || settings.subfolders) &&
-      expectedFiles === undefined &&
-      !marker
-    ) {
+    const isSet = mode === 'snapshot' && !settings.takesLatest && (matchesMany(filter) || settings.subfolders);
+    if (isSet && expectedFiles === undefined && !marker) {
       const risk = 'The first files of a set would be pulled and archived as if the set were complete.';
       draft.warn('MoveFilesToArchive', `${risk} Set ExpectedFiles or CompletionMarker, or PullMode: incremental.`);
     }

@@ -52,7 +52,7 @@ export function checkPaths(draft: ObjectDraft): void {
     SourceTable,
     CompletionMarker,
     PullMode,
-    ExpectedFiles = 1,
+    ExpectedFiles,
     Subfolders,
   } = draft.values;
   const advice = "Put the fixed folders in SourceFolder, and set Subfolders: true, or a glob such as '20*/*/*'.";
@@ -64,16 +64,10 @@ export function checkPaths(draft: ObjectDraft): void {
   ];
   for (const [key, source = ''] of filters)
     if (needsSlash(source)) draft.error(key, `It sees only a file's base name, which has no slash. ${advice}`);
-  if (PullMode === 'latest' && ExpectedFiles > 1 && !Subfolders)
+  if (PullMode !== 'latest') return;
+  if ((ExpectedFiles ?? 1) > 1 && !Subfolders)
     draft.error('ExpectedFiles', 'With PullMode: latest a delivery is one file, or with Subfolders one folder.');
-  if (
-    PullMode === 'latest' &&
-    Subfolders &&
-    !CompletionMarker &&
-    draft.values.ExpectedFiles === undefined &&
-    SourceFilter &&
-    matchesMany(SourceFilter)
-  )
+  if (Subfolders && !CompletionMarker && ExpectedFiles === undefined && SourceFilter && matchesMany(SourceFilter))
     draft.report(
       'advice',
       'PullMode',

@@ -8,11 +8,6 @@ import { runScheduleOf } from './schedules.js';
 import { OFF } from './stepKeys.js';
 import { quote } from './valueTypes.js';
 
-type Steps = Pick<
-  ObjectSettings,
-  'script' | 'runSchedule' | 'preNotebook' | 'sqlEndpoint' | 'postNotebook' | 'postPipeline' | 'postScript'
->;
-
 const ITEM_TYPES = {
   PreBronzeNotebook: 'notebook',
   PostBronzeNotebook: 'notebook',
@@ -67,7 +62,11 @@ function itemOf(draft: ObjectDraft, key: keyof typeof ITEM_TYPES, { bronze }: Pr
   };
 }
 
-function warnAboutLikelyMistakes(draft: ObjectDraft, isScript: boolean, { preNotebook, postScript }: Steps): void {
+function warnAboutLikelyMistakes(
+  draft: ObjectDraft,
+  isScript: boolean,
+  { preNotebook, postScript }: Partial<ObjectSettings>,
+): void {
   if (!draft.values.LoadTable && draft.values.RefreshSqlEndpoint !== OFF)
     draft.warnIfSet('RefreshSqlEndpoint', 'without LoadTable: true');
   if (!isScript) {
@@ -90,10 +89,10 @@ export const resolvePostSteps = (draft: ObjectDraft, hasTable: boolean, project:
   postScript: scriptOf(draft, 'PostBronzeScript', project),
 });
 
-export function resolveSteps(draft: ObjectDraft, object: ObjectSettings, project: Project): Steps {
+export function resolveSteps(draft: ObjectDraft, object: ObjectSettings, project: Project): Partial<ObjectSettings> {
   const isScript = object.type === 'script';
   if (isScript && object.active) draft.require('ScriptName', `Name a Python or JavaScript file in ${SCRIPT_FOLDER}/.`);
-  const steps: Steps = {
+  const steps = {
     script: isScript ? scriptOf(draft, 'ScriptName', project) : undefined,
     preNotebook: itemOf(draft, 'PreBronzeNotebook', project),
     ...resolvePostSteps(draft, draft.values.LoadTable, project),
