@@ -3,7 +3,8 @@ import { describeDiagnostic } from '../config/diagnostics.js';
 import { loadConfig, type Config } from '../config/load.js';
 import { UsageError } from '../core/util/errors.js';
 import { count } from '../core/util/text.js';
-import { readLogs, type ReadOptions } from '../replay/logs/readLogs.js';
+import type { ReadOptions } from '../replay/logs/logListener.js';
+import { readLogs } from '../replay/logs/readLogs.js';
 import type { Records } from '../replay/records.js';
 import { EXIT, printStderr } from './output.js';
 

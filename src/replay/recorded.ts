@@ -2,18 +2,18 @@ import { EVENT_LOG_FOLDER } from '../core/events/logLines.js';
 import type { FileStore } from '../core/model/ports.js';
 import { parseJson } from '../core/util/text.js';
 import { readIfThere } from '../storage/bytes.js';
-import type { ReadOptions } from './logs/readLogs.js';
+import { listenerFor, type LogListener, type ReadOptions } from './logs/logListener.js';
 import { recordsOf } from './logs/recordsOf.js';
 import type { LogRecord } from './records.js';
 
 const MAX_CONCURRENT_READS = 16;
 
-function recordsIn(file: string, bytes: Buffer | undefined, { onProblem, onIgnored }: ReadOptions): LogRecord[] {
-  return (bytes?.toString().split('\n') ?? []).flatMap((text, index) => {
-    const problem = (message: string) => onProblem({ file, line: index + 1, message });
+function recordsIn(bytes: Buffer | undefined, listener: LogListener): LogRecord[] {
+  return (bytes?.toString().split('\n') ?? []).flatMap((text) => {
+    listener.line++;
     const json = text === '' ? [] : parseJson(text);
-    if (json === undefined) problem('it is not JSON');
-    return json === undefined ? [] : recordsOf(json, { onProblem: problem, onIgnored });
+    if (json === undefined) listener.onProblem('it is not JSON');
+    return json === undefined ? [] : recordsOf(json, listener);
   });
 }
 
@@ -26,8 +26,9 @@ export async function* readRecordedFiles(
   for (let first = 0; first < paths.length; first += MAX_CONCURRENT_READS) {
     const group = paths.slice(first, first + MAX_CONCURRENT_READS);
     const contents = await Promise.all(group.map((path) => readIfThere(state, path)));
+    const records = group.flatMap((path, index) => recordsIn(contents[index], listenerFor(path, options)));
     // Replicas write concurrently, so neighbouring files overlap in time.
-    yield group.flatMap((path, index) => recordsIn(path, contents[index], options)).sort((a, b) => a.atMs - b.atMs);
+    yield records.sort((a, b) => a.atMs - b.atMs);
   }
 }
 

@@ -4,9 +4,9 @@ import { UsageError } from '../core/util/errors.js';
 import { givenTime } from '../core/util/timeText.js';
 import { isEventStream, type EventStream } from '../streams/eventStream.js';
 import { runReplay } from './engine.js';
-import type { LogProblem } from './logs/logProblem.js';
+import type { LogProblem, ReadOptions } from './logs/logListener.js';
 import { readEvents } from './logs/readEvents.js';
-import { readLogs, type ReadOptions } from './logs/readLogs.js';
+import { readLogs } from './logs/readLogs.js';
 import type { Records } from './records.js';
 import type { UnmatchedEvents } from './unmatched.js';
 

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { symlinkSync } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { messageLine } from '../../src/core/events/logLines.js';
 import { UsageError } from '../../src/core/util/errors.js';
 import { MAX_DEPTH, MAX_VALUE_CHARACTERS } from '../../src/replay/logs/jsonSplitter.js';
@@ -38,12 +38,18 @@ async function read(paths, options = {}) {
   };
 }
 
+function pipeIn(chunks) {
+  const stdin = vi.spyOn(process, 'stdin', 'get').mockReturnValue(chunks);
+  onTestFinished(() => stdin.mockRestore());
+}
+
 function readPiped(content, chunkBytes = 65_536, options = {}) {
   const bytes = Buffer.from(content);
   async function* stdin() {
     for (let at = 0; at < bytes.length; at += chunkBytes) yield bytes.subarray(at, at + chunkBytes);
   }
-  return read(['-'], { stdin: stdin(), ...options });
+  pipeIn(stdin());
+  return read(['-'], options);
 }
 
 const readFolder = (files, folder = 'logs') => read([makeProject('', files).path(folder)]);
@@ -331,12 +337,8 @@ test('reads no further ahead than it is asked to', async () => {
     for (; ; chunks++) yield Buffer.from(ndjson([a, b, c]));
   }
   const ignore = () => undefined;
-  for await (const batch of readLogs(['-'], {
-    stdin: stdin(),
-    onProblem: ignore,
-    onWarning: ignore,
-    onIgnored: ignore,
-  })) {
+  pipeIn(stdin());
+  for await (const batch of readLogs(['-'], { onProblem: ignore, onWarning: ignore, onIgnored: ignore })) {
     expect(chunks * 3).toBeLessThan(batch.length + 6);
     break;
   }

@@ -42,7 +42,7 @@ export class JsonSplitter {
 
   constructor(
     private readonly onValue: (value: unknown, line: number) => void,
-    private readonly onProblem: (line: number, message: string) => void,
+    private readonly onProblem: (message: string, line: number) => void,
   ) {}
 
   write(text: string): void {
@@ -156,7 +156,7 @@ export class JsonSplitter {
 
   private report(line: number, message: string): void {
     this.reportedLine = line;
-    this.onProblem(line, message);
+    this.onProblem(message, line);
   }
 }
 

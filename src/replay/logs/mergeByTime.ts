@@ -1,17 +1,13 @@
 import TinyQueue from 'tinyqueue';
 import type { LogRecord } from '../records.js';
+import type { LogFile } from './findLogs.js';
 
 const BATCH_RECORDS = 500;
 
 type Batches = AsyncGenerator<readonly LogRecord[], void>;
 
-interface MergeInput {
-  /** The time of its first record, or earlier. The input is not opened until the merge reaches this time. */
-  startMs: number;
-}
-
-interface Cursor<S> {
-  input: S;
+interface Cursor {
+  file: LogFile;
   rank: number;
   nextMs: number;
   batches?: Batches;
@@ -19,32 +15,31 @@ interface Cursor<S> {
   index: number;
 }
 
-const earlier = <S>(a: Cursor<S>, b: Cursor<S>) => (a.nextMs === b.nextMs ? a.rank - b.rank : a.nextMs - b.nextMs);
+const earlier = (a: Cursor, b: Cursor) => (a.nextMs === b.nextMs ? a.rank - b.rank : a.nextMs - b.nextMs);
 
-/** Always takes the earliest next record, from the earlier input on a tie. Each input keeps its own order. */
-export async function* mergeByTime<S extends MergeInput>(
-  inputs: readonly S[],
-  open: (input: S) => Batches,
-  onTaken: (record: LogRecord, input: S) => void,
+/**
+ * Always takes the earliest next record, from the earlier file on a tie. Each file keeps its own order, and is not
+ * opened until the merge reaches `startOf` it: the time of its first record, or earlier.
+ */
+export async function* mergeByTime(
+  files: readonly LogFile[],
+  startOf: (file: LogFile) => number | Promise<number>,
+  open: (file: LogFile) => Batches,
+  onTaken?: (record: LogRecord, file: LogFile) => void,
 ): AsyncGenerator<readonly LogRecord[]> {
-  const cursors = inputs.map((input, rank): Cursor<S> => ({
-    input,
-    rank,
-    nextMs: input.startMs,
-    batch: [],
-    index: 0,
-  }));
-  const queue = new TinyQueue(cursors, earlier);
+  const queue = new TinyQueue<Cursor>([], earlier);
+  for (const [rank, file] of files.entries())
+    queue.push({ file, rank, nextMs: await startOf(file), batch: [], index: 0 });
   let merged: LogRecord[] = [];
   try {
     for (let cursor = queue.pop(); cursor; cursor = queue.pop()) {
       const record = cursor.batch[cursor.index++];
       if (record) {
-        onTaken(record, cursor.input);
+        onTaken?.(record, cursor.file);
         merged.push(record);
       }
       if (cursor.index >= cursor.batch.length) {
-        cursor.batch = (await (cursor.batches ??= open(cursor.input)).next()).value ?? [];
+        cursor.batch = (await (cursor.batches ??= open(cursor.file)).next()).value ?? [];
         cursor.index = 0;
       }
       const next = cursor.batch[cursor.index];

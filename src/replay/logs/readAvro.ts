@@ -18,15 +18,15 @@ function parseEnqueuedTime(text: string): number | undefined {
   return parseEventTime(`${year}-${two(month)}-${two(day)}T${two(hours)}${rest}`);
 }
 
-function readRecord(record: unknown, number: number, listener: LogListener): LogRecord[] {
-  const onProblem = (message: string) => listener.problem(number, `record ${number}: ${message}`);
+function readRecord(record: unknown, listener: LogListener): LogRecord[] {
+  const number = ++listener.line;
+  const onProblem = (message: string) => listener.onProblem(`record ${number}: ${message}`);
   const { Body: body, EnqueuedTimeUtc: enqueued } = record as { Body?: unknown; EnqueuedTimeUtc?: unknown };
   const arrivedMs = typeof enqueued === 'string' ? parseEnqueuedTime(enqueued) : undefined;
   const message = body instanceof Uint8Array ? parseMessage(body) : { problem: 'it has no Body' };
-  if ('problem' in message) onProblem(message.problem);
-  else if (arrivedMs === undefined) onProblem('its EnqueuedTimeUtc is not a time');
-  else return recordsOfMessage(message.json, arrivedMs, { onProblem, onIgnored: listener.ignored });
-  return [];
+  const isUntimed = 'json' in message && arrivedMs === undefined;
+  const timed = isUntimed ? { problem: 'its EnqueuedTimeUtc is not a time' } : message;
+  return recordsOfMessage(timed, arrivedMs, { onProblem, onIgnored: listener.onIgnored });
 }
 
 let compiled: { schema: string; type: avro.Type } | undefined;
@@ -81,13 +81,12 @@ export async function* readAvro(bytes: Bytes, listener: LogListener): AsyncGener
   const decoder = new avro.streams.BlockDecoder({ parseHook });
   boundReads(internalsOf(decoder)._tap);
   boundReads(internalsOf(decoder)._blockTap);
-  let number = 0;
   const explain = (error: unknown) => new LandfallError(`cannot read this Avro file: ${describeError(error)}`);
   try {
     for await (const records of decodeStream<unknown>(decoder, bytes, explain))
-      yield records.flatMap((record) => readRecord(record, ++number, listener));
-    if (hasLeftovers(decoder)) listener.problem(number + 1, 'the Avro file is truncated or damaged');
+      yield records.flatMap((record) => readRecord(record, listener));
+    if (hasLeftovers(decoder)) listener.onProblem('the Avro file is truncated or damaged', listener.line + 1);
   } catch (error) {
-    listener.problem(number + 1, describeError(error));
+    listener.onProblem(describeError(error), listener.line + 1);
   }
 }

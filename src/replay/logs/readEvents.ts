@@ -3,8 +3,9 @@ import { isObservable, materialize, type Observable, type ObservableNotification
 import { messagesOf } from '../../core/events/message.js';
 import type { EventStream } from '../../streams/eventStream.js';
 import type { LogRecord } from '../records.js';
-import { outOfOrderWarner, type ReadOptions } from './readLogs.js';
-import { recordsOf } from './recordsOf.js';
+import { listenerFor, type ReadOptions } from './logListener.js';
+import { outOfOrderWarner } from './readLogs.js';
+import { recordsOf, recordsOfMessage } from './recordsOf.js';
 
 /** An observable cannot be paused, so what it emits waits in memory until it is read. */
 async function* valuesOf(source: Observable<unknown>): AsyncIterable<unknown> {
@@ -28,21 +29,18 @@ async function* valuesOf(source: Observable<unknown>): AsyncIterable<unknown> {
  */
 export async function* readEvents(
   events: readonly unknown[] | EventStream,
-  { sort, onProblem, onWarning, onIgnored }: ReadOptions,
+  options: ReadOptions,
   untilMs = Infinity,
 ): AsyncIterable<readonly LogRecord[]> {
   const unsorted: LogRecord[][] = [];
-  const warnIfOutOfOrder = outOfOrderWarner(onWarning);
-  let line = 0;
-  const handlers = { onIgnored, onProblem: (message: string) => onProblem({ file: '', line, message }) };
+  const warnIfOutOfOrder = outOfOrderWarner(options);
+  const listener = listenerFor('', options);
   for await (const input of isObservable(events) ? valuesOf(events) : events) {
-    line++;
-    const records = messagesOf(input).flatMap((message) => {
-      if ('json' in message) return recordsOf(message.json, handlers);
-      handlers.onProblem(message.problem);
-      return [];
-    });
-    if (sort) {
+    listener.line++;
+    const records = messagesOf(input).flatMap((message) =>
+      'json' in message ? recordsOf(message.json, listener) : recordsOfMessage(message, undefined, listener),
+    );
+    if (options.sort) {
       unsorted.push(records);
       continue;
     }

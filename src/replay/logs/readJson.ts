@@ -7,15 +7,10 @@ import { recordsOf } from './recordsOf.js';
 /** The records of JSON in any layout, a chunk at a time. */
 export async function* readJson(bytes: Bytes, encoding: string, listener: LogListener) {
   const batch: LogRecord[] = [];
-  let valueLine = 1;
-  const handlers = {
-    onProblem: (message: string) => listener.problem(valueLine, message),
-    onIgnored: listener.ignored,
-  };
   const splitter = new JsonSplitter((value, line) => {
-    valueLine = line;
-    for (const record of recordsOf(value, handlers)) batch.push(record);
-  }, listener.problem);
+    listener.line = line;
+    for (const record of recordsOf(value, listener)) batch.push(record);
+  }, listener.onProblem);
 
   const decoder = new TextDecoder(encoding);
   let isGarbled = false;
@@ -28,7 +23,7 @@ export async function* readJson(bytes: Bytes, encoding: string, listener: LogLis
     }
     splitter.end();
   } catch (error) {
-    listener.problem(splitter.line, describeError(error));
+    listener.onProblem(describeError(error), splitter.line);
   }
-  if (isGarbled) listener.warning('Some of it is not UTF-8, so names with accents may be misread. Save it as UTF-8.');
+  if (isGarbled) listener.onWarning('Some of it is not UTF-8, so names with accents may be misread. Save it as UTF-8.');
 }

@@ -51,6 +51,6 @@ export async function* readLog(bytes: Bytes, listener: LogListener): AsyncGenera
     const batches = avro ? avro.readAvro(whole, listener) : readJson(whole, encoding, listener);
     for await (const batch of batches) if (batch.length > 0) yield batch;
   } catch (error) {
-    listener.problem(1, describeError(error));
+    listener.onProblem(describeError(error), 1);
   }
 }

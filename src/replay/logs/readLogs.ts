@@ -1,20 +1,12 @@
+import { createReadStream } from 'node:fs';
 import { isoTime, MINUTE_MS } from '../../core/util/time.js';
 import { describeDuration } from '../../core/util/timeText.js';
 import type { LogRecord } from '../records.js';
+import { chunksOf } from './chunksOf.js';
 import { findLogs, type LogFile } from './findLogs.js';
-import type { LogProblem } from './logProblem.js';
+import { listenerFor, type ReadOptions } from './logListener.js';
 import { mergeByTime } from './mergeByTime.js';
-import { chunksOf, openLog } from './openLog.js';
 import { readLog } from './readLog.js';
-
-export interface ReadOptions {
-  /** Holds every record in memory. */
-  sort?: boolean;
-  stdin?: AsyncIterable<Uint8Array>;
-  onProblem: (problem: LogProblem) => void;
-  onWarning: (message: string) => void;
-  onIgnored: (reason: string) => void;
-}
 
 const ignore = () => undefined;
 
@@ -26,14 +18,13 @@ const PEEK_BYTES = 2 * 1024;
 
 /** Ignores problems, because they are reported when the file is read in full. */
 async function firstTimeOf(path: string): Promise<number> {
-  const handlers = { ignored: ignore, problem: ignore, warning: ignore };
-  for await (const batch of readLog(chunksOf(path, PEEK_BYTES), handlers)) {
+  for await (const batch of readLog(chunksOf(path, PEEK_BYTES), listenerFor(path, IGNORE_PROBLEMS))) {
     if (batch[0]) return batch[0].atMs;
   }
   return -Infinity;
 }
 
-export function outOfOrderWarner(onWarning: ReadOptions['onWarning']) {
+export function outOfOrderWarner({ onWarning }: ReadOptions) {
   let latestMs = -Infinity;
   let hasWarned = false;
   return ({ atMs }: LogRecord, { name }: Pick<LogFile, 'name'>): void => {
@@ -47,27 +38,20 @@ export function outOfOrderWarner(onWarning: ReadOptions['onWarning']) {
   };
 }
 
-async function* readFiles(files: readonly LogFile[], options: ReadOptions): AsyncGenerator<readonly LogRecord[]> {
-  const inputs: (LogFile & { startMs: number })[] = [];
-  for (const { name, kind } of files) {
-    inputs.push({ name, kind, startMs: files.length > 1 && kind === 'file' ? await firstTimeOf(name) : -Infinity });
-  }
-  const open = (file: LogFile) =>
-    readLog(openLog(file, options.stdin), {
-      ignored: options.onIgnored,
-      problem: (line, message) => options.onProblem({ file: file.name, line, message }),
-      warning: (message) => options.onWarning(`${file.name}: ${message}`),
-    });
-  if (!options.sort) {
-    yield* mergeByTime(inputs, open, outOfOrderWarner(options.onWarning));
-    return;
-  }
+const bytesOf = ({ name, kind }: LogFile) =>
+  kind === 'stdin' ? process.stdin : kind === 'pipe' ? createReadStream(name) : chunksOf(name);
 
+async function* sorted(batches: AsyncIterable<readonly LogRecord[]>): AsyncIterable<readonly LogRecord[]> {
   const records: LogRecord[] = [];
-  for await (const batch of mergeByTime(inputs, open, () => undefined)) records.push(...batch);
+  for await (const batch of batches) records.push(...batch);
   yield records.sort((a, b) => a.atMs - b.atMs);
 }
 
 /** Streams the records of files, folders and `-`, merged by time. A missing path throws immediately. */
-export const readLogs = (paths: readonly string[], options: ReadOptions): AsyncIterable<readonly LogRecord[]> =>
-  readFiles(findLogs(paths, options.onWarning), options);
+export function readLogs(paths: readonly string[], options: ReadOptions): AsyncIterable<readonly LogRecord[]> {
+  const files = findLogs(paths, options.onWarning);
+  const startOf = ({ name, kind }: LogFile) => (files.length > 1 && kind === 'file' ? firstTimeOf(name) : -Infinity);
+  const open = (file: LogFile) => readLog(bytesOf(file), listenerFor(file.name, options));
+  if (options.sort) return sorted(mergeByTime(files, startOf, open));
+  return mergeByTime(files, startOf, open, outOfOrderWarner(options));
+}

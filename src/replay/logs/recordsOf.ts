@@ -1,24 +1,20 @@
-import { decodeEvent, parseEventTime } from '../../core/events/events.js';
+import { parseEventTime } from '../../core/events/events.js';
 import { EVENT_LOG_FORMAT } from '../../core/events/logLines.js';
+import { decodeMessage, type Message } from '../../core/events/message.js';
 import { observationSchema } from '../../core/events/observations.js';
 import type { LogRecord } from '../records.js';
+import type { LogListener } from './logListener.js';
 
-interface SkipHandlers {
-  onProblem: (message: string) => void;
-  onIgnored: (reason: string) => void;
-}
+type SkipHandlers = Pick<LogListener, 'onProblem' | 'onIgnored'>;
 
 type Fields = Partial<Record<string, unknown>>;
 
 const fieldsOf = (value: unknown): Fields => (typeof value === 'object' && value !== null ? value : {});
 
-const itemsOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : [value]);
-
-/** The records of a message, which is one event or an array of them. */
-export function recordsOfMessage(message: unknown, arrivedMs: number | undefined, handlers: SkipHandlers): LogRecord[] {
+/** The records of a message's events. */
+export function recordsOfMessage(message: Message, arrivedMs: number | undefined, handlers: SkipHandlers): LogRecord[] {
   const records: LogRecord[] = [];
-  for (const item of itemsOf(message)) {
-    const decoded = decodeEvent(item);
+  for (const decoded of decodeMessage(message)) {
     if (decoded.outcome === 'decoded') records.push({ atMs: arrivedMs ?? decoded.event.timeMs, event: decoded.event });
     else if (decoded.outcome === 'ignored') handlers.onIgnored(decoded.reason);
     else handlers.onProblem(decoded.reason);
@@ -35,7 +31,7 @@ function recordsOfOwnLine(line: Fields, { onProblem, onIgnored }: SkipHandlers):
   } else if (atMs === undefined) {
     onProblem('its receivedAt is not an ISO 8601 time');
   } else if ('message' in line) {
-    return recordsOfMessage(line.message, atMs, { onProblem: rejectedLive, onIgnored });
+    return recordsOfMessage({ json: line.message }, atMs, { onProblem: rejectedLive, onIgnored });
   } else if (typeof line.problem === 'string') {
     rejectedLive(line.problem);
   } else if ('observed' in line) {
@@ -54,7 +50,7 @@ function recordsOfItem(item: unknown, handlers: SkipHandlers): LogRecord[] {
   if (!isEvent && typeof fields.format === 'number') return recordsOfOwnLine(fields, handlers);
   // An Event Grid namespace wraps its dead letters. A topic adds fields to the event itself.
   const isWrapped = !isEvent && ('deadLetterProperties' in fields || 'deadletterProperties' in fields);
-  return recordsOfMessage(isWrapped ? fields.event : item, undefined, handlers);
+  return recordsOfMessage({ json: isWrapped ? fields.event : item }, undefined, handlers);
 }
 
 /** The records of a parsed JSON value: an event, a dead letter, a line of Landfall's event log, or an array of these. */

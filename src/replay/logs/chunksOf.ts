@@ -1,6 +1,4 @@
-import { closeSync, createReadStream, fstatSync, openSync, readSync } from 'node:fs';
-import type { LogFile } from './findLogs.js';
-import type { Bytes } from './logListener.js';
+import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 
 /** Shared, so that a small file costs a small buffer. */
 const scratch = Buffer.allocUnsafe(64 * 1024);
@@ -22,9 +20,4 @@ export function* chunksOf(path: string, chunkBytes = scratch.length): Generator<
     if (length > 0) yield Buffer.from(scratch.subarray(0, length));
     if (isLast) return;
   }
-}
-
-export function openLog({ name, kind }: LogFile, stdin: Bytes | undefined): Bytes {
-  if (kind === 'stdin') return stdin ?? process.stdin;
-  return kind === 'pipe' ? createReadStream(name) : chunksOf(name);
 }
