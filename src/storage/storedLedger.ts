@@ -30,7 +30,8 @@ export class StoredLedger implements PersistentLedger {
 
   /** Where the entries are. After a rename, that is the folder of the object's first name. */
   private folder: string;
-  private hasChosenFolder = false;
+  /** Whether the ledger of the former name was found. Known after the first read. */
+  isFormer = false;
 
   /** If there is a ledger in `formerFolder`, that one is used. */
   constructor(
@@ -40,11 +41,6 @@ export class StoredLedger implements PersistentLedger {
     private readonly formerFolder?: string,
   ) {
     this.folder = ownFolder;
-  }
-
-  /** Whether the ledger of the former name was found. Known after the first read. */
-  get isFormer(): boolean {
-    return this.formerFolder !== undefined && this.hasChosenFolder;
   }
 
   /** Leaves a link in the object's own folder, so that its former name is no longer needed to find the ledger. */
@@ -125,14 +121,9 @@ export class StoredLedger implements PersistentLedger {
 
   private async readForward(): Promise<void> {
     const { formerFolder } = this;
-    if (
-      !this.opened &&
-      !this.hasChosenFolder &&
-      formerFolder &&
-      (await this.store.stat(format.entryPath(formerFolder, 1)))
-    ) {
+    if (!this.opened && !this.isFormer && formerFolder && (await this.store.stat(format.entryPath(formerFolder, 1)))) {
       this.folder = formerFolder;
-      this.hasChosenFolder = true;
+      this.isFormer = true;
     }
     await this.readFolder();
     const seen = new Set<string>();
