@@ -70,7 +70,7 @@ export function route(config: Config): rx.OperatorFunction<BlobEvent, RoutedEven
 
 /** The files that the events leave in the object's folder, whatever their order. An open upload is left out. */
 function filesAfter({ address, subfolders }: ObjectSettings, events: readonly BlobEvent[]): FileVersion[] {
-  const tree = new BlobTree(() => [], new Set());
+  const tree = new BlobTree();
   for (const event of events) tree.apply(event);
   return [...tree.filesBelow(tree.folder({ ...address, path: address.folder }))].flatMap(({ change, file }) =>
     change !== 'started' && (subfolders ?? !file.name.includes('/')) ? file : [],

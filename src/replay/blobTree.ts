@@ -1,5 +1,6 @@
 import { compareEvents, type BlobEvent } from '../core/events/events.js';
 import type { Observation, ObservedFile } from '../core/events/observations.js';
+import type { ObjectSettings } from '../core/model/settings.js';
 import { getOrMake, memoize } from '../core/util/collections.js';
 import { baseName, folderOf, joinPath } from '../core/util/paths.js';
 import { BlobRecords, compact, type BlobRecord, type LastChange } from './blobRecords.js';
@@ -55,12 +56,17 @@ export class BlobTree {
   private readonly roots = new Map<string, Folder>();
   /** Per folder and old name, the renames that came before the commit of the file that they moved. */
   private readonly earlyRenames = memoize<BlobRecords, Map<string, EarlyRename>>(() => new Map());
+  /** The containers in which some object distinguishes between storage accounts. */
+  private readonly perAccount: ReadonlySet<string>;
 
   constructor(
-    private readonly watchersOf: (address: BlobAddress) => readonly BlobWatcher[],
-    /** The containers in which some object distinguishes between storage accounts. */
-    private readonly perAccount: ReadonlySet<string>,
-  ) {}
+    objects: readonly ObjectSettings[] = [],
+    private readonly watchersOf: (address: BlobAddress) => readonly BlobWatcher[] = () => [],
+  ) {
+    this.perAccount = new Set(
+      objects.flatMap(({ address }) => (address.account === undefined ? [] : address.container)),
+    );
+  }
 
   apply(event: BlobEvent): void {
     const { change, from, timeMs } = event;
@@ -82,11 +88,13 @@ export class BlobTree {
     }
   }
 
-  /** What a check saw overrides all events from before the check. */
-  observe({ account, container, folder, seenMs, files, gone }: Observation): void {
+  /** What a check saw overrides all events from before the check. Of `expected`, the names that it lacks are gone. */
+  observe({ account, container, folder, seenMs, files, gone }: Observation, expected: Iterable<string>): void {
     const blobOf = (name: string) => this.blob({ account, container, path: joinPath(folder, name) });
     const seen = { change: 'observed', timeMs: seenMs } as const;
-    for (const name of gone) this.write(blobOf(name), undefined, seen);
+    const listed = new Set(files.map((file) => file.name));
+    const missing = [...expected].filter((name) => !listed.has(name));
+    for (const name of [...gone, ...missing]) this.write(blobOf(name), undefined, seen);
     for (const file of files) {
       const blob = blobOf(file.name);
       // Another object of this folder may have read the bytes.

@@ -37,7 +37,8 @@ export interface EngineOptions {
   /** The records come from a caller's stream, and are played as they arrive. */
   isStream?: boolean;
   onAction?: (action: Action) => void;
-  onCheck?: (result: CheckResult) => void;
+  /** Takes every record up to `untilMs`, in the order in which it is played. */
+  onRecord?: (record: LogRecord) => void;
   /** Takes every ledger entry, in order. The replay itself keeps none. */
   onEntry?: (object: ObjectSettings, entry: Entry) => void;
 }
@@ -121,6 +122,7 @@ export class Replay {
     for (const record of records) {
       const { atMs } = record;
       if (atMs > untilMs) return false;
+      this.options.onRecord?.(record);
       const plays = atMs >= fromMs;
       if (plays) {
         this.start(atMs);
@@ -145,7 +147,7 @@ export class Replay {
 
   private take(record: LogRecord, plays: boolean): void {
     if ('event' in record) {
-      this.storage.apply(record.event);
+      this.storage.tree.apply(record.event);
       if (!plays) return;
       this.events++;
       this.inputs.events.next(record.event);
@@ -220,11 +222,9 @@ export class Replay {
       .subscribe({ error: (error: Error) => (this.failure = error) });
   }
 
-  private checked(result: CheckResult): void {
-    const { object, ended } = result;
+  private checked({ object, ended }: CheckResult): void {
     // Nothing in memory can fail, and retries would never end.
     if (ended.ending === 'failed') this.failure = new Error(`The check of ${object.id} failed: ${ended.message}`);
-    this.options.onCheck?.(result);
     this.storage.portsOf(object).source.evictSettled();
   }
 }

@@ -1,4 +1,3 @@
-import type { BlobEvent } from '../core/events/events.js';
 import type { Observation } from '../core/events/observations.js';
 import { Router } from '../core/events/router.js';
 import type { Entry } from '../core/ledger/facts.js';
@@ -30,22 +29,10 @@ const runsIn = ({ facts, atMs }: Entry): AcceptedRun[] =>
     fact.type === 'commit' ? { id: fact.run.id, manifest: fact.run.manifest, committedMs: atMs } : [],
   );
 
-class ObservedLedger extends MemoryLedger {
-  constructor(private readonly onEntry: (entry: Entry) => void) {
-    super();
-  }
-
-  override takeWritten(): Entry[] {
-    const written = super.takeWritten();
-    for (const entry of written) this.onEntry(entry);
-    return written;
-  }
-}
-
 /** The stores of a replay: all in memory, and filled by the log. */
 export class SimulatedStorage {
   readonly router: Router;
-  private readonly tree: BlobTree;
+  readonly tree: BlobTree;
   private readonly byId: ReadonlyMap<string, ObjectSettings>;
 
   constructor(
@@ -56,16 +43,16 @@ export class SimulatedStorage {
   ) {
     this.router = new Router(objects);
     this.byId = new Map(objects.map((object) => [object.id, object]));
-    const perAccount = objects.flatMap(({ address }) => (address.account === undefined ? [] : address.container));
-    this.tree = new BlobTree((address) => this.watchersOf(address), new Set(perAccount));
+    this.tree = new BlobTree(objects, (address) => this.watchersOf(address));
   }
 
   readonly portsOf = memoize((object: ObjectSettings): LoggedPorts => {
     const runs: AcceptedRun[] | undefined = this.keepsRunsOf.has(object) ? [] : undefined;
-    const ledger = new ObservedLedger((entry) => {
+    const ledger = new MemoryLedger();
+    ledger.onEntry = (entry) => {
       this.onEntry?.(object, entry);
       runs?.push(...runsIn(entry));
-    });
+    };
     const runsAfter =
       runs && ((ms: number) => Promise.resolve(runs.slice(countBefore(runs, (run) => run.committedMs <= ms))));
     const source = new LoggedSource(
@@ -77,18 +64,12 @@ export class SimulatedStorage {
     return { ledger, source, puller, runsAfter };
   });
 
-  apply(event: BlobEvent): void {
-    this.tree.apply(event);
-  }
-
   /** Returns the object whose check it was, if this configuration has it in the same place. */
   observe(observed: Observation): ObjectSettings | undefined {
     const known = this.byId.get(observed.object);
     const object =
       known?.address.container === observed.container && known.address.folder === observed.folder ? known : undefined;
-    const present = new Set(observed.files.map((file) => file.name));
-    const before = object && observed.whole ? this.portsOf(object).source.names() : [];
-    this.tree.observe({ ...observed, gone: [...observed.gone, ...before.filter((name) => !present.has(name))] });
+    this.tree.observe(observed, object && observed.whole ? this.portsOf(object).source.names() : []);
     return object;
   }
 

@@ -14,20 +14,6 @@ interface Timer {
 
 const earlier = (a: Timer, b: Timer) => a.dueMs - b.dueMs || a.rank - b.rank || a.serial - b.serial;
 
-class VirtualAction<State> extends Subscription implements SchedulerAction<State> {
-  constructor(
-    private readonly work: Work<State>,
-    private readonly enqueue: (action: Subscription, delayMs: number, fire: () => void) => void,
-  ) {
-    super();
-  }
-
-  schedule(state?: State, delayMs = 0): Subscription {
-    this.enqueue(this, delayMs, () => this.work(state as State));
-    return this;
-  }
-}
-
 /** A clock that moves only on request. RxJS's own virtual scheduler sorts its whole queue on every insert. */
 export class VirtualClock {
   private readonly timers = new TinyQueue<Timer>([], earlier);
@@ -39,13 +25,16 @@ export class VirtualClock {
 
   /** At one instant, the timers of a lower rank fire first. */
   scheduler(rank = 0): SchedulerLike {
-    const enqueue = (action: Subscription, delayMs: number, fire: () => void) =>
-      this.timers.push({ dueMs: this.nowMs + Math.max(delayMs, 0), rank, serial: this.serial++, action, fire });
-    return {
-      now: this.now,
-      schedule: <State>(work: Work<State>, delayMs?: number, state?: State) =>
-        new VirtualAction(work, enqueue).schedule(state, delayMs),
+    const schedule = <State>(work: Work<State>, firstDelayMs?: number, firstState?: State) => {
+      const action = new Subscription() as SchedulerAction<State>;
+      action.schedule = (state, delayMs = 0) => {
+        const fire = () => work.call(action, state as State);
+        this.timers.push({ dueMs: this.nowMs + Math.max(delayMs, 0), rank, serial: this.serial++, action, fire });
+        return action;
+      };
+      return action.schedule(firstState, firstDelayMs);
     };
+    return { now: this.now, schedule };
   }
 
   /** When the next timer is due, or Infinity. */

@@ -10,6 +10,7 @@ const WRITTEN = Promise.resolve(true);
 
 /** The folded state alone, for a replay or a dry run. With `base` it starts from a stored ledger, and never writes to it. */
 export class MemoryLedger implements Ledger {
+  onEntry?: (entry: Entry) => void;
   private folded = emptyState();
   /** What was last pulled under an evicted name, where that is not the evicted file itself. */
   private readonly pulledInstead = new Map<string, FileVersion | undefined>();
@@ -35,6 +36,7 @@ export class MemoryLedger implements Ledger {
     if (!entry) return Promise.resolve(false);
     applyEntry(this.folded, entry);
     this.written.push(entry);
+    this.onEntry?.(entry);
     return WRITTEN;
   }
 

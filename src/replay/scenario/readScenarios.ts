@@ -7,7 +7,7 @@ import { Section } from '../../config/section.js';
 import type { Node } from '../../config/tree.js';
 import { describeError, UsageError } from '../../core/util/errors.js';
 import { count } from '../../core/util/text.js';
-import { readExpected, readSteps, Times } from './entries.js';
+import { readExpected, readSteps, timeReader } from './entries.js';
 import { SCENARIO_KEYS } from './keys.js';
 import type { Scenario } from './scenario.js';
 import { Subjects } from './subject.js';
@@ -24,13 +24,13 @@ function readScenario(node: Node, subjects: Subjects, diagnostics: Diagnostics):
   const layer = SCENARIO.read(node, diagnostics);
   const { Name, From, Until, Timeline, Expect } = layer;
   const subject = subjects.of(layer, at, diagnostics);
-  const times = new Times(subject?.object.timeZone ?? 'UTC', diagnostics);
-  const fromMs = times.read('From', From?.value, From?.at ?? at);
-  const steps = readSteps(Timeline?.value ?? [], fromMs, times, diagnostics);
+  const time = timeReader(subject?.object.timeZone ?? 'UTC', diagnostics);
+  const fromMs = time('From', From?.value, From?.at ?? at);
+  const steps = readSteps(Timeline?.value ?? [], fromMs, time, diagnostics);
   const startMs = fromMs ?? steps[0]?.atMs;
   const lastMs = Math.max(steps.at(-1)?.atMs ?? -Infinity, fromMs ?? -Infinity);
-  const untilMs = times.read('Until', Until?.value, Until?.at ?? at, startMs === undefined ? undefined : lastMs);
-  const expected = readExpected(Expect?.value ?? [], startMs, times, diagnostics);
+  const untilMs = time('Until', Until?.value, Until?.at ?? at, startMs === undefined ? undefined : lastMs);
+  const expected = readExpected(Expect?.value ?? [], startMs, time, diagnostics);
 
   if (!Expect) diagnostics.error(at, 'Expect', 'It is missing. List the actions, or write [] if there are none.');
   if (startMs === undefined && !diagnostics.hasErrors) {

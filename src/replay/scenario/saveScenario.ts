@@ -4,10 +4,10 @@ import { DEFAULT_FILE, type Config } from '../../config/load.js';
 import { MAX_FILE_BYTES } from '../../config/readTree.js';
 import { Router } from '../../core/events/router.js';
 import type { Action } from '../../core/model/actions.js';
+import { groupBy } from '../../core/util/collections.js';
 import { UsageError } from '../../core/util/errors.js';
-import { Replay } from '../engine.js';
+import { playLog, Replay, replayedObjects } from '../engine.js';
 import type { Records } from '../records.js';
-import { reorderObservations } from '../reorderObservations.js';
 import { compare, expectationOf, isMet } from './compare.js';
 import { isOf, play } from './play.js';
 import type { Step, Timeline } from './scenario.js';
@@ -23,13 +23,9 @@ interface SaveOptions {
 
 /** Drops sequencers, and keeps an ETag only where it shows that two steps are the same version. */
 function simplified(steps: readonly Step[]): Step[] {
-  const uses = new Map<string | undefined, number>();
-  for (const { etag } of steps) uses.set(etag, (uses.get(etag) ?? 0) + 1);
-  return steps.map((step) => ({
-    ...step,
-    sequencer: undefined,
-    etag: uses.get(step.etag) === 1 ? undefined : step.etag,
-  }));
+  const uses = groupBy(steps, ({ etag }) => etag);
+  const sharedEtag = ({ etag }: Step) => (uses.get(etag)?.length === 1 ? undefined : etag);
+  return steps.map((step) => ({ ...step, sequencer: undefined, etag: sharedEtag(step) }));
 }
 
 function documentOf({ config, object, fromMs, untilMs, steps }: Required<Timeline>, actions: readonly Action[]) {
@@ -70,16 +66,11 @@ export async function saveScenario(
   const onAction = (action: Action) => {
     if (isOf(object, action)) replayed.push(action);
   };
-  const replay = new Replay(config, { fromMs, untilMs, onAction });
+  const transcript = new Transcript(object, new Router(replayedObjects(config)), fromMs);
+  const replay = new Replay(config, { fromMs, untilMs, onAction, onRecord: (record) => transcript.add(record) });
   if (!replay.objects.includes(object))
     throw new UsageError(`${object.id} is switched off or is a script, so it cannot be replayed.`);
-  const transcript = new Transcript(object, new Router(replay.objects), fromMs);
-  for await (const batch of reorderObservations(records)) {
-    const end = batch.findIndex(({ atMs }) => atMs > (untilMs ?? Infinity));
-    for (const record of end === -1 ? batch : batch.slice(0, end)) transcript.add(record);
-    if (!(await replay.feed(batch))) break;
-  }
-  await replay.finish();
+  await playLog([replay], records);
   if (replay.startMs === undefined)
     throw new UsageError('The log has no events in this period, so there is nothing to save.');
 

@@ -42,10 +42,7 @@ export class Transcript {
     private readonly fromMs = -Infinity,
   ) {
     this.router = new Router([object]);
-    this.tree = new BlobTree(
-      (address) => this.watchersOf(address),
-      new Set(object.address.account === undefined ? [] : [object.address.container]),
-    );
+    this.tree = new BlobTree([object], (address) => this.watchersOf(address));
   }
 
   get steps(): Step[] {
@@ -89,9 +86,7 @@ export class Transcript {
   }
 
   private observe(observed: Observation): void {
-    const listed = new Set(observed.files.map((file) => file.name));
-    const known = observed.whole && observed.object === this.object.id ? [...this.present] : [];
-    this.tree.observe({ ...observed, gone: [...observed.gone, ...known.filter((name) => !listed.has(name))] });
+    this.tree.observe(observed, observed.whole && observed.object === this.object.id ? this.present : []);
   }
 
   private addEventStep(event: BlobEvent): void {
