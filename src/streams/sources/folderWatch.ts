@@ -8,7 +8,7 @@ import { entersFolder } from '../../core/policy/select.js';
 import { describeError } from '../../core/util/errors.js';
 import { joinPath } from '../../core/util/paths.js';
 import { isoTime, SECOND_MS } from '../../core/util/time.js';
-import { changedPaths, type ChangedPath } from '../../storage/changedPaths.js';
+import { changedPaths } from '../../storage/changedPaths.js';
 import { FolderStore } from '../../storage/folderStore.js';
 import type { EventBatch, EventSourceFactory, SourceDeps } from './eventSource.js';
 
@@ -33,8 +33,8 @@ const eventOf = ({ container, folder }: SourceAddress, change: keyof typeof FOLD
   data,
 });
 
-async function describeChange(watched: WatchedFolder, { path: name, isFolder }: ChangedPath): Promise<object> {
-  if (isFolder) return eventOf(watched.address, 'folder_renamed', name);
+async function describeChange(watched: WatchedFolder, name: string): Promise<object> {
+  if (name.endsWith('/')) return eventOf(watched.address, 'folder_renamed', name.slice(0, -1));
   const file = await watched.store.stat(name).catch(() => undefined);
   if (!file) return eventOf(watched.address, 'deleted', name);
   const data = { eTag: file.etag, contentLength: file.size, lastModified: isoTime(file.modifiedMs) };
@@ -53,12 +53,9 @@ function watchFolder(watched: WatchedFolder, logger: Logger): rx.Observable<Even
   const warn = (error: unknown) =>
     logger.warn({ folder }, `Cannot watch the folder, so only listings find its files: ${describeError(error)}`);
   const enters = (inner: string) => watched.trees.some((object) => entersFolder(object, inner));
-  const distinct = (all: ChangedPath[]) => [
-    ...new Map(all.map((each) => [each.path + (each.isFolder ? '/' : ''), each])).values(),
-  ];
   const changes = changedPaths(folder, enters, warn).pipe(
     rx.connect((paths) => paths.pipe(rx.buffer(paths.pipe(rx.auditTime(BATCH_MS))))),
-    rx.concatMap((paths) => Promise.all(distinct(paths).map((each) => describeChange(watched, each)))),
+    rx.concatMap((paths) => Promise.all(Array.from(new Set(paths), (each) => describeChange(watched, each)))),
     rx.catchError((error: unknown) => {
       warn(error);
       return rx.EMPTY;

@@ -27,6 +27,9 @@ const HAND_OVER_MS = 2 * SECOND_MS;
 
 const codeOf = (error: unknown): unknown => (error as { code?: unknown } | undefined)?.code;
 
+const propertiesOf = (client: EventHubConsumerClient, partitionId: string) =>
+  askWithin(ANSWER_MS, (options) => client.getPartitionProperties(partitionId, options));
+
 /** Reads an Event Hub. It reconnects forever, and meanwhile listings find the files. */
 export class HubConsumer implements SourceOwnership {
   /** Emits when a partition begins to deliver. */
@@ -128,9 +131,7 @@ export class HubConsumer implements SourceOwnership {
     const partition = new PartitionProgress();
     this.partitions.set(partitionId, partition);
     // The listing that follows finds what came before now. This first probe lets a later stall be detected.
-    const properties = await askWithin(ANSWER_MS, (options) =>
-      client.getPartitionProperties(partitionId, options),
-    ).catch(() => undefined);
+    const properties = await propertiesOf(client, partitionId).catch(() => undefined);
     if (properties) partition.probe(properties.lastEnqueuedSequenceNumber);
   }
 
@@ -162,9 +163,7 @@ export class HubConsumer implements SourceOwnership {
   private async probe(client: EventHubConsumerClient): Promise<void> {
     this.partitionIds = (await askWithin(ANSWER_MS, (options) => client.getPartitionIds(options))).sort();
     for (const [partitionId, partition] of this.partitions) {
-      const { lastEnqueuedSequenceNumber } = await askWithin(ANSWER_MS, (options) =>
-        client.getPartitionProperties(partitionId, options),
-      );
+      const { lastEnqueuedSequenceNumber } = await propertiesOf(client, partitionId);
       const health = partition.probe(lastEnqueuedSequenceNumber);
       if (health === 'stalled') throw new LandfallError(`partition ${partitionId} has events that it does not deliver`);
       // The SDK goes on fetching for a paused reader, the more the longer it has been idle, and keeps it all in memory.
