@@ -42,7 +42,7 @@ export class LoggedSource implements Source, BlobWatcher {
   }
 
   lookUp(names: readonly string[]): Promise<FileVersion[]> {
-    return Promise.resolve(this.files(names));
+    return Promise.resolve(names.flatMap((name) => this.listed.get(name)?.file ?? []));
   }
 
   hash(file: FileVersion): Promise<string | undefined> {
@@ -63,7 +63,7 @@ export class LoggedSource implements Source, BlobWatcher {
   }
 
   listedFiles(): FileVersion[] {
-    return this.files(this.listed.keys());
+    return [...this.listed.values()].map(({ file }) => file);
   }
 
   names(): string[] {
@@ -97,15 +97,6 @@ export class LoggedSource implements Source, BlobWatcher {
     return files.filter(
       (file) => isSettled(state, file) && !busy.has(file.name) && state.uploads.get(file.name)?.stage !== 'open',
     );
-  }
-
-  private files(names: Iterable<string>): FileVersion[] {
-    const files: FileVersion[] = [];
-    for (const name of names) {
-      const file = this.listed.get(name)?.file;
-      if (file) files.push(file);
-    }
-    return files;
   }
 
   private restore(name: string): void {

@@ -12,10 +12,10 @@ export interface Pairing<E extends Expected> {
 /** How many entries are skipped to find the next match. It affects only the diff, never whether a scenario passes. */
 const MAX_LOOK_AHEAD = 50;
 
-export const filesOf = (action: Action): readonly Partial<PulledFile>[] => ('files' in action ? action.files : []);
+const filesOf = (action: Action): readonly Partial<PulledFile>[] => ('files' in action ? action.files : []);
 
-/** What `--save-scenario` expects of an action. Messages and destinations are omitted, so that they may change. */
-export function expectationOf(action: Action): Expected {
+/** What `--save-scenario` expects of an action. Details may change, so they are omitted unless `like` has them. */
+export function expectationOf(action: Action, like?: Expected): Expected {
   const fields: Partial<Record<string, unknown>> = { ...action };
   const expected: Expected = { atMs: Date.parse(action.at) };
   for (const key of EXPECTED_WORDS) {
@@ -23,7 +23,15 @@ export function expectationOf(action: Action): Expected {
     if (typeof word === 'string') expected[key] = word;
   }
   if (action.type === 'report') expected.LateHours = action.lateHours;
-  if (filesOf(action).length > 0) expected.Files = filesOf(action).map(({ name = '' }) => ({ Name: name }));
+  const has = (key: keyof ExpectedFile) => like?.Files?.some((file) => file[key] !== undefined);
+  const files = filesOf(action).map((file) => ({
+    Name: file.name ?? '',
+    Size: has('Size') ? (file.size ?? undefined) : undefined,
+    AgeHours: has('AgeHours') ? file.ageHours : undefined,
+    Destination: has('Destination') ? file.destination : undefined,
+  }));
+  if (files.length > 0) expected.Files = files;
+  if (like?.Message !== undefined && 'message' in action) expected.Message = action.message;
   return expected;
 }
 

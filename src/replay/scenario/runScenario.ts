@@ -1,8 +1,7 @@
 import { describeLocation } from '../../config/diagnostics.js';
 import { Router } from '../../core/events/router.js';
-import type { Action } from '../../core/model/actions.js';
 import { count } from '../../core/util/text.js';
-import { compare, expectationOf, filesOf, isMet, type Pairing } from './compare.js';
+import { compare, expectationOf, isMet, type Pairing } from './compare.js';
 import { eventOf, play } from './play.js';
 import type { Expected, Scenario } from './scenario.js';
 import { flow, writtenExpectation } from './written.js';
@@ -20,20 +19,6 @@ export async function runScenario(scenario: Scenario): Promise<ScenarioResult> {
   const lastExpectedMs = scenario.expected.findLast(({ atMs }) => atMs !== undefined)?.atMs;
   const pairings = compare(scenario.expected, await play(scenario, lastExpectedMs));
   return { scenario, passed: pairings.every(isMet), pairings };
-}
-
-/** The action, in as much detail as was expected of it. */
-function asExpectation(action: Action, expected: Expected | undefined): Expected {
-  const expects = (key: 'Size' | 'AgeHours' | 'Destination') =>
-    expected?.Files?.some((file) => file[key] !== undefined);
-  const Files = filesOf(action).map((file) => ({
-    Name: file.name ?? '',
-    Size: expects('Size') ? (file.size ?? undefined) : undefined,
-    AgeHours: expects('AgeHours') ? file.ageHours : undefined,
-    Destination: expects('Destination') ? file.destination : undefined,
-  }));
-  const Message = expected?.Message !== undefined && 'message' in action ? action.message : undefined;
-  return { ...expectationOf(action), Files: Files.length > 0 ? Files : undefined, Message };
 }
 
 /** Notes on the most common causes of a failed scenario. */
@@ -69,7 +54,7 @@ export function describeDifference({ scenario, pairings }: ScenarioResult): stri
     }
     if (actual)
       lines.push(
-        `${isMet(pairing) ? ' ' : '+'} ${entry(asExpectation(actual, expected))}${expected ? '' : '  # not expected'}`,
+        `${isMet(pairing) ? ' ' : '+'} ${entry(expectationOf(actual, expected))}${expected ? '' : '  # not expected'}`,
       );
   });
   flushHidden();

@@ -10,7 +10,7 @@ import { playLog, Replay, replayedObjects } from '../engine.js';
 import type { Records } from '../records.js';
 import { compare, expectationOf, isMet } from './compare.js';
 import { isOf, play } from './play.js';
-import type { Step, Timeline } from './scenario.js';
+import type { Expected, Step, Timeline } from './scenario.js';
 import { Transcript } from './transcript.js';
 import { flow, writtenExpectation, writtenStep, writtenTime } from './written.js';
 
@@ -62,9 +62,9 @@ export async function saveScenario(
 ): Promise<string> {
   const object = findObject(config, name);
   const { fromMs, untilMs } = options;
-  const replayed: Action[] = [];
+  const replayed: Expected[] = [];
   const onAction = (action: Action) => {
-    if (isOf(object, action)) replayed.push(action);
+    if (isOf(object, action)) replayed.push(expectationOf(action));
   };
   const transcript = new Transcript(object, new Router(replayedObjects(config)), fromMs);
   const replay = new Replay(config, { fromMs, untilMs, onAction, onRecord: (record) => transcript.add(record) });
@@ -75,7 +75,7 @@ export async function saveScenario(
     throw new UsageError('The log has no events in this period, so there is nothing to save.');
 
   const exact = { config, object, fromMs: replay.startMs, untilMs: replay.nowMs, steps: transcript.steps };
-  const matchesReplay = (actions: Action[]) => compare(replayed.map(expectationOf), actions).every(isMet);
+  const matchesReplay = (actions: Action[]) => compare(replayed, actions).every(isMet);
   let timeline = { ...exact, steps: simplified(exact.steps) };
   let actions = await play(timeline);
   if (!matchesReplay(actions)) actions = await play((timeline = exact));
