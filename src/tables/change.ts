@@ -1,7 +1,7 @@
 import type { FileProfile } from '../core/model/profile.js';
-import type { DataFile } from './delta/actions.js';
+import type { Planned } from './commit.js';
+import type { contentDigest } from './contentDigest.js';
 import type { NewFile } from './delta/dataFiles.js';
-import type { Layout } from './delta/scan.js';
 import type { ReadCounts, ReadTarget, Rows } from './read/rows.js';
 
 /** New rows, from files or from another table. */
@@ -16,17 +16,15 @@ export interface RowSource {
   order?: { isNewer(inTable: string, name: string): boolean; holds: boolean };
   /** Later deliveries that are in the table already. Where a key is in both, their row stays. */
   later?: RowSource;
+  /** Of the file at a position, once it has been read. */
+  digestOf?(position: number, maxBytes?: number): ReturnType<typeof contentDigest>;
   /** Same contract as `readFiles`. */
   read<T>(target: ReadTarget, consume: (rows: Rows) => Promise<T>): Promise<{ result: T; counts: ReadCounts }>;
 }
 
-/** What a commit will do. */
-export interface Change {
-  layout: Layout;
+/** What a commit will do, while its new files are still in the scratch folder. */
+export interface Change extends Omit<Planned, 'added' | 'receipt'> {
   added: NewFile[];
-  removed: DataFile[];
-  /** The data files that the change depends on. It stays valid for a later table version if these are unchanged. */
-  dependsOn(files: readonly DataFile[]): readonly DataFile[];
   /** By position. */
   files: Pick<FileProfile, 'rows' | 'repeatedKeys' | 'replaces' | 'shares' | 'contradicts'>[];
   counts: ReadCounts & {

@@ -1,21 +1,17 @@
-import type { WriteSettings } from '../core/model/tableSettings.js';
 import { rowsIn } from '../core/policy/baseline.js';
 import { sum } from '../core/util/statistics.js';
-import type { Change, RowSource } from './change.js';
+import type { Change } from './change.js';
 import { checkPartitions, writeDataFiles, type NewFile } from './delta/dataFiles.js';
 import type { Layout } from './delta/scan.js';
-import type { Snapshot } from './delta/snapshot.js';
 import { rowsInLog } from './delta/statistics.js';
 import type { Field } from './delta/types.js';
 import { countRows, parquetAt } from './duck.js';
 import { withIdentity, withoutColumn } from './identity.js';
-import type { Lakehouse } from './lakehouse.js';
 import { findColumn, inLayout, layoutAfter } from './layout.js';
 import { conditionError, keyNames, matchOf, requireKeys, type Match } from './match.js';
-import type { Numbering } from './numbering.js';
 import { FILE_POSITION, type ReadTarget, type Rows } from './read/rows.js';
 import { bySourceFile, lastOfEachKey, NEW_ROW, ofLatestFile, refuseRepeatedKeys, withoutKeysOf } from './replace.js';
-import { replaceRows, type Replaced, type Staged } from './replaceRows.js';
+import { replaceRows, type Planning, type Replaced, type Staged } from './replaceRows.js';
 import { isData, SOURCE_FILE } from './sourceFiles.js';
 import { columnKey } from './spec/readSettings.js';
 
@@ -29,14 +25,11 @@ export class ChangePlanner {
   private readonly target: ReadTarget;
 
   constructor(
-    private readonly lakehouse: Lakehouse,
-    private readonly snapshot: Snapshot,
-    private readonly write: WriteSettings,
-    private readonly rowSource: RowSource,
-    private readonly numbering?: Numbering,
+    private readonly planning: Planning,
     /** The types of columns that the snapshot does not have yet. */
     typeHints: readonly Field[] = [],
   ) {
+    const { snapshot, write, numbering } = planning;
     this.target = {
       fields: withoutColumn([...typeHints, ...snapshot.fields], numbering?.field),
       keys: [...keyNames(write), ...(write.partitionBy ?? snapshot.partitionBy)],
@@ -44,13 +37,14 @@ export class ChangePlanner {
   }
 
   async plan(): Promise<Change> {
-    this.numbering?.reserve();
+    const { numbering } = this.planning;
+    numbering?.reserve();
     const change = await this.planRows();
-    return this.numbering?.complete(change) ?? change;
+    return numbering?.complete(change) ?? change;
   }
 
   private async planRows(): Promise<Change> {
-    const { lakehouse, snapshot, write, rowSource, numbering } = this;
+    const { lakehouse, snapshot, write, rowSource, numbering } = this.planning;
     const isCorrecting = write.mode === 'append' && rowSource.corrects && findColumn(snapshot.fields, SOURCE_FILE);
     const corrections = isCorrecting ? bySourceFile(rowSource.names) : undefined;
     const dependsOn: Change['dependsOn'] = (files) =>
@@ -85,7 +79,12 @@ export class ChangePlanner {
       const more = { superseded: superseded + outranked, droppedForRepeatedKey, written, replaced };
       return { layout, added, removed, dependsOn: done.dependsOn, files, counts: { ...counts, ...more } };
     };
-    if ('added' in result) return changeOf(adding(result.added), await this.rowsPerSource(result.added));
+    if ('added' in result) {
+      const paths = result.added.map(({ local }) => local);
+      const isKnown = rowSource.names.length === 1 || paths.length === 0;
+      const perFile = isKnown ? [rowsIn(result.added)] : await this.rowsPerFile(parquetAt(...paths), SOURCE_FILE);
+      return changeOf(adding(result.added), perFile);
+    }
 
     const partitions = await checkPartitions(lakehouse, layout, result.rows);
     try {
@@ -95,34 +94,28 @@ export class ChangePlanner {
       const kept = result.unique ? await this.rowsPerFile(unique) : perFile;
       const newest = await this.newestRows(unique, result);
       const superseded = newest === unique ? 0 : sum(kept) - (await countRows(lakehouse.duck, newest));
-      const written = onlyAdds
-        ? adding(
-            await writeDataFiles(
-              lakehouse,
-              layout,
-              `FROM ${(await numbering?.numberAdded(newest, layout)) ?? newest}`,
-              partitions,
-            ),
-          )
-        : await replaceRows(
-            lakehouse,
-            { snapshot, write, rowSource, numbering },
-            { ...result, rows: newest },
-            partitions,
-          );
-      return changeOf(written, perFile, superseded, kept);
+      if (!onlyAdds)
+        return changeOf(
+          await replaceRows(this.planning, { ...result, rows: newest }, partitions),
+          perFile,
+          superseded,
+          kept,
+        );
+      const numbered = (await numbering?.numberAdded(newest, layout)) ?? newest;
+      const added = await writeDataFiles(lakehouse, layout, `FROM ${numbered}`, partitions);
+      return changeOf(adding(added), perFile, superseded, kept);
     } catch (error) {
       throw write.mode === 'merge' && write.mergeCondition !== undefined ? conditionError(error) : error;
     }
   }
 
   private async stage(rows: Rows, layout: Layout, blank: boolean): Promise<NewRows> {
-    const { write } = this;
+    const { write, rowSource } = this.planning;
     const present = new Set(rows.columns.map(({ name }) => columnKey(name)));
     const given = layout.fields.filter(({ name }) => present.has(columnKey(name)));
     const isKeyed = !blank && (write.mode === 'merge' || write.mode === 'snapshot');
     const match = isKeyed ? matchOf(write, given, layout.fields) : undefined;
-    if (match) requireKeys(match, rows, this.rowSource.names);
+    if (match) requireKeys(match, rows, rowSource.names);
     const byPrimaryKey = () =>
       write.primaryKey?.length
         ? matchOf({ mode: 'merge', primaryKey: write.primaryKey }, given, layout.fields)
@@ -134,12 +127,14 @@ export class ChangePlanner {
   }
 
   private copyToScratch(rows: Rows, layout: Layout): Promise<string> {
-    return this.lakehouse.toScratch(`SELECT *, row_number() OVER () AS ${NEW_ROW} FROM (${inLayout(rows, layout)})`);
+    return this.planning.lakehouse.toScratch(
+      `SELECT *, row_number() OVER () AS ${NEW_ROW} FROM (${inLayout(rows, layout)})`,
+    );
   }
 
   /** The rows that no later delivery replaces. */
   private async newestRows(rows: string, { match, layout }: Staged): Promise<string> {
-    const { lakehouse, write, rowSource } = this;
+    const { lakehouse, write, rowSource } = this.planning;
     if (!match) return rows;
     if (write.mode === 'merge') await refuseRepeatedKeys(lakehouse.duck, rows, match, rowSource.names);
     // The files of one delivery form one snapshot together, so they do not replace each other's rows.
@@ -149,22 +144,11 @@ export class ChangePlanner {
     return later ? withoutKeysOf(newest, later.result, match) : newest;
   }
 
-  private async rowsPerSource(added: readonly NewFile[]): Promise<number[]> {
-    const { names } = this.rowSource;
-    if (names.length === 1 || added.length === 0) return [rowsIn(added)];
-    const rows = await this.countBy(SOURCE_FILE, parquetAt(...added.map(({ local }) => local)));
-    return names.map((name) => rows.get(name) ?? 0);
-  }
-
-  private async rowsPerFile(staged: string): Promise<number[]> {
-    const rows = await this.countBy(FILE_POSITION, staged);
-    return this.rowSource.names.map((_, position) => rows.get(position) ?? 0);
-  }
-
-  private async countBy(column: string, relation: string): Promise<Map<unknown, number>> {
-    const rows = await this.lakehouse.duck.all(
-      `SELECT ${column} AS value, count(*) AS total FROM ${relation} GROUP BY 1`,
-    );
-    return new Map(rows.map(({ value, total }) => [value, Number(total)]));
+  /** By position. The files are told apart by that or, in data files, by their names. */
+  private async rowsPerFile(relation: string, column = FILE_POSITION): Promise<number[]> {
+    const { lakehouse, rowSource } = this.planning;
+    const found = await lakehouse.duck.all(`SELECT ${column} AS file, count(*) AS total FROM ${relation} GROUP BY 1`);
+    const rows = new Map(found.map(({ file, total }) => [file, Number(total)]));
+    return rowSource.names.map((name, position) => rows.get(column === FILE_POSITION ? position : name) ?? 0);
   }
 }

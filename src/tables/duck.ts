@@ -5,20 +5,7 @@ import { describeError, LandfallError } from '../core/util/errors.js';
 import { DEFAULT_MEMORY_MB } from './spec/writeSettings.js';
 
 /** An in-memory DuckDB database. It runs one statement at a time, off the event loop. */
-export interface Duck {
-  /** A folder for temporary files. The caller that opened the database removes it. */
-  readonly scratch: string;
-  readonly signal: AbortSignal | undefined;
-  readonly memoryMB: number;
-  /** The most that one row group of a Parquet file may take while it is written. */
-  readonly rowGroupMB: number;
-  /** Makes room for rows of this many columns. */
-  fitColumns(columns: number): Promise<void>;
-  run(sql: string): Promise<void>;
-  /** Values are returned as JSON types: BIGINT, DECIMAL, dates and times are strings. */
-  all<Row = Record<string, unknown>>(sql: string): Promise<Row[]>;
-  close(): void;
-}
+export type Duck = Awaited<ReturnType<typeof openDuck>>;
 
 export const quoteName = (name: string): string => `"${name.replaceAll('"', '""')}"`;
 
@@ -89,7 +76,7 @@ export async function openDuck(
   signal?: AbortSignal,
   memoryMB = DEFAULT_MEMORY_MB,
   savesMemory = false,
-): Promise<Duck> {
+) {
   const maxThreads = savesMemory ? 1 : THREADS;
   const { DuckDBInstance } = await importDuckDb();
   const instance = await DuckDBInstance.create(':memory:', {
@@ -121,21 +108,25 @@ export async function openDuck(
   await connection.run(`SET TimeZone = 'UTC'`);
   let widest = 0;
   return {
+    /** A folder for temporary files. The caller that opened the database removes it. */
     scratch,
     signal,
     memoryMB,
+    /** The most that one row group of a Parquet file may take while it is written. */
     rowGroupMB: Math.ceil(memoryMB * ROW_GROUP_SHARE[savesMemory ? 'least' : 'usual']),
-    async fitColumns(columns) {
+    /** Makes room for rows of this many columns. */
+    async fitColumns(columns: number) {
       if (columns <= widest) return;
       widest = columns;
       const threads = Math.min(Math.max(Math.floor(COLUMNS_OF_ALL_THREADS / columns), 1), maxThreads);
       const limitMB = memoryMB + Math.floor(columns * threads * MB_PER_COLUMN);
       await connection.run(`SET threads = ${threads}; SET memory_limit = '${limitMB}MB'`);
     },
-    async run(sql) {
+    async run(sql: string) {
       await interruptibly(() => connection.run(sql));
     },
-    all: <Row>(sql: string) =>
+    /** Values are returned as JSON types: BIGINT, DECIMAL, dates and times are strings. */
+    all: <Row = Record<string, unknown>>(sql: string) =>
       interruptibly(async () => (await connection.runAndReadAll(sql)).getRowObjectsJson() as Row[]),
     close() {
       connection.closeSync();

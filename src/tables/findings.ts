@@ -1,6 +1,7 @@
 import type { TableProfile } from '../core/model/profile.js';
 import type { WriteSettings } from '../core/model/tableSettings.js';
 import { among, rowsIn } from '../core/policy/baseline.js';
+import { sum } from '../core/util/statistics.js';
 import { count, listSome, printable, quoteValue } from '../core/util/text.js';
 import type { Change } from './change.js';
 import type { Snapshot } from './delta/snapshot.js';
@@ -41,19 +42,18 @@ export function rowMismatch(counts: Change['counts']): string | undefined {
   return `Of ${count(read, 'row')} read, ${written} went into the table and ${dropped} were dropped.`;
 }
 
-export function rowsDropped(
-  counts: Pick<
-    Change['counts'],
-    'droppedForNullKey' | 'droppedAsCorrupt' | 'droppedForRepeatedKey' | 'skippedDataRows'
-  >,
-): string | undefined {
-  const causes: [number, string][] = [
-    [counts.droppedForNullKey, 'with a null key (IgnoreNullKey)'],
-    [counts.droppedAsCorrupt, 'as corrupt (JsonCorruptRecordsMode)'],
-    [counts.droppedForRepeatedKey, 'with a repeated key (BronzeKeyViolationAction)'],
-    [counts.skippedDataRows ?? 0, 'of what looks like data (SkipFirstRows or SkipLastRows)'],
-  ];
-  const found = causes.flatMap(([rows, cause]) => (rows > 0 ? `${count(rows, 'row')} ${cause}` : []));
+const DROPPED = [
+  ['droppedForNullKey', 'with a null key (IgnoreNullKey)'],
+  ['droppedAsCorrupt', 'as corrupt (JsonCorruptRecordsMode)'],
+  ['droppedForRepeatedKey', 'with a repeated key (BronzeKeyViolationAction)'],
+  ['skippedDataRows', 'of what looks like data (SkipFirstRows or SkipLastRows)'],
+] as const;
+
+export function rowsDropped(loads: readonly Change['counts'][]): string | undefined {
+  const found = DROPPED.flatMap(([key, cause]) => {
+    const rows = sum(loads.map((counts) => counts[key] ?? 0));
+    return rows > 0 ? `${count(rows, 'row')} ${cause}` : [];
+  });
   return found.length > 0 ? `The load dropped ${found.join(' and ')}.` : undefined;
 }
 

@@ -41,16 +41,16 @@ async function sweepScratch(): Promise<void> {
  * Waits for a free load slot, and always removes the scratch folder afterwards. If memory runs out, as it can with very
  * long rows, `work` is called once more, with a DuckDB that needs less.
  */
-export function withDuck<T>(
-  signal: AbortSignal | undefined,
-  work: (duck: Duck) => Promise<T>,
-  memoryMB = DEFAULT_MEMORY_MB,
+export function withLakehouse<T>(
+  store: FileStore,
+  { signal, memoryMB = DEFAULT_MEMORY_MB }: { signal?: AbortSignal; memoryMB?: number },
+  work: (lakehouse: Lakehouse) => Promise<T>,
 ): Promise<T> {
   async function attempt(savesMemory: boolean): Promise<T> {
     const scratch = await mkdtemp(join(tmpdir(), SCRATCH_PREFIX));
     let duck: Duck | undefined;
     try {
-      return await work((duck = await openDuck(scratch, signal, memoryMB, savesMemory)));
+      return await work(new Lakehouse(store, (duck = await openDuck(scratch, signal, memoryMB, savesMemory))));
     } catch (error) {
       if (savesMemory || !isOutOfMemory(error)) throw limitError(error, { memoryMB, scratch });
     } finally {

@@ -4,12 +4,9 @@ import type { FileStore, Logger } from '../core/model/ports.js';
 import type { ObjectSettings } from '../core/model/settings.js';
 import type { TableSettings } from '../core/model/tableSettings.js';
 import type { RowSource } from './change.js';
-import type { Duck } from './duck.js';
 import { inspectTable } from './inspectTable.js';
-import { Lakehouse, withDuck } from './lakehouse.js';
+import { Lakehouse, withLakehouse } from './lakehouse.js';
 import { rebuildTable } from './rebuild.js';
-import { resultOf } from './receipt.js';
-import { reviewOf } from './review.js';
 import { rowSourceOfFiles, type StoredFiles } from './rowSources.js';
 import { primaryKeyOf } from './spec/readSettings.js';
 import { maintainTable } from './upkeep/maintain.js';
@@ -31,14 +28,11 @@ export interface FilesLoad extends Partial<Pick<LoadRequest, 'once' | 'auditor' 
 /** Loads the files into `Tables/{table.name}`, as one commit. */
 export function loadFiles(request: FilesLoad): Promise<LoadResult> {
   const { lakehouse, table, files, later, from = lakehouse, separate, once, auditor, signal, logger } = request;
-  async function load(duck: Duck): Promise<LoadResult> {
+  return withLakehouse(lakehouse, { signal, memoryMB: table.memoryMB }, (to) => {
     if (files.length === 0) throw new LoadError('There is no file to load.');
-    const sourceOf = (some: StoredFiles) => rowSourceOfFiles(new Lakehouse(from, duck), some, table.read, request);
-    const own = sourceOf(files);
-    const write = { ...table, primaryKey: primaryKeyOf(table.read) };
-    const digestOf = auditor && separate && table.mode === 'append' ? own.digestOf : undefined;
+    const sourceOf = (some: StoredFiles) => rowSourceOfFiles(new Lakehouse(from, to.duck), some, table.read, request);
     const rowSource: RowSource = {
-      ...own,
+      ...sourceOf(files),
       later: later?.length ? sourceOf(later) : undefined,
       corrects: separate && !table.appendsSameName ? { comparesRows: table.isSameNameImplied === true } : undefined,
       order:
@@ -46,20 +40,10 @@ export function loadFiles(request: FilesLoad): Promise<LoadResult> {
           ? { isNewer: auditor.isNewer.bind(auditor), holds: table.keepsSourceOrder === true }
           : undefined,
     };
-    const review = reviewOf({ table: write, names: own.names, digestOf, auditor });
-    const folder = `Tables/${table.name}`;
-    const outcome = await writeRows(new Lakehouse(lakehouse, duck), {
-      folder,
-      write,
-      rowSource,
-      review,
-      once,
-      firstFile: files[0]?.path,
-      logger,
-    });
-    return resultOf(table.name, outcome);
-  }
-  return withDuck(signal, load, table.memoryMB);
+    const write = { ...table, primaryKey: primaryKeyOf(table.read) };
+    const [folder, firstFile] = [`Tables/${table.name}`, files[0]?.path];
+    return writeRows(to, { folder, table: write, rowSource, auditor, once, firstFile, logger });
+  });
 }
 
 export function tableLoader(object: ObjectSettings, bronze: FileStore, logger: Logger): TableLoader {
@@ -75,8 +59,8 @@ export function tableLoader(object: ObjectSettings, bronze: FileStore, logger: L
     md5,
     ...(isPinned && { etag }),
   });
-  const withLakehouse = <T>(signal: AbortSignal | undefined, work: (lakehouse: Lakehouse) => Promise<T>) =>
-    withDuck(signal, (duck) => work(new Lakehouse(bronze, duck)), table.memoryMB);
+  const inBronze = <T>(signal: AbortSignal | undefined, work: (lakehouse: Lakehouse) => Promise<T>) =>
+    withLakehouse(bronze, { signal, memoryMB: table.memoryMB }, work);
   return {
     load: ({ files, later, ...request }) =>
       loadFiles({
@@ -89,10 +73,9 @@ export function tableLoader(object: ObjectSettings, bronze: FileStore, logger: L
         logger,
       }),
     inspect: (appId, after, signal) =>
-      withLakehouse(signal, (lakehouse) => inspectTable(lakehouse, table.name, appId, after)),
+      inBronze(signal, (lakehouse) => inspectTable(lakehouse, table.name, appId, after)),
     rebuild: (request) =>
-      withLakehouse(request.signal, (lakehouse) => rebuildTable(lakehouse, table, { ...request, separate, logger })),
-    maintain: ({ dryRun = false, signal }) =>
-      withLakehouse(signal, (lakehouse) => maintainTable(lakehouse, table, dryRun)),
+      inBronze(request.signal, (lakehouse) => rebuildTable(lakehouse, table, { ...request, separate, logger })),
+    maintain: ({ dryRun = false, signal }) => inBronze(signal, (lakehouse) => maintainTable(lakehouse, table, dryRun)),
   };
 }

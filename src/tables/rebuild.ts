@@ -1,6 +1,6 @@
 import { LoadError, type RebuildRequest, type RebuildResult } from '../core/model/loads.js';
 import type { Logger } from '../core/model/ports.js';
-import type { TableSettings, WriteSettings } from '../core/model/tableSettings.js';
+import type { TableSettings } from '../core/model/tableSettings.js';
 import { keptRows } from '../core/policy/baseline.js';
 import { groupBy } from '../core/util/collections.js';
 import { sum } from '../core/util/statistics.js';
@@ -17,7 +17,7 @@ import type { Lakehouse } from './lakehouse.js';
 import { findCopies, type FoundDelivery } from './landedCopies.js';
 import { Numbering } from './numbering.js';
 import { RESCUED } from './read/rows.js';
-import { outcomeOf, resultOf, type Receipt } from './receipt.js';
+import { resultOf, type Receipt } from './receipt.js';
 import { rowSourceOfFiles, rowSourceOfTable } from './rowSources.js';
 import { SOURCE_FILE } from './sourceFiles.js';
 import { primaryKeyOf } from './spec/readSettings.js';
@@ -53,112 +53,88 @@ function batchesOf(
   return batches;
 }
 
-/** A table that exists only in memory and in uncommitted data files, to which the loads are applied one by one. */
-class Draft {
-  readonly snapshot: Snapshot;
-  lastColumns?: string[];
-  readonly runRows: [runId: string, name: string, rows: number][] = [];
-  /** What the loads had to report. The first of each kind stands for the others, apart from dropped rows. */
-  readonly findings: Pick<Receipt, 'nullDates' | 'rowMismatch'> = {};
-  readonly dropped = { droppedForNullKey: 0, droppedAsCorrupt: 0, droppedForRepeatedKey: 0, skippedDataRows: 0 };
+/** Applies the loads, one by one, to a table that exists only in memory and in uncommitted data files. */
+async function draftOf(
+  lakehouse: Lakehouse,
+  table: TableSettings,
+  old: Snapshot,
+  upload: Upload,
+  batches: FoundDelivery[][],
+  { keeps, separate, onUnreadable, onProgress }: Request,
+) {
+  const write = { ...table, primaryKey: primaryKeyOf(table.read), partitionBy: table.partitionBy ?? old.partitionBy };
+  const oldNumbering = await Numbering.of(lakehouse, old, write);
+  // A column keeps the type that it has now, unless Columns gives it another.
+  const typeHints = old.fields.filter(({ name }) => name !== RESCUED);
+  const snapshot = new Snapshot(old.folder);
+  const total = sum(batches.map(({ length }) => length));
+  const loads: Change['counts'][] = [];
+  const runRows: [runId: string, name: string, rows: number][] = [];
+  let lastColumns: string[] | undefined;
+  let firstNullDates: string | undefined;
+  let done = 0;
 
-  constructor(
-    private readonly lakehouse: Lakehouse,
-    private readonly table: TableSettings,
-    private readonly old: Snapshot,
-    private readonly upload: Upload,
-    private readonly write: WriteSettings,
-    /** Of the old table. */
-    private readonly numbering: Numbering | undefined,
-  ) {
-    this.snapshot = new Snapshot(old.folder);
-  }
-
-  async keep(rows: RebuildRequest['keeps']): Promise<void> {
-    const { lakehouse, old, snapshot } = this;
-    if (rows === 'all') snapshot.apply(0, old.actions(Infinity));
-    if (rows !== 'foreign') return;
-    const rowSource = await rowSourceOfTable(lakehouse, old, `${SOURCE_FILE} IS NULL`);
-    await this.apply(
-      await new ChangePlanner(lakehouse, snapshot, { mode: 'append', partitionBy: old.partitionBy }, rowSource).plan(),
-    );
-  }
-
-  async load(batch: readonly FoundDelivery[], separate: boolean): Promise<void> {
-    const { lakehouse, table, snapshot } = this;
-    const files = batch.flatMap(({ stored }) => stored);
-    const rowSource = rowSourceOfFiles(lakehouse, files, table.read, {
-      separate,
-      deliveredMs: batch.at(-1)?.deliveredMs,
-    });
-    // A column keeps the type that it has now, unless Columns gives it another.
-    const planner = new ChangePlanner(
-      lakehouse,
-      snapshot,
-      this.write,
-      rowSource,
-      await Numbering.of(lakehouse, snapshot, this.write, this.numbering?.field),
-      this.old.fields.filter(({ name }) => name !== RESCUED),
-    );
-    const change = await planner.plan();
-    await this.apply(change);
-    const runIds = batch.flatMap(({ runId, stored }) => stored.map(() => runId));
-    const byName = groupBy(files, ({ name }) => name);
-    for (const [position, counted] of change.files.entries()) {
-      const [runId = '', name = ''] = [runIds[position], files[position]?.name];
-      // Rows are counted by name.
-      if (byName.get(name)?.length === 1) this.runRows.push([runId, name, keptRows(counted)]);
-    }
-    const { counts } = change;
-    for (const cause of Object.keys(this.dropped) as (keyof Draft['dropped'])[])
-      this.dropped[cause] += counts[cause] ?? 0;
-    this.findings.rowMismatch ??= rowMismatch(counts);
-    if (table.read.onNullDate !== 'silent') this.findings.nullDates ??= nullDates(counts, rowSource.names);
-    const last = planner.shapes.findLast(({ columns }) => columns.length > 0);
-    this.lastColumns = last?.inEveryRecord ?? last?.columns ?? this.lastColumns;
-  }
-
-  /** Gives the rows the numbers that they have in the old table. */
-  async restoreNumbers(): Promise<void> {
-    const { snapshot, numbering } = this;
-    if (!numbering || !snapshot.metadata) return;
-    const added = await numbering.restore(snapshot);
-    const layout = withIdentity(snapshot, numbering.field);
-    await this.apply({ layout, added: added ?? [], removed: added ? snapshot.files : [] });
-  }
-
-  private async apply({ layout, added, removed }: Pick<Change, 'layout' | 'added' | 'removed'>): Promise<void> {
-    const { snapshot } = this;
+  async function apply({ layout, added, removed }: Pick<Change, 'layout' | 'added' | 'removed'>): Promise<void> {
     snapshot.apply(0, [
       { metaData: newMetadata(snapshot, layout, 0) },
       ...removed.map((file) => ({ remove: tombstoneOf(file, true) })),
-      ...(await this.upload(added)).map((add) => ({ add })),
+      ...(await upload(added)).map((add) => ({ add })),
     ]);
-    await this.lakehouse.clearScratch();
+    await lakehouse.clearScratch();
   }
-}
 
-async function loadAll(
-  draft: Draft,
-  batches: FoundDelivery[][],
-  { separate, onUnreadable, onProgress }: Request,
-): Promise<void> {
-  const total = sum(batches.map(({ length }) => length));
-  let done = 0;
-  const load = async (batch: FoundDelivery[]): Promise<void> => {
+  async function load(batch: readonly FoundDelivery[]): Promise<void> {
+    const files = batch.flatMap(({ runId, stored }) => stored.map((file) => ({ ...file, runId })));
+    const deliveredMs = batch.at(-1)?.deliveredMs;
+    const rowSource = rowSourceOfFiles(lakehouse, files, table.read, { separate, deliveredMs });
+    const numbering = await Numbering.of(lakehouse, snapshot, write, oldNumbering?.field);
+    const planner = new ChangePlanner({ lakehouse, snapshot, write, rowSource, numbering }, typeHints);
+    const change = await planner.plan();
+    await apply(change);
+    const byName = groupBy(files, ({ name }) => name);
+    for (const [position, counted] of change.files.entries()) {
+      const { runId = '', name = '' } = files[position] ?? {};
+      // Rows are counted by name.
+      if (byName.get(name)?.length === 1) runRows.push([runId, name, keptRows(counted)]);
+    }
+    loads.push(change.counts);
+    if (table.read.onNullDate !== 'silent') firstNullDates ??= nullDates(change.counts, rowSource.names);
+    const last = planner.shapes.findLast(({ columns }) => columns.length > 0);
+    lastColumns = last?.inEveryRecord ?? last?.columns ?? lastColumns;
+  }
+
+  async function tryLoad(batch: FoundDelivery[]): Promise<void> {
     try {
-      await draft.load(batch, separate);
+      await load(batch);
     } catch (error) {
       const [only, another] = batch;
       if (!(error instanceof LoadError) || !only) throw error;
       // Halving finds the delivery at fault, and separates files whose types do not go together in one scan.
-      if (another) return load(batch.slice(0, batch.length >> 1)).then(() => load(batch.slice(batch.length >> 1)));
+      if (another)
+        return tryLoad(batch.slice(0, batch.length >> 1)).then(() => tryLoad(batch.slice(batch.length >> 1)));
       if (!onUnreadable || error.file === undefined) throw new LoadError(`In the run ${only.runId}: ${error.message}`);
       onUnreadable(only, error);
     }
     onProgress?.((done += batch.length), total);
-  };
-  for (const batch of batches) await load(batch);
+  }
+
+  if (keeps === 'all') snapshot.apply(0, old.actions(Infinity));
+  if (keeps === 'foreign') {
+    const rowSource = await rowSourceOfTable(lakehouse, old, `${SOURCE_FILE} IS NULL`);
+    const append = { mode: 'append', partitionBy: old.partitionBy } as const;
+    await apply(await new ChangePlanner({ lakehouse, snapshot, write: append, rowSource }).plan());
+  }
+  for (const batch of batches) await tryLoad(batch);
+  // Give the rows the numbers that they have in the old table.
+  if (oldNumbering && snapshot.metadata) {
+    const added = await oldNumbering.restore(snapshot);
+    const layout = withIdentity(snapshot, oldNumbering.field);
+    await apply({ layout, added: added ?? [], removed: added ? snapshot.files : [] });
+  }
+  // The first finding of each kind stands for the others, apart from dropped rows.
+  const mismatch = loads.map(rowMismatch).find(Boolean);
+  const findings = { rowMismatch: mismatch, nullDates: firstNullDates, rowsDropped: rowsDropped(loads) };
+  return { snapshot, findings, lastColumns, runRows };
 }
 
 /** Loads the deliveries into an empty table, and replaces the real one with that in one commit. */
@@ -173,18 +149,13 @@ export async function rebuildTable(
   let read: Pick<RebuildResult, 'lastColumns' | 'runRows'> = {};
 
   async function plan(old: Snapshot, upload: Upload): Promise<Planned | undefined> {
-    const write = { ...table, primaryKey: primaryKeyOf(table.read), partitionBy: table.partitionBy ?? old.partitionBy };
     const store: Upload = dryRun ? (files) => lakehouse.keepLocal(old.folder, files) : upload;
-    const draft = new Draft(lakehouse, table, old, store, write, await Numbering.of(lakehouse, old, write));
-    await draft.keep(request.keeps);
-    await loadAll(draft, batches, request);
-    await draft.restoreNumbers();
+    const draft = await draftOf(lakehouse, table, old, store, batches, request);
     read = { lastColumns: draft.lastColumns, runRows: draft.runRows };
     const { files, metadata } = draft.snapshot;
     const { fields, partitionBy } = metadata ? draft.snapshot : old;
     const layout = { fields, partitionBy };
     Object.assign(receipt, draft.findings, {
-      rowsDropped: rowsDropped(draft.dropped),
       rows: rowsInLog(files),
       replaced: rowsInLog(old.files),
       schemaChanged: schemaChanged(old, { layout }),
@@ -204,15 +175,10 @@ export async function rebuildTable(
     };
   }
 
-  const commit = new TableCommit(lakehouse, {
-    folder: `Tables/${table.name}`,
-    operation: 'overwrite',
-    plan,
-    once,
-    logger,
-  });
+  const folder = `Tables/${table.name}`;
+  const commit = new TableCommit(lakehouse, { folder, operation: 'overwrite', plan, once, logger });
   const { snapshot, planned } = await commit.run();
-  const outcome = outcomeOf(receipt, snapshot.version, planned ? once.version : once.after);
+  const result = resultOf(table.name, receipt, snapshot.version, planned ? once.version : once.after);
   if (planned) await upkeepAfterCommit(lakehouse, snapshot, table, logger);
-  return { ...resultOf(table.name, outcome), ...read };
+  return { ...result, ...read };
 }

@@ -13,6 +13,15 @@ import type { Numbering } from './numbering.js';
 import { NEW_ROW, byKey, bySourceFile } from './replace.js';
 import { SOURCE_FILE } from './sourceFiles.js';
 
+/** New rows, and the table version that they are written to. */
+export interface Planning {
+  lakehouse: Lakehouse;
+  snapshot: Snapshot;
+  write: WriteSettings;
+  rowSource: RowSource;
+  numbering?: Numbering;
+}
+
 /** New rows that can be scanned again. */
 export interface Staged {
   layout: Layout;
@@ -44,13 +53,7 @@ function withValuesKept(newRows: string, old: string, join: string, missingColum
 
 /** Rewrites the data files that have a row which the new rows replace. */
 export async function replaceRows(
-  lakehouse: Lakehouse,
-  {
-    snapshot,
-    write,
-    rowSource,
-    numbering,
-  }: { snapshot: Snapshot; write: WriteSettings; rowSource: RowSource; numbering?: Numbering },
+  { lakehouse, snapshot, write, rowSource, numbering }: Planning,
   { layout, match, rows: newRows, givenColumns, missingColumns }: Staged,
   partitions: number,
 ): Promise<Replaced> {

@@ -2,7 +2,7 @@ import { withoutChangeTime } from '../core/model/files.js';
 import { LoadError } from '../core/model/loads.js';
 import type { ReadSettings } from '../core/model/tableSettings.js';
 import type { RowSource } from './change.js';
-import { contentDigest, type ContentDigest } from './contentDigest.js';
+import { contentDigest } from './contentDigest.js';
 import { requireReadable } from './delta/features.js';
 import { DATA_FILE, DataScan, columnOf } from './delta/scan.js';
 import type { Snapshot } from './delta/snapshot.js';
@@ -34,7 +34,7 @@ export function rowSourceOfFiles(
   files: StoredFiles,
   settings: ReadSettings,
   { separate = false, deliveredMs = Date.now() }: { separate?: boolean; deliveredMs?: number } = {},
-): RowSource & { digestOf: (position: number, maxBytes?: number) => Promise<ContentDigest> } {
+): RowSource {
   let contents: LocalFile[][] | undefined;
   const names = files.map(({ name }) => name);
   let fetched: Promise<LocalFile[]> | undefined;

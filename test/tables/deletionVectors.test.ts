@@ -1,7 +1,7 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { Lakehouse, withDuck } from '../../src/tables/lakehouse.js';
+import { withLakehouse, type Lakehouse } from '../../src/tables/lakehouse.js';
 import { DEFAULT_READ_SETTINGS } from '../../src/tables/spec/readSettings.js';
 import { maintainTable } from '../../src/tables/upkeep/maintain.js';
 import { deleteRows, WITH_VECTORS } from './deletionVectors.js';
@@ -19,12 +19,8 @@ async function lakeWithVector(prefix?: string | null) {
 }
 
 const maintain = (store: Lakehouse['store'], vacuumMs?: number) =>
-  withDuck(undefined, (duck) =>
-    maintainTable(
-      new Lakehouse(store, duck),
-      { name: 't', mode: 'append', read: DEFAULT_READ_SETTINGS, vacuumMs },
-      false,
-    ),
+  withLakehouse(store, {}, (lakehouse) =>
+    maintainTable(lakehouse, { name: 't', mode: 'append', read: DEFAULT_READ_SETTINGS, vacuumMs }, false),
   );
 
 it.each(['', 'ab', null])('leaves a deleted row out of a merge, with the vector at %j', async (prefix) => {
@@ -76,7 +72,7 @@ it('reads a vector of runs, bitmaps and arrays over several row groups', async (
   const ids = Array.from({ length: 200_000 }, (_, id) => id);
   await lake.load(`id\n${ids.join('\n')}\n`);
   const [file] = lake.actions(0, 'add');
-  const inFile = await withDuck(undefined, (duck) =>
+  const inFile = await withLakehouse(lake.store, {}, ({ duck }) =>
     duck.all(`SELECT id FROM '${join(lake.folder, file.path)}' ORDER BY file_row_number`),
   );
   const isDeleted = (row: number) => row < 60_000 || (row < 131_072 ? row % 2 === 0 : row % 1000 === 0);

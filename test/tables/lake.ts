@@ -6,7 +6,7 @@ import { FolderStore } from '../../src/storage/folderStore.js';
 import { DeltaLog } from '../../src/tables/delta/log.js';
 import { DataScan } from '../../src/tables/delta/scan.js';
 import { inspectTable } from '../../src/tables/inspectTable.js';
-import { Lakehouse, withDuck } from '../../src/tables/lakehouse.js';
+import { withLakehouse } from '../../src/tables/lakehouse.js';
 import { loadFiles, type FilesLoad } from '../../src/tables/loader.js';
 import { DEFAULT_READ_SETTINGS } from '../../src/tables/spec/readSettings.js';
 import { filesIn, tempFolder } from '../support/project.js';
@@ -39,12 +39,11 @@ export const withOverrides = (store: FileStore, changes: Partial<FileStore> = {}
 
 /** A SELECT over the table `t`, as rows of values. */
 export const query = (store: FileStore, folder: string, select: string) =>
-  withDuck(undefined, async (duck) => {
-    const lakehouse = new Lakehouse(store, duck);
+  withLakehouse(store, {}, async (lakehouse) => {
     const snapshot = await new DeltaLog(lakehouse, folder).snapshot();
     const { files } = snapshot;
     const scan = await DataScan.of(lakehouse, folder, snapshot, files);
-    return (await duck.all(`SELECT ${select} FROM (${scan.sql(files)}) t ORDER BY ALL`)).map(Object.values);
+    return (await lakehouse.duck.all(`SELECT ${select} FROM (${scan.sql(files)}) t ORDER BY ALL`)).map(Object.values);
   });
 
 /** A lakehouse in a temporary folder, with the table `t`. `defaults` apply to every load. */
@@ -78,8 +77,7 @@ export function makeLake(defaults: Options = {}) {
     loadLanded,
     load: async (files: string | Record<string, string | Uint8Array>, options?: Options) =>
       loadLanded(await land(typeof files === 'string' ? { 'a.csv': files } : files), options),
-    inspect: (after: number) =>
-      withDuck(undefined, (duck) => inspectTable(new Lakehouse(store, duck), 't', 'app', after)),
+    inspect: (after: number) => withLakehouse(store, {}, (lakehouse) => inspectTable(lakehouse, 't', 'app', after)),
     rows: (select: string) => query(store, 'Tables/t', select),
     /** The actions of one kind in one commit. */
     actions: (version: number, kind: string) => commit(version).flatMap((action) => action[kind] ?? []),

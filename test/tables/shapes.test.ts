@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { withDuck } from '../../src/tables/lakehouse.js';
+import { withLakehouse } from '../../src/tables/lakehouse.js';
 import { makeLake, query } from './lake.js';
 
 const range = (length: number) => Array.from({ length }, (_, n) => n);
@@ -31,14 +31,10 @@ it('writes each row once when its partitions take several scans, also in a merge
 
 it('tries once more with less memory, and then names the limit', async () => {
   const sizes: number[] = [];
-  const work = withDuck(
-    undefined,
-    (duck) => {
-      sizes.push(duck.rowGroupMB);
-      return duck.run('SELECT list(range) FROM range(100000000)');
-    },
-    100,
-  );
+  const work = withLakehouse(makeLake().store, { memoryMB: 100 }, ({ duck }) => {
+    sizes.push(duck.rowGroupMB);
+    return duck.run('SELECT list(range) FROM range(100000000)');
+  });
   await expect(work).rejects.toThrow('LoadMemoryMB, which is 100');
   expect(sizes).toEqual([15, 4]);
 });

@@ -4,7 +4,7 @@ import { expect, it } from 'vitest';
 import type { TableSettings } from '../../src/core/model/tableSettings.js';
 import { DAY_MS } from '../../src/core/util/time.js';
 import { Snapshot } from '../../src/tables/delta/snapshot.js';
-import { Lakehouse, withDuck } from '../../src/tables/lakehouse.js';
+import { withLakehouse } from '../../src/tables/lakehouse.js';
 import { FILES_TO_SAVE, filesSavedBy, mergeableGroups } from '../../src/tables/upkeep/compact.js';
 import { maintainTable } from '../../src/tables/upkeep/maintain.js';
 import { makeLake } from './lake.js';
@@ -12,8 +12,8 @@ import { makeLake } from './lake.js';
 type Lake = ReturnType<typeof makeLake>;
 
 const maintain = (lake: Lake, settings: Partial<TableSettings> = {}, dryRun = false) =>
-  withDuck(undefined, (duck) =>
-    maintainTable(new Lakehouse(lake.store, duck), { name: 't', ...settings } as TableSettings, dryRun),
+  withLakehouse(lake.store, {}, (lakehouse) =>
+    maintainTable(lakehouse, { name: 't', ...settings } as TableSettings, dryRun),
   );
 
 const age = (lake: Lake, paths: string[], days: number) =>

@@ -55,12 +55,9 @@ export async function compact(
     const removed = withinLimits(mergeableGroups(snapshot, all));
     if (removed.length === 0) return undefined;
     const layout = { fields: snapshot.fields, partitionBy: snapshot.partitionBy };
-    const scan = await DataScan.of(lakehouse, snapshot.folder, layout, removed);
-    const [added, rows] = [
-      await writeDataFiles(lakehouse, layout, scan.sql(removed)),
-      await countRows(lakehouse.duck, `(${scan.sql(removed)})`),
-    ];
-    if (rowsIn(added) !== rows)
+    const rows = (await DataScan.of(lakehouse, snapshot.folder, layout, removed)).sql(removed);
+    const added = await writeDataFiles(lakehouse, layout, rows);
+    if (rowsIn(added) !== (await countRows(lakehouse.duck, `(${rows})`)))
       throw new LandfallError(`a compaction of ${snapshot.folder} would have changed its rows`);
     if (added.length >= removed.length) return undefined;
     const paths = new Set(removed.map(({ path }) => path));

@@ -9,13 +9,11 @@ import type { Lakehouse } from '../lakehouse.js';
 import { FILES_TO_SAVE, compact, filesSavedBy, mergeableGroups } from './compact.js';
 import { vacuum } from './vacuum.js';
 
-type Retention = Pick<TableSettings, 'vacuumMs'>;
-
 /** Compacts, writes a checkpoint and expires the log, each if it is due. The load is committed, so this never fails it. */
 export async function upkeepAfterCommit(
   lakehouse: Lakehouse,
   committed: Snapshot,
-  { vacuumMs }: Retention,
+  { vacuumMs }: TableSettings,
   logger?: Logger,
 ): Promise<void> {
   const warn = (what: string) => (error: unknown) => {
