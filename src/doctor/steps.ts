@@ -18,7 +18,7 @@ async function tryItem(api: FabricApi, item: FabricItem): Promise<string> {
   await withTimeout(2 * PROBE_TIMEOUT_MS, async ({ signal }) =>
     item.type === 'lakehouse'
       ? findSqlEndpoint(api, item, signal)
-      : api.call(await findItem(api, item, signal), { method: 'GET', signal }),
+      : api.call(await findItem(api, item, signal), { signal }),
   );
   return item.type === 'lakehouse' ? 'its SQL endpoint was found, not refreshed' : 'found, not run';
 }

@@ -12,12 +12,6 @@ export interface Reason {
   requestId?: string;
 }
 
-interface Answer<Body> {
-  body: Partial<Body>;
-  location: string | null;
-  retryAfterMs?: number;
-}
-
 export function describeReason(reason: Reason | null | undefined, ...known: string[]): string {
   const { message, errorCode, requestId } = reason ?? {};
   const facts = [...known, errorCode, requestId && `request ${requestId}`].filter(Boolean).join(', ');
@@ -26,7 +20,7 @@ export function describeReason(reason: Reason | null | undefined, ...known: stri
 }
 
 interface Call {
-  method: 'GET' | 'POST';
+  method?: 'POST';
   body?: object;
   /** Set for a request that must not be sent twice, even if its answer was lost. */
   once?: boolean;
@@ -45,11 +39,12 @@ export class FabricApi {
     this.retryPolicy = { ...RETRY_POLICY, ...retryPolicy };
   }
 
-  call<Body>(url: string, call: Call): Promise<Answer<Body>> {
+  /** A GET, unless the call has a method. */
+  call<Body>(url: string, call: Call) {
     return retrying(() => this.request<Body>(url, call), call, this.retryPolicy);
   }
 
-  private async request<Body>(url: string, { method, body: sent, signal }: Call): Promise<Answer<Body>> {
+  private async request<Body>(url: string, { method, body: sent, signal }: Call) {
     const throttledMs = (this.throttledUntilMs.get(url) ?? 0) - Date.now();
     if (throttledMs > LONGEST_WAIT_MS) {
       const answer = { status: 429, retryAfterMs: throttledMs };
@@ -63,7 +58,7 @@ export class FabricApi {
     const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
     const request = { method, headers, body: JSON.stringify(sent) };
     const { response, body, retryAfterMs } = await fetchJson(url, request, signal);
-    if (response.ok) return { body, location: response.headers.get('location'), retryAfterMs };
+    if (response.ok) return { body: body as Partial<Body>, location: response.headers.get('location'), retryAfterMs };
     const { status } = response;
     if (status === 429 && retryAfterMs) this.throttledUntilMs.set(url, Date.now() + retryAfterMs);
     // Throttling has one cause, whether Fabric answers with it or it is still being waited out.

@@ -30,6 +30,7 @@ const UNKNOWN_ANSWERS = 3;
 const NAME_KEPT_MS = 10 * MINUTE_MS;
 
 const about = ({ type, name }: FabricItem, problem: string) => `the ${type} ${name} ${problem}`;
+const ended = (item: FabricItem, problem: string, cause: string) => new JobEndedError(about(item, problem), { cause });
 /** Fabric refuses the request, or accepts a job that then fails. */
 const FULL_CAPACITY = /TooManyRequestsForCapacity|\bHTTP (Response code )?430\b/i;
 const CAPACITY_FULL = { cause: 'capacity_full' };
@@ -42,8 +43,7 @@ function outcomeOf(item: FabricItem, { status, failureReason }: Partial<JobState
     if (FULL_CAPACITY.test(JSON.stringify(failureReason))) throw new CapacityFullError(message, CAPACITY_FULL);
     throw new JobEndedError(message, { cause: causeFrom('job_failed', failureReason?.errorCode) });
   }
-  if (status === 'Cancelled')
-    throw new JobEndedError(about(item, 'was cancelled in Fabric'), { cause: 'job_cancelled' });
+  if (status === 'Cancelled') throw ended(item, 'was cancelled in Fabric', 'job_cancelled');
   return undefined;
 }
 
@@ -105,7 +105,7 @@ export class FabricJobs {
     { startedMs, signal }: { startedMs: number; signal?: AbortSignal },
   ): Promise<JobOutcome> {
     if (!URL.canParse(location) || new URL(location).origin !== new URL(item.apiUrl).origin) {
-      throw new JobEndedError(about(item, `has a job that is not at ${item.apiUrl}`), { cause: 'job_unknown' });
+      throw ended(item, `has a job that is not at ${item.apiUrl}`, 'job_unknown');
     }
     const deadlineMs = startedMs + item.timeoutMs;
     let waitMs = (this.firstPollMs.get(location) ?? 0) - Date.now();
@@ -130,14 +130,11 @@ export class FabricJobs {
   private async look(item: FabricItem, location: string, signal?: AbortSignal) {
     for (let answers = 1; ; answers++) {
       try {
-        return await this.api.call<JobState>(location, { method: 'GET', signal });
+        return await this.api.call<JobState>(location, { signal });
       } catch (error) {
         if (!hasStatus(error, 404, 410)) throw error;
-        if (answers === UNKNOWN_ANSWERS) {
-          throw new JobEndedError(about(item, `has a job that is unknown: ${describeError(error)}`), {
-            cause: 'job_unknown',
-          });
-        }
+        if (answers === UNKNOWN_ANSWERS)
+          throw ended(item, `has a job that is unknown: ${describeError(error)}`, 'job_unknown');
         await sleep(answers * this.api.retryPolicy.firstRetryMs, undefined, { signal });
       }
     }
@@ -157,7 +154,7 @@ export class FabricJobs {
         cause: 'job_timed_out',
       });
     }
-    throw new JobEndedError(about(item, `${late}, and was cancelled`), { cause: 'job_timed_out' });
+    throw ended(item, `${late}, and was cancelled`, 'job_timed_out');
   }
 }
 

@@ -16,10 +16,7 @@ async function listAll(api: FabricApi, address: string, signal?: AbortSignal): P
   const url = new URL(address);
   const all: Named[] = [];
   for (let page = 0; page < MOST_PAGES; page++) {
-    const { body } = await api.call<{ value: Named[]; continuationToken: string | null }>(url.href, {
-      method: 'GET',
-      signal,
-    });
+    const { body } = await api.call<{ value: Named[]; continuationToken: string | null }>(url.href, { signal });
     if (!Array.isArray(body.value))
       throw new LandfallError(`${url.host} did not answer with a list, as Fabric does`, BAD_ANSWER);
     all.push(...body.value);

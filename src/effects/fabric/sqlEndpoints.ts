@@ -5,14 +5,15 @@ import { causeFrom, describeError, LandfallError } from '../../core/util/errors.
 import { baseName } from '../../core/util/paths.js';
 import { SECOND_MS } from '../../core/util/time.js';
 import { describeDuration } from '../../core/util/timeText.js';
-import { SharedRuns } from '../../storage/promiseCache.js';
+import { PromiseCache, SharedRuns } from '../../storage/promiseCache.js';
 import { describeReason, type FabricApi, type Reason } from './api.js';
 import { findItem, itemKey } from './names.js';
 
-interface TableStatus {
-  tableName?: string;
-  status?: string;
-  error?: Reason | null;
+/** The answer to a refresh, to a poll of it, or to the request for its result. */
+interface Refresh {
+  value: { tableName?: string; status?: string; error?: Reason | null }[];
+  status: string;
+  error: Reason | null;
 }
 
 const SHORTEST_POLL_MS = 100;
@@ -23,7 +24,7 @@ export async function findSqlEndpoint(api: FabricApi, lakehouse: FabricItem, sig
   const inWorkspace = (path: string) => item.replace(/items\/[^/]+$/, () => path);
   const { body } = await api.call<{ properties: { sqlEndpointProperties?: { id?: string | null } | null } }>(
     inWorkspace(`lakehouses/${baseName(item)}`),
-    { method: 'GET', signal },
+    { signal },
   );
   const id = body.properties?.sqlEndpointProperties?.id;
   if (!id) throw new LandfallError('the lakehouse has no SQL endpoint yet', { cause: 'sql_endpoint_missing' });
@@ -39,8 +40,8 @@ const qualified = (name: string) =>
 
 /** Refreshes the metadata of lakehouses' SQL endpoints. One refresh covers all tables, so callers share it. */
 export class SqlEndpoints {
-  private readonly addresses = new Map<string, string>();
-  private readonly refreshes = new SharedRuns<TableStatus[]>();
+  private readonly addresses = new PromiseCache<string>();
+  private readonly refreshes = new SharedRuns<Refresh['value']>();
 
   constructor(
     private readonly api: FabricApi,
@@ -49,8 +50,15 @@ export class SqlEndpoints {
 
   /** Resolves once a refresh that started after this call has ended. A table is a folder under `Tables/`. */
   async refresh(lakehouse: FabricItem, ...tables: string[]): Promise<void> {
+    const key = itemKey(lakehouse);
     try {
-      const statuses = await this.nextRefresh(lakehouse);
+      // A refresh that is running may have missed the caller's commit.
+      const statuses = await this.refreshes.next(key, () =>
+        this.request(lakehouse).catch((error: unknown) => {
+          this.addresses.forget(key);
+          throw error;
+        }),
+      );
       for (const table of tables) {
         const failed = statuses.find(
           ({ tableName = '', status }) =>
@@ -65,30 +73,11 @@ export class SqlEndpoints {
     }
   }
 
-  /** A refresh that is running may have missed the caller's commit. */
-  private nextRefresh(lakehouse: FabricItem): Promise<TableStatus[]> {
-    const key = itemKey(lakehouse);
-    return this.refreshes.next(key, () =>
-      this.request(lakehouse).catch((error: unknown) => {
-        this.addresses.delete(key);
-        throw error;
-      }),
-    );
-  }
-
-  private async request(lakehouse: FabricItem): Promise<TableStatus[]> {
+  private async request(lakehouse: FabricItem): Promise<Refresh['value']> {
     const { api, signal, addresses } = this;
     const deadlineMs = Date.now() + lakehouse.timeoutMs;
-    const address = addresses.get(itemKey(lakehouse)) ?? (await findSqlEndpoint(api, lakehouse, signal));
-    addresses.set(itemKey(lakehouse), address);
-    const call = (method: 'GET' | 'POST', url: string) =>
-      api.call<{ value: TableStatus[]; status: string; error: Reason | null }>(url, {
-        method,
-        signal,
-        ...(method === 'POST' && { body: {} }),
-      });
-
-    let answer = await call('POST', `${address}/refreshMetadata`);
+    const address = await addresses.get(itemKey(lakehouse), () => findSqlEndpoint(api, lakehouse, signal));
+    let answer = await api.call<Refresh>(`${address}/refreshMetadata`, { method: 'POST', body: {}, signal });
     if (!answer.location) return answer.body.value ?? [];
     // `Location` can name another host, and the token is only sent to the API.
     const operation = `${lakehouse.apiUrl}/v1/operations/${baseName(new URL(answer.location, address).pathname)}`;
@@ -100,8 +89,8 @@ export class SqlEndpoints {
         });
       const waitMs = Math.min(answer.retryAfterMs ?? SECOND_MS, deadlineMs - Date.now());
       await sleep(Math.max(waitMs, SHORTEST_POLL_MS), undefined, { signal });
-      answer = await call('GET', operation);
+      answer = await api.call<Refresh>(operation, { signal });
     }
-    return (await call('GET', `${operation}/result`)).body.value ?? [];
+    return (await api.call<Refresh>(`${operation}/result`, { signal })).body.value ?? [];
   }
 }
