@@ -4,16 +4,8 @@ import { realpathSync } from 'node:fs';
 import { format } from 'node:util';
 import { Worker } from 'node:worker_threads';
 import type { Logger } from '../../core/model/ports.js';
-import { LandfallError } from '../../core/util/errors.js';
-import {
-  failed,
-  MAX_MESSAGE_CHARACTERS,
-  type FromChild,
-  type ScriptOutcome,
-  type Start,
-  type Step,
-} from './protocol.js';
-import { checkResult, unreadFields, type Returned, type Wording } from './result.js';
+import { MAX_MESSAGE_CHARACTERS, type FromChild, type ScriptOutcome, type Start, type Step } from './protocol.js';
+import { checkResult, type Returned, type Wording } from './result.js';
 
 const toParent = process.send?.bind(process);
 // Libraries that find `process.send` assume that this process is one of their own workers.
@@ -44,13 +36,12 @@ export async function receiveStart(): Promise<Start> {
 
 export function outcomeOf(returned: Returned, step: Step, wording: Wording): ScriptOutcome {
   if (step.kind === 'post') return { type: 'done' };
-  try {
-    const result = checkResult(returned, step.input, wording);
-    const unread = unreadFields(returned, wording).join(', ');
-    if (unread) logger.warn(`Only ${wording.rowCount} and offset are read from its result, not ${unread}.`);
-    return { type: 'done', result };
-  } catch (error) {
-    if (error instanceof LandfallError) return failed('script_bad_result', error.message);
-    throw error;
-  }
+  const outcome = checkResult(returned, step.input, wording);
+  if (outcome.type === 'failed' || !('fields' in returned)) return outcome;
+  // A misspelt `offset` would otherwise go unnoticed, while every run fetches everything again.
+  const unread = Object.keys(returned.fields)
+    .filter((key) => key !== wording.rowCount && key !== 'offset')
+    .join(', ');
+  if (unread) logger.warn(`Only ${wording.rowCount} and offset are read from its result, not ${unread}.`);
+  return outcome;
 }

@@ -1,5 +1,4 @@
 import type { Offset, ScriptResult } from '../../core/ledger/facts.js';
-import type { MemberDelivery, PulledFile } from '../../core/model/actions.js';
 import type { Logger } from '../../core/model/ports.js';
 
 export interface IngestionInput {
@@ -10,29 +9,7 @@ export interface IngestionInput {
   outputDir: string;
 }
 
-interface ObjectInput {
-  /** Starts at `Files/`. */
-  manifest: string;
-  /** An absolute path, or a URL. */
-  manifestPath: string;
-  bronze: string;
-  runId: string;
-  runDate: string;
-  connection: string;
-  object: string;
-  files: PulledFile[];
-}
-
-interface GroupInput extends Pick<ObjectInput, 'bronze' | 'runId' | 'runDate'> {
-  group: string;
-  manifests: string[];
-  manifestPaths: string[];
-  members: MemberDelivery[];
-}
-
-export type PostInput = ObjectInput | GroupInput;
-
-export type Step = { kind: 'ingestion'; input: IngestionInput } | { kind: 'post'; input: PostInput };
+export type Step = { kind: 'ingestion'; input: IngestionInput } | { kind: 'post'; input: object };
 
 export interface Start {
   type: 'start';
@@ -44,17 +21,13 @@ export interface Start {
 
 export type ToChild = Start | { type: 'secret'; id: number; value?: string; error?: string };
 
-export interface ScriptFailure {
-  type: 'failed';
-  /** Text that follows the script's name. */
-  problem: string;
-  /** A code for the kind of fault. `script_invalid` means that `run` cannot be called, as a parser may explain. */
-  cause: string;
-}
+/**
+ * `cause` is a code for the kind of fault. `script_invalid` means that `run` cannot be called, as a parser may explain.
+ * `problem` is text that follows the script's name.
+ */
+export const failed = (cause: string, problem: string) => ({ type: 'failed', problem, cause }) as const;
 
-export type ScriptOutcome = { type: 'done'; result?: ScriptResult } | ScriptFailure;
-
-export const failed = (cause: string, problem: string): ScriptFailure => ({ type: 'failed', problem, cause });
+export type ScriptOutcome = { type: 'done'; result?: ScriptResult } | ReturnType<typeof failed>;
 
 export interface Exit {
   status: number | null;

@@ -1,6 +1,5 @@
-import type { Offset, ScriptResult } from '../../core/ledger/facts.js';
-import { LandfallError } from '../../core/util/errors.js';
-import type { IngestionInput } from './protocol.js';
+import type { Offset } from '../../core/ledger/facts.js';
+import { failed, type IngestionInput, type ScriptOutcome } from './protocol.js';
 
 const MAX_OFFSET_LENGTH = 16_384;
 
@@ -14,15 +13,9 @@ export interface ReturnedValue {
 export type Returned = { fields: Partial<Record<string, ReturnedValue>> } | { kind: string };
 
 /** The words that differ between the languages. */
-export interface Wording {
-  rowCount: string;
-  outputDir: string;
-  result: string;
-  date: string;
-  noRun: string;
-}
+export type Wording = typeof JAVASCRIPT_WORDING;
 
-export const JAVASCRIPT_WORDING: Wording = {
+export const JAVASCRIPT_WORDING = {
   rowCount: 'rowCount',
   outputDir: 'outputDir',
   result: '{ rowCount, offset? }',
@@ -63,13 +56,15 @@ function offsetProblem({ kind, offset }: ReturnedValue, stored: Offset | undefin
     : undefined;
 }
 
-/** Throws a `LandfallError` that lists every problem. A backfill's offset is dropped. */
+const badResult = (what: string) => failed('script_bad_result', `returned ${what}`);
+
+/** A failure lists every problem. A backfill's offset is dropped. */
 export function checkResult(
   returned: Returned,
   { offset: stored, backfill }: Pick<IngestionInput, 'offset' | 'backfill'>,
   wording: Wording,
-): ScriptResult {
-  if ('kind' in returned) throw new LandfallError(`returned ${returned.kind}, but it must return ${wording.result}`);
+): ScriptOutcome {
+  if ('kind' in returned) return badResult(`${returned.kind}, but it must return ${wording.result}`);
   const counted = returned.fields[wording.rowCount];
   const rowCount = counted?.offset?.value;
   const isCount = typeof rowCount === 'number' && Number.isSafeInteger(rowCount) && rowCount >= 0;
@@ -78,10 +73,6 @@ export function checkResult(
     !isCount && `${counted?.kind ?? 'nothing'} as its ${wording.rowCount}, which must be a whole number of 0 or more`,
     given && offsetProblem(given, stored, wording),
   ].filter((problem) => typeof problem === 'string');
-  if (!isCount || problems.length > 0) throw new LandfallError(`returned ${problems.join(', and ')}`);
-  return { rowCount, ...(given && { offset: given.offset }) };
+  if (!isCount || problems.length > 0) return badResult(problems.join(', and '));
+  return { type: 'done', result: { rowCount, ...(given && { offset: given.offset }) } };
 }
-
-/** A misspelt `offset` would otherwise go unnoticed, while every run fetches everything again. */
-export const unreadFields = (returned: Returned, { rowCount }: Wording): string[] =>
-  Object.keys('fields' in returned ? returned.fields : {}).filter((key) => key !== rowCount && key !== 'offset');

@@ -4,7 +4,7 @@ import type { ScriptResult } from '../../core/ledger/facts.js';
 import type { ScriptSettings } from '../../core/model/settings.js';
 import { LandfallError } from '../../core/util/errors.js';
 import { fileProblem, scriptProblem } from './inspect.js';
-import { failed, type ScriptOutcome, type IngestionInput, type PostInput, type Step } from './protocol.js';
+import { failed, type ScriptOutcome, type IngestionInput, type Step } from './protocol.js';
 import { INTERRUPTED, ScriptProcess, type ScriptProcessDeps } from './scriptProcess.js';
 
 export const MAX_CONCURRENT_SCRIPTS = 8;
@@ -49,6 +49,6 @@ export const runIngestion = (
 ): Promise<ScriptResult> => runScript(script, { kind: 'ingestion', input }, deps) as Promise<ScriptResult>;
 
 /** Runs a `PostBronzeScript`. Its return value is ignored. */
-export async function runPostScript(script: ScriptSettings, input: PostInput, deps: ScriptProcessDeps): Promise<void> {
+export async function runPostScript(script: ScriptSettings, input: object, deps: ScriptProcessDeps): Promise<void> {
   await runScript(script, { kind: 'post', input }, deps);
 }

@@ -13,7 +13,6 @@ import { nextHandOff } from '../../core/policy/tasks.js';
 import { withPermit, type Semaphore } from '../../core/util/semaphore.js';
 import type { SqlEndpoints } from '../fabric/sqlEndpoints.js';
 import type { Leases } from '../leases.js';
-import type { PostInput } from '../scripts/protocol.js';
 import { runJob, type Jobs } from './fabricJob.js';
 import { postInputOf } from './postInput.js';
 
@@ -22,7 +21,7 @@ interface HandOffDeps {
   bronze: Place;
   jobs: Jobs;
   sqlEndpoints: Pick<SqlEndpoints, 'refresh'>;
-  runScript: (script: ScriptSettings, task: PostInput) => Promise<void>;
+  runScript: (script: ScriptSettings, task: object) => Promise<void>;
   leases: Leases;
   /** Limits the hand-offs that run at once. */
   semaphore: Semaphore;
@@ -50,8 +49,9 @@ export class HandOffTask implements Task {
     const pending = nextHandOff(object, journal.state);
     if (typeof pending === 'string') return pending;
     const task = await postInputOf(object, this.deps.ledgerOf(object), pending, this.deps.bronze);
-    const parameters: Record<string, string> =
-      'group' in task ? { ManifestPaths: JSON.stringify(task.manifests) } : { ManifestPath: task.manifest };
+    const parameters: Record<string, string> = task.manifests
+      ? { ManifestPaths: JSON.stringify(task.manifests) }
+      : { ManifestPath: task.manifest };
     const run = { id: pending.runId, parameters };
     const finish = (step: CommitStep, ...more: Fact[]) =>
       journal.recordIf((state) =>

@@ -6,7 +6,6 @@ import { keptFiles } from '../../core/policy/manifest.js';
 import { joinPath } from '../../core/util/paths.js';
 import { formatTime } from '../../core/util/timeText.js';
 import { committedRun } from '../readRuns.js';
-import type { PostInput } from '../scripts/protocol.js';
 
 function addressOf(place: Place): string {
   if (place.kind === 'folder') return place.path;
@@ -20,7 +19,7 @@ export async function postInputOf(
   ledger: PersistentLedger,
   pending: PendingSteps,
   place: Place,
-): Promise<PostInput> {
+) {
   const bronze = addressOf(place);
   const dateOf = (ms: number) => formatTime(ms, 'yyyy-MM-dd', object.timeZone);
   if (isGroup(object)) {
@@ -33,6 +32,7 @@ export async function postInputOf(
   }
   const { run } = await committedRun(ledger, pending);
   return {
+    // Starts at `Files/`, while `manifestPath` is an absolute path or a URL.
     manifest: run.manifest,
     manifestPath: joinPath(bronze, run.manifest),
     bronze,

@@ -13,15 +13,15 @@ describe('a result', () => {
   it.each([0, -1.5, '', '007', '2026-03-02T00:00:00.000Z', new Date(0), 2n ** 63n - 1n])(
     'keeps the offset %s as it is',
     (offset) => {
-      const stored = JSON.parse(JSON.stringify(check({ rowCount: 0, offset }, undefined, false).offset));
+      const stored = JSON.parse(JSON.stringify(check({ rowCount: 0, offset }, undefined, false).result.offset));
       expect(offsetValue(stored)).toStrictEqual(offset);
     },
   );
 
   it('has no offset where none is returned, and in a backfill', () => {
     const stored = { type: 'number', value: 1 } as const;
-    expect(check({ rowCount: 1, offset: null }, stored, false)).toStrictEqual({ rowCount: 1 });
-    expect(check({ rowCount: 1, offset: 'a' }, stored, true)).toStrictEqual({ rowCount: 1 });
+    expect(check({ rowCount: 1, offset: null }, stored, false).result).toStrictEqual({ rowCount: 1 });
+    expect(check({ rowCount: 1, offset: 'a' }, stored, true).result).toStrictEqual({ rowCount: 1 });
   });
 
   it.each([
@@ -40,7 +40,7 @@ describe('a result', () => {
     [{ rowCount: 1, offset: 'x'.repeat(16_385) }, 'but the limit is 16384'],
     [{ rowCount: 1, offset: '2' }, 'text as its offset, but the stored offset is a number'],
   ])('is refused: %#', (returned, problem) => {
-    expect(() => check(returned, { type: 'number', value: 1 }, false)).toThrow(problem);
+    expect(check(returned, { type: 'number', value: 1 }, false).problem).toContain(problem);
   });
 });
 
