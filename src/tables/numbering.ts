@@ -122,7 +122,7 @@ export class Numbering {
     if (this.unnumbered.length === 0 || this.write.mode === 'overwrite') return { ...change, layout };
     const stale = this.unnumbered.filter((file) => !change.removed.includes(file));
     const files = [...stale, ...(await lakehouse.keepLocal(snapshot.folder, change.added))];
-    const rows = `(${(await DataScan.of(lakehouse, snapshot.folder, layout, files)).sql(files)})`;
+    const rows = await this.rowsOf(layout, files);
     const number = `(${this.reservedAfter} + row_number() OVER ())::${duckTypeOf(this.known.type)}`;
     return {
       ...change,
@@ -143,15 +143,14 @@ export class Numbering {
    * given back, or undefined if there are none to give.
    */
   async restore(draft: Snapshot): Promise<NewFile[] | undefined> {
-    const { lakehouse, column, highest } = this;
+    const { column, highest } = this;
     const old = await this.tableRows();
     const drafted = findColumn(draft.fields, this.known.name);
     if (!old || !drafted || highWaterMarkOf(drafted) <= highest) {
       if (drafted) this.raiseTo(highWaterMarkOf(drafted));
       return undefined;
     }
-    const { files } = draft;
-    const rows = `(SELECT * EXCLUDE (${DATA_FILE}) FROM (${(await DataScan.of(lakehouse, draft.folder, draft, files)).sql(files)}))`;
+    const rows = `(SELECT * EXCLUDE (${DATA_FILE}) FROM ${await this.rowsOf(draft, draft.files)})`;
     const kept = `(FROM ${rows} WHERE ${column} <= ${highest})`;
     const numbered = await this.number(
       `(SELECT * REPLACE (NULL::BIGINT AS ${column}), ${column} AS ${NEW_ROW}, 0 AS ${FILE_POSITION} FROM ${rows} WHERE ${column} > ${highest})`,
@@ -175,10 +174,9 @@ export class Numbering {
         nullCountsOf(file).nulls.get(known.name) !== 0 || rangeTest(file, known)(String(this.highest + 1n), 'Infinity'),
     );
     if (files.length === 0) return;
-    const scan = await DataScan.of(lakehouse, snapshot.folder, withIdentity(snapshot, known), files);
     const found = await lakehouse.duck.all<{ position: number; highest: string; missing: string }>(
       `SELECT ${DATA_FILE} AS position, coalesce(max(${column}), 0)::BIGINT AS highest, count(*) - count(${column}) AS missing
-       FROM (${scan.sql(files)}) GROUP BY 1`,
+       FROM ${await this.rowsOf(withIdentity(snapshot, known), files)} GROUP BY 1`,
     );
     for (const { highest } of found) this.raiseTo(BigInt(highest));
     if (isReplaced) return;
@@ -187,12 +185,13 @@ export class Numbering {
   }
 
   private async tableRows(): Promise<{ rows: string; before: Field[] } | undefined> {
-    const { folder, files, fields } = this.snapshot;
+    const { files, fields } = this.snapshot;
     if (files.length === 0 || !findColumn(fields, this.known.name)) return undefined;
-    return {
-      rows: `(${(await DataScan.of(this.lakehouse, folder, this.snapshot, files)).sql(files)})`,
-      before: fields,
-    };
+    return { rows: await this.rowsOf(this.snapshot, files), before: fields };
+  }
+
+  private async rowsOf(layout: Layout, files: readonly DataFile[]): Promise<string> {
+    return `(${(await DataScan.of(this.lakehouse, this.snapshot.folder, layout, files)).sql(files)})`;
   }
 
   private async rewrite(layout: Layout, rows: string, sql: string): Promise<NewFile[]> {

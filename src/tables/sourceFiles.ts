@@ -3,7 +3,7 @@ import { stableHash } from '../core/util/text.js';
 import type { DataFile } from './delta/actions.js';
 import { rangeTest, type ColumnStats } from './delta/statistics.js';
 import { duckTypeOf, newField } from './delta/types.js';
-import { quotePath, quoteText, type Duck } from './duck.js';
+import { parquetAt, quoteText, type Duck } from './duck.js';
 import { FILE_POSITION, RESCUED, type Rows } from './read/rows.js';
 import { columnKey } from './spec/readSettings.js';
 
@@ -41,7 +41,7 @@ export function withSource(rows: Rows, names: readonly string[], nowMs: number):
 export async function sourceTags(duck: Duck, path: string, { min, max }: ColumnStats): Promise<DataFile['tags']> {
   if (min === max) return min === undefined ? undefined : { [SOURCES_TAG]: hashOf(min) };
   const names = await duck.all<{ name: string }>(
-    `SELECT DISTINCT ${SOURCE_FILE}::VARCHAR AS name FROM read_parquet(${quotePath(path)}, hive_partitioning = false)
+    `SELECT DISTINCT ${SOURCE_FILE}::VARCHAR AS name FROM ${parquetAt(path)}
      WHERE ${SOURCE_FILE} IS NOT NULL LIMIT ${MAX_TAGGED + 1}`,
   );
   return names.length > MAX_TAGGED ? undefined : { [SOURCES_TAG]: names.map(({ name }) => hashOf(name)).join() };

@@ -1,19 +1,5 @@
 import { escapeLiteral } from '../../core/util/pattern.js';
 
-/** A Spark date pattern, translated for `strptime`. */
-interface DatePattern {
-  /**
-   * One entry for each combination of the optional parts. `shape` is a regular expression that the value must match,
-   * without its zone: `strptime` alone would accept `26` as a year and `epoch` as a date.
-   */
-  choices: { shape: string; format: string }[];
-  /** Whether a value may end in a zone. */
-  hasZone: boolean;
-  hasShortYear: boolean;
-  /** Whether it would read 2026-03-02 as the third of February. */
-  isYearDayMonth: boolean;
-}
-
 export class DatePatternError extends Error {}
 
 interface Part {
@@ -81,15 +67,12 @@ function choicesOf(pattern: string): Part[][] {
 
 function check(parts: readonly Part[]): void {
   const letters = parts.flatMap(({ letter }) => letter ?? []).join('');
-  const refuse = (reason: string) => {
-    throw new DatePatternError(reason);
-  };
   if (/(.).*\1/.test(letters) || (letters.includes('m') && !/h/i.test(letters)))
-    refuse('each part can appear only once; MM is the month and mm is the minute');
-  if (!letters.includes('y') || !letters.includes('M')) refuse('it needs a year and a month');
+    throw new DatePatternError('each part can appear only once; MM is the month and mm is the minute');
+  if (!letters.includes('y') || !letters.includes('M')) throw new DatePatternError('it needs a year and a month');
   if (letters.includes('h') !== letters.includes('a'))
-    refuse('hh and a (AM or PM) must be used together; HH is the hour up to 23');
-  if (parts.slice(0, -1).some(({ letter }) => letter === 'X')) refuse('the zone must come last');
+    throw new DatePatternError('hh and a (AM or PM) must be used together; HH is the hour up to 23');
+  if (parts.slice(0, -1).some(({ letter }) => letter === 'X')) throw new DatePatternError('the zone must come last');
 }
 
 const shapeOf = (parts: readonly Part[]): string =>
@@ -103,8 +86,8 @@ function withoutZone(parts: Part[]): Part[] {
   return parts.slice(0, parts.at(-2)?.format === ' ' ? -2 : -1);
 }
 
-/** Throws a `DatePatternError` that says what is wrong with the pattern. */
-export function compileDatePattern(pattern: string): DatePattern {
+/** Translates a Spark date pattern for `strptime`. Throws a `DatePatternError` that says what is wrong with it. */
+export function compileDatePattern(pattern: string) {
   if (pattern.includes('%')) throw new DatePatternError('it must use pattern letters, not % codes');
   const written = choicesOf(pattern);
   written.forEach(check);
@@ -116,9 +99,15 @@ export function compileDatePattern(pattern: string): DatePattern {
     format: parts.map(({ format }) => format).join(''),
   }));
   return {
+    /**
+     * One entry for each combination of the optional parts. `shape` is a regular expression that the value must match,
+     * without its zone: `strptime` alone would accept `26` as a year and `epoch` as a date.
+     */
     choices: local,
+    /** Whether a value may end in a zone. */
     hasZone: choices.some((parts) => parts.at(-1)?.letter === 'X'),
     hasShortYear: all.some(({ format }) => format === '%y'),
+    /** Whether it would read 2026-03-02 as the third of February. */
     isYearDayMonth: all
       .map(({ letter }) => letter)
       .join('')
