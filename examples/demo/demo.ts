@@ -9,7 +9,7 @@ import { fileURLToPath } from 'node:url';
 import { FolderStore } from '../../src/storage/folderStore.js';
 import { DeltaLog } from '../../src/tables/delta/log.js';
 import { DataScan } from '../../src/tables/delta/scan.js';
-import { Lakehouse, withDuck } from '../../src/tables/lakehouse.js';
+import { withLakehouse } from '../../src/tables/lakehouse.js';
 import { startAzurite } from '../../test/standins/azurite.js';
 import { upload } from '../../test/standins/events.js';
 import { startHub } from '../../test/standins/hub.js';
@@ -60,11 +60,10 @@ async function deliver(name: string, content: string) {
 
 /** Reads the Delta table itself, so that this shows what a query would get. */
 async function showOrders() {
-  const rows = await withDuck(undefined, async (duck) => {
-    const lakehouse = new Lakehouse(new FolderStore(join(output, 'lakehouse')), duck);
+  const rows = await withLakehouse(new FolderStore(join(output, 'lakehouse')), {}, async (lakehouse) => {
     const snapshot = await new DeltaLog(lakehouse, 'Tables/orders').snapshot();
     const scan = await DataScan.of(lakehouse, snapshot.folder, snapshot, snapshot.files);
-    return duck.all(`SELECT id, amount FROM (${scan.sql(snapshot.files)}) ORDER BY id`);
+    return lakehouse.duck.all(`SELECT id, amount FROM (${scan.sql(snapshot.files)}) ORDER BY id`);
   });
   console.log(`  The table orders has: ${rows.map((row) => JSON.stringify(row)).join(' ')}`);
 }

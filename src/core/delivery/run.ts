@@ -50,6 +50,7 @@ export const withRejections = (records: Iterable<RunRecord>): RunRecord[] =>
 /** The latest ruling on all of the same file versions, so that pulling them again needs no second one. */
 export function rulingOn(records: Iterable<RunRecord>, key: string): Ruling | undefined {
   const rulingIn = ({ audit }: RunRecord) =>
-    audit.key === key ? RULINGS.find((ruling) => namesWith(audit, ruling).length === audit.fileCount) : undefined;
-  return Array.from(records, rulingIn).findLast(Boolean);
+    RULINGS.find((ruling) => namesWith(audit, ruling).length === audit.fileCount);
+  const judged = [...records].filter(({ audit }) => audit.verdicts.length > 0 && audit.key === key);
+  return judged.map(rulingIn).findLast(Boolean);
 }

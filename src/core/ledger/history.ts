@@ -1,7 +1,6 @@
 import { lastArrivalMs, type FileVersion } from '../model/files.js';
 import { equalContent } from '../policy/content.js';
 import { countBefore, type DeepReadonly } from '../util/collections.js';
-import { largest, smallest } from '../util/statistics.js';
 import { DAY_MS, HOUR_MS } from '../util/time.js';
 import { isMissingKind, type Fact, type ReportFact, type ReportKind, type Run } from './facts.js';
 
@@ -41,8 +40,8 @@ export function markHours({ hours }: Marks, mark: Mark, fromMs: number, toMs = f
   if (first > last) return;
   const start = countBefore(spans, (span) => span[1] < first - 1);
   const end = countBefore(spans, (span) => span[0] <= last + 1);
-  const bounds = [first, last].concat(...spans.slice(start, end));
-  spans.splice(start, end - start, [smallest(bounds), largest(bounds)]);
+  const [low, high] = start < end ? [spans[start]?.[0], spans[end - 1]?.[1]] : [];
+  spans.splice(start, end - start, [Math.min(first, low ?? first), Math.max(last, high ?? last)]);
   // One wrong clock must not wipe them all.
   while (spans.length > 2 * HISTORY_DAYS && last - (spans[0]?.[1] ?? last) > (HISTORY_DAYS + 1) * 24) spans.shift();
 }
