@@ -33,24 +33,26 @@ function deliveryOf(state: MutableState, { files: given, mode, atMs, cause }: Si
   if (known && log.keepsAll && known.entries.at(-1) !== entry) known.entries.push(entry);
   if (fresh.length === 0 && (known || (mode === 'incremental' && !log.keepsAll))) return { delivery: known, fresh };
   const arrivedMs = lastArrivalMs(files);
-  const content = {
-    recordedMs: atMs,
-    firstMs: Math.min(smallest(fresh.map(arrivalMs)), arrivedMs),
-    arrivedMs,
-    files,
-    fileCount: files.length,
-    isUnchanged: fresh.every((file) => equalContent(pulled.get(file.name), file)),
-  };
-  log.untrimmed += files.length;
-  if (known) return { delivery: Object.assign(known, content, { skip: undefined }), fresh };
-  const isAfterGap = mode === 'snapshot' && (cause === 'start' || cause === 'manual');
+  const firstMs = Math.min(smallest(fresh.map(arrivalMs)), arrivedMs);
+  const isUnchanged = fresh.every((file) => equalContent(pulled.get(file.name), file));
+  const fileCount = files.length;
+  log.untrimmed += fileCount;
+  if (known) {
+    Object.assign(known, { recordedMs: atMs, firstMs, arrivedMs, files, fileCount, isUnchanged, skip: undefined });
+    return { delivery: known, fresh };
+  }
   const delivery: Delivery = {
     id: nextId(log, entry),
     entries: [entry],
+    recordedMs: atMs,
+    firstMs,
+    arrivedMs,
+    files,
+    fileCount,
     state: 'held',
     runs: [],
-    isAfterGap,
-    ...content,
+    isUnchanged,
+    isAfterGap: mode === 'snapshot' && (cause === 'start' || cause === 'manual'),
   };
   if (isBackfill) delivery.isBackfill = true;
   else log.total++;
@@ -113,7 +115,9 @@ function noteCommit(state: MutableState, { run, recoveredMs, checks }: CommitFac
   const isQueued = run.steps?.includes('load') === true;
   const pull = (delivery: Delivery) => {
     deliveryIds.push(delivery.id);
-    if (delivery.runs.push({ id: run.id, state: isQueued ? 'waiting' : 'landed' }) === 1) delivery.checks = checks;
+    if (delivery.runs.length === 0) delivery.checks = checks;
+    // `push` would reserve room for 17 runs in every delivery.
+    delivery.runs = delivery.runs.concat({ id: run.id, state: isQueued ? 'waiting' : 'landed' });
     delivery.isUnchanged ||= run.reason === 'redelivered' && !state.pulled.has(delivery.files[0]?.name ?? '');
   };
   noteSettled(state, { files: run.files, mode: run.mode, atMs: committedMs, cause }, pull, run.reason === 'backfill');

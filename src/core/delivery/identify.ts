@@ -50,6 +50,5 @@ export function knownDelivery(
 }
 
 export function nextId({ lastId = '' }: DeliveryLog, entry: number): string {
-  const [lastEntry, position = 1] = lastId.split('_').map(Number);
-  return lastEntry === entry ? `${entry}_${position + 1}` : String(entry);
+  return parseInt(lastId, 10) === entry ? `${entry}_${Number(lastId.split('_')[1] ?? 1) + 1}` : String(entry);
 }

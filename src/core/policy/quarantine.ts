@@ -1,5 +1,5 @@
 import { deliveriesIn } from '../delivery/identify.js';
-import { rulingOn } from '../delivery/run.js';
+import { rulingOn, withRejections } from '../delivery/run.js';
 import {
   endsLoad,
   hasVerdict,
@@ -11,7 +11,7 @@ import {
 } from '../ledger/audits.js';
 import type { LandedFile, Run } from '../ledger/facts.js';
 import type { ObjectState } from '../ledger/state.js';
-import { hasSameBytes, versionOf } from '../model/files.js';
+import { hasSameBytes, namesOf, versionOf } from '../model/files.js';
 import { isGroup, type ObjectOrGroup, type ObjectSettings } from '../model/settings.js';
 import type { TableMode } from '../model/tableSettings.js';
 import { stableHash } from '../util/text.js';
@@ -125,15 +125,17 @@ function repeatedIn(object: ObjectSettings, state: ObjectState, { files }: Run):
 /** The audits that change when a run lands. Only the checks that need no rows can run by then. */
 export function auditsAtCommit(object: ObjectSettings, state: ObjectState, run: Run<LandedFile>): Audit[] {
   const entry = state.entries + 1;
-  const audit = newAudit(run, entry);
-  if (object.mode === 'snapshot' && rulingOn(state.deliveries.runs.values(), audit.key) === 'rejected')
-    return [withVerdicts(audit, verdictOn('rejected', audit.remaining, 'The same files were rejected before.'))];
+  const audit = () => newAudit(run, entry);
+  const { runs } = state.deliveries;
+  const mayBeRejected = object.mode === 'snapshot' && withRejections(runs.values()).length > 0;
+  if (mayBeRejected && rulingOn(runs.values(), audit().key) === 'rejected')
+    return [withVerdicts(audit(), verdictOn('rejected', namesOf(run.files), 'The same files were rejected before.'))];
   const repeated = verdictOn('repeated', repeatedIn(object, state, run));
   const failed = deliveriesIn(object, run.files).flatMap((landed) => {
     const evidence = evidenceAtCommit(landed, object.checks);
     return evidence.length > 0 ? { names: landed.map(({ name }) => name), evidence } : [];
   });
   if (failed.length > 0) return [withVerdicts(quarantined({ object, state }, { run, entry }, failed), repeated)];
-  if (repeated.length > 0) return [withVerdicts(audit, repeated)];
+  if (repeated.length > 0) return [withVerdicts(audit(), repeated)];
   return run.steps?.includes('load') ? [] : supersededBy({ object, state }, entry);
 }
