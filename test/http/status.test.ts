@@ -176,7 +176,8 @@ describe('reading from State', () => {
     for (let entry = 1; entry <= 300; entry++) await record(0, skip(`${entry}.csv`));
     read.mockClear();
     await text('/');
-    expect(read.mock.calls.map(([path]) => path)).not.toContain('ledger/example/orders/0000000200.json');
+    // The last snapshot falls where the entries since the one before have outgrown it.
+    expect(read.mock.calls.length).toBeLessThan(150);
 
     read.mockClear();
     const [{ history }] = await Promise.all([json('/api/objects/Example/orders'), text('/objects/Example/orders')]);
