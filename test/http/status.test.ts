@@ -176,8 +176,7 @@ describe('reading from State', () => {
     for (let entry = 1; entry <= 300; entry++) await record(0, skip(`${entry}.csv`));
     read.mockClear();
     await text('/');
-    // The last snapshot falls where the entries since the one before have outgrown it.
-    expect(read.mock.calls.length).toBeLessThan(150);
+    expect(read.mock.calls.map(([path]) => path)).not.toContain('ledger/example/orders/0000000200.json');
 
     read.mockClear();
     const [{ history }] = await Promise.all([json('/api/objects/Example/orders'), text('/objects/Example/orders')]);

@@ -19,7 +19,7 @@ const KEPT: Record<DeliveryState, number> = {
 };
 
 /** Trimming at every fact would be most of a replay's work. */
-const TRIM_AFTER = 16;
+const TRIM_AFTER = 32;
 
 /** Of the runs that ended alike, the last stands for the others. */
 const withoutRepeats = (runs: readonly DeliveryRun[]): DeliveryRun[] =>
