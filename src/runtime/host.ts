@@ -5,6 +5,7 @@ import { listingCheck, type Trigger } from '../core/model/request.js';
 import { isGroup, type ObjectOrGroup, type ObjectSettings } from '../core/model/settings.js';
 import type { Task, Tasks } from '../core/model/tasks.js';
 import { memoize } from '../core/util/collections.js';
+import { jsonWithPatterns } from '../core/util/text.js';
 import type { AppServer } from '../http/server.js';
 import { Reloads } from '../streams/reloads.js';
 import type { Resources } from './resources.js';
@@ -25,10 +26,7 @@ const KEYS: Record<Step, readonly (keyof ObjectSettings)[]> = {
 
 /** The settings that decide what a running step does. As text, since two compiled patterns are never equal. */
 const stepSettings = ({ bronze }: Config, object: ObjectOrGroup, step: Step): string =>
-  JSON.stringify(
-    [bronze, object.active, KEYS[step].map((key) => (object as Partial<ObjectSettings>)[key])],
-    (_, value: unknown) => (value instanceof RegExp ? String(value) : value),
-  );
+  jsonWithPatterns([bronze, object.active, KEYS[step].map((key) => (object as Partial<ObjectSettings>)[key])]);
 
 interface RunningStep {
   config: Config;

@@ -136,11 +136,12 @@ export function arrivalAt<Each extends Arrival>({ recent }: { recent: readonly E
   return found && ms <= found.atMs ? found : undefined;
 }
 
+export const endsRejected = ({ recent }: { recent: readonly Arrival[] }): boolean => recent.at(-1)?.standing === 0;
+
 /** The arrivals without the rejected ones at their end, which the supplier has still to make good. */
-export function upToLastGood({ recent }: { recent: readonly Arrival[] }): readonly Arrival[] {
-  return recent.at(-1)?.standing === 0
-    ? recent.slice(0, recent.findLastIndex(({ standing }) => standing > 0) + 1)
-    : recent;
+export function upToLastGood(log: { recent: readonly Arrival[] }): readonly Arrival[] {
+  const { recent } = log;
+  return endsRejected(log) ? recent.slice(0, recent.findLastIndex(({ standing }) => standing > 0) + 1) : recent;
 }
 
 /** Whether the last arrival repeats an earlier one, although most have new content. It is then probably a re-send. */

@@ -14,7 +14,7 @@ import type { ObjectState } from '../ledger/state.js';
 import { hasSameBytes, namesOf, versionOf } from '../model/files.js';
 import { isGroup, type ObjectOrGroup, type ObjectSettings } from '../model/settings.js';
 import type { TableMode } from '../model/tableSettings.js';
-import { stableHash } from '../util/text.js';
+import { jsonWithPatterns, stableHash } from '../util/text.js';
 import { evidenceAtCommit } from './deliveryChecks.js';
 
 // How a run's audit changes. Each function returns a new audit, which `auditFacts` records.
@@ -30,9 +30,7 @@ export const waitsBehindQuarantine = (object: ObjectOrGroup): boolean =>
 
 /** Changes with any setting that could change the outcome of a check. */
 export const settingsHash = ({ checks, table, order }: ObjectSettings): number =>
-  stableHash(
-    JSON.stringify([checks, table, order], (_, value: unknown) => (value instanceof RegExp ? String(value) : value)),
-  );
+  stableHash(jsonWithPatterns([checks, table, order]));
 
 /** The audits that have this verdict on some file, oldest run first. */
 export const auditsWith = (audits: ReadonlyMap<string, Audit>, verdict: FileVerdict['verdict']): Audit[] =>

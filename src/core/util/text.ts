@@ -57,3 +57,7 @@ export function parseJson(text: string): unknown {
 }
 
 export const isGuid = (text: string): boolean => /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i.test(text);
+
+/** For comparing settings: plain JSON would write every pattern as `{}`. */
+export const jsonWithPatterns = (settings: unknown): string =>
+  JSON.stringify(settings, (_, value: unknown) => (value instanceof RegExp ? String(value) : value));

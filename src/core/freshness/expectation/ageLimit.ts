@@ -1,4 +1,4 @@
-import { upToLastGood } from '../../delivery/arrivals.js';
+import { endsRejected, upToLastGood } from '../../delivery/arrivals.js';
 import { holdIn } from '../../delivery/holds.js';
 import type { AgedFile } from '../../ledger/facts.js';
 import type { ObjectState } from '../../ledger/state.js';
@@ -44,21 +44,19 @@ export function staleFinding(
   return severity && { kind: 'stale', severity, message: describeStale(object, files), files, dueMs };
 }
 
-const endsRejected = ({ arrivals }: ObjectState): boolean => arrivals.recent.at(-1)?.standing === 0;
-
 const lastGoodMs = (state: ObjectState): number | undefined =>
-  endsRejected(state) ? upToLastGood(state.arrivals).at(-1)?.atMs : state.lastDeliveryMs;
+  endsRejected(state.arrivals) ? upToLastGood(state.arrivals).at(-1)?.atMs : state.lastDeliveryMs;
 
 /** When the silence began, if there is nothing to judge, or the last delivery is incomplete or was rejected. */
 function silentSinceMs(input: CheckInput): number | undefined {
   const { object, state, nowMs } = input;
   const incomplete = object.mode === 'snapshot' && countUnsettled(input) > 0 && !isComplete(input);
-  if (!incomplete && input.files.length > 0 && !endsRejected(state)) return undefined;
+  if (!incomplete && input.files.length > 0 && !endsRejected(state.arrivals)) return undefined;
   return lastGoodMs(state) ?? state.watchedSinceMs ?? nowMs;
 }
 
 function describeAbsence({ object, state, files }: CheckInput): string {
-  if (endsRejected(state)) return 'No good delivery has come';
+  if (endsRejected(state.arrivals)) return 'No good delivery has come';
   if (files.length > 0) return 'The delivery is incomplete';
   if (object.script) return `The script ${object.script.name} has left no file`;
   return `No ${object.archive || object.takesLatest ? 'new ' : ''}file in ${describeSource(object)} matches ${object.filter.source}`;
@@ -79,7 +77,7 @@ function missingByAge(input: CheckInput): Judgement['missing'] {
   const judged = judgedFiles(input);
   // Only a listing may raise a report. One fresh file is enough to end it.
   if (!input.listed)
-    return judged.length > 0 && staleFiles(object, judged, nowMs).length === 0 && !endsRejected(state)
+    return judged.length > 0 && staleFiles(object, judged, nowMs).length === 0 && !endsRejected(state.arrivals)
       ? 'none'
       : 'unknown';
   const [stale, silent] = [staleFinding(object, judged, nowMs), silentFinding(input)];
