@@ -190,6 +190,20 @@ it('drops steps that still have to use a rejected delivery, and keeps the other 
   expect([await pull(), notes()]).toEqual([1, 'g:a.csv,b.csv ']);
 });
 
+it('starts unfinished steps anew, and once, when one file of a run is rejected', async () => {
+  const { project, pull, notes } = setUp({}, undefined, FEED);
+  project.write('in/a2.csv', 'id,v\n2,b\n');
+  project.write('in/b.csv', 'one');
+  project.write('down', '');
+  expect(await pull()).toBe(1);
+  const deliveries = (await landfall(['deliveries', 'a', '--json'], project)).actions;
+  expect(deliveries.map(({ files }) => files)).toEqual([['a.csv'], ['a2.csv']]);
+  const rejection = await landfall(['reject', 'a', '--delivery', deliveries[1].id, '--json'], project);
+  expect([ofType(rejection.actions, 'group_ready').length, await pull()]).toEqual([1, 0]);
+  rmSync(project.path('down'));
+  expect([await pull(), notes()]).toEqual([0, 'g:a.csv,b.csv ']);
+});
+
 it('counts a skipped file by the run that had it, and hands over a run that is approved late', async () => {
   const { project, pull, notes } = setUp({}, undefined, FEED);
   const deliver = (name: string, content: string) => {

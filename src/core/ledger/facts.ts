@@ -166,8 +166,8 @@ export interface GroupDelivery extends Pick<ObjectSettings, 'connection' | 'name
   afterMs: number;
   recordedMs: number;
   arrivedMs: number;
-  /** Oldest first. */
-  runs: readonly Pick<Run, 'id' | 'manifest'>[];
+  /** Oldest first. `rejectedMs` is the last rejection of some of the run's files that the group knew of. */
+  runs: readonly (Pick<Run, 'id' | 'manifest'> & { rejectedMs?: number })[];
   isUnchanged: boolean;
 }
 
@@ -346,7 +346,7 @@ export type Fact =
   /** What the check that an operator asked for has found. */
   | { type: 'checked'; outcome: string }
   | GroupReadyFact
-  /** A member's run was rejected before the group's steps had finished. It also ends the group's later runs. */
+  /** A member's delivery was rejected before the group's steps had finished. It also ends the group's later runs. */
   | { type: 'group_withdrawn'; runId: string; member: string }
   | ReportFact;
 

@@ -7,8 +7,7 @@ import {
   type KnownDelivery,
 } from '../delivery/delivery.js';
 import { describeHoldCause, holdIn } from '../delivery/holds.js';
-import type { RunRecord } from '../delivery/run.js';
-import { isUndecided, verdictOf } from '../ledger/audits.js';
+import { hasVerdict, isUndecided } from '../ledger/audits.js';
 import { MISSING_KINDS, type Fact, type GroupDelivery, type Run } from '../ledger/facts.js';
 import { unfinishedGroupRuns } from '../ledger/foldGroup.js';
 import { isOpenOrMuted, isPublished, type ObjectState } from '../ledger/state.js';
@@ -116,14 +115,16 @@ export const isUnused = (state: ObjectState, member: Member, { recordedMs }: Can
 export const rejectedSinceReady = (state: ObjectState, members: readonly Member[]): Member | undefined =>
   members.find((member) => (lastAccepted(member)?.recordedMs ?? -Infinity) < (usedUpToMs(state, member) ?? -Infinity));
 
-const isRunRejected = (record: RunRecord | undefined): boolean =>
-  record !== undefined && verdictOf(record.audit) === 'rejected';
+function isRejectedSince({ deliveries }: ObjectState, { id, rejectedMs }: GroupDelivery['runs'][number]): boolean {
+  const record = deliveries.runs.get(id);
+  return record !== undefined && hasVerdict(record.audit, 'rejected') && record.rejectedMs !== rejectedMs;
+}
 
-/** Steps that have not finished must not go on with a run that has been rejected. */
+/** Steps that have not finished must not go on with a delivery that has been rejected. */
 export function withdrawalOf(state: ObjectState, members: readonly Member[]): Fact | undefined {
   for (const { runId, deliveries } of unfinishedGroupRuns(state)) {
-    const used = deliveries.flatMap(({ runs }) => runs.map(({ id }) => id));
-    const member = members.find((each) => used.some((id) => isRunRejected(each.state.deliveries.runs.get(id))));
+    const used = deliveries.flatMap(({ runs }) => runs);
+    const member = members.find((each) => used.some((run) => isRejectedSince(each.state, run)));
     if (member) return { type: 'group_withdrawn', runId, member: member.object.id };
   }
   return undefined;
@@ -165,14 +166,17 @@ export const awaitedBy = (group: GroupSettings, state: ObjectState, { waitingFor
  */
 export function groupDelivery(
   { object, state }: Member,
-  { recordedMs, arrivedMs, run: { id: runId, manifest }, isSkipped }: Candidate,
+  { recordedMs, arrivedMs, run: last, isSkipped }: Candidate,
   afterMs: number,
   runs: readonly AcceptedRun[],
 ): GroupDelivery {
-  const earlier = runs
-    .filter(({ id, committedMs }) => id !== runId && committedMs <= recordedMs)
-    .map((run) => ({ id: run.id, manifest: run.manifest }));
-  const isUnchanged = isSkipped && !runs.some(({ id }) => id === runId);
+  const earlier = runs.filter(({ id, committedMs }) => id !== last.id && committedMs <= recordedMs);
+  const used = [...earlier, last].map(({ id, manifest }) => ({
+    id,
+    manifest,
+    rejectedMs: state.deliveries.runs.get(id)?.rejectedMs,
+  }));
+  const isUnchanged = isSkipped && !runs.some(({ id }) => id === last.id);
   const member = { connection: object.connection, name: object.name, appId: appIdOf(object, state) };
-  return { ...member, afterMs, recordedMs, arrivedMs, runs: [...earlier, { id: runId, manifest }], isUnchanged };
+  return { ...member, afterMs, recordedMs, arrivedMs, runs: used, isUnchanged };
 }
