@@ -1,10 +1,12 @@
 import { LoadError } from '../../core/model/loads.js';
+import { sum } from '../../core/util/statistics.js';
 import { quoteName, quotePath, quoteText } from '../duck.js';
 import type { Lakehouse } from '../lakehouse.js';
 import type { Column } from '../read/rows.js';
 import { decodePath, type DataFile } from './actions.js';
 import { physicalField, withLogicalNames, type ColumnMapping } from './columnMapping.js';
 import { deletedRows, FILE_INDEX, ROW_IN_FILE } from './deletionVectors.js';
+import { rowsInLog } from './statistics.js';
 import { duckTypeOf, type Field } from './types.js';
 
 /** An extra INTEGER column: the position of the row's data file. */
@@ -28,7 +30,7 @@ export const columnOf = ({ name, type }: Field): Column => ({ name, type: duckTy
 export function parquetScan(
   paths: readonly string[],
   columns: readonly (Column & { id?: number })[],
-  hasRowNumbers = false,
+  { hasRowNumbers = false, rows }: { hasRowNumbers?: boolean; rows?: number } = {},
 ): string {
   // Use aliases, so that a column named file_index does not hide DuckDB's built-in column.
   const schema = columns.map(
@@ -37,9 +39,14 @@ export function parquetScan(
   );
   const select = columns.map(({ name }, n) => `c${n} AS ${quoteName(name)}`);
   if (hasRowNumbers) select.push(`file_row_number AS ${ROW_IN_FILE}`);
+  // With a schema, DuckDB expects one row, and would keep the data files in memory as the smaller side of a join.
+  const size = rows === undefined ? '' : `, explicit_cardinality = ${rows}`;
   return `(SELECT ${select.join()}, file_index::INTEGER AS ${DATA_FILE}
-    FROM read_parquet([${paths.map(quotePath).join()}], schema = MAP {${schema.join()}}, hive_partitioning = false))`;
+    FROM read_parquet([${paths.map(quotePath).join()}], schema = MAP {${schema.join()}}, hive_partitioning = false${size}))`;
 }
+
+/** A file without statistics counts as a row for each byte, which errs on the safe side. */
+const expectedRows = (file: DataFile): number => rowsInLog([file]) || file.size;
 
 /** Some of a table's data files, at local paths that DuckDB can read. */
 export class DataScan {
@@ -60,12 +67,17 @@ export class DataScan {
     return new DataScan(layout, local, await deletedRows(lakehouse, folder, files));
   }
 
-  /** A SELECT of the rows that are not deleted: the table's columns, and `DATA_FILE`, which is an index into `files`. */
-  sql(files: readonly DataFile[]): string {
+  /**
+   * A SELECT of the rows that are not deleted: the table's columns, `DATA_FILE`, which is an index into `files`, and with
+   * `hasRowNumbers` also `ROW_IN_FILE`.
+   */
+  sql(files: readonly DataFile[], hasRowNumbers = false): string {
     const { fields, partitionBy, columnMapping } = this.layout;
     const select = (value: (field: Field) => string) =>
       fields.map((field) => `CAST(${value(field)} AS ${duckTypeOf(field.type)}) AS ${quoteName(field.name)}`).join();
-    if (files.length === 0) return `SELECT ${select(() => 'NULL')}, 0 AS ${DATA_FILE} WHERE false`;
+    const positions = hasRowNumbers ? [DATA_FILE, ROW_IN_FILE] : [DATA_FILE];
+    if (files.length === 0)
+      return `SELECT ${select(() => 'NULL')}, ${positions.map((name) => `0 AS ${name}`).join()} WHERE false`;
 
     const physical = (field: Field) => physicalField(field, columnMapping);
     const isPartition = ({ name }: Field) => partitionBy.includes(name);
@@ -81,11 +93,11 @@ export class DataScan {
     const scan = parquetScan(
       files.map((file) => this.local.get(file)?.path ?? ''),
       stored.map((field) => ({ ...columnOf(field), id: field.id })),
-      deleted !== undefined,
+      { hasRowNumbers: hasRowNumbers || deleted !== undefined, rows: sum(files.map(expectedRows)) },
     );
     const valueOf = (field: Field) =>
       columnMapping ? withLogicalNames(quoteName(physical(field).name), field.type) : quoteName(field.name);
-    return `SELECT ${select(valueOf)}, ${DATA_FILE} FROM ${scan}
+    return `SELECT ${select(valueOf)}, ${positions.join()} FROM ${scan}
     JOIN (VALUES ${known.join()}) known(${[DATA_FILE, FILE_INDEX, ...partitions].map(quoteName).join()}) USING (${DATA_FILE})
     ${deleted ? `ANTI JOIN ${deleted} USING (${FILE_INDEX}, ${ROW_IN_FILE})` : ''}`;
   }
