@@ -1,12 +1,13 @@
 import { findObjects } from '../config/findObject.js';
 import { loadConfig } from '../config/load.js';
 import { Journal } from '../core/ledger/journal.js';
-import { findingsIn } from '../core/model/loads.js';
+import { findingsIn, type RebuildChanges } from '../core/model/loads.js';
 import type { ObjectSettings } from '../core/model/settings.js';
+import { lossesIn } from '../core/policy/rebuildChanges.js';
 import { UsageError } from '../core/util/errors.js';
 import { count } from '../core/util/text.js';
 import { SECOND_MS } from '../core/util/time.js';
-import type { RebuildOptions } from '../effects/tasks/tableKeeper.js';
+import type { RebuildOptions } from '../effects/tasks/tableRewriter.js';
 import { PortFactory } from '../runtime/objectPorts.js';
 import { runPass } from '../runtime/pass.js';
 import type { Resources } from '../runtime/resources.js';
@@ -18,19 +19,20 @@ export interface LoadCommandOptions extends CommonOptions {
   skipUnreadable?: boolean;
   rebuild?: boolean;
   dryRun?: boolean;
+  force?: boolean;
 }
 
 const PROGRESS_MS = 2 * SECOND_MS;
 
 /** It logs the first step and then one every few seconds, so that it also suits a job's log. */
-function rebuildOptions({ logger }: Resources, { skipUnreadable, dryRun }: LoadCommandOptions): RebuildOptions {
+function rebuildOptions({ logger }: Resources, { skipUnreadable, dryRun, force }: LoadCommandOptions): RebuildOptions {
   let loggedMs = 0;
   const onProgress = (done: number, total: number) => {
     if (Date.now() - loggedMs < PROGRESS_MS && done < total) return;
     loggedMs = Date.now();
     logger.info({}, `Rebuilding: ${done} of ${total} deliveries are read.`);
   };
-  return { isAsked: true, skipUnreadable, dryRun, onProgress };
+  return { isAsked: true, skipUnreadable, dryRun, force, onProgress };
 }
 
 async function dryRebuild(resources: Resources, object: ObjectSettings, options: LoadCommandOptions): Promise<void> {
@@ -38,11 +40,32 @@ async function dryRebuild(resources: Resources, object: ObjectSettings, options:
   await factory.guardOf(object).verify();
   const keeper = factory.keeperOf(object);
   const journal = new Journal(object, resources.ledgerOf(object), 'manual', Date.now);
-  const loaded = await keeper.rebuild(journal, rebuildOptions(resources, options));
-  if (!loaded) return;
+  let planned: { description: string; changes: RebuildChanges } | undefined;
+  const loaded = await keeper.rebuild(journal, {
+    ...rebuildOptions(resources, options),
+    onPlanned: (description, changes) => (planned = { description, changes }),
+  });
+  if (!loaded || !planned) return;
+  const needsForce = lossesIn(planned.changes).length > 0;
   const outcome = `${object.id}  would rebuild  Tables/${loaded.table} with ${count(loaded.rows, 'row')}.`;
-  const json = { connection: object.connection, object: object.name, ...loaded, version: undefined, dryRun: true };
-  printResult(options, [json], [[outcome, ...findingsIn(loaded)].join(' ')]);
+  const json = {
+    connection: object.connection,
+    object: object.name,
+    ...loaded,
+    version: undefined,
+    dryRun: true,
+    changes: planned.changes,
+    needsForce,
+  };
+  printResult(
+    options,
+    [json],
+    [
+      [outcome, ...findingsIn({ ...loaded, schemaChanged: undefined })].join(' '),
+      planned.description,
+      ...(needsForce ? ['This needs --force.'] : []),
+    ],
+  );
 }
 
 export async function load(names: string[], options: LoadCommandOptions, stopped: Promise<void>): Promise<number> {
@@ -53,6 +76,7 @@ export async function load(names: string[], options: LoadCommandOptions, stopped
   const { skipUnreadable, rebuild, dryRun } = options;
   if (dryRun && !rebuild)
     throw new UsageError('--dry-run needs --rebuild. To see what is waiting, run: landfall deliveries OBJECT');
+  if (options.force && !rebuild) throw new UsageError('--force needs --rebuild.');
 
   const resources = resourcesFor(config, options, stopped);
   if (dryRun) {
@@ -60,10 +84,14 @@ export async function load(names: string[], options: LoadCommandOptions, stopped
     for (const object of objects) await dryRebuild(resources, object, options);
     return EXIT.done;
   }
+  const onPlanned = (description: string) =>
+    options.json ? resources.logger.info({}, description) : printResult(options, [], [description]);
   const outcomes = await runPass(resources, objects, {
     takesBacklog: true,
     skipUnreadable,
-    prepare: rebuild ? (journal, keeper) => keeper.rebuild(journal, rebuildOptions(resources, options)) : undefined,
+    prepare: rebuild
+      ? (journal, keeper) => keeper.rebuild(journal, { ...rebuildOptions(resources, options), onPlanned })
+      : undefined,
     onAction: (action) => printAction(action, options),
   });
   return printOutcomes(outcomes, options, resources.logger);

@@ -54,7 +54,8 @@ export function createProgram(finish: (exitStatus: number) => void): Command {
     .description('load the pulls that are not in their table yet, such as one that failed')
     .option('--skip-unreadable', 'skip the files that cannot be read')
     .option('--rebuild', 'build the table again from all accepted deliveries, as one commit')
-    .option('--dry-run', 'with --rebuild: read everything, and write nothing')
+    .option('--dry-run', 'with --rebuild: read everything, say what would change, and write nothing')
+    .option('--force', "with --rebuild: go on even if it undoes another program's work, or drops a loaded delivery")
     .action(handler(async (options, names) => (await import('./load.js')).load(names, options, stopSignal())));
 
   program

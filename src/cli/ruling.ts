@@ -9,7 +9,7 @@ import type { ObjectState } from '../core/ledger/state.js';
 import { namesOf } from '../core/model/files.js';
 import { whyOff, type ObjectSettings } from '../core/model/settings.js';
 import { auditsWith } from '../core/policy/quarantine.js';
-import { hasAnomaly, listCommand, type RulingRequest } from '../core/policy/rulings.js';
+import { approvableReport, listCommand, type RulingRequest } from '../core/policy/rulings.js';
 import { UsageError } from '../core/util/errors.js';
 import { describeDelivery } from '../insights/describeDelivery.js';
 import type { Outcome } from '../insights/outcome.js';
@@ -41,7 +41,7 @@ async function namedTarget(
   const names = delivery.fileCount > 1 ? undefined : namesOf(delivery.files);
   if (delivery.state === 'held' && ruling === 'approved') return { only: names };
   const isAnomaly = ruling === 'approved' && ledger.state.reports.get('anomaly')?.delivery === delivery.id;
-  if (isAnomaly) return { ruling, runIds: [], isAnomaly };
+  if (isAnomaly) return { ruling, runIds: [], report: 'anomaly' };
   const run = decidingRun(delivery);
   if (!run)
     throw new UsageError(
@@ -53,9 +53,9 @@ async function namedTarget(
 /** With no name given, it is the one thing that is waiting for a decision. */
 function waitingTarget(object: ObjectSettings, state: ObjectState, ruling: Ruling): Target {
   const isQuarantined = auditsWith(state.audits, 'quarantined').length > 0;
-  const isAnomaly = ruling === 'approved' && !isQuarantined && hasAnomaly(object, state);
-  if (ruling === 'rejected' || state.held.size === 0) return { ruling, runIds: [], isAnomaly };
-  if (!isQuarantined && !isAnomaly) return {};
+  const report = ruling === 'approved' && !isQuarantined ? approvableReport(object, state) : undefined;
+  if (ruling === 'rejected' || state.held.size === 0) return { ruling, runIds: [], report };
+  if (!isQuarantined && report !== 'anomaly') return {};
   throw new UsageError(
     `${object.id} has a delivery that is held, and another that is ${isQuarantined ? 'quarantined' : 'odd'}. Name one with ` +
       `--delivery, as in --delivery ${state.deliveries.heldIds.at(-1) ?? ''} for a held one. To list them: ${listCommand(object)}`,
@@ -67,9 +67,9 @@ function describeResult(target: Target, effects: readonly string[], outcome: Out
   const { ruling } = target;
   if (!ruling) return outcome;
   const isIdle = status === 'nothing_new';
-  const isUnloaded = isIdle && object.table && effects.length === 0 && !target.isAnomaly;
+  const isUnloaded = isIdle && object.table && effects.length === 0 && !target.report;
   const sentences = [
-    `The delivery is ${ruling}.`,
+    target.report === 'table_changed' ? 'The change to the table is approved.' : `The delivery is ${ruling}.`,
     ...effects,
     isUnloaded &&
       `The table ${object.table?.name ?? ''} stays as it is${ruling === 'approved' ? ', because a later delivery has taken its place' : ''}.`,
@@ -112,7 +112,7 @@ export async function rule(
     async prepare(journal, keeper) {
       if (target.ruling) effects = await recordRuling(resources, journal, keeper, { ...target, note });
       // The note of a ruling on a run is in its verdict.
-      const operation = target.ruling ? target.isAnomaly && 'approve' : 'release';
+      const operation = target.ruling ? target.report && 'approve' : 'release';
       const names = target.ruling ? undefined : target.only;
       if (operation)
         await journal.recordIf(() => [

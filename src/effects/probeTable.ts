@@ -1,39 +1,59 @@
+import type { ForeignChange, TableProbe } from '../core/model/loads.js';
 import type { FileStore } from '../core/model/ports.js';
 import { readIfThere } from '../storage/bytes.js';
 
-/**
- * What a table's log says has happened since a load. `moved`: that load is missing, or Landfall has made a later one.
- * `restored`: a Delta RESTORE has undone it, which leaves its `txn` in place.
- */
-export type TableProbe = 'intact' | 'moved' | 'restored';
-
-interface CommitInfo {
-  operation?: unknown;
-  operationParameters?: { version?: unknown } | null;
-  landfall?: unknown;
+interface Action {
+  commitInfo?: {
+    operation?: unknown;
+    operationParameters?: { version?: unknown } | null;
+    timestamp?: unknown;
+    landfall?: unknown;
+  } | null;
+  txn?: { appId?: unknown } | null;
+  remove?: { dataChange?: unknown } | null;
 }
 
-function commitInfoIn(commit: Buffer): CommitInfo {
-  const line = /^\{\s*"commitInfo".*/m.exec(commit.toString())?.[0];
+function actionsIn(commit: Buffer): Action[] {
+  const lines = commit.toString().match(/^.*"(?:commitInfo|txn|remove)".*/gm) ?? [];
   try {
-    return (JSON.parse(line ?? '{}') as { commitInfo?: CommitInfo | null }).commitInfo ?? {};
+    return lines.map((line) => JSON.parse(line) as Action);
   } catch {
     // The loader names the damage.
-    return {};
+    return [];
   }
 }
 
-/** Needs no DuckDB, and costs two requests while nobody else writes the table. */
-export async function probeTable(store: FileStore, table: string, loadedVersion: number): Promise<TableProbe> {
+/**
+ * Reads the log after `checkedVersion`. It needs no DuckDB, and costs two requests while nobody else writes the table.
+ */
+export async function probeTable(
+  store: FileStore,
+  table: string,
+  loadedVersion: number,
+  checkedVersion: number,
+): Promise<TableProbe> {
   const pathOf = (version: number) => `Tables/${table}/_delta_log/${String(version).padStart(20, '0')}.json`;
-  if (!(await store.stat(pathOf(loadedVersion)))) return 'moved';
-  let probe: TableProbe = 'intact';
-  for (let version = loadedVersion + 1; ; version++) {
+  let position: TableProbe['position'] = (await store.stat(pathOf(loadedVersion))) ? 'intact' : 'moved';
+  const changes: ForeignChange[] = [];
+  for (let version = checkedVersion + 1; ; version++) {
+    if (version === loadedVersion) continue;
     const commit = await readIfThere(store, pathOf(version));
-    if (!commit) return probe;
-    const { operation, operationParameters, landfall } = commitInfoIn(commit);
+    if (!commit && version > loadedVersion) return { position, changes, version: version - 1 };
+    const actions = commit ? actionsIn(commit) : [];
+    const { operation, operationParameters, timestamp, landfall } =
+      actions.find((each) => each.commitInfo)?.commitInfo ?? {};
+    const isLoad = actions.some(({ txn }) => String(txn?.appId).startsWith('landfall:'));
+    // OPTIMIZE removes files without `dataChange`.
+    if (!isLoad && operation !== 'RESTORE' && actions.some(({ remove }) => remove?.dataChange === true))
+      changes.push({
+        version,
+        operation: typeof operation === 'string' ? operation : undefined,
+        atMs: Number(timestamp) || undefined,
+      });
+    if (version < loadedVersion || position === 'restored') continue;
     // A restore to a time names no version, so it counts as one that goes too far back.
-    if (operation === 'RESTORE' && !(Number(operationParameters?.version ?? NaN) >= loadedVersion)) return 'restored';
-    if (landfall) probe = 'moved';
+    if (operation === 'RESTORE' && !(Number(operationParameters?.version ?? NaN) >= loadedVersion))
+      position = 'restored';
+    else if (landfall) position = 'moved';
   }
 }

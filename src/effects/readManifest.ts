@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { FileVerdict, TablePosition } from '../core/ledger/audits.js';
+import type { Audit, FileVerdict } from '../core/ledger/audits.js';
 import type { LandedFile, Offset, PullReason } from '../core/ledger/facts.js';
 import type { ManifestRecord } from '../core/policy/recovery.js';
 import { LandfallError } from '../core/util/errors.js';
@@ -42,7 +42,7 @@ const MANIFEST = z.object({
   verdict: z.string().optional(),
   revision: z.number().optional(),
   remaining: z.array(z.string()).default([]),
-  load: z.custom<TablePosition & { rows: number }>().optional(),
+  load: z.custom<Audit['load']>().optional(),
   findings: z.array(FINDING).default([]),
   files: z.array(FILE),
   leftOut: z.array(FILE).default([]),

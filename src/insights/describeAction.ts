@@ -26,8 +26,17 @@ export const SKIP_BASES: Record<Basis, string> = {
 export const describeFiles = (files: readonly { size: number | null }[]): string =>
   `${count(files.length, 'file')}, ${describeBytes(totalBytes(files))}`;
 
-export const describeLoad = ({ rows, table, mode, version, rebuilt }: Loaded & { rebuilt?: unknown }): string =>
-  `${count(rows, 'row')} to Tables/${table} (${rebuilt ? 'rebuilt' : mode}, version ${version})`;
+export const describeLoad = ({
+  rows,
+  table,
+  mode,
+  version,
+  rebuilt,
+  undo,
+}: Loaded & { rebuilt?: unknown; undo?: boolean }): string =>
+  undo
+    ? `the ruling to Tables/${table}, which now has ${count(rows, 'row')} (version ${version})`
+    : `${count(rows, 'row')} to Tables/${table} (${rebuilt ? 'rebuilt' : mode}, version ${version})`;
 
 const names = (files: readonly ActionFile[]) => listSome(files, (file) => file.name);
 

@@ -229,7 +229,9 @@ export function describeFact(fact: Fact, context: FactContext): FactLine[] {
       if (!fact.owed.some(({ steps }) => steps.includes('load'))) return [];
       return say('load', `The table load was requested for ${count(fact.owed.length, 'earlier run')}.`);
     case 'load':
-      return say('load', `Loaded ${describeLoad(fact)}.`, { details: findingsIn(fact) });
+      return say('load', `${fact.isUndo ? 'Wrote' : 'Loaded'} ${describeLoad({ ...fact, undo: fact.isUndo })}.`, {
+        details: findingsIn(fact),
+      });
     case 'step_done': {
       const { step, runId, leftOut } = fact;
       if (step !== 'load')
@@ -278,6 +280,8 @@ export function describeFact(fact: Fact, context: FactContext): FactLine[] {
       );
     case 'snooze_cleared':
       return say('snooze', 'The snooze was cleared.', { label: 'snooze' });
+    case 'table_checked':
+      return [];
     case 'anomaly_approved':
       return say('verdict', 'A person approved the odd delivery.', { label: 'approved' });
     case 'operation': {

@@ -97,8 +97,18 @@ function anomalyOffer(object: ObjectSettings, state: ObjectState): Offer[] {
     'No data changes, since nothing was held back.',
   ];
   const command = `landfall approve ${shellWord(object.id)}`;
-  const ruling = { ruling: 'approved', runIds: [], isAnomaly: true } as const;
+  const ruling = { ruling: 'approved', runIds: [], report: 'anomaly' } as const;
   return [{ operation: 'approve', label: 'Approve', about, effects, command, basis: String(last.atMs), ruling }];
+}
+
+function tableChangeOffer(object: ObjectSettings, state: ObjectState): Offer[] {
+  if (!isOpenOrMuted(state, 'table_changed')) return [];
+  const about = `the change to the table ${object.table?.name ?? ''}`;
+  const effects = [`This says that ${about} is as it should be, which ends the report.`, 'No data changes.'];
+  const command = `landfall approve ${shellWord(object.id)}`;
+  const ruling = { ruling: 'approved', runIds: [], report: 'table_changed' } as const;
+  const basis = JSON.stringify(state.loads.checked);
+  return [{ operation: 'approve', label: 'Approve', about, effects, command, basis, ruling }];
 }
 
 function releaseOffer(object: ObjectSettings, state: ObjectState): Offer[] {
@@ -178,6 +188,7 @@ export function offersFor(object: ObjectOrGroup, state: ObjectState, nowMs: numb
     ...retry,
     ...rulings,
     ...anomalyOffer(object, state),
+    ...tableChangeOffer(object, state),
     ...checkOffer(object),
     ...snoozes,
   ];

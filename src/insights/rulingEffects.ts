@@ -8,6 +8,7 @@ import type { TableMode } from '../core/model/tableSettings.js';
 import { waitsBehindQuarantine, writeModeOf } from '../core/policy/quarantine.js';
 import { deliveriesOf, type Delivered } from '../core/policy/rebuild.js';
 import { reversedAudits, type RulingRequest } from '../core/policy/rulings.js';
+import { withAudits } from '../core/policy/tableWrites.js';
 import { handsOff } from '../core/policy/tasks.js';
 import { smallest } from '../core/util/statistics.js';
 import { listSome } from '../core/util/text.js';
@@ -51,16 +52,16 @@ export interface Reversal {
 
 const idOf = ({ record, name }: Delivered) => `${record.run.id}/${name}`;
 
-/** Compares the files that a rebuild would load before and after the ruling. */
+/** Compares the files that make up the table before and after the ruling. */
 function tableEffects({ object, request, records }: Reversal, changed: ReadonlyMap<string, Audit>): string[] {
-  const withRuling = records.map((record) => ({ ...record, audit: changed.get(record.run.id) ?? record.audit }));
+  const withRuling = withAudits(records, [...changed.values()]);
   const [before = [], after = []] = [records, withRuling].map((each) => deliveriesOf(object, each, 'loaded').flat());
   const table = `The table ${object.table?.name ?? ''}`;
   const isOwn = ({ record, name }: Delivered) => changed.has(record.run.id) && (request.names?.includes(name) ?? true);
   if (request.ruling === 'approved')
     return [
       after.some(isOwn)
-        ? `${table} is rebuilt with it, as one commit.`
+        ? `${table} gets its rows, as one commit.`
         : `${table} stays as it is, because a later delivery has taken its place.`,
     ];
   // A snapshot is accepted as a whole set, so a file stays for as long as another set has it.
@@ -75,7 +76,7 @@ function tableEffects({ object, request, records }: Reversal, changed: ReadonlyM
     return sentences(`${table} stays as it is${stays ? '' : ', since it does not have those rows'}.`, stays);
   if (after.length === 0) return [`${table} is empty without it, apart from any rows that another program wrote.`];
   return sentences(
-    `${table} is rebuilt without it, as one commit.`,
+    `${table} loses its rows and gets back those that they replaced, as one commit.`,
     returned && `The rows of the earlier run ${returned.record.run.id} come back.`,
     stays,
   );

@@ -163,7 +163,11 @@ export class PortFactory {
     return {
       ledger,
       loader: () => this.loaderOf(object),
-      probe: (table, version) => probeTable(resources.bronze, table, version),
+      probe: (...which) => probeTable(resources.bronze, ...which),
+      async deleteFiles(table, paths) {
+        // Upkeep deletes what is left.
+        for (const path of paths) await resources.bronze.delete(`Tables/${table}/${path}`).catch(() => undefined);
+      },
       allRuns: () => new RunRecovery(object, ledger, resources.bronze).all(),
       ready: () => this.guardOf(object).ensure(),
       signal: this.signalOf(object, step),

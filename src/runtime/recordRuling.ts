@@ -1,7 +1,9 @@
 import { acceptedFiles, type RunRecord } from '../core/delivery/run.js';
 import type { Journal } from '../core/ledger/journal.js';
+import { LoadError } from '../core/model/loads.js';
 import { auditFacts } from '../core/policy/auditFacts.js';
-import { anomalyApproval, awaiting, reversedAudits, rulingFacts, type RulingRequest } from '../core/policy/rulings.js';
+import { RebuildRefusedError } from '../core/policy/rebuildChanges.js';
+import { reportApproval, awaiting, reversedAudits, rulingFacts, type RulingRequest } from '../core/policy/rulings.js';
 import { stepsOf } from '../core/policy/tasks.js';
 import { UsageError } from '../core/util/errors.js';
 import { AuditPublisher } from '../effects/auditPublisher.js';
@@ -11,7 +13,7 @@ import type { TableKeeper } from '../effects/tasks/tableKeeper.js';
 import { reversalEffects } from '../insights/rulingEffects.js';
 import type { Resources } from './resources.js';
 
-/** A ruling on runs that were not waiting for one. If it changes the table, it counts only once that is rebuilt. */
+/** A ruling on runs that were not waiting for one. If it changes the table, it counts only once that has followed. */
 async function reverse(
   resources: Resources,
   journal: Journal,
@@ -23,11 +25,17 @@ async function reverse(
   const records = await readRuns(ledgerOf(object));
   const effects = await reversalEffects({ object, request: asked, records, groups: config.groups, ledgerOf });
   const request = { ...asked, effect: effects.join(' ') || undefined };
-  const audits = reversedAudits(object, records, request);
+  const ruled = (runs: readonly RunRecord[]) =>
+    reversedAudits(object, runs, request, journal.state.loads.unloadedEntry);
+  const audits = ruled(records);
   const affected = records.filter(({ run }) => audits.some(({ runId }) => runId === run.id));
   const isApproval = request.ruling === 'approved';
   if (object.table && (isApproval || affected.some((record) => acceptedFiles(record).length > 0)))
-    await keeper.rebuild(journal, { changed: (latest) => reversedAudits(object, latest, request) });
+    await keeper.undo(journal, ruled).catch((error: unknown) => {
+      throw error instanceof LoadError && !(error instanceof RebuildRefusedError)
+        ? new LoadError(`The delivery is not ${request.ruling}, and the table stays as it is. ${error.message}`)
+        : error;
+    });
   else await journal.recordIf((state) => auditFacts({ object, state, nowMs: journal.now() }, audits));
 
   const steps = stepsOf(object).filter((step) => step !== 'load');
@@ -57,7 +65,7 @@ export async function recordRuling(
   if (open.length > 0 || others.length === 0) {
     // The ledger would present a wrong request as a fault of its own, so it is refused first.
     const factsFor = () =>
-      (request.isAnomaly ? anomalyApproval : rulingFacts)(
+      (request.report ? reportApproval : rulingFacts)(
         { object, state: journal.state, nowMs: journal.now() },
         { ...request, runIds: open },
       );

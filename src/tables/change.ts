@@ -4,27 +4,38 @@ import type { contentDigest } from './contentDigest.js';
 import type { NewFile } from './delta/dataFiles.js';
 import type { ReadCounts, ReadTarget, Rows } from './read/rows.js';
 
+/** With `keepsTypes`, the table's types override those of `Columns`. */
+export type Target = ReadTarget & { keepsTypes?: boolean };
+
 /** New rows, from files or from another table. */
 export interface RowSource {
   /** The file names, indexed by `FILE_POSITION`. */
   names: readonly string[];
+  /** The run that landed each file. Unset for rows that no ledger knows. */
+  runIds?: readonly string[];
   /** Whether each file is a separate delivery. */
   separate: boolean;
   /** Set if, in an append, a file replaces the rows of an earlier file of its name. */
   corrects?: { comparesRows: boolean };
   /** With `holds`, a row stays if its file is newer than the new row's. Otherwise that is only noted. */
   order?: { isNewer(inTable: string, name: string): boolean; holds: boolean };
-  /** Later deliveries that are in the table already. Where a key is in both, their row stays. */
+  /** Whether a file in the table came after the new ones. Where a key is in both, its row stays. */
+  isLater?: (runId: string, name: string) => boolean;
+  /** Those later files whose rows have no `_run_id`, so that only the files themselves have their keys. */
   later?: RowSource;
   /** Of the file at a position, once it has been read. */
   digestOf?(position: number, maxBytes?: number): ReturnType<typeof contentDigest>;
   /** Same contract as `readFiles`. */
-  read<T>(target: ReadTarget, consume: (rows: Rows) => Promise<T>): Promise<{ result: T; counts: ReadCounts }>;
+  read<T>(target: Target, consume: (rows: Rows) => Promise<T>): Promise<{ result: T; counts: ReadCounts }>;
 }
 
 /** What a commit will do, while its new files are still in the scratch folder. */
-export interface Change extends Omit<Planned, 'added' | 'receipt'> {
+export interface Change extends Pick<Planned, 'layout' | 'removed' | 'dependsOn'> {
   added: NewFile[];
+  changeFiles?: NewFile[];
+  replacedFiles?: NewFile[];
+  /** In a merge, the table's columns that the new rows have. */
+  mergedColumns?: string[];
   /** By position. */
   files: Pick<FileProfile, 'rows' | 'repeatedKeys' | 'replaces' | 'shares' | 'contradicts'>[];
   counts: ReadCounts & {

@@ -1,16 +1,25 @@
 import { rowsIn } from '../core/policy/baseline.js';
 import { sum } from '../core/util/statistics.js';
-import type { Change } from './change.js';
+import type { Change, Target } from './change.js';
 import { checkPartitions, writeDataFiles, type NewFile } from './delta/dataFiles.js';
 import type { Layout } from './delta/scan.js';
+import type { Snapshot } from './delta/snapshot.js';
 import { rowsInLog } from './delta/statistics.js';
-import type { Field } from './delta/types.js';
 import { countRows, parquetAt } from './duck.js';
 import { withIdentity, withoutColumn } from './identity.js';
+import { keepsColumnTypes } from './keepColumnTypes.js';
 import { findColumn, inLayout, layoutAfter } from './layout.js';
 import { conditionError, keyNames, matchOf, requireKeys, type Match } from './match.js';
-import { FILE_POSITION, type ReadTarget, type Rows } from './read/rows.js';
-import { bySourceFile, lastOfEachKey, NEW_ROW, ofLatestFile, refuseRepeatedKeys, withoutKeysOf } from './replace.js';
+import { FILE_POSITION, RESCUED, type Rows } from './read/rows.js';
+import {
+  bySourceFile,
+  lastOfEachKey,
+  NEW_ROW,
+  ofEarlierFiles,
+  ofLatestFile,
+  refuseRepeatedKeys,
+  withoutKeysOf,
+} from './replace.js';
 import { replaceRows, type Planning, type Replaced, type Staged } from './replaceRows.js';
 import { isData, SOURCE_FILE } from './sourceFiles.js';
 import { columnKey } from './spec/readSettings.js';
@@ -22,17 +31,19 @@ type NewRows = Staged & { unique?: Match };
 export class ChangePlanner {
   /** Set once the files' columns are known, even if the plan then fails. */
   shapes: Rows['shapes'] = [];
-  private readonly target: ReadTarget;
+  private readonly target: Target;
 
   constructor(
     private readonly planning: Planning,
-    /** The types of columns that the snapshot does not have yet. */
-    typeHints: readonly Field[] = [],
+    /** For a draft, the real table. A column keeps the type that it has there, unless Columns gives it another. */
+    table?: Snapshot,
   ) {
     const { snapshot, write, numbering } = planning;
+    const typeHints = table?.fields.filter(({ name }) => name !== RESCUED) ?? [];
     this.target = {
       fields: withoutColumn([...typeHints, ...snapshot.fields], numbering?.field),
       keys: [...keyNames(write), ...(write.partitionBy ?? snapshot.partitionBy)],
+      keepsTypes: keepsColumnTypes(snapshot),
     };
   }
 
@@ -46,7 +57,7 @@ export class ChangePlanner {
   private async planRows(): Promise<Change> {
     const { lakehouse, snapshot, write, rowSource, numbering } = this.planning;
     const isCorrecting = write.mode === 'append' && rowSource.corrects && findColumn(snapshot.fields, SOURCE_FILE);
-    const corrections = isCorrecting ? bySourceFile(rowSource.names) : undefined;
+    const corrections = isCorrecting ? bySourceFile(rowSource) : undefined;
     const dependsOn: Change['dependsOn'] = (files) =>
       write.mode === 'overwrite' ? files : (corrections?.candidates(files) ?? []);
     const onlyAdds = write.mode === 'overwrite' || (write.mode === 'append' && dependsOn(snapshot.files).length === 0);
@@ -68,7 +79,7 @@ export class ChangePlanner {
     });
     const { layout } = result;
     const changeOf = (done: Replaced, rows: number[], superseded = 0, kept = rows): Change => {
-      const { added, removed, written, replaced, outranked = 0, ofFile } = done;
+      const { written, replaced, outranked = 0, ofFile, ...changed } = done;
       const files = rowSource.names.map((name, position) => ({
         rows: rows[position] ?? 0,
         repeatedKeys: (rows[position] ?? 0) - (kept[position] ?? 0),
@@ -77,7 +88,8 @@ export class ChangePlanner {
       }));
       const droppedForRepeatedKey = sum(rows) - sum(kept);
       const more = { superseded: superseded + outranked, droppedForRepeatedKey, written, replaced };
-      return { layout, added, removed, dependsOn: done.dependsOn, files, counts: { ...counts, ...more } };
+      const mergedColumns = write.mode === 'merge' && 'givenColumns' in result ? result.givenColumns : undefined;
+      return { layout, ...changed, mergedColumns, files, counts: { ...counts, ...more } };
     };
     if ('added' in result) {
       const paths = result.added.map(({ local }) => local);
@@ -94,15 +106,14 @@ export class ChangePlanner {
       const kept = result.unique ? await this.rowsPerFile(unique) : perFile;
       const newest = await this.newestRows(unique, result);
       const superseded = newest === unique ? 0 : sum(kept) - (await countRows(lakehouse.duck, newest));
-      if (!onlyAdds)
-        return changeOf(
-          await replaceRows(this.planning, { ...result, rows: newest }, partitions),
-          perFile,
-          superseded,
-          kept,
-        );
+      if (!onlyAdds) {
+        const earlier =
+          superseded > 0 && result.match && this.isLaterWinning ? ofEarlierFiles(unique, result.match) : undefined;
+        const staged = { ...result, rows: newest, superseded: earlier };
+        return changeOf(await replaceRows(this.planning, staged, partitions), perFile, superseded, kept);
+      }
       const numbered = (await numbering?.numberAdded(newest, layout)) ?? newest;
-      const added = await writeDataFiles(lakehouse, layout, `FROM ${numbered}`, partitions);
+      const added = await writeDataFiles(lakehouse, layout, `FROM ${numbered}`, { partitionCount: partitions });
       return changeOf(adding(added), perFile, superseded, kept);
     } catch (error) {
       throw write.mode === 'merge' && write.mergeCondition !== undefined ? conditionError(error) : error;
@@ -132,14 +143,18 @@ export class ChangePlanner {
     );
   }
 
+  /** The files of one delivery form one snapshot together, so they do not replace each other's rows. */
+  private get isLaterWinning(): boolean {
+    const { write, rowSource } = this.planning;
+    return rowSource.names.length > 1 && (write.mode === 'merge' || rowSource.separate);
+  }
+
   /** The rows that no later delivery replaces. */
   private async newestRows(rows: string, { match, layout }: Staged): Promise<string> {
     const { lakehouse, write, rowSource } = this.planning;
     if (!match) return rows;
     if (write.mode === 'merge') await refuseRepeatedKeys(lakehouse.duck, rows, match, rowSource.names);
-    // The files of one delivery form one snapshot together, so they do not replace each other's rows.
-    const laterWins = rowSource.names.length > 1 && (write.mode === 'merge' || rowSource.separate);
-    const newest = laterWins ? ofLatestFile(rows, match) : rows;
+    const newest = this.isLaterWinning ? ofLatestFile(rows, match) : rows;
     const later = await rowSource.later?.read(this.target, (laterRows) => this.copyToScratch(laterRows, layout));
     return later ? withoutKeysOf(newest, later.result, match) : newest;
   }

@@ -10,6 +10,7 @@ import { protocolFor, requireWritable } from './delta/features.js';
 import { DeltaLog } from './delta/log.js';
 import type { Layout } from './delta/scan.js';
 import type { Snapshot } from './delta/snapshot.js';
+import { noteCreator } from './keepColumnTypes.js';
 import { transferAll, type Lakehouse } from './lakehouse.js';
 import type { Once, Receipt } from './receipt.js';
 
@@ -18,6 +19,10 @@ export interface Planned {
   layout: Layout;
   added: readonly DataFile[];
   removed: readonly DataFile[];
+  /** For the change data feed. They have all of the commit's changes, or there are none. */
+  changeFiles?: readonly DataFile[];
+  /** See `replacedRows.ts`. The log does not name them. */
+  replacedFiles?: readonly DataFile[];
   /** The data files that it depends on. It stays valid for a later table version if these are unchanged. */
   dependsOn(files: readonly DataFile[]): readonly DataFile[];
   /** Unset for a compaction, which changes no row. */
@@ -45,11 +50,15 @@ function basisOf(planned: Planned, { metadata, files }: Snapshot): string {
 
 /** Undefined if the layout is the table's own. */
 export function newMetadata(
-  { metadata, fields, partitionBy }: Snapshot,
+  { metadata, fields, partitionBy, hasUnsavedProperty }: Snapshot,
   layout: Layout,
   nowMs: number,
 ): Metadata | undefined {
-  if (metadata && JSON.stringify([fields, partitionBy]) === JSON.stringify([layout.fields, layout.partitionBy]))
+  if (
+    metadata &&
+    !hasUnsavedProperty &&
+    JSON.stringify([fields, partitionBy]) === JSON.stringify([layout.fields, layout.partitionBy])
+  )
     return undefined;
   return {
     ...(metadata ?? {
@@ -99,13 +108,14 @@ export class TableCommit<Plan extends Planned> {
   }
 
   private async commitWithRetries(known?: Snapshot): Promise<{ snapshot: Snapshot; planned?: Plan }> {
-    const { folder, once } = this.request;
+    const { folder, operation, once } = this.request;
     let [planned, basis]: [Plan | undefined, string] = [undefined, ''];
     for (let conflicts = 0; conflicts < MAX_CONFLICTS; conflicts++) {
       const snapshot = (conflicts === 0 && known) || (await this.log.snapshot());
       if (once && (snapshot.txns.get(once.appId)?.version ?? 0) !== once.after)
         throw new TableMovedError(`${folder} has changed, and the load must start again`);
       requireWritable(snapshot);
+      if (operation !== 'optimize') await noteCreator(this.log, snapshot);
       if (!planned || basis !== basisOf(planned, snapshot)) planned = await this.prepare(snapshot);
       if (!planned) return { snapshot };
       basis = basisOf(planned, snapshot);
@@ -140,7 +150,7 @@ export class TableCommit<Plan extends Planned> {
     return `${this.request.folder}/${decodePath(path)}`;
   }
 
-  private actionsOf(snapshot: Snapshot, { layout, added, removed, receipt }: Planned): DeltaAction[] {
+  private actionsOf(snapshot: Snapshot, { layout, added, removed, changeFiles = [], receipt }: Planned): DeltaAction[] {
     const { operation, once } = this.request;
     const timestamp = Date.now();
     const dataChange = receipt !== undefined;
@@ -154,6 +164,9 @@ export class TableCommit<Plan extends Planned> {
       ...(once ? [{ txn: { appId: once.appId, version: once.version, lastUpdated: timestamp } }] : []),
       ...removed.map((file) => ({ remove: tombstoneOf({ ...file, deletionTimestamp: timestamp }, dataChange) })),
       ...added.map((file) => ({ add: { ...file, dataChange } })),
+      ...changeFiles.map(({ path, partitionValues, size }) => ({
+        cdc: { path, partitionValues, size, dataChange: false },
+      })),
     ];
   }
 
@@ -161,10 +174,14 @@ export class TableCommit<Plan extends Planned> {
    * Returns whether this version is our commit. A write that seems to have failed or lost the race may still have
    * succeeded, because the store's own retry can conflict with the first attempt.
    */
-  private async commit(version: number, actions: readonly DeltaAction[], { added }: Planned): Promise<boolean> {
+  private async commit(version: number, actions: readonly DeltaAction[], planned: Planned): Promise<boolean> {
+    const { added, changeFiles = [], replacedFiles = [] } = planned;
     this.lakehouse.duck.signal?.throwIfAborted();
     // Our commit may still arrive until we see another writer's commit at this version, so its files must be kept.
-    const [uploaded, kept] = [this.orphanFiles, new Set(added.map((file) => this.pathOf(file)))];
+    const [uploaded, kept] = [
+      this.orphanFiles,
+      new Set([...added, ...changeFiles, ...replacedFiles].map((file) => this.pathOf(file))),
+    ];
     this.orphanFiles = uploaded.filter((path) => !kept.has(path));
     let failure: unknown = new LandfallError(
       `version ${version} of ${this.request.folder} already exists, but cannot be read`,

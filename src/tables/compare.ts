@@ -1,7 +1,9 @@
 import { quoteName, quoteText, type Duck } from './duck.js';
 import type { Match } from './match.js';
 import { FILE_POSITION } from './read/rows.js';
-import { SOURCE_FILE } from './sourceFiles.js';
+import { NEW_ROW } from './replace.js';
+import { BY_FILE, BY_RUN } from './replacedRows.js';
+import { RUN_ID, SOURCE_FILE } from './sourceFiles.js';
 
 // How new rows relate to the table's. `old` is a relation of table rows, and `columns` are the data columns of the new ones.
 
@@ -28,16 +30,24 @@ export async function sharedRows(
   return shares;
 }
 
-/** The pairs of a file in the table and the position of a new file that sorts before it. */
-export type OutOfOrder = readonly { inTable: string; position: number }[];
+/** The pairs of a file in the table and the position of a new file that comes before it. */
+export type OutOfOrder = readonly { inTable: string; runId: string | null; position: number }[];
 
-/** SQL for the new rows that would replace a row of a file that sorts later, with that file's name as `_landfall_newer`. */
+/** A SELECT of the new rows that would replace a row of a later file, which is named in `BY_RUN` and `BY_FILE`. */
 export function outrankedRows(rows: string, old: string, match: Match, pairs: OutOfOrder): string {
-  const values = pairs.map(({ inTable, position }) => `(${quoteText(inTable)}, ${position})`);
+  const values = pairs.map(
+    ({ inTable, runId, position }) => `(${quoteText(inTable)}, ${quoteText(runId ?? '')}, ${position})`,
+  );
+  const hasRuns = pairs.some(({ runId }) => runId !== null);
+  const origin = `${SOURCE_FILE} AS ${BY_FILE}, ${hasRuns ? RUN_ID : 'NULL::VARCHAR'} AS ${BY_RUN}`;
   // A snapshot key has many rows, which would multiply in the join.
-  const targets = `(SELECT DISTINCT ${listOf([...new Set([...match.targetColumns, SOURCE_FILE])])} FROM ${old})`;
-  return `(SELECT src.*, tgt.${SOURCE_FILE} AS _landfall_newer FROM (FROM ${rows} src WHERE ${match.hasKey}) src JOIN ${targets} tgt ON ${match.on}
-    SEMI JOIN (VALUES ${values.join()}) pairs(newer, position) ON tgt.${SOURCE_FILE} = pairs.newer AND src.${FILE_POSITION} = pairs.position)`;
+  const targets = `(SELECT DISTINCT ${listOf([...new Set(match.targetColumns)])}, ${origin} FROM ${old})`;
+  return `SELECT * FROM ${rows} JOIN (
+    SELECT DISTINCT ON (src.${NEW_ROW}) src.${NEW_ROW}, tgt.${BY_RUN}, tgt.${BY_FILE}
+    FROM (FROM ${rows} src WHERE ${match.hasKey}) src JOIN ${targets} tgt ON ${match.on}
+    SEMI JOIN (VALUES ${values.join()}) pairs(name, run, position)
+      ON tgt.${BY_FILE} = pairs.name AND coalesce(tgt.${BY_RUN}, '') = pairs.run AND src.${FILE_POSITION} = pairs.position
+  ) USING (${NEW_ROW})`;
 }
 
 /** For each new file with an outranked row that the table does not have, the name of the later file. */
@@ -48,7 +58,7 @@ export async function contradictions(
   columns: readonly string[],
 ): Promise<Map<number, string>> {
   const found = await duck.all<{ position: number; newer: string }>(
-    `SELECT ${FILE_POSITION} AS position, min(_landfall_newer) AS newer FROM ${outranked}
+    `SELECT ${FILE_POSITION} AS position, min(${BY_FILE}) AS newer FROM ${outranked}
      WHERE hash(${listOf(columns)}, NULL) NOT IN (SELECT hash(${listOf(columns)}, NULL) FROM ${old}) GROUP BY 1`,
   );
   return new Map(found.map(({ position, newer }) => [position, newer]));

@@ -1,6 +1,6 @@
 import type { LandedFile } from '../core/ledger/facts.js';
 import { isTouchOf, totalBytes } from '../core/model/files.js';
-import { LoadError, type RebuildDelivery, type RebuildRequest } from '../core/model/loads.js';
+import { LoadError, MissingFilesError, type RebuildDelivery, type RebuildRequest } from '../core/model/loads.js';
 import type { FileStore } from '../core/model/ports.js';
 import { isCopy } from '../core/policy/retention.js';
 import { listSome, printable } from '../core/util/text.js';
@@ -35,16 +35,17 @@ async function find(store: FileStore, delivery: RebuildDelivery): Promise<FoundD
 /** Finds a copy of every file before anything is built, because a table without some of them would look complete. */
 export async function findCopies(
   store: FileStore,
-  { deliveries, onUnreadable }: RebuildRequest,
+  deliveries: readonly RebuildDelivery[],
+  onUnreadable?: RebuildRequest['onUnreadable'],
 ): Promise<FoundDelivery[]> {
   const found = await transferAll(deliveries, async (delivery) => ({ delivery, result: await find(store, delivery) }));
   const lacking = found.flatMap(({ delivery, result }) =>
     'missing' in result ? { delivery, path: result.missing } : [],
   );
   if (lacking.length > 0 && !onUnreadable) {
-    throw new LoadError(
+    throw new MissingFilesError(
       `Landed files are missing from bronze: ${listSome(lacking, ({ path }) => printable(path))}. Put them back, or land them ` +
-        'again with "landfall pull OBJECT --refetch". To go on without their rows, use "landfall load OBJECT --rebuild --skip-unreadable".',
+        'again with "landfall pull OBJECT --refetch".',
     );
   }
   for (const { delivery, path } of lacking)

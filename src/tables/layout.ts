@@ -16,6 +16,7 @@ import {
   type Field,
 } from './delta/types.js';
 import { quoteName } from './duck.js';
+import { KEEP_COLUMN_TYPES, keepsColumnTypes } from './keepColumnTypes.js';
 import { FILE_POSITION, type Column, type Rows } from './read/rows.js';
 import { cleanColumnName, columnKey } from './spec/readSettings.js';
 
@@ -42,16 +43,19 @@ function fieldsAfter(snapshot: Snapshot, columns: readonly Column[], isRewritten
   const fields = byKey(snapshot.fields);
   // Raising the protocol of a table could lock out the programs that read it.
   const takesLocalTimes = !snapshot.protocol || hasFeature(snapshot, 'timestampNtz');
+  const isKept = keepsColumnTypes(snapshot);
   for (const [key, column] of byKey(columns)) {
     const [field, given] = [fields.get(key), deltaTypeOf(column.type)];
     if (field && isSameType(withZones(given), withZones(field.type))) continue;
     const type = takesLocalTimes ? given : withZones(given);
     if (!field) fields.set(key, newField(cleanColumnName(column.name), type));
-    else if (isRewritten) fields.set(key, { ...field, type });
-    else if (!fitsIn(type, field.type)) {
+    else if (isRewritten && !isKept) fields.set(key, { ...field, type });
+    else if (!fitsIn(type, field.type) && !(isKept && field.type === 'string')) {
       throw new LoadError(
         `The column ${field.name} is ${typeName(field.type)} in ${snapshot.folder}, and ${typeName(type)} in the new rows. ` +
-          "Set its SourceDataType to the table's type, or replace the table with Mode overwrite.",
+          (isKept
+            ? `Landfall did not create the table, so it keeps its types while its property ${KEEP_COLUMN_TYPES} is true. Set the column's SourceDataType to the table's type.`
+            : "Set its SourceDataType to the table's type, or to one that holds both and then run: landfall load OBJECT --rebuild"),
       );
     }
   }

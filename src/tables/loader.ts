@@ -2,17 +2,21 @@ import type { LandedFile } from '../core/ledger/facts.js';
 import { LoadError, type LoadRequest, type LoadResult, type TableLoader } from '../core/model/loads.js';
 import type { FileStore, Logger } from '../core/model/ports.js';
 import type { ObjectSettings } from '../core/model/settings.js';
-import type { TableSettings } from '../core/model/tableSettings.js';
+import type { LoadSettings, TableSettings } from '../core/model/tableSettings.js';
+import { loadSettingsOf, storedSettings } from '../core/policy/tableWrites.js';
 import type { RowSource } from './change.js';
-import { inspectTable } from './inspectTable.js';
+import { inspectTable, missingFilesOf } from './inspectTable.js';
 import { Lakehouse, withLakehouse } from './lakehouse.js';
 import { rebuildTable } from './rebuild.js';
 import { rowSourceOfFiles, type StoredFiles } from './rowSources.js';
 import { primaryKeyOf } from './spec/readSettings.js';
+import { undoInTable } from './undo.js';
 import { maintainTable } from './upkeep/maintain.js';
 import { writeRows } from './writeRows.js';
 
-export interface FilesLoad extends Partial<Pick<LoadRequest, 'once' | 'auditor' | 'deliveredMs' | 'signal'>> {
+export interface FilesLoad extends Partial<
+  Pick<LoadRequest, 'once' | 'isLater' | 'auditor' | 'deliveredMs' | 'signal'>
+> {
   lakehouse: FileStore;
   table: TableSettings;
   /** In load order. Each path is in `from`. */
@@ -22,6 +26,8 @@ export interface FilesLoad extends Partial<Pick<LoadRequest, 'once' | 'auditor' 
   from?: FileStore;
   /** Whether each file is a separate delivery, not a part of one. */
   separate?: boolean;
+  /** The settings to record, if a ledger knows the load. */
+  write?: LoadSettings;
   logger?: Logger;
 }
 
@@ -33,6 +39,7 @@ export function loadFiles(request: FilesLoad): Promise<LoadResult> {
     const sourceOf = (some: StoredFiles) => rowSourceOfFiles(new Lakehouse(from, to.duck), some, table.read, request);
     const rowSource: RowSource = {
       ...sourceOf(files),
+      isLater: request.isLater,
       later: later?.length ? sourceOf(later) : undefined,
       corrects: separate && !table.appendsSameName ? { comparesRows: table.isSameNameImplied === true } : undefined,
       order:
@@ -40,9 +47,10 @@ export function loadFiles(request: FilesLoad): Promise<LoadResult> {
           ? { isNewer: auditor.isNewer.bind(auditor), holds: table.keepsSourceOrder === true }
           : undefined,
     };
-    const write = { ...table, primaryKey: primaryKeyOf(table.read) };
+    const write = { ...table, ...request.write, primaryKey: primaryKeyOf(table.read) };
+    const settings = request.write && { read: storedSettings(table.read), write: request.write };
     const [folder, firstFile] = [`Tables/${table.name}`, files[0]?.path];
-    return writeRows(to, { folder, table: write, rowSource, auditor, once, firstFile, logger });
+    return writeRows(to, { folder, table: write, rowSource, auditor, once, firstFile, settings, logger });
   });
 }
 
@@ -53,29 +61,39 @@ export function tableLoader(object: ObjectSettings, bronze: FileStore, logger: L
   const separate = object.mode === 'incremental' && object.type !== 'script';
   // A file that was left in place can change. Its next pull would then append the same rows again.
   const isPinned = object.type === 'fabricfiles' && table.mode === 'append' && (!separate || table.appendsSameName);
-  const stored = ({ name, destination, etag, md5 }: LandedFile) => ({
-    name,
-    path: destination,
-    md5,
-    ...(isPinned && { etag }),
-  });
+  const write = loadSettingsOf(object, { ...table, primaryKey: primaryKeyOf(table.read) });
+  const stored =
+    (runId: string) =>
+    ({ name, destination, etag, md5 }: LandedFile) => ({
+      name,
+      runId,
+      path: destination,
+      md5,
+      ...(isPinned && { etag }),
+    });
   const inBronze = <T>(signal: AbortSignal | undefined, work: (lakehouse: Lakehouse) => Promise<T>) =>
     withLakehouse(bronze, { signal, memoryMB: table.memoryMB }, work);
   return {
-    load: ({ files, later, ...request }) =>
+    load: ({ runId, files, later, ...request }) =>
       loadFiles({
         ...request,
         lakehouse: bronze,
         table,
-        files: files.map(stored),
-        later: later?.map(stored),
+        files: files.map(stored(runId)),
+        later: later?.map(stored(runId)),
+        write,
         separate,
         logger,
       }),
     inspect: (appId, after, signal) =>
       inBronze(signal, (lakehouse) => inspectTable(lakehouse, table.name, appId, after)),
     rebuild: (request) =>
-      inBronze(request.signal, (lakehouse) => rebuildTable(lakehouse, table, { ...request, separate, logger })),
+      inBronze(request.signal, (lakehouse) =>
+        rebuildTable(lakehouse, { ...table, separate }, { ...request, write, logger }),
+      ),
+    undo: (request) =>
+      inBronze(request.signal, (lakehouse) => undoInTable(lakehouse, { ...table, separate }, { ...request, logger })),
+    missingFiles: (signal) => inBronze(signal, (lakehouse) => missingFilesOf(lakehouse, table.name)),
     maintain: ({ dryRun = false, signal }) => inBronze(signal, (lakehouse) => maintainTable(lakehouse, table, dryRun)),
   };
 }

@@ -13,6 +13,8 @@ interface Key {
   label: string;
   /** SQL for the key's value in a new row. */
   sql: string;
+  /** SQL for its value in a row of the table. */
+  targetSql: string;
   nullSafe: boolean;
   /** Set if the key compares the same column on both sides, so that the table's statistics apply. */
   field?: Field;
@@ -24,6 +26,7 @@ export interface Match {
   keys: Key[];
   /** Whether a new row has a key. A row without a key replaces nothing. */
   hasKey: string;
+  targetHasKey: string;
   /** The columns that each file must have. */
   requiredColumns: Field[];
   /** The table's columns that `on` refers to. */
@@ -93,20 +96,22 @@ export function matchOf(write: WriteSettings, given: readonly Field[], fields: r
     const label = fieldsIn(source)
       .map(({ name }) => name)
       .join('+');
-    return { label, sql: sqlOf(source), nullSafe, field: isPlain ? field : undefined };
+    return { label, sql: sqlOf(source), targetSql: sqlOf(target), nullSafe, field: isPlain ? field : undefined };
   });
-  const notNull = (some: Key[]) => some.map(({ sql }) => `${sql} IS NOT NULL`);
-  const hasKey =
-    write.mode === 'merge' && text === undefined
-      ? `(${notNull(keys).join(' OR ')})`
-      : `(${['true', ...notNull(keys.filter(({ nullSafe }) => !nullSafe))].join(' AND ')})`;
+  function hasKey(side: 'source' | 'target'): string {
+    const notNull = (some: MergeCondition['keys']) => some.map((key) => `${sqlOf(key[side])} IS NOT NULL`);
+    return write.mode === 'merge' && text === undefined
+      ? `(${notNull(condition.keys).join(' OR ')})`
+      : `(${['true', ...notNull(condition.keys.filter(({ nullSafe }) => !nullSafe))].join(' AND ')})`;
+  }
   const equal = condition.keys.map(
     ({ source, target, nullSafe }) => `${sqlOf(source)} ${nullSafe ? 'IS NOT DISTINCT FROM' : '='} ${sqlOf(target)}`,
   );
   return {
     on: [...equal, ...condition.filters.map(sqlOf)].join(' AND '),
     keys,
-    hasKey,
+    hasKey: hasKey('source'),
+    targetHasKey: hasKey('target'),
     requiredColumns: condition.keys.flatMap(({ source }) => fieldsIn(source)),
     targetColumns: fieldsIn([...condition.keys.map(({ target }) => target), ...condition.filters].flat()).map(
       ({ name }) => name,

@@ -134,6 +134,8 @@ export class Numbering {
          SELECT * REPLACE (${number} AS ${column}) FROM ${rows} WHERE ${column} IS NULL`,
       ),
       removed: [...change.removed, ...stale],
+      // They would lack the rows that got a number.
+      changeFiles: undefined,
       dependsOn: (all) => all,
     };
   }

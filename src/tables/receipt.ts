@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { LoadRecord } from '../core/ledger/audits.js';
 import type { LoadRequest, LoadResult } from '../core/model/loads.js';
+import type { UndoRecord } from '../core/model/undo.js';
 import type { DeltaAction } from './delta/actions.js';
 
 /** The record that Landfall stores in each of its commits, under `commitInfo.landfall`. */
@@ -8,6 +9,8 @@ const RECEIPT = z.object({
   format: z.literal(1),
   firstFile: z.string().optional(),
   record: z.custom<LoadRecord>().optional(),
+  write: z.custom<LoadResult['write']>().optional(),
+  undo: z.custom<UndoRecord>().optional(),
   mode: z.enum(['overwrite', 'append', 'merge', 'snapshot']),
   rows: z.number(),
   replaced: z.number().optional(),
@@ -23,7 +26,7 @@ export type Once = LoadRequest['once'];
 
 /** The result of the commit that made this version, and left the application at this `txn`. */
 export function resultOf(table: string, receipt: Receipt, version: number, txn: number): LoadResult {
-  const { record, firstFile, replaced, ...loaded } = receipt;
+  const { record, write, undo, firstFile, replaced, ...loaded } = receipt;
   const given = Object.entries(loaded).filter(
     ([key, value]: [string, unknown]) => key !== 'format' && value !== undefined,
   );
@@ -31,6 +34,8 @@ export function resultOf(table: string, receipt: Receipt, version: number, txn: 
     loaded: { table, ...(Object.fromEntries(given) as typeof loaded), version },
     txn,
     record,
+    write,
+    undo,
     firstFile,
     replaced,
   };

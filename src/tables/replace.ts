@@ -1,17 +1,21 @@
 import { LoadError } from '../core/model/loads.js';
+import type { RowSource } from './change.js';
 import type { DataFile } from './delta/actions.js';
-import { rangeTest } from './delta/statistics.js';
-import { quoteText, type Duck } from './duck.js';
+import { nullCountsOf, rangeTest } from './delta/statistics.js';
+import { quoteName, quoteText, type Duck } from './duck.js';
 import type { Match } from './match.js';
 import { FILE_POSITION } from './read/rows.js';
-import { filesWithSources, SOURCE_FILE } from './sourceFiles.js';
+import { BY_FILE, BY_RUN } from './replacedRows.js';
+import { filesWithSources, RUN_ID, SOURCE_FILE } from './sourceFiles.js';
 
 /** Selects the table rows that are replaced. */
 export interface Replacement {
   /** The data files that may contain such a row, based only on the log. */
   candidates(files: readonly DataFile[]): DataFile[];
-  /** The SQL after JOIN that matches those rows of `tgt`. */
+  /** The SQL after JOIN that matches each of those rows of `tgt` with one row of `src`. */
   join: string;
+  /** A further condition on `tgt`. */
+  where?: string;
 }
 
 /** An extra column of staged rows: their order within a file. */
@@ -21,12 +25,23 @@ const SHOWN_LENGTH = 100;
 
 const keyValues = ({ keys }: Match) => keys.map(({ sql }, n) => `${sql} AS key${n}`).join();
 
-export const bySourceFile = (names: readonly string[]): Replacement => ({
-  candidates: (files) => filesWithSources(files, names),
-  join: `(SELECT unnest([${names.map(quoteText).join()}]) AS name) src ON tgt.${SOURCE_FILE} = src.name`,
-});
+/** With `keyless`, only the rows that lack that key. */
+export function bySourceFile({ names, runIds }: Pick<RowSource, 'names' | 'runIds'>, keyless?: Match): Replacement {
+  const files = names.map((name, position) => `(${quoteText(name)}, ${quoteText(runIds?.[position] ?? '')})`);
+  const mayLackKey = (file: DataFile) => {
+    const { nulls } = nullCountsOf(file);
+    const isFull = ({ field }: Match['keys'][number]) => field !== undefined && nulls.get(field.name) === 0;
+    return !keyless?.keys.every(isFull);
+  };
+  return {
+    candidates: (all) => filesWithSources(all, names).filter(mayLackKey),
+    join: `(VALUES ${files.join()}) src(${SOURCE_FILE}, ${RUN_ID}) ON tgt.${SOURCE_FILE} = src.${SOURCE_FILE}`,
+    where: keyless && `NOT ${keyless.targetHasKey}`,
+  };
+}
 
-export async function byKey(duck: Duck, rows: string, match: Match): Promise<Replacement> {
+/** `isGroup` says that many rows share a key, as in a snapshot. */
+export async function byKey(duck: Duck, rows: string, match: Match, isGroup: boolean): Promise<Replacement> {
   const keyed = `(FROM ${rows} src WHERE ${match.hasKey})`;
   const ranges = match.keys.map(
     ({ sql }) => `{low: min(${sql})::VARCHAR, high: max(${sql})::VARCHAR, filled: count(${sql})}`,
@@ -41,7 +56,26 @@ export async function byKey(duck: Duck, rows: string, match: Match): Promise<Rep
       // Min and max statistics do not cover null keys.
       return !field || !range || range.filled !== found.total || rangeTest(file, field)(range.low, range.high);
     });
-  return { candidates: (files) => files.filter(mayMatch), join: `${keyed} src ON ${match.on}` };
+  const keyColumns = match.requiredColumns.map(({ name }) => quoteName(name));
+  const origin = `max(COLUMNS('^(${SOURCE_FILE}|${RUN_ID})$'))`;
+  const source = isGroup ? `(SELECT ${[...new Set(keyColumns)].join()}, ${origin} FROM ${keyed} GROUP BY ALL)` : keyed;
+  return { candidates: (files) => files.filter(mayMatch), join: `${source} src ON ${match.on}` };
+}
+
+/** The rows that none of the replacements selects. */
+export const withoutReplaced = (rows: string, by: readonly Replacement[]): string =>
+  by.reduce((left, { join, where = 'true' }) => `(SELECT tgt.* FROM ${left} tgt ANTI JOIN ${join} AND ${where})`, rows);
+
+/** The rows that one of them selects. `withReplacer` adds `BY_RUN` and `BY_FILE`. */
+export function replacedBy(rows: string, by: readonly Replacement[], withReplacer = false): string {
+  const [more, kind] = withReplacer
+    ? [`, src.${RUN_ID} AS ${BY_RUN}, src.${SOURCE_FILE} AS ${BY_FILE}`, '']
+    : ['', 'SEMI'];
+  const parts = by.map(
+    ({ join, where = 'true' }, n) =>
+      `SELECT tgt.*${more} FROM ${withoutReplaced(rows, by.slice(0, n))} tgt ${kind} JOIN ${join} WHERE ${where}`,
+  );
+  return `(${parts.join(' UNION ALL ') || `FROM ${rows} WHERE false`})`;
 }
 
 export async function refuseRepeatedKeys(
@@ -74,6 +108,17 @@ export function ofLatestFile(rows: string, match: Match): string {
       SELECT ${keyValues(match)}, max(${FILE_POSITION}) AS position FROM ${rows} src GROUP BY ALL
     ) latest ON ${same.join(' AND ')} AND src.${FILE_POSITION} = latest.position WHERE ${match.hasKey}
     UNION ALL SELECT src.* FROM ${rows} src WHERE NOT ${match.hasKey})`;
+}
+
+/** The other rows of such a key, with the run and name of that file as `BY_RUN` and `BY_FILE`. */
+export function ofEarlierFiles(rows: string, match: Match): string {
+  const same = match.keys.map(({ sql }, n) => `${sql} IS NOT DISTINCT FROM latest.key${n}`);
+  const ofLatest = (column: string) => `arg_max(${column}, ${FILE_POSITION})`;
+  return `(
+    SELECT src.*, ${BY_RUN}, ${BY_FILE} FROM ${rows} src JOIN (
+      SELECT ${keyValues(match)}, max(${FILE_POSITION}) AS position, ${ofLatest(RUN_ID)} AS ${BY_RUN}, ${ofLatest(SOURCE_FILE)} AS ${BY_FILE}
+      FROM ${rows} src GROUP BY ALL
+    ) latest ON ${same.join(' AND ')} WHERE ${match.hasKey} AND src.${FILE_POSITION} < latest.position)`;
 }
 
 /** For each key, the last row: of each file or, without `perFile`, of all. */

@@ -2,16 +2,19 @@ import type { WriteSettings } from '../core/model/tableSettings.js';
 import { rowsIn } from '../core/policy/baseline.js';
 import { sum } from '../core/util/statistics.js';
 import type { Change, RowSource } from './change.js';
-import { contradictions, outrankedRows, sharedRows } from './compare.js';
+import { contradictions, outrankedRows, sharedRows, type OutOfOrder } from './compare.js';
+import { hasChangeFeed, writeChangeFiles, type RowChanges } from './delta/changeFeed.js';
 import { partitionsIn, writeDataFiles } from './delta/dataFiles.js';
 import { DATA_FILE, DataScan, type Layout } from './delta/scan.js';
 import type { Snapshot } from './delta/snapshot.js';
 import { countRows, quoteName } from './duck.js';
 import type { Lakehouse } from './lakehouse.js';
+import { findColumn } from './layout.js';
 import type { Match } from './match.js';
 import type { Numbering } from './numbering.js';
-import { NEW_ROW, byKey, bySourceFile } from './replace.js';
-import { SOURCE_FILE } from './sourceFiles.js';
+import { NEW_ROW, byKey, bySourceFile, replacedBy, withoutReplaced, type Replacement } from './replace.js';
+import { WAS_LIVE, writeReplacedRows } from './replacedRows.js';
+import { RUN_ID, SOURCE_FILE } from './sourceFiles.js';
 
 /** New rows, and the table version that they are written to. */
 export interface Planning {
@@ -31,9 +34,11 @@ export interface Staged {
   /** The table's columns that the new rows have, and those that they lack. */
   givenColumns: string[];
   missingColumns: string[];
+  /** The new rows that a later file of the same load replaces, with `BY_RUN` and `BY_FILE`. */
+  superseded?: string;
 }
 
-export interface Replaced extends Pick<Change, 'added' | 'removed' | 'dependsOn'> {
+export interface Replaced extends Pick<Change, 'added' | 'removed' | 'dependsOn' | 'changeFiles' | 'replacedFiles'> {
   written: number;
   replaced: number;
   /** The new rows that were left out for a row of a later file. */
@@ -51,74 +56,117 @@ function withValuesKept(newRows: string, old: string, join: string, missingColum
     ) earlier USING (${NEW_ROW}))`;
 }
 
-/** Rewrites the data files that have a row which the new rows replace. */
-export async function replaceRows(
-  { lakehouse, snapshot, write, rowSource, numbering }: Planning,
-  { layout, match, rows: newRows, givenColumns, missingColumns }: Staged,
-  partitions: number,
-): Promise<Replaced> {
-  const { duck } = lakehouse;
-  const { names, corrects, order } = rowSource;
-  const replacementOf = (rows: string) =>
-    match ? byKey(duck, rows, match) : write.mode === 'append' ? bySourceFile(names) : undefined;
-  const widest = await replacementOf(newRows);
-  const dependsOn: Change['dependsOn'] = (files) => widest?.candidates(files) ?? [];
-  const candidates = dependsOn(snapshot.files);
-  const scan = await DataScan.of(lakehouse, snapshot.folder, layout, candidates);
+async function replacementsOf({ lakehouse, write, rowSource }: Planning, rows: string, match?: Match) {
+  if (!match) return write.mode === 'append' ? [bySourceFile(rowSource)] : [];
+  const keyed = await byKey(lakehouse.duck, rows, match, write.mode === 'snapshot');
+  // A row without a key can be told only by its file.
+  return write.mode === 'merge' && write.correctsKeylessRows ? [keyed, bySourceFile(rowSource, match)] : [keyed];
+}
 
-  async function hitsOf(join = '(SELECT 1) ON false') {
-    const hits = await duck.all<{ position: number; name: string | null; replaced: string }>(
-      `SELECT ${DATA_FILE} AS position, ${corrects || order ? `tgt.${SOURCE_FILE}` : 'NULL'} AS name, count(*) AS replaced
-       FROM (${scan.sql(candidates)}) tgt SEMI JOIN ${join} GROUP BY ALL`,
-    );
-    const removed = [...new Set(hits.flatMap(({ position }) => candidates[position] ?? []))];
-    const byName = new Map<string, number>();
-    for (const { name, replaced } of hits) byName.set(name ?? '', (byName.get(name ?? '') ?? 0) + Number(replaced));
-    return { join, removed, byName, old: `(${scan.sql(removed)})` };
-  }
-
-  let [rows, hits] = [newRows, await hitsOf(widest?.join)];
-  let contradicts = new Map<number, string>();
-  const pairs = [...hits.byName.keys()].flatMap((inTable) =>
-    names.flatMap((name, position) => (inTable !== '' && order?.isNewer(inTable, name) ? { inTable, position } : [])),
+/** Finds the table's rows that are replaced, and reads only the columns that decide it. */
+async function hitsOf({ lakehouse, rowSource }: Planning, layout: Layout, scan: DataScan, by: readonly Replacement[]) {
+  const { corrects, order, runIds } = rowSource;
+  const name = corrects || order || runIds ? SOURCE_FILE : 'NULL';
+  const runId = findColumn(layout.fields, RUN_ID) ? RUN_ID : 'NULL';
+  const hits = await lakehouse.duck.all<{ position: number; name: string | null; runId: string | null; rows: string }>(
+    `SELECT ${DATA_FILE} AS position, ${name} AS name, ${runId} AS runId, count(*) AS rows
+     FROM ${replacedBy(`(${scan.sql(scan.files)})`, by)} GROUP BY ALL`,
   );
-  if (match && pairs.length > 0) {
-    const outranked = outrankedRows(newRows, hits.old, match, pairs);
-    if (order?.holds) {
-      rows = `(FROM ${newRows} WHERE ${NEW_ROW} NOT IN (SELECT ${NEW_ROW} FROM ${outranked}))`;
-      hits = await hitsOf((await replacementOf(rows))?.join);
-    } else contradicts = await contradictions(duck, outranked, hits.old, givenColumns);
+  const removed = [...new Set(hits.flatMap(({ position }) => scan.files[position] ?? []))];
+  const byName = new Map<string, number>();
+  for (const hit of hits) byName.set(hit.name ?? '', (byName.get(hit.name ?? '') ?? 0) + Number(hit.rows));
+  const origins = [...new Map(hits.map((hit) => [JSON.stringify([hit.runId, hit.name]), hit])).values()];
+  const pairs = (isNewer: (inTable: { name: string; runId: string | null }, name: string) => boolean): OutOfOrder =>
+    origins.flatMap(({ name: inTable, runId }) =>
+      rowSource.names.flatMap((name, position) =>
+        inTable !== null && isNewer({ name: inTable, runId }, name) ? { inTable, runId, position } : [],
+      ),
+    );
+  return { by, removed, byName, pairs, old: `(${scan.sql(removed)})` };
+}
+
+/** A merge updates the rows whose key it has. The other modes delete rows and insert others. */
+function changesOf(gone: string, incoming: string, match: Match | undefined): RowChanges {
+  if (!match) return { delete: gone, insert: incoming };
+  const on = `${match.on} AND ${match.hasKey}`;
+  const before = (join: string) => `(SELECT tgt.* FROM ${gone} tgt ${join} JOIN ${incoming} src ON ${on})`;
+  const after = (join: string) => `(SELECT src.* FROM ${incoming} src ${join} JOIN ${gone} tgt ON ${on})`;
+  return {
+    update_preimage: before('SEMI'),
+    update_postimage: after('SEMI'),
+    delete: before('ANTI'),
+    insert: after('ANTI'),
+  };
+}
+
+/** Rewrites the data files that have a row which the new rows replace. */
+export async function replaceRows(planning: Planning, staged: Staged, partitions: number): Promise<Replaced> {
+  const { lakehouse, snapshot, write, rowSource, numbering } = planning;
+  const { layout, match, rows: newRows, givenColumns, missingColumns, superseded } = staged;
+  const { duck } = lakehouse;
+  const { corrects, order, isLater, runIds } = rowSource;
+  const widest = await replacementsOf(planning, newRows, match);
+  const dependsOn: Change['dependsOn'] = (files) => [...new Set(widest.flatMap((each) => each.candidates(files)))];
+  const scan = await DataScan.of(lakehouse, snapshot.folder, layout, dependsOn(snapshot.files));
+
+  let [rows, hits] = [newRows, await hitsOf(planning, layout, scan, widest)];
+  const held = hits.pairs(
+    ({ name: inTable, runId }, name) =>
+      (runId !== null && isLater?.(runId, inTable) === true) || (order?.holds === true && order.isNewer(inTable, name)),
+  );
+  const outranked =
+    match && held.length > 0 ? await lakehouse.toScratch(outrankedRows(newRows, hits.old, match, held)) : undefined;
+  if (outranked) {
+    rows = `(FROM ${newRows} ANTI JOIN ${outranked} USING (${NEW_ROW}))`;
+    hits = await hitsOf(planning, layout, scan, await replacementsOf(planning, rows, match));
   }
-  const { join, removed, byName, old } = hits;
+  const { by, removed, byName, old } = hits;
+  const noted = hits.pairs((inTable, name) => order?.holds === false && order.isNewer(inTable.name, name));
+  const contradicts =
+    match && noted.length > 0
+      ? await contradictions(duck, `(${outrankedRows(rows, old, match, noted)})`, old, givenColumns)
+      : undefined;
   const shares =
     !match && corrects?.comparesRows ? await sharedRows(duck, { rows, old, columns: givenColumns }, byName) : undefined;
 
   const replaced = sum([...byName.values()]);
   const kept = (await countRows(duck, old)) - replaced;
   const columns = layout.fields.map(({ name }) => quoteName(name)).join();
-  const isMerge = match && write.mode === 'merge';
-  const merged = isMerge && removed.length > 0 ? withValuesKept(rows, old, join, missingColumns) : rows;
-  // A merged row has kept its number like any other value.
-  const gone = isMerge
-    ? undefined
-    : { rows: `(SELECT tgt.* FROM ${old} tgt SEMI JOIN ${join})`, before: layout.fields };
-  const incoming = (await numbering?.number(merged, layout, gone)) ?? merged;
+  const merge = write.mode === 'merge' ? match : undefined;
+  const gone = replacedBy(old, by);
+  const merged = merge && by[0] && removed.length > 0 ? withValuesKept(rows, old, by[0].join, missingColumns) : rows;
+  // A merged row has kept its number like any other value, if it has a key.
+  const numbered = { rows: merge ? replacedBy(old, by.slice(1)) : gone, before: layout.fields };
+  const incoming = (await numbering?.number(merged, layout, numbered)) ?? merged;
+  const partitionCount = Math.max(partitions, partitionsIn(removed));
   const added = await writeDataFiles(
     lakehouse,
     layout,
-    `SELECT ${columns} FROM (SELECT tgt.* FROM ${old} tgt ANTI JOIN ${join}) UNION ALL SELECT ${columns} FROM ${incoming}`,
-    Math.max(partitions, partitionsIn(removed)),
+    `SELECT ${columns} FROM ${withoutReplaced(old, by)} UNION ALL SELECT ${columns} FROM ${incoming}`,
+    { partitionCount },
   );
+  const setAside = [
+    ...(replaced > 0 ? [`SELECT *, true AS ${WAS_LIVE} FROM ${replacedBy(old, by, true)}`] : []),
+    ...[superseded, outranked].flatMap((some) => (some ? `SELECT *, false AS ${WAS_LIVE} FROM ${some}` : [])),
+  ];
   return {
     added,
     removed,
     dependsOn,
+    replacedFiles:
+      runIds && setAside.length > 0
+        ? await writeReplacedRows(lakehouse, layout, setAside.join(' UNION ALL BY NAME '))
+        : [],
+    changeFiles:
+      hasChangeFeed(snapshot) && replaced > 0
+        ? await writeChangeFiles(lakehouse, layout, changesOf(gone, incoming, merge), partitionCount)
+        : undefined,
     replaced,
     written: rowsIn(added) - kept,
-    outranked: rows === newRows ? 0 : (await countRows(duck, newRows)) - (await countRows(duck, rows)),
+    outranked: outranked ? await countRows(duck, outranked) : 0,
     ofFile: (name, position) =>
       match
-        ? { contradicts: contradicts.get(position) }
+        ? { contradicts: contradicts?.get(position) }
         : { replaces: byName.get(name) ?? 0, shares: shares?.get(name) },
   };
 }

@@ -8,14 +8,15 @@ import { DATA_FILE, DataScan, columnOf } from './delta/scan.js';
 import type { Snapshot } from './delta/snapshot.js';
 import { mapType } from './delta/types.js';
 import { countRows } from './duck.js';
+import { withTableTypes } from './keepColumnTypes.js';
 import type { Lakehouse } from './lakehouse.js';
 import { readFiles } from './read/readFiles.js';
-import { FILE_POSITION, type LocalFile } from './read/rows.js';
+import { FILE_POSITION, type LocalFile, type Rows } from './read/rows.js';
 import { withSource } from './sourceFiles.js';
 import { cleanColumnName } from './spec/readSettings.js';
 
 /** If `etag` is set, only that version of the file is accepted. */
-export type StoredFiles = readonly { name: string; path: string; etag?: string; md5?: string }[];
+export type StoredFiles = readonly { name: string; path: string; runId?: string; etag?: string; md5?: string }[];
 
 async function fetchFiles(from: Lakehouse, files: StoredFiles): Promise<LocalFile[]> {
   const paths = await from.fetch(
@@ -37,16 +38,20 @@ export function rowSourceOfFiles(
 ): RowSource {
   let contents: LocalFile[][] | undefined;
   const names = files.map(({ name }) => name);
+  const runIds = files[0]?.runId === undefined ? undefined : files.map(({ runId = '' }) => runId);
   let fetched: Promise<LocalFile[]> | undefined;
   const local = () => (fetched ??= fetchFiles(from, files));
   return {
     names,
+    runIds,
     separate,
-    read: async (target, consume) =>
-      readFiles({ duck: from.duck, settings, files: await local(), target, deliveredMs }, (rows) => {
+    async read(target, consume) {
+      const typed = target.keepsTypes ? withTableTypes(settings, target.fields) : settings;
+      return readFiles({ duck: from.duck, settings: typed, files: await local(), target, deliveredMs }, (rows) => {
         ({ contents } = rows);
-        return consume(withSource(rows, names, Date.now()));
-      }),
+        return consume(withSource(rows, { names, runIds }, Date.now()));
+      });
+    },
     async digestOf(position, maxBytes) {
       const landed = { name: '', path: '', ...(await local())[position], md5: files[position]?.md5 };
       return contentDigest(landed, contents?.[position] ?? [landed], maxBytes);
@@ -55,7 +60,7 @@ export function rowSourceOfFiles(
 }
 
 /** The table's rows for which `filter` is true. */
-export async function rowSourceOfTable(lakehouse: Lakehouse, snapshot: Snapshot, filter = 'true'): Promise<RowSource> {
+export async function rowsOfTable(lakehouse: Lakehouse, snapshot: Snapshot, filter = 'true'): Promise<Rows> {
   requireReadable(snapshot);
   const { folder, files, partitionBy, columnMapping } = snapshot;
   // Only column mapping allows a name such as `Order No` inside a nested column.
@@ -63,11 +68,19 @@ export async function rowSourceOfTable(lakehouse: Lakehouse, snapshot: Snapshot,
     columnMapping ? { ...field, type: mapType(field.type, { name: ({ name }) => cleanColumnName(name) }) } : field,
   );
   const table = `FROM (${(await DataScan.of(lakehouse, folder, { fields, partitionBy, columnMapping }, files)).sql(files)}) WHERE ${filter}`;
-  const counts = { read: await countRows(lakehouse.duck, `(${table})`), droppedForNullKey: 0, droppedAsCorrupt: 0 };
-  const rows = {
+  return {
     sql: `SELECT * EXCLUDE (${DATA_FILE}), 0 AS ${FILE_POSITION} ${table}`,
     columns: fields.map(columnOf),
     shapes: [{ columns: fields.map(({ name }) => name) }],
   };
-  return { names: [folder], separate: false, read: async (_, consume) => ({ result: await consume(rows), counts }) };
+}
+
+export async function rowSourceOfTable(lakehouse: Lakehouse, snapshot: Snapshot, filter?: string): Promise<RowSource> {
+  const rows = await rowsOfTable(lakehouse, snapshot, filter);
+  const counts = { read: await countRows(lakehouse.duck, `(${rows.sql})`), droppedForNullKey: 0, droppedAsCorrupt: 0 };
+  return {
+    names: [snapshot.folder],
+    separate: false,
+    read: async (_, consume) => ({ result: await consume(rows), counts }),
+  };
 }

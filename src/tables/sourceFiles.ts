@@ -1,5 +1,6 @@
 import { LoadError } from '../core/model/loads.js';
 import { stableHash } from '../core/util/text.js';
+import type { RowSource } from './change.js';
 import type { DataFile } from './delta/actions.js';
 import { rangeTest, type ColumnStats } from './delta/statistics.js';
 import { duckTypeOf, newField } from './delta/types.js';
@@ -8,31 +9,38 @@ import { FILE_POSITION, RESCUED, type Rows } from './read/rows.js';
 import { columnKey } from './spec/readSettings.js';
 
 export const SOURCE_FILE = '_source_file';
-const LOADED_AT = '_loaded_at';
+export const LOADED_AT = '_loaded_at';
+export const RUN_ID = '_run_id';
+export const ORIGIN_COLUMNS = [SOURCE_FILE, LOADED_AT, RUN_ID];
 
 /** Whether the column is the supplier's, and not one that Landfall adds. */
-export const isData = ({ name }: { name: string }): boolean => ![SOURCE_FILE, LOADED_AT, RESCUED].includes(name);
+export const isData = ({ name }: { name: string }): boolean => ![...ORIGIN_COLUMNS, RESCUED].includes(name);
 
 /** A tag on a data file: the hashes of the names of the source files that its rows came from. */
-const SOURCES_TAG = 'landfall.sources.1';
+export const SOURCES_TAG = 'landfall.sources.1';
 const MAX_TAGGED = 1000;
 
 const hashOf = (name: string) => stableHash(name).toString(36);
 
-/** Adds the source file name and the load time to each row. */
-export function withSource(rows: Rows, names: readonly string[], nowMs: number): Rows {
+function byPosition(texts: readonly string[]): string {
+  const quoted = texts.map(quoteText);
+  return new Set(quoted).size === 1 ? (quoted[0] ?? '') : `[${quoted.join()}][${FILE_POSITION} + 1]`;
+}
+
+/** Adds the source file name, the load time and, if the files have one, the run to each row. */
+export function withSource(rows: Rows, { names, runIds }: Pick<RowSource, 'names' | 'runIds'>, nowMs: number): Rows {
   const added = [
     { name: SOURCE_FILE, type: duckTypeOf('string') },
     { name: LOADED_AT, type: duckTypeOf('timestamp') },
+    ...(runIds ? [{ name: RUN_ID, type: duckTypeOf('string') }] : []),
   ];
   const conflict = rows.columns.find((column) => added.some(({ name }) => name === columnKey(column.name)));
   if (conflict) throw new LoadError(`Landfall adds the column ${conflict.name} itself. List the others under Columns.`);
-  const quoted = names.map(quoteText).join();
-  const name = names.length === 1 ? quoted : `[${quoted}][${FILE_POSITION} + 1]`;
+  const run = runIds ? `, ${byPosition(runIds)} AS ${RUN_ID}` : '';
   const time = `TIMESTAMPTZ ${quoteText(new Date(nowMs).toISOString())}`;
   return {
     ...rows,
-    sql: `SELECT *, ${name} AS ${SOURCE_FILE}, ${time} AS ${LOADED_AT} FROM (${rows.sql})`,
+    sql: `SELECT *, ${byPosition(names)} AS ${SOURCE_FILE}, ${time} AS ${LOADED_AT}${run} FROM (${rows.sql})`,
     columns: [...rows.columns, ...added],
   };
 }

@@ -1,3 +1,4 @@
+import type { TableWrite } from '../core/ledger/audits.js';
 import { LoadError, TableMovedError, type LoadResult } from '../core/model/loads.js';
 import type { Logger } from '../core/model/ports.js';
 import { ChangePlanner } from './changePlanner.js';
@@ -6,22 +7,25 @@ import type { Snapshot } from './delta/snapshot.js';
 import { rowMismatch, rowsDropped, schemaChanged } from './findings.js';
 import { otherLedgers } from './inspectTable.js';
 import type { Lakehouse } from './lakehouse.js';
+import { findColumn } from './layout.js';
 import { Numbering } from './numbering.js';
 import { resultOf, type Once, type Receipt } from './receipt.js';
 import { review, reviewFailure, type Reviewed } from './review.js';
 import { upkeepAfterCommit } from './upkeep/maintain.js';
 
-interface TableWrite extends Reviewed {
+interface WriteRequest extends Reviewed {
   /** The table's folder in the lakehouse. */
   folder: string;
   once?: Once;
   firstFile?: string;
+  /** For the ledger. */
+  settings?: Pick<TableWrite, 'read' | 'write'>;
   logger?: Logger;
 }
 
 /** Writes the rows to the scratch folder, has them reviewed, and only then uploads and commits them. */
-export async function writeRows(lakehouse: Lakehouse, request: TableWrite): Promise<LoadResult> {
-  const { folder, table, rowSource, once, firstFile, logger } = request;
+export async function writeRows(lakehouse: Lakehouse, request: WriteRequest): Promise<LoadResult> {
+  const { folder, table, rowSource, once, firstFile, settings, logger } = request;
   const { mode } = table;
   let receipt: Receipt = { format: 1, mode, rows: 0 };
   async function plan(snapshot: Snapshot, upload: Upload): Promise<Planned> {
@@ -38,10 +42,17 @@ export async function writeRows(lakehouse: Lakehouse, request: TableWrite): Prom
       if (error instanceof LoadError) reviewFailure(request, snapshot, planner.shapes, error);
       throw error;
     });
-    const { counts } = change;
+    const { counts, layout, replacedFiles = [], changeFiles = [] } = change;
     receipt = {
       format: 1,
       firstFile,
+      write: settings && {
+        kind: 'load',
+        ...settings,
+        columns: change.mergedColumns,
+        addedColumns: layout.fields.flatMap(({ name }) => (findColumn(snapshot.fields, name) ? [] : name)),
+        replacedFiles: replacedFiles.map(({ add }) => add.path),
+      },
       mode,
       rows: counts.written,
       replaced: counts.replaced,
@@ -50,7 +61,8 @@ export async function writeRows(lakehouse: Lakehouse, request: TableWrite): Prom
       schemaChanged: schemaChanged(snapshot, change),
       ...(await review(request, snapshot, planner.shapes, change)),
     };
-    return { ...change, added: await upload(change.added), receipt };
+    const uploaded = { added: await upload(change.added), changeFiles: await upload(changeFiles) };
+    return { ...change, ...uploaded, replacedFiles: await upload(replacedFiles), receipt };
   }
   const { snapshot } = await new TableCommit(lakehouse, { folder, operation: mode, plan, once, logger }).run();
   const result = resultOf(table.name, receipt, snapshot.version, once?.version ?? 0);

@@ -1,6 +1,6 @@
 import type { CheckName } from '../model/checkSettings.js';
 import { namesOf, type FileVersion } from '../model/files.js';
-import type { TableMode } from '../model/tableSettings.js';
+import type { LoadSettings, TableMode } from '../model/tableSettings.js';
 import { stableHash } from '../util/text.js';
 
 // The ledger stores these shapes: add to them, never change them.
@@ -48,7 +48,29 @@ export interface Audit {
   remaining: readonly string[];
   verdicts: readonly FileVerdict[];
   /** The table's state after the run's latest load, from which a ledger that has lost that load can go on. */
-  load?: TablePosition & { rows: number };
+  load?: TablePosition & { rows?: number; writes?: readonly TableWrite[] };
+}
+
+/** One commit to the table. A rebuild is recorded with the newest run that has been loaded. */
+export interface TableWrite {
+  /** `undo` takes the rows of these files out, and `load` puts them in, also as a part of a ruling. */
+  kind: 'load' | 'undo' | 'rebuild';
+  txn: number;
+  version: number;
+  /** Unset: all of the run's files. */
+  names?: readonly string[];
+  /** The `ReadSettings`, as JSON. */
+  read?: unknown;
+  write?: LoadSettings;
+  /** In a merge, the columns that the files had. A rebuild also lists the runs that had other ones. */
+  columns?: readonly string[];
+  otherColumns?: readonly (readonly [columns: readonly string[], runIds: readonly string[]])[];
+  /** The columns that the next delivery must have, if this one is the last. */
+  required?: readonly string[];
+  addedColumns?: readonly string[];
+  /** Files of replaced rows, by their paths in the table's folder: the new ones, and those that they take the place of. */
+  replacedFiles?: readonly string[];
+  obsoleteFiles?: readonly string[];
 }
 
 /** Where a ledger has left its table. */

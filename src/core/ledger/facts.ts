@@ -29,6 +29,7 @@ export const RESOLUTIONS = {
   load_failed: 'The load no longer fails',
   quarantined: 'No delivery is quarantined any more',
   schema_changed: 'A load left the columns as they were',
+  table_changed: 'A person has approved the change, or the table was rebuilt',
   rows_dropped: 'A load dropped no rows',
   column_missing: 'No column is missing any more',
   row_mismatch: 'A load wrote every row that it read',
@@ -336,6 +337,7 @@ export type Fact =
   | { type: 'snooze_cleared' }
   /** A person has said that the last delivery is normal. */
   | { type: 'anomaly_approved' }
+  | ({ type: 'table_checked' } & TableCheck)
   /** An open report has new details, which are not worth a notification. */
   | ({ type: 'reworded'; kind: ReportKind } & Omit<Finding, 'severity' | 'files'>)
   /** A report that would fire if the object were not snoozed. With no `finding`, it is no longer true. */
@@ -349,6 +351,15 @@ export type Fact =
   /** A member's delivery was rejected before the group's steps had finished. It also ends the group's later runs. */
   | { type: 'group_withdrawn'; runId: string; member: string }
   | ReportFact;
+
+/** How far a table's log has been searched for the work of other programs. */
+export interface TableCheck {
+  version: number;
+  /** One has deleted or updated rows since Landfall last wrote them all. */
+  hasForeignChanges?: boolean;
+  /** A hash of the names of the data files that are missing. */
+  missingKey?: number;
+}
 
 /** Facts that are written together or not at all. */
 export interface Entry {
@@ -397,6 +408,8 @@ export interface LoadFact extends Loaded, Partial<LoadRecord> {
   entry?: number;
   replaced?: number;
   rebuilt?: RebuildScope;
+  /** With `rebuilt`: it was a ruling, which changed only its own rows. */
+  isUndo?: boolean;
   /** For a rebuild, the rows of each run's files. */
   runRows?: readonly (readonly [runId: string, rows: FileRows])[];
 }

@@ -1,6 +1,6 @@
 import { DAY_MS } from '../util/time.js';
 import { hasVerdict, isAllLeftOut, isUndecided, RULINGS, type Audit } from './audits.js';
-import type { CommitStep, PendingSteps } from './facts.js';
+import type { CommitStep, LoadFact, PendingSteps, TableCheck } from './facts.js';
 import type { Folds, MutableState } from './state.js';
 
 export const DIGESTS_KEPT_MS = 30 * DAY_MS;
@@ -29,7 +29,7 @@ function noteRecovered(state: MutableState, { runId, entry, remaining, load }: A
   if (remaining.length === 0) state.owed = withoutStep(state.owed, runId, 'load');
   closeAudit(state, runId);
   if (!load || (loads.txn > 0 && (load.txn <= loads.txn || (loads.appId ?? load.appId) !== load.appId))) return;
-  const { table, mode, version, appId, txn, rows } = load;
+  const { table, mode, version, appId, txn, rows = 0 } = load;
   Object.assign(loads, { txn, appId, last: { table, mode, version }, newestEntry: Math.max(loads.newestEntry, entry) });
   // The columns may have changed in the loads that were lost, so the table stands in for them.
   loads.baseline = { ...loads.baseline, required: undefined };
@@ -52,6 +52,14 @@ function endRuling(state: MutableState, done?: { id: string }): void {
   if (done) noteDone(state, done.id);
 }
 
+/** Other programs' commits may lie between the last check and this load, and are then still to be read. */
+function checkAfter({ last, checked }: MutableState['loads'], fact: LoadFact, isRebuild: boolean): TableCheck {
+  const before = checked?.version ?? last?.version ?? Infinity;
+  if (isRebuild || fact.table !== last?.table) return { version: fact.version };
+  const version = fact.version <= before + 1 ? fact.version : before;
+  return fact.mode === 'overwrite' && !fact.isUndo ? { version } : { ...checked, version };
+}
+
 export const LOAD_FOLDS = {
   load(state, fact, atMs) {
     const { loads } = state;
@@ -63,6 +71,9 @@ export const LOAD_FOLDS = {
     if (fact.txn === undefined) inferVersions(state, entry, fact.rows, atMs);
     else loads.versions = fact.versions ?? [];
 
+    const isRebuild = fact.rebuilt !== undefined && !fact.isUndo;
+    loads.checked = checkAfter(loads, fact, isRebuild);
+    if (fact.txn !== undefined && !fact.isUndo) loads.isBacklogLeft = !isRebuild && loads.unloadedEntry !== undefined;
     loads.appId = fact.appId ?? loads.appId;
     loads.last = { table, mode, version };
     loads.newestEntry = fact.rebuilt ? entry : Math.max(loads.newestEntry, entry);
@@ -84,7 +95,12 @@ export const LOAD_FOLDS = {
     for (const each of owed)
       byEntry.set(each.entry, { ...each, steps: [...each.steps, ...(byEntry.get(each.entry)?.steps ?? [])] });
     state.owed = [...byEntry.values()].sort((a, b) => a.entry - b.entry);
-    if (owed.every(({ steps }) => steps.includes('load'))) state.loads.unloadedEntry = undefined;
+    if (owed.every(({ steps }) => steps.includes('load')))
+      Object.assign(state.loads, { unloadedEntry: undefined, isBacklogLeft: false });
+  },
+
+  table_checked({ loads }, { version, missingKey, hasForeignChanges = loads.checked?.hasForeignChanges }) {
+    loads.checked = { version, missingKey, hasForeignChanges };
   },
 
   step_done(state, { step, runId }) {

@@ -21,6 +21,7 @@ import type {
   Snooze,
   UsualArrival,
   Waiting,
+  TableCheck,
 } from './facts.js';
 import { emptyMarks } from './history.js';
 import type { KnownReport, OpenReport } from './openReports.js';
@@ -52,6 +53,9 @@ interface LoadState {
   last?: Pick<TablePosition, 'table' | 'mode' | 'version'>;
   /** The entry of the first run that landed with no load to follow, and has not been queued since. */
   unloadedEntry?: number;
+  /** Later runs were loaded without those, because another program had filled the table. */
+  isBacklogLeft?: boolean;
+  checked?: TableCheck;
   versions: readonly FileVersion[];
   /** The entry of the newest run that has files in the table. */
   newestEntry: number;

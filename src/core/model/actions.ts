@@ -61,8 +61,10 @@ export interface LoadAction extends ActionBase {
   run: string;
   /** The table's rows that were replaced. */
   replaced: number;
-  /** Set if the table was built again from all its deliveries. */
+  /** Set for a rebuild and for an undo. `rows` are then all of the table's. */
   rebuilt?: true;
+  /** Set if a person rejected or approved a delivery, which changed only its own rows. */
+  undo?: true;
 }
 
 export interface SkipAction extends ActionBase {
@@ -213,7 +215,7 @@ function actionOf(object: ObjectOrGroup, fact: Fact, atMs: number): Action | und
     case 'load': {
       const { table, mode, rows, version, runId: run, replaced = 0 } = fact;
       const load: LoadAction = { type: 'load', ...base(object, atMs), table, mode, rows, version, run, replaced };
-      return fact.rebuilt ? { ...load, rebuilt: true } : load;
+      return fact.rebuilt ? { ...load, rebuilt: true, ...(fact.isUndo && { undo: true }) } : load;
     }
     case 'skip':
       return { type: 'skip', ...base(object, atMs), basis: fact.basis, files: fact.files.map(actionFile) };

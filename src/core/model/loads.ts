@@ -1,7 +1,9 @@
-import type { FileVerdict, LoadRecord } from '../ledger/audits.js';
+import type { FileVerdict, LoadRecord, TableWrite } from '../ledger/audits.js';
 import type { LandedFile, Loaded } from '../ledger/facts.js';
 import { LandfallError } from '../util/errors.js';
 import type { FileProfile, LoadProfile, TableProfile } from './profile.js';
+import type { ReadSettings } from './tableSettings.js';
+import type { UndoRecord, UndoRequest } from './undo.js';
 
 /** A fault that a retry will not fix: in a file, in the settings, or in the table. */
 export class LoadError extends LandfallError {
@@ -17,6 +19,9 @@ export class LoadError extends LandfallError {
     super(message, { cause: file === undefined ? 'load_refused' : 'unreadable_file' });
   }
 }
+
+/** Landed files that a rebuild or a ruling needs are no longer in bronze. */
+export class MissingFilesError extends LoadError {}
 
 /** Some deliveries of a load failed a check, so nothing was committed. */
 export class QuarantineError extends LandfallError {
@@ -47,9 +52,12 @@ export interface Auditor {
 }
 
 export interface LoadRequest {
+  runId: string;
   /** In order. */
   files: readonly LandedFile[];
-  /** The files of later deliveries that are in the table already. Their rows are not replaced. */
+  /** Whether a file in the table is of a later delivery. Its rows are not replaced. */
+  isLater?: (runId: string, name: string) => boolean;
+  /** Those of such files whose rows have no `_run_id`. */
   later?: readonly LandedFile[];
   deliveredMs: number;
   /** The Delta `txn`. The commit gets `version`, if the table is at `after`. 0 is a table without one. */
@@ -65,8 +73,30 @@ export interface LoadResult {
   replaced?: number;
   /** Unset for a commit that the first release made. */
   record?: LoadRecord;
-  /** The first file's destination. Unset for a rebuild. */
+  write?: Omit<TableWrite, 'txn' | 'version'>;
+  /** Set for the commit of a ruling. */
+  undo?: UndoRecord;
+  /** The first file's destination. Unset for a rebuild and a ruling. */
   firstFile?: string;
+}
+
+/** A commit of another program that has deleted or updated rows. */
+export interface ForeignChange {
+  version: number;
+  operation?: string;
+  atMs?: number;
+}
+
+/** What a table's log says has happened since a load. */
+export interface TableProbe {
+  /**
+   * `moved`: that load is missing, or Landfall has made a later one. `restored`: a Delta RESTORE has undone it, which
+   * leaves its `txn` in place.
+   */
+  position: 'intact' | 'moved' | 'restored';
+  changes: readonly ForeignChange[];
+  /** The latest. */
+  version: number;
 }
 
 export interface TableInspection {
@@ -85,6 +115,8 @@ export interface TableInspection {
 export interface RebuildDelivery {
   runId: string;
   deliveredMs: number;
+  /** Unset: today's. */
+  read?: ReadSettings;
   /** Its rows must be counted, which takes a scan of its own where other files have the same name. */
   isCounted?: boolean;
   files: readonly { name: string; copies: readonly LandedFile[] }[];
@@ -93,16 +125,32 @@ export interface RebuildDelivery {
 export interface RebuildRequest {
   deliveries: readonly RebuildDelivery[];
   once: LoadRequest['once'];
-  /** Which of the table's rows stay. */
-  keeps: 'none' | 'foreign' | 'all';
+  /** Whether rows of this run and file are the object's. Those of an earlier release have no run. */
+  isOwn: (runId: string | undefined, name: string) => boolean;
+  keepsForeignRows: boolean;
+  /** Whether the ledger knows that another program has deleted or updated rows. */
+  hasForeignChanges: boolean;
   /** Reads everything, and commits nothing. */
   dryRun?: boolean;
   /** Called in place of failing, for a delivery that is missing or cannot be read. */
   onUnreadable?: (delivery: RebuildDelivery, error: LoadError) => void;
   onProgress?: (done: number, total: number) => void;
   /** May throw, to stop the commit. */
-  beforeCommit?: () => Promise<void>;
+  beforeCommit: (changes: RebuildChanges) => Promise<void>;
   signal?: AbortSignal;
+}
+
+export interface RebuildChanges {
+  rowsBefore: number;
+  rowsAfter: number;
+  schemaChanged?: string;
+  /** Rows of other programs: those that go, and those that stay beside the same file's rows. */
+  foreignRowsLost: number;
+  foreignRowsDoubled: number;
+  /** Set if another program has deleted or updated rows: the files whose rows will differ, and how many more they get. */
+  undone?: { names: readonly string[]; rowsBack: number };
+  /** The deliveries that are left out, with the rows that they have in the table now. */
+  unreadable: readonly { runId: string; names: readonly string[]; message: string; rows: number }[];
 }
 
 export interface RebuildResult extends LoadResult {
@@ -118,10 +166,13 @@ export interface Upkeep {
   vacuumedFiles: number;
 }
 
-/** One object's table. `load` and `rebuild` throw a `TableMovedError` unless the table is at `once.after`. */
+/** One object's table. `load`, `undo` and `rebuild` throw a `TableMovedError` unless the table is at `once.after`. */
 export interface TableLoader {
   load(request: LoadRequest): Promise<LoadResult>;
   inspect(appId: string, after: number, signal?: AbortSignal): Promise<TableInspection>;
+  undo(request: UndoRequest): Promise<LoadResult>;
+  /** The data files that the table's log names and its folder lacks. */
+  missingFiles(signal?: AbortSignal): Promise<string[]>;
   rebuild(request: RebuildRequest): Promise<RebuildResult>;
   maintain(options: { dryRun?: boolean; signal?: AbortSignal }): Promise<Upkeep>;
 }

@@ -14,6 +14,8 @@ export interface WriteSettings {
   primaryKey?: readonly string[];
   /** Of the rows of one delivery that have the same key, keep the last. */
   keepsOnePerKey?: boolean;
+  /** In a merge, a file replaces the rows without a key that an earlier file of its name gave. */
+  correctsKeylessRows?: boolean;
   /** A column that numbers the rows. A row keeps its number when a merge updates it. */
   identityColumn?: string;
 }
@@ -39,6 +41,9 @@ export interface TableSettings extends WriteSettings {
   /** Infinity or unset when replaced data files are kept. */
   vacuumMs?: number;
 }
+
+/** The settings that decide which rows a file replaces. The ledger stores them: add to them, never change them. */
+export type LoadSettings = WriteSettings & Pick<TableSettings, 'appendsSameName' | 'keepsSourceOrder'>;
 
 export const FILE_TYPES = ['csv', 'json', 'xml', 'parquet', 'xlsx', 'zip'] as const;
 export type FileFormat = (typeof FILE_TYPES)[number];
@@ -71,7 +76,7 @@ export interface ColumnSettings {
   nullValues?: readonly string[];
 }
 
-/** How a landed file becomes rows. */
+/** How a landed file becomes rows. The ledger stores these too. */
 export interface ReadSettings {
   /** Unset: by each file's extension. */
   fileType?: FileFormat;

@@ -118,6 +118,9 @@ const CHECKS: Record<CheckName, Check> = {
     const rows = rowsIn(files);
     if (allowEmpty && hasNoRows(files)) return undefined;
     if (rows < minRows) return `It has ${count(rows, 'row')}, and MinRows is ${minRows}.`;
+    const shrunk = files.find((file) => file.replaces >= MIN_ROWS_TO_SHRINK && keptRows(file) < file.replaces / 2);
+    if (shrunk)
+      return `${nameOf(shrunk)} has ${count(keptRows(shrunk), 'row')}, and the file that it corrects had ${shrunk.replaces}.`;
     // One empty day would otherwise switch the check off for a month.
     const counts = baseline.rows.filter((each) => each > 0);
     const smallest = counts.length > 0 ? Math.min(...counts) : 0;

@@ -1,10 +1,10 @@
-import { acceptedFiles, isFirstLoadedBy, type RunRecord } from '../delivery/run.js';
+import { acceptedFiles, isFirstLoadedBy, isOnlyLanded, type RunRecord } from '../delivery/run.js';
 import { hasVerdict, namesWith, type Audit, type LoadRecord } from '../ledger/audits.js';
 import type { LandedFile, LoadFact, RebuildScope } from '../ledger/facts.js';
 import { DIGESTS_KEPT_MS } from '../ledger/foldLoads.js';
 import type { ObjectState } from '../ledger/state.js';
 import type { Situation } from '../model/checkInput.js';
-import { hasSameBytes, isSameDelivery, versionOf } from '../model/files.js';
+import { hasSameBytes, isSameDelivery, namesOf, versionOf } from '../model/files.js';
 import {
   LoadError,
   type RebuildDelivery,
@@ -13,11 +13,13 @@ import {
   type TableInspection,
 } from '../model/loads.js';
 import type { ObjectSettings } from '../model/settings.js';
+import type { ReadSettings } from '../model/tableSettings.js';
 import { getOrMake, groupBy } from '../util/collections.js';
 import { shellWord } from '../util/text.js';
 import { among } from './baseline.js';
 import { tracksVersions } from './loadOrder.js';
 import { sortFiles } from './order.js';
+import { TableWrites } from './tableWrites.js';
 
 export type Delivered = LandedFile & { record: RunRecord };
 
@@ -69,7 +71,11 @@ export function deliveriesOf(
   return table?.mode === 'overwrite' ? deliveries.slice(-1) : deliveries;
 }
 
-export function withCopies(deliveries: readonly Delivered[][], records: readonly RunRecord[]): RebuildDelivery[] {
+export function withCopies(
+  deliveries: readonly Delivered[][],
+  records: readonly RunRecord[],
+  readSettingsOf?: (file: Delivered) => ReadSettings | undefined,
+): RebuildDelivery[] {
   const copies = groupBy(
     records.flatMap(({ run }) => run.files),
     contentKey,
@@ -77,20 +83,24 @@ export function withCopies(deliveries: readonly Delivered[][], records: readonly
   return deliveries.map((files) => ({
     runId: files[0]?.record.run.id ?? '',
     deliveredMs: files[0]?.record.run.startedMs ?? 0,
+    read: files[0] && readSettingsOf?.(files[0]),
     isCounted: files.some(({ record }) => hasVerdict(record.audit, 'approved')),
     files: files.map((file) => ({ name: file.name, copies: copies.get(contentKey(file)) ?? [] })),
   }));
 }
 
 /** Adds the files that were approved, but for which the table has no place in any pull of them. */
-export function rowsAfterRebuild(read: RebuildResult['runRows'] = [], changed: readonly Audit[]): LoadFact['runRows'] {
+export function rowsAfterRebuild(
+  read: RebuildResult['runRows'] = [],
+  changed: readonly Audit[],
+  inTable: readonly Delivered[][],
+): LoadFact['runRows'] {
   const byRun = new Map<string, Map<string, number | null>>();
   const rowsOf = (runId: string) => getOrMake(byRun, runId, () => new Map<string, number | null>());
   for (const [runId, name, rows] of read) rowsOf(runId).set(name, rows);
+  const files = groupBy(inTable.flat(), ({ record }) => record.run.id);
   for (const pulls of groupBy(changed, ({ key }) => key).values()) {
-    const placed = new Set(
-      pulls.flatMap(({ runId, remaining }) => [...remaining, ...(byRun.get(runId)?.keys() ?? [])]),
-    );
+    const placed = new Set(pulls.flatMap(({ runId, remaining }) => [...remaining, ...namesOf(files.get(runId) ?? [])]));
     for (const audit of pulls)
       for (const name of namesWith(audit, 'approved')) if (!placed.has(name)) rowsOf(audit.runId).set(name, null);
   }
@@ -124,10 +134,18 @@ export function historyAfterRebuild(
   };
 }
 
-/** Which rows a rebuild keeps that nobody asked for by name. They may be another program's, and exist nowhere else. */
-export function rowsToKeep({ table }: ObjectSettings, found: TableInspection): RebuildRequest['keeps'] {
-  if (table?.mode === 'overwrite' || !found.hasRows) return 'none';
-  return found.txn === 0 ? 'all' : found.hasForeignRows ? 'foreign' : 'none';
+/** Whether rows with this `_run_id` and `_source_file` are the object's own. An earlier release wrote no run. */
+export function ownRowsTest(records: readonly RunRecord[]): RebuildRequest['isOwn'] {
+  const writes = new TableWrites(records);
+  const runIds = new Set(records.map(({ run }) => run.id));
+  const unmarked = new Set(
+    records.flatMap((record) =>
+      isOnlyLanded(record) && !record.isRecovered
+        ? []
+        : namesOf(record.run.files).filter((name) => !writes.hasRunId(record, name)),
+    ),
+  );
+  return (runId, name) => (runId === undefined ? unmarked.has(name) : runIds.has(runId));
 }
 
 /** Adding to another ledger's rows would add the same history again. */
@@ -137,16 +155,17 @@ export function refuseOtherLedger(
 ): void {
   const other = otherLedgers.at(-1)?.replace(/^landfall:|:\d+$/g, '');
   if (!table || table.mode === 'overwrite' || txn > 0 || !hasRows || other === undefined) return;
-  const [whose, hint] =
+  const [whose, hint, force] =
     other === id.toLowerCase()
-      ? ['an earlier ledger of this object', 'If State was lost']
+      ? ['an earlier ledger of this object', 'If State was lost', '']
       : [
           `the ledger of ${other}`,
           `If this object was renamed, set RenamedFrom: ${other}. Otherwise set another TableName or`,
+          ' --force',
         ];
   throw new LoadError(
     `The table ${table.name} was filled by ${whose}, so its rows could double. ${hint}, ` +
-      `to replace the table with this object's deliveries, run: landfall load ${shellWord(id)} --rebuild`,
+      `to replace the table with this object's deliveries, run: landfall load ${shellWord(id)} --rebuild${force}`,
   );
 }
 

@@ -1,7 +1,7 @@
 import { acceptedFiles, type RunRecord } from '../delivery/run.js';
 import { hasVerdict, verdictsWith, type Audit, type FileVerdict, type Ruling } from '../ledger/audits.js';
 import type { Fact } from '../ledger/facts.js';
-import type { ObjectState } from '../ledger/state.js';
+import { isOpenOrMuted, type ObjectState } from '../ledger/state.js';
 import type { Situation } from '../model/checkInput.js';
 import { namesOf } from '../model/files.js';
 import type { ObjectSettings } from '../model/settings.js';
@@ -22,8 +22,8 @@ export interface RulingRequest {
   note?: string;
   /** What it does to the table. */
   effect?: string;
-  /** It approves the last delivery's `anomaly` report. */
-  isAnomaly?: boolean;
+  /** It approves this report, and no run. */
+  report?: 'anomaly' | 'table_changed';
   /** The person saw the runs waiting for a decision, and does not mean to reverse one that was made since. */
   isWaiting?: boolean;
 }
@@ -77,12 +77,16 @@ function chosenAudits({ object, state }: Situation, request: RulingRequest): Aud
 }
 
 /** The report may be snoozed. */
-export const hasAnomaly = (object: ObjectSettings, state: ObjectState): boolean =>
+const hasAnomaly = (object: ObjectSettings, state: ObjectState): boolean =>
   state.reports.has('anomaly') || Boolean(anomalyVerdict(object, state));
 
-export const anomalyApproval = ({ state, nowMs }: Situation): Fact[] => [
-  { type: 'anomaly_approved' },
-  ...reportFacts(state, { anomaly: null }, nowMs),
+/** The report that an approval ends, where no delivery is quarantined. */
+export const approvableReport = (object: ObjectSettings, state: ObjectState): RulingRequest['report'] =>
+  isOpenOrMuted(state, 'table_changed') ? 'table_changed' : hasAnomaly(object, state) ? 'anomaly' : undefined;
+
+export const reportApproval = ({ state, nowMs }: Situation, { report = 'anomaly' }: RulingRequest): Fact[] => [
+  ...(report === 'anomaly' ? [{ type: 'anomaly_approved' } as const] : []),
+  ...reportFacts(state, { [report]: null }, nowMs),
 ];
 
 /** The facts of a ruling on runs that are waiting for one. */
@@ -107,7 +111,12 @@ export function reversible(record: RunRecord, request: Pick<RulingRequest, 'ruli
 }
 
 /** The audits of a ruling on runs that were not waiting for one. It covers every pull of the same files. */
-export function reversedAudits(object: ObjectSettings, records: readonly RunRecord[], request: RulingRequest): Audit[] {
+export function reversedAudits(
+  object: ObjectSettings,
+  records: readonly RunRecord[],
+  request: RulingRequest,
+  unloadedEntry = Infinity,
+): Audit[] {
   const { ruling, runIds } = request;
   const byKey = groupBy(records, ({ audit }) => audit.key);
   const affected = runIds.flatMap((id) => {
@@ -124,8 +133,9 @@ export function reversedAudits(object: ObjectSettings, records: readonly RunReco
   return [...new Set(affected)].map((record) => {
     const verdicts = reversible(record, request);
     const audit = withRuling(record.audit, verdicts, request);
-    // With a table, the rebuild loads them.
-    const pending = ruling === 'approved' && !object.table ? verdicts.flatMap(({ names }) => names) : [];
+    // With a table, the ruling loads them, unless they are among the runs from before it that were left out.
+    const isLeft = record.entry >= unloadedEntry && !record.run.steps?.includes('load') && !record.audit.load;
+    const pending = ruling === 'approved' && (!object.table || isLeft) ? verdicts.flatMap(({ names }) => names) : [];
     return { ...audit, remaining: [...audit.remaining, ...pending] };
   });
 }

@@ -96,6 +96,7 @@ export const removedTasks = (object: ObjectSettings) => ({
     row_mismatch: null,
     date_conversion: null,
     schema_changed: null,
+    table_changed: null,
     rows_dropped: null,
     column_missing: null,
   }),

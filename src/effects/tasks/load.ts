@@ -21,6 +21,7 @@ import {
 } from '../../core/policy/loadOrder.js';
 import * as quarantine from '../../core/policy/quarantine.js';
 import { appIdOf } from '../../core/policy/rebuild.js';
+import { TableWrites } from '../../core/policy/tableWrites.js';
 import { AuditPublisher, type Manifests } from '../auditPublisher.js';
 import { committedRun, readRuns, type CommittedRun } from '../readRuns.js';
 import { recordLoad } from './recordLoad.js';
@@ -32,6 +33,8 @@ interface LoadDeps extends TableDeps {
   /** Leave out what cannot be read. */
   skipUnreadable?: boolean;
 }
+
+type LaterFile = LandedFile & { runId: string; hasRunId: boolean };
 
 const isLoading = ({ steps }: PendingSteps) => steps.includes('load');
 
@@ -104,7 +107,7 @@ export class LoadTask implements Task {
 
     try {
       const result = await this.write(journal, committed, { files, later, audit, tableTxn });
-      if (!(await recordLoad(journal, result, after))) keeper.suspect();
+      if (!(await recordLoad(ledger, journal, result, after))) keeper.suspect();
     } catch (error) {
       if (error instanceof TableMovedError) {
         keeper.suspect();
@@ -128,16 +131,17 @@ export class LoadTask implements Task {
   }
 
   /** The files that arrived after `first`, and are in the table already. */
-  private async laterFiles({ run, entry }: CommittedRun, first: LandedFile): Promise<LandedFile[]> {
+  private async laterFiles({ run, entry }: CommittedRun, first: LandedFile): Promise<LaterFile[]> {
     const { ledger } = this.deps;
     if (ledger.state.loads.newestEntry < entry) return [];
     const records = await readRuns(ledger, entry);
+    const writes = new TableWrites(records);
     const earlier = new Set(run.files.slice(0, run.files.indexOf(first) + 1).map(({ destination }) => destination));
-    return records
-      .slice(records.findIndex((record) => record.entry === entry))
-      .flatMap((record) =>
-        acceptedFiles(record).filter(({ destination }) => record.entry !== entry || !earlier.has(destination)),
-      );
+    return records.slice(records.findIndex((record) => record.entry === entry)).flatMap((record) =>
+      acceptedFiles(record)
+        .filter(({ destination }) => record.entry !== entry || !earlier.has(destination))
+        .map((file) => ({ ...file, runId: record.run.id, hasRunId: writes.hasRunId(record, file.name) })),
+    );
   }
 
   /** The versions that a new run is compared with. Loads under another `Mode` or `PullMode` have not noted them. */
@@ -150,7 +154,7 @@ export class LoadTask implements Task {
   private async write(
     { object, state, now }: Journal,
     { run, entry }: CommittedRun,
-    { files, later, audit, tableTxn }: { files: LandedFile[]; later: LandedFile[]; audit: Audit; tableTxn: number },
+    { files, later, audit, tableTxn }: { files: LandedFile[]; later: LaterFile[]; audit: Audit; tableTxn: number },
   ): Promise<LoadResult> {
     const version = Math.max(entry, state.loads.txn + 1, tableTxn + 1);
     const once = { appId: appIdOf(object, state), after: tableTxn, version };
@@ -167,9 +171,12 @@ export class LoadTask implements Task {
     const loader = await this.deps.loader();
     // With SourceOrder, the table's own rows say which file is later.
     const overriding = object.mode === 'incremental' && object.table?.keepsSourceOrder ? [] : later;
+    const origins = new Set(overriding.map(({ runId, name }) => `${runId}/${name}`));
     return loader.load({
+      runId: run.id,
       files,
-      later: overriding,
+      isLater: (runId, name) => origins.has(`${runId}/${name}`),
+      later: overriding.filter(({ hasRunId }) => !hasRunId),
       deliveredMs: run.startedMs,
       once,
       auditor,

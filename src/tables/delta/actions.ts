@@ -61,6 +61,7 @@ export const ACTION = z.object({
   metaData: metaData.nullish(),
   add: add.nullish(),
   remove: remove.nullish(),
+  cdc: add.pick({ path: true, partitionValues: true, size: true, dataChange: true }).nullish(),
   txn: txn.nullish(),
   sidecar: z.object({ path: z.string() }).nullish(),
   // It may be any JSON.

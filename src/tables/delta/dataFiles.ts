@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { LoadError } from '../../core/model/loads.js';
 import { quoteName, quoteText } from '../duck.js';
 import type { Lakehouse } from '../lakehouse.js';
-import { SOURCE_FILE, sourceTags } from '../sourceFiles.js';
+import { ORIGIN_COLUMNS, SOURCE_FILE, sourceTags } from '../sourceFiles.js';
 import { encodePath, type DataFile } from './actions.js';
 import type { Layout } from './scan.js';
 import { statisticsOf, type ColumnStats } from './statistics.js';
@@ -82,13 +82,14 @@ function copy(lakehouse: Lakehouse, sql: string, columns: number, partitionBy: s
 
 /**
  * Writes the rows to the scratch folder. They must have all the table's columns, and `sql` runs once.
- * `partitionCount` is about how many partitions they are in.
+ * `partitionCount` is about how many partitions they are in. `folder` is a folder in the table's, for files that are not
+ * its data files.
  */
 export async function writeDataFiles(
   lakehouse: Lakehouse,
   layout: Layout,
   sql: string,
-  partitionCount = 0,
+  { partitionCount = 0, folder }: { partitionCount?: number; folder?: string } = {},
 ): Promise<NewFile[]> {
   const partitions = partitionsOf(layout);
   const stored = layout.fields.filter((field) => !partitions.includes(field));
@@ -120,7 +121,7 @@ export async function writeDataFiles(
     const folders = [...values].map(([name, value]) => `${escaped(name)}=${escaped(value ?? NULL_PARTITION)}`);
     const rows = Number(file.count);
     const add = {
-      path: encodePath([...folders, `part-${randomUUID()}.snappy.parquet`].join('/')),
+      path: encodePath([...(folder ? [folder] : []), ...folders, `part-${randomUUID()}.snappy.parquet`].join('/')),
       partitionValues: Object.fromEntries(values),
       size: Number(file.file_size_bytes),
       modificationTime: Date.now(),
@@ -128,9 +129,9 @@ export async function writeDataFiles(
       stats: statisticsOf(
         rows,
         stored.map((field) => [field, statsOf(field.name)]),
-        SOURCE_FILE,
+        ORIGIN_COLUMNS,
       ),
-      tags: await sourceTags(lakehouse.duck, file.filename, statsOf(SOURCE_FILE)),
+      tags: folder ? undefined : await sourceTags(lakehouse.duck, file.filename, statsOf(SOURCE_FILE)),
     };
     files.push({ local: file.filename, rows, add });
   }

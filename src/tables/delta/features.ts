@@ -19,7 +19,7 @@ const WRITER_VERSIONS = [
 /** A column of the type `variant` is refused, but writers list the feature in tables that have none. */
 const READ_AND_WRITTEN = ['deletionVectors', 'timestampNtz', 'vacuumProtocolCheck', 'variantType'];
 const READ = [...READ_AND_WRITTEN, 'columnMapping', 'v2Checkpoint'];
-const WRITTEN = [...READ_AND_WRITTEN, 'appendOnly'];
+const WRITTEN = [...READ_AND_WRITTEN, 'appendOnly', 'changeDataFeed'];
 
 const columnWith = (key: string) => (table: Snapshot) =>
   table.fields.find((field) => JSON.stringify(field).includes(`"${key}":`))?.name;
@@ -32,7 +32,6 @@ const WRITTEN_IF_UNUSED = new Map<string, (table: Snapshot) => string | undefine
     identityColumns: columnWith('delta.identity.start'),
     checkConstraints: ({ metadata }) =>
       Object.keys(metadata?.configuration ?? {}).find((key) => /^delta\.constraints\./i.test(key)),
-    changeDataFeed: (table) => (table.isSet('delta.enableChangeDataFeed') ? 'delta.enableChangeDataFeed' : undefined),
     columnMapping: (table) => table.columnMapping && 'delta.columnMapping.mode',
   }),
 );

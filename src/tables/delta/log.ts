@@ -1,6 +1,8 @@
 import { writeFile } from 'node:fs/promises';
+import { dirname } from 'node:path/posix';
 import pLimit from 'p-limit';
 import { LoadError } from '../../core/model/loads.js';
+import { groupBy } from '../../core/util/collections.js';
 import { LandfallError } from '../../core/util/errors.js';
 import { baseName } from '../../core/util/paths.js';
 import { compareText } from '../../core/util/text.js';
@@ -8,8 +10,16 @@ import { DAY_MS } from '../../core/util/time.js';
 import { readIfThere } from '../../storage/bytes.js';
 import { quoteName, quotePath, quoteText } from '../duck.js';
 import type { Lakehouse } from '../lakehouse.js';
-import { ACTION, asLines, CHECKPOINT_COLUMNS, decodePath, SIDECAR_COLUMN, type DeltaAction } from './actions.js';
-import { parquetScan } from './scan.js';
+import {
+  ACTION,
+  asLines,
+  CHECKPOINT_COLUMNS,
+  decodePath,
+  SIDECAR_COLUMN,
+  type DataFile,
+  type DeltaAction,
+} from './actions.js';
+import { isOutsideFolder, parquetScan } from './scan.js';
 import { Snapshot } from './snapshot.js';
 
 const COMMIT = /^(\d{20})\.json$/;
@@ -48,7 +58,31 @@ export class DeltaLog {
 
   async snapshot(): Promise<Snapshot> {
     const recent = await this.namesSinceLastCheckpoint();
-    const names = newestCheckpoint(recent) ? recent : await this.names('');
+    return this.snapshotOf(newestCheckpoint(recent) ? recent : await this.names(''));
+  }
+
+  /** An earlier version. Undefined if the log no longer reaches back to it, or one of its data files is gone. */
+  async readableSnapshot(version: number): Promise<Snapshot | undefined> {
+    const names = (await this.names('')).filter((name) => parseInt(name, 10) <= version);
+    if (version >= 0 && !newestCheckpoint(names) && !names.includes(commitName(0))) return undefined;
+    const snapshot = await this.snapshotOf(names);
+    return snapshot.version === version && (await this.missingFiles(snapshot)).length === 0 ? snapshot : undefined;
+  }
+
+  /** The data files of this version that the store does not have. */
+  async missingFiles({ files }: Snapshot): Promise<DataFile[]> {
+    const byFolder = groupBy(
+      files.filter((file) => !isOutsideFolder(file)),
+      ({ path }) => dirname(`${this.folder}/${decodePath(path)}`),
+    );
+    const missing = await pLimit(MAX_CONCURRENT_READS).map(byFolder, async ([folder, own]) => {
+      const found = new Set((await this.lakehouse.store.list(folder)).files.map(({ name }) => name));
+      return own.filter(({ path }) => !found.has(baseName(decodePath(path))));
+    });
+    return missing.flat();
+  }
+
+  private async snapshotOf(names: readonly string[]): Promise<Snapshot> {
     const snapshot = new Snapshot(this.folder);
     const checkpoint = newestCheckpoint(names);
     if (checkpoint) {

@@ -51,6 +51,7 @@ const expectedRows = (file: DataFile): number => rowsInLog([file]) || file.size;
 /** Some of a table's data files, at local paths that DuckDB can read. */
 export class DataScan {
   private constructor(
+    readonly files: readonly DataFile[],
     private readonly layout: Layout,
     private readonly local: ReadonlyMap<DataFile, { path: string; index: number }>,
     private readonly deleted: string | undefined,
@@ -64,7 +65,7 @@ export class DataScan {
     await lakehouse.duck.fitColumns(layout.fields.length);
     const paths = await lakehouse.fetch(files.map(({ path }) => `${folder}/${decodePath(path)}`));
     const local = new Map(files.map((file, index) => [file, { path: paths[index] ?? '', index }]));
-    return new DataScan(layout, local, await deletedRows(lakehouse, folder, files));
+    return new DataScan(files, layout, local, await deletedRows(lakehouse, folder, files));
   }
 
   /**

@@ -31,6 +31,8 @@ export class Snapshot {
   metadata?: Metadata;
   readonly txns = new Map<string, Txn>();
   private readonly live = new Map<string, DataFile>();
+  /** Whether `metadata` has a property that the log does not have yet. */
+  hasUnsavedProperty = false;
   readonly tombstones = new Map<string, Tombstone>();
 
   /** `folder` is the table's folder in its lakehouse. */
@@ -50,6 +52,25 @@ export class Snapshot {
 
   property(name: string): string | undefined {
     return this.metadata?.configuration?.[name] ?? undefined;
+  }
+
+  setProperty(name: string, value: string): void {
+    if (!this.metadata) return;
+    this.metadata = { ...this.metadata, configuration: { ...this.metadata.configuration, [name]: value } };
+    this.hasUnsavedProperty = true;
+  }
+
+  /** Whether some ledger has loaded it. */
+  get hasLandfallTxn(): boolean {
+    return [...this.txns.keys()].some((appId) => appId.startsWith('landfall:'));
+  }
+
+  /** The same table, with only the other files. */
+  without(files: readonly DataFile[]): Snapshot {
+    const copy = new Snapshot(this.folder);
+    copy.apply(this.version, this.actions(Infinity));
+    for (const file of files) copy.live.delete(fileKey(file));
+    return copy;
   }
 
   isSet(name: string): boolean {
@@ -83,6 +104,7 @@ export class Snapshot {
     for (const { protocol, metaData, txn, remove } of actions) {
       this.protocol = protocol ?? this.protocol;
       this.metadata = metaData ?? this.metadata;
+      if (metaData) this.hasUnsavedProperty = false;
       if (txn) this.txns.set(txn.appId, txn);
       if (!remove) continue;
       this.live.delete(fileKey(remove));

@@ -50,16 +50,16 @@ function bothBounds(field: Field, columnStats: ColumnStats, length: number): str
   return [boundOf(field, min, false, length), boundOf(field, max, true, length)].filter((bound) => bound !== undefined);
 }
 
-/** Builds a data file's `stats`. The column named by `exact` is always included, and its bounds are not shortened. */
-export function statisticsOf(rows: number, columns: readonly [Field, ColumnStats][], exact: string): string {
+/** Builds a data file's `stats`. The `exact` columns are always included, and their bounds are not shortened. */
+export function statisticsOf(rows: number, columns: readonly [Field, ColumnStats][], exact: readonly string[]): string {
   const [lows, highs, nulls]: [string[], string[], string[]] = [[], [], []];
   let isBounded = true;
   for (const [position, [field, columnStats]] of columns.entries()) {
-    if (typeof field.type !== 'string' || (position >= COLUMNS_WITH_BOUNDS && field.name !== exact)) continue;
+    if (typeof field.type !== 'string' || (position >= COLUMNS_WITH_BOUNDS && !exact.includes(field.name))) continue;
     const key = JSON.stringify(field.name);
     if (columnStats.null_count !== undefined) nulls.push(`${key}:${columnStats.null_count}`);
     if (field.type === 'binary' || Number(columnStats.null_count) === rows) continue;
-    const [low, high] = bothBounds(field, columnStats, field.name === exact ? NAME_LENGTH : TEXT_LENGTH);
+    const [low, high] = bothBounds(field, columnStats, exact.includes(field.name) ? NAME_LENGTH : TEXT_LENGTH);
     if (low === undefined || high === undefined) isBounded = false;
     else {
       lows.push(`${key}:${low}`);

@@ -2,6 +2,7 @@ import type { FileStore } from '../../core/model/ports.js';
 import { joinPath } from '../../core/util/paths.js';
 import { DAY_MS } from '../../core/util/time.js';
 import { decodePath, type Tombstone } from '../delta/actions.js';
+import { CHANGE_DATA_FOLDER } from '../delta/changeFeed.js';
 import { requireWritable } from '../delta/features.js';
 import { DeltaLog } from '../delta/log.js';
 import { isOutsideFolder } from '../delta/scan.js';
@@ -10,7 +11,7 @@ import { transferAll, type Lakehouse } from '../lakehouse.js';
 /** A file that no commit names may belong to a load that is still running. */
 const UNCOMMITTED_MS = DAY_MS;
 
-/** Data files are in the table's folder and in its partition folders. Any other folder may be another table. */
+/** Data files are in the table's folder, its folder of change files, and their partition folders. Any other folder may be another table. */
 async function dataFilesIn(
   store: FileStore,
   folder: string,
@@ -18,7 +19,7 @@ async function dataFilesIn(
 ): Promise<{ path: string; modifiedMs: number }[]> {
   const { files, folders } = await store.list(joinPath(folder, below));
   const inner = await transferAll(
-    folders.filter((name) => name.includes('=')),
+    folders.filter((name) => name.includes('=') || joinPath(below, name) === CHANGE_DATA_FOLDER),
     (name) => dataFilesIn(store, folder, joinPath(below, name)),
   );
   const own = files.filter(({ name }) => /^[^_.].*\.parquet$/.test(name));

@@ -73,6 +73,7 @@ export function loadVerdicts({ checksumSeverity }: ObjectSettings, load: LoadFac
     schema_changed: verdictOn(load.schemaChanged, String(load.version)),
     rows_dropped: verdictOn(load.rowsDropped, load.dropped?.toString()),
     column_missing: verdictOn(load.columnsMissing),
+    ...(load.rebuilt && !load.isUndo && { table_changed: null }),
   };
 }
 

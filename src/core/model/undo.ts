@@ -1,0 +1,76 @@
+import type { Audit, TableWrite } from '../ledger/audits.js';
+import type { LoadRequest, RebuildDelivery, RebuildResult } from './loads.js';
+import type { LoadSettings } from './tableSettings.js';
+
+/** A landed file, as the `_run_id` and `_source_file` of its rows. */
+export interface Origin {
+  runId: string;
+  name: string;
+}
+
+/** Files of one load whose rows leave the table, and give way to those that they replaced. */
+export interface Removal {
+  runId: string;
+  names: readonly string[];
+  write: LoadSettings;
+  /** The table version that the load made, unless a rebuild has written its rows since. */
+  version?: number;
+  addedColumns: readonly string[];
+  /** For each name, the next file of that name. */
+  successors: readonly Origin[];
+  /** The run that was loaded just before. */
+  previousRunId?: string;
+  /** Set if a release before `_run_id` loaded them. */
+  withoutRunId?: {
+    /** Those whose rows such a release has not corrected. */
+    names: readonly string[];
+    /** Whether rows of other deliveries may have the same `_source_file`. */
+    hasNamesakes: boolean;
+    /** Whether the table had all the earlier deliveries, and only those that stay, when these were loaded. */
+    wasLoadedInOrder: boolean;
+    earlier: readonly RebuildDelivery[];
+    own: readonly RebuildDelivery[];
+    later: readonly RebuildDelivery[];
+  };
+}
+
+/** A delivery that the table must have afterwards. It is read only if its rows have not come back by a removal. */
+export interface Addition extends RebuildDelivery {
+  write: LoadSettings;
+  lacksRunId: boolean;
+  /** A removed file corrected it, so a row of it that does not come back was deleted by another program. */
+  wasReplaced: boolean;
+  /** The later deliveries whose rows have no `_run_id`. Only their files can tell which keys they have. */
+  laterWithoutRunId: readonly RebuildDelivery[];
+}
+
+/** What a ruling changes in a table. */
+export interface UndoPlan {
+  /** Newest first. */
+  removals: readonly Removal[];
+  /** Oldest first. */
+  additions: readonly Addition[];
+  /** Without a required one, rows could be lost. */
+  replacedFiles: readonly { path: string; isRequired: boolean }[];
+  /** A file's place in the order of loads. */
+  rankOf(origin: Origin): number | undefined;
+  isAccepted(origin: Origin): boolean;
+  /** The columns that a merged file had, if that is known. */
+  columnsOf(origin: Origin): readonly string[] | undefined;
+  /** All such lists. */
+  mergedColumns: readonly (readonly string[])[];
+}
+
+/** What the ledger takes from a ruling's commit. The commit has it too, in case the process dies before the ledger. */
+export interface UndoRecord {
+  audits: readonly Audit[];
+  writes: readonly { runId: string; write: Omit<TableWrite, 'txn' | 'version'> }[];
+  runRows: NonNullable<RebuildResult['runRows']>;
+}
+
+export interface UndoRequest extends Pick<LoadRequest, 'once' | 'signal'> {
+  plan: UndoPlan;
+  audits: readonly Audit[];
+  /** May throw, to stop the commit. */
+  beforeCommit(): Promise<void>;
+}

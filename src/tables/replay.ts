@@ -1,0 +1,125 @@
+import { isDeepStrictEqual } from 'node:util';
+import { LoadError, type RebuildRequest } from '../core/model/loads.js';
+import type { LoadSettings, TableSettings } from '../core/model/tableSettings.js';
+import { keptRows } from '../core/policy/baseline.js';
+import { groupBy } from '../core/util/collections.js';
+import { isoTime } from '../core/util/time.js';
+import type { Change, RowSource } from './change.js';
+import type { NewFile } from './delta/dataFiles.js';
+import type { Field } from './delta/types.js';
+import type { Draft } from './draft.js';
+import { nullDates } from './findings.js';
+import type { FoundDelivery } from './landedCopies.js';
+import { rowSourceOfFiles } from './rowSources.js';
+
+export type ObjectTable = TableSettings & {
+  /** Whether each file is a separate delivery. */
+  separate: boolean;
+};
+
+interface ReplayOptions extends Pick<RebuildRequest, 'onUnreadable' | 'onProgress'> {
+  /** Its read settings are for the deliveries that bring none. */
+  table: ObjectTable;
+  write: LoadSettings;
+  identity?: Field;
+  /** How the deliveries relate to rows that the draft has already. */
+  among?: Pick<RowSource, 'corrects' | 'order' | 'isLater' | 'later'>;
+  /** Gets each load's files of replaced rows, before the scratch folder is cleared. */
+  onReplaced?: (files: readonly NewFile[]) => Promise<void>;
+  keepsScratch?: boolean;
+}
+
+export interface Replayed {
+  counts: Change['counts'][];
+  runRows: [runId: string, name: string, rows: number][];
+  /** In a merge, by run. */
+  columns: Map<string, readonly string[]>;
+  /** Those of the last file that had any. */
+  lastColumns?: readonly string[];
+  /** The first such finding. */
+  nullDates?: string;
+}
+
+const MAX_BATCH_FILES = 500;
+const MAX_BATCH_BYTES = 256e6;
+
+/** Appended deliveries do not affect each other, so many can share one scan. In the other modes, those of one run do. */
+function batchesOf(
+  deliveries: readonly FoundDelivery[],
+  { mode, keepsOnePerKey }: LoadSettings,
+  separate: boolean,
+): FoundDelivery[][] {
+  const batches: FoundDelivery[][] = [];
+  let [files, bytes] = [0, 0];
+  for (const delivery of deliveries) {
+    const [first] = batches.at(-1) ?? [];
+    const isSameMonth = first && isoTime(first.deliveredMs).slice(0, 7) === isoTime(delivery.deliveredMs).slice(0, 7);
+    const isSameRun = first?.runId === delivery.runId;
+    const sharesScan = isSameRun || !(delivery.isCounted || first?.isCounted);
+    const fits = mode === 'append' ? isSameMonth && sharesScan && (separate || !keepsOnePerKey) : isSameRun;
+    if (
+      !fits ||
+      !isDeepStrictEqual(first?.read, delivery.read) ||
+      files + delivery.stored.length > MAX_BATCH_FILES ||
+      bytes + delivery.bytes > MAX_BATCH_BYTES
+    ) {
+      batches.push([]);
+      [files, bytes] = [0, 0];
+    }
+    batches.at(-1)?.push(delivery);
+    files += delivery.stored.length;
+    bytes += delivery.bytes;
+  }
+  return batches;
+}
+
+/** Loads landed deliveries into a draft, in their order and without checks. */
+export async function replay(
+  draft: Draft,
+  deliveries: readonly FoundDelivery[],
+  options: ReplayOptions,
+): Promise<Replayed> {
+  const { table, write, identity, onUnreadable, onProgress } = options;
+  const { lakehouse } = draft;
+  const { separate } = table;
+  const replayed: Replayed = { counts: [], runRows: [], columns: new Map() };
+  let done = 0;
+
+  async function load(batch: readonly FoundDelivery[]): Promise<void> {
+    const files = batch.flatMap(({ runId, stored }) => stored.map((file) => ({ ...file, runId })));
+    const { deliveredMs, read = table.read } = batch.at(-1) ?? {};
+    const rowSource = { ...rowSourceOfFiles(lakehouse, files, read, { separate, deliveredMs }), ...options.among };
+    const change = await draft.load(rowSource, write, identity);
+    await options.onReplaced?.(change.replacedFiles ?? []);
+    if (!options.keepsScratch) await lakehouse.clearScratch();
+    const byName = groupBy(files, ({ name }) => name);
+    for (const [position, counted] of change.files.entries()) {
+      const { runId = '', name = '' } = files[position] ?? {};
+      // Rows are counted by name.
+      if (byName.get(name)?.length === 1) replayed.runRows.push([runId, name, keptRows(counted)]);
+      if (change.mergedColumns) replayed.columns.set(runId, change.mergedColumns);
+    }
+    replayed.counts.push(change.counts);
+    if (read.onNullDate !== 'silent') replayed.nullDates ??= nullDates(change.counts, rowSource.names);
+    const last = change.shapes.findLast(({ columns }) => columns.length > 0);
+    replayed.lastColumns = last?.inEveryRecord ?? last?.columns ?? replayed.lastColumns;
+  }
+
+  async function tryLoad(batch: FoundDelivery[]): Promise<void> {
+    try {
+      await load(batch);
+    } catch (error) {
+      const [only, another] = batch;
+      if (!(error instanceof LoadError) || !only) throw error;
+      // Halving finds the delivery at fault, and separates files whose types do not go together in one scan.
+      if (another)
+        return tryLoad(batch.slice(0, batch.length >> 1)).then(() => tryLoad(batch.slice(batch.length >> 1)));
+      if (!onUnreadable || error.file === undefined) throw new LoadError(`In the run ${only.runId}: ${error.message}`);
+      onUnreadable(only, error);
+    }
+    onProgress?.((done += batch.length), deliveries.length);
+  }
+
+  for (const batch of batchesOf(deliveries, write, separate)) await tryLoad(batch);
+  return replayed;
+}

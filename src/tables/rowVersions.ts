@@ -1,0 +1,68 @@
+import type { DataFile } from './delta/actions.js';
+import { partitionsIn, writeDataFiles } from './delta/dataFiles.js';
+import { ROW_IN_FILE } from './delta/deletionVectors.js';
+import { DATA_FILE, DataScan, type Layout } from './delta/scan.js';
+import type { Draft } from './draft.js';
+import { quoteName } from './duck.js';
+import { BY_FILE, BY_RUN, scanReplacedRows, WAS_LIVE, writeReplacedRows } from './replacedRows.js';
+
+/** The columns that identify a row among the versions. */
+export const ROW_ID = `${DATA_FILE}, ${ROW_IN_FILE}`;
+
+/** The draft of an undo, with the files of replaced rows that belong to it. */
+export interface UndoDraft {
+  draft: Draft;
+  /** By their paths in the table's folder. The value is set for a file that the undo has written. */
+  replaced: Map<string, DataFile | undefined>;
+}
+
+/** Some of a table's rows, together with the replaced ones. A row is in the table if its `BY_FILE` is null. */
+export class RowVersions {
+  private constructor(
+    private readonly undo: UndoDraft,
+    private readonly scan: DataScan,
+    private readonly paths: readonly string[],
+    /** The replaced rows, whose `DATA_FILE` counts on from that of the table's. */
+    private readonly replaced: string | undefined,
+  ) {}
+
+  static async of(undo: UndoDraft, files: readonly DataFile[]): Promise<RowVersions> {
+    const { lakehouse, snapshot, layout } = undo.draft;
+    const scan = await DataScan.of(lakehouse, snapshot.folder, layout, files);
+    const paths = [...undo.replaced.keys()];
+    const rows = paths.length > 0 ? await scanReplacedRows(lakehouse, snapshot.folder, layout, paths) : undefined;
+    const replaced = rows && `SELECT * REPLACE (${DATA_FILE} + ${files.length} AS ${DATA_FILE}) FROM ${rows}`;
+    return new RowVersions(undo, scan, paths, replaced);
+  }
+
+  /** A relation of the table's columns, `BY_RUN`, `BY_FILE`, `WAS_LIVE` and `ROW_ID`. */
+  get sql(): string {
+    const live = `SELECT *, NULL::VARCHAR AS ${BY_RUN}, NULL::VARCHAR AS ${BY_FILE}, true AS ${WAS_LIVE}
+      FROM (${this.scan.sql(this.scan.files, true)})`;
+    return `(${this.replaced ? `${live} UNION ALL BY NAME ${this.replaced}` : live})`;
+  }
+
+  /** Takes out the rows with the ids in `gone`, and adds those of `incoming`: to the table, or as replaced rows. */
+  async change(gone: string, incoming: string, layout: Layout = this.undo.draft.layout): Promise<void> {
+    const { draft, replaced } = this.undo;
+    const { lakehouse } = draft;
+    const { files } = this.scan;
+    const hits = await lakehouse.duck.all<{ position: number }>(
+      `SELECT DISTINCT ${DATA_FILE}::INTEGER AS position FROM ${gone} WHERE ${DATA_FILE} IS NOT NULL`,
+    );
+    const positions = hits.map(({ position }) => position);
+    const columns = [...layout.fields.map(({ name }) => quoteName(name)), BY_RUN, BY_FILE, WAS_LIVE].join();
+    const rowsAfter = (isLive: boolean) => {
+      const touched = positions.filter((position) => position < files.length === isLive);
+      const kept = `(FROM ${this.sql} WHERE ${touched.length > 0 ? `${DATA_FILE} IN (${touched.join()})` : 'false'})`;
+      return `SELECT ${columns} FROM ${kept} ANTI JOIN ${gone} gone USING (${ROW_ID})
+        UNION ALL SELECT ${columns} FROM ${incoming} WHERE ${BY_FILE} IS ${isLive ? '' : 'NOT'} NULL`;
+    };
+    const removed = positions.flatMap((position) => files[position] ?? []);
+    const added = await writeDataFiles(lakehouse, layout, rowsAfter(true), { partitionCount: partitionsIn(removed) });
+    const written = await draft.upload(await writeReplacedRows(lakehouse, layout, rowsAfter(false)));
+    await draft.apply({ layout, added, removed });
+    for (const position of positions) replaced.delete(this.paths[position - files.length] ?? '');
+    for (const file of written) replaced.set(file.path, file);
+  }
+}

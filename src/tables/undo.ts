@@ -1,0 +1,295 @@
+import { LoadError, type LoadResult } from '../core/model/loads.js';
+import type { Logger } from '../core/model/ports.js';
+import type { Addition, Origin, Removal, UndoPlan, UndoRecord, UndoRequest } from '../core/model/undo.js';
+import { storedSettings } from '../core/policy/tableWrites.js';
+import { count } from '../core/util/text.js';
+import { TableCommit, type Planned, type Upload } from './commit.js';
+import { changeFilesBetween } from './delta/changeFeed.js';
+import { DeltaLog } from './delta/log.js';
+import type { Snapshot } from './delta/snapshot.js';
+import { nullCountsOf, rowsInLog } from './delta/statistics.js';
+import { newField, type Field } from './delta/types.js';
+import { Draft } from './draft.js';
+import { countRows, quoteName, quoteText } from './duck.js';
+import { isDelivered } from './identity.js';
+import { columnsKeptFrom, takeKeptValuesAgain } from './keptValues.js';
+import { transferAll, type Lakehouse } from './lakehouse.js';
+import { findCopies } from './landedCopies.js';
+import { findColumn } from './layout.js';
+import { matchOf, type Match } from './match.js';
+import { Numbering } from './numbering.js';
+import { resultOf, type Receipt } from './receipt.js';
+import { removeRows, textList } from './removeRows.js';
+import { BY_FILE } from './replacedRows.js';
+import { replay, type ObjectTable } from './replay.js';
+import { rowsOfTable, rowSourceOfFiles, rowSourceOfTable } from './rowSources.js';
+import { rowsWithoutRunId } from './rowsWithoutRunId.js';
+import { RowVersions, type UndoDraft } from './rowVersions.js';
+import { filesWithSources, LOADED_AT, RUN_ID, SOURCE_FILE } from './sourceFiles.js';
+import { upkeepAfterCommit } from './upkeep/maintain.js';
+
+const isOf = ({ runId, names }: Pick<Removal, 'runId' | 'names'>) =>
+  `${RUN_ID} = ${quoteText(runId)} AND ${SOURCE_FILE} IN ${textList(names)}`;
+
+/** Applies a ruling to a draft of the table. */
+class Undo implements UndoDraft {
+  readonly replaced: UndoDraft['replaced'] = new Map();
+  readonly record: Omit<UndoRecord, 'audits' | 'writes' | 'runRows'> & {
+    writes: UndoRecord['writes'][number][];
+    runRows: UndoRecord['runRows'][number][];
+  } = { writes: [], runRows: [] };
+
+  constructor(
+    readonly draft: Draft,
+    private readonly table: ObjectTable,
+    private readonly plan: UndoPlan,
+  ) {}
+
+  async run(): Promise<void> {
+    const { draft, plan } = this;
+    const before = await this.findReplacedFiles();
+    if (draft.snapshot.metadata) {
+      const { fields, partitionBy } = draft.layout;
+      const withRunId = findColumn(fields, RUN_ID) ? fields : [...fields, newField(RUN_ID, 'string')];
+      await draft.apply({ layout: { fields: withRunId, partitionBy }, added: [], removed: [] });
+    }
+    for (const removal of plan.removals) await this.remove(removal);
+    for (const addition of plan.additions) await this.add(addition);
+    await this.dropEmptyColumns(plan.removals.flatMap(({ addedColumns }) => addedColumns));
+
+    const [first] = this.record.writes;
+    const replacedFiles = [...this.replaced].flatMap(([path, file]) => (file ? path : []));
+    const obsoleteFiles = before.filter((path) => !this.replaced.has(path));
+    if (first) first.write = { ...first.write, replacedFiles, obsoleteFiles };
+  }
+
+  private async findReplacedFiles(): Promise<string[]> {
+    const { lakehouse, old } = this.draft;
+    const stats = await transferAll(
+      this.plan.replacedFiles,
+      ({ path }) => lakehouse.store.stat(`${old.folder}/${path}`),
+      0,
+    );
+    const lost = this.plan.replacedFiles.filter(({ isRequired }, n) => isRequired && !stats[n]);
+    if (lost[0])
+      throw new LoadError(
+        `The rows that it replaced would be lost: ${count(lost.length, 'file')} that kept them, such as ${old.folder}/${lost[0].path}, ` +
+          'are gone, as after KeepLandedDays.',
+      );
+    for (const [n, { path }] of this.plan.replacedFiles.entries()) if (stats[n]) this.replaced.set(path, undefined);
+    return [...this.replaced.keys()];
+  }
+
+  private matchOf(write: Removal['write'], origin: Origin): Match | undefined {
+    if (write.mode !== 'merge' && write.mode !== 'snapshot') return undefined;
+    const { fields } = this.draft.layout;
+    const columns = this.plan.columnsOf(origin);
+    return matchOf(write, columns ? columns.flatMap((name) => findColumn(fields, name) ?? []) : fields, fields);
+  }
+
+  private versionsOf(names: readonly string[]): Promise<RowVersions> {
+    return RowVersions.of(this, filesWithSources(this.draft.snapshot.files, names));
+  }
+
+  private async remove(removal: Removal): Promise<void> {
+    const { draft, table, plan } = this;
+    const { lakehouse } = draft;
+    const { runId, names, write, withoutRunId } = removal;
+    this.record.writes.push({ runId, write: { kind: 'undo', names } });
+    const origin = { runId, name: names[0] ?? '' };
+    // Files without a column leave no trace.
+    if (!findColumn(draft.layout.fields, SOURCE_FILE) || plan.columnsOf(origin)?.length === 0) return;
+    const match = this.matchOf(write, origin);
+    const versions = await this.versionsOf(names);
+    const isOverwrite = write.mode === 'overwrite';
+    const rows = withoutRunId
+      ? await rowsWithoutRunId(
+          draft,
+          versions,
+          { table, removal, match },
+          { ...withoutRunId, ...(isOverwrite && { names, hasNamesakes: false }) },
+        )
+      : { own: `(FROM ${versions.sql} WHERE ${isOf(removal)})` };
+    const kept = match && columnsKeptFrom(plan, plan.columnsOf(origin) ?? draft.layout.fields.map(({ name }) => name));
+    const keyed = write.mode === 'merge' && kept?.length ? await lakehouse.toScratch(`FROM ${rows.own}`) : undefined;
+    const numbering = await Numbering.of(lakehouse, draft.snapshot, { ...write, identityColumn: table.identityColumn });
+    const isNumbered = numbering && findColumn(draft.layout.fields, numbering.field.name);
+    await removeRows(this, versions, { plan, removal, match, numbering: isNumbered && numbering }, rows);
+    if (keyed && match && kept) await takeKeptValuesAgain(this, plan, { origin, match, keyed, columns: kept });
+    if (isOverwrite) await this.restoreOverwritten(removal);
+  }
+
+  /** An overwrite keeps no replaced rows, because the version before it has them all, or else one landed delivery. */
+  private async restoreOverwritten({ version, previousRunId }: Removal): Promise<void> {
+    const { draft, plan } = this;
+    const { lakehouse, old } = draft;
+    const before =
+      version === undefined ? undefined : await new DeltaLog(lakehouse, old.folder).readableSnapshot(version - 1);
+    if (!before?.metadata) return;
+    const [next] = plan.additions;
+    const origins = await this.originsIn(before);
+    const isRight = ({ runId, name }: { runId: string | null; name: string }) =>
+      runId === null ? next?.lacksRunId === true && next.runId === previousRunId : plan.isAccepted({ runId, name });
+    if (!origins.every(isRight) || (next && !origins.some(({ runId }) => (runId ?? next.runId) === next.runId))) return;
+    const isEmpty = draft.snapshot.files.length === 0;
+    const write = isEmpty
+      ? ({ mode: 'overwrite', partitionBy: before.partitionBy } as const)
+      : ({ mode: 'append' } as const);
+    await draft.load(await rowSourceOfTable(lakehouse, before), write);
+  }
+
+  /** Those of the rows that Landfall has written. */
+  private async originsIn(table: Snapshot, filter = 'true'): Promise<{ runId: string | null; name: string }[]> {
+    const { lakehouse } = this.draft;
+    if (!findColumn(table.fields, LOADED_AT) || !findColumn(table.fields, SOURCE_FILE)) return [];
+    const runId = findColumn(table.fields, RUN_ID) ? RUN_ID : 'NULL';
+    return lakehouse.duck.all(
+      `SELECT DISTINCT ${runId} AS runId, ${SOURCE_FILE} AS name FROM (${(await rowsOfTable(lakehouse, table)).sql})
+       WHERE ${LOADED_AT} IS NOT NULL AND ${SOURCE_FILE} IS NOT NULL AND ${filter}`,
+    );
+  }
+
+  /** Whether a removal has brought its rows back. */
+  private async hasRowsOf({ runId, files, lacksRunId, write }: Addition): Promise<boolean> {
+    const { lakehouse, layout } = this.draft;
+    const isKeyed = write.mode === 'merge' || write.mode === 'snapshot';
+    const mayBeBack = this.plan.removals.length > 0 && !isKeyed && findColumn(layout.fields, LOADED_AT);
+    if (!mayBeBack) return false;
+    const names = files.map(({ name }) => name);
+    const isUnmarked = `${lacksRunId && (write.mode === 'overwrite' || (this.table.separate && !write.appendsSameName))} AND ${RUN_ID} IS NULL AND ${LOADED_AT} IS NOT NULL AND ${SOURCE_FILE} IN ${textList(names)}`;
+    const { sql } = await this.versionsOf(names);
+    return (
+      (await countRows(
+        lakehouse.duck,
+        `(FROM ${sql} WHERE ${BY_FILE} IS NULL AND (${isOf({ runId, names })} OR ${isUnmarked}))`,
+      )) > 0
+    );
+  }
+
+  private async add(addition: Addition): Promise<void> {
+    if (addition.wasReplaced || (await this.hasRowsOf(addition))) return;
+    const { draft, table, plan } = this;
+    const { lakehouse } = draft;
+    const { runId, read = table.read } = addition;
+    const names = addition.files.map(({ name }) => name);
+    const origin = { runId, name: names[0] ?? '' };
+    const rank = plan.rankOf(origin) ?? Infinity;
+    const unmarked = await findCopies(lakehouse.store, addition.laterWithoutRunId);
+    const laterFiles = unmarked.flatMap(({ runId, stored }) => stored.map((file) => ({ ...file, runId })));
+    // What another program has added since the rejected overwrite is not that delivery's to replace.
+    const isRestoring =
+      addition.write.mode === 'overwrite' && plan.removals.length > 0 && draft.snapshot.files.length > 0;
+    const write = {
+      ...addition.write,
+      ...(isRestoring && { mode: 'append' as const }),
+      partitionBy: draft.snapshot.metadata ? undefined : addition.write.partitionBy,
+    };
+    const columnsBefore = draft.layout.fields;
+    const replayed = await replay(draft, await findCopies(lakehouse.store, [addition]), {
+      table,
+      write: { ...write, identityColumn: table.identityColumn },
+      keepsScratch: true,
+      among: {
+        corrects: table.separate && !write.appendsSameName && !isRestoring ? { comparesRows: false } : undefined,
+        isLater: (runId, name) => (plan.rankOf({ runId, name }) ?? -1) > rank,
+        later: laterFiles.length > 0 ? rowSourceOfFiles(lakehouse, laterFiles, unmarked[0]?.read ?? read) : undefined,
+      },
+      onReplaced: async (files) => {
+        for (const file of await draft.upload(files)) this.replaced.set(file.path, file);
+      },
+    });
+    const columns = replayed.columns.get(runId);
+    const addedColumns = draft.layout.fields
+      .filter(({ name }) => !findColumn(columnsBefore, name))
+      .map(({ name }) => name);
+    this.record.writes.push({
+      runId,
+      write: {
+        kind: 'load',
+        names,
+        read: storedSettings(read),
+        write: addition.write,
+        columns,
+        addedColumns,
+        required: replayed.lastColumns,
+      },
+    });
+    this.record.runRows.push(...replayed.runRows);
+
+    const kept = columnsKeptFrom(plan, columns ?? []);
+    if (kept.length === 0) return;
+    const withColumns = {
+      ...plan,
+      columnsOf: (each: Origin) => (each.runId === runId && names.includes(each.name) ? columns : plan.columnsOf(each)),
+    };
+    const { fields } = draft.layout;
+    const match = matchOf(
+      write,
+      (columns ?? []).flatMap((name) => findColumn(fields, name) ?? []),
+      fields,
+    );
+    const keyed = await lakehouse.toScratch(
+      `FROM ${(await this.versionsOf(names)).sql} WHERE ${isOf({ runId, names })}`,
+    );
+    await takeKeptValuesAgain(this, withColumns, { origin, match, keyed, columns: kept });
+  }
+
+  /** A column that only the removed files had goes with them. */
+  private async dropEmptyColumns(added: readonly string[]): Promise<void> {
+    const { draft } = this;
+    const { fields, partitionBy } = draft.layout;
+    const candidates = fields.filter(
+      (field) => isDelivered(field) && added.includes(field.name) && !partitionBy.includes(field.name),
+    );
+    const isFilled = ({ name }: Field) =>
+      draft.snapshot.files.some((file) => {
+        const { rows, nulls } = nullCountsOf(file);
+        return (nulls.get(name) ?? rows) < rows;
+      });
+    const unsure = candidates.filter((field) => !isFilled(field));
+    if (unsure.length === 0 || unsure.length === fields.filter(isDelivered).length) return;
+    const { sql } = await RowVersions.of(this, draft.snapshot.files);
+    const [found] = await draft.lakehouse.duck.all<{ filled: string[] }>(
+      `SELECT [${unsure.map(({ name }) => `count(${quoteName(name)})`).join()}] AS filled FROM ${sql}`,
+    );
+    const empty = unsure.filter((_, n) => found?.filled[n] === '0');
+    await draft.apply({
+      layout: { fields: fields.filter((field) => !empty.includes(field)), partitionBy },
+      added: [],
+      removed: [],
+    });
+  }
+}
+
+/** Takes the rows of rejected deliveries out of the table, and puts those of approved ones in, as one commit. */
+export async function undoInTable(
+  lakehouse: Lakehouse,
+  table: ObjectTable,
+  request: UndoRequest & { logger?: Logger },
+): Promise<LoadResult> {
+  const { once, audits, logger } = request;
+  let receipt: Receipt = { format: 1, mode: table.mode, rows: 0 };
+
+  async function plan(old: Snapshot, upload: Upload): Promise<Planned | undefined> {
+    const undo = new Undo(new Draft(lakehouse, old, upload, old.files), table, request.plan);
+    await undo.run();
+    const { changes, snapshot } = undo.draft;
+    receipt = { ...receipt, rows: rowsInLog(snapshot.files), undo: { ...undo.record, audits } };
+    const changeFiles = await upload(await changeFilesBetween(lakehouse, old, changes));
+    await request.beforeCommit();
+    if (changes.layout.fields.length === 0) return undefined;
+    const replacedFiles = [...undo.replaced.values()].flatMap((file) => file ?? []);
+    return { ...changes, changeFiles, replacedFiles, dependsOn: (all) => all, receipt };
+  }
+
+  const folder = `Tables/${table.name}`;
+  const { snapshot, planned } = await new TableCommit(lakehouse, {
+    folder,
+    operation: 'merge',
+    plan,
+    once,
+    logger,
+  }).run();
+  if (planned) await upkeepAfterCommit(lakehouse, snapshot, table, logger);
+  return resultOf(table.name, receipt, snapshot.version, planned ? once.version : once.after);
+}
