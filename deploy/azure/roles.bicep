@@ -10,4 +10,5 @@ var roles = {
   queueReader: '19e7f393-937e-4f77-808e-94535e297925' // Storage Queue Data Reader
   secretsUser: '4633458b-17de-408a-b874-0445c86b69e6' // Key Vault Secrets User
   imagePuller: '7f951dda-4ed3-4680-a7ca-43fe172d538d' // AcrPull
+  repositoryReader: 'b93aa761-3e63-49ed-ac28-beffa264f7ac' // Container Registry Repository Reader
 }

@@ -31,6 +31,24 @@ it('gives Event Grid its roles on a whole account, which is not the one with the
   expect(subscriptions.properties.filter.includedEventTypes).toContain('Microsoft.Storage.BlobTierChanged');
 });
 
+it('pulls from a registry in either mode, and runs on the Consumption workload profile', async () => {
+  const { stdout } = await run('bicep', ['build', 'azure/main.bicep', '--stdout'], { cwd });
+  const { pullsImage, app } = JSON.parse(stdout).resources;
+  const { resources, variables } = pullsImage.properties.template;
+  const [{ copy, properties }] = Object.values(resources).filter(({ type }) => type.endsWith('/roleAssignments'));
+  const [roles] = Object.values(variables).map((each) => each.roles ?? each);
+  const granted = [...copy.count.matchAll(/\)\.(\w+)/g)].map(([, name]) => roles[name]);
+  expect(granted).toEqual(['7f951dda-4ed3-4680-a7ca-43fe172d538d', 'b93aa761-3e63-49ed-ac28-beffa264f7ac']);
+  expect(properties.roleDefinitionId).toContain('copyIndex()');
+
+  const propertiesOf = (kind: string) =>
+    Object.values(app.properties.template.resources).find(({ type }) => type === `Microsoft.App/${kind}`).properties;
+  expect(propertiesOf('managedEnvironments').workloadProfiles).toEqual([
+    { name: 'Consumption', workloadProfileType: 'Consumption' },
+  ]);
+  expect(propertiesOf('containerApps').workloadProfileName).toBe('Consumption');
+});
+
 it('passes promtool: the configuration, the rules and their unit tests', async () => {
   // Compose mounts the key's file, which promtool would look for.
   await run('promtool', ['check', 'config', '--syntax-only', 'prometheus/prometheus.yml'], { cwd });
