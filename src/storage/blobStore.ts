@@ -1,7 +1,9 @@
 import type { BlobHierarchyListSegment, BlobItem, ContainerClient } from '@azure/storage-blob';
 import { randomBytes } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { bareEtag } from '../core/model/files.js';
 import type { FileStore, Listing, ReadOptions, StoredFile, StreamedBody } from '../core/model/ports.js';
+import { backoffMs } from '../core/util/backoff.js';
 import { hasStoreCode, LandfallError, StoreError } from '../core/util/errors.js';
 import { baseName, checkedPath, joinPath } from '../core/util/paths.js';
 import { describeDuration } from '../core/util/timeText.js';
@@ -12,7 +14,26 @@ import { collect, unlessMissing } from './bytes.js';
 import { uploadBody, uploadTimeoutMs } from './uploadProgress.js';
 
 const MAX_NAME_LENGTH = 1024;
+const DOWNLOAD_TRIES = 5;
 const CONFLICTS = ['ConditionNotMet', 'BlobAlreadyExists', 'PathAlreadyExists'];
+
+class CutOffError extends StoreError {
+  constructor() {
+    super('failed', 'the connection broke in the middle of a download', { cause: 'download_cut_off' });
+  }
+}
+
+/** The SDK retries a request, but not an answer whose body ends early. */
+async function retryingCutOffs<T>(read: () => Promise<T>): Promise<T> {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await read();
+    } catch (error) {
+      if (!(error instanceof CutOffError) || tries === DOWNLOAD_TRIES) throw error;
+      await sleep(backoffMs(tries, { firstMs: 100 }));
+    }
+  }
+}
 
 export interface BlobContainer {
   name: string;
@@ -54,12 +75,12 @@ export class BlobStore implements FileStore {
   ) {}
 
   async list(folder: string, prefix = '', enough = Infinity): Promise<Listing> {
-    const { files, folders } = await this.listing(folder, prefix, false, enough);
+    const { files, folders } = await retryingCutOffs(() => this.listing(folder, prefix, false, enough));
     return { files, folders: [...new Set(folders)] };
   }
 
   async listTree(folder: string, prefix: string): Promise<StoredFile[]> {
-    return (await this.listing(folder, prefix, true, Infinity)).files;
+    return (await retryingCutOffs(() => this.listing(folder, prefix, true, Infinity))).files;
   }
 
   stat(path: string): Promise<StoredFile | undefined> {
@@ -189,23 +210,27 @@ export class BlobStore implements FileStore {
   /** Reads at most one block. */
   private download(path: string, { pin, range, signal }: ReadOptions, spare?: Buffer) {
     const fetch: Request<{ bytes: Buffer; version: Required<ReadOptions>['pin'] }> = async (container, timeout) => {
-      const options = { conditions: onlyIf(pin?.etag), abortSignal: timeout.signal, maxRetryRequests: 3 };
+      const options = { conditions: onlyIf(pin?.etag), abortSignal: timeout.signal };
       const answer = await container.getBlobClient(this.locate(path)).download(range?.offset, range?.length, options);
       const { contentLength = 0, contentRange } = answer;
       const version = { etag: bareEtag(answer.etag ?? ''), size: Number(contentRange?.split('/')[1] ?? contentLength) };
       const block = spare ?? Buffer.allocUnsafe(Math.min(contentLength, BLOCK_BYTES));
       let length = 0;
-      for await (const chunk of (answer.readableStreamBody ?? []) as AsyncIterable<Buffer>) {
-        // OneLake does not say that it honours conditions.
-        if (pin && version.etag !== pin.etag) throw new StoreError('changed', `${path} has changed`);
-        timeout.progress();
-        const copied = chunk.copy(block, length);
-        length += copied;
-        if (copied < chunk.length) break;
+      try {
+        for await (const chunk of (answer.readableStreamBody ?? []) as AsyncIterable<Buffer>) {
+          // OneLake does not say that it honours conditions.
+          if (pin && version.etag !== pin.etag) throw new StoreError('changed', `${path} has changed`);
+          timeout.progress();
+          const copied = chunk.copy(block, length);
+          length += copied;
+          if (copied < chunk.length) break;
+        }
+      } catch (error) {
+        throw error instanceof StoreError || timeout.signal.aborted ? error : new CutOffError();
       }
       return { bytes: block.subarray(0, length), version };
     };
-    return this.request(path, fetch, signal);
+    return retryingCutOffs(() => this.request(path, fetch, signal));
   }
 
   private async upload(path: string, bytes: Uint8Array, signal?: AbortSignal, conditions?: Conditions) {
@@ -249,6 +274,8 @@ export class BlobStore implements FileStore {
   private storeError(error: unknown, path: string): LandfallError {
     if (error instanceof LandfallError) return error;
     const code = serviceCodeOf(error);
+    // With a status, the answer came whole, and is not the service's.
+    if (code === 'PARSE_ERROR' && statusOf(error) === undefined) return new CutOffError();
     if (code === 'BlobNotFound' || code === 'PathNotFound')
       return new StoreError('not_found', `${path} does not exist`);
     if (CONFLICTS.includes(code ?? '') || statusOf(error) === 412 || statusOf(error) === 416) {

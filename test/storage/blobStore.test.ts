@@ -1,7 +1,9 @@
+import { randomBytes } from 'node:crypto';
 import { createServer } from 'node:http';
 import { ContainerClient, ContainerSASPermissions } from '@azure/storage-blob';
-import { afterEach, expect, it, vi } from 'vitest';
+import { afterEach, describe, expect, it, vi } from 'vitest';
 import { BlobStore } from '../../src/storage/blobStore.js';
+import { BLOCK_BYTES } from '../../src/storage/blocks.js';
 import { collect } from '../../src/storage/bytes.js';
 import { Stores } from '../../src/storage/stores.js';
 import { blobCheckpoints } from '../../src/streams/sources/eventHub/checkpoints.js';
@@ -90,4 +92,64 @@ it("keeps checkpoints in State's folder, and takes over those that the first rel
   expect(await state.list('Prod/')).toEqual(
     ['checkpoint/0', 'checkpoint/1', 'ownership/0'].map((end) => `Prod/ns/hub/group/${end}`),
   );
+});
+
+describe('a download that is cut in mid-body', () => {
+  const content = randomBytes(2 * BLOCK_BYTES + 1000);
+
+  /** Cuts the first `cuts` answers for each range, after this share of the body. */
+  async function cutting(bytes: Buffer, cuts: number, share = 0.5, onCut = () => undefined) {
+    const tries = new Map<string, number>();
+    const store = await storeAt((request, response) => {
+      const range = String(request.headers['x-ms-range'] ?? '');
+      const [first = 0, last = bytes.length - 1] = range.match(/\d+/g)?.map(Number) ?? [];
+      const body = bytes.subarray(first, last + 1);
+      response.writeHead(range ? 206 : 200, {
+        etag: '"1"',
+        'content-length': body.length,
+        ...(range && { 'content-range': `bytes ${first}-${last}/${bytes.length}` }),
+      });
+      tries.set(range, (tries.get(range) ?? 0) + 1);
+      if (tries.get(range) > cuts) return void response.end(body);
+      response.flushHeaders();
+      response.write(body.subarray(0, body.length * share), () => (onCut(), response.destroy()));
+    });
+    return { store, tries };
+  }
+
+  it.each([
+    ['a small file', 1000, {}, 0.5],
+    ['a small file, right after the headers', 1000, {}, 0],
+    ['a version of a small file', 1000, { pin: { etag: '1', size: 1000 } }, 0.5],
+    ['a file of several blocks', content.length, {}, 0.25],
+    ['a version of several blocks', content.length, { pin: { etag: '1', size: content.length } }, 0.5],
+    ['a range', 1000, { range: { offset: 10, length: 500 } }, 0.5],
+  ])('is tried again for %s', async (_, size, options, share) => {
+    const bytes = content.subarray(0, size);
+    const { store } = await cutting(bytes, 2, share);
+    const expected = 'range' in options ? bytes.subarray(10, 510) : bytes;
+    expect((await collect(store.read('a', options))).equals(expected)).toBe(true);
+  });
+
+  it('names the cause when it is cut every time', async () => {
+    const { store, tries } = await cutting(content.subarray(0, 1000), Infinity);
+    await expect(collect(store.read('a'))).rejects.toMatchObject({
+      message: 'the connection broke in the middle of a download',
+      cause: 'download_cut_off',
+    });
+    expect([...tries.values()]).toEqual([5]);
+  });
+
+  it('is not tried again once it has been interrupted', async () => {
+    const stop = new AbortController();
+    const { store, tries } = await cutting(content.subarray(0, 1000), 1, 0.5, () => void stop.abort());
+    await expect(collect(store.read('a', { signal: stop.signal }))).rejects.toThrow('aborted');
+    expect([...tries.values()]).toEqual([1]);
+  });
+
+  it('is tried again for a listing', async () => {
+    const xml = '<EnumerationResults><Blobs><BlobPrefix><Name>in/</Name></BlobPrefix></Blobs></EnumerationResults>';
+    const { store } = await cutting(Buffer.from(xml), 1);
+    expect((await store.list('')).folders).toEqual(['in']);
+  });
 });
