@@ -305,7 +305,8 @@ export type Fact =
   /** `appId` is that of the table's loads under the former name. */
   | { type: 'renamed'; from: string; to: string; appId: string }
   | { type: 'moved'; folder: string }
-  | { type: 'maintained'; entry: number }
+  /** Without `allCopies`, the copies from sub-folders and those with shortened names were left. */
+  | { type: 'maintained'; entry: number; allCopies?: true }
   | { type: 'abandon'; runId: string; cause: string; strays: string[] }
   | { type: 'published'; runId: string }
   | { type: 'swept'; runId: string; final: boolean }

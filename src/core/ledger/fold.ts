@@ -84,7 +84,7 @@ const FOLDS: Required<Folds> = {
     state.movedTo = fact.folder;
   },
   maintained(state, fact, atMs) {
-    state.maintained = { atMs, entry: fact.entry };
+    state.maintained = { atMs, entry: fact.allCopies ? fact.entry : 0 };
   },
   abandon: (state, fact, atMs) => endPlan(state, fact.runId, fact.strays, [], atMs),
   published(state, fact) {

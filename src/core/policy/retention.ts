@@ -23,6 +23,6 @@ export function expiredRuns(
   return records.filter((record) => nowMs - record.committedMs >= keepLandedMs && !isNeeded(record));
 }
 
-/** A landed copy has the time and a random part before its name. */
+/** A copy has the time and a random part before its name, which may be shortened. A file left in place has its own. */
 export const isCopy = ({ name, destination }: { name: string; destination: string }): boolean =>
-  /\/\d{8}\/\d{4}_[\da-f]{8}_$/.test(destination.slice(0, -name.length));
+  /\/\d{8}\/\d{4}_[\da-f]{8}_[^/]+$/.test(destination) && !destination.endsWith(`/${name}`);

@@ -29,7 +29,8 @@ export class MaintainTask implements Task {
     if (!dryRun) await this.deps.ready?.();
     const upkeep = journal.object.table && (await (await loader()).maintain({ dryRun, signal }));
     const { deleted, entry } = await this.deleteLanded(journal, dryRun);
-    if (!dryRun && deletesOldFiles(journal.object)) await journal.recordIf(() => [{ type: 'maintained', entry }]);
+    if (!dryRun && deletesOldFiles(journal.object))
+      await journal.recordIf(() => [{ type: 'maintained', entry, allCopies: true }]);
     return { compactedFiles: 0, expiredLogFiles: 0, vacuumedFiles: 0, ...upkeep, deletedLandedFiles: deleted };
   }
 
