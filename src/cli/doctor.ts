@@ -7,9 +7,10 @@ import { resourcesFor } from './resources.js';
 export async function doctor(options: CommonOptions): Promise<number> {
   const findings = await examine(resourcesFor(loadConfig(options.config), options));
   const failed = findings.filter(({ ok }) => !ok).length;
-  const rows = findings.flatMap(({ ok, subject, target, detail, mend }) => [
+  const rows = findings.flatMap(({ ok, subject, target, detail, mend, notes = [] }) => [
     [ok ? 'ok' : 'FAILED', subject, `${target}: ${detail}`],
     ...(mend ? [['', '', mend]] : []),
+    ...notes.map((note) => ['note', subject, note]),
   ]);
   const verdict = failed === 0 ? 'All is well.' : `${failed} of ${count(findings.length, 'probe')} failed.`;
   printResult(options, [{ ok: failed === 0, findings }], [...tableLines(rows), verdict]);

@@ -1,5 +1,6 @@
 import pLimit from 'p-limit';
 import { activeObjects } from '../config/load.js';
+import { compareText } from '../core/util/text.js';
 import { Intake } from '../runtime/intake.js';
 import type { Resources } from '../runtime/resources.js';
 import { describeServiceError } from '../storage/azureErrors.js';
@@ -22,16 +23,20 @@ interface Finding {
   detail: string;
   /** The hint. The field's name is part of `doctor --json`. */
   mend?: string;
+  notes?: string[];
 }
 
 async function findingOf(probe: Probe | (SourceProbe & { subject: string })): Promise<Finding> {
   const { subject, target } = probe;
-  try {
-    return { subject, target, ok: true, detail: await probe.run() };
-  } catch (error) {
-    const detail = describeServiceError(error);
-    return { subject, target, ok: false, detail, mend: hintFor(probe, detail) };
-  }
+  const notes: string[] = [];
+  const outcome = await probe.run(notes).then(
+    (detail) => ({ ok: true, detail }),
+    (error: unknown) => {
+      const detail = describeServiceError(error);
+      return { ok: false, detail, mend: hintFor(probe, detail) };
+    },
+  );
+  return { subject, target, ...outcome, ...(notes.length > 0 && { notes: notes.sort(compareText) }) };
 }
 
 /** Tests everything that a configuration names, with the real credentials. */

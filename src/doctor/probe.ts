@@ -27,6 +27,6 @@ export interface Probe {
   subject: Subject;
   target: string;
   auth: AuthMethod;
-  /** Resolves with what worked. */
-  run(): Promise<string>;
+  /** Resolves with what worked. What is worth knowing, but no failure, is added to `notes`. */
+  run(notes: string[]): Promise<string>;
 }

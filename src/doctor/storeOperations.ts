@@ -49,10 +49,12 @@ export async function tryOperations(store: FileStore, use: 'bronze' | 'state', n
     // A manifest is written again when its verdict changes.
     await doing('overwrite a file', store.put(name, BYTES));
     if (store instanceof BlobStore) {
-      written.push(`${name}-blocks`);
+      // Suppliers' names have such characters, and OneLake has been reported to refuse a block list for a `+`.
+      const inBlocks = `${name} in+blocks`;
+      written.push(inBlocks);
       await doing(
         'upload in blocks',
-        store.putInBlocks(`${name}-blocks`, { size: BYTES.length, chunks: Readable.from([BYTES]) }),
+        store.putInBlocks(inBlocks, { size: BYTES.length, chunks: Readable.from([BYTES]) }),
       );
     }
     for (const each of written) await tryReading(store, each);

@@ -13,7 +13,7 @@ import { bronzeAuth, type Probe } from './probe.js';
 
 const TABLES_AT_ONCE = 16;
 
-async function tryTables(resources: Resources, objects: readonly ObjectSettings[]): Promise<string> {
+async function tryTables(resources: Resources, objects: readonly ObjectSettings[], notes: string[]): Promise<string> {
   const { bronze, config } = resources;
   const place = requireBronze(config);
   const isWithSchemas = await hasSchemas(bronze);
@@ -24,9 +24,12 @@ async function tryTables(resources: Resources, objects: readonly ObjectSettings[
     const ledger = resources.ledgerOf(object);
     await ledger.catchUp();
     const folder = await folders.locate(object, table);
-    // Once it is being loaded, a failed load is reported.
-    if (ledger.state.loads.last?.table !== folder && (await isTable(bronze, `Tables/${folder}`)))
-      await (await import('../tables/inspectTable.js')).requireLoadable(bronze, folder);
+    if (await isTable(bronze, `Tables/${folder}`)) {
+      // Once it is being loaded, a failed load is reported.
+      if (ledger.state.loads.last?.table !== folder)
+        await (await import('../tables/inspectTable.js')).requireLoadable(bronze, folder);
+      notes.push(...(await (await import('../tables/fabricColumns.js')).describeHiddenColumns(bronze, folder)));
+    }
     return schemaMismatch(table, folder, known);
   }
   const found = await pLimit(TABLES_AT_ONCE).map(
@@ -43,5 +46,5 @@ export function tableProbes(resources: Resources, objects: readonly ObjectSettin
   const loading = objects.filter(({ table }) => table);
   if (loading.length === 0 || !resources.config.bronze) return [];
   const [target, auth] = [count(loading.length, 'table'), bronzeAuth(resources.config)];
-  return [{ subject: 'tables', target, auth, run: () => tryTables(resources, loading) }];
+  return [{ subject: 'tables', target, auth, run: (notes) => tryTables(resources, loading, notes) }];
 }

@@ -10,3 +10,11 @@ it.each([
   expect(await locateTable({ list }, table, folder)).toBe(folder);
   expect(list).not.toHaveBeenCalled();
 });
+
+it('finds the default schema in a store that lists nothing by the start of a name', async () => {
+  const list = async (folder: string, prefix = '') => ({
+    files: [],
+    folders: folder === 'Tables' && prefix === '' ? ['dbo', 'sales'] : [],
+  });
+  expect(await locateTable({ list }, { name: 'orders' })).toBe('dbo/orders');
+});

@@ -6,7 +6,7 @@ import { SOURCE_FILE, sourceTags } from '../sourceFiles.js';
 import { encodePath, type DataFile } from './actions.js';
 import type { Layout } from './scan.js';
 import { statisticsOf, type ColumnStats } from './statistics.js';
-import { withZones, type Field } from './types.js';
+import type { DeltaType, Field } from './types.js';
 
 /** A data file that is still in the scratch folder. */
 export interface NewFile {
@@ -43,11 +43,17 @@ const fromPairs = <T>(pairs: Pairs<T>) => Object.fromEntries(pairs.map(({ key, v
 const partitionAlias = (position: number) => `_landfall_${position}`;
 const escaped = (text: string) => encodeURIComponent(text).replaceAll('*', '%2A').replace(/\.$/, '%2E');
 
+/** A reader would take a timestamp without a zone to be in its own. DuckDB runs in UTC. */
+const TIME_FORMATS = new Map<DeltaType, string>([
+  ['timestamp', '%Y-%m-%dT%H:%M:%S.%fZ'],
+  ['timestamp_ntz', '%Y-%m-%d %H:%M:%S.%f'],
+]);
+
 /** SQL for a partition value in the format of the Delta log. */
-const partitionText = ({ name, type }: Field): string =>
-  withZones(type) === 'timestamp'
-    ? `strftime(${quoteName(name)}, '%Y-%m-%d %H:%M:%S.%f')`
-    : `CAST(${quoteName(name)} AS VARCHAR)`;
+function partitionText({ name, type }: Field): string {
+  const format = TIME_FORMATS.get(type);
+  return format ? `strftime(${quoteName(name)}, '${format}')` : `CAST(${quoteName(name)} AS VARCHAR)`;
+}
 
 const partitionsOf = ({ fields, partitionBy }: Layout): Field[] =>
   partitionBy.flatMap((name) => fields.filter((field) => field.name === name));
