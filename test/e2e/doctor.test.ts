@@ -165,3 +165,34 @@ it('reports a hub that refuses, and creates no local folder', async () => {
   );
   expect([status, readdirSync(project.cwd).sort()]).toEqual([1, ['in', 'landfall.yaml']]);
 });
+
+it('names the columns that the SQL endpoint or Direct Lake cannot show, and still passes', async () => {
+  const project = projectWith(FOLDER, [objectFor('orders', { LoadTable: true })]);
+  project.write('in/other.txt', '');
+  const struct = { type: 'struct', fields: [{ name: 'city', type: 'string', nullable: true, metadata: {} }] };
+  const array = { type: 'array', elementType: 'string', containsNull: true };
+  const types = { id: 'long', at: 'timestamp', address: struct, tags: array, local: 'timestamp_ntz', photo: 'binary' };
+  const fields = Object.entries(types).map(([name, type]) => ({ name, type, nullable: true, metadata: {} }));
+  const features = { readerFeatures: ['timestampNtz'], writerFeatures: ['timestampNtz'] };
+  const schemaString = JSON.stringify({ type: 'struct', fields });
+  const actions = [
+    { protocol: { minReaderVersion: 3, minWriterVersion: 7, ...features } },
+    { metaData: { id: 't', format: { provider: 'parquet' }, schemaString, partitionColumns: [], configuration: {} } },
+  ];
+  const commit = actions.map((action) => JSON.stringify(action)).join('\n');
+  project.write('lake/Tables/orders/_delta_log/00000000000000000000.json', commit);
+
+  const { status, findings } = await doctor(project);
+  expect([status, findings.flatMap(({ notes = [] }) => notes)]).toEqual([
+    0,
+    [
+      'Direct Lake cannot show the column photo (binary) of Tables/orders.',
+      'The SQL endpoint and Direct Lake cannot show the column address (struct) of Tables/orders.',
+      'The SQL endpoint and Direct Lake cannot show the column local (timestamp_ntz) of Tables/orders.',
+      'The SQL endpoint and Direct Lake cannot show the column tags (array) of Tables/orders.',
+    ],
+  ]);
+  expect((await landfall(['doctor'], project)).stdout).toMatch(
+    /^note +tables +Direct Lake cannot show the column photo/m,
+  );
+});

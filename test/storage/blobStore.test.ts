@@ -106,6 +106,7 @@ describe('a download that is cut in mid-body', () => {
       const body = bytes.subarray(first, last + 1);
       response.writeHead(range ? 206 : 200, {
         etag: '"1"',
+        'content-type': 'application/xml',
         'content-length': body.length,
         ...(range && { 'content-range': `bytes ${first}-${last}/${bytes.length}` }),
       });
