@@ -1,6 +1,4 @@
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { rm } from 'node:fs/promises';
 import pLimit from 'p-limit';
 import { activeObjects, requireBronze } from '../config/load.js';
 import { Router } from '../core/events/router.js';
@@ -37,6 +35,7 @@ import { PreStepTask } from '../effects/tasks/preStep.js';
 import { TableKeeper, type TableDeps } from '../effects/tasks/tableKeeper.js';
 import { FolderStore } from '../storage/folderStore.js';
 import { MemoryLedger } from '../storage/memoryLedger.js';
+import { makeScratch } from '../storage/scratch.js';
 import type { Step, Steps } from './host.js';
 import { randomHex, type Resources } from './resources.js';
 import { TableFolders } from './tableFolders.js';
@@ -62,7 +61,7 @@ export interface PortOptions {
 }
 
 async function makeOutput(): Promise<Output> {
-  const directory = await mkdtemp(join(tmpdir(), 'landfall-output-'));
+  const directory = await makeScratch('output');
   const remove = () => rm(directory, { recursive: true, force: true }).catch(() => undefined);
   return { directory, store: new FolderStore(directory, true), remove };
 }

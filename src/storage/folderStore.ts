@@ -9,12 +9,13 @@ import { LandfallError, StoreError, describeError } from '../core/util/errors.js
 import { baseName, checkedPath, folderOf, isAtOrBelow } from '../core/util/paths.js';
 import { nameOfEntry, pathOfEntry, pathOnDisk } from './diskNames.js';
 import { flushDirectory, makeFlushedDirectory, writeFlushed } from './flush.js';
+import { OWNER_TAG } from './scratch.js';
 
 const CHUNK_BYTES = 1024 * 1024;
 const STATS_AT_ONCE = 32;
 /** It takes less CPU than the one in `fs/promises`, which counts in a large folder. */
 const stat = promisify(statWithCallback);
-const PARTIAL = /^\.landfall-[0-9a-f]{16}-[0-9a-f]{8}\.partial$/;
+export const PARTIAL = /^\.landfall-[0-9a-f]{16}-[0-9.]*[0-9a-f]{8}\.partial$/;
 
 /** Of a fixed length, so that any name that fits the file system has a temporary name that does. */
 const partialPrefix = (name: string) => `.landfall-${createHash('sha256').update(name).digest('hex').slice(0, 16)}-`;
@@ -225,7 +226,8 @@ export class FolderStore implements FileStore {
     return asStoreErrors(async () => {
       const target = this.locate(path);
       const directory = dirname(target);
-      const partial = join(directory, `${partialPrefix(basename(target))}${randomBytes(4).toString('hex')}.partial`);
+      const unique = OWNER_TAG + randomBytes(4).toString('hex');
+      const partial = join(directory, `${partialPrefix(basename(target))}${unique}.partial`);
       const file = await fs.open(partial, 'wx').catch(async (error: unknown) => {
         if (!isMissing(error)) throw error;
         await makeFlushedDirectory(directory);

@@ -1,6 +1,6 @@
-import { availableParallelism } from 'node:os';
-import { dirname, join } from 'node:path';
-import { LoadError } from '../core/model/loads.js';
+import { availableParallelism, tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { LoadError, ScratchFullError } from '../core/model/loads.js';
 import { describeError, LandfallError } from '../core/util/errors.js';
 import { DEFAULT_MEMORY_MB } from './spec/writeSettings.js';
 
@@ -28,18 +28,18 @@ export async function countRows(duck: Duck, relation: string): Promise<number> {
 
 /** Whether DuckDB ran out of memory, disk space or file handles, as opposed to failing on the data. */
 export const isResourceError = (error: unknown): boolean =>
-  /^Out of Memory Error|No space left on device|Too many open files/i.test(describeError(error));
+  /^Out of Memory Error|No space left on device|Disk quota exceeded|Too many open files/i.test(describeError(error));
 
 export const isOutOfMemory = (error: unknown): boolean => describeError(error).startsWith('Out of Memory Error');
 
-/** A retry would meet the same limit, so the load fails like one of a file that cannot be read. */
-export function limitError(error: unknown, { memoryMB, scratch }: Pick<Duck, 'memoryMB' | 'scratch'>): unknown {
+/** A retry would meet the same limit on memory, so the load fails like one of a file that cannot be read. */
+export function limitError(error: unknown, memoryMB: number): unknown {
   const text = describeError(error);
   // A full lakehouse is an outage, and is retried.
   if (error instanceof LandfallError) return error;
   if (/no space left on device|disk quota exceeded|failed to offload data block/i.test(text)) {
     const hint = 'Give that folder more room, or set TMPDIR. A higher LoadMemoryMB also needs less of it.';
-    return new LoadError(`The load ran out of scratch space in ${dirname(scratch)}. ${hint}`);
+    return new ScratchFullError(`The load ran out of scratch space in ${tmpdir()}. ${hint}`);
   }
   return isOutOfMemory(error)
     ? new LoadError(`The load needs more memory than LoadMemoryMB, which is ${memoryMB}. Raise it.`)

@@ -1,15 +1,14 @@
 import { randomUUID } from 'node:crypto';
-import { mkdtemp, readdir, rename, rm, stat, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { readdir, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import pLimit from 'p-limit';
 import { LoadError } from '../core/model/loads.js';
 import type { FileStore } from '../core/model/ports.js';
 import { hasStoreCode, StoreError } from '../core/util/errors.js';
-import { HOUR_MS } from '../core/util/time.js';
 import { SMALL_FILE_BYTES } from '../storage/blocks.js';
 import { collect } from '../storage/bytes.js';
 import { FolderStore } from '../storage/folderStore.js';
+import { makeScratch, removeAbandonedScratch } from '../storage/scratch.js';
 import { decodePath } from './delta/actions.js';
 import { isOutOfMemory, limitError, openDuck, parquetAt, quoteText, type Duck } from './duck.js';
 import { DEFAULT_MEMORY_MB } from './spec/writeSettings.js';
@@ -19,23 +18,10 @@ const MAX_CONCURRENT_LOADS = 2;
 const TRANSFERS_AT_ONCE = { small: 32, large: 4 };
 /** Small enough for a table of any width. */
 const SCRATCH_DICTIONARY_SIZE = 256;
-const SCRATCH_PREFIX = 'landfall-load-';
-const ABANDONED_MS = 24 * HOUR_MS;
 
 const loads = pLimit(MAX_CONCURRENT_LOADS);
 const probed = new WeakSet<FileStore>();
 let swept: Promise<unknown> | undefined;
-
-/** Removes the scratch folders of processes that were killed. */
-async function sweepScratch(): Promise<void> {
-  const folders = (await readdir(tmpdir())).filter((name) => name.startsWith(SCRATCH_PREFIX));
-  await Promise.allSettled(
-    folders.map(async (name) => {
-      const folder = join(tmpdir(), name);
-      if (Date.now() - (await stat(folder)).mtimeMs > ABANDONED_MS) await rm(folder, { recursive: true });
-    }),
-  );
-}
 
 /**
  * Waits for a free load slot, and always removes the scratch folder afterwards. If memory runs out, as it can with very
@@ -47,12 +33,12 @@ export function withLakehouse<T>(
   work: (lakehouse: Lakehouse) => Promise<T>,
 ): Promise<T> {
   async function attempt(savesMemory: boolean): Promise<T> {
-    const scratch = await mkdtemp(join(tmpdir(), SCRATCH_PREFIX));
+    const scratch = await makeScratch('load');
     let duck: Duck | undefined;
     try {
       return await work(new Lakehouse(store, (duck = await openDuck(scratch, signal, memoryMB, savesMemory))));
     } catch (error) {
-      if (savesMemory || !isOutOfMemory(error)) throw limitError(error, { memoryMB, scratch });
+      if (savesMemory || !isOutOfMemory(error)) throw error;
     } finally {
       duck?.close();
       await rm(scratch, { recursive: true, force: true });
@@ -61,8 +47,11 @@ export function withLakehouse<T>(
   }
   return loads(async () => {
     signal?.throwIfAborted();
-    await (swept ??= sweepScratch().catch(() => undefined));
-    return attempt(false);
+    // For the library, which has no start of its own.
+    await (swept ??= removeAbandonedScratch());
+    return attempt(false).catch((error: unknown) => {
+      throw limitError(error, memoryMB);
+    });
   });
 }
 

@@ -18,6 +18,12 @@ export class LoadError extends LandfallError {
   }
 }
 
+/** No `LoadError`, because the file is not at fault and a retry can succeed. */
+export class ScratchFullError extends LandfallError {
+  override name = 'ScratchFullError';
+  override cause = 'scratch_full';
+}
+
 /** Some deliveries of a load failed a check, so nothing was committed. */
 export class QuarantineError extends LandfallError {
   override name = 'QuarantineError';

@@ -2,7 +2,7 @@ import { approvedIn, isUndecided, namesWith, type Audit, type FileVerdict } from
 import type { PendingSteps, Run } from '../ledger/facts.js';
 import type { ObjectState } from '../ledger/state.js';
 import { isSameDelivery, namesOf, type FileVersion } from '../model/files.js';
-import { LoadError } from '../model/loads.js';
+import { LoadError, ScratchFullError } from '../model/loads.js';
 import type { ObjectSettings } from '../model/settings.js';
 import { shellWord } from '../util/text.js';
 import { sortsAfter } from './order.js';
@@ -39,6 +39,18 @@ export function nextLoad(object: ObjectSettings, state: ObjectState, tried: Read
     if (blockedAt >= 0) return undefined;
   }
   return undefined;
+}
+
+/** A full scratch disk is retried, but not while a delivery waits that overwrites this one, and may fit. */
+export function givingWay(
+  object: ObjectSettings,
+  state: ObjectState,
+  { entry }: PendingSteps,
+  error: unknown,
+): unknown {
+  if (!(error instanceof ScratchFullError) || writeModeOf(object) !== 'overwrite') return error;
+  const hasSuccessor = state.owed.some((each) => each.entry > entry && each.steps.includes('load'));
+  return hasSuccessor ? new LoadError(error.message) : error;
 }
 
 /** A snapshot is all or nothing. A quarantine that is being tried again stays as it is. */

@@ -12,6 +12,7 @@ import { DeliveryAuditor } from '../../core/policy/auditor.js';
 import {
   adviseOn,
   afterFailure,
+  givingWay,
   isCorrectedBy,
   needlessFiles,
   nextLoad,
@@ -105,7 +106,8 @@ export class LoadTask implements Task {
     try {
       const result = await this.write(journal, committed, { files, later, audit, tableTxn });
       if (!(await recordLoad(journal, result, after))) keeper.suspect();
-    } catch (error) {
+    } catch (caught) {
+      const error = givingWay(object, journal.state, pending, caught);
       if (error instanceof TableMovedError) {
         keeper.suspect();
         return;

@@ -1,9 +1,9 @@
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { LandfallError, UsageError } from '../../../core/util/errors.js';
 import { FolderStore } from '../../../storage/folderStore.js';
 import { ServiceError } from '../../../storage/jsonApi.js';
+import { makeScratch } from '../../../storage/scratch.js';
 import type { Input } from '../runLoad.js';
 import { graphPages } from './graph.js';
 import { graphToken } from './signIn.js';
@@ -52,7 +52,7 @@ export const listInput =
       () => graphToken(site, context),
       context.signal,
     );
-    const folder = await mkdtemp(join(tmpdir(), 'landfall-load-'));
+    const folder = await makeScratch('load');
     try {
       await writeFile(join(folder, FILE), asJson(pages)).catch((error: unknown) => {
         if (!(error instanceof LandfallError)) throw error;
