@@ -15,7 +15,13 @@ const DRY_RUN_LABELS: Partial<Record<Outcome['status'], string>> = {
 };
 
 /** The final lines give these in full, whether or not they are new. */
-const IN_OUTCOME = new Set<string>([...TASK_FAILURES, 'pull_failed', 'source_unreachable', 'quarantined']);
+const IN_OUTCOME = new Set<string>([
+  ...TASK_FAILURES,
+  'pull_failed',
+  'source_unreachable',
+  'bronze_unreachable',
+  'quarantined',
+]);
 
 const isInOutcome = (action: Action): action is Report =>
   action.type === 'report' && action.state === 'firing' && IN_OUTCOME.has(action.kind);

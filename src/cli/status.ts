@@ -58,7 +58,8 @@ function groupLines(groups: readonly GroupStatus[], nowMs: number): string[] {
 export async function status(names: string[], { config: files, json, check }: StatusOptions): Promise<number> {
   const config = loadConfig(files, { bronzeOptional: true });
   const named = names.length > 0 ? findObjects(withGroups(config), names) : withGroups(config).objects;
-  const reader = new LedgerReader(resourcesFor(config, { json }).ledgerOf);
+  const { ledgerOf, bronzeSubject } = resourcesFor(config, { json });
+  const reader = new LedgerReader(ledgerOf, undefined, bronzeSubject);
   await reader.read(withMembers(named));
   const nowMs = Date.now();
   const { statuses, groups } = overviewOf(named, reader.resultOf, nowMs);

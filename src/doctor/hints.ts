@@ -1,8 +1,8 @@
 import type { Config } from '../config/load.js';
-import { describeSource, type ObjectSettings } from '../core/model/settings.js';
+import { describeSource, type ObjectSettings, type Place } from '../core/model/settings.js';
 import { ACCESS_REFUSED, NETWORK_FAILURE } from '../storage/azureErrors.js';
 import type { SourceProbe } from '../streams/sources/eventSource.js';
-import { sourceAuth, type Probe, type Subject } from './probe.js';
+import { placeAuth, sourceAuth, type Probe, type Subject } from './probe.js';
 
 type Target = Pick<Probe, 'subject' | 'auth'>;
 type Hint = string | ((target: Target) => string);
@@ -127,4 +127,12 @@ export function describeUnreachable(
 ): string {
   const hint = hintFor({ subject: 'source', auth: sourceAuth(object, config) }, cause);
   return `Cannot read ${describeSource(object)}${describeAccount(object, account)}: ${cause.replace(/\.?$/, '.')} ${hint}`;
+}
+
+/** The message of `bronze_unreachable`. What OneLake answers for a paused capacity is not known, so it may be any cause. */
+export function describeBronzeOutage(bronze: Place, cause: string): string {
+  const auth = placeAuth(bronze);
+  const paused = auth === 'onelake' ? 'Resume the Fabric capacity if it is paused. If it is running: ' : '';
+  const hint = hintFor({ subject: 'bronze', auth }, cause);
+  return `Bronze is unreachable: ${cause.replace(/\.?$/, '.')} Pulls and loads wait until it answers. ${paused}${hint}`;
 }

@@ -28,8 +28,9 @@ export class StatusBoard extends LedgerReader {
     private readonly subjects: readonly ObjectOrGroup[],
     ledgerOf: (object: ObjectOrGroup) => PersistentLedger,
     signal?: AbortSignal,
+    bronze?: ObjectOrGroup,
   ) {
-    super(ledgerOf, signal);
+    super(ledgerOf, signal, bronze);
     this.groups = subjects.filter(isGroup);
     this.byId = new Map(subjects.map((subject) => [subject.id.toLowerCase(), subject]));
     this.history = new HistoryReader(ledgerOf, signal);

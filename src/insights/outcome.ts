@@ -129,9 +129,9 @@ export interface UnfinishedTask {
 }
 
 /** Undefined if the task is done, or has another attempt to come. */
-export function unfinishedTask({ task, progress, error, againMs }: TaskOutcome): UnfinishedTask | undefined {
+export function unfinishedTask({ task, progress, error, isOutage, againMs }: TaskOutcome): UnfinishedTask | undefined {
   if (againMs !== undefined) return undefined;
-  if (error !== undefined) return { failed: true, why: `${task.failure}: ${error}` };
+  if (error !== undefined) return { failed: true, why: `${isOutage ? 'bronze_unreachable' : task.failure}: ${error}` };
   if (progress === 'taken') return { failed: false, why: 'another process is handing it off' };
   if (!isDeclined(progress)) return undefined;
   return {

@@ -2,7 +2,6 @@ import * as rx from 'rxjs';
 import { closingFacts, conclude } from '../core/freshness/conclusion.js';
 import { recentSinceMs, type Missing } from '../core/freshness/diagnosis.js';
 import { failureFacts } from '../core/policy/reports/reports.js';
-import type { Failure } from '../core/ledger/facts.js';
 import type { FileVersion } from '../core/model/files.js';
 import type { Action } from '../core/model/actions.js';
 import type { CheckEnding, CheckResult } from '../core/model/result.js';
@@ -32,8 +31,9 @@ const recordReports = stage<Pulled, never>(async (check) => {
     cause: ended.cause,
     files: failure?.files ?? [],
   };
-  const pullFailure = failed || (isUndecided ? undefined : null);
-  const { expectsEvents } = context.deps;
+  const { expectsEvents, wasBronzeDownSince } = context.deps;
+  const isOutage = failed && !failure?.isOfFiles && (await wasBronzeDownSince?.(check.requestedAt.atMs));
+  const pullFailure = isOutage ? undefined : failed || (isUndecided ? undefined : null);
   const conclusion = conclude(input, { pullFailure, readStartedMs, knownDeliveryMs, expectsEvents });
   const { missing } = conclusion;
   const facts = closingFacts(input, conclusion, missing ? await unclaimedFiles(check, missing) : []);
@@ -44,8 +44,11 @@ const recordReports = stage<Pulled, never>(async (check) => {
   return end(check, ended);
 });
 
-async function recordUnreachable({ context, journal }: Ended, failure: Omit<Failure, 'files'>): Promise<void> {
+/** For a check that failed before it could decide. */
+async function recordUnreachable({ context, journal, requestedAt, unreachable: failure }: Ended): Promise<void> {
   const { object, deps } = context;
+  const mayBeBronze = !failure || object.type === 'fabricfiles';
+  if ((mayBeBronze && (await deps.wasBronzeDownSince?.(requestedAt.atMs))) || !failure) return;
   const nowMs = deps.now();
   await journal
     .recordIf((state) => failureFacts({ object, state, nowMs }, 'source_unreachable', failure))
@@ -71,7 +74,7 @@ export const report: rx.OperatorFunction<Pulled | Passthrough, Action | CheckRes
   recordReports,
   rx.mergeMap((value) => {
     if (value.type !== 'ended') return [value];
-    if (value.unreachable === undefined) return outputsOf(value);
-    return rx.from(recordUnreachable(value, value.unreachable)).pipe(rx.mergeMap(() => outputsOf(value)));
+    if (value.unreachable === undefined && (value.decided || value.ended.ending !== 'failed')) return outputsOf(value);
+    return rx.from(recordUnreachable(value)).pipe(rx.mergeMap(() => outputsOf(value)));
   }),
 );

@@ -34,7 +34,7 @@ type Running = Omit<Started, 'stage'> & Partial<CheckResult['decided']> & { stag
 
 /** A check that has no work left but to be reported. */
 export interface Ended
-  extends Pick<Started, 'context' | 'request' | 'journal'>, Pick<CheckResult, 'ended' | 'decided'> {
+  extends Pick<Started, 'context' | 'request' | 'journal' | 'requestedAt'>, Pick<CheckResult, 'ended' | 'decided'> {
   readonly type: 'ended';
   /** Why the source could not be read, if that is what ended the check. */
   readonly unreachable?: Omit<Failure, 'files'>;
@@ -53,9 +53,10 @@ export function begin(given: CheckRequest, context: ObjectContext): Started {
   return { stage: 'started', object, context, request, journal, requestedAt };
 }
 
-export function end({ context, request, journal, input, decision, found }: Running, ended: CheckEnding): Ended {
+export function end(check: Running, ended: CheckEnding): Ended {
+  const { context, request, journal, requestedAt, input, decision, found } = check;
   const decided = input && decision && found && { input, decision, found };
-  return { type: 'ended', context, request, journal, ended, decided };
+  return { type: 'ended', context, request, journal, requestedAt, ended, decided };
 }
 
 export function endWithError(check: Running, error: unknown): Ended {

@@ -40,7 +40,8 @@ export class Alerts {
     objects: readonly ObjectOrGroup[],
     private readonly onAttempt?: (outcome: SinkOutcome) => void,
   ) {
-    this.objects = new Map([...objects, ...resources.config.groups].map((object) => [object.id, object]));
+    const subjects = [...objects, ...resources.config.groups, resources.bronzeSubject];
+    this.objects = new Map(subjects.map((object) => [object.id, object]));
     // The reports of a renamed object resolve under its former name.
     this.byFormerName = new Map(objects.map((object) => [object.renamedFrom?.id, object]));
   }

@@ -17,8 +17,10 @@ import { reconcile } from '../streams/reconcile.js';
 import { ticks } from '../streams/ticks.js';
 import { withTimeout } from '../timeout.js';
 import { Alerts } from './alerts.js';
+import { BronzeWatch } from './bronzeWatch.js';
 import { Steps, type Host } from './host.js';
 import { Intake } from './intake.js';
+import { removeLeftovers } from './leftovers.js';
 import { liveDeps } from './liveDeps.js';
 import { PortFactory } from './objectPorts.js';
 import { observing } from './observing.js';
@@ -150,7 +152,11 @@ export class LiveProcessor implements Processor {
     const everyTick = ticks(resources.config.tickMs, rx.asyncScheduler);
     const checkAll = (cause: CheckCause) => objects.map((object) => listingCheck(object, cause));
     const gains = intake.gained.pipe(rx.auditTime(GAINS_DEBOUNCE_MS));
+    const recoveries = new rx.Subject<void>();
     const requests = rx.merge(
+      recoveries.pipe(
+        rx.mergeMap(() => objects.filter(owns).map((each) => listingCheck(each, 'retry', { isRetry: true }))),
+      ),
       rx.from(checkAll('start')),
       gains.pipe(rx.mergeMap(() => checkAll('partition'))),
       snoozeChecks(resources, objects, everyTick),
@@ -167,6 +173,8 @@ export class LiveProcessor implements Processor {
     const observe = observing(intake.log);
     const healthy = () => health.whyNotReady().length === 0;
     alerts.start({ ticks: everyTick, owns, healthy, onReport: (report) => this.actions.next(report) });
+    const bronze = this.watchBronze(everyTick, recoveries);
+    if (this.host.reloads.counts.applied === 0) void removeLeftovers(resources.config, objects);
     resources.logger.info({}, `Watching ${count(objects.length, 'object')}.`);
     return pipeline(
       { messages: intake.messages, ticks: everyTick.pipe(health.watchTicks()), requests, stop: this.halt },
@@ -181,6 +189,7 @@ export class LiveProcessor implements Processor {
         owns,
         expectsEvents: intake.sources.some((source) => source.announcesBlobs),
         isStopping: () => this.isStopping,
+        wasBronzeDownSince: bronze.wasDownSince,
       },
     ).forEach((output) => {
       this.metrics?.note(output);
@@ -196,6 +205,28 @@ export class LiveProcessor implements Processor {
       if (output.request.cause === 'start' && this.host.reloads.counts.applied === 0)
         this.operator.resume(output.object).catch(() => undefined);
     });
+  }
+
+  /** An outage ends at the first tick, pull or load after which bronze answers. */
+  private watchBronze(everyTick: rx.Observable<number>, recoveries: rx.Subject<void>): BronzeWatch {
+    const { resources, alerts } = this;
+    const emit = (action: Action) => {
+      this.metrics?.note(action);
+      alerts.note(action);
+      this.actions.next(action);
+    };
+    const bronze = new BronzeWatch(resources, emit, () => recoveries.next());
+    const successes = this.outputs.pipe(rx.filter(({ type }) => !!bronze.failure && ['pull', 'load'].includes(type)));
+    rx.merge(rx.of(0), everyTick, successes)
+      .pipe(
+        rx.exhaustMap(() => bronze.recheck()),
+        rx.takeUntil(this.halt),
+      )
+      .subscribe(() => {
+        alerts.touch(resources.bronzeSubject);
+        this.metrics?.checked(resources.bronzeSubject);
+      });
+    return bronze;
   }
 
   /** Going on would record deliveries as landed that the ledger's own bronze never gets. A replaced one does not go on. */

@@ -28,6 +28,8 @@ import { pipeline } from '../streams/pipeline.js';
 import type { PipelineDeps } from '../streams/pipelineDeps.js';
 import { TaskScheduler } from '../streams/taskScheduler.js';
 import { Alerts } from './alerts.js';
+import { BronzeWatch } from './bronzeWatch.js';
+import { removeLeftovers } from './leftovers.js';
 import { liveDeps } from './liveDeps.js';
 import { PortFactory, type PortOptions } from './objectPorts.js';
 import type { Resources } from './resources.js';
@@ -82,7 +84,7 @@ function checkOnce(
 
 /**
  * One check per object, through the same pipeline and tasks as the continuous processor. The outcomes
- * of the objects' groups come last.
+ * of the objects' groups come next, and last that of a bronze that is unreachable.
  */
 export async function runPass(
   resources: Resources,
@@ -94,17 +96,28 @@ export async function runPass(
   const active = objects.filter((object) => object.active);
   const alerts = new Alerts(resources, active);
   const factory = new PortFactory(resources, objects, { ...options, singlePass: true, skipsMaintenance: !flags });
-  const deps = { ...liveDeps(resources, []), isStopping: () => signal.aborted };
+  const bronzeActions: Action[] = [];
+  const bronze = dryRun ? undefined : new BronzeWatch(resources, noting(bronzeActions));
+  const deps = {
+    ...liveDeps(resources, []),
+    isStopping: () => signal.aborted,
+    wasBronzeDownSince: bronze?.wasDownSince,
+  };
 
-  /** The tasks of an object or a group, and what the pass has done for it. Each action is also passed on. */
-  function begin(context: TaskContext) {
-    const actions: Action[] = [];
-    const unfinished: UnfinishedTask[] = [];
-    const note = (action: Action) => {
+  /** Each action is also passed on. */
+  function noting(actions: Action[]) {
+    return (action: Action) => {
       alerts.note(action);
       actions.push(action);
       options.onAction?.(action);
     };
+  }
+
+  /** The tasks of an object or a group, and what the pass has done for it. */
+  function begin(context: TaskContext) {
+    const actions: Action[] = [];
+    const unfinished: UnfinishedTask[] = [];
+    const note = noting(actions);
     const noteTask = (outcome: TaskOutcome) => {
       outcome.actions.forEach(note);
       const left = unfinishedTask(outcome);
@@ -164,15 +177,25 @@ export async function runPass(
     return withOpenReports(done, status.state, deps.now());
   }
 
+  function outage(): Outcome[] {
+    if (!bronze?.failure) return [];
+    const [object, why] = [resources.bronzeSubject, bronze.failure.message];
+    const outcome: Outcome = { object, status: 'failed', why, ok: false, actions: bronzeActions };
+    return [withOpenReports(outcome, resources.ledgerOf(object).state, deps.now())];
+  }
+
   await factory.verify(resources.config.bronze ? active : []);
+  if (!dryRun) await removeLeftovers(resources.config, active);
   if (!dryRun) alerts.start();
   try {
+    await bronze?.recheck();
+    alerts.touch(resources.bronzeSubject);
     const outcomes = await Promise.all(
       objects.map(async (object) => (object.active ? pass(object) : switchedOff(object))),
     );
     const passed = new Set(dryRun || signal.aborted ? [] : objects);
     const groups = resources.config.groups.filter(({ members }) => members.some((member) => passed.has(member)));
-    return [...outcomes, ...(await Promise.all(groups.map(passGroup)))];
+    return [...outcomes, ...(await Promise.all(groups.map(passGroup))), ...outage()];
   } finally {
     await alerts.close(signal.aborted ? 0 : SENDING_MS, rx.fromEvent(signal, 'abort'));
   }

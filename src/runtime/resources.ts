@@ -1,9 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
-import { requireBronze, type Config } from '../config/load.js';
+import { activeObjects, requireBronze, type Config } from '../config/load.js';
 import { withFirstCursors } from '../core/ledger/notificationLog.js';
 import type { FileStore, Logger } from '../core/model/ports.js';
-import type { ObjectOrGroup, ObjectSettings } from '../core/model/settings.js';
+import type { GroupSettings, ObjectOrGroup, ObjectSettings } from '../core/model/settings.js';
+import { bronzeSubject } from '../core/policy/reports/bronzeOutage.js';
 import { memoize } from '../core/util/collections.js';
 import { describeUnreachable } from '../doctor/hints.js';
 import type { SharedListings } from '../effects/sharedListings.js';
@@ -49,6 +50,7 @@ export class Resources {
   readonly credential: CredentialSource;
   readonly secrets: Secrets;
   readonly stores: Stores;
+  readonly bronzeSubject: GroupSettings;
   state: FileStore;
   /** Tells this process's writes from those of other replicas. */
   readonly writer = randomHex() + randomHex();
@@ -65,6 +67,7 @@ export class Resources {
     this.secrets = new Secrets(config.vaultUrl, this.credential);
     this.stores = new Stores(this.secrets, this.credential);
     this.state = this.stores.own(config.state);
+    this.bronzeSubject = bronzeSubject(activeObjects(config), config.tickMs);
     setMaxListeners(0, this.interruption.signal);
     logWarnings(config, this.logger);
   }

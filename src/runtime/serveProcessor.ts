@@ -42,7 +42,8 @@ export async function serveProcessor(
   const operators = operatorKeys && { keys: operatorKeys, perform: operator.perform };
   const source = sources.find((each) => each instanceof WebhookSource);
   const webhook = source && { source, keys: new Keys(source.secrets, secrets, logger) };
-  const board = new StatusBoard([...config.objects, ...config.groups], ledgerOf, resources.interruption.signal);
+  const subjects = [...config.objects, ...config.groups];
+  const board = new StatusBoard(subjects, ledgerOf, resources.interruption.signal, resources.bronzeSubject);
   const warnings = config.diagnostics.filter(({ level }) => level === 'warning').map(describeDiagnostic);
   const app = createApp({
     health,

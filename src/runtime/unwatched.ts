@@ -11,12 +11,14 @@ import type { Resources } from './resources.js';
 const LEDGERS_AT_ONCE = 4;
 
 /** The objects that have a ledger, and are no longer in the configuration. Only their names mean anything. */
-async function removedObjects({ config, state }: Resources): Promise<ObjectOrGroup[]> {
+async function removedObjects({ config, state, bronzeSubject }: Resources): Promise<ObjectOrGroup[]> {
   const [any] = config.objects;
   // A configuration with no object at all is more likely a missing mount than a decision.
   if (!any) return [];
   const known = new Set(
-    [...config.objects, ...config.groups].flatMap((object) => [object, object.renamedFrom ?? object].map(ledgerFolder)),
+    [...config.objects, ...config.groups, bronzeSubject].flatMap((object) =>
+      [object, object.renamedFrom ?? object].map(ledgerFolder),
+    ),
   );
   const removed: ObjectOrGroup[] = [];
   for (const connection of (await state.list(LEDGERS)).folders) {

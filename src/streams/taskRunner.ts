@@ -18,7 +18,7 @@ import {
 import { backoffMs } from '../core/util/backoff.js';
 import { causeOf, describeError } from '../core/util/errors.js';
 
-type Attempt = Pick<TaskOutcome, 'progress' | 'error' | 'againMs'>;
+type Attempt = Pick<TaskOutcome, 'progress' | 'error' | 'isOutage' | 'againMs'>;
 
 /** Makes the attempts at one task, and keeps its report up to date. */
 export class TaskRunner {
@@ -42,7 +42,8 @@ export class TaskRunner {
   async attempt(): Promise<TaskOutcome> {
     const { task } = this;
     if (this.deps.isStopping()) return { task, error: 'interrupted', actions: [] };
-    const attempt = await this.work().catch((error: unknown) => this.fail(error));
+    const startedMs = this.deps.now();
+    const attempt = await this.work().catch((error: unknown) => this.fail(error, startedMs));
     const isLast = this.singlePass && !continuesInPass(task, attempt.progress, this.declined);
     return { task, ...attempt, againMs: isLast ? undefined : attempt.againMs, actions: this.journal.takeActions() };
   }
@@ -73,14 +74,17 @@ export class TaskRunner {
     return { progress, againMs: progress === 'advanced' ? 0 : progress === 'watching' ? WATCHING_DELAY_MS : undefined };
   }
 
-  private async fail(error: unknown): Promise<Attempt> {
-    const { logger, isStopping } = this.deps;
+  private async fail(error: unknown, startedMs: number): Promise<Attempt> {
+    const { logger, isStopping, wasBronzeDownSince } = this.deps;
     if (isStopping()) return { error: 'interrupted' };
     const message = describeError(error);
     const fields = { object: this.journal.object.id, attempt: ++this.failures };
     // A single pass prints the failure as its outcome.
     if (message !== this.lastLogged && !this.singlePass) logger.warn(fields, message);
     this.lastLogged = message;
+    // A paused capacity also stops notebooks and pipelines.
+    if (!(error instanceof LoadError) && (await wasBronzeDownSince?.(startedMs)))
+      return { error: message, isOutage: true, againMs: taskDelayMs(this.task, this.failures) };
     const isReported = await this.report({ message, cause: causeOf(error) }).then(
       () => true,
       (cause: unknown) => {

@@ -1,3 +1,4 @@
+import { createServer as createHttpServer, request as send, type IncomingMessage } from 'node:http';
 import { connect, createServer, type Socket } from 'node:net';
 import { afterAll, beforeAll, onTestFinished } from 'vitest';
 import { startAzurite } from '../standins/azurite.js';
@@ -81,4 +82,31 @@ export async function startProxy({ url, connectionString }: Azurite) {
     },
     stop,
   };
+}
+
+type Fault = { status: number; code?: string } | 'cut';
+
+/** An HTTP proxy to Azurite. Set `faultOf` to refuse a request, or to cut its answer in mid-body. */
+export async function startGateway({ url, connectionString }: Azurite) {
+  const server = createHttpServer((request, response) => {
+    const fault = gateway.faultOf(request);
+    if (typeof fault === 'object') {
+      const headers = fault.code ? { 'x-ms-error-code': fault.code } : {};
+      return void request.resume().on('end', () => response.writeHead(fault.status, headers).end());
+    }
+    const { method, url: path, headers } = request;
+    const forwarded = send({ host: LOOPBACK.host, port: new URL(url).port, method, path, headers }, (answer) => {
+      response.writeHead(answer.statusCode, answer.headers);
+      if (fault !== 'cut' || answer.statusCode >= 300) return void answer.pipe(response);
+      answer.once('data', (chunk) => response.write(chunk.subarray(0, chunk.length / 2), () => response.destroy()));
+    });
+    request.pipe(forwarded.on('error', () => response.destroy()));
+  });
+  const { port, stop } = await listening(server.listen(LOOPBACK));
+  const gateway = {
+    connectionString: connectionString.replace(new URL(url).host, `${LOOPBACK.host}:${port}`),
+    faultOf: (() => undefined) as (request: IncomingMessage) => Fault | undefined,
+    stop,
+  };
+  return gateway;
 }

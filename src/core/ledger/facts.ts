@@ -24,6 +24,7 @@ export const RESOLUTIONS = {
   checksum_mismatch: 'The last delivery has no checksum mismatch, or a person has decided on it',
   pull_failed: 'The pull no longer fails',
   source_unreachable: 'The source can be read again',
+  bronze_unreachable: 'Bronze can be written again',
   events_missing: 'Events arrive again',
   pre_step_failed: 'The pre step no longer fails',
   load_failed: 'The load no longer fails',

@@ -12,6 +12,8 @@ export interface CheckDeps {
   isStopping: () => boolean;
   /** Whether blob events are configured, so that their absence is a fault. */
   expectsEvents?: boolean;
+  /** Whether `bronze_unreachable` covers the failure of work that began at this time. */
+  wasBronzeDownSince?: (startedMs: number) => Promise<boolean>;
   logger: Logger;
 }
 

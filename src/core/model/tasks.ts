@@ -59,6 +59,8 @@ export interface TaskOutcome {
   progress?: TaskProgress;
   /** Why it failed. Set when `progress` is not. */
   error?: string;
+  /** `bronze_unreachable` covers the failure. */
+  isOutage?: boolean;
   /** The delay before the next attempt. Unset, there is none until the task is triggered again. */
   againMs?: number;
   actions: Action[];

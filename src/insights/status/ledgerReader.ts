@@ -18,19 +18,23 @@ export class LedgerReader {
   constructor(
     readonly ledgerOf: (object: ObjectOrGroup) => PersistentLedger,
     private readonly signal?: AbortSignal,
+    /** The owner of `bronze_unreachable`, if the results are to show that report. */
+    private readonly bronze?: ObjectOrGroup,
   ) {}
 
   /** Does not read storage. The result includes what this process has written since the last read. */
   readonly resultOf: ResultOf = (object) => {
     const outcome = this.outcomes.get(object) ?? { problem: 'Its ledger is still being read.' };
     // A partly read ledger would present an old state as the current one.
-    return { object, state: outcome.readMs === undefined ? emptyState() : this.ledgerOf(object).state, ...outcome };
+    const state = outcome.readMs === undefined ? emptyState() : this.ledgerOf(object).state;
+    const outage = this.bronze && this.ledgerOf(this.bronze).state.reports.get('bronze_unreachable');
+    return { object, state, outage, ...outcome };
   };
 
   async read(objects: readonly ObjectOrGroup[]): Promise<void> {
     let failures = 0;
     let lastProblem = '';
-    await pLimit(MAX_CONCURRENT_READS).map(objects, async (object) => {
+    await pLimit(MAX_CONCURRENT_READS).map(objects.concat(this.bronze ?? []), async (object) => {
       if (this.signal?.aborted) return;
       const fail = (problem: string) => void this.outcomes.set(object, { ...this.outcomes.get(object), problem });
       if (failures >= MAX_CONSECUTIVE_FAILURES) {

@@ -40,6 +40,8 @@ export interface LedgerReadResult<Owner extends ObjectOrGroup = ObjectSettings> 
   readMs?: number;
   /** Why the state may be incomplete. */
   problem?: string;
+  /** The open `bronze_unreachable`, which concerns every object. */
+  outage?: KnownReport;
   /** False in a replay. */
   runsTasks?: boolean;
 }
@@ -111,10 +113,11 @@ const mostSevereFirst = (a: KnownReport, b: KnownReport): number =>
 export function reportsOf(
   state: ObjectState,
   nowMs: number,
+  outage?: KnownReport,
 ): Pick<Status, 'reports' | 'snooze' | 'refusals'> & { alertSeverity?: Health } {
   const snooze = isSnoozed(state, nowMs) ? state.snooze : undefined;
   const muted = snooze ? state.muted.values() : [];
-  const reports = [...state.reports.values(), ...muted].sort(mostSevereFirst);
+  const reports = [...state.reports.values(), ...muted, ...(outage && !snooze ? [outage] : [])].sort(mostSevereFirst);
   const top = reports[0]?.severity;
   const alertSeverity = top && isMoreSevere(top, 'info') && !snooze ? top : undefined;
   return { reports, snooze, alertSeverity, refusals: refusalsOf(state, nowMs) };
@@ -126,7 +129,7 @@ export const isLate = ({ health, reports }: AnyStatus): boolean => health === 'l
 export function statusOf(result: LedgerReadResult, nowMs: number): Status {
   const { object, state, problem } = result;
   if (!object.active) return { ...result, health: 'off', reports: [], refusals: [] };
-  const { reports, snooze, alertSeverity, refusals } = reportsOf(state, nowMs);
+  const { reports, snooze, alertSeverity, refusals } = reportsOf(state, nowMs, result.outage);
   const learned =
     judgedBy(object) === 'learned'
       ? {
