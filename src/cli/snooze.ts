@@ -22,10 +22,11 @@ export async function snooze(
   if (reason !== undefined && reason.length > MAX_NOTE_LENGTH)
     throw new UsageError(`--reason can have at most ${MAX_NOTE_LENGTH} characters.`);
   const config = loadConfig(files, { bronzeOptional: true });
-  const object = findObject(withGroups(config), name);
+  const resources = resourcesFor(config, { json });
+  const object = name === resources.bronzeSubject.id ? resources.bronzeSubject : findObject(withGroups(config), name);
   const requested =
     until === undefined ? undefined : { untilMs: futureTime('--until', until, object.timeZone, Date.now()), reason };
-  const changed = await setSnooze(resourcesFor(config, { json }), object, requested);
+  const changed = await setSnooze(resources, object, requested);
   const names = { connection: object.connection, object: object.name };
   const value = { ...names, until: requested ? isoTime(requested.untilMs) : null, reason: requested?.reason ?? null };
   const line = requested

@@ -75,7 +75,8 @@ const KEYS = {
   Kinds: {
     type: listOf(oneOf(...NOTICE_KINDS)),
     otherwise: 'all reports',
-    meaning: 'Only these kinds are sent. `group_ready` is sent only if it is named.',
+    meaning:
+      'Only these kinds are sent. `group_ready` is sent only if it is named. `pull_failed` and `load_failed` include `bronze_unreachable`.',
   },
   Objects: {
     type: globs,
@@ -177,7 +178,7 @@ const sink = strictMapping(KEYS, (values, layer, node) => {
   const settings = {
     target,
     minSeverity,
-    kinds: Kinds,
+    kinds: Kinds?.some((kind) => /^(pull|load)_failed$/.test(kind)) ? [...Kinds, 'bronze_unreachable' as const] : Kinds,
     covers: (object: ObjectOrGroup) => passes(object) || (isGroup(object) && object.members.some(passes)),
     repeatMs: values.RepeatHours * HOUR_MS,
     timeoutMs: Math.round(values.TimeoutSeconds * SECOND_MS),

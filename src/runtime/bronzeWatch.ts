@@ -41,7 +41,7 @@ export class BronzeWatch {
     const { ledger } = this.journal;
     // The objects' own checks say so if State is down.
     await ledger.catchUp().catch(() => undefined);
-    if (this.failure || ledger.state.reports.size > 0) await this.probe();
+    if (this.failure || ledger.state.reports.size + ledger.state.muted.size > 0) await this.probe();
   }
 
   private probe(): Promise<void> {

@@ -1,10 +1,11 @@
 import { expect, it } from 'vitest';
 import { BlobStore } from '../../src/storage/blobStore.js';
+import { startHub } from '../standins/hub.js';
 import { httpReceiver } from '../standins/receivers.js';
 import { forThisTest, newContainer, startGateway, useAzurite } from '../support/azure.js';
 import { landfall, ofType, startRun } from '../support/landfall.js';
 import { query } from '../tables/lake.js';
-import { blobsIn, FOLDER, objectFor, projectWith, summary, withSecrets } from './projects.js';
+import { blobsIn, FOLDER, HUB, objectFor, projectWith, pulledFiles, summary, withSecrets } from './projects.js';
 
 const azurite = useAzurite();
 const NAMES = ['a', 'b', 'c'];
@@ -39,7 +40,7 @@ it.each([
   ['403 to writes', ({ method }) => (method === 'PUT' ? NO_ROLE : undefined)],
 ])('a bronze that answers %s is one report, which ends by itself', async (_, faultOf) => {
   const receiver = await httpReceiver();
-  const main = { Alerts: [{ Type: 'webhook', Url: receiver.url, Objects: 'b' }] };
+  const main = { Alerts: [{ Type: 'webhook', Url: receiver.url, Objects: 'b', Kinds: 'load_failed' }] };
   const { lake, gateway, deliver, ids, options } = await deployment({ main });
   deliver(1);
   const run = startRun(options);
@@ -84,6 +85,48 @@ it('keeps one report over passes and a restart, for an outage that begins betwee
   const last = await landfall(['pull', '--json'], options);
   expect([last.status, reportsIn(last.actions)]).toEqual([0, ONE_REPORT.slice(1)]);
   expect(await ids()).toEqual(['1', '1', '1']);
+});
+
+it('pulls the files that waited before one whose event comes just after the outage', async () => {
+  const [inbox, hub] = [newContainer(azurite), await forThisTest(startHub({ partitions: 1 }))];
+  const { gateway, project } = await deployment({ source: blobsIn(inbox), main: { TickSeconds: 600, Events: HUB } });
+  await inbox.create();
+  const run = startRun(withSecrets(project, { lake: gateway, storage: azurite, hub }));
+  hub.send([]);
+  await run.until(() => run.stderr.includes('Reading a partition'));
+  // With no event, so that the listing after the partition was acquired is over.
+  await inbox.put('a1.csv', 'id\n1\n');
+  await run.until((all) => ofType(all, 'load').length === 1);
+  gateway.faultOf = () => PAUSED;
+  hub.send([await inbox.put('a2.csv', 'id\n2\n')]);
+  await run.until(() => run.stderr.includes('"attempt":2'));
+  gateway.faultOf = () => undefined;
+  hub.send([await inbox.put('a3.csv', 'id\n3\n')]);
+  await run.until((all) => pulledFiles(all).length === 3);
+  expect(pulledFiles(run.actions).map(({ name }) => name)).toEqual(['a1.csv', 'a2.csv', 'a3.csv']);
+});
+
+it('can be snoozed, as for a capacity that is paused on purpose', async () => {
+  const { gateway, deliver, options } = await deployment();
+  const pull = async () => reportsIn((await landfall(['pull', '--json'], options)).actions);
+  deliver(1);
+  gateway.faultOf = () => PAUSED;
+  expect((await landfall(['snooze', '_landfall/bronze', '--until', '1h'], options)).status).toBe(0);
+  expect(await pull()).toEqual([]);
+  expect((await landfall(['status', 'a'], options)).stdout).toContain('bronze_unreachable');
+  await landfall(['snooze', '_landfall/bronze', '--clear'], options);
+  expect(await pull()).toEqual(ONE_REPORT.slice(0, 1));
+});
+
+it('leaves no trace in status of an outage that began and ended during a snooze', async () => {
+  const { gateway, deliver, options } = await deployment();
+  deliver(1);
+  await landfall(['snooze', '_landfall/bronze', '--until', '1h'], options);
+  for (const fault of [PAUSED, undefined]) {
+    gateway.faultOf = () => fault;
+    await landfall(['pull'], options);
+    expect((await landfall(['status', '--check'], options)).status).toBe(fault ? 1 : 0);
+  }
 });
 
 it('is one report for objects whose files are in the lakehouse too', async () => {

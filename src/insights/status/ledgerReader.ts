@@ -27,7 +27,8 @@ export class LedgerReader {
     const outcome = this.outcomes.get(object) ?? { problem: 'Its ledger is still being read.' };
     // A partly read ledger would present an old state as the current one.
     const state = outcome.readMs === undefined ? emptyState() : this.ledgerOf(object).state;
-    const outage = this.bronze && this.ledgerOf(this.bronze).state.reports.get('bronze_unreachable');
+    const bronze = this.bronze && this.ledgerOf(this.bronze).state;
+    const outage = bronze?.reports.get('bronze_unreachable') ?? bronze?.muted.get('bronze_unreachable');
     return { object, state, outage, ...outcome };
   };
 
