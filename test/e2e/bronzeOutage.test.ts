@@ -65,7 +65,10 @@ it('keeps one report over passes and a restart, for an outage that begins betwee
   const { gateway, deliver, ids, options } = await deployment({ settings: { BronzeLoadSeverity: 'critical' } });
   deliver(1);
   let isPaused = false;
-  gateway.faultOf = ({ url }) => ((isPaused ||= url.includes('.parquet')) ? PAUSED : undefined);
+  gateway.faultOf = ({ url }) => {
+    isPaused ||= url.includes('.parquet');
+    return isPaused ? PAUSED : undefined;
+  };
   const first = await landfall(['pull', '--json'], options);
   expect([first.status, reportsIn(first.actions)]).toEqual([1, ONE_REPORT.slice(0, 1)]);
   const [report] = ofType(first.actions, 'report');
