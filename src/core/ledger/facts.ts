@@ -24,6 +24,7 @@ export const RESOLUTIONS = {
   checksum_mismatch: 'The last delivery has no checksum mismatch, or a person has decided on it',
   pull_failed: 'The pull no longer fails',
   source_unreachable: 'The source can be read again',
+  bronze_unreachable: 'Bronze can be written again',
   events_missing: 'Events arrive again',
   pre_step_failed: 'The pre step no longer fails',
   load_failed: 'The load no longer fails',
@@ -306,7 +307,8 @@ export type Fact =
   /** `appId` is that of the table's loads under the former name. */
   | { type: 'renamed'; from: string; to: string; appId: string }
   | { type: 'moved'; folder: string }
-  | { type: 'maintained'; entry: number }
+  /** Without `allCopies`, the copies from sub-folders and those with shortened names were left. */
+  | { type: 'maintained'; entry: number; allCopies?: true }
   | { type: 'abandon'; runId: string; cause: string; strays: string[] }
   | { type: 'published'; runId: string }
   | { type: 'swept'; runId: string; final: boolean }

@@ -23,6 +23,12 @@ export class LoadError extends LandfallError {
 /** Landed files that a rebuild or a ruling needs are no longer in bronze. */
 export class MissingFilesError extends LoadError {}
 
+/** No `LoadError`, because the file is not at fault and a retry can succeed. */
+export class ScratchFullError extends LandfallError {
+  override name = 'ScratchFullError';
+  override cause = 'scratch_full';
+}
+
 /** Some deliveries of a load failed a check, so nothing was committed. */
 export class QuarantineError extends LandfallError {
   override name = 'QuarantineError';

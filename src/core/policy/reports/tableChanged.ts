@@ -1,4 +1,4 @@
-import type { Fact } from '../../ledger/facts.js';
+import type { Fact, Finding } from '../../ledger/facts.js';
 import type { Situation } from '../../model/checkInput.js';
 import type { ForeignChange, TableProbe } from '../../model/loads.js';
 import { count, listSome, printable, shellWord, stableHash } from '../../util/text.js';
@@ -41,12 +41,12 @@ export function tableChangedFacts(
       `${table} cannot be read whole, because it lacks ${count(lost.length, 'data file')}: ${listSome(lost, printable)}.`,
     `If that is as it should be, run "landfall approve ${id}". To see what building the table again from the landed files would change, run "landfall load ${id} --rebuild --dry-run".`,
   ];
-  const finding = {
+  const finding: Finding = {
     severity: lost.length > 0 ? 'critical' : 'warning',
     message: sentences.filter(Boolean).join(' '),
     files: [],
     // A job that deletes rows every night is one report, until a person approves it.
     subject: missingKey === undefined ? undefined : String(missingKey),
-  } as const;
+  };
   return [fact, ...reportFacts(state, { table_changed: finding }, nowMs)];
 }
