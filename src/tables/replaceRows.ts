@@ -117,7 +117,7 @@ export async function replaceRows(planning: Planning, staged: Staged, partitions
   const outranked =
     match && held.length > 0 ? await lakehouse.toScratch(outrankedRows(newRows, hits.old, match, held)) : undefined;
   if (outranked) {
-    rows = `(FROM ${newRows} ANTI JOIN ${outranked} USING (${NEW_ROW}))`;
+    rows = `(FROM ${newRows} staged ANTI JOIN ${outranked} outranked USING (${NEW_ROW}))`;
     hits = await hitsOf(planning, layout, scan, await replacementsOf(planning, rows, match));
   }
   const { by, removed, byName, old } = hits;

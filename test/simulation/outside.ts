@@ -75,6 +75,8 @@ export class Outside {
       rebuild: (request) =>
         this.call('a rebuild', async () => void (await request.beforeCommit?.())).then(unexpected('a rebuild')),
       maintain: unexpected('upkeep'),
+      undo: unexpected('an undo'),
+      missingFiles: async () => [],
       inspect: (_, after) =>
         this.call('an inspection', async () => {
           const nextLoad = table.find(({ result }) => result!.txn > after)?.result;

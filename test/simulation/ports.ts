@@ -71,7 +71,8 @@ export function portsIn(process: Process, logger: Logger, sabotage: Sabotage) {
     const table = {
       ledger,
       loader: async () => outside.loader(),
-      probe: async () => 'intact' as const,
+      probe: async (_, version) => ({ position: 'intact' as const, changes: [], version }),
+      deleteFiles: async () => undefined,
       allRuns: () => readRuns(ledger),
     };
     const tasks: Tasks = {

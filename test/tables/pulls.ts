@@ -11,6 +11,7 @@ import { readHistory } from '../../src/storage/pastEntries.js';
 import { FOLDER, objectFor, projectWith } from '../e2e/projects.js';
 import { tempFolder } from '../support/project.js';
 import { query } from './lake.js';
+import { otherProgram } from './otherProgram.js';
 
 const ignore = () => undefined;
 const logger = { debug: ignore, info: ignore, warn: ignore, error: ignore };
@@ -48,11 +49,16 @@ export function supplier(settings: object = {}) {
   return {
     project,
     pass,
+    other: otherProgram(project.path('lake')),
     put,
     deliver: (files: Files | string) => (put(typeof files === 'string' ? { 'orders.csv': files } : files), pass()),
     rule: (ruling: 'approved' | 'rejected', ...runIds: string[]) =>
       passWith((resources) => ({
         prepare: (journal, keeper) => recordRuling(resources, journal, keeper, { ruling, runIds }),
+      })),
+    ruleOn: (ruling: 'approved' | 'rejected', request: object) =>
+      passWith((resources) => ({
+        prepare: (journal, keeper) => recordRuling(resources, journal, keeper, { ruling, runIds: [], ...request }),
       })),
     change(more: object) {
       const config = JSON.parse(readFileSync(project.path('landfall.yaml'), 'utf8'));
@@ -91,7 +97,7 @@ export function supplier(settings: object = {}) {
         return { id, state: decidingRun({ runs } as never)!.state, files };
       });
     },
-    rebuild: (more: { skipUnreadable?: boolean } = {}) =>
+    rebuild: (more: { skipUnreadable?: boolean; force?: boolean } = {}) =>
       pass({ ...more, prepare: (journal, keeper) => keeper.rebuild(journal, { isAsked: true, ...more }) }),
     manifests: () =>
       project

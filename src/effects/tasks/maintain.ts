@@ -3,7 +3,8 @@ import type { Journal } from '../../core/ledger/journal.js';
 import type { Upkeep } from '../../core/model/loads.js';
 import type { FileStore } from '../../core/model/ports.js';
 import type { Task, TaskProgress } from '../../core/model/tasks.js';
-import { expiredRuns, isCopy } from '../../core/policy/retention.js';
+import { expiredReplacedFiles, expiredRuns, isCopy } from '../../core/policy/retention.js';
+import { REPLACED_ROWS_FOLDER } from '../../core/policy/tableWrites.js';
 import { deletesOldFiles } from '../../core/policy/tasks.js';
 import { DAY_MS } from '../../core/util/time.js';
 import { readRuns } from '../readRuns.js';
@@ -29,9 +30,20 @@ export class MaintainTask implements Task {
     if (!dryRun) await this.deps.ready?.();
     const upkeep = journal.object.table && (await (await loader()).maintain({ dryRun, signal }));
     const { deleted, entry } = await this.deleteLanded(journal, dryRun);
+    const vacuumedFiles = (upkeep?.vacuumedFiles ?? 0) + (await this.deleteReplacedRows(journal, dryRun));
     if (!dryRun && deletesOldFiles(journal.object))
       await journal.recordIf(() => [{ type: 'maintained', entry, allCopies: true }]);
-    return { compactedFiles: 0, expiredLogFiles: 0, vacuumedFiles: 0, ...upkeep, deletedLandedFiles: deleted };
+    return { compactedFiles: 0, expiredLogFiles: 0, ...upkeep, vacuumedFiles, deletedLandedFiles: deleted };
+  }
+
+  private async deleteReplacedRows({ object, state, now }: Journal, dryRun: boolean): Promise<number> {
+    const { ledger, bronze, deleteFiles } = this.deps;
+    const table = state.loads.last?.table;
+    const { files = [] } = table === undefined ? {} : await bronze.list(`Tables/${table}/${REPLACED_ROWS_FOLDER}`);
+    if (table === undefined || files.length === 0) return 0;
+    const paths = expiredReplacedFiles(object, await readRuns(ledger), files, now());
+    if (!dryRun) await deleteFiles(table, paths);
+    return paths.length;
   }
 
   private async deleteLanded({ object, now }: Journal, dryRun: boolean): Promise<{ deleted: number; entry: number }> {

@@ -46,8 +46,9 @@ function table(mode: string, settings: Partial<ObjectSettings> = {}) {
   });
   const deps = {
     ledger,
-    loader: async () => ({ load, inspect }) as never,
-    probe: async () => 'intact' as const,
+    loader: async () => ({ load, inspect, missingFiles: async () => [] }) as never,
+    probe: async (_, version) => ({ position: 'intact' as const, changes: [], version }),
+    deleteFiles: async () => undefined,
     allRuns: async () => [],
   };
   const manifests = { publish: async () => {}, sweep: async () => {} };
