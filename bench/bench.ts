@@ -12,6 +12,7 @@ import { intake } from './lines/intake.js';
 import { jsonLines } from './lines/jsonLines.js';
 import { manyNames } from './lines/manyNames.js';
 import { manyObjects } from './lines/manyObjects.js';
+import { merges } from './lines/merges.js';
 import { metrics } from './lines/metrics.js';
 import { replay } from './lines/replay.js';
 import { replayGrowth } from './lines/replayGrowth.js';
@@ -49,6 +50,7 @@ const LONG_LINES: Record<string, Line> = {
   'idle-tick': idleTick,
   'delivery-requests': deliveryRequests,
   'idle-requests': idleRequests,
+  merges,
   workbook,
   alerts,
   soak,

@@ -86,6 +86,9 @@ export async function openDuck(
     temp_directory: join(scratch, 'spill'),
     threads: String(maxThreads),
     preserve_insertion_order: 'false',
+    // DuckDB takes a scan with a schema for one row, and would hold a whole table in memory for a join. Without these,
+    // it holds the right side, so a join must have its smaller side there.
+    disabled_optimizers: 'join_order,build_side_probe_side',
   });
   const connection = await instance.connect();
 

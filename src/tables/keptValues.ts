@@ -4,7 +4,7 @@ import { quoteName, quoteText } from './duck.js';
 import type { Match } from './match.js';
 import { LACKS, RANK, withRanks } from './removeRows.js';
 import { byKey } from './replace.js';
-import { ROW_ID, RowVersions, type UndoDraft } from './rowVersions.js';
+import { isAmong, RowVersions, type UndoDraft } from './rowVersions.js';
 
 /** The file's columns that some other merged file lacked. */
 export const columnsKeptFrom = (plan: UndoPlan, columns: readonly string[]): string[] => {
@@ -49,5 +49,5 @@ export async function takeKeptValuesAgain(
        WINDOW earlier AS (PARTITION BY ${keys.join()} ORDER BY ${RANK} ROWS UNBOUNDED PRECEDING)
      ) WHERE ${lacking.map(takes).join(' OR ')}`,
   );
-  await versions.change(`(SELECT ${ROW_ID} FROM ${rows})`, rows);
+  await versions.change(isAmong(rows), rows);
 }

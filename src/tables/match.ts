@@ -13,8 +13,6 @@ interface Key {
   label: string;
   /** SQL for the key's value in a new row. */
   sql: string;
-  /** SQL for its value in a row of the table. */
-  targetSql: string;
   nullSafe: boolean;
   /** Set if the key compares the same column on both sides, so that the table's statistics apply. */
   field?: Field;
@@ -27,6 +25,8 @@ export interface Match {
   /** Whether a new row has a key. A row without a key replaces nothing. */
   hasKey: string;
   targetHasKey: string;
+  /** The key of a row of `alias` as one value, which is null if it has none. `isTarget` is SQL for the row's side. */
+  keyOf(alias: string, isTarget: string): string;
   /** The columns that each file must have. */
   requiredColumns: Field[];
   /** The table's columns that `on` refers to. */
@@ -84,11 +84,11 @@ export function matchOf(write: WriteSettings, given: readonly Field[], fields: r
     return field;
   }
   const fieldsIn = (tokens: Token[]) => tokens.flatMap((token) => ('side' in token ? [fieldOf(token)] : []));
-  function tokenSql(token: Token): string {
-    if ('side' in token) return `${ALIASES[token.side]}.${quoteName(fieldOf(token).name)}`;
+  function tokenSql(token: Token, alias?: string): string {
+    if ('side' in token) return `${alias ?? ALIASES[token.side]}.${quoteName(fieldOf(token).name)}`;
     return 'text' in token ? quoteText(token.text) : token.sql;
   }
-  const sqlOf = (tokens: Token[]) => `(${tokens.map(tokenSql).join(' ')})`;
+  const sqlOf = (tokens: Token[], alias?: string) => `(${tokens.map((token) => tokenSql(token, alias)).join(' ')})`;
 
   const keys = condition.keys.map(({ source, target, nullSafe }): Key => {
     const [field] = fieldsIn(source);
@@ -96,10 +96,10 @@ export function matchOf(write: WriteSettings, given: readonly Field[], fields: r
     const label = fieldsIn(source)
       .map(({ name }) => name)
       .join('+');
-    return { label, sql: sqlOf(source), targetSql: sqlOf(target), nullSafe, field: isPlain ? field : undefined };
+    return { label, sql: sqlOf(source), nullSafe, field: isPlain ? field : undefined };
   });
-  function hasKey(side: 'source' | 'target'): string {
-    const notNull = (some: MergeCondition['keys']) => some.map((key) => `${sqlOf(key[side])} IS NOT NULL`);
+  function hasKey(side: Side, alias?: string): string {
+    const notNull = (some: MergeCondition['keys']) => some.map((key) => `${sqlOf(key[side], alias)} IS NOT NULL`);
     return write.mode === 'merge' && text === undefined
       ? `(${notNull(condition.keys).join(' OR ')})`
       : `(${['true', ...notNull(condition.keys.filter(({ nullSafe }) => !nullSafe))].join(' AND ')})`;
@@ -108,10 +108,16 @@ export function matchOf(write: WriteSettings, given: readonly Field[], fields: r
     ({ source, target, nullSafe }) => `${sqlOf(source)} ${nullSafe ? 'IS NOT DISTINCT FROM' : '='} ${sqlOf(target)}`,
   );
   return {
-    on: [...equal, ...condition.filters.map(sqlOf)].join(' AND '),
+    on: [...equal, ...condition.filters.map((filter) => sqlOf(filter))].join(' AND '),
     keys,
     hasKey: hasKey('source'),
     targetHasKey: hasKey('target'),
+    keyOf(alias, isTarget) {
+      const values = condition.keys.map(
+        ({ source, target }, n) => `key${n}: if(${isTarget}, ${sqlOf(target, alias)}, ${sqlOf(source, alias)})`,
+      );
+      return `if(if(${isTarget}, ${hasKey('target', alias)}, ${hasKey('source', alias)}), {${values.join()}}, NULL)`;
+    },
     requiredColumns: condition.keys.flatMap(({ source }) => fieldsIn(source)),
     targetColumns: fieldsIn([...condition.keys.map(({ target }) => target), ...condition.filters].flat()).map(
       ({ name }) => name,

@@ -6,7 +6,7 @@ import { writeDataFiles, type NewFile } from './delta/dataFiles.js';
 import { parquetScan, columnOf, type Layout } from './delta/scan.js';
 import { newField, type Field } from './delta/types.js';
 import type { Draft } from './draft.js';
-import { quoteName, quotePath } from './duck.js';
+import { quoteName } from './duck.js';
 import type { Lakehouse } from './lakehouse.js';
 
 // The rows that a load has replaced are kept beside the table, so that rejecting the load can put them back. The table's
@@ -40,11 +40,7 @@ export async function scanReplacedRows(
   paths: readonly string[],
 ): Promise<string> {
   const local = await lakehouse.fetch(paths.map((path) => `${folder}/${path}`));
-  const files = `[${local.map(quotePath).join()}]`;
-  const [{ rows = '0' } = {}] = await lakehouse.duck.all<{ rows?: string }>(
-    `SELECT sum(num_rows) AS rows FROM parquet_file_metadata(${files})`,
-  );
-  return parquetScan(local, layoutOf(layout).fields.map(columnOf), { hasRowNumbers: true, rows: Number(rows) });
+  return parquetScan(local, layoutOf(layout).fields.map(columnOf), true);
 }
 
 const MAX_PENDING_FILES = 200;

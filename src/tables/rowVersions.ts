@@ -9,6 +9,9 @@ import { BY_FILE, BY_RUN, scanReplacedRows, WAS_LIVE, writeReplacedRows } from '
 /** The columns that identify a row among the versions. */
 export const ROW_ID = `${DATA_FILE}, ${ROW_IN_FILE}`;
 
+/** The SQL condition for the versions that are among these. */
+export const isAmong = (rows: string): string => `(${ROW_ID}) IN (SELECT ${ROW_ID} FROM ${rows})`;
+
 /** The draft of an undo, with the files of replaced rows that belong to it. */
 export interface UndoDraft {
   draft: Draft;
@@ -42,21 +45,26 @@ export class RowVersions {
     return `(${this.replaced ? `${live} UNION ALL BY NAME ${this.replaced}` : live})`;
   }
 
-  /** Takes out the rows with the ids in `gone`, and adds those of `incoming`: to the table, or as replaced rows. */
-  async change(gone: string, incoming: string, layout: Layout = this.undo.draft.layout): Promise<void> {
+  /** Takes out the rows for which `isGone` is true, and adds those of `incoming`: to the table, or as replaced rows. */
+  async change(isGone: string, incoming: string, layout: Layout = this.undo.draft.layout): Promise<void> {
     const { draft, replaced } = this.undo;
     const { lakehouse } = draft;
     const { files } = this.scan;
-    const hits = await lakehouse.duck.all<{ position: number }>(
-      `SELECT DISTINCT ${DATA_FILE}::INTEGER AS position FROM ${gone} WHERE ${DATA_FILE} IS NOT NULL`,
+    const counted = await lakehouse.duck.all<{ position: number; isWhole: boolean }>(
+      `SELECT ${DATA_FILE}::INTEGER AS position, bool_and(is_gone) AS isWhole
+       FROM (SELECT ${DATA_FILE}, coalesce(${isGone}, false) AS is_gone FROM ${this.sql}) GROUP BY 1 HAVING bool_or(is_gone)`,
     );
-    const positions = hits.map(({ position }) => position);
+    const positions = counted.map(({ position }) => position);
     const columns = [...layout.fields.map(({ name }) => quoteName(name)), BY_RUN, BY_FILE, WAS_LIVE].join();
     const rowsAfter = (isLive: boolean) => {
-      const touched = positions.filter((position) => position < files.length === isLive);
-      const kept = `(FROM ${this.sql} WHERE ${touched.length > 0 ? `${DATA_FILE} IN (${touched.join()})` : 'false'})`;
-      return `SELECT ${columns} FROM ${kept} ANTI JOIN ${gone} gone USING (${ROW_ID})
-        UNION ALL SELECT ${columns} FROM ${incoming} WHERE ${BY_FILE} IS ${isLive ? '' : 'NOT'} NULL`;
+      const partly = counted.flatMap(({ position, isWhole }) =>
+        !isWhole && position < files.length === isLive ? position : [],
+      );
+      const isKept =
+        partly.length > 0 ? `${DATA_FILE} IN (${partly.join()}) AND NOT coalesce(${isGone}, false)` : 'false';
+      const ofPlace = `${BY_FILE} IS ${isLive ? '' : 'NOT'} NULL`;
+      return `SELECT ${columns} FROM ${this.sql} WHERE ${ofPlace} AND ${isKept}
+        UNION ALL SELECT ${columns} FROM ${incoming} WHERE ${ofPlace}`;
     };
     const removed = positions.flatMap((position) => files[position] ?? []);
     const added = await writeDataFiles(lakehouse, layout, rowsAfter(true), { partitionCount: partitionsIn(removed) });

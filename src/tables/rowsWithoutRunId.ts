@@ -11,10 +11,11 @@ import { transferAll } from './lakehouse.js';
 import { findCopies } from './landedCopies.js';
 import { inLayout } from './layout.js';
 import type { Match } from './match.js';
+import { FILE_POSITION } from './read/rows.js';
 import { receiptIn } from './receipt.js';
 import { textList, type RemovedRows } from './removeRows.js';
 import { replay, type ObjectTable } from './replay.js';
-import { ROW_ID, type RowVersions } from './rowVersions.js';
+import { isAmong, ROW_ID, type RowVersions } from './rowVersions.js';
 import { rowsOfTable } from './rowSources.js';
 import { LOADED_AT, RUN_ID, SOURCE_FILE } from './sourceFiles.js';
 
@@ -96,7 +97,10 @@ export async function rowsWithoutRunId(
   const own = await lakehouse.toScratch(`FROM ${marked} UNION ALL FROM ${unmarked}`);
   const keyed = `(FROM ${own} src WHERE ${match?.hasKey ?? 'false'})`;
   return {
-    own,
-    replaced: match && previous && `(SELECT tgt.* FROM ${previous} tgt SEMI JOIN ${keyed} src ON ${match.on})`,
+    isOwn: isAmong(own),
+    replaced:
+      match &&
+      previous &&
+      `(SELECT tgt.* EXCLUDE (${FILE_POSITION}) FROM ${previous} tgt SEMI JOIN ${keyed} src ON ${match.on})`,
   };
 }

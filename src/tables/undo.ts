@@ -109,9 +109,12 @@ class Undo implements UndoDraft {
           { table, removal, match },
           { ...withoutRunId, ...(isOverwrite && { names, hasNamesakes: false }) },
         )
-      : { own: `(FROM ${versions.sql} WHERE ${isOf(removal)})` };
+      : { isOwn: `(${isOf(removal)})` };
     const kept = match && columnsKeptFrom(plan, plan.columnsOf(origin) ?? draft.layout.fields.map(({ name }) => name));
-    const keyed = write.mode === 'merge' && kept?.length ? await lakehouse.toScratch(`FROM ${rows.own}`) : undefined;
+    const keyed =
+      write.mode === 'merge' && kept?.length
+        ? await lakehouse.toScratch(`FROM ${versions.sql} WHERE ${rows.isOwn}`)
+        : undefined;
     const numbering = await Numbering.of(lakehouse, draft.snapshot, { ...write, identityColumn: table.identityColumn });
     const isNumbered = numbering && findColumn(draft.layout.fields, numbering.field.name);
     await removeRows(this, versions, { plan, removal, match, numbering: isNumbered && numbering }, rows);

@@ -1,12 +1,10 @@
 import { LoadError } from '../../core/model/loads.js';
-import { sum } from '../../core/util/statistics.js';
 import { quoteName, quotePath, quoteText } from '../duck.js';
 import type { Lakehouse } from '../lakehouse.js';
 import type { Column } from '../read/rows.js';
 import { decodePath, type DataFile } from './actions.js';
 import { physicalField, withLogicalNames, type ColumnMapping } from './columnMapping.js';
 import { deletedRows, FILE_INDEX, ROW_IN_FILE } from './deletionVectors.js';
-import { rowsInLog } from './statistics.js';
 import { duckTypeOf, type Field } from './types.js';
 
 /** An extra INTEGER column: the position of the row's data file. */
@@ -30,7 +28,7 @@ export const columnOf = ({ name, type }: Field): Column => ({ name, type: duckTy
 export function parquetScan(
   paths: readonly string[],
   columns: readonly (Column & { id?: number })[],
-  { hasRowNumbers = false, rows }: { hasRowNumbers?: boolean; rows?: number } = {},
+  hasRowNumbers = false,
 ): string {
   // Use aliases, so that a column named file_index does not hide DuckDB's built-in column.
   const schema = columns.map(
@@ -39,14 +37,9 @@ export function parquetScan(
   );
   const select = columns.map(({ name }, n) => `c${n} AS ${quoteName(name)}`);
   if (hasRowNumbers) select.push(`file_row_number AS ${ROW_IN_FILE}`);
-  // With a schema, DuckDB expects one row, and would keep the data files in memory as the smaller side of a join.
-  const size = rows === undefined ? '' : `, explicit_cardinality = ${rows}`;
   return `(SELECT ${select.join()}, file_index::INTEGER AS ${DATA_FILE}
-    FROM read_parquet([${paths.map(quotePath).join()}], schema = MAP {${schema.join()}}, hive_partitioning = false${size}))`;
+    FROM read_parquet([${paths.map(quotePath).join()}], schema = MAP {${schema.join()}}, hive_partitioning = false))`;
 }
-
-/** A file without statistics counts as a row for each byte, which errs on the safe side. */
-const expectedRows = (file: DataFile): number => rowsInLog([file]) || file.size;
 
 /** Some of a table's data files, at local paths that DuckDB can read. */
 export class DataScan {
@@ -94,7 +87,7 @@ export class DataScan {
     const scan = parquetScan(
       files.map((file) => this.local.get(file)?.path ?? ''),
       stored.map((field) => ({ ...columnOf(field), id: field.id })),
-      { hasRowNumbers: hasRowNumbers || deleted !== undefined, rows: sum(files.map(expectedRows)) },
+      hasRowNumbers || deleted !== undefined,
     );
     const valueOf = (field: Field) =>
       columnMapping ? withLogicalNames(quoteName(physical(field).name), field.type) : quoteName(field.name);
