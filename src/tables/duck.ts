@@ -52,7 +52,7 @@ const THREADS = Math.min(Math.max(availableParallelism() - 1, 2), 4);
 const MB_PER_COLUMN = 0.4;
 const COLUMNS_OF_ALL_THREADS = 1500;
 /** Each thread holds one row group in memory, and two more copies of a column while it compresses that. */
-const ROW_GROUP_SHARE = { usual: 0.15, least: 0.04 };
+const ROW_GROUP_SHARE = { usual: 0.12, least: 0.04 };
 /** An interrupt that arrives before the statement has started is lost, so it is repeated. */
 const INTERRUPT_EVERY_MS = 50;
 

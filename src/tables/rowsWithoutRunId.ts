@@ -63,7 +63,8 @@ export async function rowsWithoutRunId(
 ): Promise<RemovedRows> {
   const log = new DeltaLog(lakehouse, old.folder);
   const time = hasNamesakes || match ? await timeOfLoad(log, old, removal) : undefined;
-  const rowsOf = async (snapshot: Snapshot) => `(${inLayout(await rowsOfTable(lakehouse, snapshot), layout)})`;
+  const rowsOf = async (snapshot: Snapshot) =>
+    `(${inLayout(await rowsOfTable(lakehouse, snapshot.metadata ? snapshot : old.without(old.files)), layout)})`;
   const draft = new Draft(lakehouse, old, (files) => lakehouse.keepLocal(old.folder, files));
   const load = async (deliveries: readonly RebuildDelivery[]) =>
     replay(draft, await findCopies(lakehouse.store, deliveries), { table, write: removal.write, keepsScratch: true });

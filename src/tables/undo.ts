@@ -101,14 +101,8 @@ class Undo implements UndoDraft {
     if (!findColumn(draft.layout.fields, SOURCE_FILE) || plan.columnsOf(origin)?.length === 0) return;
     const match = this.matchOf(write, origin);
     const versions = await this.versionsOf(names);
-    const isOverwrite = write.mode === 'overwrite';
     const rows = withoutRunId
-      ? await rowsWithoutRunId(
-          draft,
-          versions,
-          { table, removal, match },
-          { ...withoutRunId, ...(isOverwrite && { names, hasNamesakes: false }) },
-        )
+      ? await rowsWithoutRunId(draft, versions, { table, removal, match }, withoutRunId)
       : { isOwn: `(${isOf(removal)})` };
     const kept = match && columnsKeptFrom(plan, plan.columnsOf(origin) ?? draft.layout.fields.map(({ name }) => name));
     const keyed =
@@ -119,7 +113,7 @@ class Undo implements UndoDraft {
     const isNumbered = numbering && findColumn(draft.layout.fields, numbering.field.name);
     await removeRows(this, versions, { plan, removal, match, numbering: isNumbered && numbering }, rows);
     if (keyed && match && kept) await takeKeptValuesAgain(this, plan, { origin, match, keyed, columns: kept });
-    if (isOverwrite) await this.restoreOverwritten(removal);
+    if (write.mode === 'overwrite') await this.restoreOverwritten(removal);
   }
 
   /** An overwrite keeps no replaced rows, because the version before it has them all, or else one landed delivery. */
@@ -132,7 +126,9 @@ class Undo implements UndoDraft {
     const [next] = plan.additions;
     const origins = await this.originsIn(before);
     const isRight = ({ runId, name }: { runId: string | null; name: string }) =>
-      runId === null ? next?.lacksRunId === true && next.runId === previousRunId : plan.isAccepted({ runId, name });
+      runId === null
+        ? next?.hasUnmarkedRows === true && next.runId === previousRunId
+        : plan.isAccepted({ runId, name });
     if (!origins.every(isRight) || (next && !origins.some(({ runId }) => (runId ?? next.runId) === next.runId))) return;
     const isEmpty = draft.snapshot.files.length === 0;
     const write = isEmpty
@@ -142,24 +138,24 @@ class Undo implements UndoDraft {
   }
 
   /** Those of the rows that Landfall has written. */
-  private async originsIn(table: Snapshot, filter = 'true'): Promise<{ runId: string | null; name: string }[]> {
+  private async originsIn(table: Snapshot): Promise<{ runId: string | null; name: string }[]> {
     const { lakehouse } = this.draft;
     if (!findColumn(table.fields, LOADED_AT) || !findColumn(table.fields, SOURCE_FILE)) return [];
     const runId = findColumn(table.fields, RUN_ID) ? RUN_ID : 'NULL';
     return lakehouse.duck.all(
       `SELECT DISTINCT ${runId} AS runId, ${SOURCE_FILE} AS name FROM (${(await rowsOfTable(lakehouse, table)).sql})
-       WHERE ${LOADED_AT} IS NOT NULL AND ${SOURCE_FILE} IS NOT NULL AND ${filter}`,
+       WHERE ${LOADED_AT} IS NOT NULL AND ${SOURCE_FILE} IS NOT NULL`,
     );
   }
 
   /** Whether a removal has brought its rows back. */
-  private async hasRowsOf({ runId, files, lacksRunId, write }: Addition): Promise<boolean> {
+  private async hasRowsOf({ runId, files, hasUnmarkedRows, write }: Addition): Promise<boolean> {
     const { lakehouse, layout } = this.draft;
     const isKeyed = write.mode === 'merge' || write.mode === 'snapshot';
     const mayBeBack = this.plan.removals.length > 0 && !isKeyed && findColumn(layout.fields, LOADED_AT);
     if (!mayBeBack) return false;
     const names = files.map(({ name }) => name);
-    const isUnmarked = `${lacksRunId && (write.mode === 'overwrite' || (this.table.separate && !write.appendsSameName))} AND ${RUN_ID} IS NULL AND ${LOADED_AT} IS NOT NULL AND ${SOURCE_FILE} IN ${textList(names)}`;
+    const isUnmarked = `${hasUnmarkedRows && (write.mode === 'overwrite' || (this.table.separate && !write.appendsSameName))} AND ${RUN_ID} IS NULL AND ${LOADED_AT} IS NOT NULL AND ${SOURCE_FILE} IN ${textList(names)}`;
     const { sql } = await this.versionsOf(names);
     return (
       (await countRows(

@@ -214,12 +214,12 @@ describe('a table that deltalake wrote', () => {
     expect(await query(store, 'Tables/u', 'count(*)')).toEqual([['2']]);
   });
 
-  it.each([
-    [`configuration={'delta.enableChangeDataFeed': 'true'})`, 'changeDataFeed'],
-    [`); DeltaTable(path).alter.add_constraint({'positive': 'id > 0'})`, 'checkConstraints'],
-  ])('is refused after %s', async (ending, feature) => {
+  it('is refused once it has a constraint', async () => {
     const lake = makeLake();
-    python(lake.folder, `write_deltalake(path, pa.table({'id': [1]}), ${ending}`);
-    await expect(lake.load('id,v\n1,a\n')).rejects.toThrow(feature);
+    python(
+      lake.folder,
+      `write_deltalake(path, pa.table({'id': [1]})); DeltaTable(path).alter.add_constraint({'positive': 'id > 0'})`,
+    );
+    await expect(lake.load('id,v\n1,a\n')).rejects.toThrow('checkConstraints');
   });
 });

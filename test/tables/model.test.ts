@@ -1,6 +1,26 @@
-import { expect, it } from 'vitest';
+import { expect, it, vi } from 'vitest';
 import { Random } from '../simulation/random.js';
 import { supplier } from './pulls.js';
+
+/** While it is set, a load marks and records as little as the releases before `_run_id` did. */
+const earlier = vi.hoisted(() => ({ isLoading: false }));
+
+vi.mock('../../src/tables/writeRows.js', async (original) => {
+  const { writeRows } = await original<typeof import('../../src/tables/writeRows.js')>();
+  return {
+    writeRows: (lakehouse, request) =>
+      writeRows(lakehouse, earlier.isLoading ? { ...request, settings: undefined } : request),
+  };
+});
+vi.mock('../../src/tables/rowSources.js', async (original) => {
+  const real = await original<typeof import('../../src/tables/rowSources.js')>();
+  const unmarked = (files) => files.map((file) => ({ ...file, runId: undefined }));
+  return {
+    ...real,
+    rowSourceOfFiles: (from, files, ...rest) =>
+      real.rowSourceOfFiles(from, earlier.isLoading ? unmarked(files) : files, ...rest),
+  };
+});
 
 interface Delivered {
   name: string;
@@ -36,7 +56,7 @@ function modelOf(kind: Record<string, unknown>, delivered: readonly Delivered[])
   return table.map(({ id, v, name }) => `${id} ${v} ${name}`).sort();
 }
 
-async function play(kind: Record<string, unknown>, seed: number): Promise<void> {
+async function play(kind: Record<string, unknown>, seed: number, earlierLoads = 0): Promise<void> {
   const random = new Random(seed);
   const each = supplier(kind);
   each.put({ _ignored: '' });
@@ -78,12 +98,20 @@ async function play(kind: Record<string, unknown>, seed: number): Promise<void> 
       }),
   };
 
+  const upkeep = { vacuum: each.other.vacuum, expireLog: each.other.expireLog };
+  const choices = earlierLoads > 0 ? ['rule', 'rule', 'rule', ...Object.keys(upkeep)] : [...Object.keys(steps), 'rule'];
+  Object.assign(steps, upkeep);
+
   const tableNow = async () =>
     each.table().some((path) => path.startsWith(`${table}/`))
       ? each.rows("concat_ws(' ', id, v, _source_file)", table)
       : [];
   for (let count = 0; count < STEPS; count++) {
-    const step = count < 2 || random.chance(0.35) ? 'deliver' : random.pick([...Object.keys(steps), 'rule']);
+    const step =
+      count < Math.max(2, earlierLoads) || random.chance(earlierLoads > 0 ? 0.15 : 0.35)
+        ? 'deliver'
+        : random.pick(choices);
+    earlier.isLoading = count < earlierLoads;
     trace.push(step);
     await steps[step]();
     const { reports } = await each.pass({});
@@ -115,8 +143,14 @@ async function play(kind: Record<string, unknown>, seed: number): Promise<void> 
 const STEPS = 14;
 const SEEDS = Number(process.env.MODEL_SEEDS ?? 1);
 
-it.each(
-  KINDS.flatMap((kind, index) =>
-    Array.from({ length: SEEDS }, (_, n) => ({ kind, seed: 1 + index + n * KINDS.length })),
-  ),
-)('a table with $kind equals its accepted deliveries, with the seed $seed', ({ kind, seed }) => play(kind, seed));
+const CASES = KINDS.flatMap((kind, index) =>
+  Array.from({ length: SEEDS }, (_, n) => ({ kind, seed: 1 + index + n * KINDS.length })),
+);
+
+it.each(CASES)('a table with $kind equals its accepted deliveries, with the seed $seed', ({ kind, seed }) =>
+  play(kind, seed),
+);
+
+it.each(CASES)('rows without _run_id can be undone in $kind, with the seed $seed', ({ kind, seed }) =>
+  play(kind, seed, 4),
+);

@@ -73,6 +73,15 @@ export function otherProgram(lake: string, table = 'orders') {
       commit('UPDATE', `SELECT * REPLACE (if(${where}, ${value}, ${column}) AS ${column}) FROM t`, { replaces: true }),
     optimize: () => commit('OPTIMIZE', 'FROM t', { replaces: true, dataChange: false }),
     setProperties: (configuration: object) => commit('SET TBLPROPERTIES', undefined, { metaData: { configuration } }),
+    /** Leaves only a checkpoint and the last commit, as the log's retention does in time. */
+    expireLog: () =>
+      withLakehouse(new FolderStore(lake), {}, async (lakehouse) => {
+        const log = new DeltaLog(lakehouse, folder);
+        const snapshot = await log.snapshot();
+        await log.checkpoint(snapshot);
+        for (const { name } of (await lakehouse.store.list(`${folder}/_delta_log`)).files)
+          if (parseInt(name, 10) < snapshot.version) await lakehouse.store.delete(`${folder}/_delta_log/${name}`);
+      }),
     /** Deletes every data file that the latest version does not have. */
     vacuum: () =>
       withLakehouse(new FolderStore(lake), {}, async (lakehouse) => {

@@ -1,5 +1,6 @@
 import { readdirSync, rmSync, utimesSync } from 'node:fs';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, vi } from 'vitest';
+import { DeltaLog } from '../../src/tables/delta/log.js';
 import { supplier } from './pulls.js';
 
 const APPEND = { PullMode: 'incremental' };
@@ -62,6 +63,17 @@ describe('a rejection', () => {
     await other.vacuum();
     await rule('rejected', (await runs())[0].id);
     expect(await rows('concat(id, v, note, _run_id)')).toEqual(['1theirslater', '2theirsy']);
+  });
+
+  it('keeps a row that another program appends meanwhile', async () => {
+    const { other, rule, rows, ids } = await loaded(APPEND, { 'a.csv': 'id,v\n1,a\n' }, { 'b.csv': 'id,v\n2,b\n' });
+    const create = vi.spyOn(DeltaLog.prototype, 'create').mockImplementationOnce(async function (...args) {
+      create.mockRestore();
+      await other.append("'9' AS id, 'z' AS v");
+      return this.create(...args);
+    });
+    await rule('rejected', ids[1]);
+    expect(await rows(ROW)).toEqual(['1a', '9z']);
   });
 
   it('reads nothing under newer settings, and nor does the approval after it', async () => {

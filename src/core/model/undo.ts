@@ -37,7 +37,8 @@ export interface Removal {
 /** A delivery that the table must have afterwards. It is read only if its rows have not come back by a removal. */
 export interface Addition extends RebuildDelivery {
   write: LoadSettings;
-  lacksRunId: boolean;
+  /** Rows of its name that come back without a `_run_id` are its own. */
+  hasUnmarkedRows: boolean;
   /** A removed file corrected it, so a row of it that does not come back was deleted by another program. */
   wasReplaced: boolean;
   /** The later deliveries whose rows have no `_run_id`. Only their files can tell which keys they have. */

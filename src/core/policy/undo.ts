@@ -1,5 +1,5 @@
 import { acceptedFiles, type RunRecord } from '../delivery/run.js';
-import type { TableWrite } from '../ledger/audits.js';
+import { hasVerdict, type TableWrite } from '../ledger/audits.js';
 import { namesOf } from '../model/files.js';
 import type { RebuildDelivery } from '../model/loads.js';
 import type { ObjectSettings } from '../model/settings.js';
@@ -8,7 +8,7 @@ import type { Addition, Origin, Removal, UndoPlan } from '../model/undo.js';
 import { groupBy } from '../util/collections.js';
 import { smallest } from '../util/statistics.js';
 import { deliveriesOf, withCopies, type Delivered } from './rebuild.js';
-import { loadSettingsOf, TableWrites } from './tableWrites.js';
+import { loadSettingsOf, TableWrites, writesOf } from './tableWrites.js';
 
 const idOf = ({ record, name }: Delivered) => `${record.run.id}/${name}`;
 const originOf = ({ record, name }: Delivered): Origin => ({ runId: record.run.id, name });
@@ -28,6 +28,9 @@ export class UndoPlanner {
   private readonly settings: LoadSettings;
   /** The deliveries in the order of their loads, with those that later ones have replaced. */
   private readonly history: Delivered[][];
+  private readonly order: Delivered[];
+  private readonly ranks: Map<string, number>;
+  private readonly wasAccepted: Set<string>;
 
   constructor(
     private readonly object: ObjectSettings,
@@ -36,6 +39,7 @@ export class UndoPlanner {
     private readonly after: readonly RunRecord[],
   ) {
     this.writes = new TableWrites(before);
+    this.wasAccepted = new Set(accepted(before).map(idOf));
     const [ruled] = [...without(accepted(before), accepted(after)), ...without(accepted(after), accepted(before))];
     this.settings = (ruled && this.recordedFor(ruled).write) ?? loadSettingsOf(object, table);
     const union = before.map((record, n) => {
@@ -44,6 +48,8 @@ export class UndoPlanner {
     });
     const mode = this.isCorrecting || this.settings.mode === 'overwrite' ? 'merge' : this.settings.mode;
     this.history = this.inTable(union, { mode });
+    this.order = this.history.flat();
+    this.ranks = new Map(this.order.map((file, rank) => [idOf(file), rank]));
   }
 
   /** Undefined if the table stays as it is. */
@@ -53,7 +59,7 @@ export class UndoPlanner {
     const leaving = without(was.flat(), is.flat());
     // In these modes, what an approved file displaces is replaced by its load.
     const isReplacedByLoad = this.isCorrecting || this.settings.mode === 'overwrite';
-    const standing = this.isCorrecting ? this.history.flat() : was.flat();
+    const standing = this.isCorrecting ? this.order : was.flat();
     const removed = (isReplacedByLoad ? without(standing, without(standing, rejected)) : leaving).filter(
       (file) => !this.isOverwritten(file),
     );
@@ -63,18 +69,15 @@ export class UndoPlanner {
 
     const byLoad = groupBy(removed, (file) => `${file.record.run.id}/${this.lastWriteOf(file)?.txn ?? 0}`);
     const removals = [...byLoad.values()].reverse().map((files) => this.removalOf(files, removed));
-    const order = this.history.flat();
-    const ranks = new Map(order.map((file, rank) => [idOf(file), rank]));
     const remaining = new Set(accepted(this.after).map(idOf));
-    const fileOf = ({ runId, name }: Origin) => order[ranks.get(`${runId}/${name}`) ?? -1];
     return {
       removals,
       additions: added.map((files) => this.additionOf(files, removed)),
       replacedFiles: this.replacedFilesFor([...removed, ...added.flat()], removed),
-      rankOf: ({ runId, name }) => ranks.get(`${runId}/${name}`),
+      rankOf: (origin) => this.rankOf(origin),
       isAccepted: ({ runId, name }) => remaining.has(`${runId}/${name}`),
       columnsOf: (origin) => {
-        const file = fileOf(origin);
+        const file = this.order[this.rankOf(origin) ?? -1];
         return file && this.writes.columnsOf(file.record, file.name);
       },
       mergedColumns: this.writes.all.flatMap(({ columns, otherColumns = [] }) => [
@@ -100,13 +103,10 @@ export class UndoPlanner {
   }
 
   /** A delivery that has never been loaded has no settings but today's. */
-  private recordedFor({ record, name }: Delivered): ReturnType<TableWrites['settingsOf']> {
-    const wasLoaded =
-      record.audit.load !== undefined ||
-      acceptedFiles(this.before.find(({ run }) => run.id === record.run.id) ?? record).some(
-        (file) => file.name === name,
-      );
-    return wasLoaded ? this.writes.settingsOf(record, name) : {};
+  private recordedFor(file: Delivered): ReturnType<TableWrites['settingsOf']> {
+    const { record, name } = file;
+    const wasLoaded = writesOf(record.audit).some(({ names }) => names?.includes(name) ?? true);
+    return wasLoaded || this.wasAccepted.has(idOf(file)) ? this.writes.settingsOf(record, name) : {};
   }
 
   private lacksRunId(file: Delivered): boolean {
@@ -125,89 +125,87 @@ export class UndoPlanner {
     );
   }
 
+  private rankOf({ runId, name }: Origin): number | undefined {
+    return this.ranks.get(`${runId}/${name}`);
+  }
+
   private withFiles(deliveries: readonly Delivered[][]): RebuildDelivery[] {
     return withCopies(deliveries, this.after, (file) => this.recordedFor(file).read);
   }
 
+  private asDeliveries(files: readonly Delivered[]): RebuildDelivery[] {
+    const ids = new Set(files.map(idOf));
+    const deliveries = this.history.map((each) => each.filter((file) => ids.has(idOf(file))));
+    return this.withFiles(deliveries.filter(({ length }) => length > 0));
+  }
+
   private removalOf(files: readonly Delivered[], allRemoved: readonly Delivered[]): Removal {
     const [first] = files as [Delivered];
-    const { run } = first.record;
-    const order = this.history.flat();
-    const start = order.findIndex((file) => idOf(file) === idOf(first));
-    const later = without(order.slice(start + 1), allRemoved);
+    const rank = this.rankOf(originOf(first)) ?? 0;
+    const [earlier, later] = [this.order.slice(0, rank), without(this.order.slice(rank), allRemoved)];
     const load = this.lastWriteOf(first);
-    const previous = this.writes.all.findLast(({ kind, txn }) => kind === 'load' && txn < (load?.txn ?? 0));
+    const nextOfName = new Map(later.toReversed().map((file) => [file.name, file]));
     return {
-      runId: run.id,
+      runId: first.record.run.id,
       names: namesOf(files),
       write: this.settings,
       version: load?.kind === 'load' ? load.version : undefined,
       addedColumns: load?.addedColumns ?? [],
-      successors: files.flatMap(({ name }) => later.find((file) => file.name === name) ?? []).map(originOf),
-      previousRunId: previous?.runId,
-      withoutRunId: this.lacksRunId(first) ? this.withoutRunId(files, start, allRemoved) : undefined,
+      successors: files.flatMap(({ name }) => nextOfName.get(name) ?? []).map(originOf),
+      previousRunId: this.writes.all.findLast(({ kind, txn }) => kind === 'load' && txn < (load?.txn ?? 0))?.runId,
+      withoutRunId: this.lacksRunId(first) ? this.withoutRunId(files, earlier, later, allRemoved) : undefined,
     };
   }
 
   private withoutRunId(
     files: readonly Delivered[],
-    start: number,
+    earlier: readonly Delivered[],
+    later: readonly Delivered[],
     allRemoved: readonly Delivered[],
   ): Removal['withoutRunId'] {
-    const [order, own, names] = [this.history.flat(), new Set(files.map(idOf)), new Set(namesOf(files))];
-    const only = (some: readonly Delivered[]) => {
-      const ids = new Set(some.map(idOf));
-      return this.withFiles(
-        this.history.map((each) => each.filter((file) => ids.has(idOf(file)))).filter(({ length }) => length > 0),
-      );
-    };
-    const [earlier, later] = [
-      order.slice(0, start),
-      order.slice(start).filter((file) => !own.has(idOf(file)) && this.lacksRunId(file)),
-    ];
-    const ownTxn = files[0] && this.lastWriteOf(files[0])?.txn;
-    const namesakes = [...(this.isCorrecting ? [] : earlier), ...later].filter(
-      (file) => names.has(file.name) && this.lacksRunId(file),
-    );
-    const correctedNames = new Set(this.isCorrecting ? namesOf(namesakes) : []);
+    const names = new Set(namesOf(files));
+    const unmarked = (some: readonly Delivered[]) => some.filter((file) => this.lacksRunId(file));
+    const others = without([...earlier, ...later, ...allRemoved], files);
+    const namesakes = unmarked(others.filter(({ name }) => names.has(name)));
+    // In these modes only the last of them has rows, and an overwrite is removed only if it is that one.
+    const isExclusive = this.isCorrecting || this.settings.mode === 'overwrite';
+    const corrected = new Set(this.isCorrecting ? namesOf(unmarked(later)) : []);
+    const txnOf = (file?: Delivered) => (file && this.lastWriteOf(file)?.txn) ?? 0;
+    const ownTxn = txnOf(files[0]);
+    // The earlier files of its own load were not in the table before it either.
+    const wasInTable = (file: Delivered) => txnOf(file) < ownTxn;
     return {
-      names: [...names].filter((name) => !correctedNames.has(name)),
-      hasNamesakes: !this.isCorrecting && namesakes.length > 0,
-      wasLoadedInOrder:
-        earlier.every((file) => (this.lastWriteOf(file)?.txn ?? 0) <= (ownTxn ?? 0)) &&
-        without(earlier, allRemoved).length === earlier.length,
-      earlier: only(earlier),
-      own: only(files),
-      later: only(without(later, allRemoved)),
+      names: [...names].filter((name) => !corrected.has(name)),
+      hasNamesakes: !isExclusive && namesakes.length > 0,
+      wasLoadedInOrder: earlier.every(wasInTable) && !later.some(wasInTable),
+      earlier: this.asDeliveries(earlier),
+      own: this.asDeliveries(files),
+      later: this.asDeliveries(unmarked(later)),
     };
   }
 
   private additionOf(files: Delivered[], removed: readonly Delivered[]): Addition {
     const [[first], [delivery]] = [files as [Delivered], this.withFiles([files]) as [RebuildDelivery]];
-    const order = this.history.flat();
-    const later = order.slice(order.findIndex((file) => idOf(file) === idOf(first)) + 1);
-    const legacy = new Set(without(later, [...files, ...removed]).filter((file) => this.lacksRunId(file)));
-    const load = this.lastWriteOf(first);
-    const replacer = removed.find(({ name }) => name === first.name);
-    const replacing = replacer && this.lastWriteOf(replacer);
-    const isKeyed = this.settings.mode === 'merge' || this.settings.mode === 'snapshot';
+    const { mode, keepsSourceOrder } = this.settings;
+    const later = without(this.order.slice(this.rankOf(originOf(first))), [...files, ...removed]);
+    // With SourceOrder, the rows' own `_source_file` says which are later.
+    const needsKeys = (mode === 'merge' || mode === 'snapshot') && !keepsSourceOrder;
     return {
       ...delivery,
       write: this.settings,
-      lacksRunId: this.lacksRunId(first),
-      wasReplaced:
-        this.isCorrecting &&
-        load?.kind === 'load' &&
-        replacing?.write !== undefined &&
-        load.txn < replacing.txn &&
-        !this.writes.all.some(({ kind, runId, txn }) => kind === 'undo' && runId === delivery.runId && txn > load.txn),
-      laterWithoutRunId:
-        isKeyed && !this.settings.keepsSourceOrder
-          ? this.withFiles(
-              this.history.map((each) => each.filter((file) => legacy.has(file))).filter(({ length }) => length > 0),
-            )
-          : [],
+      hasUnmarkedRows: this.lacksRunId(first) && !hasVerdict(first.record.audit, 'approved'),
+      wasReplaced: this.wasCorrected(first, removed),
+      laterWithoutRunId: needsKeys ? this.asDeliveries(later.filter((file) => this.lacksRunId(file))) : [],
     };
+  }
+
+  /** Whether its rows were in the table when one of the removed files, or a file before that, corrected it. */
+  private wasCorrected(file: Delivered, removed: readonly Delivered[]): boolean {
+    const correction = removed.find(({ name }) => name === file.name);
+    const [load, correcting] = [this.lastWriteOf(file), correction && this.lastWriteOf(correction)];
+    if (!this.isCorrecting || load?.kind !== 'load' || !load.write || !correcting) return false;
+    const isUndone = writesOf(file.record.audit).some(({ kind, txn }) => kind === 'undo' && txn > load.txn);
+    return load.txn < correcting.txn && !isUndone;
   }
 
   /** A later load may have replaced the delivery's rows. Only its own load, or an undo, has those that it replaced. */
