@@ -219,7 +219,8 @@ const KEYS = {
   KeepLandedDays: {
     type: types.number({ min: 0, max: 36_500, off: true }),
     default: 'off',
-    meaning: 'Delete landed files from bronze after this many days. A table can then no longer be rebuilt from them.',
+    meaning:
+      'Delete landed files, and the rows that loads have replaced, after this many days. A table can then no longer be rebuilt from them.',
   },
   Owner: { type: shortText, meaning: 'Who looks after the object. Every report names them.' },
   Runbook: { type: shortText, meaning: 'The address of the instructions for a report. Every report shows it.' },

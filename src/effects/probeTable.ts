@@ -34,7 +34,7 @@ export async function probeTable(
 ): Promise<TableProbe> {
   const pathOf = (version: number) => `Tables/${table}/_delta_log/${String(version).padStart(20, '0')}.json`;
   let position: TableProbe['position'] = (await store.stat(pathOf(loadedVersion))) ? 'intact' : 'moved';
-  const changes: ForeignChange[] = [];
+  let changes: ForeignChange[] = [];
   for (let version = checkedVersion + 1; ; version++) {
     if (version === loadedVersion) continue;
     const commit = await readIfThere(store, pathOf(version));
@@ -50,10 +50,11 @@ export async function probeTable(
         operation: typeof operation === 'string' ? operation : undefined,
         atMs: Number(timestamp) || undefined,
       });
+    const restoredTo = operation === 'RESTORE' ? Number(operationParameters?.version ?? NaN) : Infinity;
+    changes = changes.filter((change) => !(change.version > restoredTo));
     if (version < loadedVersion || position === 'restored') continue;
     // A restore to a time names no version, so it counts as one that goes too far back.
-    if (operation === 'RESTORE' && !(Number(operationParameters?.version ?? NaN) >= loadedVersion))
-      position = 'restored';
+    if (!(restoredTo >= loadedVersion)) position = 'restored';
     else if (landfall) position = 'moved';
   }
 }

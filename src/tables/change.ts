@@ -3,16 +3,13 @@ import type { Planned } from './commit.js';
 import type { contentDigest } from './contentDigest.js';
 import type { NewFile } from './delta/dataFiles.js';
 import type { ReadCounts, ReadTarget, Rows } from './read/rows.js';
+import type { Sources } from './sourceFiles.js';
 
 /** With `keepsTypes`, the table's types override those of `Columns`. */
 export type Target = ReadTarget & { keepsTypes?: boolean };
 
 /** New rows, from files or from another table. */
-export interface RowSource {
-  /** The file names, indexed by `FILE_POSITION`. */
-  names: readonly string[];
-  /** The run that landed each file. Unset for rows that no ledger knows. */
-  runIds?: readonly string[];
+export interface RowSource extends Sources {
   /** Whether each file is a separate delivery. */
   separate: boolean;
   /** Set if, in an append, a file replaces the rows of an earlier file of its name. */

@@ -1,5 +1,6 @@
 import type { LandedFile } from '../core/ledger/facts.js';
-import { LoadError, type LoadRequest, type LoadResult, type TableLoader } from '../core/model/loads.js';
+import { LoadError, type LoadRequest, type LoadResult } from '../core/model/loads.js';
+import type { TableLoader } from '../core/model/tableLoader.js';
 import type { FileStore, Logger } from '../core/model/ports.js';
 import type { ObjectSettings } from '../core/model/settings.js';
 import type { LoadSettings, TableSettings } from '../core/model/tableSettings.js';

@@ -17,7 +17,7 @@ import { findCopies } from './landedCopies.js';
 import { Numbering } from './numbering.js';
 import { differences, foreignRowsIn, hasForeignChanges, isForeign, rowsByOrigin } from './rebuildChanges.js';
 import { resultOf, type Receipt } from './receipt.js';
-import { ReplacedRowsWriter } from './replacedRows.js';
+import { ReplacedRowsWriter } from './replacedRowsWriter.js';
 import { replay, type ObjectTable, type Replayed } from './replay.js';
 import { rowSourceOfTable } from './rowSources.js';
 import { upkeepAfterCommit } from './upkeep/maintain.js';

@@ -65,8 +65,11 @@ export async function hasForeignChanges(lakehouse: Lakehouse, table: Snapshot): 
     if (!actions) break;
     const receipt = actions.some(({ txn }) => txn?.appId.startsWith('landfall:')) ? receiptIn(actions) : undefined;
     if (receipt && !receipt.undo && (receipt.mode === 'overwrite' || !receipt.firstFile)) break;
-    const isRestore = actions.some(({ commitInfo }) => commitInfo?.operation === 'RESTORE');
-    if (!receipt && !isRestore && actions.some(({ remove }) => remove?.dataChange)) return true;
+    const { operation, operationParameters } = actions.find(({ commitInfo }) => commitInfo)?.commitInfo ?? {};
+    const restoredTo = Number((operationParameters as { version?: unknown } | undefined)?.version ?? NaN);
+    if (operation !== 'RESTORE' && !receipt && actions.some(({ remove }) => remove?.dataChange)) return true;
+    // What came after that version is undone.
+    if (operation === 'RESTORE' && restoredTo < version) version = restoredTo + 1;
   }
   return false;
 }

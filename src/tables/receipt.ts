@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import type { LoadRecord } from '../core/ledger/audits.js';
-import type { LoadRequest, LoadResult } from '../core/model/loads.js';
-import type { UndoRecord } from '../core/model/undo.js';
+import type { LoadRequest, LoadResult, UndoRecord } from '../core/model/loads.js';
 import type { DeltaAction } from './delta/actions.js';
 
 /** The record that Landfall stores in each of its commits, under `commitInfo.landfall`. */

@@ -20,7 +20,7 @@ export const LACKS = '_landfall_lacks';
 export const textList = (texts: readonly string[]): string => `[${texts.map(quoteText).join()}]::VARCHAR[]`;
 
 /** In a merge, a row has taken these from the row that it replaced. */
-export function lackedBy(plan: UndoPlan, origin: Origin, fields: readonly Field[]): string[] {
+function lackedBy(plan: UndoPlan, origin: Origin, fields: readonly Field[]): string[] {
   const columns = plan.columnsOf(origin);
   const isGiven = among(columns ?? []);
   return columns ? fields.filter((field) => isData(field) && !isGiven(field.name)).map(({ name }) => name) : [];

@@ -1,12 +1,11 @@
 import { LoadError } from '../core/model/loads.js';
-import type { RowSource } from './change.js';
 import type { DataFile } from './delta/actions.js';
 import { nullCountsOf, rangeTest } from './delta/statistics.js';
 import { quoteName, quoteText, type Duck } from './duck.js';
 import type { Match } from './match.js';
 import { FILE_POSITION } from './read/rows.js';
 import { BY_FILE, BY_RUN } from './replacedRows.js';
-import { filesWithSources, RUN_ID, SOURCE_FILE } from './sourceFiles.js';
+import { filesWithSources, RUN_ID, SOURCE_FILE, type Sources } from './sourceFiles.js';
 
 /** Selects the table rows that are replaced. */
 export interface Replacement {
@@ -26,7 +25,7 @@ const SHOWN_LENGTH = 100;
 const keyValues = ({ keys }: Match) => keys.map(({ sql }, n) => `${sql} AS key${n}`).join();
 
 /** With `keyless`, only the rows that lack that key. */
-export function bySourceFile({ names, runIds }: Pick<RowSource, 'names' | 'runIds'>, keyless?: Match): Replacement {
+export function bySourceFile({ names, runIds }: Sources, keyless?: Match): Replacement {
   const files = names.map((name, position) => `(${quoteText(name)}, ${quoteText(runIds?.[position] ?? '')})`);
   const mayLackKey = (file: DataFile) => {
     const { nulls } = nullCountsOf(file);

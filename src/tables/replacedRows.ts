@@ -1,12 +1,7 @@
-import { rm } from 'node:fs/promises';
 import { REPLACED_ROWS_FOLDER } from '../core/policy/tableWrites.js';
-import { sum } from '../core/util/statistics.js';
-import type { DataFile } from './delta/actions.js';
 import { writeDataFiles, type NewFile } from './delta/dataFiles.js';
 import { parquetScan, columnOf, type Layout } from './delta/scan.js';
-import { newField, type Field } from './delta/types.js';
-import type { Draft } from './draft.js';
-import { quoteName } from './duck.js';
+import { newField } from './delta/types.js';
 import type { Lakehouse } from './lakehouse.js';
 
 // The rows that a load has replaced are kept beside the table, so that rejecting the load can put them back. The table's
@@ -41,40 +36,4 @@ export async function scanReplacedRows(
 ): Promise<string> {
   const local = await lakehouse.fetch(paths.map((path) => `${folder}/${path}`));
   return parquetScan(local, layoutOf(layout).fields.map(columnOf), true);
-}
-
-const MAX_PENDING_FILES = 200;
-const MAX_PENDING_BYTES = 64e6;
-
-/** Joins the replaced rows of a rebuild's many loads into few files. */
-export class ReplacedRowsWriter {
-  private pending: DataFile[] = [];
-  private readonly written: DataFile[] = [];
-
-  /** The `identity` column is left empty, because a draft's numbers are provisional. */
-  constructor(
-    private readonly draft: Draft,
-    private readonly identity?: Field,
-  ) {}
-
-  async add(files: readonly NewFile[]): Promise<void> {
-    const { lakehouse, old } = this.draft;
-    this.pending.push(...(await lakehouse.keepLocal(old.folder, files)));
-    const bytes = sum(this.pending.map(({ size }) => size));
-    if (this.pending.length >= MAX_PENDING_FILES || bytes >= MAX_PENDING_BYTES) await this.finish();
-  }
-
-  /** Returns all the files that it has uploaded. */
-  async finish(): Promise<DataFile[]> {
-    const { lakehouse, old, layout, upload } = this.draft;
-    const paths = this.pending.splice(0).map(({ path }) => path);
-    if (paths.length === 0) return this.written;
-    const rows = await scanReplacedRows(lakehouse, old.folder, layout, paths);
-    const unnumbered = this.identity ? `REPLACE (NULL::BIGINT AS ${quoteName(this.identity.name)})` : '';
-    this.written.push(
-      ...(await upload(await writeReplacedRows(lakehouse, layout, `SELECT * ${unnumbered} FROM ${rows}`))),
-    );
-    await Promise.all((await lakehouse.fetch(paths.map((path) => `${old.folder}/${path}`))).map((local) => rm(local)));
-    return this.written;
-  }
 }

@@ -1,6 +1,5 @@
 import { LoadError } from '../core/model/loads.js';
 import { stableHash } from '../core/util/text.js';
-import type { RowSource } from './change.js';
 import type { DataFile } from './delta/actions.js';
 import { rangeTest, type ColumnStats } from './delta/statistics.js';
 import { duckTypeOf, newField } from './delta/types.js';
@@ -22,13 +21,20 @@ const MAX_TAGGED = 1000;
 
 const hashOf = (name: string) => stableHash(name).toString(36);
 
+/** The files of a load, by `FILE_POSITION`. */
+export interface Sources {
+  names: readonly string[];
+  /** The run that landed each. Unset for rows that no ledger knows. */
+  runIds?: readonly string[];
+}
+
 function byPosition(texts: readonly string[]): string {
   const quoted = texts.map(quoteText);
   return new Set(quoted).size === 1 ? (quoted[0] ?? '') : `[${quoted.join()}][${FILE_POSITION} + 1]`;
 }
 
 /** Adds the source file name, the load time and, if the files have one, the run to each row. */
-export function withSource(rows: Rows, { names, runIds }: Pick<RowSource, 'names' | 'runIds'>, nowMs: number): Rows {
+export function withSource(rows: Rows, { names, runIds }: Sources, nowMs: number): Rows {
   const added = [
     { name: SOURCE_FILE, type: duckTypeOf('string') },
     { name: LOADED_AT, type: duckTypeOf('timestamp') },

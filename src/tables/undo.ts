@@ -1,6 +1,6 @@
-import { LoadError, type LoadResult } from '../core/model/loads.js';
+import { LoadError, type LoadResult, type UndoRecord } from '../core/model/loads.js';
 import type { Logger } from '../core/model/ports.js';
-import type { Addition, Origin, Removal, UndoPlan, UndoRecord, UndoRequest } from '../core/model/undo.js';
+import type { Addition, Origin, Removal, UndoPlan, UndoRequest } from '../core/model/undo.js';
 import { storedSettings } from '../core/policy/tableWrites.js';
 import { count } from '../core/util/text.js';
 import { TableCommit, type Planned, type Upload } from './commit.js';

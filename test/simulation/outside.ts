@@ -1,4 +1,5 @@
-import { TableMovedError, type TableLoader } from '../../src/core/model/loads.js';
+import { TableMovedError } from '../../src/core/model/loads.js';
+import type { TableLoader } from '../../src/core/model/tableLoader.js';
 import type { ObjectSettings } from '../../src/core/model/settings.js';
 import { LandfallError } from '../../src/core/util/errors.js';
 import { MINUTE_MS, SECOND_MS } from '../../src/core/util/time.js';

@@ -1,9 +1,8 @@
-import type { FileVerdict, LoadRecord, TableWrite } from '../ledger/audits.js';
+import type { Audit, FileVerdict, LoadRecord, TableWrite } from '../ledger/audits.js';
 import type { LandedFile, Loaded } from '../ledger/facts.js';
 import { LandfallError } from '../util/errors.js';
 import type { FileProfile, LoadProfile, TableProfile } from './profile.js';
 import type { ReadSettings } from './tableSettings.js';
-import type { UndoRecord, UndoRequest } from './undo.js';
 
 /** A fault that a retry will not fix: in a file, in the settings, or in the table. */
 export class LoadError extends LandfallError {
@@ -70,6 +69,13 @@ export interface LoadRequest {
   once: { appId: string; after: number; version: number };
   auditor: Auditor;
   signal?: AbortSignal;
+}
+
+/** What the ledger takes from a ruling's commit. The commit has it too, in case the process dies before the ledger. */
+export interface UndoRecord {
+  audits: readonly Audit[];
+  writes: readonly { runId: string; write: Omit<TableWrite, 'txn' | 'version'> }[];
+  runRows: NonNullable<RebuildResult['runRows']>;
 }
 
 export interface LoadResult {
@@ -170,17 +176,6 @@ export interface Upkeep {
   compactedFiles: number;
   expiredLogFiles: number;
   vacuumedFiles: number;
-}
-
-/** One object's table. `load`, `undo` and `rebuild` throw a `TableMovedError` unless the table is at `once.after`. */
-export interface TableLoader {
-  load(request: LoadRequest): Promise<LoadResult>;
-  inspect(appId: string, after: number, signal?: AbortSignal): Promise<TableInspection>;
-  undo(request: UndoRequest): Promise<LoadResult>;
-  /** The data files that the table's log names and its folder lacks. */
-  missingFiles(signal?: AbortSignal): Promise<string[]>;
-  rebuild(request: RebuildRequest): Promise<RebuildResult>;
-  maintain(options: { dryRun?: boolean; signal?: AbortSignal }): Promise<Upkeep>;
 }
 
 /** What a load has to report, a sentence or two each. */

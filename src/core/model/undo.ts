@@ -1,5 +1,5 @@
-import type { Audit, TableWrite } from '../ledger/audits.js';
-import type { LoadRequest, RebuildDelivery, RebuildResult } from './loads.js';
+import type { Audit } from '../ledger/audits.js';
+import type { LoadRequest, RebuildDelivery } from './loads.js';
 import type { LoadSettings } from './tableSettings.js';
 
 /** A landed file, as the `_run_id` and `_source_file` of its rows. */
@@ -60,13 +60,6 @@ export interface UndoPlan {
   columnsOf(origin: Origin): readonly string[] | undefined;
   /** All such lists. */
   mergedColumns: readonly (readonly string[])[];
-}
-
-/** What the ledger takes from a ruling's commit. The commit has it too, in case the process dies before the ledger. */
-export interface UndoRecord {
-  audits: readonly Audit[];
-  writes: readonly { runId: string; write: Omit<TableWrite, 'txn' | 'version'> }[];
-  runRows: NonNullable<RebuildResult['runRows']>;
 }
 
 export interface UndoRequest extends Pick<LoadRequest, 'once' | 'signal'> {

@@ -35,7 +35,7 @@ export const storedSettings = (settings: ReadSettings): unknown =>
     ),
   );
 
-export const readSettingsIn = (stored: unknown): ReadSettings =>
+const readSettingsIn = (stored: unknown): ReadSettings =>
   JSON.parse(JSON.stringify(stored), (_, value: { $regex?: string; flags?: string } | null) =>
     value?.$regex === undefined ? value : boundedRegExp(value.$regex, value.flags ?? ''),
   ) as ReadSettings;

@@ -26,7 +26,8 @@ import { TableWrites } from '../../core/policy/tableWrites.js';
 import { AuditPublisher, type Manifests } from '../auditPublisher.js';
 import { committedRun, readRuns, type CommittedRun } from '../readRuns.js';
 import { recordLoad } from './recordLoad.js';
-import type { TableDeps, TableKeeper } from './tableKeeper.js';
+import type { TableKeeper } from './tableKeeper.js';
+import type { TableDeps } from './tableDeps.js';
 
 interface LoadDeps extends TableDeps {
   keeper: TableKeeper;

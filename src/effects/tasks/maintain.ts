@@ -8,7 +8,7 @@ import { REPLACED_ROWS_FOLDER } from '../../core/policy/tableWrites.js';
 import { deletesOldFiles } from '../../core/policy/tasks.js';
 import { DAY_MS } from '../../core/util/time.js';
 import { readRuns } from '../readRuns.js';
-import type { TableDeps } from './tableKeeper.js';
+import type { TableDeps } from './tableDeps.js';
 
 const DELETES_AT_ONCE = 16;
 

@@ -1,34 +1,14 @@
-import type { RunRecord } from '../../core/delivery/run.js';
 import type { Fact, Loaded, PendingSteps } from '../../core/ledger/facts.js';
 import type { Journal } from '../../core/ledger/journal.js';
-import type { PersistentLedger } from '../../core/ledger/ledger.js';
-import {
-  LoadError,
-  TableMovedError,
-  type TableInspection,
-  type TableLoader,
-  type TableProbe,
-} from '../../core/model/loads.js';
+import { LoadError, TableMovedError, type TableInspection } from '../../core/model/loads.js';
 import { refuseImpliedModeChange } from '../../core/policy/loadOrder.js';
 import { adviseOnRebuild, appIdOf, backlogOf, refuseOtherLedger } from '../../core/policy/rebuild.js';
 import { RebuildRefusedError } from '../../core/policy/rebuildChanges.js';
 import { readRuns } from '../readRuns.js';
 import { recordLoad } from './recordLoad.js';
+import type { TableDeps } from './tableDeps.js';
 import { TableRewriter, type RebuildOptions, type Ruled } from './tableRewriter.js';
 import { TableWatcher } from './tableWatcher.js';
-
-export interface TableDeps {
-  ledger: PersistentLedger;
-  loader: () => Promise<TableLoader>;
-  probe: (table: string, loadedVersion: number, checkedVersion: number) => Promise<TableProbe>;
-  /** By their paths in the table's folder. */
-  deleteFiles: (table: string, paths: readonly string[]) => Promise<void>;
-  /** All runs, once the ledger agrees with the manifests. */
-  allRuns: () => Promise<RunRecord[]>;
-  /** Must succeed before anything is written to bronze. */
-  ready?: () => Promise<void>;
-  signal?: AbortSignal;
-}
 
 const MAX_TRIES = 5;
 

@@ -26,7 +26,7 @@ import { UndoPlanner } from '../../core/policy/undo.js';
 import { shellWord } from '../../core/util/text.js';
 import { recordLoad } from './recordLoad.js';
 import { recordRewrite, type Rewrite } from './recordRewrite.js';
-import type { TableDeps } from './tableKeeper.js';
+import type { TableDeps } from './tableDeps.js';
 
 /** The audits of a ruling, which are recorded only once the table has followed it. */
 export type Ruled = (records: readonly RunRecord[]) => Audit[];
@@ -61,7 +61,10 @@ export class TableRewriter {
     const { object } = journal;
     const { loader, found, once } = await this.inspect();
     refuseOtherLedger(object, found);
-    if (found.txn !== after || isRestored) return void (await this.rebuild({ ruled }));
+    if (found.txn !== after || isRestored) {
+      await this.rebuild({ ruled });
+      return;
+    }
     const audits = ruled(known);
     const plan = object.table && new UndoPlanner(object, object.table, known, withAudits(known, audits)).plan();
     if (!plan) {

@@ -3,7 +3,7 @@ import { LoadError, type TableProbe } from '../../core/model/loads.js';
 import { tableChangedFacts } from '../../core/policy/reports/tableChanged.js';
 import { isFolderOf } from '../../core/policy/tableFolder.js';
 import { HOUR_MS } from '../../core/util/time.js';
-import type { TableDeps } from './tableKeeper.js';
+import type { TableDeps } from './tableDeps.js';
 
 /** Finds out what has happened to a table since its last load, and raises `table_changed`. */
 export class TableWatcher {

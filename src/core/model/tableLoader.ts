@@ -1,0 +1,13 @@
+import type { LoadRequest, LoadResult, RebuildRequest, RebuildResult, TableInspection, Upkeep } from './loads.js';
+import type { UndoRequest } from './undo.js';
+
+/** One object's table. `load`, `undo` and `rebuild` throw a `TableMovedError` unless the table is at `once.after`. */
+export interface TableLoader {
+  load(request: LoadRequest): Promise<LoadResult>;
+  inspect(appId: string, after: number, signal?: AbortSignal): Promise<TableInspection>;
+  undo(request: UndoRequest): Promise<LoadResult>;
+  /** The data files that the table's log names and its folder lacks. */
+  missingFiles(signal?: AbortSignal): Promise<string[]>;
+  rebuild(request: RebuildRequest): Promise<RebuildResult>;
+  maintain(options: { dryRun?: boolean; signal?: AbortSignal }): Promise<Upkeep>;
+}
