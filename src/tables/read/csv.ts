@@ -1,27 +1,41 @@
 import { randomUUID } from 'node:crypto';
 import { open, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { MAX_COLUMNS } from '../spec/readSettings.js';
 import { layoutOf, type CsvLayout } from './csvLayout.js';
-import { CsvSplitter } from './csvRecords.js';
+import { CsvSplitter, type Dialect } from './csvRecords.js';
 import { refuseRagged, refuseSwallowedRows } from './csvRowChecks.js';
 import { SAMPLE_CHARACTERS, SAMPLE_ROWS, firstRows } from './csvSample.js';
 import { csvScan, suitsDuckDb, type CsvGroup } from './csvScan.js';
 import { DataRows } from './dataRows.js';
-import { endsWithLineBreak, startOf, textOf } from './fileText.js';
+import { countLineBreaks, endsWithLineBreak, startOf, textOf } from './fileText.js';
 import type { ReadContext } from './readContext.js';
 import type { NumberedFile } from './rows.js';
 import type { Scan } from './scan.js';
 
 /** Each scan has its own plan and buffers. Files with further layouts all go through the stage. */
 const MAX_SCANS = 8;
-const TAIL_BYTES = 16_384;
+const PROBE_BYTES = 16_384;
+const PROBE_EVERY_BYTES = 512 * 1024;
 
-async function tailOf(path: string): Promise<string> {
+/**
+ * The end of the file, unless samples of it show what DuckDB cannot be given. It needs gigabytes to refuse a row of
+ * millions of cells, and it takes megabytes of empty lines for the end of the file.
+ */
+async function tailIfRegular(path: string, { delimiter }: Dialect): Promise<string | undefined> {
   const handle = await open(path);
-  try {
-    const position = Math.max((await handle.stat()).size - TAIL_BYTES, 0);
-    const { buffer, bytesRead } = await handle.read({ buffer: Buffer.alloc(TAIL_BYTES), position });
+  async function probe(position: number): Promise<string> {
+    const { buffer, bytesRead } = await handle.read({ buffer: Buffer.alloc(PROBE_BYTES), position });
     return buffer.toString('utf8', 0, bytesRead);
+  }
+  try {
+    const last = Math.max((await handle.stat()).size - PROBE_BYTES, 0);
+    for (let position = PROBE_EVERY_BYTES; position < last; position += PROBE_EVERY_BYTES) {
+      const text = await probe(position);
+      if (!/[^\r\n]/.test(text) || text.split(delimiter).length > MAX_COLUMNS * (countLineBreaks(text) + 1))
+        return undefined;
+    }
+    return await probe(last);
   } finally {
     await handle.close();
   }
@@ -65,7 +79,8 @@ export class CsvReader {
     if (!this.direct || !hasRoom || !suitsDuckDb(layout) || skipRows || skipLastRows) return stage();
 
     const path = isReadInPlace ? file.path : await this.copyRows(file, layout);
-    const tail = await tailOf(path);
+    const tail = await tailIfRegular(path, dialect);
+    if (tail === undefined) return stage();
     const lastLine = tail.split(/[\r\n]/).findLast((line) => /[\p{L}\p{N}]/u.test(line)) ?? '';
     const [last] = firstRows({ file, start: lastLine, isComplete: true, size: 1 }, dialect).rows;
     if (last && rows.length > 0 && data.notData.needsTotals(last.cells)) return stage();

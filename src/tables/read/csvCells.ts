@@ -10,8 +10,8 @@ export const isValue = (cell = ''): boolean => /^\s*[-+]?\d[\d\s.,:/T-]*$/.test(
 
 /** A unit or a type, such as `EUR`, `[kg]` or `int`. */
 export const isUnit = (cell: string): boolean =>
-  /^\s*(\[.+\]|\(.+\)|[%$€£]|EUR|USD|GBP|CHF|kg|(big)?int(eger)?|decimal|float|double|string|n?varchar.*)\s*$/.test(
-    cell,
+  /^(\[.+\]|\(.+\)|[%$€£]|EUR|USD|GBP|CHF|kg|(big)?int(eger)?|decimal|float|double|string|n?varchar.*)$/.test(
+    cell.trim(),
   );
 
 /** Whether there is an empty row between two rows. */
@@ -19,4 +19,4 @@ export const hasGap = (row?: CsvRecord, next?: CsvRecord): boolean => !!row && !
 
 /** What people write where they have no value. */
 export const isPlaceholder = (cell: string): boolean =>
-  /^\s*(null|none|nan|n\/?a|#n\/a|\\N|-|\?|unknown)?\s*$/i.test(cell);
+  /^(null|none|nan|n\/?a|#n\/a|\\N|-|\?|unknown)?$/i.test(cell.trim());

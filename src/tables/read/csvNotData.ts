@@ -33,7 +33,9 @@ const STARTS_AS_TOTAL = new RegExp(`^${TOTAL_LABEL}$`, 'i');
 
 /** The decimal separator is the last one, unless three digits follow it. Rows are only compared with each other. */
 const amountOf = (cell = ''): number =>
-  Number(cell.replace(/[\s'$€£]|[.,](?=\d{3}(\D|$))/g, '').replace(',', '.') || NaN);
+  cell.length > MAX_LABEL_LENGTH
+    ? NaN
+    : Number(cell.replace(/[\s'$€£]|[.,](?=\d{3}(\D|$))/g, '').replace(',', '.') || NaN);
 
 /** Adds up the rows, to recognise their total or count. */
 export class RunningTotals {

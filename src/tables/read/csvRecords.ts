@@ -1,6 +1,6 @@
 import { escapeLiteral } from '../../core/util/pattern.js';
 import { countLineBreaks } from './fileText.js';
-import { fileError, MAX_ROW_BYTES, ROW_TOO_LONG } from './messages.js';
+import { fileError, MAX_CELLS, MAX_ROW_BYTES, ROW_TOO_LONG } from './messages.js';
 import type { LocalFile } from './rows.js';
 
 export interface Dialect {
@@ -42,6 +42,8 @@ export class CsvSplitter {
   private dropped = 0;
   private line = 1;
   private isComplete = false;
+  /** An unfinished record is parsed again from its start, so that waits until there is twice as much of it. */
+  private awaitedLength = 0;
   private readonly cellEnd: RegExp;
   private readonly lineEnd = /\r\n?|\n|$/g;
   private readonly quoteOrEscape: RegExp;
@@ -61,7 +63,9 @@ export class CsvSplitter {
     this.text = this.text.slice(this.at) + chunk;
     this.at = 0;
     this.isComplete = isLast;
+    if (!isLast && this.text.length < this.awaitedLength) return;
     for (let record; this.skipLines() && (record = this.nextRecord());) yield record;
+    this.awaitedLength = Math.min(2 * (this.text.length - this.at), MAX_ROW_BYTES + 1);
     if (this.text.length - this.at > MAX_ROW_BYTES)
       throw fileError(this.file, this.line, `${ROW_TOO_LONG} A quote may have been left open.`);
   }
@@ -94,7 +98,8 @@ export class CsvSplitter {
       if (!this.isComplete && index + ending.length === text.length) return undefined;
       const plain = text.slice(at, index);
       if (quoted) line += this.checkQuoted(quoted.cell, plain, line);
-      cells.push(quoted?.cell ?? plain);
+      if (cells.push(quoted?.cell ?? plain) > MAX_CELLS)
+        throw fileError(this.file, this.line, `The row has more than ${MAX_CELLS} cells, which is the limit.`);
       at = index + ending.length;
       if (ending !== delimiter) break;
       if (this.dialect.isSpaced && text[at] === ' ') at++;
@@ -107,16 +112,25 @@ export class CsvSplitter {
 
   private quotedCell(from: number, line: number): { cell: string; end: number } | undefined {
     const { text, quoteOrEscape } = this;
-    let cell = '';
-    for (let at = from; ; at = quoteOrEscape.lastIndex) {
-      quoteOrEscape.lastIndex = at;
-      const found = quoteOrEscape.exec(text);
-      if (!found && this.isComplete)
-        throw fileError(this.file, line, `A quote is never closed. The file may be cut off. ${QUOTES_ARE_TEXT}`);
-      if (!found) return undefined;
-      cell += text.slice(at, found.index) + found[0].slice(1);
-      if (found[0] === this.dialect.quote) return { cell, end: found.index + 1 };
+    const { quote, escape } = this.dialect;
+    let isEscaped = false;
+    for (let at = (quoteOrEscape.lastIndex = from); quoteOrEscape.test(text); at = quoteOrEscape.lastIndex) {
+      const end = quoteOrEscape.lastIndex;
+      const before = end - 2 >= at ? text[end - 2] : undefined;
+      if (before === quote || before === escape) isEscaped = true;
+      else {
+        const written = text.slice(from, end - 1);
+        return { cell: isEscaped ? this.unescaped(written) : written, end };
+      }
     }
+    if (!this.isComplete) return undefined;
+    throw fileError(this.file, line, `A quote is never closed. The file may be cut off. ${QUOTES_ARE_TEXT}`);
+  }
+
+  private unescaped(written: string): string {
+    const { quote, escape } = this.dialect;
+    if (escape === quote) return written.split(quote + quote).join(quote);
+    return written.replace(this.quoteOrEscape, (pair) => pair.slice(1));
   }
 
   /** Returns the number of line breaks in the cell. */

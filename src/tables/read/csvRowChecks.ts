@@ -6,6 +6,7 @@ import { isBlank, QUOTES_ARE_TEXT, type CsvRecord } from './csvRecords.js';
 import { fileError } from './messages.js';
 import type { LocalFile } from './rows.js';
 
+const JUDGED_LINES = 1000;
 const UNQUOTED = 'A cell that contains the Delimiter needs quotes, and a column needs a name.';
 const FOOTER =
   'The row may be cut off, or have a line break outside quotes. If it is not data, set SkipLastRows or SkipRows.';
@@ -37,9 +38,12 @@ export function refuseRagged(file: LocalFile, row: CsvRecord, layout: CsvLayout,
 
 /** Whether each line of the cell would be a whole row if its quotes were text. */
 function swallowsRows(cells: readonly string[], column: number, delimiter: string): boolean {
-  const lines = (cells[column] ?? '').split(/\r\n?|\n/).map((line) => line.split(delimiter));
+  const lines = (cells[column] ?? '')
+    .split(/\r\n?|\n/, JUDGED_LINES)
+    .map((line) => line.split(delimiter, cells.length + 1));
   lines[0]?.unshift(...cells.slice(0, column));
-  lines.at(-1)?.push(...cells.slice(column + 1));
+  if (lines.length === JUDGED_LINES) lines.pop();
+  else lines.at(-1)?.push(...cells.slice(column + 1));
   const [first = [], ...later] = lines.filter((line) => !line.every(isBlank));
   if (later.length === 0 || [first, ...later].some((line) => line.length !== cells.length)) return false;
   // An address can have the right number of commas, but it has a space after them, and no id at the start of its lines.

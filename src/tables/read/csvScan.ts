@@ -1,4 +1,5 @@
 import { quotePath, quoteText } from '../duck.js';
+import { MAX_COLUMNS } from '../spec/readSettings.js';
 import type { TableColumn } from './catalog.js';
 import { repeatedHeader, type CsvLayout } from './csvLayout.js';
 import { MAX_LABEL_LENGTH, TOTAL_LABEL } from './csvNotData.js';
@@ -21,6 +22,7 @@ export interface CsvGroup {
 
 /** DuckDB removes the backslash from `"C:\temp"`, and handles spaces and longer delimiters differently. */
 export const suitsDuckDb = ({ dialect, names, rows }: CsvLayout): boolean =>
+  (rows[0]?.cells ?? names).length <= MAX_COLUMNS &&
   !dialect.isSpaced &&
   dialect.escape === dialect.quote &&
   /^[\t!-~][!-~]?$/.test(dialect.delimiter + dialect.quote) &&

@@ -1,7 +1,7 @@
 import { Tokenizer, TokenizerError, TokenType } from '@streamparser/json';
 import { quoteValue } from '../../core/util/text.js';
 import type { JsonStep } from '../spec/jsonPath.js';
-import { MAX_NESTING, MAX_ROW_BYTES, ROW_TOO_LONG, TOO_DEEP } from './messages.js';
+import { MAX_NESTING, MAX_ROW_BYTES, MAX_VALUES, ROW_TOO_LONG, TOO_DEEP, TOO_MANY_VALUES } from './messages.js';
 import { Fields, Literal, type Value } from './records.js';
 
 /** The message has only the cause. The caller adds the file and the line. */
@@ -41,6 +41,7 @@ export class JsonRecords {
   private readonly open: OpenContainer[] = [];
   private readonly tokenizer = new ExactTokenizer({ separator: '' });
   private recordLine = 1;
+  private recordValues = 0;
   /** Characters since the start of the current record or, outside a record, since the last token. */
   private bufferedLength = 0;
 
@@ -112,7 +113,9 @@ export class JsonRecords {
     const isArray = token === TokenType.LEFT_BRACKET;
     const isContainer = isArray || token === TokenType.LEFT_BRACE;
     const role = this.roleOf(isArray, isContainer, parent);
-    if (role === 'record' && parent?.role !== 'record') this.recordLine = this.line;
+    if (role === 'record' && parent?.role !== 'record') [this.recordLine, this.recordValues] = [this.line, 0];
+    if (role === 'record' && ++this.recordValues > MAX_VALUES)
+      throw new JsonError(`${TOO_MANY_VALUES} If the rows are inside it, set JsonPath.`);
     if (!isContainer) {
       if (role === 'path' && parent?.isArray !== false) this.leavePath(false);
       const text = token === TokenType.NUMBER ? this.tokenizer.numeral : String(value);

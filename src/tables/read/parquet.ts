@@ -1,5 +1,6 @@
 import { stat } from 'node:fs/promises';
 import { describeError } from '../../core/util/errors.js';
+import { sum } from '../../core/util/statistics.js';
 import { quoteValue } from '../../core/util/text.js';
 import { duckTypeOf } from '../delta/types.js';
 import { isResourceError, quoteName, quotePath, quoteText } from '../duck.js';
@@ -20,6 +21,13 @@ interface Group {
   rows: number;
 }
 
+interface Described {
+  column_name: string;
+  column_type: string;
+}
+
+/** Real files repeat short values millions of times, and those stay small in the table too. */
+const LONG_VALUE_BYTES = 1000;
 const PATH = '_landfall_path';
 
 const scanOf = (files: readonly NumberedFile[], options = ''): string =>
@@ -34,10 +42,7 @@ export class ParquetReader {
   async add(file: NumberedFile): Promise<void> {
     if ((await stat(file.path)).size === 0) return;
     const path = quotePath(file.path);
-    const described = await this.query<{ column_name: string; column_type: string }>(
-      file,
-      `DESCRIBE FROM ${scanOf([file])}`,
-    );
+    const described = await this.query<Described>(file, `DESCRIBE FROM ${scanOf([file])}`);
     const names = described.map((column) => column.column_name);
     const columns = this.context.catalog.match(names, file);
     const [footer] = await this.query<{ rows: string; tooLong: string[] | null; localTimes: string[] | null }>(
@@ -53,6 +58,11 @@ export class ParquetReader {
       const cause = `The decimal ${quoteValue(tooLong)} has more than the ${MAX_DECIMAL_DIGITS} digits that Delta supports.`;
       throw fileError(file, undefined, `${cause} Ask the supplier to send it as text, or list Columns without it.`);
     }
+
+    await this.countExpansion(
+      file,
+      described.filter((_, index) => columns[index]),
+    );
 
     const cells: [TableColumn, Cell][] = [];
     const types: [string, string][] = [];
@@ -92,6 +102,33 @@ export class ParquetReader {
   async refuseDamaged(): Promise<void> {
     for (const file of this.groups.flatMap(({ files }) => files))
       await this.query(file, `SELECT max(hash(*COLUMNS(*))) FROM ${scanOf([file])}`);
+  }
+
+  /** Counts the uncompressed pages, and each use of a long value that a dictionary stores once. */
+  private async countExpansion(file: NumberedFile, loaded: readonly Described[]): Promise<void> {
+    const expansion = this.context.expansions[file.position];
+    const chunks = await this.query<{ name: string; bytes: number; atMost: number }>(
+      file,
+      `SELECT path_in_schema AS name, sum(total_uncompressed_size)::DOUBLE AS bytes,
+        sum(CASE WHEN encodings SIMILAR TO '.*(DICTIONARY|DELTA_BYTE).*' AND total_uncompressed_size > ${LONG_VALUE_BYTES}
+          THEN total_uncompressed_size::DOUBLE * num_values ELSE 0 END) AS atMost
+      FROM parquet_metadata(${quotePath(file.path)}) GROUP BY 1`,
+    );
+    expansion?.add(sum(chunks.map(({ bytes }) => bytes)));
+    const types = new Map(loaded.map(({ column_name: name, column_type: type }) => [name, type]));
+    const texts = chunks.filter(
+      ({ name, atMost }) => atMost > 0 && /^(VARCHAR|JSON|BLOB)$/.test(types.get(name) ?? ''),
+    );
+    if (!expansion || expansion.allows(sum(texts.map(({ atMost }) => atMost)))) return;
+    const sums = texts.map(({ name }) => {
+      const length = `${types.get(name) === 'BLOB' ? 'octet_length' : 'strlen'}(${quoteName(name)})`;
+      return `sum(greatest(${length} - ${LONG_VALUE_BYTES}, 0))::DOUBLE`;
+    });
+    const [row] = await this.query<{ bytes: number[] }>(
+      file,
+      `SELECT [${sums.join()}] AS bytes FROM ${scanOf([file])}`,
+    );
+    expansion.add(sum(row?.bytes ?? []));
   }
 
   /** Writers give a column that is all null whatever type they like. That matters only if the table has another. */

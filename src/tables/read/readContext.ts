@@ -1,6 +1,7 @@
 import type { ReadSettings } from '../../core/model/tableSettings.js';
 import type { Duck } from '../duck.js';
 import type { Catalog } from './catalog.js';
+import type { Expansion } from './expansion.js';
 import type { Stage } from './stage.js';
 
 /** What the readers of one load share. */
@@ -10,6 +11,8 @@ export interface ReadContext {
   settings: ReadSettings;
   /** For the position of each file that is read, the position of the landed file that it is, or is in. */
   landedPositions: readonly number[];
+  /** By the position of each file that is read: what the cells of its landed file have grown to. */
+  expansions: readonly Expansion[];
   catalog: Catalog;
   stage: Stage;
   droppedAsCorrupt: number;

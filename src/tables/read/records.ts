@@ -56,6 +56,8 @@ export class RecordWriter {
   write(record: Fields, line: number): void {
     const row: (string | null)[] = [];
     this.fill(row, record, '', line);
+    // A short record becomes a long row if other records have many fields.
+    this.context.expansions[this.file.position]?.add((row.length - record.pairs.length) * 'null,'.length);
     this.sink.add(this.file, line, row);
     this.records++;
   }

@@ -4,6 +4,7 @@ import type { Duck } from '../duck.js';
 import { withoutPathColumns } from '../spec/readSettings.js';
 import { Catalog } from './catalog.js';
 import { CsvReader } from './csv.js';
+import { Expansion } from './expansion.js';
 import { readJson } from './json.js';
 import { JsonScan } from './jsonScan.js';
 import { ParquetReader } from './parquet.js';
@@ -43,10 +44,12 @@ export async function scanParts(request: ReadRequest, parts: readonly Part[], di
   const ofFiles = files.map((file) => pathValuesOf(file, settings));
   const stage = new Stage(duck.scratch);
   const catalog = new Catalog(settings, target.fields);
+  const ofLanded: Expansion[] = [];
   const context: ReadContext = {
     duck,
     settings: withoutPathColumns(settings),
     landedPositions: parts.map(({ landed }) => landed),
+    expansions: parts.map((part) => (ofLanded[part.landed] ??= new Expansion(part, part.landedBytes))),
     catalog,
     stage,
     deliveredMs,

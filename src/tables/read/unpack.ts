@@ -3,7 +3,6 @@ import { stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { FileFormat, ReadSettings } from '../../core/model/tableSettings.js';
 import { sum } from '../../core/util/statistics.js';
-import { describeBytes } from '../../core/util/text.js';
 import type { Duck } from '../duck.js';
 import {
   ENCRYPTED,
@@ -13,7 +12,8 @@ import {
   plainFormat,
   refusalByName,
 } from '../spec/fileNames.js';
-import { bytesOf, firstBytes, MAX_UNPACKED_BYTES } from './fileBytes.js';
+import { Expansion } from './expansion.js';
+import { bytesOf, firstBytes, refuseGzipBomb } from './fileBytes.js';
 import { fileError, withColumns } from './messages.js';
 import { ownName, type LocalFile, type NumberedFile } from './rows.js';
 import { MAX_MEMBERS, TOO_MANY_MEMBERS, withZip, type ZipMember } from './zipArchive.js';
@@ -24,14 +24,12 @@ export interface Part extends NumberedFile {
   format: Exclude<FileFormat, 'zip'>;
   /** The position of the landed file. */
   landed: number;
+  landedBytes: number;
 }
 
-type Found = Omit<Part, 'position' | 'landed'>;
+type Found = Omit<Part, 'position' | 'landed' | 'landedBytes'>;
 
 const MAX_DEPTH = 4;
-/** Data shrinks to a tenth or a hundredth, and a zip bomb to a thousandth. A small file cannot do harm either way. */
-const MAX_RATIO = 500;
-const ALWAYS_ALLOWED_BYTES = 1e9;
 
 const GZIP = '\x1f\x8b';
 const ZIP = ['PK\x03\x04', 'PK\x05\x06'];
@@ -45,13 +43,12 @@ const startsWithAny = (start: string, signatures: readonly string[]) =>
 /** Unpacks one landed file into the scratch folder. First bytes show gzip, zip and workbooks, whatever the name says. */
 class Unpacker {
   private readonly memberNames: string[] = [];
-  private bytes = 0;
 
   constructor(
     private readonly duck: Duck,
     private readonly settings: ReadSettings,
     private readonly landed: LocalFile,
-    private readonly maxBytes: number,
+    private readonly expansion: Expansion,
   ) {}
 
   async all(): Promise<Found[]> {
@@ -66,10 +63,11 @@ class Unpacker {
     if (startsWithAny(start, ZIP)) return withZip(file, (members) => this.partsOfZip(file, members, depth));
     if (!start.startsWith(GZIP)) return [{ ...file, format: this.formatOf(file, start) }];
     const gzipped = { ...file, isGzipped: true };
+    await refuseGzipBomb(gzipped, this.duck.signal);
     const inner = await firstBytes(gzipped);
     // Text is decompressed while it is read, unless it counts towards the limit of a zip file.
     if (depth === 0 && !startsWithAny(inner, BINARY)) return [{ ...gzipped, format: this.formatOf(file, inner) }];
-    const path = await this.toScratch(bytesOf(gzipped), (bytes) => this.count(bytes));
+    const path = await this.toScratch(bytesOf(gzipped), (bytes) => this.expansion.add(bytes));
     return this.partsOf({ ...file, path }, depth + 1);
   }
 
@@ -99,7 +97,7 @@ class Unpacker {
     if (has(/^xl\/workbook\.bin$/i) || (has(/^mimetype$/) && has(/^content\.xml$/)))
       throw fileError(file, undefined, OTHER_WORKBOOK);
     if (has(/^xl\/workbook[^/]*\.xml$/i) || (has(/^_rels\/\.rels$/i) && formatByName(ownName(file)) === 'xlsx')) {
-      this.count(sum(members.map(({ size }) => size)));
+      this.expansion.add(sum(members.map(({ size }) => size)));
       return [{ ...file, format: 'xlsx' }];
     }
     const folder = file.member === undefined ? '' : `${file.member}/`;
@@ -107,7 +105,7 @@ class Unpacker {
     for (const { name } of named) this.memberNames.push(name);
     if (this.memberNames.length > MAX_MEMBERS) throw fileError(this.landed, undefined, TOO_MANY_MEMBERS);
     const selected = selectMembers(named, this.settings);
-    this.count(sum(selected.map(({ size }) => size)));
+    this.expansion.add(sum(selected.map(({ size }) => size)));
     const [found, seen] = [[] as Found[], new Set<string>()];
     for (const member of selected) {
       const packed = { ...file, member: member.name };
@@ -121,12 +119,6 @@ class Unpacker {
       for (const part of await this.partsOf({ ...packed, path }, depth + 1)) found.push(part);
     }
     return found;
-  }
-
-  private count(bytes: number): void {
-    if ((this.bytes += bytes) <= this.maxBytes) return;
-    const limit = `${describeBytes(this.maxBytes)}, which is the limit for a file of its size`;
-    throw fileError(this.landed, undefined, `It unpacks to more than ${limit}.`);
   }
 
   private async toScratch(chunks: AsyncIterable<Buffer>, onBytes?: (bytes: number) => void): Promise<string> {
@@ -148,10 +140,9 @@ class Unpacker {
 export async function unpack(duck: Duck, settings: ReadSettings, files: readonly LocalFile[]): Promise<Part[]> {
   const parts: Part[] = [];
   for (const [landed, file] of files.entries()) {
-    const { size } = await stat(file.path);
-    const maxBytes = Math.min(Math.max(size * MAX_RATIO, ALWAYS_ALLOWED_BYTES), MAX_UNPACKED_BYTES);
-    for (const part of await new Unpacker(duck, settings, file, maxBytes).all())
-      parts.push({ ...part, landed, position: parts.length });
+    const expansion = new Expansion(file, (await stat(file.path)).size);
+    for (const part of await new Unpacker(duck, settings, file, expansion).all())
+      parts.push({ ...part, landed, landedBytes: expansion.storedBytes, position: parts.length });
   }
   return parts;
 }

@@ -1,5 +1,5 @@
 import { quoteValue } from '../../core/util/text.js';
-import { fileError, MAX_ROW_BYTES, ROW_TOO_LONG } from './messages.js';
+import { fileError, MAX_ROW_BYTES, MAX_VALUES, ROW_TOO_LONG, TOO_MANY_VALUES } from './messages.js';
 import type { ReadContext } from './readContext.js';
 import { Fields, RecordWriter, type Value } from './records.js';
 import type { NumberedFile } from './rows.js';
@@ -77,7 +77,7 @@ export async function readXml(context: ReadContext, file: NumberedFile): Promise
   const path: string[] = [];
   /** The current row element and the open elements inside it. */
   const open: Element[] = [];
-  let [rowLine, rowSize] = [0, 0];
+  let [rowLine, rowSize, rowValues] = [0, 0, 0];
   const grow = (characters: number) => {
     if ((rowSize += characters) > MAX_ROW_BYTES) throw fileError(file, rowLine, `${ROW_TOO_LONG} Check RowTag.`);
   };
@@ -90,8 +90,10 @@ export async function readXml(context: ReadContext, file: NumberedFile): Promise
           for (const [key, value] of attributes) noteOutsideRows(`${name.toLowerCase()}/@${key}`, value);
           return;
         }
-        [rowLine, rowSize] = [line, 0];
+        [rowLine, rowSize, rowValues] = [line, 0, 0];
       }
+      if ((rowValues += 1 + attributes.length) > MAX_VALUES)
+        throw fileError(file, rowLine, `${TOO_MANY_VALUES} Check RowTag.`);
       grow(attributes.reduce((sum, [key, value]) => sum + key.length + value.length, `<${name}></${name}>`.length));
       const element = { name, attributes, children: [], text: '', cdata: '' };
       open.at(-1)?.children.push(element);

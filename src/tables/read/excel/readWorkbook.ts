@@ -1,14 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import { appendFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { sum } from '../../../core/util/statistics.js';
 import { quoteValue } from '../../../core/util/text.js';
 import { SAMPLE_ROWS } from '../csvSample.js';
+import type { Expansion } from '../expansion.js';
 import { fileError } from '../messages.js';
 import type { ReadContext } from '../readContext.js';
 import type { NumberedFile } from '../rows.js';
 import { withZip } from '../zipArchive.js';
 import { SharedStrings } from './sharedStrings.js';
-import { mergedRows, SheetParser, type CellLookups, type SheetRow } from './sheetRows.js';
+import { matchesIn, mergedRows, SheetParser, type CellLookups, type SheetRow } from './sheetRows.js';
 import { hasOneText, SheetTable } from './sheetTable.js';
 import { Workbook } from './workbook.js';
 import type { XmlPart } from './xmlPart.js';
@@ -24,6 +26,14 @@ async function mergedTitles(sheet: XmlPart, sample: readonly SheetRow[]): Promis
     sample.findIndex((row) => !hasOneText(row) || !merged.has(row.number)),
     0,
   );
+}
+
+/** Refuses a sheet that repeats long texts too often, before they fill the scratch folder. */
+async function refuseRepeatedTexts(sheet: XmlPart, strings: SharedStrings, expansion: Expansion): Promise<void> {
+  if (expansion.allows((strings.longestBytes * sheet.size) / '<c t="s"><v>0</v></c>'.length)) return;
+  let bytes = 0;
+  for await (const found of matchesIn(sheet, /\st=["']s["'][^<>]{0,100}>\s{0,50}<(?:\w{1,9}:)?v>(\d{1,9})</g))
+    expansion.expect((bytes += sum(found.map(([, index]) => strings.bytesAt(Number(index))))));
 }
 
 /** Returns whether the sheet has any row. */
@@ -92,7 +102,9 @@ export function readWorkbook(context: ReadContext, file: NumberedFile): Promise<
     try {
       const stringsPart = workbook.relatedPart('sharedStrings');
       if (stringsPart) await strings.read(stringsPart);
-      const lookups = { strings, formats: await workbook.cellFormats(), is1904: workbook.is1904 };
+      const expansion = context.expansions[file.position];
+      if (expansion) await refuseRepeatedTexts(workbook.part(path, inSheet), strings, expansion);
+      const lookups = { strings, formats: await workbook.cellFormats(), is1904: workbook.is1904, expansion };
       const hasRows = await readSheet(
         context,
         inSheet,

@@ -20,6 +20,7 @@ export class SharedStrings {
   /** Where each text starts, and the last one ends. */
   private offsets = new Uint32Array(1024);
   private count = 0;
+  longestBytes = 0;
 
   constructor(
     private readonly file: LocalFile,
@@ -46,6 +47,10 @@ export class SharedStrings {
     return bytes.toString('utf8', 0, readSync(this.spill, bytes, 0, bytes.length, start - this.headBytes));
   }
 
+  bytesAt(index: number): number {
+    return Math.max((this.offsets[index + 1] ?? 0) - (this.offsets[index] ?? 0), 0);
+  }
+
   close(): void {
     if (this.spill === undefined) return;
     closeSync(this.spill);
@@ -67,6 +72,7 @@ export class SharedStrings {
       this.offsets = longer;
     }
     this.offsets[this.count] = end;
+    this.longestBytes = Math.max(this.longestBytes, end - start);
     if (end <= this.head.length) this.headBytes += this.head.write(text, start);
     else if ((this.unwritten += text).length > 100_000) this.write();
   }

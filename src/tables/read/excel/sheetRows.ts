@@ -1,6 +1,6 @@
 import { DAY_MS } from '../../../core/util/time.js';
 import { isBlank } from '../csvRecords.js';
-import { MAX_UNPACKED_BYTES } from '../fileBytes.js';
+import type { Expansion } from '../expansion.js';
 import { fileError, MAX_ROW_BYTES, ROW_TOO_LONG } from '../messages.js';
 import type { LocalFile } from '../rows.js';
 import { clockText, codeText, numberText, timeText, type CellFormat } from './cellFormats.js';
@@ -32,6 +32,7 @@ export interface CellLookups {
   strings: { at(index: number): string | undefined };
   formats: readonly CellFormat[];
   is1904: boolean;
+  expansion?: Expansion;
 }
 
 export function columnLetters(column: number): string {
@@ -71,7 +72,6 @@ function numberCell(written: string, format: CellFormat, is1904: boolean): Sheet
 export class SheetParser implements PartEvents {
   private row: SheetRow = { number: 0, cells: [] };
   private rowSize = 0;
-  private sheetSize = 0;
   private column = -1;
   private cell?: { attributes: Attributes; value?: string; formula?: string };
   private readonly inline = new RichText(() => fileError(this.file, this.row.number, TEXT_TOO_LONG));
@@ -116,7 +116,11 @@ export class SheetParser implements PartEvents {
       else if (!found && formula !== undefined)
         row.cells[this.column] = { text: `=${formula}`, formula, lacksResult: true };
       this.cell = undefined;
-    } else if (name === 'row' && row.cells.some((each) => each && !isBlank(each.text))) this.take(row);
+    } else if (name === 'row') {
+      // The empty cells before a value are not in the file.
+      this.lookups.expansion?.add(row.cells.length);
+      if (row.cells.some((each) => each && !isBlank(each.text))) this.take(row);
+    }
   }
 
   private valueOf({ t: type, s: style }: Attributes, value: string | undefined): SheetCell | undefined {
@@ -143,27 +147,24 @@ export class SheetParser implements PartEvents {
 
   private grow(characters: number): void {
     if ((this.rowSize += characters) > MAX_ROW_BYTES) throw fileError(this.file, this.row.number, ROW_TOO_LONG);
-    if ((this.sheetSize += characters) > MAX_UNPACKED_BYTES)
-      throw fileError(
-        this.file,
-        undefined,
-        `Its cells have more than ${MAX_UNPACKED_BYTES / 1e9} GB of text, which is the limit.`,
-      );
+    this.lookups.expansion?.add(characters);
   }
 }
 
-/**
- * The rows, up to `lastRow`, in which a cell that is merged over several columns starts. They are listed after all the
- * cells, and a search finds them many times faster than a second parse would.
- */
-export async function mergedRows(sheet: XmlPart, lastRow: number): Promise<Set<number>> {
-  const rows = new Set<number>();
+/** A search finds things in a sheet many times faster than a second parse would. A match has at most 200 characters. */
+export async function* matchesIn(sheet: XmlPart, pattern: RegExp): AsyncGenerator<RegExpExecArray[]> {
   let tail = '';
   for await (const chunk of sheet.text()) {
     const text = tail + chunk;
-    for (const [, from, row, to] of text.matchAll(/mergeCell\s+ref=["']([A-Z]{1,3})(\d{1,7}):([A-Z]{1,3})\d/g))
-      if (from !== to && Number(row) <= lastRow) rows.add(Number(row));
-    tail = text.slice(-100);
+    yield [...text.matchAll(pattern)].filter((match) => match.index + match[0].length > tail.length);
+    tail = text.slice(-200);
   }
+}
+
+/** The rows, up to `lastRow`, in which a cell that is merged over several columns starts. */
+export async function mergedRows(sheet: XmlPart, lastRow: number): Promise<Set<number>> {
+  const rows = new Set<number>();
+  for await (const found of matchesIn(sheet, /mergeCell\s+ref=["']([A-Z]{1,3})(\d{1,7}):([A-Z]{1,3})\d/g))
+    for (const [, from, row, to] of found) if (from !== to && Number(row) <= lastRow) rows.add(Number(row));
   return rows;
 }

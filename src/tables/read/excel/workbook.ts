@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { listSome, quoteValue } from '../../../core/util/text.js';
 import { fileError } from '../messages.js';
 import type { LocalFile } from '../rows.js';
@@ -87,7 +88,11 @@ export class Workbook {
       found.flatMap(([name, { numFmtId, formatCode }]) => (name === 'numFmt' ? [[Number(numFmtId), formatCode]] : [])),
     );
     const ids = found.flatMap(([name, { numFmtId = 0 }]) => (name === 'xf' ? Number(numFmtId) : []));
-    const formats = new Map([...new Set(ids)].map((id) => [id, cellFormatOf(id, codes.get(id))]));
+    const formats = new Map<number, CellFormat>();
+    for (const id of new Set(ids)) {
+      formats.set(id, cellFormatOf(id, codes.get(id)));
+      await setImmediate();
+    }
     return ids.map((id) => formats.get(id));
   }
 
