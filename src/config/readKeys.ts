@@ -9,8 +9,9 @@ import {
   escape,
   fileType,
   jsonPath,
-  nullValues,
   pathColumns,
+  sheet,
+  texts,
 } from './readTypes.js';
 import type { Settings, ValueType } from './valueTypes.js';
 import * as types from './valueTypes.js';
@@ -38,6 +39,16 @@ export const READ_KEYS = {
       'CSV: the separator between cells. `tab` is a tab. If it is not set, the extension or the header can name another.',
   },
   Header: { type: types.flag, default: 'true', meaning: 'CSV and Excel: whether a row names the columns.' },
+  HeaderRows: {
+    type: types.number({ min: 1, max: 5, integer: true }),
+    default: '1',
+    meaning: 'CSV and Excel: the number of rows of the header. The names above a column are joined.',
+  },
+  AllowShortRows: {
+    type: types.flag,
+    default: 'false',
+    meaning: 'CSV: whether a row may lack its last cells, which are then null.',
+  },
   Multiline: {
     type: types.flag,
     default: 'true',
@@ -56,7 +67,9 @@ export const READ_KEYS = {
     type: rowsToSkip,
     meaning: 'CSV and Excel: the number of rows after the data. `0` says that the last row is data.',
   },
-  NullValues: { type: nullValues, meaning: "Texts that are null, such as `[NA, '#N/A']`." },
+  NullValues: { type: texts, meaning: "Texts that are null, such as `[NA, '#N/A']`." },
+  TrueValues: { type: texts, meaning: 'More texts that are true in a boolean column, such as `[X]`.' },
+  FalseValues: { type: texts, meaning: "More texts that are false in a boolean column. `['']` is an empty cell." },
   Decimal: {
     type: decimal,
     otherwise: 'a point, and `1,234` is refused',
@@ -66,7 +79,7 @@ export const READ_KEYS = {
     type: dateFormat,
     default: 'yyyy-MM-dd',
     meaning:
-      'The Spark date pattern of `date` and `timestamp` columns. If it has no time, a value may still end in one.',
+      'The Spark date pattern of `date` and `timestamp` columns, or `epoch_seconds` or `epoch_millis`. If it has no time, a value may still end in one.',
   },
   TimestampZone: {
     type: types.timeZone,
@@ -90,7 +103,11 @@ export const READ_KEYS = {
     otherwise: 'the element that repeats',
     meaning: 'XML: the name of the element that is one row.',
   },
-  Sheet: { type: types.text, otherwise: 'the first visible sheet', meaning: 'Excel: the name of the sheet to load.' },
+  Sheet: {
+    type: sheet,
+    otherwise: 'the first visible sheet',
+    meaning: 'Excel: the sheet to load. All sheets that match a pattern are loaded as one table.',
+  },
   MemberFilter: {
     type: types.pattern,
     otherwise: 'all data files',

@@ -41,7 +41,7 @@ export const cellQuote = symbols('character or none', (value) => {
   throw new InvalidValueError(`${quote(value)} is not one character. Write '"', or none.`);
 });
 
-export const nullValues: ValueType<string[]> = {
+export const texts: ValueType<string[]> = {
   ...types.listOf(
     types.scalar('text', (value, { quoted }) => {
       if (value !== '' || quoted) return value;
@@ -84,6 +84,16 @@ export const jsonPath = types.scalar('path', (value) => {
   throw new InvalidValueError(`${quote(value)} is not a path of keys, [0] and [*]. Write it as $.data.rows.`);
 });
 
+export const sheet: ValueType<string> = {
+  ...types.text,
+  name: 'name, position or pattern',
+  parse(node, diagnostics) {
+    const value = types.text.parse(node, diagnostics);
+    if (value?.startsWith('^')) types.pattern.parse(node, diagnostics);
+    return value;
+  },
+};
+
 export const fileType = types.refined(types.oneOf(...FILE_TYPES, 'xlsm', 'excel'), (word) =>
   word === 'xlsm' || word === 'excel' ? 'xlsx' : word,
 );
@@ -123,7 +133,9 @@ const describedColumn = mapping(
     IsPrimaryKey: { type: types.flag, default: 'false', meaning: 'Whether it is a part of the key.' },
     IsActive: { type: types.flag, default: 'true', meaning: '`false` leaves the column out.' },
     Dateformat: { type: dateFormat, otherwise: "the object's", meaning: "This column's date pattern." },
-    NullValues: { type: nullValues, otherwise: "the object's", meaning: 'The texts that are null in this column.' },
+    NullValues: { type: texts, otherwise: "the object's", meaning: 'The texts that are null in this column.' },
+    TrueValues: { type: texts, otherwise: "the object's", meaning: 'More texts that are true in this column.' },
+    FalseValues: { type: texts, otherwise: "the object's", meaning: 'More texts that are false in this column.' },
   },
   (values, _, { at }): ColumnSettings => {
     const { SourceColumn: source = '', SourceDataType: type, IsPrimaryKey: isPrimaryKey, IsActive: isActive } = values;
@@ -132,7 +144,12 @@ const describedColumn = mapping(
     }
     if (isPrimaryKey && !isActive)
       throw new InvalidValueError(`${quote(source)} is a part of the primary key, so it cannot have IsActive: false.`);
-    const own = { dateFormat: values.Dateformat, nullValues: values.NullValues };
+    const own = {
+      dateFormat: values.Dateformat,
+      nullValues: values.NullValues,
+      trueValues: values.TrueValues,
+      falseValues: values.FalseValues,
+    };
     return { source, type, isPrimaryKey, ...own, ...(!isActive && { isInactive: true }) };
   },
 );

@@ -46,7 +46,7 @@ const DROPPED = [
   ['droppedForNullKey', 'with a null key (IgnoreNullKey)'],
   ['droppedAsCorrupt', 'as corrupt (JsonCorruptRecordsMode)'],
   ['droppedForRepeatedKey', 'with a repeated key (BronzeKeyViolationAction)'],
-  ['skippedDataRows', 'of what looks like data (SkipFirstRows or SkipLastRows)'],
+  ['skippedDataRows', 'of what looks like data (SkipRows, SkipFirstRows or SkipLastRows)'],
 ] as const;
 
 export function rowsDropped(loads: readonly Change['counts'][]): string | undefined {

@@ -21,6 +21,8 @@ interface ColumnOption {
   IsActive?: boolean;
   Dateformat?: string;
   NullValues?: string | readonly string[];
+  TrueValues?: string | readonly string[];
+  FalseValues?: string | readonly string[];
 }
 
 type LibraryOptions = { [Name in keyof LibraryValues]: NonNullable<LibraryValues[Name]> };
@@ -32,10 +34,12 @@ interface Options extends LibraryOptions {
   columns: readonly (string | ColumnOption)[];
   ignoreNullKey: boolean;
   nullValues: string | readonly string[];
+  trueValues: string | readonly string[];
+  falseValues: string | readonly string[];
   timestampZone: string;
   silverDateConversionViolationAction: 'continue' | 'stop' | 'silent';
   /** For a workbook, and for a zip file. Any of the functions reads these. */
-  sheet: string;
+  sheet: string | number;
   memberFilter: string;
   /** Move the files once their load has committed. */
   moveFilesToArchive: boolean;
@@ -46,6 +50,8 @@ interface Options extends LibraryOptions {
   encoding: string;
   delimiter: string;
   header: boolean;
+  headerRows: number;
+  allowShortRows: boolean;
   multiline: boolean;
   quote: string;
   escape: string;
@@ -85,6 +91,8 @@ const FOR_EVERY_SOURCE = [
   'columns',
   'ignoreNullKey',
   'nullValues',
+  'trueValues',
+  'falseValues',
   'timestampZone',
   'silverDateConversionViolationAction',
 ] as const;
@@ -95,6 +103,8 @@ const SECTIONS = {
     ...FOR_TEXT,
     'delimiter',
     'header',
+    'headerRows',
+    'allowShortRows',
     'multiline',
     'quote',
     'escape',

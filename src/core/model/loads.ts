@@ -3,6 +3,13 @@ import type { LandedFile, Loaded } from '../ledger/facts.js';
 import { LandfallError } from '../util/errors.js';
 import type { FileProfile, LoadProfile, TableProfile } from './profile.js';
 
+/** Settings that would end a refusal, by their keys in a configuration. Null says to remove the key. */
+export interface Suggestion {
+  settings: Record<string, string | number | boolean | string[] | null>;
+  /** Set if they belong in the entry of this column under `Columns`. */
+  column?: string;
+}
+
 /** A fault that a retry will not fix: in a file, in the settings, or in the table. */
 export class LoadError extends LandfallError {
   override name = 'LoadError';
@@ -13,6 +20,8 @@ export class LoadError extends LandfallError {
     readonly file?: string,
     /** The column names in that file, where the fault is that they are not the expected ones. */
     readonly columns?: readonly string[],
+    /** The ways out that the message names, the likeliest first. */
+    readonly suggestions: readonly Suggestion[] = [],
   ) {
     super(message, { cause: file === undefined ? 'load_refused' : 'unreadable_file' });
   }

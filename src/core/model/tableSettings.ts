@@ -69,13 +69,15 @@ export interface ColumnSettings {
   /** These override the file's settings of the same names. */
   dateFormat?: string;
   nullValues?: readonly string[];
+  trueValues?: readonly string[];
+  falseValues?: readonly string[];
 }
 
 /** How a landed file becomes rows. */
 export interface ReadSettings {
   /** Unset: by each file's extension. */
   fileType?: FileFormat;
-  /** Unset: the first visible sheet of a workbook. */
+  /** A name, a position or a pattern. Unset: the first visible sheet of a workbook. */
   sheet?: string;
   /** Unset: all the data files in a zip file. */
   memberFilter?: NamePattern;
@@ -84,21 +86,29 @@ export interface ReadSettings {
   /** Unset: by each file's extension and header. */
   delimiter?: string;
   header: boolean;
+  /** Unset: one. */
+  headerRows?: number;
+  allowShortRows?: boolean;
   /** Unset: a quoted cell may have line breaks, unless its lines look like rows. */
   multiline?: boolean;
   /** Empty if cells are never quoted. */
   quote: string;
   escape: string;
   skipRows?: RegExp;
+  /** `skipRows` as it is written, for advice that adds to it. */
+  skipRowsSource?: string;
   /** 0 says that the first or last row is data, whatever it looks like. */
   skipFirstRows?: number;
   skipLastRows?: number;
   nullValues: readonly string[];
+  /** Beside the usual words. An empty text stands for an empty cell. */
+  trueValues?: readonly string[];
+  falseValues?: readonly string[];
   /** Unset: a point, but `1,234` could then be either. */
   decimal?: '.' | ',';
   /** A byte order mark overrides it. Unset: by an XML declaration, or else UTF-8. */
   encoding?: string;
-  /** A pattern in Spark's syntax. */
+  /** A pattern in Spark's syntax, `epoch_seconds` or `epoch_millis`. */
   dateFormat: string;
   /** The zone of a time that has none. Unset: UTC, and a time that is read as a date gives the day as written. */
   timeZone?: string;

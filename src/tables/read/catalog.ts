@@ -6,7 +6,10 @@ import { MAX_COLUMNS, activeColumns, cleanColumnName, columnKey } from '../spec/
 import { fileError, withColumns } from './messages.js';
 import type { LocalFile, NumberedFile } from './rows.js';
 
-export interface TableColumn extends Pick<ColumnSettings, 'type' | 'isPrimaryKey' | 'dateFormat' | 'nullValues'> {
+export interface TableColumn extends Pick<
+  ColumnSettings,
+  'type' | 'isPrimaryKey' | 'dateFormat' | 'nullValues' | 'trueValues' | 'falseValues'
+> {
   position: number;
   name: string;
   /** The type that the table has for it. Text is converted to that, unless `type` is set. */
@@ -23,6 +26,20 @@ const RESERVED = '_landfall_';
 const MAX_REMEMBERED_NAMES = 10 * MAX_COLUMNS;
 
 const lettersOf = (name: string) => name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
+
+/** A repeated name becomes `x_1`, `x_2` and so on, without taking a name that the header has itself. */
+function withoutRepeats(names: readonly string[]): string[] {
+  const taken = new Set(names.map(columnKey));
+  const lastNumbers = new Map<string, number>();
+  return names.map((name) => {
+    let number = (lastNumbers.get(columnKey(name)) ?? -1) + 1;
+    const numbered = () => (number === 0 ? name : `${cleanColumnName(name)}_${number}`);
+    while (number > 0 && taken.has(columnKey(numbered()))) number++;
+    lastNumbers.set(columnKey(name), number);
+    taken.add(columnKey(numbered()));
+    return numbered();
+  });
+}
 
 /**
  * The columns of one load: those listed in `Columns`, or else all columns of its files, with the first spelling seen.
@@ -98,13 +115,9 @@ export class Catalog {
 
   /** Maps each name in a header to its column. The header must have all listed columns. */
   match(header: readonly string[], file: NumberedFile, line?: number): (TableColumn | undefined)[] {
-    const names = header.map((name, position) => (columnKey(name) === '' ? `_c${position}` : name));
-    const found = new Set<TableColumn>();
-    const columns = names.map((name) => {
-      const column = this.find(name, file, line);
-      if (column && found.size === found.add(column).size) throw duplicateColumnError(name, file, line);
-      return column;
-    });
+    const names = withoutRepeats(header.map((name, position) => (columnKey(name) === '' ? `_c${position}` : name)));
+    const columns = names.map((name) => this.find(name, file, line));
+    const found = new Set(columns.filter((column) => column !== undefined));
     const missing = this.listed.filter((column) => !found.has(column));
     if (missing.length > 0) throw missingColumnsError(missing, names, file, line);
     this.shapeOf(file).columns = [...found].map(({ name }) => name);

@@ -1,8 +1,9 @@
 import type { ReadSettings } from '../../core/model/tableSettings.js';
 import { quoteValue } from '../../core/util/text.js';
-import { isValue, widthOf } from './csvCells.js';
+import { suggesting } from './advice.js';
 import type { CsvRecord, Dialect } from './csvRecords.js';
 import { firstRows, type Sample } from './csvSample.js';
+import { isValue, widthOf } from './grid/cells.js';
 import { fileError } from './messages.js';
 
 /** These are detected if Delimiter is not set. */
@@ -51,8 +52,8 @@ function betterDelimiter(sample: Sample, dialect: Dialect, rows: readonly CsvRec
 }
 
 /** Whether the row has this separator and, outside quotes, no other. */
-function hasOnly({ start }: Sample, row: CsvRecord, delimiter: string): boolean {
-  const unquoted = start.slice(row.start, row.end).replace(/"[^"]*"/g, '');
+function hasOnly(row: CsvRecord, delimiter: string): boolean {
+  const unquoted = row.text.replace(/"[^"]*"/g, '');
   return PLAIN_DELIMITERS.filter((each) => unquoted.includes(each)).join('') === delimiter;
 }
 
@@ -68,14 +69,15 @@ export function checkDelimiter(
   const width = header ? widthOf(header) : 0;
   const better = betterDelimiter(sample, dialect, rows, header);
   const mayDetect = settings.delimiter === undefined && settings.header;
-  if (mayDetect && better?.row && hasOnly(sample, better.row, better.delimiter)) return better.delimiter;
+  if (mayDetect && better?.row && hasOnly(better.row, better.delimiter)) return better.delimiter;
 
   const line = better?.row?.line ?? header?.line;
   const describe = (delimiter: string) => (delimiter === '\t' ? 'tab' : quoteValue(delimiter));
   const found = better?.delimiter ?? (width === 1 ? proseDelimiter(sample, dialect) : undefined);
   if (found) {
     const cause = `The Delimiter is ${describe(dialect.delimiter)}, but the cells are separated by ${describe(found)}.`;
-    throw fileError(sample.file, line, `${cause} Set Delimiter: ${describe(found)}. ${HINT}`);
+    const error = fileError(sample.file, line, `${cause} Set Delimiter: ${describe(found)}. ${HINT}`);
+    throw suggesting(error, { settings: { Delimiter: found } });
   }
   if (width === 1 && rows.every(({ cells }) => cells[0]?.includes(dialect.delimiter)))
     throw fileError(sample.file, line, `Each line is quoted as a whole, so the Delimiter separates nothing. ${HINT}`);

@@ -1,5 +1,7 @@
 import { escapeLiteral } from '../../core/util/pattern.js';
+import { suggesting } from './advice.js';
 import { countLineBreaks } from './fileText.js';
+import { isBlank, type GridRow } from './grid/cells.js';
 import { fileError, MAX_CELLS, MAX_ROW_BYTES, ROW_TOO_LONG } from './messages.js';
 import type { LocalFile } from './rows.js';
 
@@ -15,21 +17,14 @@ export interface Dialect {
   isSpaced?: boolean;
 }
 
-export interface CsvRecord {
-  cells: string[];
-  /** The line on which the record starts. */
-  line: number;
+export interface CsvRecord extends GridRow {
   /** The character offsets in the file of this record and of the next. */
   start: number;
   end: number;
-  /** What it is, if only a sheet can show that it is not data, as by a formula that adds up the rows above. */
-  looksLike?: string;
 }
 
 export const QUOTES_ARE_TEXT = 'If quotes are ordinary text in this file, set Quote: none.';
-
-/** Old Windows programs end a file with Ctrl-Z. */
-export const isBlank = (cell: string): boolean => cell.trim() === '' || cell === '\x1a';
+export const NO_QUOTES = { settings: { Quote: 'none' } };
 
 /**
  * Splits CSV the same way as DuckDB, and tracks the line of each record. It reads the header of every file, and all of
@@ -42,6 +37,7 @@ export class CsvSplitter {
   private dropped = 0;
   private line = 1;
   private isComplete = false;
+  private followsEmptyRow = false;
   /** An unfinished record is parsed again from its start, so that waits until there is twice as much of it. */
   private awaitedLength = 0;
   private readonly cellEnd: RegExp;
@@ -64,24 +60,33 @@ export class CsvSplitter {
     this.at = 0;
     this.isComplete = isLast;
     if (!isLast && this.text.length < this.awaitedLength) return;
-    for (let record; this.skipLines() && (record = this.nextRecord());) yield record;
+    for (let record; this.at < this.text.length && (record = this.nextRow());) yield record;
     this.awaitedLength = Math.min(2 * (this.text.length - this.at), MAX_ROW_BYTES + 1);
     if (this.text.length - this.at > MAX_ROW_BYTES)
       throw fileError(this.file, this.line, `${ROW_TOO_LONG} A quote may have been left open.`);
   }
 
-  /** Moves past the lines that match `skipRows`. Returns whether there is a line to parse. */
-  private skipLines(): boolean {
+  private nextRow(): CsvRecord | undefined {
     const { text, lineEnd, dialect } = this;
-    while (dialect.skipRows && this.at < text.length) {
-      lineEnd.lastIndex = this.at;
-      const { 0: ending, index } = lineEnd.exec(text) ?? { 0: '', index: text.length };
-      if (!this.isComplete && index + ending.length === text.length) return false;
-      if (!dialect.skipRows.test(text.slice(this.at, index))) break;
-      this.at = index + ending.length;
-      this.line++;
-    }
-    return this.at < text.length;
+    if (!dialect.skipRows) return this.nextRecord();
+    lineEnd.lastIndex = this.at;
+    const { 0: ending, index } = lineEnd.exec(text) ?? { 0: '', index: text.length };
+    if (!this.isComplete && index + ending.length === text.length) return undefined;
+    const line = text.slice(this.at, index);
+    if (!dialect.skipRows.test(line)) return this.nextRecord();
+    // A skipped line need not be valid, and its cells only show whether it looks like data.
+    const unquoted = line.replace(/"([^"]*)"/g, (_, cell: string) => cell.replaceAll(dialect.delimiter, ''));
+    return this.record(unquoted.split(dialect.delimiter, MAX_CELLS), index, index + ending.length, this.line, true);
+  }
+
+  /** Moves past a record whose text ends at `textEnd`, on `lastLine`. */
+  private record(cells: string[], textEnd: number, end: number, lastLine: number, isSkipped = false): CsvRecord {
+    const { line, followsEmptyRow } = this;
+    const [text, start] = [this.text.slice(this.at, textEnd), this.dropped + this.at];
+    this.followsEmptyRow = isSkipped ? followsEmptyRow : cells.every(isBlank);
+    this.at = end;
+    this.line = lastLine + 1;
+    return { cells, line, text, start, end: this.dropped + end, followsEmptyRow, isSkipped };
   }
 
   private nextRecord(): CsvRecord | undefined {
@@ -101,13 +106,9 @@ export class CsvSplitter {
       if (cells.push(quoted?.cell ?? plain) > MAX_CELLS)
         throw fileError(this.file, this.line, `The row has more than ${MAX_CELLS} cells, which is the limit.`);
       at = index + ending.length;
-      if (ending !== delimiter) break;
+      if (ending !== delimiter) return this.record(cells, index, at, line);
       if (this.dialect.isSpaced && text[at] === ' ') at++;
     }
-    const record = { cells, line: this.line, start: this.dropped + this.at, end: this.dropped + at };
-    this.at = at;
-    this.line = line + 1;
-    return record;
   }
 
   private quotedCell(from: number, line: number): { cell: string; end: number } | undefined {
@@ -124,7 +125,10 @@ export class CsvSplitter {
       }
     }
     if (!this.isComplete) return undefined;
-    throw fileError(this.file, line, `A quote is never closed. The file may be cut off. ${QUOTES_ARE_TEXT}`);
+    throw suggesting(
+      fileError(this.file, line, `A quote is never closed. The file may be cut off. ${QUOTES_ARE_TEXT}`),
+      NO_QUOTES,
+    );
   }
 
   private unescaped(written: string): string {
@@ -137,13 +141,22 @@ export class CsvSplitter {
   private checkQuoted(cell: string, after: string, line: number): number {
     const breaks = countLineBreaks(cell);
     if (breaks > 0 && this.dialect.multiline === false)
-      throw fileError(
-        this.file,
-        line,
-        'A quoted cell continues past the end of the line. If it should, set Multiline: true.',
+      throw suggesting(
+        fileError(
+          this.file,
+          line,
+          'A quoted cell continues past the end of the line. If it should, set Multiline: true.',
+        ),
+        { settings: { Multiline: true } },
       );
     if (isBlank(after)) return breaks;
-    const hint = `A quote inside a cell is written as ${this.dialect.escape}${this.dialect.quote}. Check the file, Escape and Delimiter. ${QUOTES_ARE_TEXT}`;
-    throw fileError(this.file, line, `Text follows the quote that closes a cell. ${hint}`);
+    const { escape, quote } = this.dialect;
+    const cause = `Text follows the quote that closes a cell. A quote inside a cell is written as ${escape}${quote}.`;
+    if (cell.endsWith('\\') && escape !== '\\') {
+      const error = fileError(this.file, line, `${cause} This one follows a backslash, so set Escape: '\\'.`);
+      throw suggesting(error, { settings: { Escape: '\\' } });
+    }
+    const error = fileError(this.file, line, `${cause} Check the file, Escape and Delimiter. ${QUOTES_ARE_TEXT}`);
+    throw suggesting(error, NO_QUOTES);
   }
 }

@@ -1,15 +1,16 @@
 import type { ReadSettings } from '../../core/model/tableSettings.js';
 import { count } from '../../core/util/text.js';
-import { isValue } from './csvCells.js';
+import { suggesting } from './advice.js';
 import type { CsvLayout } from './csvLayout.js';
-import { isBlank, QUOTES_ARE_TEXT, type CsvRecord } from './csvRecords.js';
+import { NO_QUOTES, QUOTES_ARE_TEXT, type CsvRecord } from './csvRecords.js';
+import { isBlank, isValue } from './grid/cells.js';
 import { fileError } from './messages.js';
 import type { LocalFile } from './rows.js';
 
 const JUDGED_LINES = 1000;
 const UNQUOTED = 'A cell that contains the Delimiter needs quotes, and a column needs a name.';
-const FOOTER =
-  'The row may be cut off, or have a line break outside quotes. If it is not data, set SkipLastRows or SkipRows.';
+const SHORT =
+  'The row may be cut off, or have a line break outside quotes. If the supplier leaves out empty cells at the end of a row, set AllowShortRows: true. If it is not data, set SkipLastRows or SkipRows.';
 
 /**
  * Refuses a row whose cells may be in the wrong columns. An unquoted delimiter looks like a trailing one if the last
@@ -20,18 +21,28 @@ export function refuseRagged(file: LocalFile, row: CsvRecord, layout: CsvLayout,
   const { length } = layout.names;
   const [first = row] = layout.rows;
   const refuse = (at: CsvRecord, expected: string) => {
-    const hint = at.cells.length < length ? FOOTER : UNQUOTED;
-    return fileError(file, at.line, `It has ${count(at.cells.length, 'cell')}, and ${expected}. ${hint}`);
+    const isShort = at.cells.length < length;
+    const error = fileError(
+      file,
+      at.line,
+      `It has ${count(at.cells.length, 'cell')}, and ${expected}. ${isShort ? SHORT : UNQUOTED}`,
+    );
+    return isShort ? suggesting(error, { settings: { AllowShortRows: true } }) : error;
   };
+  if (settings.allowShortRows && cells.length <= length) return;
   if (cells.length !== length) {
     // In "Smith, John", the space shows that the delimiter is part of a cell.
     const isSplit =
-      cells.length > (layout.header?.length ?? length) && cells.slice(1).some((cell) => /^ \p{L}/u.test(cell));
+      cells.length > (layout.header[0]?.cells.length ?? length) && cells.slice(1).some((cell) => /^ \p{L}/u.test(cell));
     const namedBy = settings.header || settings.columns.length === 0 ? `line ${layout.line}` : 'Columns';
     if (cells.length < length || !cells.slice(length).every(isBlank) || isSplit)
       throw refuse(row, `${namedBy} has ${count(length, 'column')}`);
   }
-  if (cells.length === first.cells.length) return;
+  if (
+    cells.length === first.cells.length ||
+    (settings.allowShortRows && cells.length === layout.header[0]?.cells.length)
+  )
+    return;
   const [longer, shorter] = cells.length > first.cells.length ? [row, first] : [first, row];
   throw refuse(longer, `line ${shorter.line} has ${shorter.cells.length}`);
 }
@@ -59,5 +70,6 @@ export function refuseSwallowedRows(file: LocalFile, { cells, line }: CsvRecord,
   if (dialect.multiline !== undefined) return;
   if (!cells.some((cell, column) => /[\r\n]/.test(cell) && swallowsRows(cells, column, dialect.delimiter))) return;
   const cause = 'A quoted cell continues over lines that look like rows, so its quote may not be meant as one.';
-  throw fileError(file, line, `${cause} ${QUOTES_ARE_TEXT} If it is one cell, set Multiline: true.`);
+  const error = fileError(file, line, `${cause} ${QUOTES_ARE_TEXT} If it is one cell, set Multiline: true.`);
+  throw suggesting(error, NO_QUOTES, { settings: { Multiline: true } });
 }

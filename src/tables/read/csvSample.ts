@@ -1,10 +1,9 @@
 import { LoadError } from '../../core/model/loads.js';
-import { widthOf } from './csvCells.js';
 import { CsvSplitter, type CsvRecord, type Dialect } from './csvRecords.js';
+import { widthOf } from './grid/cells.js';
 import type { LocalFile } from './rows.js';
 
 export const SAMPLE_CHARACTERS = 1_000_000;
-export const SAMPLE_ROWS = 30;
 
 /** The start of a CSV file, from which its layout is read. */
 export interface Sample {
@@ -26,7 +25,7 @@ export function firstRows(sample: Sample, dialect: Dialect): { rows: CsvRecord[]
   try {
     for (const row of new CsvSplitter(file, dialect).split(start, isComplete)) {
       const isSeparatorLine = row.line === 1 && declaredDelimiter(start) !== undefined;
-      if (!isSeparatorLine && widthOf(row) > 0 && rows.push(row) === size) break;
+      if (!isSeparatorLine && !row.isSkipped && widthOf(row) > 0 && rows.push(row) === size) break;
     }
     return { rows };
   } catch (error) {

@@ -1,8 +1,9 @@
 import { quotePath, quoteText } from '../duck.js';
 import { MAX_COLUMNS } from '../spec/readSettings.js';
 import type { TableColumn } from './catalog.js';
-import { repeatedHeader, type CsvLayout } from './csvLayout.js';
-import { MAX_LABEL_LENGTH, TOTAL_LABEL } from './csvNotData.js';
+import type { CsvLayout } from './csvLayout.js';
+import { repeatedHeader } from './grid/findTable.js';
+import { MAX_LABEL_LENGTH, TOTAL_LABEL } from './grid/labels.js';
 import { positionAmong, textCell, type Scan } from './scan.js';
 
 /** The characters that `String.trim` removes, so that both parsers agree on which rows are empty. */
@@ -21,7 +22,8 @@ export interface CsvGroup {
 }
 
 /** DuckDB removes the backslash from `"C:\temp"`, and handles spaces and longer delimiters differently. */
-export const suitsDuckDb = ({ dialect, names, rows }: CsvLayout): boolean =>
+export const suitsDuckDb = ({ dialect, names, header, rows }: CsvLayout): boolean =>
+  header.length <= 1 &&
   (rows[0]?.cells ?? names).length <= MAX_COLUMNS &&
   !dialect.isSpaced &&
   dialect.escape === dialect.quote &&
@@ -74,7 +76,7 @@ export function csvScan(group: CsvGroup): Scan {
       columns = { ${cells.map((cell) => `${cell}: 'VARCHAR'`).join()} })`,
     cells: new Map(columns.flatMap((column, index) => (column ? [[column, cellOf(index)]] : []))),
     file: positionAmong(positions),
-    isBlank: isSkippedRow(`concat(${cells.join()})`, repeatedHeader(layout)),
+    isBlank: isSkippedRow(`concat(${cells.join()})`, repeatedHeader(layout)[0]),
     isRefused: isDoubtful(group, cells),
   };
 }

@@ -1,12 +1,14 @@
 import { ResultType, Sniffer } from 'encoding-sniffer/sniffer';
 import iconv from 'iconv-lite';
 import { BYTE_ORDER_MARK_ONLY } from '../../encoding.js';
+import { suggesting } from './advice.js';
 import { bytesOf } from './fileBytes.js';
 import { fileError } from './messages.js';
 import type { ReadContext } from './readContext.js';
 import type { LocalFile } from './rows.js';
 
 const PARQUET = 'PAR1\x15';
+const MAX_PADDING = 512;
 
 export function countLineBreaks(text: string): number {
   let count = 0;
@@ -54,12 +56,16 @@ function strictDecoder(file: LocalFile, encoding: string): (bytes?: Buffer) => s
     const text = other ? ((bytes ? other.write(bytes) : other.end()) ?? '') : utf8;
     if (text === undefined || (other && text.includes('\ufffd'))) {
       const [before = ''] = (text ?? bytes?.toString().replace(/^\ufffd+/, '') ?? '').split('\ufffd');
-      throw refuse(line + countLineBreaks(before));
+      throw suggesting(refuse(line + countLineBreaks(before)), {
+        settings: { Encoding: other ? 'utf-8' : 'windows-1252' },
+      });
     }
-    if (isFirst && text.slice(0, 4).includes('\0')) throw refuse(undefined);
+    if (isFirst && text.slice(0, 4).includes('\0'))
+      throw suggesting(refuse(undefined), { settings: { Encoding: 'utf-16' } });
     seen.fitsUtf8 = utf8 !== undefined && !(other && utf8.includes('\0'));
     seen.differs ||= text !== utf8;
-    if (!bytes && seen.fitsUtf8 && seen.differs) throw refuse(undefined, 'utf-8, which is its actual encoding');
+    if (!bytes && seen.fitsUtf8 && seen.differs)
+      throw suggesting(refuse(undefined, 'utf-8, which is its actual encoding'), { settings: { Encoding: 'utf-8' } });
     isFirst = false;
     line += countLineBreaks(text);
     return text;
@@ -73,17 +79,23 @@ export async function* textOf(
   { isXml = false, onEncoding }: { isXml?: boolean; onEncoding?: (encoding: string) => void } = {},
 ): AsyncGenerator<string> {
   let decode: ReturnType<typeof strictDecoder> | undefined;
+  let held = '';
   for await (const bytes of bytesOf(file, duck.signal)) {
     if (!decode) {
       if (bytes.toString('latin1', 0, PARQUET.length) === PARQUET)
-        throw fileError(file, undefined, 'It is a Parquet file. Set FileType: parquet.');
+        throw suggesting(fileError(file, undefined, 'It is a Parquet file. Set FileType: parquet.'), {
+          settings: { FileType: 'parquet' },
+        });
       const encoding = encodingOf(bytes, settings.encoding, isXml);
       onEncoding?.(encoding);
       decode = strictDecoder(file, encoding);
     }
-    yield decode(bytes);
+    // Old programs end a file with Ctrl-Z, or fill its last block with it.
+    const text = held + decode(bytes);
+    held = /\x1a[\x1a\r\n]*$/.exec(text.slice(-MAX_PADDING))?.[0] ?? '';
+    yield text.slice(0, text.length - held.length);
   }
-  if (decode) yield decode();
+  if (decode) yield held.replaceAll('\x1a', '') + decode();
 }
 
 /** The start of a file's text: at least `length` characters, or the whole text if it is shorter. */

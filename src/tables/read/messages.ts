@@ -28,5 +28,5 @@ export function fileError(file: LocalFile, line: number | undefined, cause: stri
 }
 
 /** Marks an error as one that a file with entirely different columns would cause, such as an error page. */
-export const withColumns = ({ message, file }: LoadError, columns: readonly string[]): LoadError =>
-  new LoadError(message, file, columns);
+export const withColumns = ({ message, file, suggestions }: LoadError, columns: readonly string[]): LoadError =>
+  new LoadError(message, file, columns, suggestions);

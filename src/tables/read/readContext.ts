@@ -16,12 +16,12 @@ export interface ReadContext {
   catalog: Catalog;
   stage: Stage;
   droppedAsCorrupt: number;
-  /** The rows that SkipFirstRows or SkipLastRows left out although they look like data. */
+  /** The rows that SkipRows, SkipFirstRows or SkipLastRows left out although they look like data. */
   skippedDataRows: number;
   /** The positions of the files in which 1.500 could mean 1500. */
   mayGroupWithPoints: Set<number>;
-  /** The sheet that was read and a file with the text of its rows, by the position of its workbook. */
-  sheets: Map<number, { name: string; textPath: string }>;
+  /** The sheets that were read and a file with the text of their rows, by the position of their workbook. */
+  sheets: Map<number, { names: string[]; textPath: string }>;
   /** When the files were delivered, which decides the century of a two-digit year. */
   deliveredMs: number;
 }

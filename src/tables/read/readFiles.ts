@@ -6,7 +6,7 @@ import { describeInvalidValue, describeUnsettledPoint } from './invalidValues.js
 import { fileError } from './messages.js';
 import type { ReadContext } from './readContext.js';
 import { Relation, STOPS, type Allowances } from './relation.js';
-import { RESCUED, type LocalFile, type ReadCounts, type Rows } from './rows.js';
+import { LINES_PER_SHEET, RESCUED, type LocalFile, type ReadCounts, type Rows } from './rows.js';
 import { scanParts, type ReadRequest } from './scanParts.js';
 import { unpack, type Part } from './unpack.js';
 
@@ -20,8 +20,8 @@ function valueError(
   if (!part || cell.column.pathGroup !== undefined)
     return fileError({ name: part?.name ?? '', path: '' }, undefined, cause);
   return fileError(
-    { ...part, sheet: sheets.get(file)?.name },
-    line ? Number(line) : undefined,
+    { ...part, sheet: sheets.get(file)?.names[Math.floor(Number(line ?? 0) / LINES_PER_SHEET)] },
+    line ? Number(line) % LINES_PER_SHEET : undefined,
     cause,
     part.format === 'parquet' ? 'row' : undefined,
   );

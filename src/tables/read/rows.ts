@@ -18,7 +18,12 @@ export const ownName = ({ name, member }: LocalFile): string => member ?? name;
 export interface NumberedFile extends LocalFile {
   /** The zero-based index among the files that the load reads, where each member of a zip file is one. */
   position: number;
+  /** Added to the numbers of its rows, to tell the sheets of a workbook apart. */
+  lineOffset?: number;
 }
+
+/** More than any sheet has. */
+export const LINES_PER_SHEET = 1e9;
 
 export interface Column {
   name: string;

@@ -46,7 +46,7 @@ export class Stage {
   /** `cells` is indexed by column position. */
   add(file: NumberedFile, line: number, cells: readonly (string | null | undefined)[]): void {
     const row = checkedRow(file, line, cells);
-    this.pending += `{"file":${file.position},"line":${line},"cells":${row}}\n`;
+    this.pending += `{"file":${file.position},"line":${line + (file.lineOffset ?? 0)},"cells":${row}}\n`;
     this.longestRow = Math.max(this.longestRow, row.length);
     this.hasSheet ||= file.sheet !== undefined;
     this.rows++;

@@ -90,6 +90,11 @@ describe('columns', () => {
     expect(table).toMatchObject({ names: ['b', 'Order_Id'], rows: [['4', '3']] });
   });
 
+  it('get a number if their name is repeated', async () => {
+    expect((await read({ 'a.csv': 'id,Name,name ,name_1,name\n1,a,b,c,d\n' })).names).toEqual(['id', 'Name', 'name_2', 'name_1', 'name_3']);
+    expect((await read({ 'a.csv': 'id,x,x\n1,a,b\n' }, { columns: columns('x_1', 'x') })).rows).toEqual([['b', 'a']]);
+  });
+
   it('are joined by name over many files with different layouts', async () => {
     const text = (n: number) => (n % 2 ? `id,c${n % 20}\n${n},x\n` : `C${n % 20},ID\nx,${n}\n`);
     const numbers = Array.from({ length: 60 }, (_, n) => n);
@@ -125,7 +130,6 @@ describe('a CSV file that cannot be read', () => {
     ['name\nSmith, John\nDoe, Jane\n', {}, /either that line is a title, or this one has too many/],
     ['amount\n1,5\n2,5\n', {}, /line 2: It has 2 cells/],
     ['1,a\n2,b\n', {}, /Header: false/],
-    ['id,Name,name \n1,a,b\n', {}, /"name " appears twice/],
     ['no,name\n1,a\n', { columns: columns('*id', 'name') }, /It has no key column "id", .* It has "no", "name"/],
     ['id,_landfall_file\n1,2\n', {}, /is reserved for Landfall/],
     ['[{"id":1,"name":"a"}]', {}, /It is JSON, not CSV/],

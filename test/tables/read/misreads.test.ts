@@ -74,9 +74,10 @@ describe('a count of rows to skip', () => {
   it('finds the header below a title that has a value, and refuses to guess otherwise', async () => {
     const settings = { skipFirstRows: 1 };
     expect((await read(csv('Report,2026-03-01/name,city/Ann,Oslo'), settings)).names).toEqual(['name', 'city']);
-    const ambiguous = csv('Report,Customers/name,city/Ann,Oslo');
+    expect((await read(csv('Report,Customers/name,city/Ann,Oslo'), settings)).names).toEqual(['name', 'city']);
+    const ambiguous = csv('Report,Customers/who,where/Ann,Oslo');
     expect(await loadErrorMessage(ambiguous, settings)).toMatch(/could be this line or line 1/);
-    const fields = [newField('name', 'string'), newField('city', 'string')];
+    const fields = [newField('who', 'string'), newField('where', 'string')];
     expect(await rowsOf(ambiguous, settings, { fields })).toEqual(['Ann|Oslo']);
   });
 

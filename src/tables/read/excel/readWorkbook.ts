@@ -1,32 +1,25 @@
 import { randomUUID } from 'node:crypto';
 import { appendFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { LoadError } from '../../../core/model/loads.js';
+import { among } from '../../../core/policy/baseline.js';
 import { sum } from '../../../core/util/statistics.js';
 import { quoteValue } from '../../../core/util/text.js';
-import { SAMPLE_ROWS } from '../csvSample.js';
 import type { Expansion } from '../expansion.js';
+import { sampleSize } from '../grid/findTable.js';
 import { fileError } from '../messages.js';
 import type { ReadContext } from '../readContext.js';
-import type { NumberedFile } from '../rows.js';
+import { LINES_PER_SHEET, type NumberedFile } from '../rows.js';
 import { withZip } from '../zipArchive.js';
+import { chooseSheets, listSheets, refuseOtherSheets, type Worksheet } from './chooseSheets.js';
 import { SharedStrings } from './sharedStrings.js';
+import { hasOneText, lineMaker, SheetGrid, type SheetLine } from './sheetGrid.js';
 import { matchesIn, mergedRows, SheetParser, type CellLookups, type SheetRow } from './sheetRows.js';
-import { hasOneText, SheetTable } from './sheetTable.js';
+import { SheetTable } from './sheetTable.js';
 import { Workbook } from './workbook.js';
 import type { XmlPart } from './xmlPart.js';
 
 const TEXT_PER_WRITE = 256 * 1024;
-
-/** The number of rows at the top that are one cell, merged over several columns. */
-async function mergedTitles(sheet: XmlPart, sample: readonly SheetRow[]): Promise<number> {
-  const candidates = sample.findIndex((row) => !hasOneText(row));
-  if (candidates === 0) return 0;
-  const merged = await mergedRows(sheet, sample.at(-1)?.number ?? 0);
-  return Math.max(
-    sample.findIndex((row) => !hasOneText(row) || !merged.has(row.number)),
-    0,
-  );
-}
 
 /** Refuses a sheet that repeats long texts too often, before they fill the scratch folder. */
 async function refuseRepeatedTexts(sheet: XmlPart, strings: SharedStrings, expansion: Expansion): Promise<void> {
@@ -36,84 +29,95 @@ async function refuseRepeatedTexts(sheet: XmlPart, strings: SharedStrings, expan
     expansion.expect((bytes += sum(found.map(([, index]) => strings.bytesAt(Number(index))))));
 }
 
-/** Returns whether the sheet has any row. */
-async function readSheet(
-  context: ReadContext,
-  file: NumberedFile,
-  sheet: XmlPart,
-  lookups: CellLookups,
-  needsCalculation: boolean,
-  textPath: string,
-) {
-  const { skipRows, skipFirstRows = 0 } = context.settings;
-  const sampleSize = SAMPLE_ROWS + skipFirstRows;
-  let table: SheetTable | undefined;
-  let [waiting, hasRows, text] = [[] as SheetRow[], false, ''];
-  async function flush(isLast = false): Promise<void> {
-    if (isLast || text.length > TEXT_PER_WRITE) await appendFile(textPath, text).then(() => (text = ''));
-    if (!table && waiting.length >= (isLast ? 1 : sampleSize)) {
-      const sample = waiting.splice(0, sampleSize);
-      table = new SheetTable(context, file, sample, await mergedTitles(sheet, sample));
+/** Reads the sheets of one workbook. */
+class SheetReader {
+  constructor(
+    private readonly context: ReadContext,
+    private readonly file: NumberedFile,
+    private readonly workbook: Workbook,
+    private readonly lookups: CellLookups,
+  ) {}
+
+  /** Reads only the first rows. Merged cells are listed after the last, so they are looked for only `withTitles`. */
+  async gridOf({ name, path }: Worksheet, withTitles = false): Promise<SheetGrid> {
+    const { settings } = this.context;
+    const [file, size] = [{ ...this.file, sheet: name }, sampleSize(settings)];
+    const [part, lineOf, lines] = [this.workbook.part(path, file), lineMaker(settings), [] as SheetLine[]];
+    const take = (row: SheetRow) => {
+      const line = lineOf(row);
+      if (!line.isSkipped && lines.length < size) lines.push(line);
+    };
+    await part.parse(
+      new SheetParser(file, { ...this.lookups, expansion: undefined }, take, undefined, () => lines.length === size),
+    );
+    const mayHaveTitle = withTitles && lines[0] && hasOneText(lines[0]);
+    const merged = mayHaveTitle ? await mergedRows(part, lines.at(-1)?.number ?? 0) : new Set<number>();
+    const marks = { merged, tables: await this.workbook.tablesOn(path) };
+    return new SheetGrid(file, lines, lines.length < size, marks, settings.header);
+  }
+
+  /** Stages the rows, and adds their text to the file at `textPath`. */
+  async read(sheet: Worksheet, index: number, textPath: string): Promise<void> {
+    const { context, workbook } = this;
+    const file = { ...this.file, sheet: sheet.name, lineOffset: index * LINES_PER_SHEET };
+    const table = new SheetTable(context, file, await this.gridOf(sheet, true));
+    const lineOf = lineMaker(context.settings);
+    let text = '';
+    function take(row: SheetRow): void {
+      const line = lineOf(row);
+      text += `${line.text}\n`;
+      table.take(line);
     }
-    if (!table) return;
-    for (const row of waiting) {
-      table.take(row);
+    async function flush(atLeast = TEXT_PER_WRITE): Promise<void> {
+      if (text.length >= atLeast) await appendFile(textPath, text).then(() => (text = ''));
       await context.stage.flush();
     }
-    waiting = [];
+    await workbook.part(sheet.path, file).parse(new SheetParser(file, this.lookups, take, flush));
+    await flush(0);
+    table.finish(workbook.needsCalculation);
   }
-  function take(row: SheetRow): void {
-    hasRows = true;
-    const line = Array.from(row.cells, (cell) => cell?.text ?? '').join();
-    text += `${line}\n`;
-    if (!skipRows?.test(line)) waiting.push(row);
-  }
-  await sheet.parse(new SheetParser(file, lookups, take, flush));
-  await flush(true);
-  table?.finish(needsCalculation);
-  return hasRows;
-}
 
-/** An empty first sheet would load as a delivery without rows, while the rows are on another. */
-async function refuseDataElsewhere(file: NumberedFile, workbook: Workbook, lookups: CellLookups): Promise<void> {
-  for (const { name, isVisible, path } of workbook.sheets) {
-    const refuse = () => {
-      throw fileError(
-        file,
-        undefined,
-        `It is empty, but the sheet ${quoteValue(name)} is not. Set Sheet to the one to load.`,
-      );
-    };
-    if (isVisible && path !== undefined)
-      await workbook.part(path).parse(new SheetParser({ ...file, sheet: name }, lookups, refuse));
+  /** The sheets are one table, so one may have more columns than another, but not different ones. */
+  async readAll(sheets: readonly Worksheet[], textPath: string): Promise<void> {
+    const shape = this.context.catalog.shapeOf(this.file);
+    let widest = { name: '', columns: shape.columns };
+    for (const [index, sheet] of sheets.entries()) {
+      await this.read(sheet, index, textPath);
+      const own = { name: sheet.name, columns: shape.columns };
+      const [narrow, wide] = own.columns.length > widest.columns.length ? [widest, own] : [own, widest];
+      if (!narrow.columns.every(among(wide.columns))) {
+        const cause = `The sheets ${quoteValue(widest.name)} and ${quoteValue(own.name)} have different columns.`;
+        throw fileError(this.file, undefined, `${cause} Set Sheet to a pattern for the sheets of this table only.`);
+      }
+      shape.columns = (widest = wide).columns;
+    }
   }
 }
 
-/** Stages the rows of one sheet. */
+/** Stages the rows of the sheets that `Sheet` chooses. */
 export function readWorkbook(context: ReadContext, file: NumberedFile): Promise<void> {
   const { duck, settings } = context;
   return withZip(file, async (members) => {
     const workbook = await Workbook.open(file, members, duck.signal);
-    const { name, path } = workbook.choose(settings.sheet);
-    const inSheet = { ...file, sheet: name };
+    const sheets = chooseSheets(file, workbook.sheets, settings.sheet);
     const textPath = join(duck.scratch, randomUUID());
-    context.sheets.set(file.position, { name, textPath });
+    context.sheets.set(file.position, { names: sheets.map(({ name }) => name), textPath });
     const strings = new SharedStrings(file, join(duck.scratch, randomUUID()));
     try {
       const stringsPart = workbook.relatedPart('sharedStrings');
       if (stringsPart) await strings.read(stringsPart);
       const expansion = context.expansions[file.position];
-      if (expansion) await refuseRepeatedTexts(workbook.part(path, inSheet), strings, expansion);
+      for (const { name, path } of sheets)
+        if (expansion) await refuseRepeatedTexts(workbook.part(path, { ...file, sheet: name }), strings, expansion);
       const lookups = { strings, formats: await workbook.cellFormats(), is1904: workbook.is1904, expansion };
-      const hasRows = await readSheet(
-        context,
-        inSheet,
-        workbook.part(path, inSheet),
-        lookups,
-        workbook.needsCalculation,
-        textPath,
-      );
-      if (!hasRows && settings.sheet === undefined) await refuseDataElsewhere(inSheet, workbook, lookups);
+      const reader = new SheetReader(context, file, workbook, lookups);
+      if (settings.sheet === undefined)
+        await refuseOtherSheets(context, workbook.sheets, (sheet) => reader.gridOf(sheet));
+      await reader.readAll(sheets, textPath);
+    } catch (error) {
+      if (!(error instanceof LoadError) || workbook.sheets.length < 2) throw error;
+      const message = `${error.message} The workbook has the sheets ${listSheets(workbook.sheets)}.`;
+      throw new LoadError(message, error.file, error.columns, error.suggestions);
     } finally {
       strings.close();
     }

@@ -11,16 +11,17 @@ export const unescapeText = (text: string): string =>
 /** Joins the runs of a shared or an inline string. Phonetic runs say how to pronounce it, and are not part of it. */
 export class RichText {
   private text = '';
-  private isInRun = false;
+  private isPhonetic = false;
 
   constructor(private readonly tooLong: () => Error) {}
 
+  /** A phonetic run can have runs of its own. */
   open(name: string, parent: string | undefined): void {
-    if (name === 't') this.isInRun = parent !== 'rPh';
+    if (parent === 'si' || parent === 'is') this.isPhonetic = name === 'rPh';
   }
 
   add(text: string, element: string | undefined): void {
-    if (element === 't' && this.isInRun && (this.text += text).length > MAX_TEXT_LENGTH) throw this.tooLong();
+    if (element === 't' && !this.isPhonetic && (this.text += text).length > MAX_TEXT_LENGTH) throw this.tooLong();
   }
 
   take(): string {

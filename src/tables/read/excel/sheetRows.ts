@@ -1,6 +1,6 @@
 import { DAY_MS } from '../../../core/util/time.js';
-import { isBlank } from '../csvRecords.js';
 import type { Expansion } from '../expansion.js';
+import { isBlank } from '../grid/cells.js';
 import { fileError, MAX_ROW_BYTES, ROW_TOO_LONG } from '../messages.js';
 import type { LocalFile } from '../rows.js';
 import { clockText, codeText, numberText, timeText, type CellFormat } from './cellFormats.js';
@@ -40,7 +40,7 @@ export function columnLetters(column: number): string {
 }
 
 /** The zero-based column of a reference such as `AB12`. */
-function columnOf(reference: string): number {
+export function columnOf(reference: string): number {
   let column = 0;
   for (let at = 0; reference.charCodeAt(at) > 64; at++) column = column * 26 + (reference.charCodeAt(at) & 31);
   return column - 1;
@@ -81,6 +81,7 @@ export class SheetParser implements PartEvents {
     private readonly lookups: CellLookups,
     private readonly take: (row: SheetRow) => void,
     readonly flush?: () => Promise<void>,
+    readonly hasEnough?: () => boolean,
   ) {}
 
   open(name: string, attributes: Attributes, parent: string | undefined): void {

@@ -1,11 +1,12 @@
 import { posix } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
-import { listSome, quoteValue } from '../../../core/util/text.js';
+import { quoteValue } from '../../../core/util/text.js';
 import { fileError } from '../messages.js';
 import type { LocalFile } from '../rows.js';
 import type { ZipMember } from '../zipArchive.js';
 import { cellFormatOf, type CellFormat } from './cellFormats.js';
 import { unescapeText } from './richText.js';
+import { columnOf } from './sheetRows.js';
 import { damagedError, XmlPart, type Attributes } from './xmlPart.js';
 
 /** Excel allows 65,490 cell formats, and no list in a real workbook is longer than that. */
@@ -24,6 +25,14 @@ interface Relationship {
   type: string;
   path: string;
 }
+
+export interface TableRange {
+  column: number;
+  headerRow: number;
+  totalsRow?: number;
+}
+
+const relationshipsPath = (path: string) => posix.join(posix.dirname(path), '_rels', `${posix.basename(path)}.rels`);
 
 const isTrue = (flag: string | undefined) => flag === '1' || flag === 'true';
 
@@ -63,21 +72,20 @@ export class Workbook {
     return path !== undefined && this.members.has(path.toLowerCase()) ? this.part(path) : undefined;
   }
 
-  /** The sheet of that name, in any letter case, or else the first visible one that has cells. */
-  choose(wanted: string | undefined): Required<Sheet> {
-    const keyOf = (name: string) => name.trim().normalize().toLowerCase();
-    const withCells = this.sheets.filter((sheet): sheet is Required<Sheet> => sheet.path !== undefined);
-    const found =
-      withCells.find(({ name, isVisible }) => (wanted === undefined ? isVisible : name === wanted)) ??
-      withCells.find(({ name }) => wanted !== undefined && keyOf(name) === keyOf(wanted));
-    if (found) return found;
-    const names = this.sheets.map(
-      ({ name, isVisible, path }) =>
-        quoteValue(name) + (path === undefined ? ' (a chart)' : isVisible ? '' : ' (hidden)'),
-    );
-    const has = names.length > 20 ? listSome(names, String) : names.join(', ') || 'none';
-    const lacks = wanted === undefined ? 'visible worksheet' : `worksheet ${quoteValue(wanted)}`;
-    throw fileError(this.file, undefined, `It has no ${lacks}. It has ${has}. Set Sheet to one of them.`);
+  /** The ranges of a sheet's Excel tables. */
+  async tablesOn(sheetPath: string): Promise<TableRange[]> {
+    const related = this.members.has(relationshipsPath(sheetPath).toLowerCase())
+      ? await this.relationshipsOf(sheetPath)
+      : [];
+    const ranges: TableRange[] = [];
+    for (const { type, path } of related) {
+      const [[, table = {}] = []] = type === 'table' ? await this.elementsOf(this.part(path), ['/table']) : [];
+      const [, left, top, bottom] = /^([A-Z]+)(\d+):[A-Z]+(\d+)$/.exec(table.ref ?? '') ?? [];
+      if (left === undefined || table.headerRowCount === '0') continue;
+      const totalsRow = Number(table.totalsRowCount) > 0 ? Number(bottom) : undefined;
+      ranges.push({ column: columnOf(left), headerRow: Number(top), totalsRow });
+    }
+    return ranges;
   }
 
   /** By the index that a cell has as its style. */
@@ -116,7 +124,7 @@ export class Workbook {
 
   private async relationshipsOf(path: string): Promise<Relationship[]> {
     const folder = posix.dirname(path);
-    const part = this.part(posix.join(folder, '_rels', `${posix.basename(path)}.rels`));
+    const part = this.part(relationshipsPath(path));
     return (await this.elementsOf(part, ['Relationships/Relationship'])).map(([, { Id, Type = '', Target = '' }]) => ({
       id: Id,
       type: posix.basename(Type),

@@ -17,6 +17,8 @@ export interface PartEvents {
   close?(name: string): void;
   /** Called every few rows. */
   flush?(): Promise<void>;
+  /** Ends the parse early. */
+  hasEnough?(): boolean;
 }
 
 /** One XML file in a workbook. */
@@ -70,6 +72,7 @@ export class XmlPart {
       for (let at = 0; at < chunk.length; at += SLICE_CHARACTERS) {
         parser.write(chunk.slice(at, at + SLICE_CHARACTERS));
         await events.flush?.();
+        if (events.hasEnough?.()) return;
       }
     }
     parser.close();

@@ -1,0 +1,38 @@
+// The words with which reports mark a row that is not data. `TOTAL_LABEL` suits both JavaScript and DuckDB.
+
+const TOTAL = '(sub[ -]?)?(totals?|totaal|totale|totaux)|sum|summe|gesamt|trailer';
+const TRAILER = 'trailer|trlr?|footer|eof|end|t|count|rows|records';
+/** These labels are never the name of a company or a code. */
+const CERTAIN = [
+  `(grand|sub)[ -]?(${TOTAL})|gesamtergebnis|zwischensumme|eindtotaal|end of (file|report|data)`,
+  '(total |number of )(rows|records)|(row|record)[ _]?count',
+  String.raw`\(?\d+ (rows?|records?)(\(s\))?( [a-z]+)?\)?\.?`,
+].join('|');
+
+export const MAX_LABEL_LENGTH = 60;
+
+const labelPattern = (words: string) => String.raw`[\s*#]*(${words})[\s*:=]*(\s\d+)?`;
+/** Such as `Total EUR` or `V100 Total`, which can also be the name of a company. */
+export const TOTAL_LABEL = labelPattern(
+  `(${TOTAL})([ :(].*)?|.* (${TOTAL}|result|ergebnis)|result|ergebnis|${CERTAIN}`,
+);
+
+function matcher(pattern: string): (cell?: string) => boolean {
+  const regex = new RegExp(`^(?:${pattern})$`, 'i');
+  return (cell = '') => cell.length < MAX_LABEL_LENGTH && regex.test(cell);
+}
+
+export const mayLabelTotal = matcher(TOTAL_LABEL);
+export const isTotalWord = matcher(labelPattern(TOTAL));
+export const isTrailerWord = matcher(labelPattern(TRAILER));
+export const isCertainLabel = matcher(labelPattern(CERTAIN));
+export const isHeaderRecord = matcher('h|hdr|header');
+
+/** The word that makes a label one of a total, as it is written. */
+export const totalWordIn = (label: string): string | undefined =>
+  new RegExp(String.raw`\b(${TOTAL}|result|ergebnis)\b`, 'i').exec(label)?.[0];
+
+export const isFooterText = (cell = ''): boolean =>
+  /^[\s*#]{0,9}(©|copyright\b|confidential\b|(report )?(generated|printed|exported|created|run) (by|on|at|from)\b|(generated|printed|exported|source|notes?):|page \d)/i.test(
+    cell,
+  );

@@ -1,0 +1,53 @@
+import { compilePattern, escapeLiteral } from '../../../core/util/pattern.js';
+import { isBlank, type GridRow } from './cells.js';
+import { mayLabelTotal, totalWordIn } from './labels.js';
+
+const MAX_ALTERNATIVES = 8;
+const MAX_LINE_LENGTH = 200;
+
+/** Patterns for rows like this one, the most general first: by its label, by an empty cell, or by its text. */
+function* patternsFor({ cells, text }: GridRow, delimiter: string): Generator<string> {
+  const separator = escapeLiteral(delimiter);
+  const inCell = delimiter.length === 1 ? `[^${separator}]*` : '.*';
+  const [cell, quote] = text.includes('"') ? [`("[^"]*"|${inCell})`, '"?'] : [inCell, ''];
+  // The line of a sheet starts at column A, wherever its table starts.
+  const emptyCells = /^,*/.exec(text)?.[0].length ?? 0;
+  const margin = ','.repeat(Math.max(emptyCells - cells.findIndex((each) => !isBlank(each)), 0));
+  const upTo = (column: number) =>
+    `^${margin}${column > 1 ? `(${cell}${separator}){${column}}` : (cell + separator).repeat(column)}`;
+  const labelled = cells.findIndex(mayLabelTotal);
+  const word = totalWordIn(cells[labelled] ?? '');
+  if (word !== undefined) {
+    const [before, after] = (cells[labelled] ?? '').split(word);
+    yield `${upTo(labelled)}${before ? inCell : quote}${word}${after ? inCell : quote}(${separator}|$)`;
+  }
+  for (const [column, each] of cells.entries())
+    if (isBlank(each)) yield `${upTo(column)}${quote && '("")?'}${each && ' *'}${separator}`;
+  if (text.length > MAX_LINE_LENGTH) return;
+  if (/\p{L}/u.test(cells[0] ?? '')) yield `^${margin}${quote}${escapeLiteral(cells[0] ?? '')}${quote}${separator}`;
+  yield `^${escapeLiteral(text).replace(/\d+/g, '\\d+')}$`;
+  yield `^${escapeLiteral(text)}$`;
+}
+
+/** A value of SkipRows that matches all of `unwanted` and none of `kept`, if there is a short one. */
+export function skipPattern(
+  unwanted: readonly GridRow[],
+  kept: readonly GridRow[],
+  delimiter: string,
+): string | undefined {
+  const matcher = (source: string) => {
+    const { regex } = compilePattern(source);
+    return ({ text }: GridRow) => regex.test(text);
+  };
+  const chosen: string[] = [];
+  for (let left = unwanted; left[0];) {
+    const [row] = left;
+    const pattern = [...patternsFor(row, delimiter)]
+      .slice(-2 * MAX_ALTERNATIVES)
+      .find((source) => matcher(source)(row) && !kept.some(matcher(source)));
+    if (pattern === undefined || chosen.push(pattern) > MAX_ALTERNATIVES) return undefined;
+    const matches = matcher(pattern);
+    left = left.filter((other) => !matches(other));
+  }
+  return chosen.join('|');
+}
