@@ -32,6 +32,7 @@ export type {
 } from './core/model/actions.js';
 export type { Alert, Sink } from './core/model/alerts.js';
 export { LoadError } from './core/model/loads.js';
+export type { Suggestion } from './core/model/suggestion.js';
 export type { Logger } from './core/model/ports.js';
 export type { ObjectSettings } from './core/model/settings.js';
 export type { ComparisonSummary } from './core/policy/content.js';

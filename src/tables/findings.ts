@@ -1,4 +1,5 @@
 import type { TableProfile } from '../core/model/profile.js';
+import { offer } from '../core/model/suggestion.js';
 import type { WriteSettings } from '../core/model/tableSettings.js';
 import { among, rowsIn } from '../core/policy/baseline.js';
 import { sum } from '../core/util/statistics.js';
@@ -10,6 +11,7 @@ import { isSameType, typeName } from './delta/types.js';
 import { isDelivered } from './identity.js';
 import { findColumn } from './layout.js';
 import { keyNames } from './match.js';
+import { describeUnclearTimes } from './read/invalidValues.js';
 import { RESCUED } from './read/rows.js';
 import { SOURCE_FILE } from './sourceFiles.js';
 
@@ -57,7 +59,14 @@ export function rowsDropped(loads: readonly Change['counts'][]): string | undefi
   return found.length > 0 ? `The load dropped ${found.join(' and ')}.` : undefined;
 }
 
-export function nullDates({ dates }: Change['counts'], names: readonly string[]): string | undefined {
+export function nullDates(counts: Change['counts'], names: readonly string[]): string | undefined {
+  return (
+    [misfitDates(counts, names), describeUnclearTimes(counts.unclearTimes ?? [], names)].filter(Boolean).join(' ') ||
+    undefined
+  );
+}
+
+function misfitDates({ dates }: Change['counts'], names: readonly string[]): string | undefined {
   const found = [...(dates ?? [])].flatMap(([position, columns]) =>
     columns.map((each) => ({ ...each, file: names[position] ?? '' })),
   );
@@ -67,7 +76,7 @@ export function nullDates({ dates }: Change['counts'], names: readonly string[])
     ({ column, pattern, misfits, example, file }) =>
       `${pattern} did not match ${count(misfits, 'value')} of ${quoteValue(column)} (such as ${quoteValue(example)} in ${printable(file)})`,
   );
-  return `The Dateformat ${values}, so null was loaded. The column ${RESCUED} has the text.`;
+  return `The Dateformat ${values}, so null was loaded. The column ${RESCUED} has the text.${offer(found[0]?.suggestions)}`;
 }
 
 export function schemaChanged(snapshot: Snapshot, { layout }: Pick<Change, 'layout'>): string | undefined {

@@ -16,6 +16,7 @@ import {
   type Field,
 } from './delta/types.js';
 import { quoteName } from './duck.js';
+import { retyping, typeForBoth } from './read/retyping.js';
 import { FILE_POSITION, type Column, type Rows } from './read/rows.js';
 import { cleanColumnName, columnKey } from './spec/readSettings.js';
 
@@ -49,9 +50,12 @@ function fieldsAfter(snapshot: Snapshot, columns: readonly Column[], isRewritten
     if (!field) fields.set(key, newField(cleanColumnName(column.name), type));
     else if (isRewritten) fields.set(key, { ...field, type });
     else if (!fitsIn(type, field.type)) {
+      const { hint, suggestion } = retyping(field.name, typeForBoth(field.type, type), true);
       throw new LoadError(
-        `The column ${field.name} is ${typeName(field.type)} in ${snapshot.folder}, and ${typeName(type)} in the new rows. ` +
-          "Set its SourceDataType to the table's type, or replace the table with Mode overwrite.",
+        `The column ${field.name} is ${typeName(field.type)} in ${snapshot.folder}, and ${typeName(type)} in the new rows. ${hint}`,
+        undefined,
+        undefined,
+        [suggestion],
       );
     }
   }

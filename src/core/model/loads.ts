@@ -2,13 +2,7 @@ import type { FileVerdict, LoadRecord } from '../ledger/audits.js';
 import type { LandedFile, Loaded } from '../ledger/facts.js';
 import { LandfallError } from '../util/errors.js';
 import type { FileProfile, LoadProfile, TableProfile } from './profile.js';
-
-/** Settings that would end a refusal, by their keys in a configuration. Null says to remove the key. */
-export interface Suggestion {
-  settings: Record<string, string | number | boolean | string[] | null>;
-  /** Set if they belong in the entry of this column under `Columns`. */
-  column?: string;
-}
+import type { Suggestion } from './suggestion.js';
 
 /** A fault that a retry will not fix: in a file, in the settings, or in the table. */
 export class LoadError extends LandfallError {

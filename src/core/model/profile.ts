@@ -1,3 +1,5 @@
+import type { Suggestion } from './suggestion.js';
+
 /** What reading a file showed, before any value was converted. */
 export interface FileShape {
   /** The table's names for the loaded columns that the file has. */
@@ -29,6 +31,18 @@ export interface DateMisfits {
   swappedFits: number;
   /** The values that match only as the pattern is written. */
   swappedMisfits: number;
+  /** The patterns that fit better. Where there are several, the values do not show which is right. */
+  suggestions?: Suggestion[];
+}
+
+/** The local times of one column in one file that occur twice or never, because the clock changes. */
+export interface UnclearTimes {
+  /** The position of the landed file. */
+  file: number;
+  column: string;
+  zone: string;
+  example: string;
+  values: number;
 }
 
 export interface FileProfile extends FileShape {

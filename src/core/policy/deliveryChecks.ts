@@ -2,6 +2,7 @@ import type { Baseline, Evidence } from '../ledger/audits.js';
 import type { LandedFile, MarkerCount } from '../ledger/facts.js';
 import { CHECK_NAMES, type CheckName, type CheckSettings } from '../model/checkSettings.js';
 import type { DateMisfits, FileProfile, TableProfile } from '../model/profile.js';
+import { offer } from '../model/suggestion.js';
 import type { TableMode } from '../model/tableSettings.js';
 import { sum } from '../util/statistics.js';
 import { count, listSome, printable, quoteValue } from '../util/text.js';
@@ -53,12 +54,21 @@ export function noCommonColumn(
   return `${nameOf(file)} has none of the table's columns (${listSome(table.columns, quoteValue)}).${own}`;
 }
 
-function wrongPattern({ column, pattern, example, fits, misfits, swappedFits, swappedMisfits }: DateMisfits) {
+function wrongPattern({
+  column,
+  pattern,
+  example,
+  fits,
+  misfits,
+  swappedFits,
+  swappedMisfits,
+  suggestions,
+}: DateMisfits) {
   const isSwapped = swappedFits === misfits || swappedFits > swappedMisfits;
   if (fits > 0 && !isSwapped) return undefined;
   const which = `${fits > 0 ? count(misfits, 'date') : 'no date'} in ${quoteValue(column)} that ${fits > 0 ? 'cannot' : 'can'} be read`;
   const swap = isSwapped ? ' Day and month seem to be swapped.' : '';
-  return `${which} with the Dateformat ${pattern}, such as ${quoteValue(example)}.${swap}`;
+  return `${which} with the Dateformat ${pattern}, such as ${quoteValue(example)}.${swap}${offer(suggestions)}`;
 }
 
 const checksum = ({ landed }: Pick<Content, 'landed'>) =>

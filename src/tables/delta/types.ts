@@ -107,7 +107,7 @@ export function deltaTypeOf(duckType: string): DeltaType {
 }
 
 /** The number of digits before and after the decimal point, for an integer or decimal type. */
-function digitsOf(type: DeltaType): [number, number] | undefined {
+export function digitsOf(type: DeltaType): [number, number] | undefined {
   const [, precision, scale] = DECIMAL.exec(typeName(type)) ?? [];
   if (precision !== undefined) return [Number(precision) - Number(scale), Number(scale)];
   const digits = INTEGER_DIGITS.get(typeName(type));

@@ -11,7 +11,11 @@ import { bindOnce, matches, replaced, trimmed } from './textSql.js';
 // DuckDB's casts round 1.5 to 2 and accept 0x1F and 1_000, so a value's format is checked before it is cast. Each
 // conversion tries the simplest format first, so that a clean file needs only one test per cell.
 
-export type TextFormat = Pick<ReadSettings, 'decimal' | 'nullValues'> & TimeFormat;
+export type TextFormat = Pick<ReadSettings, 'decimal' | 'nullValues' | 'trueValues' | 'falseValues'> &
+  TimeFormat & {
+    /** SQL for the currency sign that the numbers of the column may have. */
+    currency?: string;
+  };
 
 export interface Conversion {
   /** Null if the cell is empty or invalid for the type. */
@@ -23,7 +27,20 @@ export interface Conversion {
 
 /** Accounting systems write a negative amount as `20.25-` or `(20.25)`. */
 const withLeadingMinus = (text: string) =>
-  replaced(trimmed(text), String.raw`^\(([\d.,][^()]*)\)$|^([\d.,].*?) ?-$`, '-\\1\\2');
+  replaced(`replace(${trimmed(text)}, '−', '-')`, String.raw`^\(([\d.,][^()]*)\)$|^([\d.,].*?) ?-$`, '-\\1\\2');
+
+const SIGN = String.raw`[A-Z]{0,2}\p{Sc}`;
+const SPACE = '[ \u00a0\u202f]*';
+
+/** SQL for the currency sign in the text, such as `€` or `R$`, or null. */
+export const currencyIn = (text: string): string => `nullif(regexp_extract(${text}, ${quoteText(SIGN)}), '')`;
+
+function withoutCurrency(text: string, currency: string | undefined): string {
+  if (currency === undefined) return text;
+  const atEitherEnd = `^([-+−(]?)${SPACE}${SIGN}${SPACE}([^ ])|([\\d)])${SPACE}${SIGN}([-)]?)$`;
+  const plain = `regexp_replace(${trimmed(text)}, ${quoteText(atEitherEnd)}, '\\1\\2\\3\\4')`;
+  return `CASE WHEN ${currencyIn(text)} = ${currency} THEN ${plain} ELSE ${text} END`;
+}
 
 /** SQL for the number with a decimal point and no thousands separators, or null. */
 function plainNumber(text: string, decimal: TextFormat['decimal']): string {
@@ -85,8 +102,15 @@ function toNumber(text: string, type: ColumnType, decimal: TextFormat['decimal']
     ELSE ${bindOnce(unambiguous, exact)} END`;
 }
 
-const toBoolean = (text: string): string =>
-  `CASE WHEN ${text} IN ('true', '1') THEN true WHEN ${text} IN ('false', '0') THEN false
+const isAmong = (text: string, values: readonly string[] = []) =>
+  values.length === 0
+    ? 'false'
+    : `lower(${trimmed(`coalesce(${text}, '')`)}) IN (${values.map((value) => `lower(${quoteText(value.trim())})`).join()})`;
+
+/** `cell` is the text before NullValues is applied, since a listed text may be empty. */
+const toBoolean = (text: string, cell: string, { trueValues, falseValues }: TextFormat): string =>
+  `CASE WHEN ${isAmong(cell, trueValues)} THEN true WHEN ${isAmong(cell, falseValues)} THEN false
+    WHEN ${text} IN ('true', '1') THEN true WHEN ${text} IN ('false', '0') THEN false
     WHEN ${matches(text, '(?i)\\s*(true|t|yes|y|on|1)\\s*')} THEN true
     WHEN ${matches(text, '(?i)\\s*(false|f|no|n|off|0)\\s*')} THEN false END`;
 
@@ -102,11 +126,11 @@ function withNulls(text: string, type: ColumnType, { nullValues }: TextFormat): 
 }
 
 function fromText(cell: string, type: ColumnType, format: TextFormat): Conversion {
-  const text = withNulls(cell, type, format);
+  const text = withoutCurrency(withNulls(cell, type, format), format.currency);
   const isEmpty = isEmptySql(text, ':', matches(trimmed(text), '(?i:null)|\\\\N|'));
   if (isNumeric(type)) return { value: toNumber(text, type, format.decimal), isEmpty, text };
   if (isTemporal(type)) return { value: toTime(text, type, format), isEmpty, text };
-  if (type === 'boolean') return { value: toBoolean(text), isEmpty, text };
+  if (type === 'boolean') return { value: toBoolean(text, cell, format), isEmpty, text };
   const isBlank = isEmptySql(text, '~', `${trimmed(text)} = ''`);
   return { value: type === 'binary' ? `encode(${text})` : text, isEmpty: isBlank };
 }
@@ -124,8 +148,8 @@ export function convert(cell: Cell, type: ColumnType | undefined, textFormat: Te
   const exactly = (value: string) => ({ value, isEmpty: `${cell.sql} IS NULL` });
   const { timeZone: zone = 'UTC' } = textFormat;
   if (own === TIMESTAMP && zone !== 'UTC') {
-    if (cell.isLocalTime && wanted === own) return exactly(fromLocalTime(`CAST(${cell.sql} AS TIMESTAMP)`, zone));
-    if (!cell.isLocalTime && type === 'date') return exactly(dayIn(`CAST(${cell.sql} AS ${own})`, zone));
+    if (cell.isLocalTime && wanted === own) return exactly(fromLocalTime(`CAST(${cell.sql} AS TIMESTAMP)`, textFormat));
+    if (!cell.isLocalTime && type === 'date') return exactly(dayIn(`CAST(${cell.sql} AS ${own})`, textFormat));
   }
   if (wanted === own && own !== 'VARCHAR') return exactly(`CAST(${cell.sql} AS ${own})`);
   // DuckDB prints Parquet dates and times in its own format, but a number such as 20260302 is parsed with Dateformat.

@@ -1,10 +1,9 @@
 import type { ReadSettings } from '../../core/model/tableSettings.js';
 import { quoteValue } from '../../core/util/text.js';
-import { suggesting } from './advice.js';
 import type { CsvRecord, Dialect } from './csvRecords.js';
 import { firstRows, type Sample } from './csvSample.js';
 import { isValue, widthOf } from './grid/cells.js';
-import { fileError } from './messages.js';
+import { fileError, suggesting } from './messages.js';
 
 /** These are detected if Delimiter is not set. */
 const PLAIN_DELIMITERS = [',', ';', '\t', '|'];

@@ -1,11 +1,10 @@
 import type { ReadSettings } from '../../core/model/tableSettings.js';
-import { suggesting } from './advice.js';
 import { checkDelimiter, delimiterByName } from './csvDelimiter.js';
 import type { CsvRecord, Dialect } from './csvRecords.js';
 import { declaredDelimiter, firstRows, SAMPLE_CHARACTERS, type Sample } from './csvSample.js';
 import { widthOf } from './grid/cells.js';
 import { findTable, findTop, type TableLayout } from './grid/findTable.js';
-import { fileError, withColumns } from './messages.js';
+import { fileError, suggesting, withColumns } from './messages.js';
 import { ownName } from './rows.js';
 
 export interface CsvLayout extends TableLayout<CsvRecord> {

@@ -1,8 +1,7 @@
 import { escapeLiteral } from '../../core/util/pattern.js';
-import { suggesting } from './advice.js';
 import { countLineBreaks } from './fileText.js';
 import { isBlank, type GridRow } from './grid/cells.js';
-import { fileError, MAX_CELLS, MAX_ROW_BYTES, ROW_TOO_LONG } from './messages.js';
+import { fileError, MAX_CELLS, MAX_ROW_BYTES, ROW_TOO_LONG, suggesting } from './messages.js';
 import type { LocalFile } from './rows.js';
 
 export interface Dialect {

@@ -1,10 +1,9 @@
 import type { ReadSettings } from '../../core/model/tableSettings.js';
 import { count } from '../../core/util/text.js';
-import { suggesting } from './advice.js';
 import type { CsvLayout } from './csvLayout.js';
 import { NO_QUOTES, QUOTES_ARE_TEXT, type CsvRecord } from './csvRecords.js';
 import { isBlank, isValue } from './grid/cells.js';
-import { fileError } from './messages.js';
+import { fileError, suggesting } from './messages.js';
 import type { LocalFile } from './rows.js';
 
 const JUDGED_LINES = 1000;

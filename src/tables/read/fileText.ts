@@ -1,9 +1,8 @@
 import { ResultType, Sniffer } from 'encoding-sniffer/sniffer';
 import iconv from 'iconv-lite';
 import { BYTE_ORDER_MARK_ONLY } from '../../encoding.js';
-import { suggesting } from './advice.js';
 import { bytesOf } from './fileBytes.js';
-import { fileError } from './messages.js';
+import { fileError, suggesting } from './messages.js';
 import type { ReadContext } from './readContext.js';
 import type { LocalFile } from './rows.js';
 

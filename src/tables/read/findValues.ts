@@ -1,6 +1,9 @@
 import type { DateMisfits } from '../../core/model/profile.js';
+import type { Suggestion } from '../../core/model/suggestion.js';
 import { isTemporal } from '../spec/columnTypes.js';
 import { withDayAndMonthSwapped } from '../spec/datePattern.js';
+import { likelyDateFormats } from '../spec/likelyDateFormats.js';
+import { textTypeOf } from './catalog.js';
 import { convert, hasDecimalPoint, isPointOrThousands } from './convert.js';
 import type { ReadContext } from './readContext.js';
 import { isMisfit, type TypedCell, type TypedScans } from './typedScans.js';
@@ -36,7 +39,7 @@ export async function firstInvalidValue({ duck }: ReadContext, typed: TypedScans
 }
 
 /** Aggregates some columns of each scan, for each file. `fieldsOf` gives the SQL of a struct's fields. */
-async function* perFile<Fields>(
+export async function* perFile<Fields>(
   { duck }: ReadContext,
   typed: TypedScans,
   fieldsOf: (cell: TypedCell) => string | undefined,
@@ -66,6 +69,31 @@ export async function unsettledPoint(context: ReadContext, typed: TypedScans): P
   return undefined;
 }
 
+/** The patterns with the example's shape that fit the most values of the column, if that is more than its own does. */
+export async function betterDateFormats(
+  context: ReadContext,
+  typed: TypedScans,
+  { column }: TypedCell,
+  example: string,
+): Promise<Suggestion[]> {
+  const patterns = likelyDateFormats(example);
+  const counts = patterns.map(() => 0);
+  const fields = ({ cell, type, format, value, ...other }: TypedCell) => {
+    if (other.column !== column || patterns.length === 0) return undefined;
+    const values = patterns.map((dateFormat) => convert(cell, type, { ...format, dateFormat }).value);
+    return `gains: [${values.map((each) => `(count(${each}) - count(${value}))::DOUBLE`).join()}]`;
+  };
+  for await (const { gains } of perFile<{ gains: number[] }>(context, typed, fields))
+    gains.forEach((gain, index) => (counts[index] = (counts[index] ?? 0) + gain));
+  // The object's pattern would change the other columns of dates too.
+  const isShared = context.catalog.columns.filter((each) => isTemporal(textTypeOf(each))).length > 1;
+  const isOwn =
+    column.type !== undefined && (isShared || column.dateFormat !== undefined || column.pathGroup !== undefined);
+  return patterns
+    .filter((_, index) => counts[index] === Math.max(1, ...counts))
+    .map((Dateformat) => ({ settings: { Dateformat }, ...(isOwn && { column: column.name }) }));
+}
+
 function dateFields(typed: TypedCell): string | undefined {
   const { cell, type, format, text, value, isStrict } = typed;
   if (isStrict || !text || !isTemporal(type)) return undefined;
@@ -88,12 +116,16 @@ function added(earlier: DateMisfits | undefined, later: DateMisfits): DateMisfit
 /** The dates that become null, by the position of the landed file. */
 export async function dateMisfits(context: ReadContext, typed: TypedScans): Promise<Map<number, DateMisfits[]>> {
   const byFile = new Map<number, Map<string, DateMisfits>>();
+  const better = new Map<string, Suggestion[]>();
   for await (const { file, cell, ...counts } of perFile<Omit<DateMisfits, 'column' | 'pattern'>>(
     context,
     typed,
     dateFields,
   )) {
-    const found = { column: cell.column.name, pattern: cell.format.dateFormat, ...counts };
+    const { name } = cell.column;
+    if (counts.misfits > 0 && !better.has(name))
+      better.set(name, await betterDateFormats(context, typed, cell, counts.example));
+    const found = { column: name, pattern: cell.format.dateFormat, ...counts, suggestions: better.get(name) };
     const landed = context.landedPositions[file] ?? file;
     const columns = byFile.get(landed) ?? new Map<string, DateMisfits>();
     if (found.misfits > 0) byFile.set(landed, columns.set(found.column, added(columns.get(found.column), found)));

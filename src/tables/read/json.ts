@@ -1,3 +1,4 @@
+import type { LoadError } from '../../core/model/loads.js';
 import { quoteValue } from '../../core/util/text.js';
 import { isNumeric } from '../spec/columnTypes.js';
 import { parseJsonPath } from '../spec/jsonPath.js';
@@ -6,7 +7,7 @@ import { endsWithLineBreak, startOf, textOf } from './fileText.js';
 import { JsonError, JsonRecords } from './jsonRecords.js';
 import type { JsonScan } from './jsonScan.js';
 import { fieldNames, hasOnlyContainers, isPage, listWithin } from './jsonWrappers.js';
-import { fileError, MAX_ROW_BYTES, ROW_TOO_LONG, withColumns } from './messages.js';
+import { fileError, MAX_ROW_BYTES, ROW_TOO_LONG, suggesting, withColumns } from './messages.js';
 import { PlainLines } from './plainLines.js';
 import type { ReadContext } from './readContext.js';
 import { Fields, listsNestedFields, RecordWriter, toJson, type Value } from './records.js';
@@ -35,6 +36,9 @@ function plainRule({ settings }: ReadContext, scan: JsonScan, name: string, colu
   const isNumber = column !== undefined && isNumeric(textTypeOf(column)) && settings.decimal !== '.';
   return { exception: isNumber ? (settings.decimal ? '' : String.raw`-?\d+\.\d{3}\b`) : undefined };
 }
+
+/** Each path is an alternative. */
+const withPaths = (error: LoadError, ...paths: string[]) => suggesting(error, ...paths.map((JsonPath) => ({ settings: { JsonPath } })));
 
 class JsonFile {
   private readonly writer: RecordWriter;
@@ -219,9 +223,9 @@ class JsonFile {
 
   private refusePage(record: Fields, line: number, root: string): void {
     if (this.context.settings.jsonPath !== undefined || !isPage(record) || this.isAsListed(record)) return;
-    const path = quoteValue(root + (listWithin(record) ?? ''));
-    const hint = `Set JsonPath to ${path} if those are the rows, or to "$" if each object is one row.`;
-    throw fileError(this.file, line, `The file is a series of pages, each with a list in it. ${hint}`);
+    const path = root + (listWithin(record) ?? '');
+    const hint = `Set JsonPath to ${quoteValue(path)} if those are the rows, or to "$" if each object is one row.`;
+    throw withPaths(fileError(this.file, line, `The file is a series of pages, each with a list in it. ${hint}`), path, '$');
   }
 
   private refuseWrapper(): void {
@@ -237,7 +241,7 @@ class JsonFile {
     const { record, line } = this.first;
     if (this.isAsListed(record) || (this.isNamedAsLines && !isPage(record))) return;
     const path = listWithin(record);
-    const refuse = (cause: string) => withColumns(fileError(this.file, line, cause), fieldNames(record));
+    const refuse = (cause: string) => withPaths(withColumns(fileError(this.file, line, cause), fieldNames(record)), `$${path ?? '.*'}`, '$');
     if (path === undefined && hasOnlyContainers(record)) {
       const hint =
         'Set JsonPath to "$.*" if each is a row, or to "$" if the whole object is one row. Columns as lists cannot be read.';

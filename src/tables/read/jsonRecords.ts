@@ -15,7 +15,16 @@ class ExactTokenizer extends Tokenizer {
     this.numeral = text;
     return 0;
   }
+
+  /** Whether it is between two tokens, and not inside a string. The library has no public way to ask. */
+  get isBetweenTokens(): boolean {
+    return (this as unknown as { state: number }).state === 0;
+  }
 }
+
+/** Python writes these, although JSON has no such numbers. */
+const NOT_FINITE = /(NaN|-?Infinity)/;
+const MAY_START_ONE = /(Na?|-?I[a-z]{0,6}|-)$/;
 
 interface OpenContainer {
   isArray: boolean;
@@ -40,6 +49,8 @@ export class JsonRecords {
   private expected: Expected = 'value';
   private readonly open: OpenContainer[] = [];
   private readonly tokenizer = new ExactTokenizer({ separator: '' });
+  /** The end of the last text, if a word may have been cut in two there. */
+  private held = '';
   private recordLine = 1;
   private recordValues = 0;
   /** Characters since the start of the current record or, outside a record, since the last token. */
@@ -62,7 +73,12 @@ export class JsonRecords {
 
   /** `text` may contain a line break only at its end. */
   write(text: string): void {
-    this.tokenize(() => this.tokenizer.write(text));
+    const whole = this.held + text;
+    this.held = MAY_START_ONE.exec(whole.slice(-8))?.[0] ?? '';
+    for (const [index, part] of whole.slice(0, whole.length - this.held.length).split(NOT_FINITE).entries()) {
+      if (index % 2 === 0 || !this.tokenizer.isBetweenTokens) this.tokenize(() => this.tokenizer.write(part));
+      else this.take(TokenType.NUMBER, (this.tokenizer.numeral = part));
+    }
     this.bufferedLength += text.length;
     if (this.bufferedLength > MAX_ROW_BYTES)
       throw new JsonError(`${ROW_TOO_LONG} If the rows are inside it, set JsonPath.`);
@@ -70,6 +86,7 @@ export class JsonRecords {
   }
 
   end(): void {
+    this.tokenize(() => this.tokenizer.write(this.held));
     this.tokenize(() => this.tokenizer.end());
     if (this.open.length > 0) throw new JsonError('The JSON ends before it is complete. The file may be cut off.');
   }

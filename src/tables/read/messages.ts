@@ -1,4 +1,5 @@
 import { LoadError } from '../../core/model/loads.js';
+import type { Suggestion } from '../../core/model/suggestion.js';
 import { printable } from '../../core/util/text.js';
 import type { LocalFile } from './rows.js';
 
@@ -26,6 +27,10 @@ export function fileError(file: LocalFile, line: number | undefined, cause: stri
   ];
   return new LoadError(`${printable(where.filter(Boolean).join(', '))}: ${cause}`, name);
 }
+
+/** Adds the ways out that the message names, the likeliest first. */
+export const suggesting = ({ message, file, columns }: LoadError, ...suggestions: Suggestion[]): LoadError =>
+  new LoadError(message, file, columns, suggestions);
 
 /** Marks an error as one that a file with entirely different columns would cause, such as an error page. */
 export const withColumns = ({ message, file, suggestions }: LoadError, columns: readonly string[]): LoadError =>

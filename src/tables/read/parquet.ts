@@ -8,7 +8,7 @@ import { MAX_DECIMAL_DIGITS } from '../spec/columnTypes.js';
 import { columnKey } from '../spec/readSettings.js';
 import type { TableColumn } from './catalog.js';
 import { fileError } from './messages.js';
-import { deltaCompatible } from './parquetTypes.js';
+import { deltaCompatible, isNumberType, widerType } from './parquetTypes.js';
 import type { ReadContext } from './readContext.js';
 import { ownName, type NumberedFile } from './rows.js';
 import { UNTYPED, positionAmong, type Cell, type Scan } from './scan.js';
@@ -36,6 +36,7 @@ const scanOf = (files: readonly NumberedFile[], options = ''): string =>
 /** Reads the Parquet files of one load. Files whose common columns have the same spelling and type share one scan. */
 export class ParquetReader {
   private readonly groups: Group[] = [];
+  private readonly firstTypes = new Map<TableColumn, string>();
 
   constructor(private readonly context: ReadContext) {}
 
@@ -68,9 +69,10 @@ export class ParquetReader {
     const types: [string, string][] = [];
     for (const [index, { column_name: name, column_type: own }] of described.entries()) {
       const column = columns[index];
-      const type = column && (await this.isUntyped(file, name, own, column)) ? UNTYPED : own;
+      const type = column ? await this.typeOf(file, name, own, column) : own;
       const isLocalTime = footer?.localTimes?.includes(name);
-      if (column) cells.push([column, { sql: quoteName(name), type, isLocalTime }]);
+      const sql = type === own || type === UNTYPED ? quoteName(name) : `CAST(${quoteName(name)} AS ${type})`;
+      if (column) cells.push([column, { sql, type, isLocalTime }]);
       types.push([columnKey(name), [name, own, type, isLocalTime].join()]);
     }
     let group = this.groups.find((other) => types.every(([key, type]) => (other.types.get(key) ?? type) === type));
@@ -131,15 +133,23 @@ export class ParquetReader {
     expansion.add(sum(row?.bytes ?? []));
   }
 
-  /** Writers give a column that is all null whatever type they like. That matters only if the table has another. */
-  private async isUntyped(file: NumberedFile, name: string, type: string, column: TableColumn): Promise<boolean> {
-    if (column.type ?? (column.tableType === undefined || duckTypeOf(column.tableType) === deltaCompatible(type)))
-      return false;
-    const values = await this.query(
-      file,
-      `SELECT 1 FROM ${scanOf([file])} WHERE ${quoteName(name)} IS NOT NULL LIMIT 1`,
-    );
-    return values.length === 0;
+  /**
+   * Writers choose a type by the values at hand: any for a column of nulls, and a double for whole numbers with a null
+   * among them. So the column takes the type that the table or an earlier file has, if no value changes by it.
+   */
+  private async typeOf(file: NumberedFile, name: string, own: string, column: TableColumn): Promise<string> {
+    const [type, first] = [deltaCompatible(own), this.firstTypes.get(column)];
+    if (first === undefined) this.firstTypes.set(column, type);
+    const wanted = column.tableType === undefined ? first : duckTypeOf(column.tableType);
+    if (column.type !== undefined || wanted === undefined || wanted === type) return own;
+    if (column.tableType === undefined && widerType(type, wanted)) return own;
+    const isNumber = isNumberType(own) && isNumberType(wanted);
+    const value = quoteName(name);
+    const isSame = isNumber
+      ? `try_cast(try_cast(${value} AS ${wanted}) AS ${own}) IS NOT DISTINCT FROM ${value}`
+      : `${value} IS NULL`;
+    const changed = await this.query(file, `SELECT 1 FROM ${scanOf([file])} WHERE NOT (${isSame}) LIMIT 1`);
+    return changed.length > 0 ? own : isNumber ? wanted : UNTYPED;
   }
 
   private async query<Row>(file: NumberedFile, sql: string): Promise<Row[]> {

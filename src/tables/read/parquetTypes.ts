@@ -1,3 +1,4 @@
+import { MAX_DECIMAL_DIGITS } from '../spec/columnTypes.js';
 import { cleanColumnName } from '../spec/readSettings.js';
 
 export const TIMESTAMP = 'TIMESTAMP WITH TIME ZONE';
@@ -26,6 +27,9 @@ export function deltaCompatible(type: string): string {
   });
 }
 
+export const isNumberType = (type: string): boolean =>
+  /^(U?(TINY|SMALL|BIG)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL\(.*\))$/.test(type);
+
 const WIDENING = [
   ['TINYINT', 'SMALLINT', 'INTEGER', 'BIGINT'],
   ['FLOAT', 'DOUBLE'],
@@ -34,6 +38,12 @@ const WIDENING = [
 /** Returns the type that can store every value of both types, if one of them can. */
 export function widerType(a: string, b: string): string | undefined {
   if (a === b) return a;
+  const [first, second] = [a, b].map((type) => /^DECIMAL\((\d+),(\d+)\)$/.exec(type)?.slice(1).map(Number));
+  if (first && second) {
+    const places = Math.max(first[1] ?? 0, second[1] ?? 0);
+    const digits = places + Math.max(...[first, second].map(([all = 0, own = 0]) => all - own));
+    return digits <= MAX_DECIMAL_DIGITS ? `DECIMAL(${digits},${places})` : undefined;
+  }
   const chain = WIDENING.find((types) => types.includes(a) && types.includes(b));
   return chain?.findLast((type) => type === a || type === b);
 }

@@ -109,7 +109,10 @@ export class RecordWriter {
 
   private cellOf(value: Value, column: TableColumn): string | null {
     if (value === null || typeof value === 'string') return value;
-    if (!(value instanceof Literal && isNumeric(textTypeOf(column)))) return toJson(value);
+    const type = textTypeOf(column);
+    // Python writes NaN for a missing value of any type.
+    if (value instanceof Literal && value.text === 'NaN' && type !== 'double' && type !== 'float') return null;
+    if (!(value instanceof Literal && isNumeric(type))) return toJson(value);
     return numberAsText(value.text, this.context.settings.decimal);
   }
 }

@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { LoadError } from '../../core/model/loads.js';
 import { quoteName, quoteText } from '../duck.js';
+import { isNumeric } from '../spec/columnTypes.js';
 import { columnKey } from '../spec/readSettings.js';
-import { isPointOrThousands } from './convert.js';
+import { currencyIn, isPointOrThousands } from './convert.js';
 import type { ReadContext } from './readContext.js';
 import { FILE_POSITION, RESCUED, type Rows } from './rows.js';
 import { ofPosition, type Scan } from './scan.js';
@@ -13,6 +14,7 @@ export const STOPS = {
   invalidValue: 'Landfall refuses a value',
   strayDate: 'Landfall found a stray date',
   pointOrThousands: 'Landfall found an ambiguous point',
+  unsurveyed: 'Landfall must see the whole column',
 };
 
 /** The first scan assumes clean files, and stops where they are not. These say how a later scan goes on. */
@@ -71,7 +73,7 @@ export class Relation {
   }
 
   private select(scan: Scan): string {
-    const cells = this.typed.cellsOf(scan);
+    const cells = this.typed.cellsOf(scan, this.typed.survey ? undefined : stop('unsurveyed'));
     const values = cells.map((cell) => `${this.checked(cell)} AS ${quoteName(cell.column.name)}`);
     const rescued = cells.filter(({ text, isStrict }) => text && !isStrict && this.allowances.rescuesDates);
     if (rescued.length > 0) {
@@ -96,10 +98,12 @@ export class Relation {
     return `SELECT ${[...values, `${landed} AS ${FILE_POSITION}`].join()} FROM ${scan.from} ${filter}`;
   }
 
-  private checked({ value, isEmpty, text, isStrict, mayGroupWithPoints }: TypedCell): string {
+  private checked({ value, type, isEmpty, text, isStrict, mayGroupWithPoints }: TypedCell): string {
     const { rescuesDates, trustsPoints } = this.allowances;
     if (!text || (!isStrict && rescuesDates)) return value;
-    const checked = `coalesce(${value}, CASE WHEN ${isEmpty} THEN NULL ELSE ${stop(isStrict ? 'invalidValue' : 'strayDate')} END)`;
+    const mayBeAmount =
+      isNumeric(type) && !this.typed.survey ? `WHEN ${currencyIn(text)} IS NOT NULL THEN ${stop('unsurveyed')}` : '';
+    const checked = `coalesce(${value}, CASE WHEN ${isEmpty} THEN NULL ${mayBeAmount} ELSE ${stop(isStrict ? 'invalidValue' : 'strayDate')} END)`;
     if (!mayGroupWithPoints || trustsPoints) return checked;
     return `CASE WHEN ${isPointOrThousands(text)} THEN ${stop('pointOrThousands')} ELSE ${checked} END`;
   }

@@ -1,4 +1,4 @@
-import type { DateMisfits, FileShape } from '../../core/model/profile.js';
+import type { DateMisfits, FileShape, UnclearTimes } from '../../core/model/profile.js';
 import type { Field } from '../delta/types.js';
 
 export interface LocalFile {
@@ -65,4 +65,5 @@ export interface ReadCounts {
   skippedDataRows?: number;
   /** The dates that became null, by the file's position. */
   dates?: ReadonlyMap<number, DateMisfits[]>;
+  unclearTimes?: readonly UnclearTimes[];
 }

@@ -1,14 +1,18 @@
 import { LoadError } from '../../core/model/loads.js';
+import type { UnclearTimes } from '../../core/model/profile.js';
 import type { ColumnType } from '../../core/model/tableSettings.js';
 import { quoteValue } from '../../core/util/text.js';
-import { duckTypeOf, typeName, withZones } from '../delta/types.js';
+import { deltaTypeOf, duckTypeOf, typeName, withZones } from '../delta/types.js';
+import { quoteText } from '../duck.js';
 import { isTemporal } from '../spec/columnTypes.js';
 import { columnKey } from '../spec/readSettings.js';
 import { textTypeOf, type TableColumn } from './catalog.js';
 import { convert, hasThreePlaces, type Conversion, type TextFormat } from './convert.js';
+import { suggesting } from './messages.js';
 import { deltaCompatible, widerType } from './parquetTypes.js';
+import { retyping, typeForBoth } from './retyping.js';
 import type { ReadContext } from './readContext.js';
-import { UNTYPED, type Cell, type Scan } from './scan.js';
+import { ofPosition, UNTYPED, type Cell, type Scan } from './scan.js';
 
 /** One column of one scan, with its conversion. */
 export interface TypedCell extends Conversion {
@@ -23,10 +27,17 @@ export interface TypedCell extends Conversion {
   mayGroupWithPoints: boolean;
 }
 
+/** What all the values of each column have shown. Files are given by their position. */
+export interface Survey {
+  columns: Map<TableColumn, { currencies: Map<number, string>; filesOfDays: number[] }>;
+  unclearTimes: UnclearTimes[];
+}
+
 export const isMisfit = ({ value, isEmpty }: Conversion): string => `((${value}) IS NULL AND NOT ${isEmpty})`;
 
 /** Decides the type of each column of a load, and how each scan's cells are converted to it. */
 export class TypedScans {
+  survey?: Survey;
   private readonly keys: ReadonlySet<string>;
 
   constructor(
@@ -49,23 +60,39 @@ export class TypedScans {
       if (chosen && !type) {
         const where = ({ firstFile }: Scan) => (firstFile === undefined ? 'a text file' : quoteValue(firstFile));
         const conflict = `${chosen.type} in ${where(chosen.scan)} and ${cell.type} in ${where(scan)}`;
-        const hint = 'Give it a SourceDataType under Columns.';
-        throw new LoadError(`The column ${quoteValue(column.name)} is ${conflict}. ${hint}`, scan.firstFile);
+        const { hint, suggestion } = retyping(column.name, typeForBoth(deltaTypeOf(chosen.type), deltaTypeOf(own)));
+        throw suggesting(
+          new LoadError(`The column ${quoteValue(column.name)} is ${conflict}. ${hint}`, scan.firstFile),
+          suggestion,
+        );
       }
       if (type && type !== chosen?.type) chosen = { type, scan };
     }
     return chosen?.type ?? duckTypeOf(column.tableType ?? 'string');
   }
 
-  cellsOf({ cells }: Scan): TypedCell[] {
+  /** `unsettled` is SQL that stands for a time which only a survey can settle. */
+  cellsOf({ cells, file }: Scan, unsettled?: string): TypedCell[] {
     const { settings, deliveredMs, mayGroupWithPoints: pointFiles } = this.context;
     return [...cells].flatMap(([column, cell]) => {
       if (cell.type === UNTYPED) return [];
       const type = deltaCompatible(cell.type) === 'VARCHAR' ? textTypeOf(column) : column.type;
       const { dateFormat = settings.dateFormat, nullValues = settings.nullValues } = column;
+      const { trueValues = settings.trueValues, falseValues = settings.falseValues } = column;
       // A column without a zone takes a time as it is written.
       const isLocal = column.tableType === 'timestamp_ntz' && (type ?? 'timestamp') === 'timestamp';
-      const format = { ...settings, dateFormat, nullValues, deliveredMs, ...(isLocal && { timeZone: 'UTC' }) };
+      const format = {
+        ...settings,
+        dateFormat,
+        nullValues,
+        trueValues,
+        falseValues,
+        deliveredMs,
+        ifUnclear: unsettled,
+        isDayAtMidnight: unsettled,
+        ...this.surveyed(column, file),
+        ...(isLocal && { timeZone: 'UTC' }),
+      };
       // A key that became null would replace the rows of every other null key.
       const isKey = column.isPrimaryKey || this.keys.has(columnKey(column.name));
       const isStrict = !isTemporal(type) || isKey || column.pathGroup !== undefined || settings.onNullDate === 'stop';
@@ -87,6 +114,17 @@ export class TypedScans {
   /** The FROM and WHERE clauses for the rows of a scan that are loaded. */
   loadedRows(scan: Scan): string {
     return `FROM ${scan.from} WHERE NOT (${scan.isBlank ?? 'false'}) AND NOT (${this.lacksKey(scan) ?? 'false'})`;
+  }
+
+  private surveyed(column: TableColumn, file: string): Pick<TextFormat, 'currency' | 'isDayAtMidnight'> {
+    const known = this.survey?.columns.get(column);
+    if (!known) return {};
+    const { currencies, filesOfDays } = known;
+    const signs = this.context.landedPositions.map((_, position) => quoteText(currencies.get(position) ?? ''));
+    return {
+      ...(currencies.size > 0 && { currency: ofPosition(signs, file) }),
+      ...(filesOfDays.length > 0 && { isDayAtMidnight: `${file} IN (${filesOfDays.join()})` }),
+    };
   }
 
   private typeOfText(column: TableColumn): string {

@@ -1,6 +1,6 @@
 import { listSome, quoteValue } from '../../core/util/text.js';
 import { MAX_COLUMNS, activeColumns, columnKey } from '../spec/readSettings.js';
-import { fileError, withColumns } from './messages.js';
+import { fileError, suggesting, withColumns } from './messages.js';
 import type { ReadContext } from './readContext.js';
 import type { LocalFile } from './rows.js';
 import { parseXml } from './xmlEvents.js';
@@ -114,7 +114,8 @@ export async function findRowPath(context: ReadContext, file: LocalFile): Promis
   )
     return row.path;
   const likely = (listed.length > 1 ? listed : elements.filter(hasFields)).toSorted((a, b) => +b.repeats - +a.repeats);
-  const names = listSome([...new Set(likely.map(({ name }) => name))], quoteValue);
-  const cause = `It is not clear which element is a row. Set RowTag to its name: one of ${names}.`;
-  throw withColumns(fileError(file, undefined, cause), elements.flatMap(fieldKeys));
+  const names = [...new Set(likely.map(({ name }) => name))];
+  const cause = `It is not clear which element is a row. Set RowTag to its name: one of ${listSome(names, quoteValue)}.`;
+  const error = withColumns(fileError(file, undefined, cause), elements.flatMap(fieldKeys));
+  throw suggesting(error, ...names.map((RowTag) => ({ settings: { RowTag } })));
 }

@@ -19,7 +19,8 @@ export interface ZipMember {
   read(file: LocalFile): AsyncGenerator<Buffer>;
 }
 
-const METHODS: Record<number, string> = { 9: 'Deflate64', 12: 'bzip2', 14: 'LZMA', 93: 'Zstandard', 95: 'XZ' };
+const DEFLATE64 = 9;
+const METHODS: Record<number, string> = { 12: 'bzip2', 14: 'LZMA', 93: 'Zstandard', 95: 'XZ' };
 
 /** An error of the disk or an abort says nothing about the file. */
 function damaged(file: LocalFile, error: unknown): unknown {
@@ -34,17 +35,22 @@ function nameOf({ generalPurposeBitFlag, fileNameRaw, extraFields }: yauzl.Entry
   return yauzl.getFileNameLowLevel(flags, fileNameRaw, extraFields, false).replace(/^(\.?\/)+/, '');
 }
 
-async function* checkedBytes(zip: yauzl.ZipFile, entry: yauzl.Entry, file: LocalFile): AsyncGenerator<Buffer> {
+async function* checkedBytes(
+  open: () => Promise<AsyncIterable<Uint8Array>>,
+  entry: yauzl.Entry,
+  file: LocalFile,
+): AsyncGenerator<Buffer> {
   if (entry.isEncrypted()) throw fileError(file, undefined, ENCRYPTED);
-  if (!entry.canDecodeFileData()) {
+  if (!entry.canDecodeFileData() && entry.compressionMethod !== DEFLATE64) {
     const method = METHODS[entry.compressionMethod] ?? `the method ${entry.compressionMethod}`;
     throw fileError(file, undefined, `It is compressed with ${method}. Ask the supplier to use Deflate.`);
   }
   try {
-    let checksum = 0;
-    for await (const chunk of (await zip.openReadStreamPromise(entry)) as AsyncIterable<Buffer>) {
+    let [checksum, size] = [0, 0];
+    for await (const chunk of await open()) {
+      if ((size += chunk.length) > entry.uncompressedSize) throw new Error('it has more bytes than it says');
       checksum = crc32(chunk, checksum);
-      yield chunk;
+      yield Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length);
     }
     if (checksum !== entry.crc32) throw new Error('its CRC checksum does not match');
   } catch (error) {
@@ -58,13 +64,23 @@ export async function withZip<T>(file: LocalFile, use: (members: ZipMember[]) =>
     throw damaged(file, error);
   };
   const zip = await yauzl.openPromise(file.path, { autoClose: false, decodeStrings: false }).catch(refuse);
+  let deflate64: Promise<(offset: number) => AsyncIterable<Uint8Array>> | undefined;
+  async function open(entry: yauzl.Entry): Promise<AsyncIterable<Uint8Array>> {
+    if (entry.compressionMethod !== DEFLATE64) return zip.openReadStreamPromise(entry);
+    deflate64 ??= import('./deflate64.js').then(({ openDeflate64 }) => openDeflate64(file.path));
+    return (await deflate64)(entry.relativeOffsetOfLocalHeader);
+  }
   async function list(): Promise<ZipMember[]> {
     if (zip.entryCount > MAX_MEMBERS) throw fileError(file, undefined, TOO_MANY_MEMBERS);
     const members: ZipMember[] = [];
     for await (const entry of zip.eachEntry()) {
       const name = nameOf(entry);
       if (name !== '' && !name.endsWith('/'))
-        members.push({ name, size: entry.uncompressedSize, read: (subject) => checkedBytes(zip, entry, subject) });
+        members.push({
+          name,
+          size: entry.uncompressedSize,
+          read: (subject) => checkedBytes(() => open(entry), entry, subject),
+        });
     }
     return members;
   }

@@ -1,4 +1,5 @@
 import { escapeLiteral } from '../../core/util/pattern.js';
+import { ZONE_NAME } from './zoneNames.js';
 
 export class DatePatternError extends Error {}
 
@@ -18,6 +19,12 @@ const LETTER_HINTS: Record<string, string> = {
   D: 'd for the day',
   f: 'S for fractions of a second',
 };
+const EPOCH_MICROSECONDS = new Map([
+  ['epoch_seconds', 1e6],
+  ['epoch_millis', 1e3],
+]);
+/** The letter z, or the name of a zone as literal text, which would otherwise be read as if it were not there. */
+const NAMED_ZONE = new RegExp(` ?(?:z+|' ?(?!UTC|GMT)(?:${ZONE_NAME})')|('(?:[^']|'')*')`, 'g');
 
 /** One pattern is used for both dates and timestamps, so a pattern without a time accepts an optional time. */
 const TIMES = ['H:mm:ss', 'H:mm:ss.S', 'H:mm'].flatMap((time) => [` ${time}X`, `'T'${time}X`]);
@@ -80,6 +87,12 @@ const shapeOf = (parts: readonly Part[]): string =>
     .map(({ shape, fixed }, index) => ((parts[index - 1]?.fixed ?? parts[index + 1]?.fixed) ? (fixed ?? shape) : shape))
     .join('');
 
+/** A regular expression whose first group is a value up to the sixth digit of its fraction. `strptime` takes no more. */
+function excessDigits(parts: readonly Part[]): string | undefined {
+  const at = parts.findIndex(({ letter }) => letter === 'S');
+  return at < 0 ? undefined : `^(${shapeOf(parts.slice(0, at))}\\d{6})\\d+`;
+}
+
 /** A space before the zone is removed with the zone. */
 function withoutZone(parts: Part[]): Part[] {
   if (parts.at(-1)?.letter !== 'X') return parts;
@@ -88,8 +101,14 @@ function withoutZone(parts: Part[]): Part[] {
 
 /** Translates a Spark date pattern for `strptime`. Throws a `DatePatternError` that says what is wrong with it. */
 export function compileDatePattern(pattern: string) {
+  if (new RegExp(`\\b(${ZONE_NAME})\\b`).test(pattern.replace(/'[^']*'/g, '')))
+    throw new DatePatternError('write z for the name of a time zone');
   if (pattern.includes('%')) throw new DatePatternError('it must use pattern letters, not % codes');
-  const written = choicesOf(pattern);
+  const epochMicroseconds = EPOCH_MICROSECONDS.get(pattern);
+  // A zone's name is taken out of the value wherever it is. What may be left of it is an offset, as in GMT+02:00.
+  const unnamed = pattern.replace(NAMED_ZONE, '$1');
+  const hasZoneName = unnamed !== pattern;
+  const written = epochMicroseconds ? [] : choicesOf(unnamed.replace('[]', ''));
   written.forEach(check);
   const all = written.flat();
   const times = all.some(({ letter }) => /h/i.test(letter ?? '')) ? [] : TIMES.flatMap(choicesOf);
@@ -97,6 +116,7 @@ export function compileDatePattern(pattern: string) {
   const local = choices.map(withoutZone).map((parts) => ({
     shape: shapeOf(parts),
     format: parts.map(({ format }) => format).join(''),
+    excess: excessDigits(parts),
   }));
   return {
     /**
@@ -104,8 +124,11 @@ export function compileDatePattern(pattern: string) {
      * without its zone: `strptime` alone would accept `26` as a year and `epoch` as a date.
      */
     choices: local,
+    /** Set for a count of seconds or milliseconds since 1970: the length of its unit. */
+    epochMicroseconds,
+    hasZoneName,
     /** Whether a value may end in a zone. */
-    hasZone: choices.some((parts) => parts.at(-1)?.letter === 'X'),
+    hasZone: hasZoneName || choices.some((parts) => parts.at(-1)?.letter === 'X'),
     hasShortYear: all.some(({ format }) => format === '%y'),
     /** Whether it would read 2026-03-02 as the third of February. */
     isYearDayMonth: all
@@ -118,6 +141,7 @@ export function compileDatePattern(pattern: string) {
 /** Undefined if the pattern has no day, or names its month. */
 export function withDayAndMonthSwapped(pattern: string): string | undefined {
   const outsideQuotes = pattern.replace(/'[^']*'/g, '');
-  if (!outsideQuotes.includes('d') || outsideQuotes.includes('MMM')) return undefined;
+  if (EPOCH_MICROSECONDS.has(pattern) || !outsideQuotes.includes('d') || outsideQuotes.includes('MMM'))
+    return undefined;
   return pattern.replace(/'[^']*'|[dM]/g, (part) => (part === 'd' ? 'M' : part === 'M' ? 'd' : part));
 }

@@ -88,7 +88,7 @@ it.each([undefined, ',', '.'] as const)(
 it.each([
   ['{"id":1,"pad":"a","ID":2}', 'line 141: The column "ID" appears twice'],
   ['{"id":1,"pad":"a",}', 'line 141'],
-  ['{"id":NaN,"pad":"a"}', 'line 141'],
+  ['{"id":nan,"pad":"a"}', 'line 141'],
   ['{"id":01,"pad":"a"}', 'line 141'],
   ['{"id":1,"pad":"\\ud83d"}', 'line 141: A string contains half'],
   ['{"id":"x","pad":"a"}', 'line 141'],

@@ -56,7 +56,7 @@ describe('PathColumns', () => {
       ['day:int'],
       /^x\/c.csv: "x" in the column "day", which PathColumns takes/,
     ],
-    [{ '20261229/c.csv': 'id\n1\n' }, ['day:date'], /not a date .* Dateformat of its own/],
+    [{ '20261229/c.csv': 'id\n1\n' }, ['day:date'], /not a date .* Dateformat: 'yyyyMMdd' for 'day' under Columns/],
   ])('fails rather than load a null: case %#', async (files, listed, message) =>
     expect(await loadErrorMessage(files, { pathColumns, columns: columns(...listed) })).toMatch(message),
   );

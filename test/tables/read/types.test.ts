@@ -57,7 +57,7 @@ describe('a typed column', () => {
     ['double', '0,123', { decimal: '.' }, /set Decimal: ","/],
     ['double', '1.5', { decimal: ',' }, /set Decimal: "."/],
     ['double', '1e999', {}, /does not fit/],
-    ['double', '€ 5', {}, /as a string/],
+    ['double', '5 € 5', {}, /as a string/],
     ['boolean', 'maybe', {}, /true or false/],
     ['date', '02/03/2026', { onNullDate: 'stop' }, /line 3: "02\/03\/2026" in the column "v" .* yyyy-MM-dd/],
   ])('of %s refuses %s', async (type, value, settings, message) => {
@@ -110,6 +110,7 @@ describe('dates', () => {
         misfits: 3000,
         swappedFits: 0,
         swappedMisfits: 0,
+        suggestions: [{ settings: { Dateformat: 'dd/MM/yyyy' } }, { settings: { Dateformat: 'MM/dd/yyyy' } }],
       },
     ]);
     expect(await loadErrorMessage(files, { columns: columns('*v:date'), onNullDate: 'silent' })).toMatch(

@@ -1,12 +1,12 @@
 import { LoadError } from '../../../core/model/loads.js';
+import { inWords } from '../../../core/model/suggestion.js';
 import { compilePattern, escapeLiteral } from '../../../core/util/pattern.js';
 import { commonPrefix, listSome, quoteValue } from '../../../core/util/text.js';
 import { columnKey } from '../../spec/readSettings.js';
-import { inWords, suggesting } from '../advice.js';
 import { filledIn, widthOf } from '../grid/cells.js';
 import { findTop, type Grid } from '../grid/findTable.js';
 import { isEvidentHeader } from '../grid/header.js';
-import { fileError } from '../messages.js';
+import { fileError, suggesting } from '../messages.js';
 import type { ReadContext } from '../readContext.js';
 import type { LocalFile } from '../rows.js';
 import type { Sheet } from './workbook.js';

@@ -1,13 +1,12 @@
 import { quoteValue } from '../../../core/util/text.js';
 import { isNumeric, isTemporal } from '../../spec/columnTypes.js';
 import { compileDatePattern } from '../../spec/datePattern.js';
-import { suggesting } from '../advice.js';
 import { textTypeOf, type TableColumn } from '../catalog.js';
 import { EXPANDED_YEAR } from '../convertTime.js';
 import { isBlank, widthOf } from '../grid/cells.js';
 import { DataRows } from '../grid/dataRows.js';
 import { findTable, findTop, type TableLayout } from '../grid/findTable.js';
-import { fileError } from '../messages.js';
+import { fileError, suggesting } from '../messages.js';
 import type { ReadContext } from '../readContext.js';
 import { numberAsText } from '../records.js';
 import type { NumberedFile } from '../rows.js';

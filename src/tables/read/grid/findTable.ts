@@ -1,7 +1,6 @@
 import type { ReadSettings } from '../../../core/model/tableSettings.js';
 import { columnKey } from '../../spec/readSettings.js';
-import { suggesting } from '../advice.js';
-import { fileError } from '../messages.js';
+import { fileError, suggesting } from '../messages.js';
 import type { LocalFile } from '../rows.js';
 import { isBlank, widthOf, type GridRow } from './cells.js';
 import { likelyHeader, refuseDataAbove, refuseDoubtfulHeader } from './header.js';

@@ -1,9 +1,8 @@
-import type { Suggestion } from '../../../core/model/loads.js';
+import { inWords, type Suggestion } from '../../../core/model/suggestion.js';
 import type { ReadSettings } from '../../../core/model/tableSettings.js';
 import { count, quoteValue } from '../../../core/util/text.js';
 import { columnKey } from '../../spec/readSettings.js';
-import { inWords, suggesting } from '../advice.js';
-import { fileError, unitOf, withColumns } from '../messages.js';
+import { fileError, suggesting, unitOf, withColumns } from '../messages.js';
 import type { LocalFile } from '../rows.js';
 import {
   filledIn,

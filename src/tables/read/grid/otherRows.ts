@@ -1,10 +1,10 @@
-import type { LoadError, Suggestion } from '../../../core/model/loads.js';
+import type { LoadError } from '../../../core/model/loads.js';
+import { inWords, type Suggestion } from '../../../core/model/suggestion.js';
 import type { ReadSettings } from '../../../core/model/tableSettings.js';
 import { compilePattern } from '../../../core/util/pattern.js';
 import { count, quoteValue } from '../../../core/util/text.js';
 import { activeColumns, columnKey, MAX_SKIPPED_ROWS } from '../../spec/readSettings.js';
-import { inWords, suggesting } from '../advice.js';
-import { fileError } from '../messages.js';
+import { fileError, suggesting } from '../messages.js';
 import type { LocalFile } from '../rows.js';
 import {
   isBlank,

@@ -1,6 +1,6 @@
+import { inWords } from '../../../core/model/suggestion.js';
 import type { ReadSettings } from '../../../core/model/tableSettings.js';
-import { inWords, suggesting } from '../advice.js';
-import { fileError, unitOf } from '../messages.js';
+import { fileError, suggesting, unitOf } from '../messages.js';
 import type { LocalFile } from '../rows.js';
 import { filledIn, isBlank, isText, isUnit, isValue, widthOf, type GridRow } from './cells.js';
 import { UsualCells } from './usualCells.js';

@@ -1,9 +1,11 @@
-import { LoadError, type Suggestion } from '../../core/model/loads.js';
-import { printable } from '../../core/util/text.js';
+import { printable } from '../util/text.js';
 
-/** Adds the ways out that the message names, the likeliest first. */
-export const suggesting = ({ message, file, columns }: LoadError, ...suggestions: Suggestion[]): LoadError =>
-  new LoadError(message, file, columns, suggestions);
+/** Settings that would end a refusal, by their keys in a configuration. Null says to remove the key. */
+export interface Suggestion {
+  settings: Record<string, string | number | boolean | string[] | null>;
+  /** Set if they belong in the entry of this column under `Columns`. */
+  column?: string;
+}
 
 function yamlOf(value: Suggestion['settings'][string]): string {
   if (Array.isArray(value)) return `[${value.map(yamlOf).join(', ')}]`;
@@ -20,3 +22,9 @@ export function inWords({ settings, column }: Suggestion): string {
   const where = column === undefined ? '' : ` for ${yamlOf(column)} under Columns`;
   return [...set, ...removed].join(' and ') + where;
 }
+
+/** A sentence that offers each of them, with a space before it. Empty if there is none. */
+export const offer = (suggestions: readonly Suggestion[] = []): string =>
+  suggestions.length === 0
+    ? ''
+    : ` Set ${suggestions.map(inWords).join(', or ')}${suggestions.length > 1 ? ', whichever the supplier means' : ''}.`;
