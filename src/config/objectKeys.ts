@@ -101,7 +101,7 @@ const KEYS = {
     type: types.order,
     default: 'name',
     meaning:
-      "The order in which files are loaded. If it is set, it also holds across pulls. Add ` desc` to reverse it. A pattern's groups, or else its match, are the sort key.",
+      "The order in which files are loaded. If it is set, it also holds across pulls. Add ` desc` to reverse it. A pattern's groups, or else its match, are the sort key. If it is not set, `PullMode: latest` sorts a date in the names as a date.",
   },
   BronzeFolder: {
     type: types.scalar('folder', innerFolder),

@@ -103,7 +103,10 @@ function basicSettings(draft: ObjectDraft, known: Known, table: string): ObjectS
     subfolders: values.Subfolders || undefined,
     exclude: values.SourceExclude.regex,
     marker: values.CompletionMarker,
-    order: values.SourceOrder,
+    order:
+      values.PullMode === 'latest' && !draft.layer.SourceOrder
+        ? { ...values.SourceOrder, readsDates: true }
+        : values.SourceOrder,
     mode: values.PullMode === 'latest' ? 'snapshot' : values.PullMode,
     takesLatest: values.PullMode === 'latest' || undefined,
     startFromMs: values.StartFrom === undefined ? undefined : parseTime(values.StartFrom, values.TimeZone),

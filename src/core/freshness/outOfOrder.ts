@@ -36,7 +36,7 @@ export function outOfOrderVerdict(input: CheckInput): Verdicts['out_of_order'] {
   if (!state.outOfOrder) return null;
   const { files, latest } = state.outOfOrder;
   const message =
-    `Not pulled: ${listNames(files)}. ${latest} came earlier, but is later in SourceOrder. ` +
+    `Not pulled: ${listNames(files)}. ${latest} is later in SourceOrder, although it came earlier or may have an earlier date. ` +
     `A dump that is later still ends this report. If that order is wrong, fix SourceOrder or remove the misnamed file, and run: ${force}`;
   return { severity: 'warning', message, cause: 'older_dump', names: [latest], files: [...files] };
 }

@@ -223,6 +223,8 @@ export interface ArchiveSettings {
 export interface SourceOrder {
   by: 'name' | 'modified' | RegExp;
   descending: boolean;
+  /** A date in the names sorts as a date, whichever of its parts comes first. */
+  readsDates?: boolean;
 }
 
 /** A user's JavaScript or Python module. */

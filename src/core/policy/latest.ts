@@ -14,7 +14,8 @@ import {
 import type { ObjectSettings } from '../model/settings.js';
 import { groupBy } from '../util/collections.js';
 import { folderOf, foldersAbove } from '../util/paths.js';
-import { sortFiles, sortsAfter } from './order.js';
+import { MINUTE_MS } from '../util/time.js';
+import { mayBeDatedAfter, sortFiles, sortsAfter } from './order.js';
 import { setSpreadMs } from './sets.js';
 
 // `PullMode: latest`. Each file, or each folder of a set, is a full dump, and an older one never replaces a newer.
@@ -89,6 +90,20 @@ export function archivedPartsLacked(input: CheckInput): FileVersion[] {
   return isNextDump ? [] : lacked;
 }
 
+/**
+ * At the first pull, older dumps are history. These may not be older: they were written after the latest, or they were
+ * written with it and their names can have later dates.
+ */
+function mayBeNewer({ order }: ObjectSettings, files: readonly FileVersion[], latest: readonly FileVersion[]) {
+  const [last, latestMs] = [latest.at(-1), lastModifiedMs(latest)];
+  if (!last || order.by !== 'name' || order.descending) return [];
+  const isDatedAfter = mayBeDatedAfter(files, last);
+  const isCertainlyOlder = (file: FileVersion) => order.readsDates && file.modifiedMs < latestMs - MINUTE_MS;
+  return files.filter(
+    (file) => file.modifiedMs > latestMs + MINUTE_MS || (isDatedAfter(file) && !isCertainlyOlder(file)),
+  );
+}
+
 /** The files of older dumps that nothing has been decided on. They are settled without being pulled. */
 export function outdatedFacts(input: CheckInput, { pull, skip }: Decision): Fact[] {
   const { object, state, present, files: own, presentMarkers } = input;
@@ -102,7 +117,6 @@ export function outdatedFacts(input: CheckInput, { pull, skip }: Decision): Fact
     (file) => !taken.has(file.name) && !isSettled(state, file) && !file.isOffline && isOutdated(file),
   );
   if (open.length === 0) return [];
-  // What is there at the first pull is history.
   const sinceMs = state.lastPullMs === undefined ? Infinity : lastArrivalMs(latest);
   const markersIn = groupBy(presentMarkers, ({ name }) => folderOf(name));
   const arrivedMs = (file: FileVersion) => lastArrivalMs([file, ...(markersIn.get(keyOf(file)) ?? [])]);
@@ -113,6 +127,10 @@ export function outdatedFacts(input: CheckInput, { pull, skip }: Decision): Fact
   if (files.length === 0) return [];
   const isResent = (file: FileVersion) =>
     isTouchOf(state.settled.get(file.name), file) || hasSameBytes(state.settled.get(file.name), file);
-  const late = files.filter((file) => arrivedMs(file) > sinceMs && !isResent(file)).map(({ name }) => name);
+  const doubtful =
+    sinceMs === Infinity
+      ? mayBeNewer(object, files, latest)
+      : files.filter((file) => arrivedMs(file) > sinceMs && !isResent(file));
+  const late = doubtful.map(({ name }) => name);
   return [{ type: 'outdated', files: files.map(versionOf), late, latest: latest.at(-1)?.name ?? '' }];
 }

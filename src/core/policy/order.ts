@@ -1,3 +1,4 @@
+import { datedNames } from '../calendar/datedNames.js';
 import type { FileVersion } from '../model/files.js';
 import type { SourceOrder } from '../model/settings.js';
 import { baseName } from '../util/paths.js';
@@ -30,19 +31,32 @@ function sortKey(file: FileVersion, by: SourceOrder['by']): string | number | un
   return groups.map((group) => naturalKey(group ?? '')).join('\0');
 }
 
-export function sortFiles<T extends FileVersion>(files: readonly T[], { by, descending }: SourceOrder): T[] {
+export function sortFiles<T extends FileVersion>(
+  files: readonly T[],
+  { by, descending, readsDates }: SourceOrder,
+): T[] {
   if (files.length < 2) return [...files];
   const direction = descending ? -1 : 1;
+  const [dated] = readsDates ? datedNames(files) : [];
   // Only a tie needs it.
   const nameOf = (each: { file: T; name?: string }) => (each.name ??= naturalKey(each.file.name));
   return files
-    .map((file) => ({ file, key: sortKey(file, by) }))
+    .map((file, at) => ({ file, key: dated ? naturalKey(dated[at] ?? '') : sortKey(file, by) }))
     .sort((a, b) => {
       if (a.key === b.key) return compareText(nameOf(a), nameOf(b)) || compareText(a.file.name, b.file.name);
       if (a.key === undefined || b.key === undefined) return a.key === undefined ? 1 : -1;
       return a.key < b.key ? -direction : direction;
     })
     .map(({ file }) => file);
+}
+
+/** A test for those of `all` that are later than `other`, in some way of reading the dates in their names. */
+export function mayBeDatedAfter(all: readonly FileVersion[], other: FileVersion): (file: FileVersion) => boolean {
+  const later = datedNames([other, ...all]).flatMap(([own = '', ...names]) =>
+    all.filter((_, at) => naturalKey(names[at] ?? '') > naturalKey(own)),
+  );
+  const names = new Set(later.map(({ name }) => name));
+  return ({ name }) => names.has(name);
 }
 
 export const sortsAfter = ({ order }: { order: SourceOrder }, file: FileVersion, other: FileVersion): boolean =>
