@@ -109,7 +109,12 @@ export function explainProjects(
     const message = 'A Webhook needs the server. Add Http: { Host: 0.0.0.0, Port: 8080 }.';
     diagnostics.error(layers.main.Events?.at ?? top, 'Events', message);
   }
-  if (layers.objects.length === 0) {
+  if (
+    layers.objects.length + layers.connections.size === 0 &&
+    projects.every(({ main, defaults }) => main.fields.length === 0 && !defaults)
+  ) {
+    diagnostics.error(top, undefined, 'The file is empty. It needs at least Bronze, a connection and an object.');
+  } else if (layers.objects.length === 0) {
     diagnostics.add('advice', top, 'Objects', 'There is no object. Add one here, or as a file in Objects/.');
   }
   const groups = resolveGroups(main.Groups ?? [], settings, project, diagnostics);

@@ -87,17 +87,9 @@ function readsFolders(own: MapNode, diagnostics: Diagnostics): boolean {
   return false;
 }
 
-function readOne(
-  { file, object }: MainFile,
-  isOnly: boolean,
-  visited: Set<string>,
-  diagnostics: Diagnostics,
-): ProjectFiles | undefined {
+function readOne({ file, object }: MainFile, visited: Set<string>, diagnostics: Diagnostics): ProjectFiles | undefined {
   const tree = object ? objectTree(object, file, diagnostics) : readTree(file, diagnostics);
   if (!tree) return undefined;
-  // A file that overrides another may have nothing to say.
-  if (isOnly && isEmpty(tree))
-    diagnostics.error({ file, line: 1 }, undefined, 'The file is empty. It needs at least Bronze and an object.');
   const whole = asMapping(withEnvironment(tree, diagnostics), 'The main file', diagnostics) ?? {
     kind: 'map',
     at: { file, line: 1 },
@@ -131,7 +123,7 @@ function readOne(
 /** A folder that is beside several main files is read with the first. */
 export function readProjects(files: readonly MainFile[], diagnostics: Diagnostics): ProjectFiles[] {
   const visited = new Set<string>();
-  return files.flatMap((file) => readOne(file, files.length === 1, visited, diagnostics) ?? []);
+  return files.flatMap((file) => readOne(file, visited, diagnostics) ?? []);
 }
 
 /** Merges key by key, and the later wins. A key that one file sets twice is kept twice, so that it is reported. */

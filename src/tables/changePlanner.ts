@@ -9,6 +9,7 @@ import { countRows, parquetAt } from './duck.js';
 import { withIdentity, withoutColumn } from './identity.js';
 import { findColumn, inLayout, layoutAfter } from './layout.js';
 import { conditionError, keyNames, matchOf, requireKeys, type Match } from './match.js';
+import { explainRepeatedKey } from './read/invalidValues.js';
 import { FILE_POSITION, type ReadTarget, type Rows } from './read/rows.js';
 import { bySourceFile, lastOfEachKey, NEW_ROW, ofLatestFile, refuseRepeatedKeys, withoutKeysOf } from './replace.js';
 import { replaceRows, type Planning, type Replaced, type Staged } from './replaceRows.js';
@@ -92,7 +93,9 @@ export class ChangePlanner {
       const perDelivery = rowSource.separate || write.mode === 'merge';
       const unique = result.unique ? lastOfEachKey(result.rows, result.unique, perDelivery) : result.rows;
       const kept = result.unique ? await this.rowsPerFile(unique) : perFile;
-      const newest = await this.newestRows(unique, result);
+      const newest = await this.newestRows(unique, result).catch((error: unknown) =>
+        explainRepeatedKey(error, counts.unclearTimes, this.target.keys, rowSource.names),
+      );
       const superseded = newest === unique ? 0 : sum(kept) - (await countRows(lakehouse.duck, newest));
       if (!onlyAdds)
         return changeOf(

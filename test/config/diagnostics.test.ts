@@ -1,6 +1,8 @@
 import { describe, expect, it } from 'vitest';
+import { loadConfig } from '../../src/config/load.js';
 import { nearest } from '../../src/config/valueTypes.js';
 import { MAX_DEPTH, MAX_FILE_BYTES } from '../../src/config/readTree.js';
+import { makeProject } from '../support/project.js';
 import { BASE, diagnosticsOf, load, objectSetting } from './loading.js';
 
 const matching = (...patterns: RegExp[]) => patterns.map((pattern) => expect.stringMatching(pattern));
@@ -32,6 +34,10 @@ it('reports all errors at once, with file, line, key and a hint', () => {
     ),
   );
 });
+
+it.each(['', '# Nothing yet\n', '{}'])('refuses the empty file %j', (text) =>
+  expect(() => loadConfig(makeProject(text).path('landfall.yaml'))).toThrow(/The file is empty/),
+);
 
 it.each([
   ['BronzeFolder: ../elsewhere', /"\.\." segment/],

@@ -160,3 +160,12 @@
     - { At: 05:20, Arrives: ._p_0302.xlsx }
   Expect:
     - { Type: pull, Files: [p_0302.xlsx] }
+
+- Name: The first pull reports an earlier name that was written well after the last
+  Settings: *dumps
+  Timeline:
+    - { At: 2026-03-02 05:00, Arrives: cust_9.csv, Modified: 2026-03-01 05:00 }
+    - { At: 05:00, Arrives: cust_1.csv }
+  Expect:
+    - { Type: pull, Files: [cust_9.csv] }
+    - { Type: report, Kind: out_of_order, Files: [cust_1.csv] }

@@ -25,6 +25,8 @@ export interface Sheet {
   sheetData?: string;
   merged?: string[];
   isChart?: boolean;
+  /** The attributes of an Excel table on it. */
+  table?: string;
 }
 
 interface Options {
@@ -78,6 +80,16 @@ export function workbookOf(sheets: Sheet[], { properties = '', strings: first = 
   const pathOf = (n: number) => `worksheets/sheet${sheets.length - n}.xml`;
   const parts: Record<string, string> = {
     ...Object.fromEntries(sheets.map((sheet, n) => [`xl/${pathOf(n)}`, sheetXml(sheet)])),
+    ...Object.fromEntries(
+      sheets.flatMap(({ table }, n) =>
+        table
+          ? [
+              [`xl/${pathOf(n).replace('/', '/_rels/')}.rels`, relationships([['table', `../tables/${n}.xml`]])],
+              [`xl/tables/${n}.xml`, `<table xmlns="${MAIN}" ${table}/>`],
+            ]
+          : [],
+      ),
+    ),
     '_rels/.rels': relationships([['officeDocument', 'xl/workbook.xml']]),
     'xl/workbook.xml': `<workbook xmlns="${MAIN}" xmlns:r="${RELATED}">${properties}<sheets>${listed.join('')}</sheets></workbook>`,
     'xl/_rels/workbook.xml.rels': relationships([

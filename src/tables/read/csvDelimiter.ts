@@ -43,7 +43,10 @@ function betterDelimiter(sample: Sample, dialect: Dialect, rows: readonly CsvRec
       // If a file has both, the comma is part of the cell values, as in decimals and text.
       const isWider = first > width || (first === width && dialect.delimiter === ',');
       const explainsTitle = header !== rows[0] && cells > 1 && agree(all);
-      const fits = width <= 1 ? cells > 1 : explainsTitle || (isWider && agree(table));
+      // A title can have commas, above a table that has another separator.
+      const isUnderTitle =
+        first === 1 && table[1] && hasOnly(table[1], delimiter) && agree(table.slice(1)) && !agree(rows);
+      const fits = width <= 1 ? cells > 1 : explainsTitle || isUnderTitle || (isWider && agree(table));
       return { delimiter, fits, cells, row: all.find((row) => row.cells.length > 1) };
     })
     .filter(({ fits }) => fits);

@@ -1,7 +1,9 @@
+import { LoadError } from '../../core/model/loads.js';
 import type { UnclearTimes } from '../../core/model/profile.js';
 import { offer, type Suggestion } from '../../core/model/suggestion.js';
 import { count, listSome, printable, quoteValue } from '../../core/util/text.js';
 import { isNumeric, isTemporal } from '../spec/columnTypes.js';
+import { columnKey } from '../spec/readSettings.js';
 import { POINT_OR_THOUSANDS } from './convert.js';
 import type { FoundValue } from './findValues.js';
 import { retyping, typeForBoth } from './retyping.js';
@@ -72,7 +74,7 @@ function aboutNumber(found: FoundValue, type: string): Explanation[] {
       /^(float|double)/.test(type) ? 'It is too large.' : 'A spreadsheet may have rounded it. Check the file.',
     );
   const [, whole, places = ''] =
-    /^[-+(]?(\d{1,3}(?:\D\d{3})+|\d*)(?:#(\d*?)0*)?[-)]?$/.exec(text.replace(separator, '#')) ?? [];
+    /^[-+(]?(\d{1,3}(?:[^\d#]\d{3})+|\d*)(?:#(\d*?)0*)?[-)]?$/.exec(text.replace(separator, '#')) ?? [];
   if (whole === undefined) return [asText];
   const digits = whole.replace(/\D/g, '').length + places.length;
   const own = places === '' && digits < 19 ? 'long' : `decimal(${digits},${places.length})`;
@@ -120,4 +122,21 @@ export function describeUnclearTimes(found: readonly UnclearTimes[], names: read
   );
   const effect = 'Each is read with the offset from before the change, so two readings can get one instant.';
   return `The clock of ${found[0]?.zone ?? ''} changes, and shows these times twice or never: ${values}. ${effect} Ask the supplier for UTC or an offset.`;
+}
+
+/** Two readings that got one instant show up as a repeated key. The usual advice, to keep one, would lose a reading. */
+export function explainRepeatedKey(
+  error: unknown,
+  found: readonly UnclearTimes[] = [],
+  keys: readonly string[],
+  names: readonly string[],
+): never {
+  if (!(error instanceof LoadError)) throw error;
+  const isKey = (column: string) => keys.some((key) => columnKey(key) === columnKey(column));
+  const note = describeUnclearTimes(
+    found.filter(({ file, column }) => names[file] === error.file && isKey(column)),
+    names,
+  );
+  if (note === undefined) throw error;
+  throw new LoadError(`${error.message.replace(/ To keep the last.*/, '')} ${note}`, error.file);
 }

@@ -24,7 +24,7 @@ class ExactTokenizer extends Tokenizer {
 
 /** Python writes these, although JSON has no such numbers. */
 const NOT_FINITE = /(NaN|-?Infinity)/;
-const MAY_START_ONE = /(Na?|-?I[a-z]{0,6}|-)$/;
+const MAY_START_ONE = /((?<!Na)Na?|-?I[a-z]{0,6}|-)$/;
 
 interface OpenContainer {
   isArray: boolean;

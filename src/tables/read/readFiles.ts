@@ -3,12 +3,7 @@ import { isResourceError } from '../duck.js';
 import { isTemporal } from '../spec/columnTypes.js';
 import { columnKey } from '../spec/readSettings.js';
 import { betterDateFormats, dateMisfits, firstInvalidValue, unsettledPoint, type FoundValue } from './findValues.js';
-import {
-  describeInvalidValue,
-  describeUnclearTimes,
-  describeUnsettledPoint,
-  type Explanation,
-} from './invalidValues.js';
+import { describeInvalidValue, describeUnsettledPoint, type Explanation } from './invalidValues.js';
 import { fileError, suggesting } from './messages.js';
 import type { ReadContext } from './readContext.js';
 import { Relation, STOPS, type Allowances } from './relation.js';
@@ -45,18 +40,6 @@ async function invalidValueError(context: ReadContext, typed: TypedScans, parts:
   return valueError(context, parts, found, describeInvalidValue(found, patterns));
 }
 
-/** Two readings that got one instant show up as a repeated key, whose own message cannot know why. */
-function withUnclearKeys(error: LoadError, { survey }: TypedScans, { files, target }: ReadRequest): LoadError {
-  const keys = target.keys.map(columnKey);
-  const ofKeys = survey?.unclearTimes.filter(({ column }) => keys.includes(columnKey(column))) ?? [];
-  const note = describeUnclearTimes(
-    ofKeys,
-    files.map(({ name }) => name),
-  );
-  if (note) error.message += ` ${note}`;
-  return error;
-}
-
 function contentsOf({ sheets }: ReadContext, parts: readonly Part[]): LocalFile[][] {
   const contents: LocalFile[][] = [];
   for (const part of parts)
@@ -90,8 +73,7 @@ export async function readFiles<T>(
       if (typed.survey?.unclearTimes.length) counts.unclearTimes = typed.survey.unclearTimes;
       return { result, counts };
     } catch (error) {
-      if (error instanceof LoadError) throw withUnclearKeys(error, typed, request);
-      if (duck.signal?.aborted || isResourceError(error)) throw error;
+      if (error instanceof LoadError || duck.signal?.aborted || isResourceError(error)) throw error;
       const stoppedAt = (reason: keyof typeof STOPS) => String(error).split('\n', 1)[0]?.includes(STOPS[reason]);
       const hasLineNumbers = typed.scans.every(({ line }) => line);
       // A search fails on a file that DuckDB cannot parse, and the slower parser then takes over.

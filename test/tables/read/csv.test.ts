@@ -32,6 +32,8 @@ describe('a CSV file as people save it', () => {
     ['a padded title and a remark', `"Orders\nof March",\n# by hand\n,\n${CLEAN}`],
     ['labels that are as wide as the table', `Supplier:,Acme\nDate:,2026-01-01\n\n${CLEAN}`],
     ['empty rows', '\n\nid,name\n,\n007,Zoë\n  \n , \n2,€ 5\n\n\x1a'],
+    ['Ctrl-Z after the last value', `${CLEAN.trimEnd()}\x1a\x1a`],
+    ['a title with more commas than the header', `Export of Monday, 2 March, by admin\n${CLEAN}`],
     ['trailing separators', CLEAN.replaceAll('\n', ',,\n')],
     ['a trailing separator in the header alone', CLEAN.replace('\n', ',\n')],
     ['a space after each separator', CLEAN.replaceAll(',', ', ')],
@@ -91,7 +93,13 @@ describe('columns', () => {
   });
 
   it('get a number if their name is repeated', async () => {
-    expect((await read({ 'a.csv': 'id,Name,name ,name_1,name\n1,a,b,c,d\n' })).names).toEqual(['id', 'Name', 'name_2', 'name_1', 'name_3']);
+    expect((await read({ 'a.csv': 'id,Name,name ,name_1,name\n1,a,b,c,d\n' })).names).toEqual([
+      'id',
+      'Name',
+      'name_2',
+      'name_1',
+      'name_3',
+    ]);
     expect((await read({ 'a.csv': 'id,x,x\n1,a,b\n' }, { columns: columns('x_1', 'x') })).rows).toEqual([['b', 'a']]);
   });
 

@@ -55,7 +55,7 @@ describe('the cells of a sheet', () => {
         [
           {
             t: 'inlineStr',
-            xml: '<is>\n <r><t>&#x1F600;</t></r> <r><t><![CDATA[<b>]]></t></r><rPh><t>no</t></rPh></is>',
+            xml: '<is>\n <r><t>&#x1F600;</t></r> <r><t><![CDATA[<b>]]></t></r><rPh><t>no</t></rPh><rPh><r><t>no</t></r></rPh></is>',
           },
           '😀<b>',
         ],

@@ -11,7 +11,7 @@ import { parseColumnType } from '../../../src/tables/spec/columnTypes.js';
 import { DEFAULT_READ_SETTINGS } from '../../../src/tables/spec/readSettings.js';
 
 /** `parquet` is a query. Its result is written to the file. */
-type Files = Record<string, string | Uint8Array | { parquet: string }>;
+export type Files = Record<string, string | Uint8Array | { parquet: string }>;
 
 const scratch = mkdtempSync(join(tmpdir(), 'landfall-'));
 export const duck = await openDuck(scratch);

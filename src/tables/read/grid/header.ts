@@ -18,9 +18,13 @@ import {
   widthOf,
   type GridRow,
 } from './cells.js';
+import { isFooterText } from './labels.js';
 
 // Which of the first rows is the header, where no known names show it. A row of data that is taken for a title or for
 // the header would be lost in silence, so only what cannot be a table is passed over. Any doubt is a refusal.
+
+/** When it is right, and what to set. */
+type Way = [string, Suggestion['settings']];
 
 const MAX_TITLE_ROWS = 20;
 /** Words that end the name of a column far more often than a value. They decide where no column has values. */
@@ -64,12 +68,22 @@ const isSentence = (row: GridRow, next?: GridRow): boolean =>
 /** Whether the row at `index` looks more like the header than the one at `topIndex` above it. */
 function isBetterHeader(rows: readonly GridRow[], index: number, topIndex: number): boolean {
   const [top, row, below] = [rows[topIndex], rows[index], blockUnder(rows, index)];
-  if (!top || !row || below.length === 0 || !hasNames(row) || new Set(filledIn(row)).size < 2) return false;
+  if (
+    !top ||
+    !row ||
+    below.length === 0 ||
+    !hasNames(row) ||
+    isFooterText(row.cells[0]) ||
+    new Set(filledIn(row)).size < 2
+  )
+    return false;
   if (filledIn(row).every((cell, column) => columnKey(cell) === columnKey(top.cells[column] ?? ''))) return false;
   const [share, topShare] = [shareOfColumnWords(row), shareOfColumnWords(top)];
   const isTopEvident = isEvidentHeader(rows, topIndex);
-  if (isSetApart(row, below[0]))
-    return namesValues(row, below, true) || widthOf(row) > widthOf(top) || share > topShare || !isTopEvident;
+  if (isSetApart(row, below[0])) {
+    const startsAnew = namesValues(row, below, true) || namesValues(row, rows.slice(topIndex + 1, index));
+    return startsAnew || widthOf(row) > widthOf(top) || share > topShare || !isTopEvident;
+  }
   if (widthOf(below[0] ?? row) > widthOf(row)) return false;
   if (share === 1 && topShare === 0) return true;
   if (index > topIndex + 1) return share > topShare && namesValues(row, below, true);
@@ -155,29 +169,27 @@ export function refuseDoubtfulHeader(
 ): void {
   const [index, unit, marked] = [rows.indexOf(header), unitOf(file), markedTitles(rows)];
   const [top = header, next] = [rows[marked], rows[index + 1]];
-  function refuse(row: GridRow, cause: string, ...others: [string, Suggestion['settings']][]): never {
-    const start = { settings: { SkipFirstRows: rows.indexOf(row) } };
-    const otherwise = others.map(([when, settings]) => ` If ${when}, set ${inWords({ settings })}.`).join('');
-    const hint = `If the table starts here, set ${inWords(start)}.${otherwise} List the Columns if the number of rows above it varies.`;
-    throw suggesting(
-      fileError(file, row.line, `${cause} ${hint}`),
-      start,
-      ...others.map(([, settings]) => ({ settings })),
-    );
+  function refuse(row: GridRow, cause: string, ways: Way[]): never {
+    const hints = ways.map(([when, settings]) => `If ${when}, set ${inWords({ settings })}.`).join(' ');
+    const message = `${cause} ${hints} List the Columns if the number of ${unit}s above the header varies.`;
+    throw suggesting(fileError(file, row.line, message), ...ways.map(([, settings]) => ({ settings })));
   }
+  const startsAt = (at: number): Way => ['the table starts here', { SkipFirstRows: at }];
   const isCounted = index <= Math.max(skipFirstRows ?? 0, marked);
   if (!isCounted && !isCertainTitle(rows.slice(marked, index), header, rows.slice(index + 1))) {
     const cause = `It has ${count(widthOf(header), 'cell')} where ${unit} ${top.line} has ${widthOf(top)}`;
-    refuse(header, `${cause}: either that ${unit} is a title, or this one has too many.`);
+    refuse(header, `${cause}: either that ${unit} is a title, or this one has too many.`, [startsAt(index)]);
   }
   if (skipFirstRows === undefined && headerRows === 1 && next) {
     const isNamesOrTitle = index === 0 && widthOf(header) === 1 && rows[2] && isSetApart(next, rows[2]);
     const at = betterHeader(rows, index, MAX_TITLE_ROWS) ?? (isNamesOrTitle ? 1 : -1);
-    const [better, others] = [rows[at], [] as [string, Suggestion['settings']][]];
-    if (better?.followsEmptyRow && isWhole && at > index + 1)
-      others.push([`the table ends above this ${unit}`, { SkipLastRows: rows.length - at }]);
-    else others.push([`this ${unit} is data`, { SkipFirstRows: 0 }]);
-    if (better) refuse(better, `This looks like the header, and ${unit} ${header.line} like a title.`, ...others);
+    const [better, ways] = [rows[at], [startsAt(at)]];
+    if (better?.followsEmptyRow && isWhole && at > index + 1 && isEvidentHeader(rows, index)) {
+      const isSmaller = widthOf(better) <= widthOf(header) && rows.length - at < at - index;
+      ways.splice(isSmaller ? 0 : 1, 0, [`the table ends above this ${unit}`, { SkipLastRows: rows.length - at }]);
+    } else if (!better?.followsEmptyRow || !namesValues(better, blockUnder(rows, at)))
+      ways.push([`this ${unit} is data`, { SkipFirstRows: 0 }]);
+    if (better) refuse(better, `This looks like the header, and ${unit} ${header.line} like a title.`, ways);
   }
   const value = header.cells.find(
     (cell, at) => isValue(cell) && (at === 0 || (!isYear(cell) && shapeOf(cell) === shapeOf(next?.cells[at]))),

@@ -18,8 +18,8 @@ import {
   type GridRow,
 } from './cells.js';
 import type { TableLayout } from './findTable.js';
-import { isFooterText, isHeaderRecord } from './labels.js';
-import { RowJudge, TOTAL, type Verdict } from './rowJudge.js';
+import { isFooterText, isHeaderRecord, isTrailerWord, mayLabelTotal } from './labels.js';
+import { RowJudge, SECOND_TABLE, TOTAL, type Verdict } from './rowJudge.js';
 import { skipPattern } from './skipPattern.js';
 import { UsualCells } from './usualCells.js';
 
@@ -38,8 +38,8 @@ type Finding = Verdict & { row: GridRow };
 function asPartOfHeader(row: GridRow, below: UsualCells, hasHeader: boolean): string | undefined {
   const { cells } = row;
   if (row.role === 'title') return 'a title';
-  if (!hasHeader) return isHeaderRecord(cells[0]) && below.isNewRecordType(cells) ? 'a header record' : undefined;
   if (isUnderline(row)) return 'an underline';
+  if (!hasHeader) return isHeaderRecord(cells[0]) && below.isNewRecordType(cells) ? 'a header record' : undefined;
   const lacksFirst = below.isMissing(cells[0], 0);
   const isAboveValues = (cell: string, column: number) =>
     below.isStrayWord(cell, column) ||
@@ -104,7 +104,13 @@ export class OtherRows {
       rows.slice(0, Math.max(rows.length - (this.settings.skipLastRows ?? 0), 1)),
     ));
     const hasWidth = [names.length, rows[0]?.cells.length].includes(row.cells.length);
-    if (!hasWidth || isComment(row) || asPartOfHeader(row, sample, true) || this.judge.judge(row)) return false;
+    if (
+      !hasWidth ||
+      isComment(row) ||
+      asPartOfHeader(row, sample, this.layout.header.length > 0) ||
+      this.judge.judge(row)
+    )
+      return false;
     if (row.cells.some((cell, column) => sample.isStrayWord(cell, column))) return false;
     // Without values, nothing tells a footer from data. A pattern, though, is not meant for whole rows of text.
     const isWhole = !row.cells.some((cell, column) => sample.isMissing(cell, column));
@@ -136,18 +142,24 @@ export class OtherRows {
     if (!first) return undefined;
     const ways = this.waysOut(found, last, countedOut ?? []);
     const { row, what } = first;
+    const shown = quoteValue(row.cells.join(this.layout.dialect?.delimiter));
     const isShort = row.cells.length < this.layout.names.length && !this.settings.allowShortRows;
-    const subject = isShort
-      ? `It has ${count(row.cells.length, 'cell')}, and ${quoteValue(row.text)}`
-      : quoteValue(row.text);
+    const subject = isShort ? `It has ${count(row.cells.length, 'cell')}, and ${shown}` : shown;
     const more =
       found.length > 1 ? ` There ${found.length > 2 ? 'are' : 'is'} ${count(found.length - 1, 'more such row')}.` : '';
-    const [them, key] = [more ? 'them' : 'it', this.underHeader.length > 0 ? 'SkipFirstRows' : 'SkipLastRows'];
+    const them = more ? 'them' : 'it';
     const how = ways.map(inWords).join(', or ') || `SkipRows to a pattern for ${them}`;
-    const isFree = !isShort && (key === 'SkipFirstRows' ? this.layout.skipped === 0 : !this.settings.skipLastRows);
-    const message = `${subject} looks like ${what}, not like data.${more} To leave ${them} out, set ${how}.`;
-    const error = fileError(this.file, row.line, isFree ? `${message} If it is data, set ${key}: 0.` : message);
-    return suggesting(error, ...ways, ...(isFree ? [{ settings: { [key]: 0 } }] : []));
+    const [isAbove, isBelow] = [this.underHeader.length > 0, found.length > this.underHeader.length];
+    const keep = { settings: { ...(isAbove && { SkipFirstRows: 0 }), ...(isBelow && { SkipLastRows: 0 }) } };
+    // A count of 0 would also load the rows that the present count leaves out.
+    const mayKeep = !isShort && !(isAbove && this.settings.skipFirstRows) && !(isBelow && this.settings.skipLastRows);
+    const above = what === SECOND_TABLE ? this.firstRows.indexOf(row) : -1;
+    const start = { settings: { SkipFirstRows: this.layout.skipped + this.layout.header.length + above } };
+    const mayStart = above >= 0 && start.settings.SkipFirstRows <= MAX_SKIPPED_ROWS;
+    const ifMeant = mayStart ? ` If the table starts here, set ${inWords(start)}.` : '';
+    const message = `${subject} looks like ${what}, not like data.${more} To leave ${them} out, set ${how}.${ifMeant}`;
+    const error = fileError(this.file, row.line, mayKeep ? `${message} If it is data, set ${inWords(keep)}.` : message);
+    return suggesting(error, ...ways, ...(mayStart ? [start] : []), ...(mayKeep ? [keep] : []));
   }
 
   /** Counts for the rows at either end and a pattern for those between, and then one pattern for all. */
@@ -157,7 +169,7 @@ export class OtherRows {
     const kept = [...layout.header, ...this.firstRows.filter((row) => !unwanted.has(row))];
     const withPattern = (rows: readonly GridRow[], first: Suggestion['settings']): Suggestion[] => {
       const pattern = skipPattern(rows, kept, layout.dialect?.delimiter ?? ',');
-      if (pattern === undefined) return [];
+      if (pattern === undefined || last.length + countedOut.length >= MAX_SKIPPED_ROWS) return [];
       // SkipRows applies first, so a count must not include the rows that it takes.
       const regex = pattern === '' ? undefined : compilePattern(pattern).regex;
       const left = [...last.map(({ row }) => row), ...countedOut].filter(({ text }) => !regex?.test(text)).length;
@@ -180,7 +192,10 @@ export class OtherRows {
       length > 0 && skipFirstRows !== 0;
       length--
     ) {
-      const below = new UsualCells(nullValues, rows.slice(length, length + 10));
+      const below = new UsualCells(
+        nullValues,
+        rows.slice(length, length + 10).filter(({ cells: [first] }) => !isTrailerWord(first) && !mayLabelTotal(first)),
+      );
       const found = rows.slice(0, length).flatMap((row): Finding[] => {
         const what = this.lacksKey(row) ? undefined : asPartOfHeader(row, below, header.length > 0);
         return what === undefined ? [] : [{ row, what, holds: 'anywhere' }];

@@ -49,7 +49,9 @@ export class RowJudge {
   /** The subtotals that have no label. */
   get confirmed(): Set<GridRow> {
     const isSure = (each?: Unlabelled) => each && each.weight > 1 && each.hits >= 4 * each.misses;
-    return new Set(this.byEmptyColumn.filter(isSure).flatMap((each) => each?.rows ?? []));
+    return new Set(
+      this.byEmptyColumn.filter(isSure).flatMap((each) => each?.rows.filter(({ isSkipped }) => !isSkipped) ?? []),
+    );
   }
 
   /** Undefined for a row of data. Call it for each row in turn. */

@@ -49,10 +49,11 @@ export function refuseStackedHeader(
   if (!continuesHeader(upper, lower, new UsualCells(nullValues, rest))) return;
   const join = { settings: { HeaderRows: headerRows + 1, ...(index > 0 && { SkipFirstRows: index }) } };
   const cause = `This looks like the header too, with names under those of ${unitOf(file)} ${upper.line}.`;
-  const error = fileError(
-    file,
-    lower.line,
-    `${cause} To join them, set ${inWords(join)}. If it is data, set SkipFirstRows: 0.`,
+  const mayBeData = widthOf(lower) <= widthOf(upper);
+  const hint = `To join them, set ${inWords(join)}.${mayBeData ? ' If it is data, set SkipFirstRows: 0.' : ''}`;
+  throw suggesting(
+    fileError(file, lower.line, `${cause} ${hint}`),
+    join,
+    ...(mayBeData ? [{ settings: { SkipFirstRows: 0 } }] : []),
   );
-  throw suggesting(error, join, { settings: { SkipFirstRows: 0 } });
 }
