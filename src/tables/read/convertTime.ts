@@ -109,10 +109,10 @@ const fromUtc = (time: string) => `make_timestamptz(epoch_us(${time}))`;
 export function fromLocalTime(time: string, { timeZone: zone = 'UTC', ifUnclear }: TimeFormat): string {
   const inZone = (value: string) => `epoch_us(timezone(${quoteText(zone)}, ${value}))`;
   const [own, byEarlier] = [inZone(time), `${inZone(`${time} - INTERVAL 1 HOUR`)} + 3600000000`];
-  const isSkipped = `timezone(${quoteText(zone)}, make_timestamptz(${own})) <> ${time}`;
-  const atNight = ifUnclear
-    ? `CASE WHEN ${byEarlier} < ${own} OR ${isSkipped} THEN ${ifUnclear} ELSE ${own} END`
-    : `least(${own}, ${byEarlier})`;
+  const checked = (micros: string) =>
+    `CASE WHEN ${byEarlier} < ${micros} OR timezone(${quoteText(zone)}, make_timestamptz(${micros})) <> ${time}
+      THEN ${ifUnclear ?? ''} ELSE ${micros} END`;
+  const atNight = ifUnclear ? bindOnce(own, checked, 'micros') : `least(${own}, ${byEarlier})`;
   // The years 1 and 9999 mean "never", and a shift would take them out of the range that other engines read.
   // Clocks change at night, and each conversion is slow.
   return `make_timestamptz(CASE WHEN year(${time}) NOT BETWEEN 2 AND 9998 THEN epoch_us(${time})

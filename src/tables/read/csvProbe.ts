@@ -2,10 +2,11 @@ import { open } from 'node:fs/promises';
 import type { ReadSettings } from '../../core/model/tableSettings.js';
 import { MAX_COLUMNS } from '../spec/readSettings.js';
 import type { CsvLayout } from './csvLayout.js';
-import type { Dialect } from './csvRecords.js';
+import type { CsvRecord, Dialect } from './csvRecords.js';
 import { firstRows } from './csvSample.js';
 import { countLineBreaks } from './fileText.js';
 import { isEmptyOrHeader, repeatedHeader } from './grid/findTable.js';
+import { isFooterText } from './grid/labels.js';
 import { OtherRows } from './grid/otherRows.js';
 import { maySumUp } from './grid/totals.js';
 import type { LocalFile } from './rows.js';
@@ -48,7 +49,7 @@ export function mayHaveOtherRows(file: LocalFile, layout: CsvLayout, tail: strin
   if (layout.isWhole || settings.skipLastRows === 0) return false;
   const lines = tail
     .trimEnd()
-    .split(/\r\n?|\n/)
+    .split(tail.includes('\n') ? '\n' : '\r')
     .slice(1)
     .slice(-LAST_LINES);
   const parse = (text: string) => firstRows({ file, start: text, isComplete: true, size: LAST_LINES }, layout.dialect);
@@ -58,6 +59,8 @@ export function mayHaveOtherRows(file: LocalFile, layout: CsvLayout, tail: strin
   const all = (parsed.error ? parse(lines.at(-1) ?? '') : parsed).rows.filter((row) => !isEmptyOrHeader(row, header));
   const rows = all.slice(all.findIndex(({ cells }) => cells.length === layout.rows[0]?.cells.length));
   const standsOut = rows.filter((row) => others.judge.standsOut(row));
+  const isMarked = ({ followsEmptyRow, cells }: CsvRecord) => followsEmptyRow === true || isFooterText(cells[0]);
+  if (standsOut.length === 0 && !rows.some(isMarked)) return false;
   const plain = [...layout.rows, ...rows].filter((row) => !standsOut.includes(row)).map(({ cells }) => cells);
   if (standsOut.some((row) => rows.indexOf(row) >= rows.length - 3 && maySumUp(row.cells, plain))) return true;
   for (const row of rows) others.take({ ...row, line: Infinity });

@@ -51,7 +51,7 @@ function isDoubtful({ layout, lineEnd, refusesTotals }: CsvGroup, cells: readonl
     `len(string_split(${cell}, ${quoteText(dialect.delimiter)})) >= ${cells.length}`;
   // The pattern is slow, and the first cell is often an id or a date. A label that starts with a digit has a space.
   const isLabel = `CASE WHEN c0 BETWEEN '0' AND ':' AND NOT contains(c0, ' ') THEN false
-    ELSE strlen(c0) < ${MAX_LABEL_LENGTH} AND regexp_full_match(c0, ${quoteText(`(?i)${TOTAL_LABEL}`)}) END`;
+    WHEN suffix(c0, ' Total') THEN true ELSE strlen(c0) < ${MAX_LABEL_LENGTH} AND regexp_full_match(c0, ${quoteText(`(?i)${TOTAL_LABEL}`)}) END`;
   const tests = [
     ...cells.slice(names.length).map((cell) => `WHEN ${cell} <> '' THEN true`),
     refusesTotals && `WHEN ${isLabel} THEN true`,

@@ -8,5 +8,5 @@ export const replaced = (text: string, pattern: string, by = ''): string =>
 export const trimmed = (text: string): string => `trim(${text}, ${quoteText(' \t\r\n\u00a0\u202f')})`;
 
 /** Binds the value to a name, so that DuckDB does not compute it again at each use. */
-export const bindOnce = (value: string, use: (name: string) => string): string =>
-  `list_transform([${value}], lambda v: ${use('v')})[1]`;
+export const bindOnce = (value: string, use: (name: string) => string, name = 'v'): string =>
+  `list_transform([${value}], lambda ${name}: ${use(name)})[1]`;

@@ -67,7 +67,7 @@ function outlineOf({ settings, catalog }: ReadContext, grid: Grid) {
     const [top, width] = [grid.rows[index], Math.max(0, ...grid.rows.map(widthOf))];
     const isTable = width > 2 || !grid.isWhole || (isEvidentHeader(grid.rows, index) && grid.rows.length > index + 1);
     const isProse = width === 1 && grid.rows.every(({ text }) => text.trim().includes(' '));
-    const rank = !top ? 0 : isKnown ? 4 : NOTES.test(name) || isProse ? 1 : isTable ? 3 : 2;
+    const rank = !top ? 0 : isKnown ? 4 : isProse ? 1 : (isTable ? 3 : 2) - Number(NOTES.test(name));
     return { name, rank, header: top && settings.header ? filledIn(top).map(columnKey).sort().join() : undefined };
   };
   try {

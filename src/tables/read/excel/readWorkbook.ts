@@ -20,6 +20,7 @@ import { Workbook } from './workbook.js';
 import type { XmlPart } from './xmlPart.js';
 
 const TEXT_PER_WRITE = 256 * 1024;
+const MAX_GLANCED_BYTES = 1000;
 
 /** Refuses a sheet that repeats long texts too often, before they fill the scratch folder. */
 async function refuseRepeatedTexts(sheet: XmlPart, strings: SharedStrings, expansion: Expansion): Promise<void> {
@@ -35,11 +36,11 @@ class SheetReader {
     private readonly context: ReadContext,
     private readonly file: NumberedFile,
     private readonly workbook: Workbook,
-    private readonly lookups: CellLookups,
+    private readonly lookups: CellLookups & { strings: SharedStrings },
   ) {}
 
-  /** Reads only the first rows. Merged cells are listed after the last, so they are looked for only `withTitles`. */
-  async gridOf({ name, path }: Worksheet, withTitles = false): Promise<SheetGrid> {
+  /** Reads only the first rows. Merged cells are listed after the last, so `isGlance` does without them. */
+  async gridOf({ name, path }: Worksheet, isGlance = false): Promise<SheetGrid> {
     const { settings } = this.context;
     const [file, size] = [{ ...this.file, sheet: name }, sampleSize(settings)];
     const [part, lineOf, lines] = [this.workbook.part(path, file), lineMaker(settings), [] as SheetLine[]];
@@ -47,10 +48,18 @@ class SheetReader {
       const line = lineOf(row);
       if (!line.isSkipped && lines.length < size) lines.push(line);
     };
-    await part.parse(
-      new SheetParser(file, { ...this.lookups, expansion: undefined }, take, undefined, () => lines.length === size),
-    );
-    const mayHaveTitle = withTitles && lines[0] && hasOneText(lines[0]);
+    // Nothing has counted the long texts of a sheet that is not loaded.
+    const { strings, expansion } = this.lookups;
+    const short = {
+      at: (index: number) => (strings.bytesAt(index) > MAX_GLANCED_BYTES ? 'a long text' : strings.at(index)),
+    };
+    const lookups = {
+      ...this.lookups,
+      strings: isGlance ? short : strings,
+      expansion: isGlance ? expansion : undefined,
+    };
+    await part.parse(new SheetParser(file, lookups, take, undefined, () => lines.length === size));
+    const mayHaveTitle = !isGlance && lines[0] && hasOneText(lines[0]);
     const merged = mayHaveTitle ? await mergedRows(part, lines.at(-1)?.number ?? 0) : new Set<number>();
     const marks = { merged, tables: await this.workbook.tablesOn(path) };
     return new SheetGrid(file, lines, lines.length < size, marks, settings.header);
@@ -60,7 +69,7 @@ class SheetReader {
   async read(sheet: Worksheet, index: number, textPath: string): Promise<void> {
     const { context, workbook } = this;
     const file = { ...this.file, sheet: sheet.name, lineOffset: index * LINES_PER_SHEET };
-    const table = new SheetTable(context, file, await this.gridOf(sheet, true));
+    const table = new SheetTable(context, file, await this.gridOf(sheet));
     const lineOf = lineMaker(context.settings);
     let text = '';
     function take(row: SheetRow): void {
@@ -112,7 +121,7 @@ export function readWorkbook(context: ReadContext, file: NumberedFile): Promise<
       const lookups = { strings, formats: await workbook.cellFormats(), is1904: workbook.is1904, expansion };
       const reader = new SheetReader(context, file, workbook, lookups);
       if (settings.sheet === undefined)
-        await refuseOtherSheets(context, workbook.sheets, (sheet) => reader.gridOf(sheet));
+        await refuseOtherSheets(context, workbook.sheets, (sheet) => reader.gridOf(sheet, true));
       await reader.readAll(sheets, textPath);
     } catch (error) {
       if (!(error instanceof LoadError) || workbook.sheets.length < 2) throw error;

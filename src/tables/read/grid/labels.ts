@@ -12,17 +12,21 @@ const CERTAIN = [
 export const MAX_LABEL_LENGTH = 60;
 
 const labelPattern = (words: string) => String.raw`[\s*#]*(${words})[\s*:=]*(\s\d+)?`;
-/** Such as `Total EUR` or `V100 Total`, which can also be the name of a company. */
-export const TOTAL_LABEL = labelPattern(
-  `(${TOTAL})([ :(].*)?|.* (${TOTAL}|result|ergebnis)|result|ergebnis|${CERTAIN}`,
-);
+/** Such as `Total EUR`, which can also be the name of a company. */
+export const TOTAL_LABEL = labelPattern(`(${TOTAL})([ :(].*)?|${CERTAIN}`);
+/** Such as `V100 Total`. */
+const GROUP_LABEL = labelPattern(`.* (${TOTAL})|(.* )?(result|ergebnis)`);
 
 function matcher(pattern: string): (cell?: string) => boolean {
   const regex = new RegExp(`^(?:${pattern})$`, 'i');
   return (cell = '') => cell.length < MAX_LABEL_LENGTH && regex.test(cell);
 }
 
-export const mayLabelTotal = matcher(TOTAL_LABEL);
+/** Every label has one of these, which are quicker to look for. */
+const LABEL_PART = 'tot|sum|gesamt|trailer|result|ergebnis|row|record|end of';
+const [hasLabelPart, isLabel] = [new RegExp(LABEL_PART, 'i'), matcher(`${TOTAL_LABEL}|${GROUP_LABEL}`)];
+
+export const mayLabelTotal = (cell = ''): boolean => hasLabelPart.test(cell) && isLabel(cell);
 export const isTotalWord = matcher(labelPattern(TOTAL));
 export const isTrailerWord = matcher(labelPattern(TRAILER));
 export const isCertainLabel = matcher(labelPattern(CERTAIN));

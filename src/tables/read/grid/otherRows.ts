@@ -187,6 +187,7 @@ export class OtherRows {
   private findUnderHeader(): Finding[] {
     const { rows, header } = this.layout;
     const { skipFirstRows, skipLastRows = 0, nullValues } = this.settings;
+    if (header.length > 0 && rows[0]?.cells.some((cell) => isValue(cell) && !isYear(cell))) return [];
     for (
       let length = Math.min(MAX_ROWS_UNDER_HEADER, rows.length - skipLastRows);
       length > 0 && skipFirstRows !== 0;

@@ -1,4 +1,14 @@
-import { filledIn, hasNames, isBlank, isSetApart, isText, isUnderline, isValue, type GridRow } from './cells.js';
+import {
+  filledIn,
+  hasNames,
+  isBlank,
+  isSetApart,
+  isText,
+  isUnderline,
+  isValue,
+  widthOf,
+  type GridRow,
+} from './cells.js';
 import { isCertainLabel, isFooterText, isTotalWord, isTrailerWord, mayLabelTotal } from './labels.js';
 import { amountOf, RunningTotals, type Sum } from './totals.js';
 import { UsualCells } from './usualCells.js';
@@ -27,7 +37,7 @@ interface Unlabelled {
   weight: number;
 }
 
-const isOptional = ({ hits, misses }: Unlabelled) => misses > hits + 3;
+const isOptional = (each?: Unlabelled) => each !== undefined && each.misses > each.hits + 3;
 
 /** Compares each row of a table with those above it. */
 export class RowJudge {
@@ -91,9 +101,11 @@ export class RowJudge {
   private asTotal(row: GridRow): Verdict | undefined {
     const [{ cells }, { usual }] = [row, this];
     if (row.role === 'total') return { what: TOTAL, holds: 'anywhere' };
-    const empty = cells.flatMap((cell, at) => (isBlank(cell) && usual.isEverFilled(at) ? at : []));
+    const empty: number[] = [];
+    for (let at = 0; at < cells.length; at++) if (isBlank(cells[at]) && usual.isEverFilled(at)) empty.push(at);
     if (this.hasOwnKey(row)) return this.asUnlabelled(row, empty);
     const at = cells.findIndex((cell, at) => mayLabelTotal(cell) || usual.isStrayWord(cell, at));
+    if (at < 0 && empty.every((column) => isOptional(this.byEmptyColumn[column]))) return undefined;
     const [label, texts] = [cells[at], this.ownTexts(row)];
     if (label === undefined || texts.some((text) => text !== label))
       return texts.length > 1 ? this.asUnlabelled(row, empty) : this.asUnlabelled(row, empty, texts);
@@ -149,9 +161,10 @@ export class RowJudge {
     const at = cells.findIndex((cell) => !isBlank(cell));
     const [text = '', isInLastBlock] = [cells[at], this.rowsSinceGap < MAX_FOOTER_ROWS];
     if (!this.lastData || isValue(text)) return undefined;
-    if (isUnderline(row)) return { what: 'an underline', holds: 'last' };
-    const isAlone = !cells.slice(at + 1).some((cell) => !isBlank(cell));
+    if (!isText(text) && isUnderline(row)) return { what: 'an underline', holds: 'last' };
+    const isAlone = widthOf(row) === at + 1;
     const lacksCells = cells.length < width || cells.some((cell, column) => usual.isMissing(cell, column));
+    if (!lacksCells && !isInLastBlock && !hasStrayWord && !isFooterText(text)) return undefined;
     if (isAlone && isApart && lacksCells && isText(text)) return { what: NOTE, holds: 'anywhere' };
     const isWorded =
       isFooterText(text) && (isInLastBlock || lacksCells || cells.length > width || usual.isProse(text, at));

@@ -5,7 +5,9 @@ const MAX_STARTS = 30;
 
 /** The decimal separator is the last one, unless three digits follow it. Rows are only compared with each other. */
 export function amountOf(cell = ''): number {
-  if (cell.length > MAX_LABEL_LENGTH || !/\d/.test(cell)) return NaN;
+  if (cell.length > MAX_LABEL_LENGTH) return NaN;
+  if (/^-?\d+(\.\d\d?)?$/.test(cell)) return Number(cell);
+  if (!/^[-+−(\s\p{Sc}.,]*\d[\d\s.,']*[-)\s\p{Sc}]*$/u.test(cell)) return NaN;
   const plain = cell.replace(/[\s'\p{Sc}]|[.,](?=\d{3}(\D|$))/gu, '').replace(',', '.');
   return Number(plain) || Number(plain.replace(/^\((.+)\)$|^−(.+)|(.+)-$/, '-$1$2$3'));
 }
@@ -39,7 +41,7 @@ export class RunningTotals {
 
   add(cells: readonly string[]): void {
     const { amounts, terms } = this.sums;
-    if (cells[0] !== this.lastFirstCell) this.groupStart = { amounts: [...amounts], terms: [...terms] };
+    if (cells[0] !== this.lastFirstCell) this.groupStart = { amounts: amounts.slice(), terms: terms.slice() };
     [this.last, this.lastFirstCell] = [cells.map(amountOf), cells[0]];
     this.rows++;
     this.last.forEach((amount, column) => {
