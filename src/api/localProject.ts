@@ -31,7 +31,9 @@ export class LocalProject {
 
   private get config(): Config | undefined {
     this.loaded ??= {
-      config: existsSync(DEFAULT_FILE) ? loadConfig(DEFAULT_FILE, { bronzeOptional: true }) : undefined,
+      config: existsSync(DEFAULT_FILE)
+        ? loadConfig(DEFAULT_FILE, { bronzeOptional: true, mayBeEmpty: true })
+        : undefined,
     };
     return this.loaded.config;
   }

@@ -45,6 +45,8 @@ export interface Config {
 export interface LoadOptions {
   /** For uses that land nothing, such as a replay. */
   bronzeOptional?: boolean;
+  /** For a use that needs nothing of the file. */
+  mayBeEmpty?: boolean;
 }
 
 /** The configuration, together with where each value came from. */
@@ -110,6 +112,7 @@ export function explainProjects(
     diagnostics.error(layers.main.Events?.at ?? top, 'Events', message);
   }
   if (
+    !options.mayBeEmpty &&
     layers.objects.length + layers.connections.size === 0 &&
     projects.every(({ main, defaults }) => main.fields.length === 0 && !defaults)
   ) {

@@ -84,15 +84,12 @@ export const jsonPath = types.scalar('path', (value) => {
   throw new InvalidValueError(`${quote(value)} is not a path of keys, [0] and [*]. Write it as $.data.rows.`);
 });
 
-export const sheet: ValueType<string> = {
-  ...types.text,
-  name: 'name, position or pattern',
-  parse(node, diagnostics) {
-    const value = types.text.parse(node, diagnostics);
-    if (value?.startsWith('^')) types.pattern.parse(node, diagnostics);
-    return value;
-  },
-};
+/** A space at the end of a pattern is a part of it. */
+export const sheet = types.scalar(
+  'name, position or pattern',
+  (value, { text }) => (value.startsWith('^') ? types.compiled(text, compilePattern).source : value),
+  { type: ['string', 'number'] },
+);
 
 export const fileType = types.refined(types.oneOf(...FILE_TYPES, 'xlsm', 'excel'), (word) =>
   word === 'xlsm' || word === 'excel' ? 'xlsx' : word,

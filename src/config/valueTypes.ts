@@ -179,7 +179,7 @@ export function number({ min, max, integer, off }: Range): ValueType<number> {
 
 const MAX_PATTERN_LENGTH = 10_000;
 
-function compiled<T>(value: string, compile: (source: string) => T): T {
+export function compiled<T>(value: string, compile: (source: string) => T): T {
   if (value.length > MAX_PATTERN_LENGTH)
     throw new InvalidValueError(`A pattern can have at most ${MAX_PATTERN_LENGTH} characters.`);
   try {

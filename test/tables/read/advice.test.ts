@@ -71,6 +71,12 @@ const REPORTS = [
   `vendor,doc,amount/${LONG}</V1 Total,,1250.00>/${V2}`,
   `vendor,amount/V1,10/V1,20</V1 Total,30>/V2,7/V2,8</V2 Total,15>`,
   'type,acct,amt/D,1001,10.50/D,1002,20.00/D,1003,1.25/D,1004,2.00</T,4,33.75>',
+  'amount,vendor,doc/10.5,A,1/20,A,2</30.5,A,>/7.25,B,3/8,B,4</15.25,B,>',
+  'v,doc,amount/A,1,10.5/A,,3/A,2,20</A,,33.5>/B,3,7/B,4,8</B,,15/,,48.5>',
+  'code,qty,amt/A1,5,10.5/B2,7,20/C3,1,1.25</Z,3,31.75>',
+  'name,city,n/Ann Lee,Oslo,1/Bob Ray,Rome,2</Prices exclude VAT,,>',
+  '<Name,Acme/Date,March//>Artikel,Farbe/Hose,rot/Hemd,blau',
+  'store,sales,costs</name,EUR,EUR>/North,1,2/South,3,5',
   'type,acct,amt/1,1001,10.50/1,1002,20.00/1,1003,1.25</9,3,31.75>',
   'type,acct,amt/D,1001,10.50/D,1002,20.00/D,1003,1.25</Z,000005,31.75>',
   `type,acct,amt/${DETAILS}</T,500,1250.00>`,
@@ -167,6 +173,11 @@ describe('every suggestion does what it says', () => {
       ['_c0,_c1,_c2/D,1,5/D,2,7', '_c0,_c1,_c2/D,1,5/D,2,7', '_c0,_c1,_c2/H,2026,x/D,1,5/D,2,7/T,2,12'],
     ],
     [() => csv('1,a/2,b'), {}, ['_c0,_c1/1,a/2,b', '1,a/2,b']],
+    [
+      () => csv('v\td\ta/A\t1\t7/A\t2\t8/A\t\t15/B\t3\t4'),
+      {},
+      ['v,d,a/A,1,7/A,2,8/B,3,4', 'v,d,a/A,1,7/A,2,8/A,,15/B,3,4'],
+    ],
     [() => csv('k~v/1~a'), {}, ['k,v/1,a']],
     [() => csv('k,v/1,"5\\" pipe"'), {}, ['k,v/1,5" pipe']],
     [() => csv('k,v/1,"Monitor/2,Screen 24"'), {}, ['k,v/1,"Monitor/2,Screen 24"', 'k,v/1,Monitor\n2,Screen 24']],
@@ -235,6 +246,7 @@ describe('every suggestion does what it says', () => {
 describe('an ordinary table is loaded whole', () => {
   it.each([
     'name,city/Ann,Oslo//Bob,Rome/Cy,Paris',
+    'Vorname,Ort/Ann,Oslo/Mary Jo Smith,',
     'name,city//Ann,Oslo/Bob,Rome',
     'k,v/1,a//2,b/3,c',
     'name,note,qty/a,x,10/b,y,20/c,,30',

@@ -31,6 +31,8 @@ const MAX_TITLE_ROWS = 20;
 const COLUMN_WORD =
   /(^|[^a-z])(id|no|nr|number|code|sku|key|name|description|type|status|category|date|e?mail|phone|address|city|country|region|department|amount|price|qty|quantity|value)\W*$/i;
 
+const LABEL_WORD = /^(date|currency|period|account|supplier|created|generated)\W*$/i;
+
 const shareOfColumnWords = (row: GridRow): number =>
   row.cells.filter((cell) => COLUMN_WORD.test(cell.slice(-40))).length / widthOf(row);
 
@@ -82,12 +84,13 @@ function isBetterHeader(rows: readonly GridRow[], index: number, topIndex: numbe
   const isTopEvident = isEvidentHeader(rows, topIndex);
   if (isSetApart(row, below[0])) {
     const startsAnew = namesValues(row, below, true) || namesValues(row, rows.slice(topIndex + 1, index));
-    return startsAnew || widthOf(row) > widthOf(top) || share > topShare || !isTopEvident;
+    const isUnderLabels = rows.slice(topIndex + 1, index).some(({ cells }) => LABEL_WORD.test(cells[0] ?? ''));
+    return startsAnew || isUnderLabels || widthOf(row) > widthOf(top) || share > topShare || !isTopEvident;
   }
   if (widthOf(below[0] ?? row) > widthOf(row)) return false;
   if (share === 1 && topShare === 0) return true;
   if (index > topIndex + 1) return share > topShare && namesValues(row, below, true);
-  if (isSentence(top, row) && (share > topShare || !isTopEvident)) return true;
+  if (isSentence(top, row) && (share > topShare || (!isTopEvident && /\S \S/.test(top.cells.join('\n'))))) return true;
   const isMarked = top.cells[0]?.startsWith('# ') || top.cells.slice(1, widthOf(row)).some(isBlank);
   return namesValues(row, below) && (isMarked || below.length > 1 || isSentence(top, row));
 }
@@ -182,7 +185,7 @@ export function refuseDoubtfulHeader(
   }
   if (skipFirstRows === undefined && headerRows === 1 && next) {
     const isNamesOrTitle = index === 0 && widthOf(header) === 1 && rows[2] && isSetApart(next, rows[2]);
-    const at = betterHeader(rows, index, MAX_TITLE_ROWS) ?? (isNamesOrTitle ? 1 : -1);
+    const at = betterHeader(rows, index, rows.length) ?? (isNamesOrTitle ? 1 : -1);
     const [better, ways] = [rows[at], [startsAt(at)]];
     if (better?.followsEmptyRow && isWhole && at > index + 1 && isEvidentHeader(rows, index)) {
       const isSmaller = widthOf(better) <= widthOf(header) && rows.length - at < at - index;

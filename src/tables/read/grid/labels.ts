@@ -37,6 +37,6 @@ export const totalWordIn = (label: string): string | undefined =>
   new RegExp(String.raw`\b(${TOTAL}|result|ergebnis)\b`, 'i').exec(label)?.[0];
 
 export const isFooterText = (cell = ''): boolean =>
-  /^[\s*#]{0,9}(©|copyright\b|confidential\b|(report )?(generated|printed|exported|created|run) (by|on|at|from)\b|(generated|printed|exported|source|notes?):|page \d)/i.test(
+  /^[\s*#]{0,9}(©|copyright\b|end of\b|(generated|printed|exported) \d|confidential\b|(report )?(generated|printed|exported|created|run) (by|on|at|from)\b|(generated|printed|exported|source|notes?):|page \d)/i.test(
     cell,
   );

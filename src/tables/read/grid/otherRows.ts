@@ -45,7 +45,10 @@ function asPartOfHeader(row: GridRow, below: UsualCells, hasHeader: boolean): st
     below.isStrayWord(cell, column) ||
     (lacksFirst && (isText(cell) || isYear(cell)) && below.allHave('values', column));
   const isUnits = cells.every((cell, column) => isPlaceholder(cell) || isUnit(cell) || isAboveValues(cell, column));
-  return cells.length > 1 && isUnits && cells.some(isAboveValues) ? 'units, or more of the header' : undefined;
+  const hasUnit = cells.some((cell, column) => isUnit(cell) && isAboveValues(cell, column)) && !cells.some(isValue);
+  return cells.length > 1 && (hasUnit || (isUnits && cells.some(isAboveValues)))
+    ? 'units, or more of the header'
+    : undefined;
 }
 
 /** Finds the rows below the header that are not data. */

@@ -10,7 +10,7 @@ import {
   type GridRow,
 } from './cells.js';
 import { isCertainLabel, isFooterText, isTotalWord, isTrailerWord, mayLabelTotal } from './labels.js';
-import { amountOf, RunningTotals, type Sum } from './totals.js';
+import { amountOf, isPrecise, RunningTotals } from './totals.js';
 import { UsualCells } from './usualCells.js';
 
 export interface Verdict {
@@ -35,6 +35,7 @@ interface Unlabelled {
   misses: number;
   /** The sums of several rows. One that cannot be chance counts twice. */
   weight: number;
+  isProven?: boolean;
 }
 
 const isOptional = (each?: Unlabelled) => each !== undefined && each.misses > each.hits + 3;
@@ -58,7 +59,7 @@ export class RowJudge {
 
   /** The subtotals that have no label. */
   get confirmed(): Set<GridRow> {
-    const isSure = (each?: Unlabelled) => each && each.weight > 1 && each.hits >= 4 * each.misses;
+    const isSure = (each?: Unlabelled) => each && (each.isProven ?? (each.weight > 1 && each.hits >= 4 * each.misses));
     return new Set(
       this.byEmptyColumn.filter(isSure).flatMap((each) => each?.rows.filter(({ isSkipped }) => !isSkipped) ?? []),
     );
@@ -93,9 +94,9 @@ export class RowJudge {
     );
   }
 
-  /** Whether it starts with an id or a date of its own. */
+  /** Whether it starts with an id or a date of its own. An amount is neither. */
   private hasOwnKey({ cells: [first] }: GridRow): boolean {
-    return isValue(first) && first !== this.lastData?.cells[0];
+    return first !== this.lastData?.cells[0] && isValue(first) && !/^[^.,]+[.,]\d\d?$/.test(first ?? '');
   }
 
   private asTotal(row: GridRow): Verdict | undefined {
@@ -127,7 +128,8 @@ export class RowJudge {
       .map((at) => (this.byEmptyColumn[at] ??= { rows: [], hits: 0, misses: 0, weight: 0 }))
       .filter((each) => !isOptional(each));
     const sum = texts && open.length > 0 ? this.totals.sumIn(row.cells) : undefined;
-    const isPrecise = ({ amount }: Sum) => /[1-9]\d+[1-9]/.test(String(amount).replace('.', ''));
+    // A grand total that leaves out the subtotals proves them, even in a column that is optional.
+    if (sum?.isGrand && isPrecise(sum)) for (const each of this.byEmptyColumn) if (each?.weight) each.isProven = true;
     for (const each of open) {
       each[sum ? 'hits' : 'misses']++;
       if (sum && each.hits <= MAX_KEPT_SUBTOTALS) each.rows.push(row);
@@ -141,13 +143,19 @@ export class RowJudge {
     const [first = ''] = cells;
     const [isNewType, isWord] = [usual.isNewRecordType(cells), isTrailerWord(first)];
     const isTotal = first.includes(':') && isTotalWord(first);
-    if (!(isNewType || isWord || isTotal) || this.ownTexts(row).some((text) => text !== first)) return undefined;
+    if (
+      !(isNewType || isWord || isTotal || totals.hasCount(cells)) ||
+      this.ownTexts(row).some((text) => text !== first)
+    )
+      return undefined;
     const sum = totals.sumIn(cells);
     const [hasSum, hasCount] = [sum !== undefined && sum.terms > 1, totals.hasCount(cells, sum?.column)];
     const lacksText = cells.some((cell, at) => at > 0 && usual.lacksText(cell, at));
     const signs = [isNewType, isWord, hasSum, hasCount, lacksText].filter(Boolean).length;
     const isNamed = isWord && (usual.isStrayWord(first, 0) || lacksText || (hasCount && /^trailer/i.test(first)));
-    return isTotal || isNamed || signs > 2 ? { what: TRAILER, holds: 'last' } : undefined;
+    return isTotal || isNamed || signs > 2 || (hasSum && hasCount && isPrecise(sum))
+      ? { what: TRAILER, holds: 'last' }
+      : undefined;
   }
 
   private asNote(row: GridRow, isApart: boolean): Verdict | undefined {

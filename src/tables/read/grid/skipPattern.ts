@@ -1,13 +1,16 @@
 import { compilePattern, escapeLiteral } from '../../../core/util/pattern.js';
-import { isBlank, type GridRow } from './cells.js';
+import { isBlank, widthOf, type GridRow } from './cells.js';
 import { mayLabelTotal, totalWordIn } from './labels.js';
 
 const MAX_ALTERNATIVES = 8;
+const MAX_TRIED_COLUMNS = 20;
 const MAX_LINE_LENGTH = 200;
 
 /** Patterns for rows like this one, the most general first: by its label, by an empty cell, or by its text. */
-function* patternsFor({ cells, text }: GridRow, delimiter: string): Generator<string> {
-  const separator = escapeLiteral(delimiter);
+function* patternsFor(row: GridRow, delimiter: string): Generator<string> {
+  const { cells, text } = row;
+  // A configuration loses white space at the end of a value.
+  const separator = escapeLiteral(delimiter).replaceAll('\t', '\\t').replaceAll(' ', '\\x20');
   const inCell = delimiter.length === 1 ? `[^${separator}]*` : '.*';
   const [cell, quote] = text.includes('"') ? [`("[^"]*"|${inCell})`, '"?'] : [inCell, ''];
   // The line of a sheet starts at column A, wherever its table starts.
@@ -21,8 +24,10 @@ function* patternsFor({ cells, text }: GridRow, delimiter: string): Generator<st
     const [before, after] = (cells[labelled] ?? '').split(word);
     yield `${upTo(labelled)}${before ? inCell : quote}${word}${after ? inCell : quote}(${separator}|$)`;
   }
-  for (const [column, each] of cells.entries())
+  for (const [column, each] of cells.slice(0, MAX_TRIED_COLUMNS).entries())
     if (isBlank(each)) yield `${upTo(column)}${quote && '("")?'}${each && ' *'}${separator}`;
+  // That line also ends at its last value.
+  if (isBlank(cells.at(-1))) yield `${upTo(widthOf(row) - 1)}${cell}(${separator}${quote && '("")?'})*$`;
   if (text.length > MAX_LINE_LENGTH) return;
   if (/\p{L}/u.test(cells[0] ?? '')) yield `^${margin}${quote}${escapeLiteral(cells[0] ?? '')}${quote}${separator}`;
   yield `^${escapeLiteral(text).replace(/\d+/g, '\\d+')}$`;
@@ -42,9 +47,9 @@ export function skipPattern(
   const chosen: string[] = [];
   for (let left = unwanted; left[0];) {
     const [row] = left;
-    const pattern = [...patternsFor(row, delimiter)]
-      .slice(-2 * MAX_ALTERNATIVES)
-      .find((source) => matcher(source)(row) && !kept.some(matcher(source)));
+    const pattern = [...patternsFor(row, delimiter)].find(
+      (source) => matcher(source)(row) && !kept.some(matcher(source)),
+    );
     if (pattern === undefined || chosen.push(pattern) > MAX_ALTERNATIVES) return undefined;
     const matches = matcher(pattern);
     left = left.filter((other) => !matches(other));

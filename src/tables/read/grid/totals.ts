@@ -22,7 +22,12 @@ export interface Sum {
   amount: number;
   terms: number;
   column: number;
+  /** Whether it adds up all rows but the totals among them. */
+  isGrand: boolean;
 }
+
+/** With three digits of its own, a sum is hardly chance. */
+export const isPrecise = ({ amount }: Sum): boolean => /[1-9]\d+[1-9]/.test(String(amount).replace('.', ''));
 
 const noSums = (): Sums => ({ amounts: [], terms: [] });
 
@@ -75,7 +80,12 @@ export class RunningTotals {
         const rounding = Math.abs(sum - Math.round(sum)) < 1e-6 ? 1e-6 : 0.005 * (terms + 1);
         const counts = terms > (best?.terms ?? 0) && (terms > 1 || start === starts.at(-1));
         if (counts && Math.abs(amount - sum) <= Math.max(Math.abs(sum) * 1e-12, rounding))
-          best = { amount, terms, column };
+          best = {
+            amount,
+            terms,
+            column,
+            isGrand: sum === this.sums.amounts[column] && terms === this.sums.terms[column],
+          };
       }
     }
     return best;
@@ -84,8 +94,12 @@ export class RunningTotals {
   /** A count may include the header and the trailer. The next of a series of row numbers is not one. */
   hasCount(cells: readonly string[], except?: number): boolean {
     const isCount = (amount: number, column: number) =>
-      column !== except && [0, 1, 2].includes(amount - this.rows) && amount !== (this.last[column] ?? NaN) + 1;
-    return cells.map(amountOf).some(isCount);
+      column !== except &&
+      amount >= this.rows &&
+      amount <= this.rows + 2 &&
+      Number.isInteger(amount) &&
+      amount !== (this.last[column] ?? NaN) + 1;
+    return cells.some((cell, column) => isCount(Number(cell), column));
   }
 }
 

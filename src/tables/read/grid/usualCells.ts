@@ -4,10 +4,14 @@ import { isBlank, isPlaceholder, isValue, type GridRow } from './cells.js';
 const MAX_LEARNED_ROWS = 1000;
 const MAX_RECORD_TYPES = 3;
 
+/** Three words or more, and not all with a capital, as a name would be. */
+const isSentence = (cell: string) => /\S \p{Ll}+ \S|\S \S+ \p{Ll}/u.test(cell.slice(0, 100));
+
 /** What the rows of a table have in each column, so that a row that is not one of them stands out. */
 export class UsualCells {
   private rows = 0;
-  private readonly columns: Record<'filled' | 'known' | 'values' | 'withDigit' | 'withSpace', number>[] = [];
+  private readonly columns: Record<'filled' | 'known' | 'values' | 'withDigit' | 'withSpace' | 'sentences', number>[] =
+    [];
   private readonly firstCells = new Set<string>();
 
   constructor(
@@ -22,13 +26,21 @@ export class UsualCells {
     if (this.rows === MAX_LEARNED_ROWS) return;
     this.rows++;
     cells.forEach((cell, at) => {
-      const column = (this.columns[at] ??= { filled: 0, known: 0, values: 0, withDigit: 0, withSpace: 0 });
+      const column = (this.columns[at] ??= {
+        filled: 0,
+        known: 0,
+        values: 0,
+        withDigit: 0,
+        withSpace: 0,
+        sentences: 0,
+      });
       if (!isBlank(cell)) column.filled++;
       if (this.isNull(cell)) return;
       column.known++;
       if (isValue(cell)) column.values++;
       if (/\d/.test(cell)) column.withDigit++;
       if (cell.trim().includes(' ')) column.withSpace++;
+      if (isSentence(cell)) column.sentences++;
     });
   }
 
@@ -52,10 +64,12 @@ export class UsualCells {
     return this.rows > 1 && known === this.rows && values === 0 && (isBlank(cell) || isValue(cell));
   }
 
-  /** Whether the cell has several words in a column of codes, or a sentence in a column of single words. */
+  /** Whether the cell has several words in a column of codes, or a sentence in a column that has none. */
   isProse(cell: string, column: number): boolean {
-    const words = cell.trim().split(' ', 4).length;
-    return this.columns[column]?.withSpace === 0 && words > (this.allHave('withDigit', column) ? 1 : 3);
+    const { withSpace, sentences } = this.columns[column] ?? {};
+    return isSentence(cell)
+      ? sentences === 0
+      : withSpace === 0 && this.allHave('withDigit', column) && cell.trim().includes(' ');
   }
 
   /** Whether the first column has a few record types, such as `D`, and this is another. */
