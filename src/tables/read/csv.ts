@@ -7,7 +7,7 @@ import { CsvSplitter, type CsvRecord } from './csvRecords.js';
 import { refuseRagged, refuseSwallowedRows } from './csvRowChecks.js';
 import { SAMPLE_CHARACTERS } from './csvSample.js';
 import { csvScan, suitsDuckDb, type CsvGroup } from './csvScan.js';
-import { endsWithLineBreak, startOf, textOf } from './fileText.js';
+import { CTRL_Z, endsWithLineBreak, startOf, textOf } from './fileText.js';
 import { DataRows } from './grid/dataRows.js';
 import { sampleSize } from './grid/findTable.js';
 import type { ReadContext } from './readContext.js';
@@ -52,7 +52,11 @@ export class CsvReader {
     const path = isReadInPlace ? file.path : await this.copyRows(file, layout);
     const tail = await tailIfRegular(path, dialect);
     // DuckDB would keep a Ctrl-Z that follows the last value.
-    if (tail === undefined || /[^\r\n]\x1a/.test(tail) || mayHaveOtherRows(file, layout, tail, settings))
+    if (
+      tail === undefined ||
+      /[^\r\n]$/.test(tail.slice(0, Math.max(tail.indexOf(CTRL_Z), 0))) ||
+      mayHaveOtherRows(file, layout, tail, settings)
+    )
       return stage();
     for (const row of rows) refuseRagged(file, row, layout, settings);
     catalog.shapeOf(file).endsWithLineBreak = endsWithLineBreak(sample.isComplete ? sample.start : tail);

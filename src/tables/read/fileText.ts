@@ -7,6 +7,8 @@ import type { ReadContext } from './readContext.js';
 import type { LocalFile } from './rows.js';
 
 const PARQUET = 'PAR1\x15';
+export const CTRL_Z = '\x1a';
+const PADDING = new RegExp(`${CTRL_Z}[${CTRL_Z}\\r\\n]*$`);
 const MAX_PADDING = 512;
 
 export function countLineBreaks(text: string): number {
@@ -91,10 +93,10 @@ export async function* textOf(
     }
     // Old programs end a file with Ctrl-Z, or fill its last block with it.
     const text = held + decode(bytes);
-    held = /\x1a[\x1a\r\n]*$/.exec(text.slice(-MAX_PADDING))?.[0] ?? '';
+    held = PADDING.exec(text.slice(-MAX_PADDING))?.[0] ?? '';
     yield text.slice(0, text.length - held.length);
   }
-  if (decode) yield held.replaceAll('\x1a', '') + decode();
+  if (decode) yield held.replaceAll(CTRL_Z, '') + decode();
 }
 
 /** The start of a file's text: at least `length` characters, or the whole text if it is shorter. */

@@ -38,7 +38,8 @@ function plainRule({ settings }: ReadContext, scan: JsonScan, name: string, colu
 }
 
 /** Each path is an alternative. */
-const withPaths = (error: LoadError, ...paths: string[]) => suggesting(error, ...paths.map((JsonPath) => ({ settings: { JsonPath } })));
+const withPaths = (error: LoadError, ...paths: string[]) =>
+  suggesting(error, ...paths.map((JsonPath) => ({ settings: { JsonPath } })));
 
 class JsonFile {
   private readonly writer: RecordWriter;
@@ -225,7 +226,11 @@ class JsonFile {
     if (this.context.settings.jsonPath !== undefined || !isPage(record) || this.isAsListed(record)) return;
     const path = root + (listWithin(record) ?? '');
     const hint = `Set JsonPath to ${quoteValue(path)} if those are the rows, or to "$" if each object is one row.`;
-    throw withPaths(fileError(this.file, line, `The file is a series of pages, each with a list in it. ${hint}`), path, '$');
+    throw withPaths(
+      fileError(this.file, line, `The file is a series of pages, each with a list in it. ${hint}`),
+      path,
+      '$',
+    );
   }
 
   private refuseWrapper(): void {
@@ -241,7 +246,8 @@ class JsonFile {
     const { record, line } = this.first;
     if (this.isAsListed(record) || (this.isNamedAsLines && !isPage(record))) return;
     const path = listWithin(record);
-    const refuse = (cause: string) => withPaths(withColumns(fileError(this.file, line, cause), fieldNames(record)), `$${path ?? '.*'}`, '$');
+    const refuse = (cause: string) =>
+      withPaths(withColumns(fileError(this.file, line, cause), fieldNames(record)), `$${path ?? '.*'}`, '$');
     if (path === undefined && hasOnlyContainers(record)) {
       const hint =
         'Set JsonPath to "$.*" if each is a row, or to "$" if the whole object is one row. Columns as lists cannot be read.';

@@ -75,7 +75,10 @@ export class JsonRecords {
   write(text: string): void {
     const whole = this.held + text;
     this.held = MAY_START_ONE.exec(whole.slice(-8))?.[0] ?? '';
-    for (const [index, part] of whole.slice(0, whole.length - this.held.length).split(NOT_FINITE).entries()) {
+    for (const [index, part] of whole
+      .slice(0, whole.length - this.held.length)
+      .split(NOT_FINITE)
+      .entries()) {
       if (index % 2 === 0 || !this.tokenizer.isBetweenTokens) this.tokenize(() => this.tokenizer.write(part));
       else this.take(TokenType.NUMBER, (this.tokenizer.numeral = part));
     }

@@ -22,6 +22,15 @@ async function withField(offset: number, value: number, bytes = 2) {
 }
 
 describe('a zip file', () => {
+  it('may be in Deflate64', async () => {
+    // Deflate without a match of 258 bytes is valid Deflate64.
+    const bytes = await zipOf({ 'a.csv': 'id,v\n1,a\n2,b\n' });
+    for (const at of [8, bytes.indexOf('PK\x01\x02') + 10]) bytes.writeUInt16LE(9, at);
+    expect((await read({ 'a.zip': bytes })).rows.join()).toBe('1,a,2,b');
+    bytes.writeUInt16LE(0xffff, 36);
+    expect(await loadErrorMessage({ 'a.zip': bytes })).toMatch(/damaged/);
+  });
+
   it('gives the rows of its data files, as one landed file', async () => {
     const members = {
       'x/': '',

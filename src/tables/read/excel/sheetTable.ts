@@ -3,7 +3,7 @@ import { isNumeric, isTemporal } from '../../spec/columnTypes.js';
 import { compileDatePattern } from '../../spec/datePattern.js';
 import { textTypeOf, type TableColumn } from '../catalog.js';
 import { EXPANDED_YEAR } from '../convertTime.js';
-import { isBlank, widthOf } from '../grid/cells.js';
+import { widthOf } from '../grid/cells.js';
 import { DataRows } from '../grid/dataRows.js';
 import { findTable, findTop, type TableLayout } from '../grid/findTable.js';
 import { fileError, suggesting } from '../messages.js';

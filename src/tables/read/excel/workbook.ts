@@ -79,7 +79,8 @@ export class Workbook {
       : [];
     const ranges: TableRange[] = [];
     for (const { type, path } of related) {
-      const [[, table = {}] = []] = type === 'table' ? await this.elementsOf(this.part(path), ['/table']) : [];
+      if (type !== 'table') continue;
+      const table = (await this.elementsOf(this.part(path), ['/table']))[0]?.[1] ?? {};
       const [, left, top, bottom] = /^([A-Z]+)(\d+):[A-Z]+(\d+)$/.exec(table.ref ?? '') ?? [];
       if (left === undefined || table.headerRowCount === '0') continue;
       const totalsRow = Number(table.totalsRowCount) > 0 ? Number(bottom) : undefined;

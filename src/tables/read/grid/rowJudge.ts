@@ -23,7 +23,9 @@ export interface Verdict {
   holds: 'anywhere' | 'last' | 'inFooter' | 'ifConfirmed';
 }
 
-export const [TOTAL, NOTE, SECOND_TABLE] = ['a total', 'a note', 'the header of another table'];
+export const TOTAL = 'a total';
+export const SECOND_TABLE = 'the header of another table';
+const NOTE = 'a note';
 const TRAILER = 'a total or a trailer';
 const MAX_FOOTER_ROWS = 20;
 const MAX_KEPT_SUBTOTALS = 1000;
@@ -149,13 +151,12 @@ export class RowJudge {
     )
       return undefined;
     const sum = totals.sumIn(cells);
-    const [hasSum, hasCount] = [sum !== undefined && sum.terms > 1, totals.hasCount(cells, sum?.column)];
+    const isExact = sum !== undefined && sum.terms > 1 && isPrecise(sum);
+    const [hasSum, hasCount] = [isExact || (sum?.terms ?? 0) > (isWord ? 1 : 2), totals.hasCount(cells, sum?.column)];
     const lacksText = cells.some((cell, at) => at > 0 && usual.lacksText(cell, at));
     const signs = [isNewType, isWord, hasSum, hasCount, lacksText].filter(Boolean).length;
     const isNamed = isWord && (usual.isStrayWord(first, 0) || lacksText || (hasCount && /^trailer/i.test(first)));
-    return isTotal || isNamed || signs > 2 || (hasSum && hasCount && isPrecise(sum))
-      ? { what: TRAILER, holds: 'last' }
-      : undefined;
+    return isTotal || isNamed || signs > 2 || (isExact && hasCount) ? { what: TRAILER, holds: 'last' } : undefined;
   }
 
   private asNote(row: GridRow, isApart: boolean): Verdict | undefined {
