@@ -2,6 +2,7 @@ import { DAY_MS } from '../util/time.js';
 
 // Names such as `f_12-31-2026.csv` do not sort by their dates. Written with the year first, they do.
 
+const MAX_STRAYS = 5;
 const MONTH_NAMES = ['jan', 'feb', 'mar', 'apr', 'may', 'jun', 'jul', 'aug', 'sep', 'oct', 'nov', 'dec'];
 const PARTS: Record<string, string> = {
   Y: String.raw`(?<year>(?:19|20)\d\d)`,
@@ -25,7 +26,12 @@ const FORMS = [
 ].map((group) =>
   group.map((form) => {
     const pattern = form.replace(/./g, (part) => PARTS[part] ?? '');
-    return new RegExp(`${/^[NP]/.test(form) ? '' : '(?<!\\d)'}${pattern}${/[TN]$/.test(form) ? '' : '(?!\\d)'}`, 'i');
+    const regex = new RegExp(
+      `${/^[NP]/.test(form) ? '' : '(?<!\\d)'}${pattern}${/[TN]$/.test(form) ? '' : '(?!\\d)'}`,
+      'i',
+    );
+    // A plain number can look like the other forms, and must not be sorted in two ways.
+    return { regex, takesStrays: /.Y/.test(form) };
   }),
 );
 
@@ -37,7 +43,7 @@ interface Named {
 interface Dated {
   /** With its date as `2026-12-31`. */
   name: string;
-  /** Unset for a name that has no digit. */
+  /** Unset for a name that has no date. */
   dateMs?: number;
 }
 
@@ -54,14 +60,16 @@ function readDate({ name, modifiedMs }: Named, form: RegExp): Dated | undefined 
   };
 }
 
-function readAll(files: readonly Named[], form: RegExp): Dated[] | undefined {
+/** A few stray names may lack the date. They keep their place among the others. */
+function readAll(files: readonly Named[], { regex, takesStrays }: { regex: RegExp; takesStrays: boolean }) {
   const dated: Dated[] = [];
+  let strays = 0;
   for (const file of files) {
-    const one = readDate(file, form);
-    if (!one) return undefined;
-    dated.push(one);
+    const one = readDate(file, regex);
+    if (!one && (!takesStrays || ++strays > MAX_STRAYS || 2 * strays >= files.length)) return [];
+    dated.push(one ?? { name: file.name });
   }
-  return dated;
+  return [{ dated, strays }];
 }
 
 /** Zero if each file was written near its date. Otherwise, the time from the first date to the last. */
@@ -72,10 +80,11 @@ function unlikeliness(files: readonly Named[], dated: readonly Dated[]): number 
   return (dates.at(-1) ?? 0) - (dates[0] ?? 0);
 }
 
-/** The names with the year first, in each way in which all of them can be read. The likeliest way comes first. */
+/** The names with the year first, in each way in which they can be read. The likeliest way comes first. */
 export function datedNames(files: readonly Named[]): string[][] {
   for (const group of FORMS) {
-    const readings = group.map((form) => readAll(files, form)).filter((dated) => dated !== undefined);
+    const all = group.flatMap((form) => readAll(files, form));
+    const readings = all.filter(({ strays }) => all.every((other) => strays <= other.strays)).map(({ dated }) => dated);
     if (readings.length > 1) readings.sort((a, b) => unlikeliness(files, a) - unlikeliness(files, b));
     if (readings.length > 0) return readings.map((dated) => dated.map(({ name }) => name));
   }

@@ -210,3 +210,9 @@ describe('the latest dump', () => {
     expect((await latest(settings).deliver(dumps(...names))).reports).toHaveProperty('out_of_order'),
   );
 });
+
+it('finds the latest dump beside a name that has no date', async () => {
+  const { deliver, rows } = supplier({ PullMode: 'latest' });
+  await deliver({ 'f_0.csv': 'v\nstray\n', 'f_12-31-2026.csv': 'v\nold\n', 'f_01-01-2027.csv': 'v\nnew\n' });
+  expect(await rows('v')).toEqual(['new']);
+});
