@@ -17,6 +17,7 @@ import {
 } from './delta/types.js';
 import { quoteName } from './duck.js';
 import { KEEP_COLUMN_TYPES, keepsColumnTypes } from './keepColumnTypes.js';
+import { retyping, typeForBoth } from './read/retyping.js';
 import { FILE_POSITION, type Column, type Rows } from './read/rows.js';
 import { cleanColumnName, columnKey } from './spec/readSettings.js';
 
@@ -51,11 +52,12 @@ function fieldsAfter(snapshot: Snapshot, columns: readonly Column[], isRewritten
     if (!field) fields.set(key, newField(cleanColumnName(column.name), type));
     else if (isRewritten && !isKept) fields.set(key, { ...field, type });
     else if (!fitsIn(type, field.type) && !(isKept && field.type === 'string')) {
+      const { hint, suggestion } = retyping(field.name, typeForBoth(field.type, type), true);
       throw new LoadError(
-        `The column ${field.name} is ${typeName(field.type)} in ${snapshot.folder}, and ${typeName(type)} in the new rows. ` +
-          (isKept
-            ? `Landfall did not create the table, so it keeps its types while its property ${KEEP_COLUMN_TYPES} is true. Set the column's SourceDataType to the table's type.`
-            : "Set its SourceDataType to the table's type, or to one that holds both and then run: landfall load OBJECT --rebuild"),
+        `The column ${field.name} is ${typeName(field.type)} in ${snapshot.folder}, and ${typeName(type)} in the new rows. ${hint}`,
+        undefined,
+        undefined,
+        [suggestion],
       );
     }
   }

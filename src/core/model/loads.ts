@@ -2,6 +2,7 @@ import type { Audit, FileVerdict, LoadRecord, TableWrite } from '../ledger/audit
 import type { LandedFile, Loaded } from '../ledger/facts.js';
 import { LandfallError } from '../util/errors.js';
 import type { FileProfile, LoadProfile, TableProfile } from './profile.js';
+import type { Suggestion } from './suggestion.js';
 import type { ReadSettings } from './tableSettings.js';
 
 /** A fault that a retry will not fix: in a file, in the settings, or in the table. */
@@ -14,6 +15,8 @@ export class LoadError extends LandfallError {
     readonly file?: string,
     /** The column names in that file, where the fault is that they are not the expected ones. */
     readonly columns?: readonly string[],
+    /** The ways out that the message names, the likeliest first. */
+    readonly suggestions: readonly Suggestion[] = [],
   ) {
     super(message, { cause: file === undefined ? 'load_refused' : 'unreadable_file' });
   }

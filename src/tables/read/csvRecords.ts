@@ -1,6 +1,7 @@
 import { escapeLiteral } from '../../core/util/pattern.js';
 import { countLineBreaks } from './fileText.js';
-import { fileError, MAX_ROW_BYTES, ROW_TOO_LONG } from './messages.js';
+import { isBlank, type GridRow } from './grid/cells.js';
+import { fileError, MAX_CELLS, MAX_ROW_BYTES, ROW_TOO_LONG, suggesting } from './messages.js';
 import type { LocalFile } from './rows.js';
 
 export interface Dialect {
@@ -15,21 +16,14 @@ export interface Dialect {
   isSpaced?: boolean;
 }
 
-export interface CsvRecord {
-  cells: string[];
-  /** The line on which the record starts. */
-  line: number;
+export interface CsvRecord extends GridRow {
   /** The character offsets in the file of this record and of the next. */
   start: number;
   end: number;
-  /** What it is, if only a sheet can show that it is not data, as by a formula that adds up the rows above. */
-  looksLike?: string;
 }
 
 export const QUOTES_ARE_TEXT = 'If quotes are ordinary text in this file, set Quote: none.';
-
-/** Old Windows programs end a file with Ctrl-Z. */
-export const isBlank = (cell: string): boolean => cell.trim() === '' || cell === '\x1a';
+export const NO_QUOTES = { settings: { Quote: 'none' } };
 
 /**
  * Splits CSV the same way as DuckDB, and tracks the line of each record. It reads the header of every file, and all of
@@ -42,6 +36,9 @@ export class CsvSplitter {
   private dropped = 0;
   private line = 1;
   private isComplete = false;
+  private followsEmptyRow = false;
+  /** An unfinished record is parsed again from its start, so that waits until there is twice as much of it. */
+  private awaitedLength = 0;
   private readonly cellEnd: RegExp;
   private readonly lineEnd = /\r\n?|\n|$/g;
   private readonly quoteOrEscape: RegExp;
@@ -61,23 +58,34 @@ export class CsvSplitter {
     this.text = this.text.slice(this.at) + chunk;
     this.at = 0;
     this.isComplete = isLast;
-    for (let record; this.skipLines() && (record = this.nextRecord());) yield record;
+    if (!isLast && this.text.length < this.awaitedLength) return;
+    for (let record; this.at < this.text.length && (record = this.nextRow());) yield record;
+    this.awaitedLength = Math.min(2 * (this.text.length - this.at), MAX_ROW_BYTES + 1);
     if (this.text.length - this.at > MAX_ROW_BYTES)
       throw fileError(this.file, this.line, `${ROW_TOO_LONG} A quote may have been left open.`);
   }
 
-  /** Moves past the lines that match `skipRows`. Returns whether there is a line to parse. */
-  private skipLines(): boolean {
+  private nextRow(): CsvRecord | undefined {
     const { text, lineEnd, dialect } = this;
-    while (dialect.skipRows && this.at < text.length) {
-      lineEnd.lastIndex = this.at;
-      const { 0: ending, index } = lineEnd.exec(text) ?? { 0: '', index: text.length };
-      if (!this.isComplete && index + ending.length === text.length) return false;
-      if (!dialect.skipRows.test(text.slice(this.at, index))) break;
-      this.at = index + ending.length;
-      this.line++;
-    }
-    return this.at < text.length;
+    if (!dialect.skipRows) return this.nextRecord();
+    lineEnd.lastIndex = this.at;
+    const { 0: ending, index } = lineEnd.exec(text) ?? { 0: '', index: text.length };
+    if (!this.isComplete && index + ending.length === text.length) return undefined;
+    const line = text.slice(this.at, index);
+    if (!dialect.skipRows.test(line)) return this.nextRecord();
+    // A skipped line need not be valid, and its cells only show whether it looks like data.
+    const unquoted = line.replace(/"([^"]*)"/g, (_, cell: string) => cell.replaceAll(dialect.delimiter, ''));
+    return this.record(unquoted.split(dialect.delimiter, MAX_CELLS), index, index + ending.length, this.line, true);
+  }
+
+  /** Moves past a record whose text ends at `textEnd`, on `lastLine`. */
+  private record(cells: string[], textEnd: number, end: number, lastLine: number, isSkipped = false): CsvRecord {
+    const { line, followsEmptyRow } = this;
+    const [text, start] = [this.text.slice(this.at, textEnd), this.dropped + this.at];
+    this.followsEmptyRow = isSkipped ? followsEmptyRow : cells.every(isBlank);
+    this.at = end;
+    this.line = lastLine + 1;
+    return { cells, line, text, start, end: this.dropped + end, followsEmptyRow, isSkipped };
   }
 
   private nextRecord(): CsvRecord | undefined {
@@ -94,42 +102,60 @@ export class CsvSplitter {
       if (!this.isComplete && index + ending.length === text.length) return undefined;
       const plain = text.slice(at, index);
       if (quoted) line += this.checkQuoted(quoted.cell, plain, line);
-      cells.push(quoted?.cell ?? plain);
+      if (cells.push(quoted?.cell ?? plain) > MAX_CELLS)
+        throw fileError(this.file, this.line, `The row has more than ${MAX_CELLS} cells, which is the limit.`);
       at = index + ending.length;
-      if (ending !== delimiter) break;
+      if (ending !== delimiter) return this.record(cells, index, at, line);
       if (this.dialect.isSpaced && text[at] === ' ') at++;
     }
-    const record = { cells, line: this.line, start: this.dropped + this.at, end: this.dropped + at };
-    this.at = at;
-    this.line = line + 1;
-    return record;
   }
 
   private quotedCell(from: number, line: number): { cell: string; end: number } | undefined {
     const { text, quoteOrEscape } = this;
-    let cell = '';
-    for (let at = from; ; at = quoteOrEscape.lastIndex) {
-      quoteOrEscape.lastIndex = at;
-      const found = quoteOrEscape.exec(text);
-      if (!found && this.isComplete)
-        throw fileError(this.file, line, `A quote is never closed. The file may be cut off. ${QUOTES_ARE_TEXT}`);
-      if (!found) return undefined;
-      cell += text.slice(at, found.index) + found[0].slice(1);
-      if (found[0] === this.dialect.quote) return { cell, end: found.index + 1 };
+    const { quote, escape } = this.dialect;
+    let isEscaped = false;
+    for (let at = (quoteOrEscape.lastIndex = from); quoteOrEscape.test(text); at = quoteOrEscape.lastIndex) {
+      const end = quoteOrEscape.lastIndex;
+      const before = end - 2 >= at ? text[end - 2] : undefined;
+      if (before === quote || before === escape) isEscaped = true;
+      else {
+        const written = text.slice(from, end - 1);
+        return { cell: isEscaped ? this.unescaped(written) : written, end };
+      }
     }
+    if (!this.isComplete) return undefined;
+    throw suggesting(
+      fileError(this.file, line, `A quote is never closed. The file may be cut off. ${QUOTES_ARE_TEXT}`),
+      NO_QUOTES,
+    );
+  }
+
+  private unescaped(written: string): string {
+    const { quote, escape } = this.dialect;
+    if (escape === quote) return written.split(quote + quote).join(quote);
+    return written.replace(this.quoteOrEscape, (pair) => pair.slice(1));
   }
 
   /** Returns the number of line breaks in the cell. */
   private checkQuoted(cell: string, after: string, line: number): number {
     const breaks = countLineBreaks(cell);
     if (breaks > 0 && this.dialect.multiline === false)
-      throw fileError(
-        this.file,
-        line,
-        'A quoted cell continues past the end of the line. If it should, set Multiline: true.',
+      throw suggesting(
+        fileError(
+          this.file,
+          line,
+          'A quoted cell continues past the end of the line. If it should, set Multiline: true.',
+        ),
+        { settings: { Multiline: true } },
       );
     if (isBlank(after)) return breaks;
-    const hint = `A quote inside a cell is written as ${this.dialect.escape}${this.dialect.quote}. Check the file, Escape and Delimiter. ${QUOTES_ARE_TEXT}`;
-    throw fileError(this.file, line, `Text follows the quote that closes a cell. ${hint}`);
+    const { escape, quote } = this.dialect;
+    const cause = `Text follows the quote that closes a cell. A quote inside a cell is written as ${escape}${quote}.`;
+    if (cell.endsWith('\\') && escape !== '\\') {
+      const error = fileError(this.file, line, `${cause} This one follows a backslash, so set Escape: '\\'.`);
+      throw suggesting(error, { settings: { Escape: '\\' } });
+    }
+    const error = fileError(this.file, line, `${cause} Check the file, Escape and Delimiter. ${QUOTES_ARE_TEXT}`);
+    throw suggesting(error, NO_QUOTES);
   }
 }

@@ -1,7 +1,9 @@
 import { quotePath, quoteText } from '../duck.js';
+import { MAX_COLUMNS } from '../spec/readSettings.js';
 import type { TableColumn } from './catalog.js';
-import { repeatedHeader, type CsvLayout } from './csvLayout.js';
-import { MAX_LABEL_LENGTH, TOTAL_LABEL } from './csvNotData.js';
+import type { CsvLayout } from './csvLayout.js';
+import { repeatedHeader } from './grid/findTable.js';
+import { MAX_LABEL_LENGTH, TOTAL_LABEL } from './grid/labels.js';
 import { positionAmong, textCell, type Scan } from './scan.js';
 
 /** The characters that `String.trim` removes, so that both parsers agree on which rows are empty. */
@@ -20,7 +22,9 @@ export interface CsvGroup {
 }
 
 /** DuckDB removes the backslash from `"C:\temp"`, and handles spaces and longer delimiters differently. */
-export const suitsDuckDb = ({ dialect, names, rows }: CsvLayout): boolean =>
+export const suitsDuckDb = ({ dialect, names, header, rows }: CsvLayout): boolean =>
+  header.length <= 1 &&
+  (rows[0]?.cells ?? names).length <= MAX_COLUMNS &&
   !dialect.isSpaced &&
   dialect.escape === dialect.quote &&
   /^[\t!-~][!-~]?$/.test(dialect.delimiter + dialect.quote) &&
@@ -47,7 +51,7 @@ function isDoubtful({ layout, lineEnd, refusesTotals }: CsvGroup, cells: readonl
     `len(string_split(${cell}, ${quoteText(dialect.delimiter)})) >= ${cells.length}`;
   // The pattern is slow, and the first cell is often an id or a date. A label that starts with a digit has a space.
   const isLabel = `CASE WHEN c0 BETWEEN '0' AND ':' AND NOT contains(c0, ' ') THEN false
-    ELSE strlen(c0) < ${MAX_LABEL_LENGTH} AND regexp_full_match(c0, ${quoteText(`(?i)${TOTAL_LABEL}`)}) END`;
+    WHEN suffix(c0, ' Total') THEN true ELSE strlen(c0) < ${MAX_LABEL_LENGTH} AND regexp_full_match(c0, ${quoteText(`(?i)${TOTAL_LABEL}`)}) END`;
   const tests = [
     ...cells.slice(names.length).map((cell) => `WHEN ${cell} <> '' THEN true`),
     refusesTotals && `WHEN ${isLabel} THEN true`,
@@ -72,7 +76,7 @@ export function csvScan(group: CsvGroup): Scan {
       columns = { ${cells.map((cell) => `${cell}: 'VARCHAR'`).join()} })`,
     cells: new Map(columns.flatMap((column, index) => (column ? [[column, cellOf(index)]] : []))),
     file: positionAmong(positions),
-    isBlank: isSkippedRow(`concat(${cells.join()})`, repeatedHeader(layout)),
+    isBlank: isSkippedRow(`concat(${cells.join()})`, repeatedHeader(layout)[0]),
     isRefused: isDoubtful(group, cells),
   };
 }

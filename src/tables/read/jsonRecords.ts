@@ -1,7 +1,7 @@
 import { Tokenizer, TokenizerError, TokenType } from '@streamparser/json';
 import { quoteValue } from '../../core/util/text.js';
 import type { JsonStep } from '../spec/jsonPath.js';
-import { MAX_NESTING, MAX_ROW_BYTES, ROW_TOO_LONG, TOO_DEEP } from './messages.js';
+import { MAX_NESTING, MAX_ROW_BYTES, MAX_VALUES, ROW_TOO_LONG, TOO_DEEP, TOO_MANY_VALUES } from './messages.js';
 import { Fields, Literal, type Value } from './records.js';
 
 /** The message has only the cause. The caller adds the file and the line. */
@@ -15,7 +15,16 @@ class ExactTokenizer extends Tokenizer {
     this.numeral = text;
     return 0;
   }
+
+  /** Whether it is between two tokens, and not inside a string. The library has no public way to ask. */
+  get isBetweenTokens(): boolean {
+    return (this as unknown as { state: number }).state === 0;
+  }
 }
+
+/** Python writes these, although JSON has no such numbers. */
+const NOT_FINITE = /(NaN|-?Infinity)/;
+const MAY_START_ONE = /((?<!Na)Na?|-?I[a-z]{0,6}|-)$/;
 
 interface OpenContainer {
   isArray: boolean;
@@ -40,7 +49,10 @@ export class JsonRecords {
   private expected: Expected = 'value';
   private readonly open: OpenContainer[] = [];
   private readonly tokenizer = new ExactTokenizer({ separator: '' });
+  /** The end of the last text, if a word may have been cut in two there. */
+  private held = '';
   private recordLine = 1;
+  private recordValues = 0;
   /** Characters since the start of the current record or, outside a record, since the last token. */
   private bufferedLength = 0;
 
@@ -61,7 +73,15 @@ export class JsonRecords {
 
   /** `text` may contain a line break only at its end. */
   write(text: string): void {
-    this.tokenize(() => this.tokenizer.write(text));
+    const whole = this.held + text;
+    this.held = MAY_START_ONE.exec(whole.slice(-8))?.[0] ?? '';
+    for (const [index, part] of whole
+      .slice(0, whole.length - this.held.length)
+      .split(NOT_FINITE)
+      .entries()) {
+      if (index % 2 === 0 || !this.tokenizer.isBetweenTokens) this.tokenize(() => this.tokenizer.write(part));
+      else this.take(TokenType.NUMBER, (this.tokenizer.numeral = part));
+    }
     this.bufferedLength += text.length;
     if (this.bufferedLength > MAX_ROW_BYTES)
       throw new JsonError(`${ROW_TOO_LONG} If the rows are inside it, set JsonPath.`);
@@ -69,6 +89,7 @@ export class JsonRecords {
   }
 
   end(): void {
+    this.tokenize(() => this.tokenizer.write(this.held));
     this.tokenize(() => this.tokenizer.end());
     if (this.open.length > 0) throw new JsonError('The JSON ends before it is complete. The file may be cut off.');
   }
@@ -112,7 +133,9 @@ export class JsonRecords {
     const isArray = token === TokenType.LEFT_BRACKET;
     const isContainer = isArray || token === TokenType.LEFT_BRACE;
     const role = this.roleOf(isArray, isContainer, parent);
-    if (role === 'record' && parent?.role !== 'record') this.recordLine = this.line;
+    if (role === 'record' && parent?.role !== 'record') [this.recordLine, this.recordValues] = [this.line, 0];
+    if (role === 'record' && ++this.recordValues > MAX_VALUES)
+      throw new JsonError(`${TOO_MANY_VALUES} If the rows are inside it, set JsonPath.`);
     if (!isContainer) {
       if (role === 'path' && parent?.isArray !== false) this.leavePath(false);
       const text = token === TokenType.NUMBER ? this.tokenizer.numeral : String(value);

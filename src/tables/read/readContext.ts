@@ -1,6 +1,7 @@
 import type { ReadSettings } from '../../core/model/tableSettings.js';
 import type { Duck } from '../duck.js';
 import type { Catalog } from './catalog.js';
+import type { Expansion } from './expansion.js';
 import type { Stage } from './stage.js';
 
 /** What the readers of one load share. */
@@ -10,15 +11,17 @@ export interface ReadContext {
   settings: ReadSettings;
   /** For the position of each file that is read, the position of the landed file that it is, or is in. */
   landedPositions: readonly number[];
+  /** By the position of each file that is read: what the cells of its landed file have grown to. */
+  expansions: readonly Expansion[];
   catalog: Catalog;
   stage: Stage;
   droppedAsCorrupt: number;
-  /** The rows that SkipFirstRows or SkipLastRows left out although they look like data. */
+  /** The rows that SkipRows, SkipFirstRows or SkipLastRows left out although they look like data. */
   skippedDataRows: number;
   /** The positions of the files in which 1.500 could mean 1500. */
   mayGroupWithPoints: Set<number>;
-  /** The sheet that was read and a file with the text of its rows, by the position of its workbook. */
-  sheets: Map<number, { name: string; textPath: string }>;
+  /** The sheets that were read and a file with the text of their rows, by the position of their workbook. */
+  sheets: Map<number, { names: string[]; textPath: string }>;
   /** When the files were delivered, which decides the century of a two-digit year. */
   deliveredMs: number;
 }

@@ -22,6 +22,15 @@ async function withField(offset: number, value: number, bytes = 2) {
 }
 
 describe('a zip file', () => {
+  it('may be in Deflate64', async () => {
+    // Deflate without a match of 258 bytes is valid Deflate64.
+    const bytes = await zipOf({ 'a.csv': 'id,v\n1,a\n2,b\n' });
+    for (const at of [8, bytes.indexOf('PK\x01\x02') + 10]) bytes.writeUInt16LE(9, at);
+    expect((await read({ 'a.zip': bytes })).rows.join()).toBe('1,a,2,b');
+    bytes.writeUInt16LE(0xffff, 36);
+    expect(await loadErrorMessage({ 'a.zip': bytes })).toMatch(/damaged/);
+  });
+
   it('gives the rows of its data files, as one landed file', async () => {
     const members = {
       'x/': '',
@@ -132,7 +141,7 @@ describe('a zip file', () => {
     [async () => ({ 'a.zip': (await zipOf({ 'o.csv': csv(1) })).subarray(0, 50) }), /cut off/],
     [async () => ({ 'a.zip': 'Not found' }), /not a zip file/],
     [() => withField(8, 1), /member "a.csv": It is encrypted/],
-    [() => withField(10, 9), /compressed with Deflate64/],
+    [() => withField(10, 12), /compressed with bzip2/],
     [() => withField(24, 2e9, 4), /unpacks to more than 1.0 GB/],
     [() => withField(24, 2, 4), /damaged .* too many bytes/],
   ])('is refused with its cause: case %#', async (files, message) =>

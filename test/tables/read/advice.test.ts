@@ -1,0 +1,321 @@
+import fc from 'fast-check';
+import iconv from 'iconv-lite';
+import { describe, expect, it } from 'vitest';
+import { loadConfig } from '../../../src/config/load.js';
+import { LoadError } from '../../../src/core/model/loads.js';
+import type { Suggestion } from '../../../src/core/model/suggestion.js';
+import { workbookOf, type Sheet } from '../../support/workbooks.js';
+import { read, type Files } from './support.js';
+
+type Keys = Record<string, unknown> & { Columns?: { SourceColumn: string }[] };
+
+/** Goes through the configuration, as a user who follows the advice does. */
+function load(files: Files, keys: Keys) {
+  const object = { Connection: 'c', SourceTable: 'a', LoadTable: true, ...keys };
+  const connection = { ConnectionName: 'c', ConnectionType: 'fabricfiles' };
+  return read(
+    files,
+    loadConfig({ Bronze: 'lake', Connections: [connection], Objects: [object] }).objects[0].table?.read,
+  );
+}
+
+function applied(keys: Keys, { settings, column }: Suggestion): Keys {
+  const Columns = keys.Columns?.map((each) => (each.SourceColumn === column ? { ...each, ...settings } : each));
+  const all = column === undefined ? { ...keys, ...settings } : { ...keys, Columns };
+  return Object.fromEntries(Object.entries(all).filter(([, value]) => value !== null));
+}
+
+const textOf = ({ names, rows }: Awaited<ReturnType<typeof read>>) => [names, ...rows].map(String).join('/');
+
+/** What each suggestion of the refusal loads. None may be refused again, or report dropped rows. */
+async function followed(files: Files, keys: Keys = {}): Promise<string[]> {
+  const error = await load(files, keys).then(textOf, (error) => error);
+  expect(error).toBeInstanceOf(LoadError);
+  const tables: string[] = [];
+  for (const suggestion of (error as LoadError).suggestions) {
+    for (const key of Object.keys(suggestion.settings)) expect(error.message).toContain(key);
+    const loaded = await load(files, applied(keys, suggestion));
+    if (tables.length === 0) expect(loaded.counts.skippedDataRows).toBeUndefined();
+    tables.push(textOf(loaded));
+  }
+  return tables;
+}
+
+/** `/` is a line break. */
+const csv = (text: string) => ({ 'a.csv': `${text.replaceAll('/', '\n')}\n` });
+const cellsOf = (text: string) => text.split('/').map((line) => line.split(',').map((cell) => cell || null));
+const book = async (...sheets: Sheet[]) => ({ 'a.xlsx': await workbookOf(sheets) });
+const inBothFormats = async (text: string) => [csv(text), await book({ rows: cellsOf(text) })];
+const typed = (...specs: string[]) =>
+  specs.map((spec) => ({ SourceColumn: spec.split(':')[0], SourceDataType: spec.split(':')[1] ?? 'string' }));
+
+const many = (rows: number, row: (n: number) => string) => Array.from({ length: rows }, (_, n) => row(n)).join('/');
+const [V1, V2] = ['V1,5001,10.50/V1,5002,20.00', 'V2,5003,7.00/V2,5004,8.00'];
+const LONG = many(500, (n) => `V1,${5000 + n},2.50`);
+const DETAILS = many(500, (n) => `D,${5000 + n},2.50`);
+
+// What is between < and > is not part of the table.
+const REPORTS = [
+  `vendor,doc,amount/${V1}</V1,,30.50>/${V2}</V2,,15.00/,,45.50>`,
+  `vendor,doc,amount/${V1}</V1,,30.50>/${V2}</V2,,15.00>`,
+  `vendor,doc,amount/${V1}</,,30.50/>/${V2}</,,15.00>`,
+  `vendor,doc,amount/${V1}</V1 Total,,30.50>/${V2}</V2 Total,,15.00/Grand Total,,45.50>`,
+  `vendor,doc,amount/${V1}</Total V1,,30.50>/V3,5009,4.00</Total V3,,4.00>/${V2}</Total V2,,15.00>`,
+  `vendor,doc,amount/${V1}</V1,Result,30.50>/${V2}</V2,Result,15.00>`,
+  `vendor,doc,amount/V0,5000,3.00/${V1}</V1,,30.50>/${V2}</V2,,15.00>`,
+  `vendor,doc,amount/${V1}</Yhteensä,,30.50>/${V2}</Yhteensä,,15.00>`,
+  `vendor,doc,amount/V1,1,-10/V1,2,(20)</V1,,-30>/V2,3,$7/V2,4,$8</V2,,$15>`,
+  `region,shop,item,qty/N,A,pen,1/N,A,ink,4</N,A,,5>/N,B,pen,2/N,B,ink,6</N,B,,8/N,,,13>/S,C,pen,3/S,C,ink,4</S,C,,7/S,,,7/,,,20>`,
+  `day,item,amount/2026-03-01,pen,10/2026-03-01,ink,20</2026-03-01,,30>/2026-03-02,pen,5/2026-03-02,ink,6</2026-03-02,,11>`,
+  `vendor,doc,amount/${LONG}</V1,,1250.00>/${LONG.replaceAll('V1', 'V2')}</V2,,1250.00>`,
+  `vendor,doc,amount/${LONG}</V1 Total,,1250.00>/${V2}`,
+  `vendor,amount/V1,10/V1,20</V1 Total,30>/V2,7/V2,8</V2 Total,15>`,
+  'type,acct,amt/D,1001,10.50/D,1002,20.00/D,1003,1.25/D,1004,2.00</T,4,33.75>',
+  'amount,vendor,doc/10.5,A,1/20,A,2</30.5,A,>/7.25,B,3/8,B,4</15.25,B,>',
+  'v,doc,amount/A,1,10.5/A,,3/A,2,20</A,,33.5>/B,3,7/B,4,8</B,,15/,,48.5>',
+  'code,qty,amt/A1,5,10.5/B2,7,20/C3,1,1.25</Z,3,31.75>',
+  'name,city,n/Ann Lee,Oslo,1/Bob Ray,Rome,2</Prices exclude VAT,,>',
+  '<Name,Acme/Date,March//>Artikel,Farbe/Hose,rot/Hemd,blau',
+  'store,sales,costs</name,EUR,EUR>/North,1,2/South,3,5',
+  'type,acct,amt/1,1001,10.50/1,1002,20.00/1,1003,1.25</9,3,31.75>',
+  'type,acct,amt/D,1001,10.50/D,1002,20.00/D,1003,1.25</Z,000005,31.75>',
+  `type,acct,amt/${DETAILS}</T,500,1250.00>`,
+  `type,acct,amt/${DETAILS}</99,500,1250.00>`,
+  'Account/001A/001B<///Open deals/Copyright notice/Generated by: someone/Example Ltd>',
+  'name/Ann Lee/Bob Ray<//Open deals/Confidential/Example Ltd>',
+  `id/${many(500, (n) => `A${n}`)}<//Open deals/Example Ltd>`,
+  'amount/10/20<//Prices exclude VAT>',
+  'id,name,amount/1,Ann,5/2,Bob,6</Printed on Monday,,>',
+  `vendor,doc,amount/${LONG}<//Prices exclude VAT,,/Example Ltd,,>`,
+  'id,name,amount/1,Ann,5/2,Bob,6<//Generated by,admin,/Example Ltd,,>',
+  'id,name,amount/1,Ann,5/2,Bob,6<//Region,Sum,/North,11,>',
+  `vendor,doc,amount/${LONG}<//Region,Orders,Sum/North,500,1250>`,
+  '<Supplier,Acme/Currency,EUR//>sku,price/A1,9.99/A2,4.50',
+  '<Supplier,Acme/Currency,EUR/>sku,price/A1,9.99/A2,4.50',
+  '<Supplier,Acme//>sku,name/A1,Kettle/A2,Hose',
+  '<Lieferant,Acme/Währung,Euro//>Kunde,Ort/Ann,Oslo/Bob,Rome',
+  '<Date,2026-03-02/Rows,2//>who,where/Ann,Oslo/Bob,Rome',
+  '<Account,shop1/Period,March//>No,Order,Refund/1,A1,/2,A2,R9',
+  '<Report//Supplier,Acme/Currency,EUR//>sku,price/A1,9.99/A2,4.50',
+  'id,amount</,EUR/--,-->/1,10/2,20</Total,30>',
+  'store,sales,costs</,2026,2026>/North,5,7/South,6,9',
+];
+
+describe('the first suggestion loads the table and nothing else', () => {
+  it.each(REPORTS.map((text) => [text.slice(0, 150), text]))('of %s', async (_, text) => {
+    for (const files of await inBothFormats(text.replace(/[<>]/g, '')))
+      expect((await followed(files))[0]).toBe(text.replace(/<.*?>/g, ''));
+  });
+
+  it.each([
+    [
+      'Date,Travel,,Total/,Air,Rail,/4 May,,65,65/9 May,16,,16',
+      'Date,Travel_Air,Travel_Rail,Total/4 May,,65,65/9 May,16,,16',
+    ],
+    ['Report//Store,Sales,/,2025,2026/North,5,7/South,7,9', 'Store,Sales_2025,Sales_2026/North,5,7/South,7,9'],
+    ['Store,Sales,Sales/Store,Q1,Q2/North,5,7', 'Store,Sales_Q1,Sales_Q2/North,5,7'],
+    [',Q1,,Q2,/id,in,out,in,out/1,5,6,7,8', 'id,Q1_in,Q1_out,Q2_in,Q2_out/1,5,6,7,8'],
+    ['Name,Address,,Team/,Street,Town,/Ann,Main,Oslo,Red', 'Name,Address_Street,Address_Town,Team/Ann,Main,Oslo,Red'],
+  ])('under the two header rows of %s', async (text, table) => {
+    for (const files of await inBothFormats(text)) expect((await followed(files))[0]).toBe(table);
+  });
+
+  it.each<[string, Keys]>([
+    [`vendor,doc,amount/${V1}</V1 Total,,30.50>/${V2}</V2 Total,,15.00/Grand Total,,45.50>`, { SkipLastRows: 1 }],
+    [`vendor,doc,amount</# made by hand>/${V1}</V1,,30.50>/${V2}</V2,,15.00>`, { SkipRows: '^#' }],
+    ['id,amount/1,10/2,20</Total,30/End of report,>', { SkipLastRows: 1 }],
+  ])('of %s, with %j', async (text, keys) => {
+    for (const files of await inBothFormats(text.replace(/[<>]/g, '')))
+      expect((await followed(files, keys))[0]).toBe(text.replace(/<.*?>/g, ''));
+  });
+
+  it('wherever the subtotals of a report fall', () =>
+    fc.assert(
+      fc.asyncProperty(
+        fc.array(fc.array(fc.integer({ min: 101, max: 99_999 }), { minLength: 2, maxLength: 45 }), {
+          minLength: 2,
+          maxLength: 5,
+        }),
+        fc.constantFrom('G#', '', 'G# Total', 'Subtotal'),
+        async (groups, label) => {
+          const amount = (cents: number) => (cents / 100).toFixed(2);
+          const rows = groups.map((cents, group) =>
+            cents.map((each, n) => `G${group},D${n},${amount(each)}`).join('/'),
+          );
+          const totals = groups.map(
+            (cents, group) => `${label.replace('#', `${group}`)},,${amount(cents.reduce((a, b) => a + b))}`,
+          );
+          const report = rows.map((each, group) => `${each}/${totals[group]}`).join('/');
+          expect((await followed(csv(`group,doc,amount/${report}`)))[0]).toBe(`group,doc,amount/${rows.join('/')}`);
+        },
+      ),
+      { seed: 27, numRuns: 25 },
+    ));
+});
+
+describe('every suggestion does what it says', () => {
+  const TWO = 'k,v/1,a/2,b';
+  const sheet = (name: string, text: string) => ({ name, rows: cellsOf(text) });
+  const value = (text: string) => ({ 'a.csv': `k,v\n1,"${text}"\n` });
+  const as = (type: string, more = {}) => ({ Columns: typed('k', `v:${type}`), ...more });
+
+  it.each<[() => Files | Promise<Files>, Keys, string[]]>([
+    [() => csv(`${TWO}/Total,3`), {}, [TWO, TWO, `${TWO}/Total,3`]],
+    [
+      () => csv('item,sum/Opening,100/Closing,130//day,what,amount/1,Card,30'),
+      {},
+      ['day,what,amount/1,Card,30', 'item,sum/Opening,100/Closing,130'],
+    ],
+    [() => csv('id,name,yes,no/1,a/2,b,x'), {}, ['id,name,yes,no/1,a,,/2,b,x,']],
+    [
+      () => csv('H,2026,x/D,1,5/D,2,7/T,2,12'),
+      { Header: false },
+      ['_c0,_c1,_c2/D,1,5/D,2,7', '_c0,_c1,_c2/D,1,5/D,2,7', '_c0,_c1,_c2/H,2026,x/D,1,5/D,2,7/T,2,12'],
+    ],
+    [() => csv('1,a/2,b'), {}, ['_c0,_c1/1,a/2,b', '1,a/2,b']],
+    [
+      () => csv('v\td\ta/A\t1\t7/A\t2\t8/A\t\t15/B\t3\t4'),
+      {},
+      ['v,d,a/A,1,7/A,2,8/B,3,4', 'v,d,a/A,1,7/A,2,8/A,,15/B,3,4'],
+    ],
+    [() => csv('k~v/1~a'), {}, ['k,v/1,a']],
+    [() => csv('k,v/1,"5\\" pipe"'), {}, ['k,v/1,5" pipe']],
+    [() => csv('k,v/1,"Monitor/2,Screen 24"'), {}, ['k,v/1,"Monitor/2,Screen 24"', 'k,v/1,Monitor\n2,Screen 24']],
+    [() => ({ 'a.csv': iconv.encode('v\nZoë\n', 'latin1') }), {}, ['v/Zoë']],
+    [() => ({ 'a.csv': '[{"k":1}]' }), {}, ['k/1']],
+    [() => ({ 'a.json': '{"rows":[{"k":1}]}' }), {}, ['k/1', 'rows/[{"k":1}]']],
+    [() => value('1,234'), as('double'), ['k,v/1,1.234', 'k,v/1,1234.0']],
+    [() => value('1.234.567'), as('int'), ['k,v/1,1234567']],
+    [() => value('1,234.567'), as('decimal(9,2)'), ['k,v/1,1234.567']],
+    [() => value('3000000000'), as('int'), ['k,v/1,3000000000']],
+    [() => value('.'), as('int'), ['k,v/1,', 'k,v/1,.']],
+    [() => value('1.2.3'), as('double'), ['k,v/1,1.2.3']],
+    [() => csv('k,v/1,$5/2,€6'), as('int'), ['k,v/1,$5/2,€6']],
+    [() => csv('k,v/1,X/2,'), as('boolean'), ['k,v/1,true/2,false']],
+    [
+      () => book(sheet('Export', TWO), sheet('Export (2)', 'k,v/3,c'), sheet('Codes', 'a,b/1,2')),
+      {},
+      [`${TWO}/3,c`, TWO],
+    ],
+    [() => book(sheet('Jan', TWO), sheet('Feb', 'v,k/c,3')), {}, [`${TWO}/3,c`, TWO]],
+    [() => book(sheet('Read me', 'Exported from the shop//Questions: see the portal'), sheet('Data', TWO)), {}, [TWO]],
+    [() => book(sheet('Start', 'Report,Sales/Owner,Ann'), sheet('Data', TWO)), {}, [TWO, 'Report,Sales/Owner,Ann']],
+    [
+      () => book(sheet('Notes', 'Hello'), sheet('Part 1', TWO), sheet('Part 2', 'k,v/3,c')),
+      as('string'),
+      [`${TWO}/3,c`],
+    ],
+    [() => book(sheet('Headcount 2026-04', TWO), sheet('Notes', 'x')), { Sheet: 'Headcount 2026-03' }, [TWO]],
+    [
+      () => book({ rows: cellsOf('North/a,1/b,2'), merged: ['A1:B1'] }),
+      { Header: false },
+      ['_c0,_c1/a,1/b,2', '_c0,_c1/a,1/b,2', '_c0,_c1/North,/a,1/b,2'],
+    ],
+  ])('case %#', async (files, keys, tables) => expect(await followed(await files(), keys)).toEqual(tables));
+
+  it.each([
+    ['31.12.2026 06:30', '2026-12-31 06:30:00'],
+    ['12/31/2026 1:05:09 PM', '2026-12-31 13:05:09'],
+    ['2026/12/31', '2026-12-31 00:00:00'],
+    ['20261231', '2026-12-31 00:00:00'],
+    ['20261231T063000Z', '2026-12-31 06:30:00'],
+    ['31-DEC-2026 05.42.40.889000000 PM', '2026-12-31 17:42:40.889'],
+    ['December 31, 2026', '2026-12-31 00:00:00'],
+    ['Thu Dec 31 06:30:00 PST 2026', '2026-12-31 14:30:00'],
+    ['Thu, 31 Dec 2026 06:30:00 +0100', '2026-12-31 05:30:00'],
+    ['1772433000', '2026-03-02 06:30:00'],
+    ['1772433000000', '2026-03-02 06:30:00'],
+  ])('for the date %s', async (text, time) =>
+    expect(await followed(value(text), as('timestamp', { SilverDateConversionViolationAction: 'stop' }))).toEqual([
+      `k,v/1,${time}+00`,
+    ]),
+  );
+
+  it('for one of two columns of dates, by all its values', async () => {
+    const keys = {
+      Columns: typed('a:date', 'b:date'),
+      Dateformat: 'dd.MM.yyyy',
+      SilverDateConversionViolationAction: 'stop',
+    };
+    expect(await followed(csv('a,b/01.02.2026,01-02-2026/02.02.2026,01-31-2026'), keys)).toEqual([
+      'a,b/2026-02-01,2026-01-02/2026-02-02,2026-01-31',
+    ]);
+  });
+});
+
+describe('an ordinary table is loaded whole', () => {
+  it.each([
+    'name,city/Ann,Oslo//Bob,Rome/Cy,Paris',
+    'Vorname,Ort/Ann,Oslo/Mary Jo Smith,',
+    'name,city//Ann,Oslo/Bob,Rome',
+    'k,v/1,a//2,b/3,c',
+    'name,note,qty/a,x,10/b,y,20/c,,30',
+    'id,note,qty/1,x,10/2,y,20/3,,30',
+    'type,n,amount/A,1,10/A,2,20/B,3,30',
+    'email/a@x.example//b@x.example/c@x.example',
+    'name/Ann/Bob//Mary Jo/Cy',
+    'id,name/1,Ann/2,Bob/3,',
+    'name,city/Ann,Oslo/Bob,Rome/Cy,',
+    'item,amount/Test result,5/Pen,6/Ink,7',
+    'order,mail,year,qty/A,a@x.example,2026,1/A,,2026,1/A,,2026,1/B,b@x.example,2026,2/B,,2026,3',
+    'field,meaning/name,who it is/city,where they are',
+  ])('%s', async (text) => {
+    for (const files of await inBothFormats(text))
+      expect(textOf(await load(files, {}))).toBe(text.replaceAll('//', '/'));
+  });
+
+  it('with small amounts and optional columns', () =>
+    fc.assert(
+      fc.asyncProperty(
+        fc.array(
+          fc.tuple(fc.constantFrom('N', 'S'), fc.constantFrom('pen', 'ink', 'pad', ''), fc.integer({ min: 1, max: 5 })),
+          { minLength: 12, maxLength: 90, size: 'max' },
+        ),
+        async (rows) => (await load(csv(`shop,item,qty/${rows.join('/')}`), {})).rows.length === rows.length,
+      ),
+      { seed: 27, numRuns: 60 },
+    ));
+
+  it.each(['Customer list, March 2026', 'Export of Monday, 2 March, by admin', 'Customers,all regions,2026,draft'])(
+    'under the title %s',
+    async (title) => {
+      for (const keys of [{}, { SkipFirstRows: 1 }])
+        for (const table of ['name,city/Acme,Leeds/Bolt,York', 'k;v/1;2.5/2;3.5'])
+          expect(textOf(await load(csv(`${title}/${table}`), keys))).toBe(table.replaceAll(';', ','));
+    },
+  );
+
+  it('from the range of an Excel table', async () => {
+    const rows = cellsOf('Supplier,Acme/,who,where/,Ann,Oslo/,Bob,Rome');
+    expect(textOf(await load(await book({ rows, table: 'ref="B2:C4"' }), {}))).toBe('who,where/Ann,Oslo/Bob,Rome');
+  });
+
+  it('from the sheets that a position or a pattern chooses', async () => {
+    const sheets = [
+      ['Notes', 'x/y'],
+      ['Headcount 1', 'k/1'],
+      ['headcount 2', 'k,v/2,b'],
+      ['1', 'k/x'],
+    ];
+    const files = await book(...sheets.map(([name, text]) => ({ name, rows: cellsOf(text) })));
+    expect(textOf(await load(files, { Sheet: 2 }))).toBe('k/1');
+    expect(textOf(await load(files, { Sheet: 1 }))).toBe('k/x');
+    expect(textOf(await load(files, { Sheet: '^Headcount ' }))).toBe('k,v/1,/2,b');
+    await expect(load(files, { Sheet: 'Headcount' })).rejects.toThrow(/no worksheet "Headcount"/);
+    await expect(load(files, { Sheet: '^[NH]' })).rejects.toThrow(
+      /different columns.* has the sheets "Notes", "Headcount 1"/,
+    );
+    await expect(load(files, { Sheet: '1$', Columns: typed('k:int') })).rejects.toThrow(/sheet "1", row 2: "x"/);
+  });
+});
+
+it.each([
+  ['id,amount/1,10/2,20/3,30', '^2,', 1],
+  ['name,city/Ann,Oslo/Bob,Rome', 'Rome', 1],
+  ['company,revenue/Shell,10/Total Gas,7/Eni,5', '^Total', 1],
+  [`vendor,doc,amount/${V1}/V1,,30.50/V2,,4.00`, '^[^,]*,,', 1],
+  ['# note,x/id,amount/--,--/1,10/# note/2,20/Total,30', '^(#|--|Total)', undefined],
+])('counts the rows of %s that SkipRows: %s drops although they look like data', async (text, SkipRows, rows) => {
+  for (const files of await inBothFormats(text))
+    expect((await load(files, { SkipRows })).counts.skippedDataRows).toBe(rows);
+});
