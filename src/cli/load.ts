@@ -61,8 +61,7 @@ async function dryRebuild(resources: Resources, object: ObjectSettings, options:
     options,
     [json],
     [
-      [outcome, ...findingsIn({ ...loaded, schemaChanged: undefined })].join(' '),
-      planned.description,
+      [outcome, ...findingsIn({ ...loaded, schemaChanged: undefined }), planned.description].join(' '),
       ...(needsForce ? ['This needs --force.'] : []),
     ],
   );

@@ -280,6 +280,7 @@ export function describeFact(fact: Fact, context: FactContext): FactLine[] {
       );
     case 'snooze_cleared':
       return say('snooze', 'The snooze was cleared.', { label: 'snooze' });
+    case 'run_rows':
     case 'table_checked':
       return [];
     case 'anomaly_approved':

@@ -1,3 +1,4 @@
+import { LoadError } from '../core/model/loads.js';
 import type { ColumnType, ReadSettings } from '../core/model/tableSettings.js';
 import type { DeltaLog } from './delta/log.js';
 import type { Snapshot } from './delta/snapshot.js';
@@ -7,7 +8,7 @@ import { cleanColumnName, columnKey } from './spec/readSettings.js';
 // Other programs rely on the types of a table that Landfall did not create.
 
 /** A table property, because the log forgets who created a table. */
-export const KEEP_COLUMN_TYPES = 'landfall.keepColumnTypes';
+const KEEP_COLUMN_TYPES = 'landfall.keepColumnTypes';
 
 export const keepsColumnTypes = (table: Snapshot): boolean => table.isSet(KEEP_COLUMN_TYPES);
 
@@ -17,6 +18,14 @@ export async function noteCreator(log: DeltaLog, table: Snapshot): Promise<void>
   const actions = (await log.read(0)) ?? (await log.read(table.version));
   if (!actions?.some(({ commitInfo }) => commitInfo?.engineInfo === 'Landfall'))
     table.setProperty(KEEP_COLUMN_TYPES, 'true');
+}
+
+/** Advice to give a column another type would have no effect by itself. */
+export function withKeptTypesAdvice(table: Snapshot, error: LoadError): LoadError {
+  const { message, file, columns, suggestions = [] } = error;
+  if (!keepsColumnTypes(table) || !suggestions.some(({ settings }) => 'SourceDataType' in settings)) return error;
+  const advice = `Landfall did not create ${table.folder}, so its types change only once its property ${KEEP_COLUMN_TYPES} is false.`;
+  return new LoadError(`${message} ${advice}`, file, columns, suggestions);
 }
 
 /** Gives each typed column the type that the table has for it, so that a text column gets the file's own text. */

@@ -16,7 +16,7 @@ import {
   type Field,
 } from './delta/types.js';
 import { quoteName } from './duck.js';
-import { KEEP_COLUMN_TYPES, keepsColumnTypes } from './keepColumnTypes.js';
+import { keepsColumnTypes } from './keepColumnTypes.js';
 import { retyping, typeForBoth } from './read/retyping.js';
 import { FILE_POSITION, type Column, type Rows } from './read/rows.js';
 import { cleanColumnName, columnKey } from './spec/readSettings.js';

@@ -117,13 +117,14 @@ async function nextByKey(
 /**
  * Takes a load's rows out of the draft. A row that one of them replaced takes its place: in the table or, if a later load
  * has replaced it in turn, among the replaced rows. If another program has deleted it, nothing does.
+ * Returns how many rows have left the table.
  */
 export async function removeRows(
   { draft }: UndoDraft,
   versions: RowVersions,
   removing: Removing,
   rows: RemovedRows,
-): Promise<void> {
+): Promise<number> {
   const { lakehouse, layout } = draft;
   const { removal, match, numbering } = removing;
   const isRun = `${BY_RUN} = ${quoteText(removal.runId)} ${removal.withoutRunId ? `OR ${BY_RUN} IS NULL` : ''}`;
@@ -154,5 +155,5 @@ export async function removeRows(
     );
     incoming = `(FROM ${live} UNION ALL BY NAME FROM ${staged} WHERE ${BY_FILE} IS NOT NULL)`;
   }
-  await versions.change(`(${rows.isOwn} OR ${isByOwn})`, incoming, numbering && withIdentity(layout, numbering.field));
+  return versions.change(`(${rows.isOwn} OR ${isByOwn})`, incoming, numbering && withIdentity(layout, numbering.field));
 }

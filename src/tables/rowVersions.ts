@@ -1,3 +1,4 @@
+import { sum } from '../core/util/statistics.js';
 import type { DataFile } from './delta/actions.js';
 import { partitionsIn, writeDataFiles } from './delta/dataFiles.js';
 import { ROW_IN_FILE } from './delta/deletionVectors.js';
@@ -45,13 +46,16 @@ export class RowVersions {
     return `(${this.replaced ? `${live} UNION ALL BY NAME ${this.replaced}` : live})`;
   }
 
-  /** Takes out the rows for which `isGone` is true, and adds those of `incoming`: to the table, or as replaced rows. */
-  async change(isGone: string, incoming: string, layout: Layout = this.undo.draft.layout): Promise<void> {
+  /**
+   * Takes out the rows for which `isGone` is true, and adds those of `incoming`: to the table, or as replaced rows.
+   * Returns how many have left the table.
+   */
+  async change(isGone: string, incoming: string, layout: Layout = this.undo.draft.layout): Promise<number> {
     const { draft, replaced } = this.undo;
     const { lakehouse } = draft;
     const { files } = this.scan;
-    const counted = await lakehouse.duck.all<{ position: number; isWhole: boolean }>(
-      `SELECT ${DATA_FILE}::INTEGER AS position, bool_and(is_gone) AS isWhole
+    const counted = await lakehouse.duck.all<{ position: number; isWhole: boolean; gone: string }>(
+      `SELECT ${DATA_FILE}::INTEGER AS position, bool_and(is_gone) AS isWhole, count_if(is_gone) AS gone
        FROM (SELECT ${DATA_FILE}, coalesce(${isGone}, false) AS is_gone FROM ${this.sql}) GROUP BY 1 HAVING bool_or(is_gone)`,
     );
     const positions = counted.map(({ position }) => position);
@@ -72,5 +76,6 @@ export class RowVersions {
     await draft.apply({ layout, added, removed });
     for (const position of positions) replaced.delete(this.paths[position - files.length] ?? '');
     for (const file of written) replaced.set(file.path, file);
+    return sum(counted.map(({ position, gone }) => (position < files.length ? Number(gone) : 0)));
   }
 }

@@ -2,6 +2,7 @@ import { LoadError, type LoadResult, type UndoRecord } from '../core/model/loads
 import type { Logger } from '../core/model/ports.js';
 import type { Addition, Origin, Removal, UndoPlan, UndoRequest } from '../core/model/undo.js';
 import { storedSettings } from '../core/policy/tableWrites.js';
+import { sum } from '../core/util/statistics.js';
 import { count } from '../core/util/text.js';
 import { TableCommit, type Planned, type Upload } from './commit.js';
 import { changeFilesBetween } from './delta/changeFeed.js';
@@ -10,7 +11,7 @@ import type { Snapshot } from './delta/snapshot.js';
 import { nullCountsOf, rowsInLog } from './delta/statistics.js';
 import { newField, type Field } from './delta/types.js';
 import { Draft } from './draft.js';
-import { countRows, quoteName, quoteText } from './duck.js';
+import { quoteName, quoteText } from './duck.js';
 import { isDelivered } from './identity.js';
 import { columnsKeptFrom, takeKeptValuesAgain } from './keptValues.js';
 import { transferAll, type Lakehouse } from './lakehouse.js';
@@ -38,6 +39,7 @@ class Undo implements UndoDraft {
     writes: UndoRecord['writes'][number][];
     runRows: UndoRecord['runRows'][number][];
   } = { writes: [], runRows: [] };
+  rowsOut = 0;
 
   constructor(
     readonly draft: Draft,
@@ -111,7 +113,12 @@ class Undo implements UndoDraft {
         : undefined;
     const numbering = await Numbering.of(lakehouse, draft.snapshot, { ...write, identityColumn: table.identityColumn });
     const isNumbered = numbering && findColumn(draft.layout.fields, numbering.field.name);
-    await removeRows(this, versions, { plan, removal, match, numbering: isNumbered && numbering }, rows);
+    this.rowsOut += await removeRows(
+      this,
+      versions,
+      { plan, removal, match, numbering: isNumbered && numbering },
+      rows,
+    );
     if (keyed && match && kept) await takeKeptValuesAgain(this, plan, { origin, match, keyed, columns: kept });
     if (write.mode === 'overwrite') await this.restoreOverwritten(removal);
   }
@@ -148,25 +155,26 @@ class Undo implements UndoDraft {
     );
   }
 
-  /** Whether a removal has brought its rows back. */
-  private async hasRowsOf({ runId, files, hasUnmarkedRows, write }: Addition): Promise<boolean> {
+  /** Its rows that a removal has brought back, by file. A keyed delivery's own rows cannot be among those. */
+  private async rowsBack({ runId, files, hasUnmarkedRows, write }: Addition): Promise<UndoRecord['runRows']> {
     const { lakehouse, layout } = this.draft;
-    const isKeyed = write.mode === 'merge' || write.mode === 'snapshot';
-    const mayBeBack = this.plan.removals.length > 0 && !isKeyed && findColumn(layout.fields, LOADED_AT);
-    if (!mayBeBack) return false;
+    const isExclusive =
+      write.mode === 'overwrite' || (write.mode === 'append' && this.table.separate && !write.appendsSameName);
+    if (!isExclusive || this.plan.removals.length === 0 || !findColumn(layout.fields, LOADED_AT)) return [];
     const names = files.map(({ name }) => name);
-    const isUnmarked = `${hasUnmarkedRows && (write.mode === 'overwrite' || (this.table.separate && !write.appendsSameName))} AND ${RUN_ID} IS NULL AND ${LOADED_AT} IS NOT NULL AND ${SOURCE_FILE} IN ${textList(names)}`;
-    const { sql } = await this.versionsOf(names);
-    return (
-      (await countRows(
-        lakehouse.duck,
-        `(FROM ${sql} WHERE ${BY_FILE} IS NULL AND (${isOf({ runId, names })} OR ${isUnmarked}))`,
-      )) > 0
+    const isUnmarked = `${hasUnmarkedRows} AND ${RUN_ID} IS NULL AND ${LOADED_AT} IS NOT NULL`;
+    const found = await lakehouse.duck.all<{ name: string; rows: string }>(
+      `SELECT ${SOURCE_FILE} AS name, count(*) AS rows FROM ${(await this.versionsOf(names)).sql}
+       WHERE ${BY_FILE} IS NULL AND ${SOURCE_FILE} IN ${textList(names)} AND (${RUN_ID} = ${quoteText(runId)} OR ${isUnmarked})
+       GROUP BY 1`,
     );
+    return found.map(({ name, rows }) => [runId, name, Number(rows)]);
   }
 
   private async add(addition: Addition): Promise<void> {
-    if (addition.wasReplaced || (await this.hasRowsOf(addition))) return;
+    const back = await this.rowsBack(addition);
+    if (addition.isCounted) this.record.runRows.push(...back);
+    if (addition.wasReplaced || back.length > 0) return;
     const { draft, table, plan } = this;
     const { lakehouse } = draft;
     const { runId, read = table.read } = addition;
@@ -214,6 +222,7 @@ class Undo implements UndoDraft {
       },
     });
     this.record.runRows.push(...replayed.runRows);
+    this.rowsOut += sum(replayed.counts.map(({ replaced }) => replaced));
 
     const kept = columnsKeptFrom(plan, columns ?? []);
     if (kept.length === 0) return;
@@ -273,7 +282,7 @@ export async function undoInTable(
     const undo = new Undo(new Draft(lakehouse, old, upload, old.files), table, request.plan);
     await undo.run();
     const { changes, snapshot } = undo.draft;
-    receipt = { ...receipt, rows: rowsInLog(snapshot.files), undo: { ...undo.record, audits } };
+    receipt = { ...receipt, rows: rowsInLog(snapshot.files), replaced: undo.rowsOut, undo: { ...undo.record, audits } };
     const changeFiles = await upload(await changeFilesBetween(lakehouse, old, changes));
     await request.beforeCommit();
     if (changes.layout.fields.length === 0) return undefined;

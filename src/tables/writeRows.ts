@@ -6,6 +6,7 @@ import { TableCommit, type Planned, type Upload } from './commit.js';
 import type { Snapshot } from './delta/snapshot.js';
 import { rowMismatch, rowsDropped, schemaChanged } from './findings.js';
 import { otherLedgers } from './inspectTable.js';
+import { withKeptTypesAdvice } from './keepColumnTypes.js';
 import type { Lakehouse } from './lakehouse.js';
 import { findColumn } from './layout.js';
 import { Numbering } from './numbering.js';
@@ -39,8 +40,9 @@ export async function writeRows(lakehouse: Lakehouse, request: WriteRequest): Pr
     const numbering = await Numbering.of(lakehouse, snapshot, table);
     const planner = new ChangePlanner({ lakehouse, snapshot, write: table, rowSource, numbering });
     const change = await planner.plan().catch((error: unknown) => {
-      if (error instanceof LoadError) reviewFailure(request, snapshot, planner.shapes, error);
-      throw error;
+      if (!(error instanceof LoadError)) throw error;
+      reviewFailure(request, snapshot, planner.shapes, error);
+      throw withKeptTypesAdvice(snapshot, error);
     });
     const { counts, layout, replacedFiles = [], changeFiles = [] } = change;
     receipt = {

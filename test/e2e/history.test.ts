@@ -34,7 +34,7 @@ it('lists the deliveries, takes one out of the table, and puts it back', async (
   });
   expect(await deliveries('--since', second.at)).toEqual([second]);
   const rejected = await landfall(['reject', 'orders', '--run', first.run, '--json'], project);
-  expect(rejected.actions).toMatchObject([{ type: 'load', rows: 1, replaced: 2, rebuilt: true }]);
+  expect(rejected.actions).toMatchObject([{ type: 'load', rows: 1, replaced: 1, rebuilt: true, undo: true }]);
   expect([await idsIn(project), (await deliveries())[0].state]).toEqual([['2'], 'rejected']);
   expect((await landfall(['reject', 'orders', '--run', first.run], project)).status).toBe(2);
   expect((await landfall(['approve', 'orders', '--run', first.run], project)).status).toBe(0);
@@ -82,7 +82,16 @@ it('deletes landed files on request, refuses to rebuild without them, and fetche
     summary((await landfall(['pull', 'orders', '--json', '--refetch', '1.csv'], project)).actions, 'orders')[0],
   ).toBe('pull refetched 1.csv');
   expect(await idsIn(project)).toEqual(['1', '2']);
-  expect((await landfall(['load', 'orders', '--rebuild', '--skip-unreadable'], project)).status).toBe(0);
+  const skipping = ['load', 'orders', '--rebuild', '--skip-unreadable'];
+  expect(await landfall(skipping, project)).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining('2.csv of the run'),
+  });
+  expect(await idsIn(project)).toEqual(['1', '2']);
+  expect(await landfall([...skipping, '--force'], project)).toMatchObject({
+    status: 0,
+    stdout: expect.stringContaining('It drops 1 delivery'),
+  });
   expect(await idsIn(project)).toEqual(['1']);
 });
 

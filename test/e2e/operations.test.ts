@@ -94,11 +94,11 @@ it('approves once, refuses the other form that was open, and undoes the load fro
   await eventually(async () => !(await words(OBJECT)).includes('rejected lately'));
 });
 
-it('takes the same form again after a ruling has failed, and says that a rebuild loaded the delivery', async () => {
+it('takes the same form again after a ruling has failed, and says that it loaded the delivery', async () => {
   const { project, run, open, words, deliveries, reported } = await setUp(FEED, { 'in/1.csv': 'id,v\n1,a\n' });
-  const [{ destination }] = (await run.until((all) => ofType(all, 'pull')[0])).files;
   await run.until((all) => ofType(all, 'load')[0]);
   project.write('in/2.csv', 'id,w\n2,b\n');
+  const [{ destination }] = (await run.until((all) => ofType(all, 'pull')[1])).files;
   await reported('quarantined');
   await (
     await open('Reject')
@@ -107,9 +107,9 @@ it('takes the same form again after a ruling has failed, and says that a rebuild
   const approve = await open('Approve', second);
   rmSync(project.path(`lake/${destination}`));
   expect((await approve()).status).toBeGreaterThanOrEqual(400);
-  project.write(`lake/${destination}`, 'id,v\n1,a\n');
+  project.write(`lake/${destination}`, 'id,w\n2,b\n');
   expect((await approve()).status).toBe(303);
-  await eventually(async () => /is rebuilt with it.*Rows loaded 1 /.test(await words(second)));
+  await eventually(async () => /gets its rows.*Rows loaded 1 /.test(await words(second)));
   expect(await idsIn(project)).toEqual(['1', '2']);
 });
 

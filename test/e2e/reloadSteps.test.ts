@@ -151,7 +151,7 @@ it("sends the report of a replaced processor's load", async () => {
   expect(receiver.requests.map(({ body }) => body)).toEqual([expect.stringContaining('quarantined')]);
 });
 
-/** The second of two deliveries is rejected from the page, and the rebuild is held back. */
+/** The second of two deliveries is rejected from the page, and the read of its rows is held back. */
 async function whileRejecting() {
   const served = await withSlowBronze({});
   const { project, run, url, text, hold, held } = served;
@@ -164,13 +164,13 @@ async function whileRejecting() {
   const path = `/objects/c/a/actions/reject?delivery=${entry}`;
   const fields = [...(await text(path)).matchAll(/type="hidden" name="(\w+)" value="([^"]*)"/g)];
   const body = new URLSearchParams({ ...Object.fromEntries(fields.map((match) => match.slice(1))), key: 'key' });
-  hold('_1.csv');
+  hold('.snappy.parquet');
   const submitted = fetch(url + path, { method: 'POST', redirect: 'manual', body }).catch(() => undefined);
   await run.until(() => held.length > 0);
   return { ...served, submitted };
 }
 
-it('finishes the rebuild of a rejection, and prints it', async () => {
+it('finishes a rejection, and prints it', async () => {
   const { run, text, reload, release, submitted } = await whileRejecting();
   await reload(ownedBy('Ann'));
   release();
@@ -179,7 +179,7 @@ it('finishes the rebuild of a rejection, and prints it', async () => {
   await eventually(async () => (await text('/objects/c/a')).includes('rejected lately'));
 });
 
-it.each(['kill', 'stop'] as const)('finishes a rejection after a %s has cut its rebuild short', async (end) => {
+it.each(['kill', 'stop'] as const)('finishes a rejection after a %s has cut it short', async (end) => {
   const { run: first, release, restart } = await whileRejecting();
   await first[end]();
   expect(ofType(first.actions, 'load')).toHaveLength(2);

@@ -226,6 +226,9 @@ export function foldDeliveries(state: MutableState, fact: Fact, entry: Entry): v
       if (fact.rebuilt) noteRebuild(state, fact);
       else noteLoadedRows(state.deliveries, fact);
       break;
+    case 'run_rows':
+      for (const [runId, fileRows] of fact.runRows) noteRows(state.deliveries, runId, fileRows);
+      break;
     case 'owed':
       for (const { runId, steps } of fact.owed)
         if (steps.includes('load')) changeRun(state, runId, () => ({ isQueued: true }));

@@ -339,6 +339,8 @@ export type Fact =
   | { type: 'snooze_cleared' }
   /** A person has said that the last delivery is normal. */
   | { type: 'anomaly_approved' }
+  /** A ruling has left the table as it was. These are the approved files for which it has no place. */
+  | { type: 'run_rows'; runRows: NonNullable<LoadFact['runRows']> }
   | ({ type: 'table_checked' } & TableCheck)
   /** An open report has new details, which are not worth a notification. */
   | ({ type: 'reworded'; kind: ReportKind } & Omit<Finding, 'severity' | 'files'>)

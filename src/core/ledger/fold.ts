@@ -124,6 +124,7 @@ const FOLDS: Required<Folds> = {
     state.unannounced = undefined;
   },
   anomaly_approved: () => undefined,
+  run_rows: () => undefined,
   checked: () => undefined,
 };
 

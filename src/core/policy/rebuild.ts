@@ -94,7 +94,7 @@ export function rowsAfterRebuild(
   read: RebuildResult['runRows'] = [],
   changed: readonly Audit[],
   inTable: readonly Delivered[][],
-): LoadFact['runRows'] {
+): NonNullable<LoadFact['runRows']> {
   const byRun = new Map<string, Map<string, number | null>>();
   const rowsOf = (runId: string) => getOrMake(byRun, runId, () => new Map<string, number | null>());
   for (const [runId, name, rows] of read) rowsOf(runId).set(name, rows);

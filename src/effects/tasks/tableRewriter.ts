@@ -1,6 +1,6 @@
 import { acceptedFiles, isFirstLoadedBy, type RunRecord } from '../../core/delivery/run.js';
 import type { Audit } from '../../core/ledger/audits.js';
-import type { Loaded } from '../../core/ledger/facts.js';
+import type { Fact, Loaded } from '../../core/ledger/facts.js';
 import type { Journal } from '../../core/ledger/journal.js';
 import {
   LoadError,
@@ -17,6 +17,7 @@ import {
   deliveriesOf,
   ownRowsTest,
   refuseOtherLedger,
+  rowsAfterRebuild,
   withCopies,
   type Delivered,
 } from '../../core/policy/rebuild.js';
@@ -68,8 +69,12 @@ export class TableRewriter {
     const audits = ruled(known);
     const plan = object.table && new UndoPlanner(object, object.table, known, withAudits(known, audits)).plan();
     if (!plan) {
+      const runRows = rowsAfterRebuild([], audits, deliveriesOf(object, withAudits(known, audits), 'loaded'));
+      const noted: Fact[] = runRows.length > 0 ? [{ type: 'run_rows', runRows }] : [];
       const isRecorded = await journal.recordIf((state) =>
-        state.loads.txn === after ? auditFacts({ object, state, nowMs: journal.now() }, audits) : undefined,
+        state.loads.txn === after
+          ? [...noted, ...auditFacts({ object, state, nowMs: journal.now() }, audits)]
+          : undefined,
       );
       if (!isRecorded) throw new TableMovedError('another process has loaded the table');
       return;
