@@ -61,7 +61,7 @@ async function dryRebuild(resources: Resources, object: ObjectSettings, options:
     options,
     [json],
     [
-      [outcome, ...findingsIn({ ...loaded, schemaChanged: undefined }), planned.description].join(' '),
+      ...[outcome, ...findingsIn({ ...loaded, schemaChanged: undefined }), planned.description].join(' ').split('\n'),
       ...(needsForce ? ['This needs --force.'] : []),
     ],
   );
@@ -84,7 +84,7 @@ export async function load(names: string[], options: LoadCommandOptions, stopped
     return EXIT.done;
   }
   const onPlanned = (description: string) =>
-    options.json ? resources.logger.info({}, description) : printResult(options, [], [description]);
+    options.json ? resources.logger.info({}, description) : printResult(options, [], description.split('\n'));
   const outcomes = await runPass(resources, objects, {
     takesBacklog: true,
     skipUnreadable,

@@ -33,12 +33,15 @@ export async function probeTable(
   checkedVersion: number,
 ): Promise<TableProbe> {
   const pathOf = (version: number) => `Tables/${table}/_delta_log/${String(version).padStart(20, '0')}.json`;
-  let position: TableProbe['position'] = (await store.stat(pathOf(loadedVersion))) ? 'intact' : 'moved';
+  let [isMoved, isRestored] = [!(await store.stat(pathOf(loadedVersion))), false];
+  // The versions that lack the load. A RESTORE can also bring it back.
+  const restored = new Set<number>();
   let changes: ForeignChange[] = [];
   for (let version = checkedVersion + 1; ; version++) {
     if (version === loadedVersion) continue;
     const commit = await readIfThere(store, pathOf(version));
-    if (!commit && version > loadedVersion) return { position, changes, version: version - 1 };
+    if (!commit && version > loadedVersion)
+      return { position: isRestored ? 'restored' : isMoved ? 'moved' : 'intact', changes, version: version - 1 };
     const actions = commit ? actionsIn(commit) : [];
     const { operation, operationParameters, timestamp, landfall } =
       actions.find((each) => each.commitInfo)?.commitInfo ?? {};
@@ -52,9 +55,10 @@ export async function probeTable(
       });
     const restoredTo = operation === 'RESTORE' ? Number(operationParameters?.version ?? NaN) : Infinity;
     changes = changes.filter((change) => !(change.version > restoredTo));
-    if (version < loadedVersion || position === 'restored') continue;
+    if (version < loadedVersion) continue;
     // A restore to a time names no version, so it counts as one that goes too far back.
-    if (!(restoredTo >= loadedVersion)) position = 'restored';
-    else if (landfall) position = 'moved';
+    if (operation === 'RESTORE') isRestored = !(restoredTo >= loadedVersion) || restored.has(restoredTo);
+    if (isRestored) restored.add(version);
+    isMoved ||= Boolean(landfall);
   }
 }

@@ -35,7 +35,7 @@ export const describeLoad = ({
   undo,
 }: Loaded & { rebuilt?: unknown; undo?: boolean }): string =>
   undo
-    ? `the ruling to Tables/${table}, which now has ${count(rows, 'row')} (version ${version})`
+    ? `a change to Tables/${table}, which now has ${count(rows, 'row')} (version ${version})`
     : `${count(rows, 'row')} to Tables/${table} (${rebuilt ? 'rebuilt' : mode}, version ${version})`;
 
 const names = (files: readonly ActionFile[]) => listSome(files, (file) => file.name);

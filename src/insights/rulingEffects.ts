@@ -6,10 +6,11 @@ import { isSameDelivery } from '../core/model/files.js';
 import type { GroupSettings, ObjectSettings } from '../core/model/settings.js';
 import type { TableMode } from '../core/model/tableSettings.js';
 import { waitsBehindQuarantine, writeModeOf } from '../core/policy/quarantine.js';
-import { deliveriesOf, type Delivered } from '../core/policy/rebuild.js';
+import type { Delivered } from '../core/policy/rebuild.js';
 import { reversedAudits, type RulingRequest } from '../core/policy/rulings.js';
 import { withAudits } from '../core/policy/tableWrites.js';
 import { handsOff } from '../core/policy/tasks.js';
+import { UndoPlanner } from '../core/policy/undo.js';
 import { smallest } from '../core/util/statistics.js';
 import { listSome } from '../core/util/text.js';
 import { SKEW_MS } from '../core/util/time.js';
@@ -55,7 +56,8 @@ const idOf = ({ record, name }: Delivered) => `${record.run.id}/${name}`;
 /** Compares the files that make up the table before and after the ruling. */
 function tableEffects({ object, request, records }: Reversal, changed: ReadonlyMap<string, Audit>): string[] {
   const withRuling = withAudits(records, [...changed.values()]);
-  const [before = [], after = []] = [records, withRuling].map((each) => deliveriesOf(object, each, 'loaded').flat());
+  const planner = object.table && new UndoPlanner(object, object.table, records, withRuling);
+  const [before = [], after = []] = [records, withRuling].map((each) => planner?.inTable(each).flat());
   const table = `The table ${object.table?.name ?? ''}`;
   const isOwn = ({ record, name }: Delivered) => changed.has(record.run.id) && (request.names?.includes(name) ?? true);
   if (request.ruling === 'approved')
@@ -73,10 +75,13 @@ function tableEffects({ object, request, records }: Reversal, changed: ReadonlyM
   const known = new Set(before.map(idOf));
   const returned = after.find((file) => !known.has(idOf(file)) && !kept.includes(file));
   if (!before.some(isOwn) || (kept.length === own.size && !returned))
-    return sentences(`${table} stays as it is${stays ? '' : ', since it does not have those rows'}.`, stays);
+    return sentences(
+      `${table} stays as it is${stays ? '' : ', since it has no rows that Landfall loaded from it'}.`,
+      stays,
+    );
   if (after.length === 0) return [`${table} is empty without it, apart from any rows that another program wrote.`];
   return sentences(
-    `${table} loses its rows and gets back those that they replaced, as one commit.`,
+    `Its rows leave the table ${object.table?.name ?? ''}, and those that they replaced come back, as one commit.`,
     returned && `The rows of the earlier run ${returned.record.run.id} come back.`,
     stays,
   );

@@ -2,7 +2,7 @@ import { acceptedFiles, type RunRecord } from '../core/delivery/run.js';
 import type { Journal } from '../core/ledger/journal.js';
 import { LoadError } from '../core/model/loads.js';
 import { auditFacts } from '../core/policy/auditFacts.js';
-import { RebuildRefusedError } from '../core/policy/rebuildChanges.js';
+import { withRulingAdvice } from '../core/policy/rebuildChanges.js';
 import { reportApproval, awaiting, reversedAudits, rulingFacts, type RulingRequest } from '../core/policy/rulings.js';
 import { stepsOf } from '../core/policy/tasks.js';
 import { UsageError } from '../core/util/errors.js';
@@ -32,9 +32,7 @@ async function reverse(
   const isApproval = request.ruling === 'approved';
   if (object.table && (isApproval || affected.some((record) => acceptedFiles(record).length > 0)))
     await keeper.undo(journal, ruled).catch((error: unknown) => {
-      throw error instanceof LoadError && !(error instanceof RebuildRefusedError)
-        ? new LoadError(`The delivery is not ${request.ruling}, and the table stays as it is. ${error.message}`)
-        : error;
+      throw error instanceof LoadError ? withRulingAdvice(object, request, error) : error;
     });
   else await journal.recordIf((state) => auditFacts({ object, state, nowMs: journal.now() }, audits));
 

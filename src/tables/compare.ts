@@ -33,6 +33,15 @@ export async function sharedRows(
 /** The pairs of a file in the table and the position of a new file that comes before it. */
 export type OutOfOrder = readonly { inTable: string; runId: string | null; position: number }[];
 
+/** The SQL condition that `tgt` is of a file which comes after that of `src`. */
+export function isOfLaterFile(pairs: OutOfOrder): string {
+  const values = pairs.map(
+    ({ inTable, runId, position }) => `(${quoteText(inTable)}, ${quoteText(runId ?? '')}, ${position})`,
+  );
+  const runId = pairs.some((pair) => pair.runId !== null) ? `coalesce(tgt.${RUN_ID}, '')` : "''";
+  return `list_contains([${values.join()}], (tgt.${SOURCE_FILE}, ${runId}, src.${FILE_POSITION}))`;
+}
+
 /** A SELECT of the new rows that would replace a row of a later file, which is named in `BY_RUN` and `BY_FILE`. */
 export function outrankedRows(rows: string, old: string, match: Match, pairs: OutOfOrder): string {
   const values = pairs.map(
@@ -41,7 +50,7 @@ export function outrankedRows(rows: string, old: string, match: Match, pairs: Ou
   const hasRuns = pairs.some(({ runId }) => runId !== null);
   const origin = `${SOURCE_FILE} AS ${BY_FILE}, ${hasRuns ? RUN_ID : 'NULL::VARCHAR'} AS ${BY_RUN}`;
   // A snapshot key has many rows, which would multiply in the join.
-  const targets = `(SELECT DISTINCT ${listOf([...new Set(match.targetColumns)])}, ${origin} FROM ${old})`;
+  const targets = `(SELECT DISTINCT ${listOf([...new Set(match.columns)])}, ${origin} FROM ${old})`;
   return `SELECT * FROM ${rows} JOIN (
     SELECT DISTINCT ON (src.${NEW_ROW}) src.${NEW_ROW}, tgt.${BY_RUN}, tgt.${BY_FILE}
     FROM (FROM ${rows} src WHERE ${match.hasKey}) src JOIN ${targets} tgt ON ${match.on}

@@ -29,10 +29,12 @@ export function tableProfile({ fields, files }: Snapshot, { mode }: WriteSetting
         : [];
   const counts = lastFiles.map(nullCountsOf);
   if (counts.length === 0 || counts.some(({ nulls }) => nulls.get(SOURCE_FILE) !== 0)) return profile;
+  // A notebook adds columns of its own, such as `_run`.
+  const own = columns.filter((name) => !name.startsWith('_'));
   const lastLoad = {
     rows: rowsIn(counts),
-    filledColumns: columns.filter((name) => counts.every(({ rows, nulls }) => (nulls.get(name) ?? rows) < rows)),
-    fullColumns: columns.filter((name) => counts.every(({ nulls }) => nulls.get(name) === 0)),
+    filledColumns: own.filter((name) => counts.every(({ rows, nulls }) => (nulls.get(name) ?? rows) < rows)),
+    fullColumns: own.filter((name) => counts.every(({ nulls }) => nulls.get(name) === 0)),
   };
   return { ...profile, lastLoad };
 }

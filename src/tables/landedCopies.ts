@@ -44,8 +44,8 @@ export async function findCopies(
   );
   if (lacking.length > 0 && !onUnreadable) {
     throw new MissingFilesError(
-      `Landed files are missing from bronze: ${listSome(lacking, ({ path }) => printable(path))}. Put them back, or land them ` +
-        'again with "landfall pull OBJECT --refetch".',
+      `Landed files are missing from bronze: ${listSome(lacking, ({ path }) => printable(path))}.`,
+      [...new Set(lacking.map(({ delivery }) => delivery.runId))],
     );
   }
   for (const { delivery, path } of lacking)

@@ -21,6 +21,8 @@ interface Key {
 /** Defines which table rows (`tgt`) a new row (`src`) replaces. The strings are SQL. */
 export interface Match {
   on: string;
+  /** Whether `tgt` would replace `src`, if that is not the same. */
+  reversedOn?: string;
   keys: Key[];
   /** Whether a new row has a key. A row without a key replaces nothing. */
   hasKey: string;
@@ -30,7 +32,7 @@ export interface Match {
   /** The columns that each file must have. */
   requiredColumns: Field[];
   /** The table's columns that `on` refers to. */
-  targetColumns: string[];
+  columns: string[];
 }
 
 const ALIASES = { source: 'src', target: 'tgt' };
@@ -104,11 +106,18 @@ export function matchOf(write: WriteSettings, given: readonly Field[], fields: r
       ? `(${notNull(condition.keys).join(' OR ')})`
       : `(${['true', ...notNull(condition.keys.filter(({ nullSafe }) => !nullSafe))].join(' AND ')})`;
   }
-  const equal = condition.keys.map(
-    ({ source, target, nullSafe }) => `${sqlOf(source)} ${nullSafe ? 'IS NOT DISTINCT FROM' : '='} ${sqlOf(target)}`,
-  );
+  function on(aliases: Record<Side, string>): string {
+    const sql = (tokens: Token[]) =>
+      `(${tokens.map((token) => tokenSql(token, 'side' in token ? aliases[token.side] : undefined)).join(' ')})`;
+    const equal = condition.keys.map(
+      ({ source, target, nullSafe }) => `${sql(source)} ${nullSafe ? 'IS NOT DISTINCT FROM' : '='} ${sql(target)}`,
+    );
+    return [...equal, ...condition.filters.map(sql)].join(' AND ');
+  }
+  const isSymmetric = condition.filters.length === 0 && keys.every(({ field }) => field);
   return {
-    on: [...equal, ...condition.filters.map((filter) => sqlOf(filter))].join(' AND '),
+    on: on(ALIASES),
+    reversedOn: isSymmetric ? undefined : on({ source: ALIASES.target, target: ALIASES.source }),
     keys,
     hasKey: hasKey('source'),
     targetHasKey: hasKey('target'),
@@ -119,9 +128,9 @@ export function matchOf(write: WriteSettings, given: readonly Field[], fields: r
       return `if(if(${isTarget}, ${hasKey('target', alias)}, ${hasKey('source', alias)}), {${values.join()}}, NULL)`;
     },
     requiredColumns: condition.keys.flatMap(({ source }) => fieldsIn(source)),
-    targetColumns: fieldsIn([...condition.keys.map(({ target }) => target), ...condition.filters].flat()).map(
-      ({ name }) => name,
-    ),
+    columns: fieldsIn(
+      [...condition.keys.flatMap(({ source, target }) => [source, target]), ...condition.filters].flat(),
+    ).map(({ name }) => name),
   };
 }
 

@@ -69,6 +69,7 @@ export async function rebuildTable(lakehouse: Lakehouse, table: ObjectTable, req
     const numbering = await Numbering.of(lakehouse, readable, write);
     const identity = numbering?.field;
     const replaced = new ReplacedRowsWriter(draft, identity);
+    if (!dryRun) await replaced.carryOver(request.replacedFiles);
     const onReplaced = dryRun ? undefined : replaced.add.bind(replaced);
     const replayed = await replay(draft, deliveries, { table, write, identity, onReplaced, onUnreadable, onProgress });
     const replacedFiles = await replaced.finish();
@@ -116,7 +117,8 @@ export async function rebuildTable(lakehouse: Lakehouse, table: ObjectTable, req
       schemaChanged: receipt.schemaChanged,
       foreignRowsLost: foreignRowsIn(groups) - foreignRowsIn(kept),
       foreignRowsDoubled: foreignRowsIn(kept.filter(({ name }) => loadedNames.has(name))),
-      undone: isChanged ? await differences(lakehouse, readable, snapshot) : undefined,
+      ...(await differences(lakehouse, readable, snapshot)),
+      hasForeignChanges: isChanged,
       unreadable: [...unreadable].map(([files, each]) => ({
         ...each,
         names: files.map(({ name }) => name),

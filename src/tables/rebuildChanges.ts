@@ -79,7 +79,7 @@ export async function differences(
   lakehouse: Lakehouse,
   old: Snapshot,
   draft: Snapshot,
-): Promise<NonNullable<RebuildChanges['undone']>> {
+): Promise<Pick<RebuildChanges, 'changedFiles' | 'rowsAdded'>> {
   const columns = old.fields.filter(isDelivered);
   const digestsOf = async (table: Snapshot) => {
     if (table.files.length === 0 || !findColumn(table.fields, SOURCE_FILE)) return [];
@@ -92,7 +92,7 @@ export async function differences(
   const before = new Map((await digestsOf(old)).map((each) => [each.name, each]));
   const changed = (await digestsOf(draft)).filter(({ name, digest }) => before.get(name)?.digest !== digest);
   return {
-    names: changed.map(({ name }) => name).sort(),
-    rowsBack: sum(changed.map(({ name, rows }) => Math.max(Number(rows) - Number(before.get(name)?.rows ?? 0), 0))),
+    changedFiles: changed.map(({ name }) => name).sort(),
+    rowsAdded: sum(changed.map(({ name, rows }) => Math.max(Number(rows) - Number(before.get(name)?.rows ?? 0), 0))),
   };
 }

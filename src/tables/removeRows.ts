@@ -19,17 +19,21 @@ export const LACKS = '_landfall_lacks';
 
 export const textList = (texts: readonly string[]): string => `[${texts.map(quoteText).join()}]::VARCHAR[]`;
 
+/** The SQL condition for the rows of these files. */
+export const isOf = ({ runId, names }: Pick<Removal, 'runId' | 'names'>): string =>
+  `${RUN_ID} = ${quoteText(runId)} AND ${SOURCE_FILE} IN ${textList(names)}`;
+
 /** In a merge, a row has taken these from the row that it replaced. */
-function lackedBy(plan: UndoPlan, origin: Origin, fields: readonly Field[]): string[] {
+export function lackedBy(plan: UndoPlan, origin: Origin, fields: readonly Field[]): string[] {
   const columns = plan.columnsOf(origin);
   const isGiven = among(columns ?? []);
   return columns ? fields.filter((field) => isData(field) && !isGiven(field.name)).map(({ name }) => name) : [];
 }
 
-/** Adds `RANK` and `LACKS`. A row of another program, or without a `_run_id`, comes before all others. */
+/** Adds `RANK` and `LACKS`. A row without a known place comes before all others. */
 export async function withRanks(duck: Duck, plan: UndoPlan, rows: string, fields: readonly Field[]) {
   const origins = await duck.all<Origin>(
-    `SELECT DISTINCT ${RUN_ID} AS runId, ${SOURCE_FILE} AS name FROM ${rows} WHERE ${RUN_ID} IS NOT NULL AND ${SOURCE_FILE} IS NOT NULL`,
+    `SELECT DISTINCT coalesce(${RUN_ID}, '') AS runId, ${SOURCE_FILE} AS name FROM ${rows} WHERE ${SOURCE_FILE} IS NOT NULL`,
   );
   const known = origins.map((origin) => ({
     ...origin,
@@ -42,7 +46,7 @@ export async function withRanks(duck: Duck, plan: UndoPlan, rows: string, fields
   return {
     sql: `(SELECT r.*, coalesce(o.rank, -1) AS ${RANK}, coalesce(o.lacks, []) AS ${LACKS} FROM ${rows} r
       LEFT JOIN (VALUES ${[...values, `(NULL, NULL, -1, ${textList([])})`].join()}) o(run, name, rank, lacks)
-      ON r.${RUN_ID} = o.run AND r.${SOURCE_FILE} = o.name)`,
+      ON coalesce(r.${RUN_ID}, '') = o.run AND r.${SOURCE_FILE} = o.name)`,
     origins: known,
   };
 }
@@ -50,7 +54,7 @@ export async function withRanks(duck: Duck, plan: UndoPlan, rows: string, fields
 export interface RemovedRows {
   /** The SQL condition for them among the versions. */
   isOwn: string;
-  /** Rows that they replaced, and that the versions do not have. */
+  /** The rows that they replaced, if the versions do not have those. */
   replaced?: string;
 }
 
@@ -131,7 +135,13 @@ export async function removeRows(
   const isByOwn = `coalesce((${isRun}) AND ${BY_FILE} IN ${textList(removal.names)}, false)`;
   const own = `(FROM ${versions.sql} WHERE ${rows.isOwn} AND NOT ${isByOwn})`;
   const recorded = `FROM ${versions.sql} WHERE ${BY_FILE} IS NOT NULL AND ${isByOwn} AND NOT coalesce(${rows.isOwn}, false)`;
-  const replaced = `(${rows.replaced ? `${recorded} UNION ALL BY NAME SELECT *, true AS ${WAS_LIVE} FROM ${rows.replaced}` : recorded})`;
+  let replaced = `(${recorded})`;
+  if (rows.replaced && match) {
+    // A row that came late may be kept already, as replaced by a still later file.
+    const idOf = (alias: string) => `(${alias}.${RUN_ID}, ${alias}.${SOURCE_FILE}, ${match.keyOf(alias, 'false')})`;
+    replaced = `(SELECT *, NULL::VARCHAR AS ${BY_RUN}, NULL::VARCHAR AS ${BY_FILE}, true AS ${WAS_LIVE} FROM ${rows.replaced} found
+      ANTI JOIN (FROM ${versions.sql} WHERE ${BY_FILE} IS NOT NULL AND NOT ${isByOwn}) kept ON ${idOf('found')} = ${idOf('kept')})`;
+  }
 
   let incoming = `(${nextByName(replaced, removal)})`;
   if (match) {

@@ -2,7 +2,7 @@ import type { WriteSettings } from '../core/model/tableSettings.js';
 import { rowsIn } from '../core/policy/baseline.js';
 import { sum } from '../core/util/statistics.js';
 import type { Change, RowSource } from './change.js';
-import { contradictions, outrankedRows, sharedRows, type OutOfOrder } from './compare.js';
+import { contradictions, isOfLaterFile, outrankedRows, sharedRows, type OutOfOrder } from './compare.js';
 import { hasChangeFeed, writeChangeFiles, type RowChanges } from './delta/changeFeed.js';
 import { partitionsIn, writeDataFiles } from './delta/dataFiles.js';
 import { DATA_FILE, DataScan, type Layout } from './delta/scan.js';
@@ -110,15 +110,23 @@ export async function replaceRows(planning: Planning, staged: Staged, partitions
   const scan = await DataScan.of(lakehouse, snapshot.folder, layout, dependsOn(snapshot.files));
 
   let [rows, hits] = [newRows, await hitsOf(planning, layout, scan, widest)];
-  const held = hits.pairs(
-    ({ name: inTable, runId }, name) =>
-      (runId !== null && isLater?.(runId, inTable) === true) || (order?.holds === true && order.isNewer(inTable, name)),
-  );
+  const isHeld: Parameters<typeof hits.pairs>[0] = ({ name: inTable, runId }, name) =>
+    (runId !== null && isLater?.(runId, inTable) === true) || (order?.holds === true && order.isNewer(inTable, name));
+  // In the right order, the later file's rows would have come to the new ones, and not the other way round.
+  const reversed =
+    match?.reversedOn !== undefined && (isLater ?? order?.holds) ? { ...match, on: match.reversedOn } : undefined;
+  const later = reversed
+    ? await hitsOf(planning, layout, scan, await replacementsOf(planning, newRows, reversed))
+    : hits;
+  const [held, spared] = [later.pairs(isHeld), reversed ? hits.pairs(isHeld) : []];
   const outranked =
-    match && held.length > 0 ? await lakehouse.toScratch(outrankedRows(newRows, hits.old, match, held)) : undefined;
-  if (outranked) {
-    rows = `(FROM ${newRows} staged ANTI JOIN ${outranked} outranked USING (${NEW_ROW}))`;
-    hits = await hitsOf(planning, layout, scan, await replacementsOf(planning, rows, match));
+    match && held.length > 0
+      ? await lakehouse.toScratch(outrankedRows(newRows, later.old, reversed ?? match, held))
+      : undefined;
+  if (outranked) rows = `(FROM ${newRows} staged ANTI JOIN ${outranked} outranked USING (${NEW_ROW}))`;
+  if (match && (outranked !== undefined || spared.length > 0)) {
+    const on = spared.length > 0 ? `${match.on} AND NOT ${isOfLaterFile(spared)}` : match.on;
+    hits = await hitsOf(planning, layout, scan, await replacementsOf(planning, rows, { ...match, on }));
   }
   const { by, removed, byName, old } = hits;
   const noted = hits.pairs((inTable, name) => order?.holds === false && order.isNewer(inTable.name, name));

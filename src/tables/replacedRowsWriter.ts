@@ -5,7 +5,10 @@ import type { NewFile } from './delta/dataFiles.js';
 import type { Field } from './delta/types.js';
 import type { Draft } from './draft.js';
 import { quoteName } from './duck.js';
+import { transferAll } from './lakehouse.js';
+import { findColumn } from './layout.js';
 import { scanReplacedRows, writeReplacedRows } from './replacedRows.js';
+import { LOADED_AT } from './sourceFiles.js';
 
 const MAX_PENDING_FILES = 200;
 const MAX_PENDING_BYTES = 64e6;
@@ -20,6 +23,16 @@ export class ReplacedRowsWriter {
     private readonly draft: Draft,
     private readonly identity?: Field,
   ) {}
+
+  /** No landed file has another program's rows, so those that a load has replaced are kept from the old files. */
+  async carryOver(paths: readonly string[]): Promise<void> {
+    const { lakehouse, old, upload } = this.draft;
+    const stats = await transferAll(paths, (path) => lakehouse.store.stat(`${old.folder}/${path}`), 0);
+    const present = paths.filter((_, n) => stats[n]);
+    if (present.length === 0 || !findColumn(old.fields, LOADED_AT)) return;
+    const foreign = `FROM ${await scanReplacedRows(lakehouse, old.folder, old, present)} WHERE ${LOADED_AT} IS NULL`;
+    this.written.push(...(await upload(await writeReplacedRows(lakehouse, old, foreign))));
+  }
 
   async add(files: readonly NewFile[]): Promise<void> {
     const { lakehouse, old } = this.draft;

@@ -4,7 +4,7 @@ import type { LoadSettings, TableSettings } from '../core/model/tableSettings.js
 import { keptRows } from '../core/policy/baseline.js';
 import { groupBy } from '../core/util/collections.js';
 import { isoTime } from '../core/util/time.js';
-import type { Change, RowSource } from './change.js';
+import type { Change } from './change.js';
 import type { NewFile } from './delta/dataFiles.js';
 import type { Field } from './delta/types.js';
 import type { Draft } from './draft.js';
@@ -22,8 +22,6 @@ interface ReplayOptions extends Pick<RebuildRequest, 'onUnreadable' | 'onProgres
   table: ObjectTable;
   write: LoadSettings;
   identity?: Field;
-  /** How the deliveries relate to rows that the draft has already. */
-  among?: Pick<RowSource, 'corrects' | 'order' | 'isLater' | 'later'>;
   /** Gets each load's files of replaced rows, before the scratch folder is cleared. */
   onReplaced?: (files: readonly NewFile[]) => Promise<void>;
   keepsScratch?: boolean;
@@ -88,7 +86,7 @@ export async function replay(
   async function load(batch: readonly FoundDelivery[]): Promise<void> {
     const files = batch.flatMap(({ runId, stored }) => stored.map((file) => ({ ...file, runId })));
     const { deliveredMs, read = table.read } = batch.at(-1) ?? {};
-    const rowSource = { ...rowSourceOfFiles(lakehouse, files, read, { separate, deliveredMs }), ...options.among };
+    const rowSource = rowSourceOfFiles(lakehouse, files, read, { separate, deliveredMs });
     const change = await draft.load(rowSource, write, identity);
     await options.onReplaced?.(change.replacedFiles ?? []);
     if (!options.keepsScratch) await lakehouse.clearScratch();
@@ -114,7 +112,8 @@ export async function replay(
       // Halving finds the delivery at fault, and separates files whose types do not go together in one scan.
       if (another)
         return tryLoad(batch.slice(0, batch.length >> 1)).then(() => tryLoad(batch.slice(batch.length >> 1)));
-      if (!onUnreadable || error.file === undefined) throw new LoadError(`In the run ${only.runId}: ${error.message}`);
+      if (!onUnreadable || error.file === undefined)
+        throw new LoadError(`In the run ${only.runId}: ${error.message}`, error.file);
       onUnreadable(only, error);
     }
     onProgress?.((done += batch.length), deliveries.length);

@@ -6,6 +6,7 @@ import { DATA_FILE, DataScan, type Layout } from './delta/scan.js';
 import type { Draft } from './draft.js';
 import { quoteName } from './duck.js';
 import { BY_FILE, BY_RUN, scanReplacedRows, WAS_LIVE, writeReplacedRows } from './replacedRows.js';
+import { filesWithSources } from './sourceFiles.js';
 
 /** The columns that identify a row among the versions. */
 export const ROW_ID = `${DATA_FILE}, ${ROW_IN_FILE}`;
@@ -37,6 +38,11 @@ export class RowVersions {
     const rows = paths.length > 0 ? await scanReplacedRows(lakehouse, snapshot.folder, layout, paths) : undefined;
     const replaced = rows && `SELECT * REPLACE (${DATA_FILE} + ${files.length} AS ${DATA_FILE}) FROM ${rows}`;
     return new RowVersions(undo, scan, paths, replaced);
+  }
+
+  /** All rows of these source files are among them. */
+  static ofFiles(undo: UndoDraft, names: readonly string[]): Promise<RowVersions> {
+    return RowVersions.of(undo, filesWithSources(undo.draft.snapshot.files, names));
   }
 
   /** A relation of the table's columns, `BY_RUN`, `BY_FILE`, `WAS_LIVE` and `ROW_ID`. */

@@ -1,44 +1,39 @@
 import { LoadError, type LoadResult, type UndoRecord } from '../core/model/loads.js';
 import type { Logger } from '../core/model/ports.js';
-import type { Addition, Origin, Removal, UndoPlan, UndoRequest } from '../core/model/undo.js';
-import { storedSettings } from '../core/policy/tableWrites.js';
-import { sum } from '../core/util/statistics.js';
+import type { Origin, Removal, UndoPlan, UndoRequest } from '../core/model/undo.js';
 import { count } from '../core/util/text.js';
+import { addRows } from './addRows.js';
 import { TableCommit, type Planned, type Upload } from './commit.js';
+import { fileKey, type DataFile } from './delta/actions.js';
 import { changeFilesBetween } from './delta/changeFeed.js';
 import { DeltaLog } from './delta/log.js';
 import type { Snapshot } from './delta/snapshot.js';
 import { nullCountsOf, rowsInLog } from './delta/statistics.js';
-import { newField, type Field } from './delta/types.js';
+import { isSameType, newField, type Field } from './delta/types.js';
 import { Draft } from './draft.js';
-import { quoteName, quoteText } from './duck.js';
+import { quoteName } from './duck.js';
 import { isDelivered } from './identity.js';
 import { columnsKeptFrom, takeKeptValuesAgain } from './keptValues.js';
 import { transferAll, type Lakehouse } from './lakehouse.js';
-import { findCopies } from './landedCopies.js';
 import { findColumn } from './layout.js';
 import { matchOf, type Match } from './match.js';
 import { Numbering } from './numbering.js';
 import { resultOf, type Receipt } from './receipt.js';
-import { removeRows, textList } from './removeRows.js';
-import { BY_FILE } from './replacedRows.js';
-import { replay, type ObjectTable } from './replay.js';
-import { rowsOfTable, rowSourceOfFiles, rowSourceOfTable } from './rowSources.js';
-import { rowsWithoutRunId } from './rowsWithoutRunId.js';
+import { keepRejectedRows } from './rejectedRows.js';
+import { isOf, removeRows } from './removeRows.js';
+import type { ObjectTable } from './replay.js';
+import { rowsOfTable, rowSourceOfTable } from './rowSources.js';
+import { assumedMatch, rowsWithoutRunId } from './rowsWithoutRunId.js';
 import { RowVersions, type UndoDraft } from './rowVersions.js';
-import { filesWithSources, LOADED_AT, RUN_ID, SOURCE_FILE } from './sourceFiles.js';
+import { LOADED_AT, RUN_ID, SOURCE_FILE } from './sourceFiles.js';
 import { upkeepAfterCommit } from './upkeep/maintain.js';
-
-const isOf = ({ runId, names }: Pick<Removal, 'runId' | 'names'>) =>
-  `${RUN_ID} = ${quoteText(runId)} AND ${SOURCE_FILE} IN ${textList(names)}`;
 
 /** Applies a ruling to a draft of the table. */
 class Undo implements UndoDraft {
   readonly replaced: UndoDraft['replaced'] = new Map();
-  readonly record: Omit<UndoRecord, 'audits' | 'writes' | 'runRows'> & {
-    writes: UndoRecord['writes'][number][];
-    runRows: UndoRecord['runRows'][number][];
-  } = { writes: [], runRows: [] };
+  readonly writes: UndoRecord['writes'][number][] = [];
+  readonly runRows: UndoRecord['runRows'][number][] = [];
+  readonly rejectedFiles: DataFile[] = [];
   rowsOut = 0;
 
   constructor(
@@ -48,7 +43,7 @@ class Undo implements UndoDraft {
   ) {}
 
   async run(): Promise<void> {
-    const { draft, plan } = this;
+    const { draft, table, plan } = this;
     const before = await this.findReplacedFiles();
     if (draft.snapshot.metadata) {
       const { fields, partitionBy } = draft.layout;
@@ -56,10 +51,15 @@ class Undo implements UndoDraft {
       await draft.apply({ layout: { fields: withRunId, partitionBy }, added: [], removed: [] });
     }
     for (const removal of plan.removals) await this.remove(removal);
-    for (const addition of plan.additions) await this.add(addition);
+    for (const addition of plan.additions) {
+      const { write, runRows, replaced } = await addRows(this, { table, plan }, addition);
+      if (write) this.writes.push({ runId: addition.runId, write });
+      this.runRows.push(...runRows);
+      this.rowsOut += replaced;
+    }
     await this.dropEmptyColumns(plan.removals.flatMap(({ addedColumns }) => addedColumns));
 
-    const [first] = this.record.writes;
+    const [first] = this.writes;
     const replacedFiles = [...this.replaced].flatMap(([path, file]) => (file ? path : []));
     const obsoleteFiles = before.filter((path) => !this.replaced.has(path));
     if (first) first.write = { ...first.write, replacedFiles, obsoleteFiles };
@@ -89,23 +89,30 @@ class Undo implements UndoDraft {
     return matchOf(write, columns ? columns.flatMap((name) => findColumn(fields, name) ?? []) : fields, fields);
   }
 
-  private versionsOf(names: readonly string[]): Promise<RowVersions> {
-    return RowVersions.of(this, filesWithSources(this.draft.snapshot.files, names));
-  }
-
   private async remove(removal: Removal): Promise<void> {
     const { draft, table, plan } = this;
     const { lakehouse } = draft;
     const { runId, names, write, withoutRunId } = removal;
-    this.record.writes.push({ runId, write: { kind: 'undo', names } });
+    const recorded: UndoRecord['writes'][number] = { runId, write: { kind: 'undo', names } };
+    this.writes.push(recorded);
     const origin = { runId, name: names[0] ?? '' };
     // Files without a column leave no trace.
     if (!findColumn(draft.layout.fields, SOURCE_FILE) || plan.columnsOf(origin)?.length === 0) return;
-    const match = this.matchOf(write, origin);
-    const versions = await this.versionsOf(names);
+    const match = withoutRunId ? assumedMatch(removal, () => this.matchOf(write, origin)) : this.matchOf(write, origin);
+    const versions = await RowVersions.ofFiles(this, names);
     const rows = withoutRunId
-      ? await rowsWithoutRunId(draft, versions, { table, removal, match }, withoutRunId)
+      ? await rowsWithoutRunId(draft, versions, { table, plan, removal, match }, withoutRunId)
       : { isOwn: `(${isOf(removal)})` };
+    // Later loads of an earlier release may have replaced some of its rows without keeping them.
+    if (write.mode === 'append' || write.mode === 'overwrite' || (withoutRunId?.isLast ?? true)) {
+      const files = await keepRejectedRows(
+        draft,
+        { plan, removal, match },
+        `(FROM ${versions.sql} WHERE ${rows.isOwn})`,
+      );
+      this.rejectedFiles.push(...files);
+      recorded.write.rejectedFiles = files.map(({ path }) => path);
+    }
     const kept = match && columnsKeptFrom(plan, plan.columnsOf(origin) ?? draft.layout.fields.map(({ name }) => name));
     const keyed =
       write.mode === 'merge' && kept?.length
@@ -155,93 +162,6 @@ class Undo implements UndoDraft {
     );
   }
 
-  /** Its rows that a removal has brought back, by file. A keyed delivery's own rows cannot be among those. */
-  private async rowsBack({ runId, files, hasUnmarkedRows, write }: Addition): Promise<UndoRecord['runRows']> {
-    const { lakehouse, layout } = this.draft;
-    const isExclusive =
-      write.mode === 'overwrite' || (write.mode === 'append' && this.table.separate && !write.appendsSameName);
-    if (!isExclusive || this.plan.removals.length === 0 || !findColumn(layout.fields, LOADED_AT)) return [];
-    const names = files.map(({ name }) => name);
-    const isUnmarked = `${hasUnmarkedRows} AND ${RUN_ID} IS NULL AND ${LOADED_AT} IS NOT NULL`;
-    const found = await lakehouse.duck.all<{ name: string; rows: string }>(
-      `SELECT ${SOURCE_FILE} AS name, count(*) AS rows FROM ${(await this.versionsOf(names)).sql}
-       WHERE ${BY_FILE} IS NULL AND ${SOURCE_FILE} IN ${textList(names)} AND (${RUN_ID} = ${quoteText(runId)} OR ${isUnmarked})
-       GROUP BY 1`,
-    );
-    return found.map(({ name, rows }) => [runId, name, Number(rows)]);
-  }
-
-  private async add(addition: Addition): Promise<void> {
-    const back = await this.rowsBack(addition);
-    if (addition.isCounted) this.record.runRows.push(...back);
-    if (addition.wasReplaced || back.length > 0) return;
-    const { draft, table, plan } = this;
-    const { lakehouse } = draft;
-    const { runId, read = table.read } = addition;
-    const names = addition.files.map(({ name }) => name);
-    const origin = { runId, name: names[0] ?? '' };
-    const rank = plan.rankOf(origin) ?? Infinity;
-    const unmarked = await findCopies(lakehouse.store, addition.laterWithoutRunId);
-    const laterFiles = unmarked.flatMap(({ runId, stored }) => stored.map((file) => ({ ...file, runId })));
-    // What another program has added since the rejected overwrite is not that delivery's to replace.
-    const isRestoring =
-      addition.write.mode === 'overwrite' && plan.removals.length > 0 && draft.snapshot.files.length > 0;
-    const write = {
-      ...addition.write,
-      ...(isRestoring && { mode: 'append' as const }),
-      partitionBy: draft.snapshot.metadata ? undefined : addition.write.partitionBy,
-    };
-    const columnsBefore = draft.layout.fields;
-    const replayed = await replay(draft, await findCopies(lakehouse.store, [addition]), {
-      table,
-      write: { ...write, identityColumn: table.identityColumn },
-      keepsScratch: true,
-      among: {
-        corrects: table.separate && !write.appendsSameName && !isRestoring ? { comparesRows: false } : undefined,
-        isLater: (runId, name) => (plan.rankOf({ runId, name }) ?? -1) > rank,
-        later: laterFiles.length > 0 ? rowSourceOfFiles(lakehouse, laterFiles, unmarked[0]?.read ?? read) : undefined,
-      },
-      onReplaced: async (files) => {
-        for (const file of await draft.upload(files)) this.replaced.set(file.path, file);
-      },
-    });
-    const columns = replayed.columns.get(runId);
-    const addedColumns = draft.layout.fields
-      .filter(({ name }) => !findColumn(columnsBefore, name))
-      .map(({ name }) => name);
-    this.record.writes.push({
-      runId,
-      write: {
-        kind: 'load',
-        names,
-        read: storedSettings(read),
-        write: addition.write,
-        columns,
-        addedColumns,
-        required: replayed.lastColumns,
-      },
-    });
-    this.record.runRows.push(...replayed.runRows);
-    this.rowsOut += sum(replayed.counts.map(({ replaced }) => replaced));
-
-    const kept = columnsKeptFrom(plan, columns ?? []);
-    if (kept.length === 0) return;
-    const withColumns = {
-      ...plan,
-      columnsOf: (each: Origin) => (each.runId === runId && names.includes(each.name) ? columns : plan.columnsOf(each)),
-    };
-    const { fields } = draft.layout;
-    const match = matchOf(
-      write,
-      (columns ?? []).flatMap((name) => findColumn(fields, name) ?? []),
-      fields,
-    );
-    const keyed = await lakehouse.toScratch(
-      `FROM ${(await this.versionsOf(names)).sql} WHERE ${isOf({ runId, names })}`,
-    );
-    await takeKeptValuesAgain(this, withColumns, { origin, match, keyed, columns: kept });
-  }
-
   /** A column that only the removed files had goes with them. */
   private async dropEmptyColumns(added: readonly string[]): Promise<void> {
     const { draft } = this;
@@ -282,12 +202,23 @@ export async function undoInTable(
     const undo = new Undo(new Draft(lakehouse, old, upload, old.files), table, request.plan);
     await undo.run();
     const { changes, snapshot } = undo.draft;
-    receipt = { ...receipt, rows: rowsInLog(snapshot.files), replaced: undo.rowsOut, undo: { ...undo.record, audits } };
+    receipt = {
+      ...receipt,
+      rows: rowsInLog(snapshot.files),
+      replaced: undo.rowsOut,
+      undo: { audits, writes: undo.writes, runRows: undo.runRows },
+    };
     const changeFiles = await upload(await changeFilesBetween(lakehouse, old, changes));
     await request.beforeCommit();
     if (changes.layout.fields.length === 0) return undefined;
-    const replacedFiles = [...undo.replaced.values()].flatMap((file) => file ?? []);
-    return { ...changes, changeFiles, replacedFiles, dependsOn: (all) => all, receipt };
+    const replacedFiles = [...undo.replaced.values(), ...undo.rejectedFiles].flatMap((file) => file ?? []);
+    // Rows that another program appends meanwhile come after the ruling, unless it changes the columns under them.
+    const isRelaid =
+      !old.fields.every(({ name, type }) => isSameType(findColumn(changes.layout.fields, name)?.type ?? '', type)) ||
+      old.partitionBy.join() !== changes.layout.partitionBy.join();
+    const removed = new Set(changes.removed.map(fileKey));
+    const dependsOn: Planned['dependsOn'] = (all) => all.filter((file) => isRelaid || removed.has(fileKey(file)));
+    return { ...changes, changeFiles, replacedFiles, dependsOn, receipt };
   }
 
   const folder = `Tables/${table.name}`;

@@ -1,4 +1,4 @@
-import { expect, it, vi } from 'vitest';
+import { describe, expect, it, vi } from 'vitest';
 import { Random } from '../simulation/random.js';
 import { supplier } from './pulls.js';
 
@@ -154,3 +154,52 @@ it.each(CASES)('a table with $kind equals its accepted deliveries, with the seed
 it.each(CASES)('rows without _run_id can be undone in $kind, with the seed $seed', ({ kind, seed }) =>
   play(kind, seed, 4),
 );
+
+describe('rows without _run_id, once the settings have changed', () => {
+  const MERGE = { Mode: 'merge', UpsertKeyColumns: 'id' };
+  async function loadedEarlier(settings: object, ...deliveries: Record<string, string>[]) {
+    const each = supplier({ PullMode: 'incremental', ...settings });
+    earlier.isLoading = true;
+    for (const files of deliveries) await each.deliver(files);
+    earlier.isLoading = false;
+    const last = (await each.runs()).at(-1)!.id;
+    return { ...each, reject: () => each.rule('rejected', last), last };
+  }
+  const THREE = [{ 'a.csv': 'id,v\n1,a\n2,a\n' }, { 'b.csv': 'id,v\n1,b\n' }, { 'c.csv': 'id,v\n1,c\n' }];
+
+  it.each([MERGE, { Mode: 'overwrite' }])('are undone in the mode of their load, and not with %j', async (mode) => {
+    const { change, reject, rows } = await loadedEarlier({}, ...THREE);
+    change(mode);
+    await reject();
+    expect(await rows('id || v')).toEqual(['1a', '1b', '2a']);
+  });
+
+  it('are not taken for a correction if they were none', async () => {
+    const sameName = THREE.map((files) => ({ 'a.csv': Object.values(files)[0] }));
+    const { change, reject, rows } = await loadedEarlier({ OnSameName: 'append' }, ...sameName);
+    change({ OnSameName: 'replace' });
+    await reject();
+    expect(await rows('id || v')).toEqual(['1a', '1b', '2a']);
+  });
+
+  it.each([{ Mode: 'append', UpsertKeyColumns: null }, { UpsertKeyColumns: 'v' }])(
+    'stay if their key is not known, with %j',
+    async (mode) => {
+      const { change, reject, rows } = await loadedEarlier(MERGE, ...THREE);
+      change(mode);
+      await expect(reject()).rejects.toThrow('An earlier release loaded these rows, and recorded no settings.');
+      expect(await rows('id || v')).toEqual(['1c', '2a']);
+    },
+  );
+
+  it('are not read again under another Dateformat', async () => {
+    const Columns = [{ SourceColumn: 'day', SourceDataType: 'date' }];
+    const days = ['03/04/2026', '05/06/2026'].map((day) => ({ 'a.csv': `day\n${day}\n` }));
+    const { change, reject, rows } = await loadedEarlier({ Columns, Dateformat: 'dd/MM/yyyy' }, ...days);
+    change({ Dateformat: 'MM/dd/yyyy' });
+    await expect(reject()).rejects.toThrow('a.csv now gives other rows than it has in the table.');
+    change({});
+    await reject();
+    expect(await rows('day::VARCHAR')).toEqual(['2026-04-03']);
+  });
+});

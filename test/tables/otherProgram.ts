@@ -46,7 +46,8 @@ export function otherProgram(lake: string, table = 'orders') {
         const [{ Count }] = await lakehouse.duck.all(
           `COPY (WITH t AS (SELECT * EXCLUDE (_landfall_data_file) FROM (${rows})) FROM (${select})) TO '${local}'`,
         );
-        const stats = JSON.stringify({ numRecords: Number(Count) });
+        const [nullCount] = await lakehouse.duck.all(`SELECT (count(*) - count(COLUMNS(*)))::INTEGER FROM '${local}'`);
+        const stats = JSON.stringify({ numRecords: Number(Count), nullCount });
         actions.push({
           add: {
             path,

@@ -34,7 +34,7 @@ describe('a table that a notebook has filled', () => {
   }
 
   it('gets no earlier run again, and keeps its rows through every ruling', async () => {
-    const { rows, rule, ids, pass } = await switchedOn(['id', 'v', '_source_file'], "('1', 'a', 'a.csv')");
+    const { rows, rule, ids, pass } = await switchedOn(['id', 'v', '_source_file', '_run'], "('1', 'a', 'a.csv', 'r')");
     expect([(await pass()).reports, await rows(ROW)]).toEqual([{}, ['1a', '2b', '3c']]);
     await rule('rejected', ids[1]);
     await rule('rejected', ids[0]);
@@ -175,7 +175,35 @@ describe('a rejection', () => {
   });
 });
 
+describe('an approval', () => {
+  it.each([APPEND, MERGE, {}])('leaves out a row that was deleted before the rejection, with %j', async (mode) => {
+    const { other, rule, rows, ids, remove, landed } = await loaded(mode, { 'a.csv': 'id,v\n1,a\n2,a\n' });
+    await other.delete("id = '1'");
+    await rule('rejected', ids[0]);
+    remove(...landed);
+    await rule('approved', ids[0]);
+    expect(await rows(ROW)).toEqual(['2a']);
+  });
+
+  it('applies a MergeCondition in the order of the deliveries', async () => {
+    const mode = { ...APPEND, Mode: 'merge', MergeCondition: 'src.id = tgt.id AND src.v >= tgt.v' };
+    const { rule, rows, ids } = await loaded(mode, { 'a.csv': 'id,v\n1,b\n2,b\n' }, { 'b.csv': 'id,v\n1,c\n2,a\n' });
+    await rule('rejected', ids[0]);
+    await rule('approved', ids[0]);
+    expect(await rows(ROW)).toEqual(['1c', '2a', '2b']);
+  });
+});
+
 describe('a rebuild', () => {
+  it("keeps another program's row that a merge has replaced, for a later rejection", async () => {
+    const { other, deliver, rebuild, rule, runs, rows } = await loaded(MERGE, { 'a.csv': 'id,v\n1,a\n' });
+    await other.append("'9' AS id, 'x' AS v");
+    await deliver({ 'b.csv': 'id,v\n9,b\n' });
+    await rebuild();
+    await rule('rejected', (await runs())[1].id);
+    expect(await rows(ROW)).toEqual(['1a', '9x']);
+  });
+
   it('brings back a deleted row only by force, and never unasked', async () => {
     const { other, rebuild, rows, pass, remove, rule, ids } = await loaded(
       APPEND,

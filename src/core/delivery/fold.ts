@@ -191,8 +191,17 @@ function noteAudit(state: MutableState, audit: Audit, atMs: number): void {
   }));
 }
 
-function noteRebuild(state: MutableState, { rebuilt = 'loaded', runRows = [] }: LoadFact): void {
+function noteLoad({ deliveries: log }: MutableState, fact: LoadFact): void {
+  const { runId, mode, replaced } = fact;
+  const record = log.runs.get(runId);
+  // The count is of use only if it is that of the whole run.
+  if (record) record.loaded = { mode, ...(!record.loaded && replaced !== undefined && { replaced }) };
+  noteLoadedRows(log, fact);
+}
+
+function noteRebuild(state: MutableState, { rebuilt = 'loaded', runRows = [], mode, isUndo }: LoadFact): void {
   for (const [runId, fileRows] of runRows) noteRows(state.deliveries, runId, fileRows);
+  for (const record of isUndo ? [] : state.deliveries.runs.values()) record.loaded = { mode };
   for (const runId of state.deliveries.runs.keys())
     changeRun(state, runId, (record) =>
       isFirstLoadedBy(record, rebuilt) ? { audit: { ...record.audit, remaining: [] } } : {},
@@ -224,7 +233,7 @@ export function foldDeliveries(state: MutableState, fact: Fact, entry: Entry): v
       break;
     case 'load':
       if (fact.rebuilt) noteRebuild(state, fact);
-      else noteLoadedRows(state.deliveries, fact);
+      else noteLoad(state, fact);
       break;
     case 'run_rows':
       for (const [runId, fileRows] of fact.runRows) noteRows(state.deliveries, runId, fileRows);

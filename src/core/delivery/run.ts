@@ -1,5 +1,6 @@
 import { hasVerdict, isUndecided, leftOutOf, namesWith, RULINGS, type Audit, type Ruling } from '../ledger/audits.js';
 import type { LandedFile, RebuildScope, Run } from '../ledger/facts.js';
+import type { TableMode } from '../model/tableSettings.js';
 import { compareText } from '../util/text.js';
 
 /** All that the ledger says of one run, which copies one or more deliveries. */
@@ -14,6 +15,8 @@ export interface RunRecord {
   /** Whether its load step is pending. */
   isQueued: boolean;
   wasHandedOff: boolean;
+  /** How its rows were last written, and how many rows that replaced. A rebuild does not say the latter. */
+  loaded?: { mode: TableMode; replaced?: number };
   /** When files of it were last rejected. */
   rejectedMs?: number;
 }

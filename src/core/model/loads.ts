@@ -23,7 +23,17 @@ export class LoadError extends LandfallError {
 }
 
 /** Landed files that a rebuild or a ruling needs are no longer in bronze. */
-export class MissingFilesError extends LoadError {}
+export class MissingFilesError extends LoadError {
+  constructor(
+    message: string,
+    readonly runIds: readonly string[],
+  ) {
+    super(message);
+  }
+}
+
+/** An earlier release recorded no settings with its loads, and those that stand in for them do not fit the table. */
+export class UnknownSettingsError extends LoadError {}
 
 /** No `LoadError`, because the file is not at fault and a retry can succeed. */
 export class ScratchFullError extends LandfallError {
@@ -143,6 +153,8 @@ export interface RebuildRequest {
   /** Whether rows of this run and file are the object's. Those of an earlier release have no run. */
   isOwn: (runId: string | undefined, name: string) => boolean;
   keepsForeignRows: boolean;
+  /** The files of replaced rows, of which other programs' rows are carried over. */
+  replacedFiles: readonly string[];
   /** Whether the ledger knows that another program has deleted or updated rows. */
   hasForeignChanges: boolean;
   /** Reads everything, and commits nothing. */
@@ -162,8 +174,11 @@ export interface RebuildChanges {
   /** Rows of other programs: those that go, and those that stay beside the same file's rows. */
   foreignRowsLost: number;
   foreignRowsDoubled: number;
-  /** Set if another program has deleted or updated rows: the files whose rows will differ, and how many more they get. */
-  undone?: { names: readonly string[]; rowsBack: number };
+  /** The files whose rows will differ, and how many more rows they get. */
+  changedFiles: readonly string[];
+  rowsAdded: number;
+  /** Whether another program has deleted or updated rows. */
+  hasForeignChanges: boolean;
   /** The deliveries that are left out, with the rows that they have in the table now. */
   unreadable: readonly { runId: string; names: readonly string[]; message: string; rows: number }[];
 }

@@ -28,6 +28,13 @@ export interface Removal {
     hasNamesakes: boolean;
     /** Whether the table had all the earlier deliveries, and only those that stay, when these were loaded. */
     wasLoadedInOrder: boolean;
+    /** Whether that release loaded nothing after it. */
+    isLast: boolean;
+    /** The runs that have had a file of one of its names. */
+    runsOfNames: readonly string[];
+    /** The rows that the run gave to the table, and those that its load replaced, if that is known. */
+    rows?: number;
+    replaced?: number;
     earlier: readonly RebuildDelivery[];
     own: readonly RebuildDelivery[];
     later: readonly RebuildDelivery[];
@@ -39,6 +46,11 @@ export interface Addition extends RebuildDelivery {
   write: LoadSettings;
   /** Rows of its name that come back without a `_run_id` are its own. */
   hasUnmarkedRows: boolean;
+  /** An earlier release loaded it, so `read` may not be the settings of that load. */
+  isReadingAssumed: boolean;
+  /** The files that have the rows which its rejection took out, and what its last load required of the next. */
+  rejectedFiles: readonly string[];
+  required?: readonly string[];
   /** A removed file corrected it, so a row of it that does not come back was deleted by another program. */
   wasReplaced: boolean;
   /** The later deliveries whose rows have no `_run_id`. Only their files can tell which keys they have. */
@@ -53,13 +65,15 @@ export interface UndoPlan {
   additions: readonly Addition[];
   /** Without a required one, rows could be lost. */
   replacedFiles: readonly { path: string; isRequired: boolean }[];
-  /** A file's place in the order of loads. */
+  /** A file's place in the order of loads. The run is empty for a row without one. */
   rankOf(origin: Origin): number | undefined;
   isAccepted(origin: Origin): boolean;
   /** The columns that a merged file had, if that is known. */
   columnsOf(origin: Origin): readonly string[] | undefined;
   /** All such lists. */
   mergedColumns: readonly (readonly string[])[];
+  /** The files of this name that an earlier release has loaded, oldest first. */
+  withoutRunIdNamed(name: string): RebuildDelivery[];
 }
 
 export interface UndoRequest extends Pick<LoadRequest, 'once' | 'signal'> {

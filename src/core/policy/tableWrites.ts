@@ -73,8 +73,10 @@ export class TableWrites {
     return [...(own ? [own] : []), ...this.rebuilds.filter(({ txn }) => txn > (own?.txn ?? 0))];
   }
 
+  /** Whether its rows are marked, and all those that they replaced are kept. */
   hasRunId(record: RunRecord, name: string): boolean {
-    return this.of(record, name).at(-1)?.write !== undefined;
+    const last = this.of(record, name).at(-1);
+    return last?.write !== undefined && !last.isBeforeUnmarked;
   }
 
   /** Where nothing is recorded for a file, the oldest settings on record are the nearest to those of its time. */
@@ -92,12 +94,22 @@ export class TableWrites {
     return last?.otherColumns?.find(([, runIds]) => runIds.includes(record.run.id))?.[0] ?? last?.columns;
   }
 
-  /** The files of replaced rows that are in use, each with the commit that wrote it. */
-  get replacedFiles(): { path: string; write: TableWrite & { runId: string } }[] {
+  /** A rebuild writes every row anew, and so ends the use of what earlier commits have kept. */
+  get sinceRebuild(): TableWrites['all'] {
     const sinceTxn = this.rebuilds.at(-1)?.txn ?? 0;
+    return this.all.filter(({ txn }) => txn >= sinceTxn);
+  }
+
+  rejectedFilesOf({ run }: RunRecord, name: string): readonly string[] {
+    const isOwn = ({ runId, kind, names }: TableWrites['all'][number]) =>
+      runId === run.id && kind !== 'rebuild' && (names?.includes(name) ?? true);
+    return this.sinceRebuild.findLast(isOwn)?.rejectedFiles ?? [];
+  }
+
+  /** The files of replaced rows that are in use, each with the commit that wrote it. */
+  get replacedFiles(): { path: string; write: TableWrite }[] {
     const obsolete = new Set(this.all.flatMap(({ obsoleteFiles = [] }) => obsoleteFiles));
-    return this.all
-      .filter(({ txn }) => txn >= sinceTxn)
+    return this.sinceRebuild
       .flatMap((write) => (write.replacedFiles ?? []).map((path) => ({ path, write })))
       .filter(({ path }) => !obsolete.has(path));
   }

@@ -41,7 +41,7 @@ export class UndoPlanner {
     this.writes = new TableWrites(before);
     this.wasAccepted = new Set(accepted(before).map(idOf));
     const [ruled] = [...without(accepted(before), accepted(after)), ...without(accepted(after), accepted(before))];
-    this.settings = (ruled && this.recordedFor(ruled).write) ?? loadSettingsOf(object, table);
+    this.settings = ruled ? this.loadSettingsOf(ruled) : loadSettingsOf(object, table);
     const union = before.map((record, n) => {
       const other = after[n] ?? record;
       return acceptedFiles(other).length > acceptedFiles(record).length ? other : record;
@@ -67,19 +67,32 @@ export class UndoPlanner {
     const added = is.map((files) => files.filter((file) => arriving.has(file))).filter(({ length }) => length > 0);
     if (removed.length === 0 && added.length === 0) return undefined;
 
-    const byLoad = groupBy(removed, (file) => `${file.record.run.id}/${this.lastWriteOf(file)?.txn ?? 0}`);
+    const byLoad = groupBy(removed, (file) =>
+      // Files of other runs may sort between those of one, and must then be replayed between them.
+      this.lacksRunId(file) && this.object.mode === 'incremental' && this.settings.keepsSourceOrder
+        ? idOf(file)
+        : `${file.record.run.id}/${this.lastWriteOf(file)?.txn ?? 0}`,
+    );
     const removals = [...byLoad.values()].reverse().map((files) => this.removalOf(files, removed));
+    const unmarked = this.order.filter((file) => this.wasAccepted.has(idOf(file)) && this.lacksRunId(file));
+    const unmarkedByName = groupBy(unmarked, ({ name }) => name);
     const remaining = new Set(accepted(this.after).map(idOf));
     return {
       removals,
       additions: added.map((files) => this.additionOf(files, removed)),
       replacedFiles: this.replacedFilesFor([...removed, ...added.flat()], removed),
-      rankOf: (origin) => this.rankOf(origin),
+      rankOf: (origin) => {
+        // Under SourceOrder, the name alone gives a row its place.
+        const file =
+          origin.runId === '' && this.settings.keepsSourceOrder ? unmarkedByName.get(origin.name)?.[0] : undefined;
+        return this.rankOf(file ? originOf(file) : origin);
+      },
       isAccepted: ({ runId, name }) => remaining.has(`${runId}/${name}`),
       columnsOf: (origin) => {
         const file = this.order[this.rankOf(origin) ?? -1];
         return file && this.writes.columnsOf(file.record, file.name);
       },
+      withoutRunIdNamed: (name) => this.withFiles((unmarkedByName.get(name) ?? []).map((file) => [file])),
       mergedColumns: this.writes.all.flatMap(({ columns, otherColumns = [] }) => [
         ...(columns ? [columns] : []),
         ...otherColumns.map(([each]) => each),
@@ -94,7 +107,8 @@ export class UndoPlanner {
     );
   }
 
-  private inTable(records: readonly RunRecord[], more: Partial<LoadSettings> = {}): Delivered[][] {
+  /** The deliveries that make up the table, under the settings of the ruled one. */
+  inTable(records: readonly RunRecord[], more: Partial<LoadSettings> = {}): Delivered[][] {
     return deliveriesOf({ ...this.object, table: { ...this.table, ...this.settings, ...more } }, records, 'loaded');
   }
 
@@ -104,9 +118,29 @@ export class UndoPlanner {
 
   /** A delivery that has never been loaded has no settings but today's. */
   private recordedFor(file: Delivered): ReturnType<TableWrites['settingsOf']> {
-    const { record, name } = file;
-    const wasLoaded = writesOf(record.audit).some(({ names }) => names?.includes(name) ?? true);
-    return wasLoaded || this.wasAccepted.has(idOf(file)) ? this.writes.settingsOf(record, name) : {};
+    return this.wasLoaded(file) ? this.writes.settingsOf(file.record, file.name) : {};
+  }
+
+  /** Of a load by an earlier release, the ledger has the mode, and shows whether files of one name replaced each other. */
+  private loadSettingsOf(file: Delivered): LoadSettings {
+    const recorded = this.recordedFor(file);
+    const settings = recorded.write ?? loadSettingsOf(this.object, this.table);
+    if (!this.wasLoaded(file) || !this.lacksRunId(file)) return settings;
+    const { loaded, audit } = file.record;
+    const namesakes = accepted(this.before).filter((each) => each.name === file.name);
+    const counts = namesakes
+      .slice(1)
+      .map(({ record }) =>
+        record.run.files.length === 1 || record.loaded?.replaced === 0 ? record.loaded?.replaced : undefined,
+      );
+    const mode = loaded?.mode ?? audit.load?.mode ?? settings.mode;
+    const isKnown = mode === 'append' && counts.length > 0 && !counts.includes(undefined);
+    return { ...settings, mode, ...(isKnown && { appendsSameName: counts.every((each) => each === 0) }) };
+  }
+
+  private wasLoaded(file: Delivered): boolean {
+    const isWritten = writesOf(file.record.audit).some(({ names }) => names?.includes(file.name) ?? true);
+    return isWritten || this.wasAccepted.has(idOf(file));
   }
 
   private lacksRunId(file: Delivered): boolean {
@@ -164,6 +198,7 @@ export class UndoPlanner {
     allRemoved: readonly Delivered[],
   ): Removal['withoutRunId'] {
     const names = new Set(namesOf(files));
+    const [{ record }] = files as [Delivered];
     const unmarked = (some: readonly Delivered[]) => some.filter((file) => this.lacksRunId(file));
     const others = without([...earlier, ...later, ...allRemoved], files);
     const namesakes = unmarked(others.filter(({ name }) => names.has(name)));
@@ -174,10 +209,23 @@ export class UndoPlanner {
     const ownTxn = txnOf(files[0]);
     // The earlier files of its own load were not in the table before it either.
     const wasInTable = (file: Delivered) => txnOf(file) < ownTxn;
+    const wasLoadedInOrder = earlier.every(wasInTable) && !later.some(wasInTable);
+    const isUndone = ({ audit }: RunRecord) => {
+      const writes = writesOf(audit);
+      return (writes[0]?.txn ?? 0) < ownTxn && writes.some(({ kind }) => kind === 'undo');
+    };
+    const isAsLoaded = wasLoadedInOrder && acceptedFiles(record).length === files.length && !this.before.some(isUndone);
     return {
       names: [...names].filter((name) => !corrected.has(name)),
       hasNamesakes: !isExclusive && namesakes.length > 0,
-      wasLoadedInOrder: earlier.every(wasInTable) && !later.some(wasInTable),
+      wasLoadedInOrder,
+      isLast:
+        wasLoadedInOrder &&
+        record.run.files.length === 1 &&
+        !this.writes.all.some(({ kind, txn, write }) => kind === 'load' && !write && txn > ownTxn),
+      runsOfNames: [...new Set(this.order.flatMap(({ name, record }) => (names.has(name) ? record.run.id : [])))],
+      rows: this.isCorrecting ? record.audit.load?.rows : undefined,
+      replaced: isAsLoaded ? record.loaded?.replaced : undefined,
       earlier: this.asDeliveries(earlier),
       own: this.asDeliveries(files),
       later: this.asDeliveries(unmarked(later)),
@@ -186,14 +234,16 @@ export class UndoPlanner {
 
   private additionOf(files: Delivered[], removed: readonly Delivered[]): Addition {
     const [[first], [delivery]] = [files as [Delivered], this.withFiles([files]) as [RebuildDelivery]];
-    const { mode, keepsSourceOrder } = this.settings;
+    const { mode } = this.settings;
     const later = without(this.order.slice(this.rankOf(originOf(first))), [...files, ...removed]);
-    // With SourceOrder, the rows' own `_source_file` says which are later.
-    const needsKeys = (mode === 'merge' || mode === 'snapshot') && !keepsSourceOrder;
+    const needsKeys = mode === 'merge' || mode === 'snapshot';
     return {
       ...delivery,
       write: this.settings,
       hasUnmarkedRows: this.lacksRunId(first) && !hasVerdict(first.record.audit, 'approved'),
+      isReadingAssumed: this.wasLoaded(first) && this.lacksRunId(first),
+      rejectedFiles: this.writes.rejectedFilesOf(first.record, first.name),
+      required: this.lastWriteOf(first)?.required,
       wasReplaced: this.wasCorrected(first, removed),
       laterWithoutRunId: needsKeys ? this.asDeliveries(later.filter((file) => this.lacksRunId(file))) : [],
     };

@@ -178,7 +178,7 @@ export class LoadTask implements Task {
     return loader.load({
       runId: run.id,
       files,
-      isLater: (runId, name) => origins.has(`${runId}/${name}`),
+      isLater: origins.size > 0 ? (runId, name) => origins.has(`${runId}/${name}`) : undefined,
       later: overriding.filter(({ hasRunId }) => !hasRunId),
       deliveredMs: run.startedMs,
       once,

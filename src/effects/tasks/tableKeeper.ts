@@ -43,7 +43,7 @@ export class TableKeeper {
     this.isSuspect ||= probe !== 'intact';
     if (!this.isSuspect && !hasBacklog) return txn;
 
-    const basis = JSON.stringify([txn, journal.state.lastRun, hasNext]);
+    const basis = JSON.stringify([txn, journal.state.lastRun, hasNext, probe]);
     if (this.refusal?.basis === basis) throw this.refusal.error;
     const found = await (await this.deps.loader()).inspect(appIdOf(object, journal.state), txn, this.deps.signal);
     await ledger.catchUp();

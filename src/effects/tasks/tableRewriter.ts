@@ -2,13 +2,7 @@ import { acceptedFiles, isFirstLoadedBy, type RunRecord } from '../../core/deliv
 import type { Audit } from '../../core/ledger/audits.js';
 import type { Fact, Loaded } from '../../core/ledger/facts.js';
 import type { Journal } from '../../core/ledger/journal.js';
-import {
-  LoadError,
-  MissingFilesError,
-  TableMovedError,
-  type RebuildChanges,
-  type RebuildRequest,
-} from '../../core/model/loads.js';
+import { LoadError, TableMovedError, type RebuildChanges, type RebuildRequest } from '../../core/model/loads.js';
 import { auditFacts } from '../../core/policy/auditFacts.js';
 import { manifestFolder } from '../../core/policy/manifest.js';
 import { withVerdicts } from '../../core/policy/quarantine.js';
@@ -21,10 +15,9 @@ import {
   withCopies,
   type Delivered,
 } from '../../core/policy/rebuild.js';
-import { describeRebuild, refuseLosses } from '../../core/policy/rebuildChanges.js';
+import { describeRebuild, refuseLosses, withRebuildAdvice } from '../../core/policy/rebuildChanges.js';
 import { storedSettings, TableWrites, withAudits } from '../../core/policy/tableWrites.js';
 import { UndoPlanner } from '../../core/policy/undo.js';
-import { shellWord } from '../../core/util/text.js';
 import { recordLoad } from './recordLoad.js';
 import { recordRewrite, type Rewrite } from './recordRewrite.js';
 import type { TableDeps } from './tableDeps.js';
@@ -127,6 +120,7 @@ export class TableRewriter {
       once,
       isOwn: ownRowsTest(known),
       keepsForeignRows: !isAsked && object.table?.mode !== 'overwrite',
+      replacedFiles: writes.replacedFiles.map(({ path }) => path),
       hasForeignChanges: journal.state.loads.checked?.hasForeignChanges === true,
       dryRun,
       onProgress,
@@ -135,10 +129,7 @@ export class TableRewriter {
       ...(skipUnreadable && { onUnreadable }),
     };
     const result = await loader.rebuild(request).catch((error: unknown) => {
-      if (!(error instanceof MissingFilesError)) throw error;
-      throw new LoadError(
-        `${error.message} To see what is lost without their rows, run "landfall load ${shellWord(object.id)} --rebuild --skip-unreadable --dry-run".`,
-      );
+      throw error instanceof LoadError ? withRebuildAdvice(object, error) : error;
     });
     if (dryRun) return result.loaded;
 
@@ -158,10 +149,10 @@ export class TableRewriter {
     };
     if (!(await recordRewrite(journal, known, result, rewrite, after)))
       throw new TableMovedError('another process has loaded the table');
-    await this.deps.deleteFiles(
-      result.loaded.table,
-      writes.replacedFiles.map(({ path }) => path),
-    );
+    await this.deps.deleteFiles(result.loaded.table, [
+      ...request.replacedFiles,
+      ...writes.sinceRebuild.flatMap(({ rejectedFiles = [] }) => rejectedFiles),
+    ]);
     return result.loaded;
   }
 
