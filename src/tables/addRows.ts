@@ -111,7 +111,6 @@ export async function addRows(undo: UndoDraft, adding: Adding, addition: Additio
       read: storedSettings(read),
       write: addition.write,
       columns,
-      isBeforeUnmarked: later.length > 0 || undefined,
       addedColumns: fields.flatMap(({ name }) => (findColumn(before, name) ? [] : name)),
       required: rejected ? addition.required : (last?.inEveryRecord ?? last?.columns),
     },

@@ -156,7 +156,7 @@ export async function rowsWithoutRunId(
     unmarked = `(FROM ${named} WHERE epoch_ms(${LOADED_AT}) BETWEEN ${time.afterMs + 1} AND ${time.untilMs})`;
   else if (needsContent) {
     await loadOwn();
-    if (match) await load(draft, table, removal.write, known.later);
+    if (removal.write.mode !== 'append') await load(draft, table, removal.write, known.later);
     const all = `(FROM ${await rowsOf(undo, draft.snapshot)} WHERE ${isOf(removal)})`;
     const wanted = `(SELECT * FROM ${all} WHERE ${contentOf(layout.fields)} NOT IN (SELECT ${contentOf(layout.fields)} FROM ${marked}))`;
     unmarked = sameRows(named, wanted, layout);

@@ -52,7 +52,6 @@ export async function writeRows(lakehouse: Lakehouse, request: WriteRequest): Pr
         kind: 'load',
         ...settings,
         columns: change.mergedColumns,
-        isBeforeUnmarked: (rowSource.later && (mode === 'merge' || mode === 'snapshot')) || undefined,
         addedColumns: layout.fields.flatMap(({ name }) => (findColumn(snapshot.fields, name) ? [] : name)),
         replacedFiles: replacedFiles.map(({ add }) => add.path),
       },

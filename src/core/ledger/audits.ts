@@ -67,8 +67,6 @@ export interface TableWrite {
   otherColumns?: readonly (readonly [columns: readonly string[], runIds: readonly string[]])[];
   /** The columns that the next delivery must have, if this one is the last. */
   required?: readonly string[];
-  /** It came late, before rows without a `_run_id`. Under those, the rows that it would have replaced are not kept. */
-  isBeforeUnmarked?: boolean;
   addedColumns?: readonly string[];
   /** Files of replaced rows, by their paths in the table's folder: the new ones, and those that they take the place of. */
   replacedFiles?: readonly string[];

@@ -73,10 +73,12 @@ export class TableWrites {
     return [...(own ? [own] : []), ...this.rebuilds.filter(({ txn }) => txn > (own?.txn ?? 0))];
   }
 
-  /** Whether its rows are marked, and all those that they replaced are kept. */
   hasRunId(record: RunRecord, name: string): boolean {
-    const last = this.of(record, name).at(-1);
-    return last?.write !== undefined && !last.isBeforeUnmarked;
+    return this.of(record, name).at(-1)?.write !== undefined;
+  }
+
+  get isRebuilt(): boolean {
+    return this.rebuilds.length > 0;
   }
 
   /** Where nothing is recorded for a file, the oldest settings on record are the nearest to those of its time. */

@@ -7,6 +7,7 @@ import type { LoadSettings, TableSettings } from '../model/tableSettings.js';
 import type { Addition, Origin, Removal, UndoPlan } from '../model/undo.js';
 import { groupBy } from '../util/collections.js';
 import { smallest } from '../util/statistics.js';
+import { sortFiles } from './order.js';
 import { deliveriesOf, withCopies, type Delivered } from './rebuild.js';
 import { loadSettingsOf, TableWrites, writesOf } from './tableWrites.js';
 
@@ -30,6 +31,7 @@ export class UndoPlanner {
   private readonly history: Delivered[][];
   private readonly order: Delivered[];
   private readonly ranks: Map<string, number>;
+  private readonly underUnmarked = new Set<string>();
   private readonly wasAccepted: Set<string>;
 
   constructor(
@@ -42,6 +44,7 @@ export class UndoPlanner {
     this.wasAccepted = new Set(accepted(before).map(idOf));
     const [ruled] = [...without(accepted(before), accepted(after)), ...without(accepted(after), accepted(before))];
     this.settings = ruled ? this.loadSettingsOf(ruled) : loadSettingsOf(object, table);
+    for (const file of this.filesUnderUnmarked()) this.underUnmarked.add(idOf(file));
     const union = before.map((record, n) => {
       const other = after[n] ?? record;
       return acceptedFiles(other).length > acceptedFiles(record).length ? other : record;
@@ -79,7 +82,7 @@ export class UndoPlanner {
     const remaining = new Set(accepted(this.after).map(idOf));
     return {
       removals,
-      additions: added.map((files) => this.additionOf(files, removed)),
+      additions: added.map((files) => this.additionOf(files, removed, added.flat())),
       replacedFiles: this.replacedFilesFor([...removed, ...added.flat()], removed),
       rankOf: (origin) => {
         // Under SourceOrder, the name alone gives a row its place.
@@ -144,7 +147,24 @@ export class UndoPlanner {
   }
 
   private lacksRunId(file: Delivered): boolean {
-    return !this.writes.hasRunId(file.record, file.name);
+    return !this.writes.hasRunId(file.record, file.name) || this.underUnmarked.has(idOf(file));
+  }
+
+  /**
+   * The files that come before the last one of an earlier release. One that was loaded late has its `_run_id`, but the rows
+   * that it would have replaced under that release's rows are not kept.
+   */
+  private filesUnderUnmarked(): Delivered[] {
+    const { mode, keepsSourceOrder } = this.settings;
+    if ((mode !== 'merge' && mode !== 'snapshot') || this.writes.isRebuilt) return [];
+    const landed = this.before.flatMap((record) => record.run.files.map((file) => ({ ...file, record })));
+    const files =
+      keepsSourceOrder && this.object.mode === 'incremental' ? sortFiles(landed, this.object.order) : landed;
+    const last = files.findLastIndex((file) => {
+      const first = writesOf(file.record.audit).find(({ names }) => names?.includes(file.name) ?? true);
+      return this.wasLoaded(file) && first?.write === undefined;
+    });
+    return files.slice(0, Math.max(last, 0));
   }
 
   /** By a load under another `Mode`. */
@@ -232,10 +252,10 @@ export class UndoPlanner {
     };
   }
 
-  private additionOf(files: Delivered[], removed: readonly Delivered[]): Addition {
+  private additionOf(files: Delivered[], removed: readonly Delivered[], allAdded: readonly Delivered[]): Addition {
     const [[first], [delivery]] = [files as [Delivered], this.withFiles([files]) as [RebuildDelivery]];
     const { mode } = this.settings;
-    const later = without(this.order.slice(this.rankOf(originOf(first))), [...files, ...removed]);
+    const later = without(this.order.slice(this.rankOf(originOf(first))), [...allAdded, ...removed]);
     const needsKeys = mode === 'merge' || mode === 'snapshot';
     return {
       ...delivery,
