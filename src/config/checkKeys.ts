@@ -6,7 +6,8 @@ import * as types from './valueTypes.js';
 const QUARANTINES: Record<CheckName, string> = {
   Empty: 'a delivery without rows that would remove rows',
   Columns: "a delivery that lacks the table's columns, or a column of the last delivery",
-  Shrink: 'an overwrite that is far smaller than the recent ones, and a correction that is far smaller than its file was',
+  Shrink:
+    'an overwrite that is far smaller than the recent ones, and a correction that is far smaller than its file was',
   Truncated: 'a text file that lacks its usual final line break',
   Checksum: 'bytes that disagree with Content-MD5',
   RowCount: "a row count that differs from the marker's",

@@ -22,7 +22,7 @@ export async function noteCreator(log: DeltaLog, table: Snapshot): Promise<void>
 
 /** Advice to give a column another type would have no effect by itself. */
 export function withKeptTypesAdvice(table: Snapshot, error: LoadError): LoadError {
-  const { message, file, columns, suggestions = [] } = error;
+  const { message, file, columns, suggestions } = error;
   if (!keepsColumnTypes(table) || !suggestions.some(({ settings }) => 'SourceDataType' in settings)) return error;
   const advice = `Landfall did not create ${table.folder}, so its types change only once its property ${KEEP_COLUMN_TYPES} is false.`;
   return new LoadError(`${message} ${advice}`, file, columns, suggestions);
