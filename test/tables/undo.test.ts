@@ -119,6 +119,18 @@ describe('a rejection', () => {
     expect([await rows(ROW), (await runs())[1].state]).toEqual([['1b'], 'loaded']);
   });
 
+  it('of several runs undoes each in the mode of its load', async () => {
+    const { change, deliver, rule, rows, runs } = await loaded(
+      APPEND,
+      { 'a.csv': 'id,v\n1,a\n' },
+      { 'b.csv': 'id,v\n2,b\n' },
+    );
+    change(MERGE);
+    await deliver({ 'c.csv': 'id,v\n1,c\n2,c\n' });
+    await rule('rejected', ...(await runs()).slice(1).map(({ id }) => id));
+    expect(await rows(ROW)).toEqual(['1a']);
+  });
+
   it('takes away the columns that only its files had', async () => {
     const { rule, rows, ids, deliver } = await loaded(
       APPEND,

@@ -202,7 +202,8 @@ export class UndoPlanner {
     return {
       runId: first.record.run.id,
       names: namesOf(files),
-      write: this.settings,
+      // One ruling can name runs that were loaded under different settings.
+      write: this.loadSettingsOf(first),
       version: load?.kind === 'load' ? load.version : undefined,
       addedColumns: load?.addedColumns ?? [],
       successors: files.flatMap(({ name }) => nextOfName.get(name) ?? []).map(originOf),
