@@ -99,6 +99,14 @@ const REPORTS = [
   '<Report//Supplier,Acme/Currency,EUR//>sku,price/A1,9.99/A2,4.50',
   'id,amount</,EUR/--,-->/1,10/2,20</Total,30>',
   'store,sales,costs</,2026,2026>/North,5,7/South,6,9',
+  'region,cust,amt/N,A,10/N,B,20</Subtotal,N,30>/S,C,5/S,D,6</Subtotal,S,11>',
+  'region,cust,amt/N,A,10/N,B,20</N subtotal,all,30>/S,C,5/S,D,6</S subtotal,all,11>',
+  'region,cust,amt/North,A,10.50/North,B,20.25/South,C,3.00</Total,All,33.75>',
+  'cust,amt/A,USD 10.50/B,USD 20.25/C,USD 3.00</Total,USD 33.75>',
+  'id,name,amt/1,a,10/2,b,20/3,c,5</Count: 3,,Sum: 35>',
+  'cust,amt</Total,37>/A,10/B,20/C,7',
+  'cust,amt/A,10/B,20/C,7</Total,37/Average,12.33>',
+  '<Table, Column/>id,name/1,a/2,b',
 ];
 
 describe('the first suggestion loads the table and nothing else', () => {
@@ -116,6 +124,14 @@ describe('the first suggestion loads the table and nothing else', () => {
     ['Store,Sales,Sales/Store,Q1,Q2/North,5,7', 'Store,Sales_Q1,Sales_Q2/North,5,7'],
     [',Q1,,Q2,/id,in,out,in,out/1,5,6,7,8', 'id,Q1_in,Q1_out,Q2_in,Q2_out/1,5,6,7,8'],
     ['Name,Address,,Team/,Street,Town,/Ann,Main,Oslo,Red', 'Name,Address_Street,Address_Town,Team/Ann,Main,Oslo,Red'],
+    [
+      'Buyer,Buyer,Order,Order/Name,City,Ref,Status/Ann,Rome,A1,open',
+      'Buyer_Name,Buyer_City,Order_Ref,Order_Status/Ann,Rome,A1,open',
+    ],
+    [
+      'Buyer,,Order,/Name,City,Ref,Status/Ann,Rome,A1,open',
+      'Buyer_Name,Buyer_City,Order_Ref,Order_Status/Ann,Rome,A1,open',
+    ],
   ])('under the two header rows of %s', async (text, table) => {
     for (const files of await inBothFormats(text)) expect((await followed(files))[0]).toBe(table);
   });
@@ -318,4 +334,34 @@ it.each([
 ])('counts the rows of %s that SkipRows: %s drops although they look like data', async (text, SkipRows, rows) => {
   for (const files of await inBothFormats(text))
     expect((await load(files, { SkipRows })).counts.skippedDataRows).toBe(rows);
+});
+
+it.each([
+  'Name, City, Zip/Ann,London,SW1A/Bob,Paris,75001/Cy,Berlin,10115',
+  'Code, Description/ALL,All departments/10,Sales/20,Finance',
+  'Source, Target/name,title/Ann,Bob',
+])('never takes the header of %s for a title', async (text) => {
+  const table = await load(csv(text), {}).then(textOf, async () => (await followed(csv(text))).at(-1));
+  expect(table).toBe(text.replaceAll(', ', ','));
+});
+
+it.each(['source_field,target_field/name,customer_name/city,customer_city', 'English,German/name,Name/house,Haus'])(
+  'loads %s, whose values are like names of columns',
+  async (text) => expect(textOf(await load(csv(text), {}))).toBe(text),
+);
+
+it('suggests a pattern for a note that leaves a later sparse row alone', async () => {
+  const error = await load(csv('task,owner,hours/Design,Ann,5/Build,Bob,6/Confidential,,'), {}).catch((error) => error);
+  const keys = error.suggestions.find(({ settings }) => settings.SkipRows).settings;
+  const table = 'task,owner,hours/Design,Ann,5/Test,,/Build,Bob,6';
+  expect(textOf(await load(csv(`${table}/Confidential,,`), keys))).toBe(table);
+});
+
+it('knows a continued sheet by its name, and passes over one without rows', async () => {
+  const sheet = (name: string, text: string) => ({ name, rows: cellsOf(text) });
+  const continued = await book(sheet('Export', 'id,amt/1,5'), sheet('Export (2)', 'id,amt,note/2,6,x'));
+  expect((await followed(continued))[0]).toBe('id,amt,note/1,5,/2,6,x');
+  expect(textOf(await load(await book(sheet('Data', 'id,amt/1,5'), sheet('Template', 'id,amt')), {}))).toBe(
+    'id,amt/1,5',
+  );
 });

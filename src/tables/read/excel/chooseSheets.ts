@@ -68,7 +68,8 @@ function outlineOf({ settings, catalog }: ReadContext, grid: Grid) {
     const isTable = width > 2 || !grid.isWhole || (isEvidentHeader(grid.rows, index) && grid.rows.length > index + 1);
     const isProse = width === 1 && grid.rows.every(({ text }) => text.trim().includes(' '));
     const rank = !top ? 0 : isKnown ? 4 : isProse ? 1 : (isTable ? 3 : 2) - Number(NOTES.test(name));
-    return { name, rank, header: top && settings.header ? filledIn(top).map(columnKey).sort().join() : undefined };
+    const header = top && settings.header ? filledIn(top).map(columnKey).sort().join() : undefined;
+    return { name, rank, header, hasRows: grid.rows.length > index + Number(settings.header) };
   };
   try {
     const { index, isKnown } = findTop(grid, settings, (column) => catalog.isInTable(column));
@@ -96,9 +97,14 @@ export async function refuseOtherSheets(
   if (!first || !best || best.rank === 0) return;
   const isCover = best.rank > first.rank && (first.rank < 3 || context.catalog.listed.length > 0);
   const main = isCover ? best : first;
-  const isContinued = (other: typeof main) =>
-    main.header === undefined ? other.rank > 0 && other.name.startsWith(main.name) : other.header === main.header;
-  const names = outlines.filter(isContinued).map(({ name }) => name);
+  // A sheet that is named like `Export (2)` may have another column, or no header.
+  const isContinued = ({ name, header }: typeof main) =>
+    main.header === undefined
+      ? name.startsWith(main.name)
+      : header === main.header || name.replace(/ ?\(\d+\)$/, '') === main.name;
+  const names = outlines
+    .filter((other) => other === main || (other.hasRows && isContinued(other)))
+    .map(({ name }) => name);
   if (!isCover && names.length < 2) return;
   const prefix = names.reduce(commonPrefix).replace(/[\d\s(_-]+$/, '');
   const isOwn =
@@ -110,7 +116,7 @@ export async function refuseOtherSheets(
     { settings: { Sheet: first.name } },
   ];
   const cause = !isCover
-    ? `The sheet ${quoteValue(names[1] ?? '')} has the same columns.`
+    ? `The sheet ${quoteValue(names[1] ?? '')} looks like more of the same table.`
     : `It ${first.rank === 0 ? 'is empty' : 'does not look like the table'}, but the sheet ${quoteValue(main.name)} ${first.rank === 0 ? 'is not' : 'does'}.`;
   const hint = `To load ${names.length > 1 ? `the ${names.length} sheets as one table` : 'that sheet'}, set ${inWords(other)}.`;
   const ifOwn = first.rank > 1 ? ` To load only this one, set ${inWords(own)}.` : '';

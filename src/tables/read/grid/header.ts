@@ -29,11 +29,11 @@ type Way = [string, Suggestion['settings']];
 const MAX_TITLE_ROWS = 20;
 /** Words that end the name of a column far more often than a value. They decide where no column has values. */
 const COLUMN_WORD =
-  /(^|[^a-z])(id|no|nr|number|code|sku|key|name|description|type|status|category|date|e?mail|phone|address|city|country|region|department|amount|price|qty|quantity|value)\W*$/i;
+  /(^|[^a-z])(id|no|nr|number|code|sku|key|name|description|type|field|column|status|category|date|e?mail|phone|address|city|country|region|department|amount|price|qty|quantity|value)\W*$/i;
 
 const LABEL_WORD = /^(date|currency|period|account|supplier|created|generated)\W*$/i;
 
-const shareOfColumnWords = (row: GridRow): number =>
+export const shareOfColumnWords = (row: GridRow): number =>
   row.cells.filter((cell) => COLUMN_WORD.test(cell.slice(-40))).length / widthOf(row);
 
 const shapeOf = (cell = ''): string => cell.trim().replace(/^[-+]/, '').replace(/\d+/g, '0');
@@ -67,6 +67,11 @@ const isSentence = (row: GridRow, next?: GridRow): boolean =>
   filledIn(row).every((cell, at) => at === 0 || /^ \S/.test(cell)) &&
   !next?.cells[1]?.startsWith(' ');
 
+/** A header can have a space after its commas too. A title that is as wide has several words, and no column's name. */
+const isWordedAsTitle = (row: GridRow, next: GridRow): boolean =>
+  widthOf(row) !== widthOf(next) ||
+  (/\S \S/.test(row.cells.join('\n')) && shareOfColumnWords(row) === 0 && shareOfColumnWords(next) > 0);
+
 /** Whether the row at `index` looks more like the header than the one at `topIndex` above it. */
 function isBetterHeader(rows: readonly GridRow[], index: number, topIndex: number): boolean {
   const [top, row, below] = [rows[topIndex], rows[index], blockUnder(rows, index)];
@@ -76,7 +81,7 @@ function isBetterHeader(rows: readonly GridRow[], index: number, topIndex: numbe
     below.length === 0 ||
     !hasNames(row) ||
     isFooterText(row.cells[0]) ||
-    new Set(filledIn(row)).size < 2
+    new Set(filledIn(row).map(columnKey)).size < 2
   )
     return false;
   if (filledIn(row).every((cell, column) => columnKey(cell) === columnKey(top.cells[column] ?? ''))) return false;
@@ -108,7 +113,7 @@ function betterHeader(rows: readonly GridRow[], topIndex: number, last: number):
 function markedTitles(rows: readonly GridRow[]): number {
   const [first, next] = rows;
   if (first && next && isSentence(first, next) && isBetterHeader(rows, 1, 0))
-    return widthOf(first) > widthOf(next) || isEvidentHeader(rows, 1) ? 1 : 0;
+    return widthOf(first) > widthOf(next) || (isEvidentHeader(rows, 1) && isWordedAsTitle(first, next)) ? 1 : 0;
   const isWider = first && next && first.cells.length > next.cells.length && !isEvidentHeader(rows, 0);
   if (isWider && isBetterHeader(rows, 1, 0) && isEvidentHeader(rows, 1)) return 1;
   return Math.max(

@@ -30,6 +30,10 @@ export const mayLabelTotal = (cell = ''): boolean => hasLabelPart.test(cell) && 
 export const isTotalWord = matcher(labelPattern(TOTAL));
 export const isTrailerWord = matcher(labelPattern(TRAILER));
 export const isCertainLabel = matcher(labelPattern(CERTAIN));
+/** Such as `North subtotal`. */
+export const isSubtotalLabel = matcher(labelPattern('.* sub[ -]?totals?'));
+/** These follow a total in some reports. */
+export const isStatistic = matcher(labelPattern('average|avg|mean|median|min(imum)?|max(imum)?|count'));
 export const isHeaderRecord = matcher('h|hdr|header');
 
 /** The word that makes a label one of a total, as it is written. */

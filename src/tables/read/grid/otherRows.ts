@@ -18,9 +18,10 @@ import {
   type GridRow,
 } from './cells.js';
 import type { TableLayout } from './findTable.js';
-import { isFooterText, isHeaderRecord, isTrailerWord, mayLabelTotal } from './labels.js';
+import { isFooterText, isHeaderRecord, isTotalWord, isTrailerWord, mayLabelTotal } from './labels.js';
 import { RowJudge, SECOND_TABLE, TOTAL, type Verdict } from './rowJudge.js';
 import { skipPattern } from './skipPattern.js';
+import { RunningTotals } from './totals.js';
 import { UsualCells } from './usualCells.js';
 
 // A total doubles every sum over the table, and units or a trailer add a row that never was. Such rows are refused and
@@ -49,6 +50,13 @@ function asPartOfHeader(row: GridRow, below: UsualCells, hasHeader: boolean): st
   return cells.length > 1 && (hasUnit || (isUnits && cells.some(isAboveValues)))
     ? 'units, or more of the header'
     : undefined;
+}
+
+function addsUp(total: GridRow, rows: readonly GridRow[]): boolean {
+  const totals = new RunningTotals();
+  for (const { cells } of rows) totals.add(cells);
+  const sum = totals.sumIn(total.cells);
+  return sum !== undefined && sum.isGrand && sum.terms > 1;
 }
 
 /** Finds the rows below the header that are not data. */
@@ -110,6 +118,7 @@ export class OtherRows {
     if (
       !hasWidth ||
       isComment(row) ||
+      (isTotalWord(row.cells[0]) && addsUp(row, rows)) ||
       asPartOfHeader(row, sample, this.layout.header.length > 0) ||
       this.judge.judge(row)
     )
@@ -190,6 +199,9 @@ export class OtherRows {
   private findUnderHeader(): Finding[] {
     const { rows, header } = this.layout;
     const { skipFirstRows, skipLastRows = 0, nullValues } = this.settings;
+    const [top, ...others] = rows;
+    if (top && skipFirstRows !== 0 && isTotalWord(top.cells[0]) && addsUp(top, others))
+      return [{ row: top, what: TOTAL, holds: 'anywhere' }];
     if (header.length > 0 && rows[0]?.cells.some((cell) => isValue(cell) && !isYear(cell))) return [];
     for (
       let length = Math.min(MAX_ROWS_UNDER_HEADER, rows.length - skipLastRows);

@@ -9,7 +9,15 @@ import {
   widthOf,
   type GridRow,
 } from './cells.js';
-import { isCertainLabel, isFooterText, isTotalWord, isTrailerWord, mayLabelTotal } from './labels.js';
+import {
+  isCertainLabel,
+  isFooterText,
+  isStatistic,
+  isSubtotalLabel,
+  isTotalWord,
+  isTrailerWord,
+  mayLabelTotal,
+} from './labels.js';
 import { amountOf, isPrecise, RunningTotals } from './totals.js';
 import { UsualCells } from './usualCells.js';
 
@@ -51,6 +59,7 @@ export class RowJudge {
   private lastData?: GridRow;
   private rowsSinceGap = Infinity;
   private isInSecondTable = false;
+  private isUnderTotal = false;
 
   constructor(
     private readonly width: number,
@@ -74,6 +83,7 @@ export class RowJudge {
     const total = this.asTotal(row);
     const verdict = total ?? this.asTrailer(row) ?? this.asNote(row, isApart);
     this.previous = row;
+    this.isUnderTotal = total?.holds === 'anywhere';
     if (total) this.totals.addTotal(row.cells);
     else if (verdict?.holds !== 'anywhere') this.totals.add(row.cells);
     if (verdict) return verdict;
@@ -103,13 +113,19 @@ export class RowJudge {
 
   private asTotal(row: GridRow): Verdict | undefined {
     const [{ cells }, { usual }] = [row, this];
-    if (row.role === 'total') return { what: TOTAL, holds: 'anywhere' };
+    if (row.role === 'total' || (this.isUnderTotal && isStatistic(filledIn(row)[0])))
+      return { what: TOTAL, holds: 'anywhere' };
     const empty: number[] = [];
     for (let at = 0; at < cells.length; at++) if (isBlank(cells[at]) && usual.isEverFilled(at)) empty.push(at);
     if (this.hasOwnKey(row)) return this.asUnlabelled(row, empty);
     const at = cells.findIndex((cell, at) => mayLabelTotal(cell) || usual.isStrayWord(cell, at));
     if (at < 0 && empty.every((column) => isOptional(this.byEmptyColumn[column]))) return undefined;
     const [label, texts] = [cells[at], this.ownTexts(row)];
+    // The other texts of such a row name its group, as in `Subtotal,North`. A bare `Total` may be a company.
+    const isSure = isCertainLabel(label) || isSubtotalLabel(label);
+    const sum = label === filledIn(row)[0] && (isSure || isTotalWord(label)) ? this.totals.sumIn(cells) : undefined;
+    if (sum && sum.terms > (isSure || isPrecise(sum) ? 1 : 2))
+      return { what: isTrailerWord(label) ? TRAILER : TOTAL, holds: 'anywhere' };
     if (label === undefined || texts.some((text) => text !== label))
       return texts.length > 1 ? this.asUnlabelled(row, empty) : this.asUnlabelled(row, empty, texts);
     // Further right, the same word is an ordinary value.
@@ -145,6 +161,8 @@ export class RowJudge {
     const [first = ''] = cells;
     const [isNewType, isWord] = [usual.isNewRecordType(cells), isTrailerWord(first)];
     const isTotal = first.includes(':') && isTotalWord(first);
+    if (/:\s*\d/.test(first) && (isWord || isTotal) && totals.hasCount(first.split(':')))
+      return { what: TRAILER, holds: 'last' };
     if (
       !(isNewType || isWord || isTotal || totals.hasCount(cells)) ||
       this.ownTexts(row).some((text) => text !== first)

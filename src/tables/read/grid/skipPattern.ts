@@ -1,12 +1,12 @@
 import { compilePattern, escapeLiteral } from '../../../core/util/pattern.js';
-import { isBlank, widthOf, type GridRow } from './cells.js';
+import { isBlank, isValue, widthOf, type GridRow } from './cells.js';
 import { mayLabelTotal, totalWordIn } from './labels.js';
 
 const MAX_ALTERNATIVES = 8;
 const MAX_TRIED_COLUMNS = 20;
 const MAX_LINE_LENGTH = 200;
 
-/** Patterns for rows like this one, the most general first: by its label, by an empty cell, or by its text. */
+/** Patterns for rows like this one, the most general first: by its label or first words, by an empty cell, or by its text. */
 function* patternsFor(row: GridRow, delimiter: string): Generator<string> {
   const { cells, text } = row;
   // A configuration loses white space at the end of a value.
@@ -23,6 +23,13 @@ function* patternsFor(row: GridRow, delimiter: string): Generator<string> {
   if (word !== undefined) {
     const [before, after] = (cells[labelled] ?? '').split(word);
     yield `${upTo(labelled)}${before ? inCell : quote}${word}${after ? inCell : quote}(${separator}|$)`;
+  }
+  // A pattern for an empty cell would also take later rows of data, so it is for rows that have no words of their own.
+  const first = cells.findIndex((each) => !isBlank(each));
+  const opening = /^[^:\d]+:|^\p{L}[^\s\d]*( [^\s\d]+)?/u.exec(cells[first] ?? '')?.[0];
+  if (opening !== undefined && (word !== undefined || !cells.some(isValue))) {
+    const rest = opening === cells[first] ? `${quote}(${separator}|$)` : '';
+    yield `${upTo(first)}${quote}${escapeLiteral(opening)}${rest}`;
   }
   for (const [column, each] of cells.slice(0, MAX_TRIED_COLUMNS).entries())
     if (isBlank(each)) yield `${upTo(column)}${quote && '("")?'}${each && ' *'}${separator}`;

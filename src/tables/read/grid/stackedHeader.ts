@@ -2,7 +2,8 @@ import { inWords } from '../../../core/model/suggestion.js';
 import type { ReadSettings } from '../../../core/model/tableSettings.js';
 import { fileError, suggesting, unitOf } from '../messages.js';
 import type { LocalFile } from '../rows.js';
-import { filledIn, isBlank, isText, isUnit, isValue, widthOf, type GridRow } from './cells.js';
+import { filledIn, hasNames, isBlank, isText, isUnit, isValue, widthOf, type GridRow } from './cells.js';
+import { shareOfColumnWords } from './header.js';
 import { UsualCells } from './usualCells.js';
 
 // A header of several rows, in which a name such as `Travel` spans the columns `Air` and `Rail`.
@@ -32,7 +33,8 @@ function continuesHeader(upper: GridRow, lower: GridRow, below: UsualCells): boo
   const isAboveValues = (cell: string, column: number) =>
     isSpanned(column) && (isText(cell) || isUnit(cell)) && below.allHave('values', column);
   if (lower.cells.some(isValue)) return isLeftOpen(upper.cells[0] ?? '', 0);
-  return upper.cells.some(isLeftOpen) || lower.cells.some(isAboveValues);
+  const hasColumnWords = hasNames(lower) && shareOfColumnWords(lower) >= 0.5;
+  return hasColumnWords || upper.cells.some(isLeftOpen) || lower.cells.some(isAboveValues);
 }
 
 /** The row under the header would be loaded as data. */

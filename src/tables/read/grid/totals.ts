@@ -7,6 +7,8 @@ const MAX_STARTS = 30;
 export function amountOf(cell = ''): number {
   if (cell.length > MAX_LABEL_LENGTH) return NaN;
   if (/^-?\d+(\.\d\d?)?$/.test(cell)) return Number(cell);
+  const withoutCode = cell.replace(/^[A-Z]{3} (?=[-\d])|(?<=\d) [A-Z]{3}$/, '');
+  if (withoutCode !== cell) return amountOf(withoutCode);
   if (!/^[-+−(\s\p{Sc}.,]*\d[\d\s.,']*[-)\s\p{Sc}]*$/u.test(cell)) return NaN;
   const plain = cell.replace(/[\s'\p{Sc}]|[.,](?=\d{3}(\D|$))/gu, '').replace(',', '.');
   return Number(plain) || Number(plain.replace(/^\((.+)\)$|^−(.+)|(.+)-$/, '-$1$2$3'));
