@@ -36,5 +36,5 @@ it('tries once more with less memory, and then names the limit', async () => {
     return duck.run('SELECT list(range) FROM range(100000000)');
   });
   await expect(work).rejects.toThrow('LoadMemoryMB, which is 100');
-  expect(sizes).toEqual([15, 4]);
+  expect(sizes).toEqual([12, 4]);
 });
