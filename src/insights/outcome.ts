@@ -45,6 +45,8 @@ export interface Outcome {
 
 type Part = Pick<Outcome, 'status' | 'why'>;
 
+const addSentence = (text: string, next: string): string => (text ? `${text.replace(/\.$/, '')}. ${next}` : next);
+
 function doneParts(actions: readonly Action[]): Part[] {
   const pulls = actions.filter((action) => action.type === 'pull');
   const skip = actions.find((action) => action.type === 'skip');
@@ -157,7 +159,7 @@ export function withTasks(
     status: failed ? 'failed' : (checked?.status ?? (loads.length > 0 ? 'loaded' : 'nothing_new')),
     why:
       (failed && checked?.status === 'pulled' ? 'pulled ' : '') +
-      (why.filter(Boolean).join('. ') || 'no pull is waiting to be loaded'),
+      (why.filter((part) => typeof part === 'string').reduce(addSentence, '') || 'no pull is waiting to be loaded'),
     ok: !failed && checked?.ok !== false,
     actions,
   };

@@ -1,3 +1,4 @@
+import { inWords } from '../../core/model/suggestion.js';
 import type { ReadSettings } from '../../core/model/tableSettings.js';
 import { count } from '../../core/util/text.js';
 import type { CsvLayout } from './csvLayout.js';
@@ -10,6 +11,15 @@ const JUDGED_LINES = 1000;
 const UNQUOTED = 'A cell that contains the Delimiter needs quotes, and a column needs a name.';
 const SHORT =
   'The row may be cut off, or have a line break outside quotes. If the supplier leaves out empty cells at the end of a row, set AllowShortRows: true. If it is not data, set SkipLastRows or SkipRows.';
+
+/** Without a header, no title is passed over unasked. */
+function refuseTitleAsRow(file: LocalFile, { rows, skipped }: CsvLayout): void {
+  const titles = rows.findIndex(({ cells }) => cells.length > 1);
+  if (!rows[0] || titles < 1 || rows.slice(titles).some(({ cells }) => cells.length === 1)) return;
+  const skip = { settings: { SkipFirstRows: skipped + titles } };
+  const cause = `It has 1 cell, and the rows below have more. If it is a title, set ${inWords(skip)}.`;
+  throw suggesting(fileError(file, rows[0].line, cause), skip);
+}
 
 /**
  * Refuses a row whose cells may be in the wrong columns. An unquoted delimiter looks like a trailing one if the last
@@ -30,6 +40,7 @@ export function refuseRagged(file: LocalFile, row: CsvRecord, layout: CsvLayout,
   };
   if (settings.allowShortRows && cells.length <= length) return;
   if (cells.length !== length) {
+    if (!settings.header) refuseTitleAsRow(file, layout);
     // In "Smith, John", the space shows that the delimiter is part of a cell.
     const isSplit =
       cells.length > (layout.header[0]?.cells.length ?? length) && cells.slice(1).some((cell) => /^ \p{L}/u.test(cell));

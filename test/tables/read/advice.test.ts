@@ -189,6 +189,11 @@ describe('every suggestion does what it says', () => {
       ['_c0,_c1,_c2/D,1,5/D,2,7', '_c0,_c1,_c2/D,1,5/D,2,7', '_c0,_c1,_c2/H,2026,x/D,1,5/D,2,7/T,2,12'],
     ],
     [() => csv('1,a/2,b'), {}, ['_c0,_c1/1,a/2,b', '1,a/2,b']],
+    [() => csv('Sales,,/a,1,2/b,3,4'), {}, ['_c0,_c1,_c2/a,1,2/b,3,4']],
+    [() => csv('Sales/a,1,2/b,3,4'), {}, ['_c0,_c1,_c2/a,1,2/b,3,4']],
+    [() => csv('Sales//1,a/2,b'), {}, ['_c0,_c1/1,a/2,b', '1,a/2,b']],
+    [() => csv('Sales/May//1,a/2,b'), { Header: false }, ['_c0,_c1/1,a/2,b']],
+    [() => book(sheet('Data', 'Sales//1,a/2,b')), {}, ['_c0,_c1/1,a/2,b', '1,a/2,b']],
     [
       () => csv('v\td\ta/A\t1\t7/A\t2\t8/A\t\t15/B\t3\t4'),
       {},

@@ -183,10 +183,16 @@ export function refuseDoubtfulHeader(
     throw suggesting(fileError(file, row.line, message), ...ways.map(([, settings]) => ({ settings })));
   }
   const startsAt = (at: number): Way => ['the table starts here', { SkipFirstRows: at }];
+  const value = header.cells.find(
+    (cell, at) => isValue(cell) && (at === 0 || (!isYear(cell) && shapeOf(cell) === shapeOf(next?.cells[at]))),
+  );
+  // Without a header, no title is passed over unasked.
+  const noHeader = { ...(index > (skipFirstRows ?? 0) && { SkipFirstRows: index }), Header: false };
   const isCounted = index <= Math.max(skipFirstRows ?? 0, marked);
   if (!isCounted && !isCertainTitle(rows.slice(marked, index), header, rows.slice(index + 1))) {
     const cause = `It has ${count(widthOf(header), 'cell')} where ${unit} ${top.line} has ${widthOf(top)}`;
-    refuse(header, `${cause}: either that ${unit} is a title, or this one has too many.`, [startsAt(index)]);
+    const way: Way = value === undefined ? startsAt(index) : ['the data starts here', noHeader];
+    refuse(header, `${cause}: either that ${unit} is a title, or this one has too many.`, [way]);
   }
   if (skipFirstRows === undefined && headerRows === 1 && next) {
     const isNamesOrTitle = index === 0 && widthOf(header) === 1 && rows[2] && isSetApart(next, rows[2]);
@@ -199,14 +205,11 @@ export function refuseDoubtfulHeader(
       ways.push([`this ${unit} is data`, { SkipFirstRows: 0 }]);
     if (better) refuse(better, `This looks like the header, and ${unit} ${header.line} like a title.`, ways);
   }
-  const value = header.cells.find(
-    (cell, at) => isValue(cell) && (at === 0 || (!isYear(cell) && shapeOf(cell) === shapeOf(next?.cells[at]))),
-  );
   if (value === undefined) return;
   const cause = `The header ${value === header.cells[0] ? 'starts with' : 'has'} ${quoteValue(value)}, which looks like a value.`;
-  const hint = 'If the file has no header, set Header: false. Otherwise, list its Columns.';
+  const hint = `If the file has no header, set ${inWords({ settings: noHeader })}. Otherwise, list its Columns.`;
   const error = withColumns(fileError(file, header.line, `${cause} ${hint}`), header.cells);
-  throw suggesting(error, { settings: { Header: false } }, { settings: { Columns: filledIn(header) } });
+  throw suggesting(error, { settings: noHeader }, { settings: { Columns: filledIn(header) } });
 }
 
 /** A header that was found by its names may be a repeated one, in a file that lacks the first. */
