@@ -7,13 +7,13 @@ import type { RowSource } from './change.js';
 import type { Draft } from './draft.js';
 import { quoteText } from './duck.js';
 import { columnsKeptFrom, takeKeptValuesAgain } from './keptValues.js';
-import { findCopies, type FoundDelivery } from './landedCopies.js';
+import { findCopies, storedFilesOf, type FoundDelivery } from './landedCopies.js';
 import { findColumn } from './layout.js';
 import { matchOf } from './match.js';
 import { rejectedRowsOf } from './rejectedRows.js';
 import { isOf, textList } from './removeRows.js';
 import { BY_FILE } from './replacedRows.js';
-import type { ObjectTable } from './replay.js';
+import { lastColumnsOf, type ObjectTable } from './replay.js';
 import { rowSourceOfFiles } from './rowSources.js';
 import { requireSameReading } from './rowsWithoutRunId.js';
 import { RowVersions, type UndoDraft } from './rowVersions.js';
@@ -50,9 +50,8 @@ async function rowsBack(undo: UndoDraft, { table, plan }: Adding, addition: Addi
 }
 
 function landedRowsOf({ lakehouse }: Draft, table: ObjectTable, deliveries: readonly FoundDelivery[]): RowSource {
-  const files = deliveries.flatMap(({ runId, stored }) => stored.map((file) => ({ ...file, runId })));
   const { read = table.read, deliveredMs } = deliveries[0] ?? {};
-  return rowSourceOfFiles(lakehouse, files, read, { separate: table.separate, deliveredMs });
+  return rowSourceOfFiles(lakehouse, storedFilesOf(deliveries), read, { separate: table.separate, deliveredMs });
 }
 
 /** Loads a delivery into the draft, in its place in the order, unless a removal has brought its rows back. */
@@ -103,7 +102,6 @@ export async function addRows(undo: UndoDraft, adding: Adding, addition: Additio
     const keyed = await draft.lakehouse.toScratch(`FROM ${versions.sql} WHERE ${isOf({ runId, names })}`);
     await takeKeptValuesAgain(undo, { ...plan, columnsOf }, { origin, match, keyed, columns: kept });
   }
-  const last = change.shapes.findLast((shape) => shape.columns.length > 0);
   return {
     write: {
       kind: 'load',
@@ -112,7 +110,7 @@ export async function addRows(undo: UndoDraft, adding: Adding, addition: Additio
       write: addition.write,
       columns,
       addedColumns: fields.flatMap(({ name }) => (findColumn(before, name) ? [] : name)),
-      required: rejected ? addition.required : (last?.inEveryRecord ?? last?.columns),
+      required: rejected ? addition.required : lastColumnsOf(change.shapes),
     },
     runRows: change.files.map((counted, position) => [runId, names[position] ?? '', keptRows(counted)]),
     replaced: change.counts.replaced,

@@ -33,20 +33,17 @@ export async function sharedRows(
 /** The pairs of a file in the table and the position of a new file that comes before it. */
 export type OutOfOrder = readonly { inTable: string; runId: string | null; position: number }[];
 
+const tuplesOf = (pairs: OutOfOrder) =>
+  pairs.map(({ inTable, runId, position }) => `(${quoteText(inTable)}, ${quoteText(runId ?? '')}, ${position})`).join();
+
 /** The SQL condition that `tgt` is of a file which comes after that of `src`. */
 export function isOfLaterFile(pairs: OutOfOrder): string {
-  const values = pairs.map(
-    ({ inTable, runId, position }) => `(${quoteText(inTable)}, ${quoteText(runId ?? '')}, ${position})`,
-  );
   const runId = pairs.some((pair) => pair.runId !== null) ? `coalesce(tgt.${RUN_ID}, '')` : "''";
-  return `list_contains([${values.join()}], (tgt.${SOURCE_FILE}, ${runId}, src.${FILE_POSITION}))`;
+  return `list_contains([${tuplesOf(pairs)}], (tgt.${SOURCE_FILE}, ${runId}, src.${FILE_POSITION}))`;
 }
 
 /** A SELECT of the new rows that would replace a row of a later file, which is named in `BY_RUN` and `BY_FILE`. */
 export function outrankedRows(rows: string, old: string, match: Match, pairs: OutOfOrder): string {
-  const values = pairs.map(
-    ({ inTable, runId, position }) => `(${quoteText(inTable)}, ${quoteText(runId ?? '')}, ${position})`,
-  );
   const hasRuns = pairs.some(({ runId }) => runId !== null);
   const origin = `${SOURCE_FILE} AS ${BY_FILE}, ${hasRuns ? RUN_ID : 'NULL::VARCHAR'} AS ${BY_RUN}`;
   // A snapshot key has many rows, which would multiply in the join.
@@ -54,7 +51,7 @@ export function outrankedRows(rows: string, old: string, match: Match, pairs: Ou
   return `SELECT * FROM ${rows} JOIN (
     SELECT DISTINCT ON (src.${NEW_ROW}) src.${NEW_ROW}, tgt.${BY_RUN}, tgt.${BY_FILE}
     FROM (FROM ${rows} src WHERE ${match.hasKey}) src JOIN ${targets} tgt ON ${match.on}
-    SEMI JOIN (VALUES ${values.join()}) pairs(name, run, position)
+    SEMI JOIN (VALUES ${tuplesOf(pairs)}) pairs(name, run, position)
       ON tgt.${BY_FILE} = pairs.name AND coalesce(tgt.${BY_RUN}, '') = pairs.run AND src.${FILE_POSITION} = pairs.position
   ) USING (${NEW_ROW})`;
 }

@@ -13,6 +13,9 @@ export interface FoundDelivery extends RebuildDelivery {
   bytes: number;
 }
 
+export const storedFilesOf = (deliveries: readonly FoundDelivery[]): StoredFiles =>
+  deliveries.flatMap(({ runId, stored }) => stored.map((file) => ({ ...file, runId })));
+
 /** A file that was left in place may have been replaced since. */
 async function isIntact(store: FileStore, file: LandedFile): Promise<boolean> {
   const there = await store.stat(file.destination);

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { LoadError, type RebuildRequest } from '../core/model/loads.js';
+import type { FileShape } from '../core/model/profile.js';
 import type { LoadSettings, TableSettings } from '../core/model/tableSettings.js';
 import { keptRows } from '../core/policy/baseline.js';
 import { groupBy } from '../core/util/collections.js';
@@ -9,7 +10,7 @@ import type { NewFile } from './delta/dataFiles.js';
 import type { Field } from './delta/types.js';
 import type { Draft } from './draft.js';
 import { nullDates } from './findings.js';
-import type { FoundDelivery } from './landedCopies.js';
+import { storedFilesOf, type FoundDelivery } from './landedCopies.js';
 import { rowSourceOfFiles } from './rowSources.js';
 
 export type ObjectTable = TableSettings & {
@@ -25,6 +26,12 @@ interface ReplayOptions extends Pick<RebuildRequest, 'onUnreadable' | 'onProgres
   /** Gets each load's files of replaced rows, before the scratch folder is cleared. */
   onReplaced?: (files: readonly NewFile[]) => Promise<void>;
   keepsScratch?: boolean;
+}
+
+/** The columns that the next delivery must have. */
+export function lastColumnsOf(shapes: readonly FileShape[]): string[] | undefined {
+  const last = shapes.findLast(({ columns }) => columns.length > 0);
+  return last?.inEveryRecord ?? last?.columns;
 }
 
 export interface Replayed {
@@ -84,7 +91,7 @@ export async function replay(
   let done = 0;
 
   async function load(batch: readonly FoundDelivery[]): Promise<void> {
-    const files = batch.flatMap(({ runId, stored }) => stored.map((file) => ({ ...file, runId })));
+    const files = storedFilesOf(batch);
     const { deliveredMs, read = table.read } = batch.at(-1) ?? {};
     const rowSource = rowSourceOfFiles(lakehouse, files, read, { separate, deliveredMs });
     const change = await draft.load(rowSource, write, identity);
@@ -99,8 +106,7 @@ export async function replay(
     }
     replayed.counts.push(change.counts);
     if (read.onNullDate !== 'silent') replayed.nullDates ??= nullDates(change.counts, rowSource.names);
-    const last = change.shapes.findLast(({ columns }) => columns.length > 0);
-    replayed.lastColumns = last?.inEveryRecord ?? last?.columns ?? replayed.lastColumns;
+    replayed.lastColumns = lastColumnsOf(change.shapes) ?? replayed.lastColumns;
   }
 
   async function tryLoad(batch: FoundDelivery[]): Promise<void> {

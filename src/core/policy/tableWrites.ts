@@ -44,6 +44,8 @@ const readSettingsIn = (stored: unknown): ReadSettings =>
 export const writesOf = ({ load }: Audit): readonly TableWrite[] =>
   load?.writes ?? (load ? [{ kind: 'load', txn: load.txn, version: load.version }] : []);
 
+export const coversFile = ({ names }: TableWrite, name: string): boolean => names?.includes(name) ?? true;
+
 export function withWrite(audit: Audit, position: TablePosition, write: Omit<TableWrite, 'txn' | 'version'>): Audit {
   const { txn, version } = position;
   return { ...audit, load: { ...audit.load, ...position, writes: [...writesOf(audit), { ...write, txn, version }] } };
@@ -69,7 +71,7 @@ export class TableWrites {
 
   /** The commits that may have written a file's rows: its own last load, and each rebuild since. */
   of({ audit }: RunRecord, name: string): TableWrite[] {
-    const own = writesOf(audit).findLast(({ kind, names }) => kind === 'load' && (names?.includes(name) ?? true));
+    const own = writesOf(audit).findLast((write) => write.kind === 'load' && coversFile(write, name));
     return [...(own ? [own] : []), ...this.rebuilds.filter(({ txn }) => txn > (own?.txn ?? 0))];
   }
 
@@ -103,8 +105,8 @@ export class TableWrites {
   }
 
   rejectedFilesOf({ run }: RunRecord, name: string): readonly string[] {
-    const isOwn = ({ runId, kind, names }: TableWrites['all'][number]) =>
-      runId === run.id && kind !== 'rebuild' && (names?.includes(name) ?? true);
+    const isOwn = (write: TableWrites['all'][number]) =>
+      write.runId === run.id && write.kind !== 'rebuild' && coversFile(write, name);
     return this.sinceRebuild.findLast(isOwn)?.rejectedFiles ?? [];
   }
 

@@ -9,7 +9,7 @@ import { groupBy } from '../util/collections.js';
 import { smallest } from '../util/statistics.js';
 import { sortFiles } from './order.js';
 import { deliveriesOf, withCopies, type Delivered } from './rebuild.js';
-import { loadSettingsOf, TableWrites, writesOf } from './tableWrites.js';
+import { coversFile, loadSettingsOf, TableWrites, writesOf } from './tableWrites.js';
 
 const idOf = ({ record, name }: Delivered) => `${record.run.id}/${name}`;
 const originOf = ({ record, name }: Delivered): Origin => ({ runId: record.run.id, name });
@@ -142,7 +142,7 @@ export class UndoPlanner {
   }
 
   private wasLoaded(file: Delivered): boolean {
-    const isWritten = writesOf(file.record.audit).some(({ names }) => names?.includes(file.name) ?? true);
+    const isWritten = writesOf(file.record.audit).some((write) => coversFile(write, file.name));
     return isWritten || this.wasAccepted.has(idOf(file));
   }
 
@@ -161,7 +161,7 @@ export class UndoPlanner {
     const files =
       keepsSourceOrder && this.object.mode === 'incremental' ? sortFiles(landed, this.object.order) : landed;
     const last = files.findLastIndex((file) => {
-      const first = writesOf(file.record.audit).find(({ names }) => names?.includes(file.name) ?? true);
+      const first = writesOf(file.record.audit).find((write) => coversFile(write, file.name));
       return this.wasLoaded(file) && first?.write === undefined;
     });
     return files.slice(0, Math.max(last, 0));
