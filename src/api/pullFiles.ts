@@ -91,7 +91,12 @@ export async function precheckSource(
   const found = selectFiles(settings, await source.list());
   const look = { object: settings, state: emptyState(), request: emptyRequest('manual') };
   const { files } = settings.takesLatest
-    ? latestDump(look, { ...found, files: sortFiles(found.files, settings.order) })
+    ? latestDump(
+        settings,
+        look.state,
+        { ...found, files: sortFiles(found.files, settings.order) },
+        look.request.options.force,
+      )
     : found;
   if (files.length === 0) return null;
   const known = new Map(previous.map((file) => contentOf(settings, file)));

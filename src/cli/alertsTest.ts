@@ -8,7 +8,8 @@ import type { Resources } from '../runtime/resources.js';
 import { alertOf } from '../sinks/sender.js';
 import { senderFor } from '../sinks/senderFor.js';
 import { attempt } from '../streams/notifications/attempt.js';
-import { EXIT, printResult, tableLines, type CommonOptions } from './output.js';
+import { tableLines } from '../insights/tableLines.js';
+import { EXIT, printResult, type CommonOptions } from './output.js';
 import { resourcesFor } from './resources.js';
 
 function testReport({ minSeverity }: SinkSettings): Notice {

@@ -6,7 +6,8 @@ import { explainConfig } from '../config/load.js';
 import { allOptions, jsonSchema, type Option } from '../config/reference.js';
 import { saveConfig } from '../config/save.js';
 import { count } from '../core/util/text.js';
-import { EXIT, printJson, printResult, printText, tableLines, type CommonOptions } from './output.js';
+import { tableLines } from '../insights/tableLines.js';
+import { EXIT, printJson, printResult, printText, type CommonOptions } from './output.js';
 
 const ORIGINS: Record<Effective['origin'], string> = {
   default: 'default',

@@ -10,7 +10,8 @@ import { compareText, count, listSome } from '../core/util/text.js';
 import { deliveryJson } from '../insights/describeDelivery.js';
 import { readBack } from '../storage/pastEntries.js';
 import { printCsv } from './csv.js';
-import { EXIT, printJson, printLines, shortTime, tableLines, type CommonOptions } from './output.js';
+import { tableLines } from '../insights/tableLines.js';
+import { EXIT, printJson, printLines, shortTime, type CommonOptions } from './output.js';
 import { resourcesFor } from './resources.js';
 import { pastTime } from './since.js';
 

@@ -1,7 +1,8 @@
 import { loadConfig } from '../config/load.js';
 import { count } from '../core/util/text.js';
 import { examine } from '../doctor/examine.js';
-import { EXIT, printResult, tableLines, type CommonOptions } from './output.js';
+import { tableLines } from '../insights/tableLines.js';
+import { EXIT, printResult, type CommonOptions } from './output.js';
 import { resourcesFor } from './resources.js';
 
 export async function doctor(options: CommonOptions): Promise<number> {

@@ -3,7 +3,8 @@ import { basename, dirname, join, relative, resolve } from 'node:path';
 import { DEFAULT_FILE } from '../config/load.js';
 import { describeError, LandfallError, UsageError } from '../core/util/errors.js';
 import { shellWord } from '../core/util/text.js';
-import { EXIT, printResult, tableLines, type CommonOptions } from './output.js';
+import { tableLines } from '../insights/tableLines.js';
+import { EXIT, printResult, type CommonOptions } from './output.js';
 import { INBOX, STARTER_FILES, STARTER_MAIN } from './starter.js';
 
 const exists = (path: string) => lstatSync(path, { throwIfNoEntry: false }) !== undefined;

@@ -33,16 +33,3 @@ export function actionLine(action: Action): string {
   const { label, detail } = describeAction(action);
   return printable(`${shortTime(action.at)}  ${label.padEnd(8)}  ${action.connection}/${action.object}  ${detail}`);
 }
-
-/** Aligns columns. The last column is not padded. */
-export function tableLines(rows: readonly (readonly string[])[]): string[] {
-  const cells = rows.map((row) => row.map(printable));
-  const widths: number[] = [];
-  for (const row of cells) row.forEach((cell, column) => (widths[column] = Math.max(widths[column] ?? 0, cell.length)));
-  return cells.map((row) =>
-    row
-      .map((cell, column) => cell.padEnd(widths[column] ?? 0))
-      .join('  ')
-      .trimEnd(),
-  );
-}

@@ -3,7 +3,8 @@ import type { Logger } from '../core/model/ports.js';
 import { describeContacts } from '../core/model/settings.js';
 import { TASK_FAILURES } from '../core/model/tasks.js';
 import type { Outcome } from '../insights/outcome.js';
-import { actionLine, EXIT, printJson, printLines, printText, tableLines, type CommonOptions } from './output.js';
+import { tableLines } from '../insights/tableLines.js';
+import { actionLine, EXIT, printJson, printLines, printText, type CommonOptions } from './output.js';
 
 type PassOutput = CommonOptions & { dryRun?: boolean };
 

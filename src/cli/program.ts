@@ -59,6 +59,18 @@ export function createProgram(finish: (exitStatus: number) => void): Command {
     .action(handler(async (options, names) => (await import('./load.js')).load(names, options, stopSignal())));
 
   program
+    .command('add <connection> <file...>')
+    .description('read sample files, and write Objects/NAME.yaml with the settings and typed columns that load them')
+    .option('--name <name>', "the object's name (default: from the files' names)")
+    .action(handler(async (options, args) => (await import('./add.js')).add(args, options)));
+
+  program
+    .command('preview <object> [file...]')
+    .description('show the columns, first rows and problems of local files, or of the delivery that is waiting')
+    .option('--run <id>', 'read the landed files of this run')
+    .action(handler(async (options, args) => (await import('./preview.js')).preview(args, options)));
+
+  program
     .command('deliveries [object...]')
     .description(
       'list the deliveries of all objects, or those of a name, a connection or a glob, and what has become of each',

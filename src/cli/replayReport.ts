@@ -7,7 +7,8 @@ import { describeAction } from '../insights/describeAction.js';
 import { groupStatusOf } from '../insights/status/groupStatus.js';
 import type { Comparison, Difference } from '../replay/comparison.js';
 import type { Replay } from '../replay/engine.js';
-import { shortTime, tableLines } from './output.js';
+import { tableLines } from '../insights/tableLines.js';
+import { shortTime } from './output.js';
 
 const COUNTED_TYPES = ['pull', 'skip', 'hold', 'report'] as const;
 

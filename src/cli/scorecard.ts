@@ -7,7 +7,8 @@ import { scoreLog } from '../insights/scorecard/scoreLog.js';
 import type { Score, Period } from '../insights/scorecard/scorer.js';
 import { printCsv } from './csv.js';
 import { loadForReplay, LogInput, quietResources } from './logInput.js';
-import { printJson, printLines, printStderr, shortTime, tableLines, type CommonOptions } from './output.js';
+import { tableLines } from '../insights/tableLines.js';
+import { printJson, printLines, printStderr, shortTime, type CommonOptions } from './output.js';
 import { pastTime } from './since.js';
 
 export interface ScorecardOptions extends CommonOptions {

@@ -7,7 +7,8 @@ import { groupJson, overviewOf, type GroupStatus } from '../insights/status/grou
 import { LedgerReader } from '../insights/status/ledgerReader.js';
 import { needsAttention, type AnyStatus, type Status } from '../insights/status/status.js';
 import { countByHealth, describeDistance, remarksOn, statusJson } from '../insights/status/statusViews.js';
-import { EXIT, printResult, tableLines, type CommonOptions } from './output.js';
+import { tableLines } from '../insights/tableLines.js';
+import { EXIT, printResult, type CommonOptions } from './output.js';
 import { resourcesFor } from './resources.js';
 
 export interface StatusOptions extends CommonOptions {

@@ -19,8 +19,12 @@ export interface Layers {
 
 const DATA_FILE = /(\.(csv|tsv|psv|txt|dat|json|jsonl|ndjson|xml|parquet|avro|orc|xlsx?|xlsm|zip|gz))+$/i;
 
+export const objectNameFor = (fileName: string): string => fileName.replace(DATA_FILE, '');
+
 export const objectNameOf = (layer: ObjectLayer): string | undefined =>
-  layer.DataPlatformObjectName ? layer.DataPlatformObjectName.value : layer.SourceTable?.value?.replace(DATA_FILE, '');
+  layer.DataPlatformObjectName
+    ? layer.DataPlatformObjectName.value
+    : layer.SourceTable?.value && objectNameFor(layer.SourceTable.value);
 
 const misplacedInMain = (key: string) =>
   OBJECT_KEYS.canonicalKey(key) && 'It belongs under Defaults, or in a connection or an object.';

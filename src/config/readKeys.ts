@@ -1,5 +1,6 @@
 import { MAX_SKIPPED_ROWS } from '../tables/spec/readSettings.js';
 import {
+  badRowLimit,
   cellQuote,
   columns,
   dateFormat,
@@ -121,6 +122,16 @@ export const READ_KEYS = {
     type: columns,
     otherwise: 'all columns of the files',
     meaning: "Selects the table's columns and sets their types.",
+  },
+  OtherColumns: {
+    type: types.oneOf('drop', 'keep'),
+    default: 'drop',
+    meaning: 'Whether the columns that `Columns` does not list are left out, or loaded as text.',
+  },
+  MaxBadRows: {
+    type: badRowLimit,
+    otherwise: 'none',
+    meaning: 'A delivery with up to this many bad rows, such as `10` or `0.1%`, is loaded without them.',
   },
   IgnoreNullKey: {
     type: types.flag,

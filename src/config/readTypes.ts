@@ -1,11 +1,12 @@
 import type iconv from 'iconv-lite';
 import { createRequire } from 'node:module';
+import type { BadRowLimit } from '../core/model/badRows.js';
 import { FILE_TYPES, type ColumnSettings } from '../core/model/tableSettings.js';
 import { compilePattern } from '../core/util/pattern.js';
 import { MAX_DECIMAL_DIGITS, parseColumnType } from '../tables/spec/columnTypes.js';
 import { compileDatePattern, DatePatternError } from '../tables/spec/datePattern.js';
 import { parseJsonPath } from '../tables/spec/jsonPath.js';
-import { columnKey, MAX_COLUMNS } from '../tables/spec/readSettings.js';
+import { columnKey, MAX_COLUMNS, nameInTable, OWN_COLUMN, sourceNames } from '../tables/spec/readSettings.js';
 import { mapping } from './section.js';
 import * as types from './valueTypes.js';
 import { InvalidValueError, quote, type ValueType } from './valueTypes.js';
@@ -95,6 +96,11 @@ export const fileType = types.refined(types.oneOf(...FILE_TYPES, 'xlsm', 'excel'
   word === 'xlsm' || word === 'excel' ? 'xlsx' : word,
 );
 
+function repeatedName(names: readonly string[]): string | undefined {
+  const keys = new Set<string>();
+  return names.find((name) => keys.size === keys.add(columnKey(name)).size);
+}
+
 export const pathColumns = types.refined(types.pattern, (pattern) => {
   // With an empty alternative any pattern matches, and a match has all its groups. The line break ends a comment.
   const groups = Object.keys(compilePattern(`${pattern.source}\n|`).regex.exec('')?.groups ?? {});
@@ -102,12 +108,31 @@ export const pathColumns = types.refined(types.pattern, (pattern) => {
     throw new InvalidValueError(
       `${quote(pattern.source)} has no named group. Name one for each column, as in '^(?P<year>\\d{4})/'.`,
     );
-  const keys = new Set<string>();
-  const repeated = groups.find((group) => keys.size === keys.add(columnKey(group)).size);
+  const repeated = repeatedName(groups);
   if (repeated) throw new InvalidValueError(`Two groups are named ${quote(repeated)}. Case is ignored.`);
-  const reserved = groups.find((group) => /^_(source_file$|loaded_at$|rescued$|landfall_)/i.test(group));
+  const reserved = groups.find((group) => OWN_COLUMN.test(group));
   if (reserved) throw new InvalidValueError(`Landfall needs the name ${quote(reserved)} itself. Rename that group.`);
   return { ...pattern, groups };
+});
+
+export const badRowLimit = types.scalar('number or percentage', (value): BadRowLimit => {
+  if (/^\d{1,12}$/.test(value)) return { rows: Number(value) };
+  const percent = Number(/^(\d*\.?\d+|0,\d+|\d+,\d\d?) ?%$/.exec(value)?.[1]?.replace(',', '.'));
+  if (percent <= 100) return { percent };
+  throw new InvalidValueError(
+    `${quote(value)} is not a limit. Write a number of rows, as 10, or a share of them, as 0.1%.`,
+  );
+});
+
+const columnName = types.scalar('name', (value) => {
+  if (columnKey(value) === '')
+    throw new InvalidValueError(`${quote(value)} has no character that a column name may have.`);
+  return value;
+});
+
+const targetName = types.refined(columnName, (name) => {
+  if (OWN_COLUMN.test(columnKey(name))) throw new InvalidValueError(`Landfall needs the name ${quote(name)} itself.`);
+  return name;
 });
 
 const columnType = types.scalar('type', (value) => {
@@ -122,6 +147,8 @@ const columnType = types.scalar('type', (value) => {
 const describedColumn = mapping(
   {
     SourceColumn: { type: types.text, otherwise: 'required', meaning: "The column's name in the file, in any case." },
+    Aliases: { type: types.listOf(columnName), meaning: "The column's other names in files." },
+    TargetColumn: { type: targetName, otherwise: '`SourceColumn`', meaning: "The column's name in the table." },
     SourceDataType: {
       type: columnType,
       otherwise: "text, or a Parquet file's own type",
@@ -142,6 +169,8 @@ const describedColumn = mapping(
     if (isPrimaryKey && !isActive)
       throw new InvalidValueError(`${quote(source)} is a part of the primary key, so it cannot have IsActive: false.`);
     const own = {
+      aliases: values.Aliases,
+      target: values.TargetColumn,
       dateFormat: values.Dateformat,
       nullValues: values.NullValues,
       trueValues: values.TrueValues,
@@ -164,10 +193,13 @@ export const columns: ValueType<ColumnSettings[]> = {
       const fields = item.kind === 'map' ? item.fields : [{ key: 'SourceColumn', at: item.at, value: item }];
       return describedColumn.parse({ kind: 'map', at: item.at, fields }, diagnostics) ?? [];
     });
-    const keys = new Set<string>();
-    const duplicate = listed.find(({ source }) => keys.size === keys.add(columnKey(source)).size);
-    if (duplicate)
-      throw new InvalidValueError(`${quote(duplicate.source)} is listed twice. Case and spaces are ignored.`);
+    const duplicate = repeatedName(
+      listed.flatMap((each) => [...new Map(sourceNames(each).map((name) => [columnKey(name), name])).values()]),
+    );
+    if (duplicate) throw new InvalidValueError(`${quote(duplicate)} is listed twice. Case and spaces are ignored.`);
+    const clash = repeatedName(listed.filter(({ isInactive }) => !isInactive).map(nameInTable));
+    if (clash)
+      throw new InvalidValueError(`Two columns would be named ${quote(clash)} in the table. Change a TargetColumn.`);
     if (listed.length > 0 && listed.every(({ isInactive }) => isInactive))
       throw new InvalidValueError('Every entry has IsActive: false. List the columns to load too.');
     return listed;

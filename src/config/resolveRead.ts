@@ -45,6 +45,8 @@ export function resolveRead(draft: ObjectDraft): ReadSettings {
     onCorruptJson: values.JsonCorruptRecordsMode,
     rowTag: values.RowTag,
     columns: values.Columns ?? [],
+    keepsOtherColumns: values.OtherColumns === 'keep' || undefined,
     ignoreNullKey: values.IgnoreNullKey,
+    maxBadRows: values.MaxBadRows,
   };
 }

@@ -1,11 +1,11 @@
 import type { ObjectSettings } from '../core/model/settings.js';
-import type { TableSettings } from '../core/model/tableSettings.js';
+import type { ReadSettings, TableSettings } from '../core/model/tableSettings.js';
 import { DEFAULT_SCHEMA, newTableFolder, type TableName } from '../core/policy/tableFolder.js';
 import { folderOf } from '../core/util/paths.js';
 import { matchesMany } from '../core/util/pattern.js';
 import { DAY_MS } from '../core/util/time.js';
 import { refusalByName } from '../tables/spec/fileNames.js';
-import { primaryKeyOf } from '../tables/spec/readSettings.js';
+import { activeColumns, columnKey, nameInTable, primaryKeyOf, sourceNames } from '../tables/spec/readSettings.js';
 import { legalTableName, modeOf, tableNameProblem, writeProblem } from '../tables/spec/writeSettings.js';
 import { describeLocation } from './diagnostics.js';
 import type { ObjectDraft, ResolvedObject } from './objectDraft.js';
@@ -27,22 +27,33 @@ function nameOf(draft: ObjectDraft, object: ObjectSettings): TableName {
   return { name, schema, ...(name !== rawName && { rawName }) };
 }
 
+/** A key may be named as in the files. A merge would otherwise go on without it. */
+function inTable(read: ReadSettings, names: readonly string[] | undefined): string[] | undefined {
+  const columns = activeColumns(read);
+  return names?.map((name) => {
+    const isSame = (other: string) => columnKey(other) === columnKey(name);
+    const renamed = columns.find((column) => sourceNames(column).some(isSame));
+    return renamed && !columns.map(nameInTable).some(isSame) ? nameInTable(renamed) : name;
+  });
+}
+
 /** `mode` is the default, used if the draft sets no `Mode`. */
 export function tableSettingsOf(
   draft: ObjectDraft,
   { name, mode }: Pick<TableSettings, 'name' | 'mode'>,
 ): TableSettings {
   const { values } = draft;
+  const read = resolveRead(draft);
   const table: TableSettings = {
     name,
     mode: modeOf(values.Mode ?? mode),
-    partitionBy: values.PartitionBy,
+    partitionBy: inTable(read, values.PartitionBy),
     mergeCondition: values.MergeCondition,
-    upsertKeys: values.UpsertKeyColumns,
-    snapshotKeys: values.SnapshotKeyColumns,
+    upsertKeys: inTable(read, values.UpsertKeyColumns),
+    snapshotKeys: inTable(read, values.SnapshotKeyColumns),
     keepsOnePerKey: values.BronzeKeyViolationAction?.toLowerCase() === 'keepone',
     identityColumn: values.IdentityColumn,
-    read: resolveRead(draft),
+    read,
   };
   if (values.BronzeKeyViolationAction !== undefined && !table.keepsOnePerKey)
     draft.warn('BronzeKeyViolationAction', 'Only keepone is supported, so this has no effect.');

@@ -7,6 +7,7 @@ import { guardObjects, maySeeObjects } from './access.js';
 import type { Keys } from './keys.js';
 import type { Metrics } from './metrics.js';
 import { operationRoutes, type Operators } from './operationRoutes.js';
+import { previewRoutes } from './previewRoutes.js';
 import type { SiteSettings } from './site.js';
 import type { StatusBoard } from './statusBoard.js';
 import { statusRoutes } from './statusRoutes.js';
@@ -52,6 +53,7 @@ export function createApp(served: Served): Hono {
   app.use(guardObjects(host, keys));
   const site = { reloads, warnings, canAct: operators !== undefined };
   app.route('/', operationRoutes(board, operators, site));
+  app.route('/', previewRoutes(board, operators, site));
   const problems = () => health.whyNotReady();
   app.route('/', statusRoutes(board, problems, site));
 

@@ -1,4 +1,4 @@
-import { Hono, type Context } from 'hono';
+import { Hono, type Context, type MiddlewareHandler } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import { randomUUID } from 'node:crypto';
@@ -6,7 +6,8 @@ import { findDelivery } from '../core/delivery/delivery.js';
 import { runsIn } from '../core/delivery/history.js';
 import { MAX_NOTE_LENGTH } from '../core/ledger/facts.js';
 import { emptyState } from '../core/ledger/state.js';
-import { isGroup, type ObjectOrGroup } from '../core/model/settings.js';
+import type { ObjectPreview } from '../core/model/preview.js';
+import { isGroup, type ObjectOrGroup, type ObjectSettings } from '../core/model/settings.js';
 import { describeError, LandfallError, UsageError } from '../core/util/errors.js';
 import { isGuid } from '../core/util/text.js';
 import { futureTime } from '../core/util/timeText.js';
@@ -25,11 +26,18 @@ import { NO_SUCH_OBJECT } from './statusRoutes.js';
 export interface Operators {
   keys: Keys;
   perform: (object: ObjectOrGroup, request: OperationRequest) => Promise<void>;
+  preview: (object: ObjectSettings, runId?: string) => Promise<ObjectPreview>;
 }
 
 const PATH = '/objects/:connection/:name/actions/:operation';
 const MAX_FORM_BYTES = 64 * 1024;
 const OUTDATED = 'Nothing was done, because this has changed since the page was opened.';
+
+export const formLimit = (settings: SiteSettings): MiddlewareHandler =>
+  bodyLimit({
+    maxSize: MAX_FORM_BYTES,
+    onError: (context) => errorPage(context, siteOf(context, settings), 413, 'The form is too large.'),
+  });
 
 /** The offer that the address names, if it still stands. Rejects if the history that it depends on cannot be read yet. */
 async function offerAt(context: Context, board: StatusBoard, { object, state }: AnyResult): Promise<Offer | undefined> {
@@ -101,10 +109,6 @@ export function operationRoutes(board: StatusBoard, operators: Operators | undef
     }
   }
 
-  const limit = bodyLimit({
-    maxSize: MAX_FORM_BYTES,
-    onError: (context) => refuse(context, 413, 'The form is too large.'),
-  });
   const routes = new Hono();
   routes.onError((error, context) => refuse(context, 503, describeError(error)));
   routes.get(PATH, pageHeaders, async (context) => {
@@ -113,7 +117,7 @@ export function operationRoutes(board: StatusBoard, operators: Operators | undef
     const { offer, confirm } = await current(context, object);
     return confirm(offer ? 200 : 404);
   });
-  routes.post(PATH, pageHeaders, limit, async (context) => {
+  routes.post(PATH, pageHeaders, formLimit(settings), async (context) => {
     if (isCrossSite(context)) return refuse(context, 403, 'This form came from another website, so nothing was done.');
     if (!operators) return refuse(context, 403, 'The page is read-only, because Http.OperatorSecret is not set.');
     const object = board.find(context.req.param());

@@ -13,6 +13,7 @@ import { WebhookSource } from '../streams/sources/webhook.js';
 import type { Host } from './host.js';
 import type { Intake } from './intake.js';
 import type { Operator } from './operator.js';
+import { previewDelivery } from './preview.js';
 import type { Resources } from './resources.js';
 
 interface ProcessorParts {
@@ -39,7 +40,11 @@ export async function serveProcessor(
   const isOpen = http.secrets.length === 0 && isLoopback(http.host);
   const keys = isOpen ? undefined : keysOf([...new Set([...http.secrets, ...http.operatorSecrets])]);
   const operatorKeys = keysOf(http.operatorSecrets);
-  const operators = operatorKeys && { keys: operatorKeys, perform: operator.perform };
+  const operators = operatorKeys && {
+    keys: operatorKeys,
+    perform: operator.perform,
+    preview: previewDelivery.bind(undefined, resources),
+  };
   const source = sources.find((each) => each instanceof WebhookSource);
   const webhook = source && { source, keys: new Keys(source.secrets, secrets, logger) };
   const subjects = [...config.objects, ...config.groups];

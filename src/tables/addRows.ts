@@ -3,18 +3,19 @@ import type { UndoRecord } from '../core/model/loads.js';
 import type { Addition, Origin, UndoPlan } from '../core/model/undo.js';
 import { keptRows } from '../core/policy/baseline.js';
 import { storedSettings } from '../core/policy/tableWrites.js';
+import { keepBadRows } from './badRowsTable.js';
 import type { RowSource } from './change.js';
-import type { Draft } from './draft.js';
+import type { DataFile } from './delta/actions.js';
 import { quoteText } from './duck.js';
 import { columnsKeptFrom, takeKeptValuesAgain } from './keptValues.js';
-import { findCopies, storedFilesOf, type FoundDelivery } from './landedCopies.js';
+import { findCopies } from './landedCopies.js';
 import { findColumn } from './layout.js';
 import { matchOf } from './match.js';
 import { rejectedRowsOf } from './rejectedRows.js';
 import { isOf, textList } from './removeRows.js';
 import { BY_FILE } from './replacedRows.js';
 import { lastColumnsOf, type ObjectTable } from './replay.js';
-import { rowSourceOfFiles } from './rowSources.js';
+import { rowSourceOfDeliveries } from './rowSources.js';
 import { requireSameReading } from './rowsWithoutRunId.js';
 import { RowVersions, type UndoDraft } from './rowVersions.js';
 import { LOADED_AT, RUN_ID, SOURCE_FILE } from './sourceFiles.js';
@@ -30,6 +31,8 @@ interface Added {
   runRows: UndoRecord['runRows'];
   /** How many rows have left the table. */
   replaced: number;
+  /** The new files that `write.badRows` names. */
+  badRowsFiles?: DataFile[];
 }
 
 /** Its rows that a removal has brought back, by file. A keyed delivery's own rows cannot be among those. */
@@ -49,17 +52,13 @@ async function rowsBack(undo: UndoDraft, { table, plan }: Adding, addition: Addi
   return found.map(({ name, rows }) => [runId, name, Number(rows)]);
 }
 
-function landedRowsOf({ lakehouse }: Draft, table: ObjectTable, deliveries: readonly FoundDelivery[]): RowSource {
-  const { read = table.read, deliveredMs } = deliveries[0] ?? {};
-  return rowSourceOfFiles(lakehouse, storedFilesOf(deliveries), read, { separate: table.separate, deliveredMs });
-}
-
 /** Loads a delivery into the draft, in its place in the order, unless a removal has brought its rows back. */
 export async function addRows(undo: UndoDraft, adding: Adding, addition: Addition): Promise<Added> {
   const back = await rowsBack(undo, adding, addition);
   if (addition.wasReplaced || back.length > 0) return { runRows: addition.isCounted ? back : [], replaced: 0 };
   const { draft } = undo;
-  const { store } = draft.lakehouse;
+  const { lakehouse } = draft;
+  const { store } = lakehouse;
   const { table, plan } = adding;
   const { runId, read = table.read } = addition;
   const names = addition.files.map(({ name }) => name);
@@ -78,14 +77,15 @@ export async function addRows(undo: UndoDraft, adding: Adding, addition: Additio
     identityColumn: table.identityColumn,
   } as const;
   const rowSource: RowSource = {
-    ...(rejected ?? landedRowsOf(draft, table, await findCopies(store, [addition]))),
+    ...(rejected ?? rowSourceOfDeliveries(lakehouse, await findCopies(store, [addition]), table)),
     corrects: table.separate && !write.appendsSameName && !isRestoring ? { comparesRows: false } : undefined,
     isLater: (runId, name) => (plan.rankOf({ runId, name }) ?? -1) > rank,
-    later: later.length > 0 ? landedRowsOf(draft, table, later) : undefined,
+    later: later.length > 0 ? rowSourceOfDeliveries(lakehouse, later, table) : undefined,
   };
   const before = draft.layout.fields;
   const change = await draft.load(rowSource, write);
   for (const file of await draft.upload(change.replacedFiles ?? [])) undo.replaced.set(file.path, file);
+  const bad = await keepBadRows(lakehouse, draft.upload, change.counts, rowSource);
 
   const { fields } = draft.layout;
   const columns = change.mergedColumns;
@@ -111,7 +111,9 @@ export async function addRows(undo: UndoDraft, adding: Adding, addition: Additio
       columns,
       addedColumns: fields.flatMap(({ name }) => (findColumn(before, name) ? [] : name)),
       required: rejected ? addition.required : lastColumnsOf(change.shapes),
+      badRows: rejected ? addition.badRows : bad.kept,
     },
+    badRowsFiles: bad.files,
     runRows: change.files.map((counted, position) => [runId, names[position] ?? '', keptRows(counted)]),
     replaced: change.counts.replaced,
   };

@@ -11,7 +11,7 @@ import { keepsColumnTypes } from './keepColumnTypes.js';
 import { findColumn, inLayout, layoutAfter } from './layout.js';
 import { conditionError, keyNames, matchOf, requireKeys, type Match } from './match.js';
 import { explainRepeatedKey } from './read/invalidValues.js';
-import { FILE_POSITION, RESCUED, type Rows } from './read/rows.js';
+import { FILE_POSITION, PLACE, RESCUED, type Rows } from './read/rows.js';
 import {
   bySourceFile,
   lastOfEachKey,
@@ -156,10 +156,23 @@ export class ChangePlanner {
   private async newestRows(rows: string, { match, layout }: Staged): Promise<string> {
     const { lakehouse, write, rowSource } = this.planning;
     if (!match) return rows;
-    if (write.mode === 'merge') await refuseRepeatedKeys(lakehouse.duck, rows, match, rowSource.names);
+    const placesOf = (condition: string) => this.placesOf(condition, layout);
+    if (write.mode === 'merge') await refuseRepeatedKeys(lakehouse.duck, rows, match, { ...rowSource, placesOf });
     const newest = this.isLaterWinning ? ofLatestFile(rows, match) : rows;
     const later = await rowSource.later?.read(this.target, (laterRows) => this.copyToScratch(laterRows, layout));
     return later ? withoutKeysOf(newest, later.result, match) : newest;
+  }
+
+  /** Where the first two new rows that meet the condition are in their file. Empty for rows that are from no file. */
+  private async placesOf(condition: string, layout: Layout): Promise<string[]> {
+    const { lakehouse, rowSource } = this.planning;
+    if (!rowSource.digestOf) return [];
+    const { result } = await rowSource.read({ ...this.target, needsPlaces: true }, (rows) =>
+      lakehouse.duck.all<{ place: string }>(
+        `SELECT ${PLACE} AS place FROM (${inLayout(rows, layout, PLACE)}) src WHERE ${condition} ORDER BY length(place), place LIMIT 2`,
+      ),
+    );
+    return result.map(({ place }) => place);
   }
 
   /** By position. The files are told apart by that or, in data files, by their names. */

@@ -1,6 +1,7 @@
 import { availableParallelism, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { LoadError, ScratchFullError } from '../core/model/loads.js';
+import { shapeOf } from '../core/util/cells.js';
 import { describeError, LandfallError } from '../core/util/errors.js';
 import { DEFAULT_MEMORY_MB } from './spec/writeSettings.js';
 
@@ -56,6 +57,14 @@ const ROW_GROUP_SHARE = { usual: 0.12, least: 0.04 };
 /** An interrupt that arrives before the statement has started is lost, so it is repeated. */
 const INTERRUPT_EVERY_MS = 50;
 
+/** An error about data quotes the value. What the statement has too, such as a path, is no cell. */
+function withoutCells(error: unknown, sql: string): unknown {
+  if (!(error instanceof Error) || !/^(Conversion|Invalid Input|Out of Range) Error/.test(error.message)) return error;
+  const [first = ''] = error.message.split('\n', 1);
+  const shaped = (text: string) => (sql.includes(text.replace(/^['"]|['"]$/g, '')) ? text : shapeOf(text));
+  return new Error(first.replace(/(?<!\w)'.*'(?!\w)|".*"|(?<!\w)['"].*|\d[\d.]{2,}/g, shaped));
+}
+
 async function importDuckDb() {
   try {
     return await import('@duckdb/node-api');
@@ -92,7 +101,7 @@ export async function openDuck(
   });
   const connection = await instance.connect();
 
-  async function interruptibly<T>(statement: () => Promise<T>): Promise<T> {
+  async function interruptibly<T>(sql: string, statement: () => Promise<T>): Promise<T> {
     signal?.throwIfAborted();
     let repeat: NodeJS.Timeout | undefined;
     const interrupt = () => (repeat = setInterval(() => connection.interrupt(), INTERRUPT_EVERY_MS));
@@ -101,7 +110,7 @@ export async function openDuck(
       return await statement();
     } catch (error) {
       signal?.throwIfAborted();
-      throw error;
+      throw withoutCells(error, sql);
     } finally {
       signal?.removeEventListener('abort', interrupt);
       clearInterval(repeat);
@@ -126,11 +135,11 @@ export async function openDuck(
       await connection.run(`SET threads = ${threads}; SET memory_limit = '${limitMB}MB'`);
     },
     async run(sql: string) {
-      await interruptibly(() => connection.run(sql));
+      await interruptibly(sql, () => connection.run(sql));
     },
     /** Values are returned as JSON types: BIGINT, DECIMAL, dates and times are strings. */
     all: <Row = Record<string, unknown>>(sql: string) =>
-      interruptibly(async () => (await connection.runAndReadAll(sql)).getRowObjectsJson() as Row[]),
+      interruptibly(sql, async () => (await connection.runAndReadAll(sql)).getRowObjectsJson() as Row[]),
     close() {
       connection.closeSync();
       instance.closeSync();

@@ -1,9 +1,12 @@
 import type { TableProfile } from '../core/model/profile.js';
 import { offer } from '../core/model/suggestion.js';
 import type { WriteSettings } from '../core/model/tableSettings.js';
+import { describeGroups } from '../core/policy/badRows.js';
 import { among, rowsIn } from '../core/policy/baseline.js';
+import { quoteCell, quoteColumn } from '../core/util/cells.js';
 import { sum } from '../core/util/statistics.js';
-import { count, listSome, printable, quoteValue } from '../core/util/text.js';
+import { count, listSome, quoteValue } from '../core/util/text.js';
+import { badRowsTableOf } from './badRowsTable.js';
 import type { Change } from './change.js';
 import type { Snapshot } from './delta/snapshot.js';
 import { nullCountsOf } from './delta/statistics.js';
@@ -12,10 +15,11 @@ import { isDelivered } from './identity.js';
 import { findColumn } from './layout.js';
 import { keyNames } from './match.js';
 import { describeUnclearTimes } from './read/invalidValues.js';
-import { RESCUED } from './read/rows.js';
+import { nameAndPlace } from './read/messages.js';
+import { RESCUED, type ReadCounts } from './read/rows.js';
 import { SOURCE_FILE } from './sourceFiles.js';
 
-// What a load has to report, in words.
+// What a load has to report, in words. Their cells are marked.
 
 export function tableProfile({ fields, files }: Snapshot, { mode }: WriteSettings): TableProfile {
   const columns = fields.filter(isDelivered).map(({ name }) => name);
@@ -41,42 +45,50 @@ export function tableProfile({ fields, files }: Snapshot, { mode }: WriteSetting
 
 export function rowMismatch(counts: Change['counts']): string | undefined {
   const { read, written, superseded } = counts;
-  const dropped = counts.droppedForNullKey + counts.droppedAsCorrupt + counts.droppedForRepeatedKey + superseded;
+  const dropped =
+    sum(counts.badRows?.files.map((file) => file.counted + file.dropped) ?? []) +
+    counts.droppedForRepeatedKey +
+    superseded;
   if (read === written + dropped) return undefined;
   return `Of ${count(read, 'row')} read, ${written} went into the table and ${dropped} were dropped.`;
 }
 
 const DROPPED = [
-  ['droppedForNullKey', 'with a null key (IgnoreNullKey)'],
-  ['droppedAsCorrupt', 'as corrupt (JsonCorruptRecordsMode)'],
   ['droppedForRepeatedKey', 'with a repeated key (BronzeKeyViolationAction)'],
   ['skippedDataRows', 'of what looks like data (SkipRows, SkipFirstRows or SkipLastRows)'],
 ] as const;
 
-export function rowsDropped(loads: readonly Change['counts'][]): string | undefined {
+export function rowsDropped(loads: readonly Change['counts'][], table: string): string | undefined {
   const found = DROPPED.flatMap(([key, cause]) => {
     const rows = sum(loads.map((counts) => counts[key] ?? 0));
     return rows > 0 ? `${count(rows, 'row')} ${cause}` : [];
   });
-  return found.length > 0 ? `The load dropped ${found.join(' and ')}.` : undefined;
+  const files = loads.flatMap(({ badRows }) => badRows?.files ?? []);
+  const bad = sum(files.map(({ counted, dropped }) => counted + dropped));
+  const sentences = [
+    bad > 0 &&
+      `The load dropped ${count(bad, 'bad row')}, which the table ${badRowsTableOf(table)} has: ${describeGroups(files, () => true)}.`,
+    found.length > 0 && `The load dropped ${found.join(' and ')}.`,
+  ];
+  return sentences.filter(Boolean).join(' ') || undefined;
 }
 
-export function nullDates(counts: Change['counts'], names: readonly string[]): string | undefined {
+export function nullDates(counts: ReadCounts, names: readonly string[]): string | undefined {
   return (
     [misfitDates(counts, names), describeUnclearTimes(counts.unclearTimes ?? [], names)].filter(Boolean).join(' ') ||
     undefined
   );
 }
 
-function misfitDates({ dates }: Change['counts'], names: readonly string[]): string | undefined {
+function misfitDates({ dates }: ReadCounts, names: readonly string[]): string | undefined {
   const found = [...(dates ?? [])].flatMap(([position, columns]) =>
     columns.map((each) => ({ ...each, file: names[position] ?? '' })),
   );
   if (found.length === 0) return undefined;
   const values = listSome(
     found,
-    ({ column, pattern, misfits, example, file }) =>
-      `${pattern} did not match ${count(misfits, 'value')} of ${quoteValue(column)} (such as ${quoteValue(example)} in ${printable(file)})`,
+    ({ column, pattern, misfits, example, where, file }) =>
+      `${pattern} did not match ${count(misfits, 'value')} of ${quoteValue(column)} (such as ${quoteCell(example)} in ${nameAndPlace(file, where)})`,
   );
   return `The Dateformat ${values}, so null was loaded. The column ${RESCUED} has the text.${offer(found[0]?.suggestions)}`;
 }
@@ -87,7 +99,7 @@ export function schemaChanged(snapshot: Snapshot, { layout }: Pick<Change, 'layo
   if (before.length === 0) return undefined;
   const changes = layout.fields.filter(isDelivered).flatMap(({ name, type }) => {
     const old = findColumn(before, name);
-    if (!old) return `${quoteValue(name)} was added`;
+    if (!old) return `${quoteColumn(name)} was added`;
     return isSameType(old.type, type)
       ? []
       : `${quoteValue(name)} changed from ${typeName(old.type)} to ${typeName(type)}`;
@@ -96,6 +108,13 @@ export function schemaChanged(snapshot: Snapshot, { layout }: Pick<Change, 'layo
   return changes.length > 0
     ? `The columns of ${snapshot.folder} have changed: ${listSome(changes, String)}.`
     : undefined;
+}
+
+export function unlistedColumns(names: readonly string[]): string | undefined {
+  if (names.length === 0) return undefined;
+  const hint =
+    'To load it, list it under Columns or set OtherColumns: keep. A rebuild then fills it in for the rows so far.';
+  return `The supplier has added ${listSome(names, quoteColumn)}, which Columns does not list, so it is not loaded. ${hint}`;
 }
 
 /** `seen` are the columns that this delivery or an earlier one had. */

@@ -6,7 +6,9 @@ import { isCopy } from '../core/policy/retention.js';
 import { listSome, printable } from '../core/util/text.js';
 import { md5Of } from '../storage/bytes.js';
 import { transferAll } from './lakehouse.js';
-import type { StoredFiles } from './rowSources.js';
+
+/** If `etag` is set, only that version of the file is accepted. */
+export type StoredFiles = readonly { name: string; path: string; runId?: string; etag?: string; md5?: string }[];
 
 export interface FoundDelivery extends RebuildDelivery {
   stored: StoredFiles;

@@ -56,8 +56,7 @@ function fieldsAfter(snapshot: Snapshot, columns: readonly Column[], isRewritten
       throw new LoadError(
         `The column ${field.name} is ${typeName(field.type)} in ${snapshot.folder}, and ${typeName(type)} in the new rows. ${hint}`,
         undefined,
-        undefined,
-        [suggestion],
+        { suggestions: [suggestion] },
       );
     }
   }
@@ -90,8 +89,8 @@ export function layoutAfter(snapshot: Snapshot, columns: readonly Column[], writ
   );
 }
 
-/** A SELECT of the rows with the table's column names and types, plus `FILE_POSITION`. */
-export function inLayout({ sql, columns }: Rows, { fields, partitionBy }: Layout): string {
+/** A SELECT of the rows with the table's column names and types, plus `FILE_POSITION` and `more`. */
+export function inLayout({ sql, columns }: Rows, { fields, partitionBy }: Layout, ...more: string[]): string {
   const given = byKey(columns);
   const select = fields.map(({ name, type }) => {
     const column = given.get(columnKey(name));
@@ -99,5 +98,5 @@ export function inLayout({ sql, columns }: Rows, { fields, partitionBy }: Layout
     // Delta treats an empty partition value as null, and keys must compare the same way as when they are read back.
     return `${type === 'string' && partitionBy.includes(name) ? `nullif(${value}, '')` : value} AS ${quoteName(name)}`;
   });
-  return `SELECT ${select.join()}, ${FILE_POSITION} FROM (${sql})`;
+  return `SELECT ${[...select, FILE_POSITION, ...more].join()} FROM (${sql})`;
 }

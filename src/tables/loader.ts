@@ -4,12 +4,17 @@ import type { TableLoader } from '../core/model/tableLoader.js';
 import type { FileStore, Logger } from '../core/model/ports.js';
 import type { ObjectSettings } from '../core/model/settings.js';
 import type { LoadSettings, TableSettings } from '../core/model/tableSettings.js';
+import { refuseWithoutGoodRow } from '../core/policy/badRows.js';
 import { loadSettingsOf, storedSettings } from '../core/policy/tableWrites.js';
+import { BadRowsTable, badRowsTableOf } from './badRowsTable.js';
 import type { RowSource } from './change.js';
 import { inspectTable, missingFilesOf } from './inspectTable.js';
 import { Lakehouse, withLakehouse } from './lakehouse.js';
+import type { StoredFiles } from './landedCopies.js';
+import type { Leniency } from './read/scanParts.js';
 import { rebuildTable } from './rebuild.js';
-import { rowSourceOfFiles, type StoredFiles } from './rowSources.js';
+import type { Reviewed } from './review.js';
+import { rowSourceOfFiles } from './rowSources.js';
 import { primaryKeyOf } from './spec/readSettings.js';
 import { undoInTable } from './undo.js';
 import { maintainTable } from './upkeep/maintain.js';
@@ -32,37 +37,56 @@ export interface FilesLoad extends Partial<
   logger?: Logger;
 }
 
+/** What a load and its preview share. */
+export function reviewedLoad(to: Lakehouse, request: FilesLoad, ofPreview: Leniency = {}): Reviewed {
+  const { lakehouse, table, files, later, from = lakehouse, separate, auditor, deliveredMs } = request;
+  if (files.length === 0) throw new LoadError('There is no file to load.');
+  const sourceOf = (some: StoredFiles, leniency?: Leniency) =>
+    rowSourceOfFiles(new Lakehouse(from, to.duck), some, table.read, { separate, deliveredMs, ...leniency });
+  // The auditor applies MaxBadRows, so that one quarantine has all the evidence.
+  const leniency: Leniency | undefined = auditor && {
+    hasHad: ofPreview.hasHad ?? auditor.hasHad,
+    onBadRows(all) {
+      ofPreview.onBadRows?.(all);
+      for (const delivery of separate ? all.map((file) => [file]) : [all]) refuseWithoutGoodRow(delivery);
+    },
+  };
+  const rowSource: RowSource = {
+    ...sourceOf(files, leniency),
+    isLater: request.isLater,
+    later: later?.length ? sourceOf(later, { hasHad: () => true }) : undefined,
+    corrects: separate && !table.appendsSameName ? { comparesRows: table.isSameNameImplied === true } : undefined,
+    order:
+      separate && auditor
+        ? { isNewer: auditor.isNewer.bind(auditor), holds: table.keepsSourceOrder === true }
+        : undefined,
+  };
+  return { table: { ...table, ...request.write, primaryKey: primaryKeyOf(table.read) }, rowSource, auditor };
+}
+
 /** Loads the files into `Tables/{table.name}`, as one commit. */
 export function loadFiles(request: FilesLoad): Promise<LoadResult> {
-  const { lakehouse, table, files, later, from = lakehouse, separate, once, auditor, signal, logger } = request;
+  const { lakehouse, table, files, once, signal, logger } = request;
   return withLakehouse(lakehouse, { signal, memoryMB: table.memoryMB }, (to) => {
-    if (files.length === 0) throw new LoadError('There is no file to load.');
-    const sourceOf = (some: StoredFiles) => rowSourceOfFiles(new Lakehouse(from, to.duck), some, table.read, request);
-    const rowSource: RowSource = {
-      ...sourceOf(files),
-      isLater: request.isLater,
-      later: later?.length ? sourceOf(later) : undefined,
-      corrects: separate && !table.appendsSameName ? { comparesRows: table.isSameNameImplied === true } : undefined,
-      order:
-        separate && auditor
-          ? { isNewer: auditor.isNewer.bind(auditor), holds: table.keepsSourceOrder === true }
-          : undefined,
-    };
-    const write = { ...table, ...request.write, primaryKey: primaryKeyOf(table.read) };
     const settings = request.write && { read: storedSettings(table.read), write: request.write };
     const [folder, firstFile] = [`Tables/${table.name}`, files[0]?.path];
-    return writeRows(to, { folder, table: write, rowSource, auditor, once, firstFile, settings, logger });
+    return writeRows(to, { ...reviewedLoad(to, request), folder, once, firstFile, settings, logger });
   });
 }
 
-export function tableLoader(object: ObjectSettings, bronze: FileStore, logger: Logger): TableLoader {
+/** How the object's deliveries are loaded. */
+export function loadOptionsOf(object: ObjectSettings) {
   const { table } = object;
   if (!table) throw new LoadError(`${object.id} loads no table. Set LoadTable: true.`);
   // A script may give its output file the same name in every run.
   const separate = object.mode === 'incremental' && object.type !== 'script';
+  return { table, separate, write: loadSettingsOf(object, { ...table, primaryKey: primaryKeyOf(table.read) }) };
+}
+
+export function tableLoader(object: ObjectSettings, bronze: FileStore, logger: Logger): TableLoader {
+  const { table, separate, write } = loadOptionsOf(object);
   // A file that was left in place can change. Its next pull would then append the same rows again.
   const isPinned = object.type === 'fabricfiles' && table.mode === 'append' && (!separate || table.appendsSameName);
-  const write = loadSettingsOf(object, { ...table, primaryKey: primaryKeyOf(table.read) });
   const stored =
     (runId: string) =>
     ({ name, destination, etag, md5 }: LandedFile) => ({
@@ -88,6 +112,12 @@ export function tableLoader(object: ObjectSettings, bronze: FileStore, logger: L
       }),
     inspect: (appId, after, signal) =>
       inBronze(signal, (lakehouse) => inspectTable(lakehouse, table.name, appId, after)),
+    async complete({ badRows, txn: version }, appId, signal) {
+      if (badRows)
+        await inBronze(signal, (lakehouse) =>
+          new BadRowsTable(lakehouse, table, logger).follow(badRows, { appId, version }),
+        );
+    },
     rebuild: (request) =>
       inBronze(request.signal, (lakehouse) =>
         rebuildTable(lakehouse, { ...table, separate }, { ...request, write, logger }),
@@ -95,6 +125,13 @@ export function tableLoader(object: ObjectSettings, bronze: FileStore, logger: L
     undo: (request) =>
       inBronze(request.signal, (lakehouse) => undoInTable(lakehouse, { ...table, separate }, { ...request, logger })),
     missingFiles: (signal) => inBronze(signal, (lakehouse) => missingFilesOf(lakehouse, table.name)),
-    maintain: ({ dryRun = false, signal }) => inBronze(signal, (lakehouse) => maintainTable(lakehouse, table, dryRun)),
+    maintain: ({ dryRun = false, signal }) =>
+      inBronze(signal, async (lakehouse) => {
+        const upkeep = await maintainTable(lakehouse, table, dryRun);
+        if (!(await new BadRowsTable(lakehouse, table).snapshot())) return upkeep;
+        const more = await maintainTable(lakehouse, { ...table, name: badRowsTableOf(table.name) }, dryRun);
+        for (const key of ['compactedFiles', 'expiredLogFiles', 'vacuumedFiles'] as const) upkeep[key] += more[key];
+        return upkeep;
+      }),
   };
 }

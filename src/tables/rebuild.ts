@@ -1,10 +1,22 @@
 import type { TableWrite } from '../core/ledger/audits.js';
-import type { RebuildChanges, RebuildDelivery, RebuildRequest, RebuildResult } from '../core/model/loads.js';
+import type { KeptBadRows } from '../core/model/badRows.js';
+import {
+  LoadError,
+  type RebuildChanges,
+  type RebuildDelivery,
+  type RebuildRequest,
+  type RebuildResult,
+} from '../core/model/loads.js';
 import type { Logger } from '../core/model/ports.js';
 import type { LoadSettings } from '../core/model/tableSettings.js';
+import { correctsBadRows } from '../core/policy/badRows.js';
 import { groupBy } from '../core/util/collections.js';
 import { sum } from '../core/util/statistics.js';
+import { quoteValue } from '../core/util/text.js';
+import { BadRowsTable, keepBadRows } from './badRowsTable.js';
+import type { Change } from './change.js';
 import { TableCommit, type Planned, type Upload } from './commit.js';
+import type { DataFile } from './delta/actions.js';
 import { DeltaLog } from './delta/log.js';
 import type { Snapshot } from './delta/snapshot.js';
 import { rowsInLog } from './delta/statistics.js';
@@ -14,12 +26,15 @@ import { withIdentity } from './identity.js';
 import { keepsColumnTypes } from './keepColumnTypes.js';
 import type { Lakehouse } from './lakehouse.js';
 import { findCopies } from './landedCopies.js';
+import { findColumn } from './layout.js';
 import { Numbering } from './numbering.js';
+import { likelyNewName } from './read/columnNames.js';
 import { differences, foreignRowsIn, hasForeignChanges, isForeign, rowsByOrigin } from './rebuildChanges.js';
-import { resultOf, type Receipt } from './receipt.js';
+import { resultOf, withoutCells, type Receipt } from './receipt.js';
 import { ReplacedRowsWriter } from './replacedRowsWriter.js';
 import { replay, type ObjectTable, type Replayed } from './replay.js';
 import { rowSourceOfTable } from './rowSources.js';
+import type { Sources } from './sourceFiles.js';
 import { upkeepAfterCommit } from './upkeep/maintain.js';
 
 type Request = RebuildRequest & { write: LoadSettings; logger?: Logger };
@@ -35,6 +50,24 @@ function columnsOf({ columns: byRun }: Replayed): Pick<TableWrite, 'columns' | '
   };
 }
 
+/** Older deliveries may lack a listed column. A name that none has had is a mistake. */
+function refuseUnknownColumns(
+  { had, lacked, lastNames = [] }: Replayed,
+  old: Snapshot,
+  hasHad: (name: string) => boolean,
+): void {
+  const [name] =
+    [...lacked].find(([name, names]) => !had.has(name) && !findColumn(old.fields, name) && !names.some(hasHad)) ?? [];
+  if (name === undefined) return;
+  const likely = likelyNewName(
+    name,
+    lastNames.filter((each) => !had.has(each)),
+    true,
+  );
+  const hint = likely === undefined ? '' : ` The last one has ${quoteValue(likely)}.`;
+  throw new LoadError(`Columns lists ${quoteValue(name)}, which no delivery has had.${hint} Nothing was rebuilt.`);
+}
+
 /** Loads the deliveries into an empty table, and replaces the real one with that in one commit. */
 export async function rebuildTable(lakehouse: Lakehouse, table: ObjectTable, request: Request): Promise<RebuildResult> {
   const { once, dryRun, isOwn, onProgress, logger } = request;
@@ -46,7 +79,8 @@ export async function rebuildTable(lakehouse: Lakehouse, table: ObjectTable, req
       request.onUnreadable?.(delivery, error);
     });
   const deliveries = await findCopies(lakehouse.store, request.deliveries, onUnreadable);
-  const receipt: Receipt = { format: 1, mode: table.mode, rows: 0 };
+  const badRowsTable = new BadRowsTable(lakehouse, table, logger);
+  let receipt: Receipt = { format: 1, mode: table.mode, rows: 0 };
   let read: Pick<RebuildResult, 'lastColumns' | 'runRows' | 'write'> = {};
 
   async function plan(old: Snapshot, upload: Upload): Promise<Planned | undefined> {
@@ -70,8 +104,20 @@ export async function rebuildTable(lakehouse: Lakehouse, table: ObjectTable, req
     const identity = numbering?.field;
     const replaced = new ReplacedRowsWriter(draft, identity);
     if (!dryRun) await replaced.carryOver(request.replacedFiles);
-    const onReplaced = dryRun ? undefined : replaced.add.bind(replaced);
-    const replayed = await replay(draft, deliveries, { table, write, identity, onReplaced, onUnreadable, onProgress });
+    const bad = { kept: [] as KeptBadRows[], files: [] as DataFile[] };
+    async function onLoaded({ replacedFiles = [], counts }: Change, sources: Sources): Promise<void> {
+      if (dryRun) return;
+      await replaced.add(replacedFiles);
+      const { kept, files } = await keepBadRows(lakehouse, upload, counts, sources);
+      bad.kept.push(...kept);
+      bad.files.push(...files);
+    }
+    const replayed = await replay(draft, deliveries, { table, write, identity, onLoaded, onUnreadable, onProgress });
+    if (request.hasHad) refuseUnknownColumns(replayed, old, request.hasHad);
+    const loaded = deliveries.filter(({ files }) => !unreadable.has(files));
+    const lastRuns = new Map(loaded.flatMap(({ runId, files }) => files.map(({ name }) => [name, runId])));
+    const isCorrected = ({ runId, name }: KeptBadRows) =>
+      correctsBadRows(write, table.separate) && lastRuns.get(name) !== runId;
     const replacedFiles = await replaced.finish();
     // Give the rows the numbers that they have in the old table.
     if (numbering && draft.snapshot.metadata) {
@@ -86,16 +132,18 @@ export async function rebuildTable(lakehouse: Lakehouse, table: ObjectTable, req
     read = {
       lastColumns,
       runRows,
-      write: { kind: 'rebuild', write: request.write, ...columnsOf(replayed), replacedFiles: paths },
+      write: { kind: 'rebuild', write: request.write, ...columnsOf(replayed), replacedFiles: paths, badRows: bad.kept },
     };
-    Object.assign(receipt, {
+    receipt = withoutCells({
+      ...receipt,
       rows: rowsInLog(snapshot.files),
       replaced: rowsInLog(old.files),
       schemaChanged: schemaChanged(old, changes),
       // The first finding of each kind stands for the others, apart from dropped rows.
       rowMismatch: counts.map(rowMismatch).find(Boolean),
       nullDates,
-      rowsDropped: rowsDropped(counts),
+      rowsDropped: rowsDropped(counts, table.name),
+      badRows: await badRowsTable.check({ removed: 'all', added: bad.kept.filter((each) => !isCorrected(each)) }),
     });
 
     const loadedNames = new Set(runRows.map(([, name]) => name));
@@ -127,13 +175,14 @@ export async function rebuildTable(lakehouse: Lakehouse, table: ObjectTable, req
     };
     await request.beforeCommit(found);
     if (dryRun || changes.layout.fields.length === 0) return undefined;
-    return { ...changes, replacedFiles, dependsOn: (all) => all, receipt };
+    return { ...changes, replacedFiles: [...replacedFiles, ...bad.files], dependsOn: (all) => all, receipt };
   }
 
   const folder = `Tables/${table.name}`;
   const commit = new TableCommit(lakehouse, { folder, operation: 'overwrite', plan, once, logger });
   const { snapshot, planned } = await commit.run();
   const result = resultOf(table.name, receipt, snapshot.version, planned ? once.version : once.after);
+  if (planned) await badRowsTable.follow(receipt.badRows, once);
   if (planned) await upkeepAfterCommit(lakehouse, snapshot, table, logger);
   return { ...result, ...read };
 }

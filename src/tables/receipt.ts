@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { LoadRecord } from '../core/ledger/audits.js';
 import type { LoadRequest, LoadResult, UndoRecord } from '../core/model/loads.js';
+import { hideCells } from '../core/util/cells.js';
 import type { DeltaAction } from './delta/actions.js';
 
 /** The record that Landfall stores in each of its commits, under `commitInfo.landfall`. */
@@ -10,6 +11,7 @@ const RECEIPT = z.object({
   record: z.custom<LoadRecord>().optional(),
   write: z.custom<LoadResult['write']>().optional(),
   undo: z.custom<UndoRecord>().optional(),
+  badRows: z.custom<LoadResult['badRows']>().optional(),
   mode: z.enum(['overwrite', 'append', 'merge', 'snapshot']),
   rows: z.number(),
   replaced: z.number().optional(),
@@ -23,9 +25,20 @@ const RECEIPT = z.object({
 export type Receipt = z.infer<typeof RECEIPT>;
 export type Once = LoadRequest['once'];
 
+/** A receipt is stored, and its findings are sent. */
+export const withoutCells = (receipt: Receipt): Receipt => ({
+  ...receipt,
+  ...Object.fromEntries(
+    (['nullDates', 'schemaChanged', 'rowsDropped'] as const).map((key) => [
+      key,
+      receipt[key] && hideCells(receipt[key]),
+    ]),
+  ),
+});
+
 /** The result of the commit that made this version, and left the application at this `txn`. */
 export function resultOf(table: string, receipt: Receipt, version: number, txn: number): LoadResult {
-  const { record, write, undo, firstFile, replaced, ...loaded } = receipt;
+  const { record, write, undo, firstFile, replaced, badRows, ...loaded } = receipt;
   const given = Object.entries(loaded).filter(
     ([key, value]: [string, unknown]) => key !== 'format' && value !== undefined,
   );
@@ -37,6 +50,7 @@ export function resultOf(table: string, receipt: Receipt, version: number, txn: 
     undo,
     firstFile,
     replaced,
+    badRows,
   };
 }
 

@@ -62,6 +62,6 @@ export async function rejectedRowsOf(
   const sources = { names, runIds: names.map(() => runId) };
   const shapes = names.map(() => ({ columns: columns.map(({ name }) => name) }));
   const rows = withSource({ sql: stored, columns, shapes }, sources, Date.now());
-  const counts = { read, droppedForNullKey: 0, droppedAsCorrupt: 0 };
+  const counts = { read };
   return { ...sources, separate, read: async (_, consume) => ({ result: await consume(rows), counts }) };
 }

@@ -6,12 +6,12 @@ import { keptRows } from '../core/policy/baseline.js';
 import { groupBy } from '../core/util/collections.js';
 import { isoTime } from '../core/util/time.js';
 import type { Change } from './change.js';
-import type { NewFile } from './delta/dataFiles.js';
 import type { Field } from './delta/types.js';
 import type { Draft } from './draft.js';
 import { nullDates } from './findings.js';
 import { storedFilesOf, type FoundDelivery } from './landedCopies.js';
-import { rowSourceOfFiles } from './rowSources.js';
+import { rowSourceOfDeliveries } from './rowSources.js';
+import type { Sources } from './sourceFiles.js';
 
 export type ObjectTable = TableSettings & {
   /** Whether each file is a separate delivery. */
@@ -23,8 +23,8 @@ interface ReplayOptions extends Pick<RebuildRequest, 'onUnreadable' | 'onProgres
   table: ObjectTable;
   write: LoadSettings;
   identity?: Field;
-  /** Gets each load's files of replaced rows, before the scratch folder is cleared. */
-  onReplaced?: (files: readonly NewFile[]) => Promise<void>;
+  /** Gets each load before the scratch folder is cleared. */
+  onLoaded?: (change: Change, sources: Sources) => Promise<void>;
   keepsScratch?: boolean;
 }
 
@@ -41,6 +41,11 @@ export interface Replayed {
   columns: Map<string, readonly string[]>;
   /** Those of the last file that had any. */
   lastColumns?: readonly string[];
+  /** The listed columns that some file has had, and those that some file has lacked. */
+  had: Set<string>;
+  lacked: Map<string, readonly string[]>;
+  /** The names in the last file that had any. */
+  lastNames?: readonly string[];
   /** The first such finding. */
   nullDates?: string;
 }
@@ -87,15 +92,15 @@ export async function replay(
   const { table, write, identity, onUnreadable, onProgress } = options;
   const { lakehouse } = draft;
   const { separate } = table;
-  const replayed: Replayed = { counts: [], runRows: [], columns: new Map() };
+  const replayed: Replayed = { counts: [], runRows: [], columns: new Map(), had: new Set(), lacked: new Map() };
   let done = 0;
 
   async function load(batch: readonly FoundDelivery[]): Promise<void> {
     const files = storedFilesOf(batch);
-    const { deliveredMs, read = table.read } = batch.at(-1) ?? {};
-    const rowSource = rowSourceOfFiles(lakehouse, files, read, { separate, deliveredMs });
+    const { read = table.read } = batch.at(-1) ?? {};
+    const rowSource = rowSourceOfDeliveries(lakehouse, batch, table);
     const change = await draft.load(rowSource, write, identity);
-    await options.onReplaced?.(change.replacedFiles ?? []);
+    await options.onLoaded?.(change, rowSource);
     if (!options.keepsScratch) await lakehouse.clearScratch();
     const byName = groupBy(files, ({ name }) => name);
     for (const [position, counted] of change.files.entries()) {
@@ -106,6 +111,11 @@ export async function replay(
     }
     replayed.counts.push(change.counts);
     if (read.onNullDate !== 'silent') replayed.nullDates ??= nullDates(change.counts, rowSource.names);
+    for (const { columns, lacks = [], names } of change.shapes) {
+      for (const name of columns) replayed.had.add(name);
+      for (const { name, sourceNames } of lacks) replayed.lacked.set(name, sourceNames);
+      if (names?.length) replayed.lastNames = names;
+    }
     replayed.lastColumns = lastColumnsOf(change.shapes) ?? replayed.lastColumns;
   }
 

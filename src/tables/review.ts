@@ -1,12 +1,26 @@
+import { namesOf } from '../core/model/files.js';
 import { LoadError, type Auditor } from '../core/model/loads.js';
 import type { FileProfile } from '../core/model/profile.js';
 import type { TableSettings } from '../core/model/tableSettings.js';
-import { listSome, printable, quoteValue } from '../core/util/text.js';
+import { quoteEnvelope } from '../core/policy/deliveryChecks.js';
+import { printable } from '../core/util/text.js';
 import type { Change, RowSource } from './change.js';
+import { ChangePlanner } from './changePlanner.js';
 import type { Snapshot } from './delta/snapshot.js';
-import { columnsMissing, nullDates, tableProfile } from './findings.js';
+import {
+  columnsMissing,
+  nullDates,
+  rowMismatch,
+  rowsDropped,
+  schemaChanged,
+  tableProfile,
+  unlistedColumns,
+} from './findings.js';
+import { withKeptTypesAdvice } from './keepColumnTypes.js';
+import type { Lakehouse } from './lakehouse.js';
+import { Numbering } from './numbering.js';
 import type { Rows } from './read/rows.js';
-import { activeColumns, cleanColumnName, withoutPathColumns } from './spec/readSettings.js';
+import { activeColumns, cleanColumnName, nameInTable, withoutPathColumns } from './spec/readSettings.js';
 
 export interface Reviewed {
   table: TableSettings;
@@ -20,21 +34,21 @@ function refuseWithoutRowElement(files: readonly FileProfile[]): void {
     const words = envelope.filter((item) => item.includes('='));
     if (lacksRowElement && words.length > 0)
       throw new LoadError(
-        `${printable(name)}: It has no row element (see RowTag), but has ${listSome(words, quoteValue)}.`,
+        `${printable(name)}: It has no row element (see RowTag), but has ${quoteEnvelope(words)}.`,
         name,
       );
   }
 }
 
-/** Describes a load of files to the auditor, if there is one, and adds the findings that depend on the read settings. */
-export async function review(
+/** Describes a load of files to the auditor, if there is one, and gives its findings with their cells marked. */
+async function review(
   { table, rowSource, auditor }: Reviewed,
   snapshot: Snapshot,
   shapes: Rows['shapes'],
   change: Change,
 ) {
   const { names, separate } = rowSource;
-  const active = activeColumns(withoutPathColumns(table.read)).map(({ source }) => cleanColumnName(source));
+  const active = activeColumns(withoutPathColumns(table.read)).map(nameInTable);
   const listed = active.length > 0 ? active : undefined;
   const hashed = auditor && separate && table.mode === 'append' ? rowSource : undefined;
   const files: FileProfile[] = [];
@@ -46,20 +60,44 @@ export async function review(
     const extendsLast = last?.size
       ? (last.md5 !== md5 || isPacked) && last.md5 === (await hashed?.digestOf?.(position, last.size))?.md5
       : undefined;
-    files.push({ columns: [], ...shapes[position], ...counted, name, dates, md5, size, extendsLast });
+    files.push({
+      columns: [],
+      ...shapes[position],
+      ...counted,
+      name,
+      dates,
+      badRows: change.counts.badRows?.files[position],
+      md5,
+      size,
+      extendsLast,
+    });
   }
   if (!auditor) refuseWithoutRowElement(files);
-  const audited = auditor?.audit({ table: tableProfile(snapshot, table), files, records: change.counts.read, listed });
-  const seen = audited?.seenColumns ?? files.flatMap(({ columns }) => columns);
+  const audited = auditor?.audit({
+    table: tableProfile(snapshot, table),
+    files,
+    records: change.counts.read,
+    listed: table.read.keepsOtherColumns ? undefined : listed,
+  });
+  // The reader has made sure that some delivery had the columns that a file lacks.
+  const seen = [
+    ...(audited?.seenColumns ?? []),
+    ...files.flatMap(({ columns, lacks = [] }) => [...columns, ...namesOf(lacks)]),
+  ];
   return {
     record: audited?.record,
+    rowMismatch: rowMismatch(change.counts),
+    rowsDropped: rowsDropped([change.counts], table.name),
+    schemaChanged:
+      [schemaChanged(snapshot, change), unlistedColumns(audited?.newUnlisted ?? [])].filter(Boolean).join(' ') ||
+      undefined,
     nullDates: table.read.onNullDate === 'silent' ? undefined : nullDates(change.counts, names),
     columnsMissing: columnsMissing(change, table, { listed, seen }),
   };
 }
 
 /** The auditor may throw a better error. */
-export function reviewFailure(
+function reviewFailure(
   { table, rowSource, auditor }: Reviewed,
   snapshot: Snapshot,
   shapes: Rows['shapes'],
@@ -73,4 +111,17 @@ export function reviewFailure(
           columns.length > 0 ? { name: rowSource.names[position] ?? '', columns, fromPath } : [],
         );
   auditor?.auditFailure(tableProfile(snapshot, table), found, error);
+}
+
+/** All of a load that comes before anything is uploaded. It throws for files that must not be loaded. */
+export async function planAndReview(lakehouse: Lakehouse, snapshot: Snapshot, request: Reviewed) {
+  const { table, rowSource } = request;
+  const numbering = await Numbering.of(lakehouse, snapshot, table);
+  const planner = new ChangePlanner({ lakehouse, snapshot, write: table, rowSource, numbering });
+  const change = await planner.plan().catch((error: unknown) => {
+    if (!(error instanceof LoadError)) throw error;
+    reviewFailure(request, snapshot, planner.shapes, error);
+    throw withKeptTypesAdvice(snapshot, error);
+  });
+  return { change, findings: await review(request, snapshot, planner.shapes, change) };
 }

@@ -1,6 +1,8 @@
+import type { FileBadRows } from '../core/model/badRows.js';
 import { withoutChangeTime } from '../core/model/files.js';
 import { LoadError } from '../core/model/loads.js';
 import type { ReadSettings } from '../core/model/tableSettings.js';
+import { refuseWithoutGoodRow, tooManyBadRows } from '../core/policy/badRows.js';
 import type { RowSource } from './change.js';
 import { contentDigest } from './contentDigest.js';
 import { requireReadable } from './delta/features.js';
@@ -10,13 +12,12 @@ import { mapType } from './delta/types.js';
 import { countRows } from './duck.js';
 import { withTableTypes } from './keepColumnTypes.js';
 import type { Lakehouse } from './lakehouse.js';
+import { storedFilesOf, type FoundDelivery, type StoredFiles } from './landedCopies.js';
 import { readFiles } from './read/readFiles.js';
 import { FILE_POSITION, type LocalFile, type Rows } from './read/rows.js';
+import type { Leniency } from './read/scanParts.js';
 import { withSource } from './sourceFiles.js';
 import { cleanColumnName } from './spec/readSettings.js';
-
-/** If `etag` is set, only that version of the file is accepted. */
-export type StoredFiles = readonly { name: string; path: string; runId?: string; etag?: string; md5?: string }[];
 
 async function fetchFiles(from: Lakehouse, files: StoredFiles): Promise<LocalFile[]> {
   const paths = await from.fetch(
@@ -34,7 +35,11 @@ export function rowSourceOfFiles(
   from: Lakehouse,
   files: StoredFiles,
   settings: ReadSettings,
-  { separate = false, deliveredMs = Date.now() }: { separate?: boolean; deliveredMs?: number } = {},
+  {
+    separate = false,
+    deliveredMs = Date.now(),
+    ...leniency
+  }: { separate?: boolean; deliveredMs?: number } & Leniency = {},
 ): RowSource {
   let contents: LocalFile[][] | undefined;
   const names = files.map(({ name }) => name);
@@ -47,7 +52,8 @@ export function rowSourceOfFiles(
     separate,
     async read(target, consume) {
       const typed = target.keepsTypes ? withTableTypes(settings, target.fields) : settings;
-      return readFiles({ duck: from.duck, settings: typed, files: await local(), target, deliveredMs }, (rows) => {
+      const request = { duck: from.duck, settings: typed, files: await local(), target, deliveredMs, ...leniency };
+      return readFiles(request, (rows) => {
         ({ contents } = rows);
         return consume(withSource(rows, { names, runIds }, Date.now()));
       });
@@ -57,6 +63,27 @@ export function rowSourceOfFiles(
       return contentDigest(landed, contents?.[position] ?? [landed], maxBytes);
     },
   };
+}
+
+/** Reads deliveries that were accepted before. They may lack a column, and have the bad rows that they had then. */
+export function rowSourceOfDeliveries(
+  lakehouse: Lakehouse,
+  deliveries: readonly FoundDelivery[],
+  table: { read: ReadSettings; separate: boolean },
+): RowSource {
+  const { read = table.read, deliveredMs } = deliveries.at(-1) ?? {};
+  function onBadRows(all: readonly FileBadRows[]): void {
+    const left = [...all];
+    for (const { stored, acceptedBadRows, isCounted } of deliveries) {
+      const files = left.splice(0, stored.length);
+      // An earlier release accepted a delivery whose rows all had a null key.
+      if (isCounted || files.some(({ counted }) => counted > 0)) refuseWithoutGoodRow(files);
+      const { error } = tooManyBadRows(files, read.maxBadRows, acceptedBadRows) ?? {};
+      if (error) throw error.with({ marked: `${error.marked} To load it without them, raise MaxBadRows.` });
+    }
+  }
+  const options = { separate: table.separate, deliveredMs, hasHad: () => true, onBadRows };
+  return rowSourceOfFiles(lakehouse, storedFilesOf(deliveries), read, options);
 }
 
 /** The table's rows for which `filter` is true. */
@@ -77,7 +104,7 @@ export async function rowsOfTable(lakehouse: Lakehouse, snapshot: Snapshot, filt
 
 export async function rowSourceOfTable(lakehouse: Lakehouse, snapshot: Snapshot, filter?: string): Promise<RowSource> {
   const rows = await rowsOfTable(lakehouse, snapshot, filter);
-  const counts = { read: await countRows(lakehouse.duck, `(${rows.sql})`), droppedForNullKey: 0, droppedAsCorrupt: 0 };
+  const counts = { read: await countRows(lakehouse.duck, `(${rows.sql})`) };
   return {
     names: [snapshot.folder],
     separate: false,

@@ -1,8 +1,10 @@
+import type { BadRowsChange } from '../core/model/badRows.js';
 import { LoadError, type LoadResult, type UndoRecord } from '../core/model/loads.js';
 import type { Logger } from '../core/model/ports.js';
 import type { Origin, Removal, UndoPlan, UndoRequest } from '../core/model/undo.js';
 import { count } from '../core/util/text.js';
 import { addRows } from './addRows.js';
+import { BadRowsTable } from './badRowsTable.js';
 import { TableCommit, type Planned, type Upload } from './commit.js';
 import { fileKey, type DataFile } from './delta/actions.js';
 import { changeFilesBetween } from './delta/changeFeed.js';
@@ -33,7 +35,8 @@ class Undo implements UndoDraft {
   readonly replaced: UndoDraft['replaced'] = new Map();
   readonly writes: UndoRecord['writes'][number][] = [];
   readonly runRows: UndoRecord['runRows'][number][] = [];
-  readonly rejectedFiles: DataFile[] = [];
+  /** The new files of rejected rows and of bad rows. */
+  readonly keptFiles: DataFile[] = [];
   rowsOut = 0;
 
   constructor(
@@ -52,7 +55,8 @@ class Undo implements UndoDraft {
     }
     for (const removal of plan.removals) await this.remove(removal);
     for (const addition of plan.additions) {
-      const { write, runRows, replaced } = await addRows(this, { table, plan }, addition);
+      const { write, runRows, replaced, badRowsFiles = [] } = await addRows(this, { table, plan }, addition);
+      this.keptFiles.push(...badRowsFiles);
       if (write) this.writes.push({ runId: addition.runId, write });
       this.runRows.push(...runRows);
       this.rowsOut += replaced;
@@ -63,6 +67,19 @@ class Undo implements UndoDraft {
     const replacedFiles = [...this.replaced].flatMap(([path, file]) => (file ? path : []));
     const obsoleteFiles = before.filter((path) => !this.replaced.has(path));
     if (first) first.write = { ...first.write, replacedFiles, obsoleteFiles };
+  }
+
+  /** Call it after `run`. A file that was loaded again has the bad rows of that load. */
+  get badRows(): BadRowsChange {
+    const { leaving, arriving } = this.plan.badRows;
+    const added = arriving.flatMap(({ runId, name, kept }) => {
+      const { write } =
+        this.writes.find(
+          (each) => each.runId === runId && each.write.kind === 'load' && each.write.names?.includes(name),
+        ) ?? {};
+      return (write ? write.badRows?.find((each) => each.name === name) : kept) ?? [];
+    });
+    return { removed: leaving, added };
   }
 
   private async findReplacedFiles(): Promise<string[]> {
@@ -110,7 +127,7 @@ class Undo implements UndoDraft {
         { plan, removal, match },
         `(FROM ${versions.sql} WHERE ${rows.isOwn})`,
       );
-      this.rejectedFiles.push(...files);
+      this.keptFiles.push(...files);
       recorded.write.rejectedFiles = files.map(({ path }) => path);
     }
     const kept = match && columnsKeptFrom(plan, plan.columnsOf(origin) ?? draft.layout.fields.map(({ name }) => name));
@@ -197,6 +214,7 @@ export async function undoInTable(
 ): Promise<LoadResult> {
   const { once, audits, logger } = request;
   let receipt: Receipt = { format: 1, mode: table.mode, rows: 0 };
+  const badRowsTable = new BadRowsTable(lakehouse, table, logger);
 
   async function plan(old: Snapshot, upload: Upload): Promise<Planned | undefined> {
     const undo = new Undo(new Draft(lakehouse, old, upload, old.files), table, request.plan);
@@ -207,11 +225,12 @@ export async function undoInTable(
       rows: rowsInLog(snapshot.files),
       replaced: undo.rowsOut,
       undo: { audits, writes: undo.writes, runRows: undo.runRows },
+      badRows: await badRowsTable.check(undo.badRows),
     };
     const changeFiles = await upload(await changeFilesBetween(lakehouse, old, changes));
     await request.beforeCommit();
     if (changes.layout.fields.length === 0) return undefined;
-    const replacedFiles = [...undo.replaced.values(), ...undo.rejectedFiles].flatMap((file) => file ?? []);
+    const replacedFiles = [...undo.replaced.values(), ...undo.keptFiles].flatMap((file) => file ?? []);
     // Rows that another program appends meanwhile come after the ruling, unless it changes the columns under them.
     const isRelaid =
       !old.fields.every(({ name, type }) => isSameType(findColumn(changes.layout.fields, name)?.type ?? '', type)) ||
@@ -229,6 +248,7 @@ export async function undoInTable(
     once,
     logger,
   }).run();
+  if (planned) await badRowsTable.follow(receipt.badRows, once);
   if (planned) await upkeepAfterCommit(lakehouse, snapshot, table, logger);
   return resultOf(table.name, receipt, snapshot.version, planned ? once.version : once.after);
 }

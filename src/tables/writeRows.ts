@@ -1,17 +1,16 @@
 import type { TableWrite } from '../core/ledger/audits.js';
-import { LoadError, TableMovedError, type LoadResult } from '../core/model/loads.js';
+import type { BadRowsChange } from '../core/model/badRows.js';
+import { TableMovedError, type LoadResult } from '../core/model/loads.js';
 import type { Logger } from '../core/model/ports.js';
-import { ChangePlanner } from './changePlanner.js';
+import { correctsBadRows } from '../core/policy/badRows.js';
+import { BadRowsTable, keepBadRows } from './badRowsTable.js';
 import { TableCommit, type Planned, type Upload } from './commit.js';
 import type { Snapshot } from './delta/snapshot.js';
-import { rowMismatch, rowsDropped, schemaChanged } from './findings.js';
 import { otherLedgers } from './inspectTable.js';
-import { withKeptTypesAdvice } from './keepColumnTypes.js';
 import type { Lakehouse } from './lakehouse.js';
 import { findColumn } from './layout.js';
-import { Numbering } from './numbering.js';
-import { resultOf, type Once, type Receipt } from './receipt.js';
-import { review, reviewFailure, type Reviewed } from './review.js';
+import { resultOf, withoutCells, type Once, type Receipt } from './receipt.js';
+import { planAndReview, type Reviewed } from './review.js';
 import { upkeepAfterCommit } from './upkeep/maintain.js';
 
 interface WriteRequest extends Reviewed {
@@ -24,11 +23,19 @@ interface WriteRequest extends Reviewed {
   logger?: Logger;
 }
 
+function badRowsReplacedBy({ table, rowSource }: Reviewed): BadRowsChange['removed'] {
+  if (table.mode === 'overwrite') return 'all';
+  return correctsBadRows(table, rowSource.separate) && !rowSource.isLater
+    ? rowSource.names.map((name) => ({ name }))
+    : [];
+}
+
 /** Writes the rows to the scratch folder, has them reviewed, and only then uploads and commits them. */
 export async function writeRows(lakehouse: Lakehouse, request: WriteRequest): Promise<LoadResult> {
   const { folder, table, rowSource, once, firstFile, settings, logger } = request;
   const { mode } = table;
   let receipt: Receipt = { format: 1, mode, rows: 0 };
+  const badRowsTable = new BadRowsTable(lakehouse, table, logger);
   async function plan(snapshot: Snapshot, upload: Upload): Promise<Planned> {
     if (
       once?.after === 0 &&
@@ -37,15 +44,10 @@ export async function writeRows(lakehouse: Lakehouse, request: WriteRequest): Pr
       otherLedgers(snapshot, once.appId).length > 0
     )
       throw new TableMovedError(`another ledger has loaded ${folder}`);
-    const numbering = await Numbering.of(lakehouse, snapshot, table);
-    const planner = new ChangePlanner({ lakehouse, snapshot, write: table, rowSource, numbering });
-    const change = await planner.plan().catch((error: unknown) => {
-      if (!(error instanceof LoadError)) throw error;
-      reviewFailure(request, snapshot, planner.shapes, error);
-      throw withKeptTypesAdvice(snapshot, error);
-    });
+    const { change, findings } = await planAndReview(lakehouse, snapshot, request);
     const { counts, layout, replacedFiles = [], changeFiles = [] } = change;
-    receipt = {
+    const bad = await keepBadRows(lakehouse, upload, counts, rowSource);
+    receipt = withoutCells({
       format: 1,
       firstFile,
       write: settings && {
@@ -54,20 +56,24 @@ export async function writeRows(lakehouse: Lakehouse, request: WriteRequest): Pr
         columns: change.mergedColumns,
         addedColumns: layout.fields.flatMap(({ name }) => (findColumn(snapshot.fields, name) ? [] : name)),
         replacedFiles: replacedFiles.map(({ add }) => add.path),
+        badRows: bad.kept.length > 0 ? bad.kept : undefined,
       },
       mode,
       rows: counts.written,
       replaced: counts.replaced,
-      rowMismatch: rowMismatch(counts),
-      rowsDropped: rowsDropped([counts]),
-      schemaChanged: schemaChanged(snapshot, change),
-      ...(await review(request, snapshot, planner.shapes, change)),
-    };
+      ...findings,
+      badRows: await badRowsTable.check({ removed: badRowsReplacedBy(request), added: bad.kept }),
+    });
     const uploaded = { added: await upload(change.added), changeFiles: await upload(changeFiles) };
-    return { ...change, ...uploaded, replacedFiles: await upload(replacedFiles), receipt };
+    return { ...change, ...uploaded, replacedFiles: [...(await upload(replacedFiles)), ...bad.files], receipt };
   }
   const { snapshot } = await new TableCommit(lakehouse, { folder, operation: mode, plan, once, logger }).run();
   const result = resultOf(table.name, receipt, snapshot.version, once?.version ?? 0);
+  await badRowsTable.follow(receipt.badRows, once);
+  // Without a ledger, nothing can be undone.
+  if (!settings)
+    for (const path of new Set(receipt.badRows?.added.flatMap(({ paths }) => paths)))
+      await lakehouse.store.delete(`${folder}/${path}`);
   await upkeepAfterCommit(lakehouse, snapshot, table, logger);
   return result;
 }

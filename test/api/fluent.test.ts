@@ -58,7 +58,7 @@ describe('a fluent load', () => {
     const warn = vi.spyOn(process, 'emitWarning').mockImplementation(() => undefined);
     const source = fromCsv('a.csv').columns([{ SourceColumn: 'day', SourceDataType: 'date' }]);
     const { nullDates } = await source.toTable('t').run();
-    expect(nullDates).toContain('2/3/2026');
+    expect(nullDates).toContain('"9/9/9999" in a.csv, line 2');
     expect(warn).toHaveBeenCalledWith(`t: ${nullDates}`);
   });
 
@@ -68,7 +68,7 @@ describe('a fluent load', () => {
     const source = fromJson('a.json').columns([{ SourceColumn: 'id', IsPrimaryKey: true }, 'nmae']);
     await source.toTable('t').run();
     expect(warn.mock.calls).toEqual([
-      [expect.stringContaining('t: The load dropped 1 row with a null key')],
+      [expect.stringContaining('t: The load dropped 1 bad row, which the table t_bad_rows has')],
       [expect.stringContaining('t: Columns lists "nmae", which no record has had')],
     ]);
   });

@@ -28,7 +28,7 @@ it('quarantines an error page, says how to go on, and takes the next good delive
   const { run } = JSON.parse(project.read('lake', ofType(bad.actions, 'pull')[0].manifest));
   expect(ofType(bad.actions, 'report')[0].message).toMatch(
     new RegExp(
-      `Columns: .*"Internal_Server_Error".*landfall approve c/orders --run ${run}.*landfall reject c/orders --run ${run}`,
+      `Columns: .*"Aaaaaaaa_Aaaaaa_Aaaaa".*landfall preview c/orders --run ${run}.*landfall approve c/orders --run ${run}.*landfall reject c/orders --run ${run}`,
     ),
   );
   expect((await landfall(['pull'], project)).status).toBe(1);

@@ -22,7 +22,6 @@ it.each([
   ['Empty', 'csv.gz', '', {}],
   ['Empty', 'json', '[]', {}],
   ['Empty', 'json', '[{"id":null,"v":null}]', {}],
-  ['Empty', 'csv', 'id,v\n,a\n', KEYED],
   ['Empty', 'xml', '<orders/>', {}],
   ['Empty', 'xml', '<error code="500"/>', { Mode: 'append', AllowEmpty: true }],
   ['Empty', 'xml', '<error>Busy</error>', { Mode: 'append' }],
@@ -203,7 +202,7 @@ it('reports a new column, a changed type and dropped rows, until a load has none
     rows: rowsOf,
   } = supplier({ Columns: [{ SourceColumn: 'id', SourceDataType: 'int', IsPrimaryKey: true }] });
   expect((await deliver('id,v\n1,a\n,b\n,c\n')).reports).toEqual({
-    rows_dropped: expect.stringContaining('2 rows with a null key'),
+    rows_dropped: expect.stringContaining('2 rows where "id" is empty'),
   });
   change({ Columns: null });
   expect(await deliver('id,v\n01,a\n')).toMatchObject({

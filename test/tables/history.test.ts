@@ -26,18 +26,18 @@ describe('a delivery that fails', () => {
     'stays owed with %j, until it is rejected, and can be put back',
     async (settings) => {
       const { deliver, rule, rows, runs, change } = supplier({ ...settings, ...TYPED });
-      for (const text of [csv('1,a'), csv('NA,b', '2,b')]) await deliver(text);
+      for (const text of [csv('1,a'), csv('NA,b')]) await deliver(text);
       expect((await deliver(csv('3,c'))).reports).toHaveProperty('load_failed');
       expect((await runs()).map(({ state }) => state)).toEqual(['loaded', 'failed', 'waiting']);
       expect((await rule('rejected')).reports).toEqual({});
       expect(await rows(ROW)).toEqual(['1a', '3c']);
 
       const { id } = (await runs())[1];
-      await expect(rule('approved', id)).rejects.toThrow(/"NA" in the column "id"/);
+      await expect(rule('approved', id)).rejects.toThrow(/"AA" in the column "id"/);
       expect((await runs())[1].state).toBe('rejected');
       change({ NullValues: 'NA' });
       await rule('approved', id);
-      expect(await rows('concat(id, v)')).toEqual(['1a', '2b', '3c', 'b']);
+      expect(await rows('concat(id, v)')).toEqual(['1a', '3c', 'b']);
     },
   );
 

@@ -155,7 +155,9 @@ describe('merge', () => {
   ] as const)('refuses a date that does not fit in a key of %j', async (write) => {
     const { read } = typed({ day: 'date', v: 'string' });
     const lake = makeLake({ ...write, read: { ...read, onNullDate: 'silent' } });
-    await expect(lake.load('day,v\n2026-03-02,a\n03.03.2026,b\n')).rejects.toThrow('line 3: "03.03.2026"');
+    await expect(lake.load('day,v\n2026-03-02,a\n03.03.2026,b\n')).rejects.toThrow(
+      'line 3: A value shaped "99.99.9999"',
+    );
   });
 
   it('clears the rescued text of a row that is replaced', async () => {
@@ -172,10 +174,12 @@ describe('merge', () => {
     expect((await lake.rows('id || v')).flat()).toEqual(['1second', '2first']);
   });
 
-  it('refuses a duplicate key in one file, and shows it', async () => {
+  it('refuses a duplicate key in one file, and says where it is', async () => {
     const lake = makeLake({ mode: 'merge', upsertKeys: ['id', 'line'] });
     const loading = lake.load({ 'a.csv': 'id,line\n7,\n', 'b.csv': 'id,line\n7,1\n7,\n7,\n' });
-    await expect(loading).rejects.toThrow('b.csv has the key id = "7", line = null 2 times');
+    await expect(loading).rejects.toThrow(
+      'b.csv has the key id = a value shaped "9", line = null 2 times, first in line 3 and line 4',
+    );
     await expect(loading).rejects.toMatchObject({ name: 'LoadError', file: 'b.csv' });
     expect(lake.files()).toEqual([]);
   });
@@ -309,7 +313,12 @@ it('refuses a file with a column that Landfall adds itself', async () => {
 });
 
 it('reports rows that were neither written nor dropped', () => {
-  const counts = { read: 10, droppedForNullKey: 1, droppedAsCorrupt: 2, droppedForRepeatedKey: 1, superseded: 2 };
+  const counts = {
+    read: 10,
+    badRows: { files: [{ counted: 1, dropped: 2 }] },
+    droppedForRepeatedKey: 1,
+    superseded: 2,
+  };
   expect(rowMismatch({ ...counts, written: 4 })).toBeUndefined();
   expect(rowMismatch({ ...counts, written: 3 })).toBe('Of 10 rows read, 3 went into the table and 6 were dropped.');
 });

@@ -253,7 +253,7 @@ describe('a rebuild', () => {
       { ...APPEND, ...columns('id', 'v') },
       { 'a.csv': 'id,v\n1,a\n2,a\n' },
     );
-    change(columns('id', 'v', 'w'));
+    change({ Columns: ['id', 'v', { SourceColumn: 'w', IsPrimaryKey: true }] });
     await deliver({ 'b.csv': 'id,v,w\n3,b,c\n' });
     await expect(rebuild({ skipUnreadable: true })).rejects.toThrow(
       `cannot be read:\n  a.csv of the run ${ids[0]} (2 rows): `,

@@ -16,6 +16,8 @@ export interface LoadedTable extends Loaded {
 
 interface ColumnOption {
   SourceColumn: string;
+  Aliases?: string | readonly string[];
+  TargetColumn?: string;
   SourceDataType?: string;
   IsPrimaryKey?: boolean;
   IsActive?: boolean;
@@ -32,6 +34,8 @@ interface Options extends LibraryOptions {
   /** Same format as `Bronze`. Default: the `Bronze` of ./landfall.yaml, or else the current directory. */
   lakehouse: string | { Secret: string; Container: string; Folder?: string };
   columns: readonly (string | ColumnOption)[];
+  otherColumns: 'drop' | 'keep';
+  maxBadRows: number | `${number}%`;
   ignoreNullKey: boolean;
   nullValues: string | readonly string[];
   trueValues: string | readonly string[];
@@ -89,6 +93,8 @@ const keyOf = (name: keyof Options) =>
 const FOR_EVERY_SOURCE = [
   'lakehouse',
   'columns',
+  'otherColumns',
+  'maxBadRows',
   'ignoreNullKey',
   'nullValues',
   'trueValues',

@@ -1,3 +1,4 @@
+import type { KeptBadRows } from '../model/badRows.js';
 import type { CheckName } from '../model/checkSettings.js';
 import { namesOf, type FileVersion } from '../model/files.js';
 import type { LoadSettings, TableMode } from '../model/tableSettings.js';
@@ -7,8 +8,10 @@ import { stableHash } from '../util/text.js';
 
 /** Why files are not loaded. Without `check`, it is the error of a load. */
 export interface Evidence {
-  check?: CheckName;
+  check?: CheckName | 'BadRows';
   message: string;
+  /** An approval covers this many. */
+  badRows?: number;
 }
 
 export const RULINGS = ['approved', 'rejected'] as const;
@@ -73,6 +76,7 @@ export interface TableWrite {
   obsoleteFiles?: readonly string[];
   /** The rows that an `undo` has taken out. */
   rejectedFiles?: readonly string[];
+  badRows?: readonly KeptBadRows[];
 }
 
 /** Where a ledger has left its table. */
@@ -97,7 +101,10 @@ export interface Baseline {
   optional?: readonly string[];
   /** JSON and XML: the fields that are too new to be required, with the number of records that had them. */
   recent?: readonly (readonly [string, number])[];
+  /** XML: what stood around the rows. Each value is a hash, unless an earlier release wrote it. */
   envelope?: readonly string[];
+  /** The hashes of the column names that deliveries have had, loaded or not. */
+  names?: readonly number[];
 }
 
 /** The rows that each file gave, and those that it corrected. Null: it is accepted, but a later file has its place. */

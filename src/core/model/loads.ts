@@ -1,24 +1,55 @@
 import type { Audit, FileVerdict, LoadRecord, TableWrite } from '../ledger/audits.js';
 import type { LandedFile, Loaded } from '../ledger/facts.js';
+import { hideCells, showCells } from '../util/cells.js';
 import { LandfallError } from '../util/errors.js';
+import type { BadRowsChange } from './badRows.js';
 import type { FileProfile, LoadProfile, TableProfile } from './profile.js';
 import type { Suggestion } from './suggestion.js';
 import type { ReadSettings } from './tableSettings.js';
 
-/** A fault that a retry will not fix: in a file, in the settings, or in the table. */
+interface FaultDetails {
+  /** The message, with its cells marked as `quoteCell` does. */
+  marked: string;
+  /** The column names in the file, where the fault is that they are not the expected ones. */
+  columns?: readonly string[];
+  /** The ways out that the message names, the likeliest first. */
+  suggestions?: readonly Suggestion[];
+}
+
+/** A fault that a retry will not fix: in a file, in the settings, or in the table. Its message has no cell. */
 export class LoadError extends LandfallError {
   override name = 'LoadError';
+  // These may hold cells, and Node prints an error's public fields.
+  readonly #details: FaultDetails;
 
   constructor(
-    message: string,
+    marked: string,
     /** The name of the file at fault, where it is one file. */
     readonly file?: string,
-    /** The column names in that file, where the fault is that they are not the expected ones. */
-    readonly columns?: readonly string[],
-    /** The ways out that the message names, the likeliest first. */
-    readonly suggestions: readonly Suggestion[] = [],
+    details: Omit<FaultDetails, 'marked'> = {},
   ) {
-    super(message, { cause: file === undefined ? 'load_refused' : 'unreadable_file' });
+    super(hideCells(marked), { cause: file === undefined ? 'load_refused' : 'unreadable_file' });
+    this.#details = { ...details, marked };
+  }
+
+  get marked(): string {
+    return this.#details.marked;
+  }
+
+  get messageWithCells(): string {
+    return showCells(this.marked);
+  }
+
+  get columns(): readonly string[] | undefined {
+    return this.#details.columns;
+  }
+
+  get suggestions(): readonly Suggestion[] {
+    return this.#details.suggestions ?? [];
+  }
+
+  with(changes: Partial<FaultDetails>): LoadError {
+    return new LoadError(changes.marked ?? this.marked, this.file, { ...this.#details, ...changes });
   }
 }
 
@@ -41,12 +72,21 @@ export class ScratchFullError extends LandfallError {
   override cause = 'scratch_full';
 }
 
+type Failed = readonly Pick<FileVerdict, 'names' | 'evidence' | 'checks'>[];
+
 /** Some deliveries of a load failed a check, so nothing was committed. */
 export class QuarantineError extends LandfallError {
   override name = 'QuarantineError';
+  /** Without cells. */
+  readonly failed: Failed;
 
-  constructor(readonly failed: readonly Pick<FileVerdict, 'names' | 'evidence' | 'checks'>[]) {
-    super(failed.flatMap(({ evidence }) => evidence.map(({ message }) => message)).join(' '));
+  /** The evidence has its cells marked. */
+  constructor(readonly marked: Failed) {
+    super(hideCells(marked.flatMap(({ evidence }) => evidence.map(({ message }) => message)).join(' ')));
+    this.failed = marked.map((verdict) => ({
+      ...verdict,
+      evidence: verdict.evidence.map((each) => ({ ...each, message: hideCells(each.message) })),
+    }));
   }
 }
 
@@ -59,8 +99,10 @@ export class TableMovedError extends LandfallError {
 export interface Auditor {
   lastOfName(name: string): { md5: string; size?: number } | undefined;
   isNewer(inTable: string, name: string): boolean;
-  /** `seenColumns` are those that this delivery or an earlier one had. */
-  audit(profile: LoadProfile): { record: LoadRecord; seenColumns: readonly string[] };
+  /** Whether an accepted delivery has had a column of this name. */
+  hasHad: (name: string) => boolean;
+  /** `seenColumns` are those that this delivery or an earlier one had. `newUnlisted` are new, and not loaded. */
+  audit(profile: LoadProfile): { record: LoadRecord; seenColumns: readonly string[]; newUnlisted: readonly string[] };
   /** For a load that has failed, with the files whose column names were found before that. */
   auditFailure(
     table: TableProfile,
@@ -103,6 +145,8 @@ export interface LoadResult {
   undo?: UndoRecord;
   /** The first file's destination. Unset for a rebuild and a ruling. */
   firstFile?: string;
+  /** What the table of bad rows must do to follow the commit. */
+  badRows?: BadRowsChange;
 }
 
 /** A commit of another program that has deleted or updated rows. */
@@ -144,6 +188,8 @@ export interface RebuildDelivery {
   read?: ReadSettings;
   /** Its rows must be counted, which takes a scan of its own where other files have the same name. */
   isCounted?: boolean;
+  /** How many bad rows it was accepted with. */
+  acceptedBadRows?: number;
   files: readonly { name: string; copies: readonly LandedFile[] }[];
 }
 
@@ -153,6 +199,8 @@ export interface RebuildRequest {
   /** Whether rows of this run and file are the object's. Those of an earlier release have no run. */
   isOwn: (runId: string | undefined, name: string) => boolean;
   keepsForeignRows: boolean;
+  /** Set if the settings are new, so that `Columns` may list a name that no delivery has had. */
+  hasHad?: Auditor['hasHad'];
   /** The files of replaced rows, of which other programs' rows are carried over. */
   replacedFiles: readonly string[];
   /** Whether the ledger knows that another program has deleted or updated rows. */

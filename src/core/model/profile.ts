@@ -1,10 +1,18 @@
+import type { FileBadRows } from './badRows.js';
 import type { Suggestion } from './suggestion.js';
 
 /** What reading a file showed, before any value was converted. */
 export interface FileShape {
   /** The table's names for the loaded columns that the file has. */
   columns: string[];
-  /** Those of them that come from its path. */
+  /** The file's own names for all its columns, and those of them that `Columns` leaves out without saying so. */
+  names?: string[];
+  unlisted?: string[];
+  /** The listed columns that a CSV file, a sheet or a Parquet file lacks, each with all its names. */
+  lacks?: { name: string; sourceNames: readonly string[] }[];
+  /** What the reader has found out by itself. */
+  detected?: { delimiter?: string; sheet?: string; rowTag?: string; titleRows?: number };
+  /** Those of the loaded columns that come from its path. */
   fromPath?: string[];
   /** JSON and XML: the columns that every record has. */
   inEveryRecord?: string[];
@@ -25,6 +33,8 @@ export interface DateMisfits {
   column: string;
   pattern: string;
   example: string;
+  /** Where in the file that is, such as `line 7`. */
+  where?: string;
   fits: number;
   misfits: number;
   /** The misfits that match with day and month swapped. */
@@ -42,6 +52,7 @@ export interface UnclearTimes {
   column: string;
   zone: string;
   example: string;
+  where?: string;
   values: number;
 }
 
@@ -57,6 +68,8 @@ export interface FileProfile extends FileShape {
   /** The table's rows that it replaces as a correction. */
   replaces: number;
   dates: DateMisfits[];
+  /** Set if any file of the load has bad rows. */
+  badRows?: FileBadRows;
   /** The rows that it shares with those it replaces. Counted only where the `Correction` check needs it. */
   shares?: number;
   /** A file in the table whose name sorts later, and which has a different row for one of the same keys. */
@@ -80,6 +93,6 @@ export interface LoadProfile {
   files: FileProfile[];
   /** The records in all files, including dropped ones. */
   records: number;
-  /** The columns that `Columns` selects, if it is set. */
+  /** The columns that `Columns` selects, if it leaves the others out. */
   listed?: string[];
 }

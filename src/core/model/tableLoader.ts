@@ -5,6 +5,8 @@ import type { UndoRequest } from './undo.js';
 export interface TableLoader {
   load(request: LoadRequest): Promise<LoadResult>;
   inspect(appId: string, after: number, signal?: AbortSignal): Promise<TableInspection>;
+  /** Does what a process that died after this commit has left undone. Call it before the ledger records the commit. */
+  complete(commit: LoadResult, appId: string, signal?: AbortSignal): Promise<void>;
   undo(request: UndoRequest): Promise<LoadResult>;
   /** The data files that the table's log names and its folder lacks. */
   missingFiles(signal?: AbortSignal): Promise<string[]>;

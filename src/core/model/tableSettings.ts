@@ -1,4 +1,5 @@
 import type { NamePattern } from '../util/pattern.js';
+import type { BadRowLimit } from './badRows.js';
 
 export type TableMode = 'overwrite' | 'append' | 'merge' | 'snapshot';
 
@@ -66,6 +67,10 @@ export type ColumnType =
 export interface ColumnSettings {
   /** As the file names it. */
   source: string;
+  /** Its other names in files. */
+  aliases?: readonly string[];
+  /** Its name in the table. Unset: `source`. */
+  target?: string;
   /** Unset: text, or in Parquet the type that the file has. */
   type?: ColumnType;
   isPrimaryKey: boolean;
@@ -124,5 +129,8 @@ export interface ReadSettings {
   rowTag?: string;
   /** Empty: all that the files have. */
   columns: readonly ColumnSettings[];
+  /** The columns that `columns` does not list are loaded too. */
+  keepsOtherColumns?: boolean;
   ignoreNullKey: boolean;
+  maxBadRows?: BadRowLimit;
 }

@@ -1,4 +1,5 @@
 import type { Audit } from '../ledger/audits.js';
+import type { KeptBadRows } from './badRows.js';
 import type { LoadRequest, RebuildDelivery } from './loads.js';
 import type { LoadSettings } from './tableSettings.js';
 
@@ -51,6 +52,8 @@ export interface Addition extends RebuildDelivery {
   /** The files that have the rows which its rejection took out, and what its last load required of the next. */
   rejectedFiles: readonly string[];
   required?: readonly string[];
+  /** Those of its last load, which stand unless its files are read again. */
+  badRows: readonly KeptBadRows[];
   /** A removed file corrected it, so a row of it that does not come back was deleted by another program. */
   wasReplaced: boolean;
   /** The later deliveries whose rows have no `_run_id`. Only their files can tell which keys they have. */
@@ -63,6 +66,8 @@ export interface UndoPlan {
   removals: readonly Removal[];
   /** Oldest first. */
   additions: readonly Addition[];
+  /** The files whose bad rows go, and those whose bad rows come, with any that are kept from their last load. */
+  badRows: { leaving: readonly Origin[]; arriving: readonly (Origin & { kept?: KeptBadRows })[] };
   /** Without a required one, rows could be lost. */
   replacedFiles: readonly { path: string; isRequired: boolean }[];
   /** A file's place in the order of loads. The run is empty for a row without one. */

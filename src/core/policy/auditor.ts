@@ -1,6 +1,13 @@
 import { loadedRowsIn } from '../delivery/delivery.js';
 import { deliveriesIn } from '../delivery/identify.js';
-import type { Baseline, FileVerdict, LoadRecord } from '../ledger/audits.js';
+import {
+  approvedIn,
+  type Audit,
+  type Baseline,
+  type Evidence,
+  type FileVerdict,
+  type LoadRecord,
+} from '../ledger/audits.js';
 import type { LandedFile, Run } from '../ledger/facts.js';
 import { DIGESTS_KEPT_MS } from '../ledger/foldLoads.js';
 import type { Situation } from '../model/checkInput.js';
@@ -9,7 +16,8 @@ import { QuarantineError, type Auditor, type LoadError } from '../model/loads.js
 import type { FileProfile, LoadProfile, TableProfile } from '../model/profile.js';
 import type { NamePattern } from '../util/pattern.js';
 import { sum } from '../util/statistics.js';
-import { baselineAfter, keptRows, rowsIn, seenColumns, withTable } from './baseline.js';
+import { acceptedBadRows, tooManyBadRows } from './badRows.js';
+import { among, baselineAfter, hadIn, keptRows, rowsIn, seenColumns, withTable } from './baseline.js';
 import { checksOn, evidenceAgainst, noCommonColumn } from './deliveryChecks.js';
 import { tracksVersions } from './loadOrder.js';
 import { sortsAfter } from './order.js';
@@ -18,7 +26,8 @@ import { writeModeOf } from './quarantine.js';
 interface Load extends Situation {
   run: Run<LandedFile>;
   files: readonly LandedFile[];
-  approved: ReadonlySet<string>;
+  /** The run's verdicts so far. */
+  audit: Pick<Audit, 'verdicts'>;
   /** Whether a newer delivery is in the table already. */
   isLate: boolean;
 }
@@ -65,16 +74,20 @@ export class DeliveryAuditor implements Auditor {
   private readonly baseline: Baseline;
   /** A delivery that is pulled again has taught the checks already. */
   private readonly isRepeat: boolean;
+  private readonly approved: ReadonlySet<string>;
+  readonly hasHad: Auditor['hasHad'];
 
   constructor(private readonly load: Load) {
     const { loads, deliveries } = load.state;
     this.baseline = { ...loads.baseline, rows: loadedRowsIn(deliveries) };
+    this.approved = approvedIn(load.audit);
+    this.hasHad = hadIn(this.baseline);
     const [id = ''] = load.run.mode === 'snapshot' ? (deliveries.runs.get(load.run.id)?.deliveryIds ?? []) : [];
     this.isRepeat = deliveries.byId.get(id)?.state === 'loaded';
   }
 
   audit(profile: LoadProfile): ReturnType<Auditor['audit']> {
-    const { object, run, approved, isLate } = this.load;
+    const { object, run, isLate } = this.load;
     const mode = writeModeOf(object);
     const digests = mode === 'append' && object.mode === 'incremental' ? new Digests(this.load) : undefined;
     const landedByName = new Map(this.load.files.map((file) => [file.name, file]));
@@ -82,6 +95,7 @@ export class DeliveryAuditor implements Auditor {
     const checks = checksOn(object.checks);
     // A marker counts the rows of the whole set.
     const marker = profile.files.length === run.files.length ? run.marker : undefined;
+    const newUnlisted = new Set<string>();
     let { table } = profile;
     let baseline = withTable(this.baseline, table, profile.files);
 
@@ -90,12 +104,16 @@ export class DeliveryAuditor implements Auditor {
       const landed = names.flatMap((name) => landedByName.get(name) ?? []);
       const duplicateOf = files[0] && digests?.duplicateOf(files[0]);
       const content = { ...profile, mode, landed, files, table, baseline, duplicateOf, marker };
-      const isApproved = names.every((name) => approved.has(name));
-      const evidence = isApproved ? [] : evidenceAgainst(content, object.checks);
+      const isApproved = names.every((name) => this.approved.has(name));
+      const evidence = [...this.badRowsIn(files), ...(isApproved ? [] : evidenceAgainst(content, object.checks))];
       if (evidence.length > 0) {
         failed.push({ names, evidence, checks });
         continue;
       }
+      // Until the names are on record, as at the first delivery, an unlisted column may have been left out on purpose.
+      const [hasHad, inTable] = [baseline.names && hadIn(baseline), among(table.columns)];
+      for (const name of files.flatMap(({ unlisted = [], rows }) => (rows > 0 ? unlisted : [])))
+        if (hasHad && !hasHad(name) && !inTable(name)) newUnlisted.add(name);
       if (!this.isRepeat || !baseline.required) baseline = baselineAfter(baseline, files, isLate);
       const columns = [...new Set([...table.columns, ...files.flatMap((file) => file.columns)])];
       table = { columns, hasRows: table.hasRows || rowsIn(files) > 0 };
@@ -115,7 +133,21 @@ export class DeliveryAuditor implements Auditor {
       dropped: profile.records - sum(profile.files.map(keptRows)),
       nullDateColumns: [...new Set(profile.files.flatMap(({ dates }) => dates.map(({ column }) => column)))],
     };
-    return { record, seenColumns: seenColumns(baseline) };
+    return { record, seenColumns: seenColumns(baseline), newUnlisted: [...newUnlisted] };
+  }
+
+  /** An approval for another reason does not cover bad rows that nobody has seen. */
+  private badRowsIn(files: readonly FileProfile[]): Evidence[] {
+    const { object, audit } = this.load;
+    const accepted = acceptedBadRows(audit, files[0]?.name ?? '');
+    const found = tooManyBadRows(
+      files.flatMap(({ badRows }) => badRows ?? []),
+      object.table?.read.maxBadRows,
+      accepted,
+    );
+    if (!found) return [];
+    const effect = 'An approval loads the good rows, and puts these in the table of bad rows.';
+    return [{ check: 'BadRows', message: `${found.error.marked} ${effect}`, badRows: found.rows }];
   }
 
   /** The last file of this name, where a new one is appended only because that is the default. */
@@ -145,15 +177,15 @@ export class DeliveryAuditor implements Auditor {
     found: readonly Pick<FileProfile, 'name' | 'columns' | 'fromPath'>[],
     error: LoadError,
   ): void {
-    const { object, files, approved } = this.load;
+    const { object, files } = this.load;
     if (object.checks.off.includes('Columns')) return;
     const byName = new Map(found.map((file) => [file.name, file]));
     const failed = deliveriesIn(object, files).flatMap((delivery) => {
       const names = delivery.map(({ name }) => name);
       const [evidence] = names.flatMap((name) => {
-        const file = approved.has(name) ? undefined : byName.get(name);
+        const file = this.approved.has(name) ? undefined : byName.get(name);
         const message = file && noCommonColumn(file, { table, baseline: this.baseline });
-        const cause = name === error.file ? ` ${error.message}` : '';
+        const cause = name === error.file ? ` ${error.marked}` : '';
         return message ? { check: 'Columns' as const, message: message + cause } : [];
       });
       return evidence ? { names, evidence: [evidence], checks: [evidence.check] } : [];

@@ -2,9 +2,13 @@ import { DELIVERIES_COMPARED } from '../delivery/delivery.js';
 import type { Baseline } from '../ledger/audits.js';
 import type { FileProfile, TableProfile } from '../model/profile.js';
 import { sum } from '../util/statistics.js';
+import { stableHash } from '../util/text.js';
 
 /** A field that first appears in a few records may be a rare one, so it is required only after this many. */
 const RECORDS_TO_REQUIRE = 20;
+
+/** Twice as many as a table can have. */
+const NAMES_KEPT = 4000;
 
 /** A test for the names, in any letter case. */
 export function among(names: readonly string[]): (name: string) => boolean {
@@ -22,6 +26,24 @@ export const seenColumns = ({ required = [], optional = [], recent = [] }: Basel
   ...optional,
   ...recent.map(([name]) => name),
 ];
+
+const hashOfName = (name: string) => stableHash(name.toLowerCase());
+
+/** A test for the column names that accepted deliveries have had. */
+export function hadIn(baseline: Baseline): (name: string) => boolean {
+  const hashes = new Set([...(baseline.names ?? []), ...seenColumns(baseline).map(hashOfName)]);
+  return (name) => hashes.has(hashOfName(name));
+}
+
+/** Whether enough of the names are known to show that they are a header, and not a row of cells. */
+export function isKnownHeader(names: readonly string[], known: readonly string[]): boolean {
+  const shared = names.filter(among(known)).length;
+  return shared > 0 && shared >= Math.min(names.length, known.length) / 2;
+}
+
+/** An item of an XML envelope as the ledger has it, since its value may be a person's name. */
+export const withHashedValue = (item: string): string =>
+  item.replace(/=(?!#\d+$)(.*)/s, (_, value: string) => `=#${stableHash(value)}`);
 
 /** Fills in what is not on record, as after an upgrade or the loss of `State`, from the table itself. */
 export function withTable(baseline: Baseline, { lastLoad }: TableProfile, files: readonly FileProfile[]): Baseline {
@@ -69,7 +91,10 @@ export function baselineAfter(baseline: Baseline, files: readonly FileProfile[],
     rows: [...baseline.rows, rowsIn(files)].slice(-DELIVERIES_COMPARED),
   };
   const envelope = files.flatMap((file) => file.envelope ?? []);
-  if (envelope.length > 0) after.envelope = [...new Set([...envelope, ...(baseline.envelope ?? [])])].slice(0, 50);
+  if (envelope.length > 0)
+    after.envelope = [...new Set([...envelope, ...(baseline.envelope ?? [])].map(withHashedValue))].slice(0, 50);
+  const names = withColumns.flatMap((file) => file.names?.map(hashOfName) ?? []);
+  if (names.length > 0) after.names = [...new Set([...names, ...(baseline.names ?? [])])].slice(0, NAMES_KEPT);
   if (isLate && baseline.required) after.required = after.required?.filter(among(baseline.required));
   return after;
 }

@@ -4,9 +4,10 @@ import { CHECK_NAMES, type CheckName, type CheckSettings } from '../model/checkS
 import type { DateMisfits, FileProfile, TableProfile } from '../model/profile.js';
 import { offer } from '../model/suggestion.js';
 import type { TableMode } from '../model/tableSettings.js';
+import { eitherWording, listCells, quoteCell, quoteColumn, shapeOf } from '../util/cells.js';
 import { sum } from '../util/statistics.js';
 import { count, listSome, printable, quoteValue } from '../util/text.js';
-import { among, keptRows, rowsIn } from './baseline.js';
+import { among, hadIn, isKnownHeader, keptRows, rowsIn, withHashedValue } from './baseline.js';
 
 /** What the checks see of one delivery, and of those before it. */
 interface Content {
@@ -43,6 +44,12 @@ function ofEach<File>(files: readonly File[], evidenceOf: (file: File) => string
   return `${found[0] ?? ''} So ${found.length === 2 ? 'does 1 more file' : `do ${found.length - 1} more files`}.`;
 }
 
+/** What XML has in place of rows. An HTTP status is no one's data. */
+export function quoteEnvelope(items: readonly string[]): string {
+  const shaped = (item: string) => quoteValue(item.replace(/=(?![45]\d\d$).*/s, shapeOf));
+  return eitherWording(listSome(items, quoteValue), listSome(items, shaped));
+}
+
 /** A table that has never had a row may have got its columns from an error message. */
 export function noCommonColumn(
   file: Pick<FileProfile, 'name' | 'columns' | 'fromPath'>,
@@ -50,14 +57,17 @@ export function noCommonColumn(
 ): string | undefined {
   const isEstablished = table.columns.length > 0 && (table.hasRows || baseline.rows.some((rows) => rows > 0));
   if (!isEstablished || ownColumns(file).some(among(table.columns))) return undefined;
-  const own = file.columns.length > 0 ? ` It has ${listSome(file.columns, quoteValue)}.` : '';
+  const own = file.columns.length > 0 ? ` It has ${listCells(file.columns)}.` : '';
   return `${nameOf(file)} has none of the table's columns (${listSome(table.columns, quoteValue)}).${own}`;
 }
+
+const onLine = (where: string | undefined) => (where === undefined ? '' : ` in ${where}`);
 
 function wrongPattern({
   column,
   pattern,
   example,
+  where,
   fits,
   misfits,
   swappedFits,
@@ -68,7 +78,7 @@ function wrongPattern({
   if (fits > 0 && !isSwapped) return undefined;
   const which = `${fits > 0 ? count(misfits, 'date') : 'no date'} in ${quoteValue(column)} that ${fits > 0 ? 'cannot' : 'can'} be read`;
   const swap = isSwapped ? ' Day and month seem to be swapped.' : '';
-  return `${which} with the Dateformat ${pattern}, such as ${quoteValue(example)}.${swap}${offer(suggestions)}`;
+  return `${which} with the Dateformat ${pattern}, such as ${quoteCell(example)}${onLine(where)}.${swap}${offer(suggestions)}`;
 }
 
 const checksum = ({ landed }: Pick<Content, 'landed'>) =>
@@ -80,17 +90,17 @@ const checksum = ({ landed }: Pick<Content, 'landed'>) =>
 
 const CHECKS: Record<CheckName, Check> = {
   Empty({ mode, files, table, baseline }, { allowEmpty }) {
-    const { envelope = [] } = baseline;
+    const envelope = baseline.envelope?.map(withHashedValue) ?? [];
     // A code that differed between earlier deliveries, such as a batch id, may differ again.
     const varies = (item: string) =>
       /=.*\d/.test(item) &&
       envelope.filter((known) => known.split('=')[0] === item.split('=')[0]).length > 1 &&
       !/=[45]\d\d$/.test(item);
-    const isKnown = (item: string) => envelope.includes(item) || varies(item);
+    const isKnown = (item: string) => envelope.includes(withHashedValue(item)) || varies(item);
     const notData = ofEach(files, (file) => {
       const unknown = (file.lacksRowElement && file.envelope?.filter((item) => !isKnown(item))) || [];
       return unknown.length > 0
-        ? `${nameOf(file)} has no row element (see RowTag), but has ${listSome(unknown, quoteValue)}.`
+        ? `${nameOf(file)} has no row element (see RowTag), but has ${quoteEnvelope(unknown)}.`
         : undefined;
     });
     if (notData !== undefined || allowEmpty) return notData;
@@ -110,17 +120,33 @@ const CHECKS: Record<CheckName, Check> = {
   Columns(content) {
     const { files, listed, baseline, table } = content;
     const required = (baseline.required ?? []).filter(listed ? among(listed) : () => true);
-    const inTable = among(table.columns);
+    const [inTable, hasHad] = [among(table.columns), hadIn(baseline)];
     return ofEach(files, (file) => {
       if (file.columns.length === 0 && file.rows === 0) return undefined;
       const [only = '', another] = ownColumns(file);
       if (!listed && table.columns.length === 0 && file.rows === 0 && another === undefined && ERROR_TEXT.test(only))
-        return `${nameOf(file)} has no rows, and its only column is ${quoteValue(only)}, so it may be an error message.`;
-      const has = among(file.columns);
-      const [gone, added] = [required.filter((name) => !has(name)), file.columns.filter((name) => !inTable(name))];
-      const instead = added.length > 0 ? ` It has ${listSome(added, quoteValue)}, which the table does not.` : '';
-      const lacks = `${nameOf(file)} lacks ${listSome(gone, quoteValue)}, which the last delivery had.${instead}`;
-      return noCommonColumn(file, content) ?? (gone.length > 0 ? lacks : undefined);
+        return `${nameOf(file)} has no rows, and its only column is ${quoteCell(only)}, so it may be an error message.`;
+      const has = among([...file.columns, ...(file.names ?? [])]);
+      const gone = required.filter((name) => !has(name));
+      // A column that has just been listed is not in the table yet.
+      const listedGone = file.lacks?.flatMap(({ name, sourceNames }) =>
+        (!inTable(name) && sourceNames.some(hasHad)) || files.some(({ columns }) => columns.includes(name)) ? name : [],
+      );
+      const added = [
+        ...file.columns.filter((name) => !inTable(name)),
+        ...(file.unlisted?.filter((name) => !hasHad(name)) ?? []),
+      ];
+      const shown = isKnownHeader(file.names ?? file.columns, table.columns)
+        ? listSome(added, quoteColumn)
+        : listCells(added);
+      const instead = added.length > 0 ? ` It has ${shown}, which the table does not.` : '';
+      const rename =
+        added.length > 0 ? ' If that is a new name for it, list the name under its Aliases in Columns.' : '';
+      const lacks =
+        gone.length > 0
+          ? `${nameOf(file)} lacks ${listSome(gone, quoteColumn)}, which the last delivery had.${instead}${rename}`
+          : listedGone?.length && `${nameOf(file)} lacks ${listSome(listedGone, quoteValue)}, which Columns lists.`;
+      return noCommonColumn(file, content) ?? (lacks || undefined);
     });
   },
 

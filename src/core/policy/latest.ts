@@ -47,11 +47,13 @@ function isBeforeDump(object: ObjectSettings, keyOf: (file: FileVersion) => stri
 
 /** The dump that a check decides on, with its markers. `files` are in `SourceOrder`. */
 export function latestDump(
-  { object, state, request }: Pick<CheckInput, 'object' | 'state' | 'request'>,
+  object: ObjectSettings,
+  state: ObjectState,
   { files, markers }: Pick<Selection, 'files' | 'markers'>,
+  isForced = false,
 ): Pick<Selection, 'files' | 'markers'> {
   const keyOf = keyOfDump(object, markers);
-  const isOutdated = isBeforeDump(object, keyOf, request.options.force ? [] : currentDump(state));
+  const isOutdated = isBeforeDump(object, keyOf, isForced ? [] : currentDump(state));
   const markersIn = groupBy(markers, ({ name }) => folderOf(name));
   const isNew = (file: FileVersion) => !isSettled(state, file);
   let [arriving, current]: Pick<Selection, 'files' | 'markers'>[] = [];

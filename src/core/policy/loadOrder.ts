@@ -7,7 +7,14 @@ import type { ObjectSettings } from '../model/settings.js';
 import { shellWord } from '../util/text.js';
 import { sortsAfter } from './order.js';
 import { isFolderOf } from './tableFolder.js';
-import { settingsHash, verdictOn, waitsBehindQuarantine, withVerdicts, writeModeOf } from './quarantine.js';
+import {
+  previewAdvice,
+  settingsHash,
+  verdictOn,
+  waitsBehindQuarantine,
+  withVerdicts,
+  writeModeOf,
+} from './quarantine.js';
 
 export interface NextLoad {
   pending: PendingSteps;
@@ -151,9 +158,10 @@ export function adviseOn(object: ObjectSettings, { runId }: Audit, failed: FileV
       : isCorrectable
         ? 'Later pulls wait behind it, unless a corrected file of the same name takes its place.'
         : 'Later pulls wait behind it, even a corrected file, until it is loaded or rejected.';
+  const see = isGeneral ? '' : ` ${previewAdvice(object, runId)}`;
   const ways = `To try again, run "landfall load ${id}". To go on without it, run "landfall reject ${id} --run ${runId}".`;
   return new LoadError(
-    `${evidence[0]?.message.replace(/\.?$/, '.') ?? ''} ${next} ${ways}`,
+    `${evidence[0]?.message.replace(/\.?$/, '.') ?? ''} ${next}${see} ${ways}`,
     isGeneral ? undefined : names[0],
   );
 }

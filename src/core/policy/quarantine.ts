@@ -1,6 +1,7 @@
 import { deliveriesIn } from '../delivery/identify.js';
 import { rulingOn, withRejections } from '../delivery/run.js';
 import {
+  approvedIn,
   endsLoad,
   hasVerdict,
   isUndecided,
@@ -14,7 +15,7 @@ import type { ObjectState } from '../ledger/state.js';
 import { hasSameBytes, namesOf, versionOf } from '../model/files.js';
 import { isGroup, type ObjectOrGroup, type ObjectSettings } from '../model/settings.js';
 import type { TableMode } from '../model/tableSettings.js';
-import { jsonWithPatterns, stableHash } from '../util/text.js';
+import { jsonWithPatterns, shellWord, stableHash } from '../util/text.js';
 import { evidenceAtCommit } from './deliveryChecks.js';
 
 // How a run's audit changes. Each function returns a new audit, which `auditFacts` records.
@@ -27,6 +28,10 @@ export const writeModeOf = ({ table, mode }: ObjectSettings): TableMode =>
 
 export const waitsBehindQuarantine = (object: ObjectOrGroup): boolean =>
   !isGroup(object) && writeModeOf(object) !== 'overwrite' && object.onViolation === 'stop';
+
+/** A report has no cell, so it says where a person can see them. */
+export const previewAdvice = ({ id }: ObjectSettings, runId: string): string =>
+  `To see the values, run "landfall preview ${shellWord(id)} --run ${runId}".`;
 
 /** Changes with any setting that could change the outcome of a check. */
 export const settingsHash = ({ checks, table, order }: ObjectSettings): number =>
@@ -76,7 +81,9 @@ export function quarantined(
   const isRepeat = auditsWith(state.audits, 'quarantined').some(
     ({ key, entry }) => key === audit.key && entry < audit.entry,
   );
-  const verdict = rulingOn(state.deliveries.runs.values(), audit.key) ?? (isRepeat ? 'superseded' : 'quarantined');
+  // A run that fails although it is approved has bad rows that the approval did not cover.
+  const ruling = approvedIn(audit).size > 0 ? undefined : rulingOn(state.deliveries.runs.values(), audit.key);
+  const verdict = ruling ?? (isRepeat ? 'superseded' : 'quarantined');
   return withVerdicts(
     audit,
     failed.map((each) => ({ ...each, verdict, settings, files: filesOf(each.names) })),

@@ -15,7 +15,9 @@ import {
 import type { ObjectSettings } from '../model/settings.js';
 import type { ReadSettings } from '../model/tableSettings.js';
 import { getOrMake, groupBy } from '../util/collections.js';
+import { sum } from '../util/statistics.js';
 import { shellWord } from '../util/text.js';
+import { acceptedBadRows } from './badRows.js';
 import { among } from './baseline.js';
 import { tracksVersions } from './loadOrder.js';
 import { sortFiles } from './order.js';
@@ -80,7 +82,18 @@ export function withCopies(
     records.flatMap(({ run }) => run.files),
     contentKey,
   );
+  const loadedWith = new Map(
+    new TableWrites(records).all.flatMap(({ badRows = [] }) =>
+      badRows.map((kept) => [`${kept.runId}/${kept.name}`, kept.counted]),
+    ),
+  );
+  const acceptedIn = (files: readonly Delivered[]) =>
+    Math.max(
+      files[0] ? acceptedBadRows(files[0].record.audit, files[0].name) : 0,
+      sum(files.map(({ record, name }) => loadedWith.get(`${record.run.id}/${name}`) ?? 0)),
+    );
   return deliveries.map((files) => ({
+    acceptedBadRows: acceptedIn(files),
     runId: files[0]?.record.run.id ?? '',
     deliveredMs: files[0]?.record.run.startedMs ?? 0,
     read: files[0] && readSettingsOf?.(files[0]),

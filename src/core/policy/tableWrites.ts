@@ -1,5 +1,6 @@
 import type { RunRecord } from '../delivery/run.js';
 import type { Audit, TablePosition, TableWrite } from '../ledger/audits.js';
+import type { KeptBadRows } from '../model/badRows.js';
 import type { ObjectSettings } from '../model/settings.js';
 import type { LoadSettings, ReadSettings, TableSettings } from '../model/tableSettings.js';
 import { boundedRegExp } from '../util/boundedRegExp.js';
@@ -96,6 +97,12 @@ export class TableWrites {
   columnsOf(record: RunRecord, name: string): readonly string[] | undefined {
     const last = this.of(record, name).at(-1);
     return last?.otherColumns?.find(([, runIds]) => runIds.includes(record.run.id))?.[0] ?? last?.columns;
+  }
+
+  /** Where the file's last load has kept its bad rows, if it had any. */
+  badRowsOf(record: RunRecord, name: string): KeptBadRows | undefined {
+    const last = this.of(record, name).at(-1);
+    return last?.badRows?.find((each) => each.runId === record.run.id && each.name === name);
   }
 
   /** A rebuild writes every row anew, and so ends the use of what earlier commits have kept. */

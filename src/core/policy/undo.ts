@@ -7,6 +7,7 @@ import type { LoadSettings, TableSettings } from '../model/tableSettings.js';
 import type { Addition, Origin, Removal, UndoPlan } from '../model/undo.js';
 import { groupBy } from '../util/collections.js';
 import { smallest } from '../util/statistics.js';
+import { correctsBadRows } from './badRows.js';
 import { sortFiles } from './order.js';
 import { deliveriesOf, withCopies, type Delivered } from './rebuild.js';
 import { coversFile, loadSettingsOf, TableWrites, writesOf } from './tableWrites.js';
@@ -83,6 +84,7 @@ export class UndoPlanner {
     return {
       removals,
       additions: added.map((files) => this.additionOf(files, removed, added.flat())),
+      badRows: this.badRowsBetween(was.flat(), is.flat()),
       replacedFiles: this.replacedFilesFor([...removed, ...added.flat()], removed),
       rankOf: (origin) => {
         // Under SourceOrder, the name alone gives a row its place.
@@ -100,6 +102,19 @@ export class UndoPlanner {
         ...(columns ? [columns] : []),
         ...otherColumns.map(([each]) => each),
       ]),
+    };
+  }
+
+  private badRowsBetween(...tables: [Delivered[], Delivered[]]): UndoPlan['badRows'] {
+    const corrects = correctsBadRows(this.settings, this.object.mode === 'incremental');
+    const lastOfEachName = (files: Delivered[]) => [...new Map(files.map((file) => [file.name, file])).values()];
+    const [was = [], is = []] = corrects ? tables.map(lastOfEachName) : tables;
+    return {
+      leaving: without(was, is).map(originOf),
+      arriving: without(is, was).map((file) => ({
+        ...originOf(file),
+        kept: this.writes.badRowsOf(file.record, file.name),
+      })),
     };
   }
 
@@ -265,6 +280,7 @@ export class UndoPlanner {
       isReadingAssumed: this.wasLoaded(first) && this.lacksRunId(first),
       rejectedFiles: this.writes.rejectedFilesOf(first.record, first.name),
       required: this.lastWriteOf(first)?.required,
+      badRows: files.flatMap(({ record, name }) => this.writes.badRowsOf(record, name) ?? []),
       wasReplaced: this.wasCorrected(first, removed),
       laterWithoutRunId: needsKeys ? this.asDeliveries(later.filter((file) => this.lacksRunId(file))) : [],
     };

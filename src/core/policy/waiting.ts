@@ -13,7 +13,7 @@ export function checkInputOf({ object, state, request, nowMs, listed }: Look, se
   // A file that is only waiting to be moved belongs to no delivery, however soon it goes.
   const isLeaving = (file: FileVersion) => isSettled(state, file) && !isOutOfOrder(state, file);
   const staying = { ...selection, files: object.archive ? present.filter((file) => !isLeaving(file)) : present };
-  const { files, markers } = object.takesLatest ? latestDump({ object, state, request }, staying) : staying;
+  const { files, markers } = object.takesLatest ? latestDump(object, state, staying, request.options.force) : staying;
   const marks = { seen: request.marks, recorded: state.uploads };
   const waitsForNone = request.options.skipsWaiting === true || object.type === 'script';
   const waiting = waitsForNone

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { acceptedFiles } from '../../core/delivery/run.js';
-import { approvedIn, type Audit } from '../../core/ledger/audits.js';
+import { isUndecided, type Audit, type FileVerdict } from '../../core/ledger/audits.js';
 import type { LandedFile, PendingSteps } from '../../core/ledger/facts.js';
 import type { Journal } from '../../core/ledger/journal.js';
 import type { ObjectState } from '../../core/ledger/state.js';
@@ -9,6 +9,7 @@ import { LoadError, QuarantineError, TableMovedError, type LoadResult } from '..
 import type { Task, TaskProgress } from '../../core/model/tasks.js';
 import { auditFacts } from '../../core/policy/auditFacts.js';
 import { DeliveryAuditor } from '../../core/policy/auditor.js';
+import { isAboutBadRows } from '../../core/policy/badRows.js';
 import {
   adviseOn,
   afterFailure,
@@ -23,6 +24,7 @@ import {
 import * as quarantine from '../../core/policy/quarantine.js';
 import { appIdOf } from '../../core/policy/rebuild.js';
 import { TableWrites } from '../../core/policy/tableWrites.js';
+import { getOrMake } from '../../core/util/collections.js';
 import { AuditPublisher, type Manifests } from '../auditPublisher.js';
 import { committedRun, readRuns, type CommittedRun } from '../readRuns.js';
 import { recordLoad } from './recordLoad.js';
@@ -45,8 +47,8 @@ export class LoadTask implements Task {
   readonly failure = 'load_failed';
   /** The runs that this process could not load, so that each check need not read them again. */
   private readonly tried = new Set<string>();
-  /** The names in the runs that wait behind a failed one, as far as the entry `through`. */
-  private waiting?: { behind: string; names: Set<string>; through: number };
+  /** For a run with files that cannot be read: the names in the runs after it, as far as the entry `through`. */
+  private readonly waiting = new Map<string, { names: Set<string>; through: number }>();
   private readonly publisher: AuditPublisher;
 
   constructor(private readonly deps: LoadDeps) {
@@ -57,10 +59,12 @@ export class LoadTask implements Task {
     const { object } = journal;
     await this.deps.ready?.();
     await this.publisher.publish(journal);
-    for (const runId of this.tried) if (!journal.state.audits.has(runId)) this.tried.delete(runId);
+    for (const byRun of [this.tried, this.waiting])
+      for (const runId of byRun.keys()) if (!journal.state.audits.has(runId)) byRun.delete(runId);
     const { txn } = journal.state.loads;
     const tableTxn = await this.deps.keeper.settle(journal, nextLoad(object, journal.state, this.tried) !== undefined);
     if (tableTxn === undefined || journal.state.loads.txn !== txn) return 'partly';
+    if (await this.getPastBadRows(journal)) return 'partly';
     const next = nextLoad(object, journal.state, this.tried);
     const [failed] = quarantine.auditsWith(journal.state.audits, 'failed');
     if (next) await this.load(journal, next, tableTxn);
@@ -161,13 +165,12 @@ export class LoadTask implements Task {
   ): Promise<LoadResult> {
     const version = Math.max(entry, state.loads.txn + 1, tableTxn + 1);
     const once = { appId: appIdOf(object, state), after: tableTxn, version };
-    const approved = approvedIn(audit);
     const auditor = new DeliveryAuditor({
       object,
       state,
       run,
       files,
-      approved,
+      audit,
       isLate: later.length > 0,
       nowMs: now(),
     });
@@ -187,25 +190,38 @@ export class LoadTask implements Task {
     });
   }
 
-  /** Leaves out the files that failed if later ones replace them, or a person asks. Otherwise it throws their error. */
+  /** Throws the error of the files that failed, unless they can be left out. */
   private async getPast(journal: Journal, audit: Audit): Promise<void> {
-    const { object, ledger } = journal;
     const failed = audit.verdicts.find(({ verdict }) => verdict === 'failed');
-    if (!failed) return;
-    if (this.waiting?.behind !== audit.runId)
-      this.waiting = { behind: audit.runId, names: new Set(), through: audit.entry };
-    const { waiting } = this;
+    if (failed && (failed.isGeneral || !(await this.leaveOut(journal, audit, failed))))
+      throw adviseOn(journal.object, audit, failed);
+  }
+
+  /** Returns whether it has left out a delivery with bad rows. One that other settings may load gets its try first. */
+  private async getPastBadRows(journal: Journal): Promise<boolean> {
+    for (const audit of quarantine.auditsWith(journal.state.audits, 'quarantined')) {
+      for (const each of audit.verdicts.filter((verdict) => isUndecided(verdict) && isAboutBadRows(verdict)))
+        if (each.settings === quarantine.settingsHash(journal.object) && (await this.leaveOut(journal, audit, each)))
+          return true;
+    }
+    return false;
+  }
+
+  /** Leaves out files that cannot be read if later ones replace them, or a person asks. Returns whether it has. */
+  private async leaveOut(journal: Journal, audit: Audit, { names, evidence }: FileVerdict): Promise<boolean> {
+    const { object, ledger } = journal;
+    const waiting = getOrMake(this.waiting, audit.runId, () => ({ names: new Set<string>(), through: audit.entry }));
     for (const pending of ledger.state.owed.filter((each) => each.entry > waiting.through && isLoading(each))) {
       for (const { name } of (await committedRun(ledger, pending)).run.files) waiting.names.add(name);
       waiting.through = pending.entry;
     }
-    const isCorrected = !failed.isGeneral && isCorrectedBy(object, failed, waiting.names);
-    if (!isCorrected && (failed.isGeneral || !this.deps.skipUnreadable)) throw adviseOn(object, audit, failed);
-    const { names, evidence } = failed;
+    const isCorrected = isCorrectedBy(object, { names }, waiting.names);
+    if (!isCorrected && !this.deps.skipUnreadable) return false;
     const leftOut = quarantine.withVerdicts(audit, [
       { verdict: isCorrected ? 'superseded' : 'rejected', names, evidence },
     ]);
     await this.record(journal, ({ audits }) => (audits.get(audit.runId)?.revision === audit.revision ? [leftOut] : []));
+    return true;
   }
 
   private async record(journal: Journal, auditsOf: (state: ObjectState) => Audit[]): Promise<void> {

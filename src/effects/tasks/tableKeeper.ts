@@ -45,9 +45,11 @@ export class TableKeeper {
 
     const basis = JSON.stringify([txn, journal.state.lastRun, hasNext, probe]);
     if (this.refusal?.basis === basis) throw this.refusal.error;
-    const found = await (await this.deps.loader()).inspect(appIdOf(object, journal.state), txn, this.deps.signal);
+    const [loader, appId] = [await this.deps.loader(), appIdOf(object, journal.state)];
+    const found = await loader.inspect(appId, txn, this.deps.signal);
     await ledger.catchUp();
     if (journal.state.loads.txn !== txn) return undefined;
+    if (found.nextLoad) await loader.complete(found.nextLoad, appId, this.deps.signal);
     if (found.nextLoad && (await recordLoad(this.deps.ledger, journal, found.nextLoad, txn))) return undefined;
     refuseOtherLedger(object, found);
     const hasMoved = found.txn !== txn || probe === 'restored';

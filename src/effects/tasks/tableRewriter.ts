@@ -4,6 +4,7 @@ import type { Fact, Loaded } from '../../core/ledger/facts.js';
 import type { Journal } from '../../core/ledger/journal.js';
 import { LoadError, TableMovedError, type RebuildChanges, type RebuildRequest } from '../../core/model/loads.js';
 import { auditFacts } from '../../core/policy/auditFacts.js';
+import { hadIn } from '../../core/policy/baseline.js';
 import { manifestFolder } from '../../core/policy/manifest.js';
 import { withVerdicts } from '../../core/policy/quarantine.js';
 import {
@@ -119,6 +120,7 @@ export class TableRewriter {
       deliveries: withCopies(deliveries, known, asRecorded),
       once,
       isOwn: ownRowsTest(known),
+      hasHad: isAsked ? hadIn(journal.state.loads.baseline) : undefined,
       keepsForeignRows: !isAsked && object.table?.mode !== 'overwrite',
       replacedFiles: writes.replacedFiles.map(({ path }) => path),
       hasForeignChanges: journal.state.loads.checked?.hasForeignChanges === true,
@@ -152,6 +154,7 @@ export class TableRewriter {
     await this.deps.deleteFiles(result.loaded.table, [
       ...request.replacedFiles,
       ...writes.sinceRebuild.flatMap(({ rejectedFiles = [] }) => rejectedFiles),
+      ...new Set(writes.sinceRebuild.flatMap(({ badRows = [] }) => badRows.flatMap(({ paths }) => paths))),
     ]);
     return result.loaded;
   }
@@ -161,6 +164,7 @@ export class TableRewriter {
     const appId = appIdOf(journal.object, journal.state);
     const loader = await this.deps.loader();
     const found = await loader.inspect(appId, after, this.deps.signal);
+    if (!dryRun && found.nextLoad) await loader.complete(found.nextLoad, appId, this.deps.signal);
     // Its load would otherwise be in the table twice or not at all, depending on when the ledger records it.
     if (!dryRun && found.nextLoad && (await recordLoad(this.deps.ledger, journal, found.nextLoad, after)))
       throw new TableMovedError('a load was recorded');

@@ -16,15 +16,16 @@ export interface Form {
   problem?: string;
 }
 
+/** Without a user name of its own, a password manager would save the note as one. */
+export const keyField = html`<input autocomplete="username" value="operator" hidden /><label
+    >Operator key <input type="password" name="key" autocomplete="current-password" required
+  /></label>`;
+
 function formView(object: ObjectOrGroup, offer: Offer, { id, until, note, needsKey }: Form, site: Site): Html {
   const untilField = html`<label
     >Until <input name="until" autocomplete="off" value="${until}" required />
     <small>A duration such as 4h, or a time in ${object.timeZone} such as 2030-03-04 14:00.</small></label
   >`;
-  // Without a user name of its own, a password manager would save the note as one.
-  const keyField = html`<input autocomplete="username" value="operator" hidden /><label
-      >Operator key <input type="password" name="key" autocomplete="current-password" required
-    /></label>`;
   return html`<form class="confirm" method="post" action="${linkToOffer(site, object, offer)}">
     <input type="hidden" name="id" value="${id}" />
     <input type="hidden" name="basis" value="${offer.basis}" />

@@ -159,5 +159,5 @@ export function deliveryView(
     ${section('History', events, pendingLines(history, delivery, groups), zone)}
     ${section('Who was told', reports, untold, zone, 'No report was about this delivery, so nobody was told.')}
     ${record && manifestView(object, record)}
-    ${problem === undefined && offersView(object, deliveryOffers(object, history, delivery), site)}`;
+    ${problem === undefined && offersView(object, deliveryOffers(object, history, delivery), site, record?.run.id)}`;
 }

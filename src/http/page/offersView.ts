@@ -1,5 +1,5 @@
 import { html } from 'hono/html';
-import type { ObjectOrGroup } from '../../core/model/settings.js';
+import { isGroup, type ObjectOrGroup } from '../../core/model/settings.js';
 import { printable } from '../../core/util/text.js';
 import type { Offer } from '../../insights/offers.js';
 import type { Html, Site } from './layout.js';
@@ -10,7 +10,7 @@ export const linkToOffer = (site: Site, object: ObjectOrGroup, { operation, targ
   `${site.linkTo(object)}/actions/${operation}${target ? `?${new URLSearchParams(target).toString()}` : ''}`;
 
 /** Each button leads to a page that says what it will do. A read-only page shows the commands. */
-export function offersView(object: ObjectOrGroup, all: readonly Offer[], site: Site): Html | false {
+export function offersView(object: ObjectOrGroup, all: readonly Offer[], site: Site, runId?: string): Html | false {
   if (!site.isServed || all.length === 0) return false;
   const specific = all.filter(({ about }) => about !== undefined);
   const omitted = new Set(specific.slice(MAX_ABOUT_FILES));
@@ -24,6 +24,9 @@ export function offersView(object: ObjectOrGroup, all: readonly Offer[], site: S
           </li>`
         : html`<li class="wide"><b>${offer.label}</b> ${about}<code>${printable(offer.command)}</code></li>`;
     });
+  const preview = `${site.linkTo(object)}/preview${runId === undefined ? '' : `?run=${encodeURIComponent(runId)}`}`;
+  if (site.canAct && !isGroup(object) && object.table)
+    items.push(html`<li><a class="button" href="${preview}">Preview</a></li>`);
   return html`<div class="card">
     <h2>What you can do</h2>
     <ul class="offers">

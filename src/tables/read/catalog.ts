@@ -1,9 +1,21 @@
+import type { LoadError } from '../../core/model/loads.js';
 import type { FileShape } from '../../core/model/profile.js';
+import { inWords } from '../../core/model/suggestion.js';
 import type { ColumnSettings, ColumnType, ReadSettings } from '../../core/model/tableSettings.js';
+import { isKnownHeader } from '../../core/policy/baseline.js';
+import { listCells, quoteColumn } from '../../core/util/cells.js';
 import { listSome, quoteValue } from '../../core/util/text.js';
 import { typeName, withZones, type Field } from '../delta/types.js';
-import { MAX_COLUMNS, activeColumns, cleanColumnName, columnKey } from '../spec/readSettings.js';
-import { fileError, withColumns } from './messages.js';
+import {
+  MAX_COLUMNS,
+  activeColumns,
+  cleanColumnName,
+  columnKey,
+  nameInTable,
+  sourceNames,
+} from '../spec/readSettings.js';
+import { lettersOf, likelyNewName, withoutRepeats } from './columnNames.js';
+import { fileError } from './messages.js';
 import type { LocalFile, NumberedFile } from './rows.js';
 
 export interface TableColumn extends Pick<
@@ -11,7 +23,10 @@ export interface TableColumn extends Pick<
   'type' | 'isPrimaryKey' | 'dateFormat' | 'nullValues' | 'trueValues' | 'falseValues'
 > {
   position: number;
+  /** In the table. */
   name: string;
+  /** In files. The first is its `SourceColumn`. */
+  sourceNames: readonly string[];
   /** The type that the table has for it. Text is converted to that, unless `type` is set. */
   tableType?: Field['type'];
   /** The group of `PathColumns` that has its values. */
@@ -25,52 +40,49 @@ export const textTypeOf = ({ type, tableType }: TableColumn): ColumnType | undef
 const RESERVED = '_landfall_';
 const MAX_REMEMBERED_NAMES = 10 * MAX_COLUMNS;
 
-const lettersOf = (name: string) => name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
-
-/** A repeated name becomes `x_1`, `x_2` and so on, without taking a name that the header has itself. */
-function withoutRepeats(names: readonly string[]): string[] {
-  const taken = new Set(names.map(columnKey));
-  const lastNumbers = new Map<string, number>();
-  return names.map((name) => {
-    let number = (lastNumbers.get(columnKey(name)) ?? -1) + 1;
-    const numbered = () => (number === 0 ? name : `${cleanColumnName(name)}_${number}`);
-    while (number > 0 && taken.has(columnKey(numbered()))) number++;
-    lastNumbers.set(columnKey(name), number);
-    taken.add(columnKey(numbered()));
-    return numbered();
-  });
-}
-
-/**
- * The columns of one load: those listed in `Columns`, or else all columns of its files, with the first spelling seen.
- */
+/** The columns of one load: those listed in `Columns`, or else all columns of its files, with the first spelling seen. */
 export class Catalog {
   readonly columns: TableColumn[] = [];
-  /** Those that the files must have. */
+  /** Those of `Columns` that are in the files. */
   readonly listed: readonly TableColumn[];
+  /** Whether the columns that are not listed are left out. */
+  readonly selects: boolean;
   private readonly shapes = new Map<number, FileShape>();
   private readonly tableTypes: ReadonlyMap<string, Field['type']>;
+  /** By the keys of their names in files. */
   private readonly byKey = new Map<string, TableColumn>();
+  private readonly inactive: ReadonlySet<string>;
   /** A cache, because every JSON and XML record looks up its field names again. */
   private readonly bySpelling = new Map<string, TableColumn | null>();
   /** The groups of `PathColumns`, by column key. */
   private readonly pathGroups: ReadonlyMap<string, string>;
+  /** For each listed column that a file has lacked, the error for the last such file. */
+  private readonly lacked = new Map<TableColumn, (missing: readonly TableColumn[]) => LoadError>();
+  private readonly delivered = new Set<TableColumn>();
 
+  /** With `hasHad`, which knows the names in earlier deliveries, a file may lack a listed column that is not a key. */
   constructor(
-    private readonly settings: ReadSettings,
+    settings: ReadSettings,
     fields: readonly Field[],
+    private readonly hasHad?: (name: string) => boolean,
   ) {
     this.tableTypes = new Map(fields.map(({ name, type }) => [columnKey(name), type]));
     this.pathGroups = new Map(settings.pathColumns?.groups.map((group) => [columnKey(group), group]));
+    this.inactive = new Set(
+      settings.columns
+        .filter(({ isInactive }) => isInactive)
+        .flatMap(sourceNames)
+        .map(columnKey),
+    );
     this.listed = activeColumns(settings)
-      .map(({ source, ...rest }) => this.add(source, rest))
+      .map((column) => this.add(nameInTable(column), sourceNames(column), column))
       .filter(({ pathGroup }) => pathGroup === undefined);
+    this.selects = this.listed.length > 0 && !settings.keepsOtherColumns;
   }
 
   /** Returns the columns of the path. Call it after the files are read, so that those not listed come last. */
   addPathColumns(): TableColumn[] {
-    const inactive = this.settings.columns.flatMap(({ source, isInactive }) => (isInactive ? columnKey(source) : []));
-    return [...this.pathGroups].flatMap(([key, group]) => (inactive.includes(key) ? [] : this.ensure(group)));
+    return [...this.pathGroups].flatMap(([key, group]) => (this.inactive.has(key) ? [] : this.ensure(group)));
   }
 
   /** Whether the table has a column of this name. */
@@ -87,11 +99,12 @@ export class Catalog {
 
   /** Returns the column with this name, and adds it if it is not listed. */
   ensure(name: string): TableColumn {
-    return this.byKey.get(columnKey(name)) ?? this.add(name, { isPrimaryKey: false });
+    return this.byKey.get(columnKey(name)) ?? this.add(cleanColumnName(name), [name], { isPrimaryKey: false });
   }
 
-  /** Returns undefined for a name that `Columns` does not list. */
-  find(name: string, file: LocalFile, line?: number): TableColumn | undefined {
+  /** Returns undefined for a name that is not loaded. A nested field is loaded only if it is listed. */
+  find(name: string, file: LocalFile, line?: number, isNested = false): TableColumn | undefined {
+    if (isNested) return this.byKey.get(columnKey(name));
     const known = this.bySpelling.get(name);
     if (known !== undefined) return known ?? undefined;
     if (this.pathGroups.has(columnKey(name)))
@@ -100,7 +113,8 @@ export class Catalog {
         line,
         `It has the column ${quoteValue(name)}, which PathColumns also gives. Rename the group in the pattern.`,
       );
-    const column = this.listed.length > 0 ? this.byKey.get(columnKey(name)) : this.ensure(columnKey(name) ? name : '_');
+    const isLeftOut = this.selects || this.inactive.has(columnKey(name));
+    const column = this.byKey.get(columnKey(name)) ?? (isLeftOut ? undefined : this.addOther(name, file, line));
     if (column?.name.toLowerCase().startsWith(RESERVED))
       throw fileError(
         file,
@@ -113,14 +127,19 @@ export class Catalog {
     return column;
   }
 
-  /** Maps each name in a header to its column. The header must have all listed columns. */
+  /** Maps each name in a header to its column. */
   match(header: readonly string[], file: NumberedFile, line?: number): (TableColumn | undefined)[] {
     const names = withoutRepeats(header.map((name, position) => (columnKey(name) === '' ? `_c${position}` : name)));
     const columns = names.map((name) => this.find(name, file, line));
-    const found = new Set(columns.filter((column) => column !== undefined));
+    const found = new Set<TableColumn>();
+    for (const [at, column] of columns.entries())
+      if (column && found.size === found.add(column).size) throw duplicateColumnError(names[at] ?? '', file, line);
     const missing = this.listed.filter((column) => !found.has(column));
-    if (missing.length > 0) throw missingColumnsError(missing, names, file, line);
-    this.shapeOf(file).columns = [...found].map(({ name }) => name);
+    const errorFor = (some: readonly TableColumn[]) => this.missingColumnsError(some, names, file, line);
+    const isHeaderless = missing.length === this.listed.length;
+    if (missing.some(({ isPrimaryKey }) => isPrimaryKey || isHeaderless || !this.hasHad)) throw errorFor(missing);
+    for (const column of missing) this.lacked.set(column, errorFor);
+    this.note(file, found, names).lacks = missing.map(({ name, sourceNames }) => ({ name, sourceNames }));
     return columns;
   }
 
@@ -128,24 +147,109 @@ export class Catalog {
    * A listed field that no record has may be optional. It is an error if the field is a key, if the file spells it
    * differently, or if all listed fields are missing.
    */
-  checkFields(found: ReadonlySet<TableColumn>, unlisted: readonly string[], file: NumberedFile): void {
-    this.shapeOf(file).columns = [...found].map(({ name }) => name);
-    const others = new Set(unlisted.map(lettersOf));
+  checkFields(found: ReadonlySet<TableColumn>, fields: ReadonlyMap<string, boolean>, file: NumberedFile): void {
+    const names = [...fields.keys()];
+    this.note(
+      file,
+      found,
+      names.filter((name) => fields.get(name)),
+    );
+    const others = new Set(names.filter((name) => !this.isListed(name)).map(lettersOf));
     const absent = this.listed.filter((column) => !found.has(column));
     const missing = absent.filter(
-      ({ name, isPrimaryKey }) => found.size === 0 || isPrimaryKey || others.has(lettersOf(name)),
+      ({ sourceNames, isPrimaryKey }) =>
+        absent.length === this.listed.length || isPrimaryKey || sourceNames.some((name) => others.has(lettersOf(name))),
     );
-    if (missing.length > 0)
-      throw missingColumnsError(missing, [...unlisted, ...[...found].map(({ name }) => name)], file);
+    if (missing.length > 0) throw this.missingColumnsError(missing, names, file);
   }
 
-  private add(name: string, rest: Omit<TableColumn, 'position' | 'name'>): TableColumn {
+  /** Call it once all files are read. A name that no delivery has had is a mistake in `Columns`. */
+  refuseUnknownColumns(): void {
+    const isKnown = (column: TableColumn) =>
+      this.delivered.has(column) ||
+      column.tableType !== undefined ||
+      column.sourceNames.some((name) => this.hasHad?.(name));
+    const unknown = [...this.lacked].filter(([column]) => !isKnown(column));
+    if (unknown[0]) throw unknown[0][1](unknown.map(([column]) => column));
+  }
+
+  private note(file: NumberedFile, found: ReadonlySet<TableColumn>, names: readonly string[]): FileShape {
+    for (const column of found) this.delivered.add(column);
+    const listedKeys = this.listed.flatMap(({ sourceNames }) => sourceNames.map(columnKey));
+    const isUsed = (key: string) =>
+      this.byKey.has(key) || this.inactive.has(key) || listedKeys.some((listed) => listed.startsWith(`${key}.`));
+    return Object.assign(this.shapeOf(file), {
+      columns: [...found].map(({ name }) => name),
+      names: names.map(cleanColumnName),
+      unlisted: names.filter((name) => this.selects && !isUsed(columnKey(name))).map(cleanColumnName),
+    });
+  }
+
+  private isListed(name: string): boolean {
+    const column = this.byKey.get(columnKey(name));
+    return column !== undefined && this.listed.includes(column);
+  }
+
+  private addOther(name: string, file: LocalFile, line?: number): TableColumn {
+    if (this.listed.some((column) => columnKey(column.name) === columnKey(name))) {
+      const hint = 'List it under Columns, with a TargetColumn of its own or with IsActive: false.';
+      throw fileError(
+        file,
+        line,
+        `It has the column ${quoteValue(name)}, which is the TargetColumn of another. ${hint}`,
+      );
+    }
+    return this.ensure(columnKey(name) ? name : '_');
+  }
+
+  private add(name: string, names: readonly string[], settings: Omit<ColumnSettings, 'source'>): TableColumn {
     const tableType = this.tableTypes.get(columnKey(name));
-    const pathGroup = this.pathGroups.get(columnKey(name));
-    const column = { position: this.columns.length, name: cleanColumnName(name), tableType, pathGroup, ...rest };
+    const pathGroup = this.pathGroups.get(columnKey(names[0] ?? ''));
+    const column = {
+      ...settings,
+      position: this.columns.length,
+      name,
+      sourceNames: names.map(cleanColumnName),
+      tableType,
+      pathGroup,
+    };
     this.columns.push(column);
-    this.byKey.set(columnKey(name), column);
+    for (const each of names) this.byKey.set(columnKey(each), column);
     return column;
+  }
+
+  /** Without a header, the names in the file are cells. One that is nearly a listed name shows little, though. */
+  private missingColumnsError(
+    missing: readonly TableColumn[],
+    present: readonly string[],
+    file: LocalFile,
+    line?: number,
+  ): LoadError {
+    const others = present.filter((name) => !this.isListed(name));
+    const isHeader = isKnownHeader(
+      present.map(cleanColumnName),
+      this.listed.flatMap(({ sourceNames }) => sourceNames),
+    );
+    const sourceOf = ({ sourceNames: [source = ''] }: TableColumn) => source;
+    const names = listSome(
+      missing,
+      (column) => `${column.isPrimaryKey ? 'key ' : ''}column ${quoteValue(sourceOf(column))}`,
+    );
+    const source = missing.map(sourceOf)[0] ?? '';
+    const fresh = others.filter((name) => !this.hasHad?.(cleanColumnName(name)));
+    const likely = likelyNewName(source, fresh.length > 0 ? fresh : others, isHeader);
+    const rename =
+      likely === undefined
+        ? []
+        : [{ column: source, settings: { Aliases: [...(missing[0]?.sourceNames.slice(1) ?? []), likely] } }];
+    const hint =
+      likely !== undefined && rename[0]
+        ? `It has ${quoteColumn(likely)}. If that is the same column, correct the SourceColumn, or set ${inWords(rename[0])}.`
+        : isHeader || present.length === 0
+          ? 'If the supplier does not send it, remove it from Columns.'
+          : `It has ${listCells(present)}. Its header may be missing.`;
+    const error = fileError(file, line, `It has no ${names}, which Columns lists. ${hint}`);
+    return error.with({ columns: present, suggestions: rename });
   }
 }
 
@@ -153,19 +257,5 @@ export const duplicateColumnError = (name: string, file: LocalFile, line?: numbe
   fileError(
     file,
     line,
-    `The column ${quoteValue(name)} appears twice (case and spaces are ignored). Rename one, or list Columns without it.`,
+    `The column ${quoteColumn(name)} appears twice (case and spaces are ignored, and Aliases count). Rename one, or list Columns without it.`,
   );
-
-function missingColumnsError(
-  missing: readonly TableColumn[],
-  present: readonly string[],
-  file: LocalFile,
-  line?: number,
-): Error {
-  const names = listSome(
-    missing,
-    ({ name, isPrimaryKey }) => `${isPrimaryKey ? 'key ' : ''}column ${quoteValue(name)}`,
-  );
-  const cause = `It has no ${names}, which Columns lists. It has ${listSome(present, quoteValue) || 'none'}.`;
-  return withColumns(fileError(file, line, cause), present);
-}

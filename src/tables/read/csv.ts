@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { layoutOf, type CsvLayout } from './csvLayout.js';
 import { mayHaveOtherRows, tailIfRegular } from './csvProbe.js';
 import { CsvSplitter, type CsvRecord } from './csvRecords.js';
-import { refuseRagged, refuseSwallowedRows } from './csvRowChecks.js';
+import { raggedRowTest, refuseSwallowedRows } from './csvRowChecks.js';
 import { SAMPLE_CHARACTERS } from './csvSample.js';
 import { csvScan, suitsDuckDb, type CsvGroup } from './csvScan.js';
 import { CTRL_Z, endsWithLineBreak, startOf, textOf } from './fileText.js';
@@ -35,6 +35,7 @@ export class CsvReader {
     const layout = layoutOf(sample, settings, (name) => catalog.isInTable(name));
     if (layout.names.length === 0) return;
     const columns = catalog.match(layout.names, file, layout.line);
+    catalog.shapeOf(file).detected = { delimiter: layout.dialect.delimiter, titleRows: layout.skipped };
     // A program that avoids the comma as a separator may use it for decimals.
     if (layout.dialect.delimiter !== ',') this.context.mayGroupWithPoints.add(file.position);
 
@@ -55,10 +56,10 @@ export class CsvReader {
     if (
       tail === undefined ||
       /[^\r\n]$/.test(tail.slice(0, Math.max(tail.indexOf(CTRL_Z), 0))) ||
-      mayHaveOtherRows(file, layout, tail, settings)
+      mayHaveOtherRows(file, layout, tail, settings) ||
+      rows.some(raggedRowTest(file, layout, settings))
     )
       return stage();
-    for (const row of rows) refuseRagged(file, row, layout, settings);
     catalog.shapeOf(file).endsWithLineBreak = endsWithLineBreak(sample.isComplete ? sample.start : tail);
 
     const refusesTotals = skipLastRows === undefined;
@@ -106,10 +107,10 @@ export class CsvReader {
 
   private async stage(file: NumberedFile, layout: CsvLayout, columns: CsvGroup['columns']): Promise<void> {
     const { stage, catalog, settings } = this.context;
+    const faultOf = raggedRowTest(file, layout, settings);
     const data = new DataRows(this.context, file, layout, columns, (record: CsvRecord) => {
-      refuseRagged(file, record, layout, settings);
       refuseSwallowedRows(file, record, layout);
-      return record.cells;
+      return faultOf(record) ?? record.cells;
     });
     const splitter = new CsvSplitter(file, layout.dialect);
     let tail = '';

@@ -1,10 +1,11 @@
 import { inWords } from '../../core/model/suggestion.js';
 import type { ReadSettings } from '../../core/model/tableSettings.js';
+import { groupBy } from '../../core/util/collections.js';
 import { count } from '../../core/util/text.js';
 import type { CsvLayout } from './csvLayout.js';
 import { NO_QUOTES, QUOTES_ARE_TEXT, type CsvRecord } from './csvRecords.js';
 import { isBlank, isValue } from './grid/cells.js';
-import { fileError, suggesting } from './messages.js';
+import { fileError, suggesting, TOO_MANY_CELLS, type RowFault } from './messages.js';
 import type { LocalFile } from './rows.js';
 
 const JUDGED_LINES = 1000;
@@ -22,39 +23,40 @@ function refuseTitleAsRow(file: LocalFile, { rows, skipped }: CsvLayout): void {
 }
 
 /**
- * Refuses a row whose cells may be in the wrong columns. An unquoted delimiter looks like a trailing one if the last
- * column is empty, so trailing delimiters are accepted only if every row has as many.
+ * Returns a test for a row whose cells may be in the wrong columns. An unquoted delimiter looks like a trailing one if
+ * the last column is empty, so trailing delimiters are accepted only if most rows have as many.
  */
-export function refuseRagged(file: LocalFile, row: CsvRecord, layout: CsvLayout, settings: ReadSettings): void {
-  const { cells } = row;
+export function raggedRowTest(file: LocalFile, layout: CsvLayout, settings: ReadSettings) {
   const { length } = layout.names;
-  const [first = row] = layout.rows;
-  const refuse = (at: CsvRecord, expected: string) => {
-    const isShort = at.cells.length < length;
-    const error = fileError(
-      file,
-      at.line,
-      `It has ${count(at.cells.length, 'cell')}, and ${expected}. ${isShort ? SHORT : UNQUOTED}`,
-    );
-    return isShort ? suggesting(error, { settings: { AllowShortRows: true } }) : error;
-  };
-  if (settings.allowShortRows && cells.length <= length) return;
-  if (cells.length !== length) {
-    if (!settings.header) refuseTitleAsRow(file, layout);
+  const headerLength = layout.header[0]?.cells.length ?? length;
+  const fits = ({ cells }: CsvRecord) => {
     // In "Smith, John", the space shows that the delimiter is part of a cell.
-    const isSplit =
-      cells.length > (layout.header[0]?.cells.length ?? length) && cells.slice(1).some((cell) => /^ \p{L}/u.test(cell));
-    const namedBy = settings.header || settings.columns.length === 0 ? `line ${layout.line}` : 'Columns';
-    if (cells.length < length || !cells.slice(length).every(isBlank) || isSplit)
-      throw refuse(row, `${namedBy} has ${count(length, 'column')}`);
-  }
-  if (
-    cells.length === first.cells.length ||
-    (settings.allowShortRows && cells.length === layout.header[0]?.cells.length)
-  )
-    return;
-  const [longer, shorter] = cells.length > first.cells.length ? [row, first] : [first, row];
-  throw refuse(longer, `line ${shorter.line} has ${shorter.cells.length}`);
+    const isSplit = cells.length > headerLength && cells.slice(1).some((cell) => /^ \p{L}/u.test(cell));
+    return cells.length === length || (cells.length > length && cells.slice(length).every(isBlank) && !isSplit);
+  };
+  const alike = [...groupBy(layout.rows.filter(fits), ({ cells }) => cells.length)];
+  const [usual] = alike.sort(([a, some], [b, others]) => others.length - some.length || a - b)[0]?.[1] ?? [];
+  const namedBy = settings.header || settings.columns.length === 0 ? `line ${layout.line}` : 'Columns';
+
+  return (row: CsvRecord): RowFault | undefined => {
+    const { length: own } = row.cells;
+    if (settings.allowShortRows && (own <= length || (own === headerLength && fits(row)))) return undefined;
+    if (fits(row) && own === (usual?.cells.length ?? length)) return undefined;
+    if (!settings.header) refuseTitleAsRow(file, layout);
+    const [wanted, expected] =
+      usual && fits(row)
+        ? [usual.cells.length, `line ${usual.line} has ${usual.cells.length}`]
+        : [length, `${namedBy} has ${count(length, 'column')}`];
+    const explain = () => {
+      const error = fileError(
+        file,
+        row.line,
+        `It has ${count(own, 'cell')}, and ${expected}. ${own < length ? SHORT : UNQUOTED}`,
+      );
+      return own < length ? suggesting(error, { settings: { AllowShortRows: true } }) : error;
+    };
+    return { reason: own < wanted ? 'there are too few cells' : TOO_MANY_CELLS, explain };
+  };
 }
 
 /** Whether each line of the cell would be a whole row if its quotes were text. */

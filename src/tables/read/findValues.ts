@@ -5,7 +5,9 @@ import { withDayAndMonthSwapped } from '../spec/datePattern.js';
 import { likelyDateFormats } from '../spec/likelyDateFormats.js';
 import { textTypeOf } from './catalog.js';
 import { convert, hasDecimalPoint, isPointOrThousands } from './convert.js';
+import { placeSql } from './places.js';
 import type { ReadContext } from './readContext.js';
+import type { Scan } from './scan.js';
 import { isMisfit, type TypedCell, type TypedScans } from './typedScans.js';
 
 // Each of these scans the files again, after a load's own scan has stopped at a value.
@@ -13,43 +15,28 @@ import { isMisfit, type TypedCell, type TypedScans } from './typedScans.js';
 export interface FoundValue {
   cell: TypedCell;
   file: number;
-  line?: string | null;
   text: string;
 }
 
-/** The first value that is invalid for its type and must fail the load. */
-export async function firstInvalidValue({ duck }: ReadContext, typed: TypedScans): Promise<FoundValue | undefined> {
-  const found: FoundValue[] = [];
-  for (const scan of typed.scans) {
-    const cells = typed.cellsOf(scan).filter(({ text, isStrict }) => text && isStrict);
-    if (cells.length === 0) continue;
-    const cases = cells.map(
-      (cell, index) => `WHEN ${isMisfit(cell)} THEN { index: ${index}, text: ${cell.text ?? ''} }`,
-    );
-    const [row] = await duck.all<Omit<FoundValue, 'cell'> & { index: number }>(
-      `SELECT file, line, invalid.index, invalid.text FROM (
-        SELECT ${scan.file} AS file, ${scan.line ?? 'NULL'} AS line, CASE ${cases.join(' ')} END AS invalid
-        ${typed.loadedRows(scan)}
-      ) WHERE invalid IS NOT NULL ORDER BY file, line LIMIT 1`,
-    );
-    const cell = row && cells[row.index];
-    if (cell) found.push({ ...row, cell });
-  }
-  return found.sort((a, b) => a.file - b.file)[0];
+/** SQL for two fields: the first `text` for which `test` is true as `example`, and `where` it is. */
+export function firstExample(context: ReadContext, scan: Scan, text: string, test: string): string {
+  const first = (value: string) => `arg_min(${value}, ${scan.line ?? text}) FILTER (${test})`;
+  return `example: ${first(text)}, "where": ${first(placeSql(context, scan))}`;
 }
 
 /** Aggregates some columns of each scan, for each file. `fieldsOf` gives the SQL of a struct's fields. */
 export async function* perFile<Fields>(
   { duck }: ReadContext,
   typed: TypedScans,
-  fieldsOf: (cell: TypedCell) => string | undefined,
+  fieldsOf: (cell: TypedCell, scan: Scan) => string | undefined,
+  rowsOf = (scan: Scan) => typed.wholeRows(scan),
 ): AsyncGenerator<{ file: number; cell: TypedCell } & Fields> {
   for (const scan of typed.scans) {
-    const cells = typed.cellsOf(scan).filter((cell) => fieldsOf(cell) !== undefined);
+    const cells = typed.cellsOf(scan).filter((cell) => fieldsOf(cell, scan) !== undefined);
     if (cells.length === 0) continue;
-    const structs = cells.map((cell) => `{ ${fieldsOf(cell) ?? ''} }`);
+    const structs = cells.map((cell) => `{ ${fieldsOf(cell, scan) ?? ''} }`);
     const rows = await duck.all<{ position: number; found: Fields[] }>(
-      `SELECT ${scan.file} AS position, [${structs.join()}] AS found ${typed.loadedRows(scan)} GROUP BY 1 ORDER BY 1`,
+      `SELECT ${scan.file} AS position, [${structs.join()}] AS found ${rowsOf(scan)} GROUP BY 1 ORDER BY 1`,
     );
     for (const { position, found } of rows)
       for (const [index, cell] of cells.entries()) yield { file: position, cell, ...(found[index] as Fields) };
@@ -57,13 +44,20 @@ export async function* perFile<Fields>(
 }
 
 /** A number such as 1.500, in a file in which no other value of its column shows what the point means. */
-export async function unsettledPoint(context: ReadContext, typed: TypedScans): Promise<FoundValue | undefined> {
-  const fields = ({ mayGroupWithPoints, text = '' }: TypedCell) =>
+export async function unsettledPoint(
+  context: ReadContext,
+  typed: TypedScans,
+): Promise<(FoundValue & { where: string }) | undefined> {
+  const fields = ({ mayGroupWithPoints, text = '' }: TypedCell, scan: Scan) =>
     mayGroupWithPoints && text
-      ? `text: min(${text}) FILTER (${isPointOrThousands(text)}), isSettled: bool_or(${hasDecimalPoint(text)})`
+      ? `${firstExample(context, scan, text, isPointOrThousands(text))}, isSettled: bool_or(${hasDecimalPoint(text)})`
       : undefined;
-  for await (const found of perFile<{ text: string | null; isSettled: boolean }>(context, typed, fields)) {
-    const { text, isSettled, file } = found;
+  for await (const found of perFile<{ example: string | null; where: string; isSettled: boolean }>(
+    context,
+    typed,
+    fields,
+  )) {
+    const { example: text, isSettled, file } = found;
     if (text !== null && !isSettled && context.mayGroupWithPoints.has(file)) return { ...found, text };
   }
   return undefined;
@@ -91,15 +85,15 @@ export async function betterDateFormats(
     column.type !== undefined && (isShared || column.dateFormat !== undefined || column.pathGroup !== undefined);
   return patterns
     .filter((_, index) => counts[index] === Math.max(1, ...counts))
-    .map((Dateformat) => ({ settings: { Dateformat }, ...(isOwn && { column: column.name }) }));
+    .map((Dateformat) => ({ settings: { Dateformat }, ...(isOwn && { column: column.sourceNames[0] }) }));
 }
 
-function dateFields(typed: TypedCell): string | undefined {
+function dateFields(context: ReadContext, typed: TypedCell, scan: Scan): string | undefined {
   const { cell, type, format, text, value, isStrict } = typed;
   if (isStrict || !text || !isTemporal(type)) return undefined;
   const dateFormat = withDayAndMonthSwapped(format.dateFormat);
   const swapped = dateFormat ? convert(cell, type, { ...format, dateFormat }).value : 'NULL';
-  return `example: min(${text}) FILTER (${isMisfit(typed)}), fits: count(${value})::DOUBLE,
+  return `${firstExample(context, scan, text, isMisfit(typed))}, fits: count(${value})::DOUBLE,
     misfits: (count(*) FILTER (${isMisfit(typed)}))::DOUBLE,
     swappedFits: (count(${swapped}) FILTER (${isMisfit(typed)}))::DOUBLE,
     swappedMisfits: (count(${value}) FILTER ((${swapped}) IS NULL))::DOUBLE`;
@@ -120,13 +114,14 @@ export async function dateMisfits(context: ReadContext, typed: TypedScans): Prom
   for await (const { file, cell, ...counts } of perFile<Omit<DateMisfits, 'column' | 'pattern'>>(
     context,
     typed,
-    dateFields,
+    (cell, scan) => dateFields(context, cell, scan),
+    (scan) => `${typed.wholeRows(scan)} AND NOT ${typed.isBad(scan)}`,
   )) {
     const { name } = cell.column;
     if (counts.misfits > 0 && !better.has(name))
       better.set(name, await betterDateFormats(context, typed, cell, counts.example));
     const found = { column: name, pattern: cell.format.dateFormat, ...counts, suggestions: better.get(name) };
-    const landed = context.landedPositions[file] ?? file;
+    const landed = context.parts[file]?.landed ?? file;
     const columns = byFile.get(landed) ?? new Map<string, DateMisfits>();
     if (found.misfits > 0) byFile.set(landed, columns.set(found.column, added(columns.get(found.column), found)));
   }

@@ -1,14 +1,16 @@
 import { LoadError } from '../../core/model/loads.js';
 import type { UnclearTimes } from '../../core/model/profile.js';
 import { offer, type Suggestion } from '../../core/model/suggestion.js';
-import { count, listSome, printable, quoteValue } from '../../core/util/text.js';
+import { quoteCell } from '../../core/util/cells.js';
+import { count, listSome, quoteValue } from '../../core/util/text.js';
 import { isNumeric, isTemporal } from '../spec/columnTypes.js';
 import { columnKey } from '../spec/readSettings.js';
 import { POINT_OR_THOUSANDS } from './convert.js';
 import type { FoundValue } from './findValues.js';
+import { nameAndPlace } from './messages.js';
 import { retyping, typeForBoth } from './retyping.js';
 
-export interface Explanation {
+interface Explanation {
   cause: string;
   suggestions: Suggestion[];
 }
@@ -32,7 +34,7 @@ const BOOLEANS = [
 ];
 
 const valueIn = ({ cell: { column }, text }: FoundValue) =>
-  `${quoteValue(text)} in the column ${quoteValue(column.name)}${column.pathGroup === undefined ? '' : ', which PathColumns takes from the path,'}`;
+  `${quoteCell(text)} in the column ${quoteValue(column.name)}${column.pathGroup === undefined ? '' : ', which PathColumns takes from the path,'}`;
 
 export const describeUnsettledPoint = (found: FoundValue): Explanation =>
   withDecimal(`${valueIn(found)} is ambiguous. ${AMBIGUOUS_POINT}`, '.', ',');
@@ -40,11 +42,11 @@ export const describeUnsettledPoint = (found: FoundValue): Explanation =>
 function asNull({ text, cell: { column, format } }: FoundValue): Explanation {
   const settings = { NullValues: [...format.nullValues, text.trim()] };
   const cause = 'If it means that there is no value, list it under NullValues.';
-  return { cause, suggestions: [{ settings, ...(column.nullValues && { column: column.name }) }] };
+  return { cause, suggestions: [{ settings, ...(column.nullValues && { column: column.sourceNames[0] }) }] };
 }
 
 function withType({ cell: { column } }: FoundValue, cause: string, type: string): Explanation {
-  const { hint, suggestion } = retyping(column.name, type, column.tableType !== undefined);
+  const { hint, suggestion } = retyping(column.sourceNames[0] ?? '', type, column.tableType !== undefined);
   return { cause: `${cause} ${hint}`, suggestions: [suggestion] };
 }
 
@@ -92,7 +94,7 @@ function aboutBoolean(found: FoundValue): Explanation[] {
   return [{ cause: offer(suggestions).trim(), suggestions }];
 }
 
-/** Explains why a value fails the load. `patterns` are the date patterns that fit its column. */
+/** Explains why a value does not fit. `patterns` are the date patterns that fit its column. */
 export function describeInvalidValue(found: FoundValue, patterns: Suggestion[]): Explanation {
   const { column, format, type = 'string' } = found.cell;
   const ofTable = column.type ? '' : ', which the column has in the table';
@@ -117,8 +119,8 @@ export function describeUnclearTimes(found: readonly UnclearTimes[], names: read
   if (found.length === 0) return undefined;
   const values = listSome(
     found,
-    ({ column, values, example, file }) =>
-      `${count(values, 'value')} of ${quoteValue(column)} (such as ${quoteValue(example)} in ${printable(names[file] ?? '')})`,
+    ({ column, values, example, where, file }) =>
+      `${count(values, 'value')} of ${quoteValue(column)} (such as ${quoteCell(example)} in ${nameAndPlace(names[file] ?? '', where)})`,
   );
   const effect = 'Each is read with the offset from before the change, so two readings can get one instant.';
   return `The clock of ${found[0]?.zone ?? ''} changes, and shows these times twice or never: ${values}. ${effect} Ask the supplier for UTC or an offset.`;
@@ -138,5 +140,5 @@ export function explainRepeatedKey(
     names,
   );
   if (note === undefined) throw error;
-  throw new LoadError(`${error.message.replace(/ To keep the last.*/, '')} ${note}`, error.file);
+  throw new LoadError(`${error.marked.replace(/ To keep the last.*/, '')} ${note}`, error.file);
 }

@@ -1,4 +1,5 @@
 import type { LoadError } from '../../core/model/loads.js';
+import { eitherWording, quoteCell } from '../../core/util/cells.js';
 import { quoteValue } from '../../core/util/text.js';
 import { isNumeric } from '../spec/columnTypes.js';
 import { parseJsonPath } from '../spec/jsonPath.js';
@@ -41,6 +42,10 @@ function plainRule({ settings }: ReadContext, scan: JsonScan, name: string, colu
 const withPaths = (error: LoadError, ...paths: string[]) =>
   suggesting(error, ...paths.map((JsonPath) => ({ settings: { JsonPath } })));
 
+/** A key that is no plain word may be data, such as the name of a customer. */
+const quoteJsonPath = (path: string) =>
+  /'|\d{5}/.test(path) ? eitherWording(quoteValue(path), 'the path that landfall preview gives') : quoteValue(path);
+
 class JsonFile {
   private readonly writer: RecordWriter;
   private readonly sink: RowSink;
@@ -80,6 +85,12 @@ class JsonFile {
       this.context.catalog.shapeOf(this.file).endsWithLineBreak = this.tail.trim()
         ? endsWithLineBreak(this.tail)
         : undefined;
+  }
+
+  /** A corrupt record goes to the stage, wherever the others go. */
+  private async flush(): Promise<void> {
+    await this.sink.flush();
+    await this.context.stage.flush();
   }
 
   private get isNamedAsLines(): boolean {
@@ -132,7 +143,7 @@ class JsonFile {
           if (typeof part === 'number') parser.line += part;
           else parser.write(part);
         }
-        await this.sink.flush();
+        await this.flush();
       }
       parser.end();
     } catch (error) {
@@ -154,7 +165,7 @@ class JsonFile {
         this.readLine(text, line++);
         text = '';
       }
-      await this.sink.flush();
+      await this.flush();
     }
     this.readLine(text, line);
   }
@@ -200,11 +211,11 @@ class JsonFile {
     const { settings, catalog } = this.context;
     if (settings.onCorruptJson === 'FAILFAST') {
       const hint = 'Check JsonPath, or set JsonCorruptRecordsMode.';
-      throw fileError(this.file, line, `A record must be an object, and ${quoteValue(text)} is not. ${hint}`);
+      throw fileError(this.file, line, `A record must be an object, and ${quoteCell(text)} is not. ${hint}`);
     }
     this.corrupt++;
     if (settings.onCorruptJson === 'DROPMALFORMED') {
-      this.context.droppedAsCorrupt++;
+      this.context.stage.addBad(this.file, line, text, { reason: 'the record is corrupt' });
       return;
     }
     this.release();
@@ -212,20 +223,23 @@ class JsonFile {
     const row: string[] = [];
     row[column.position] = text;
     this.sink.include(column);
-    this.sink.add(this.file, line, row);
+    this.sink.add(this.file, line, row, () => text);
   }
 
   /** Whether the record itself has the listed columns. */
   private isAsListed(record: Fields): boolean {
     const { catalog } = this.context;
     const own = new Set(catalog.listed.length > 0 ? record.pairs.map(([name]) => catalog.find(name, this.file)) : []);
-    return own.size > 0 && catalog.listed.every((column) => own.has(column) || column.name.includes('.'));
+    return (
+      own.size > 0 &&
+      catalog.listed.every((column) => own.has(column) || column.sourceNames.some((name) => name.includes('.')))
+    );
   }
 
   private refusePage(record: Fields, line: number, root: string): void {
     if (this.context.settings.jsonPath !== undefined || !isPage(record) || this.isAsListed(record)) return;
     const path = root + (listWithin(record) ?? '');
-    const hint = `Set JsonPath to ${quoteValue(path)} if those are the rows, or to "$" if each object is one row.`;
+    const hint = `Set JsonPath to ${quoteJsonPath(path)} if those are the rows, or to "$" if each object is one row.`;
     throw withPaths(
       fileError(this.file, line, `The file is a series of pages, each with a list in it. ${hint}`),
       path,
@@ -254,7 +268,7 @@ class JsonFile {
       throw refuse(`The file is one object that contains only objects or lists. ${hint}`);
     }
     if (path === undefined) return;
-    const hint = `Set JsonPath to ${quoteValue(`$${path}`)} if those are the rows, or to "$" if the object is one row.`;
+    const hint = `Set JsonPath to ${quoteJsonPath(`$${path}`)} if those are the rows, or to "$" if the object is one row.`;
     throw refuse(`The file is one object with a list in it. ${hint}`);
   }
 }

@@ -1,5 +1,5 @@
 import { Tokenizer, TokenizerError, TokenType } from '@streamparser/json';
-import { quoteValue } from '../../core/util/text.js';
+import { quoteCell } from '../../core/util/cells.js';
 import type { JsonStep } from '../spec/jsonPath.js';
 import { MAX_NESTING, MAX_ROW_BYTES, MAX_VALUES, ROW_TOO_LONG, TOO_DEEP, TOO_MANY_VALUES } from './messages.js';
 import { Fields, Literal, type Value } from './records.js';
@@ -179,4 +179,4 @@ export class JsonRecords {
   }
 }
 
-const unexpected = (text: string) => new JsonError(`This is not valid JSON: ${quoteValue(text)} is not expected here.`);
+const unexpected = (text: string) => new JsonError(`This is not valid JSON: ${quoteCell(text)} is not expected here.`);

@@ -94,6 +94,7 @@ export class ParquetReader {
         cells,
         file: hidesIndex ? byPath : positionAmong(positions),
         line: 'try_cast(file_row_number AS BIGINT) + 1',
+        raw: `to_json({${[...cells].map(([{ name }, { sql }]) => `${quoteText(name)}: ${sql}`).join()}})::VARCHAR`,
         rows,
         firstFile: files[0]?.name,
       };

@@ -1,43 +1,33 @@
+import type { FileBadRows } from '../../core/model/badRows.js';
 import { LoadError } from '../../core/model/loads.js';
+import { refuseWithoutGoodRow, tooManyBadRows } from '../../core/policy/badRows.js';
 import { isResourceError } from '../duck.js';
-import { isTemporal } from '../spec/columnTypes.js';
 import { columnKey } from '../spec/readSettings.js';
-import { betterDateFormats, dateMisfits, firstInvalidValue, unsettledPoint, type FoundValue } from './findValues.js';
-import { describeInvalidValue, describeUnsettledPoint, type Explanation } from './invalidValues.js';
-import { fileError, suggesting } from './messages.js';
+import { BadRowFinder } from './findBadRows.js';
+import { dateMisfits, unsettledPoint, type FoundValue } from './findValues.js';
+import { describeUnsettledPoint } from './invalidValues.js';
+import { nameAndPlace } from './messages.js';
 import type { ReadContext } from './readContext.js';
 import { Relation, STOPS, type Allowances } from './relation.js';
-import { LINES_PER_SHEET, RESCUED, type LocalFile, type ReadCounts, type Rows } from './rows.js';
+import { RESCUED, type LocalFile, type ReadCounts, type Rows } from './rows.js';
 import { scanParts, type ReadRequest } from './scanParts.js';
 import { surveyColumns } from './survey.js';
-import type { TypedScans } from './typedScans.js';
 import { unpack, type Part } from './unpack.js';
 
-function valueError(
-  { sheets }: ReadContext,
-  parts: readonly Part[],
-  { file, line, cell }: FoundValue,
-  { cause, suggestions }: Explanation,
-): LoadError {
-  const part = parts[file];
-  const sheet = sheets.get(file)?.names[Math.floor(Number(line ?? 0) / LINES_PER_SHEET)];
-  const error =
-    !part || cell.column.pathGroup !== undefined
-      ? fileError({ name: part?.name ?? '', path: '' }, undefined, cause)
-      : fileError(
-          { ...part, sheet },
-          line ? Number(line) % LINES_PER_SHEET : undefined,
-          cause,
-          part.format === 'parquet' ? 'row' : undefined,
-        );
-  return suggesting(error, ...suggestions);
+function unsettledError(parts: readonly Part[], found: FoundValue & { where: string }): LoadError {
+  const { cause, suggestions } = describeUnsettledPoint(found);
+  const name = parts[found.file]?.name ?? '';
+  return new LoadError(`${nameAndPlace(name, found.where)}: ${cause}`, name, { suggestions });
 }
 
-async function invalidValueError(context: ReadContext, typed: TypedScans, parts: readonly Part[]) {
-  const found = await firstInvalidValue(context, typed);
-  if (!found) return undefined;
-  const patterns = isTemporal(found.cell.type) ? await betterDateFormats(context, typed, found.cell, found.text) : [];
-  return valueError(context, parts, found, describeInvalidValue(found, patterns));
+function reviewBadRows({ onBadRows, settings }: ReadRequest, files: readonly FileBadRows[]): void {
+  if (onBadRows) {
+    onBadRows(files);
+    return;
+  }
+  refuseWithoutGoodRow(files);
+  const found = tooManyBadRows(files, settings.maxBadRows);
+  if (found) throw found.error;
 }
 
 function contentsOf({ sheets }: ReadContext, parts: readonly Part[]): LocalFile[][] {
@@ -58,16 +48,16 @@ export async function readFiles<T>(
   const { duck, settings, files, target } = request;
   const parts = await unpack(duck, settings, files);
   const hasRescued = target.fields.some(({ name }) => columnKey(name) === RESCUED);
-  const allowances: Allowances = {};
-  let { context, typed, parquet, shapes } = await scanParts(request, parts, true);
+  const allowances: Allowances = { hasPlaces: target.needsPlaces };
+  let { context, typed, parquet, shapes } = await scanParts(request, parts, !target.needsPlaces);
+  let badRows: ReadCounts['badRows'];
+  const readExactly = async () => ({ context, typed, parquet, shapes } = await scanParts(request, parts, false));
   for (;;) {
     const relation = new Relation(context, typed, allowances);
     const rows = { ...(await relation.open(hasRescued)), shapes, contents: contentsOf(context, parts) };
     try {
       const result = await consume(rows);
-      const { read, nullKeys } = await relation.counts();
-      const { droppedAsCorrupt } = context;
-      const counts: ReadCounts = { read: read + droppedAsCorrupt, droppedForNullKey: nullKeys, droppedAsCorrupt };
+      const counts: ReadCounts = { read: await relation.rowsRead(), ...(badRows && { badRows }) };
       if (context.skippedDataRows > 0) counts.skippedDataRows = context.skippedDataRows;
       if (allowances.rescuesDates) counts.dates = await dateMisfits(context, typed);
       if (typed.survey?.unclearTimes.length) counts.unclearTimes = typed.survey.unclearTimes;
@@ -75,27 +65,33 @@ export async function readFiles<T>(
     } catch (error) {
       if (error instanceof LoadError || duck.signal?.aborted || isResourceError(error)) throw error;
       const stoppedAt = (reason: keyof typeof STOPS) => String(error).split('\n', 1)[0]?.includes(STOPS[reason]);
-      const hasLineNumbers = typed.scans.every(({ line }) => line);
+      const hasLines = typed.scans.every(({ line }) => line);
       // A search fails on a file that DuckDB cannot parse, and the slower parser then takes over.
       const orSlower = async (cause: unknown) => {
-        if (hasLineNumbers) throw cause;
-        ({ context, typed, parquet, shapes } = await scanParts(request, parts, false));
-        return null;
+        if (!hasLines) return readExactly().then(() => null);
+        await parquet.refuseDamaged();
+        throw cause;
       };
-      if (stoppedAt('strayDate')) allowances.rescuesDates = true;
-      else if (!typed.survey && (stoppedAt('unsurveyed') || stoppedAt('pointOrThousands'))) {
+      // Whatever is reported gives its line.
+      if (stoppedAt('strayDate')) {
+        if (!hasLines && settings.onNullDate !== 'silent') await readExactly();
+        allowances.rescuesDates = true;
+      } else if (!typed.survey && (stoppedAt('unsurveyed') || stoppedAt('pointOrThousands'))) {
         const survey = await surveyColumns(context, typed).catch(orSlower);
-        if (survey) typed.survey = survey;
+        if (survey?.unclearTimes.length && !hasLines) await readExactly();
+        else if (survey) typed.survey = survey;
       } else if (stoppedAt('pointOrThousands')) {
         const unsettled = await unsettledPoint(context, typed).catch(orSlower);
-        if (unsettled) throw valueError(context, parts, unsettled, describeUnsettledPoint(unsettled));
-        if (unsettled !== null) allowances.trustsPoints = true;
-      } else if (!hasLineNumbers) await orSlower(error);
-      else {
-        if (!stoppedAt('invalidValue')) await parquet.refuseDamaged();
+        if (unsettled && hasLines) throw unsettledError(parts, unsettled);
+        if (unsettled) await readExactly();
+        else if (unsettled !== null) allowances.trustsPoints = true;
+      } else if (stoppedAt('badRow') && !allowances.skipsBadRows) {
+        if (!context.stage.isExact) await readExactly();
         typed.survey ??= await surveyColumns(context, typed);
-        throw (await invalidValueError(context, typed, parts)) ?? error;
-      }
+        badRows = await new BadRowFinder(context, typed, files).find();
+        if (badRows) reviewBadRows(request, badRows.files);
+        allowances.skipsBadRows = true;
+      } else await orSlower(error);
     }
   }
 }

@@ -34,7 +34,8 @@ export const numberAsText = (number: string, decimal: string | undefined): strin
   decimal ? number.replace('.', decimal) : number.replace(/\.\d{3}$/, '$&0');
 
 /** Whether a listed name, such as `customer.name`, may refer to a nested field. */
-export const listsNestedFields = ({ listed }: Catalog): boolean => listed.some(({ name }) => name.includes('.'));
+export const listsNestedFields = ({ listed }: Catalog): boolean =>
+  listed.some(({ sourceNames }) => sourceNames.some((name) => name.includes('.')));
 
 /** Converts the records of one JSON or XML file to rows. A nested value is stored as JSON text. */
 export class RecordWriter {
@@ -42,7 +43,8 @@ export class RecordWriter {
   /** The number of records that have each column. */
   private readonly found = new Map<TableColumn, number>();
   hasValue = false;
-  private readonly unlisted = new Set<string>();
+  /** The names of the fields, and whether each is loaded or at the top level. */
+  private readonly names = new Map<string, boolean>();
   private readonly descends: boolean;
 
   constructor(
@@ -58,7 +60,7 @@ export class RecordWriter {
     this.fill(row, record, '', line);
     // A short record becomes a long row if other records have many fields.
     this.context.expansions[this.file.position]?.add((row.length - record.pairs.length) * 'null,'.length);
-    this.sink.add(this.file, line, row);
+    this.sink.add(this.file, line, row, () => toJson(record));
     this.records++;
   }
 
@@ -72,7 +74,7 @@ export class RecordWriter {
   finish(): void {
     const { catalog } = this.context;
     if (this.records === 0) return;
-    catalog.checkFields(new Set(this.found.keys()), [...this.unlisted], this.file);
+    catalog.checkFields(new Set(this.found.keys()), this.names, this.file);
     const shape = catalog.shapeOf(this.file);
     shape.inEveryRecord = [...this.found].flatMap(([{ name }, records]) => (records === this.records ? name : []));
     shape.isAllNull = !this.hasValue;
@@ -82,13 +84,14 @@ export class RecordWriter {
   private fill(row: (string | null)[], { pairs }: Fields, prefix: string, line: number): void {
     for (const [key, value] of pairs) {
       const name = prefix + key;
-      const column = this.context.catalog.find(name, this.file, line);
+      const column = this.context.catalog.find(name, this.file, line, prefix !== '');
+      if (this.names.size < 2 * MAX_COLUMNS) this.names.set(name, prefix === '' || column !== undefined);
       if (column) {
         if (row[column.position] !== undefined) throw duplicateColumnError(name, this.file, line);
         row[column.position] = this.cellOf(value, column);
         this.found.set(column, (this.found.get(column) ?? 0) + 1);
         this.hasValue ||= value !== null;
-      } else if (this.unlisted.size < MAX_COLUMNS) this.unlisted.add(name);
+      }
       if (this.descends && value instanceof Fields) this.fill(row, value, `${name}.`, line);
       else if (this.descends && Array.isArray(value) && value.length > 0) this.refusePathIntoList(name, line);
     }
@@ -97,7 +100,9 @@ export class RecordWriter {
   /** Especially in XML, a single element in most rows can be a list in some. The list's values would be lost. */
   private refusePathIntoList(list: string, line: number): void {
     const start = `${columnKey(list)}.`;
-    const column = this.context.catalog.listed.find(({ name }) => columnKey(name).startsWith(start));
+    const column = this.context.catalog.listed.find(({ sourceNames }) =>
+      sourceNames.some((name) => columnKey(name).startsWith(start)),
+    );
     if (!column) return;
     const hint = `List ${quoteValue(list)} itself to load it as JSON text, or make its items the rows.`;
     throw fileError(

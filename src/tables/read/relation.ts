@@ -4,14 +4,16 @@ import { quoteName, quoteText } from '../duck.js';
 import { isNumeric } from '../spec/columnTypes.js';
 import { columnKey } from '../spec/readSettings.js';
 import { currencyIn, isPointOrThousands } from './convert.js';
+import { landedSql, placeSql } from './places.js';
 import type { ReadContext } from './readContext.js';
-import { FILE_POSITION, RESCUED, type Rows } from './rows.js';
-import { ofPosition, type Scan } from './scan.js';
+import { FILE_POSITION, PLACE, RESCUED, type Rows } from './rows.js';
+import type { Scan } from './scan.js';
 import { isMisfit, type TypedCell, type TypedScans } from './typedScans.js';
 
 /** Why a scan stopped. Each is the text of a DuckDB error. */
 export const STOPS = {
-  invalidValue: 'Landfall refuses a value',
+  badRow: 'Landfall found a bad row',
+  doubtfulRow: 'Landfall must parse a row itself',
   strayDate: 'Landfall found a stray date',
   pointOrThousands: 'Landfall found an ambiguous point',
   unsurveyed: 'Landfall must see the whole column',
@@ -23,17 +25,20 @@ export interface Allowances {
   rescuesDates?: boolean;
   /** Other values have shown that 1.500 is one and a half. */
   trustsPoints?: boolean;
+  /** The bad rows have been collected, and are left out. */
+  skipsBadRows?: boolean;
+  /** The rows have `PLACE`. */
+  hasPlaces?: boolean;
 }
 
 const stop = (reason: keyof typeof STOPS) => `error('${STOPS[reason]}')`;
 
 /**
- * The scans of one load as one typed relation. Each counter is a DuckDB sequence that advances during the scan, so the
- * files are read only once.
+ * The scans of one load as one typed relation. A DuckDB sequence counts the rows during the scan, so the files are read
+ * only once.
  */
 export class Relation {
-  private readonly prefix = randomUUID();
-  private readonly counters = new Set<string>();
+  private readonly counter = randomUUID();
 
   constructor(
     private readonly context: ReadContext,
@@ -57,19 +62,16 @@ export class Relation {
       ({ name, type }) => `CAST(NULL AS ${type}) AS ${quoteName(name)}`,
     );
     const selects = [`SELECT ${outline.join()} WHERE false`, ...this.typed.scans.map((scan) => this.select(scan))];
-    for (const counter of this.counters) await duck.run(`CREATE SEQUENCE ${this.sequence(counter)}`);
+    await duck.run(`CREATE SEQUENCE ${quoteName(this.counter)}`);
     return { sql: `SELECT * FROM (${selects.join(' UNION ALL BY NAME ')})`, columns };
   }
 
   /** Call this after the scan. */
-  async counts(): Promise<{ read: number; nullKeys: number }> {
-    const sequences = await this.context.duck.all<{ name: string; value: string | null }>(
-      'SELECT sequence_name AS name, last_value AS value FROM duckdb_sequences()',
+  async rowsRead(): Promise<number> {
+    const [counted] = await this.context.duck.all<{ value: string | null }>(
+      `SELECT last_value AS value FROM duckdb_sequences() WHERE sequence_name = ${quoteText(this.counter)}`,
     );
-    const values = new Map(sequences.map(({ name, value }) => [name, Number(value)]));
-    const counted = (counter: string) => values.get(this.prefix + counter) ?? 0;
-    const read = this.typed.scans.reduce((sum, { rows = 0 }) => sum + rows, counted('read'));
-    return { read, nullKeys: counted('nullKey') };
+    return this.typed.scans.reduce((sum, { rows = 0 }) => sum + rows, Number(counted?.value ?? 0));
   }
 
   private select(scan: Scan): string {
@@ -83,19 +85,18 @@ export class Relation {
       // A merge patch leaves out the members that are null.
       values.push(`nullif(json_merge_patch('{}', json_object(${pairs.join()}))::VARCHAR, '{}') AS ${RESCUED}`);
     }
-    const lacksKey = this.typed.lacksKey(scan);
+    if (this.allowances.hasPlaces) values.push(`${placeSql(this.context, scan)} AS ${PLACE}`);
     // Use one CASE, because its branches run in order, and each only for the rows that reach it.
     const steps = [
       scan.isBlank && `WHEN ${scan.isBlank} THEN false`,
-      scan.isRefused && `WHEN ${scan.isRefused} THEN ${stop('invalidValue')}`,
-      scan.rows === undefined && `WHEN ${this.count('read')} THEN false`,
-      lacksKey && `WHEN ${lacksKey} THEN ${this.count('nullKey')}`,
+      scan.isRefused && `WHEN ${scan.isRefused} THEN ${stop('doubtfulRow')}`,
+      scan.rows === undefined && `WHEN nextval(${quoteText(quoteName(this.counter))}) < 0 THEN false`,
+      this.allowances.skipsBadRows
+        ? `WHEN ${this.typed.isBad(scan)} THEN false`
+        : `WHEN ${this.typed.isBroken(scan)} THEN ${stop('badRow')}`,
     ].filter(Boolean);
-    const filter = steps.length > 0 ? `WHERE CASE ${steps.join(' ')} ELSE true END` : '';
-    const { landedPositions } = this.context;
-    const hasMembers = landedPositions.some((landed, position) => landed !== position);
-    const landed = hasMembers ? ofPosition(landedPositions.map(String), scan.file) : scan.file;
-    return `SELECT ${[...values, `${landed} AS ${FILE_POSITION}`].join()} FROM ${scan.from} ${filter}`;
+    const landed = `${landedSql(this.context, scan.file)} AS ${FILE_POSITION}`;
+    return `SELECT ${[...values, landed].join()} FROM ${scan.from} WHERE CASE ${steps.join(' ')} ELSE true END`;
   }
 
   private checked({ value, type, isEmpty, text, isStrict, mayGroupWithPoints }: TypedCell): string {
@@ -103,18 +104,8 @@ export class Relation {
     if (!text || (!isStrict && rescuesDates)) return value;
     const mayBeAmount =
       isNumeric(type) && !this.typed.survey ? `WHEN ${currencyIn(text)} IS NOT NULL THEN ${stop('unsurveyed')}` : '';
-    const checked = `coalesce(${value}, CASE WHEN ${isEmpty} THEN NULL ${mayBeAmount} ELSE ${stop(isStrict ? 'invalidValue' : 'strayDate')} END)`;
+    const checked = `coalesce(${value}, CASE WHEN ${isEmpty} THEN NULL ${mayBeAmount} ELSE ${stop(isStrict ? 'badRow' : 'strayDate')} END)`;
     if (!mayGroupWithPoints || trustsPoints) return checked;
     return `CASE WHEN ${isPointOrThousands(text)} THEN ${stop('pointOrThousands')} ELSE ${checked} END`;
-  }
-
-  /** SQL that increments the counter and evaluates to false. */
-  private count(counter: string): string {
-    this.counters.add(counter);
-    return `nextval(${quoteText(this.sequence(counter))}) < 0`;
-  }
-
-  private sequence(counter: string): string {
-    return quoteName(this.prefix + counter);
   }
 }

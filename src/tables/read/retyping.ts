@@ -23,7 +23,7 @@ export function retyping(column: string, type: DeltaType, isInTable = false): { 
     ? ' Then run landfall load with --rebuild, which reads the earlier deliveries in that type too.'
     : '';
   return {
-    hint: `Under Columns, which lists all the columns to load, give ${quoteValue(column)} the SourceDataType '${name}'.${rebuild}`,
+    hint: `Under Columns, give ${quoteValue(column)} the SourceDataType '${name}'. With OtherColumns: keep, the others need not be listed.${rebuild}`,
     suggestion: { column, settings: { SourceDataType: name } },
   };
 }

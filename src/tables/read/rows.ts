@@ -1,3 +1,4 @@
+import type { FileBadRows } from '../../core/model/badRows.js';
 import type { DateMisfits, FileShape, UnclearTimes } from '../../core/model/profile.js';
 import type { Field } from '../delta/types.js';
 
@@ -34,11 +35,16 @@ export interface Column {
 /** An extra INTEGER column: the zero-based position of the row's landed file. */
 export const FILE_POSITION = '_landfall_file';
 
+/** An extra VARCHAR column, on request: where the row is in its landed file, such as `line 7`. */
+export const PLACE = '_landfall_place';
+
 /** What the readers need to know of the table that the rows are for. */
 export interface ReadTarget {
   fields: readonly Field[];
   /** The columns that decide which rows are replaced, or where a row is stored. */
   keys: readonly string[];
+  /** The rows must have `PLACE`, which takes longer. */
+  needsPlaces?: boolean;
 }
 
 /** A JSON object with the text of each date in the row that became null. */
@@ -57,10 +63,10 @@ export interface Rows {
 }
 
 export interface ReadCounts {
-  /** The number of records in the files, including dropped ones. */
+  /** The number of records in the files, including bad ones. */
   read: number;
-  droppedForNullKey: number;
-  droppedAsCorrupt: number;
+  /** `files` is by position. `sql` is a relation of `FILE_POSITION`, `line`, `column`, `reason` and `raw`. */
+  badRows?: { files: FileBadRows[]; sql: string };
   /** Rows that look like data, but were skipped by their position. They do not count as read. */
   skippedDataRows?: number;
   /** The dates that became null, by the file's position. */

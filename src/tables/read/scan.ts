@@ -17,9 +17,13 @@ export interface Scan {
   file: string;
   /** The row's line number, or its row number in Parquet. Unset if DuckDB does not provide it. */
   line?: string;
+  /** The row as text. A reader's own rows have it only in an exact read. */
+  raw?: string;
+  /** Why the reader has found the row bad, or null. */
+  fault?: string;
   /** True for a line that is not a data row. */
   isBlank?: string;
-  /** True for a row that must fail the scan. */
+  /** True for a row that only the slower parser can judge. */
   isRefused?: string;
   /** The row count, if it is known without scanning. */
   rows?: number;

@@ -1,3 +1,4 @@
+import type { FileBadRows } from '../../core/model/badRows.js';
 import type { FileShape } from '../../core/model/profile.js';
 import type { ReadSettings } from '../../core/model/tableSettings.js';
 import type { Duck } from '../duck.js';
@@ -16,7 +17,15 @@ import { TypedScans } from './typedScans.js';
 import type { Part } from './unpack.js';
 import { shapeOfMembers, type ReadMember } from './zipMembers.js';
 
-export interface ReadRequest {
+/** What a caller who knows the object's history lets pass. */
+export interface Leniency {
+  /** Whether an earlier delivery had a column of this name. Unset, each file must have every listed column. */
+  hasHad?: (name: string) => boolean;
+  /** Gets every file, if any has bad rows. Unless it throws, those are left out. Unset, `MaxBadRows` applies to all files together. */
+  onBadRows?: (files: readonly FileBadRows[]) => void;
+}
+
+export interface ReadRequest extends Leniency {
   duck: Duck;
   settings: ReadSettings;
   files: readonly LocalFile[];
@@ -38,22 +47,21 @@ function withPath(shape: FileShape, fromPath: string[]): FileShape {
   return { ...shape, fromPath, columns: [...columns, ...fromPath], inEveryRecord: inEveryRecord?.concat(fromPath) };
 }
 
-/** Gives each part to its reader. With `direct`, DuckDB parses the CSV and JSON Lines that it can. That is fast, but gives no line numbers. */
+/** Gives each part to its reader. With `direct`, DuckDB parses the CSV and JSON Lines that it can. That is fast, but gives neither the line nor the text of a row. */
 export async function scanParts(request: ReadRequest, parts: readonly Part[], direct: boolean): Promise<Scanned> {
   const { duck, settings, files, target, deliveredMs } = request;
   const ofFiles = files.map((file) => pathValuesOf(file, settings));
-  const stage = new Stage(duck.scratch);
-  const catalog = new Catalog(settings, target.fields);
+  const stage = new Stage(duck.scratch, !direct);
+  const catalog = new Catalog(settings, target.fields, request.hasHad);
   const ofLanded: Expansion[] = [];
   const context: ReadContext = {
     duck,
     settings: withoutPathColumns(settings),
-    landedPositions: parts.map(({ landed }) => landed),
+    parts,
     expansions: parts.map((part) => (ofLanded[part.landed] ??= new Expansion(part, part.landedBytes))),
     catalog,
     stage,
     deliveredMs,
-    droppedAsCorrupt: 0,
     skippedDataRows: 0,
     mayGroupWithPoints: new Set(),
     sheets: new Map(),
@@ -70,6 +78,7 @@ export async function scanParts(request: ReadRequest, parts: readonly Part[], di
     else await { csv, parquet }[part.format].add(part);
     members[part.landed]?.push({ file: part, shape: catalog.shapeOf(part) });
   }
+  catalog.refuseUnknownColumns();
   const ownShapes = files.map((file, position) => {
     const read = members[position] ?? [];
     return read.length === 1 && read[0] ? read[0].shape : shapeOfMembers(file, read, settings);

@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { appendFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import type { LoadError } from '../../core/model/loads.js';
 import { quotePath } from '../duck.js';
 import type { TableColumn } from './catalog.js';
-import { fileError, MAX_ROW_BYTES, ROW_TOO_LONG } from './messages.js';
+import { fileError, MAX_ROW_BYTES, ROW_TOO_LONG, type RowFault } from './messages.js';
 import type { NumberedFile } from './rows.js';
 import { textCell, type Scan } from './scan.js';
 
@@ -33,8 +34,14 @@ export class Stage {
   private rows = 0;
   private longestRow = 0;
   private hasSheet = false;
+  /** By the position of the file and the reason: the error for the first such row. */
+  readonly faults = new Map<string, LoadError | undefined>();
 
-  constructor(scratch: string) {
+  /** `isExact`: each row keeps its text, for the table of bad rows. */
+  constructor(
+    scratch: string,
+    readonly isExact: boolean,
+  ) {
     this.path = join(scratch, `${randomUUID()}.ndjson`);
   }
 
@@ -44,10 +51,20 @@ export class Stage {
   }
 
   /** `cells` is indexed by column position. */
-  add(file: NumberedFile, line: number, cells: readonly (string | null | undefined)[]): void {
-    const row = checkedRow(file, line, cells);
-    this.pending += `{"file":${file.position},"line":${line + (file.lineOffset ?? 0)},"cells":${row}}\n`;
-    this.longestRow = Math.max(this.longestRow, row.length);
+  add(file: NumberedFile, line: number, cells: readonly (string | null | undefined)[], raw: () => string): void {
+    const text = this.isExact ? `,"raw":${JSON.stringify(raw())}` : '';
+    this.write(file, line, `"cells":${checkedRow(file, line, cells)}${text}`);
+  }
+
+  addBad(file: NumberedFile, line: number, raw: string, { reason, explain }: RowFault): void {
+    const key = `${file.position}/${reason}`;
+    if (!this.faults.has(key)) this.faults.set(key, explain?.());
+    this.write(file, line, `"raw":${JSON.stringify(raw)},"fault":${JSON.stringify(reason)}`);
+  }
+
+  private write(file: NumberedFile, line: number, members: string): void {
+    this.pending += `{"file":${file.position},"line":${line + (file.lineOffset ?? 0)},${members}}\n`;
+    this.longestRow = Math.max(this.longestRow, members.length);
     this.hasSheet ||= file.sheet !== undefined;
     this.rows++;
   }
@@ -65,10 +82,12 @@ export class Stage {
     return {
       from: `read_json(${quotePath(this.path)}, format = '${format}', hive_partitioning = false,
         maximum_object_size = ${objectBytesFor(this.longestRow)},
-        columns = { file: 'INTEGER', line: 'BIGINT', cells: 'VARCHAR[]' })`,
+        columns = { file: 'INTEGER', line: 'BIGINT', cells: 'VARCHAR[]', raw: 'VARCHAR', fault: 'VARCHAR' })`,
       cells: new Map([...this.columns].map((column) => [column, textCell(`cells[${column.position + 1}]`)])),
       file: 'file',
       line: 'line',
+      raw: 'raw',
+      fault: this.faults.size > 0 ? 'fault' : undefined,
       rows: this.rows,
     };
   }

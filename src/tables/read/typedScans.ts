@@ -21,7 +21,7 @@ export interface TypedCell extends Conversion {
   /** Unset if the cell keeps its own type. */
   type?: ColumnType;
   format: TextFormat;
-  /** Whether an invalid value fails the load. Otherwise it is a date, and becomes null. */
+  /** Whether an invalid value makes its row bad. Otherwise it is a date, and becomes null. */
   isStrict: boolean;
   /** Whether 1.500 is ambiguous in it, in some of the scan's files. */
   mayGroupWithPoints: boolean;
@@ -60,7 +60,10 @@ export class TypedScans {
       if (chosen && !type) {
         const where = ({ firstFile }: Scan) => (firstFile === undefined ? 'a text file' : quoteValue(firstFile));
         const conflict = `${chosen.type} in ${where(chosen.scan)} and ${cell.type} in ${where(scan)}`;
-        const { hint, suggestion } = retyping(column.name, typeForBoth(deltaTypeOf(chosen.type), deltaTypeOf(own)));
+        const { hint, suggestion } = retyping(
+          column.sourceNames[0] ?? '',
+          typeForBoth(deltaTypeOf(chosen.type), deltaTypeOf(own)),
+        );
         throw suggesting(
           new LoadError(`The column ${quoteValue(column.name)} is ${conflict}. ${hint}`, scan.firstFile),
           suggestion,
@@ -102,25 +105,39 @@ export class TypedScans {
     });
   }
 
-  /** SQL that is true for a row that IgnoreNullKey drops. */
-  lacksKey(scan: Scan): string | undefined {
+  /** The keys for whose emptiness IgnoreNullKey drops a row, each with SQL that tests for it. */
+  emptyKeys(scan: Scan): { column: TableColumn; isEmpty: string }[] {
     const { settings, catalog } = this.context;
     const keys = catalog.columns.filter(({ isPrimaryKey }) => isPrimaryKey && settings.ignoreNullKey);
-    if (keys.length === 0) return undefined;
-    const cells = this.cellsOf(scan);
-    return keys.map((key) => cells.find(({ column }) => column === key)?.isEmpty ?? 'true').join(' OR ');
+    const cells = keys.length > 0 ? this.cellsOf(scan) : [];
+    return keys.map((column) => ({ column, isEmpty: cells.find((cell) => cell.column === column)?.isEmpty ?? 'true' }));
   }
 
-  /** The FROM and WHERE clauses for the rows of a scan that are loaded. */
-  loadedRows(scan: Scan): string {
-    return `FROM ${scan.from} WHERE NOT (${scan.isBlank ?? 'false'}) AND NOT (${this.lacksKey(scan) ?? 'false'})`;
+  /** SQL that is true for a row that is bad whatever its other values are. */
+  isBroken(scan: Scan): string {
+    const tests = [scan.fault && `${scan.fault} IS NOT NULL`, ...this.emptyKeys(scan).map(({ isEmpty }) => isEmpty)];
+    return `(${tests.filter(Boolean).join(' OR ') || 'false'})`;
+  }
+
+  /** The cells whose value can make a row bad. */
+  strictCells(scan: Scan): TypedCell[] {
+    return this.cellsOf(scan).filter(({ text, isStrict }) => text && isStrict);
+  }
+
+  isBad(scan: Scan): string {
+    return `(${[this.isBroken(scan), ...this.strictCells(scan).map(isMisfit)].join(' OR ')})`;
+  }
+
+  /** The FROM and WHERE clauses for the rows of a scan whose values are read. */
+  wholeRows(scan: Scan): string {
+    return `FROM ${scan.from} WHERE NOT (${scan.isBlank ?? 'false'}) AND NOT ${this.isBroken(scan)}`;
   }
 
   private surveyed(column: TableColumn, file: string): Pick<TextFormat, 'currency' | 'isDayAtMidnight'> {
     const known = this.survey?.columns.get(column);
     if (!known) return {};
     const { currencies, filesOfDays } = known;
-    const signs = this.context.landedPositions.map((_, position) => quoteText(currencies.get(position) ?? ''));
+    const signs = this.context.parts.map((_, position) => quoteText(currencies.get(position) ?? ''));
     return {
       ...(currencies.size > 0 && { currency: ofPosition(signs, file) }),
       ...(filesOfDays.length > 0 && { isDayAtMidnight: `${file} IN (${filesOfDays.join()})` }),

@@ -14,7 +14,7 @@ import {
 } from '../spec/fileNames.js';
 import { Expansion } from './expansion.js';
 import { bytesOf, firstBytes, refuseGzipBomb } from './fileBytes.js';
-import { fileError, withColumns } from './messages.js';
+import { fileError, suggesting, withColumns } from './messages.js';
 import { ownName, type LocalFile, type NumberedFile } from './rows.js';
 import { MAX_MEMBERS, TOO_MANY_MEMBERS, withZip, type ZipMember } from './zipArchive.js';
 import { noMemberError, selectMembers } from './zipMembers.js';
@@ -84,7 +84,11 @@ class Unpacker {
     const refusal = start.startsWith('-----BEGIN PGP M') ? ENCRYPTED : refusalByName(name, fileType);
     if (refusal) throw refuse(refusal);
     const format = fileType === 'zip' && file.member !== undefined ? named : (fileType ?? named);
-    if (!format) throw refuse('Its type cannot be detected from its name. Set FileType: csv, json, xml or parquet.');
+    // Read as CSV, a file of another type is refused with the name of that.
+    if (!format)
+      throw suggesting(refuse('Its type cannot be detected from its name. Set FileType: csv, json, xml or parquet.'), {
+        settings: { FileType: 'csv' },
+      });
     // An empty file has no rows, whatever it is called.
     const plain = plainFormat(format) ?? (start === '' ? 'csv' : undefined);
     if (plain) return plain;

@@ -118,6 +118,10 @@ export async function readXml(context: ReadContext, file: NumberedFile): Promise
     },
   });
   if (rowTag !== undefined && rowLine === 0) await refuseOtherRecords(context, file, rowTag);
-  Object.assign(context.catalog.shapeOf(file), { envelope: [...envelope], lacksRowElement: rowLine === 0 });
+  Object.assign(context.catalog.shapeOf(file), {
+    envelope: [...envelope],
+    lacksRowElement: rowLine === 0,
+    detected: { rowTag: wanted?.slice(-2).join('/') },
+  });
   writer.finish();
 }

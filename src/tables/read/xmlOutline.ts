@@ -1,5 +1,5 @@
 import { listSome, quoteValue } from '../../core/util/text.js';
-import { MAX_COLUMNS, activeColumns, columnKey } from '../spec/readSettings.js';
+import { MAX_COLUMNS, activeColumns, columnKey, sourceNames } from '../spec/readSettings.js';
 import { fileError, suggesting, withColumns } from './messages.js';
 import type { ReadContext } from './readContext.js';
 import type { LocalFile } from './rows.js';
@@ -61,7 +61,9 @@ async function outlineOf(context: ReadContext, file: LocalFile): Promise<Outline
 /** The elements that have the highest number of listed columns. */
 function byColumns(elements: readonly Outline[], { settings }: ReadContext): Outline[] {
   const wanted = new Set(
-    activeColumns(settings).flatMap(({ source }) => [source, ...source.split('.', 1)].map(columnKey)),
+    activeColumns(settings)
+      .flatMap(sourceNames)
+      .flatMap((source) => [source, ...source.split('.', 1)].map(columnKey)),
   );
   const hits = elements.map((element) => fieldKeys(element).filter((key) => wanted.has(key)).length);
   const maxHits = Math.max(0, ...hits);

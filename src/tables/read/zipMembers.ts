@@ -2,10 +2,12 @@ import type { FileShape } from '../../core/model/profile.js';
 import type { ReadSettings } from '../../core/model/tableSettings.js';
 import { among } from '../../core/policy/baseline.js';
 import { naturalKey } from '../../core/policy/order.js';
+import { quoteCell } from '../../core/util/cells.js';
 import { baseName } from '../../core/util/paths.js';
+import { escapeLiteral } from '../../core/util/pattern.js';
 import { compareText, listSome, quoteValue } from '../../core/util/text.js';
 import { formatByName, refusalByName } from '../spec/fileNames.js';
-import { fileError } from './messages.js';
+import { fileError, suggesting } from './messages.js';
 import type { LocalFile } from './rows.js';
 
 // Which members of a zip file are its data, and what they amount to together.
@@ -69,6 +71,13 @@ export interface ReadMember {
 
 const nameOf = ({ file }: ReadMember) => quoteValue(file.member ?? '');
 
+/** Suggests a filter for each family of names. */
+function mixtureError(file: LocalFile, members: readonly ReadMember[], cause: string): Error {
+  const stems = new Set(members.map((member) => stemOf({ name: member.file.member ?? '' })));
+  const filters = [...stems].map((stem) => ({ settings: { MemberFilter: `^${escapeLiteral(stem)}[-_ ]?[\\d.]` } }));
+  return suggesting(fileError(file, undefined, `${cause} ${NARROW}`), ...(stems.size > 1 ? filters : []));
+}
+
 /** Orders and customers in one zip file would become one table, and so would the same data as CSV and as a workbook. */
 function refuseMixture(file: LocalFile, members: readonly ReadMember[]): void {
   const widest = members.reduce((a, b) => (b.shape.columns.length > a.shape.columns.length ? b : a));
@@ -76,23 +85,14 @@ function refuseMixture(file: LocalFile, members: readonly ReadMember[]): void {
   for (const member of members) {
     const { columns, inEveryRecord = columns } = member.shape;
     const both = `The members ${nameOf(widest)} and ${nameOf(member)}`;
-    if (member.file.format !== widest.file.format)
-      throw fileError(file, undefined, `${both} are of different types. ${NARROW}`);
+    if (member.file.format !== widest.file.format) throw mixtureError(file, members, `${both} are of different types.`);
     // A field that only some files have is as usual in JSON and XML as one that only some records have.
     const own = inEveryRecord.filter((name) => !inWidest(name));
     const mayBeOptional = member.shape.inEveryRecord && own.length < inEveryRecord.length / 2;
     if (!member.shape.inEveryRecord && columns.length < widest.shape.columns.length / 2)
-      throw fileError(
-        file,
-        undefined,
-        `${both} have ${widest.shape.columns.length} and ${columns.length} columns. ${NARROW}`,
-      );
+      throw mixtureError(file, members, `${both} have ${widest.shape.columns.length} and ${columns.length} columns.`);
     if (own.length > 0 && !mayBeOptional)
-      throw fileError(
-        file,
-        undefined,
-        `${both} have different columns, such as ${quoteValue(own[0] ?? '')}. ${NARROW}`,
-      );
+      throw mixtureError(file, members, `${both} have different columns, such as ${quoteCell(own[0] ?? '')}.`);
   }
 }
 
@@ -107,17 +107,22 @@ export function shapeOfMembers(file: LocalFile, members: readonly ReadMember[], 
   const common = inAll(shapes.map(({ columns, inEveryRecord }) => inEveryRecord ?? columns));
   const hasRecords = shapes.some(({ inEveryRecord }) => inEveryRecord);
   if (!hasRecords && shapes.length > 0 && common.length === 0)
-    throw fileError(file, undefined, `The members ${listSome(filled, nameOf)} have no column in common. ${NARROW}`);
+    throw mixtureError(file, filled, `The members ${listSome(filled, nameOf)} have no column in common.`);
   // Spark writes an empty part for an empty partition.
   const empty = members.find(
     ({ file, shape }) =>
       shape.columns.length === 0 && file.format === 'csv' && !baseName(file.member ?? '').startsWith('part-'),
   );
+  const names = shapes.map((shape) => shape.names ?? []);
   const endings = all.flatMap(({ endsWithLineBreak }) => endsWithLineBreak ?? []);
   const rowless = all.filter(({ lacksRowElement }) => lacksRowElement);
   const envelope = (rowless.length > 0 ? rowless : all).flatMap((shape) => shape.envelope ?? []);
   return {
     columns: hasRecords ? [...new Set(shapes.flatMap(({ columns }) => columns))] : common,
+    names: hasRecords ? [...new Set(names.flat())] : inAll(names),
+    unlisted: [...new Set(shapes.flatMap(({ unlisted = [] }) => unlisted))],
+    lacks: [...new Map(shapes.flatMap(({ lacks = [] }) => lacks.map((each) => [each.name, each]))).values()],
+    detected: shapes[0]?.detected,
     ...(hasRecords && { inEveryRecord: common, isAllNull: shapes.every(({ isAllNull }) => isAllNull) }),
     ...(empty && filled.length > 0 && { emptyMember: empty.file.member }),
     ...(endings.length > 0 && { endsWithLineBreak: !endings.includes(false) }),

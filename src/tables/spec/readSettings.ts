@@ -3,6 +3,9 @@ import type { ColumnSettings, ReadSettings } from '../../core/model/tableSetting
 export const MAX_COLUMNS = 2000;
 export const MAX_SKIPPED_ROWS = 1000;
 
+/** The names of the columns that Landfall adds. */
+export const OWN_COLUMN = /^_(source_file$|loaded_at$|run_id$|rescued$|landfall_)/i;
+
 export const DEFAULT_READ_SETTINGS: ReadSettings = {
   header: true,
   quote: '"',
@@ -26,6 +29,11 @@ export const cleanColumnName = (name: string): string =>
 /** A lookup key that is the same for all spellings of a column name. */
 export const columnKey = (name: string): string => cleanColumnName(name).toLowerCase();
 
+/** The names that a column can have in a file. */
+export const sourceNames = ({ source, aliases = [] }: ColumnSettings): string[] => [source, ...aliases];
+
+export const nameInTable = ({ source, target = source }: ColumnSettings): string => cleanColumnName(target);
+
 export const activeColumns = ({ columns }: ReadSettings): ColumnSettings[] =>
   columns.filter(({ isInactive }) => !isInactive);
 
@@ -37,4 +45,4 @@ export function withoutPathColumns(settings: ReadSettings): ReadSettings {
 
 /** The table's names for the columns of the primary key. */
 export const primaryKeyOf = ({ columns }: ReadSettings): string[] =>
-  columns.filter(({ isPrimaryKey }) => isPrimaryKey).map(({ source }) => cleanColumnName(source));
+  columns.filter(({ isPrimaryKey }) => isPrimaryKey).map(nameInTable);

@@ -1,7 +1,7 @@
 import type { TableMode, WriteSettings } from '../../core/model/tableSettings.js';
 import { pathProblem } from '../../core/util/paths.js';
 import { mergeConditionProblem } from './mergeCondition.js';
-import { columnKey } from './readSettings.js';
+import { columnKey, OWN_COLUMN } from './readSettings.js';
 
 /** The mode names that users can write. */
 export const MODE_WORDS = ['overwrite', 'append', 'merge', 'upsert', 'snapshot'] as const;
@@ -44,7 +44,7 @@ export function identityColumnProblem(pattern: string): string | undefined {
   const name = columnKey(pattern.replace(TABLE_NAME_FIELD, 't'));
   if (/[{}]/.test(pattern.replace(TABLE_NAME_FIELD, ''))) return 'the only field is {tablename}';
   if (name === '') return 'it has no character that a column name may have';
-  return /^_(source_file$|loaded_at$|rescued$|landfall_)/.test(name) ? 'Landfall uses that name itself' : undefined;
+  return OWN_COLUMN.test(name) ? 'Landfall uses that name itself' : undefined;
 }
 
 interface WriteProblem {

@@ -326,7 +326,9 @@ describe('an ordinary table is loaded whole', () => {
     await expect(load(files, { Sheet: '^[NH]' })).rejects.toThrow(
       /different columns.* has the sheets "Notes", "Headcount 1"/,
     );
-    await expect(load(files, { Sheet: '1$', Columns: typed('k:int') })).rejects.toThrow(/sheet "1", row 2: "x"/);
+    await expect(load(files, { Sheet: '1$', Columns: typed('k:int') })).rejects.toThrow(
+      /sheet "1", row 2: A value shaped "a"/,
+    );
   });
 });
 

@@ -138,7 +138,11 @@ describe('a CSV file that cannot be read', () => {
     ['name\nSmith, John\nDoe, Jane\n', {}, /either that line is a title, or this one has too many/],
     ['amount\n1,5\n2,5\n', {}, /line 2: It has 2 cells/],
     ['1,a\n2,b\n', {}, /Header: false/],
-    ['no,name\n1,a\n', { columns: columns('*id', 'name') }, /It has no key column "id", .* It has "no", "name"/],
+    [
+      'no,name\n1,a\n',
+      { columns: columns('*id', 'name') },
+      /It has no key column "id", .* It has "no"\. If that is the same column/,
+    ],
     ['id,_landfall_file\n1,2\n', {}, /is reserved for Landfall/],
     ['[{"id":1,"name":"a"}]', {}, /It is JSON, not CSV/],
     [latin, {}, /line 2: The text is not utf-8. Set Encoding/],

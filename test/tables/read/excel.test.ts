@@ -154,13 +154,13 @@ describe('the cells of a sheet', () => {
   it('fit a decimal despite the noise of a formula, and are otherwise not rounded', async () => {
     expect(await valuesOf([formula('100.1-100', '9.9999999999994316E-2')], 'decimal(9,2)')).toEqual(['0.10']);
     await expect(valuesOf([1, formula('1/8', 0.125)], 'decimal(9,2)')).rejects.toThrow(
-      /^a.xlsx, sheet "Data", row 3: "0.125.* more digits/,
+      /^a.xlsx, sheet "Data", row 3: A value shaped "9.999.* more digits/,
     );
   });
 
   it('fail a typed column with an error, unless that is a null value', async () => {
     const cells = [1, { t: 'e', xml: '<v>#N/A</v>' }];
-    await expect(valuesOf(cells, 'int')).rejects.toThrow(/row 3: "#N\/A" .* NullValues/);
+    await expect(valuesOf(cells, 'int')).rejects.toThrow(/row 3: A value shaped "#A\/A" .* NullValues/);
     expect(await valuesOf(cells, 'int', { nullValues: ['#N/A'] })).toEqual(['1', null]);
   });
 

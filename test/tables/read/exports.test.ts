@@ -27,7 +27,7 @@ describe('numbers', () => {
   );
 
   it('name the value that is wrong, and not an amount before it', () =>
-    expect(valuesOf('int', ['$5', 'x1'])).rejects.toThrow(/line 3: "x1"/));
+    expect(valuesOf('int', ['$5', 'x1'])).rejects.toThrow(/line 3: A value shaped "a9"/));
 });
 
 it('takes TrueValues and FalseValues, before the usual words', async () => {

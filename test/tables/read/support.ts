@@ -60,6 +60,10 @@ export async function read(files: Files, settings: Partial<ReadSettings> = {}, t
   const stored = await duck.all<{ file: number; cells: (string | null)[] }>(
     `SELECT _landfall_file AS file, [${cells.join()}] AS cells FROM loaded ORDER BY _landfall_file, rowid`,
   );
+  const droppedFor = (word: string) =>
+    (counts.badRows?.files ?? [])
+      .flatMap(({ groups }) => groups)
+      .reduce((total, { reason, rows }) => total + (reason.includes(word) ? rows : 0), 0);
   return {
     names: result.columns.map(({ name }) => name),
     types: result.columns.map(({ type }) => type),
@@ -67,7 +71,7 @@ export async function read(files: Files, settings: Partial<ReadSettings> = {}, t
     files: stored.map((row) => row.file),
     fileColumns: result.shapes.map((shape) => shape.columns),
     shapes: result.shapes,
-    counts,
+    counts: { ...counts, droppedForNullKey: droppedFor('key'), droppedAsCorrupt: droppedFor('corrupt') },
     scans,
   };
 }
@@ -80,5 +84,5 @@ export async function loadErrorMessage(
 ): Promise<string> {
   const outcome = await read(files, settings, target).catch((error) => error);
   expect(outcome).toBeInstanceOf(LoadError);
-  return outcome.message;
+  return outcome.messageWithCells;
 }

@@ -106,6 +106,7 @@ describe('dates', () => {
         column: 'v',
         pattern: 'yyyy-MM-dd',
         example: '02/03/2026',
+        where: 'line 2',
         fits: 1,
         misfits: 3000,
         swappedFits: 0,

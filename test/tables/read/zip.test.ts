@@ -111,7 +111,7 @@ describe('a zip file', () => {
       '2.csv': 'id,day\n2,soon',
       '3.csv': 'id,day\n3,later\n',
     });
-    expect((await read(files)).shapes).toEqual([{ columns: ['id', 'day'], endsWithLineBreak: false }]);
+    expect((await read(files)).shapes).toMatchObject([{ columns: ['id', 'day'], endsWithLineBreak: false }]);
     const { counts } = await read(files, { columns: columns('id', 'day:date') });
     expect([...counts.dates!]).toMatchObject([[0, [{ column: 'day', fits: 0, misfits: 2 }]]]);
   });

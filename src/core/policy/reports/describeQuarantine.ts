@@ -1,14 +1,14 @@
 import type { Audit, Evidence } from '../../ledger/audits.js';
 import type { ObjectSettings } from '../../model/settings.js';
 import { count, listSome, printable, shellWord } from '../../util/text.js';
-import { waitsBehindQuarantine, writeModeOf } from '../quarantine.js';
+import { previewAdvice, waitsBehindQuarantine, writeModeOf } from '../quarantine.js';
 
 const RUNS_DESCRIBED = 2;
 const DELIVERIES_DESCRIBED = 3;
 
 export const describeEvidence = ({ check, message }: Evidence): string => (check ? `${check}: ${message}` : message);
 
-function describeRun({ id }: ObjectSettings, { runId, verdicts }: Audit): string {
+function describeRun(object: ObjectSettings, { runId, verdicts }: Audit): string {
   const quarantined = verdicts.filter(({ verdict }) => verdict === 'quarantined');
   const described = quarantined
     .slice(0, DELIVERIES_DESCRIBED)
@@ -18,7 +18,8 @@ function describeRun({ id }: ObjectSettings, { runId, verdicts }: Audit): string
     );
   const more = quarantined.length - described.length;
   if (more > 0) described.push(`The manifest lists ${count(more, 'more file')}.`);
-  const target = `${shellWord(id)} --run ${runId}`;
+  if (object.table) described.push(previewAdvice(object, runId));
+  const target = `${shellWord(object.id)} --run ${runId}`;
   return `${described.join(' ')} To let it through, run "landfall approve ${target}". To leave it out, run "landfall reject ${target}".`;
 }
 

@@ -12,7 +12,7 @@ import {
 } from '../../model/settings.js';
 import { listSome } from '../../util/text.js';
 import { describeDuration } from '../../util/timeText.js';
-import { auditsWith, FILES_IN_REPORT } from '../quarantine.js';
+import { auditsWith, FILES_IN_REPORT, previewAdvice } from '../quarantine.js';
 import { describeQuarantine } from './describeQuarantine.js';
 import { reportFacts } from './reportFacts.js';
 
@@ -61,17 +61,18 @@ export function quarantineVerdict(situation: Situation, audits = situation.state
 const findingAt = (severity: SeveritySetting, rest: Omit<Finding, 'severity'>): Finding | undefined =>
   severity === 'none' ? undefined : { severity, ...rest };
 
-export function loadVerdicts({ checksumSeverity }: ObjectSettings, load: LoadFact): Verdicts {
+export function loadVerdicts(object: ObjectSettings, load: LoadFact): Verdicts {
   const run = load.rebuilt ? undefined : load.runId;
   const names = load.fileRows?.slice(0, FILES_IN_REPORT).map(([name]) => name);
   const verdictOn = (message: string | undefined, subject?: string, severity: SeveritySetting = 'warning') =>
     message === undefined ? null : findingAt(severity, { message, files: [], run, names, subject });
+  const withPreview = (message?: string) => (message && run ? `${message} ${previewAdvice(object, run)}` : message);
   return {
     load_failed: null,
-    row_mismatch: verdictOn(load.rowMismatch, undefined, checksumSeverity),
-    date_conversion: verdictOn(load.nullDates, load.nullDateColumns?.join()),
+    row_mismatch: verdictOn(load.rowMismatch, undefined, object.checksumSeverity),
+    date_conversion: verdictOn(withPreview(load.nullDates), load.nullDateColumns?.join()),
     schema_changed: verdictOn(load.schemaChanged, String(load.version)),
-    rows_dropped: verdictOn(load.rowsDropped, load.dropped?.toString()),
+    rows_dropped: verdictOn(withPreview(load.rowsDropped), load.dropped?.toString()),
     column_missing: verdictOn(load.columnsMissing),
     ...(load.rebuilt && !load.isUndo && { table_changed: null }),
   };

@@ -125,8 +125,7 @@ export function readWorkbook(context: ReadContext, file: NumberedFile): Promise<
       await reader.readAll(sheets, textPath);
     } catch (error) {
       if (!(error instanceof LoadError) || workbook.sheets.length < 2) throw error;
-      const message = `${error.message} The workbook has the sheets ${listSheets(workbook.sheets)}.`;
-      throw new LoadError(message, error.file, error.columns, error.suggestions);
+      throw error.with({ marked: `${error.marked} The workbook has the sheets ${listSheets(workbook.sheets)}.` });
     } finally {
       strings.close();
     }

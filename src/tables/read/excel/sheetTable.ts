@@ -1,4 +1,6 @@
-import { quoteValue } from '../../../core/util/text.js';
+import type { LoadError } from '../../../core/model/loads.js';
+import type { Suggestion } from '../../../core/model/suggestion.js';
+import { quoteCell } from '../../../core/util/cells.js';
 import { isNumeric, isTemporal } from '../../spec/columnTypes.js';
 import { compileDatePattern } from '../../spec/datePattern.js';
 import { textTypeOf, type TableColumn } from '../catalog.js';
@@ -6,7 +8,7 @@ import { EXPANDED_YEAR } from '../convertTime.js';
 import { widthOf } from '../grid/cells.js';
 import { DataRows } from '../grid/dataRows.js';
 import { findTable, findTop, type TableLayout } from '../grid/findTable.js';
-import { fileError, suggesting } from '../messages.js';
+import { fileError, suggesting, TOO_MANY_CELLS, type RowFault } from '../messages.js';
 import type { ReadContext } from '../readContext.js';
 import { numberAsText } from '../records.js';
 import type { NumberedFile } from '../rows.js';
@@ -47,6 +49,7 @@ export class SheetTable {
     for (const row of layout.header) this.refuseUncalculated(row);
     this.columns = catalog.match(layout.names, file, layout.line);
     this.writers = this.columns.map((column) => (column ? this.writerFor(column) : ({ text }) => text));
+    catalog.shapeOf(file).detected = { sheet: file.sheet, titleRows: layout.skipped };
     context.mayGroupWithPoints.add(file.position);
     this.rows = new DataRows(context, file, layout, this.columns, (record) => this.cellsOf(record));
   }
@@ -55,7 +58,7 @@ export class SheetTable {
     const { names, header } = this.layout;
     const record = this.grid.recordOf(row, names.length);
     // A cell cannot slip into another column, so a note beside the listed columns does no harm.
-    if (header.length > 0 && this.context.catalog.listed.length > 0) record.cells.length = names.length;
+    if (header.length > 0 && this.context.catalog.selects) record.cells.length = names.length;
     this.rows?.take(record);
   }
 
@@ -67,26 +70,17 @@ export class SheetTable {
     throw fileError(this.file, row, `${cause} ${CALCULATE}`);
   }
 
-  private cellsOf(record: SheetRecord): string[] {
+  private cellsOf(record: SheetRecord): string[] | RowFault {
     const { row, line } = record;
     const {
       columns,
-      layout,
       grid: { margin },
     } = this;
     const left = margin > 0 ? row.cells.findIndex(isFilled) : 0;
     const right = widthOf(record) > columns.length ? row.cells.findLastIndex(isFilled) : undefined;
     const outside = left < margin ? left : right;
-    if (outside !== undefined) {
-      const cell = `The cell ${columnLetters(outside)}${line} has ${quoteValue(row.cells[outside]?.text ?? '')}`;
-      const canIgnore = outside === right && layout.header.length > 0;
-      const hint = `If the row is not data, set SkipLastRows or SkipRows.${canIgnore ? ' To ignore the cell, list the Columns.' : ''}`;
-      const listed = { settings: { Columns: columns.flatMap((column) => column?.name ?? []) } };
-      throw suggesting(
-        fileError(this.file, line, `${cell}, but its column has no name. ${hint}`),
-        ...(canIgnore ? [listed] : []),
-      );
-    }
+    if (outside !== undefined)
+      return { reason: TOO_MANY_CELLS, explain: () => this.outsideError(record, outside, outside === right) };
     return this.writers.map((write, index) => {
       const cell = row.cells[margin + index];
       if (!cell || !columns[index]) return '';
@@ -97,6 +91,16 @@ export class SheetTable {
         cell.number === undefined ? !/^(1900-01-00|1904-01-01|00:00:00)/.test(cell.text) : Number(cell.number) !== 0;
       return write(cell);
     });
+  }
+
+  private outsideError({ row, line }: SheetRecord, column: number, isRight: boolean): LoadError {
+    const cause = `The cell ${columnLetters(column)}${line} has ${quoteCell(row.cells[column]?.text ?? '')}, but its column has no name.`;
+    const error = fileError(this.file, line, `${cause} If the row is not data, set SkipLastRows or SkipRows.`);
+    if (!isRight || this.layout.header.length === 0) return error;
+    const [how, settings]: [string, Suggestion['settings']] = this.context.settings.keepsOtherColumns
+      ? ['list the Columns, and set OtherColumns: drop', { OtherColumns: 'drop' }]
+      : ['list the Columns', { Columns: this.columns.flatMap((each) => each?.name ?? []) }];
+    return suggesting(error.with({ marked: `${error.marked} To ignore the cell, ${how}.` }), { settings });
   }
 
   private refuseUncalculated(header: SheetRecord): void {

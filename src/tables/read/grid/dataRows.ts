@@ -1,6 +1,7 @@
 import { LoadError } from '../../../core/model/loads.js';
 import { MAX_SKIPPED_ROWS } from '../../spec/readSettings.js';
 import type { TableColumn } from '../catalog.js';
+import type { RowFault } from '../messages.js';
 import type { ReadContext } from '../readContext.js';
 import type { NumberedFile } from '../rows.js';
 import type { GridRow } from './cells.js';
@@ -17,13 +18,13 @@ export class DataRows<Row extends GridRow> {
   /** The fault of a row that may turn out to be part of a footer. */
   private doubtful?: { row: Row; error: LoadError };
 
-  /** `cellsOf` gives a row's values by column, and may refuse the row. */
+  /** `cellsOf` gives a row's values by column, or says why the row is bad. It may also refuse the file. */
   constructor(
     private readonly context: ReadContext,
     private readonly file: NumberedFile,
     private readonly layout: TableLayout<Row>,
     private readonly columns: readonly (TableColumn | undefined)[],
-    private readonly cellsOf: (row: Row) => readonly string[],
+    private readonly cellsOf: (row: Row) => readonly string[] | RowFault,
   ) {
     this.header = repeatedHeader(layout);
     this.others = new OtherRows(file, layout, context.settings);
@@ -73,11 +74,15 @@ export class DataRows<Row extends GridRow> {
 
   private stage(row: Row): void {
     const cells = this.cellsOf(row);
+    if ('reason' in cells) {
+      this.context.stage.addBad(this.file, row.line, row.text, cells);
+      return;
+    }
     const staged: (string | undefined)[] = [];
     this.columns.forEach((column, index) => {
       if (column && cells[index] !== '') staged[column.position] = cells[index];
     });
-    this.context.stage.add(this.file, row.line, staged);
+    this.context.stage.add(this.file, row.line, staged, () => row.text);
   }
 
   private leaveOut(row: Row): void {

@@ -1,5 +1,5 @@
 import type { ReadSettings } from '../../../core/model/tableSettings.js';
-import { columnKey } from '../../spec/readSettings.js';
+import { columnKey, sourceNames } from '../../spec/readSettings.js';
 import { fileError, suggesting } from '../messages.js';
 import type { LocalFile } from '../rows.js';
 import { isBlank, widthOf, type GridRow } from './cells.js';
@@ -56,7 +56,7 @@ export function isEmptyOrHeader({ cells }: GridRow, header: readonly string[][])
 /** The first row with the most names of `Columns`, or else that of an Excel table, or else one with the table's names. */
 function knownHeader({ rows }: Grid, { columns, headerRows = 1 }: ReadSettings, isInTable: (name: string) => boolean) {
   const names = rows.map((_, index) => joinedNames(rows.slice(index, index + headerRows)));
-  const wanted = new Set(columns.map(({ source }) => columnKey(source)));
+  const wanted = new Set(columns.flatMap(sourceNames).map(columnKey));
   const hits = names.map((cells) => new Set(cells.map(columnKey).filter((key) => wanted.has(key))).size);
   const isOfTable = (cells: string[]) => {
     const width = cells.findLastIndex((cell) => !isBlank(cell)) + 1;

@@ -1,6 +1,7 @@
 import { inWords, type Suggestion } from '../../../core/model/suggestion.js';
 import type { ReadSettings } from '../../../core/model/tableSettings.js';
-import { count, quoteValue } from '../../../core/util/text.js';
+import { quoteCell } from '../../../core/util/cells.js';
+import { count } from '../../../core/util/text.js';
 import { columnKey } from '../../spec/readSettings.js';
 import { fileError, suggesting, unitOf, withColumns } from '../messages.js';
 import type { LocalFile } from '../rows.js';
@@ -35,6 +36,10 @@ const LABEL_WORD = /^(date|currency|period|account|supplier|created|generated)\W
 
 export const shareOfColumnWords = (row: GridRow): number =>
   row.cells.filter((cell) => COLUMN_WORD.test(cell.slice(-40))).length / widthOf(row);
+
+/** A mail address or an account number, which would end up in the ledger as the name of a column. */
+const isPersonal = (cell: string): boolean =>
+  /^\s*([^\s@]+@[^\s@]+\.[a-z]{2,}|[A-Z]{2}\d\d ?[A-Z\d]{4}( ?[A-Z\d]){7,26})\s*$/.test(cell.slice(0, 300));
 
 const shapeOf = (cell = ''): string => cell.trim().replace(/^[-+]/, '').replace(/\d+/g, '0');
 
@@ -183,8 +188,8 @@ export function refuseDoubtfulHeader(
     throw suggesting(fileError(file, row.line, message), ...ways.map(([, settings]) => ({ settings })));
   }
   const startsAt = (at: number): Way => ['the table starts here', { SkipFirstRows: at }];
-  const value = header.cells.find(
-    (cell, at) => isValue(cell) && (at === 0 || (!isYear(cell) && shapeOf(cell) === shapeOf(next?.cells[at]))),
+  const value = header.cells.find((cell, at) =>
+    isValue(cell) ? at === 0 || (!isYear(cell) && shapeOf(cell) === shapeOf(next?.cells[at])) : isPersonal(cell),
   );
   // Without a header, no title is passed over unasked.
   const noHeader = { ...(index > (skipFirstRows ?? 0) && { SkipFirstRows: index }), Header: false };
@@ -206,7 +211,7 @@ export function refuseDoubtfulHeader(
     if (better) refuse(better, `This looks like the header, and ${unit} ${header.line} like a title.`, ways);
   }
   if (value === undefined) return;
-  const cause = `The header ${value === header.cells[0] ? 'starts with' : 'has'} ${quoteValue(value)}, which looks like a value.`;
+  const cause = `The header ${value === header.cells[0] ? 'starts with' : 'has'} ${quoteCell(value)}, which looks like a value.`;
   const hint = `If the file has no header, set ${inWords({ settings: noHeader })}. Otherwise, list its Columns.`;
   const error = withColumns(fileError(file, header.line, `${cause} ${hint}`), header.cells);
   throw suggesting(error, { settings: noHeader }, { settings: { Columns: filledIn(header) } });

@@ -2,8 +2,9 @@ import type { LoadError } from '../../../core/model/loads.js';
 import { inWords, type Suggestion } from '../../../core/model/suggestion.js';
 import type { ReadSettings } from '../../../core/model/tableSettings.js';
 import { compilePattern } from '../../../core/util/pattern.js';
-import { count, quoteValue } from '../../../core/util/text.js';
-import { activeColumns, columnKey, MAX_SKIPPED_ROWS } from '../../spec/readSettings.js';
+import { quoteCell } from '../../../core/util/cells.js';
+import { count } from '../../../core/util/text.js';
+import { activeColumns, columnKey, MAX_SKIPPED_ROWS, sourceNames } from '../../spec/readSettings.js';
 import { fileError, suggesting } from '../messages.js';
 import type { LocalFile } from '../rows.js';
 import {
@@ -20,7 +21,7 @@ import {
 import type { TableLayout } from './findTable.js';
 import { isFooterText, isHeaderRecord, isTotalWord, isTrailerWord, mayLabelTotal } from './labels.js';
 import { RowJudge, SECOND_TABLE, TOTAL, type Verdict } from './rowJudge.js';
-import { skipPattern } from './skipPattern.js';
+import { hasOnlyLabels, skipPattern } from './skipPattern.js';
 import { RunningTotals } from './totals.js';
 import { UsualCells } from './usualCells.js';
 
@@ -78,7 +79,9 @@ export class OtherRows {
     private readonly settings: ReadSettings,
   ) {
     const keys = activeColumns(settings).filter(({ isPrimaryKey }) => isPrimaryKey && settings.ignoreNullKey);
-    this.keyPositions = keys.map(({ source }) => layout.names.map(columnKey).indexOf(columnKey(source)));
+    this.keyPositions = keys.map((key) =>
+      layout.names.findIndex((name) => sourceNames(key).map(columnKey).includes(columnKey(name))),
+    );
     this.judge = new RowJudge(layout.names.length, settings.nullValues);
     this.underHeader = this.findUnderHeader();
   }
@@ -154,7 +157,7 @@ export class OtherRows {
     if (!first) return undefined;
     const ways = this.waysOut(found, last, countedOut ?? []);
     const { row, what } = first;
-    const shown = quoteValue(row.cells.join(this.layout.dialect?.delimiter));
+    const shown = quoteCell(row.cells.join(this.layout.dialect?.delimiter));
     const isShort = row.cells.length < this.layout.names.length && !this.settings.allowShortRows;
     const subject = isShort ? `It has ${count(row.cells.length, 'cell')}, and ${shown}` : shown;
     const more =
@@ -187,7 +190,8 @@ export class OtherRows {
       const left = [...last.map(({ row }) => row), ...countedOut].filter(({ text }) => !regex?.test(text)).length;
       const both = settings.skipRowsSource === undefined ? pattern : `${settings.skipRowsSource}|${pattern}`;
       const counted = left !== (settings.skipLastRows ?? 0) && { SkipLastRows: left || null };
-      return [{ settings: { ...first, ...(regex && { SkipRows: both }), ...counted } }];
+      const quotesCells = hasOnlyLabels(pattern) ? undefined : 'SkipRows';
+      return [{ settings: { ...first, ...(regex && { SkipRows: both }), ...counted }, quotesCells }];
     };
     const atEnds = new Set([...underHeader, ...last].map(({ row }) => row));
     const between = [...unwanted].filter((row) => !atEnds.has(row));

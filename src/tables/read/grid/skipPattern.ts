@@ -1,6 +1,6 @@
 import { compilePattern, escapeLiteral } from '../../../core/util/pattern.js';
 import { isBlank, isValue, widthOf, type GridRow } from './cells.js';
-import { mayLabelTotal, totalWordIn } from './labels.js';
+import { isTrailerWord, mayLabelTotal, totalWordIn } from './labels.js';
 
 const MAX_ALTERNATIVES = 8;
 const MAX_TRIED_COLUMNS = 20;
@@ -40,6 +40,12 @@ function* patternsFor(row: GridRow, delimiter: string): Generator<string> {
   yield `^${escapeLiteral(text).replace(/\d+/g, '\\d+')}$`;
   yield `^${escapeLiteral(text)}$`;
 }
+
+/** Whether the pattern has no words or numbers from a row, apart from those that mark a total or a trailer. */
+export const hasOnlyLabels = (pattern: string): boolean =>
+  (pattern.replace(/\\(x20|.)|\{\d+\}/g, ' ').match(/[\p{L}\p{N}]+/gu) ?? []).every(
+    (word) => totalWordIn(word) === word || isTrailerWord(word),
+  );
 
 /** A value of SkipRows that matches all of `unwanted` and none of `kept`, if there is a short one. */
 export function skipPattern(

@@ -1,0 +1,31 @@
+import { closest, distance } from 'fastest-levenshtein';
+import { mayBeCell } from '../../core/util/cells.js';
+import { cleanColumnName, columnKey } from '../spec/readSettings.js';
+
+export const lettersOf = (name: string): string => name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
+
+/** A repeated name becomes `x_1`, `x_2` and so on, without taking a name that the header has itself. */
+export function withoutRepeats(names: readonly string[]): string[] {
+  const taken = new Set(names.map(columnKey));
+  const lastNumbers = new Map<string, number>();
+  return names.map((name) => {
+    let number = (lastNumbers.get(columnKey(name)) ?? -1) + 1;
+    const numbered = () => (number === 0 ? name : `${cleanColumnName(name)}_${number}`);
+    while (number > 0 && taken.has(columnKey(numbered()))) number++;
+    lastNumbers.set(columnKey(name), number);
+    taken.add(columnKey(numbered()));
+    return numbered();
+  });
+}
+
+/** The most similar name. Unless the names are known to be a header, it must be very similar. */
+export function likelyNewName(wanted: string, names: readonly string[], isHeader: boolean): string | undefined {
+  const [own, letters] = [lettersOf(wanted), names.map((name) => (mayBeCell(name) ? '' : lettersOf(name)))];
+  const candidates = letters.filter(Boolean);
+  if (candidates.length === 0) return undefined;
+  const containing = isHeader
+    ? candidates.filter((each) => each.length > 2 && (each.includes(own) || own.includes(each)))
+    : [];
+  const best = closest(own, containing.length > 0 ? containing : candidates);
+  return isHeader || distance(own, best) <= own.length / 4 ? names[letters.indexOf(best)] : undefined;
+}
