@@ -22,6 +22,7 @@ import { startUp } from './lines/startUp.js';
 import { status } from './lines/status.js';
 import { table } from './lines/table.js';
 import { partitions, wideRows } from './lines/tableShapes.js';
+import { values } from './lines/values.js';
 import { workbook } from './lines/workbook.js';
 
 const DEFAULT_LINES: Record<string, Line> = {
@@ -53,6 +54,7 @@ const LONG_LINES: Record<string, Line> = {
   merges,
   workbook,
   alerts,
+  values,
   soak,
 };
 

@@ -71,6 +71,12 @@ export function createProgram(finish: (exitStatus: number) => void): Command {
     .action(handler(async (options, args) => (await import('./preview.js')).preview(args, options)));
 
   program
+    .command('diff <object>')
+    .description('show the rows that a delivery adds, removes and changes, and its odd columns')
+    .option('--run <id>', 'this run, and not the one that is waiting or the last')
+    .action(handler(async (options, args) => (await import('./diff.js')).diff(args, options)));
+
+  program
     .command('deliveries [object...]')
     .description(
       'list the deliveries of all objects, or those of a name, a connection or a glob, and what has become of each',

@@ -8,25 +8,37 @@ const QUARANTINES: Record<CheckName, string> = {
   Columns: "a delivery that lacks the table's columns, or a column of the last delivery",
   Shrink:
     'an overwrite that is far smaller than the recent ones, and a correction that is far smaller than its file was',
-  Truncated: 'a text file that lacks its usual final line break',
+  Truncated: 'a text file that lacks its usual final line break, and has too few rows or an odd last cell',
   Checksum: 'bytes that disagree with Content-MD5',
   RowCount: "a row count that differs from the marker's",
-  Duplicate: 'a file that was appended under another name',
+  Duplicate: 'rows that were loaded under another name',
   Dates: 'a date column that `Dateformat` does not suit',
   Correction: 'a correction that shares no row with the file it replaces',
   Order: 'a file whose name and arrival disagree about which row is newer',
+  PrimaryKey: 'a delivery that repeats a value of the `IsPrimaryKey` columns',
+  Profile: 'values that are nearly certain to be wrong, and reports odd ones. With `quarantine` it stops those too',
 };
 
 const check = (meaning: string) => ({ type: types.flag, otherwise: '`on`', meaning });
 
+const profileSwitch: types.ValueType<boolean | 'quarantine'> = {
+  ...types.flag,
+  name: 'on, off or quarantine',
+  parse: (node, diagnostics) =>
+    node.kind === 'text' && /^\s*quarantine\s*$/i.test(node.text) ? 'quarantine' : types.flag.parse(node, diagnostics),
+};
+
 const switches = {
   ...Object.fromEntries(CHECK_NAMES.map((name) => [name, check(`Quarantines ${QUARANTINES[name]}.`)])),
-  Anomaly: check('Reports a delivery of an odd size, or with the same bytes again. It quarantines nothing.'),
+  Profile: { ...check(`Quarantines ${QUARANTINES.Profile}.`), type: profileSwitch },
+  Anomaly: check(
+    'Reports a delivery of an odd size, with odd values, or with the same bytes again. It quarantines nothing.',
+  ),
 };
 
 export const CHECK_KEYS = {
   Checks: {
-    type: mapping(switches, (values): Partial<Record<CheckSwitch, boolean>> => values),
+    type: mapping(switches, (values): Partial<Record<CheckSwitch, boolean | 'quarantine'>> => values),
     meaning: 'Switches delivery checks off by name, as in `{ Shrink: off }`.',
   },
   MinRows: {

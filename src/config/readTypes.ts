@@ -4,6 +4,7 @@ import type { BadRowLimit } from '../core/model/badRows.js';
 import { FILE_TYPES, type ColumnSettings } from '../core/model/tableSettings.js';
 import { compilePattern } from '../core/util/pattern.js';
 import { MAX_DECIMAL_DIGITS, parseColumnType } from '../tables/spec/columnTypes.js';
+import { ruleProblem } from '../tables/spec/columnRules.js';
 import { compileDatePattern, DatePatternError } from '../tables/spec/datePattern.js';
 import { parseJsonPath } from '../tables/spec/jsonPath.js';
 import { columnKey, MAX_COLUMNS, nameInTable, OWN_COLUMN, sourceNames } from '../tables/spec/readSettings.js';
@@ -155,6 +156,20 @@ const describedColumn = mapping(
       meaning: 'Such as `int`, `decimal(18,2)` or `date`.',
     },
     IsPrimaryKey: { type: types.flag, default: 'false', meaning: 'Whether it is a part of the key.' },
+    IsNullable: {
+      type: types.flag,
+      default: 'true',
+      meaning: '`false` makes a row bad if this column is null or blank.',
+    },
+    Min: {
+      type: types.text,
+      meaning: 'A row is bad if its value is below this number, or before this date, such as `2020-01-31`.',
+    },
+    Max: { type: types.text, meaning: 'A row is bad if its value is above this number, or after this date.' },
+    AllowedValues: {
+      type: texts,
+      meaning: 'A row is bad if its value is neither null nor one of these. Text must match exactly.',
+    },
     IsActive: { type: types.flag, default: 'true', meaning: '`false` leaves the column out.' },
     Dateformat: { type: dateFormat, otherwise: "the object's", meaning: "This column's date pattern." },
     NullValues: { type: texts, otherwise: "the object's", meaning: 'The texts that are null in this column.' },
@@ -171,11 +186,17 @@ const describedColumn = mapping(
     const own = {
       aliases: values.Aliases,
       target: values.TargetColumn,
+      isRequired: !values.IsNullable || undefined,
+      min: values.Min,
+      max: values.Max,
+      allowedValues: values.AllowedValues,
       dateFormat: values.Dateformat,
       nullValues: values.NullValues,
       trueValues: values.TrueValues,
       falseValues: values.FalseValues,
     };
+    const problem = ruleProblem({ type, ...own });
+    if (problem) throw new InvalidValueError(`In ${quote(source)}, ${problem}`);
     return { source, type, isPrimaryKey, ...own, ...(!isActive && { isInactive: true }) };
   },
 );

@@ -14,6 +14,7 @@ export function resolveChecks(draft: ObjectDraft): CheckSettings {
   const switches = { ...(layer.SilverDateConversionViolationAction && { Dates: false }), ...values.Checks };
   return {
     off: CHECK_NAMES.filter((name) => switches[name] === false),
+    quarantinesOdd: switches.Profile === 'quarantine' || undefined,
     allowEmpty: values.AllowEmpty,
     minRows: values.MinRows,
     markerRowCount: values.MarkerRowCount?.regex,

@@ -4,6 +4,7 @@ import { describeError } from '../core/util/errors.js';
 import type { ProcessorHealth } from '../streams/health.js';
 import type { WebhookSource } from '../streams/sources/webhook.js';
 import { guardObjects, maySeeObjects } from './access.js';
+import type { DiffOf } from './diffReader.js';
 import type { Keys } from './keys.js';
 import type { Metrics } from './metrics.js';
 import { operationRoutes, type Operators } from './operationRoutes.js';
@@ -23,6 +24,7 @@ interface Served extends Omit<SiteSettings, 'canAct'> {
   /** Those that open the page. */
   keys?: Keys;
   operators?: Operators;
+  diffOf: DiffOf;
   logger: Logger;
 }
 
@@ -31,7 +33,7 @@ const probe = (context: Context, reasons: string[]) =>
 
 /** Every route. No request's address is ever logged, as it may hold a key. */
 export function createApp(served: Served): Hono {
-  const { health, metrics, webhook, board, host, keys, operators, logger, reloads, warnings } = served;
+  const { health, metrics, webhook, board, host, keys, operators, diffOf, logger, reloads, warnings } = served;
   const app = new Hono({ strict: false });
   app.get('/healthz', (context) => probe(context, health.whyNotLive()));
   app.get('/readyz', (context) => probe(context, health.whyNotReady()));
@@ -52,8 +54,8 @@ export function createApp(served: Served): Hono {
   // Routes that show objects go below this line.
   app.use(guardObjects(host, keys));
   const site = { reloads, warnings, canAct: operators !== undefined };
-  app.route('/', operationRoutes(board, operators, site));
-  app.route('/', previewRoutes(board, operators, site));
+  app.route('/', operationRoutes(board, operators, site, diffOf));
+  app.route('/', previewRoutes(board, operators, site, diffOf));
   const problems = () => health.whyNotReady();
   app.route('/', statusRoutes(board, problems, site));
 

@@ -29,7 +29,7 @@ export interface Traced {
   problem?: string;
 }
 
-function remember<Value>(cache: Map<string, Value>, key: string, value: Value, most: number): void {
+export function remember<Value>(cache: Map<string, Value>, key: string, value: Value, most: number): void {
   const [oldest = key] = cache.set(key, value).keys();
   if (cache.size > most) cache.delete(oldest);
 }

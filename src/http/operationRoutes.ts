@@ -5,7 +5,8 @@ import { randomUUID } from 'node:crypto';
 import { findDelivery } from '../core/delivery/delivery.js';
 import { runsIn } from '../core/delivery/history.js';
 import { MAX_NOTE_LENGTH } from '../core/ledger/facts.js';
-import { emptyState } from '../core/ledger/state.js';
+import { emptyState, type ObjectState } from '../core/ledger/state.js';
+import type { DiffRequest } from '../core/model/diff.js';
 import type { ObjectPreview } from '../core/model/preview.js';
 import { isGroup, type ObjectOrGroup, type ObjectSettings } from '../core/model/settings.js';
 import { describeError, LandfallError, UsageError } from '../core/util/errors.js';
@@ -14,9 +15,11 @@ import { futureTime } from '../core/util/timeText.js';
 import { deliveryOffers, offersFor, type Offer, type OperationRequest } from '../insights/offers.js';
 import { reversalEffects } from '../insights/rulingEffects.js';
 import { isCrossSite } from './access.js';
+import { DiffReader, type DiffOf } from './diffReader.js';
 import { waitForPage, type Traced } from './historyReader.js';
 import { credentialsIn, type Keys } from './keys.js';
 import { confirmView, type Form } from './page/confirmView.js';
+import { diffView } from './page/diffView.js';
 import { page } from './page/layout.js';
 import { errorPage, pageHeaders, siteOf, type AnyResult, type SiteSettings } from './site.js';
 import type { StatusBoard } from './statusBoard.js';
@@ -65,8 +68,20 @@ function requestOf({ timeZone }: ObjectOrGroup, offer: Offer, { id, until, note 
   return { id, offer, untilMs, note: note.trim() || undefined };
 }
 
+/** The delivery that an approval or a rejection is about. */
+function diffRequestOf({ ruling }: Offer, { loads }: ObjectState): DiffRequest | undefined {
+  const runId = ruling?.report === 'anomaly' ? loads.odd?.runId : ruling?.runIds[0];
+  return runId === undefined ? undefined : { runId, names: ruling?.names };
+}
+
 /** A GET says what an operation will do, and the POST of its form does it. */
-export function operationRoutes(board: StatusBoard, operators: Operators | undefined, settings: SiteSettings): Hono {
+export function operationRoutes(
+  board: StatusBoard,
+  operators: Operators | undefined,
+  settings: SiteSettings,
+  diffOf: DiffOf,
+): Hono {
+  const diffs = new DiffReader(diffOf);
   const refuse = (context: Context, status: ContentfulStatusCode, message: string) =>
     errorPage(context, siteOf(context, settings), status, message);
 
@@ -79,7 +94,18 @@ export function operationRoutes(board: StatusBoard, operators: Operators | undef
     const confirm = async (status: ContentfulStatusCode, typed?: Partial<Form>) => {
       const site = siteOf(context, settings, [result]);
       const needsKey = (await operators?.keys.verify(credentialsIn(context.req))) !== 'valid';
-      const view = confirmView(object, offer, { until: '4h', note: '', ...typed, id: randomUUID(), needsKey }, site);
+      const request = offer && diffRequestOf(offer, result.state);
+      const basis = `${offer?.basis ?? ''} ${result.state.loads.txn}`;
+      const diff =
+        request && !isGroup(object) && object.table
+          ? diffView(object, await diffs.read(object, request, basis), !needsKey, site)
+          : undefined;
+      const view = confirmView(
+        object,
+        offer,
+        { until: '4h', note: '', ...typed, id: randomUUID(), needsKey, diff },
+        site,
+      );
       return context.html(page(site, offer?.label ?? 'Nothing to do', view, { refreshes: false }), status);
     };
     return { state: result.state, offer, confirm };

@@ -3,8 +3,10 @@ import { html } from 'hono/html';
 import { isGroup } from '../core/model/settings.js';
 import { describeError, UsageError } from '../core/util/errors.js';
 import { printable, shellWord } from '../core/util/text.js';
+import { describeDiff } from '../insights/describeDiff.js';
 import { describePreview } from '../insights/describePreview.js';
 import { isCrossSite } from './access.js';
+import type { DiffOf } from './diffReader.js';
 import { credentialsIn } from './keys.js';
 import { formLimit, type Operators } from './operationRoutes.js';
 import { keyField } from './page/confirmView.js';
@@ -13,10 +15,15 @@ import { errorPage, pageHeaders, siteOf, type SiteSettings } from './site.js';
 import type { StatusBoard } from './statusBoard.js';
 import { NO_SUCH_OBJECT } from './statusRoutes.js';
 
-const PATH = '/objects/:connection/:name/preview';
+const PATH = '/objects/:connection/:name/:command{preview|diff}';
 
-/** The only page with cells. They are read from the landed file for each request that has the operator key. */
-export function previewRoutes(board: StatusBoard, operators: Operators | undefined, settings: SiteSettings): Hono {
+/** The pages of `landfall preview` and `landfall diff`. Their cells are read for each request that has the operator key. */
+export function previewRoutes(
+  board: StatusBoard,
+  operators: Operators | undefined,
+  settings: SiteSettings,
+  diffOf: DiffOf,
+): Hono {
   async function respond(context: Context<Env, typeof PATH>) {
     const [site, object, run] = [siteOf(context, settings), board.find(context.req.param()), context.req.query('run')];
     if (!object || isGroup(object)) return errorPage(context, site, 404, NO_SUCH_OBJECT);
@@ -24,7 +31,14 @@ export function previewRoutes(board: StatusBoard, operators: Operators | undefin
     if (isSent && isCrossSite(context)) return errorPage(context, site, 403, 'This form came from another website.');
     const typed = isSent ? new URLSearchParams(await context.req.text()).get('key')?.trim() : undefined;
     const verdict = await operators?.keys.verify([...credentialsIn(context.req), ...(typed ? [typed] : [])]);
-    const lines = verdict === 'valid' && operators && describePreview(object.id, await operators.preview(object, run));
+    const command = context.req.param('command');
+    const title = command === 'diff' ? 'Changes' : 'Preview';
+    const lines =
+      verdict === 'valid' &&
+      operators &&
+      (command === 'diff'
+        ? describeDiff(object.id, await diffOf(object, { runId: run }))
+        : describePreview(object.id, await operators.preview(object, run)));
     const why =
       verdict === 'unknown' ? 'The secret that holds the operator key cannot be read.' : 'The operator key is wrong.';
     const form = html`${isSent && html`<p class="card notice critical" role="alert">${why}</p>`}
@@ -42,14 +56,14 @@ export function previewRoutes(board: StatusBoard, operators: Operators | undefin
         }
         <p class="soft">
           In a terminal:
-          <code>landfall preview ${printable(shellWord(object.id) + (run ? ` --run ${shellWord(run)}` : ''))}</code>
+          <code>landfall ${command} ${printable(shellWord(object.id) + (run ? ` --run ${shellWord(run)}` : ''))}</code>
         </p>
       </div>`;
     const body = html`${backTo(object, site)}
-      <h1>Preview: ${printable(object.id)}</h1>
+      <h1>${title}: ${printable(object.id)}</h1>
       ${lines ? html`<div class="card"><pre>${lines.map(printable).join('\n')}</pre></div>` : form}`;
     return context.html(
-      page(site, `Preview of ${object.id}`, body, { refreshes: false }),
+      page(site, `${title} of ${object.id}`, body, { refreshes: false }),
       lines || !isSent ? 200 : 403,
     );
   }

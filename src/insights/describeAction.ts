@@ -33,10 +33,11 @@ export const describeLoad = ({
   version,
   rebuilt,
   undo,
+  rowsDropped,
 }: Loaded & { rebuilt?: unknown; undo?: boolean }): string =>
   undo
     ? `a change to Tables/${table}, which now has ${count(rows, 'row')} (version ${version})`
-    : `${count(rows, 'row')} to Tables/${table} (${rebuilt ? 'rebuilt' : mode}, version ${version})`;
+    : `${count(rows, 'row')} to Tables/${table} (${rebuilt ? 'rebuilt' : mode}, version ${version}${rowsDropped ? ', with rows dropped' : ''})`;
 
 const names = (files: readonly ActionFile[]) => listSome(files, (file) => file.name);
 

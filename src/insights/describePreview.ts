@@ -1,11 +1,10 @@
 import type { ObjectPreview, PreviewedFault } from '../core/model/preview.js';
 import { describeFault } from '../core/policy/badRows.js';
 import { count, listSome, printable, quoteValue } from '../core/util/text.js';
-import { tableLines } from './tableLines.js';
+import { indented, section, shortened, tableLines } from './tableLines.js';
 
 /** A wider table is shown with a line for each column. */
 const MAX_WIDTH = 160;
-const CELL_WIDTH = 30;
 const ROWS_BESIDE_A_COLUMN = 3;
 
 const SUBJECTS: Record<ObjectPreview['of'], string> = {
@@ -14,11 +13,6 @@ const SUBJECTS: Record<ObjectPreview['of'], string> = {
   source: 'not pulled yet',
   earlier: "decided on already, and read again with today's settings",
 };
-
-const indented = (lines: readonly string[]) => lines.map((line) => `  ${line}`);
-const section = (title: string, lines: readonly string[]) => (lines.length > 0 ? ['', title, ...indented(lines)] : []);
-const shortened = (cell: string | null = null) =>
-  cell === null ? 'null' : cell.length > CELL_WIDTH ? `${cell.slice(0, CELL_WIDTH - 1)}…` : cell;
 
 function rowLines({ columns, rows }: ObjectPreview): string[] {
   if (columns.length === 0) return [];

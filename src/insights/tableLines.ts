@@ -12,3 +12,13 @@ export function tableLines(rows: readonly (readonly string[])[]): string[] {
       .trimEnd(),
   );
 }
+
+const CELL_WIDTH = 30;
+
+export const shortened = (cell: string | null = null): string =>
+  cell === null ? 'null' : cell.length > CELL_WIDTH ? `${cell.slice(0, CELL_WIDTH - 1)}…` : cell;
+
+export const indented = (lines: readonly string[]): string[] => lines.map((line) => `  ${line}`);
+
+export const section = (title: string, lines: readonly string[]): string[] =>
+  lines.length > 0 ? ['', title, ...indented(lines)] : [];

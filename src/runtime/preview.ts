@@ -34,28 +34,31 @@ interface Subject {
   table?: { store: FileStore; name: string };
 }
 
-async function previewOf(object: ObjectSettings, subject: Subject): Promise<Preview> {
-  const [{ loadOptionsOf }, { previewFiles }] = await Promise.all([
-    import('../tables/loader.js'),
-    import('../tables/preview.js'),
-  ]);
+/** The load that the files would get. */
+export async function trialLoadOf(object: ObjectSettings, subject: Subject) {
+  const { loadOptionsOf } = await import('../tables/loader.js');
   const { from, files, audit = { verdicts: [] }, state = emptyState(), table } = subject;
   const nowMs = Date.now();
   const { run = { id: 'preview', startedMs: nowMs, reason: 'forced', mode: object.mode, manifest: '', files } } =
     subject;
   const options = loadOptionsOf(object);
-  return previewFiles(
-    {
-      ...options,
-      lakehouse: table?.store ?? from,
-      table: { ...options.table, name: table?.name ?? options.table.name },
-      from,
-      files: files.map(({ name, destination, md5 }) => ({ name, path: destination, runId: run.id, md5 })),
-      auditor: new DeliveryAuditor({ object, state, run, files, audit, isLate: false, nowMs }),
-      deliveredMs: run.startedMs,
-    },
-    { hasTable: table !== undefined, hasHad: subject.mayLack },
-  );
+  return {
+    ...options,
+    lakehouse: table?.store ?? from,
+    table: { ...options.table, name: table?.name ?? options.table.name },
+    from,
+    files: files.map(({ name, destination, md5 }) => ({ name, path: destination, runId: run.id, md5 })),
+    auditor: new DeliveryAuditor({ object, state, run, files, audit, isLate: false, nowMs }),
+    deliveredMs: run.startedMs,
+  };
+}
+
+async function previewOf(object: ObjectSettings, subject: Subject): Promise<Preview> {
+  const { previewFiles } = await import('../tables/preview.js');
+  return previewFiles(await trialLoadOf(object, subject), {
+    hasTable: subject.table !== undefined,
+    hasHad: subject.mayLack,
+  });
 }
 
 /** `name` is the one that the file would have in the object's folder. It may lack the `optional` columns. */
@@ -96,6 +99,14 @@ function waitingIn({ run, audit, isQueued }: RunRecord): LandedFile[] {
   return run.files.filter(({ name }) => names.has(name));
 }
 
+/** The next of these runs that is waiting, with the files that wait. */
+export function waitingAmong(object: ObjectSettings, records: readonly RunRecord[]) {
+  const open = records
+    .map((record) => ({ ...record, files: waitingIn(record) }))
+    .filter(({ files }) => files.length > 0);
+  return writeModeOf(object) === 'overwrite' ? open.at(-1) : open[0];
+}
+
 /** Of the named run. Otherwise of the delivery that waits in bronze or in the source, or else of the last one. */
 export async function previewDelivery(
   resources: Resources,
@@ -108,15 +119,14 @@ export async function previewDelivery(
   await ledger.catchUp();
   const { state } = ledger;
   const records = (await readRuns(ledger)).filter(({ run }) => run.id === (runId ?? run.id));
-  const open = records.filter((record) => waitingIn(record).length > 0);
-  const waiting = writeModeOf(object) === 'overwrite' ? open.at(-1) : open[0];
+  const waiting = waitingAmong(object, records);
   const from = resources.bronze;
   const history = async () => ({
     state,
     table: { store: from, name: await new TableFolders(resources).locate(object, table) },
   });
   if (waiting) {
-    const subject = { ...waiting, from, files: waitingIn(waiting), ...(await history()) };
+    const subject = { ...waiting, from, ...(await history()) };
     return { of: 'waiting', run: waiting.run.id, ...(await previewOf(object, subject)) };
   }
   const arriving = runId === undefined && (await inSource(resources, object, state));

@@ -13,6 +13,7 @@ import { WebhookSource } from '../streams/sources/webhook.js';
 import type { Host } from './host.js';
 import type { Intake } from './intake.js';
 import type { Operator } from './operator.js';
+import { diffDelivery } from './diff.js';
 import { previewDelivery } from './preview.js';
 import type { Resources } from './resources.js';
 
@@ -60,6 +61,7 @@ export async function serveProcessor(
     host: http.host,
     keys,
     operators,
+    diffOf: diffDelivery.bind(undefined, resources),
     logger,
   });
   if (!host.server) {

@@ -14,7 +14,7 @@ const ISO = DEFAULT_READ_SETTINGS.dateFormat;
 const WIDEST = 'decimal(38,10)';
 const MAX_ID_DIGITS = 15;
 const CODE_WORD =
-  /(^|_)(zip|post(al)?_?code|plz|(tele)?phone|tel|mobile|fax|ean|gtin|upc|isbn|sku|vat|ssn|account|code|version)(_?(no|nr|number|code))?$/;
+  /(^|_)(zip|post(al)?_?code|plz|(tele)?phone|tel|mobile|fax|ean|gtin|upc|isbn|sku|vat|ssn|account|code|version|period)(_?(no|nr|number|code))?$/;
 const AMOUNT_WORD = /(^|_)(amount|price|cost|revenue|balance|salary|fee|tax|discount|rate|weight)(_|$)/;
 const TIME_WORD = /date|datum|day|time|created|updated|modified|(^|_)(at|on|ts|dt)$/;
 
@@ -99,7 +99,7 @@ function asNumber({ column, values, numbers }: Readings, { format, fit }: Format
     );
   const doubt =
     distinct(numbers).length > 1
-      ? `Its "${format}" is read as the decimal sign. That is ambiguous in this column, so check Decimal.`
+      ? `Its numbers are ambiguous: 1${format}234 is read as about 1, and 1${format === '.' ? ',' : '.'}234 as 1234. Check Decimal, or make it a string.`
       : undefined;
   if (places === Infinity) return entry(column, 'double', doubt);
   if (isInteger && values.currency === null && !AMOUNT_WORD.test(wordsOf(column)))
@@ -122,6 +122,8 @@ function asDate({ column, dates }: Readings, usual: string | undefined, hasZone:
     others.length > 0 &&
       `The dates are ambiguous: they also fit ${others.map((each) => each.format).join(' and ')}. Ask the supplier.`,
     /^(epoch|[yMdHms]+$)/.test(format) && 'Its numbers are read as dates because of its name.',
+    /(?<!y)yy(?!y)/.test(format) &&
+      'Its years have two digits, and may be read as up to 20 years ahead. That is wrong for old dates, such as of birth.',
     fit?.hasTime && !fit.hasZone && !hasZone && 'Its times are read as UTC. If they are local, set TimestampZone.',
   ];
   return entry(column, fit?.hasTime ? 'timestamp' : 'date', comments.filter(Boolean).join(' '), { Dateformat: format });
@@ -173,8 +175,7 @@ export async function proposeColumns(
     ({ values, dates, numbers }) =>
       values.hasMark && !values.hasLeadingZero && dates.length === 0 && numbers.length > 0,
   );
-  const settled = settledBy(withMarks.map(({ numbers }) => numbers));
-  const decimal = settled ?? (delimiter === ';' ? ',' : '.');
+  const decimal = settledBy(withMarks.map(({ numbers }) => numbers)) ?? (delimiter === ';' ? ',' : '.');
   const usualOrder = settledBy(all.map(({ dates }) => distinct(dates).filter(({ format }) => !format.startsWith('y'))));
 
   const columns = all.map((readings): Proposal => {
@@ -185,7 +186,7 @@ export async function proposeColumns(
       : dates.length > 0
         ? asDate(readings, usualOrder, hasZone)
         : number
-          ? asNumber(settled ? { ...readings, numbers: [] } : readings, number)
+          ? asNumber(readings, number)
           : asText(readings);
     if (typed.settings.SourceDataType === 'string' || values.placeholders.length === 0) return typed;
     const comments = {

@@ -25,23 +25,29 @@ export function proposeMode(names: readonly string[], hasMarker: boolean, overla
       };
     return pullMode('latest', `Each folder is taken for a full dump. ${OTHER_MODES.append}`, marker);
   }
-  const { key, earlier = 0, later = 0, shared = 0 } = overlap ?? {};
+  const { key, earlier = 0, later = 0, shared = 0, rowNumber } = overlap ?? {};
   const what = `${shared} of their ${earlier} and ${later} ${key === undefined ? 'rows' : `values of ${key}`}`;
   if (shared > 0 && shared >= 0.8 * earlier && shared >= 0.5 * later) {
     const comment = `The last two samples share ${what}, so each is taken for a full dump that overwrites the table. ${OTHER_MODES.append}`;
     return joined(pullMode('latest', comment), proposeOrder(names, true));
   }
   const order = proposeOrder(names, false);
-  if (shared > 0 && key !== undefined) {
-    const comment = `The last two samples share ${what}, so each is taken to have new and changed rows. If a row never replaces another, remove Mode and UpsertKeyColumns.`;
-    return joined(pullMode('incremental', comment, { Mode: 'merge', UpsertKeyColumns: [key] }), order);
-  }
   const why = overlap ? `The last two samples share ${what}` : 'One sample does not show how the files go together';
+  // A merge would lose rows if the column is no key after all.
+  const merge =
+    shared > 0 &&
+    key !== undefined &&
+    `If a row replaces an earlier one with the same ${key}, set Mode: merge and UpsertKeyColumns: [${key}].`;
+  const numbered =
+    rowNumber !== undefined &&
+    `Both have the same numbers in ${rowNumber}, but those start at 1, and may only count the rows.`;
   const mayBeSet = names.every((name) => /^part|^\D*\d\D*$/.test(baseName(name)));
   return joined(
     pullMode(
       'incremental',
-      `${why}, so each file is appended. ${OTHER_MODES.latest} ${mayBeSet ? OTHER_MODES.set : ''}`.trim(),
+      [`${why}, so each file is appended.`, merge, numbered, OTHER_MODES.latest, mayBeSet && OTHER_MODES.set]
+        .filter(Boolean)
+        .join(' '),
     ),
     order,
   );

@@ -11,6 +11,7 @@ import { joined, type ObjectProposal, type Proposal } from './proposal.js';
 import { proposeColumns } from './proposeColumns.js';
 import { proposeMode } from './proposeMode.js';
 import { SampleReader } from './readSamples.js';
+import { renamedColumns, withVaryingColumns } from './varyingColumns.js';
 
 /** What the readers have found out by themselves is written down, so that a later file cannot change it unnoticed. */
 function detectedIn(shapes: readonly FileShape[], { settings }: Proposal): Proposal {
@@ -26,7 +27,10 @@ function detectedIn(shapes: readonly FileShape[], { settings }: Proposal): Propo
       Sheet: sheet && !/\d\d/.test(sheet) ? sheet : undefined,
       RowTag: inAll('rowTag'),
     },
-    comments: { LoadTable: titles > 0 && settings.SkipFirstRows === undefined ? title : undefined },
+    comments: {
+      Sheet: 'Only this sheet is loaded. For another sheet of the workbook, copy this file and change the name.',
+      LoadTable: titles > 0 && settings.SkipFirstRows === undefined ? title : undefined,
+    },
   };
 }
 
@@ -41,7 +45,14 @@ export function proposeObject(
     { by: 'name', descending: false, readsDates: true },
   );
   return withLakehouse(new FolderStore(process.cwd()), {}, async (lakehouse) => {
-    const read = await new SampleReader(lakehouse, files, resolve).read(naming);
+    const readWith = (start: Proposal) => new SampleReader(lakehouse, files, resolve).read(start);
+    const first = await readWith(naming);
+    const renamed = renamedColumns(first.shapes);
+    const Columns = Array.from(renamed, ([SourceColumn, Aliases]) => ({ SourceColumn, Aliases }));
+    const isRenamed = Columns.length > 0 && !first.settings.Columns;
+    const read = isRenamed
+      ? await readWith(joined(first, { settings: { Columns, OtherColumns: 'keep' }, comments: {} }))
+      : first;
     const { rows, shapes, isTyped, skippedDataRows } = read;
     const detected = detectedIn(shapes, read);
     const hints = {
@@ -49,7 +60,7 @@ export function proposeObject(
       isTyped,
       hasZone: resolve(read.settings).timeZone !== undefined,
     };
-    const typed = await proposeColumns(rows, hints);
+    const typed = withVaryingColumns(await proposeColumns(rows, hints), shapes, renamed);
 
     const mayBeKey = typed.columns.filter(({ settings }) => /^(string|bigint)$/.test(String(settings.SourceDataType)));
     const key = await rows.likelyKey(mayBeKey.map(({ settings }) => String(settings.SourceColumn)));
@@ -82,7 +93,15 @@ export function proposeObject(
       comments: { OtherColumns: 'A column that the supplier adds is loaded as text.' },
     };
     return {
-      ...joined(naming, ...mode, table, { ...detected, comments: {} }, read, typed, others),
+      ...joined(
+        naming,
+        ...mode,
+        table,
+        { ...detected, comments: { Sheet: detected.comments.Sheet } },
+        read,
+        typed,
+        others,
+      ),
       columns: typed.columns,
     };
   });

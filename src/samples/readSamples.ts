@@ -38,10 +38,16 @@ export class SeveralTablesError extends Error {
 
 /** What the message says before its advice, and the other ways out. */
 function commentOn({ message, suggestions }: LoadError, taken: Suggestion): string {
-  const others = suggestions.filter((each) => each !== taken && each.quotesCells === undefined).slice(0, 2);
+  // The first sentence names the other lists of a JSON file, and hides a name that may be a cell.
+  const others = suggestions
+    .filter((each) => each !== taken && each.quotesCells === undefined && (each.settings.JsonPath ?? '$') === '$')
+    .slice(0, 2);
+  const risk = taken.settings.AllowShortRows
+    ? ' If cells are missing in the middle of such rows, the others are loaded into the wrong columns: then set MaxBadRows instead.'
+    : '';
   const [cause] = message.split(/(?<=\.) (?=To |If |Set |Check |The row may)/);
   return hideCells(
-    `${cause ?? ''}${others.length > 0 ? ` If this setting is wrong, try ${others.map(inWords).join(', or ')}.` : ''}`,
+    `${cause ?? ''}${risk}${others.length > 0 ? ` If this setting is wrong, try ${others.map(inWords).join(', or ')}.` : ''}`,
   );
 }
 

@@ -4,9 +4,8 @@ import { convert, currencyIn, type TextFormat } from '../tables/read/convert.js'
 import { FILE_POSITION, type Column } from '../tables/read/rows.js';
 import { textCell } from '../tables/read/scan.js';
 import { matches, trimmed } from '../tables/read/textSql.js';
+import { isLikeId, PLACEHOLDER } from '../tables/spec/columnNames.js';
 
-const PLACEHOLDER = String.raw`(?i)#?n/a|n\.?a\.?|nan|none|nil|-+|\?`;
-const ID_WORD = /(^|[^a-z])(id|key|code|no|nr|number|sku)$|^id/i;
 const MAX_KEY_CANDIDATES = 5;
 const FEW_ROWS = 3;
 
@@ -43,6 +42,8 @@ export interface Fit {
 /** How many keys, or else whole rows, the last two files have. */
 export interface Overlap {
   key?: string;
+  /** A likely key that is not used, because it numbers the rows of each file. */
+  rowNumber?: string;
   earlier: number;
   later: number;
   shared: number;
@@ -97,7 +98,7 @@ export class SampleRows {
 
   /** The first of these with a name like an id, or else the first column, that is full and has no repeat within a file. */
   async likelyKey(names: readonly string[]): Promise<string | undefined> {
-    const likeIds = names.filter((name) => ID_WORD.test(name.replace(/(?<=[a-z])(?=[A-Z])/g, '_')));
+    const likeIds = names.filter(isLikeId);
     for (const name of new Set([
       ...likeIds.slice(0, MAX_KEY_CANDIDATES),
       ...names.filter((each) => each === this.columns[0]?.name),
@@ -119,7 +120,7 @@ export class SampleRows {
       `SELECT count_if(a)::DOUBLE AS earlier, count_if(b)::DOUBLE AS later, count_if(a AND b)::DOUBLE AS shared
        FROM (SELECT ${isIn(earlier)} AS a, ${isIn(later)} AS b FROM ${this.relation} GROUP BY ${content})`,
     );
-    return { ...(found as Overlap), key };
+    return { ...(found as Overlap), key, rowNumber: key === undefined ? likelyKey : undefined };
   }
 
   /** Numbers that start again in each file say nothing about which rows are the same. */

@@ -14,7 +14,7 @@ import { matchOf } from './match.js';
 import { rejectedRowsOf } from './rejectedRows.js';
 import { isOf, textList } from './removeRows.js';
 import { BY_FILE } from './replacedRows.js';
-import { lastColumnsOf, type ObjectTable } from './replay.js';
+import { lastColumnsOf, withApprovals, type ObjectTable } from './replay.js';
 import { rowSourceOfDeliveries } from './rowSources.js';
 import { requireSameReading } from './rowsWithoutRunId.js';
 import { RowVersions, type UndoDraft } from './rowVersions.js';
@@ -83,7 +83,7 @@ export async function addRows(undo: UndoDraft, adding: Adding, addition: Additio
     later: later.length > 0 ? rowSourceOfDeliveries(lakehouse, later, table) : undefined,
   };
   const before = draft.layout.fields;
-  const change = await draft.load(rowSource, write);
+  const change = await draft.load(rowSource, withApprovals(write, [addition]));
   for (const file of await draft.upload(change.replacedFiles ?? [])) undo.replaced.set(file.path, file);
   const bad = await keepBadRows(lakehouse, draft.upload, change.counts, rowSource);
 

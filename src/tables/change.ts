@@ -33,6 +33,8 @@ export interface Change extends Pick<Planned, 'layout' | 'removed' | 'dependsOn'
   replacedFiles?: NewFile[];
   /** In a merge, the table's columns that the new rows have. */
   mergedColumns?: string[];
+  /** A relation of the new rows as they were delivered, with the table's columns and `FILE_POSITION`. Unset if there are none. */
+  newRows?: string;
   /** By position. */
   files: Pick<FileProfile, 'rows' | 'repeatedKeys' | 'replaces' | 'shares' | 'contradicts'>[];
   counts: ReadCounts & {

@@ -1,3 +1,4 @@
+import { RepeatedKeyError } from '../core/model/loads.js';
 import { rowsIn } from '../core/policy/baseline.js';
 import { sum } from '../core/util/statistics.js';
 import type { Change, Target } from './change.js';
@@ -5,22 +6,15 @@ import { checkPartitions, writeDataFiles, type NewFile } from './delta/dataFiles
 import type { Layout } from './delta/scan.js';
 import type { Snapshot } from './delta/snapshot.js';
 import { rowsInLog } from './delta/statistics.js';
-import { countRows, parquetAt } from './duck.js';
+import { countRows, parquetAt, quoteText } from './duck.js';
 import { withIdentity, withoutColumn } from './identity.js';
 import { keepsColumnTypes } from './keepColumnTypes.js';
 import { findColumn, inLayout, layoutAfter } from './layout.js';
 import { conditionError, keyNames, matchOf, requireKeys, type Match } from './match.js';
 import { explainRepeatedKey } from './read/invalidValues.js';
-import { FILE_POSITION, PLACE, RESCUED, type Rows } from './read/rows.js';
-import {
-  bySourceFile,
-  lastOfEachKey,
-  NEW_ROW,
-  ofEarlierFiles,
-  ofLatestFile,
-  refuseRepeatedKeys,
-  withoutKeysOf,
-} from './replace.js';
+import { FILE_POSITION, RESCUED, type Rows } from './read/rows.js';
+import { bySourceFile, lastOfEachKey, NEW_ROW, ofEarlierFiles, ofLatestFile, withoutKeysOf } from './replace.js';
+import { describeRepeatedKey, repeatedKeys } from './repeatedKeys.js';
 import { replaceRows, type Planning, type Replaced, type Staged } from './replaceRows.js';
 import { isData, SOURCE_FILE } from './sourceFiles.js';
 import { columnKey } from './spec/readSettings.js';
@@ -32,7 +26,7 @@ type NewRows = Staged & { unique?: Match };
 export class ChangePlanner {
   /** Set once the files' columns are known, even if the plan then fails. */
   shapes: Rows['shapes'] = [];
-  private readonly target: Target;
+  readonly target: Target;
 
   constructor(
     private readonly planning: Planning,
@@ -90,7 +84,8 @@ export class ChangePlanner {
       const droppedForRepeatedKey = sum(rows) - sum(kept);
       const more = { superseded: superseded + outranked, droppedForRepeatedKey, written, replaced };
       const mergedColumns = write.mode === 'merge' && 'givenColumns' in result ? result.givenColumns : undefined;
-      return { layout, ...changed, mergedColumns, files, counts: { ...counts, ...more } };
+      const newRows = sum(rows) === 0 ? undefined : 'added' in result ? this.withPositions(result.added) : result.rows;
+      return { layout, ...changed, newRows, mergedColumns, files, counts: { ...counts, ...more } };
     };
     if ('added' in result) {
       const paths = result.added.map(({ local }) => local);
@@ -156,23 +151,29 @@ export class ChangePlanner {
   private async newestRows(rows: string, { match, layout }: Staged): Promise<string> {
     const { lakehouse, write, rowSource } = this.planning;
     if (!match) return rows;
-    const placesOf = (condition: string) => this.placesOf(condition, layout);
-    if (write.mode === 'merge') await refuseRepeatedKeys(lakehouse.duck, rows, match, { ...rowSource, placesOf });
+    const [repeated] = write.mode === 'merge' ? await repeatedKeys(lakehouse.duck, rows, match, FILE_POSITION) : [];
+    if (repeated) {
+      const advice =
+        'A merge allows each key only once per file. To keep the last, set BronzeKeyViolationAction: keepone.';
+      const message = await describeRepeatedKey(lakehouse.duck, repeated, {
+        match,
+        layout,
+        rowSource,
+        target: this.target,
+      });
+      throw new RepeatedKeyError(`${message} ${advice}`, rowSource.names[repeated.position]);
+    }
     const newest = this.isLaterWinning ? ofLatestFile(rows, match) : rows;
     const later = await rowSource.later?.read(this.target, (laterRows) => this.copyToScratch(laterRows, layout));
     return later ? withoutKeysOf(newest, later.result, match) : newest;
   }
 
-  /** Where the first two new rows that meet the condition are in their file. Empty for rows that are from no file. */
-  private async placesOf(condition: string, layout: Layout): Promise<string[]> {
-    const { lakehouse, rowSource } = this.planning;
-    if (!rowSource.digestOf) return [];
-    const { result } = await rowSource.read({ ...this.target, needsPlaces: true }, (rows) =>
-      lakehouse.duck.all<{ place: string }>(
-        `SELECT ${PLACE} AS place FROM (${inLayout(rows, layout, PLACE)}) src WHERE ${condition} ORDER BY length(place), place LIMIT 2`,
-      ),
-    );
-    return result.map(({ place }) => place);
+  private withPositions(files: readonly NewFile[]): string {
+    const { names } = this.planning.rowSource;
+    const rows = parquetAt(...files.map(({ local }) => local));
+    if (names.length === 1) return `(SELECT *, 0 AS ${FILE_POSITION} FROM ${rows})`;
+    const positions = names.map((name, position) => `(${quoteText(name)}, ${position})`);
+    return `(SELECT * FROM ${rows} JOIN (VALUES ${positions.join()}) files(${SOURCE_FILE}, ${FILE_POSITION}) USING (${SOURCE_FILE}))`;
   }
 
   /** By position. The files are told apart by that or, in data files, by their names. */

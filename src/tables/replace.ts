@@ -1,6 +1,3 @@
-import { LoadError } from '../core/model/loads.js';
-import { quoteCell } from '../core/util/cells.js';
-import { printable } from '../core/util/text.js';
 import type { DataFile } from './delta/actions.js';
 import { nullCountsOf, rangeTest } from './delta/statistics.js';
 import { quoteName, quoteText, type Duck } from './duck.js';
@@ -22,7 +19,7 @@ export interface Replacement {
 /** An extra column of staged rows: their order within a file. */
 export const NEW_ROW = '_landfall_row';
 
-const keyValues = ({ keys }: Match) => keys.map(({ sql }, n) => `${sql} AS key${n}`).join();
+export const keyValues = ({ keys }: Match): string => keys.map(({ sql }, n) => `${sql} AS key${n}`).join();
 
 /** With `keyless`, only the rows that lack that key. */
 export function bySourceFile({ names, runIds }: Sources, keyless?: Match): Replacement {
@@ -75,35 +72,6 @@ export function replacedBy(rows: string, by: readonly Replacement[], withReplace
       `SELECT tgt.*${more} FROM ${withoutReplaced(rows, by.slice(0, n))} tgt ${kind} JOIN ${join} WHERE ${where}`,
   );
   return `(${parts.join(' UNION ALL ') || `FROM ${rows} WHERE false`})`;
-}
-
-/** `placesOf` reads the files again, and gives the places of the first rows of `src` for which its SQL is true. */
-export async function refuseRepeatedKeys(
-  duck: Duck,
-  rows: string,
-  match: Match,
-  { names, placesOf }: { names: readonly string[]; placesOf: (condition: string) => Promise<string[]> },
-): Promise<void> {
-  const texts = match.keys.map((_, n) => `key${n}::VARCHAR`);
-  const [repeated] = await duck.all<{ position: number; times: string; texts: (string | null)[] }>(
-    `SELECT position, times, [${texts.join()}] AS texts FROM (
-       SELECT ${FILE_POSITION} AS position, ${keyValues(match)}, count(*) AS times
-       FROM ${rows} src WHERE ${match.hasKey} GROUP BY ALL HAVING count(*) > 1
-     ) ORDER BY ALL LIMIT 1`,
-  );
-  if (!repeated) return;
-  const values = match.keys.map((key, n) => ({ ...key, text: repeated.texts[n] ?? undefined }));
-  const isSame = values.map(
-    ({ sql, text }) => `${sql}::VARCHAR ${text === undefined ? 'IS NULL' : `= ${quoteText(text)}`}`,
-  );
-  const places = await placesOf([`${FILE_POSITION} = ${repeated.position}`, ...isSame].join(' AND '));
-  const key = values.map(({ label, text }) => `${label} = ${text === undefined ? 'null' : quoteCell(text)}`).join(', ');
-  const name = names[repeated.position];
-  const where = places.length > 0 ? `, first in ${places.join(' and ')}` : '';
-  throw new LoadError(
-    `${printable(name ?? 'A file')} has the key ${key} ${repeated.times} times${where}. A merge allows each key only once per file. To keep the last, set BronzeKeyViolationAction: keepone.`,
-    name,
-  );
 }
 
 /** For each key, the rows of the last file that has it. */

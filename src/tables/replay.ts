@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { LoadError, type RebuildRequest } from '../core/model/loads.js';
+import { LoadError, type RebuildDelivery, type RebuildRequest } from '../core/model/loads.js';
 import type { FileShape } from '../core/model/profile.js';
 import type { LoadSettings, TableSettings } from '../core/model/tableSettings.js';
 import { keptRows } from '../core/policy/baseline.js';
@@ -27,6 +27,10 @@ interface ReplayOptions extends Pick<RebuildRequest, 'onUnreadable' | 'onProgres
   onLoaded?: (change: Change, sources: Sources) => Promise<void>;
   keepsScratch?: boolean;
 }
+
+/** A merge that was approved despite a repeated key has kept the last row of it. */
+export const withApprovals = (write: LoadSettings, deliveries: readonly RebuildDelivery[]): LoadSettings =>
+  write.mode === 'merge' && deliveries.some(({ isCounted }) => isCounted) ? { ...write, keepsOnePerKey: true } : write;
 
 /** The columns that the next delivery must have. */
 export function lastColumnsOf(shapes: readonly FileShape[]): string[] | undefined {
@@ -99,7 +103,7 @@ export async function replay(
     const files = storedFilesOf(batch);
     const { read = table.read } = batch.at(-1) ?? {};
     const rowSource = rowSourceOfDeliveries(lakehouse, batch, table);
-    const change = await draft.load(rowSource, write, identity);
+    const change = await draft.load(rowSource, withApprovals(write, batch), identity);
     await options.onLoaded?.(change, rowSource);
     if (!options.keepsScratch) await lakehouse.clearScratch();
     const byName = groupBy(files, ({ name }) => name);

@@ -1,5 +1,5 @@
 import { namesOf } from '../core/model/files.js';
-import { LoadError, type Auditor } from '../core/model/loads.js';
+import { LoadError, RepeatedKeyError, type Auditor } from '../core/model/loads.js';
 import type { FileProfile } from '../core/model/profile.js';
 import type { TableSettings } from '../core/model/tableSettings.js';
 import { quoteEnvelope } from '../core/policy/deliveryChecks.js';
@@ -16,11 +16,14 @@ import {
   tableProfile,
   unlistedColumns,
 } from './findings.js';
+import { inspectRows } from './inspectRows.js';
 import { withKeptTypesAdvice } from './keepColumnTypes.js';
 import type { Lakehouse } from './lakehouse.js';
+import { keyNames } from './match.js';
 import { Numbering } from './numbering.js';
 import type { Rows } from './read/rows.js';
-import { activeColumns, cleanColumnName, nameInTable, withoutPathColumns } from './spec/readSettings.js';
+import { refuseRenamedColumn } from './renamedColumns.js';
+import { activeColumns, cleanColumnName, columnKey, nameInTable, withoutPathColumns } from './spec/readSettings.js';
 
 export interface Reviewed {
   table: TableSettings;
@@ -44,8 +47,7 @@ function refuseWithoutRowElement(files: readonly FileProfile[]): void {
 async function review(
   { table, rowSource, auditor }: Reviewed,
   snapshot: Snapshot,
-  shapes: Rows['shapes'],
-  change: Change,
+  { change, shapes, inspected }: Awaited<ReturnType<typeof planLoad>>,
 ) {
   const { names, separate } = rowSource;
   const active = activeColumns(withoutPathColumns(table.read)).map(nameInTable);
@@ -64,6 +66,7 @@ async function review(
       columns: [],
       ...shapes[position],
       ...counted,
+      ...inspected[position],
       name,
       dates,
       badRows: change.counts.badRows?.files[position],
@@ -113,15 +116,38 @@ function reviewFailure(
   auditor?.auditFailure(tableProfile(snapshot, table), found, error);
 }
 
+/** Whether a key that is repeated in the merge is for the `PrimaryKey` check to judge. */
+function isMergedByPrimaryKey({ table, auditor }: Reviewed): boolean {
+  const sorted = (names: readonly string[] = []) => [...new Set(names.map(columnKey))].sort().join();
+  return auditor?.needs.keys === true && sorted(keyNames(table)) === sorted(table.primaryKey);
+}
+
+/** Writes the change to the scratch folder, and looks at its rows for the checks. */
+export async function planLoad(lakehouse: Lakehouse, snapshot: Snapshot, request: Reviewed) {
+  const { table, rowSource, auditor } = request;
+  async function plan(write: TableSettings): Promise<{ planner: ChangePlanner; change: Change }> {
+    const numbering = await Numbering.of(lakehouse, snapshot, write);
+    const planner = new ChangePlanner({ lakehouse, snapshot, write, rowSource, numbering });
+    try {
+      return { planner, change: await planner.plan() };
+    } catch (error) {
+      if (error instanceof RepeatedKeyError && isMergedByPrimaryKey(request))
+        return plan({ ...write, keepsOnePerKey: true });
+      if (!(error instanceof LoadError)) throw error;
+      reviewFailure(request, snapshot, planner.shapes, error);
+      throw withKeptTypesAdvice(snapshot, error);
+    }
+  }
+  if (auditor) refuseRenamedColumn(snapshot, table);
+  const { planner, change } = await plan(table);
+  const inspected = auditor
+    ? await inspectRows(lakehouse.duck, change, { table, rowSource, planner, needs: auditor.needs })
+    : [];
+  return { change, shapes: planner.shapes, inspected };
+}
+
 /** All of a load that comes before anything is uploaded. It throws for files that must not be loaded. */
 export async function planAndReview(lakehouse: Lakehouse, snapshot: Snapshot, request: Reviewed) {
-  const { table, rowSource } = request;
-  const numbering = await Numbering.of(lakehouse, snapshot, table);
-  const planner = new ChangePlanner({ lakehouse, snapshot, write: table, rowSource, numbering });
-  const change = await planner.plan().catch((error: unknown) => {
-    if (!(error instanceof LoadError)) throw error;
-    reviewFailure(request, snapshot, planner.shapes, error);
-    throw withKeptTypesAdvice(snapshot, error);
-  });
-  return { change, findings: await review(request, snapshot, planner.shapes, change) };
+  const planned = await planLoad(lakehouse, snapshot, request);
+  return { change: planned.change, findings: await review(request, snapshot, planned) };
 }

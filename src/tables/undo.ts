@@ -31,7 +31,7 @@ import { LOADED_AT, RUN_ID, SOURCE_FILE } from './sourceFiles.js';
 import { upkeepAfterCommit } from './upkeep/maintain.js';
 
 /** Applies a ruling to a draft of the table. */
-class Undo implements UndoDraft {
+export class Undo implements UndoDraft {
   readonly replaced: UndoDraft['replaced'] = new Map();
   readonly writes: UndoRecord['writes'][number][] = [];
   readonly runRows: UndoRecord['runRows'][number][] = [];

@@ -43,8 +43,8 @@ const SHAPES: Record<string, [Files | Promise<Files>, object, string[]]> = {
   ],
   'Changed rows only': [
     { 'changes_1.csv': csv('1,a', '2,a', '3,a'), 'changes_2.csv': csv('2,b', '4,b') },
-    { PullMode: 'incremental', Mode: 'merge', UpsertKeyColumns: ['id'] },
-    ['1 a', '2 b', '3 a', '4 b'],
+    { PullMode: 'incremental' },
+    ['1 a', '2 a', '2 b', '3 a', '4 b'],
   ],
   'A set in parts': [
     { 'stock_1.csv': csv('1,a'), 'stock_2.csv': csv('2,a'), 'stock_3.csv': csv('3,a') },

@@ -20,6 +20,10 @@ interface ColumnOption {
   TargetColumn?: string;
   SourceDataType?: string;
   IsPrimaryKey?: boolean;
+  IsNullable?: boolean;
+  Min?: number | string;
+  Max?: number | string;
+  AllowedValues?: readonly (string | number | boolean)[];
   IsActive?: boolean;
   Dateformat?: string;
   NullValues?: string | readonly string[];

@@ -14,6 +14,13 @@ const FORMS = [
   `${YEAR}[-_.]?${MONTH}`,
 ].map((form) => new RegExp(String.raw`(?<!\d)${form}(?!\d)`));
 
+const WITH_MONTH_NAME =
+  /(?<!\d)\d\d?[-_. ]?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-_. ]?20\d\d|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-_. ]?\d\d?[-_., ]+20\d\d/i;
+
+/** Whether the name has a year, a month and a day. */
+export const hasFullDate = (name: string): boolean =>
+  FORMS.some((form) => form.exec(name)?.groups?.day !== undefined) || WITH_MONTH_NAME.test(name);
+
 /** The date in a file's name, with its hour if `withHour`. A time with minutes is that of the upload, and says nothing. */
 export function dateInName(name: string, withHour: boolean): number | undefined {
   if (!name.includes('20')) return undefined;

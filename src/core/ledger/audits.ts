@@ -2,6 +2,7 @@ import type { KeptBadRows } from '../model/badRows.js';
 import type { CheckName } from '../model/checkSettings.js';
 import { namesOf, type FileVersion } from '../model/files.js';
 import type { LoadSettings, TableMode } from '../model/tableSettings.js';
+import type { KeptProfile, OddLoad } from '../model/valueProfile.js';
 import { stableHash } from '../util/text.js';
 
 // The ledger stores these shapes: add to them, never change them.
@@ -117,10 +118,20 @@ export interface LoadRecord {
   names?: readonly string[];
   baseline: Baseline;
   /** For the `Duplicate` check: the MD5 of each file's content, or null if it has no rows. A packed file also has the MD5 of its bytes. */
-  digests?: readonly (readonly [name: string, md5: string | null, size?: number, packedMd5?: string])[];
+  digests?: readonly (readonly [
+    name: string,
+    md5: string | null,
+    size?: number,
+    packedMd5?: string | null,
+    rowsDigest?: string,
+  ])[];
   /** The versions that are in the table, where the next run is compared with them. */
   versions?: readonly FileVersion[];
   fileRows?: FileRows;
+  /** Of its last deliveries. */
+  profiles?: readonly KeptProfile[];
+  /** Null if no delivery of it was odd. Unset if none was compared. */
+  odd?: OddLoad | null;
   /** The checks that ran, on the files that were not approved. */
   checks?: readonly CheckName[];
   /** How many records were dropped, and the columns in which dates became null. */

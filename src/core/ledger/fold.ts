@@ -123,7 +123,6 @@ const FOLDS: Required<Folds> = {
   announced(state) {
     state.unannounced = undefined;
   },
-  anomaly_approved: () => undefined,
   run_rows: () => undefined,
   checked: () => undefined,
 };

@@ -1,5 +1,6 @@
+import { DELIVERIES_COMPARED } from '../delivery/delivery.js';
 import { DAY_MS } from '../util/time.js';
-import { hasVerdict, isAllLeftOut, isUndecided, RULINGS, type Audit } from './audits.js';
+import { hasVerdict, isAllLeftOut, isUndecided, namesWith, RULINGS, type Audit } from './audits.js';
 import type { CommitStep, LoadFact, PendingSteps, TableCheck } from './facts.js';
 import type { Folds, MutableState } from './state.js';
 
@@ -7,6 +8,22 @@ export const DIGESTS_KEPT_MS = 30 * DAY_MS;
 
 /** More than this are the history of an incremental object, and copying them at each load would be quadratic. */
 const MAX_VERSIONS = 1000;
+
+/** With a few to spare, for those that are rejected. */
+const PROFILES_KEPT = DELIVERIES_COMPARED + 5;
+
+/** A rejected delivery teaches nothing. One that is approved again teaches all that it has. */
+function noteRulings({ loads }: MutableState, audit: Audit): void {
+  const [rejected, approved] = [namesWith(audit, 'rejected'), namesWith(audit, 'approved')];
+  if (rejected.length + approved.length === 0) return;
+  loads.profiles = loads.profiles?.map((profile) => {
+    if (profile.runId !== audit.runId) return profile;
+    if (approved.includes(profile.name)) return { ...profile, isRejected: undefined, odd: undefined };
+    return rejected.includes(profile.name) ? { ...profile, isRejected: true } : profile;
+  });
+  if (loads.odd?.runId === audit.runId && loads.odd.names.every((name) => rejected.includes(name)))
+    loads.odd = undefined;
+}
 
 /** Drops an audit from the state once nothing depends on it. */
 function closeAudit(state: MutableState, runId: string): void {
@@ -79,10 +96,20 @@ export const LOAD_FOLDS = {
     loads.newestEntry = fact.rebuilt ? entry : Math.max(loads.newestEntry, entry);
     if (fact.rebuilt) loads.digests.clear();
 
+    if (fact.profiles) loads.profiles = [...(loads.profiles ?? []), ...fact.profiles].slice(-PROFILES_KEPT);
+    if (fact.odd !== undefined) loads.odd = fact.odd ?? undefined;
+
     if (fact.rebuilt === 'all') loads.unloadedEntry = undefined;
-    for (const [name, md5, size, packedMd5] of fact.digests ?? []) {
+    for (const [name, md5, size, packedMd5, rowsDigest] of fact.digests ?? []) {
       loads.digests.delete(name);
-      if (md5 !== null) loads.digests.set(name, { md5, atMs, size, ...(packedMd5 && { packedMd5 }) });
+      if (md5 !== null)
+        loads.digests.set(name, {
+          md5,
+          atMs,
+          size,
+          ...(packedMd5 && { packedMd5 }),
+          ...(rowsDigest && { rowsDigest }),
+        });
     }
     for (const [name, digest] of loads.digests) {
       if (atMs - digest.atMs <= DIGESTS_KEPT_MS) break;
@@ -112,10 +139,20 @@ export const LOAD_FOLDS = {
   audit(state, { audit, isRecovered }, atMs) {
     if (state.openRuling?.entry === audit.entry && RULINGS.some((ruling) => hasVerdict(audit, ruling)))
       endRuling(state, state.openRuling);
+    noteRulings(state, audit);
     state.audits.set(audit.runId, audit);
     state.unpublishedAudits.set(audit.runId, audit.revision);
     if (isAllLeftOut(audit)) state.owed = state.owed.filter(({ runId }) => runId !== audit.runId);
     if (isRecovered) noteRecovered(state, audit, atMs);
+  },
+
+  anomaly_approved({ loads }) {
+    const { odd } = loads;
+    if (!odd) return;
+    loads.profiles = loads.profiles?.map((profile) =>
+      profile.runId === odd.runId ? { ...profile, odd: undefined } : profile,
+    );
+    loads.odd = undefined;
   },
 
   audit_published(state, { runId, revision }) {

@@ -2,6 +2,7 @@ import { emptyArrivalLog } from '../delivery/arrivals.js';
 import { emptyDeliveryLog } from '../delivery/delivery.js';
 import type { UploadMark } from '../events/uploads.js';
 import { isSameVersion, type FileVersion } from '../model/files.js';
+import type { KeptProfile, OddLoad } from '../model/valueProfile.js';
 import type { DeepReadonly } from '../util/collections.js';
 import type { Audit, Baseline, TablePosition } from './audits.js';
 import type {
@@ -63,8 +64,12 @@ interface LoadState {
   /** The entry of the run whose load step ended last. */
   lastDoneEntry: number;
   baseline: Baseline;
-  /** The MD5s of the files that were appended lately, by name, oldest first. */
-  digests: Map<string, { md5: string; atMs: number; size?: number; packedMd5?: string }>;
+  /** The MD5s of the files that were appended or merged lately, by name, oldest first. */
+  digests: Map<string, { md5: string; atMs: number; size?: number; packedMd5?: string; rowsDigest?: string }>;
+  /** Those of the latest deliveries, oldest first. */
+  profiles?: readonly KeptProfile[];
+  /** Set while the last load is odd, and nobody has approved or rejected it. */
+  odd?: OddLoad;
 }
 
 /** Only a group's ledger has these. */

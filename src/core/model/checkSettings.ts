@@ -9,6 +9,8 @@ export const CHECK_NAMES = [
   'Dates',
   'Correction',
   'Order',
+  'PrimaryKey',
+  'Profile',
 ] as const;
 export type CheckName = (typeof CHECK_NAMES)[number];
 
@@ -18,6 +20,8 @@ export type CheckSwitch = CheckName | 'Anomaly';
 /** The settings of the delivery checks. */
 export interface CheckSettings {
   off: readonly CheckName[];
+  /** `Profile` also quarantines what is merely odd. */
+  quarantinesOdd?: boolean;
   allowEmpty: boolean;
   minRows?: number;
   /** Its first group is the row count in a completion marker. */

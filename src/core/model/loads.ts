@@ -66,6 +66,9 @@ export class MissingFilesError extends LoadError {
 /** An earlier release recorded no settings with its loads, and those that stand in for them do not fit the table. */
 export class UnknownSettingsError extends LoadError {}
 
+/** A file has a key of a merge more than once. */
+export class RepeatedKeyError extends LoadError {}
+
 /** No `LoadError`, because the file is not at fault and a retry can succeed. */
 export class ScratchFullError extends LandfallError {
   override name = 'ScratchFullError';
@@ -97,6 +100,8 @@ export class TableMovedError extends LandfallError {
 
 /** Judges a load between writing its rows and committing them. It may throw a `QuarantineError`. */
 export interface Auditor {
+  /** What it wants to know that takes another pass over the rows. */
+  needs: { profiles: boolean; digests: boolean; keys: boolean };
   lastOfName(name: string): { md5: string; size?: number } | undefined;
   isNewer(inTable: string, name: string): boolean;
   /** Whether an accepted delivery has had a column of this name. */

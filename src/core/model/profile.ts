@@ -1,5 +1,6 @@
 import type { FileBadRows } from './badRows.js';
 import type { Suggestion } from './suggestion.js';
+import type { ValueProfile } from './valueProfile.js';
 
 /** What reading a file showed, before any value was converted. */
 export interface FileShape {
@@ -20,6 +21,10 @@ export interface FileShape {
   isAllNull?: boolean;
   /** Set only for a format in which a file that was cut off can still be valid. */
   endsWithLineBreak?: boolean;
+  /** Its last row looks cut off. */
+  hasOddEnd?: boolean;
+  /** It has no bytes to speak of, which its format does not allow. */
+  blankFormat?: string;
   /** XML: the elements and attributes outside the rows that hold something, each with its value unless that is a number. */
   envelope?: string[];
   /** XML: it has no row element. */
@@ -61,6 +66,12 @@ export interface FileProfile extends FileShape {
   /** Of its unpacked content. Both are set where the `Duplicate` check needs them. */
   md5?: string;
   size?: number;
+  /** Equal for the same rows in any order. Set where the `Duplicate` check needs it. */
+  rowsDigest?: string;
+  /** These two are of its delivery, and are set for the first file of that. */
+  values?: ValueProfile;
+  /** Says which primary key is repeated, with its cells marked. */
+  repeatedKey?: string;
   /** Without those that were dropped. */
   rows: number;
   /** Those of them that are dropped for a repeated key. */

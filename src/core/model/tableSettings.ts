@@ -76,6 +76,11 @@ export interface ColumnSettings {
   isPrimaryKey: boolean;
   /** An inactive column is not loaded, but it has a position in a file without a header. */
   isInactive?: boolean;
+  /** A row that breaks one of these is bad. A bound is a number with a point, or a date or time in ISO 8601. */
+  isRequired?: boolean;
+  min?: string;
+  max?: string;
+  allowedValues?: readonly string[];
   /** These override the file's settings of the same names. */
   dateFormat?: string;
   nullValues?: readonly string[];

@@ -2,6 +2,7 @@ import { hasVerdict, isAllLeftOut, namesWith, RULINGS, type Audit, type FileVerd
 import type { Fact, Verdicts } from '../ledger/facts.js';
 import { awaitsLoad } from '../ledger/state.js';
 import type { Situation } from '../model/checkInput.js';
+import type { OddLoad } from '../model/valueProfile.js';
 import { listSome } from '../util/text.js';
 import { anomalyVerdict } from './reports/anomaly.js';
 import { reportFacts, resolvedAfter } from './reports/reportFacts.js';
@@ -26,8 +27,13 @@ function describeFate(
   return fates.length > 0 ? `Left out: ${fates.join('; ')}` : undefined;
 }
 
-/** The facts for audits that have changed, with the ends of load steps and the reports that follow from them. */
-export function auditFacts(situation: Situation, changed: readonly Audit[], verdicts: Verdicts = {}): Fact[] {
+/** The facts for audits that have changed, with the ends of load steps and the reports that follow from them. `odd` is from a load that is recorded with them. */
+export function auditFacts(
+  situation: Situation,
+  changed: readonly Audit[],
+  verdicts: Verdicts = {},
+  odd?: OddLoad | null,
+): Fact[] {
   const { state, nowMs } = situation;
   const audits = new Map<string, Audit>(state.audits);
   const facts: Fact[] = [];
@@ -45,8 +51,14 @@ export function auditFacts(situation: Situation, changed: readonly Audit[], verd
   if (changed.length > 0) all.quarantined = quarantineVerdict(situation, audits);
   if (stillFails) delete all.load_failed;
   const last = changed.find(({ runId }) => runId === state.lastRun?.id);
-  if (last && RULINGS.some((ruling) => hasVerdict(last, ruling))) all.anomaly = null;
-  else if (last?.remaining.length === 0) all.anomaly = anomalyVerdict(situation.object, state, true);
+  const known = state.loads.odd;
+  const isUndone = changed.some(
+    (audit) => audit.runId === known?.runId && known.names.every((name) => namesWith(audit, 'rejected').includes(name)),
+  );
+  if (odd) all.anomaly = anomalyVerdict(situation.object, state, true, odd);
+  else if (isUndone) all.anomaly = null;
+  else if (last && RULINGS.some((ruling) => hasVerdict(last, ruling))) all.anomaly = null;
+  else if (last?.remaining.length === 0) all.anomaly = anomalyVerdict(situation.object, state, true, odd);
   const fateOf = (before: FileVerdict['verdict']) => describeFate(state, changed, before);
   if (!stillFails && fateOf('failed') !== undefined) all.load_failed = null;
   const reports = reportFacts(state, all, nowMs).map((fact): Fact => {

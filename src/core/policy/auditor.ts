@@ -1,4 +1,4 @@
-import { loadedRowsIn } from '../delivery/delivery.js';
+import { DELIVERIES_COMPARED, loadedRowsIn } from '../delivery/delivery.js';
 import { deliveriesIn } from '../delivery/identify.js';
 import {
   approvedIn,
@@ -9,19 +9,22 @@ import {
   type LoadRecord,
 } from '../ledger/audits.js';
 import type { LandedFile, Run } from '../ledger/facts.js';
-import { DIGESTS_KEPT_MS } from '../ledger/foldLoads.js';
 import type { Situation } from '../model/checkInput.js';
-import { versionOf, type FileVersion } from '../model/files.js';
+import { arrivalMs, versionOf, type FileVersion } from '../model/files.js';
 import { QuarantineError, type Auditor, type LoadError } from '../model/loads.js';
 import type { FileProfile, LoadProfile, TableProfile } from '../model/profile.js';
-import type { NamePattern } from '../util/pattern.js';
+import type { KeptProfile, OddColumn, OddLoad } from '../model/valueProfile.js';
 import { sum } from '../util/statistics.js';
+import { listSome, printable } from '../util/text.js';
 import { acceptedBadRows, tooManyBadRows } from './badRows.js';
 import { among, baselineAfter, hadIn, keptRows, rowsIn, seenColumns, withTable } from './baseline.js';
 import { checksOn, evidenceAgainst, noCommonColumn } from './deliveryChecks.js';
+import { Digests, tracksDigests } from './digests.js';
 import { tracksVersions } from './loadOrder.js';
+import { describeOddColumn } from './measures.js';
+import { oddColumnsOf } from './oddColumns.js';
 import { sortsAfter } from './order.js';
-import { writeModeOf } from './quarantine.js';
+import { FILES_IN_REPORT, writeModeOf } from './quarantine.js';
 
 interface Load extends Situation {
   run: Run<LandedFile>;
@@ -32,41 +35,19 @@ interface Load extends Situation {
   isLate: boolean;
 }
 
-/** The names under which bytes were appended lately. */
-class Digests {
-  readonly added: NonNullable<LoadRecord['digests']>[number][] = [];
-  private readonly md5s = new Map<string, string | undefined>();
-  private readonly names = new Map<string, string>();
-  private readonly pathColumns: NamePattern | undefined;
+type OddDelivery = { name: string; columns: readonly OddColumn[] };
 
-  constructor({ object, state, nowMs }: Load) {
-    this.pathColumns = object.table?.read.pathColumns;
-    for (const [name, { md5, atMs }] of state.loads.digests) if (nowMs - atMs <= DIGESTS_KEPT_MS) this.set(name, md5);
-  }
-
-  duplicateOf({ name, md5 }: FileProfile): string | undefined {
-    const other = this.names.get(this.contentOf(name, md5));
-    // The other file may have been corrected since.
-    return md5 && other !== undefined && this.md5s.get(other) === md5 && this.md5s.get(name) !== md5
-      ? other
-      : undefined;
-  }
-
-  add({ name, md5, size = 0, rows }: FileProfile, landedMd5: string | undefined): void {
-    this.set(name, rows > 0 ? md5 : undefined);
-    const digest = [name, this.md5s.get(name) ?? null, size] as const;
-    this.added.push(landedMd5 === undefined || landedMd5 === md5 ? digest : [...digest, landedMd5]);
-  }
-
-  private set(name: string, md5: string | undefined): void {
-    this.md5s.set(name, md5);
-    this.names.set(this.contentOf(name, md5), name);
-  }
-
-  /** The same bytes give other rows under a path with other values. */
-  private contentOf(name: string, md5: string | undefined): string {
-    return JSON.stringify([md5, this.pathColumns?.regex.exec(name)?.groups]);
-  }
+function oddLoadOf(runId: string, found: readonly OddDelivery[]): OddLoad | null {
+  if (found.length === 0) return null;
+  const describe = ({ name, columns }: OddDelivery) =>
+    `${printable(name)} has odd values. ${listSome(columns, describeOddColumn, ' ')}`;
+  const subjects = new Set(found.flatMap(({ columns }) => columns.map(({ column }) => column)));
+  return {
+    runId,
+    names: found.slice(0, FILES_IN_REPORT).map(({ name }) => name),
+    message: listSome(found, describe, ' '),
+    subject: [...subjects].sort().join(),
+  };
 }
 
 /** Runs the checks on each delivery of one load, against the history that the deliveries before it leave. */
@@ -75,6 +56,7 @@ export class DeliveryAuditor implements Auditor {
   /** A delivery that is pulled again has taught the checks already. */
   private readonly isRepeat: boolean;
   private readonly approved: ReadonlySet<string>;
+  readonly needs: Auditor['needs'];
   readonly hasHad: Auditor['hasHad'];
 
   constructor(private readonly load: Load) {
@@ -82,6 +64,12 @@ export class DeliveryAuditor implements Auditor {
     this.baseline = { ...loads.baseline, rows: loadedRowsIn(deliveries) };
     this.approved = approvedIn(load.audit);
     this.hasHad = hadIn(this.baseline);
+    const { off } = load.object.checks;
+    this.needs = {
+      profiles: !off.includes('Profile'),
+      digests: tracksDigests(load.object),
+      keys: !off.includes('PrimaryKey'),
+    };
     const [id = ''] = load.run.mode === 'snapshot' ? (deliveries.runs.get(load.run.id)?.deliveryIds ?? []) : [];
     this.isRepeat = deliveries.byId.get(id)?.state === 'loaded';
   }
@@ -89,12 +77,14 @@ export class DeliveryAuditor implements Auditor {
   audit(profile: LoadProfile): ReturnType<Auditor['audit']> {
     const { object, run, isLate } = this.load;
     const mode = writeModeOf(object);
-    const digests = mode === 'append' && object.mode === 'incremental' ? new Digests(this.load) : undefined;
+    const digests = tracksDigests(object) ? new Digests(this.load) : undefined;
     const landedByName = new Map(this.load.files.map((file) => [file.name, file]));
     const failed: Pick<FileVerdict, 'names' | 'evidence' | 'checks'>[] = [];
     const checks = checksOn(object.checks);
     // A marker counts the rows of the whole set.
     const marker = profile.files.length === run.files.length ? run.marker : undefined;
+    const profiles: KeptProfile[] = [];
+    const oddDeliveries: OddDelivery[] = [];
     const newUnlisted = new Set<string>();
     let { table } = profile;
     let baseline = withTable(this.baseline, table, profile.files);
@@ -103,13 +93,17 @@ export class DeliveryAuditor implements Auditor {
       const names = files.map(({ name }) => name);
       const landed = names.flatMap((name) => landedByName.get(name) ?? []);
       const duplicateOf = files[0] && digests?.duplicateOf(files[0]);
-      const content = { ...profile, mode, landed, files, table, baseline, duplicateOf, marker };
       const isApproved = names.every((name) => this.approved.has(name));
+      const own = this.isRepeat ? undefined : this.profileOf(files);
+      const odd = own && !isApproved ? this.oddColumnsIn(files, profiles) : [];
+      const content = { ...profile, mode, landed, files, table, baseline, duplicateOf, marker, odd };
       const evidence = [...this.badRowsIn(files), ...(isApproved ? [] : evidenceAgainst(content, object.checks))];
       if (evidence.length > 0) {
         failed.push({ names, evidence, checks });
         continue;
       }
+      if (own) profiles.push({ ...own, odd: odd.length > 0 ? odd.map(({ column }) => column) : undefined });
+      if (own && odd.length > 0) oddDeliveries.push({ name: own.name, columns: odd });
       // Until the names are on record, as at the first delivery, an unlisted column may have been left out on purpose.
       const [hasHad, inTable] = [baseline.names && hadIn(baseline), among(table.columns)];
       for (const name of files.flatMap(({ unlisted = [], rows }) => (rows > 0 ? unlisted : [])))
@@ -129,11 +123,41 @@ export class DeliveryAuditor implements Auditor {
       digests: digests?.added,
       versions: this.versions(),
       fileRows: profile.files.map((file) => [file.name, keptRows(file), file.replaces]),
+      ...(profiles.length > 0 && {
+        profiles: profiles.slice(-DELIVERIES_COMPARED),
+        odd: oddLoadOf(run.id, oddDeliveries),
+      }),
       checks,
       dropped: profile.records - sum(profile.files.map(keptRows)),
       nullDateColumns: [...new Set(profile.files.flatMap(({ dates }) => dates.map(({ column }) => column)))],
     };
     return { record, seenColumns: seenColumns(baseline), newUnlisted: [...newUnlisted] };
+  }
+
+  /** For one delivery. `earlier` are those before it in the same load. */
+  oddColumnsIn(
+    files: readonly Pick<FileProfile, 'name' | 'values' | 'replaces'>[],
+    earlier: readonly KeptProfile[] = [],
+  ): OddColumn[] {
+    const { state, isLate } = this.load;
+    const own = this.profileOf(files);
+    const isOutOfTurn = isLate || files.some(({ replaces }) => replaces > 0);
+    return own
+      ? oddColumnsOf(own, [...(state.loads.profiles ?? []), ...earlier.slice(-DELIVERIES_COMPARED)], isOutOfTurn)
+      : [];
+  }
+
+  private profileOf([first]: readonly Pick<FileProfile, 'name' | 'values'>[]): KeptProfile | undefined {
+    const { run, files } = this.load;
+    const landed = files.find(({ name }) => name === first?.name);
+    return (
+      first?.values && {
+        ...first.values,
+        runId: run.id,
+        name: first.name,
+        atMs: landed ? arrivalMs(landed) : run.startedMs,
+      }
+    );
   }
 
   /** An approval for another reason does not cover bad rows that nobody has seen. */

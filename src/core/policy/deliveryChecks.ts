@@ -1,13 +1,16 @@
+import { hasFullDate } from '../calendar/nameDate.js';
 import type { Baseline, Evidence } from '../ledger/audits.js';
 import type { LandedFile, MarkerCount } from '../ledger/facts.js';
 import { CHECK_NAMES, type CheckName, type CheckSettings } from '../model/checkSettings.js';
 import type { DateMisfits, FileProfile, TableProfile } from '../model/profile.js';
 import { offer } from '../model/suggestion.js';
 import type { TableMode } from '../model/tableSettings.js';
+import type { OddColumn } from '../model/valueProfile.js';
 import { eitherWording, listCells, quoteCell, quoteColumn, shapeOf } from '../util/cells.js';
-import { sum } from '../util/statistics.js';
+import { gapsIn, largest, smallest, sum } from '../util/statistics.js';
 import { count, listSome, printable, quoteValue } from '../util/text.js';
 import { among, hadIn, isKnownHeader, keptRows, rowsIn, withHashedValue } from './baseline.js';
+import { describeOddColumn } from './measures.js';
 
 /** What the checks see of one delivery, and of those before it. */
 interface Content {
@@ -18,8 +21,9 @@ interface Content {
   records: number;
   listed?: readonly string[];
   marker?: MarkerCount;
-  /** The name under which the same bytes were appended. */
+  /** The name under which the same rows were loaded. */
   duplicateOf?: string;
+  odd: readonly OddColumn[];
   table: TableProfile;
   baseline: Baseline;
 }
@@ -88,6 +92,12 @@ const checksum = ({ landed }: Pick<Content, 'landed'>) =>
       : `${nameOf(file)} has the MD5 ${file.md5 ?? ''}, and its Content-MD5 is ${file.claimedMd5}.`,
   );
 
+/** Where the count has never fallen, any fall is unusual. */
+function isFewerThanUsual(rows: number, earlier: readonly number[]): boolean {
+  const [last = 0, drop] = [earlier.at(-1), largest([0, ...gapsIn(earlier).map((step) => -step)])];
+  return rows < last - drop && (drop === 0 || rows < smallest(earlier));
+}
+
 const CHECKS: Record<CheckName, Check> = {
   Empty({ mode, files, table, baseline }, { allowEmpty }) {
     const envelope = baseline.envelope?.map(withHashedValue) ?? [];
@@ -103,7 +113,11 @@ const CHECKS: Record<CheckName, Check> = {
         ? `${nameOf(file)} has no row element (see RowTag), but has ${quoteEnvelope(unknown)}.`
         : undefined;
     });
-    if (notData !== undefined || allowEmpty) return notData;
+    // Spark writes JSON Lines under the name of JSON, and an empty part for an empty partition.
+    const blank = files.find(
+      ({ name, blankFormat }) => blankFormat && baseline.lineBreaks === undefined && !/(^|\/)part-/.test(name),
+    );
+    if (notData !== undefined || (allowEmpty && !(blank && hasNoRows(files)))) return notData;
     if (!hasNoRows(files))
       return ofEach(
         files,
@@ -114,6 +128,8 @@ const CHECKS: Record<CheckName, Check> = {
     const replaced = files[0]?.replaces ?? 0;
     const loss =
       mode === 'overwrite' && table.hasRows ? 'empty the table' : replaced > 0 && `remove ${count(replaced, 'row')}`;
+    if (loss && blank)
+      return `${nameOf(blank)} is blank, which is not valid ${blank.blankFormat ?? ''}, and would ${loss}.`;
     return loss ? `It has no rows, and would ${loss}. If that can be right, set AllowEmpty.` : undefined;
   },
 
@@ -136,7 +152,7 @@ const CHECKS: Record<CheckName, Check> = {
         ...file.columns.filter((name) => !inTable(name)),
         ...(file.unlisted?.filter((name) => !hasHad(name)) ?? []),
       ];
-      const shown = isKnownHeader(file.names ?? file.columns, table.columns)
+      const shown = [file.names ?? [], file.columns].some((names) => isKnownHeader(names, table.columns))
         ? listSome(added, quoteColumn)
         : listCells(added);
       const instead = added.length > 0 ? ` It has ${shown}, which the table does not.` : '';
@@ -159,20 +175,23 @@ const CHECKS: Record<CheckName, Check> = {
       return `${nameOf(shrunk)} has ${count(keptRows(shrunk), 'row')}, and the file that it corrects had ${shrunk.replaces}.`;
     // One empty day would otherwise switch the check off for a month.
     const counts = baseline.rows.filter((each) => each > 0);
-    const smallest = counts.length > 0 ? Math.min(...counts) : 0;
+    const fewest = counts.length > 0 ? smallest(counts) : 0;
     const kept = sum(files.map(keptRows));
-    if (mode !== 'overwrite' || smallest < MIN_ROWS_TO_SHRINK || kept >= smallest / 2) return undefined;
+    if (mode !== 'overwrite' || fewest < MIN_ROWS_TO_SHRINK || kept >= fewest / 2) return undefined;
     const { length } = counts;
     const earlier = length === 1 ? 'the last delivery' : `the smallest of the last ${length} deliveries`;
-    return `It has ${count(kept, 'row')}, and ${earlier} had ${smallest}.`;
+    return `It has ${count(kept, 'row')}, and ${earlier} had ${fewest}.`;
   },
 
-  Truncated: ({ files, baseline: { lineBreaks = 0 } }) =>
-    ofEach(files, (file) =>
-      file.endsWithLineBreak === false && lineBreaks >= LINE_BREAKS_TO_EXPECT
-        ? `${nameOf(file)} ends without a line break, unlike the deliveries before it, so it may be cut off.`
-        : undefined,
-    ),
+  Truncated({ files, baseline: { lineBreaks = 0, rows } }) {
+    const isShort = files[0]?.replaces ? rowsIn(files) < files[0].replaces : isFewerThanUsual(rowsIn(files), rows);
+    return ofEach(files, (file) => {
+      const sign = file.hasOddEnd ? 'its last row is unlike the others' : isShort && 'it has fewer rows than usual';
+      return file.endsWithLineBreak === false && lineBreaks >= LINE_BREAKS_TO_EXPECT && sign
+        ? `${nameOf(file)} ends without a line break, unlike the deliveries before it, and ${sign}, so it may be cut off.`
+        : undefined;
+    });
+  },
 
   Checksum: checksum,
 
@@ -182,16 +201,16 @@ const CHECKS: Record<CheckName, Check> = {
     return `It has ${count(records, 'row')}, and ${nameOf(marker)} ${stated}.`;
   },
 
-  Duplicate({ files: [file], duplicateOf }) {
+  Duplicate({ mode, files: [file], duplicateOf }) {
     if (!file || file.rows === 0) return undefined;
     if (duplicateOf !== undefined)
-      return `${nameOf(file)} has the same content as ${printable(duplicateOf)}, so its ${count(file.rows, 'row')} would be there twice.`;
+      return `${nameOf(file)} has the same content as ${printable(duplicateOf)}, so its ${count(file.rows, 'row')} ${mode === 'merge' ? 'could undo later changes' : 'would be there twice'}.`;
     const hint = 'If the file grows, set OnSameName: replace. If those rows are new, set OnSameName: append.';
     return file.extendsLast ? `${nameOf(file)} starts with all the rows that it had last time. ${hint}` : undefined;
   },
 
   Correction: ({ files: [file] }) =>
-    file?.shares === 0
+    file?.shares === 0 && !hasFullDate(file.name)
       ? `${nameOf(file)} would replace the ${file.replaces} rows of the earlier file of that name, and has none of them. ` +
         'If names are reused for new rows, set OnSameName: append. If such corrections are normal, set OnSameName: replace.'
       : undefined,
@@ -201,6 +220,23 @@ const CHECKS: Record<CheckName, Check> = {
       ? undefined
       : `${nameOf(file)} came after ${printable(file.contradicts)}, but its name comes first, and they disagree about a row. ` +
         'Set SourceOrder to name or modified, to say which wins. If you approve it, it wins.',
+
+  PrimaryKey({ mode, files: [file] }) {
+    const effect = mode === 'merge' ? 'An approval keeps the last row of each key.' : 'An approval loads all the rows.';
+    return (
+      file?.repeatedKey &&
+      `${file.repeatedKey} ${effect} To always keep the last, set BronzeKeyViolationAction: keepone.`
+    );
+  },
+
+  Profile: ({ odd }, { quarantinesOdd }) =>
+    odd.some(({ isCertain }) => isCertain || quarantinesOdd)
+      ? listSome(
+          odd.toSorted((a, b) => +b.isCertain - +a.isCertain),
+          describeOddColumn,
+          ' ',
+        )
+      : undefined,
 
   Dates: ({ files }) =>
     ofEach(files, (file) => {

@@ -19,6 +19,7 @@ import { sum } from '../util/statistics.js';
 import { shellWord } from '../util/text.js';
 import { acceptedBadRows } from './badRows.js';
 import { among } from './baseline.js';
+import { tracksDigests } from './digests.js';
 import { tracksVersions } from './loadOrder.js';
 import { sortFiles } from './order.js';
 import { TableWrites } from './tableWrites.js';
@@ -129,11 +130,11 @@ export function historyAfterRebuild(
   const { baseline } = state.loads;
   const isOptional = among(baseline.optional ?? []);
   const isRequired = (name: string) => !isOptional(name) && !baseline.recent?.some(([each]) => each === name);
-  const isAppended = object.mode === 'incremental' && object.table?.mode === 'append';
   const recent = deliveries
     .flat()
     .filter(
-      ({ record }) => isAppended && nowMs - record.committedMs <= DIGESTS_KEPT_MS && record.audit.load?.rows !== 0,
+      ({ record }) =>
+        tracksDigests(object) && nowMs - record.committedMs <= DIGESTS_KEPT_MS && record.audit.load?.rows !== 0,
     );
   const [last] = deliveries.at(-1) ?? [];
   const current = object.mode === 'snapshot' ? last?.record.run.files : last && [last];
@@ -141,7 +142,10 @@ export function historyAfterRebuild(
     baseline: { ...baseline, required: lastColumns?.filter(isRequired) },
     digests: recent.map(({ name, md5, size }) => {
       const known = state.loads.digests.get(name);
-      return md5 && known?.packedMd5 === md5 ? [name, known.md5, known.size, md5] : [name, md5 ?? null, size ?? 0];
+      const isKnown = md5 !== undefined && known !== undefined && (known.packedMd5 ?? known.md5) === md5;
+      return isKnown
+        ? [name, known.md5, known.size, known.packedMd5 ?? null, known.rowsDigest]
+        : [name, md5 ?? null, size ?? 0];
     }),
     versions: tracksVersions(object) ? current?.map(versionOf) : undefined,
   };

@@ -53,7 +53,7 @@ export async function recordLoad(
     const audit = { ...judged, load: written && { ...written, rows: rows + (before.load?.rows ?? 0) } };
     const audits = [...supersededBy({ object, state }, entry), audit];
     const load: LoadFact = { type: 'load', ...loaded, ...record, runId: run.id, txn, appId, entry, replaced };
-    return [load, ...auditFacts({ object, state, nowMs: journal.now() }, audits, loadVerdicts(object, load))];
+    return [load, ...auditFacts({ object, state, nowMs: journal.now() }, audits, loadVerdicts(object, load), load.odd)];
   });
   return true;
 }

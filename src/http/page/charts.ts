@@ -2,8 +2,10 @@ import { html } from 'hono/html';
 import { clockOf } from '../../core/calendar/learning/rhythm.js';
 import type { ObjectState } from '../../core/ledger/state.js';
 import type { ObjectSettings } from '../../core/model/settings.js';
+import type { OddColumn } from '../../core/model/valueProfile.js';
+import { describeOddColumn, measureNamed } from '../../core/policy/measures.js';
 import { ascending, largest, quantile, smallest } from '../../core/util/statistics.js';
-import { describeBytes } from '../../core/util/text.js';
+import { describeBytes, printable } from '../../core/util/text.js';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../core/util/time.js';
 import { formatTime } from '../../core/util/timeText.js';
 import { localMs } from '../../core/util/wallClock.js';
@@ -50,7 +52,7 @@ function chart(
   const bands = usual.map(
     ([from, to]) => html`<rect class="usual" width="100%" y="${y(to) - 4}" height="${y(from) - y(to) + 8}" />`,
   );
-  const levels = [...new Set([least, Math.round((least + most) / 2), most])].map(
+  const levels = [...new Set([least, most - least > 1 ? Math.round((least + most) / 2) : least, most])].map(
     (value) =>
       html`<line class="grid" x2="100%" y1="${y(value)}" y2="${y(value)}" />
         <text x="-10" y="${y(value) + 4}" text-anchor="end">${describe(value)}</text>`,
@@ -101,6 +103,21 @@ export function rowChart(history: readonly HistoryRow[], zone: string): Html | f
     rows === undefined ? [] : [{ atMs: Date.parse(at), value: rows, shape: 'dot' }],
   );
   return amountChart('Rows of each load', points, (rows) => rows.toLocaleString('en-US'), zone);
+}
+
+export function oddColumnChart(odd: OddColumn, zone: string): Html {
+  const { label, describe } = measureNamed(odd.measure);
+  const points = odd.history.map((point, at, { length }): Chart['points'][number] =>
+    at < length - 1 ? { ...point, shape: 'dot' } : { ...point, shape: 'dot odd', remark: 'this delivery' },
+  );
+  const values = points.map(({ value }) => value);
+  const rangeOf = (some: readonly number[]): Range => [smallest(some), largest(some)];
+  const title = `${printable(odd.column) || 'All columns'}: ${label}`;
+  const caption = `${describeOddColumn(odd)} The diamond is this delivery.`;
+  return chart(
+    { title, points, axis: rangeOf(values), usual: [rangeOf(values.slice(0, -1))], describe, caption },
+    zone,
+  );
 }
 
 /** Where the day is cut for the axis: in its longest pause, so that deliveries around midnight stay together. */

@@ -12,6 +12,8 @@ export interface Form {
   note: string;
   /** Whether the request has not brought the operator key. */
   needsKey?: boolean;
+  /** What the delivery does to the table. */
+  diff?: Html;
   /** Why the last submission was refused. */
   problem?: string;
 }
@@ -50,7 +52,7 @@ export function confirmView(object: ObjectOrGroup, offer: Offer | undefined, for
       <p class="card">This does not apply to ${printable(object.id)} now. Someone may have dealt with it already.</p>`;
   return html`${backTo(object, site)}
     <h1>${offer.label}: ${printable(object.id)}</h1>
-    ${problem}
+    ${problem} ${form.diff}
     <div class="card prose">
       ${offer.effects.map((effect) => html`<p>${printable(effect)}</p>`)}
       ${site.canAct && formView(object, offer, form, site)}

@@ -18,10 +18,7 @@ import { lettersOf, likelyNewName, withoutRepeats } from './columnNames.js';
 import { fileError } from './messages.js';
 import type { LocalFile, NumberedFile } from './rows.js';
 
-export interface TableColumn extends Pick<
-  ColumnSettings,
-  'type' | 'isPrimaryKey' | 'dateFormat' | 'nullValues' | 'trueValues' | 'falseValues'
-> {
+export interface TableColumn extends Omit<ColumnSettings, 'source'> {
   position: number;
   /** In the table. */
   name: string;
@@ -246,7 +243,7 @@ export class Catalog {
       likely !== undefined && rename[0]
         ? `It has ${quoteColumn(likely)}. If that is the same column, correct the SourceColumn, or set ${inWords(rename[0])}.`
         : isHeader || present.length === 0
-          ? 'If the supplier does not send it, remove it from Columns.'
+          ? `If ${others.length > 0 ? 'it has another name, list that under its Aliases. If ' : ''}the supplier does not send it, remove it from Columns.`
           : `It has ${listCells(present)}. Its header may be missing.`;
     const error = fileError(file, line, `It has no ${names}, which Columns lists. ${hint}`);
     return error.with({ columns: present, suggestions: rename });

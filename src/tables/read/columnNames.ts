@@ -18,14 +18,13 @@ export function withoutRepeats(names: readonly string[]): string[] {
   });
 }
 
-/** The most similar name. Unless the names are known to be a header, it must be very similar. */
+/** The most similar name, if it is like `wanted`. In a header less is enough, and so is being the only one. */
 export function likelyNewName(wanted: string, names: readonly string[], isHeader: boolean): string | undefined {
   const [own, letters] = [lettersOf(wanted), names.map((name) => (mayBeCell(name) ? '' : lettersOf(name)))];
   const candidates = letters.filter(Boolean);
   if (candidates.length === 0) return undefined;
-  const containing = isHeader
-    ? candidates.filter((each) => each.length > 2 && (each.includes(own) || own.includes(each)))
-    : [];
-  const best = closest(own, containing.length > 0 ? containing : candidates);
-  return isHeader || distance(own, best) <= own.length / 4 ? names[letters.indexOf(best)] : undefined;
+  const containing = candidates.filter((each) => each.length > 2 && (each.includes(own) || own.includes(each)));
+  const isLikely = isHeader && (containing.length > 0 || candidates.length === 1);
+  const best = closest(own, isHeader && containing.length > 0 ? containing : candidates);
+  return isLikely || distance(own, best) <= own.length / (isHeader ? 2 : 4) ? names[letters.indexOf(best)] : undefined;
 }

@@ -1,13 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { endOf, TAIL_CHARACTERS } from './csvEnd.js';
 import { layoutOf, type CsvLayout } from './csvLayout.js';
 import { mayHaveOtherRows, tailIfRegular } from './csvProbe.js';
 import { CsvSplitter, type CsvRecord } from './csvRecords.js';
 import { raggedRowTest, refuseSwallowedRows } from './csvRowChecks.js';
 import { SAMPLE_CHARACTERS } from './csvSample.js';
 import { csvScan, suitsDuckDb, type CsvGroup } from './csvScan.js';
-import { CTRL_Z, endsWithLineBreak, startOf, textOf } from './fileText.js';
+import { CTRL_Z, startOf, textOf } from './fileText.js';
 import { DataRows } from './grid/dataRows.js';
 import { sampleSize } from './grid/findTable.js';
 import type { ReadContext } from './readContext.js';
@@ -60,7 +61,10 @@ export class CsvReader {
       rows.some(raggedRowTest(file, layout, settings))
     )
       return stage();
-    catalog.shapeOf(file).endsWithLineBreak = endsWithLineBreak(sample.isComplete ? sample.start : tail);
+    Object.assign(
+      catalog.shapeOf(file),
+      endOf(file, layout, sample.isComplete ? sample.start.slice(-TAIL_CHARACTERS) : tail),
+    );
 
     const refusesTotals = skipLastRows === undefined;
     const group = this.groups.get(shape) ?? {
@@ -116,11 +120,11 @@ export class CsvReader {
     let tail = '';
     for await (const chunk of textOf(this.context, file)) {
       for (const record of splitter.split(chunk, false)) data.take(record);
-      tail = (tail + chunk).slice(-100);
+      tail = (tail + chunk).slice(-TAIL_CHARACTERS);
       await stage.flush();
     }
     for (const record of splitter.split('', true)) data.take(record);
     data.finish();
-    catalog.shapeOf(file).endsWithLineBreak = endsWithLineBreak(tail);
+    Object.assign(catalog.shapeOf(file), endOf(file, layout, tail));
   }
 }

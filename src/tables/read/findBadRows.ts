@@ -3,6 +3,8 @@ import { join } from 'node:path';
 import type { BadRowGroup, FileBadRows } from '../../core/model/badRows.js';
 import { LoadError } from '../../core/model/loads.js';
 import type { Suggestion } from '../../core/model/suggestion.js';
+import { describeFault } from '../../core/policy/badRows.js';
+import { quoteCell } from '../../core/util/cells.js';
 import { parquetAt, quoteText } from '../duck.js';
 import { isTemporal } from '../spec/columnTypes.js';
 import type { TableColumn } from './catalog.js';
@@ -41,12 +43,10 @@ function faultsOf(typed: TypedScans, scan: Scan): string {
       .emptyKeys(scan)
       .map(({ column, isEmpty }) => `WHEN ${isEmpty} THEN [${fault(column, quoteText(EMPTY_KEY), raw)}]`),
   ];
-  const ofCells = typed
-    .strictCells(scan)
-    .map(
-      (cell) =>
-        `CASE WHEN ${isMisfit(cell)} THEN ${fault(cell.column, quoteText(reasonOf(cell)), cell.text ?? '')} END`,
-    );
+  const misfits = typed.strictCells(scan).map((cell) => ({ ...cell, test: isMisfit(cell), reason: reasonOf(cell) }));
+  const ofCells = [...misfits, ...typed.rulesOf(scan)].map(
+    ({ test, column, reason, text = '' }) => `CASE WHEN ${test} THEN ${fault(column, quoteText(reason), text)} END`,
+  );
   const others = ofCells.length > 0 ? `ELSE list_filter([${ofCells.join()}], lambda fault: fault IS NOT NULL)` : '';
   return `CASE ${ofRow.join(' ')} ${others} END`;
 }
@@ -146,12 +146,17 @@ export class BadRowFinder {
         typed.cellsOf({ ...scan, cells: new Map([...scan.cells].filter(([column]) => column.position === position)) }),
       )
       .find((each) => each.text && reasonOf(each) === reason);
-    if (!cell || !first) return undefined;
+    if (reason === EMPTY_KEY || !first) return undefined;
+    const name = this.landed[landed]?.name ?? '';
+    if (!cell) {
+      const fault = describeFault({ column: context.catalog.columns[position]?.name, reason });
+      const value = first.text.trim() === '' ? '' : ` It has ${quoteCell(first.text)}.`;
+      return new LoadError(`${nameAndPlace(name, first.where)}: The column ${fault}.${value}`, name);
+    }
     const { column, type } = cell;
     if (isTemporal(type) && !patterns.has(column))
       patterns.set(column, await betterDateFormats(context, typed, cell, first.text));
     const { cause, suggestions } = describeInvalidValue({ cell, file, text: first.text }, patterns.get(column) ?? []);
-    const name = this.landed[landed]?.name ?? '';
     const where = column.pathGroup === undefined ? first.where : '';
     return new LoadError(`${nameAndPlace(name, where)}: ${cause}`, name, { suggestions });
   }

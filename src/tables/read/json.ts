@@ -2,12 +2,13 @@ import type { LoadError } from '../../core/model/loads.js';
 import { eitherWording, quoteCell } from '../../core/util/cells.js';
 import { quoteValue } from '../../core/util/text.js';
 import { isNumeric } from '../spec/columnTypes.js';
+import { isNamedAsLines } from '../spec/fileNames.js';
 import { parseJsonPath } from '../spec/jsonPath.js';
 import { textTypeOf, type TableColumn } from './catalog.js';
 import { endsWithLineBreak, startOf, textOf } from './fileText.js';
 import { JsonError, JsonRecords } from './jsonRecords.js';
 import type { JsonScan } from './jsonScan.js';
-import { fieldNames, hasOnlyContainers, isPage, listWithin } from './jsonWrappers.js';
+import { fieldNames, hasOnlyContainers, isPage, listsWithin } from './jsonWrappers.js';
 import { fileError, MAX_ROW_BYTES, ROW_TOO_LONG, suggesting, withColumns } from './messages.js';
 import { PlainLines } from './plainLines.js';
 import type { ReadContext } from './readContext.js';
@@ -19,6 +20,7 @@ import type { RowSink } from './stage.js';
 const CORRUPT_COLUMN = '_corrupt_record';
 const SAMPLE_CHARACTERS = 1_000_000;
 const SAMPLE_LINES = 10;
+const LISTS_NAMED = 3;
 
 /** A shorter file is parsed sooner than a pattern for its lines is compiled. */
 const LEAST_CHARACTERS_TO_MATCH = 60_000;
@@ -81,10 +83,11 @@ class JsonFile {
       throw fileError(this.file, undefined, 'Every record is corrupt.');
     this.writer.finish();
     // A document that is cut off is not valid, but a sequence of records can be.
-    if (this.unlisted > 1 || this.isNamedAsLines)
-      this.context.catalog.shapeOf(this.file).endsWithLineBreak = this.tail.trim()
-        ? endsWithLineBreak(this.tail)
-        : undefined;
+    if ((this.unlisted > 1 || this.isNamedAsLines) && this.tail.trim())
+      Object.assign(this.context.catalog.shapeOf(this.file), {
+        endsWithLineBreak: endsWithLineBreak(this.tail),
+        hasOddEnd: !this.tail.trimEnd().endsWith('}'),
+      });
   }
 
   /** A corrupt record goes to the stage, wherever the others go. */
@@ -94,7 +97,7 @@ class JsonFile {
   }
 
   private get isNamedAsLines(): boolean {
-    return /\.(ndjson|jsonl)(\.gz)?$/i.test(ownName(this.file));
+    return isNamedAsLines(ownName(this.file));
   }
 
   private async *text(): AsyncIterable<string> {
@@ -238,7 +241,7 @@ class JsonFile {
 
   private refusePage(record: Fields, line: number, root: string): void {
     if (this.context.settings.jsonPath !== undefined || !isPage(record) || this.isAsListed(record)) return;
-    const path = root + (listWithin(record) ?? '');
+    const path = root + (listsWithin(record)[0] ?? '');
     const hint = `Set JsonPath to ${quoteJsonPath(path)} if those are the rows, or to "$" if each object is one row.`;
     throw withPaths(
       fileError(this.file, line, `The file is a series of pages, each with a list in it. ${hint}`),
@@ -259,9 +262,14 @@ class JsonFile {
     if (!this.first || settings.jsonPath !== undefined) return;
     const { record, line } = this.first;
     if (this.isAsListed(record) || (this.isNamedAsLines && !isPage(record))) return;
-    const path = listWithin(record);
+    const [path, ...others] = listsWithin(record).slice(0, LISTS_NAMED);
     const refuse = (cause: string) =>
-      withPaths(withColumns(fileError(this.file, line, cause), fieldNames(record)), `$${path ?? '.*'}`, '$');
+      withPaths(
+        withColumns(fileError(this.file, line, cause), fieldNames(record)),
+        `$${path ?? '.*'}`,
+        ...others.map((other) => `$${other}`),
+        '$',
+      );
     if (path === undefined && hasOnlyContainers(record)) {
       const hint =
         'Set JsonPath to "$.*" if each is a row, or to "$" if the whole object is one row. Columns as lists cannot be read.';
@@ -269,7 +277,9 @@ class JsonFile {
     }
     if (path === undefined) return;
     const hint = `Set JsonPath to ${quoteJsonPath(`$${path}`)} if those are the rows, or to "$" if the object is one row.`;
-    throw refuse(`The file is one object with a list in it. ${hint}`);
+    const more =
+      others.length > 0 ? ` It also has ${others.map((other) => quoteJsonPath(`$${other}`)).join(' and ')}.` : '';
+    throw refuse(`The file is one object with a list in it.${more} ${hint}`);
   }
 }
 

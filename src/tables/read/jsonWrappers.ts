@@ -14,23 +14,23 @@ const RECORD_LIST = words('data results? records rows value');
 
 const lettersOf = (name: string) => name.toLowerCase().replace(/[^a-z]/g, '');
 
-/** The steps to the first array of objects. */
-function stepsToList({ pairs }: Fields): string[] | undefined {
-  for (const [name, value] of pairs) {
+const NOT_RECORDS = words('errors? warnings? messages? links?');
+
+/** The arrays of objects, the one that is most likely to have the rows first. */
+function listsIn({ pairs }: Fields): { steps: string[]; rank: number }[] {
+  const lists = pairs.flatMap(([name, value]) => {
+    if (value instanceof Fields) return listsIn(value).map(({ steps, rank }) => ({ steps: [name, ...steps], rank }));
     const isList =
       Array.isArray(value) &&
       value.every((item) => item instanceof Fields || (RECORD_LIST.test(name) && Array.isArray(item)));
-    const rest = value instanceof Fields ? stepsToList(value) : isList ? [] : undefined;
-    if (rest) return [name, ...rest];
-  }
-  return undefined;
+    return isList ? { steps: [name], rank: NOT_RECORDS.test(lettersOf(name)) ? -1 : value.length } : [];
+  });
+  return lists.sort((a, b) => b.rank - a.rank);
 }
 
-/** The path to the first array of objects, without the leading `$`. */
-export const listWithin = (record: Fields): string | undefined =>
-  stepsToList(record)
-    ?.map((name) => (/^\w+$/.test(name) ? `.${name}` : `['${name}']`))
-    .join('');
+/** The paths to those arrays, without the leading `$`. */
+export const listsWithin = (record: Fields): string[] =>
+  listsIn(record).map(({ steps }) => steps.map((name) => (/^\w+$/.test(name) ? `.${name}` : `['${name}']`)).join(''));
 
 /** Whether all members are objects or arrays: records keyed by id, or columns as arrays, as pandas writes them. */
 export const hasOnlyContainers = ({ pairs }: Fields): boolean =>
@@ -38,7 +38,7 @@ export const hasOnlyContainers = ({ pairs }: Fields): boolean =>
 
 /** Whether the object is a page of records, and not a record with a list in it, such as an order with its lines. */
 export function isPage(record: Fields): boolean {
-  const [list] = stepsToList(record) ?? [];
+  const list = listsIn(record)[0]?.steps[0];
   if (list === undefined) return false;
   // A page is a number in an API's answer, and a name in a record of a click.
   const page = record.pairs.find(([name]) => name.toLowerCase() === 'page')?.[1];

@@ -93,7 +93,7 @@ export class Relation {
       scan.rows === undefined && `WHEN nextval(${quoteText(quoteName(this.counter))}) < 0 THEN false`,
       this.allowances.skipsBadRows
         ? `WHEN ${this.typed.isBad(scan)} THEN false`
-        : `WHEN ${this.typed.isBroken(scan)} THEN ${stop('badRow')}`,
+        : `WHEN ${this.typed.isBad(scan, true)} THEN ${stop('badRow')}`,
     ].filter(Boolean);
     const landed = `${landedSql(this.context, scan.file)} AS ${FILE_POSITION}`;
     return `SELECT ${[...values, landed].join()} FROM ${scan.from} WHERE CASE ${steps.join(' ')} ELSE true END`;

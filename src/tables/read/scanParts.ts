@@ -76,6 +76,7 @@ export async function scanParts(request: ReadRequest, parts: readonly Part[], di
     else if (part.format === 'xml') await (await import('./xml.js')).readXml(context, part);
     else if (part.format === 'xlsx') await (await import('./excel/readWorkbook.js')).readWorkbook(context, part);
     else await { csv, parquet }[part.format].add(part);
+    if (part.blankFormat) catalog.shapeOf(part).blankFormat = part.blankFormat;
     members[part.landed]?.push({ file: part, shape: catalog.shapeOf(part) });
   }
   catalog.refuseUnknownColumns();

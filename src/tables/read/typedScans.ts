@@ -7,6 +7,7 @@ import { quoteText } from '../duck.js';
 import { isTemporal } from '../spec/columnTypes.js';
 import { columnKey } from '../spec/readSettings.js';
 import { textTypeOf, type TableColumn } from './catalog.js';
+import { rulesOf, type CellRule } from './columnRules.js';
 import { convert, hasThreePlaces, type Conversion, type TextFormat } from './convert.js';
 import { suggesting } from './messages.js';
 import { deltaCompatible, widerType } from './parquetTypes.js';
@@ -98,7 +99,12 @@ export class TypedScans {
       };
       // A key that became null would replace the rows of every other null key.
       const isKey = column.isPrimaryKey || this.keys.has(columnKey(column.name));
-      const isStrict = !isTemporal(type) || isKey || column.pathGroup !== undefined || settings.onNullDate === 'stop';
+      const isStrict =
+        !isTemporal(type) ||
+        isKey ||
+        column.isRequired === true ||
+        column.pathGroup !== undefined ||
+        settings.onNullDate === 'stop';
       const mayGroupWithPoints =
         pointFiles.size > 0 && !settings.decimal && column.pathGroup === undefined && hasThreePlaces(type);
       return { ...convert(cell, type, format), column, cell, type, format, isStrict, mayGroupWithPoints };
@@ -124,8 +130,27 @@ export class TypedScans {
     return this.cellsOf(scan).filter(({ text, isStrict }) => text && isStrict);
   }
 
-  isBad(scan: Scan): string {
-    return `(${[this.isBroken(scan), ...this.strictCells(scan).map(isMisfit)].join(' OR ')})`;
+  /** Those that `Columns` gives. A file that lacks a column altogether is for the `Columns` check to judge. */
+  rulesOf(scan: Scan): CellRule[] {
+    const { catalog, parts } = this.context;
+    const ruled = catalog.columns.filter(
+      ({ isRequired, min, max, allowedValues }) => isRequired ?? min ?? max ?? allowedValues,
+    );
+    const cells = ruled.length > 0 ? this.cellsOf(scan) : [];
+    return ruled.flatMap((column) => {
+      const has = parts.map((part) => String(!catalog.shapeOf(part).lacks?.some(({ name }) => name === column.name)));
+      return rulesOf(
+        column,
+        cells.find((cell) => cell.column === column),
+        ofPosition(has, scan.file),
+      );
+    });
+  }
+
+  /** With `typesFit`, it leaves out the test for a value that does not fit its type. */
+  isBad(scan: Scan, typesFit = false): string {
+    const misfits = typesFit ? [] : this.strictCells(scan).map(isMisfit);
+    return `(${[this.isBroken(scan), ...this.rulesOf(scan).map(({ test }) => test), ...misfits].join(' OR ')})`;
   }
 
   /** The FROM and WHERE clauses for the rows of a scan whose values are read. */

@@ -7,6 +7,7 @@ import type { Duck } from '../duck.js';
 import {
   ENCRYPTED,
   formatByName,
+  isNamedAsLines,
   OLD_WORKBOOK,
   OTHER_WORKBOOK,
   plainFormat,
@@ -25,6 +26,8 @@ export interface Part extends NumberedFile {
   /** The position of the landed file. */
   landed: number;
   landedBytes: number;
+  /** The format that does not allow it to be as blank as it is. */
+  blankFormat?: string;
 }
 
 type Found = Omit<Part, 'position' | 'landed' | 'landedBytes'>;
@@ -61,14 +64,21 @@ class Unpacker {
     const start = await firstBytes(file);
     if (depth > MAX_DEPTH) throw fileError(file, undefined, `It is packed more than ${MAX_DEPTH} levels deep.`);
     if (startsWithAny(start, ZIP)) return withZip(file, (members) => this.partsOfZip(file, members, depth));
-    if (!start.startsWith(GZIP)) return [{ ...file, format: this.formatOf(file, start) }];
+    if (!start.startsWith(GZIP)) return [this.partOf(file, start)];
     const gzipped = { ...file, isGzipped: true };
     await refuseGzipBomb(gzipped, this.duck.signal);
     const inner = await firstBytes(gzipped);
     // Text is decompressed while it is read, unless it counts towards the limit of a zip file.
-    if (depth === 0 && !startsWithAny(inner, BINARY)) return [{ ...gzipped, format: this.formatOf(file, inner) }];
+    if (depth === 0 && !startsWithAny(inner, BINARY)) return [this.partOf(gzipped, inner)];
     const path = await this.toScratch(bytesOf(gzipped), (bytes) => this.expansion.add(bytes));
     return this.partsOf({ ...file, path }, depth + 1);
+  }
+
+  private partOf(file: LocalFile, start: string): Found {
+    const [name, format] = [ownName(file), this.formatOf(file, start)];
+    const named = this.settings.fileType ?? formatByName(name);
+    const isBlank = /^(\xef\xbb\xbf)?\s{0,12}$/.test(start) && named !== 'csv' && !isNamedAsLines(name);
+    return { ...file, format, ...(isBlank && { blankFormat: named?.toUpperCase().replace('PARQUET', 'Parquet') }) };
   }
 
   private formatOf(file: LocalFile, start: string): Found['format'] {

@@ -125,7 +125,10 @@ export function shapeOfMembers(file: LocalFile, members: readonly ReadMember[], 
     detected: shapes[0]?.detected,
     ...(hasRecords && { inEveryRecord: common, isAllNull: shapes.every(({ isAllNull }) => isAllNull) }),
     ...(empty && filled.length > 0 && { emptyMember: empty.file.member }),
-    ...(endings.length > 0 && { endsWithLineBreak: !endings.includes(false) }),
+    ...(endings.length > 0 && {
+      endsWithLineBreak: !endings.includes(false),
+      hasOddEnd: all.some(({ hasOddEnd }) => hasOddEnd),
+    }),
     ...(envelope.length > 0 && { envelope: [...new Set(envelope)], lacksRowElement: rowless.length > 0 }),
   };
 }

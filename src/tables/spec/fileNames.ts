@@ -29,6 +29,8 @@ const withoutGz = (name: string) => name.replace(/\.gz$/i, '');
 export const formatByName = (name: string): FileFormat | undefined =>
   EXTENSIONS.find(([, extension]) => extension.test(withoutGz(name)))?.[0];
 
+export const isNamedAsLines = (name: string): boolean => /\.(ndjson|jsonl)$/i.test(withoutGz(name));
+
 /** The format of the data, where `FileType` names one that is not a zip file or a workbook. */
 export const plainFormat = (format: FileFormat | undefined) =>
   format === 'zip' || format === 'xlsx' ? undefined : format;

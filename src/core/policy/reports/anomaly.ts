@@ -1,9 +1,10 @@
 import type { Arrival } from '../../delivery/arrivals.js';
-import { settledIn } from '../../delivery/delivery.js';
+import { deliveriesOfRun, settledIn } from '../../delivery/delivery.js';
 import { hasVerdict } from '../../ledger/audits.js';
-import type { Verdicts } from '../../ledger/facts.js';
+import type { Finding, Verdicts } from '../../ledger/facts.js';
 import { awaitsLoad, type ObjectState } from '../../ledger/state.js';
 import type { ObjectSettings } from '../../model/settings.js';
+import type { OddLoad } from '../../model/valueProfile.js';
 import { countBefore } from '../../util/collections.js';
 import { shellWord } from '../../util/text.js';
 import { describeTime } from '../../util/timeText.js';
@@ -49,8 +50,38 @@ function awaitsVerdict({ table }: ObjectSettings, state: ObjectState): boolean {
   return table !== undefined && awaitsLoad(state, state.lastRun?.id);
 }
 
-/** `isChecked` says that the last run has just passed the checks of its load. */
-export function anomalyVerdict(object: ObjectSettings, state: ObjectState, isChecked = false): Verdicts['anomaly'] {
+function oddValuesFinding(
+  object: ObjectSettings,
+  state: ObjectState,
+  { runId, names, message, subject }: OddLoad,
+): Finding {
+  const all = deliveriesOfRun(state.deliveries, runId);
+  const delivery = all.find(({ files }) => files[0]?.name === names[0]) ?? all[0];
+  const id = shellWord(object.id);
+  const own = all.length > 1 && delivery ? `--delivery ${delivery.id}` : `--run ${runId}`;
+  const ways =
+    `To see what it has changed, run "landfall diff ${id} --run ${runId}". To undo it, run "landfall reject ${id} ${own}". ` +
+    `If it is right, run "landfall approve ${id}".`;
+  return {
+    severity: 'warning',
+    message: `${message} It is loaded. ${ways}`,
+    files: [],
+    cause: 'values',
+    subject,
+    delivery: delivery?.id,
+    run: runId,
+  };
+}
+
+/** `isChecked` says that the last run has just passed the checks of its load. `odd` is from the last load. */
+export function anomalyVerdict(
+  object: ObjectSettings,
+  state: ObjectState,
+  isChecked = false,
+  odd: OddLoad | null | undefined = state.loads.odd,
+): Verdicts['anomaly'] {
+  if (odd && object.table && object.reportsAnomalies && !object.checks.off.includes('Profile'))
+    return oddValuesFinding(object, state, odd);
   const last = state.arrivals.recent.at(-1);
   const oddity = last && !last.ruling && object.reportsAnomalies ? describeOddity(object, state, last) : undefined;
   if (!last || oddity === undefined) return null;

@@ -18,8 +18,9 @@ function describeRun(object: ObjectSettings, { runId, verdicts }: Audit): string
     );
   const more = quarantined.length - described.length;
   if (more > 0) described.push(`The manifest lists ${count(more, 'more file')}.`);
-  if (object.table) described.push(previewAdvice(object, runId));
   const target = `${shellWord(object.id)} --run ${runId}`;
+  if (object.table)
+    described.push(previewAdvice(object, runId), `To see what it would change, run "landfall diff ${target}".`);
   return `${described.join(' ')} To let it through, run "landfall approve ${target}". To leave it out, run "landfall reject ${target}".`;
 }
 

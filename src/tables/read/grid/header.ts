@@ -155,7 +155,10 @@ export function likelyHeader(file: LocalFile, rows: readonly GridRow[], settings
   if (hasColumnWords || !hasNames(lower) || widthOf(lower) < widthOf(rows[skipFirstRows + 1] ?? upper)) return titles;
   if (!hasNames(upper) || upper.cells.length !== lower.cells.length) return skipFirstRows;
   const cause = `With SkipFirstRows: ${skipFirstRows}, the header could be this ${unitOf(file)} or ${unitOf(file)} ${upper.line}.`;
-  const ways = [lower, upper].map((row) => ({ settings: { Columns: filledIn(row).map((name) => name.trim()) } }));
+  const ways = [lower, upper].map((row) => ({
+    settings: { Columns: filledIn(row).map((name) => name.trim()) },
+    quotesCells: 'Columns',
+  }));
   throw suggesting(fileError(file, lower.line, `${cause} List the Columns, or use SkipRows instead.`), ...ways);
 }
 
@@ -214,7 +217,7 @@ export function refuseDoubtfulHeader(
   const cause = `The header ${value === header.cells[0] ? 'starts with' : 'has'} ${quoteCell(value)}, which looks like a value.`;
   const hint = `If the file has no header, set ${inWords({ settings: noHeader })}. Otherwise, list its Columns.`;
   const error = withColumns(fileError(file, header.line, `${cause} ${hint}`), header.cells);
-  throw suggesting(error, { settings: noHeader }, { settings: { Columns: filledIn(header) } });
+  throw suggesting(error, { settings: noHeader }, { settings: { Columns: filledIn(header) }, quotesCells: 'Columns' });
 }
 
 /** A header that was found by its names may be a repeated one, in a file that lacks the first. */
