@@ -34,7 +34,7 @@ function outcomesIn(cwd: string): Map<string, 'quarantined' | 'reported' | 'ok'>
       if (fact.type === 'load') return fact.profiles?.map(({ name, odd }) => [name, odd ? 'reported' : 'ok']) ?? [];
       const stopped =
         fact.type === 'audit'
-          ? fact.verdicts.filter(({ verdict }) => verdict === 'quarantined' || verdict === 'failed')
+          ? fact.audit.verdicts.filter(({ verdict }) => verdict === 'quarantined' || verdict === 'failed')
           : [];
       return stopped.flatMap(({ names }) => names.map((name): [string, 'quarantined'] => [name, 'quarantined']));
     }),
@@ -58,11 +58,15 @@ async function play(trial: Trial, seed: number) {
   const random = new Random(seed);
   const planted = new Map<string, string | undefined>();
   for (let day = 0; day < DAYS_PER_PULL * trial.scaled(4, 2); day++) {
-    for (const { name, feed } of feeds) {
+    for (const { name, feed, Columns } of feeds) {
       const rows = feed.rowsOn(day, random);
       const isFaulty = day >= DAYS_PER_PULL / 2 && day % FAULT_EVERY === 0 && rows.length >= MIN_FAULTY_ROWS;
       const [kind, fault] = isFaulty
-        ? random.pick(Object.entries(FAULTS).filter(([, { needs }]) => needs in feed.types))
+        ? random.pick(
+            Object.entries(FAULTS).filter(
+              ([, { needs, breaksType }]) => needs in feed.types && !(breaksType && Columns),
+            ),
+          )
         : [];
       const time = new Date(FIRST_DAY_MS + day * DAY_MS);
       const file = `${name}_${time.toISOString().slice(0, 10)}.csv`;

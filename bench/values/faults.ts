@@ -3,6 +3,8 @@ import type { Row } from './feeds.js';
 interface Fault {
   /** The column that a feed must have. */
   needs: string;
+  /** In a typed table the load fails, which is not what this benchmark is about. */
+  breaksType?: true;
   spoil(rows: Row[]): Row[];
 }
 
@@ -15,7 +17,7 @@ const times = (value: string, factor: number) => (Number(value) * factor).toFixe
 /** Each leaves a file well formed. */
 export const FAULTS: Record<string, Fault> = {
   'an empty column': inColumn('label', () => ''),
-  'N/A for every amount': inColumn('amount', () => 'N/A'),
+  'N/A for every amount': { ...inColumn('amount', () => 'N/A'), breaksType: true },
   'amounts in cents': inColumn('amount', (value) => times(value, 100)),
   'amounts in thousands': inColumn('amount', (value) => times(value, 0.001)),
   'a column of zeros': inColumn('amount', (value) => times(value, 0)),
@@ -23,10 +25,11 @@ export const FAULTS: Record<string, Fault> = {
   'every row twice': { needs: 'label', spoil: (rows) => [...rows, ...rows] },
   'two distinct keys': inColumn('id', (_, at, rows) => rows[at % 2]!.id!),
   'one repeated key': inColumn('id', (value, at, rows) => (at === 5 ? rows[2]!.id! : value)),
-  'another date format': inColumn('date', (value) => value.split('-').reverse().join('/')),
+  'another date format': { ...inColumn('date', (value) => value.split('-').reverse().join('/')), breaksType: true },
   "last year's dates": inColumn('date', (value) => `${Number(value.slice(0, 4)) - 1}${value.slice(4)}`),
   'two columns swapped': {
     needs: 'label',
+    breaksType: true,
     spoil: (rows) => rows.map((row) => ({ ...row, label: row.amount!, amount: row.label! })),
   },
 };

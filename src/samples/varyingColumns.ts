@@ -2,7 +2,7 @@ import type { FileShape } from '../core/model/profile.js';
 import { among } from '../core/policy/baseline.js';
 import { hideCells, quoteColumn } from '../core/util/cells.js';
 import { listSome } from '../core/util/text.js';
-import type { ObjectProposal } from './proposal.js';
+import type { ObjectProposal, Proposal } from './proposal.js';
 
 // CSV files and sheets whose headers differ. A record of JSON or XML may lack a field at any time.
 
@@ -36,14 +36,19 @@ export function withVaryingColumns(
 ): ObjectProposal {
   const headers = headersOf(shapes).map(among);
   const varying: string[] = [];
-  const columns = typed.columns.flatMap(({ settings, comments }) => {
-    const name = String(settings.SourceColumn);
-    const Aliases = renamed.get(name);
-    if (!headers.every((has) => has(name))) varying.push(name);
-    if (varying.includes(name)) return [];
-    const comment = Aliases && 'An earlier sample has another name in its place, which is taken for the same column.';
-    return { settings: { ...settings, ...(Aliases && { Aliases }) }, comments: { ...comments, Aliases: comment } };
-  });
+  // Listed columns are read first, so a renamed one has lost its place.
+  const placeOf = ({ settings }: Proposal) =>
+    renamed.size > 0 ? (shapes.at(-1)?.names?.indexOf(String(settings.SourceColumn)) ?? 0) : 0;
+  const columns = typed.columns
+    .toSorted((a, b) => placeOf(a) - placeOf(b))
+    .flatMap(({ settings, comments }) => {
+      const name = String(settings.SourceColumn);
+      const Aliases = renamed.get(name);
+      if (!headers.every((has) => has(name))) varying.push(name);
+      if (varying.includes(name)) return [];
+      const comment = Aliases && 'An earlier sample has another name in its place, which is taken for the same column.';
+      return { settings: { ...settings, ...(Aliases && { Aliases }) }, comments: { ...comments, Aliases: comment } };
+    });
   const Columns = hideCells(
     `Only some samples have ${listSome(varying, quoteColumn)}, so that is loaded as text. You can list it once a delivery has had it. A delivery that then lacks it waits for your approval.`,
   );

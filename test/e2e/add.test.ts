@@ -181,6 +181,36 @@ describe('what add writes loads the samples', () => {
     expect(await object.rows('id, v, w')).toEqual(['1 a', '2 b 7']);
   });
 
+  it('if a column was renamed between them', async () => {
+    const object = await added({ 'o_11.csv': 'id,customer,v\n1,Ann,a\n', 'o_12.csv': 'id,client,v\n2,Bob,b\n' });
+    expect([object.settings.Columns[1].Aliases, await object.rows('id, client')]).toEqual([
+      ['customer'],
+      ['1 Ann', '2 Bob'],
+    ]);
+  });
+
+  it('from the list of a JSON file that is no list of errors, and names the other', async () => {
+    const object = await added({ 'o.json': '{"warnings":[{"n":1},{"n":2}],"orders":[{"id":1}]}' });
+    expect([await object.rows('id'), object.comments]).toEqual([['1'], expect.stringContaining('$.warnings')]);
+  });
+
+  it('and offers a merge, which could lose rows, only in a comment', async () => {
+    const object = await added({ 'o_11.csv': csv('11,a', '12,a', '13,a'), 'o_12.csv': csv('12,b', '14,b') });
+    expect(object.comments).toContain('Mode: merge and UpsertKeyColumns: [id]');
+  });
+
+  it('and doubts a mark that only another column explains', async () => {
+    const { comments } = await added({ 'o.csv': 'id;lat;price\n1;52.370;1,50\n2;51.924;2,25\n' });
+    expect(comments).toContain('1.234 as 1234');
+  });
+
+  it('with no cell of a file that has no header', async () => {
+    const { comments } = await added({
+      'o.csv': 'Jan Jansen,Utrecht,NL91ABNA0417164300\nPiet,Breda,NL91ABNA0417164301\n',
+    });
+    expect(comments).not.toMatch(/Jansen|ABNA/);
+  });
+
   it('and appends files whose row numbers start again', async () => {
     const numbered = (v: string) => csv(...[1, 2, 3, 4, 5].map((id) => `${id},${v}`));
     expect(await (await added({ 'o_11.csv': numbered('a'), 'o_12.csv': numbered('b') })).rows('id')).toHaveLength(10);
@@ -212,7 +242,7 @@ it('comments on each guess, and keeps as text what a type could damage', async (
     'also fit MM/dd/yyyy',
     'looks like a code',
     '1 value of 60',
-    'check Decimal',
+    'Check Decimal',
     'no value for it',
     '1 bad row',
   ])

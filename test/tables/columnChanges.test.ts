@@ -146,3 +146,22 @@ describe('a listed column that a delivery lacks', () => {
     );
   });
 });
+
+it.each(['id', 'v'])('asks for a rebuild if %s gets a TargetColumn in a table with rows', async (renamed) => {
+  const columnsWith = (name?: string) =>
+    ['id', 'v'].map((each) => ({
+      SourceColumn: each,
+      IsPrimaryKey: each === 'id',
+      ...(each === name && { TargetColumn: 'x' }),
+    }));
+  const { deliver, change, rebuild, pass, rows } = supplier({
+    PullMode: 'incremental',
+    Mode: 'merge',
+    Columns: columnsWith(),
+  });
+  await deliver({ 'a.csv': 'id,v\n1,1\n2,2\n' });
+  change({ Columns: columnsWith(renamed) });
+  expect((await deliver({ 'b.csv': 'id,v\n2,2\n3,3\n' })).reports.load_failed).toContain('--rebuild');
+  await rebuild();
+  expect([(await pass()).reports.load_failed, await rows('x')]).toEqual([undefined, ['1', '2', '3']]);
+});

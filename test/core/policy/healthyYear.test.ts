@@ -70,7 +70,7 @@ function play(supplier: Supplier, seed: number, spoil = (_: number, profile: Fil
     const files = [{ ...file(profile.name), etag: `${day}`, modifiedMs: atMs, destination: '' }];
     const run = { id: `${day}`, files, mode: object.mode, steps: ['load'] } as never;
     applyEntry(state, { atMs, facts: [{ type: 'commit', run, strays: [] }] });
-    const load = { object, state, run, files, approved: new Set<string>(), isLate: false };
+    const load = { object, state, run, files, audit: { verdicts: [] }, isLate: false };
     try {
       const table = { columns: [...columns], hasRows: day > 0 };
       const { record } = new DeliveryAuditor({ ...load, nowMs: day * DAY_MS }).audit({
