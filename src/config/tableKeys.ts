@@ -87,7 +87,7 @@ export const TABLE_KEYS = {
   },
   BronzeKeyViolationAction: {
     type: types.text,
-    otherwise: 'a repeated key fails a merge',
+    otherwise: 'a repeated key stops the delivery',
     meaning: '`keepone` keeps only the last of the rows of one delivery that have the same key.',
   },
   IdentityColumn: {
