@@ -16,7 +16,7 @@ export interface Printed {
   files?: { name: string; lastModified: string }[];
 }
 
-export function eventsOf(years: readonly Year[]): object[] {
+export function eventsOf(years: readonly { supplier: { name: string }; writes: Year['writes'] }[]): object[] {
   const writes = years.flatMap(({ supplier, writes: own }) =>
     own.map((write) => ({ ...write, folder: supplier.name })),
   );
@@ -36,7 +36,7 @@ interface Incident {
   firings: Printed[];
 }
 
-function incidentsIn(actions: readonly Printed[]): Incident[] {
+export function incidentsIn(actions: readonly Printed[]): Incident[] {
   const incidents = new Map<string, Incident>();
   for (const action of actions.filter(({ type }) => type === 'report')) {
     const [key, atMs] = [`${action.kind} ${action.since}`, Date.parse(action.at)];
@@ -84,9 +84,13 @@ export function judge(
     new Set(files.map(({ name, lastModified }) => periodOf.get(`${name} ${Date.parse(lastModified)}`))).size > 1;
   const odd = deliveries.filter(({ atMs, isOdd }) => isOdd && isCounted(atMs));
   const isFor = ({ fromMs: ms }: Incident, { atMs }: { atMs: number }) => Math.abs(ms - atMs) < 30 * MINUTE;
+  const neverCame = faults.filter(({ dueMs }) => !deliveries.some(({ period }) => period === dueMs));
+  const isUnreported = (fault: Fault) => !alarms.some((alarm) => isAbout(alarm, fault));
   return {
     faults,
-    unreported: faults.filter((fault) => !alarms.some((alarm) => isAbout(alarm, fault))),
+    neverCame,
+    neverCameUnreported: neverCame.filter(isUnreported),
+    unreported: faults.filter(isUnreported),
     notPrompt: faults.filter((fault) => !isPrompt(fault)),
     pagedTwice: faults.filter((fault) => isAlone(fault) && startedBy(fault).length > 1),
     falseAlarms: alarms.filter((alarm) => isCounted(alarm.fromMs) && !isTrue(alarm)),

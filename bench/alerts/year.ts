@@ -35,7 +35,7 @@ export interface Year {
   writes: Write[];
   faults: Fault[];
   /** When each delivery was complete, and whether its size or content was wrong. */
-  deliveries: { atMs: number; isOdd: boolean }[];
+  deliveries: { atMs: number; period: number; isOdd: boolean }[];
 }
 
 /** The first deliveries are healthy, since nobody can tell a fault from a habit before that. */
@@ -159,7 +159,7 @@ class YearWriter {
         if (atMs === undefined) this.content = { ...before, id: year.deliveries.length > 0 ? before.id : 0 };
       } else atMs = this.write(startMs, dueMs, this.namesFor(dueMs));
       if (atMs !== undefined) {
-        year.deliveries.push({ atMs, isOdd });
+        year.deliveries.push({ atMs, period: dueMs, isOdd });
         for (const fault of year.faults) fault.untilMs = Math.min(fault.untilMs, atMs);
       }
       const extraMs = (atMs ?? Infinity) + Math.min(periodMs, 2 * DAY) * random.between(0.06, 0.55);

@@ -95,6 +95,13 @@ export class ObjectCalendar implements ObjectHolidays {
     return calendarsIn(this.timeZone).some((calendar) => calendar.has(day));
   }
 
+  isOftenOff(day: number): boolean {
+    if (this.country() === undefined) return false;
+    // What these two share is New Year, Easter and Christmas.
+    const isFeast = calendarOf('DE').has(day) && calendarOf('GB-ENG').has(day);
+    return isFeast || this.isPublic(day) || /-12-(24|31)T/.test(isoTime(day * DAY_MS));
+  }
+
   country(): string | undefined {
     return calendarsIn(this.timeZone)[0]?.key;
   }

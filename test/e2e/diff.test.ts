@@ -82,6 +82,7 @@ it('shows it on the page with a chart, and the cells only for the operator key',
     );
   const { run, text } = await serving({ ...project, env });
   const report = await run.until((all) => ofType(all, 'report').find(({ kind }) => kind === 'quarantined'));
+  await run.until((all) => ofType(all, 'load')[0]);
   const form = async (key: string) => {
     const read = () => text(`/objects/c/o/actions/approve?run=${report.run}`, { 'x-landfall-key': key });
     await expect.poll(read, { timeout: 30_000 }).toContain('40 rows added, 0 removed and 0 changed');

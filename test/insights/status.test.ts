@@ -111,6 +111,18 @@ it('calls an object late where no report is wanted, until one would be', () => {
   expect(['09:00+1', '11:00+1'].map((clock) => statusOf(due, at(clock)).health)).toEqual(['late', 'unknown']);
 });
 
+it('calls a delivery late before its delay is rare enough to report', () => {
+  const watched = watch({ hasDefaultAge: true });
+  for (let day = 0; day < 20; day++)
+    watched.check(`05:01+${day}`, [file('a.csv', `05:00+${day}`, { size: 100 + day })]);
+  expect(['06:00+20', '06:30+20', '09:30+20'].map((clock) => statusOf(watched, at(clock)).health)).toEqual([
+    'ok',
+    'late',
+    'unknown',
+  ]);
+  expect(statusText(watched, '06:30+20')).toContain('It is reported if it has not come by 2026-03-22 09:00');
+});
+
 it.each([Infinity, 1e300])('has no next deadline with an age limit of %d', (maxAgeMs) => {
   const status = statusOf(delivered({ maxAgeMs }), at('06:00+900'));
   expect(statusJson(status)).toMatchObject({ state: 'ok', nextDeadline: null });

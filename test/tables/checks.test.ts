@@ -123,7 +123,8 @@ it.each([
   const { deliver } = supplier();
   for (const each of [text, text, text.trim(), text, text, text])
     expect((await deliver({ [name]: each })).ok).toBe(true);
-  expect((await deliver({ [name]: text.trim() })).failedChecks).toEqual(failed);
+  const cut = name.endsWith('.json') ? text.trim() : text.replace(/\n.*\n$/, '');
+  expect((await deliver({ [name]: cut })).failedChecks).toEqual(failed);
 });
 
 it('RowCount compares all parts with the marker as it was at the pull', async () => {

@@ -45,7 +45,7 @@ async function play({ hasOptionalColumn, ...kind }: Record<string, unknown>, see
       { SourceColumn: 'day', SourceDataType: 'date' },
     ],
   });
-  const each = supplier({ ...kind, Checks: { Order: 'off', Columns: 'off' } });
+  const each = supplier({ ...kind, Checks: { Order: 'off', Columns: 'off', Profile: 'off' } });
   const isKeyed = kind.Mode !== 'append';
   const isCorrecting = kind.PullMode === 'incremental' && !isKeyed && !kind.OnSameName;
   const foreign: File = { name: '', run: '', sent: [], rows: [] };

@@ -4,7 +4,7 @@ import type { ObjectSettings } from '../model/settings.js';
 import { ascending, median, medianDeviation } from '../util/statistics.js';
 import { DAY_MS, dayOf, HOUR_MS } from '../util/time.js';
 import { localMs, zoneOffsetMs } from '../util/wallClock.js';
-import { earlinessMs } from './learning/learnedDue.js';
+import { earlinessMs } from './learning/predictions.js';
 import { dateInName } from './nameDate.js';
 import type { Schedule } from './schedule.js';
 

@@ -38,6 +38,8 @@ export interface Holidays {
   isListed: (day: number) => boolean;
   /** Whether it is a public holiday where `TimeZone` is. */
   isPublic: (day: number) => boolean;
+  /** Whether it is one, or a day on which many businesses close although it is none, such as Good Friday. */
+  isOftenOff: (day: number) => boolean;
   /** The country code of those holidays, if they are known. */
   country: () => string | undefined;
 }

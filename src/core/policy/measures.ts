@@ -10,6 +10,7 @@ export interface Measured {
   previous?: ColumnProfile;
   /** The column in the latest delivery of the history. */
   latest: ColumnProfile;
+  latestRows: number;
 }
 
 export interface Measure {
@@ -33,6 +34,9 @@ const among = (amount: number) => 1 / Math.sqrt(amount);
 const numbersIn = ({ column }: Measured) => column.values * (column.numbers ?? 0);
 /** A column with one value in every row is a single draw. */
 const amongDistinct = ({ column }: Measured) => among(column.distinct);
+/** A column that numbers the rows grows with them. */
+const withRows = ({ column, delivery, latestRows }: Measured) =>
+  column.distinct === column.values ? Math.abs(Math.log10((delivery.rows + 1) / (latestRows + 1))) : 0;
 const ofNumbers = (key: 'zeros' | 'negatives' | 'typical' | 'largest') => (measured: Measured) =>
   (measured.column.numbers ?? 0) > 0.5 ? measured.column[key] : undefined;
 const signedLog = (days: number) => Math.sign(days) * Math.log10(1 + Math.abs(days));
@@ -96,7 +100,9 @@ export const MEASURES = {
     of: ofNumbers('typical'),
     chance: (measured) => {
       const { distinct, spread = 0, zeros = 0 } = measured.column;
-      return distinct < 3 ? 0.8 : 2 * Math.max(spread, 0.3) * among(numbersIn(measured) * (1 - zeros));
+      return (
+        withRows(measured) + (distinct < 3 ? 0.8 : 2 * Math.max(spread, 0.3) * among(numbersIn(measured) * (1 - zeros)))
+      );
     },
     wrong: 'both',
     odd: 0.6,
@@ -106,7 +112,7 @@ export const MEASURES = {
   largest: {
     label: 'the largest number',
     of: ofNumbers('largest'),
-    chance: () => 0,
+    chance: withRows,
     wrong: 'up',
     odd: 1.3,
     describe: magnitude,

@@ -75,7 +75,7 @@ export function oddColumnsOf(delivery: KeptProfile, kept: readonly KeptProfile[]
     const series = [...earlier, { column, delivery }].map((seen, at) => {
       const before = earlier[at - 1];
       const isInTurn = before && follows(seen, before) && !(isOutOfTurn && seen.delivery === delivery);
-      return { ...seen, latest, previous: isInTurn ? before.column : undefined };
+      return { ...seen, latest, latestRows: history.at(-1)?.rows ?? 0, previous: isInTurn ? before.column : undefined };
     });
     const odd = Object.entries(MEASURES).flatMap(([name, measure]) => judge(name, measure, series) ?? []);
     return odd.find(({ isCertain }) => isCertain) ?? odd[0] ?? [];

@@ -1,5 +1,6 @@
 import { steadyGapMs } from '../calendar/learning/learn.js';
-import { earlinessMs, learnedOf, learnedPeriodAfter } from '../calendar/learning/learnedDue.js';
+import { earlinessMs } from '../calendar/learning/predictions.js';
+import { learnedOf, learnedPeriodAfter } from '../calendar/learning/learnedDue.js';
 import { periodAt, periodsOf } from '../calendar/periods.js';
 import { joined, TOGETHER_MS } from '../delivery/arrivals.js';
 import { isSettled, type ObjectState } from '../ledger/state.js';

@@ -81,10 +81,16 @@ function latenessOf(
   const lapse = expectationOf(object).lapse(object, state, nowMs);
   if (lapse === 'silenced') return { health: 'late', note: 'A delivery is missing, but BronzeLoadSeverity is none.' };
   if (!lapse) return undefined;
+  const at = (ms: number) => describeTime(ms, object.timeZone);
+  if (lapse.toleratedUntilMs !== undefined)
+    return {
+      health: 'late',
+      note: `${lapse.what} by ${at(lapse.atMs)}. It is reported if it has not come by ${at(lapse.toleratedUntilMs)}.`,
+    };
   // A running processor reports on the next tick, or when a window that is open then has closed.
   const isRecent = nowMs - lapse.atMs <= 2 * object.tickMs + object.windowMaxMs;
   const rest = isRecent ? 'no check has run since.' : 'no check has reported it. Is Landfall running?';
-  return { health: 'unknown', note: `${lapse.what} at ${describeTime(lapse.atMs, object.timeZone)}, and ${rest}` };
+  return { health: 'unknown', note: `${lapse.what} at ${at(lapse.atMs)}, and ${rest}` };
 }
 
 const saysLate = (reports: Iterable<KnownReport>): boolean =>

@@ -1,10 +1,14 @@
+import type { ColumnType } from '../../core/model/tableSettings.js';
+import type { Cell } from './scan.js';
+import type { Conversion, TextFormat } from './convert.js';
 import { quoteText } from '../duck.js';
 import { isNumeric, isTemporal } from '../spec/columnTypes.js';
 import { DEFAULT_READ_SETTINGS } from '../spec/readSettings.js';
 import type { TableColumn } from './catalog.js';
 import { convert } from './convert.js';
 import { textCell } from './scan.js';
-import type { TypedCell } from './typedScans.js';
+
+type Converted = Conversion & { cell: Cell; type?: ColumnType; format: TextFormat };
 
 /** One way in which a cell can make its row bad. `test` and `text` are SQL. */
 export interface CellRule {
@@ -15,7 +19,7 @@ export interface CellRule {
 }
 
 /** SQL for a value of the configuration, in the column's type and zone. */
-function literal(text: string, { type, format }: TypedCell): string {
+function literal(text: string, { type, format }: Converted): string {
   if (isNumeric(type)) return type === 'float' ? `${text}::FLOAT` : text;
   const plain = { ...DEFAULT_READ_SETTINGS, timeZone: format.timeZone, deliveredMs: format.deliveredMs };
   return isTemporal(type) || type === 'boolean'
@@ -24,7 +28,7 @@ function literal(text: string, { type, format }: TypedCell): string {
 }
 
 /** Those that `Columns` gives. `cell` is unset if the scan has no such column. `isDelivered` is SQL: the row's file has it. */
-export function rulesOf(column: TableColumn, cell: TypedCell | undefined, isDelivered: string): CellRule[] {
+export function rulesOf(column: TableColumn, cell: Converted | undefined, isDelivered: string): CellRule[] {
   const { isRequired, min, max, allowedValues } = column;
   const text = cell ? `coalesce(${cell.cell.sql}::VARCHAR, '')` : "''";
   const rule = (reason: string, test: string) => [{ column, reason, test: `coalesce(${test}, false)`, text }];

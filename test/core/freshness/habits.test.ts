@@ -115,8 +115,8 @@ describe('with no settings', () => {
   it('a missed day is overdue, and the report says what was learned', async () => {
     const actions = await actionsOf({}, daily(range(21).filter((n) => isWorkday(n) && n !== 16)), day(21));
     expect(actions.filter(({ type }) => type === 'report')).toMatchObject([
-      { kind: 'overdue', at: isoTime(day(16, '06:15')), message: expect.stringContaining('Monday to Friday by 06:15') },
-      { state: 'resolved', lateHours: 22.75 },
+      { kind: 'overdue', at: isoTime(day(16, '09:00')), message: expect.stringContaining('Monday to Friday by 06:15') },
+      { state: 'resolved', lateHours: 20 },
     ]);
   });
 
@@ -128,13 +128,13 @@ describe('with no settings', () => {
         'Europe/Amsterdam',
       );
     expect(await incidents(AMSTERDAM, without([35, 56, 73]), day(75))).toEqual([]);
-    expect(await incidents(AMSTERDAM, without([73]), day(75))).toEqual(['overdue 73 04:15']);
+    expect(await incidents(AMSTERDAM, without([73]), day(75))).toEqual(['overdue 73 07:00']);
   });
 
   it.each([
-    ["yesterday's name at today's time", [dated(29, day(30, '05:00'))], ['overdue 30 06:15']],
-    ["yesterday's file a day late", [dated(30, day(31, '04:30'))], ['overdue 30 06:15', 'overdue 31 06:15']],
-    ['both files after a miss', [dated(31, day(31, '05:00')), dated(30, day(31, '05:30'))], ['overdue 30 06:15']],
+    ["yesterday's name at today's time", [dated(29, day(30, '05:00'))], ['overdue 30 09:00']],
+    ["yesterday's file a day late", [dated(30, day(31, '04:30'))], ['overdue 30 09:00', 'overdue 31 09:00']],
+    ['both files after a miss', [dated(31, day(31, '05:00')), dated(30, day(31, '05:30'))], ['overdue 30 09:00']],
   ])('a dated name counts for its own day: %s', async (_, last, expected) => {
     const events = [...range(30).map((n) => dated(n, day(n, '05:00'))), ...last];
     expect(await incidents(DATED, events, day(31, '12:00'))).toEqual(expected);
@@ -152,17 +152,17 @@ describe('with no settings', () => {
     const events = [...range(20), 19].map((n, at) =>
       sent(at > n ? day(n, '23:30') : day(n, '05:00'), 'a.csv', 9, `${n}`),
     );
-    expect(await incidents({}, events, day(21))).toEqual(['overdue 20 06:15']);
+    expect(await incidents({}, events, day(21))).toEqual(['overdue 20 09:00']);
   });
 
   it('an empty file covers its own day, and not the outage after it', async () => {
     const events = [...daily(range(20)), sent(day(20, '05:00'), 'a.csv', 0)];
-    expect(await incidents({}, events, day(30))).toEqual(['held 20 05:10', 'overdue 21 06:15']);
+    expect(await incidents({}, events, day(30))).toEqual(['held 20 05:10', 'overdue 21 09:00']);
   });
 
   it('one missed Sunday does not end Sunday deliveries', async () => {
     const events = daily(range(30).filter((n) => n !== 13 && n !== 27));
-    expect(await incidents({}, events, day(30))).toContain('overdue 27 06:15');
+    expect(await incidents({}, events, day(30))).toContain('overdue 27 09:00');
   });
 
   it('a supplier who stops at once, or never starts, is reported', async () => {
@@ -173,7 +173,7 @@ describe('with no settings', () => {
   it('a lasting change raises a few reports, and then a miss is found at the new time', async () => {
     const found = await incidents({}, [...daily(range(40)), ...daily(range(70).slice(40), '11:00')], day(71));
     expect(found.length).toBeLessThanOrEqual(5);
-    expect(found.at(-1)).toBe('overdue 70 12:15');
+    expect(found.at(-1)).toBe('overdue 70 15:00');
   });
 
   it('an irregular supplier is reported only after an unusually long silence', async () => {
@@ -189,9 +189,9 @@ describe('with no settings', () => {
   });
 
   it('BronzeMaxFileAgeCriticalHours and OverdueCriticalHours still make a report critical', async () => {
-    for (const settings of [{ BronzeMaxFileAgeCriticalHours: 28 }, { OverdueCriticalHours: 2.75 }]) {
+    for (const settings of [{ BronzeMaxFileAgeCriticalHours: 30 }, { OverdueCriticalHours: 2 }]) {
       const last = (await actionsOf(settings, daily(range(20)), day(21))).at(-1);
-      expect(last).toMatchObject({ kind: 'overdue', severity: 'critical', at: isoTime(day(20, '09:01')) });
+      expect(last).toMatchObject({ kind: 'overdue', severity: 'critical', at: isoTime(day(20, '11:01')) });
     }
   });
 

@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { eventsOf, judge } from '../../../bench/alerts/oracle.js';
+import { HABITS, habitSettings, habitYear } from '../../../bench/alerts/habits.js';
+import { eventsOf, incidentsIn, judge } from '../../../bench/alerts/oracle.js';
 import { DAY, settingsOf, START } from '../../../bench/alerts/suppliers.js';
 import { makeYears } from '../../../bench/alerts/year.js';
 import { replay } from '../../../src/replay/replay.js';
@@ -32,9 +33,32 @@ describe('months of suppliers with planted faults', () => {
 
   it('with no settings, have most reported, and few false alarms', async () => {
     const found = await judged(false, 60);
-    expect(found('unreported').length).toBeLessThan(0.15 * found('faults').length);
+    expect(found('neverCameUnreported').length).toBeLessThan(0.15 * found('neverCame').length);
     expect(found('falseAlarms').length).toBeLessThanOrEqual(years.length / 4);
     expect(found('oddUnreported').length).toBeLessThan(0.15 * found('odd').length);
     expect(['pagedTwice', 'mixed', 'falseAnomalies'].flatMap(found)).toEqual([]);
+  });
+});
+
+async function reportsFor(habit, days = 365) {
+  const year = habitYear('s', habit, 9, days);
+  const object = { ...habitSettings(year.supplier), Container: 'inbox' };
+  const until = new Date(START + days * DAY);
+  return incidentsIn((await replay(configWith([object]), eventsOf([year]), { until })).actions as never);
+}
+
+describe('a supplier with a habit that is no fault', () => {
+  it.each(Object.keys(HABITS).filter((name) => !/hourly|live/.test(name)))('is left alone if it %s', async (name) =>
+    expect((await reportsFor(HABITS[name])).length).toBeLessThanOrEqual(HABITS[name].atMost),
+  );
+
+  it.each(Object.keys(HABITS).filter((name) => /hourly|live/.test(name)))('is left alone if it %s', async (name) =>
+    expect((await reportsFor(HABITS[name], 90)).length).toBeLessThanOrEqual(HABITS[name].atMost / 2),
+  );
+
+  it('is reported within a day of a miss, once it has moved from daily to Fridays', async () => {
+    const hoursOn = ({ weekday }, day) => (day < 120 || (weekday === 5 && day !== 211) ? [9] : []);
+    const days = (await reportsFor({ hoursOn })).map(({ fromMs }) => Math.floor((fromMs - START) / DAY));
+    expect(days.slice(2)).toEqual([212]);
   });
 });

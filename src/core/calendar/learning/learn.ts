@@ -1,9 +1,10 @@
 import { joined, TOGETHER_MS, type Arrival } from '../../delivery/arrivals.js';
 import type { ObjectSettings } from '../../model/settings.js';
-import { ascending, gapsIn, median, quantile } from '../../util/statistics.js';
+import { ascending, gapsIn, largest, median, quantile, sum } from '../../util/statistics.js';
 import { DAY_MS, HOUR_MS, MINUTE_MS, roundUp, WEEK_MS } from '../../util/time.js';
 import { localMs } from '../../util/wallClock.js';
 import { monthly } from './monthly.js';
+import { predictionsOf, predictsWell, type Prediction } from './predictions.js';
 import type { Rhythm } from './rhythm.js';
 import { MIN_DELIVERIES } from './usualTimes.js';
 import { byDay, hourly } from './weekly.js';
@@ -12,6 +13,8 @@ import { byDay, hourly } from './weekly.js';
 export interface Learned {
   /** Undefined for a supplier who delivers at no regular time. */
   rhythm?: Rhythm;
+  /** Those of the rhythm. */
+  predictions?: readonly Prediction[];
   /** The longest usual time between deliveries. Undefined if there is too little history to say anything. */
   gapLimitMs?: number;
   /** Set while the history is too short to report against. */
@@ -51,55 +54,70 @@ function rhythmIn(deliveries: readonly Arrival[], { timeZone, holidays }: Object
   );
 }
 
-/** After a lasting change, only the recent deliveries have a rhythm. */
-function latestRhythm(deliveries: readonly Arrival[], object: ObjectSettings): Rhythm | undefined {
+/** The rhythm of the longest stretch of history that still predicts well. After a lasting change, that is a short one. */
+function believedRhythm(
+  deliveries: readonly Arrival[],
+  object: ObjectSettings,
+): Pick<Learned, 'rhythm' | 'predictions'> {
   const lastMs = deliveries.at(-1)?.atMs ?? 0;
+  const times = deliveries.map(({ atMs }) => localMs(atMs, object.timeZone));
   let tried = Infinity;
-  for (const weeks of [Infinity, 8, 3]) {
+  for (const weeks of [Infinity, 26, 14, 8, 3.5]) {
     const recent = deliveries.filter(({ atMs }) => lastMs - atMs < weeks * WEEK_MS);
-    // Few deliveries can fit a rhythm by chance.
-    if (recent.length === tried || recent.length < (weeks === Infinity ? MIN_DELIVERIES - 1 : 2 * MIN_DELIVERIES))
-      continue;
-    const rhythm = rhythmIn(recent, object);
-    if (rhythm && (weeks === Infinity || rhythm.outageShare <= 0.02)) return rhythm;
+    if (recent.length === tried || recent.length < MIN_DELIVERIES - 1) continue;
     tried = recent.length;
+    const rhythm = rhythmIn(recent, object);
+    if (!rhythm) continue;
+    const predictions = predictionsOf(rhythm, object.holidays, times.slice(-tried));
+    if (predictsWell(rhythm, predictions, weeks === Infinity)) return { rhythm, predictions };
   }
-  return undefined;
+  return {};
 }
 
-/** A gap that chance gives about once in three years, or a quarter more than the longest that is no outlier. */
-function gapLimitOf(gaps: readonly number[], spanMs: number): number {
-  const [usualMs, longMs] = [quantile(gaps, 0.5), quantile(gaps, 0.9)];
-  const inThreeYears = (gaps.length * 3 * 365 * DAY_MS) / spanMs;
-  // If deliveries come at random, a gap that is longer by `fiveTimesRarerMs` is five times rarer.
-  const fiveTimesRarerMs = longMs - usualMs;
-  const byChanceMs = longMs + (fiveTimesRarerMs * Math.log(inThreeYears / 10)) / Math.log(5);
-  const outliers = Math.floor(Math.min(gaps.length / 20, spanMs / (30 * DAY_MS)));
-  return roundedLimit(Math.max(byChanceMs, 1.25 * (gaps.at(-1 - outliers) ?? 0)));
+const RECENT_GAPS = 40;
+
+/** How long a gap must be for chance to give it about once in three years. */
+function rareByChanceMs(gaps: readonly number[]): number {
+  const sorted = ascending(gaps);
+  const [usualMs, longMs] = [quantile(sorted, 0.5), quantile(sorted, 0.9)];
+  const inThreeYears = (gaps.length * 3 * 365 * DAY_MS) / Math.max(sum(gaps), 1);
+  // If deliveries come at random, a gap that is longer by `longMs - usualMs` is five times rarer.
+  return longMs + ((longMs - usualMs) * Math.log(inThreeYears / 10)) / Math.log(5);
+}
+
+/** As for a rhythm, it allows twice a delay that has happened twice lately. */
+function gapLimitOf(all: readonly { gapMs: number; atMs: number }[]): number {
+  const sinceMs = (all.at(-1)?.atMs ?? 0) - 5 * WEEK_MS;
+  const recent = all.flatMap(({ gapMs, atMs }, at) => (atMs > sinceMs || at >= all.length - RECENT_GAPS ? gapMs : []));
+  const twiceMs = 2 * (ascending(recent).at(-2) ?? 0) - median(recent);
+  return roundedLimit(Math.max(rareByChanceMs(all.map(({ gapMs }) => gapMs)), rareByChanceMs(recent), twiceMs));
 }
 
 /** Up to a whole quarter of an hour, hour or day. */
 export const roundedLimit = (ms: number): number =>
   roundUp(Math.max(ms, 1), ms < 3 * HOUR_MS ? HOUR_MS / 4 : ms < 10 * DAY_MS ? HOUR_MS : DAY_MS);
 
-/** Covers a long weekend or, until a few days of deliveries show that they come more often, a week and a holiday. */
-function generousLimitOf(gaps: readonly number[], spanMs: number): number {
-  const leastDays = gaps.length >= 2 && spanMs >= 1.5 * DAY_MS ? 4 : 10;
-  return roundUp(Math.max(leastDays * DAY_MS, 1.25 * (gaps.at(-1) ?? 0) + DAY_MS), DAY_MS);
+/** Covers a month, until a second delivery shows that they come more often. Then a week, and then a long weekend. */
+function generousLimitOf({ length }: readonly Arrival[], longestGapMs: number, spanMs: number): number {
+  const leastDays = length > 0 && spanMs < DAY_MS / 2 ? 40 : length > 2 && spanMs >= 1.5 * DAY_MS ? 4 : 10;
+  return roundUp(Math.max(leastDays * DAY_MS, 1.25 * longestGapMs + DAY_MS), DAY_MS);
 }
 
 export function learn(deliveries: readonly Arrival[], object: ObjectSettings): Learned {
   const spanMs = spanOf(deliveries);
-  const gaps = ascending(
-    deliveries.slice(1).map(({ firstMs }, index) => firstMs - (deliveries[index]?.atMs ?? firstMs)),
-  );
-  const rhythm = latestRhythm(deliveries, object);
+  const gaps = deliveries
+    .slice(1)
+    .map(({ firstMs: atMs }, index) => ({ atMs, gapMs: atMs - (deliveries[index]?.atMs ?? atMs) }));
+  const { rhythm, predictions } = believedRhythm(deliveries, object);
   const isEnough = deliveries.length >= MIN_DELIVERIES && spanMs >= MIN_SPAN_MS;
   const isTrusted = isEnough && spanMs >= TRUSTED_SPAN_MS && (rhythm !== undefined || gaps.length >= TRUSTED_GAPS);
   return {
     rhythm: isEnough || rhythm?.pattern === 'hourly' ? rhythm : undefined,
-    gapLimitMs: isEnough ? gapLimitOf(gaps, spanMs) : undefined,
-    generousLimitMs: isTrusted ? undefined : generousLimitOf(gaps, spanMs),
+    predictions,
+    gapLimitMs: isEnough ? gapLimitOf(gaps) : undefined,
+    generousLimitMs: isTrusted
+      ? undefined
+      : generousLimitOf(deliveries, largest([0, ...gaps.map(({ gapMs }) => gapMs)]), spanMs),
   };
 }
 

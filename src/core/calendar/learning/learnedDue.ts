@@ -2,11 +2,12 @@ import { endsInResend, upToLastGood, type Arrival } from '../../delivery/arrival
 import type { ObjectState } from '../../ledger/state.js';
 import type { ObjectSettings } from '../../model/settings.js';
 import { median } from '../../util/statistics.js';
-import { DAY_MS, dayOf, HOUR_MS, WEEK_MS } from '../../util/time.js';
+import { DAY_MS, dayOf, HOUR_MS, roundUp, WEEK_MS } from '../../util/time.js';
 import { describeDuration } from '../../util/timeText.js';
 import { localMs, zoneOffsetMs } from '../../util/wallClock.js';
 import { learn, type Learned } from './learn.js';
-import type { Expected, Rhythm } from './rhythm.js';
+import { expectedAfter, toleratedDelayMs } from './predictions.js';
+import type { Rhythm } from './rhythm.js';
 
 type History = Pick<ObjectState, 'arrivals' | 'watchedSinceMs'>;
 
@@ -20,30 +21,36 @@ export function learnedOf(object: ObjectSettings, { arrivals: log }: History): L
   return learned;
 }
 
-/**
- * How long before its usual time a delivery can be the next one. Anything earlier is a correction, or the last one
- * come late. While the last one is still missing, that is the likelier explanation for longer.
- */
-export const earlinessMs = (periodMs: number, isLastMissing: boolean): number => periodMs / (isLastMissing ? 12 : 4);
-
-/** The first delivery that one at `ms` cannot be. Its times count from `ms`. */
-function expectedAfter(rhythm: Rhythm, { timeZone }: ObjectSettings, ms: number, isLastMissing: boolean) {
+/** When the delivery after one at `ms` can come, is late, and is overdue. */
+function timesAfter(
+  rhythm: Rhythm,
+  { predictions = [] }: Learned,
+  { timeZone, holidays }: ObjectSettings,
+  ms: number,
+  isLastMissing: boolean,
+) {
   const wallMs = localMs(ms, timeZone);
-  const { periodMs } = rhythm;
-  const opensOf = ({ usualMs, earlyMs }: Expected) =>
-    usualMs - Math.min(Math.max(earlinessMs(periodMs, isLastMissing), 1.5 * earlyMs), periodMs / 2);
-  let expected = rhythm.after(wallMs);
-  while (opensOf(expected) <= wallMs) expected = rhythm.after(expected.usualMs);
-  const dueMs = ms + expected.usualMs + expected.marginMs - wallMs;
-  // If the clock is set back meanwhile, the wait is longer. If it is set forward, that hour is a gift.
-  const setBackMs = Math.max(wallMs - ms - zoneOffsetMs(dueMs, timeZone), 0);
-  return { opensMs: ms + opensOf(expected) - wallMs, dueMs: dueMs + setBackMs };
+  const { usualMs, marginMs, opensMs, holidayMs } = expectedAfter(rhythm, holidays, wallMs, isLastMissing);
+  function after(delayMs: number): number {
+    const atMs = ms + usualMs + delayMs - wallMs;
+    // If the clock is set back meanwhile, the wait is longer. If it is set forward, that hour is a gift.
+    return atMs + Math.max(wallMs - ms - zoneOffsetMs(atMs, timeZone), 0);
+  }
+  const toleratedMs =
+    roundUp(usualMs + toleratedDelayMs(rhythm, predictions, usualMs), Math.min(rhythm.periodMs / 60, HOUR_MS / 4)) -
+    usualMs;
+  return {
+    opensMs: ms + opensMs - wallMs,
+    lateMs: after(marginMs),
+    dueMs: after(Math.max(marginMs, toleratedMs) + holidayMs),
+  };
 }
 
 /** The first moment after `ms` at which a delivery is clearly the next one, if the supplier has a rhythm. */
 export function learnedPeriodAfter(object: ObjectSettings, history: History, ms: number): number | undefined {
   const { rhythm } = learnedOf(object, history);
-  return rhythm && expectedAfter(rhythm, object, ms, true).opensMs;
+  const wallMs = localMs(ms, object.timeZone);
+  return rhythm && ms + expectedAfter(rhythm, object.holidays, wallMs, true).opensMs - wallMs;
 }
 
 const PEERS = 4;
@@ -90,16 +97,19 @@ export function learnedDue(
   object: ObjectSettings,
   history: History,
   arrivedMs?: number,
-): { lastMs: number; opensMs: number; dueMs: number } {
+): { lastMs: number; opensMs: number; lateMs?: number; dueMs: number } {
   const good = upToLastGood(history.arrivals);
   const last = good.at(-1);
   const lastMs = arrivedMs ?? last?.atMs ?? history.watchedSinceMs ?? Infinity;
-  const { rhythm, gapLimitMs = Infinity, generousLimitMs } = learnedOf(object, history);
+  const learned = learnedOf(object, history);
+  const { rhythm, gapLimitMs = Infinity, generousLimitMs } = learned;
   if (generousLimitMs !== undefined) return { lastMs, opensMs: lastMs, dueMs: lastMs + generousLimitMs };
   if (!rhythm) return { lastMs, opensMs: lastMs, dueMs: afterLimit(object, lastMs, gapLimitMs) };
   const fromMs = arrivedMs ?? deliveredUpToMs(good, rhythm.periodMs);
   const isDoubtful = last?.wasOverdue === true || (arrivedMs === undefined && endsInResend(good));
-  return { lastMs, ...expectedAfter(rhythm, object, fromMs, isDoubtful) };
+  const times = timesAfter(rhythm, learned, object, fromMs, isDoubtful);
+  // A supplier who is catching up gets time to finish.
+  return { lastMs, ...times, dueMs: Math.max(times.dueMs, lastMs + Math.min(rhythm.periodMs / 6, 4 * HOUR_MS)) };
 }
 
 /** What was learned, as a sentence. */

@@ -120,7 +120,7 @@ export function monthly(times: readonly number[], holidays: Holidays): Rhythm | 
   return {
     pattern: 'monthly',
     periodMs: PERIOD_MS,
-    outageShare: 1 - firsts.length / (lastMonth - (firsts[0]?.month ?? 0) + 1),
+    exceptions: 0,
     longestGapMs: (31 + latest - smallest(positions)) * DAY_MS + clockMs - jitter.usualMs + jitter.earlyMs,
     crons: [`${minuteOf(clockMs)} ${hourOf(clockMs)} ${latest >= 0 && latest < 28 ? latest + 1 : 'L'} * *`],
     description: `by ${clockOf(clockMs)} on ${best.map(({ measure, latest: at }) => measure.describe(at)).join(', or on ')}`,

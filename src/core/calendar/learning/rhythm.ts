@@ -8,7 +8,7 @@ export interface Expected {
   usualMs: number;
   /** How much earlier it often comes. */
   earlyMs: number;
-  /** How much later it may come before it is overdue. */
+  /** How much later it may come before it is late. */
   marginMs: number;
 }
 
@@ -19,8 +19,8 @@ export interface Rhythm {
   periodMs: number;
   /** The longest time from an early delivery to the next deadline, holidays aside. */
   longestGapMs: number;
-  /** The share of its deadlines at which an outage began. */
-  outageShare: number;
+  /** How many sets of weekdays, and breaks in them, it has beyond one. Each makes it likelier to be chance. */
+  exceptions: number;
   /** The deadlines. */
   crons: string[];
   /** The deadlines in words, such as "Monday to Friday by 06:45". */

@@ -78,10 +78,10 @@ function usualWeekdays(occurrences: readonly Occurrence[], times: readonly numbe
 }
 
 /** A working day's file can come the evening before or the morning after. */
-const HOLIDAY_SHIFTS: Partial<Record<string, number>> = { '0,1,2,3,4': 1, '2,3,4,5,6': -1 };
+const HOLIDAY_SHIFTS: Partial<Record<string, number>> = { '0,1,2,3,4': 1, '2,3,4,5,6': -1, '0,3,4,5,6': -2 };
 
 /** An outage counts once, however long it lasts. */
-export const outagesIn = (occurrences: readonly Occurrence[]): number =>
+const outagesIn = (occurrences: readonly Occurrence[]): number =>
   occurrences.filter((each, index) => !isHit(each) && isHit(occurrences[index - 1] ?? { day: 0, delayMs: 0 })).length;
 
 function slotOf(centreMs: number, all: Occurrence[], times: readonly number[], holidays: Holidays): Slot | undefined {

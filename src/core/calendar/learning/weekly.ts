@@ -4,7 +4,7 @@ import { gapsIn, largest, median, medianDeviation, smallest, sum } from '../../u
 import { DAY_MS, dayOf, HOUR_MS, MINUTE_MS, roundUp, WEEK_MS, weekdayOf } from '../../util/time.js';
 import { cronsOf, describeDeadlines } from './deadlineText.js';
 import { jitterOf, type Expected, type Rhythm } from './rhythm.js';
-import { hitsAt, hitsIn, outagesIn, slotsAt, WEEK, withoutWeakSlots, type Slot } from './slots.js';
+import { hitsAt, hitsIn, slotsAt, WEEK, withoutWeakSlots, type Slot } from './slots.js';
 import { dailyClusters, hourlyTimes } from './usualTimes.js';
 
 // Rhythms that repeat every week, from several deliveries an hour to one a week.
@@ -43,11 +43,16 @@ function patternOf(slots: readonly Slot[], stepMs: number | undefined): Rhythm['
   return weekdays.length === WEEK.length ? 'daily' : weekdays.length >= 4 ? 'weekdays' : 'weekly';
 }
 
+function exceptionsIn(slots: readonly Slot[]): number {
+  const sets = [...new Map(slots.map(({ weekdays }) => [weekdays.join(), weekdays])).values()];
+  return sum(sets.map((days) => Math.max(days.filter((day) => !days.includes((day + 1) % 7)).length, 1))) - 1;
+}
+
 function holidayHabit(slots: readonly Slot[], pattern: Rhythm['pattern']): Rhythm['holidays'] {
   const seen = slots.flatMap(({ onHolidays }) => onHolidays);
   // Nobody stops a job that runs day and night for a holiday.
   if (seen.length === 0) return pattern === 'hourly' ? 'worked' : 'unknown';
-  return hitsIn(seen) >= 0.8 * seen.length ? 'worked' : 'kept';
+  return hitsIn(seen) >= 0.9 * seen.length ? 'worked' : 'kept';
 }
 
 /** Deadlines fall on round times, and before the next delivery, which would otherwise count for them too. */
@@ -77,8 +82,7 @@ function rhythmOf(found: readonly Slot[], holidays: Holidays, stepMs?: number): 
     pattern,
     periodMs,
     longestGapMs: largest(gapsIn(weekOf(slots))) + largest(slots.map((slot) => slot.earlyMs + slot.marginMs)),
-    outageShare:
-      sum(slots.map((slot) => outagesIn(slot.occurrences))) / sum(slots.map((slot) => slot.occurrences.length)),
+    exceptions: exceptionsIn(slots),
     crons: cronsOf(deadlines),
     description: describeDeadlines(deadlines, stepMs),
     holidays: habit,
@@ -87,7 +91,10 @@ function rhythmOf(found: readonly Slot[], holidays: Holidays, stepMs?: number): 
         for (const { slot } of byWeekday.get(weekdayOf(day)) ?? []) {
           const usualMs = day * DAY_MS + slot.usualMs;
           if (usualMs <= ms || holidays.isListed(day)) continue;
-          if (habit === 'worked' || !holidays.isPublic(day + slot.holidayShift))
+          if (
+            habit === 'worked' ||
+            !(pattern === 'weekly' ? holidays.isPublic(day) : holidays.isOftenOff(day + slot.holidayShift))
+          )
             return { usualMs, earlyMs: slot.earlyMs, marginMs: slot.marginMs };
         }
       }

@@ -16,6 +16,8 @@ export interface Judgement extends DeadlineEvaluation {
 interface Lapse {
   what: string;
   atMs: number;
+  /** Set while the delay is too common to be reported. */
+  toleratedUntilMs?: number;
 }
 
 /** When an object's next delivery is due: by an age limit, by a deadline, or as was learned. */

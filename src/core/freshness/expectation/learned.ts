@@ -54,8 +54,9 @@ export const LEARNED: Expectation = {
   next: (object, state) => ({ atMs: learnedDue(object, state).dueMs, met: false }),
 
   lapse(object, state, nowMs) {
-    const { dueMs: atMs } = learnedDue(object, state);
-    if (nowMs < atMs) return undefined;
+    const { dueMs: atMs, lateMs = atMs } = learnedDue(object, state);
+    if (nowMs < atMs)
+      return nowMs < lateMs ? undefined : { what: 'A delivery usually comes', atMs: lateMs, toleratedUntilMs: atMs };
     return object.severity === 'none' ? 'silenced' : { what: 'A delivery was due', atMs };
   },
 };

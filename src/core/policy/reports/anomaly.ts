@@ -1,3 +1,4 @@
+import { steadyGapMs } from '../../calendar/learning/learn.js';
 import type { Arrival } from '../../delivery/arrivals.js';
 import { deliveriesOfRun, settledIn } from '../../delivery/delivery.js';
 import { hasVerdict } from '../../ledger/audits.js';
@@ -10,7 +11,7 @@ import { shellWord } from '../../util/text.js';
 import { describeTime } from '../../util/timeText.js';
 import { nextPeriodMs } from '../sets.js';
 import { describeOddSize, hasFamiliarSize, type Oddity } from './oddSize.js';
-import { normallyChanges, usualGapMs } from './repeats.js';
+import { normallyChanges } from './repeats.js';
 
 /** Fewer deliveries than these show no usual size or content. */
 const MIN_HISTORY = 7;
@@ -25,7 +26,8 @@ function describeRepeat(object: ObjectSettings, state: ObjectState, history: rea
     const wasApproved = before.same && history.findLast(({ same, ruling }) => !same || ruling)?.ruling;
     if (wasApproved || !normallyChanges(object, history, last)) return undefined;
     const nextMs = nextPeriodMs(object, state, before.atMs);
-    if (last.atMs < (nextMs < Infinity ? nextMs : before.atMs + 0.8 * usualGapMs(history))) return undefined;
+    if (last.atMs < (nextMs < Infinity ? nextMs : before.atMs + 0.8 * (steadyGapMs(history) ?? Infinity)))
+      return undefined;
   }
   const same = last.same === 'bytes' ? 'the same bytes' : 'exactly the same size';
   return { cause: 'repeated', clause: `has ${same} as an earlier one, and its content normally changes` };

@@ -19,6 +19,8 @@ const ODD = 10;
 const ALIKE = 3;
 const WEEKS = Array.from({ length: 12 }, (_, index) => index + 1);
 const RECENT = 14;
+/** A size that has come unforeseen this often is the supplier's way. */
+const SWINGS = 3;
 
 /** The factor by which the sizes are outside the range, or 1. */
 const factorOutside = ([least, most]: Range, [low, high]: Range): number =>
@@ -91,6 +93,13 @@ class Sizes {
     const isAlike = (range: Range | undefined) => range !== undefined && factorOutside(bytes, range) <= ALIKE;
     const approved = this.history.slice(-5 * RECENT).filter(({ ruling }) => ruling === 'approved');
     if (rangesOf(approved).some(isAlike)) return true;
+
+    const swings = this.history.filter(({ atMs, bytes: own, ruling }, index) => {
+      if (!own || !isAlike(own) || ruling === 'rejected' || (isLarge && this.isMonthEnd(atMs))) return false;
+      const foreseen = this.weeksBefore(atMs, 1) ?? this.history[index - 1]?.bytes;
+      return factorOutside(own, foreseen ?? own) > ALIKE && !isAroundHoliday(this.object, atMs);
+    });
+    if (swings.length >= SWINGS) return true;
 
     // A supplier's clock may not follow the daylight saving of `TimeZone`.
     const widerMs = this.gapMs < 6 * HOUR_MS ? HOUR_MS : 0;

@@ -17,6 +17,8 @@ export function isAroundHoliday({ holidays, timeZone }: ObjectSettings, ms: numb
 
 const MIN_CHANGES = 6;
 const PEERS = 8;
+/** More repeats than these in the history are no longer news. */
+const MAX_FAULTS = 2;
 /** Sizes that differ by less than this from one delivery to the next are too often equal by chance. */
 const MIN_SIZE_STEP = 1000;
 
@@ -46,5 +48,5 @@ export function normallyChanges(object: ObjectSettings, history: readonly Arriva
   const faults = usual.filter(
     (each, index) => each.same && !usual[index - 1]?.same && !isOften(bySlot.get(slotOf(each))),
   );
-  return faults.length <= usual.length / 20;
+  return faults.length <= Math.min(usual.length / 20, MAX_FAULTS);
 }
