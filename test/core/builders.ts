@@ -55,7 +55,7 @@ export const objectWith = (settings: Partial<ObjectSettings> = {}): ObjectSettin
   reconcileMs: 15 * MINUTE_MS,
   tickMs: MINUTE_MS,
   timeZone: 'UTC',
-  holidays: { isListed: () => false, isPublic: () => false, country: () => undefined },
+  holidays: { isListed: () => false, isPublic: () => false, isOftenOff: () => false, country: () => undefined },
   reportsAnomalies: true,
   checks: { off: [], allowEmpty: false },
   ...settings,
