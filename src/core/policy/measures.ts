@@ -24,6 +24,8 @@ export interface Measure {
   /** How far beyond the earlier values it is odd, and how far it is nearly certain to be wrong. */
   odd: number;
   certain?: number;
+  /** Whether a fall at the turn of the year may be a running total that starts again. */
+  mayRestart?: true;
   describe: (value: number) => string;
 }
 
@@ -107,6 +109,7 @@ export const MEASURES = {
     wrong: 'both',
     odd: 0.6,
     certain: 1.6,
+    mayRestart: true,
     describe: magnitude,
   },
   largest: {

@@ -44,10 +44,12 @@ function judge(name: string, measure: Measure, series: readonly (Measured & Seen
   const distance = Math.max(measure.wrong === 'down' ? 0 : value - most, measure.wrong === 'up' ? 0 : least - value);
   if (distance < measure.odd + measure.chance(own) + STEPS_ALLOWED * median(gapsIn(earlier).map(Math.abs)))
     return undefined;
+  const [lastYear, year] = history.slice(-2).map(({ atMs }) => new Date(atMs).getUTCFullYear());
+  const isRestart = measure.mayRestart && value < least && year !== lastYear;
   return {
     column: own.column.name,
     measure: name,
-    isCertain: distance >= (measure.certain ?? Infinity) && own.delivery.rows >= MIN_CERTAIN_ROWS,
+    isCertain: distance >= (measure.certain ?? Infinity) && own.delivery.rows >= MIN_CERTAIN_ROWS && !isRestart,
     now: measure.describe(value),
     usual: [...new Set([least, most].map((each) => measure.describe(each)))].join(' to '),
     history,
