@@ -97,9 +97,10 @@ export class ObjectCalendar implements ObjectHolidays {
 
   isOftenOff(day: number): boolean {
     if (this.country() === undefined) return false;
-    // What these two share is New Year, Easter and Christmas.
-    const isFeast = calendarOf('DE').has(day) && calendarOf('GB-ENG').has(day);
-    return isFeast || this.isPublic(day) || /-12-(24|31)T/.test(isoTime(day * DAY_MS));
+    const date = isoTime(day * DAY_MS);
+    // These two share New Year, Easter and Christmas, and in some years a Monday in May by chance.
+    const isFeast = calendarOf('DE').has(day) && calendarOf('GB-ENG').has(day) && !date.includes('-05-');
+    return isFeast || this.isPublic(day) || /-12-(24|31)T/.test(date);
   }
 
   country(): string | undefined {

@@ -1,4 +1,5 @@
 import { expect, it } from 'vitest';
+import { ObjectCalendar } from '../../src/config/holidays.js';
 import { upcoming } from '../core/schedules.js';
 import { load, objectSetting, diagnosticsOf } from './loading.js';
 
@@ -72,5 +73,13 @@ it('warns of holidays with an age limit and no deadlines', () => {
   expect(diagnosticsOf('warning', objectSetting('Holidays: 2026-12-24'))).toEqual([]);
   expect(diagnosticsOf('warning', objectSetting('Holidays: 2026-12-24', 'BronzeMaxFileAgeHours: 26'))).toEqual([
     'landfall.yaml:8 Holidays: It has no effect without ExpectedBy.',
+  ]);
+});
+
+it('takes Good Friday for a day off in Tokyo, and not a Monday in May that two other countries happen to share', () => {
+  const calendar = new ObjectCalendar([], 'Asia/Tokyo');
+  expect(['2026-04-03', '2026-05-25'].map((date) => calendar.isOftenOff(Date.parse(date) / 86_400_000))).toEqual([
+    true,
+    false,
   ]);
 });

@@ -56,6 +56,11 @@ describe('a supplier with a habit that is no fault', () => {
     expect((await reportsFor(HABITS[name], 90)).length).toBeLessThanOrEqual(HABITS[name].atMost / 2),
   );
 
+  it('may close on Good Friday, although it works on the public holidays', async () =>
+    expect(await reportsFor({ hoursOn: ({ weekday }, day) => (weekday <= 5 && day !== 92 ? [9] : []) }, 120)).toEqual(
+      [],
+    ));
+
   it('is reported within a day of a miss, once it has moved from daily to Fridays', async () => {
     const hoursOn = ({ weekday }, day) => (day < 120 || (weekday === 5 && day !== 211) ? [9] : []);
     const days = (await reportsFor({ hoursOn })).map(({ fromMs }) => Math.floor((fromMs - START) / DAY));

@@ -78,6 +78,11 @@ function rhythmOf(found: readonly Slot[], holidays: Holidays, stepMs?: number): 
     ({ weekday }) => weekday,
   );
   const deadlines = slots.map(({ usualMs, marginMs, weekdays }) => ({ dueMs: usualMs + marginMs, weekdays }));
+  function isOff(day: number): boolean {
+    if (holidays.isPublic(day)) return habit !== 'worked';
+    // Work on minor public holidays says nothing about Good Friday, for one who rests at weekends.
+    return (pattern === 'weekdays' || (pattern !== 'weekly' && habit !== 'worked')) && holidays.isOftenOff(day);
+  }
   return {
     pattern,
     periodMs,
@@ -91,11 +96,7 @@ function rhythmOf(found: readonly Slot[], holidays: Holidays, stepMs?: number): 
         for (const { slot } of byWeekday.get(weekdayOf(day)) ?? []) {
           const usualMs = day * DAY_MS + slot.usualMs;
           if (usualMs <= ms || holidays.isListed(day)) continue;
-          if (
-            habit === 'worked' ||
-            !(pattern === 'weekly' ? holidays.isPublic(day) : holidays.isOftenOff(day + slot.holidayShift))
-          )
-            return { usualMs, earlyMs: slot.earlyMs, marginMs: slot.marginMs };
+          if (!isOff(day + slot.holidayShift)) return { usualMs, earlyMs: slot.earlyMs, marginMs: slot.marginMs };
         }
       }
     },
