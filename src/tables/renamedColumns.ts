@@ -5,16 +5,13 @@ import { quoteValue } from '../core/util/text.js';
 import type { Snapshot } from './delta/snapshot.js';
 import { findColumn } from './layout.js';
 import { keyNames } from './match.js';
-import { activeColumns, nameInTable, primaryKeyOf, sourceNames } from './spec/readSettings.js';
+import { activeColumns, nameInTable, sourceNames } from './spec/readSettings.js';
 
 /** A new `TargetColumn` would leave the earlier rows under the old name, where no key finds them. */
 export function refuseRenamedColumn({ fields, files, folder }: Snapshot, table: TableSettings): void {
   if (files.length === 0) return;
   const columns = activeColumns(table.read);
-  const [isListed, isKey] = [
-    among(columns.map(nameInTable)),
-    among(keyNames({ ...table, primaryKey: primaryKeyOf(table.read) })),
-  ];
+  const [isListed, isKey] = [among(columns.map(nameInTable)), among(keyNames(table))];
   for (const column of columns) {
     const name = nameInTable(column);
     if (column.target === undefined || findColumn(fields, name)) continue;

@@ -2,7 +2,7 @@ import { DELIVERIES_COMPARED } from '../delivery/delivery.js';
 import type { ColumnProfile, KeptProfile, OddColumn } from '../model/valueProfile.js';
 import { gapsIn, largest, median, smallest } from '../util/statistics.js';
 import { compareText } from '../util/text.js';
-import { dayOf, WEEK_MS, weekdayOf } from '../util/time.js';
+import { dayOf, isWeekend, WEEK_MS } from '../util/time.js';
 import { MEASURES, type Measure, type Measured } from './measures.js';
 import { naturalKey } from './order.js';
 
@@ -23,12 +23,12 @@ interface Seen {
   delivery: KeptProfile;
 }
 
-const isWeekend = ({ atMs }: KeptProfile) => weekdayOf(dayOf(atMs)) % 6 === 0;
+const cameAtWeekend = ({ atMs }: KeptProfile) => isWeekend(dayOf(atMs));
 
 /** A history of a few days may have no weekend, or no working day. */
 function isFirstOfItsKind(delivery: KeptProfile, history: readonly KeptProfile[]): boolean {
   const isShort = delivery.atMs - (history[0]?.atMs ?? 0) < WEEK_MS;
-  return isShort && history.every((earlier) => isWeekend(earlier) !== isWeekend(delivery));
+  return isShort && history.every((earlier) => cameAtWeekend(earlier) !== cameAtWeekend(delivery));
 }
 
 function judge(name: string, measure: Measure, series: readonly (Measured & Seen)[]): OddColumn | undefined {
