@@ -5,6 +5,7 @@ import { describeFigure, isMissed } from './harness/figures.js';
 import { Trial, type Line } from './harness/trial.js';
 import { alerts } from './lines/alerts.js';
 import { appends } from './lines/appends.js';
+import { changes } from './lines/changes.js';
 import { largeBlob, largeBlobToFolder, smallBlobs, smallBlobsToFolder } from './lines/copies.js';
 import { growingFolder } from './lines/growingFolder.js';
 import { idleTick } from './lines/idleTick.js';
@@ -52,6 +53,7 @@ const LONG_LINES: Record<string, Line> = {
   'delivery-requests': deliveryRequests,
   'idle-requests': idleRequests,
   merges,
+  changes,
   workbook,
   alerts,
   values,

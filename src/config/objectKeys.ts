@@ -46,7 +46,7 @@ const severity = types.oneOf(...SEVERITIES);
 const hours = types.number({ min: 0.0001, max: 1_000_000, off: true });
 
 const ignored = { type: types.anything, meaning: 'An EasyFabric key that has no effect in Landfall.', ignored: true };
-export const IGNORED_KEYS = ['FileExtension', 'KeepHistory', 'Layers', 'Prefix', 'Description'];
+export const IGNORED_KEYS = ['FileExtension', 'Layers', 'Prefix', 'Description'];
 
 const KEYS = {
   ConnectionName: { type: name, otherwise: 'required', meaning: "A connection's name." },

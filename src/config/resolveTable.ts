@@ -1,6 +1,6 @@
 import type { ObjectSettings } from '../core/model/settings.js';
 import type { ReadSettings, TableSettings } from '../core/model/tableSettings.js';
-import { DEFAULT_SCHEMA, newTableFolder, type TableName } from '../core/policy/tableFolder.js';
+import { DEFAULT_SCHEMA, historyFolderOf, newTableFolder, type TableName } from '../core/policy/tableFolder.js';
 import { folderOf } from '../core/util/paths.js';
 import { matchesMany } from '../core/util/pattern.js';
 import { DAY_MS } from '../core/util/time.js';
@@ -9,10 +9,17 @@ import { activeColumns, columnKey, nameInTable, primaryKeyOf, sourceNames } from
 import { legalTableName, modeOf, tableNameProblem, writeProblem } from '../tables/spec/writeSettings.js';
 import { describeLocation } from './diagnostics.js';
 import type { ObjectDraft, ResolvedObject } from './objectDraft.js';
+import { resolveHistory, reviewChangeFeed } from './resolveChanges.js';
 import { resolveRead } from './resolveRead.js';
 import { quote } from './valueTypes.js';
 
-const MODE_OF_KEY = { MergeCondition: 'merge', UpsertKeyColumns: 'merge', SnapshotKeyColumns: 'snapshot' } as const;
+const MODE_OF_KEY = {
+  MergeCondition: 'merge',
+  UpsertKeyColumns: 'merge',
+  SequenceBy: 'merge',
+  DeleteWhen: 'merge',
+  SnapshotKeyColumns: 'snapshot',
+} as const;
 
 function nameOf(draft: ObjectDraft, object: ObjectSettings): TableName {
   const { TableName: given, TableSchema: schema, ConnectionPrefix } = draft.values;
@@ -88,8 +95,15 @@ export function resolveTable(draft: ObjectDraft, object: ObjectSettings, memoryM
   const mode = object.mode === 'incremental' ? 'append' : 'overwrite';
   const hasOneName = !layer.SourceFilter && !matchesMany(object.filter);
   const named = nameOf(draft, object);
+  const table = tableSettingsOf(draft, { name: named.name, mode });
+  if (table.mode === 'merge') {
+    table.sequenceBy = values.SequenceBy && inTable(table.read, [values.SequenceBy])?.[0];
+    table.deleteWhen = values.DeleteWhen;
+    reviewChangeFeed(draft, table);
+  }
   return {
-    ...tableSettingsOf(draft, { name: named.name, mode }),
+    ...table,
+    ...resolveHistory(draft, table),
     ...named,
     isModeImplied: !layer.Mode,
     appendsSameName: values.OnSameName ? values.OnSameName === 'append' : hasOneName,
@@ -103,10 +117,12 @@ export function resolveTable(draft: ObjectDraft, object: ObjectSettings, memoryM
 function warnAboutLikelyMistakes({ settings: { table, type, mode }, draft }: ResolvedObject): void {
   if (!table) {
     const key = draft.own.layer.TableName ? 'TableName' : 'Mode';
-    if (!draft.layer.LoadTable) draft.warnIfSet(key, 'without LoadTable: true');
+    if (draft.layer.LoadTable) return;
+    draft.warnIfSet(key, 'without LoadTable: true');
+    if (draft.values.KeepHistory) draft.warn('KeepHistory', 'No history is kept without LoadTable: true.');
     return;
   }
-  for (const key of ['MergeCondition', 'UpsertKeyColumns', 'SnapshotKeyColumns'] as const) {
+  for (const key of Object.keys(MODE_OF_KEY) as (keyof typeof MODE_OF_KEY)[]) {
     if (table.mode !== MODE_OF_KEY[key]) draft.warnIfSet(key, `with Mode ${table.mode}. Set Mode: ${MODE_OF_KEY[key]}`);
   }
   if (/\.|\/.*\//.test(table.name))
@@ -129,6 +145,14 @@ export function reviewTables(objects: readonly ResolvedObject[]): void {
   const folder = ({ settings: { table } }: ResolvedObject) => (table ? newTableFolder(table, false).toLowerCase() : '');
   const loading = objects.filter(({ settings }) => settings.table);
   const owners = new Map(loading.toReversed().map((object) => [folder(object), object]));
+  const historyOwners = new Map(owners);
+  for (const object of loading.filter(({ settings }) => settings.table?.historyKey)) {
+    const path = historyFolderOf(folder(object));
+    const other = historyOwners.get(path);
+    if (other)
+      object.draft.error('KeepHistory', `${other.settings.id} needs Tables/${path} too. Set another TableName.`);
+    historyOwners.set(path, object);
+  }
   for (const object of loading) {
     const inSchema = owners.get(`${DEFAULT_SCHEMA}/${folder(object)}`);
     if (inSchema && object.settings.table?.schema === undefined) {

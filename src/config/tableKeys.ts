@@ -1,6 +1,8 @@
 import { DEFAULT_SCHEMA } from '../core/policy/tableFolder.js';
 import { trimSlashes } from '../core/util/paths.js';
+import { conditionProblem, parseRowCondition } from '../tables/spec/mergeCondition.js';
 import { identityColumnProblem, isNoColumn, MODE_WORDS, targetNameProblem } from '../tables/spec/writeSettings.js';
+import { mapping } from './section.js';
 import type { Settings } from './valueTypes.js';
 import * as types from './valueTypes.js';
 
@@ -37,6 +39,17 @@ const identityColumn = types.scalar(
     return value;
   },
   { type: ['string', 'boolean'] },
+);
+
+const rowCondition = types.scalar('SQL', (value) => {
+  const problem = conditionProblem(value, parseRowCondition);
+  if (problem) throw new types.InvalidValueError(problem);
+  return value;
+});
+
+const historySettings = mapping(
+  { DeleteFilterQuery: { type: types.text, meaning: 'Refused where a history could be kept. Use `Mode: snapshot`.' } },
+  (values) => values,
 );
 
 export const loadMemory = types.number({ min: 1, max: 1_000_000, integer: true });
@@ -85,6 +98,21 @@ export const TABLE_KEYS = {
     otherwise: 'the primary key',
     meaning: 'merge: the key columns. One that neither the files nor the table have is left out, and reported.',
   },
+  SequenceBy: {
+    type: types.text,
+    otherwise: 'the later file wins',
+    meaning: 'merge: the column of a [change feed](changes.md#change-feeds) whose highest value wins for each key.',
+  },
+  DeleteWhen: {
+    type: rowCondition,
+    meaning: "merge: the condition for a row that deletes its key from the table, as in `op = 'D'`.",
+  },
+  KeepHistory: {
+    type: types.flag,
+    otherwise: 'no history, and a report if there is a history table',
+    meaning: "Keep every state of the table's rows in a [history table](changes.md#history-tables). It needs a key.",
+  },
+  HistorySettings: { type: historySettings, meaning: "EasyFabric's options for the history table." },
   BronzeKeyViolationAction: {
     type: types.text,
     otherwise: 'a repeated key stops the delivery',

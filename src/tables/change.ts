@@ -35,6 +35,8 @@ export interface Change extends Pick<Planned, 'layout' | 'removed' | 'dependsOn'
   mergedColumns?: string[];
   /** A relation of the new rows as they were delivered, with the table's columns and `FILE_POSITION`. Unset if there are none. */
   newRows?: string;
+  /** Of a change feed, those of them that leave a row: the last change of each key in a file, unless it deletes. */
+  upserts?: { rows: string; perFile: number[] };
   /** By position. */
   files: Pick<FileProfile, 'rows' | 'repeatedKeys' | 'replaces' | 'shares' | 'contradicts'>[];
   counts: ReadCounts & {

@@ -2,25 +2,38 @@ import { RepeatedKeyError } from '../core/model/loads.js';
 import { rowsIn } from '../core/policy/baseline.js';
 import { sum } from '../core/util/statistics.js';
 import type { Change, Target } from './change.js';
+import { marksDeleted, withDeletedColumn } from './deletedKeys.js';
 import { checkPartitions, writeDataFiles, type NewFile } from './delta/dataFiles.js';
 import type { Layout } from './delta/scan.js';
 import type { Snapshot } from './delta/snapshot.js';
 import { rowsInLog } from './delta/statistics.js';
-import { countRows, parquetAt, quoteText } from './duck.js';
+import { countRows, parquetAt, quoteName, quoteText } from './duck.js';
 import { withIdentity, withoutColumn } from './identity.js';
 import { keepsColumnTypes } from './keepColumnTypes.js';
 import { findColumn, inLayout, layoutAfter } from './layout.js';
-import { conditionError, keyNames, matchOf, requireKeys, type Match } from './match.js';
+import { conditionError, matchOf, requireKeys, type Match } from './match.js';
 import { explainRepeatedKey } from './read/invalidValues.js';
 import { FILE_POSITION, RESCUED, type Rows } from './read/rows.js';
 import { bySourceFile, lastOfEachKey, NEW_ROW, ofEarlierFiles, ofLatestFile, withoutKeysOf } from './replace.js';
 import { describeRepeatedKey, repeatedKeys } from './repeatedKeys.js';
 import { replaceRows, type Planning, type Replaced, type Staged } from './replaceRows.js';
-import { isData, SOURCE_FILE } from './sourceFiles.js';
+import { requireSequence } from './sequence.js';
+import { DELETED, isData, SOURCE_FILE } from './sourceFiles.js';
 import { columnKey } from './spec/readSettings.js';
+import { feedColumns, keyNames } from './spec/writeSettings.js';
 
 /** `unique` says which new rows have the same key, if only one of them is kept. */
 type NewRows = Staged & { unique?: Match };
+
+/** Marks the rows that delete their key. They are kept for good, so they lose the values that order nothing. */
+function withDeletions(rows: string, match: Match, givenColumns: readonly string[]): string {
+  const { deletes, columns, feedColumns } = match;
+  if (deletes === undefined) return rows;
+  const needed = [...columns, ...feedColumns.map(({ name }) => name)];
+  const cleared = givenColumns.filter((name) => !needed.includes(name)).map(quoteName);
+  const values = cleared.map((name) => `, if(${deletes}, NULL, src.${name}) AS ${name}`);
+  return `SELECT * REPLACE (nullif(${deletes}, false) AS ${DELETED} ${values.join('')}) FROM (${rows}) src`;
+}
 
 /** Computes, in the scratch folder, the change that writes new rows to one table version in one mode. */
 export class ChangePlanner {
@@ -65,7 +78,8 @@ export class ChangePlanner {
       this.shapes = rows.shapes;
       const blank = rows.shapes.every(({ columns }) => columns.length === 0);
       // If the files have no columns, partitioning a new table waits until a load has some.
-      const layout = layoutAfter(snapshot, rows.columns, blank ? { mode: write.mode } : write);
+      const laidOut = layoutAfter(snapshot, rows.columns, blank ? { mode: write.mode } : write);
+      const layout = write.deleteWhen === undefined || blank ? laidOut : withDeletedColumn(laidOut);
       numbering?.refuseAmong(rows.columns);
       if (numbering) return this.stage(rows, withIdentity(layout, numbering.field), blank);
       // Fast path: a typical load goes from the source files to the table's Parquet files in one pass.
@@ -98,23 +112,32 @@ export class ChangePlanner {
     try {
       const perFile = await this.rowsPerFile(result.rows);
       const perDelivery = rowSource.separate || write.mode === 'merge';
-      const unique = result.unique ? lastOfEachKey(result.rows, result.unique, perDelivery) : result.rows;
-      const kept = result.unique ? await this.rowsPerFile(unique) : perFile;
+      const sequence = result.match?.sequence;
+      if (sequence) await requireSequence(lakehouse.duck, result.rows, sequence, rowSource.names);
+      const last = result.unique ? lastOfEachKey(result.rows, result.unique, perDelivery) : result.rows;
+      const unique = sequence ? await lakehouse.toScratch(`FROM ${last}`) : last;
+      // Several changes to one key are what a change feed is for, so they do not count as dropped.
+      const kept = result.unique && !sequence ? await this.rowsPerFile(unique) : perFile;
       const newest = await this.newestRows(unique, result).catch((error: unknown) =>
         explainRepeatedKey(error, counts.unclearTimes, this.target.keys, rowSource.names),
       );
-      const superseded = newest === unique ? 0 : sum(kept) - (await countRows(lakehouse.duck, newest));
+      const superseded = newest === unique && !sequence ? 0 : sum(kept) - (await countRows(lakehouse.duck, newest));
       if (!onlyAdds) {
         const earlier =
           superseded > 0 && result.match && this.isLaterWinning ? ofEarlierFiles(unique, result.match) : undefined;
         const staged = { ...result, rows: newest, superseded: earlier };
-        return changeOf(await replaceRows(this.planning, staged, partitions), perFile, superseded, kept);
+        const change = changeOf(await replaceRows(this.planning, staged, partitions), perFile, superseded, kept);
+        if (feedColumns(write).length === 0) return change;
+        const rows = marksDeleted(layout) ? `(FROM ${unique} WHERE ${DELETED} IS NULL)` : unique;
+        return { ...change, upserts: { rows, perFile: await this.rowsPerFile(rows) } };
       }
       const numbered = (await numbering?.numberAdded(newest, layout)) ?? newest;
       const added = await writeDataFiles(lakehouse, layout, `FROM ${numbered}`, { partitionCount: partitions });
       return changeOf(adding(added), perFile, superseded, kept);
     } catch (error) {
-      throw write.mode === 'merge' && write.mergeCondition !== undefined ? conditionError(error) : error;
+      throw write.mode === 'merge' && write.mergeCondition !== undefined
+        ? conditionError('MergeCondition', error)
+        : error;
     }
   }
 
@@ -129,10 +152,21 @@ export class ChangePlanner {
       write.primaryKey?.length
         ? matchOf({ mode: 'merge', primaryKey: write.primaryKey }, given, layout.fields)
         : undefined;
-    const unique = write.keepsOnePerKey ? (write.mode === 'merge' ? match : byPrimaryKey()) : undefined;
-    const missingColumns = layout.fields.filter((field) => !given.includes(field)).map(({ name }) => name);
+    const unique =
+      write.keepsOnePerKey || match?.sequence ? (write.mode === 'merge' ? match : byPrimaryKey()) : undefined;
+    const missingColumns = layout.fields
+      .filter((field) => !given.includes(field) && field.name !== DELETED)
+      .map(({ name }) => name);
     const givenColumns = given.filter(isData).map(({ name }) => name);
-    return { layout, rows: await this.copyToScratch(rows, layout), match, unique, givenColumns, missingColumns };
+    let staged = await this.copyToScratch(rows, layout);
+    // In a step of its own, so that its errors are not taken for the file's.
+    if (match?.deletes !== undefined)
+      staged = await this.planning.lakehouse
+        .toScratch(withDeletions(`FROM ${staged}`, match, givenColumns))
+        .catch((error: unknown) => {
+          throw conditionError('DeleteWhen', error);
+        });
+    return { layout, rows: staged, match, unique, givenColumns, missingColumns };
   }
 
   private copyToScratch(rows: Rows, layout: Layout): Promise<string> {
@@ -151,7 +185,8 @@ export class ChangePlanner {
   private async newestRows(rows: string, { match, layout }: Staged): Promise<string> {
     const { lakehouse, write, rowSource } = this.planning;
     if (!match) return rows;
-    const [repeated] = write.mode === 'merge' ? await repeatedKeys(lakehouse.duck, rows, match, FILE_POSITION) : [];
+    const [repeated] =
+      write.mode === 'merge' && !match.sequence ? await repeatedKeys(lakehouse.duck, rows, match, FILE_POSITION) : [];
     if (repeated) {
       const advice =
         'A merge allows each key only once per file. To keep the last, set BronzeKeyViolationAction: keepone.';
@@ -164,6 +199,7 @@ export class ChangePlanner {
       throw new RepeatedKeyError(`${message} ${advice}`, rowSource.names[repeated.position]);
     }
     const newest = this.isLaterWinning ? ofLatestFile(rows, match) : rows;
+    if (match.sequence) return newest;
     const later = await rowSource.later?.read(this.target, (laterRows) => this.copyToScratch(laterRows, layout));
     return later ? withoutKeysOf(newest, later.result, match) : newest;
   }

@@ -23,6 +23,10 @@ export interface Planned {
   changeFiles?: readonly DataFile[];
   /** See `replacedRows.ts`. The log does not name them. */
   replacedFiles?: readonly DataFile[];
+  /** Files outside the log that are deleted once the commit is made. */
+  obsoleteFiles?: readonly DataFile[];
+  /** Numbers that the table keeps for Landfall, by `txn` id. The plan is valid only while their old values stand. */
+  txns?: Readonly<Record<string, number>>;
   /** The data files that it depends on. It stays valid for a later table version if these are unchanged. */
   dependsOn(files: readonly DataFile[]): readonly DataFile[];
   /** Unset for a compaction, which changes no row. */
@@ -44,8 +48,9 @@ interface CommitRequest<Plan extends Planned> {
 const MAX_CONFLICTS = 20;
 
 /** A plan is valid for all table versions with the same basis. An empty table accepts any types and partitions. */
-function basisOf(planned: Planned, { metadata, files }: Snapshot): string {
-  return JSON.stringify([metadata, files.length === 0, planned.dependsOn(files).map(fileKey).sort()]);
+function basisOf(planned: Planned, { metadata, files, txns }: Snapshot): string {
+  const numbers = Object.keys(planned.txns ?? {}).map((appId) => txns.get(appId)?.version);
+  return JSON.stringify([metadata, files.length === 0, planned.dependsOn(files).map(fileKey).sort(), numbers]);
 }
 
 /** Undefined if the layout is the table's own. */
@@ -122,6 +127,7 @@ export class TableCommit<Plan extends Planned> {
       const actions = this.actionsOf(snapshot, planned);
       if (!(await this.commit(snapshot.version + 1, actions, planned))) continue;
       snapshot.apply(snapshot.version + 1, actions);
+      this.orphanFiles.push(...(planned.obsoleteFiles ?? []).map((file) => this.pathOf(file)));
       return { snapshot, planned };
     }
     throw new LandfallError(`other writers committed to ${folder} first, ${MAX_CONFLICTS} times in a row`);
@@ -150,9 +156,11 @@ export class TableCommit<Plan extends Planned> {
     return `${this.request.folder}/${decodePath(path)}`;
   }
 
-  private actionsOf(snapshot: Snapshot, { layout, added, removed, changeFiles = [], receipt }: Planned): DeltaAction[] {
+  private actionsOf(snapshot: Snapshot, planned: Planned): DeltaAction[] {
+    const { layout, added, removed, changeFiles = [], receipt } = planned;
     const { operation, once } = this.request;
     const timestamp = Date.now();
+    const txns = { ...planned.txns, ...(once && { [once.appId]: once.version }) };
     const dataChange = receipt !== undefined;
     const metaData = newMetadata(snapshot, layout, timestamp);
     return [
@@ -161,7 +169,7 @@ export class TableCommit<Plan extends Planned> {
       },
       ...(snapshot.protocol ? [] : [{ protocol: protocolFor(layout.fields) }]),
       ...(metaData ? [{ metaData }] : []),
-      ...(once ? [{ txn: { appId: once.appId, version: once.version, lastUpdated: timestamp } }] : []),
+      ...Object.entries(txns).map(([appId, version]) => ({ txn: { appId, version, lastUpdated: timestamp } })),
       ...removed.map((file) => ({ remove: tombstoneOf({ ...file, deletionTimestamp: timestamp }, dataChange) })),
       ...added.map((file) => ({ add: { ...file, dataChange } })),
       ...changeFiles.map(({ path, partitionValues, size }) => ({

@@ -3,6 +3,7 @@ import type { Match } from './match.js';
 import { FILE_POSITION } from './read/rows.js';
 import { NEW_ROW } from './replace.js';
 import { BY_FILE, BY_RUN } from './replacedRows.js';
+import { sequenceIn } from './sequence.js';
 import { RUN_ID, SOURCE_FILE } from './sourceFiles.js';
 
 // How new rows relate to the table's. `old` is a relation of table rows, and `columns` are the data columns of the new ones.
@@ -37,22 +38,34 @@ const tuplesOf = (pairs: OutOfOrder) =>
   pairs.map(({ inTable, runId, position }) => `(${quoteText(inTable)}, ${quoteText(runId ?? '')}, ${position})`).join();
 
 /** The SQL condition that `tgt` is of a file which comes after that of `src`. */
-export function isOfLaterFile(pairs: OutOfOrder): string {
+function isOfLaterFile(pairs: OutOfOrder): string {
+  if (pairs.length === 0) return 'false';
   const runId = pairs.some((pair) => pair.runId !== null) ? `coalesce(tgt.${RUN_ID}, '')` : "''";
   return `list_contains([${tuplesOf(pairs)}], (tgt.${SOURCE_FILE}, ${runId}, src.${FILE_POSITION}))`;
 }
 
-/** A SELECT of the new rows that would replace a row of a later file, which is named in `BY_RUN` and `BY_FILE`. */
-export function outrankedRows(rows: string, old: string, match: Match, pairs: OutOfOrder): string {
-  const hasRuns = pairs.some(({ runId }) => runId !== null);
-  const origin = `${SOURCE_FILE} AS ${BY_FILE}, ${hasRuns ? RUN_ID : 'NULL::VARCHAR'} AS ${BY_RUN}`;
+/** The SQL condition that `tgt` wins over `src`. A row without a sequence is older than all others. */
+export function isNewer({ sequence }: Match, pairs: OutOfOrder): string {
+  if (!sequence) return isOfLaterFile(pairs);
+  const [old, next] = [sequenceIn('tgt', sequence), sequenceIn('src', sequence)];
+  return `coalesce(if(${isOfLaterFile(pairs)}, ${old} >= ${next}, ${old} > ${next}), false)`;
+}
+
+/** A SELECT of the new rows that would replace a newer row, whose file is named in `BY_RUN` and `BY_FILE`. */
+export function outrankedRows(rows: string, old: string, match: Match, pairs: OutOfOrder, hasRuns: boolean): string {
+  // Another program's row has no file, and `BY_FILE` is null only for a row in the table.
+  const origin = `coalesce(${SOURCE_FILE}, '') AS ${BY_FILE}, ${hasRuns ? RUN_ID : 'NULL::VARCHAR'} AS ${BY_RUN}`;
   // A snapshot key has many rows, which would multiply in the join.
-  const targets = `(SELECT DISTINCT ${listOf([...new Set(match.columns)])}, ${origin} FROM ${old})`;
+  const targets = match.sequence
+    ? `(SELECT *, ${origin} FROM ${old})`
+    : `(SELECT DISTINCT ${listOf([...new Set(match.columns)])}, ${origin} FROM ${old})`;
+  const newer = match.sequence
+    ? `WHERE ${isNewer(match, pairs)}`
+    : `SEMI JOIN (VALUES ${tuplesOf(pairs)}) pairs(name, run, position)
+      ON tgt.${BY_FILE} = pairs.name AND coalesce(tgt.${BY_RUN}, '') = pairs.run AND src.${FILE_POSITION} = pairs.position`;
   return `SELECT * FROM ${rows} JOIN (
     SELECT DISTINCT ON (src.${NEW_ROW}) src.${NEW_ROW}, tgt.${BY_RUN}, tgt.${BY_FILE}
-    FROM (FROM ${rows} src WHERE ${match.hasKey}) src JOIN ${targets} tgt ON ${match.on}
-    SEMI JOIN (VALUES ${tuplesOf(pairs)}) pairs(name, run, position)
-      ON tgt.${BY_FILE} = pairs.name AND coalesce(tgt.${BY_RUN}, '') = pairs.run AND src.${FILE_POSITION} = pairs.position
+    FROM (FROM ${rows} src WHERE ${match.hasKey}) src JOIN ${targets} tgt ON ${match.on} ${newer}
   ) USING (${NEW_ROW})`;
 }
 

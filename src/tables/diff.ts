@@ -1,5 +1,6 @@
 import type { FileStore } from '../core/model/ports.js';
 import type { UndoPlan } from '../core/model/undo.js';
+import { withDeletedKeys } from './deletedKeys.js';
 import { DeltaLog } from './delta/log.js';
 import { Snapshot } from './delta/snapshot.js';
 import { diffRows } from './diffRows.js';
@@ -17,7 +18,7 @@ const logOf = (lakehouse: Lakehouse, { name }: { name: string }) => new DeltaLog
 const withKey = (table: FilesLoad['table']) => ({ ...table, primaryKey: primaryKeyOf(table.read) });
 
 async function dryRunOf(lakehouse: Lakehouse, table: { name: string }): Promise<Draft> {
-  const old = await logOf(lakehouse, table).snapshot();
+  const old = await withDeletedKeys(lakehouse, await logOf(lakehouse, table).snapshot());
   return new Draft(lakehouse, old, (files) => lakehouse.keepLocal(old.folder, files), old.files);
 }
 

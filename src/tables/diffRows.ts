@@ -1,5 +1,6 @@
 import type { SampleRow, TableDiff } from '../core/model/diff.js';
 import type { WriteSettings } from '../core/model/tableSettings.js';
+import { withoutDeletedKeys } from './deletedKeys.js';
 import { fileKey } from './delta/actions.js';
 import { DataScan } from './delta/scan.js';
 import type { Snapshot } from './delta/snapshot.js';
@@ -7,7 +8,7 @@ import { quoteName } from './duck.js';
 import { isDelivered } from './identity.js';
 import type { Lakehouse } from './lakehouse.js';
 import { findColumn } from './layout.js';
-import { keyNames } from './match.js';
+import { keyNames } from './spec/writeSettings.js';
 
 const SAMPLE_ROWS = 5;
 const CELL_LENGTH = 200;
@@ -32,7 +33,7 @@ async function ownRows(
   names: readonly string[],
 ): Promise<string> {
   const shared = new Set(other.files.map(fileKey));
-  const files = table.files.filter((file) => !shared.has(fileKey(file)));
+  const files = withoutDeletedKeys(table).files.filter((file) => !shared.has(fileKey(file)));
   if (files.length === 0) return 'SELECT NULL::VARCHAR[] AS cells WHERE false';
   const { fields, partitionBy, columnMapping } = table;
   const scan = await DataScan.of(lakehouse, table.folder, { fields, partitionBy, columnMapping }, files);

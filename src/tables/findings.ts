@@ -13,11 +13,11 @@ import { nullCountsOf } from './delta/statistics.js';
 import { isSameType, typeName } from './delta/types.js';
 import { isDelivered } from './identity.js';
 import { findColumn } from './layout.js';
-import { keyNames } from './match.js';
 import { describeUnclearTimes } from './read/invalidValues.js';
 import { nameAndPlace } from './read/messages.js';
 import { RESCUED, type ReadCounts } from './read/rows.js';
 import { SOURCE_FILE } from './sourceFiles.js';
+import { keyNames } from './spec/writeSettings.js';
 
 // What a load has to report, in words. Their cells are marked.
 

@@ -4,10 +4,9 @@ import { baseName } from '../core/util/paths.js';
 import type { Layout } from './delta/scan.js';
 import { isInteger, newField, typeName, type Field } from './delta/types.js';
 import { findColumn } from './layout.js';
-import { keyNames } from './match.js';
 import { isData, SOURCE_FILE } from './sourceFiles.js';
 import { cleanColumnName, columnKey } from './spec/readSettings.js';
-import { TABLE_NAME_FIELD } from './spec/writeSettings.js';
+import { keyNames, TABLE_NAME_FIELD } from './spec/writeSettings.js';
 
 // The rules of an identity column. Delta's own needs writer version 6, so this one is a plain column of integers.
 

@@ -8,7 +8,7 @@ import { columnKey, nameInTable } from './spec/readSettings.js';
 // Other programs rely on the types of a table that Landfall did not create.
 
 /** A table property, because the log forgets who created a table. */
-const KEEP_COLUMN_TYPES = 'landfall.keepColumnTypes';
+export const KEEP_COLUMN_TYPES = 'landfall.keepColumnTypes';
 
 export const keepsColumnTypes = (table: Snapshot): boolean => table.isSet(KEEP_COLUMN_TYPES);
 

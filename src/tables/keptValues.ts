@@ -5,6 +5,7 @@ import type { Match } from './match.js';
 import { LACKS, RANK, withRanks } from './removeRows.js';
 import { byKey } from './replace.js';
 import { isAmong, RowVersions, type UndoDraft } from './rowVersions.js';
+import { sequenceIn } from './sequence.js';
 
 /** The file's columns that some other merged file lacked. */
 export const columnsKeptFrom = (plan: UndoPlan, columns: readonly string[]): string[] => {
@@ -43,10 +44,11 @@ export async function takeKeptValuesAgain(
     (name) =>
       `(last_value(if(${takes(name)}, NULL, {value: ${quoteName(name)}}) IGNORE NULLS) OVER earlier).value AS ${quoteName(name)}`,
   );
+  const order = match.sequence ? `${sequenceIn('src', match.sequence)} NULLS FIRST, ${RANK}` : RANK;
   const rows = await lakehouse.toScratch(
     `SELECT * FROM (
        SELECT * REPLACE (${values.join()}) FROM ${ranked.sql} src
-       WINDOW earlier AS (PARTITION BY ${keys.join()} ORDER BY ${RANK} ROWS UNBOUNDED PRECEDING)
+       WINDOW earlier AS (PARTITION BY ${keys.join()} ORDER BY ${order} ROWS UNBOUNDED PRECEDING)
      ) WHERE ${lacking.map(takes).join(' OR ')}`,
   );
   await versions.change(isAmong(rows), rows);

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
 import { readdir, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import pLimit from 'p-limit';
@@ -81,6 +82,9 @@ export async function transferAll<T, R>(
 export class Lakehouse {
   /** Data files that are not uploaded, by the path that they would have. */
   private readonly keptLocal = new Map<string, string>();
+  /** The files that this work has downloaded or uploaded, so that none is downloaded again. */
+  private readonly copies = new Map<string, string>();
+
   constructor(
     readonly store: FileStore,
     readonly duck: Duck,
@@ -133,6 +137,7 @@ export class Lakehouse {
     const { signal } = this.duck;
     const chunks = new FolderStore(dirname(local)).read(basename(local), { signal });
     await this.store.put(path, { size: knownSize ?? (await stat(local)).size, chunks }, signal);
+    this.copies.set(path, local);
   }
 
   /** Commits depend on conditional create, and OneLake does not guarantee it. Each store is probed once. */
@@ -162,8 +167,11 @@ export class Lakehouse {
       if (await this.store.stat(path)) return resolve(this.store.root, path);
       throw new StoreError('not_found', `${path} does not exist`);
     }
+    const copy = this.copies.get(path);
+    if (copy !== undefined && existsSync(copy)) return copy;
     const local = this.scratchPath();
     await writeFile(local, this.store.read(path, { signal: this.duck.signal }));
+    this.copies.set(path, local);
     return local;
   }
 }

@@ -5,9 +5,12 @@ import type { FileStore, Logger } from '../core/model/ports.js';
 import type { ObjectSettings } from '../core/model/settings.js';
 import type { LoadSettings, TableSettings } from '../core/model/tableSettings.js';
 import { refuseWithoutGoodRow } from '../core/policy/badRows.js';
+import { historyFolderOf } from '../core/policy/tableFolder.js';
 import { loadSettingsOf, storedSettings } from '../core/policy/tableWrites.js';
+import { isTable } from '../storage/locateTable.js';
 import { BadRowsTable, badRowsTableOf } from './badRowsTable.js';
 import type { RowSource } from './change.js';
+import { followCommit } from './followCommit.js';
 import { inspectTable, missingFilesOf } from './inspectTable.js';
 import { Lakehouse, withLakehouse } from './lakehouse.js';
 import type { StoredFiles } from './landedCopies.js';
@@ -112,12 +115,8 @@ export function tableLoader(object: ObjectSettings, bronze: FileStore, logger: L
       }),
     inspect: (appId, after, signal) =>
       inBronze(signal, (lakehouse) => inspectTable(lakehouse, table.name, appId, after)),
-    async complete({ badRows, txn: version }, appId, signal) {
-      if (badRows)
-        await inBronze(signal, (lakehouse) =>
-          new BadRowsTable(lakehouse, table, logger).follow(badRows, { appId, version }),
-        );
-    },
+    complete: ({ badRows, txn: version }, appId, signal) =>
+      inBronze(signal, (lakehouse) => followCommit(lakehouse, table, { badRows, once: { appId, version }, logger })),
     rebuild: (request) =>
       inBronze(request.signal, (lakehouse) =>
         rebuildTable(lakehouse, { ...table, separate }, { ...request, write, logger }),
@@ -125,12 +124,19 @@ export function tableLoader(object: ObjectSettings, bronze: FileStore, logger: L
     undo: (request) =>
       inBronze(request.signal, (lakehouse) => undoInTable(lakehouse, { ...table, separate }, { ...request, logger })),
     missingFiles: (signal) => inBronze(signal, (lakehouse) => missingFilesOf(lakehouse, table.name)),
+    hasHistoryTable: () => isTable(bronze, `Tables/${historyFolderOf(table.name)}`),
     maintain: ({ dryRun = false, signal }) =>
       inBronze(signal, async (lakehouse) => {
         const upkeep = await maintainTable(lakehouse, table, dryRun);
-        if (!(await new BadRowsTable(lakehouse, table).snapshot())) return upkeep;
-        const more = await maintainTable(lakehouse, { ...table, name: badRowsTableOf(table.name) }, dryRun);
-        for (const key of ['compactedFiles', 'expiredLogFiles', 'vacuumedFiles'] as const) upkeep[key] += more[key];
+        const hasBadRows = (await new BadRowsTable(lakehouse, table).snapshot()) !== undefined;
+        for (const name of [
+          hasBadRows && badRowsTableOf(table.name),
+          table.historyKey && historyFolderOf(table.name),
+        ]) {
+          if (!name) continue;
+          const more = await maintainTable(lakehouse, { ...table, name }, dryRun);
+          for (const key of ['compactedFiles', 'expiredLogFiles', 'vacuumedFiles'] as const) upkeep[key] += more[key];
+        }
         return upkeep;
       }),
   };

@@ -1,12 +1,20 @@
 import { LoadError } from '../core/model/loads.js';
 import type { WriteSettings } from '../core/model/tableSettings.js';
+import { quoteCell } from '../core/util/cells.js';
 import { listSome } from '../core/util/text.js';
 import type { Field } from './delta/types.js';
 import { quoteName, quoteText } from './duck.js';
 import { findColumn, missingColumnError } from './layout.js';
 import type { Rows } from './read/rows.js';
-import { parseMergeCondition, type MergeCondition, type Side, type Token } from './spec/mergeCondition.js';
+import {
+  parseMergeCondition,
+  parseRowCondition,
+  type MergeCondition,
+  type Side,
+  type Token,
+} from './spec/mergeCondition.js';
 import { columnKey } from './spec/readSettings.js';
+import { feedColumns, keyNames } from './spec/writeSettings.js';
 
 interface Key {
   /** The key's name in messages. */
@@ -33,24 +41,15 @@ export interface Match {
   requiredColumns: Field[];
   /** The table's columns that `on` refers to. */
   columns: string[];
+  /** The column whose highest value wins. */
+  sequence?: Field;
+  /** Whether a new row deletes its key. */
+  deletes?: string;
+  /** The columns of those two, which each file must have too. */
+  feedColumns: (Field & { setting: string })[];
 }
 
 const ALIASES = { source: 'src', target: 'tgt' };
-
-/** The columns of the new rows that decide which rows they replace. */
-export function keyNames({
-  mode,
-  mergeCondition,
-  upsertKeys,
-  snapshotKeys,
-  primaryKey = [],
-}: WriteSettings): readonly string[] {
-  if (mode === 'snapshot') return snapshotKeys ?? [];
-  if (mode !== 'merge') return [];
-  if (mergeCondition === undefined) return upsertKeys?.length ? upsertKeys : primaryKey;
-  const tokens = parseMergeCondition(mergeCondition).keys.flatMap(({ source }) => source);
-  return tokens.flatMap((token) => ('side' in token ? token.column : []));
-}
 
 function keyColumns(write: WriteSettings, given: readonly Field[], fields: readonly Field[]): readonly string[] {
   const candidates = keyNames(write);
@@ -114,10 +113,18 @@ export function matchOf(write: WriteSettings, given: readonly Field[], fields: r
     );
     return [...equal, ...condition.filters.map(sql)].join(' AND ');
   }
+  const ofFeed = feedColumns(write).map(({ name, setting }) => {
+    const field = findColumn(given, name);
+    if (!field) throw missingColumnError(setting, name, given);
+    return { ...field, setting };
+  });
   const isSymmetric = condition.filters.length === 0 && keys.every(({ field }) => field);
   return {
     on: on(ALIASES),
     reversedOn: isSymmetric ? undefined : on({ source: ALIASES.target, target: ALIASES.source }),
+    sequence: ofFeed.find(({ setting }) => setting === 'SequenceBy'),
+    deletes: write.deleteWhen && `coalesce(${sqlOf(parseRowCondition(write.deleteWhen))}::BOOLEAN, false)`,
+    feedColumns: ofFeed,
     keys,
     hasKey: hasKey('source'),
     targetHasKey: hasKey('target'),
@@ -135,19 +142,20 @@ export function matchOf(write: WriteSettings, given: readonly Field[], fields: r
 }
 
 /** In a load of several files, a file without a key column would otherwise look like a file with null keys. */
-export function requireKeys({ requiredColumns }: Match, { shapes }: Rows, names: readonly string[]): void {
+export function requireKeys(match: Match, { shapes }: Rows, names: readonly string[]): void {
+  const required = [...match.requiredColumns.map(({ name }) => ({ name, setting: 'key' })), ...match.feedColumns];
   for (const [position, { columns }] of shapes.entries()) {
-    const missing = requiredColumns.find(
-      ({ name }) => !columns.some((column) => columnKey(column) === columnKey(name)),
-    );
+    const missing = required.find(({ name }) => !columns.some((column) => columnKey(column) === columnKey(name)));
     const name = names[position];
     if (missing && columns.length > 0)
-      throw new LoadError(`${name ?? 'A file'} lacks the key column ${missing.name}.`, name);
+      throw new LoadError(`${name ?? 'A file'} lacks the ${missing.setting} column ${missing.name}.`, name);
   }
 }
 
 /** DuckDB validates a condition's types and syntax. This converts its error to a LoadError. */
-export function conditionError(error: unknown): unknown {
+export function conditionError(setting: string, error: unknown): unknown {
   const [, reason] = /^(?:Binder|Parser|Conversion|Catalog) Error: (.*)/.exec((error as Error).message) ?? [];
-  return reason === undefined ? error : new LoadError(`MergeCondition cannot be applied: ${reason}`);
+  if (reason === undefined) return error;
+  const marked = reason.replace(/(?<=string )'(.*)'(?= to )/, (_, cell: string) => quoteCell(cell));
+  return new LoadError(`${setting} cannot be applied: ${marked}`);
 }

@@ -16,12 +16,15 @@ import { quoteValue } from '../core/util/text.js';
 import { BadRowsTable, keepBadRows } from './badRowsTable.js';
 import type { Change } from './change.js';
 import { TableCommit, type Planned, type Upload } from './commit.js';
+import { keepingDeletedKeys, withoutDeletedKeys } from './deletedKeys.js';
 import type { DataFile } from './delta/actions.js';
 import { DeltaLog } from './delta/log.js';
 import type { Snapshot } from './delta/snapshot.js';
 import { rowsInLog } from './delta/statistics.js';
 import { Draft } from './draft.js';
 import { rowMismatch, rowsDropped, schemaChanged } from './findings.js';
+import { followCommit } from './followCommit.js';
+import { HistoryTable } from './history/historyTable.js';
 import { withIdentity } from './identity.js';
 import { keepsColumnTypes } from './keepColumnTypes.js';
 import type { Lakehouse } from './lakehouse.js';
@@ -126,7 +129,7 @@ export async function rebuildTable(lakehouse: Lakehouse, table: ObjectTable, req
       await draft.apply({ layout, added: added ?? [], removed: added ? draft.snapshot.files : [] });
     }
 
-    const { changes, snapshot } = draft;
+    const [changes, snapshot] = [draft.changes, withoutDeletedKeys(draft.snapshot)];
     const { counts, lastColumns, runRows, nullDates } = replayed;
     const paths = replacedFiles.map(({ path }) => path);
     read = {
@@ -178,11 +181,18 @@ export async function rebuildTable(lakehouse: Lakehouse, table: ObjectTable, req
     return { ...changes, replacedFiles: [...replacedFiles, ...bad.files], dependsOn: (all) => all, receipt };
   }
 
+  await new HistoryTable(lakehouse, table).check();
   const folder = `Tables/${table.name}`;
-  const commit = new TableCommit(lakehouse, { folder, operation: 'overwrite', plan, once, logger });
+  const commit = new TableCommit(lakehouse, {
+    folder,
+    operation: 'overwrite',
+    plan: keepingDeletedKeys(lakehouse, 'overwrite', plan),
+    once,
+    logger,
+  });
   const { snapshot, planned } = await commit.run();
   const result = resultOf(table.name, receipt, snapshot.version, planned ? once.version : once.after);
-  if (planned) await badRowsTable.follow(receipt.badRows, once);
+  if (planned) await followCommit(lakehouse, table, { ...receipt, once, logger });
   if (planned) await upkeepAfterCommit(lakehouse, snapshot, table, logger);
   return { ...result, ...read };
 }

@@ -10,6 +10,7 @@ import { FILE_POSITION } from './read/rows.js';
 import { NEW_ROW } from './replace.js';
 import { BY_FILE, BY_RUN, WAS_LIVE } from './replacedRows.js';
 import type { RowVersions, UndoDraft } from './rowVersions.js';
+import { sequenceIn } from './sequence.js';
 import { isData, RUN_ID, SOURCE_FILE } from './sourceFiles.js';
 
 const KEY = '_landfall_key';
@@ -78,12 +79,18 @@ function nextByName(replaced: string, { names, successors }: Removal): string {
 /** For each key, the newest of the `replaced` rows takes the place of the `own` row, and has replaced the others. */
 async function nextByKey(
   { lakehouse, layout }: Draft,
-  { plan, removal, numbering }: Removing,
+  { plan, removal, match, numbering }: Removing,
   own: string,
   replaced: string,
 ) {
   const { runId, names, write } = removal;
   const ranked = await withRanks(lakehouse.duck, plan, replaced, layout.fields);
+  if (match?.sequence) {
+    const order = `PARTITION BY ${KEY} ORDER BY ${sequenceIn('r', match.sequence)} NULLS FIRST, ${RANK}`;
+    ranked.sql = await lakehouse.toScratch(
+      `SELECT * REPLACE (dense_rank() OVER (${order}) AS ${RANK}) FROM ${ranked.sql} r`,
+    );
+  }
   const isMerge = write.mode === 'merge';
   const identity = numbering ? [numbering.field.name] : [];
   const untouched = isMerge ? [...lackedBy(plan, { runId, name: names[0] ?? '' }, layout.fields), ...identity] : [];

@@ -4,8 +4,8 @@ import { among } from '../core/policy/baseline.js';
 import { quoteValue } from '../core/util/text.js';
 import type { Snapshot } from './delta/snapshot.js';
 import { findColumn } from './layout.js';
-import { keyNames } from './match.js';
 import { activeColumns, nameInTable, sourceNames } from './spec/readSettings.js';
+import { keyNames } from './spec/writeSettings.js';
 
 /** A new `TargetColumn` would leave the earlier rows under the old name, where no key finds them. */
 export function refuseRenamedColumn({ fields, files, folder }: Snapshot, table: TableSettings): void {

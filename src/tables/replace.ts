@@ -4,6 +4,7 @@ import { quoteName, quoteText, type Duck } from './duck.js';
 import type { Match } from './match.js';
 import { FILE_POSITION } from './read/rows.js';
 import { BY_FILE, BY_RUN } from './replacedRows.js';
+import { sequenceIn } from './sequence.js';
 import { filesWithSources, RUN_ID, SOURCE_FILE, type Sources } from './sourceFiles.js';
 
 /** Selects the table rows that are replaced. */
@@ -74,12 +75,16 @@ export function replacedBy(rows: string, by: readonly Replacement[], withReplace
   return `(${parts.join(' UNION ALL ') || `FROM ${rows} WHERE false`})`;
 }
 
-/** For each key, the rows of the last file that has it. */
+/** SQL for a value of `src` that is highest for the row that wins. `more` decides between equal ones. */
+const rankOf = ({ sequence }: Match, ...more: string[]) =>
+  `row(${[...(sequence ? [sequenceIn('src', sequence)] : []), FILE_POSITION, ...more].join()})`;
+
+/** For each key, the rows of the file that wins: the one with the highest sequence, or else the last. */
 export function ofLatestFile(rows: string, match: Match): string {
   const same = match.keys.map(({ sql }, n) => `${sql} IS NOT DISTINCT FROM latest.key${n}`);
   return `(
     SELECT src.* FROM ${rows} src SEMI JOIN (
-      SELECT ${keyValues(match)}, max(${FILE_POSITION}) AS position FROM ${rows} src GROUP BY ALL
+      SELECT ${keyValues(match)}, arg_max(${FILE_POSITION}, ${rankOf(match)}) AS position FROM ${rows} src GROUP BY ALL
     ) latest ON ${same.join(' AND ')} AND src.${FILE_POSITION} = latest.position WHERE ${match.hasKey}
     UNION ALL SELECT src.* FROM ${rows} src WHERE NOT ${match.hasKey})`;
 }
@@ -87,19 +92,19 @@ export function ofLatestFile(rows: string, match: Match): string {
 /** The other rows of such a key, with the run and name of that file as `BY_RUN` and `BY_FILE`. */
 export function ofEarlierFiles(rows: string, match: Match): string {
   const same = match.keys.map(({ sql }, n) => `${sql} IS NOT DISTINCT FROM latest.key${n}`);
-  const ofLatest = (column: string) => `arg_max(${column}, ${FILE_POSITION})`;
+  const ofLatest = (column: string) => `arg_max(${column}, ${rankOf(match)})`;
   return `(
     SELECT src.*, ${BY_RUN}, ${BY_FILE} FROM ${rows} src JOIN (
-      SELECT ${keyValues(match)}, max(${FILE_POSITION}) AS position, ${ofLatest(RUN_ID)} AS ${BY_RUN}, ${ofLatest(SOURCE_FILE)} AS ${BY_FILE}
+      SELECT ${keyValues(match)}, ${ofLatest(FILE_POSITION)} AS position, ${ofLatest(RUN_ID)} AS ${BY_RUN}, ${ofLatest(SOURCE_FILE)} AS ${BY_FILE}
       FROM ${rows} src GROUP BY ALL
-    ) latest ON ${same.join(' AND ')} WHERE ${match.hasKey} AND src.${FILE_POSITION} < latest.position)`;
+    ) latest ON ${same.join(' AND ')} WHERE ${match.hasKey} AND src.${FILE_POSITION} <> latest.position)`;
 }
 
-/** For each key, the last row: of each file or, without `perFile`, of all. */
+/** For each key, the row with the highest sequence, or else the last: of each file or, without `perFile`, of all. */
 export function lastOfEachKey(rows: string, match: Match, perFile: boolean): string {
   const groups = [...match.keys.map(({ sql }) => sql), ...(perFile ? [FILE_POSITION] : [])];
   return `(FROM ${rows} src WHERE NOT ${match.hasKey} OR ${NEW_ROW} IN (
-    SELECT arg_max(${NEW_ROW}, (${FILE_POSITION}, ${NEW_ROW})) FROM ${rows} src GROUP BY ${groups.join()}))`;
+    SELECT arg_max(${NEW_ROW}, ${rankOf(match, NEW_ROW)}) FROM ${rows} src GROUP BY ${groups.join()}))`;
 }
 
 /** The rows whose key none of the later rows has. */

@@ -2,7 +2,8 @@ import type { WriteSettings } from '../core/model/tableSettings.js';
 import { rowsIn } from '../core/policy/baseline.js';
 import { sum } from '../core/util/statistics.js';
 import type { Change, RowSource } from './change.js';
-import { contradictions, isOfLaterFile, outrankedRows, sharedRows, type OutOfOrder } from './compare.js';
+import { contradictions, isNewer, outrankedRows, sharedRows, type OutOfOrder } from './compare.js';
+import { marksDeleted } from './deletedKeys.js';
 import { hasChangeFeed, writeChangeFiles, type RowChanges } from './delta/changeFeed.js';
 import { partitionsIn, writeDataFiles } from './delta/dataFiles.js';
 import { DATA_FILE, DataScan, type Layout } from './delta/scan.js';
@@ -14,7 +15,7 @@ import type { Match } from './match.js';
 import type { Numbering } from './numbering.js';
 import { NEW_ROW, byKey, bySourceFile, replacedBy, withoutReplaced, type Replacement } from './replace.js';
 import { WAS_LIVE, writeReplacedRows } from './replacedRows.js';
-import { RUN_ID, SOURCE_FILE } from './sourceFiles.js';
+import { DELETED, RUN_ID, SOURCE_FILE } from './sourceFiles.js';
 
 /** New rows, and the table version that they are written to. */
 export interface Planning {
@@ -105,6 +106,7 @@ export async function replaceRows(planning: Planning, staged: Staged, partitions
   const { layout, match, rows: newRows, givenColumns, missingColumns, superseded } = staged;
   const { duck } = lakehouse;
   const { corrects, order, isLater, runIds } = rowSource;
+  const hasRuns = findColumn(layout.fields, RUN_ID) !== undefined;
   const widest = await replacementsOf(planning, newRows, match);
   const dependsOn: Change['dependsOn'] = (files) => [...new Set(widest.flatMap((each) => each.candidates(files)))];
   const scan = await DataScan.of(lakehouse, snapshot.folder, layout, dependsOn(snapshot.files));
@@ -114,25 +116,30 @@ export async function replaceRows(planning: Planning, staged: Staged, partitions
     (runId !== null && isLater?.(runId, inTable) === true) || (order?.holds === true && order.isNewer(inTable, name));
   // In the right order, the later file's rows would have come to the new ones, and not the other way round.
   const reversed =
-    match?.reversedOn !== undefined && (isLater ?? order?.holds) ? { ...match, on: match.reversedOn } : undefined;
+    match?.reversedOn !== undefined && (match.sequence ?? isLater ?? order?.holds)
+      ? { ...match, on: match.reversedOn }
+      : undefined;
   const later = reversed
     ? await hitsOf(planning, layout, scan, await replacementsOf(planning, newRows, reversed))
     : hits;
   const [held, spared] = [later.pairs(isHeld), reversed ? hits.pairs(isHeld) : []];
-  const outranked =
-    match && held.length > 0
-      ? await lakehouse.toScratch(outrankedRows(newRows, later.old, reversed ?? match, held))
+  const losing =
+    match && (held.length > 0 || (match.sequence && later.removed.length > 0))
+      ? await lakehouse.toScratch(outrankedRows(newRows, later.old, reversed ?? match, held, hasRuns))
       : undefined;
+  const outrankedCount = losing ? await countRows(duck, losing) : 0;
+  const outranked = outrankedCount > 0 ? losing : undefined;
   if (outranked) rows = `(FROM ${newRows} staged ANTI JOIN ${outranked} outranked USING (${NEW_ROW}))`;
-  if (match && (outranked !== undefined || spared.length > 0)) {
-    const on = spared.length > 0 ? `${match.on} AND NOT ${isOfLaterFile(spared)}` : match.on;
+  const spares = reversed !== undefined && (spared.length > 0 || reversed.sequence !== undefined);
+  if (match && (outranked !== undefined || spares)) {
+    const on = spares ? `${match.on} AND NOT ${isNewer(match, spared)}` : match.on;
     hits = await hitsOf(planning, layout, scan, await replacementsOf(planning, rows, { ...match, on }));
   }
   const { by, removed, byName, old } = hits;
   const noted = hits.pairs((inTable, name) => order?.holds === false && order.isNewer(inTable.name, name));
   const contradicts =
-    match && noted.length > 0
-      ? await contradictions(duck, `(${outrankedRows(rows, old, match, noted)})`, old, givenColumns)
+    match && !match.sequence && noted.length > 0
+      ? await contradictions(duck, `(${outrankedRows(rows, old, match, noted, hasRuns)})`, old, givenColumns)
       : undefined;
   const shares =
     !match && corrects?.comparesRows ? await sharedRows(duck, { rows, old, columns: givenColumns }, byName) : undefined;
@@ -142,6 +149,7 @@ export async function replaceRows(planning: Planning, staged: Staged, partitions
   const columns = layout.fields.map(({ name }) => quoteName(name)).join();
   const merge = write.mode === 'merge' ? match : undefined;
   const gone = replacedBy(old, by);
+  const inTable = (some: string) => (marksDeleted(layout) ? `(FROM ${some} WHERE ${DELETED} IS NULL)` : some);
   const merged = merge && by[0] && removed.length > 0 ? withValuesKept(rows, old, by[0].join, missingColumns) : rows;
   // A merged row has kept its number like any other value, if it has a key.
   const numbered = { rows: merge ? replacedBy(old, by.slice(1)) : gone, before: layout.fields };
@@ -167,11 +175,11 @@ export async function replaceRows(planning: Planning, staged: Staged, partitions
         : [],
     changeFiles:
       hasChangeFeed(snapshot) && replaced > 0
-        ? await writeChangeFiles(lakehouse, layout, changesOf(gone, incoming, merge), partitionCount)
+        ? await writeChangeFiles(lakehouse, layout, changesOf(inTable(gone), inTable(incoming), merge), partitionCount)
         : undefined,
     replaced,
     written: rowsIn(added) - kept,
-    outranked: outranked ? await countRows(duck, outranked) : 0,
+    outranked: outrankedCount,
     ofFile: (name, position) =>
       match
         ? { contradicts: contradicts?.get(position) }

@@ -19,11 +19,11 @@ import {
 import { inspectRows } from './inspectRows.js';
 import { withKeptTypesAdvice } from './keepColumnTypes.js';
 import type { Lakehouse } from './lakehouse.js';
-import { keyNames } from './match.js';
 import { Numbering } from './numbering.js';
 import type { Rows } from './read/rows.js';
 import { refuseRenamedColumn } from './renamedColumns.js';
 import { activeColumns, cleanColumnName, columnKey, nameInTable, withoutPathColumns } from './spec/readSettings.js';
+import { keyNames } from './spec/writeSettings.js';
 
 export interface Reviewed {
   table: TableSettings;

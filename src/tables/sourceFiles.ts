@@ -12,8 +12,11 @@ export const LOADED_AT = '_loaded_at';
 export const RUN_ID = '_run_id';
 export const ORIGIN_COLUMNS = [SOURCE_FILE, LOADED_AT, RUN_ID];
 
+/** True for a row that has deleted its key, and else null. No stored table has this column: see `deletedKeys.ts`. */
+export const DELETED = '_landfall_deleted';
+
 /** Whether the column is the supplier's, and not one that Landfall adds. */
-export const isData = ({ name }: { name: string }): boolean => ![...ORIGIN_COLUMNS, RESCUED].includes(name);
+export const isData = ({ name }: { name: string }): boolean => ![...ORIGIN_COLUMNS, RESCUED, DELETED].includes(name);
 
 /** A tag on a data file: the hashes of the names of the source files that its rows came from. */
 export const SOURCES_TAG = 'landfall.sources.1';

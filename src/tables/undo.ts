@@ -6,6 +6,7 @@ import { count } from '../core/util/text.js';
 import { addRows } from './addRows.js';
 import { BadRowsTable } from './badRowsTable.js';
 import { TableCommit, type Planned, type Upload } from './commit.js';
+import { keepingDeletedKeys, tablePartOf, withoutDeletedKeys } from './deletedKeys.js';
 import { fileKey, type DataFile } from './delta/actions.js';
 import { changeFilesBetween } from './delta/changeFeed.js';
 import { DeltaLog } from './delta/log.js';
@@ -14,6 +15,8 @@ import { nullCountsOf, rowsInLog } from './delta/statistics.js';
 import { isSameType, newField, type Field } from './delta/types.js';
 import { Draft } from './draft.js';
 import { quoteName } from './duck.js';
+import { followCommit } from './followCommit.js';
+import { HistoryTable } from './history/historyTable.js';
 import { isDelivered } from './identity.js';
 import { columnsKeptFrom, takeKeptValuesAgain } from './keptValues.js';
 import { transferAll, type Lakehouse } from './lakehouse.js';
@@ -192,7 +195,8 @@ export class Undo implements UndoDraft {
         return (nulls.get(name) ?? rows) < rows;
       });
     const unsure = candidates.filter((field) => !isFilled(field));
-    if (unsure.length === 0 || unsure.length === fields.filter(isDelivered).length) return;
+    const isEmpty = withoutDeletedKeys(draft.snapshot).files.length === 0;
+    if (isEmpty || unsure.length === 0 || unsure.length === fields.filter(isDelivered).length) return;
     const { sql } = await RowVersions.of(this, draft.snapshot.files);
     const [found] = await draft.lakehouse.duck.all<{ filled: string[] }>(
       `SELECT [${unsure.map(({ name }) => `count(${quoteName(name)})`).join()}] AS filled FROM ${sql}`,
@@ -222,12 +226,12 @@ export async function undoInTable(
     const { changes, snapshot } = undo.draft;
     receipt = {
       ...receipt,
-      rows: rowsInLog(snapshot.files),
+      rows: rowsInLog(withoutDeletedKeys(snapshot).files),
       replaced: undo.rowsOut,
       undo: { audits, writes: undo.writes, runRows: undo.runRows },
       badRows: await badRowsTable.check(undo.badRows),
     };
-    const changeFiles = await upload(await changeFilesBetween(lakehouse, old, changes));
+    const changeFiles = await upload(await changeFilesBetween(lakehouse, old, tablePartOf(changes)));
     await request.beforeCommit();
     if (changes.layout.fields.length === 0) return undefined;
     const replacedFiles = [...undo.replaced.values(), ...undo.keptFiles].flatMap((file) => file ?? []);
@@ -240,15 +244,16 @@ export async function undoInTable(
     return { ...changes, changeFiles, replacedFiles, dependsOn, receipt };
   }
 
+  await new HistoryTable(lakehouse, table).check();
   const folder = `Tables/${table.name}`;
   const { snapshot, planned } = await new TableCommit(lakehouse, {
     folder,
     operation: 'merge',
-    plan,
+    plan: keepingDeletedKeys(lakehouse, 'merge', plan),
     once,
     logger,
   }).run();
-  if (planned) await badRowsTable.follow(receipt.badRows, once);
+  if (planned) await followCommit(lakehouse, table, { ...receipt, once, logger });
   if (planned) await upkeepAfterCommit(lakehouse, snapshot, table, logger);
   return resultOf(table.name, receipt, snapshot.version, planned ? once.version : once.after);
 }

@@ -5,7 +5,10 @@ import type { Logger } from '../core/model/ports.js';
 import { correctsBadRows } from '../core/policy/badRows.js';
 import { BadRowsTable, keepBadRows } from './badRowsTable.js';
 import { TableCommit, type Planned, type Upload } from './commit.js';
+import { keepingDeletedKeys } from './deletedKeys.js';
 import type { Snapshot } from './delta/snapshot.js';
+import { followCommit } from './followCommit.js';
+import { HistoryTable } from './history/historyTable.js';
 import { otherLedgers } from './inspectTable.js';
 import type { Lakehouse } from './lakehouse.js';
 import { findColumn } from './layout.js';
@@ -67,9 +70,11 @@ export async function writeRows(lakehouse: Lakehouse, request: WriteRequest): Pr
     const uploaded = { added: await upload(change.added), changeFiles: await upload(changeFiles) };
     return { ...change, ...uploaded, replacedFiles: [...(await upload(replacedFiles)), ...bad.files], receipt };
   }
-  const { snapshot } = await new TableCommit(lakehouse, { folder, operation: mode, plan, once, logger }).run();
+  await new HistoryTable(lakehouse, table).check();
+  const commit = { folder, operation: mode, plan: keepingDeletedKeys(lakehouse, mode, plan), once, logger };
+  const { snapshot } = await new TableCommit(lakehouse, commit).run();
   const result = resultOf(table.name, receipt, snapshot.version, once?.version ?? 0);
-  await badRowsTable.follow(receipt.badRows, once);
+  await followCommit(lakehouse, table, { ...receipt, once, logger });
   // Without a ledger, nothing can be undone.
   if (!settings)
     for (const path of new Set(receipt.badRows?.added.flatMap(({ paths }) => paths)))

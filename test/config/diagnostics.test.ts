@@ -97,7 +97,7 @@ it.each([
 it.each(
   `Node Code Model Note Quota Sheen SourceOwner SourceSchema ConnectionTime FileName TableType MaxRows Layer _Mode
   SilverLoadSkip SilverFolder PreSilverNotebook MidBronzeNotebook PreBronzePipeline NotebookPreBronze
-  NotebookPostBronze HistorySettings SilverKeyViolationAction`.split(/\s+/),
+  NotebookPostBronze SilverKeyViolationAction`.split(/\s+/),
 )('only warns of the key %s', (key) => {
   expect(diagnosticsOf('warning', objectSetting(`${key}: a`))).toEqual(matching(/is unknown, and is ignored/));
 });

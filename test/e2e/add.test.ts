@@ -46,6 +46,11 @@ const SHAPES: Record<string, [Files | Promise<Files>, object, string[]]> = {
     { PullMode: 'incremental' },
     ['1 a', '2 a', '2 b', '3 a', '4 b'],
   ],
+  'A change feed with its history': [
+    { 'cdc_1.csv': 'id,seq,op,v\n1,8,I,a\n', 'cdc_2.csv': 'id,seq,op,v\n2,9,I,b\n' },
+    { PullMode: 'incremental' },
+    ['1 a', '2 b'],
+  ],
   'A set in parts': [
     { 'stock_1.csv': csv('1,a'), 'stock_2.csv': csv('2,a'), 'stock_3.csv': csv('3,a') },
     { SourceTable: 'stock' },

@@ -39,6 +39,18 @@ const RECIPES: Record<string, (recipe: ReturnType<typeof cook>) => Promise<void>
     await deliver({ 'changes_2.csv': 'code,city\nA,Bern\nX,Riga\n' });
     expect(await rows('customers', 'customersID, code, city')).toEqual(['1 X Riga', '2 Y Rome', '3 A Bern']);
   },
+  async 'A change feed with its history'({ deliver, rows }) {
+    await deliver({ 'cdc_1.csv': 'id,seq,op,city\n1,8,I,Oslo\n2,9,I,Rome\n' });
+    await deliver({ 'cdc_3.csv': 'id,seq,op,city\n1,53,U,Riga\n1,51,U,Bern\n2,52,D,\n' });
+    await deliver({ 'cdc_2.csv': 'id,seq,op,city\n2,10,U,Graz\n' });
+    expect(await rows('customers', 'id, city')).toEqual(['1 Riga']);
+    expect(await rows('his_customers', 'id, city, sign(SYSTEMSTATETIMESTAMP)')).toEqual([
+      '1 Oslo 1',
+      '1 Riga 1',
+      '2 Rome -1',
+      '2 Rome 1',
+    ]);
+  },
   async 'A set in parts'({ deliver, rows }) {
     expect(ofType(await deliver({ 'stock_1.csv': csv('1,a'), 'stock_2.csv': csv('2,a') }), 'pull')).toEqual([]);
     await deliver({ 'stock_3.csv': csv('3,a') });

@@ -78,6 +78,7 @@ export class Outside {
       maintain: unexpected('upkeep'),
       undo: unexpected('an undo'),
       missingFiles: async () => [],
+      hasHistoryTable: async () => false,
       complete: async () => undefined,
       inspect: (_, after) =>
         this.call('an inspection', async () => {

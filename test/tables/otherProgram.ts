@@ -63,10 +63,12 @@ export function otherProgram(lake: string, table = 'orders') {
     });
 
   return {
-    /** A table of text columns. `rows` is SQL, such as `('1', 'a'), ('2', 'b')`. */
-    create: (columns: string[], rows: string) =>
+    /** A table of text columns, but for those in `types`. `rows` is SQL, such as `('1', 'a'), ('2', 'b')`. */
+    create: (columns: string[], rows: string, types: Record<string, string> = {}) =>
       commit('CREATE TABLE AS SELECT', `FROM (VALUES ${rows}) v(${columns.join()})`, {
-        metaData: { schemaString: JSON.stringify({ type: 'struct', fields: columns.map((name) => field(name)) }) },
+        metaData: {
+          schemaString: JSON.stringify({ type: 'struct', fields: columns.map((name) => field(name, types[name])) }),
+        },
       }),
     append: (select: string) => commit('WRITE', `SELECT ${select}`, {}),
     delete: (where: string) => commit('DELETE', `FROM t WHERE NOT coalesce(${where}, false)`, { replaces: true }),

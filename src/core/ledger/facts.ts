@@ -31,6 +31,7 @@ export const RESOLUTIONS = {
   quarantined: 'No delivery is quarantined any more',
   schema_changed: 'A load left the columns as they were',
   table_changed: 'A person has approved the change, or the table was rebuilt',
+  history_stopped: 'The history table is fed again or gone, or KeepHistory is false',
   rows_dropped: 'A load dropped no rows',
   column_missing: 'No column is missing any more',
   row_mismatch: 'A load wrote every row that it read',

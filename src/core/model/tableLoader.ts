@@ -10,6 +10,7 @@ export interface TableLoader {
   undo(request: UndoRequest): Promise<LoadResult>;
   /** The data files that the table's log names and its folder lacks. */
   missingFiles(signal?: AbortSignal): Promise<string[]>;
+  hasHistoryTable(): Promise<boolean>;
   rebuild(request: RebuildRequest): Promise<RebuildResult>;
   maintain(options: { dryRun?: boolean; signal?: AbortSignal }): Promise<Upkeep>;
 }

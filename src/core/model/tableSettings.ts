@@ -17,6 +17,10 @@ export interface WriteSettings {
   keepsOnePerKey?: boolean;
   /** In a merge, a file replaces the rows without a key that an earlier file of its name gave. */
   correctsKeylessRows?: boolean;
+  /** In a merge, the column whose highest value wins for each key. */
+  sequenceBy?: string;
+  /** In a merge, the SQL condition for a row that deletes its key. */
+  deleteWhen?: string;
   /** A column that numbers the rows. A row keeps its number when a merge updates it. */
   identityColumn?: string;
 }
@@ -38,6 +42,10 @@ export interface TableSettings extends WriteSettings {
   isSameNameImplied?: boolean;
   /** `SourceOrder` is set, so it also orders the files of different pulls. */
   keepsSourceOrder?: boolean;
+  /** The key of its history table, if that is kept. */
+  historyKey?: readonly string[];
+  /** `KeepHistory` is false, so a history table that is left behind is not reported. */
+  isHistoryOff?: boolean;
   memoryMB?: number;
   /** Infinity or unset when replaced data files are kept. */
   vacuumMs?: number;

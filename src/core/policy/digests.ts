@@ -12,7 +12,7 @@ type Content = Pick<FileProfile, 'md5' | 'rowsDigest'>;
 
 /** Whether the same rows under another name would do harm. */
 export const tracksDigests = ({ mode, table }: ObjectSettings): boolean =>
-  mode === 'incremental' && (table?.mode === 'append' || table?.mode === 'merge');
+  mode === 'incremental' && (table?.mode === 'append' || (table?.mode === 'merge' && table.sequenceBy === undefined));
 
 /** The names under which rows were loaded lately. */
 export class Digests {

@@ -190,7 +190,7 @@ export function refuseOtherLedger(
 export function backlogOf(object: ObjectSettings, { loads }: ObjectState, records: readonly RunRecord[]): RunRecord[] {
   const landed = records.filter((record) => !record.isQueued && record.audit.remaining.length > 0);
   if (object.table?.mode !== 'overwrite') return landed;
-  return landed.filter(({ entry }) => entry > loads.newestEntry).slice(-1);
+  return landed.filter(({ entry }) => entry > loads.newestEntry).slice(object.table.historyKey ? 0 : -1);
 }
 
 export function adviseOnRebuild({ id, table }: ObjectSettings, { message }: LoadError): LoadError {

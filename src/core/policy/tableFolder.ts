@@ -16,6 +16,10 @@ export const isFolderOf = (table: TableName | undefined, folder: string): boolea
 export const newTableFolder = ({ name, schema }: TableName, hasSchemas: boolean): string =>
   name.includes('/') ? name : joinPath(schema ?? (hasSchemas ? DEFAULT_SCHEMA : ''), name);
 
+/** Where EasyFabric keeps the history of the table in this folder. */
+export const historyFolderOf = (folder: string): string =>
+  folder.includes('/') ? `his/${baseName(folder)}` : `his_${folder}`;
+
 /** Where the table may be, most likely first. One outside its `TableSchema` counts only if the ledger loaded it. */
 export function possibleFolders(table: TableName, lastLoaded?: string): string[] {
   const named = [false, true].flatMap((hasSchemas) =>

@@ -22,6 +22,8 @@ export function loadSettingsOf({ mode, type }: ObjectSettings, table: TableSetti
     snapshotKeys,
     primaryKey: table.primaryKey,
     keepsOnePerKey,
+    sequenceBy: table.sequenceBy,
+    deleteWhen: table.deleteWhen,
     correctsKeylessRows: !isNewRows,
     appendsSameName,
     keepsSourceOrder: table.keepsSourceOrder,

@@ -97,6 +97,7 @@ export const removedTasks = (object: ObjectSettings) => ({
     date_conversion: null,
     schema_changed: null,
     table_changed: null,
+    history_stopped: null,
     rows_dropped: null,
     column_missing: null,
   }),

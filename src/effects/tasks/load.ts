@@ -103,7 +103,9 @@ export class LoadTask implements Task {
       await change(() => [quarantine.withVerdicts(audit, needless)]);
       return;
     }
-    if (isIncremental && object.table?.mode === 'overwrite') files = files.slice(-1);
+    // Each delivery is a step of the history.
+    if (isIncremental && object.table?.historyKey) files = files.slice(0, 1);
+    else if (isIncremental && object.table?.mode === 'overwrite') files = files.slice(-1);
     // Each of these has other files after it.
     else if (
       isIncremental &&

@@ -1,11 +1,14 @@
+import type { Fact } from '../../core/ledger/facts.js';
 import type { Journal } from '../../core/ledger/journal.js';
+import type { ObjectState } from '../../core/ledger/state.js';
 import { LoadError, type TableProbe } from '../../core/model/loads.js';
+import { historyStoppedFacts } from '../../core/policy/reports/historyStopped.js';
 import { tableChangedFacts } from '../../core/policy/reports/tableChanged.js';
 import { isFolderOf } from '../../core/policy/tableFolder.js';
 import { HOUR_MS } from '../../core/util/time.js';
 import type { TableDeps } from './tableDeps.js';
 
-/** Finds out what has happened to a table since its last load, and raises `table_changed`. */
+/** Finds out what has happened to a table since its last load, and raises `table_changed` and `history_stopped`. */
 export class TableWatcher {
   private probedMs = -Infinity;
   private listedMs = -Infinity;
@@ -27,23 +30,30 @@ export class TableWatcher {
         throw error;
       });
     if (dryRun) return probe.position;
-    const missing = probe.position === 'intact' ? await this.missingFiles(journal) : undefined;
-    const factsIn = (current: typeof state) =>
-      current.loads.txn === txn ? tableChangedFacts({ object, state: current, nowMs: now() }, probe, missing) : [];
+    // This lists the table's folders, so it is done only once an hour.
+    const isListed = probe.position === 'intact' && now() - this.listedMs >= HOUR_MS;
+    const [missing, isLeftBehind] = isListed ? [await this.missingFiles(), await this.isHistoryLeft(journal)] : [];
+    if (isListed) this.listedMs = now();
+    function factsIn(current: ObjectState): Fact[] {
+      if (current.loads.txn !== txn) return [];
+      const situation = { object, state: current, nowMs: now() };
+      const ofHistory = isLeftBehind === undefined ? [] : historyStoppedFacts(situation, isLeftBehind);
+      return [...tableChangedFacts(situation, probe, missing), ...ofHistory];
+    }
     if (factsIn(journal.state).length > 0)
       await journal.recordIf((current) => (factsIn(current).length > 0 ? factsIn(current) : undefined));
     return probe.position;
   }
 
-  /** This lists the table's folders, so it is done only once an hour. */
-  private async missingFiles({ now }: Journal): Promise<string[] | undefined> {
-    if (now() - this.listedMs < HOUR_MS) return undefined;
-    const missing = await (await this.deps.loader()).missingFiles(this.deps.signal).catch((error: unknown) => {
+  private async missingFiles(): Promise<string[] | undefined> {
+    return (await this.deps.loader()).missingFiles(this.deps.signal).catch((error: unknown) => {
       // The next load names the damage.
       if (!(error instanceof LoadError)) throw error;
       return undefined;
     });
-    this.listedMs = now();
-    return missing;
+  }
+
+  private async isHistoryLeft({ object: { table } }: Journal): Promise<boolean> {
+    return !table?.historyKey && !table?.isHistoryOff && (await this.deps.loader()).hasHistoryTable();
   }
 }

@@ -1,5 +1,6 @@
 import { quoteName } from '../duck.js';
 import type { Lakehouse } from '../lakehouse.js';
+import { DELETED } from '../sourceFiles.js';
 import type { DataFile } from './actions.js';
 import { partitionsIn, writeDataFiles, type NewFile } from './dataFiles.js';
 import { DATA_FILE, DataScan, type Layout } from './scan.js';
@@ -21,11 +22,12 @@ export function writeChangeFiles(
   changes: RowChanges,
   partitionCount = 0,
 ): Promise<NewFile[]> {
-  const columns = layout.fields.map(({ name }) => quoteName(name)).join();
+  const stored = layout.fields.filter(({ name }) => name !== DELETED);
+  const columns = stored.map(({ name }) => quoteName(name)).join();
   const selects = Object.entries(changes).map(
     ([type, rows]) => `SELECT ${columns}, '${type}' AS ${CHANGE_TYPE} FROM ${rows}`,
   );
-  const fields = [...layout.fields, newField(CHANGE_TYPE, 'string')];
+  const fields = [...stored, newField(CHANGE_TYPE, 'string')];
   return writeDataFiles(lakehouse, { ...layout, fields }, selects.join(' UNION ALL '), {
     partitionCount,
     folder: CHANGE_DATA_FOLDER,

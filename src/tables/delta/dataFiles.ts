@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { LoadError } from '../../core/model/loads.js';
 import { quoteName, quoteText } from '../duck.js';
 import type { Lakehouse } from '../lakehouse.js';
-import { ORIGIN_COLUMNS, SOURCE_FILE, sourceTags } from '../sourceFiles.js';
+import { DELETED, ORIGIN_COLUMNS, SOURCE_FILE, sourceTags } from '../sourceFiles.js';
 import { encodePath, type DataFile } from './actions.js';
 import type { Layout } from './scan.js';
 import { statisticsOf, type ColumnStats } from './statistics.js';
@@ -97,7 +97,10 @@ export async function writeDataFiles(
   sql: string,
   { partitionCount = 0, folder }: { partitionCount?: number; folder?: string } = {},
 ): Promise<NewFile[]> {
-  const partitions = partitionsOf(layout);
+  // The rows of deleted keys get files of their own, in the same way as a partition.
+  const partitions = partitionsOf(
+    folder ? layout : { fields: layout.fields, partitionBy: [...layout.partitionBy, DELETED] },
+  );
   const stored = layout.fields.filter((field) => !partitions.includes(field));
   const aliases = partitions.map((_, n) => partitionAlias(n)).join();
   const select = [
@@ -119,12 +122,16 @@ export async function writeDataFiles(
     const statsOf = (name: string): ColumnStats => fromPairs(statistics[quoteName(name)] ?? []);
     const keys = fromPairs(file.partition_keys ?? []);
     const values = new Map(partitions.map(({ name }, n) => [name, keys[partitionAlias(n)] ?? null]));
+    const isDeleted = values.get(DELETED) === 'true';
+    if (!isDeleted) values.delete(DELETED);
     const hasNull = ({ name }: Field) => values.get(name) === null || Number(statsOf(name).null_count) > 0;
     const violated = layout.fields.find((field) => !field.nullable && hasNull(field));
-    if (violated)
+    if (violated && !isDeleted)
       throw new LoadError(`The table's column ${violated.name} is NOT NULL, and a row has no value for it.`);
 
-    const folders = [...values].map(([name, value]) => `${escaped(name)}=${escaped(value ?? NULL_PARTITION)}`);
+    const folders = isDeleted
+      ? [DELETED]
+      : [...values].map(([name, value]) => `${escaped(name)}=${escaped(value ?? NULL_PARTITION)}`);
     const rows = Number(file.count);
     const add = {
       path: encodePath([...(folder ? [folder] : []), ...folders, `part-${randomUUID()}.snappy.parquet`].join('/')),

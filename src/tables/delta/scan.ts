@@ -2,6 +2,7 @@ import { LoadError } from '../../core/model/loads.js';
 import { quoteName, quotePath, quoteText } from '../duck.js';
 import type { Lakehouse } from '../lakehouse.js';
 import type { Column } from '../read/rows.js';
+import { DELETED } from '../sourceFiles.js';
 import { decodePath, type DataFile } from './actions.js';
 import { physicalField, withLogicalNames, type ColumnMapping } from './columnMapping.js';
 import { deletedRows, FILE_INDEX, ROW_IN_FILE } from './deletionVectors.js';
@@ -74,7 +75,7 @@ export class DataScan {
       return `SELECT ${select(() => 'NULL')}, ${positions.map((name) => `0 AS ${name}`).join()} WHERE false`;
 
     const physical = (field: Field) => physicalField(field, columnMapping);
-    const isPartition = ({ name }: Field) => partitionBy.includes(name);
+    const isPartition = ({ name }: Field) => name === DELETED || partitionBy.includes(name);
     const partitions = fields.filter(isPartition).map((field) => physical(field).name);
     const stored = fields.filter((field) => !isPartition(field)).map(physical);
     const known = files.map((file, n) => {

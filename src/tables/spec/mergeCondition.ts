@@ -42,13 +42,15 @@ const TOKEN = new RegExp(
     `(?<alias>${NAME})\\.(?:(?<column>[\\p{L}\\p{N}_]+)|\`(?<quoted>(?:[^\`]|\`\`)+)\`)`,
     /(?<text>'(?:[^'\\]|\\['"\\])*'|"(?:[^"\\]|\\['"\\])*")/.source,
     /(?<sign>is\s+not\s+distinct\s+from\b|<=>|[<>=!]=|<>|-(?!-)|[+=<>(),]|\d+(?:\.\d+)?)/.source,
-    `(?<word>${NAME})`,
+    `(?<word>${NAME})|\`(?<bare>(?:[^\`]|\`\`)+)\``,
     /(?<other>--|\/\*|\S)/.source,
   ].join('|'),
   'giu',
 );
 
-function tokenOf({ alias, column, quoted = '', text, sign, word, other }: Partial<Record<string, string>>): Token {
+/** A column that is written without a side is on the `implied` one. */
+function tokenOf(groups: Partial<Record<string, string>>, implied?: Side): Token {
+  const { alias, column, quoted = '', text, sign, word, bare, other } = groups;
   if (text !== undefined) return { text: text.slice(1, -1).replace(/\\(.)/g, '$1') };
   if (sign !== undefined) return { sql: /^is/i.test(sign) ? NULL_SAFE : (OPERATOR_ALIASES[sign] ?? sign) };
   if (alias !== undefined) {
@@ -59,8 +61,10 @@ function tokenOf({ alias, column, quoted = '', text, sign, word, other }: Partia
   if (other === '--' || other === '/*') throw new LoadError('It cannot contain a comment.');
   const known = [...WORDS].find((candidate) => candidate === word?.toUpperCase());
   if (known) return { sql: known };
+  const name = word ?? bare?.replaceAll('``', '`');
+  if (implied && name !== undefined) return { side: implied, column: name };
   throw new LoadError(
-    `"${word ?? other ?? ''}" is not understood here. Write a column with its side, as in ${EXAMPLE}, and a name with ` +
+    `"${name ?? other ?? ''}" is not understood here. Write ${implied ? '' : `a column with its side, as in ${EXAMPLE}, and `}a name with ` +
       `spaces in backticks. The functions are ${FUNCTIONS.join(', ').toLowerCase()}.`,
   );
 }
@@ -125,11 +129,18 @@ function withTruncation(tokens: readonly Token[]): Token[] {
   return result;
 }
 
-/** Parses a condition in Spark SQL. The condition cannot refer to a table, a file or an unlisted function. */
-export function parseMergeCondition(text: string): MergeCondition {
+/** The condition is in Spark SQL. It cannot refer to a table, a file or an unlisted function. */
+function tokensOf(text: string, implied?: Side): Token[] {
   if (text.length > MAX_LENGTH) throw new LoadError(`It can have at most ${MAX_LENGTH} characters.`);
+  return withTruncation([...text.matchAll(TOKEN)].map(({ groups = {} }) => tokenOf(groups, implied)));
+}
+
+export const columnsIn = (tokens: readonly Token[]): string[] =>
+  tokens.flatMap((token) => ('side' in token ? token.column : []));
+
+export function parseMergeCondition(text: string): MergeCondition {
   const condition: MergeCondition = { keys: [], filters: [] };
-  for (const term of terms(withTruncation([...text.matchAll(TOKEN)].map(({ groups = {} }) => tokenOf(groups))))) {
+  for (const term of terms(tokensOf(text))) {
     const key = keyOf(term);
     if (key) condition.keys.push(key);
     else condition.filters.push(term);
@@ -138,9 +149,30 @@ export function parseMergeCondition(text: string): MergeCondition {
   throw new LoadError(`It must set a column of the new rows equal to a column of the table, as in ${EXAMPLE}.`);
 }
 
-export function mergeConditionProblem(text: string): string | undefined {
+/** A condition on a new row alone, as in `DeleteWhen`. */
+export function parseRowCondition(text: string): Token[] {
+  const tokens = tokensOf(text, 'source');
+  outermost(tokens);
+  const called = tokens.find((token, position) => 'side' in token && is(tokens[position + 1], '('));
+  if (called)
+    throw new LoadError(
+      `${columnsIn([called]).join()} is not one of the functions ${FUNCTIONS.join(', ').toLowerCase()}.`,
+    );
+  if (sidesOf(tokens) === 'source') return tokens;
+  throw new LoadError("It must test the columns of a new row, and only those, as in op = 'D'.");
+}
+
+/** The column of the new rows by which the condition tells a newer row from an older one, as in `src.seq > tgt.seq`. */
+export function orderingColumnIn({ filters }: MergeCondition): string | undefined {
+  const ordering = filters.find(
+    (term) => sidesOf(term) === 'source,target' && term.some((token) => is(token, '<', '<=', '>', '>=')),
+  );
+  return columnsIn(ordering?.filter((token) => 'side' in token && token.side === 'source') ?? [])[0];
+}
+
+export function conditionProblem(text: string, parse: (text: string) => unknown): string | undefined {
   try {
-    parseMergeCondition(text);
+    parse(text);
     return undefined;
   } catch (error) {
     if (error instanceof LoadError) return error.message;

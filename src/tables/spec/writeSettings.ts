@@ -1,6 +1,6 @@
 import type { TableMode, WriteSettings } from '../../core/model/tableSettings.js';
 import { pathProblem } from '../../core/util/paths.js';
-import { mergeConditionProblem } from './mergeCondition.js';
+import { columnsIn, conditionProblem, parseMergeCondition, parseRowCondition } from './mergeCondition.js';
 import { columnKey, OWN_COLUMN } from './readSettings.js';
 
 /** The mode names that users can write. */
@@ -47,6 +47,29 @@ export function identityColumnProblem(pattern: string): string | undefined {
   return OWN_COLUMN.test(name) ? 'Landfall uses that name itself' : undefined;
 }
 
+/** The columns of the new rows that decide which rows they replace. */
+export function keyNames({
+  mode,
+  mergeCondition,
+  upsertKeys,
+  snapshotKeys,
+  primaryKey = [],
+}: WriteSettings): readonly string[] {
+  if (mode === 'snapshot') return snapshotKeys ?? [];
+  if (mode !== 'merge') return [];
+  if (mergeCondition === undefined) return upsertKeys?.length ? upsertKeys : primaryKey;
+  return columnsIn(parseMergeCondition(mergeCondition).keys.flatMap(({ source }) => source));
+}
+
+/** The columns of a change feed that say what a row does, each with the setting that names it. */
+export function feedColumns({ sequenceBy, deleteWhen }: WriteSettings) {
+  const tested = deleteWhen === undefined ? [] : columnsIn(parseRowCondition(deleteWhen));
+  return [
+    ...(sequenceBy === undefined ? [] : [{ name: sequenceBy, setting: 'SequenceBy' as const }]),
+    ...tested.map((name) => ({ name, setting: 'DeleteWhen' as const })),
+  ];
+}
+
 interface WriteProblem {
   key: 'Mode' | 'MergeCondition';
   message: string;
@@ -62,7 +85,7 @@ export function writeProblem(write: WriteSettings, hasPrimaryKey: boolean): Writ
   }
   if (mode !== 'merge') return undefined;
   if (mergeCondition !== undefined) {
-    const message = mergeConditionProblem(mergeCondition);
+    const message = conditionProblem(mergeCondition, parseMergeCondition);
     return message === undefined ? undefined : { key: 'MergeCondition', message };
   }
   if (upsertKeys?.length || hasPrimaryKey) return undefined;

@@ -22,7 +22,10 @@ export const FILES_TO_SAVE = 50;
  * The groups of small files that can become one: those of a partition whose row counts have as many digits. A row is
  * thus rewritten a few times for each tenfold growth, however many loads follow. With `all`, size alone decides.
  */
-export function mergeableGroups({ files, partitionBy }: Snapshot, all: boolean): DataFile[][] {
+export function mergeableGroups(
+  { files, partitionBy }: Pick<Snapshot, 'files' | 'partitionBy'>,
+  all: boolean,
+): DataFile[][] {
   const keyOf = (file: DataFile) =>
     JSON.stringify([
       partitionBy.map((name) => file.partitionValues[name] ?? null),

@@ -46,7 +46,7 @@ function table(mode: string, settings: Partial<ObjectSettings> = {}) {
   });
   const deps = {
     ledger,
-    loader: async () => ({ load, inspect, missingFiles: async () => [] }) as never,
+    loader: async () => ({ load, inspect, missingFiles: async () => [], hasHistoryTable: async () => false }) as never,
     probe: async (_, version) => ({ position: 'intact' as const, changes: [], version }),
     deleteFiles: async () => undefined,
     allRuns: async () => [],

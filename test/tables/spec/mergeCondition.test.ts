@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { mergeConditionProblem, parseMergeCondition } from '../../../src/tables/spec/mergeCondition.js';
+import { conditionProblem, parseMergeCondition } from '../../../src/tables/spec/mergeCondition.js';
 
 it.each([
   ['src.id = tgt.id', 1, 0],
@@ -25,4 +25,4 @@ it.each([
   ['src.a = tgt.a OR src.b = tgt.b', 'write <=>'],
   ['src.id > tgt.id', 'must set a column'],
   [`${'('.repeat(40)}src.a = tgt.a${')'.repeat(40)}`, 'nested more than 32'],
-])('refuses %s', (text, message) => expect(mergeConditionProblem(text)).toContain(message));
+])('refuses %s', (text, message) => expect(conditionProblem(text, parseMergeCondition)).toContain(message));
