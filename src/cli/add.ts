@@ -10,6 +10,7 @@ import { Project, type NewObject } from '../samples/project.js';
 import { proposeNames } from '../samples/proposeNames.js';
 import { SeveralTablesError } from '../samples/readSamples.js';
 import { EXIT, printResult, type CommonOptions } from './output.js';
+import { resourcesFor } from './resources.js';
 
 /** A zip file with several tables gives an object for each, or for the one that is named. */
 async function proposeAll(project: Project, samples: readonly LocalSample[], given?: string): Promise<NewObject[]> {
@@ -59,7 +60,7 @@ export async function add(
   [connection = '', ...files]: string[],
   options: CommonOptions & { name?: string },
 ): Promise<number> {
-  const project = new Project(options.config, connection);
+  const project = new Project(options.config, connection, (config) => resourcesFor(config, options));
   const { source } = project;
   const samples = files
     .map((file) => localSample(file, source))

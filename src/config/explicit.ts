@@ -1,4 +1,5 @@
 import { dirname, isAbsolute, posix, relative, sep } from 'node:path';
+import { scriptsOf } from '../core/model/settings.js';
 import type { ExplainedConfig } from './load.js';
 import { MAIN_KEYS } from './mainKeys.js';
 import { OBJECT_KEYS, type ObjectLayer } from './objectKeys.js';
@@ -93,10 +94,9 @@ export function explicitSettings({ config, layers, objects, groups }: ExplainedC
     settings.State = writer.path(config.state.path);
   }
   // The default script folder is also next to the main file.
-  const withDefaultFolder = [...objects, ...groups].find(
-    ({ settings, draft }) => !draft.layer.ScriptFolder && (settings.script ?? settings.postScript),
-  );
-  const folder = (withDefaultFolder?.settings.script ?? withDefaultFolder?.settings.postScript)?.folder;
+  const folder = [...objects, ...groups].flatMap(({ settings, draft }) =>
+    draft.layer.ScriptFolder ? [] : scriptsOf(settings),
+  )[0]?.script.folder;
   const scriptFolder = folder && dirname(folder) !== directory ? { ScriptFolder: writer.path(folder) } : {};
   const parts = {
     Defaults: { ...entry(layers.defaults), ...scriptFolder },

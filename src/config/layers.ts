@@ -17,7 +17,7 @@ export interface Layers {
   objects: Declared[];
 }
 
-const DATA_FILE = /(\.(csv|tsv|psv|txt|dat|json|jsonl|ndjson|xml|parquet|avro|orc|xlsx?|xlsm|zip|gz))+$/i;
+const DATA_FILE = /(\.(csv|tsv|psv|txt|dat|json|jsonl|ndjson|xml|parquet|avro|orc|xlsx?|xlsm|zip|gz|pgp|gpg|asc))+$/i;
 
 export const objectNameFor = (fileName: string): string => fileName.replace(DATA_FILE, '');
 

@@ -74,6 +74,12 @@ export class ObjectDraft {
     return this.diagnostics.parsed(this.at(key), key, parse);
   }
 
+  /** An object's passphrase for its PGP key must not hide its connection's, which may be for the login. */
+  get passphraseSecrets(): string[] {
+    const layers = [this.layer, this.connection?.layer];
+    return [...new Set(layers.flatMap((layer) => layer?.PassphraseSecret?.value ?? []))];
+  }
+
   /** Only if the object itself sets the key: an inherited one is meant for the objects on which it has an effect. */
   warnIfSet(key: Key, condition: string): void {
     if (this.own.layer[key]) this.warn(key, `It has no effect ${condition}.`);

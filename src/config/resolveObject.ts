@@ -11,7 +11,7 @@ import { resolveArchive } from './resolveArchive.js';
 import { resolveChecks } from './resolveChecks.js';
 import { checkPaths, resolveSource } from './resolveSource.js';
 import { resolveSteps } from './resolveSteps.js';
-import { resolveTable } from './resolveTable.js';
+import { resolveDecryption, resolveTable } from './resolveTable.js';
 import { scheduleOf } from './schedules.js';
 import { describeKnown, quote } from './valueTypes.js';
 
@@ -156,6 +156,7 @@ export function resolveObject(own: Declared, project: Project, diagnostics: Diag
   const settings = basicSettings(draft, { connection, name, type, tickMs, bronzeFolder, ...source }, table);
   Object.assign(settings, resolveSteps(draft, settings, project));
   settings.table = resolveTable(draft, settings, memoryMB);
+  settings.decryption = resolveDecryption(draft);
   settings.archive = resolveArchive(draft, settings);
   if (type === 'script') Object.assign(settings, ALL_OUTPUT);
   return { settings, draft };

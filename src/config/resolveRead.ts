@@ -2,6 +2,7 @@ import type { ReadSettings } from '../core/model/tableSettings.js';
 import { Diagnostics } from './diagnostics.js';
 import type { ObjectDraft } from './objectDraft.js';
 import { READ_KEYS } from './readKeys.js';
+import { OFF } from './stepKeys.js';
 
 type ReadKey = keyof typeof READ_KEYS;
 
@@ -18,6 +19,7 @@ export function resolveRead(draft: ObjectDraft): ReadSettings {
   for (const key of Object.keys(READ_KEYS)) validate(draft, key as ReadKey);
   const { values, layer } = draft;
   return {
+    convertScript: values.ConvertScript === OFF ? undefined : values.ConvertScript,
     fileType: values.FileType,
     sheet: values.Sheet,
     memberFilter: values.MemberFilter,

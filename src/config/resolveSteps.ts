@@ -26,9 +26,9 @@ export function realPath(path: string): string {
 /**
  * Problems with the script file itself are reported by `validate` and at run time, so they do not stop other objects.
  */
-function scriptOf(draft: ObjectDraft, key: 'ScriptName' | 'PostBronzeScript', project: Project) {
+function scriptOf(draft: ObjectDraft, key: 'ScriptName' | 'PostBronzeScript' | 'ConvertScript', project: Project) {
   const { [key]: name, ScriptFolder, Python: python, InputParams: params = {}, ScriptTimeout } = draft.values;
-  if (name === undefined || (key === 'PostBronzeScript' && name === OFF)) return undefined;
+  if (name === undefined || (key !== 'ScriptName' && name === OFF)) return undefined;
   const folder = ScriptFolder ?? join(project.folder, SCRIPT_FOLDER);
   const path = resolve(folder, name);
   if (!realPath(path).startsWith(join(realPath(folder), sep))) {
@@ -65,13 +65,16 @@ function itemOf(draft: ObjectDraft, key: keyof typeof ITEM_TYPES, { bronze }: Pr
 function warnAboutLikelyMistakes(
   draft: ObjectDraft,
   isScript: boolean,
-  { preNotebook, postScript }: Partial<ObjectSettings>,
+  { preNotebook, postScript, convertScript }: Partial<ObjectSettings>,
 ): void {
   if (!draft.values.LoadTable && draft.values.RefreshSqlEndpoint !== OFF)
     draft.warnIfSet('RefreshSqlEndpoint', 'without LoadTable: true');
+  if (!draft.values.LoadTable)
+    for (const key of ['ConvertScript', 'DecryptionKeySecret'] as const)
+      draft.warnIfSet(key, 'without LoadTable: true');
   if (!isScript) {
     draft.warnIfSet('ScriptName', 'without ConnectionType: script');
-    if (!postScript) draft.warnIfSet('InputParams', 'without a script');
+    if (!postScript && !convertScript) draft.warnIfSet('InputParams', 'without a script');
     if (!preNotebook)
       draft.warnIfSet('Schedule', 'without a script or a PreBronzeNotebook. For deadlines, use ExpectedBy');
   }
@@ -94,6 +97,7 @@ export function resolveSteps(draft: ObjectDraft, object: ObjectSettings, project
   if (isScript && object.active) draft.require('ScriptName', `Name a Python or JavaScript file in ${SCRIPT_FOLDER}/.`);
   const steps = {
     script: isScript ? scriptOf(draft, 'ScriptName', project) : undefined,
+    convertScript: draft.values.LoadTable ? scriptOf(draft, 'ConvertScript', project) : undefined,
     preNotebook: itemOf(draft, 'PreBronzeNotebook', project),
     ...resolvePostSteps(draft, draft.values.LoadTable, project),
   };

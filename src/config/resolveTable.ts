@@ -1,10 +1,11 @@
+import type { DecryptionSettings } from '../core/model/readTools.js';
 import type { ObjectSettings } from '../core/model/settings.js';
 import type { ReadSettings, TableSettings } from '../core/model/tableSettings.js';
 import { DEFAULT_SCHEMA, historyFolderOf, newTableFolder, type TableName } from '../core/policy/tableFolder.js';
 import { folderOf } from '../core/util/paths.js';
 import { matchesMany } from '../core/util/pattern.js';
 import { DAY_MS } from '../core/util/time.js';
-import { refusalByName } from '../tables/spec/fileNames.js';
+import { ENCRYPTED, isNamedAsEncrypted, refusalByName } from '../tables/spec/fileNames.js';
 import { activeColumns, columnKey, nameInTable, primaryKeyOf, sourceNames } from '../tables/spec/readSettings.js';
 import { legalTableName, modeOf, tableNameProblem, writeProblem } from '../tables/spec/writeSettings.js';
 import { describeLocation } from './diagnostics.js';
@@ -74,8 +75,8 @@ const extensionIn = (pattern: string | undefined): string =>
   pattern?.includes('|') ? '' : (/\.\w+(?=\$$|\\[Zz]$)|\.(gpg|pgp|xlsb|7z)$/i.exec(pattern ?? '')?.[0] ?? '');
 
 /** Refuses an object whose files, going by their names, could never be loaded. */
-function refuseUnreadableNames(draft: ObjectDraft): void {
-  const { SourceTable = '', SourceFilter, MemberFilter, FileType } = draft.values;
+function refuseUnreadableNames(draft: ObjectDraft, { convertScript }: ReadSettings): void {
+  const { SourceTable = '', SourceFilter, MemberFilter, FileType, DecryptionKeySecret } = draft.values;
   const names = [
     SourceFilter
       ? (['SourceFilter', extensionIn(SourceFilter.source)] as const)
@@ -83,7 +84,8 @@ function refuseUnreadableNames(draft: ObjectDraft): void {
     ['MemberFilter', extensionIn(MemberFilter?.source)] as const,
   ];
   for (const [key, name] of names) {
-    const refusal = refusalByName(name, FileType);
+    const lacksKey = isNamedAsEncrypted(name) && !DecryptionKeySecret?.length;
+    const refusal = lacksKey ? ENCRYPTED : convertScript === undefined && refusalByName(name, FileType);
     if (refusal) draft.error(key, `Such a file cannot be loaded into a table. ${refusal}`);
   }
 }
@@ -91,11 +93,11 @@ function refuseUnreadableNames(draft: ObjectDraft): void {
 export function resolveTable(draft: ObjectDraft, object: ObjectSettings, memoryMB: number): TableSettings | undefined {
   const { values, layer } = draft;
   if (!values.LoadTable) return undefined;
-  if (object.active && object.type !== 'script') refuseUnreadableNames(draft);
   const mode = object.mode === 'incremental' ? 'append' : 'overwrite';
   const hasOneName = !layer.SourceFilter && !matchesMany(object.filter);
   const named = nameOf(draft, object);
   const table = tableSettingsOf(draft, { name: named.name, mode });
+  if (object.active && object.type !== 'script') refuseUnreadableNames(draft, table.read);
   if (table.mode === 'merge') {
     table.sequenceBy = values.SequenceBy && inTable(table.read, [values.SequenceBy])?.[0];
     table.deleteWhen = values.DeleteWhen;
@@ -112,6 +114,11 @@ export function resolveTable(draft: ObjectDraft, object: ObjectSettings, memoryM
     memoryMB: values.LoadMemoryMB ?? memoryMB,
     vacuumMs: values.VacuumDays * DAY_MS,
   };
+}
+
+export function resolveDecryption(draft: ObjectDraft): DecryptionSettings | undefined {
+  const { LoadTable, DecryptionKeySecret: keySecrets = [] } = draft.values;
+  return LoadTable && keySecrets.length > 0 ? { keySecrets, passphraseSecrets: draft.passphraseSecrets } : undefined;
 }
 
 function warnAboutLikelyMistakes({ settings: { table, type, mode }, draft }: ResolvedObject): void {

@@ -133,6 +133,11 @@ export const STEP_KEYS = {
     type: scriptName,
     meaning: 'script: the [Python or JavaScript file](scripts.md) in `ScriptFolder` to run.',
   },
+  ConvertScript: {
+    type: scriptNameOrOff,
+    meaning:
+      'A script in `ScriptFolder` that [turns each file into CSV, JSON or Parquet](scripts.md#converting-a-format) for the table.',
+  },
   ScriptFolder: {
     type: types.localPath,
     otherwise: '`ingestion_scripts` beside the main file',

@@ -128,6 +128,14 @@ export const TABLE_KEYS = {
     otherwise: '`append` for one fixed name, and `replace` with a filter',
     meaning: 'Whether an incremental file with a known name is a new delivery, or a correction of the earlier file.',
   },
+  DecryptionKeySecret: {
+    type: types.listOf(types.secretName),
+    meaning: 'The secret that holds the private key for [PGP files](tables.md#encrypted-files), or a list of them.',
+  },
+  PassphraseSecret: {
+    type: types.listOf(types.secretName),
+    meaning: 'The secret that holds the passphrase of a private key.',
+  },
   VacuumDays: {
     type: types.number({ min: 0, max: 36_500, off: true }),
     default: 'off',

@@ -8,7 +8,7 @@ import type { SourceProbe } from '../streams/sources/eventSource.js';
 import { hintFor } from './hints.js';
 import { placeProbe } from './places.js';
 import type { Probe } from './probe.js';
-import { secretProbes } from './secrets.js';
+import { decryptionProbes, secretProbes } from './secrets.js';
 import { sourceProbes } from './sources.js';
 import { stepProbes } from './steps.js';
 import { tableProbes } from './tables.js';
@@ -45,6 +45,7 @@ export function examine(resources: Resources): Promise<Finding[]> {
   const { sources } = new Intake(resources, activeObjects(config));
   const probes = [
     ...secretProbes(resources, sources),
+    ...decryptionProbes(resources),
     ...sourceProbes(resources, activeObjects(config)),
     ...stepProbes(resources, [...activeObjects(config), ...config.groups]),
     ...(config.bronze ? [placeProbe(resources, 'bronze', config.bronze)] : []),

@@ -12,6 +12,7 @@ const SETTINGS: Record<Subject, string> = {
   source: 'StorageAccount (or the connection string), Container and SourceFolder',
   bronze: 'Bronze',
   state: 'State',
+  key: 'DecryptionKeySecret and PassphraseSecret',
   script: 'the script, and its name in ScriptName or PostBronzeScript (and Python, for a .py file)',
   tables: 'Bronze and State',
   notebook: 'Notebook, Workspace and FabricApiUrl',

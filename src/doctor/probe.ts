@@ -1,7 +1,7 @@
 import { requireBronze, type Config } from '../config/load.js';
 import type { AccountAccess, FabricItem, ObjectSettings, Place } from '../core/model/settings.js';
 
-export type Subject = 'secret' | 'source' | 'bronze' | 'state' | 'script' | 'tables' | FabricItem['type'];
+export type Subject = 'secret' | 'source' | 'bronze' | 'state' | 'script' | 'key' | 'tables' | FabricItem['type'];
 
 /** How something is reached, which decides the hint for a refusal. */
 export type AuthMethod = 'folder' | 'identity' | 'secret' | 'onelake';

@@ -19,6 +19,8 @@ function secretsIn(config: Config, sources: readonly EventSource[]): Map<string,
     add((auth as { secret?: string } | undefined)?.secret, scheme);
 
   for (const { access } of activeObjects(config)) addIfNamed(access);
+  for (const { decryption } of activeObjects(config))
+    for (const name of [decryption?.keySecrets ?? [], decryption?.passphraseSecrets ?? []].flat()) add(name);
   for (const place of [config.bronze, config.state]) if (place?.kind === 'blob') addIfNamed(place.access);
   for (const user of [...sources, config.http]) for (const name of user?.secrets ?? []) add(name);
   for (const name of config.http?.operatorSecrets ?? []) add(name);
@@ -44,6 +46,21 @@ export const secretProbes = (resources: Resources, sources: readonly EventSource
     auth: 'identity',
     run: () => trySecret(resources, name, scheme),
   }));
+
+/** One probe for each list of PGP keys, however many objects share it. */
+export function decryptionProbes({ config, secrets }: Resources): Probe[] {
+  const all = activeObjects(config).flatMap(({ decryption }) => decryption ?? []);
+  return [...new Map(all.map((each) => [JSON.stringify(each), each])).values()].map((decryption) => ({
+    subject: 'key',
+    target: decryption.keySecrets.join(', '),
+    auth: 'identity',
+    async run() {
+      const { describeKeyIds, privateKeysOf } = await import('../tables/read/decrypt.js');
+      const keys = await withTimeout(PROBE_TIMEOUT_MS, privateKeysOf({ ...decryption, secrets }));
+      return `unlocked, with the ids ${describeKeyIds(keys.flatMap((key) => key.getKeyIDs()))}`;
+    },
+  }));
+}
 
 /** The errors for the secrets that `next` lacks. A vault that does not answer gives none, nor does what `running` lacks too. */
 export async function newlyMissingSecrets(running: Resources, next: Resources): Promise<unknown[]> {

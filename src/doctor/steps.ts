@@ -1,4 +1,4 @@
-import type { FabricItem, ObjectOrGroup, ScriptSettings } from '../core/model/settings.js';
+import { scriptsOf, type FabricItem, type ObjectOrGroup, type ScriptSettings } from '../core/model/settings.js';
 import { LandfallError } from '../core/util/errors.js';
 import { FabricApi } from '../effects/fabric/api.js';
 import { findItem, itemKey } from '../effects/fabric/names.js';
@@ -27,7 +27,7 @@ async function tryItem(api: FabricApi, item: FabricItem): Promise<string> {
 export function stepProbes({ credential }: Resources, objects: readonly ObjectOrGroup[]): Probe[] {
   const api = new FabricApi(credential, { tries: 2 });
   const probes = new Map<string, Probe>();
-  for (const script of objects.flatMap((object) => [object.script ?? [], object.postScript ?? []].flat())) {
+  for (const { script } of objects.flatMap(scriptsOf)) {
     probes.set(scriptId(script), {
       subject: 'script',
       target: script.name,

@@ -12,6 +12,7 @@ import { UsageError } from '../core/util/errors.js';
 import { shellWord } from '../core/util/text.js';
 import { readRuns } from '../effects/readRuns.js';
 import { trialLoadOf, waitingAmong } from './preview.js';
+import { readToolsOf } from './readTools.js';
 import type { Resources } from './resources.js';
 import { TableFolders } from './tableFolders.js';
 
@@ -49,7 +50,7 @@ export async function diffDelivery(
       state,
       table: { store: bronze, name },
     };
-    const load = await trialLoadOf(object, subject);
+    const load = await trialLoadOf(resources, object, subject);
     const { diff, files } = await diffLoad(load).catch((error: unknown) => {
       if (!(error instanceof LoadError || error instanceof QuarantineError)) throw error;
       throw new LoadError(
@@ -72,7 +73,8 @@ export async function diffDelivery(
   const files = reversible(record, request).flatMap((verdict) => verdict.names);
   const ruled = files.length > 0 ? withAudits(all, reversedAudits(object, all, request)) : all;
   const plan = new UndoPlanner(object, object.table, all, ruled).plan();
-  const table = { ...object.table, name, separate: loadOptionsOf(object).separate };
+  const options = loadOptionsOf(object, readToolsOf(resources, object));
+  const table = { ...options.table, name, separate: options.separate };
   const [first, ...later] = versionsOf(record);
   const diff = plan
     ? await diffRuling(bronze, table, plan, isLoaded)

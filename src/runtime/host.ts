@@ -18,7 +18,7 @@ const SOURCE = ['access', 'address', 'subfolders', 'filter', 'exclude', 'marker'
 const KEYS: Record<Step, readonly (keyof ObjectSettings)[]> = {
   check: [...SOURCE, 'order', 'mode', 'takesLatest', 'startFromMs', 'bronzeFolder', 'script'],
   preStep: ['preNotebook'],
-  load: ['table', 'checks', 'mode', 'order'],
+  load: ['table', 'convertScript', 'decryption', 'checks', 'mode', 'order'],
   handOff: ['sqlEndpoint', 'postNotebook', 'postPipeline', 'postScript'],
   archive: [...SOURCE, 'archive'],
   maintain: ['keepLandedMs', 'table'],

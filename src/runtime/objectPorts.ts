@@ -38,6 +38,7 @@ import { FolderStore } from '../storage/folderStore.js';
 import { MemoryLedger } from '../storage/memoryLedger.js';
 import { makeScratch } from '../storage/scratch.js';
 import type { Step, Steps } from './host.js';
+import { readToolsOf } from './readTools.js';
 import { randomHex, type Resources } from './resources.js';
 import { TableFolders } from './tableFolders.js';
 
@@ -192,7 +193,7 @@ export class PortFactory {
     const { bronze, logger } = this.resources;
     const { tableLoader } = await import('../tables/loader.js');
     const table = object.table && { ...object.table, name: await this.tableFolders.locate(object, object.table) };
-    return tableLoader({ ...object, table }, bronze, logger);
+    return tableLoader({ ...object, table }, bronze, logger, readToolsOf(this.resources, object));
   }
 
   private pullerOf(object: ObjectSettings, source: Reader): LedgerPuller {

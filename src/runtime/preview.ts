@@ -18,6 +18,7 @@ import { joinPath } from '../core/util/paths.js';
 import { shellWord } from '../core/util/text.js';
 import { readRuns } from '../effects/readRuns.js';
 import { FolderStore } from '../storage/folderStore.js';
+import { readToolsOf } from './readTools.js';
 import type { Resources } from './resources.js';
 import { TableFolders } from './tableFolders.js';
 
@@ -35,13 +36,13 @@ interface Subject {
 }
 
 /** The load that the files would get. */
-export async function trialLoadOf(object: ObjectSettings, subject: Subject) {
+export async function trialLoadOf(resources: Resources, object: ObjectSettings, subject: Subject) {
   const { loadOptionsOf } = await import('../tables/loader.js');
   const { from, files, audit = { verdicts: [] }, state = emptyState(), table } = subject;
   const nowMs = Date.now();
   const { run = { id: 'preview', startedMs: nowMs, reason: 'forced', mode: object.mode, manifest: '', files } } =
     subject;
-  const options = loadOptionsOf(object);
+  const options = loadOptionsOf(object, readToolsOf(resources, object));
   return {
     ...options,
     lakehouse: table?.store ?? from,
@@ -53,9 +54,9 @@ export async function trialLoadOf(object: ObjectSettings, subject: Subject) {
   };
 }
 
-async function previewOf(object: ObjectSettings, subject: Subject): Promise<Preview> {
+async function previewOf(resources: Resources, object: ObjectSettings, subject: Subject): Promise<Preview> {
   const { previewFiles } = await import('../tables/preview.js');
-  return previewFiles(await trialLoadOf(object, subject), {
+  return previewFiles(await trialLoadOf(resources, object, subject), {
     hasTable: subject.table !== undefined,
     hasHad: subject.mayLack,
   });
@@ -63,6 +64,7 @@ async function previewOf(object: ObjectSettings, subject: Subject): Promise<Prev
 
 /** `name` is the one that the file would have in the object's folder. It may lack the `optional` columns. */
 export async function previewLocalFile(
+  resources: Resources,
   object: ObjectSettings,
   path: string,
   name: string,
@@ -70,7 +72,7 @@ export async function previewLocalFile(
 ): Promise<ObjectPreview> {
   const file = { name, destination: basename(path), size: null, etag: '', modifiedMs: Date.now() };
   const subject = { from: new FolderStore(dirname(path), true), files: [file], mayLack: among(optional) };
-  return { of: 'file', ...(await previewOf(object, subject)) };
+  return { of: 'file', ...(await previewOf(resources, object, subject)) };
 }
 
 /** The next delivery that the source has, and the ledger has not. */
@@ -127,10 +129,10 @@ export async function previewDelivery(
   });
   if (waiting) {
     const subject = { ...waiting, from, ...(await history()) };
-    return { of: 'waiting', run: waiting.run.id, ...(await previewOf(object, subject)) };
+    return { of: 'waiting', run: waiting.run.id, ...(await previewOf(resources, object, subject)) };
   }
   const arriving = runId === undefined && (await inSource(resources, object, state));
-  if (arriving) return { of: 'source', ...(await previewOf(object, { ...arriving, ...(await history()) })) };
+  if (arriving) return { of: 'source', ...(await previewOf(resources, object, { ...arriving, ...(await history()) })) };
   const last = records.at(-1);
   if (!last)
     throw new UsageError(
@@ -149,5 +151,5 @@ export async function previewDelivery(
     state: known,
     mayLack: hadIn(state.loads.baseline),
   };
-  return { of: 'earlier', run: last.run.id, ...(await previewOf(object, subject)) };
+  return { of: 'earlier', run: last.run.id, ...(await previewOf(resources, object, subject)) };
 }

@@ -1,7 +1,7 @@
 import { Diagnostics } from '../config/diagnostics.js';
 import { explainConfig, type Config } from '../config/load.js';
 import type { ResolvedObject } from '../config/objectDraft.js';
-import type { ObjectOrGroup } from '../core/model/settings.js';
+import { scriptsOf, type ObjectOrGroup } from '../core/model/settings.js';
 import { scriptId, scriptProblem } from '../effects/scripts/inspect.js';
 
 async function checkScripts(
@@ -10,12 +10,7 @@ async function checkScripts(
 ): Promise<void> {
   const problems = new Map<string, string | undefined>();
   for (const { settings, draft } of objects.filter(({ settings }) => settings.active)) {
-    const scripts = [
-      ['ScriptName', settings.script],
-      ['PostBronzeScript', settings.postScript],
-    ] as const;
-    for (const [key, script] of scripts) {
-      if (!script) continue;
+    for (const { key, script } of scriptsOf(settings)) {
       const id = scriptId(script);
       if (!problems.has(id)) problems.set(id, await scriptProblem(script));
       const problem = problems.get(id);

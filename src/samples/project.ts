@@ -11,6 +11,8 @@ import type { ObjectSettings } from '../core/model/settings.js';
 import { UsageError } from '../core/util/errors.js';
 import { listSome } from '../core/util/text.js';
 import { previewLocalFile } from '../runtime/preview.js';
+import { readToolsOf } from '../runtime/readTools.js';
+import type { Resources } from '../runtime/resources.js';
 import { loadOptionsOf } from '../tables/loader.js';
 import type { LocalSample } from './localSample.js';
 import { joined, yamlOf, type Proposal } from './proposal.js';
@@ -26,13 +28,20 @@ export interface NewObject {
 
 /** A sample may lack a column that another has, as an older delivery may. */
 async function verify(
+  resources: Resources,
   object: ObjectSettings,
   samples: readonly LocalSample[],
   columns: readonly Proposal[],
 ): Promise<void> {
   const known = columns.map(({ settings }) => String(settings.SourceColumn));
   for (const { path, name } of samples) {
-    const { wouldLoad, problems } = await previewLocalFile(object, path, name, samples.length > 1 ? known : []);
+    const { wouldLoad, problems } = await previewLocalFile(
+      resources,
+      object,
+      path,
+      name,
+      samples.length > 1 ? known : [],
+    );
     if (!wouldLoad) throw new LoadError(problems.join(' '));
   }
 }
@@ -40,10 +49,10 @@ async function verify(
 /** The configuration to which an object of one connection is added. */
 export class Project {
   private readonly files: string[];
-  private readonly config: Config;
+  private readonly resources: Resources;
   private readonly connection: string;
 
-  constructor(given: string[] | undefined, connection: string) {
+  constructor(given: string[] | undefined, connection: string, resourcesFor: (config: Config) => Resources) {
     this.files = mainPaths(given);
     const { config, layers } = explainConfig(this.files, { bronzeOptional: true });
     const known = [...layers.connections.values()].flatMap(({ layer }) => layer.ConnectionName?.value ?? []);
@@ -54,7 +63,7 @@ export class Project {
       );
     if (config.diagnostics.some(({ key }) => key === 'ReadFolders'))
       throw new UsageError('With ReadFolders: false, a file in Objects/ would not be read. Remove that setting.');
-    [this.config, this.connection] = [config, name];
+    [this.resources, this.connection] = [resourcesFor(config), name];
   }
 
   /** Where the connection's files are. */
@@ -71,15 +80,17 @@ export class Project {
       settings: { ...own, ...more },
       comments: {},
     });
-    const resolve = (settings: Proposal['settings']) =>
-      loadOptionsOf(this.resolve({ ...settings, LoadTable: true })).table.read;
+    const resolve = (settings: Proposal['settings']) => {
+      const object = this.resolve({ ...settings, LoadTable: true });
+      return loadOptionsOf(object, readToolsOf(this.resources, object)).table.read;
+    };
     const proposal = await proposeObject(samples, { ...start, varies: naming.varies }, resolve);
     const yaml = yamlOf(
       proposal,
       `Proposed from ${listSome(samples, (sample) => sample.name)}. Each comment marks a choice to check.`,
     );
     const object = this.resolve(parse(yaml) as object);
-    await verify(object, samples, proposal.columns);
+    await verify(this.resources, object, samples, proposal.columns);
     return { object, path, yaml };
   }
 
@@ -99,7 +110,7 @@ export class Project {
       `${name.replace(/^\./, '_')}.yaml`,
     );
     const id = `${this.connection}/${name}`;
-    const isTaken = this.config.objects.some((object) => object.id.toLowerCase() === id.toLowerCase());
+    const isTaken = this.resources.config.objects.some((object) => object.id.toLowerCase() === id.toLowerCase());
     if (isTaken || existsSync(path))
       throw new UsageError(
         `${isTaken ? `The object ${id}` : relative('', path)} exists already, so nothing was written. Give another name with --name.`,

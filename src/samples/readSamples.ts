@@ -156,6 +156,7 @@ export class SampleReader {
           );
         },
       },
+      await unpack(lakehouse.duck, settings, files),
       async (rows) => ({ ...rows, sql: rows.columns.length > 0 ? await lakehouse.toScratch(rows.sql) : '' }),
     );
     if (counts.read === 0)

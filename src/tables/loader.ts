@@ -2,6 +2,7 @@ import type { LandedFile } from '../core/ledger/facts.js';
 import { LoadError, type LoadRequest, type LoadResult } from '../core/model/loads.js';
 import type { TableLoader } from '../core/model/tableLoader.js';
 import type { FileStore, Logger } from '../core/model/ports.js';
+import type { ReadTools } from '../core/model/readTools.js';
 import type { ObjectSettings } from '../core/model/settings.js';
 import type { LoadSettings, TableSettings } from '../core/model/tableSettings.js';
 import { refuseWithoutGoodRow } from '../core/policy/badRows.js';
@@ -78,16 +79,16 @@ export function loadFiles(request: FilesLoad): Promise<LoadResult> {
 }
 
 /** How the object's deliveries are loaded. */
-export function loadOptionsOf(object: ObjectSettings) {
-  const { table } = object;
-  if (!table) throw new LoadError(`${object.id} loads no table. Set LoadTable: true.`);
+export function loadOptionsOf(object: ObjectSettings, tools?: ReadTools) {
+  if (!object.table) throw new LoadError(`${object.id} loads no table. Set LoadTable: true.`);
+  const table = { ...object.table, read: { ...object.table.read, tools } };
   // A script may give its output file the same name in every run.
   const separate = object.mode === 'incremental' && object.type !== 'script';
   return { table, separate, write: loadSettingsOf(object, { ...table, primaryKey: primaryKeyOf(table.read) }) };
 }
 
-export function tableLoader(object: ObjectSettings, bronze: FileStore, logger: Logger): TableLoader {
-  const { table, separate, write } = loadOptionsOf(object);
+export function tableLoader(object: ObjectSettings, bronze: FileStore, logger: Logger, tools?: ReadTools): TableLoader {
+  const { table, separate, write } = loadOptionsOf(object, tools);
   // A file that was left in place can change. Its next pull would then append the same rows again.
   const isPinned = object.type === 'fabricfiles' && table.mode === 'append' && (!separate || table.appendsSameName);
   const stored =

@@ -16,6 +16,7 @@ import { storedFilesOf, type FoundDelivery, type StoredFiles } from './landedCop
 import { readFiles } from './read/readFiles.js';
 import { FILE_POSITION, type LocalFile, type Rows } from './read/rows.js';
 import type { Leniency } from './read/scanParts.js';
+import { unpack, type Part } from './read/unpack.js';
 import { withSource } from './sourceFiles.js';
 import { cleanColumnName } from './spec/readSettings.js';
 
@@ -46,6 +47,8 @@ export function rowSourceOfFiles(
   const runIds = files[0]?.runId === undefined ? undefined : files.map(({ runId = '' }) => runId);
   let fetched: Promise<LocalFile[]> | undefined;
   const local = () => (fetched ??= fetchFiles(from, files));
+  // A load may read its files several times, and a script must run only once for each.
+  let parts: Part[] | undefined;
   return {
     names,
     runIds,
@@ -53,7 +56,8 @@ export function rowSourceOfFiles(
     async read(target, consume) {
       const typed = target.keepsTypes ? withTableTypes(settings, target.fields) : settings;
       const request = { duck: from.duck, settings: typed, files: await local(), target, deliveredMs, ...leniency };
-      return readFiles(request, (rows) => {
+      parts ??= await unpack(from.duck, settings, request.files);
+      return readFiles(request, parts, (rows) => {
         ({ contents } = rows);
         return consume(withSource(rows, { names, runIds }, Date.now()));
       });
@@ -83,7 +87,7 @@ export function rowSourceOfDeliveries(
     }
   }
   const options = { separate: table.separate, deliveredMs, hasHad: () => true, onBadRows };
-  return rowSourceOfFiles(lakehouse, storedFilesOf(deliveries), read, options);
+  return rowSourceOfFiles(lakehouse, storedFilesOf(deliveries), { ...read, tools: table.read.tools }, options);
 }
 
 /** The table's rows for which `filter` is true. */

@@ -3,7 +3,7 @@ import iconv from 'iconv-lite';
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { Random } from '../simulation/random.js';
-import { COOKBOOK, PYTHON_RECIPE, rowsIn } from '../support/cookbook.js';
+import { COOKBOOK, OWN_RECIPES, rowsIn } from '../support/cookbook.js';
 import { landfall } from '../support/landfall.js';
 import { makeProject } from '../support/project.js';
 import { workbookOf, zipOf } from '../support/workbooks.js';
@@ -129,7 +129,7 @@ const SHAPES: Record<string, [Files | Promise<Files>, object, string[]]> = {
 
 describe('what add writes loads the samples', () => {
   it('of every shape in the cookbook that has files', () =>
-    expect([...Object.keys(SHAPES), PYTHON_RECIPE]).toEqual(Object.keys(COOKBOOK)));
+    expect([...Object.keys(SHAPES), ...OWN_RECIPES]).toEqual(Object.keys(COOKBOOK)));
 
   it.each(Object.keys(SHAPES))('%s', async (heading) => {
     const [files, settings, rows] = SHAPES[heading];

@@ -1,7 +1,8 @@
 import { gzipSync } from 'node:zlib';
 import { expect, it } from 'vitest';
-import { COOKBOOK, PYTHON_RECIPE, rowsIn } from '../support/cookbook.js';
+import { COOKBOOK, FIXED_WIDTH_RECIPE, PYTHON_RECIPE, rowsIn } from '../support/cookbook.js';
 import { landfall, ofType } from '../support/landfall.js';
+import { pgpKey } from '../support/pgp.js';
 import { makeProject } from '../support/project.js';
 import { workbookOf, zipOf } from '../support/workbooks.js';
 
@@ -11,9 +12,12 @@ function cook(heading: string) {
   return {
     project,
     rows: (table: string, select: string) => rowsIn(project, table, select),
-    async deliver(files: Record<string, string | Uint8Array>) {
+    async deliver(files: Record<string, string | Uint8Array>, env = {}) {
       for (const [name, content] of Object.entries(files)) project.write(`inbox/${name}`, content);
-      const { status, stdout, stderr, actions } = await landfall(['pull', '--json'], project);
+      const { status, stdout, stderr, actions } = await landfall(['pull', '--json'], {
+        ...project,
+        env: { ...project.env, ...env },
+      });
       expect(status, stdout + stderr).toBe(0);
       return actions;
     },
@@ -114,10 +118,28 @@ const RECIPES: Record<string, (recipe: ReturnType<typeof cook>) => Promise<void>
     expect(await rows('readings', 'id')).toEqual(['1', '2']);
     expect(project.list('inbox')).toEqual([expect.stringMatching(/^archive\/r1.*\.gz$/)]);
   },
+  async 'An encrypted file'({ deliver, rows }) {
+    const { secret, encrypt } = await pgpKey('open up');
+    const env = { LANDFALL_SECRET_ACME_PGP: secret, LANDFALL_SECRET_ACME_PGP_PASSPHRASE: 'open up' };
+    await deliver({ 'payroll.csv.pgp': await encrypt(csv('1,a')) }, env);
+    expect(await rows('payroll', 'id, v')).toEqual(['1 a']);
+  },
+  async 'Order lines inside orders'({ project, deliver, rows }) {
+    project.write('ingestion_scripts/lines.mjs', COOKBOOK['Order lines inside orders'].js);
+    const orders = [
+      { id: 7, lines: [{ sku: 'a' }, { sku: 'b' }] },
+      { id: 8, lines: [] },
+    ];
+    await deliver({ 'orders_1.json': JSON.stringify(orders) });
+    expect(await rows('order_lines', 'order_id, sku, _source_file')).toEqual([
+      '7 a orders_1.json',
+      '7 b orders_1.json',
+    ]);
+  },
 };
 
 it('runs every configuration in the cookbook', () =>
-  expect([...Object.keys(RECIPES), PYTHON_RECIPE]).toEqual(Object.keys(COOKBOOK)));
+  expect([...Object.keys(RECIPES), FIXED_WIDTH_RECIPE, PYTHON_RECIPE].sort()).toEqual(Object.keys(COOKBOOK).sort()));
 
 it.each(Object.keys(RECIPES))('%s', async (heading) => {
   const recipe = cook(heading);

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { expect, it, onTestFinished } from 'vitest';
-import { COOKBOOK, PYTHON_RECIPE, rowsIn } from '../support/cookbook.js';
+import { COOKBOOK, FIXED_WIDTH_RECIPE, PYTHON_RECIPE, rowsIn } from '../support/cookbook.js';
 import { landfall } from '../support/landfall.js';
 import { makeProject } from '../support/project.js';
 
@@ -24,4 +24,17 @@ it(PYTHON_RECIPE, async () => {
     expect(status, stdout + stderr).toBe(0);
   }
   expect(await rowsIn(project, 'tickets', 'id')).toEqual(['1', '2', '3']);
+});
+
+it(FIXED_WIDTH_RECIPE, async () => {
+  const { yaml, python } = COOKBOOK[FIXED_WIDTH_RECIPE];
+  const project = makeProject(yaml, { 'ingestion_scripts/balances.py': python });
+  const lines = [`000017${'Müller, Jo'.padEnd(20)}000012550`, `000018${'Ek'.padEnd(20)}-00000005`, ''];
+  project.write('inbox/balances.txt', Buffer.from(lines.join('\r\n'), 'latin1'));
+  const { status, stdout, stderr } = await landfall(['pull'], project);
+  expect(status, stdout + stderr).toBe(0);
+  expect(await rowsIn(project, 'balances', 'account, name, cents, _source_file')).toEqual([
+    '000017 Müller, Jo 12550 balances.txt',
+    '000018 Ek -5 balances.txt',
+  ]);
 });

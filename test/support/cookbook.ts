@@ -17,6 +17,9 @@ export const COOKBOOK = Object.fromEntries(
 );
 
 export const PYTHON_RECIPE = 'An API and a Python script';
+export const FIXED_WIDTH_RECIPE = 'A fixed-width file';
+/** Those that `landfall add` cannot propose, because they need a key or a script. */
+export const OWN_RECIPES = ['An encrypted file', FIXED_WIDTH_RECIPE, 'Order lines inside orders', PYTHON_RECIPE];
 
 /** The rows of a table in the project's `lake`, each with its cells joined by spaces. */
 export const rowsIn = async (project: Project, table: string, select: string) =>

@@ -2,6 +2,7 @@ import type { Schedule } from '../calendar/schedule.js';
 import type { NamePattern } from '../util/pattern.js';
 import { compareText } from '../util/text.js';
 import type { CheckSettings } from './checkSettings.js';
+import type { DecryptionSettings } from './readTools.js';
 import type { TableSettings } from './tableSettings.js';
 
 export const SEVERITIES = ['none', 'info', 'warning', 'critical'] as const;
@@ -127,6 +128,8 @@ export interface ObjectSettings extends CommonSettings {
   renamedFrom?: Pick<ObjectSettings, 'id' | 'connection' | 'name' | 'bronzeFolder'>;
   /** Set with `LoadTable`. */
   table?: TableSettings;
+  convertScript?: ScriptSettings;
+  decryption?: DecryptionSettings;
   /** Set with `MoveFilesToArchive`. */
   archive?: ArchiveSettings;
   /** Whether it, or another object in its folder, archives. Whichever is the last to pull a file moves it. */
@@ -144,6 +147,7 @@ export interface GroupSettings extends CommonSettings {
   /** A group has none of these, so code that serves both need not ask which it has. */
   table?: never;
   script?: never;
+  convertScript?: never;
   preNotebook?: never;
   renamedFrom?: never;
 }
@@ -242,6 +246,16 @@ export interface ScriptSettings {
   params: Record<string, unknown>;
   timeoutMs: number;
 }
+
+/** Each script of an object or a group, with the key that names it. */
+export const scriptsOf = ({ script, convertScript, postScript }: ObjectOrGroup) =>
+  (
+    [
+      ['ScriptName', script],
+      ['ConvertScript', convertScript],
+      ['PostBronzeScript', postScript],
+    ] as const
+  ).flatMap(([key, each]) => (each ? { key, script: each } : []));
 
 export const byObjectName = (a: ObjectOrGroup, b: ObjectOrGroup): number =>
   compareText(a.name, b.name) || compareText(a.connection, b.connection);

@@ -1,5 +1,6 @@
 import type { NamePattern } from '../util/pattern.js';
 import type { BadRowLimit } from './badRows.js';
+import type { ReadTools } from './readTools.js';
 
 export type TableMode = 'overwrite' | 'append' | 'merge' | 'snapshot';
 
@@ -98,6 +99,10 @@ export interface ColumnSettings {
 
 /** How a landed file becomes rows. The ledger stores these too. */
 export interface ReadSettings {
+  /** Set for a load, and not stored: an old delivery is read with today's keys. */
+  tools?: ReadTools;
+  /** The name of the script whose output is read in place of the file. */
+  convertScript?: string;
   /** Unset: by each file's extension. */
   fileType?: FileFormat;
   /** A name, a position or a pattern. Unset: the first visible sheet of a workbook. */

@@ -33,7 +33,7 @@ export function loadSettingsOf({ mode, type }: ObjectSettings, table: TableSetti
 /** As JSON, which has no regular expressions. */
 export const storedSettings = (settings: ReadSettings): unknown =>
   JSON.parse(
-    JSON.stringify(settings, (_, value: unknown) =>
+    JSON.stringify({ ...settings, tools: undefined }, (_, value: unknown) =>
       value instanceof RegExp ? { $regex: value.source, flags: value.flags } : value,
     ),
   );

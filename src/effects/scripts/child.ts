@@ -69,7 +69,7 @@ async function execute({ path, params, step }: Start): Promise<ScriptOutcome> {
   if (!run) return failed('script_invalid', JAVASCRIPT_WORDING.noRun);
 
   const shared = { params, logger, secret };
-  if (step.kind === 'post') {
+  if (step.kind !== 'ingestion') {
     await run({ ...step.input, ...shared });
     return { type: 'done' };
   }

@@ -35,7 +35,7 @@ export async function receiveStart(): Promise<Start> {
 }
 
 export function outcomeOf(returned: Returned, step: Step, wording: Wording): ScriptOutcome {
-  if (step.kind === 'post') return { type: 'done' };
+  if (step.kind !== 'ingestion') return { type: 'done' };
   const outcome = checkResult(returned, step.input, wording);
   if (outcome.type === 'failed' || !('fields' in returned)) return outcome;
   // A misspelt `offset` would otherwise go unnoticed, while every run fetches everything again.

@@ -9,7 +9,8 @@ export interface IngestionInput {
   outputDir: string;
 }
 
-export type Step = { kind: 'ingestion'; input: IngestionInput } | { kind: 'post'; input: object };
+/** Only an ingestion has a result. */
+export type Step = { kind: 'ingestion'; input: IngestionInput } | { kind: 'post' | 'convert'; input: object };
 
 export interface Start {
   type: 'start';

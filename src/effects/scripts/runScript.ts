@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import pLimit from 'p-limit';
 import type { ScriptResult } from '../../core/ledger/facts.js';
+import type { ConvertInput } from '../../core/model/readTools.js';
 import type { ScriptSettings } from '../../core/model/settings.js';
 import { LandfallError } from '../../core/util/errors.js';
 import { fileProblem, scriptProblem } from './inspect.js';
@@ -10,7 +11,11 @@ import { INTERRUPTED, ScriptProcess, type ScriptProcessDeps } from './scriptProc
 export const MAX_CONCURRENT_SCRIPTS = 8;
 
 /** Separate limits, so that long ingestions do not delay hand-offs. */
-const LIMITS = { ingestion: pLimit(MAX_CONCURRENT_SCRIPTS), post: pLimit(MAX_CONCURRENT_SCRIPTS) };
+const LIMITS = {
+  ingestion: pLimit(MAX_CONCURRENT_SCRIPTS),
+  post: pLimit(MAX_CONCURRENT_SCRIPTS),
+  convert: pLimit(MAX_CONCURRENT_SCRIPTS),
+};
 
 /** The timeout starts when the script leaves the queue. An abort ends the wait in the queue immediately. */
 function runQueued(script: ScriptSettings, step: Step, deps: ScriptProcessDeps): Promise<ScriptOutcome> {
@@ -51,4 +56,13 @@ export const runIngestion = (
 /** Runs a `PostBronzeScript`. Its return value is ignored. */
 export async function runPostScript(script: ScriptSettings, input: object, deps: ScriptProcessDeps): Promise<void> {
   await runScript(script, { kind: 'post', input }, deps);
+}
+
+/** Runs a `ConvertScript`. Its return value is ignored. The caller creates `outputDir`. */
+export async function runConvertScript(
+  script: ScriptSettings,
+  input: ConvertInput,
+  deps: ScriptProcessDeps,
+): Promise<void> {
+  await runScript(script, { kind: 'convert', input }, deps);
 }

@@ -1,5 +1,6 @@
 import type { ReadSettings } from '../../core/model/tableSettings.js';
 import { quoteValue } from '../../core/util/text.js';
+import { innerName } from '../spec/fileNames.js';
 import type { CsvRecord, Dialect } from './csvRecords.js';
 import { firstRows, type Sample } from './csvSample.js';
 import { isValue, widthOf } from './grid/cells.js';
@@ -11,7 +12,7 @@ const DELIMITERS = [...PLAIN_DELIMITERS, '~', '^', '\x01'];
 const HINT = 'If the file is being read correctly, list its Columns.';
 
 export function delimiterByName(name: string): string {
-  return /\.tsv(\.gz)?$/i.test(name) ? '\t' : /\.psv(\.gz)?$/i.test(name) ? '|' : ',';
+  return /\.tsv$/i.test(innerName(name)) ? '\t' : /\.psv$/i.test(innerName(name)) ? '|' : ',';
 }
 
 /** The number of cells that more than half of the rows have, or 0. */

@@ -11,7 +11,7 @@ import type { LocalFile } from './rows.js';
 const CHUNK_BYTES = 64 * 1024;
 /** Larger, because each read waits for another thread. */
 const READ_BYTES = 4 * CHUNK_BYTES;
-const SIGNATURE_BYTES = 16;
+const SIGNATURE_BYTES = 24;
 
 /**
  * Yields the file's bytes, decompressed if it is marked as gzipped. Gzip does not state its size, so the limit on

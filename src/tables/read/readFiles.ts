@@ -12,7 +12,7 @@ import { Relation, STOPS, type Allowances } from './relation.js';
 import { RESCUED, type LocalFile, type ReadCounts, type Rows } from './rows.js';
 import { scanParts, type ReadRequest } from './scanParts.js';
 import { surveyColumns } from './survey.js';
-import { unpack, type Part } from './unpack.js';
+import type { Part } from './unpack.js';
 
 function unsettledError(parts: readonly Part[], found: FoundValue & { where: string }): LoadError {
   const { cause, suggestions } = describeUnsettledPoint(found);
@@ -38,15 +38,15 @@ function contentsOf({ sheets }: ReadContext, parts: readonly Part[]): LocalFile[
 }
 
 /**
- * Reads the files as one relation. `consume` must scan all of `rows.sql` exactly once, with no filter, because rows are
+ * Reads the unpacked files as one relation. `consume` must scan all of `rows.sql` exactly once, with no filter, because rows are
  * counted during that scan. It may be called again after it fails, and must then start from the beginning.
  */
 export async function readFiles<T>(
   request: ReadRequest,
+  parts: readonly Part[],
   consume: (rows: Rows) => Promise<T>,
 ): Promise<{ result: T; counts: ReadCounts }> {
   const { duck, settings, files, target } = request;
-  const parts = await unpack(duck, settings, files);
   const hasRescued = target.fields.some(({ name }) => columnKey(name) === RESCUED);
   const allowances: Allowances = { hasPlaces: target.needsPlaces };
   let { context, typed, parquet, shapes } = await scanParts(request, parts, !target.needsPlaces);

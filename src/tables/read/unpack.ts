@@ -7,12 +7,14 @@ import type { Duck } from '../duck.js';
 import {
   ENCRYPTED,
   formatByName,
+  isNamedAsEncrypted,
   isNamedAsLines,
   OLD_WORKBOOK,
   OTHER_WORKBOOK,
   plainFormat,
   refusalByName,
 } from '../spec/fileNames.js';
+import { convertFile } from './convertFile.js';
 import { Expansion } from './expansion.js';
 import { bytesOf, firstBytes, refuseGzipBomb } from './fileBytes.js';
 import { fileError, suggesting, withColumns } from './messages.js';
@@ -20,7 +22,7 @@ import { ownName, type LocalFile, type NumberedFile } from './rows.js';
 import { MAX_MEMBERS, TOO_MANY_MEMBERS, withZip, type ZipMember } from './zipArchive.js';
 import { noMemberError, selectMembers } from './zipMembers.js';
 
-/** What one reader reads: a landed file, or a member of one. */
+/** What one reader reads: a landed file, a member of one, or a file that its `ConvertScript` wrote. */
 export interface Part extends NumberedFile {
   format: Exclude<FileFormat, 'zip'>;
   /** The position of the landed file. */
@@ -32,6 +34,13 @@ export interface Part extends NumberedFile {
 
 type Found = Omit<Part, 'position' | 'landed' | 'landedBytes'>;
 
+/** How a file was reached from the landed one. */
+interface Way {
+  depth: number;
+  isDecrypted?: boolean;
+  isConverted?: boolean;
+}
+
 const MAX_DEPTH = 4;
 
 const GZIP = '\x1f\x8b';
@@ -40,10 +49,17 @@ const ZIP = ['PK\x03\x04', 'PK\x05\x06'];
 const COMPOUND_FILE = '\xd0\xcf\x11\xe0';
 const BINARY = [GZIP, ...ZIP, COMPOUND_FILE, 'PAR1\x15'];
 
+const PGP_ARMOR = /^(\xef\xbb\xbf)?\s*-----BEGIN PGP M/;
+/** The header and the version of the packet that has the session key, or a marker packet. */
+// eslint-disable-next-line no-control-regex
+const PGP_PACKET = /^(\x84.|\x85..|\xc1..?)[\x03\x06]|^[\x8c\xc3].[\x04-\x06]|^[\xa8\xca]\x03PGP/s;
+
+const isPgp = (start: string) => PGP_ARMOR.test(start) || PGP_PACKET.test(start);
+
 const startsWithAny = (start: string, signatures: readonly string[]) =>
   signatures.some((each) => start.startsWith(each));
 
-/** Unpacks one landed file into the scratch folder. First bytes show gzip, zip and workbooks, whatever the name says. */
+/** Unpacks one landed file into the scratch folder. First bytes show gzip, PGP, zip and workbooks, whatever the name says. */
 class Unpacker {
   private readonly memberNames: string[] = [];
 
@@ -55,34 +71,70 @@ class Unpacker {
   ) {}
 
   async all(): Promise<Found[]> {
-    const found = await this.partsOf(this.landed, 0);
+    const found = await this.partsOf(this.landed, { depth: 0 });
     if (found.length === 0) throw noMemberError(this.landed, this.memberNames, this.settings);
     return found;
   }
 
-  private async partsOf(file: LocalFile, depth: number): Promise<Found[]> {
-    const start = await firstBytes(file);
-    if (depth > MAX_DEPTH) throw fileError(file, undefined, `It is packed more than ${MAX_DEPTH} levels deep.`);
-    if (startsWithAny(start, ZIP)) return withZip(file, (members) => this.partsOfZip(file, members, depth));
-    if (!start.startsWith(GZIP)) return [this.partOf(file, start)];
-    const gzipped = { ...file, isGzipped: true };
-    await refuseGzipBomb(gzipped, this.duck.signal);
-    const inner = await firstBytes(gzipped);
-    // Text is decompressed while it is read, unless it counts towards the limit of a zip file.
-    if (depth === 0 && !startsWithAny(inner, BINARY)) return [this.partOf(gzipped, inner)];
-    const path = await this.toScratch(bytesOf(gzipped), (bytes) => this.expansion.add(bytes));
-    return this.partsOf({ ...file, path }, depth + 1);
+  private async partsOf(file: LocalFile, way: Way): Promise<Found[]> {
+    const { convertScript, memberFilter } = this.settings;
+    const [start, inner] = [await firstBytes(file), { ...way, depth: way.depth + 1 }];
+    const script = way.isConverted ? undefined : convertScript;
+    const written = async (chunks: AsyncIterable<Uint8Array>) => ({
+      ...file,
+      path: await this.toScratch(chunks, (bytes) => this.expansion.add(bytes)),
+    });
+    if (way.depth > MAX_DEPTH) throw fileError(file, undefined, `It is packed more than ${MAX_DEPTH} levels deep.`);
+    if (isPgp(start))
+      return this.partsOf(await written(await this.decrypted(file, start)), { ...inner, isDecrypted: true });
+    if (start.startsWith(GZIP)) {
+      const gzipped = { ...file, isGzipped: true };
+      await refuseGzipBomb(gzipped, this.duck.signal);
+      const text = await firstBytes(gzipped);
+      // Text is decompressed while it is read, unless it counts towards the limit of another file, or a script reads it.
+      const isStreamed = way.depth === 0 && script === undefined && !startsWithAny(text, BINARY) && !isPgp(text);
+      return isStreamed ? [this.partOf(gzipped, text)] : this.partsOf(await written(bytesOf(gzipped)), inner);
+    }
+    if ((isNamedAsEncrypted(ownName(file)) && !way.isDecrypted && start !== '') || start.startsWith('-----BEGIN PGP S'))
+      throw fileError(
+        file,
+        undefined,
+        'It is not an encrypted PGP message. Ask the supplier to encrypt it with your public key.',
+      );
+    // Many formats are zip files, so a script gets one whole, unless members are selected.
+    if (startsWithAny(start, ZIP) && (script === undefined || (memberFilter && file.member === undefined)))
+      return withZip(file, (members) => this.partsOfZip(file, members, inner));
+    return script === undefined ? [this.partOf(file, start, way)] : this.converted(file, script, way);
   }
 
-  private partOf(file: LocalFile, start: string): Found {
-    const [name, format] = [ownName(file), this.formatOf(file, start)];
-    const named = this.settings.fileType ?? formatByName(name);
+  private async decrypted(file: LocalFile, start: string): Promise<AsyncIterable<Uint8Array>> {
+    const decryption = this.settings.tools?.decryption;
+    if (!decryption) throw fileError(file, undefined, ENCRYPTED);
+    return (await import('./decrypt.js')).decrypted(file, PGP_ARMOR.test(start), decryption);
+  }
+
+  private async converted(file: LocalFile, script: string, way: Way): Promise<Found[]> {
+    const { tools } = this.settings;
+    if (!tools) throw fileError(file, undefined, 'ConvertScript runs only in the loads of an object.');
+    const found: Found[] = [];
+    for (const { size, ...output } of await convertFile(this.duck, file, script, tools)) {
+      this.expansion.add(size);
+      found.push(...(await this.partsOf(output, { ...way, isConverted: true })));
+    }
+    return found;
+  }
+
+  private partOf(file: LocalFile, start: string, way?: Way): Found {
+    const name = ownName(file);
+    // FileType may describe the landed file, and a script's output has a name of its own.
+    const fileType = (way?.isConverted ? formatByName(name) : undefined) ?? this.settings.fileType;
+    const [format, named] = [this.formatOf(file, start, fileType), fileType ?? formatByName(name)];
     const isBlank = /^(\xef\xbb\xbf)?\s{0,12}$/.test(start) && named !== 'csv' && !isNamedAsLines(name);
     return { ...file, format, ...(isBlank && { blankFormat: named?.toUpperCase().replace('PARQUET', 'Parquet') }) };
   }
 
-  private formatOf(file: LocalFile, start: string): Found['format'] {
-    const [name, { fileType }] = [ownName(file), this.settings];
+  private formatOf(file: LocalFile, start: string, fileType?: FileFormat): Found['format'] {
+    const name = ownName(file);
     const refuse = (cause: string) => fileError(file, undefined, cause);
     const named = formatByName(name);
     if (start.startsWith(COMPOUND_FILE))
@@ -91,7 +143,7 @@ class Unpacker {
           ? OLD_WORKBOOK
           : 'It is an encrypted workbook, or one in the old .xls format. Ask the supplier for .xlsx without a password.',
       );
-    const refusal = start.startsWith('-----BEGIN PGP M') ? ENCRYPTED : refusalByName(name, fileType);
+    const refusal = refusalByName(name, fileType);
     if (refusal) throw refuse(refusal);
     const format = fileType === 'zip' && file.member !== undefined ? named : (fileType ?? named);
     // Read as CSV, a file of another type is refused with the name of that.
@@ -106,7 +158,7 @@ class Unpacker {
     throw withColumns(refuse(cause), []);
   }
 
-  private async partsOfZip(file: LocalFile, members: readonly ZipMember[], depth: number): Promise<Found[]> {
+  private async partsOfZip(file: LocalFile, members: readonly ZipMember[], way: Way): Promise<Found[]> {
     const has = (pattern: RegExp) => members.some(({ name }) => pattern.test(name));
     if (has(/^xl\/workbook\.bin$/i) || (has(/^mimetype$/) && has(/^content\.xml$/)))
       throw fileError(file, undefined, OTHER_WORKBOOK);
@@ -130,12 +182,12 @@ class Unpacker {
           'The zip file has two members of this name, so it is unclear which is meant.',
         );
       const path = await this.toScratch(member.read(packed));
-      for (const part of await this.partsOf({ ...packed, path }, depth + 1)) found.push(part);
+      for (const part of await this.partsOf({ ...packed, path }, way)) found.push(part);
     }
     return found;
   }
 
-  private async toScratch(chunks: AsyncIterable<Buffer>, onBytes?: (bytes: number) => void): Promise<string> {
+  private async toScratch(chunks: AsyncIterable<Uint8Array>, onBytes?: (bytes: number) => void): Promise<string> {
     const { scratch, signal } = this.duck;
     async function* watched() {
       for await (const chunk of chunks) {

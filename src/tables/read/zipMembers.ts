@@ -6,7 +6,7 @@ import { quoteCell } from '../../core/util/cells.js';
 import { baseName } from '../../core/util/paths.js';
 import { escapeLiteral } from '../../core/util/pattern.js';
 import { compareText, listSome, quoteValue } from '../../core/util/text.js';
-import { formatByName, refusalByName } from '../spec/fileNames.js';
+import { formatByName, isNamedAsEncrypted, refusalByName } from '../spec/fileNames.js';
 import { fileError, suggesting } from './messages.js';
 import type { LocalFile } from './rows.js';
 
@@ -30,7 +30,9 @@ function dataMembers<T extends Named>(members: readonly T[], { fileType }: ReadS
   // A member that cannot be read is selected too, so that it fails the load and is not left out in silence.
   const byName = others.filter(({ name }) => {
     const format = formatByName(name);
-    return format ? [wanted ?? format, 'zip'].includes(format) : refusalByName(name, undefined) !== undefined;
+    return format
+      ? [wanted ?? format, 'zip'].includes(format)
+      : isNamedAsEncrypted(name) || refusalByName(name, undefined) !== undefined;
   });
   if (byName.length === 0) return wanted ? others : [];
   // So is one that seems to go on from them, such as `orders3` or `orders.csv.001`.

@@ -5,6 +5,7 @@ import { afterAll, expect } from 'vitest';
 import { LoadError } from '../../../src/core/model/loads.js';
 import type { ReadSettings } from '../../../src/core/model/tableSettings.js';
 import { openDuck, quoteName, quoteText } from '../../../src/tables/duck.js';
+import { unpack } from '../../../src/tables/read/unpack.js';
 import { readFiles } from '../../../src/tables/read/readFiles.js';
 import type { ReadTarget } from '../../../src/tables/read/rows.js';
 import { parseColumnType } from '../../../src/tables/spec/columnTypes.js';
@@ -47,7 +48,7 @@ export async function read(files: Files, settings: Partial<ReadSettings> = {}, t
     target: { fields: [], keys: [], ...target },
     deliveredMs: Date.parse('2026-03-02T06:00Z'),
   };
-  const { result, counts } = await readFiles(request, async (rows) => {
+  const { result, counts } = await readFiles(request, await unpack(duck, request.settings, local), async (rows) => {
     scans++;
     await duck.run(`CREATE OR REPLACE TABLE loaded AS ${rows.sql}`);
     return rows;

@@ -121,10 +121,11 @@ def describe_result(result):
 def make_task():
     fields = {re.sub("[A-Z]", r"_\g<0>", key).lower(): value for key, value in start["step"]["input"].items()}
     task = types.SimpleNamespace(**fields, input_params=start["params"], logger=logger, secret=secret)
-    task.run_date = datetime.date.fromisoformat(task.run_date)
+    for name, convert in [("run_date", datetime.date.fromisoformat), ("input_path", pathlib.Path), ("output_dir", pathlib.Path)]:
+        if name in fields:
+            setattr(task, name, convert(fields[name]))
     if start["step"]["kind"] == "ingestion":
         task.offset = None if task.backfill else offset_value(fields.get("offset"))
-        task.output_dir = pathlib.Path(task.output_dir)
     return task
 
 
