@@ -10,7 +10,7 @@ import { largeBlob, largeBlobToFolder, smallBlobs, smallBlobsToFolder } from './
 import { growingFolder } from './lines/growingFolder.js';
 import { idleTick } from './lines/idleTick.js';
 import { intake } from './lines/intake.js';
-import { jsonLines } from './lines/jsonLines.js';
+import { LOAD_LINES } from './lines/loads.js';
 import { manyNames } from './lines/manyNames.js';
 import { manyObjects } from './lines/manyObjects.js';
 import { merges } from './lines/merges.js';
@@ -24,14 +24,13 @@ import { status } from './lines/status.js';
 import { table } from './lines/table.js';
 import { partitions, wideRows } from './lines/tableShapes.js';
 import { values } from './lines/values.js';
-import { workbook } from './lines/workbook.js';
 
 const DEFAULT_LINES: Record<string, Line> = {
   'small-blobs': smallBlobs,
   'large-blob': largeBlob,
   'small-blobs-to-folder': smallBlobsToFolder,
   'large-blob-to-folder': largeBlobToFolder,
-  'json-lines': jsonLines,
+  ...LOAD_LINES,
   table,
   appends,
   partitions,
@@ -54,7 +53,6 @@ const LONG_LINES: Record<string, Line> = {
   'idle-requests': idleRequests,
   merges,
   changes,
-  workbook,
   alerts,
   values,
   soak,
