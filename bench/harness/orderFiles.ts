@@ -17,7 +17,10 @@ const TYPES = {
   paid: 'boolean',
   remark: 'string',
 };
-export const ORDER_COLUMNS = Object.entries(TYPES).map(([SourceColumn, SourceDataType]) => ({ SourceColumn, SourceDataType }));
+export const ORDER_COLUMNS = Object.entries(TYPES).map(([SourceColumn, SourceDataType]) => ({
+  SourceColumn,
+  SourceDataType,
+}));
 
 function orderOf(id: number, version = 0) {
   const mixed = Math.imul(id + version * 7919, 0x9e3779b1) >>> 0;
@@ -47,14 +50,24 @@ type Write = (path: string, orders: Orders) => void | Promise<void>;
 const text =
   (start: string, lineOf: (order: ReturnType<typeof orderOf>, isLast: boolean) => string, end = ''): Write =>
   (path, { rows, version, step = 1 }) => {
-    writeLines(path, start, (row) => lineOf(orderOf(row * step, version), row === rows), (written) => written >= rows);
+    writeLines(
+      path,
+      start,
+      (row) => lineOf(orderOf(row * step, version), row === rows),
+      (written) => written >= rows,
+    );
     appendFileSync(path, end);
   };
 
 const delimited = (delimiter: string, decimal: string, end?: string) =>
   text(
     `${Object.keys(TYPES).join(delimiter)}\n`,
-    (order) => Object.values({ ...order, amount: order.amount.toFixed(2).replace('.', decimal), remark: `"${order.remark}"` }).join(delimiter),
+    (order) =>
+      Object.values({
+        ...order,
+        amount: order.amount.toFixed(2).replace('.', decimal),
+        remark: `"${order.remark}"`,
+      }).join(delimiter),
     end,
   );
 const csv = delimited(',', '.');
@@ -66,12 +79,16 @@ const changed =
     writeFileSync(path, await change(readFileSync(path)));
   };
 
-const listed = (start: string, end: string) => text(start, (order, isLast) => JSON.stringify(order) + (isLast ? '' : ','), end);
+const listed = (start: string, end: string) =>
+  text(start, (order, isLast) => JSON.stringify(order) + (isLast ? '' : ','), end);
 const onOneLine = (bytes: Buffer) => Buffer.from(bytes.toString().replaceAll('\n', ''));
 
 const xml = text(
   '<?xml version="1.0" encoding="UTF-8"?>\n<orders>\n',
-  (order) => `  <order>${Object.entries(order).map(([name, value]) => `<${name}>${value}</${name}>`).join('')}</order>`,
+  (order) =>
+    `  <order>${Object.entries(order)
+      .map(([name, value]) => `<${name}>${value}</${name}>`)
+      .join('')}</order>`,
   '</orders>\n',
 );
 
@@ -79,7 +96,10 @@ const sheet: Write = async (path, { rows, version }) => {
   const dayOf = (time: string) => Date.parse(`${time}Z`) / 86_400_000 + 25_569;
   const cells = Array.from({ length: rows }, (_, n) => {
     const order = orderOf(n + 1, version);
-    const [ordered, shipped] = [{ value: dayOf(order.ordered), format: 14 }, { value: dayOf(order.shipped), format: 22 }];
+    const [ordered, shipped] = [
+      { value: dayOf(order.ordered), format: 14 },
+      { value: dayOf(order.shipped), format: 22 },
+    ];
     return Object.values({ ...order, ordered, shipped });
   });
   writeFileSync(path, await workbookOf([{ rows: [Object.keys(TYPES), ...cells] }]));
@@ -88,7 +108,10 @@ const sheet: Write = async (path, { rows, version }) => {
 /** Runs the baseline in `cwd`, where it leaves `polars.parquet`. */
 export async function polars(cwd: string, ...args: string[]) {
   const output = join(cwd, 'polars.txt');
-  const { seconds } = await timed('polars-python', [inRepository('bench/baselines/toParquet.py'), ...args], { cwd, output });
+  const { seconds } = await timed('python3', [inRepository('bench/baselines/toParquet.py'), ...args], {
+    cwd,
+    output,
+  });
   return { seconds, rows: Number(readFileSync(output, 'utf8')) };
 }
 
@@ -108,7 +131,12 @@ export interface OrderFormat {
 
 export const ORDER_FORMATS = {
   csv: { name: 'orders.csv', write: csv, reader: 'csv' },
-  trailer: { name: 'orders.csv', write: delimited(',', '.', 'END OF FILE\n'), reader: 'trailer', settings: { SkipLastRows: 1 } },
+  trailer: {
+    name: 'orders.csv',
+    write: delimited(',', '.', 'END OF FILE\n'),
+    reader: 'trailer',
+    settings: { SkipLastRows: 1 },
+  },
   european: {
     name: 'orders.csv',
     write: changed(delimited(';', ','), (bytes) => Buffer.from(bytes.toString(), 'latin1')),

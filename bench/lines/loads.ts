@@ -55,7 +55,13 @@ async function warmRun(trial: Trial, objects: object[]) {
 
 type Timed = { seconds: number; peakMb: number }[];
 
-function figuresOf(what: string, atMost: number, ours: Timed, warm: { seconds: number }[], theirs: Awaited<ReturnType<typeof polars>>[]): Figure[] {
+function figuresOf(
+  what: string,
+  atMost: number,
+  ours: Timed,
+  warm: { seconds: number }[],
+  theirs: Awaited<ReturnType<typeof polars>>[],
+): Figure[] {
   return [
     { what: `pull of ${what}, against Polars`, ...ratioOf('seconds', ours, theirs), atMost },
     { what: 'its load in a warm run, against the same', ...ratioOf('seconds', warm, theirs) },
@@ -72,7 +78,10 @@ const load =
     await write(path, { rows });
     // Each load has a table of its own. The first warms the process.
     const names = Array.from({ length: trial.pairs + 1 }, (_, n) => `t${n}_${name}`);
-    const deliver = await warmRun(trial, names.map((SourceTable) => ({ SourceTable, ...settings })));
+    const deliver = await warmRun(
+      trial,
+      names.map((SourceTable) => ({ SourceTable, ...settings })),
+    );
     const warmLoad = () => deliver(path, names.pop()!, rows);
     await warmLoad();
     const { ours, warm, theirs } = await trial.paired({
@@ -87,7 +96,13 @@ const load =
 /** The changed keys are spread over the table. */
 const merge: Line = async (trial) => {
   const [folder, rows] = [trial.folder(), trial.scaled(1e6, MERGED_ROWS)];
-  const object = { SourceTable: 'orders', SourceFilter: 'csv$', PullMode: 'incremental', Mode: 'merge', UpsertKeyColumns: 'id' };
+  const object = {
+    SourceTable: 'orders',
+    SourceFilter: 'csv$',
+    PullMode: 'incremental',
+    Mode: 'merge',
+    UpsertKeyColumns: 'id',
+  };
   const [all, table] = [join(folder, 'all.csv'), join(folder, 'all.parquet')];
   await ORDER_FORMATS.csv.write(all, { rows });
   await polars(folder, 'csv', all);
@@ -95,7 +110,11 @@ const merge: Line = async (trial) => {
   let version = 0;
   async function changes() {
     const name = `changes_${100 + ++version}.csv`;
-    await ORDER_FORMATS.csv.write(join(folder, name), { rows: MERGED_ROWS, version, step: Math.floor(rows / MERGED_ROWS) });
+    await ORDER_FORMATS.csv.write(join(folder, name), {
+      rows: MERGED_ROWS,
+      version,
+      step: Math.floor(rows / MERGED_ROWS),
+    });
     return [join(folder, name), name] as const;
   }
   const deliver = await warmRun(trial, [object]);

@@ -15,12 +15,12 @@ export interface HolidayCalendar {
   has: (day: number) => boolean;
 }
 
-const require = createRequire(import.meta.url);
+const load = createRequire(import.meta.url);
 
 /** Loads the ES module by path, because the CommonJS build fails for every country with a Chinese lunar holiday. */
 function loadLibrary(): typeof Holidays {
-  const root = dirname(require.resolve('date-holidays/package.json'));
-  return (require(join(root, 'src/index.js')) as { default: typeof Holidays }).default;
+  const root = dirname(load.resolve('date-holidays/package.json'));
+  return (load(join(root, 'src/index.js')) as { default: typeof Holidays }).default;
 }
 
 /** A holiday can last several days. A half-day holiday counts as a working day. */
@@ -73,7 +73,7 @@ const REGIONS: Partial<Record<string, string>> = {
 /** The calendars of the zone's region and country, if the library has them. */
 const calendarsIn = memoize((timeZone: string): HolidayCalendar[] => {
   if (timeZone === 'UTC') return [];
-  const zones = (require('countries-and-timezones') as typeof Zones).getAllTimezones({ deprecated: true });
+  const zones = (load('countries-and-timezones') as typeof Zones).getAllTimezones({ deprecated: true });
   const zone = Object.values(zones).find(({ name }) => name.toLowerCase() === timeZone.toLowerCase());
   const [country] = zone?.countries ?? [];
   if (!zone || country === undefined || !(country in new (loadLibrary())().getCountries())) return [];

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Audit, FileVerdict } from '../core/ledger/audits.js';
 import type { LandedFile, Offset, PullReason } from '../core/ledger/facts.js';
 import type { ManifestRecord } from '../core/policy/recovery.js';

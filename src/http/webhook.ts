@@ -1,6 +1,6 @@
 import { Hono, type Context } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
-import { z } from 'zod';
+import * as z from 'zod';
 import { MAX_MESSAGE_BYTES, parseMessage } from '../core/events/message.js';
 import type { WebhookSource } from '../streams/sources/webhook.js';
 import { requireKey, type Keys } from './keys.js';

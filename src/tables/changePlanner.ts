@@ -51,6 +51,7 @@ export class ChangePlanner {
     this.target = {
       fields: withoutColumn([...typeHints, ...snapshot.fields], numbering?.field),
       keys: [...keyNames(write), ...(write.partitionBy ?? snapshot.partitionBy)],
+      deleteWhen: write.deleteWhen,
       keepsTypes: keepsColumnTypes(snapshot),
     };
   }

@@ -76,7 +76,7 @@ async function compacted(lakehouse: Lakehouse, folder: string, layout: Layout, f
   return [...files.filter((file) => !small.includes(file)), ...joined];
 }
 
-type Plan = (snapshot: Snapshot, upload: Upload) => Promise<Planned | undefined>;
+export type Plan = (snapshot: Snapshot, upload: Upload) => Promise<Planned | undefined>;
 
 /** Gives a merge's `plan` the view, and keeps the deleted keys in what it returns out of the log. An overwrite drops the old ones. */
 export const keepingDeletedKeys =

@@ -1,12 +1,13 @@
 import { availableParallelism, tmpdir } from 'node:os';
 import { join } from 'node:path';
+import type { DuckDBConnection } from '@duckdb/node-api';
 import { LoadError, ScratchFullError } from '../core/model/loads.js';
 import { shapeOf } from '../core/util/cells.js';
 import { describeError, LandfallError } from '../core/util/errors.js';
 import { DEFAULT_MEMORY_MB } from './spec/writeSettings.js';
 
 /** An in-memory DuckDB database. It runs one statement at a time, off the event loop. */
-export type Duck = Awaited<ReturnType<typeof openDuck>>;
+export type Duck = ReturnType<typeof openDuck>;
 
 export const quoteName = (name: string): string => `"${name.replaceAll('"', '""')}"`;
 
@@ -67,7 +68,8 @@ function withoutCells(error: unknown, sql: string): unknown {
 
 async function importDuckDb() {
   try {
-    return await import('@duckdb/node-api');
+    // In the bundle, a CommonJS package has no other export.
+    return (await import('@duckdb/node-api')).default;
   } catch (error) {
     throw new LoadError(
       `Tables need the optional package @duckdb/node-api, which could not be loaded (${describeError(error)}). ` +
@@ -76,38 +78,41 @@ async function importDuckDb() {
   }
 }
 
-/**
- * Once `signal` is aborted, the running statement and every later one reject with its reason. `savesMemory` gives up
- * speed and large row groups.
- */
-export async function openDuck(
-  scratch: string,
-  signal?: AbortSignal,
-  memoryMB = DEFAULT_MEMORY_MB,
-  savesMemory = false,
-) {
-  const maxThreads = savesMemory ? 1 : THREADS;
+async function connect(scratch: string, memoryMB: number, threads: number) {
   const { DuckDBInstance } = await importDuckDb();
   const instance = await DuckDBInstance.create(':memory:', {
     autoinstall_known_extensions: 'false',
     autoload_known_extensions: 'false',
     memory_limit: `${memoryMB}MB`,
     temp_directory: join(scratch, 'spill'),
-    threads: String(maxThreads),
+    threads: String(threads),
     preserve_insertion_order: 'false',
     // DuckDB takes a scan with a schema for one row, and would hold a whole table in memory for a join. Without these,
     // it holds the right side, so a join must have its smaller side there.
     disabled_optimizers: 'join_order,build_side_probe_side',
   });
   const connection = await instance.connect();
+  await connection.run(`SET TimeZone = 'UTC'`);
+  return { instance, connection };
+}
 
-  async function interruptibly<T>(sql: string, statement: () => Promise<T>): Promise<T> {
+/**
+ * The database starts with its first statement, since reading a table's log often needs none. Once `signal` is aborted, the
+ * running statement and every later one reject with its reason. `savesMemory` gives up speed and large row groups.
+ */
+export function openDuck(scratch: string, signal?: AbortSignal, memoryMB = DEFAULT_MEMORY_MB, savesMemory = false) {
+  const maxThreads = savesMemory ? 1 : THREADS;
+  let started: Awaited<ReturnType<typeof connect>> | undefined;
+  let starting: ReturnType<typeof connect> | undefined;
+
+  async function interruptibly<T>(sql: string, statement: (connection: DuckDBConnection) => Promise<T>): Promise<T> {
+    const { connection } = (started = await (starting ??= connect(scratch, memoryMB, maxThreads)));
     signal?.throwIfAborted();
     let repeat: NodeJS.Timeout | undefined;
     const interrupt = () => (repeat = setInterval(() => connection.interrupt(), INTERRUPT_EVERY_MS));
     signal?.addEventListener('abort', interrupt);
     try {
-      return await statement();
+      return await statement(connection);
     } catch (error) {
       signal?.throwIfAborted();
       throw withoutCells(error, sql);
@@ -117,7 +122,10 @@ export async function openDuck(
     }
   }
 
-  await connection.run(`SET TimeZone = 'UTC'`);
+  async function run(sql: string): Promise<void> {
+    await interruptibly(sql, (connection) => connection.run(sql));
+  }
+
   let widest = 0;
   return {
     /** A folder for temporary files. The caller that opened the database removes it. */
@@ -132,17 +140,15 @@ export async function openDuck(
       widest = columns;
       const threads = Math.min(Math.max(Math.floor(COLUMNS_OF_ALL_THREADS / columns), 1), maxThreads);
       const limitMB = memoryMB + Math.floor(columns * threads * MB_PER_COLUMN);
-      await connection.run(`SET threads = ${threads}; SET memory_limit = '${limitMB}MB'`);
+      await run(`SET threads = ${threads}; SET memory_limit = '${limitMB}MB'`);
     },
-    async run(sql: string) {
-      await interruptibly(sql, () => connection.run(sql));
-    },
+    run,
     /** Values are returned as JSON types: BIGINT, DECIMAL, dates and times are strings. */
     all: <Row = Record<string, unknown>>(sql: string) =>
-      interruptibly(sql, async () => (await connection.runAndReadAll(sql)).getRowObjectsJson() as Row[]),
+      interruptibly(sql, async (connection) => (await connection.runAndReadAll(sql)).getRowObjectsJson() as Row[]),
     close() {
-      connection.closeSync();
-      instance.closeSync();
+      started?.connection.closeSync();
+      started?.instance.closeSync();
     },
   };
 }

@@ -1,9 +1,19 @@
 import type { BadRowsChange } from '../core/model/badRows.js';
 import type { Logger } from '../core/model/ports.js';
-import type { TableSettings } from '../core/model/tableSettings.js';
+import type { TableMode, TableSettings } from '../core/model/tableSettings.js';
 import { BadRowsTable } from './badRowsTable.js';
+import { keepingDeletedKeys, type Plan } from './deletedKeys.js';
 import { HistoryTable } from './history/historyTable.js';
 import type { Lakehouse } from './lakehouse.js';
+
+/** Makes a `plan` of a load, an undo or a rebuild keep the table's deleted keys, and refuse what its history could not follow. */
+export function completePlan(lakehouse: Lakehouse, table: TableSettings, mode: TableMode, plan: Plan): Plan {
+  return async (snapshot, upload) => {
+    const planned = await keepingDeletedKeys(lakehouse, mode, plan)(snapshot, upload);
+    if (planned) await new HistoryTable(lakehouse, table).check(planned);
+    return planned;
+  };
+}
 
 /**
  * Makes the tables beside a table follow its commit, whose `txn` is `once`. The ledger records a commit only after this,

@@ -35,13 +35,13 @@ export function withLakehouse<T>(
 ): Promise<T> {
   async function attempt(savesMemory: boolean): Promise<T> {
     const scratch = await makeScratch('load');
-    let duck: Duck | undefined;
+    const duck = openDuck(scratch, signal, memoryMB, savesMemory);
     try {
-      return await work(new Lakehouse(store, (duck = await openDuck(scratch, signal, memoryMB, savesMemory))));
+      return await work(new Lakehouse(store, duck));
     } catch (error) {
       if (savesMemory || !isOutOfMemory(error)) throw error;
     } finally {
-      duck?.close();
+      duck.close();
       await rm(scratch, { recursive: true, force: true });
     }
     return attempt(true);

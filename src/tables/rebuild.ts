@@ -16,15 +16,14 @@ import { quoteValue } from '../core/util/text.js';
 import { BadRowsTable, keepBadRows } from './badRowsTable.js';
 import type { Change } from './change.js';
 import { TableCommit, type Planned, type Upload } from './commit.js';
-import { keepingDeletedKeys, withoutDeletedKeys } from './deletedKeys.js';
+import { withoutDeletedKeys } from './deletedKeys.js';
 import type { DataFile } from './delta/actions.js';
 import { DeltaLog } from './delta/log.js';
 import type { Snapshot } from './delta/snapshot.js';
 import { rowsInLog } from './delta/statistics.js';
 import { Draft } from './draft.js';
 import { rowMismatch, rowsDropped, schemaChanged } from './findings.js';
-import { followCommit } from './followCommit.js';
-import { HistoryTable } from './history/historyTable.js';
+import { completePlan, followCommit } from './followCommit.js';
 import { withIdentity } from './identity.js';
 import { keepsColumnTypes } from './keepColumnTypes.js';
 import type { Lakehouse } from './lakehouse.js';
@@ -181,12 +180,11 @@ export async function rebuildTable(lakehouse: Lakehouse, table: ObjectTable, req
     return { ...changes, replacedFiles: [...replacedFiles, ...bad.files], dependsOn: (all) => all, receipt };
   }
 
-  await new HistoryTable(lakehouse, table).check();
   const folder = `Tables/${table.name}`;
   const commit = new TableCommit(lakehouse, {
     folder,
     operation: 'overwrite',
-    plan: keepingDeletedKeys(lakehouse, 'overwrite', plan),
+    plan: completePlan(lakehouse, table, 'overwrite', plan),
     once,
     logger,
   });

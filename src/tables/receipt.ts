@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { LoadRecord } from '../core/ledger/audits.js';
 import type { LoadRequest, LoadResult, UndoRecord } from '../core/model/loads.js';
 import { hideCells } from '../core/util/cells.js';

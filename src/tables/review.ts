@@ -68,6 +68,7 @@ async function review(
       ...counted,
       ...inspected[position],
       name,
+      onlyDeletes: counted.rows > 0 && change.upserts?.perFile[position] === 0,
       dates,
       badRows: change.counts.badRows?.files[position],
       md5,

@@ -6,7 +6,7 @@ import { count } from '../core/util/text.js';
 import { addRows } from './addRows.js';
 import { BadRowsTable } from './badRowsTable.js';
 import { TableCommit, type Planned, type Upload } from './commit.js';
-import { keepingDeletedKeys, tablePartOf, withoutDeletedKeys } from './deletedKeys.js';
+import { tablePartOf, withoutDeletedKeys } from './deletedKeys.js';
 import { fileKey, type DataFile } from './delta/actions.js';
 import { changeFilesBetween } from './delta/changeFeed.js';
 import { DeltaLog } from './delta/log.js';
@@ -15,8 +15,7 @@ import { nullCountsOf, rowsInLog } from './delta/statistics.js';
 import { isSameType, newField, type Field } from './delta/types.js';
 import { Draft } from './draft.js';
 import { quoteName } from './duck.js';
-import { followCommit } from './followCommit.js';
-import { HistoryTable } from './history/historyTable.js';
+import { completePlan, followCommit } from './followCommit.js';
 import { isDelivered } from './identity.js';
 import { columnsKeptFrom, takeKeptValuesAgain } from './keptValues.js';
 import { transferAll, type Lakehouse } from './lakehouse.js';
@@ -244,12 +243,11 @@ export async function undoInTable(
     return { ...changes, changeFiles, replacedFiles, dependsOn, receipt };
   }
 
-  await new HistoryTable(lakehouse, table).check();
   const folder = `Tables/${table.name}`;
   const { snapshot, planned } = await new TableCommit(lakehouse, {
     folder,
     operation: 'merge',
-    plan: keepingDeletedKeys(lakehouse, 'merge', plan),
+    plan: completePlan(lakehouse, table, 'merge', plan),
     once,
     logger,
   }).run();

@@ -5,10 +5,8 @@ import type { Logger } from '../core/model/ports.js';
 import { correctsBadRows } from '../core/policy/badRows.js';
 import { BadRowsTable, keepBadRows } from './badRowsTable.js';
 import { TableCommit, type Planned, type Upload } from './commit.js';
-import { keepingDeletedKeys } from './deletedKeys.js';
 import type { Snapshot } from './delta/snapshot.js';
-import { followCommit } from './followCommit.js';
-import { HistoryTable } from './history/historyTable.js';
+import { completePlan, followCommit } from './followCommit.js';
 import { otherLedgers } from './inspectTable.js';
 import type { Lakehouse } from './lakehouse.js';
 import { findColumn } from './layout.js';
@@ -70,8 +68,7 @@ export async function writeRows(lakehouse: Lakehouse, request: WriteRequest): Pr
     const uploaded = { added: await upload(change.added), changeFiles: await upload(changeFiles) };
     return { ...change, ...uploaded, replacedFiles: [...(await upload(replacedFiles)), ...bad.files], receipt };
   }
-  await new HistoryTable(lakehouse, table).check();
-  const commit = { folder, operation: mode, plan: keepingDeletedKeys(lakehouse, mode, plan), once, logger };
+  const commit = { folder, operation: mode, plan: completePlan(lakehouse, table, mode, plan), once, logger };
   const { snapshot } = await new TableCommit(lakehouse, commit).run();
   const result = resultOf(table.name, receipt, snapshot.version, once?.version ?? 0);
   await followCommit(lakehouse, table, { ...receipt, once, logger });

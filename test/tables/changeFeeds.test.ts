@@ -70,6 +70,19 @@ describe('DeleteWhen', () => {
     expect(await lake.rows('id')).toEqual([['2']]);
   });
 
+  it('needs nothing but the key in a deletion', async () => {
+    const each = supplier({
+      ...FEED,
+      Columns: [{ SourceColumn: 'id' }, { SourceColumn: 'v', IsNullable: false }],
+      OtherColumns: 'keep',
+    });
+    await each.deliver({ 'a.csv': csv('1,1,I,a', '2,1,I,a', '3,1,I,a') });
+    expect((await each.deliver({ 'b.csv': csv('1,2,D,') })).reports).toEqual({});
+    expect((await each.deliver({ 'c.json': '[{"id":2,"seq":2,"op":"D"}]' })).reports).toEqual({});
+    expect(await each.rows('id')).toEqual(['3']);
+    expect((await each.deliver({ 'd.csv': csv('3,2,U,', '4,2,U,a') })).reports.quarantined).toContain('IsNullable');
+  });
+
   it('names itself, and no cell, if it cannot be applied', async () => {
     const error = await makeLake({ ...WRITE, deleteWhen: 'v = 1' })
       .load(csv('1,1,U,secret'))

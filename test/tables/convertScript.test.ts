@@ -73,11 +73,17 @@ it('fails only the file at fault, which a correction replaces', async () => {
 it.each([
   ['', {}, 'wrote no file'],
   ["fs.writeFileSync(task.outputDir + '/rows.out', 'id');", {}, 'type cannot be detected'],
+  ["throw new Error('not a number: ' + JSON.stringify('Secret 17'));", {}, /not a number: (?!.*Secret)/],
+  [
+    "for (const name of ['a.csv', 'b.jsonl']) fs.writeFileSync(task.outputDir + '/' + name, name === 'a.csv' ? 'id' : JSON.stringify({ id: 1 }));",
+    {},
+    'in one format',
+  ],
   ['for (;;);', { ScriptTimeout: 0.5 }, 'timed out'],
   ['', { ConvertScript: 'gone.js' }, 'does not exist'],
 ])('loads nothing for %j with %j', async (body, settings, message) => {
   const each = setUp(body, settings);
-  expect((await each.deliver({ 'a.dat': '1a\n' })).reports.load_failed).toContain(message);
+  expect((await each.deliver({ 'a.dat': '1a\n' })).reports.load_failed).toMatch(message);
   expect(each.table()).toEqual([]);
 });
 

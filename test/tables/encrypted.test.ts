@@ -85,3 +85,8 @@ it.each([
 
 it('refuses plain text under the name of an encrypted file', async () =>
   expect((await setUp().deliver({ 'a.csv.pgp': CSV })).reports.load_failed).toContain('not an encrypted PGP message'));
+
+it('refuses two armored messages in one file', async () => {
+  const both = Buffer.concat([await old.encrypt(CSV, 'armored'), await old.encrypt('2,b\n', 'armored')]);
+  expect((await setUp().deliver({ 'a.csv.asc': both })).reports.load_failed).toContain('It has 2 PGP messages');
+});

@@ -154,7 +154,7 @@ describe('a history table', () => {
     const lake = makeLake({ mode: 'overwrite', historyKey: ['id'] });
     await lake.load(csv('1,a'), { name: 'his_t', historyKey: undefined });
     await expect(lake.load(csv('1,a'))).rejects.toThrow(`no bigint column ${STAMP}`);
-    expect(lake.files()).toEqual([]);
+    expect(lake.dataFiles()).toEqual([]);
     await lake.load(csv('1,a'), { name: 'a/t' });
     await expect(lake.load(csv('2,b'), { name: 'b/t' })).rejects.toThrow('is the history of Tables/a/t');
   });
@@ -188,6 +188,12 @@ describe("EasyFabric's history table", () => {
       `${FUTURE + 1} 2 2.00`,
     ]);
     expect(await each.rows('count(*)::INT', 'his_orders')).toEqual([5]);
+    // Other readers match the names in a data file exactly.
+    const files = each.project.path('lake/Tables/his_orders/*.snappy.parquet');
+    const names = await inLake(each.project.path('lake'), ({ duck }) =>
+      duck.all(`SELECT name FROM parquet_schema('${files}') WHERE type IS NOT NULL`),
+    );
+    expect(names.map(({ name }) => name)).toEqual(['ID', 'V', 'SystemLoadId', 'systemstatetimestamp']);
     expect(await columnsOf(each.project.path('lake'), 'his_orders')).toEqual([
       'ID string',
       'V string',
@@ -200,6 +206,7 @@ describe("EasyFabric's history table", () => {
     const each = await withHistory(KEYED, "('1', 1, 'x', 20250101000000)", { V: 'integer' });
     expect((await each.deliver(csv('1,01'))).reports).toEqual({});
     expect((await each.deliver(csv('1,1.4'))).reports.load_failed).toContain('landfall.keepColumnTypes to false');
+    expect(await each.rows('v')).toEqual(['01']);
     await each.history.setProperties({ 'landfall.keepColumnTypes': 'false' });
     expect((await each.pass({})).reports).toEqual({});
     expect(await each.rows(steps('v'), 'his_orders')).toEqual(['1 1', '2 1.4']);

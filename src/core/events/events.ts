@@ -1,5 +1,5 @@
 import type { KnownSystemEventTypes, StorageBlobCreatedEventData, StorageBlobRenamedEventData } from '@azure/eventgrid';
-import { z } from 'zod';
+import * as z from 'zod';
 import { bareEtag } from '../model/files.js';
 import { LAKEHOUSE, LOCAL_DISK } from '../model/settings.js';
 import { decodedPath, pathProblem } from '../util/paths.js';

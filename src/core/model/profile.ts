@@ -71,6 +71,8 @@ export interface FileProfile extends FileShape {
   /** These two are of its delivery, and are set for the first file of that. */
   values?: ValueProfile;
   /** Says which primary key is repeated, with its cells marked. */
+  /** All its rows delete their keys, so it needs no other column. */
+  onlyDeletes?: boolean;
   repeatedKey?: string;
   /** Without those that were dropped. */
   rows: number;

@@ -138,7 +138,7 @@ const CHECKS: Record<CheckName, Check> = {
     const required = (baseline.required ?? []).filter(listed ? among(listed) : () => true);
     const [inTable, hasHad] = [among(table.columns), hadIn(baseline)];
     return ofEach(files, (file) => {
-      if (file.columns.length === 0 && file.rows === 0) return undefined;
+      if ((file.columns.length === 0 && file.rows === 0) || file.onlyDeletes) return undefined;
       const [only = '', another] = ownColumns(file);
       if (!listed && table.columns.length === 0 && file.rows === 0 && another === undefined && ERROR_TEXT.test(only))
         return `${nameOf(file)} has no rows, and its only column is ${quoteCell(only)}, so it may be an error message.`;

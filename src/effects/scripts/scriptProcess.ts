@@ -1,12 +1,12 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import type { Readable } from 'node:stream';
-import { fileURLToPath } from 'node:url';
 import type { Logger, SecretReader } from '../../core/model/ports.js';
 import type { ScriptSettings } from '../../core/model/settings.js';
 import { describeError } from '../../core/util/errors.js';
 import { SecretMask } from '../../core/util/redact.js';
 import { SECOND_MS } from '../../core/util/time.js';
 import { describeDuration } from '../../core/util/timeText.js';
+import { packageFile } from '../../storage/packageFiles.js';
 import { withTimeout } from '../../timeout.js';
 import { readLines } from './output.js';
 import { killGroup, killTree } from './processTree.js';
@@ -22,8 +22,8 @@ export interface ScriptProcessDeps {
 }
 
 /** Resolved from the package root, so that they are the built files even when this module runs from source. */
-const CHILD = fileURLToPath(new URL('../../../dist/effects/scripts/child.js', import.meta.url));
-const PYTHON_HOST = fileURLToPath(new URL('../../../dist/effects/scripts/python/host.js', import.meta.url));
+const CHILD = packageFile('dist/effects/scripts/child.js');
+const PYTHON_HOST = packageFile('dist/effects/scripts/python/host.js');
 
 const MAX_LINE_CHARACTERS = 8000;
 const MAX_PROBLEM_CHARACTERS = 1000;

@@ -1,5 +1,5 @@
 import { unescape } from 'node:querystring';
-import { z } from 'zod';
+import * as z from 'zod';
 
 const texts = z.record(z.string(), z.string().nullable());
 

@@ -104,7 +104,8 @@ export async function writeDataFiles(
   const stored = layout.fields.filter((field) => !partitions.includes(field));
   const aliases = partitions.map((_, n) => partitionAlias(n)).join();
   const select = [
-    ...stored.map(({ name }) => quoteName(name)),
+    // Without the alias, a column would keep the letter case that it has in `sql`.
+    ...stored.map(({ name }) => `${quoteName(name)} AS ${quoteName(name)}`),
     ...partitions.map((field, n) => `${partitionText(field)} AS ${partitionAlias(n)}`),
   ];
   const all = `SELECT ${select.join()} FROM (${sql})`;

@@ -1,10 +1,23 @@
+import { LoadError } from '../../core/model/loads.js';
 import { STAMP_COLUMN } from '../../core/policy/historyStamp.js';
+import { quoteCell } from '../../core/util/cells.js';
+import { quoteValue } from '../../core/util/text.js';
 import { hasFeature } from '../delta/features.js';
 import type { Layout } from '../delta/scan.js';
 import type { Snapshot } from '../delta/snapshot.js';
-import { fitsIn, newField, withZones, type DeltaType, type Field } from '../delta/types.js';
+import {
+  digitsOf,
+  duckTypeOf,
+  fitsIn,
+  newField,
+  typeName,
+  withZones,
+  type DeltaType,
+  type Field,
+} from '../delta/types.js';
+import { quoteName, type Duck } from '../duck.js';
 import { isDelivered } from '../identity.js';
-import { keepsColumnTypes } from '../keepColumnTypes.js';
+import { KEEP_COLUMN_TYPES, keepsColumnTypes } from '../keepColumnTypes.js';
 import { findColumn } from '../layout.js';
 import { typeForBoth } from '../read/retyping.js';
 import { LOADED_AT } from '../sourceFiles.js';
@@ -19,11 +32,11 @@ export interface HistoryColumn {
   isCompared: boolean;
 }
 
-export const holds = (wider: DeltaType, type: DeltaType): boolean =>
+const holds = (wider: DeltaType, type: DeltaType): boolean =>
   wider === 'string' || fitsIn(withZones(type), withZones(wider));
 
 /** The history keeps its columns and gets the table's new ones. Only a history that Landfall created changes a type. */
-export function historyLayout(history: Snapshot, table: Snapshot): Layout {
+export function historyLayout(history: Snapshot, table: Layout): Layout {
   const fields = history.fields.map((field) => {
     const { type } = findColumn(table.fields, field.name) ?? field;
     if (holds(field.type, type) || keepsColumnTypes(history)) return field;
@@ -42,10 +55,37 @@ export function historyLayout(history: Snapshot, table: Snapshot): Layout {
 }
 
 /** All but the stamp. */
-export const historyColumns = ({ fields }: Layout, table: Snapshot): HistoryColumn[] =>
+export const historyColumns = ({ fields }: Layout, table: Layout): HistoryColumn[] =>
   fields
     .filter((field) => !findColumn([field], STAMP_COLUMN))
     .map((field) => {
       const source = findColumn(table.fields, field.name);
       return { field, source, isCompared: source ? isDelivered(source) : FROM_TABLE in field.metadata };
     });
+
+/** The type in which text is compared with a value of this one. A cast to the type itself could round. */
+export const exactTypeFor = (type: DeltaType): string =>
+  duckTypeOf(digitsOf(type) ? 'decimal(38,18)' : type === 'date' ? 'timestamp' : type);
+
+/** Another program's history keeps its types, so they may be narrower than the table's. */
+export const narrowerColumns = (columns: readonly HistoryColumn[]) =>
+  columns.flatMap(({ source, ...column }) =>
+    source && !holds(column.field.type, source.type) ? { ...column, source } : [],
+  );
+
+/** Throws if the history cannot hold a value of these rows of the table. */
+export async function requireFit(duck: Duck, columns: readonly HistoryColumn[], rows: string): Promise<void> {
+  for (const { field, source } of narrowerColumns(columns)) {
+    const value = quoteName(source.name);
+    const exact = source.type === 'string' ? exactTypeFor(field.type) : duckTypeOf(source.type);
+    const fits = `try_cast(try_cast(${value} AS ${duckTypeOf(field.type)}) AS ${exact}) = try_cast(${value} AS ${exact})`;
+    const [misfit] = await duck.all<{ text: string }>(
+      `SELECT ${value}::VARCHAR AS text FROM ${rows} WHERE ${value} IS NOT NULL AND (${fits}) IS NOT TRUE LIMIT 1`,
+    );
+    if (misfit)
+      throw new LoadError(
+        `The history's column ${quoteValue(field.name)} is ${typeName(field.type)}, and cannot hold ${quoteCell(misfit.text)}. ` +
+          `If that value is right, set the history table's property ${KEEP_COLUMN_TYPES} to false, and Landfall widens the column.`,
+      );
+  }
+}

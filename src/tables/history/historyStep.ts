@@ -1,29 +1,21 @@
-import { LoadError } from '../../core/model/loads.js';
 import { STAMP_COLUMN } from '../../core/policy/historyStamp.js';
-import { quoteCell } from '../../core/util/cells.js';
-import { quoteValue } from '../../core/util/text.js';
 import type { DataFile } from '../delta/actions.js';
 import { DataScan } from '../delta/scan.js';
 import type { Snapshot } from '../delta/snapshot.js';
-import { digitsOf, duckTypeOf, typeName, type DeltaType } from '../delta/types.js';
+import { duckTypeOf } from '../delta/types.js';
 import { countRows, quoteName } from '../duck.js';
-import { KEEP_COLUMN_TYPES } from '../keepColumnTypes.js';
 import type { Lakehouse } from '../lakehouse.js';
 import { findColumn } from '../layout.js';
 import { matchOf } from '../match.js';
 import { byKey } from '../replace.js';
 import { LOADED_AT, RUN_ID, SOURCE_FILE } from '../sourceFiles.js';
-import { holds, type HistoryColumn } from './historyLayout.js';
+import { exactTypeFor, requireFit, type HistoryColumn } from './historyLayout.js';
 
 /** The data files that a table has lost and gained since some version. */
 export interface FileChanges {
   removed: DataFile[];
   added: DataFile[];
 }
-
-/** The type in which text is compared with a value of this one. A cast to the type itself could round. */
-const exactTypeFor = (type: DeltaType) =>
-  duckTypeOf(digitsOf(type) ? 'decimal(38,18)' : type === 'date' ? 'timestamp' : type);
 
 /** Selects the rows that bring a history level with its table. Each has the history's columns, and `stamp` or its negative. */
 export class HistoryStep {
@@ -90,33 +82,13 @@ export class HistoryStep {
 
   /** For each key of the table's `rows`, the latest delivery's row, in the history's columns and types. */
   private async stateOf(rows: string): Promise<string> {
-    await this.requireFit(rows);
+    await requireFit(this.lakehouse.duck, this.columns, rows);
     const order = [RUN_ID, LOADED_AT, SOURCE_FILE].filter((name) => findColumn(this.table.fields, name));
     const values = this.columns.map(
       ({ field, source }) =>
         `CAST(${source ? quoteName(source.name) : 'NULL'} AS ${duckTypeOf(field.type)}) AS ${quoteName(field.name)}`,
     );
     return `(SELECT ${values.join()} FROM ${await this.onePerKey(rows, order)})`;
-  }
-
-  /** Another program's history keeps its types, so they may be narrower than the table's. */
-  private async requireFit(rows: string): Promise<void> {
-    for (const { field, source } of this.columns) {
-      if (!source || holds(field.type, source.type)) continue;
-      const [value, exact] = [
-        quoteName(source.name),
-        source.type === 'string' ? exactTypeFor(field.type) : duckTypeOf(source.type),
-      ];
-      const fits = `try_cast(try_cast(${value} AS ${duckTypeOf(field.type)}) AS ${exact}) = try_cast(${value} AS ${exact})`;
-      const [misfit] = await this.lakehouse.duck.all<{ text: string }>(
-        `SELECT ${value}::VARCHAR AS text FROM ${rows} WHERE ${value} IS NOT NULL AND (${fits}) IS NOT TRUE LIMIT 1`,
-      );
-      if (misfit)
-        throw new LoadError(
-          `Its column ${quoteValue(field.name)} is ${typeName(field.type)}, and cannot hold ${quoteCell(misfit.text)}. ` +
-            `To let Landfall widen the column, set the history table's property ${KEEP_COLUMN_TYPES} to false.`,
-        );
-    }
   }
 
   /** With `hasOtherSpellings`, the text of `before` may be another program's, such as 1.5 for 1.50. */

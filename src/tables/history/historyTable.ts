@@ -17,10 +17,11 @@ import type { Snapshot } from '../delta/snapshot.js';
 import { rowsInLog } from '../delta/statistics.js';
 import { isSameType } from '../delta/types.js';
 import { isDelivered } from '../identity.js';
+import { noteCreator } from '../keepColumnTypes.js';
 import type { Lakehouse } from '../lakehouse.js';
 import { findColumn } from '../layout.js';
 import { upkeepAfterCommit } from '../upkeep/maintain.js';
-import { historyColumns, historyLayout } from './historyLayout.js';
+import { historyColumns, historyLayout, narrowerColumns, requireFit } from './historyLayout.js';
 import { HistoryStep, type FileChanges } from './historyStep.js';
 
 // A step is the difference between the table and the history's latest state, so making it twice adds nothing. Each commit
@@ -55,8 +56,16 @@ export class HistoryTable {
   }
 
   /** Call it before the table's commit. It throws if the history could not follow that. */
-  async check(): Promise<void> {
-    if (this.settings.historyKey) await this.requireOwn(await this.log.snapshot());
+  async check({ layout, added }: Planned): Promise<void> {
+    if (!this.settings.historyKey) return;
+    const { lakehouse, log } = this;
+    const history = await log.snapshot();
+    await this.requireOwn(history);
+    await noteCreator(log, history);
+    const columns = narrowerColumns(historyColumns(historyLayout(history, layout), layout));
+    if (columns.length === 0) return;
+    const scan = await DataScan.of(lakehouse, this.tableLog.folder, layout, added);
+    await requireFit(lakehouse.duck, columns, `(${scan.sql(added)})`);
   }
 
   /** Adds the step that brings the history level with the table. */

@@ -2,6 +2,7 @@ import { copyFile, mkdir, mkdtemp, readdir, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { ReadTools } from '../../core/model/readTools.js';
 import { naturalKey } from '../../core/policy/order.js';
+import { quoteCell } from '../../core/util/cells.js';
 import { causeOf, describeError } from '../../core/util/errors.js';
 import { baseName, fittingName } from '../../core/util/paths.js';
 import { compareText } from '../../core/util/text.js';
@@ -28,7 +29,9 @@ export async function convertFile(
   await copyFile(file.path, inputPath);
   await tools.convert(script, { fileName: file.name, inputPath, outputDir }, signal).catch((error: unknown) => {
     if (!OF_THE_FILE.test(causeOf(error) ?? '')) throw error;
-    throw fileError(file, undefined, `It cannot be converted: ${describeError(error).replace(/\.?$/, '.')}`);
+    // Errors such as Python's own quote the value at fault.
+    const marked = describeError(error).replace(/(?<!\w)(['"])(.*)\1/, (_, __, cell: string) => quoteCell(cell));
+    throw fileError(file, undefined, `It cannot be converted: ${marked.replace(/\.?$/, '.')}`);
   });
   await rm(inputDir, { recursive: true, force: true });
 
@@ -36,7 +39,8 @@ export async function convertFile(
   for (const name of (await readdir(outputDir, { recursive: true })).filter((each) => !/(^|\/)\./.test(each))) {
     const [path, member] = [join(outputDir, name), file.member === undefined ? name : `${file.member}/${name}`];
     const found = await stat(path);
-    if (found.isFile() && name !== '_SUCCESS') written.push({ name: file.name, member, path, size: found.size });
+    if (found.isFile() && name !== '_SUCCESS')
+      written.push({ name: file.name, member, path, isConverted: true, size: found.size });
   }
   if (written.length > 0) return written.sort((a, b) => compareText(naturalKey(a.member), naturalKey(b.member)));
   throw fileError(

@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import { writeFile } from 'node:fs/promises';
+import { chmod, copyFile, stat, truncate, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { endOf, TAIL_CHARACTERS } from './csvEnd.js';
 import { layoutOf, type CsvLayout } from './csvLayout.js';
-import { mayHaveOtherRows, tailIfRegular } from './csvProbe.js';
+import { mayHaveOtherRows, tailIfRegular, trailerIn } from './csvProbe.js';
 import { CsvSplitter, type CsvRecord } from './csvRecords.js';
 import { raggedRowTest, refuseSwallowedRows } from './csvRowChecks.js';
 import { SAMPLE_CHARACTERS } from './csvSample.js';
@@ -49,13 +49,17 @@ export class CsvReader {
     const shape = JSON.stringify([dialect, names, cells, skipsHeader, lineEnd]);
     const hasRoom = this.groups.has(shape) || this.groups.size < MAX_SCANS;
     const stage = () => this.stage(file, layout, columns);
-    if (!this.direct || !hasRoom || !suitsDuckDb(layout) || skipRows || skipLastRows) return stage();
+    const countsOutSample = Boolean(skipLastRows) && layout.isWhole;
+    if (!this.direct || !hasRoom || !suitsDuckDb(layout) || skipRows || countsOutSample) return stage();
 
-    const path = isReadInPlace ? file.path : await this.copyRows(file, layout);
-    const tail = await tailIfRegular(path, dialect);
+    let path = isReadInPlace ? file.path : await this.copyRows(file, layout);
+    const end = await tailIfRegular(path, dialect);
+    const trailer = skipLastRows && end !== undefined ? trailerIn(end, file, layout, settings) : '';
+    // A character that stands for invalid bytes has another length, and the slower parser refuses those.
+    if (end === undefined || trailer === undefined || trailer.includes('\ufffd')) return stage();
+    const tail = end.slice(0, end.length - trailer.length);
     // DuckDB would keep a Ctrl-Z that follows the last value.
     if (
-      tail === undefined ||
       /[^\r\n]$/.test(tail.slice(0, Math.max(tail.indexOf(CTRL_Z), 0))) ||
       mayHaveOtherRows(file, layout, tail, settings) ||
       rows.some(raggedRowTest(file, layout, settings))
@@ -63,10 +67,11 @@ export class CsvReader {
       return stage();
     Object.assign(
       catalog.shapeOf(file),
-      endOf(file, layout, sample.isComplete ? sample.start.slice(-TAIL_CHARACTERS) : tail),
+      endOf(file, layout, sample.isComplete ? sample.start.slice(-TAIL_CHARACTERS) : end),
     );
+    if (trailer !== '') path = await this.withoutEnd(path, Buffer.byteLength(trailer), isReadInPlace);
 
-    const refusesTotals = skipLastRows === undefined;
+    const refusesTotals = skipLastRows !== 0;
     const group = this.groups.get(shape) ?? {
       layout,
       columns,
@@ -94,6 +99,18 @@ export class CsvReader {
     return counts.every((count) => count === 0 || count === files.length);
   }
 
+  private scratchPath(): string {
+    return join(this.context.duck.scratch, `${randomUUID()}.csv`);
+  }
+
+  /** DuckDB reads a file to its end. A scratch copy is cut where it is. */
+  private async withoutEnd(path: string, bytes: number, needsCopy: boolean): Promise<string> {
+    const cut = needsCopy ? this.scratchPath() : path;
+    if (needsCopy) await copyFile(path, cut).then(() => chmod(cut, 0o600));
+    await truncate(cut, (await stat(cut)).size - bytes);
+    return cut;
+  }
+
   /** Copies only the data rows to a UTF-8 scratch file. */
   private async copyRows(file: NumberedFile, { header, countedOut, rows }: CsvLayout): Promise<string> {
     const dataStart = rows[0]?.start ?? (countedOut.at(-1) ?? header.at(-1))?.end ?? 0;
@@ -104,7 +121,7 @@ export class CsvReader {
         passed += chunk.length;
       }
     }
-    const path = join(this.context.duck.scratch, `${randomUUID()}.csv`);
+    const path = this.scratchPath();
     await writeFile(path, rowsOf(textOf(this.context, file)));
     return path;
   }

@@ -40,6 +40,36 @@ export async function tailIfRegular(path: string, { delimiter }: Dialect): Promi
   }
 }
 
+/**
+ * The end of a file's `tail` that SkipLastRows leaves out. Undefined unless each of those rows is a line of its own, and
+ * plainly no data.
+ */
+export function trailerIn(
+  tail: string,
+  file: LocalFile,
+  layout: CsvLayout,
+  settings: ReadSettings,
+): string | undefined {
+  const [header, others] = [repeatedHeader(layout), new OtherRows(file, layout, settings)];
+  const { dialect } = layout;
+  for (const row of layout.rows) others.take(row);
+  let trailer = '';
+  let left = settings.skipLastRows ?? 0;
+  // The first line may be the end of a longer one.
+  for (const start of tail
+    .split(/(?<=\n)/)
+    .slice(1)
+    .reverse()) {
+    const { rows, error } = firstRows({ file, start, isComplete: true, size: LAST_LINES }, dialect);
+    const [row, another] = rows.filter((each) => !isEmptyOrHeader(each, header));
+    const endsQuotedCell = dialect.quote !== '' && start.split(dialect.quote).length % 2 === 0;
+    if (error || another || endsQuotedCell || (row && others.takeSkipped({ ...row, line: Infinity }))) return undefined;
+    trailer = start + trailer;
+    if (row && --left === 0) return trailer;
+  }
+  return undefined;
+}
+
 /** Whether the first or the last rows show signs of totals or a footer. A file with subtotals also ends in one. */
 export function mayHaveOtherRows(file: LocalFile, layout: CsvLayout, tail: string, settings: ReadSettings): boolean {
   const others = new OtherRows(file, layout, settings);

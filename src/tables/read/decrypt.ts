@@ -6,12 +6,14 @@ import type { ReadTools } from '../../core/model/readTools.js';
 import { describeError, LandfallError } from '../../core/util/errors.js';
 import { listSome } from '../../core/util/text.js';
 import { PromiseCache } from '../../storage/promiseCache.js';
+import { bytesOf } from './fileBytes.js';
 import { fileError } from './messages.js';
 import type { LocalFile } from './rows.js';
 
 type Decryption = NonNullable<ReadTools['decryption']>;
 
 const READ_BYTES = 256 * 1024;
+const ARMOR_START = '-----BEGIN PGP ';
 
 /** By a key's text and the passphrases. Unlocking is slow by design. */
 const unlocked = new PromiseCache<openpgp.PrivateKey[]>();
@@ -62,6 +64,18 @@ export async function privateKeysOf(decryption: Decryption): Promise<openpgp.Pri
 export const describeKeyIds = (ids: readonly openpgp.KeyID[]): string =>
   listSome(ids, (id) => id.toHex().toUpperCase());
 
+/** The library stops at the end of the first. */
+async function refuseSecondMessage(file: LocalFile): Promise<void> {
+  let [tail, messages] = ['', 0];
+  for await (const bytes of bytesOf(file)) {
+    const text = tail + bytes.toString('latin1');
+    messages += text.split(ARMOR_START).length - 1;
+    tail = text.slice(1 - ARMOR_START.length);
+  }
+  if (messages > 1)
+    throw fileError(file, undefined, `It has ${messages} PGP messages. Ask the supplier for one in each file.`);
+}
+
 /**
  * Yields the plain bytes. The integrity check comes at the end, so none of them may be used before that. A signature is
  * not verified.
@@ -72,6 +86,7 @@ export async function* decrypted(
   decryption: Decryption,
 ): AsyncGenerator<Uint8Array> {
   const decryptionKeys = await privateKeysOf(decryption);
+  if (isArmored) await refuseSecondMessage(file);
   const config = { allowUnauthenticatedStream: true };
   const stored = createReadStream(file.path, { highWaterMark: READ_BYTES });
   const bytes = Readable.toWeb(stored) as ReadableStream<Uint8Array>;

@@ -11,9 +11,14 @@ export const CTRL_Z = '\x1a';
 const PADDING = new RegExp(`${CTRL_Z}[${CTRL_Z}\\r\\n]*$`);
 const MAX_PADDING = 512;
 
-export function countLineBreaks(text: string): number {
+export function countLineFeeds(text: string): number {
   let count = 0;
   for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) count++;
+  return count;
+}
+
+export function countLineBreaks(text: string): number {
+  let count = countLineFeeds(text);
   for (let at = text.indexOf('\r'); at >= 0; at = text.indexOf('\r', at + 1)) if (text[at + 1] !== '\n') count++;
   return count;
 }

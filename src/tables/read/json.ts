@@ -5,12 +5,12 @@ import { isNumeric } from '../spec/columnTypes.js';
 import { isNamedAsLines } from '../spec/fileNames.js';
 import { parseJsonPath } from '../spec/jsonPath.js';
 import { textTypeOf, type TableColumn } from './catalog.js';
-import { endsWithLineBreak, startOf, textOf } from './fileText.js';
+import { countLineFeeds, endsWithLineBreak, startOf, textOf } from './fileText.js';
 import { JsonError, JsonRecords } from './jsonRecords.js';
 import type { JsonScan } from './jsonScan.js';
 import { fieldNames, hasOnlyContainers, isPage, listsWithin } from './jsonWrappers.js';
 import { fileError, MAX_ROW_BYTES, ROW_TOO_LONG, suggesting, withColumns } from './messages.js';
-import { PlainLines } from './plainLines.js';
+import { PlainRecords, type Place } from './plainRecords.js';
 import type { ReadContext } from './readContext.js';
 import { Fields, listsNestedFields, RecordWriter, toJson, type Value } from './records.js';
 import { ownName, type NumberedFile } from './rows.js';
@@ -22,8 +22,11 @@ const SAMPLE_CHARACTERS = 1_000_000;
 const SAMPLE_LINES = 10;
 const LISTS_NAMED = 3;
 
-/** A shorter file is parsed sooner than a pattern for its lines is compiled. */
+/** A shorter file is parsed sooner than a pattern for its records is compiled. */
 const LEAST_CHARACTERS_TO_MATCH = 60_000;
+
+/** Where the parser stops to see whether plain records follow: after a line, and before an object in a list. */
+const PAUSE = /\n|,(?=[ \t]*\{)/g;
 
 /** Parsing can resume after a corrupt record only if each record is on its own line. */
 function hasRecordPerLine(start: string): boolean {
@@ -36,8 +39,9 @@ function hasRecordPerLine(start: string): boolean {
 /** A number for a numeric column is not plain if `numberAsText` would change it. */
 function plainRule({ settings }: ReadContext, scan: JsonScan, name: string, column: TableColumn | undefined) {
   if (column && !scan.takes(name, column)) return undefined;
-  const isNumber = column !== undefined && isNumeric(textTypeOf(column)) && settings.decimal !== '.';
-  return { exception: isNumber ? (settings.decimal ? '' : String.raw`-?\d+\.\d{3}\b`) : undefined };
+  const isNumber = column !== undefined && isNumeric(textTypeOf(column));
+  const exception = settings.decimal ? '' : String.raw`-?\d+\.\d{3}0*\b`;
+  return { isNumeric: isNumber, exception: isNumber && settings.decimal !== '.' ? exception : undefined };
 }
 
 /** Each path is an alternative. */
@@ -51,7 +55,7 @@ const quoteJsonPath = (path: string) =>
 class JsonFile {
   private readonly writer: RecordWriter;
   private readonly sink: RowSink;
-  private readonly plain?: PlainLines;
+  private readonly plain?: PlainRecords;
   private isAtLineStart = true;
   private corrupt = 0;
   /** The number of records that are not in an array. */
@@ -63,13 +67,13 @@ class JsonFile {
   constructor(
     private readonly context: ReadContext,
     private readonly file: NumberedFile,
-    /** Set if DuckDB is to parse the plain lines. */
+    /** Set if DuckDB is to parse the plain records. */
     private readonly scan?: JsonScan,
   ) {
     this.sink = scan ?? context.stage;
     this.writer = new RecordWriter(context, file, this.sink);
     this.plain =
-      scan && new PlainLines((name, line) => plainRule(context, scan, name, context.catalog.find(name, file, line)));
+      scan && new PlainRecords((name, line) => plainRule(context, scan, name, context.catalog.find(name, file, line)));
   }
 
   async read(): Promise<void> {
@@ -119,30 +123,44 @@ class JsonFile {
     return new JsonRecords(parseJsonPath(jsonPath) ?? [], { record, pathMissing });
   }
 
-  /** Yields the lines to parse, each with its line break. In place of plain lines, it yields how many there were. */
-  private *partsOf(chunk: string, isIdle: () => boolean): Generator<string | number> {
+  /**
+   * Yields the texts to parse, each with at most a line break at its end. In place of plain records, it yields the number of
+   * their lines. `placeOf` says where the parser is, if that is before a record.
+   */
+  private *partsOf(chunk: string, placeOf: (isAtLineStart: boolean) => Place | undefined): Generator<string | number> {
     const { plain, scan, writer } = this;
     for (let start = 0; start < chunk.length;) {
       // Until then, the parser is needed to tell whether the file has pages, or only nulls.
-      const maySkip = this.isAtLineStart && writer.hasValue && !this.first && isIdle();
-      const { end = start, lines = 0 } = (maySkip && plain?.match(chunk, start)) || {};
-      if (plain && scan && lines > 0) {
-        scan.addLines(chunk.slice(start, end), lines);
-        writer.count(lines, plain.required);
-        this.unlisted += lines;
-        yield lines;
+      const place = writer.hasValue && !this.first ? placeOf(this.isAtLineStart) : undefined;
+      const { end = start, records = 0, lines = '' } = (place && plain?.match(chunk, start, place)) || {};
+      if (plain && scan && records > 0) {
+        scan.addLines(lines, records);
+        writer.count(records, plain.required);
+        if (place === 'line') this.unlisted += records;
+        yield place === 'line' ? records : countLineFeeds(chunk.slice(start, end));
       }
-      start = chunk.indexOf('\n', end) + 1 || chunk.length;
+      PAUSE.lastIndex = end;
+      start = plain
+        ? PAUSE.test(chunk)
+          ? PAUSE.lastIndex
+          : chunk.length
+        : chunk.indexOf('\n', end) + 1 || chunk.length;
       this.isAtLineStart = chunk[start - 1] === '\n';
       if (start > end) yield chunk.slice(end, start);
     }
   }
 
+  private placeAt(isAtLineStart: boolean): Place | undefined {
+    return isAtLineStart && (this.context.settings.jsonPath ?? '$') === '$' ? 'line' : undefined;
+  }
+
   private async readWhole(): Promise<void> {
     const parser = this.parser((value, line, isListed) => this.take(value, line, isListed));
+    const placeOf = (isAtLineStart: boolean) =>
+      parser.isBetweenItems ? 'item' : this.placeAt(isAtLineStart && parser.isIdle);
     try {
       for await (const chunk of this.text()) {
-        for (const part of this.partsOf(chunk, () => parser.isIdle)) {
+        for (const part of this.partsOf(chunk, placeOf)) {
           if (typeof part === 'number') parser.line += part;
           else parser.write(part);
         }
@@ -157,7 +175,7 @@ class JsonFile {
   private async readLines(): Promise<void> {
     let [line, text] = [1, ''];
     for await (const chunk of this.text()) {
-      for (const part of this.partsOf(chunk, () => true)) {
+      for (const part of this.partsOf(chunk, (isAtLineStart) => this.placeAt(isAtLineStart))) {
         if (typeof part === 'number') {
           line += part;
           continue;
@@ -283,15 +301,15 @@ class JsonFile {
   }
 }
 
-/** A path, also one in a column's name, needs the parser. So do the members of a zip file, whose order matters. */
+/** A path in a column's name needs the parser. So do several members of one zip file, whose order matters. */
 async function suitsDuckDb(context: ReadContext, file: NumberedFile): Promise<boolean> {
-  const { settings, catalog } = context;
-  if ((settings.jsonPath ?? '$') !== '$' || file.member !== undefined || listsNestedFields(catalog)) return false;
-  const { start, isComplete } = await startOf(textOf(context, file), LEAST_CHARACTERS_TO_MATCH);
-  return !isComplete && hasRecordPerLine(start);
+  const { catalog, parts } = context;
+  const isAlone = [-1, 1].every((step) => parts[file.position + step]?.landed !== parts[file.position]?.landed);
+  if (!isAlone || listsNestedFields(catalog)) return false;
+  return !(await startOf(textOf(context, file), LEAST_CHARACTERS_TO_MATCH)).isComplete;
 }
 
-/** With `scan`, DuckDB parses the plain lines of JSON Lines. That is fast, but gives no line numbers. */
+/** With `scan`, DuckDB parses the plain records. That is fast, but gives no line numbers. */
 export async function readJson(context: ReadContext, file: NumberedFile, scan?: JsonScan): Promise<void> {
   const direct = scan && (await suitsDuckDb(context, file)) ? scan : undefined;
   direct?.begin(file);

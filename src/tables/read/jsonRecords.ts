@@ -71,6 +71,12 @@ export class JsonRecords {
     return this.open.length === 0;
   }
 
+  /** Whether it is after a comma in the list of records. It can then skip whole items, each with its comma. */
+  get isBetweenItems(): boolean {
+    const isAfterComma = this.expected === 'value' && this.held === '' && this.tokenizer.isBetweenTokens;
+    return isAfterComma && this.open.at(-1)?.role === 'list';
+  }
+
   /** `text` may contain a line break only at its end. */
   write(text: string): void {
     const whole = this.held + text;

@@ -3,17 +3,17 @@ import { appendFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { quoteName, quotePath, quoteText } from '../duck.js';
 import type { TableColumn } from './catalog.js';
-import { isPlainName } from './plainLines.js';
+import { isPlainName } from './plainRecords.js';
 import type { NumberedFile } from './rows.js';
 import { positionAmong, textCell, type Scan } from './scan.js';
 import { checkedRow, FLUSH_CHARACTERS, objectBytesFor, type RowSink } from './stage.js';
 
 /**
- * The JSON Lines files of one load, as scratch copies that DuckDB reads in one scan. A copy has the file's plain lines
+ * The JSON files of one load, as scratch copies in JSON Lines that DuckDB reads in one scan. A copy has the plain records
  * as they are, and each other record as a line of text values.
  */
 export class JsonScan implements RowSink {
-  /** Each column's name in the copies: the first spelling seen, so that plain lines have it already. */
+  /** Each column's name in the copies: the first spelling seen, so that plain records have it already. */
   private readonly names: string[] = [];
   private readonly columns = new Set<TableColumn>();
   private readonly files: { path: string; position: number }[] = [];

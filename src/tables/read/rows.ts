@@ -11,6 +11,8 @@ export interface LocalFile {
   /** The sheet that is read, if it is a workbook. */
   sheet?: string;
   isGzipped?: boolean;
+  /** A `ConvertScript` wrote it. */
+  isConverted?: boolean;
 }
 
 /** The name whose extension shows the file's type. */
@@ -43,6 +45,8 @@ export interface ReadTarget {
   fields: readonly Field[];
   /** The columns that decide which rows are replaced, or where a row is stored. */
   keys: readonly string[];
+  /** The condition for a row that deletes its key, to which the rules of `Columns` do not apply. */
+  deleteWhen?: string;
   /** The rows must have `PLACE`, which takes longer. */
   needsPlaces?: boolean;
 }

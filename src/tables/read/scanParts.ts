@@ -47,7 +47,7 @@ function withPath(shape: FileShape, fromPath: string[]): FileShape {
   return { ...shape, fromPath, columns: [...columns, ...fromPath], inEveryRecord: inEveryRecord?.concat(fromPath) };
 }
 
-/** Gives each part to its reader. With `direct`, DuckDB parses the CSV and JSON Lines that it can. That is fast, but gives neither the line nor the text of a row. */
+/** Gives each part to its reader. With `direct`, DuckDB parses the CSV and JSON that it can. That is fast, but gives neither the line nor the text of a row. */
 export async function scanParts(request: ReadRequest, parts: readonly Part[], direct: boolean): Promise<Scanned> {
   const { duck, settings, files, target, deliveredMs } = request;
   const ofFiles = files.map((file) => pathValuesOf(file, settings));
@@ -100,5 +100,5 @@ export async function scanParts(request: ReadRequest, parts: readonly Part[], di
   );
   const fromPath = pathColumns.map(({ name }) => name);
   const shapes = ownShapes.map((shape) => withPath(shape, fromPath));
-  return { context, typed: new TypedScans(context, scans, target.keys), parquet, shapes };
+  return { context, typed: new TypedScans(context, scans, target), parquet, shapes };
 }

@@ -5,6 +5,7 @@ import { quoteValue } from '../../core/util/text.js';
 import { deltaTypeOf, duckTypeOf, typeName, withZones } from '../delta/types.js';
 import { quoteText } from '../duck.js';
 import { isTemporal } from '../spec/columnTypes.js';
+import { parseRowCondition } from '../spec/mergeCondition.js';
 import { columnKey } from '../spec/readSettings.js';
 import { textTypeOf, type TableColumn } from './catalog.js';
 import { rulesOf, type CellRule } from './columnRules.js';
@@ -13,6 +14,7 @@ import { suggesting } from './messages.js';
 import { deltaCompatible, widerType } from './parquetTypes.js';
 import { retyping, typeForBoth } from './retyping.js';
 import type { ReadContext } from './readContext.js';
+import type { ReadTarget } from './rows.js';
 import { ofPosition, UNTYPED, type Cell, type Scan } from './scan.js';
 
 /** One column of one scan, with its conversion. */
@@ -44,9 +46,9 @@ export class TypedScans {
   constructor(
     private readonly context: ReadContext,
     readonly scans: readonly Scan[],
-    keys: readonly string[],
+    private readonly target: ReadTarget,
   ) {
-    this.keys = new Set(keys.map(columnKey));
+    this.keys = new Set(target.keys.map(columnKey));
   }
 
   /** The DuckDB name of the column's type. */
@@ -139,12 +141,21 @@ export class TypedScans {
     const cells = ruled.length > 0 ? this.cellsOf(scan) : [];
     return ruled.flatMap((column) => {
       const has = parts.map((part) => String(!catalog.shapeOf(part).lacks?.some(({ name }) => name === column.name)));
-      return rulesOf(
-        column,
-        cells.find((cell) => cell.column === column),
-        ofPosition(has, scan.file),
-      );
+      const cell = cells.find((each) => each.column === column);
+      const rules = rulesOf(column, cell, ofPosition(has, scan.file));
+      return rules.map((rule) => ({ ...rule, test: this.unlessDeleting(rule.test, cells) }));
     });
+  }
+
+  /** A deletion often has nothing but its key. A fault in the condition is named later, by the merge. */
+  private unlessDeleting(test: string, cells: readonly TypedCell[]): string {
+    if (this.target.deleteWhen === undefined) return test;
+    const valueOf = (name: string) =>
+      cells.find(({ column }) => columnKey(column.name) === columnKey(name))?.value ?? 'NULL';
+    const sql = parseRowCondition(this.target.deleteWhen).map((token) =>
+      'side' in token ? `(${valueOf(token.column)})` : 'text' in token ? quoteText(token.text) : token.sql,
+    );
+    return `(${test} AND try((${sql.join(' ')})::BOOLEAN) IS NOT TRUE)`;
   }
 
   /** With `typesFit`, it leaves out the test for a value that does not fit its type. */

@@ -38,7 +38,6 @@ type Found = Omit<Part, 'position' | 'landed' | 'landedBytes'>;
 interface Way {
   depth: number;
   isDecrypted?: boolean;
-  isConverted?: boolean;
 }
 
 const MAX_DEPTH = 4;
@@ -79,7 +78,7 @@ class Unpacker {
   private async partsOf(file: LocalFile, way: Way): Promise<Found[]> {
     const { convertScript, memberFilter } = this.settings;
     const [start, inner] = [await firstBytes(file), { ...way, depth: way.depth + 1 }];
-    const script = way.isConverted ? undefined : convertScript;
+    const script = file.isConverted ? undefined : convertScript;
     const written = async (chunks: AsyncIterable<Uint8Array>) => ({
       ...file,
       path: await this.toScratch(chunks, (bytes) => this.expansion.add(bytes)),
@@ -104,7 +103,7 @@ class Unpacker {
     // Many formats are zip files, so a script gets one whole, unless members are selected.
     if (startsWithAny(start, ZIP) && (script === undefined || (memberFilter && file.member === undefined)))
       return withZip(file, (members) => this.partsOfZip(file, members, inner));
-    return script === undefined ? [this.partOf(file, start, way)] : this.converted(file, script, way);
+    return script === undefined ? [this.partOf(file, start)] : this.converted(file, script, way);
   }
 
   private async decrypted(file: LocalFile, start: string): Promise<AsyncIterable<Uint8Array>> {
@@ -119,15 +118,15 @@ class Unpacker {
     const found: Found[] = [];
     for (const { size, ...output } of await convertFile(this.duck, file, script, tools)) {
       this.expansion.add(size);
-      found.push(...(await this.partsOf(output, { ...way, isConverted: true })));
+      found.push(...(await this.partsOf(output, way)));
     }
     return found;
   }
 
-  private partOf(file: LocalFile, start: string, way?: Way): Found {
+  private partOf(file: LocalFile, start: string): Found {
     const name = ownName(file);
     // FileType may describe the landed file, and a script's output has a name of its own.
-    const fileType = (way?.isConverted ? formatByName(name) : undefined) ?? this.settings.fileType;
+    const fileType = (file.isConverted ? formatByName(name) : undefined) ?? this.settings.fileType;
     const [format, named] = [this.formatOf(file, start, fileType), fileType ?? formatByName(name)];
     const isBlank = /^(\xef\xbb\xbf)?\s{0,12}$/.test(start) && named !== 'csv' && !isNamedAsLines(name);
     return { ...file, format, ...(isBlank && { blankFormat: named?.toUpperCase().replace('PARQUET', 'Parquet') }) };

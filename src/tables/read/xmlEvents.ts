@@ -1,8 +1,8 @@
-import sax from 'sax';
 import { textOf } from './fileText.js';
 import { fileError, MAX_NESTING, TOO_DEEP } from './messages.js';
 import type { ReadContext } from './readContext.js';
 import type { LocalFile } from './rows.js';
+import { NO_ATTRIBUTES, XmlParser, type Attributes } from './xmlParser.js';
 
 interface XmlEvents {
   /** Names come without their namespace prefix. */
@@ -21,44 +21,36 @@ const HINTS: [RegExp, string][] = [
   [/buffer/i, 'A name, an attribute or a comment can have at most 64,000 characters.'],
 ];
 
-/** Streams a file through `events`. A DOCTYPE is ignored, so no entity is expanded and nothing is fetched. */
 export async function parseXml(context: ReadContext, file: LocalFile, events: XmlEvents): Promise<void> {
-  const parser = sax.parser(true, { position: true });
-  const refuse = (cause: string) => fileError(file, parser.line + 1, cause);
+  const refuse = (cause: string) => fileError(file, parser.line, cause);
   let depth = 0;
   let roots = 0;
   // Namespace declarations and schema hints are not data. .NET uses the prefix i: for the hints instead of xsi:.
   const notData = new Set(['xmlns', 'xsi']);
   const isData = (key: string) => key !== 'xmlns' && !notData.has(key.slice(0, Math.max(key.indexOf(':'), 0)));
-  parser.onerror = ({ message }) => {
-    const [cause = ''] = message.split('\n');
-    const [, hint = ''] = HINTS.find(([pattern]) => pattern.test(cause)) ?? [];
-    throw refuse(`This is not valid XML: ${cause.replace(/\.$/, '')}. ${hint}`.trim());
-  };
-  parser.onopentag = ({ name, attributes }) => {
-    if (depth === 0 && ++roots > 1) throw refuse('This is not valid XML: it has a second root element.');
-    if (++depth > MAX_NESTING) throw refuse(TOO_DEEP);
+  function dataIn(attributes: Attributes): [string, string][] {
     const all = Object.entries(attributes as Record<string, string>);
     for (const [key, value] of all) if (value === SCHEMA_HINTS && key.startsWith('xmlns:')) notData.add(localName(key));
-    const data = all.filter(([key]) => isData(key));
-    events.open(
-      localName(name),
-      data.map(([key, value]) => [localName(key), value]),
-      parser.line + 1,
-    );
-  };
-  parser.onclosetag = () => {
-    depth--;
-    events.close();
-  };
-  parser.ontext = (text) => events.text?.(text, false);
-  parser.oncdata = (text) => events.text?.(text, true);
-
-  // XML requires every line ending to be read as a line feed, and sax leaves that to its caller.
-  let endedInReturn = false;
+    return all.filter(([key]) => isData(key)).map(([key, value]) => [localName(key), value]);
+  }
+  const parser: XmlParser = new XmlParser({
+    open(name, attributes) {
+      if (depth === 0 && ++roots > 1) throw refuse('This is not valid XML: it has a second root element.');
+      if (++depth > MAX_NESTING) throw refuse(TOO_DEEP);
+      events.open(localName(name), attributes === NO_ATTRIBUTES ? [] : dataIn(attributes), parser.line);
+    },
+    text: (text, isCdata) => events.text?.(text, isCdata),
+    close() {
+      depth--;
+      events.close();
+    },
+    error(cause) {
+      const [, hint = ''] = HINTS.find(([pattern]) => pattern.test(cause)) ?? [];
+      throw refuse(`This is not valid XML: ${cause}. ${hint}`.trim());
+    },
+  });
   for await (const chunk of textOf(context, file, { isXml: true })) {
-    parser.write(chunk.slice(endedInReturn && chunk.startsWith('\n') ? 1 : 0).replace(/\r\n?/g, '\n'));
-    endedInReturn = chunk.endsWith('\r');
+    parser.write(chunk);
     await context.stage.flush();
   }
   parser.close();

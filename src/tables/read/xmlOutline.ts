@@ -14,6 +14,9 @@ interface Outline {
   children: Map<string, Outline>;
   repeats: boolean;
   hasText: boolean;
+  /** How many such elements have begun, and how many of its parent's had at the last one. */
+  count: number;
+  lastParent?: number;
 }
 
 const MAX_PATHS = 10 * MAX_COLUMNS;
@@ -25,6 +28,7 @@ const outline = (name: string, path: string[]): Outline => ({
   children: new Map(),
   repeats: false,
   hasText: false,
+  count: 0,
 });
 
 const hasFields = ({ attributes, children }: Outline) => attributes.size + children.size > 0;
@@ -34,24 +38,27 @@ const descendants = (parent: Outline): Outline[] =>
 
 async function outlineOf(context: ReadContext, file: LocalFile): Promise<Outline> {
   const document = outline('', []);
-  const top = { element: document, seen: new Set<string>() };
-  const open = [top];
+  const open = [document];
   let names = 0;
   await parseXml(context, file, {
     open(name, attributes, line) {
-      const { element: parent, seen } = open.at(-1) ?? top;
-      const key = name.toLowerCase();
-      const element = parent.children.get(key) ?? outline(name, [...parent.path, key]);
-      names -= parent.children.size + element.attributes.size;
-      parent.children.set(key, element);
+      const [parent, key] = [open.at(-1) ?? document, name.toLowerCase()];
+      let element = parent.children.get(key);
+      if (!element) {
+        parent.children.set(key, (element = outline(name, [...parent.path, key])));
+        names++;
+      }
+      names -= element.attributes.size;
       for (const [attribute] of attributes) element.attributes.add(attribute);
-      names += parent.children.size + element.attributes.size;
+      names += element.attributes.size;
       if (names > MAX_PATHS) throw fileError(file, line, `It has more than ${MAX_PATHS} kinds of element. Set RowTag.`);
-      element.repeats ||= seen.size === seen.add(key).size;
-      open.push({ element, seen: new Set() });
+      element.repeats ||= element.lastParent === parent.count;
+      element.lastParent = parent.count;
+      element.count++;
+      open.push(element);
     },
     text(text) {
-      (open.at(-1) ?? top).element.hasText ||= text.trim() !== '';
+      (open.at(-1) ?? document).hasText ||= text.trim() !== '';
     },
     close: () => void open.pop(),
   });

@@ -3,7 +3,6 @@ import { crc32 } from 'node:zlib';
 import yauzl from 'yauzl';
 import { LoadError } from '../../core/model/loads.js';
 import { describeError } from '../../core/util/errors.js';
-import { ENCRYPTED } from '../spec/fileNames.js';
 import { fileError } from './messages.js';
 import type { LocalFile } from './rows.js';
 
@@ -40,7 +39,12 @@ async function* checkedBytes(
   entry: yauzl.Entry,
   file: LocalFile,
 ): AsyncGenerator<Buffer> {
-  if (entry.isEncrypted()) throw fileError(file, undefined, ENCRYPTED);
+  if (entry.isEncrypted())
+    throw fileError(
+      file,
+      undefined,
+      'It is encrypted with a password. Ask the supplier to use PGP, or set ConvertScript.',
+    );
   if (!entry.canDecodeFileData() && entry.compressionMethod !== DEFLATE64) {
     const method = METHODS[entry.compressionMethod] ?? `the method ${entry.compressionMethod}`;
     throw fileError(file, undefined, `It is compressed with ${method}. Ask the supplier to use Deflate.`);

@@ -75,6 +75,8 @@ const nameOf = ({ file }: ReadMember) => quoteValue(file.member ?? '');
 
 /** Suggests a filter for each family of names. */
 function mixtureError(file: LocalFile, members: readonly ReadMember[], cause: string): Error {
+  if (members[0]?.file.isConverted)
+    return fileError(file, undefined, `${cause} Let the script write the rows of one table, in one format.`);
   const stems = new Set(members.map((member) => stemOf({ name: member.file.member ?? '' })));
   const filters = [...stems].map((stem) => ({ settings: { MemberFilter: `^${escapeLiteral(stem)}[-_ ]?[\\d.]` } }));
   return suggesting(fileError(file, undefined, `${cause} ${NARROW}`), ...(stems.size > 1 ? filters : []));
@@ -104,7 +106,7 @@ const inAll = ([first = [], ...others]: readonly string[][]) =>
 /** The shape of a landed file with several members. The checks find in it what they would find in any one member. */
 export function shapeOfMembers(file: LocalFile, members: readonly ReadMember[], settings: ReadSettings): FileShape {
   const filled = members.filter(({ shape }) => shape.columns.length > 0);
-  if (filled.length > 1 && !settings.memberFilter) refuseMixture(file, filled);
+  if (filled.length > 1 && (!settings.memberFilter || filled[0]?.file.isConverted)) refuseMixture(file, filled);
   const [all, shapes] = [members.map(({ shape }) => shape), filled.map(({ shape }) => shape)];
   const common = inAll(shapes.map(({ columns, inEveryRecord }) => inEveryRecord ?? columns));
   const hasRecords = shapes.some(({ inEveryRecord }) => inEveryRecord);

@@ -15,7 +15,7 @@ import { DEFAULT_READ_SETTINGS } from '../../../src/tables/spec/readSettings.js'
 export type Files = Record<string, string | Uint8Array | { parquet: string }>;
 
 const scratch = mkdtempSync(join(tmpdir(), 'landfall-'));
-export const duck = await openDuck(scratch);
+export const duck = openDuck(scratch);
 afterAll(() => {
   duck.close();
   rmSync(scratch, { recursive: true });
@@ -50,7 +50,9 @@ export async function read(files: Files, settings: Partial<ReadSettings> = {}, t
   };
   const { result, counts } = await readFiles(request, await unpack(duck, request.settings, local), async (rows) => {
     scans++;
-    await duck.run(`CREATE OR REPLACE TABLE loaded AS ${rows.sql}`);
+    await duck.run(
+      `CREATE OR REPLACE TABLE loaded AS SELECT COLUMNS(lambda name: name <> '_landfall_place') FROM (${rows.sql})`,
+    );
     return rows;
   });
   const described = await duck.all<Record<string, string>>('DESCRIBE SELECT * FROM loaded');

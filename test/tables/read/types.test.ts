@@ -138,7 +138,7 @@ describe('a row with no key', () => {
 
 it('stops a running statement when its signal is aborted', async () => {
   const controller = new AbortController();
-  const own = await openDuck(duck.scratch, controller.signal);
+  const own = openDuck(duck.scratch, controller.signal);
   const endless = own.run('SELECT max(hash(range)) FROM range(1000000000000)');
   controller.abort(new Error('stopped'));
   await expect(endless).rejects.toThrow('stopped');

@@ -37,6 +37,7 @@ const IN_FULL = new Intl.NumberFormat('en', { useGrouping: false, maximumSignifi
 export function numberText(written: string): string {
   // Only a program writes a whole number of more digits, and it means them all.
   if (/^(0|-?[1-9]\d*)$/.test(written)) return written;
+  if (written.length <= EXCEL_DIGITS && /^-?[1-9]\d*\.\d*[1-9]$/.test(written)) return written;
   const exact = Number(written);
   // Cents are kept even as the 16th digit.
   const isExact = written.length <= EXCEL_DIGITS || /\.\d\d?$/.test(String(exact));
@@ -53,12 +54,12 @@ const EPOCH_1904_MS = Date.UTC(1904, 0, 1);
 /** Excel counts a 29 February 1900, which never was. Its earlier days are therefore one off. */
 const LEAP_DAY = 60;
 
-const twoDigits = (amount: number) => String(Math.floor(amount)).padStart(2, '0');
+const twoDigits = (amount: number) => (amount < 10 ? `0${Math.floor(amount)}` : `${Math.floor(amount)}`);
 
 export function clockText(ms: number): string {
   const length = Math.abs(ms);
   const fraction = length % 1000 === 0 ? '' : `.${String(length % 1000).padStart(3, '0')}`;
-  const clock = [length / 3_600_000, (length / 60_000) % 60, (length / 1000) % 60].map(twoDigits).join(':');
+  const clock = `${twoDigits(length / 3_600_000)}:${twoDigits((length / 60_000) % 60)}:${twoDigits((length / 1000) % 60)}`;
   return `${ms < 0 ? '-' : ''}${clock}${fraction}`;
 }
 
@@ -69,7 +70,9 @@ function dayText(day: number, is1904: boolean): string | undefined {
     is1904 ? EPOCH_1904_MS + day * DAY_MS : EPOCH_1900_MS + (day > 0 && day < LEAP_DAY ? day + 1 : day) * DAY_MS,
   );
   const year = date.getUTCFullYear();
-  return year >= 1 && year <= 9999 ? date.toISOString().slice(0, 10) : undefined;
+  // This is several times faster than toISOString.
+  const text = `${String(year).padStart(4, '0')}-${twoDigits(date.getUTCMonth() + 1)}-${twoDigits(date.getUTCDate())}`;
+  return year >= 1 && year <= 9999 ? text : undefined;
 }
 
 /** A day number as ISO text, to the millisecond. Undefined if no date has that number. */

@@ -21,7 +21,7 @@ export const hasOneText = ({ cells }: SheetRow): boolean =>
 export function lineMaker({ skipRows }: ReadSettings): (row: SheetRow) => SheetLine {
   let [last, isAfterGap] = [0, false];
   return ({ number, cells }) => {
-    const text = Array.from(cells, (cell) => cell?.text ?? '').join();
+    const text = cells.map((cell) => cell?.text).join();
     const [isSkipped, followsEmptyRow] = [skipRows?.test(text) ?? false, isAfterGap || number > last + 1];
     [last, isAfterGap] = [number, isSkipped && followsEmptyRow];
     return { number, cells, text, isSkipped, followsEmptyRow };

@@ -3,11 +3,16 @@ import type { Expansion } from '../expansion.js';
 import { isBlank } from '../grid/cells.js';
 import { fileError, MAX_ROW_BYTES, ROW_TOO_LONG } from '../messages.js';
 import type { LocalFile } from '../rows.js';
+import type { Attributes } from '../xmlParser.js';
 import { clockText, codeText, numberText, timeText, type CellFormat } from './cellFormats.js';
 import { RichText, TEXT_TOO_LONG, unescapeText } from './richText.js';
-import { damagedError, type Attributes, type PartEvents, type XmlPart } from './xmlPart.js';
+import { damagedError, type PartEvents, type XmlPart } from './xmlPart.js';
 
 const MAX_SHEET_COLUMNS = 16_384;
+
+/** A cell as nearly all are written: with a value or one run of text, and no formula. */
+const PLAIN_CELL =
+  /<c r="([A-Z]{1,3})\d+"(?: s="(\d+)")?(?: t="(\w+)")?(?: s="(\d+)")?(?:\/>|>(?:<v>([^<&]*)<\/v>|<is><t>([^<&]+)<\/t><\/is>)<\/c>)/y;
 
 export interface SheetCell {
   /** As it goes into a column of text. */
@@ -86,8 +91,7 @@ export class SheetParser implements PartEvents {
 
   open(name: string, attributes: Attributes, parent: string | undefined): void {
     if (name === 'c' && parent === 'row') {
-      this.column = attributes.r ? columnOf(attributes.r) : this.column + 1;
-      if (this.column < 0 || this.column >= MAX_SHEET_COLUMNS) throw this.damaged('a cell is outside the sheet');
+      this.moveTo(attributes.r ? columnOf(attributes.r) : this.column + 1);
       this.cell = { attributes };
     } else if (name === 'row' && parent === 'sheetData') {
       const number = attributes.r === undefined ? this.row.number + 1 : Number(attributes.r);
@@ -96,6 +100,20 @@ export class SheetParser implements PartEvents {
     } else if (this.cell && name === 'v') this.cell.value = '';
     else if (this.cell && name === 'f') this.cell.formula = '';
     else this.inline.open(name, parent);
+  }
+
+  /** The events of a cell's three elements would take most of a load's time. */
+  takeChildren(text: string, start: number, parent: string | undefined): number {
+    if (parent !== 'row') return start;
+    let end = (PLAIN_CELL.lastIndex = start);
+    for (let found; (found = PLAIN_CELL.exec(text)); end = PLAIN_CELL.lastIndex) {
+      const { 1: letters = '', 2: style = found[4], 3: type, 5: value, 6: inline = '' } = found;
+      this.moveTo(columnOf(letters));
+      this.grow((value ?? inline).length);
+      const cell = this.valueOf(type, style, value, unescapeText(inline));
+      if (cell?.text) this.row.cells[this.column] = cell;
+    }
+    return end;
   }
 
   text(text: string, element: string | undefined): void {
@@ -110,7 +128,7 @@ export class SheetParser implements PartEvents {
   close(name: string): void {
     const { cell, row } = this;
     if (name === 'c' && cell) {
-      const found = this.valueOf(cell.attributes, cell.value);
+      const found = this.valueOf(cell.attributes.t, cell.attributes.s, cell.value, this.inline.take());
       const { formula } = cell;
       if (found && formula !== undefined) found.formula = formula;
       if (found?.text) row.cells[this.column] = found;
@@ -124,9 +142,18 @@ export class SheetParser implements PartEvents {
     }
   }
 
-  private valueOf({ t: type, s: style }: Attributes, value: string | undefined): SheetCell | undefined {
+  private moveTo(column: number): void {
+    if (column < 0 || column >= MAX_SHEET_COLUMNS) throw this.damaged('a cell is outside the sheet');
+    this.column = column;
+  }
+
+  private valueOf(
+    type: string | undefined,
+    style: string | undefined,
+    value: string | undefined,
+    inline: string,
+  ): SheetCell | undefined {
     const { strings, formats, is1904 } = this.lookups;
-    const inline = this.inline.take();
     if (inline !== '') return { text: inline };
     if (type === 'str' || type === 'inlineStr') return value === undefined ? undefined : { text: unescapeText(value) };
     const written = value?.trim();

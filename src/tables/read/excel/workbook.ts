@@ -3,11 +3,12 @@ import { setImmediate } from 'node:timers/promises';
 import { quoteValue } from '../../../core/util/text.js';
 import { fileError } from '../messages.js';
 import type { LocalFile } from '../rows.js';
+import type { Attributes } from '../xmlParser.js';
 import type { ZipMember } from '../zipArchive.js';
 import { cellFormatOf, type CellFormat } from './cellFormats.js';
 import { unescapeText } from './richText.js';
 import { columnOf } from './sheetRows.js';
-import { damagedError, XmlPart, type Attributes } from './xmlPart.js';
+import { damagedError, XmlPart } from './xmlPart.js';
 
 /** Excel allows 65,490 cell formats, and no list in a real workbook is longer than that. */
 const MAX_LISTED = 1_000_000;

@@ -1,20 +1,20 @@
-import sax from 'sax';
 import { printable } from '../../../core/util/text.js';
 import { fileError, MAX_NESTING, TOO_DEEP } from '../messages.js';
 import type { LocalFile } from '../rows.js';
 import { localName } from '../xmlEvents.js';
+import { XmlParser, type Attributes } from '../xmlParser.js';
 import type { ZipMember } from '../zipArchive.js';
 
 /** A few characters of a sheet can stand for a long shared text, so rows are passed on in small steps. */
 const SLICE_CHARACTERS = 4096;
-
-export type Attributes = Record<string, string | undefined>;
 
 export interface PartEvents {
   /** Names come without a namespace prefix, so transitional and strict workbooks look the same. */
   open(name: string, attributes: Attributes, parent: string | undefined): void;
   text?(text: string, element: string | undefined): void;
   close?(name: string): void;
+  /** As for `XmlParser`. */
+  takeChildren?(text: string, start: number, parent: string | undefined): number;
   /** Called every few rows. */
   flush?(): Promise<void>;
   /** Ends the parse early. */
@@ -36,7 +36,6 @@ export class XmlPart {
 
   async *text(): AsyncGenerator<string> {
     const decoder = new TextDecoder('utf-8', { fatal: true });
-    let endedInReturn = false;
     for await (const bytes of this.member.read(this.file)) {
       this.signal?.throwIfAborted();
       let chunk;
@@ -45,29 +44,28 @@ export class XmlPart {
       } catch {
         throw this.damaged('it is not UTF-8');
       }
-      // XML requires every line ending to be read as a line feed, and sax leaves that to its caller.
-      yield chunk.slice(endedInReturn && chunk.startsWith('\n') ? 1 : 0).replace(/\r\n?/g, '\n');
-      endedInReturn = chunk.endsWith('\r');
+      yield chunk;
     }
   }
 
-  /** A DOCTYPE is ignored, so no entity is expanded and nothing is fetched. */
   async parse(events: PartEvents): Promise<void> {
-    const parser = sax.parser(true, { position: true });
     const path: string[] = [];
-    parser.onerror = ({ message }) => {
-      throw this.damaged((message.split('\n')[0] ?? '').replace(/\.$/, ''));
-    };
-    parser.onopentag = (tag) => {
-      const name = localName(tag.name);
-      events.open(name, tag.attributes as Attributes, path.at(-1));
-      if (path.push(name) > MAX_NESTING) throw fileError(this.file, undefined, TOO_DEEP);
-    };
-    parser.onclosetag = () => {
-      const name = path.pop() ?? '';
-      events.close?.(name);
-    };
-    parser.ontext = parser.oncdata = (text) => events.text?.(text, path.at(-1));
+    const parser = new XmlParser({
+      open: (tag, attributes) => {
+        const name = localName(tag);
+        events.open(name, attributes, path.at(-1));
+        if (path.push(name) > MAX_NESTING) throw fileError(this.file, undefined, TOO_DEEP);
+      },
+      text: (text) => events.text?.(text, path.at(-1)),
+      close() {
+        const name = path.pop() ?? '';
+        events.close?.(name);
+      },
+      takeChildren: (text, start) => events.takeChildren?.(text, start, path.at(-1)) ?? start,
+      error: (cause) => {
+        throw this.damaged(cause);
+      },
+    });
     for await (const chunk of this.text()) {
       for (let at = 0; at < chunk.length; at += SLICE_CHARACTERS) {
         parser.write(chunk.slice(at, at + SLICE_CHARACTERS));

@@ -7,6 +7,8 @@ const MAX_STARTS = 30;
 export function amountOf(cell = ''): number {
   if (cell.length > MAX_LABEL_LENGTH) return NaN;
   if (/^-?\d+(\.\d\d?)?$/.test(cell)) return Number(cell);
+  // Most other cells are words or dates.
+  if (/[a-z:]|\d-\d|^[A-Z]{4}/.test(cell)) return NaN;
   const withoutCode = cell.replace(/^[A-Z]{3} (?=[-\d])|(?<=\d) [A-Z]{3}$/, '');
   if (withoutCode !== cell) return amountOf(withoutCode);
   if (!/^[-+−(\s\p{Sc}.,]*\d[\d\s.,']*[-)\s\p{Sc}]*$/u.test(cell)) return NaN;

@@ -52,28 +52,55 @@ const line = fc
   )
   .map(([names, values, colon, end]) => `{${names.map((name, at) => `"${name}"${colon}${values[at]}`).join()}}${end}`);
 
-it('gives the same rows and shapes as the parser, whatever the lines hold', async () => {
-  const unparsed = vi.spyOn(JsonScan.prototype, 'addLines');
+const inList = (records: string[], between = ',') => `[${records.join(between)}]`;
+const spread = (record: string) => record.replace(/^\{/, '{\r\n\t').replace(/\}\s*$/, '\n}');
+const LAYOUTS: [string, (records: string[]) => string, string?][] = [
+  ['lines', (records) => records.join('')],
+  ['a list', inList],
+  ['a list with indents', (records) => inList(records.map(spread), ' ,\n ')],
+  [
+    'pages',
+    (records) => `{"n":[{"id":1},{"id":2}],"rows":${inList(records.map((each) => each.trim()))}}\n`.repeat(2),
+    '$.rows',
+  ],
+];
+
+it.each(LAYOUTS)('gives the same rows and shapes as the parser, whatever %s may hold', async (_, layOut, jsonPath) => {
+  const unparsed = vi.spyOn(JsonScan.prototype, 'addLines').mockClear();
+  const padded = padding().split(/(?<=\n)/);
   await fc.assert(
     fc.asyncProperty(fc.array(line, { minLength: 150, maxLength: 150 }), async (lines) => {
-      const content = padding() + lines.join('');
-      const direct = await read({ 'a.jsonl': content, 'b.jsonl': padding() });
-      // The members of an array are never left to DuckDB.
-      const asArray = (all: string[]) => `[${all.join()}]`;
-      const padded = padding().trim().split('\n');
-      const parsed = await read({ 'a.json': asArray([...padded, ...lines]), 'b.json': asArray(padded) });
-      expect([direct.names, direct.rows, direct.files, direct.counts]).toEqual([
-        parsed.names,
-        parsed.rows,
-        parsed.files,
-        parsed.counts,
-      ]);
-      expect(direct.shapes).toMatchObject(parsed.shapes);
+      const files = { 'a.json': layOut([...padded, ...lines]), 'b.json': layOut(padded) };
+      const direct = await read(files, { jsonPath });
+      // Only the parser knows the place of a row.
+      const parsed = await read(files, { jsonPath }, { needsPlaces: true });
+      expect(direct).toEqual(parsed);
       expect(direct.scans).toBe(1);
     }),
-    { seed: 1, numRuns: 25 },
+    { seed: 1, numRuns: 12 },
   );
-  expect(unparsed.mock.calls.filter(([, rows]) => rows > 1).length).toBeGreaterThan(50);
+  expect(unparsed.mock.calls.filter(([, rows]) => rows > 1).length).toBeGreaterThan(24);
+});
+
+it.each([
+  ['{"id":1,"pad":"a",}', 'line 281'],
+  ['{"id":1,"pad":"a"},', 'line 281'],
+  ['{"id":1,"pad":"a"}{"id":1,"pad":"a"}', 'line 281'],
+  ['{"id":"x","pad":"a"}', 'line 281'],
+])('refuses %s among the plain items of a list, with its line', async (bad, message) => {
+  const items = padding().split(/(?<=\n)/);
+  const content = `[${[...items, ...items, `${bad}${bad.endsWith(',') ? ']' : ''}`, ...items].join(',\n')}]`;
+  expect(await loadErrorMessage({ 'a.json': content }, { columns: columns('id:int', 'pad') })).toContain(message);
+});
+
+it('reads 20.50 into a numeric column, and keeps its zero in a column of text', async () => {
+  const content = `${padding(',"n":1,"t":1')}{"id":1,"pad":"","n":20.50,"t":20.50}\n{"id":1,"pad":"","n":1.1250,"t":1}\n{"id":1,"pad":"","n":20.50,"t":1}\n`;
+  const { rows } = await read({ 'a.jsonl': content }, { columns: columns('n:decimal(9,3)', 't') });
+  expect(rows.slice(-3)).toEqual([
+    ['20.500', '20.50'],
+    ['1.125', '1'],
+    ['20.500', '1'],
+  ]);
 });
 
 it.each([undefined, ',', '.'] as const)(

@@ -1,6 +1,6 @@
 import { Fields, type Value } from './records.js';
 
-// A line of JSON is plain if DuckDB reads exactly the text from it that Landfall's own parser would. That excludes
+// A record of JSON is plain if DuckDB reads exactly the text from it that Landfall's own parser would. That excludes
 // 20.50 and 1e3, which DuckDB would write in another way, and escapes of control characters and of half a surrogate pair.
 
 const CHARACTERS = String.raw`[^"\\\x00-\x1f]*`;
@@ -9,20 +9,28 @@ const STRING = `"${CHARACTERS}(?:${ESCAPE}${CHARACTERS})*"`;
 const INTEGER = String.raw`-?[1-9]\d*|0`;
 /** A double keeps 15 digits. */
 const DECIMAL = String.raw`-?(?![\d.]{17})(?:[1-9]\d*|0(?!\.0000))\.(?:\d*[1-9]|0)`;
+/** In a numeric column, 20.5 is as good as 20.50. */
+const PADDED_DECIMAL = String.raw`-?(?![\d.]{17})(?:[1-9]\d*|0(?!\.0000))\.\d+`;
 const WORDS = 'true|false|null';
 
 const MAX_FIELDS = 200;
 /** The pattern doubles in length with each level. */
 const MAX_DEPTH = 4;
 
-/** What follows a member: a comma and another member, or the end. */
-const nextOr = (end: string) => `(?:, ?(?!${end})|(?=${end}))`;
+/** A record is a line of its own, or an item of a list. */
+export type Place = 'line' | 'item';
 
-function valuePattern(depth: number, decimal = DECIMAL): string {
+const SPACE: Record<Place, string> = { line: ' *', item: String.raw`[ \t\r\n]*` };
+
+/** What follows a member: a comma and another member, or the end. */
+const nextOr = (end: string, space: string) => `${space}(?:,${space}(?![ \\t\\r\\n${end}])|(?=${end}))`;
+
+function valuePattern(depth: number, space: string, decimal = DECIMAL): string {
   const scalar = `${STRING}|${decimal}|${INTEGER}|${WORDS}`;
   if (depth === 0) return `(?:${scalar})`;
-  const inner = valuePattern(depth - 1);
-  return `(?:${scalar}|\\{(?:${STRING}: ?${inner}${nextOr('\\}')})*\\}|\\[(?:${inner}${nextOr('\\]')})*\\])`;
+  const inner = valuePattern(depth - 1, space);
+  const object = `\\{${space}(?:${STRING}${space}:${space}${inner}${nextOr('\\}', space)})*\\}`;
+  return `(?:${scalar}|${object}|\\[${space}(?:${inner}${nextOr('\\]', space)})*\\])`;
 }
 
 function depthOf(value: Value): number {
@@ -32,28 +40,30 @@ function depthOf(value: Value): number {
 
 export const isPlainName = (name: string): boolean => /^(?!_landfall_)[^"\\\p{Cc}\p{Surrogate}]+$/u.test(name);
 
-/** Which decimals a field may have, as a pattern that must not match at their start. */
-type Exception = string | undefined;
+interface FieldRule {
+  isNumeric: boolean;
+  /** A pattern for the start of the decimals that it may not have. */
+  exception?: string;
+}
 
-interface PlainField {
+interface PlainField extends FieldRule {
   name: string;
   isOptional: boolean;
   depth: number;
-  exception: Exception;
 }
 
 /**
- * Recognises plain lines with the fields of earlier records, in their order. Such a line shows nothing new about the
+ * Recognises plain records with the fields of earlier ones, in their order. Such a record shows nothing new about the
  * file, so it needs no parsing: it has no new field, and lacks none that every record has had.
  */
-export class PlainLines {
+export class PlainRecords {
   private readonly fields: PlainField[] = [];
   private readonly byName = new Map<string, PlainField>();
   private records = 0;
-  private pattern?: RegExp;
+  private patterns: Partial<Record<Place, RegExp>> = {};
 
   /** `rules` says whether DuckDB can read a field, and which of its numbers it cannot. */
-  constructor(private readonly rules: (name: string, line: number) => { exception: Exception } | undefined) {}
+  constructor(private readonly rules: (name: string, line: number) => FieldRule | undefined) {}
 
   learn({ pairs }: Fields, line: number): void {
     const present = new Set<PlainField>();
@@ -70,15 +80,25 @@ export class PlainLines {
     this.records++;
   }
 
-  /** The plain lines that follow each other from `start` on. */
-  match(text: string, start: number): { end: number; lines: number } {
-    const pattern = (this.pattern ??= this.compile());
-    let [end, lines] = [start, 0];
-    for (pattern.lastIndex = start; pattern.test(text); lines++) end = pattern.lastIndex;
-    return { end, lines };
+  /** The plain records that follow each other from `start` on, as JSON Lines. An item counts with the comma after it. */
+  match(text: string, start: number, place: Place): { end: number; records: number; lines: string } {
+    const pattern = (this.patterns[place] ??= this.compile(place));
+    const items: string[] = [];
+    let [end, records] = [start, 0];
+    for (pattern.lastIndex = start; pattern.test(text); records++) {
+      if (place === 'item') items.push(text.slice(text.indexOf('{', end), pattern.lastIndex - 1));
+      end = pattern.lastIndex;
+    }
+    if (place === 'line') return { end, records, lines: text.slice(start, end) };
+    // A line break in a record can only be white space.
+    return {
+      end,
+      records,
+      lines: `${items.map((item) => (item.includes('\n') ? item.replaceAll('\n', '') : item)).join('\n')}\n`,
+    };
   }
 
-  /** The names that every plain line has. */
+  /** The names that every plain record has. */
   get required(): string[] {
     return this.fields.flatMap(({ name, isOptional }) => (isOptional ? [] : name));
   }
@@ -89,20 +109,23 @@ export class PlainLines {
     const field = { name, isOptional: this.records > 0, depth: 0, ...rule };
     this.fields.splice(previous ? this.fields.indexOf(previous) + 1 : 0, 0, field);
     this.byName.set(name, field);
-    this.pattern = undefined;
+    this.patterns = {};
     return field;
   }
 
   private change(field: PlainField, changes: Partial<PlainField>): void {
     Object.assign(field, changes);
-    this.pattern = undefined;
+    this.patterns = {};
   }
 
-  private compile(): RegExp {
-    const members = this.fields.map(({ name, isOptional, depth, exception }) => {
-      const value = valuePattern(depth, exception === undefined ? DECIMAL : `(?!${exception})${DECIMAL}`);
-      return `(?:"${name.replace(/[$()*+.?[\]^{|}]/g, '\\$&')}": ?${value}${nextOr('\\}')})${isOptional ? '?' : ''}`;
+  private compile(place: Place): RegExp {
+    const space = SPACE[place];
+    const members = this.fields.map(({ name, isOptional, depth, isNumeric, exception }) => {
+      const decimal = (exception === undefined ? '' : `(?!${exception})`) + (isNumeric ? PADDED_DECIMAL : DECIMAL);
+      const key = `"${name.replace(/[$()*+.?[\]^{|}]/g, '\\$&')}"`;
+      return `(?:${key}${space}:${space}${valuePattern(depth, space, decimal)}${nextOr('\\}', space)})${isOptional ? '?' : ''}`;
     });
-    return new RegExp(`\\{${members.join('')}\\}\\r?\\n`, 'y');
+    const record = `\\{${space}${members.join('')}\\}`;
+    return new RegExp(place === 'line' ? `${record}\\r?\\n` : `${space}${record}${space},`, 'y');
   }
 }
