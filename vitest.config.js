@@ -5,6 +5,7 @@ const env = {
   AZURE_TOKEN_CREDENTIALS: 'ManagedIdentityCredential',
   IDENTITY_ENDPOINT: 'http://127.0.0.1:9/token',
   IDENTITY_HEADER: 'none',
+  AWS_EC2_METADATA_DISABLED: 'true',
 };
 const shared = { env, setupFiles: ['test/support/setup.ts'], testTimeout: 60_000, hookTimeout: 60_000 };
 
@@ -14,7 +15,7 @@ const SLOW = [
   'test/api/{fluent,archive,sharePoint}.test.ts',
   'test/effects/{scripts,fabric}/**',
   'test/tables/{*.test.ts,read/**}',
-  'test/storage/{contract,blobStore,causes}.test.ts',
+  'test/storage/{contract,blobStore,causes,sftpStore,s3Store}.test.ts',
   'test/streams/sources/eventHub.test.ts',
 ];
 

@@ -17,6 +17,7 @@ import { metrics } from './lines/metrics.js';
 import { replay } from './lines/replay.js';
 import { replayGrowth } from './lines/replayGrowth.js';
 import { deliveryRequests, idleRequests } from './lines/requests.js';
+import { s3, sftp } from './lines/servers.js';
 import { soak } from './lines/soak.js';
 import { startUp } from './lines/startUp.js';
 import { status } from './lines/status.js';
@@ -51,6 +52,8 @@ const LONG_LINES: Record<string, Line> = {
   'idle-tick': idleTick,
   'delivery-requests': deliveryRequests,
   'idle-requests': idleRequests,
+  sftp,
+  s3,
   merges,
   workbook,
   alerts,

@@ -34,10 +34,10 @@ export async function startBlobs(trial: Trial) {
       return containerClient;
     },
     /** Given its endpoint and key, rclone contacts no other host. */
-    rclone(container: string, destination: string, { flags = ['--transfers', '16'], url = azurite.url } = {}) {
+    rclone(source: string, destination: string, { flags = ['--transfers', '16'], url = azurite.url } = {}) {
       const key = /AccountKey=([^;]+)/.exec(azurite.connectionString)![1]!;
       const access = ['--azureblob-endpoint', url, '--azureblob-account', ACCOUNT, '--azureblob-key', key];
-      const args = ['copy', ...flags, '--config', emptyConfig, ...access, `:azureblob:${container}`, destination];
+      const args = ['copy', ...flags, '--config', emptyConfig, ...access, source, destination];
       return timed('rclone', args, { cwd, env: { HOME: cwd } }).catch((error) => {
         throw error.code === 'ENOENT' ? new Error('This line needs rclone on PATH.') : error;
       });

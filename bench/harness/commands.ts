@@ -24,7 +24,11 @@ export interface CommandOptions {
 }
 
 /** Only PATH is passed on, so that the caller's proxy, credentials and NODE_OPTIONS have no effect. */
-export const environment = (env: CommandOptions['env']) => ({ PATH: process.env.PATH, ...env });
+export const environment = (env: CommandOptions['env']) => ({
+  PATH: process.env.PATH,
+  AWS_EC2_METADATA_DISABLED: 'true',
+  ...env,
+});
 
 export const secondsSince = (startMs: number): number => (performance.now() - startMs) / 1000;
 

@@ -7,14 +7,23 @@ import { gauged, MAIN } from './commands.js';
 import { startDelayProxy } from './delayProxy.js';
 import { expectCount, remove, type Trial } from './trial.js';
 
-const ROUND_TRIP_MS = 20;
+export const ROUND_TRIP_MS = 20;
 
-const projectFor = (trial: Trial, Bronze: unknown, main = {}) =>
+/** A source as each of the two programs reaches it. */
+interface Inbox {
+  connection: object;
+  env?: Record<string, string>;
+  remote: string;
+  flags?: string[];
+}
+
+const CONTAINER: Inbox = { connection: connectionTo('inbox'), remote: ':azureblob:inbox' };
+
+const projectFor = (trial: Trial, Bronze: unknown, { connection } = CONTAINER) =>
   trial.project({
     Bronze,
-    Connections: [connectionTo('inbox')],
+    Connections: [connection],
     Objects: [{ Connection: 'c', SourceTable: 'parts', SourceFilter: 'csv$' }],
-    ...main,
   });
 
 /** Copies the container `inbox` to an empty folder with `landfall pull` and with rclone, in turns. */
@@ -30,12 +39,12 @@ export function copyToFolder(trial: Trial, blobs: Blobs, bytes: number) {
     ours(cwd = projectFor(trial, 'lake')) {
       return checked(cwd, gauged([MAIN, 'pull', '--json'], { cwd, env: blobs.env }));
     },
-    rclone: (folder = trial.folder()) => checked(folder, blobs.rclone('inbox', folder)),
+    rclone: (folder = trial.folder()) => checked(folder, blobs.rclone(CONTAINER.remote, folder)),
   });
 }
 
 /** The same to an empty container, with a network's delay on every request. */
-export async function copyToBlobs(trial: Trial, blobs: Blobs, bytes: number) {
+export async function copyToBlobs(trial: Trial, blobs: Blobs, bytes: number, inbox = CONTAINER) {
   const proxy = trial.keep(await startDelayProxy(blobs.url, ROUND_TRIP_MS));
   async function checked<T>(copy: () => Promise<T>): Promise<T> {
     const { containerClient: bronze } = await blobs.service.createContainer('bronze');
@@ -47,11 +56,12 @@ export async function copyToBlobs(trial: Trial, blobs: Blobs, bytes: number) {
     await bronze.delete();
     return run;
   }
-  const env = { LANDFALL_SECRET_STORAGE: proxy.through(blobs.connectionString) };
+  const env = { ...inbox.env, LANDFALL_SECRET_STORAGE: proxy.through(blobs.connectionString) };
   const bronze = { Secret: 'storage', Container: 'bronze' };
-  const flags = ['--transfers', '64', '--disable', 'copy'];
+  const flags = ['--transfers', '64', '--disable', 'copy', ...(inbox.flags ?? [])];
   return trial.paired({
-    ours: () => checked(() => gauged([MAIN, 'pull', '--json'], { cwd: projectFor(trial, bronze), env })),
-    rclone: () => checked(() => blobs.rclone('inbox', ':azureblob:bronze', { flags, url: proxy.through(blobs.url) })),
+    ours: () => checked(() => gauged([MAIN, 'pull', '--json'], { cwd: projectFor(trial, bronze, inbox), env })),
+    rclone: () =>
+      checked(() => blobs.rclone(inbox.remote, ':azureblob:bronze', { flags, url: proxy.through(blobs.url) })),
   });
 }

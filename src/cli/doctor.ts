@@ -6,7 +6,7 @@ import { EXIT, printResult, type CommonOptions } from './output.js';
 import { resourcesFor } from './resources.js';
 
 export async function doctor(options: CommonOptions): Promise<number> {
-  const findings = await examine(resourcesFor(loadConfig(options.config), options));
+  const findings = await examine(resourcesFor(loadConfig(options.config, { hostKeyOptional: true }), options));
   const failed = findings.filter(({ ok }) => !ok).length;
   const rows = findings.flatMap(({ ok, subject, target, detail, mend, notes = [] }) => [
     [ok ? 'ok' : 'FAILED', subject, `${target}: ${detail}`],

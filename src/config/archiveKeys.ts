@@ -27,7 +27,8 @@ export const ARCHIVE_KEYS = {
   ArchiveFolder: {
     type: types.text,
     otherwise: '`archive` under `SourceFolder`',
-    meaning: "Relative to the root of the source's container, or to the directory of a `folder` connection.",
+    meaning:
+      "Relative to the root of the source's container or bucket, to where an sftp `SourceFolder` starts, or to the directory of a `folder` connection.",
   },
   ArchiveFilePattern: {
     type: filePattern,

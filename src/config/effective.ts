@@ -1,3 +1,4 @@
+import { MINUTE_MS } from '../core/util/time.js';
 import type { Location } from './diagnostics.js';
 import type { ExplainedConfig } from './load.js';
 import { MAIN_KEYS } from './mainKeys.js';
@@ -64,6 +65,7 @@ export function effectiveObject({ settings, draft }: ResolvedObject): Effective[
     BronzeFolder: settings.bronzeFolder,
     SourceFilter: settings.filter.source,
     ...(settings.type === 'folder' && { SourceFolder: settings.address.folder }),
+    ...(settings.server && !draft.layer.ReconcileMinutes && { ReconcileMinutes: settings.reconcileMs / MINUTE_MS }),
   };
   const originOf = ({ key, file }: Row): Effective['origin'] => {
     const [topKey = ''] = key.split(/[.[]/);

@@ -13,6 +13,7 @@ import type { ResolvedObject } from './objectDraft.js';
 import { readProjects, type MainFile, type ProjectFiles } from './project.js';
 import { resolveGroups } from './resolveGroups.js';
 import { resolveObject } from './resolveObject.js';
+import { requireHostKey } from './servers.js';
 import { skipOwnFolders } from './subfolders.js';
 import { validateConfig } from './validateConfig.js';
 
@@ -47,6 +48,8 @@ export interface LoadOptions {
   bronzeOptional?: boolean;
   /** For a use that needs nothing of the file. */
   mayBeEmpty?: boolean;
+  /** For `doctor`, which prints the key that a server offers. No server is trusted without it. */
+  hostKeyOptional?: boolean;
 }
 
 /** The configuration, together with where each value came from. */
@@ -97,6 +100,7 @@ export function explainProjects(
   const settings = objects.map((object) => object.settings);
   skipOwnFolders(settings, main.Bronze, main.State);
   validateConfig(layers, objects, diagnostics);
+  if (!options.hostKeyOptional) for (const { draft } of objects) requireHostKey(draft);
 
   const top = { file: first, line: 1, path: firstObject && '' };
   if (!layers.main.Bronze && !options.bronzeOptional && objects.some(({ settings }) => settings.active)) {

@@ -6,6 +6,7 @@ import { holiday } from './holidays.js';
 import { containerName, innerFolder, storageAccount } from './places.js';
 import { LENIENT_READ_KEYS } from './readKeys.js';
 import { Section, type Layer, type Values } from './section.js';
+import { SERVER_KEYS } from './serverKeys.js';
 import { STEP_KEYS } from './stepKeys.js';
 import { subfolders } from './subfolders.js';
 import { TABLE_KEYS } from './tableKeys.js';
@@ -52,7 +53,7 @@ const KEYS = {
   ConnectionName: { type: name, otherwise: 'required', meaning: "A connection's name." },
   Connection: { type: name, otherwise: 'required', meaning: "An object's connection." },
   ConnectionType: {
-    type: types.oneOf('azblob', 'folder', 'fabricfiles', 'script', 'skipbronze', 'customperfile'),
+    type: types.oneOf('azblob', 'sftp', 's3', 'folder', 'fabricfiles', 'script', 'skipbronze', 'customperfile'),
     otherwise: 'required',
     meaning: 'Where the files come from.',
   },
@@ -66,10 +67,11 @@ const KEYS = {
       'azblob: the account, accessed with an Entra identity unless a secret is named. Events of other accounts are ignored.',
   },
   Container: { type: containerName, meaning: 'azblob: the container. The name is converted to lower case.' },
+  ...SERVER_KEYS,
   SourceFolder: {
     type: types.text,
     otherwise: 'the root',
-    meaning: 'The folder in the container, or the directory of a `folder` connection. ',
+    meaning: 'The folder in the container, in the bucket or on the server, or the directory of a `folder` connection. ',
   },
   Subfolders: {
     type: subfolders,
@@ -209,7 +211,8 @@ const KEYS = {
   ReconcileMinutes: {
     type: types.number({ min: 0.001, max: 10_080, off: true }),
     default: '15',
-    meaning: 'How often the folder is listed, to find changes that no event reported.',
+    meaning:
+      'How often the folder is listed, to find changes that no event reported. For sftp and s3 the default is 1.',
   },
   TimeZone: {
     type: types.timeZone,

@@ -22,8 +22,8 @@ function folderOf(given: string | undefined, { type, address }: ObjectSettings):
 export function resolveArchive(draft: ObjectDraft, object: ObjectSettings): ArchiveSettings | undefined {
   const { MoveFilesToArchive, ArchiveFolder, ArchiveFilePattern: pattern } = draft.values;
   if (!MoveFilesToArchive) return undefined;
-  if (object.type !== 'azblob' && object.type !== 'folder') {
-    draft.warnIfSet('MoveFilesToArchive', 'here: only azblob and folder sources are archived');
+  if (!['azblob', 'server', 'folder'].includes(object.type)) {
+    draft.warnIfSet('MoveFilesToArchive', 'here: only azblob, sftp, s3 and folder sources are archived');
     return undefined;
   }
   return draft.parsed('ArchiveFolder', () => ({ folder: folderOf(ArchiveFolder, object), pattern }));

@@ -13,6 +13,7 @@ import { checkPaths, resolveSource } from './resolveSource.js';
 import { resolveSteps } from './resolveSteps.js';
 import { resolveTable } from './resolveTable.js';
 import { scheduleOf } from './schedules.js';
+import { isServerType } from './servers.js';
 import { describeKnown, quote } from './valueTypes.js';
 
 /** All output files of a script land as one delivery. `PullMode` only sets the default `Mode` of its table. */
@@ -55,6 +56,7 @@ function nameOf(draft: ObjectDraft): string | undefined {
 function typeOf(draft: ObjectDraft, diagnostics: Diagnostics): ConnectionType | undefined {
   const type = draft.values.ConnectionType;
   if (draft.connection) draft.require('ConnectionType', 'Use azblob or folder, for example.', 'connection');
+  if (isServerType(type)) return 'server';
   if (type !== 'customperfile') return type;
   const message = 'Its connection is customperfile, so this object must name its own type, such as azblob.';
   diagnostics.error(draft.own.at, 'ConnectionType', message);
@@ -87,7 +89,10 @@ export const commonSettings = ({ values }: ObjectDraft, connection: string, name
   timeZone: values.TimeZone,
 });
 
-type Known = Pick<ObjectSettings, 'connection' | 'name' | 'type' | 'tickMs' | 'bronzeFolder' | 'address' | 'access'>;
+type Known = Pick<
+  ObjectSettings,
+  'connection' | 'name' | 'type' | 'tickMs' | 'bronzeFolder' | 'address' | 'access' | 'server'
+>;
 
 /** The settings without steps, a table or an archive. The default filter follows from `table`. */
 function basicSettings(draft: ObjectDraft, known: Known, table: string): ObjectSettings {
@@ -129,7 +134,8 @@ function basicSettings(draft: ObjectDraft, known: Known, table: string): ObjectS
     quietMs: inMs(values.WindowQuietSeconds, SECOND_MS),
     windowMaxMs: inMs(values.WindowMaxSeconds, SECOND_MS),
     settleMs: inMs(values.UploadSettleMinutes, MINUTE_MS),
-    reconcileMs: inMs(values.ReconcileMinutes, MINUTE_MS),
+    // A server sends no events.
+    reconcileMs: inMs(known.server && !draft.layer.ReconcileMinutes ? 1 : values.ReconcileMinutes, MINUTE_MS),
     checks: resolveChecks(draft),
     keepLandedMs: inMs(values.KeepLandedDays, DAY_MS),
     renamedFrom: formerName(draft, connection),

@@ -9,8 +9,9 @@ import {
 import { matchesMany } from '../core/util/pattern.js';
 import type { ObjectDraft } from './objectDraft.js';
 import { innerFolder } from './places.js';
+import { isServerType, resolveServer } from './servers.js';
 
-type Source = Pick<ObjectSettings, 'address' | 'access'>;
+type Source = Pick<ObjectSettings, 'address' | 'access' | 'server'>;
 
 function blobSource(draft: ObjectDraft): Source {
   const { KeyvaultSecretConnectionstring: secret, StorageAccount: account, Container, SourceFolder } = draft.values;
@@ -34,6 +35,7 @@ function folderSource(draft: ObjectDraft): Source {
 
 /** The address of an object's files, and how to access them. */
 export function resolveSource(draft: ObjectDraft, type: ConnectionType, bronzeFolder: string): Source {
+  if (isServerType(draft.values.ConnectionType)) return resolveServer(draft, draft.values.ConnectionType);
   if (type === 'azblob') return blobSource(draft);
   if (type === 'folder') return folderSource(draft);
   if (type === 'script') return { address: { container: SCRIPT_OUTPUT, folder: draft.values.ScriptName ?? '' } };

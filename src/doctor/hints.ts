@@ -97,6 +97,35 @@ const STORE_HINTS: [RegExp, Hint][] = [
   [NETWORK_FAILURE, network],
 ];
 
+const SERVER_HINTS: [RegExp, string][] = [
+  [/host key is not in HostKey/, 'Have the supplier confirm that fingerprint, and put it in HostKey.'],
+  [
+    /refused the login/,
+    'Correct User or the secret. To keep the account from being locked, landfall run waits 15 to 60 minutes before it tries the same secret again.',
+  ],
+  [/passphrase is missing or wrong/, 'Put the passphrase in a secret, and name that in PassphraseSecret.'],
+  [/is not a private key/, "Put the whole private key in the secret, in OpenSSH's format."],
+  [
+    /the folder .* does not exist/,
+    "Correct SourceFolder. Without a slash at its start, it begins at the login's folder.",
+  ],
+  [/the bucket is in the region/, 'Set Region to that.'],
+  [/AuthorizationHeaderMalformed|Redirect|InvalidRegion/, "Set Region to the bucket's region."],
+  [/NoSuchBucket|InvalidBucketName/, 'Correct Bucket.'],
+  [/RequestTimeTooSkewed/, "Correct this machine's clock."],
+  [
+    /is not KEY_ID:SECRET|InvalidAccessKeyId|SignatureDoesNotMatch/,
+    'Put a current access key id and its secret key in the secret, with a colon between them.',
+  ],
+  [/InvalidObjectState/, 'Restore the file from the archive storage class, or leave it out with StartFrom.'],
+  [/denies access/, 'Check SourceFolder, and ask the supplier for the rights to list and read it.'],
+  [/HTTP 40[13]/, 'Check Bucket and the secret, and ask the supplier for the rights s3:ListBucket and s3:GetObject.'],
+  [
+    /./,
+    'Check Host and Port, or Endpoint and Region, and that DNS and the firewalls let this machine reach the server.',
+  ],
+];
+
 const firstMatch = <T>(hints: [RegExp, T][], failure: string): T | undefined =>
   hints.find(([pattern]) => pattern.test(failure))?.[1];
 
@@ -104,7 +133,8 @@ const firstMatch = <T>(hints: [RegExp, T][], failure: string): T | undefined =>
 export function hintFor(probe: Target | SourceProbe, failure: string): string {
   const credentialHint = firstMatch(CREDENTIAL_HINTS, failure);
   if ('hint' in probe) return credentialHint ?? probe.hint(failure);
-  const known = probe.subject === 'script' ? undefined : (credentialHint ?? firstMatch(STORE_HINTS, failure));
+  const hints = probe.auth === 'server' ? SERVER_HINTS : STORE_HINTS;
+  const known = probe.subject === 'script' ? undefined : (credentialHint ?? firstMatch<Hint>(hints, failure));
   const hint = known ?? `Check ${SETTINGS[probe.subject]}.`;
   return typeof hint === 'string' ? hint : hint(probe);
 }

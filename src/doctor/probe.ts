@@ -4,7 +4,7 @@ import type { AccountAccess, FabricItem, ObjectSettings, Place } from '../core/m
 export type Subject = 'secret' | 'source' | 'bronze' | 'state' | 'script' | 'tables' | FabricItem['type'];
 
 /** How something is reached, which decides the hint for a refusal. */
-export type AuthMethod = 'folder' | 'identity' | 'secret' | 'onelake';
+export type AuthMethod = 'folder' | 'identity' | 'secret' | 'onelake' | 'server';
 
 const authOf = (access: AccountAccess): AuthMethod => ('secret' in access ? 'secret' : 'identity');
 
@@ -15,7 +15,8 @@ export function placeAuth(place: Place): AuthMethod {
 
 export const bronzeAuth = (config: Config): AuthMethod => placeAuth(requireBronze(config));
 
-export function sourceAuth({ type, access }: ObjectSettings, config: Config): AuthMethod {
+export function sourceAuth({ type, access, server }: ObjectSettings, config: Config): AuthMethod {
+  if (server) return 'server';
   if (access) return authOf(access);
   return type === 'folder' ? 'folder' : bronzeAuth(config);
 }

@@ -18,7 +18,10 @@ function secretsIn(config: Config, sources: readonly EventSource[]): Map<string,
   const addIfNamed = (auth: object | undefined, scheme?: Scheme) =>
     add((auth as { secret?: string } | undefined)?.secret, scheme);
 
-  for (const { access } of activeObjects(config)) addIfNamed(access);
+  for (const { access, server } of activeObjects(config)) {
+    addIfNamed(access ?? server);
+    for (const name of server?.passphraseSecrets ?? []) add(name);
+  }
   for (const place of [config.bronze, config.state]) if (place?.kind === 'blob') addIfNamed(place.access);
   for (const user of [...sources, config.http]) for (const name of user?.secrets ?? []) add(name);
   for (const name of config.http?.operatorSecrets ?? []) add(name);

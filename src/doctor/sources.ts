@@ -7,6 +7,7 @@ import { count } from '../core/util/text.js';
 import { SECOND_MS } from '../core/util/time.js';
 import type { Resources } from '../runtime/resources.js';
 import { collect } from '../storage/bytes.js';
+import { SftpStore } from '../storage/sftp/sftpStore.js';
 import { PROBE_TIMEOUT_MS, withTimeout } from '../timeout.js';
 import { describeContainer, sourceAuth, type Probe } from './probe.js';
 
@@ -16,11 +17,12 @@ const SAMPLE_MS = 3 * SECOND_MS;
 const NO_SUCH_NAME = '.landfall-doctor';
 
 /** Returns whether there was a file to read a byte of. */
-async function tryFolder(resources: Resources, object: ObjectSettings): Promise<boolean> {
+async function tryFolder(resources: Resources, object: ObjectSettings, notes: Set<string>): Promise<boolean> {
   const source = resources.sourceOf(object);
   const { store, folder } = source;
   // Listing and reading are separate rights, and asking for a missing name tests each at no cost.
-  await withTimeout(PROBE_TIMEOUT_MS, store.list(folder, NO_SUCH_NAME));
+  await withTimeout(PROBE_TIMEOUT_MS, store.list(folder, NO_SUCH_NAME, 0));
+  if (store instanceof SftpStore) notes.add(`${object.address.container} has the host key ${await store.hostKey()}.`);
   await withTimeout(PROBE_TIMEOUT_MS, store.stat(joinPath(folder, NO_SUCH_NAME)));
 
   const listing = await withTimeout(SAMPLE_MS, source.list(), { onTimeout: () => undefined });
@@ -34,18 +36,25 @@ async function tryFolder(resources: Resources, object: ObjectSettings): Promise<
   return true;
 }
 
-async function tryFolders(resources: Resources, folders: ReadonlyMap<string, ObjectSettings>): Promise<string> {
+async function tryFolders(
+  resources: Resources,
+  folders: ReadonlyMap<string, ObjectSettings>,
+  notes: string[],
+): Promise<string> {
+  const distinct = new Set<string>();
   const limit = pLimit(FOLDERS_AT_ONCE);
   const named = (object: ObjectSettings) =>
-    tryFolder(resources, object).catch((error: unknown) => {
+    tryFolder(resources, object, distinct).catch((error: unknown) => {
       throw new LandfallError(`for ${object.id}: ${describeError(error)}`);
     });
   // The first failure ends it, or an account that does not answer would be waited for once per folder.
   const read = await limit.map(folders.values(), named).finally(() => limit.clearQueue());
+  notes.push(...distinct);
   return `listed ${count(folders.size, 'folder')}, read from ${count(read.filter(Boolean).length, 'file')}`;
 }
 
-function targetOf({ type, access, address }: ObjectSettings): string {
+function targetOf({ type, access, server, address }: ObjectSettings): string {
+  if (server) return describeContainer(server, address.container + (address.account ? ` at ${address.account}` : ''));
   if (access) return describeContainer(access, address.container);
   return type === 'folder' ? address.folder : 'Bronze';
 }
@@ -57,7 +66,12 @@ export function sourceProbes(resources: Resources, objects: readonly ObjectSetti
     const where = { target: targetOf(object), auth: sourceAuth(object, resources.config) };
     const folders = probes.get(where.target)?.folders ?? new Map<string, ObjectSettings>();
     if (!folders.has(object.address.folder)) folders.set(object.address.folder, object);
-    probes.set(where.target, { subject: 'source', ...where, folders, run: () => tryFolders(resources, folders) });
+    probes.set(where.target, {
+      subject: 'source',
+      ...where,
+      folders,
+      run: (notes) => tryFolders(resources, folders, notes),
+    });
   }
   return [...probes.values()];
 }

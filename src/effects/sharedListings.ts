@@ -67,7 +67,7 @@ export class SharedListings {
 export function shareListings(objects: readonly ObjectSettings[]): Map<ObjectSettings, SharedListings> {
   const folders = groupBy(
     objects.filter(({ subfolders }) => !subfolders),
-    ({ access, address }) => JSON.stringify([access, address]),
+    ({ access, server, address }) => JSON.stringify([access ?? server, address]),
   );
   const sharing = [...folders.values()].filter((group) => group.length > 1);
   return new Map(

@@ -30,6 +30,7 @@ interface SourceOptions {
 /** One object's folder in a store. */
 export class StoreSource implements Source {
   readonly describeFailure: SourceOptions['describeFailure'];
+  readonly showsUploads?: boolean;
   private tree?: TreeListing;
 
   constructor(
@@ -39,6 +40,7 @@ export class StoreSource implements Source {
     private readonly options: SourceOptions = {},
   ) {
     this.describeFailure = options.describeFailure;
+    this.showsUploads = store.showsUploads;
   }
 
   async list(options?: ListOptions): Promise<FileVersion[]> {
@@ -59,7 +61,7 @@ export class StoreSource implements Source {
   }
 
   async nearby(sinceMs: number): Promise<FileVersion[]> {
-    const key = JSON.stringify([this.object.access, this.object.address]);
+    const key = JSON.stringify([this.object.access ?? this.object.server, this.object.address]);
     const search = searches.get(key) ?? this.search().finally(() => searches.delete(key));
     searches.set(key, search);
     return (await search).filter((file) => file.modifiedMs >= sinceMs);

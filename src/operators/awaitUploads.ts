@@ -11,13 +11,13 @@ export type Ready = Next<Inspected, 'ready', { input: CheckInput }>;
 
 /**
  * Finds when each file arrived and which uploads are in flight, and defers the check if a file changed within the quiet
- * period.
+ * period, or has yet to be seen to stay as it is.
  */
 export const awaitUploads = stage<OrderedCheck, Ready>((check) => {
   const { object, context, request, journal } = check;
   const { listed, readStartedMs } = check.inspection;
   const look = { object, state: journal.state, request, nowMs: context.deps.now(), listed, readStartedMs };
   const input = checkInputOf(look, context.sightings.timed(check, look));
-  const changedMs = recentChangeMs(input);
+  const changedMs = context.growth.changedMs(input) ?? recentChangeMs(input);
   return changedMs === undefined ? next(check, 'ready', { input }) : end(check, { ending: 'deferred', changedMs });
 });

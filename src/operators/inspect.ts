@@ -40,7 +40,9 @@ export const inspect = stage<Started, Inspected>(async (check) => {
   options.folders = foldersToList(object, journal.state, request);
   const knownDeliveryMs = journal.state.lastDeliveryMs;
   const names = namesToLookUp(object, journal.state, request);
-  const found = withRecordedEtags(journal.state, await (names ? source.lookUp(names) : source.list(options)));
+  const files = withRecordedEtags(journal.state, await (names ? source.lookUp(names) : source.list(options)));
+  const look = { object, state: journal.state, request, nowMs: now(), readStartedMs: options.notBeforeMs };
+  const found = source.showsUploads ? context.growth.marked(files, look) : files;
   const inspection = {
     listed: !names,
     readStartedMs: options.notBeforeMs,

@@ -20,6 +20,7 @@ type PackedFile = [
   md5: Text,
   bytesMd5: Text,
   isOffline?: boolean,
+  mayGrow?: boolean,
 ];
 type Packed = [change: LastChange['change'], timeMs: number, sequencer: Text, file?: PackedFile];
 
@@ -47,10 +48,11 @@ export class BlobRecords {
     const [change, timeMs, sequencer, packedFile] = JSON.parse(text) as Packed;
     let file: ObservedFile | undefined;
     if (packedFile) {
-      const [size, etag, modifiedMs, md5, bytesMd5, isOffline] = packedFile;
+      const [size, etag, modifiedMs, md5, bytesMd5, isOffline, mayGrow] = packedFile;
       file = { name, size, etag, modifiedMs: modifiedMs ?? timeMs, md5: md5 ?? undefined };
       if (bytesMd5 !== null) file.bytesMd5 = bytesMd5;
       if (isOffline) file.isOffline = true;
+      if (mayGrow) file.mayGrow = true;
     }
     return { change, timeMs, sequencer: sequencer ?? undefined, file };
   }
@@ -60,7 +62,7 @@ export class BlobRecords {
     if (file) {
       const { size, etag, modifiedMs, md5 = null, bytesMd5 = null } = file;
       packed.push([size, etag, modifiedMs === timeMs ? null : modifiedMs, md5, bytesMd5]);
-      if (file.isOffline) packed[3]?.push(true);
+      if (file.isOffline || file.mayGrow) packed[3]?.push(file.isOffline, file.mayGrow);
     }
     this.packed.set(name, compact(JSON.stringify(packed)));
   }

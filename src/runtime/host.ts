@@ -13,7 +13,7 @@ import type { Resources } from './resources.js';
 /** A check includes its copy or its script. */
 export type Step = 'check' | keyof Tasks;
 
-const SOURCE = ['access', 'address', 'subfolders', 'filter', 'exclude', 'marker'] as const;
+const SOURCE = ['access', 'server', 'address', 'subfolders', 'filter', 'exclude', 'marker'] as const;
 
 const KEYS: Record<Step, readonly (keyof ObjectSettings)[]> = {
   check: [...SOURCE, 'order', 'mode', 'takesLatest', 'startFromMs', 'bronzeFolder', 'script'],

@@ -84,11 +84,12 @@ export class Resources {
   readonly ledgerOf = memoize((object: ObjectOrGroup): StoredLedger => new LedgerWithCursors(object, this));
 
   sourceOf(object: ObjectSettings, shared?: SharedListings, signal?: AbortSignal): StoreSource {
-    const { type, access, address } = object;
+    const { type, access, server, address } = object;
     const container = access && this.stores.container(access, address.container, false);
     const describeFailure = (cause: string) => describeUnreachable(object, this.config, container?.account?.(), cause);
     const options = { signal: signal ?? this.interruption.signal, shared, describeFailure };
     if (type === 'folder') return new StoreSource(object, new FolderStore(address.folder, true), '', options);
+    if (server) return new StoreSource(object, this.stores.server(server, address.folder), address.folder, options);
     return new StoreSource(object, container ? new BlobStore(container) : this.bronze, address.folder, options);
   }
 }

@@ -9,7 +9,7 @@ import { baseName, checkedPath, joinPath } from '../core/util/paths.js';
 import { describeDuration } from '../core/util/timeText.js';
 import { REQUEST_TIMEOUT_MS, TimeoutError, withTimeout, type Timeout } from '../timeout.js';
 import { describeServiceError, isRefusal, serviceCauseOf, serviceCodeOf, statusOf } from './azureErrors.js';
-import { BLOCK_BYTES, inBlocks, MAX_BLOCKS, runAhead } from './blocks.js';
+import { BLOCK_BYTES, inBlocks, MAX_BLOCKS, partsOf, readBlocks, runAhead } from './blocks.js';
 import { collect, unlessMissing } from './bytes.js';
 import { uploadBody, uploadTimeoutMs } from './uploadProgress.js';
 
@@ -109,18 +109,10 @@ export class BlobStore implements FileStore {
       yield (await this.download(path, { pin, signal })).bytes;
       return;
     }
-    const end = Math.min(version.size, range ? range.offset + range.length : Infinity);
-    const offsets = Array.from({ length: Math.ceil((end - offset) / BLOCK_BYTES) }, (_, n) => offset + n * BLOCK_BYTES);
-    // A new buffer for each block would keep the garbage collector as busy as the copy.
-    const spare: Buffer[] = [];
-    const fetch = (at: number) => {
-      const block = { offset: at, length: Math.min(BLOCK_BYTES, end - at) };
-      return this.download(path, { pin: version, range: block, signal }, spare.pop());
-    };
-    for await (const { bytes } of runAhead(offsets, fetch)) {
-      yield bytes;
-      spare.push(bytes);
-    }
+    const rest = { offset, length: (range ? range.offset + range.length : Infinity) - offset };
+    yield* readBlocks(partsOf(version.size, BLOCK_BYTES, rest), async (block, spare) => {
+      return (await this.download(path, { pin: version, range: block, signal }, spare)).bytes;
+    });
   }
 
   create(path: string, body: Uint8Array | StreamedBody, signal?: AbortSignal): Promise<boolean> {

@@ -1,3 +1,5 @@
+import type { ByteRange } from '../core/model/ports.js';
+
 /** Smaller blocks cost more requests, and larger ones more memory for little gain. */
 export const BLOCK_BYTES = 8 * 1024 * 1024;
 export const BLOCKS_AT_ONCE = 4;
@@ -8,7 +10,7 @@ export const MAX_BLOCKS = 50_000;
 
 /** Copies a stream into blocks of `blockBytes`. The last can be shorter. It fills those in `spare` before new ones. */
 export async function* inBlocks(
-  chunks: AsyncIterable<Uint8Array>,
+  chunks: Iterable<Uint8Array> | AsyncIterable<Uint8Array>,
   blockBytes: number,
   spare: Buffer[] = [],
 ): AsyncIterable<Buffer> {
@@ -42,4 +44,25 @@ export async function* runAhead<T, R>(
     if (running.length >= BLOCKS_AT_ONCE) yield await (running.shift() as Promise<R>);
   }
   for (const started of running) yield await started;
+}
+
+/** Splits a file, or what it has of a range, into parts of `partBytes`. The last can be shorter. */
+export function partsOf(size: number, partBytes: number, range: ByteRange = { offset: 0, length: size }): ByteRange[] {
+  const end = Math.min(size, range.offset + range.length);
+  const parts: ByteRange[] = [];
+  for (let offset = range.offset; offset < end; offset += partBytes)
+    parts.push({ offset, length: Math.min(partBytes, end - offset) });
+  return parts;
+}
+
+/** Reads a few parts ahead. A new buffer for each would keep the garbage collector as busy as the copy. */
+export async function* readBlocks(
+  parts: readonly ByteRange[],
+  fetch: (part: ByteRange, spare?: Buffer) => Promise<Buffer>,
+): AsyncIterable<Buffer> {
+  const spare: Buffer[] = [];
+  for await (const block of runAhead(parts, (part) => fetch(part, spare.pop()))) {
+    yield block;
+    spare.push(block);
+  }
 }

@@ -18,7 +18,8 @@ const stat = promisify(statWithCallback);
 export const PARTIAL = /^\.landfall-[0-9a-f]{16}-[0-9.]*[0-9a-f]{8}\.partial$/;
 
 /** Of a fixed length, so that any name that fits the file system has a temporary name that does. */
-const partialPrefix = (name: string) => `.landfall-${createHash('sha256').update(name).digest('hex').slice(0, 16)}-`;
+export const partialPrefix = (name: string): string =>
+  `.landfall-${createHash('sha256').update(name).digest('hex').slice(0, 16)}-`;
 
 const codeOf = (error: unknown) => (error as NodeJS.ErrnoException).code ?? '';
 const isMissing = (error: unknown) => ['ENOENT', 'ENOTDIR', 'ELOOP'].includes(codeOf(error));

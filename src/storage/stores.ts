@@ -1,11 +1,14 @@
 import type { BlobServiceClient, ContainerClient } from '@azure/storage-blob';
 import type { FileStore, SecretReader } from '../core/model/ports.js';
-import type { AccountAccess, Place } from '../core/model/settings.js';
+import type { AccountAccess, Place, ServerAccess } from '../core/model/settings.js';
 import { BlobStore, type BlobContainer } from './blobStore.js';
 import { FolderStore } from './folderStore.js';
 import type { CredentialSource } from './identity.js';
 import { openService } from './openService.js';
 import { PromiseCache } from './promiseCache.js';
+import { Bucket } from './s3/bucket.js';
+import { S3Store } from './s3/s3Store.js';
+import { SftpStore } from './sftp/sftpStore.js';
 
 const keyOf = (access: AccountAccess): string => ('secret' in access ? `secret:${access.secret}` : access.url);
 
@@ -25,6 +28,12 @@ export class Stores {
   own(place: Place): FileStore {
     if (place.kind === 'folder') return new FolderStore(place.path);
     return new BlobStore(this.container(place.access, place.container, !place.oneLake), place.prefix);
+  }
+
+  /** A supplier's own server, on which an object watches `folder`. */
+  server(access: ServerAccess, folder: string): FileStore {
+    if (access.url.startsWith('sftp:')) return new SftpStore(access, this.secrets, folder);
+    return new S3Store(new Bucket(access, this.secrets));
   }
 
   container(access: AccountAccess, name: string, createIfMissing: boolean): BlobContainer {

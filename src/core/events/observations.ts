@@ -10,6 +10,7 @@ const fileSchema = z.object({
   /** The MD5 that reading the file gave. */
   bytesMd5: z.string().optional(),
   isOffline: z.boolean().optional(),
+  mayGrow: z.boolean().optional(),
 });
 
 /** The `observed` of a line in the event log. A stored format: add to it, never change it. */

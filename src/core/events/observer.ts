@@ -43,12 +43,13 @@ export class Observer {
       [input.state.pulled.get(name), input.state.settled.get(name)].find((known) => known?.etag === etag);
     const files: FileVersion[] = [];
     for (const file of found) {
-      const { name, etag, md5, isOffline } = file;
+      const { name, etag, md5, isOffline, mayGrow } = file;
       const recorded = recordedOf(file);
       const hashed = recorded?.md5 ?? md5;
       const known = logged.get(name);
-      if (known?.etag === etag && known.md5 === hashed && known.isOffline === isOffline) continue;
-      const version = recorded?.md5 !== undefined && !isOffline ? recorded : { ...file, md5: hashed };
+      if (known?.etag === etag && known.md5 === hashed && known.isOffline === isOffline && known.mayGrow === mayGrow)
+        continue;
+      const version = recorded?.md5 !== undefined && !isOffline && !mayGrow ? recorded : { ...file, md5: hashed };
       logged.set(version.name, version);
       files.push(file);
     }
@@ -62,9 +63,9 @@ export class Observer {
     const { cause, openedMs = input.nowMs } = request;
     const askedMs = cause === 'start' ? this.startedMs : openedMs;
     const head = { object: object.id, ...object.address, cause, askedMs, seenMs: input.nowMs };
-    const observed = ({ name, size, etag, modifiedMs, md5, isOffline }: FileVersion): ObservedFile => {
+    const observed = ({ name, size, etag, modifiedMs, md5, isOffline, mayGrow }: FileVersion): ObservedFile => {
       const hashed = logged.get(name)?.md5;
-      return { name, size, etag, modifiedMs, md5, bytesMd5: hashed === md5 ? undefined : hashed, isOffline };
+      return { name, size, etag, modifiedMs, md5, bytesMd5: hashed === md5 ? undefined : hashed, isOffline, mayGrow };
     };
     function* lines(): Generator<Observation> {
       for (let start = 0; start < Math.max(files.length, gone.length, 1); start += FILES_PER_LINE) {

@@ -13,6 +13,8 @@ export interface FileVersion {
   arrivedMs?: number;
   /** It is in the Archive tier, and cannot be read until it is rehydrated. The ledger does not keep this. */
   isOffline?: boolean;
+  /** It has not yet been seen to stay as it is, in a source that shows uploads. The ledger does not keep this. */
+  mayGrow?: boolean;
 }
 
 export const arrivalMs = (file: FileVersion): number => file.arrivedMs ?? file.modifiedMs;

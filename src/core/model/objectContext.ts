@@ -1,4 +1,5 @@
 import type { Router } from '../events/router.js';
+import { GrowthWatch } from '../freshness/growth.js';
 import { Sightings } from '../freshness/sightings.js';
 import type { Logger, ObjectPorts, PullFailure } from './ports.js';
 import { mergeRequests, type CheckRequest } from './request.js';
@@ -35,6 +36,7 @@ const MAX_ABANDONED_IN_A_ROW = 3;
 /** One object's ports, and what carries over from one of its checks to the next. */
 export class ObjectContext {
   readonly sightings = new Sightings();
+  readonly growth = new GrowthWatch();
   private failures = 0;
   private abandoned = 0;
   private unfinished?: CheckRequest;

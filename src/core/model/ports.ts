@@ -16,10 +16,15 @@ export interface Listing {
   folders: string[];
 }
 
+export interface ByteRange {
+  offset: number;
+  length: number;
+}
+
 export interface ReadOptions {
   /** Fail with `changed` unless the whole read is of this version. */
   pin?: Pick<StoredFile, 'etag' | 'size'>;
-  range?: { offset: number; length: number };
+  range?: ByteRange;
   signal?: AbortSignal;
 }
 
@@ -33,6 +38,8 @@ export interface StreamedBody {
 
 /** Files under one root, addressed with forward slashes. Every failure is a `StoreError`. */
 export interface FileStore {
+  /** A file shows while it is being written, and nothing says when that has ended. */
+  readonly showsUploads?: boolean;
   /**
    * Lists the entries directly in a folder that start with `prefix`. A folder that does not exist is empty.
    * It may stop once it has `enough` entries.
@@ -44,7 +51,7 @@ export interface FileStore {
   read(path: string, options?: ReadOptions): Chunks;
   /** Writes the file unless it exists, atomically, and says whether it did. */
   create(path: string, body: Uint8Array | StreamedBody, signal?: AbortSignal): Promise<boolean>;
-  /** Renames this version unless `to` exists, and says whether it did. Only a disk can, and a writer then follows it. */
+  /** Renames this version unless `to` exists, and says whether it did. A writer that has it open follows it. */
   rename?(from: string, to: string, etag: string): Promise<boolean>;
   /** The file appears whole and flushed, or not at all. */
   put(path: string, body: Uint8Array | StreamedBody, signal?: AbortSignal): Promise<void>;
@@ -65,7 +72,7 @@ export interface ListOptions {
 }
 
 /** One object's files at the supplier. Every failure is a `SourceError`. */
-export interface Source {
+export interface Source extends Pick<FileStore, 'showsUploads'> {
   list(options?: ListOptions): Promise<FileVersion[]>;
   lookUp(names: readonly string[]): Promise<FileVersion[]>;
   /**

@@ -26,11 +26,24 @@ export interface SourceAddress {
 /** How to reach a storage account: a secret that holds its connection string, or its URL and an Entra identity. */
 export type AccountAccess = { secret: string } | { url: string };
 
+/** How to log in to a supplier's own server. Only the store for the address's scheme reads it. */
+export interface ServerAccess {
+  url: string;
+  /** What comes before every path. */
+  root?: string;
+  region?: string;
+  user?: string;
+  secret: string;
+  passphraseSecrets?: readonly string[];
+  /** Those of the keys by which the server may identify itself. */
+  fingerprints?: readonly string[];
+}
+
 export type Place =
   | { kind: 'folder'; path: string }
   | { kind: 'blob'; access: AccountAccess; container: string; prefix: string; oneLake: boolean };
 
-export type ConnectionType = 'azblob' | 'folder' | 'fabricfiles' | 'script' | 'skipbronze';
+export type ConnectionType = 'azblob' | 'folder' | 'server' | 'fabricfiles' | 'script' | 'skipbronze';
 
 /** Days are counted from 1970, on the object's clock. */
 export interface Holidays {
@@ -80,6 +93,8 @@ interface CommonSettings {
 export interface ObjectSettings extends CommonSettings {
   type: ConnectionType;
   access?: AccountAccess;
+  /** Set where the type is `server`. */
+  server?: ServerAccess;
   address: SourceAddress;
   subfolders?: Subfolders;
   filter: NamePattern;

@@ -99,7 +99,10 @@ function pullReason({ object, state, files }: CheckInput, isUnchanged: boolean):
 
 export function decideSnapshot(input: CheckInput): Decision {
   const { object, state, request, files, nowMs } = input;
-  if (request.options.force) return { situation: 'decided', pull: { reason: 'forced', files } };
+  if (request.options.force)
+    return input.waiting.size > 0
+      ? { situation: 'in_flight' }
+      : { situation: 'decided', pull: { reason: 'forced', files } };
 
   const forcedLoadDue = nowMs >= forcedLoadDueMs(input);
   const hasNewFiles = files.some((file) => !isSettled(state, file) && !holdOn(input, file));

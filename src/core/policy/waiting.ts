@@ -3,6 +3,7 @@ import { isSettled } from '../ledger/state.js';
 import type { CheckInput, Look } from '../model/checkInput.js';
 import { arrivalMs, type FileVersion, type Selection } from '../model/files.js';
 import { windowClosesMs } from '../model/request.js';
+import { roundUp } from '../util/time.js';
 import { isOutOfOrder, latestDump } from './latest.js';
 import { leftoversIn } from './sets.js';
 
@@ -19,6 +20,8 @@ export function checkInputOf({ object, state, request, nowMs, listed }: Look, se
   const waiting = waitsForNone
     ? new Map<string, number>()
     : inFlight(object, { files, markers, temporaries, successes }, marks, nowMs);
+  // Not even `--force` takes half a file.
+  for (const { name, mayGrow } of files) if (mayGrow) waiting.set(name, roundUp(nowMs + 1, object.tickMs));
   const old = leftoversIn(object, state, files);
   const leftovers = old.length > 0 ? new Set(old.map(({ name }) => name)) : NO_NAMES;
   return {
@@ -43,7 +46,7 @@ export function recentChangeMs({ object, state, request, nowMs, files, markers }
   if (request.options.skipsWaiting) return undefined;
   const changedMsOf = (file: FileVersion) => Math.max(file.modifiedMs, arrivalMs(file));
   // A time further ahead than the quiet period is a wrong clock, not a change to wait for.
-  const isRecent = (file: FileVersion) => Math.abs(nowMs - changedMsOf(file)) < object.quietMs;
+  const isRecent = (file: FileVersion) => !file.mayGrow && Math.abs(nowMs - changedMsOf(file)) < object.quietMs;
   const recent = [...files.filter((file) => isRecent(file) && !isSettled(state, file)), ...markers.filter(isRecent)];
   if (recent.length === 0) return undefined;
   const changedMs = recent.reduce((latest, file) => Math.max(latest, changedMsOf(file)), -Infinity);

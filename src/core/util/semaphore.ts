@@ -88,17 +88,23 @@ export class FairSemaphore implements Semaphore {
   }
 }
 
+/** Resolves once admitted, with the function that releases the slot. */
+export async function permit(semaphore: Semaphore, key: string, weight: number): Promise<() => void> {
+  let leave: (() => void) | undefined;
+  await new Promise<void>((resolve) => (leave = semaphore.enter(key, weight, resolve)));
+  return () => leave?.();
+}
+
 export async function withPermit<T>(
   semaphore: Semaphore,
   key: string,
   weight: number,
   work: () => Promise<T>,
 ): Promise<T> {
-  let leave: (() => void) | undefined;
-  await new Promise<void>((resolve) => (leave = semaphore.enter(key, weight, resolve)));
+  const leave = await permit(semaphore, key, weight);
   try {
     return await work();
   } finally {
-    leave?.();
+    leave();
   }
 }

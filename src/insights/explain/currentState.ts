@@ -137,7 +137,7 @@ export function describeUndecided({ object, state }: LedgerHistory, file: FileVe
   const failure = state.reports.get('pull_failed') ?? state.reports.get('source_unreachable');
   if (file.isOffline) return `${version} is in the Archive tier, and is pulled once it is rehydrated.`;
   if (failure) return `${version} has not landed: ${failure.message}`;
-  if (file.size === 0 || state.uploads.get(file.name)?.stage === 'open')
+  if (file.size === 0 || file.mayGrow || state.uploads.get(file.name)?.stage === 'open')
     return `${version} is waiting, because its upload may not have finished.`;
   return object.mode === 'snapshot' && awaited.length > 0
     ? `${version} is waiting for its set to be complete, which needs ${awaited.join(', or ')}.`

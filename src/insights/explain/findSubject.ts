@@ -37,13 +37,22 @@ function knownFile(objects: readonly ObjectSettings[], text: string): FileAddres
   return places[0] ?? (isFileOfConnection ? { ...address, path: joinPath(address.folder, name) } : undefined);
 }
 
+/** The container of a server is the start of its files' addresses. */
+function fileOnServer(objects: readonly ObjectSettings[], text: string): FileAddress | undefined {
+  const containers = [...new Set(objects.flatMap(({ server, address }) => (server ? address.container : [])))];
+  const container = containers.sort().findLast((each) => text.startsWith(`${each}/`));
+  if (container) return { container, path: text.slice(container.length + 1) };
+  if (!/^(sftp|s3):/i.test(text)) return undefined;
+  throw new UsageError(`No object watches that server or bucket. Watched: ${listSome(containers, String) || 'none'}.`);
+}
+
 /** Resolves an object name, a path or a URL. An object takes precedence over a file, unless `asFile` is set. */
 export function findSubject(
   objects: ObjectSettings[],
   text: string,
   asFile = false,
 ): Subject & { alsoFile?: FileAddress } {
-  if (/^[a-z]+:\/\//i.test(text)) return { file: addressOfUrl(text) };
+  if (/^[a-z][a-z0-9]*:\/\//i.test(text)) return { file: fileOnServer(objects, text) ?? addressOfUrl(text) };
   const wanted = text.toLowerCase();
   const path = addressOfPath(text);
   if (!asFile && objects.some(({ id, name }) => [id, name].some((is) => is.toLowerCase() === wanted))) {
