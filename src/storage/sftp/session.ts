@@ -15,6 +15,7 @@ const IDLE_MS = 3 * MINUTE_MS;
 /** Servers lock an account after three to five failures, usually within a quarter of an hour. */
 const AFTER_REFUSAL = { firstMs: 15 * MINUTE_MS, longestMs: HOUR_MS };
 const OPEN_FILES = 64;
+const EXTRA_WINDOW_BYTES = 8 * 1024 * 1024;
 
 const STATUS = { endOfFile: 1, noSuchFile: 2, denied: 3, noSuchPath: 10 };
 
@@ -34,6 +35,20 @@ function refusalOf(status: unknown, words: string, path: string): Refusal {
     : new Refusal('failed', `the server refused a request for ${path}: ${words}`, { cause: 'request_refused' });
 }
 
+/** What ssh2 has of a channel, beyond its documented interface. */
+interface Channel {
+  outgoing?: { id: number };
+  _protocol?: { channelWindowAdjust?(id: number, bytes: number): void };
+}
+
+/**
+ * ssh2 lets a server send only 2 MB ahead, which is slow over a distance, and has no setting for that. Nothing piles
+ * up, since the server sends only what was asked for.
+ */
+function widenWindow({ _protocol: protocol, outgoing }: Channel): void {
+  if (outgoing) protocol?.channelWindowAdjust?.(outgoing.id, EXTRA_WINDOW_BYTES);
+}
+
 /** One SFTP session. It keeps the process alive only while a request is waiting. */
 export class Session {
   /** Set once it has ended. */
@@ -49,6 +64,7 @@ export class Session {
     const lose = () => this.end('the connection to the server was lost', 'connection_lost');
     socket.unref().setTimeout(IDLE_MS, lose).on('end', lose).on('close', lose);
     sftp.on('error', lose).on('end', lose).on('close', lose);
+    widenWindow(sftp as Channel);
   }
 
   /** The end of a folder is no failure, and gives undefined. */

@@ -20,7 +20,7 @@ import { PARTIAL, partialPrefix } from '../folderStore.js';
 import { Handle, REQUEST_BYTES } from './handle.js';
 import { isRefusal, sessionFor, type Request, type Session } from './session.js';
 
-const BLOCK_BYTES = 32 * REQUEST_BYTES;
+const BLOCK_BYTES = 64 * REQUEST_BYTES;
 const STATS_AT_ONCE = 32;
 
 /** For the `catch` of a request that the server may refuse. A lost session is still a failure. */
