@@ -51,5 +51,7 @@ export function resolveServer(draft: ObjectDraft, type: ServerType): Server {
 export function requireHostKey(draft: ObjectDraft): void {
   const advice =
     "Ask the supplier for the server's SHA256:… fingerprint. landfall doctor prints the one that it is offered.";
-  if (draft.values.ConnectionType === 'sftp') draft.require('HostKey', advice, 'connection');
+  if (draft.values.ConnectionType !== 'sftp') return;
+  draft.require('HostKey', advice, 'connection');
+  if (draft.values.HostKey?.length === 0) draft.error('HostKey', `It is missing. ${advice}`);
 }

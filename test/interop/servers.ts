@@ -137,7 +137,8 @@ export async function startSeaweed(folder: string) {
       return {
         connection: { ConnectionType: 's3', Endpoint: `http://${host}`, Bucket },
         secret: `${key.accessKeyId}:${key.secretAccessKey}`,
-        put: (name: string, body: string | Buffer) => put(`/${Bucket}/${name}`, body),
+        put: (name: string, body: string | Buffer) =>
+          put(`/${Bucket}/${name.split('/').map(encodeURIComponent).join('/')}`, body),
       };
     },
   };

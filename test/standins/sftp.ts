@@ -8,7 +8,6 @@ import { listening, LOOPBACK } from './loopback.js';
 const { STATUS_CODE: STATUS, flagsToString } = ssh2.utils.sftp;
 export const PASSWORD = 'correct horse battery';
 
-/** ssh2 now and then writes an Ed25519 key that it cannot read, so these are ECDSA keys. */
 export const newKey = (passphrase?: string) =>
   ssh2.utils.generateKeyPairSync('ecdsa', {
     bits: 256,

@@ -95,9 +95,9 @@ export class SftpStore implements FileStore {
   }
 
   async rename(from: string, to: string, etag: string): Promise<boolean> {
+    await this.makeFolder(folderOf(checkedPath(to)));
     // Some servers overwrite, although the protocol says that they must not.
     if (await this.stat(to)) return false;
-    await this.makeFolder(folderOf(to));
     if ((await this.current(from, etag)) !== 'same') throw new StoreError('changed', `${from} has changed`);
     if (!(await this.moveUnlessTaken(from, to))) return false;
     // It may have been replaced in between. Only the size tells, since a gateway gives a moved file a new time.
