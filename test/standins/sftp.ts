@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import * as fs from 'node:fs';
 import { createServer, type Socket } from 'node:net';
 import { join, posix } from 'node:path';
-import ssh2, { type Attributes, type AuthContext, type SFTPWrapper } from 'ssh2';
+import ssh2, { type Attributes, type AuthContext, type KeyboardAuthContext, type SFTPWrapper } from 'ssh2';
 import { listening, LOOPBACK } from './loopback.js';
 
 const { STATUS_CODE: STATUS, flagsToString } = ssh2.utils.sftp;
@@ -23,6 +23,8 @@ export const fingerprintOf = (publicKey: string) =>
 export interface Habits {
   methods?: ('password' | 'keyboard-interactive' | 'publickey')[];
   publicKey?: string;
+  /** After a wrong password, it prompts for another. */
+  asksAgain?: boolean;
   clockAheadMs?: number;
   longestRead?: number;
   /** Every failure has the general status. */
@@ -118,10 +120,15 @@ export async function startSftp(root: string, habits: Habits = {}) {
     const judge = (isRight: boolean) =>
       isRight && context.username === 'acme' ? context.accept() : context.reject(methods);
     const guess = (password = '') => (seen.guesses.push(password), judge(password === PASSWORD));
+    const ask = (asking: KeyboardAuthContext) =>
+      asking.prompt([{ prompt: 'Password: ', echo: false }], ([answer]) => {
+        if (!habits.asksAgain || answer === undefined || answer === PASSWORD) return guess(answer);
+        seen.guesses.push(answer);
+        ask(asking);
+      });
     if (!methods.some((method) => method === context.method)) judge(false);
     else if (context.method === 'password') guess(context.password);
-    else if (context.method === 'keyboard-interactive')
-      context.prompt([{ prompt: 'Password: ', echo: false }], (answers) => guess(answers[0]));
+    else if (context.method === 'keyboard-interactive') ask(context);
     else
       judge(
         context.method === 'publickey' && !!habits.publicKey && publicBytes(habits.publicKey).equals(context.key.data),

@@ -80,6 +80,12 @@ describe('a login', () => {
     await expect(storeOf(server).list('')).resolves.toBeDefined();
   });
 
+  it('does not answer a second prompt', async () => {
+    const { server } = await setUp({ asksAgain: true });
+    await expect(storeOf(server, {}, { login: 'wrong' }).list('')).rejects.toMatchObject({ cause: 'login_refused' });
+    expect(server.seen.guesses).toEqual(['wrong']);
+  });
+
   it('accepts any one of the host keys, and gives no password to a server that has none of them', async () => {
     const { server } = await setUp();
     const stranger = `SHA256:${'A'.repeat(43)}`;

@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import type { ArchivedFile } from '../../core/ledger/facts.js';
 import { GROWTH_WATCHED_MS } from '../../core/ledger/foldFiles.js';
 import type { ObjectState } from '../../core/ledger/state.js';
@@ -7,6 +8,8 @@ import { hasStoreCode, LandfallError, SourceError } from '../../core/util/errors
 import { joinPath } from '../../core/util/paths.js';
 import { md5Of } from '../../storage/bytes.js';
 import type { StoreSource } from '../source.js';
+
+const STATS_AT_ONCE = 16;
 
 /** Returns false if other bytes are at `path`. The same bytes may be there from a move that was interrupted. */
 async function copyAndDelete(source: StoreSource, file: FileVersion, path: string, signal?: AbortSignal) {
@@ -57,8 +60,9 @@ export async function restoreGrown(object: ObjectSettings, state: ObjectState, s
     return now === undefined || (await store.rename?.(path, joinPath(folder, name), now.etag));
   };
   const problems: string[] = [];
-  for (const [path, { file, atMs }] of archived) {
-    const now = await store.stat(path);
+  const current = await pLimit(STATS_AT_ONCE).map(archived, ([path]) => store.stat(path));
+  for (const [index, [path, { file, atMs }]] of archived.entries()) {
+    const now = current[index];
     if (!now || now.size <= (file.size ?? 0) || now.modifiedMs > atMs + GROWTH_WATCHED_MS) continue;
     if (isLastPulled(file)) {
       // The rest goes first, so that a crash leaves the reason to go on.

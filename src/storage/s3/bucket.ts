@@ -140,7 +140,7 @@ export class Bucket {
   private async errorOf({ status, headers, body }: Answer, { key = '' }: S3Request): Promise<StoreError> {
     const error = await parseXml(body.toString());
     const code = textOf(error, 'Code');
-    if (code === 'NoSuchKey') return new StoreError('not_found', `${key} does not exist`);
+    if (key && code === 'NoSuchKey') return new StoreError('not_found', `${key} does not exist`);
     if (status === 412 || status === 416 || code === 'ConditionalRequestConflict')
       return new StoreError('changed', `${key} has changed`);
 

@@ -3,7 +3,7 @@ import { Socket } from 'node:net';
 import type { AnyAuthMethod, AuthenticationType, ParsedKey, ServerHostKeyAlgorithm, SFTPWrapper } from 'ssh2';
 import type { SecretReader } from '../../core/model/ports.js';
 import type { ServerAccess } from '../../core/model/settings.js';
-import { causeOf, describeError, LandfallError } from '../../core/util/errors.js';
+import { describeError, LandfallError } from '../../core/util/errors.js';
 import { SECOND_MS } from '../../core/util/time.js';
 import { withTimeout } from '../../timeout.js';
 
@@ -45,7 +45,7 @@ export async function readCredential(access: ServerAccess, secrets: SecretReader
 }
 
 /** The ways to log in, in the order of OpenSSH's client. `onUse` is called when the server gets the credential. */
-function methodsFor(username: string, credential: Credential, onUse: () => void) {
+function methodsFor(username: string, credential: Credential, onUse: () => void, giveUp: (error: Error) => void) {
   let isUsed = false;
   const use = () => {
     isUsed = true;
@@ -58,8 +58,10 @@ function methodsFor(username: string, credential: Credential, onUse: () => void)
       type: 'keyboard-interactive',
       username,
       prompt(_name, _instructions, _language, prompts, answer) {
-        answer(prompts.map(({ echo }) => (echo || isUsed ? '' : credential)));
-        use();
+        if (isUsed) return giveUp(new Error('it asked for another password or a code'));
+        const answers = prompts.map(({ echo, prompt }) => (!echo || /password/i.test(prompt) ? credential : ''));
+        if (answers.includes(credential)) use();
+        answer(answers);
       },
     });
     methods.push({ type: 'password', username, password: credential });
@@ -88,7 +90,10 @@ async function connect(access: ServerAccess, credential: Credential, untrusted: 
 
   const hostVerifier = (key: Buffer) => {
     fingerprint = `SHA256:${createHash('sha256').update(key).digest('base64').replace('=', '')}`;
-    if (fingerprints.includes(fingerprint)) return true;
+    if (fingerprints.includes(fingerprint)) {
+      untrusted.clear();
+      return true;
+    }
     const { type } = utils.parseKey(key) as { type: ServerHostKeyAlgorithm };
     untrusted.set(fingerprint, type === 'ssh-rsa' ? [type, 'rsa-sha2-256', 'rsa-sha2-512'] : [type]);
     return false;
@@ -106,7 +111,7 @@ async function connect(access: ServerAccess, credential: Credential, untrusted: 
       username: user,
       hostVerifier,
       algorithms: { serverHostKey: { append: [], prepend: [], remove: [...untrusted.values()].flat() } },
-      authHandler: methodsFor(user, credential, () => (stage = 'logging in')),
+      authHandler: methodsFor(user, credential, () => (stage = 'logging in'), reject),
       readyTimeout: 0,
     });
   });
@@ -137,7 +142,7 @@ export async function logIn(access: ServerAccess, credential: Credential): Promi
       return await connect(access, credential, untrusted);
     } catch (error) {
       if (untrusted.size > known && untrusted.size < MAX_HOST_KEYS) continue;
-      if (untrusted.size === 0 || causeOf(error) === 'login_refused') throw error;
+      if (untrusted.size === 0) throw error;
       const offered = [...untrusted].map(([fingerprint, [type]]) => `${fingerprint} (${type})`).join(', ');
       throw new LandfallError(`the server's host key is not in HostKey. It offers ${offered}`, {
         cause: 'host_key_unknown',

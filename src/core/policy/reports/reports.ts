@@ -110,6 +110,6 @@ export function offlineVerdict({ object, state, files, listed }: CheckInput): Ve
   const others = object.mode === 'incremental' ? 'Other files do not wait for it.' : 'Its set waits for it.';
   const message =
     `In the Archive tier, and so not pulled: ${listSome(offline, ({ name }) => name)}. ` +
-    `A blob is pulled once it is rehydrated to the Hot or Cool tier. ${others}`;
+    `A blob is pulled once it is rehydrated to the Hot or Cool tier, or restored in its bucket. ${others}`;
   return { severity: 'warning', message, files: offline.map(versionOf) };
 }
