@@ -51,7 +51,7 @@ function serve(sftp: SFTPWrapper, root: string, habits: Habits): void {
     sftp.handle(id, Buffer.from(String(count)));
   };
   const file = (handle: Buffer) => handles.get(String(handle)) as number;
-  const done = (id: number, _result: unknown) => sftp.status(id, STATUS.OK);
+  const done: (id: number, result: unknown) => void = (id) => sftp.status(id, STATUS.OK);
   const requests: Record<string, (id: number, ...given: never[]) => unknown> = {
     OPEN: (id, path: string, flags: number) => opened(id, fs.openSync(onDisk(path), flagsToString(flags)!)),
     OPENDIR(id, path: string) {

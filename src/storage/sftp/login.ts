@@ -58,7 +58,10 @@ function methodsFor(username: string, credential: Credential, onUse: () => void,
       type: 'keyboard-interactive',
       username,
       prompt(_name, _instructions, _language, prompts, answer) {
-        if (isUsed) return giveUp(new Error('it asked for another password or a code'));
+        if (isUsed) {
+          giveUp(new Error('it asked for another password or a code'));
+          return;
+        }
         const answers = prompts.map(({ echo, prompt }) => (!echo || /password/i.test(prompt) ? credential : ''));
         if (answers.includes(credential)) use();
         answer(answers);
@@ -99,7 +102,10 @@ async function connect(access: ServerAccess, credential: Credential, untrusted: 
     return false;
   };
   const opened = new Promise<SFTPWrapper>((resolve, reject) => {
-    client.on('error', (error) => socket.destroy() && reject(error));
+    client.on('error', (error) => {
+      socket.destroy();
+      reject(error);
+    });
     client.on('close', () => reject(new Error('the server closed the connection')));
     client.on('change password', () => reject(new Error('the password has expired')));
     client.on('ready', () => {
