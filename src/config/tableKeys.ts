@@ -132,10 +132,6 @@ export const TABLE_KEYS = {
     type: types.listOf(types.secretName),
     meaning: 'The secret that holds the private key for [PGP files](tables.md#encrypted-files), or a list of them.',
   },
-  PassphraseSecret: {
-    type: types.listOf(types.secretName),
-    meaning: 'The secret that holds the passphrase of a private key.',
-  },
   VacuumDays: {
     type: types.number({ min: 0, max: 36_500, off: true }),
     default: 'off',

@@ -46,10 +46,13 @@ function judge(name: string, measure: Measure, series: readonly (Measured & Seen
     return undefined;
   const [lastYear, year] = history.slice(-2).map(({ atMs }) => new Date(atMs).getUTCFullYear());
   const isRestart = measure.mayRestart && value < least && year !== lastYear;
+  // One value in all rows, such as a batch number, is one observation.
+  const isOneValue = series.every(({ column }) => column.distinct === 1);
   return {
     column: own.column.name,
     measure: name,
-    isCertain: distance >= (measure.certain ?? Infinity) && own.delivery.rows >= MIN_CERTAIN_ROWS && !isRestart,
+    isCertain:
+      distance >= (measure.certain ?? Infinity) && own.delivery.rows >= MIN_CERTAIN_ROWS && !isRestart && !isOneValue,
     now: measure.describe(value),
     usual: [...new Set([least, most].map((each) => measure.describe(each)))].join(' to '),
     history,
