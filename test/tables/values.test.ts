@@ -41,6 +41,13 @@ describe.each([
     expect(reports.quarantined).toContain(words);
   });
 
+  it('only reports a jump of a number that is the same in all rows', async () => {
+    const { deliver } = supplier({ PullMode: 'incremental', ...settings });
+    const batch = (day: number, number: number) => on(day, ([id, date, , town]) => [id, date, number, town]);
+    await deliver(Object.assign({}, ...[11, 12, 13, 14, 15].map((day) => batch(day, day))));
+    expect(Object.keys((await deliver(batch(16, 2016))).reports)).toEqual(['anomaly']);
+  });
+
   it('quarantines every row twice', async () => {
     const { deliver } = await withHistory(settings);
     const { reports } = await deliver({ 'o_16.csv': file([...rowsOn(16), ...rowsOn(16)]) });
