@@ -20,6 +20,8 @@ const PAST_MICROSECONDS = String.raw`(:\d\d[.,]\d{6})\d+`;
 /** As .NET writes it. The offset is the writer's, and does not change the instant. */
 const DOT_NET = String.raw`^\\?/Date\((-?\d{1,15})(?:[-+]\d{4})?\)\\?/$`;
 const ISO = String.raw`\d{4}-\d\d-\d\d([T ]([01]\d|2[0-3]):\d\d(:\d\d(\.\d+)?)?)?`;
+/** As JavaScript and most APIs write it. */
+const WITH_FRACTION = String.raw`\d{4}-\d\d-\d\d[T ]([01]\d|2[0-3]):[0-5]\d:[0-5]\d\.\d{1,6}Z?`;
 /** ISO's long form of a year. No pattern matches it, so a date that is known to be ISO survives even yyyy-dd-MM. */
 export const EXPANDED_YEAR = '+00';
 /** A two-digit year is the latest one that is at most this long after the delivery. */
@@ -32,7 +34,9 @@ function isoCases(text: string, type: 'date' | 'timestamp', dateFormat: string):
   const times = gap ? [gap === ' ' ? ' __:__:__' : 'T__:__:__'] : [' __:__:__', 'T__:__:__', 'T__:__:__Z'];
   const endings = type === 'date' && !gap ? [''] : times;
   const cast = `CASE WHEN ${text} >= '0' THEN try_cast(${text} AS TIMESTAMP) END`;
-  return endings.map((ending) => `WHEN ${text} LIKE '____-__-__${ending}' THEN ${cast}`).join(' ');
+  const tests = endings.map((ending) => `${text} LIKE '____-__-__${ending}'`);
+  if (type === 'timestamp' && !gap) tests.push(matches(text, WITH_FRACTION));
+  return tests.map((test) => `WHEN ${test} THEN ${cast}`).join(' ');
 }
 
 /** DuckDB reads a two-digit year as one from 1969 to 2068. */

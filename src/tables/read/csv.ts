@@ -8,6 +8,7 @@ import { CsvSplitter, type CsvRecord } from './csvRecords.js';
 import { raggedRowTest, refuseSwallowedRows } from './csvRowChecks.js';
 import { SAMPLE_CHARACTERS } from './csvSample.js';
 import { csvScan, suitsDuckDb, type CsvGroup } from './csvScan.js';
+import { bytesOf } from './fileBytes.js';
 import { CTRL_Z, startOf, textOf } from './fileText.js';
 import { DataRows } from './grid/dataRows.js';
 import { sampleSize } from './grid/findTable.js';
@@ -42,9 +43,9 @@ export class CsvReader {
 
     const { header, names, rows, dialect } = layout;
     const cells = rows[0]?.cells.length ?? names.length;
-    const isPlain = encoding === 'utf-8' && !file.isGzipped && layout.line === 1 && layout.skipped === 0;
-    const isReadInPlace = isPlain && !/[\r\n]/.test(names.join()) && (header[0]?.cells.length ?? cells) === cells;
-    const skipsHeader = isReadInPlace && settings.header;
+    const isPlain = encoding === 'utf-8' && layout.line === 1 && layout.skipped === 0;
+    const isReadWhole = isPlain && !/[\r\n]/.test(names.join()) && (header[0]?.cells.length ?? cells) === cells;
+    const skipsHeader = isReadWhole && settings.header;
     const lineEnd = sample.start.includes('\n') ? '\n' : '\r';
     const shape = JSON.stringify([dialect, names, cells, skipsHeader, lineEnd]);
     const hasRoom = this.groups.has(shape) || this.groups.size < MAX_SCANS;
@@ -52,7 +53,9 @@ export class CsvReader {
     const countsOutSample = Boolean(skipLastRows) && layout.isWhole;
     if (!this.direct || !hasRoom || !suitsDuckDb(layout) || skipRows || countsOutSample) return stage();
 
-    let path = isReadInPlace ? file.path : await this.copyRows(file, layout);
+    const chunks = isReadWhole ? file.isGzipped && bytesOf(file, this.context.duck.signal) : this.rowsOf(file, layout);
+    let path = chunks ? this.scratchPath() : file.path;
+    if (chunks) await writeFile(path, chunks);
     const end = await tailIfRegular(path, dialect);
     const trailer = skipLastRows && end !== undefined ? trailerIn(end, file, layout, settings) : '';
     // A character that stands for invalid bytes has another length, and the slower parser refuses those.
@@ -69,7 +72,7 @@ export class CsvReader {
       catalog.shapeOf(file),
       endOf(file, layout, sample.isComplete ? sample.start.slice(-TAIL_CHARACTERS) : end),
     );
-    if (trailer !== '') path = await this.withoutEnd(path, Buffer.byteLength(trailer), isReadInPlace);
+    if (trailer !== '') path = await this.withoutEnd(path, Buffer.byteLength(trailer), path === file.path);
 
     const refusesTotals = skipLastRows !== 0;
     const group = this.groups.get(shape) ?? {
@@ -111,19 +114,14 @@ export class CsvReader {
     return cut;
   }
 
-  /** Copies only the data rows to a UTF-8 scratch file. */
-  private async copyRows(file: NumberedFile, { header, countedOut, rows }: CsvLayout): Promise<string> {
+  /** The text from the first row of data on. */
+  private async *rowsOf(file: NumberedFile, { header, countedOut, rows }: CsvLayout): AsyncGenerator<string> {
     const dataStart = rows[0]?.start ?? (countedOut.at(-1) ?? header.at(-1))?.end ?? 0;
-    async function* rowsOf(text: AsyncIterable<string>) {
-      let passed = 0;
-      for await (const chunk of text) {
-        yield chunk.slice(Math.max(dataStart - passed, 0));
-        passed += chunk.length;
-      }
+    let passed = 0;
+    for await (const chunk of textOf(this.context, file)) {
+      yield chunk.slice(Math.max(dataStart - passed, 0));
+      passed += chunk.length;
     }
-    const path = this.scratchPath();
-    await writeFile(path, rowsOf(textOf(this.context, file)));
-    return path;
   }
 
   private async stage(file: NumberedFile, layout: CsvLayout, columns: CsvGroup['columns']): Promise<void> {
