@@ -5,5 +5,5 @@ export default {
   ignore: ['test/fixtures/**'],
   // The tests start these as programs.
   ignoreDependencies: ['azurite'],
-  ignoreBinaries: ['prometheus-alertmanager', 'ssh-keygen'],
+  ignoreBinaries: ['prometheus-alertmanager'],
 };

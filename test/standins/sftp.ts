@@ -16,7 +16,7 @@ export const newKey = (passphrase?: string) =>
 
 const publicBytes = (key: string) => Buffer.from(key.split(' ')[1]!, 'base64');
 
-export const fingerprintOf = (publicKey: string) =>
+const fingerprintOf = (publicKey: string) =>
   `SHA256:${createHash('sha256').update(publicBytes(publicKey)).digest('base64').replace('=', '')}`;
 
 /** How it differs from OpenSSH. A test may change these while it runs. */
