@@ -5,5 +5,5 @@ export default {
   ignore: ['test/fixtures/**'],
   // The tests start Azurite as a program, and the bundle loads DuckDB's bindings.
   ignoreDependencies: ['azurite', '@duckdb/node-bindings'],
-  ignoreBinaries: ['prometheus-alertmanager', 'ssh-keygen', 'gpg', 'gpgconf'],
+  ignoreBinaries: ['prometheus-alertmanager', 'gpg', 'gpgconf'],
 };
