@@ -65,7 +65,7 @@ function review(jobs: readonly PlannedJob[], entries: readonly Node[], diagnosti
     writers.set(target.toLowerCase(), index + 1);
     const overwrites =
       earlier && write.mode === 'overwrite' && `It would overwrite what entry ${earlier} wrote to ${target}.`;
-    const problem = writeProblem(write, false)?.message ?? overwrites;
+    const problem = writeProblem(write)?.message ?? overwrites;
     const entry = entries[index];
     if (problem && entry) diagnostics.error(entry.at, undefined, `Entry ${index + 1}: ${problem}`);
   }

@@ -1,6 +1,6 @@
 import type { TableSettings } from '../core/model/tableSettings.js';
 import { orderingColumnIn, parseMergeCondition } from '../tables/spec/mergeCondition.js';
-import { activeColumns, columnKey, nameInTable, primaryKeyOf } from '../tables/spec/readSettings.js';
+import { activeColumns, columnKey, nameInTable } from '../tables/spec/readSettings.js';
 import { feedColumns, keyNames, writeProblem } from '../tables/spec/writeSettings.js';
 import type { ObjectDraft } from './objectDraft.js';
 import { quote } from './valueTypes.js';
@@ -8,9 +8,8 @@ import { quote } from './valueTypes.js';
 // The settings of history tables and change feeds.
 
 function historyKeyOf(table: TableSettings): readonly string[] {
-  const primaryKey = primaryKeyOf(table.read);
-  if (table.mode !== 'merge') return primaryKey;
-  return writeProblem(table, primaryKey.length > 0) ? [] : keyNames({ ...table, primaryKey });
+  if (table.mode !== 'merge') return table.primaryKey ?? [];
+  return writeProblem(table) ? [] : keyNames(table);
 }
 
 export function resolveHistory(
@@ -41,7 +40,7 @@ export function reviewChangeFeed(draft: ObjectDraft, table: TableSettings): void
     if (!isLoaded(name))
       draft.error(setting, `Columns does not load a column named ${quote(name)}. List it there, or correct the name.`);
 
-  if (mode !== 'merge' || mergeCondition === undefined || writeProblem(table, true)) return;
+  if (mode !== 'merge' || mergeCondition === undefined || writeProblem(table)) return;
   const column = orderingColumnIn(parseMergeCondition(mergeCondition));
   if (column === undefined) return;
   const message =

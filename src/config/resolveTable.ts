@@ -59,13 +59,14 @@ export function tableSettingsOf(
     mergeCondition: values.MergeCondition,
     upsertKeys: inTable(read, values.UpsertKeyColumns),
     snapshotKeys: inTable(read, values.SnapshotKeyColumns),
+    primaryKey: primaryKeyOf(read),
     keepsOnePerKey: values.BronzeKeyViolationAction?.toLowerCase() === 'keepone',
     identityColumn: values.IdentityColumn,
     read,
   };
   if (values.BronzeKeyViolationAction !== undefined && !table.keepsOnePerKey)
     draft.warn('BronzeKeyViolationAction', 'Only keepone is supported, so this has no effect.');
-  const problem = writeProblem(table, primaryKeyOf(table.read).length > 0);
+  const problem = writeProblem(table);
   if (problem) draft.error(problem.key, problem.message);
   return table;
 }

@@ -9,17 +9,15 @@ import { withLakehouse, type Lakehouse } from './lakehouse.js';
 import { reviewedLoad, type FilesLoad } from './loader.js';
 import type { ObjectTable } from './replay.js';
 import { planLoad } from './review.js';
-import { primaryKeyOf } from './spec/readSettings.js';
 import { Undo } from './undo.js';
 
 // Each runs the code that would change the table, on a draft whose files stay in the scratch folder.
 
 const logOf = (lakehouse: Lakehouse, { name }: { name: string }) => new DeltaLog(lakehouse, `Tables/${name}`);
-const withKey = (table: FilesLoad['table']) => ({ ...table, primaryKey: primaryKeyOf(table.read) });
 
 async function dryRunOf(lakehouse: Lakehouse, table: { name: string }): Promise<Draft> {
   const old = await withDeletedKeys(lakehouse, await logOf(lakehouse, table).snapshot());
-  return new Draft(lakehouse, old, (files) => lakehouse.keepLocal(old.folder, files), old.files);
+  return Draft.local(lakehouse, old, old.files);
 }
 
 /** What loading the files would change, and what the checks would see of them. */
@@ -34,7 +32,7 @@ export function diffLoad(request: FilesLoad) {
       replaces: change.files[at]?.replaces ?? 0,
       ...inspected[at],
     }));
-    return { diff: await diffRows(to, draft.old, draft.snapshot, withKey(table)), files };
+    return { diff: await diffRows(to, draft.old, draft.snapshot, table), files };
   });
 }
 
@@ -44,7 +42,7 @@ export function diffRuling(store: FileStore, table: ObjectTable, plan: UndoPlan,
     const draft = await dryRunOf(lakehouse, table);
     await new Undo(draft, table, plan).run();
     const [before, after] = isLoaded ? [draft.snapshot, draft.old] : [draft.old, draft.snapshot];
-    return diffRows(lakehouse, before, after, withKey(table));
+    return diffRows(lakehouse, before, after, table);
   });
 }
 
@@ -53,6 +51,6 @@ export function diffVersions(store: FileStore, table: ObjectTable, first: number
   return withLakehouse(store, table, async (lakehouse) => {
     const at = (version: number) => logOf(lakehouse, table).readableSnapshot(version);
     const [before, after] = [first > 0 ? await at(first - 1) : new Snapshot(''), await at(last)];
-    return before && after && diffRows(lakehouse, before, after, withKey(table));
+    return before && after && diffRows(lakehouse, before, after, table);
   });
 }

@@ -37,6 +37,11 @@ export class Draft {
     this.snapshot.apply(0, [{ protocol: old.protocol, metaData }, ...(files ?? []).map((add) => ({ add }))]);
   }
 
+  /** One whose new files stay in the scratch folder. */
+  static local(lakehouse: Lakehouse, old: Snapshot, files?: readonly DataFile[]): Draft {
+    return new Draft(lakehouse, old, (added) => lakehouse.keepLocal(old.folder, added), files);
+  }
+
   async apply({ layout, added, removed }: DraftChange): Promise<void> {
     this.snapshot.apply(0, [
       { metaData: newMetadata(this.snapshot, layout, 0) },

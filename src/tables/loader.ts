@@ -19,7 +19,6 @@ import type { Leniency } from './read/scanParts.js';
 import { rebuildTable } from './rebuild.js';
 import type { Reviewed } from './review.js';
 import { rowSourceOfFiles } from './rowSources.js';
-import { primaryKeyOf } from './spec/readSettings.js';
 import { undoInTable } from './undo.js';
 import { maintainTable } from './upkeep/maintain.js';
 import { writeRows } from './writeRows.js';
@@ -65,7 +64,7 @@ export function reviewedLoad(to: Lakehouse, request: FilesLoad, ofPreview: Lenie
         ? { isNewer: auditor.isNewer.bind(auditor), holds: table.keepsSourceOrder === true }
         : undefined,
   };
-  return { table: { ...table, ...request.write, primaryKey: primaryKeyOf(table.read) }, rowSource, auditor };
+  return { table: { ...table, ...request.write }, rowSource, auditor };
 }
 
 /** Loads the files into `Tables/{table.name}`, as one commit. */
@@ -84,7 +83,7 @@ export function loadOptionsOf(object: ObjectSettings, tools?: ReadTools) {
   const table = { ...object.table, read: { ...object.table.read, tools } };
   // A script may give its output file the same name in every run.
   const separate = object.mode === 'incremental' && object.type !== 'script';
-  return { table, separate, write: loadSettingsOf(object, { ...table, primaryKey: primaryKeyOf(table.read) }) };
+  return { table, separate, write: loadSettingsOf(object, table) };
 }
 
 export function tableLoader(object: ObjectSettings, bronze: FileStore, logger: Logger, tools?: ReadTools): TableLoader {

@@ -59,8 +59,7 @@ function sameRows(rows: string, wanted: string, { fields }: Layout): string {
   ) USING (${ROW_ID}))`;
 }
 
-const localDraft = ({ lakehouse, old }: Draft, start?: Snapshot) =>
-  new Draft(lakehouse, start ?? old, (files) => lakehouse.keepLocal(old.folder, files), start?.files);
+const localDraft = ({ lakehouse, old }: Draft, start?: Snapshot) => Draft.local(lakehouse, start ?? old, start?.files);
 
 async function load(draft: Draft, table: ObjectTable, write: LoadSettings, deliveries: readonly RebuildDelivery[]) {
   return replay(draft, await findCopies(draft.lakehouse.store, deliveries), { table, write, keepsScratch: true });

@@ -15,6 +15,7 @@ export type Options = Partial<TableSettings & Omit<FilesLoad, 'table' | 'files'>
 
 /** `Columns`, as names and types. */
 export const typed = (types: Record<string, ColumnType>, ...primaryKey: string[]) => ({
+  primaryKey,
   read: {
     ...DEFAULT_READ_SETTINGS,
     columns: Object.entries(types).map(([source, type]) => ({

@@ -76,8 +76,8 @@ interface WriteProblem {
 }
 
 /** Returns the reason why every load with these settings would fail, if any. */
-export function writeProblem(write: WriteSettings, hasPrimaryKey: boolean): WriteProblem | undefined {
-  const { mode, mergeCondition, upsertKeys, snapshotKeys } = write;
+export function writeProblem(write: WriteSettings): WriteProblem | undefined {
+  const { mode, mergeCondition, snapshotKeys } = write;
   if (mode === 'snapshot' && !snapshotKeys?.length) {
     const message =
       'A snapshot needs SnapshotKeyColumns, to say which rows it replaces. To replace all, use overwrite.';
@@ -88,7 +88,7 @@ export function writeProblem(write: WriteSettings, hasPrimaryKey: boolean): Writ
     const message = conditionProblem(mergeCondition, parseMergeCondition);
     return message === undefined ? undefined : { key: 'MergeCondition', message };
   }
-  if (upsertKeys?.length || hasPrimaryKey) return undefined;
+  if (keyNames(write).length > 0) return undefined;
   const message = 'A merge needs a key. Set UpsertKeyColumns or MergeCondition, or IsPrimaryKey under Columns.';
   return { key: 'Mode', message };
 }
