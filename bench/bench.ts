@@ -17,7 +17,7 @@ import { merges } from './lines/merges.js';
 import { metrics } from './lines/metrics.js';
 import { replay } from './lines/replay.js';
 import { replayGrowth } from './lines/replayGrowth.js';
-import { deliveryRequests, idleRequests } from './lines/requests.js';
+import { deliveryRequests, deliveryToTable, idleRequests } from './lines/requests.js';
 import { soak } from './lines/soak.js';
 import { startUp } from './lines/startUp.js';
 import { status } from './lines/status.js';
@@ -37,6 +37,7 @@ const DEFAULT_LINES: Record<string, Line> = {
   partitions,
   'wide-rows': wideRows,
   'many-names': manyNames,
+  'delivery-to-table': deliveryToTable,
   'start-up': startUp,
   metrics,
   status,

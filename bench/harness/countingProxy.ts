@@ -8,15 +8,18 @@ export interface StorageRequest {
   path: string;
   /** Azure's billing categories. */
   kind: 'list' | 'read' | 'write' | 'delete';
+  /** The harness's `performance.now()` at which it arrived. */
+  atMs: number;
 }
 
 const KINDS: Record<string, StorageRequest['kind']> = { GET: 'read', HEAD: 'read', PUT: 'write', DELETE: 'delete' };
 
 function classify(method: string, { pathname, searchParams }: URL): StorageRequest {
   const [, , container = '', ...name] = decodeURIComponent(pathname).split('/');
+  const atMs = performance.now();
   return searchParams.get('comp') === 'list'
-    ? { container, path: searchParams.get('prefix') ?? '', kind: 'list' }
-    : { container, path: name.join('/'), kind: KINDS[method] ?? 'write' };
+    ? { container, path: searchParams.get('prefix') ?? '', kind: 'list', atMs }
+    : { container, path: name.join('/'), kind: KINDS[method] ?? 'write', atMs };
 }
 
 /** A proxy in front of Azurite that records every request. */
@@ -33,6 +36,7 @@ export async function startCountingProxy({ url, connectionString }: Blobs) {
   });
   const { port, stop } = await listening(server.listen(LOOPBACK));
   return {
+    url: `http://${LOOPBACK.host}:${port}`,
     connectionString: connectionString.replace(azurite.host, `${LOOPBACK.host}:${port}`),
     /** The requests made while `work` runs. */
     async during(work: () => Promise<unknown>): Promise<StorageRequest[]> {

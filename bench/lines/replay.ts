@@ -1,6 +1,6 @@
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { inRepository, timed } from '../harness/commands.js';
+import { gauged, inRepository, timed } from '../harness/commands.js';
 import { writeWorkload } from '../harness/eventLogs.js';
 import { peakOf, ratioOf } from '../harness/figures.js';
 import type { Line, Trial } from '../harness/trial.js';
@@ -28,12 +28,19 @@ export const replay: Line = async (trial) => {
   const release = await buildRelease(trial);
   const runs = await trial.paired({
     ours: () => learned.replay(),
+    parsing: () => gauged([inRepository('bench/baselines/parseLines.mjs'), learned.log], learned),
     release: () => learned.replay(release),
     quietRelease: () => limited.replay(release),
   });
   return [
     {
-      what: `replay --json of ${learned.events} events with default settings, against ${RELEASE}`,
+      what: `replay --json of ${learned.events} events with default settings, against JSON.parse of each line`,
+      ...ratioOf('seconds', runs.ours, runs.parsing),
+      atMost: 14,
+    },
+    { what: `the same of ${RELEASE}`, ...ratioOf('seconds', runs.release, runs.parsing) },
+    {
+      what: `the replay against ${RELEASE}`,
       ...ratioOf('seconds', runs.ours, runs.release),
       atMost: 1.25,
     },
