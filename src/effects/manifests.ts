@@ -18,7 +18,8 @@ export class StoreManifests {
   async publish(run: Run<LandedFile>, committedMs: number, audit?: Audit): Promise<void> {
     const { store } = this;
     const bytes = Buffer.from(`${JSON.stringify(manifestOf(this.object, run, committedMs, audit), null, 2)}\n`);
-    if (audit) return store.put(run.manifest, bytes);
+    // A process that has just started may sweep the temporary file away, which is no reason for a report.
+    if (audit) return store.put(run.manifest, bytes).catch(() => store.put(run.manifest, bytes));
     // Conditional create is used only where it is needed, because OneLake does not guarantee it.
     const mayHaveVerdict = run.steps?.includes('load') === true || run.files.some(({ claimedMd5 }) => claimedMd5);
     const written = mayHaveVerdict ? store.create(run.manifest, bytes) : store.put(run.manifest, bytes);

@@ -3,6 +3,7 @@ import { newAudit } from '../../src/core/ledger/audits.js';
 import { Journal } from '../../src/core/ledger/journal.js';
 import { planRun } from '../../src/core/policy/runs.js';
 import { AuditPublisher } from '../../src/effects/auditPublisher.js';
+import { StoreManifests } from '../../src/effects/manifests.js';
 import { StoredLedger } from '../../src/storage/storedLedger.js';
 import { file, objectWith } from '../core/builders.js';
 import { MemoryStore } from '../standins/memoryStore.js';
@@ -61,4 +62,16 @@ it('removes temporary files with the first manifests that it writes, and only th
   await slow.publish();
   expect(slow.bronze.publish).toHaveBeenCalledTimes(2);
   expect(slow.bronze.sweep.mock.calls).toEqual([[[], [run.manifest]]]);
+});
+
+it('writes a verdict again if its temporary file was swept away, and gives up after that', async () => {
+  const { run } = await twoProcesses();
+  const store = new MemoryStore();
+  const publish = () => new StoreManifests(objectWith(), store).publish(run, 0, newAudit(run, 1));
+  const put = vi.spyOn(store, 'put').mockRejectedValueOnce(new Error('gone'));
+  await publish();
+  expect(await store.stat(run.manifest)).toBeDefined();
+  put.mockRejectedValue(new Error('down'));
+  await expect(publish()).rejects.toThrow('down');
+  expect(put).toHaveBeenCalledTimes(4);
 });
