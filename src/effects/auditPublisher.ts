@@ -35,19 +35,17 @@ export class AuditPublisher {
       const known = this.pending;
       const { run, committedMs } = await committedRun(ledger, known.audit);
       const latestAudit = async () => (await auditsAfter(ledger, known.entries)).get(known.audit.runId) ?? known.audit;
-      let audit = await latestAudit();
-      let revision: number;
-      // A slow write can land on top of another process's newer verdict.
-      do {
-        revision = audit.revision;
+      for (let audit = await latestAudit(); ;) {
+        const { runId, revision } = audit;
         await this.bronze.publish(run, committedMs, audit);
-        audit = await latestAudit();
-      } while (audit.revision !== revision);
-      if (this.needsSweep) await this.bronze.sweep([], [run.manifest]);
-      const { runId } = audit;
-      await journal.recordIf(({ unpublishedAudits }) =>
-        unpublishedAudits.has(runId) ? [{ type: 'audit_published', runId, revision }] : undefined,
-      );
+        if (this.needsSweep) await this.bronze.sweep([], [run.manifest]);
+        // A slow write can land on top of another process's newer verdict. An entry that is written shows there is none.
+        const isRecorded = await journal.recordIf(({ unpublishedAudits }) =>
+          unpublishedAudits.get(runId) === revision ? [{ type: 'audit_published', runId, revision }] : undefined,
+        );
+        if (!isRecorded) audit = await latestAudit();
+        if (audit.revision === revision) break;
+      }
       this.pending = undefined;
       hasPublished = true;
     }
