@@ -11,7 +11,13 @@ import { TaskScheduler, type Prompt } from './taskScheduler.js';
 
 type FollowUps = Pick<rx.Observer<Trigger>, 'next'>;
 
-function runTasks(prompts: rx.Observable<Prompt>, context: ObjectContext, deps: PipelineDeps, followUps: FollowUps) {
+function runTasks(
+  prompts: rx.Observable<Prompt>,
+  context: ObjectContext,
+  deps: PipelineDeps,
+  followUps: FollowUps,
+  landed: rx.Observable<Prompt>,
+) {
   const { object } = context;
   const tasks = new TaskScheduler(context, deps.schedulerOf(object));
   const preSteps = tasks.run('preStep', prompts).pipe(
@@ -20,7 +26,7 @@ function runTasks(prompts: rx.Observable<Prompt>, context: ObjectContext, deps: 
     }),
   );
   return rx
-    .merge(preSteps, tasks.afterCommit(prompts))
+    .merge(preSteps, tasks.afterCommit(prompts, landed))
     .pipe(rx.map(({ task, actions }) => ({ object, task, actions })));
 }
 
@@ -34,6 +40,7 @@ export const afterChecks = (
   contextOf: (object: ObjectSettings) => ObjectContext,
   deps: PipelineDeps,
   followUps: FollowUps,
+  landedOf: (object: ObjectSettings) => rx.Observable<Prompt>,
 ): rx.MonoTypeOperatorFunction<Action | CheckResult> =>
   rx.connect((outputs) => {
     const results = outputs.pipe(rx.filter((output) => output.type === 'check'));
@@ -46,7 +53,7 @@ export const afterChecks = (
     const later = prompts.pipe(
       rx.filter(({ object }) => contextOf(object).ports.tasks !== undefined),
       rx.groupBy(({ object }) => object),
-      rx.mergeMap((own) => runTasks(own, contextOf(own.key), deps, followUps)),
+      rx.mergeMap((own) => runTasks(own, contextOf(own.key), deps, followUps, landedOf(own.key))),
       rx.connect((outcomes) => {
         const loads = outcomes.pipe(rx.filter(({ task }) => task.failure === 'load_failed'));
         const groups = rx.merge(prompts, loads).pipe(watchGroups((object) => contextOf(object).ports, deps));

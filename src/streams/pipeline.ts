@@ -16,18 +16,27 @@ import { limit } from '../operators/generic/limit.js';
 import { hashContent } from '../operators/hashContent.js';
 import { inspect } from '../operators/inspect.js';
 import { orderFiles } from '../operators/orderFiles.js';
-import { pull } from '../operators/pull.js';
+import { pull, type Pulled } from '../operators/pull.js';
 import { quietWindow } from '../operators/quietWindow.js';
 import { report } from '../operators/report.js';
 import { route } from '../operators/route.js';
-import { begin } from '../operators/stage.js';
+import { begin, type Passthrough } from '../operators/stage.js';
 import { afterChecks } from './afterChecks.js';
 import type { PipelineDeps, PipelineInputs } from './pipelineDeps.js';
+import type { Prompt } from './taskScheduler.js';
 
-const check = (request: CheckRequest, context: ObjectContext) =>
+/** A load needs only the commit, so it need not wait until the check has recorded its reports. */
+const promptLoad = (landed: rx.Subject<Prompt>) =>
+  rx.tap((value: Pulled | Passthrough) => 'stage' in value && value.decision.pull && !value.failure && landed.next({}));
+
+const check = (
+  request: CheckRequest,
+  context: ObjectContext,
+  prompt: rx.MonoTypeOperatorFunction<Pulled | Passthrough>,
+) =>
   rx
     .of(begin(request, context))
-    .pipe(inspect, filterFiles, orderFiles, awaitUploads, hashContent, applyPolicy, pull, report);
+    .pipe(inspect, filterFiles, orderFiles, awaitUploads, hashContent, applyPolicy, pull, prompt, report);
 
 /** The whole flow. The live processor, a single pass, a replay and the fault simulation differ only in their arguments. */
 export function pipeline(
@@ -37,6 +46,7 @@ export function pipeline(
 ): rx.Observable<Action | CheckResult> {
   const contextOf = memoize((object: ObjectSettings) => new ObjectContext(object, deps.portsOf(object), deps));
   const followUps = new rx.Subject<Trigger>();
+  const landedOf = memoize<ObjectSettings, rx.Subject<Prompt>>(() => new rx.Subject());
   const routed = messages.pipe(
     decode(deps.onUndecoded),
     rx.mergeWith(events),
@@ -50,14 +60,15 @@ export function pipeline(
     rx.groupBy((trigger) => trigger.object),
     rx.mergeMap((triggers) => {
       const context = contextOf(triggers.key);
+      const prompt = context.ports.tasks?.load ? promptLoad(landedOf(context.object)) : rx.identity;
       return triggers.pipe(
         quietWindow(context.object, deps.schedulerOf(context.object)),
         coalesceMap(mergeRequests, (request) =>
-          check(request, context).pipe(limit(deps.semaphore, context.object.connection)),
+          check(request, context, prompt).pipe(limit(deps.semaphore, context.object.connection)),
         ),
       );
     }),
     rx.tap((output) => output.type === 'check' && checkScheduler.note(output)),
-    afterChecks(contextOf, deps, followUps),
+    afterChecks(contextOf, deps, followUps, landedOf),
   );
 }

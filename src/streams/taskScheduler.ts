@@ -21,12 +21,15 @@ export class TaskScheduler {
     private readonly singlePass = false,
   ) {}
 
-  /** The table load, the hand-off, the archive, and deleting old files. */
-  afterCommit(prompts: rx.Observable<Prompt>): rx.Observable<TaskOutcome> {
+  /** The table load, the hand-off, the archive, and deleting old files. `landed` prompts only the load. */
+  afterCommit(prompts: rx.Observable<Prompt>, landed: rx.Observable<Prompt> = rx.EMPTY): rx.Observable<TaskOutcome> {
+    const early = landed.pipe(rx.takeUntil(prompts.pipe(rx.ignoreElements(), rx.endWith(true))));
     // A run is handed off only after its load.
     const loads = new rx.Subject<Prompt>();
     return rx.merge(
-      this.run('load', prompts).pipe(rx.tap({ next: () => loads.next({}), complete: () => loads.complete() })),
+      this.run('load', rx.merge(early, prompts)).pipe(
+        rx.tap({ next: () => loads.next({}), complete: () => loads.complete() }),
+      ),
       this.run('handOff', rx.merge(loads, prompts)),
       this.run('archive', prompts),
       this.run('maintain', prompts),
