@@ -47,7 +47,7 @@ export function inOrder(records: Iterable<RunRecord>): RunRecord[] {
 /** The runs of which files are rejected, in the order of their rejection. */
 export const withRejections = (records: Iterable<RunRecord>): RunRecord[] =>
   [...records]
-    .filter(({ audit }) => hasVerdict(audit, 'rejected'))
+    .filter(({ audit }) => audit.verdicts.length > 0 && hasVerdict(audit, 'rejected'))
     .sort((a, b) => (a.rejectedMs ?? 0) - (b.rejectedMs ?? 0));
 
 /** The latest ruling on all of the same file versions, so that pulling them again needs no second one. */

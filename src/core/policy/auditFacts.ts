@@ -35,6 +35,8 @@ export function auditFacts(
   odd?: OddLoad | null,
 ): Fact[] {
   const { state, nowMs } = situation;
+  // Most commits have no audit, and the rest would take a replay's time to add nothing.
+  if (changed.length + state.audits.size === 0 && !odd) return reportFacts(state, verdicts, nowMs);
   const audits = new Map<string, Audit>(state.audits);
   const facts: Fact[] = [];
   for (const each of changed) {

@@ -4,7 +4,7 @@ import { ascending, gapsIn, largest, median, quantile, sum } from '../../util/st
 import { DAY_MS, HOUR_MS, MINUTE_MS, roundUp, WEEK_MS } from '../../util/time.js';
 import { localMs } from '../../util/wallClock.js';
 import { monthly } from './monthly.js';
-import { predictionsOf, predictsWell, type Prediction } from './predictions.js';
+import { delaysIn, predictionsOf, predictsWell, type Delays } from './predictions.js';
 import type { Rhythm } from './rhythm.js';
 import { MIN_DELIVERIES } from './usualTimes.js';
 import { byDay, hourly } from './weekly.js';
@@ -14,8 +14,8 @@ export interface Learned {
   /** Undefined for a supplier who delivers at no regular time. */
   rhythm?: Rhythm;
   /** Those of the rhythm. */
-  predictions?: readonly Prediction[];
-  /** The longest usual time between deliveries. Undefined if there is too little history to say anything. */
+  delays?: Delays;
+  /** The longest usual time between deliveries. Undefined if there is a rhythm, or too little history to say anything. */
   gapLimitMs?: number;
   /** Set while the history is too short to report against. */
   generousLimitMs?: number;
@@ -55,10 +55,7 @@ function rhythmIn(deliveries: readonly Arrival[], { timeZone, holidays }: Object
 }
 
 /** The rhythm of the longest stretch of history that still predicts well. After a lasting change, that is a short one. */
-function believedRhythm(
-  deliveries: readonly Arrival[],
-  object: ObjectSettings,
-): Pick<Learned, 'rhythm' | 'predictions'> {
+function believedRhythm(deliveries: readonly Arrival[], object: ObjectSettings): Pick<Learned, 'rhythm' | 'delays'> {
   const lastMs = deliveries.at(-1)?.atMs ?? 0;
   const times = deliveries.map(({ atMs }) => localMs(atMs, object.timeZone));
   let tried = Infinity;
@@ -69,7 +66,7 @@ function believedRhythm(
     const rhythm = rhythmIn(recent, object);
     if (!rhythm) continue;
     const predictions = predictionsOf(rhythm, object.holidays, times.slice(-tried));
-    if (predictsWell(rhythm, predictions, weeks === Infinity)) return { rhythm, predictions };
+    if (predictsWell(rhythm, predictions, weeks === Infinity)) return { rhythm, delays: delaysIn(rhythm, predictions) };
   }
   return {};
 }
@@ -108,13 +105,13 @@ export function learn(deliveries: readonly Arrival[], object: ObjectSettings): L
   const gaps = deliveries
     .slice(1)
     .map(({ firstMs: atMs }, index) => ({ atMs, gapMs: atMs - (deliveries[index]?.atMs ?? atMs) }));
-  const { rhythm, predictions } = believedRhythm(deliveries, object);
+  const { rhythm, delays } = believedRhythm(deliveries, object);
   const isEnough = deliveries.length >= MIN_DELIVERIES && spanMs >= MIN_SPAN_MS;
   const isTrusted = isEnough && spanMs >= TRUSTED_SPAN_MS && (rhythm !== undefined || gaps.length >= TRUSTED_GAPS);
   return {
     rhythm: isEnough || rhythm?.pattern === 'hourly' ? rhythm : undefined,
-    predictions,
-    gapLimitMs: isEnough ? gapLimitOf(gaps) : undefined,
+    delays,
+    gapLimitMs: isEnough && !rhythm ? gapLimitOf(gaps) : undefined,
     generousLimitMs: isTrusted
       ? undefined
       : generousLimitOf(deliveries, largest([0, ...gaps.map(({ gapMs }) => gapMs)]), spanMs),

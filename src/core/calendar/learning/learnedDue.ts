@@ -24,7 +24,7 @@ export function learnedOf(object: ObjectSettings, { arrivals: log }: History): L
 /** When the delivery after one at `ms` can come, is late, and is overdue. */
 function timesAfter(
   rhythm: Rhythm,
-  { predictions = [] }: Learned,
+  { delays = 0 }: Learned,
   { timeZone, holidays }: ObjectSettings,
   ms: number,
   isLastMissing: boolean,
@@ -37,8 +37,7 @@ function timesAfter(
     return atMs + Math.max(wallMs - ms - zoneOffsetMs(atMs, timeZone), 0);
   }
   const toleratedMs =
-    roundUp(usualMs + toleratedDelayMs(rhythm, predictions, usualMs), Math.min(rhythm.periodMs / 60, HOUR_MS / 4)) -
-    usualMs;
+    roundUp(usualMs + toleratedDelayMs(rhythm, delays, usualMs), Math.min(rhythm.periodMs / 60, HOUR_MS / 4)) - usualMs;
   return {
     opensMs: ms + opensMs - wallMs,
     lateMs: after(marginMs),
@@ -107,9 +106,9 @@ export function learnedDue(
   if (!rhythm) return { lastMs, opensMs: lastMs, dueMs: afterLimit(object, lastMs, gapLimitMs) };
   const fromMs = arrivedMs ?? deliveredUpToMs(good, rhythm.periodMs);
   const isDoubtful = last?.wasOverdue === true || (arrivedMs === undefined && endsInResend(good));
-  const times = timesAfter(rhythm, learned, object, fromMs, isDoubtful);
+  const { opensMs, lateMs, dueMs } = timesAfter(rhythm, learned, object, fromMs, isDoubtful);
   // A supplier who is catching up gets time to finish.
-  return { lastMs, ...times, dueMs: Math.max(times.dueMs, lastMs + Math.min(rhythm.periodMs / 6, 4 * HOUR_MS)) };
+  return { lastMs, opensMs, lateMs, dueMs: Math.max(dueMs, lastMs + Math.min(rhythm.periodMs / 6, 4 * HOUR_MS)) };
 }
 
 /** What was learned, as a sentence. */

@@ -17,6 +17,11 @@ export interface Prediction {
  */
 export const earlinessMs = (periodMs: number, isLastMissing: boolean): number => periodMs / (isLastMissing ? 12 : 4);
 
+const daysOffUpTo = (holidays: Holidays, lastDay: number): number =>
+  [0, 1, 2, 3, 4]
+    .map((back) => lastDay - back)
+    .filter((day) => !isWeekend(day) && (holidays.isListed(day) || holidays.isOftenOff(day))).length;
+
 /** The first delivery that one at `ms` cannot be. A week's delivery may come a day later for each holiday before it. */
 export function expectedAfter(rhythm: Rhythm, holidays: Holidays, ms: number, isLastMissing: boolean) {
   const { periodMs, pattern } = rhythm;
@@ -24,20 +29,22 @@ export function expectedAfter(rhythm: Rhythm, holidays: Holidays, ms: number, is
     usualMs - Math.min(Math.max(earlinessMs(periodMs, isLastMissing), 1.5 * earlyMs), periodMs / 2);
   let expected = rhythm.after(ms);
   while (opensOf(expected) <= ms) expected = rhythm.after(expected.usualMs);
-  const days = pattern === 'weekly' ? [0, 1, 2, 3, 4].map((back) => dayOf(expected.usualMs) - back) : [];
-  const daysOff = days.filter((day) => !isWeekend(day) && (holidays.isListed(day) || holidays.isOftenOff(day)));
-  return { ...expected, opensMs: opensOf(expected), holidayMs: daysOff.length * DAY_MS };
+  const { usualMs, marginMs } = expected;
+  const holidayMs = pattern === 'weekly' ? daysOffUpTo(holidays, dayOf(usualMs)) * DAY_MS : 0;
+  return { usualMs, marginMs, opensMs: opensOf(expected), holidayMs };
 }
 
 export function predictionsOf(rhythm: Rhythm, holidays: Holidays, times: readonly number[]): Prediction[] {
-  let delayMs = 0;
-  return times.slice(1).flatMap((ms, before) => {
-    const lastMs = times[before] ?? ms;
+  const predictions: Prediction[] = [];
+  let [lastMs = 0, delayMs] = [times[0], 0];
+  for (const ms of times.slice(1)) {
     const { usualMs, opensMs, holidayMs } = expectedAfter(rhythm, holidays, lastMs, delayMs > rhythm.periodMs / 3);
+    if (ms >= opensMs) predictions.push({ usualMs, delayMs: (delayMs = Math.max(ms - usualMs - holidayMs, 0)) });
     // One that follows closely is a correction, and says nothing.
-    if (ms < opensMs) return ms - lastMs > 0.8 * Math.min(rhythm.periodMs, 2 * DAY_MS) ? { usualMs, delayMs: -1 } : [];
-    return { usualMs, delayMs: (delayMs = Math.max(ms - usualMs - holidayMs, 0)) };
-  });
+    else if (ms - lastMs > 0.8 * Math.min(rhythm.periodMs, 2 * DAY_MS)) predictions.push({ usualMs, delayMs: -1 });
+    lastMs = ms;
+  }
+  return predictions;
 }
 
 /** What happens no more often than once in this many deliveries is rare. */
@@ -71,15 +78,17 @@ function commonDelayMs(predictions: readonly Prediction[]): number {
   ]);
 }
 
+/** The longest delay that is not rare or, where that depends on the time of day, what it is found from. */
+export type Delays = number | readonly Prediction[];
+
+export const delaysIn = ({ periodMs }: Rhythm, predictions: readonly Prediction[]): Delays =>
+  periodMs < DAY_MS ? predictions : commonDelayMs(predictions);
+
 /** How long after its usual time a delivery is overdue. */
-export function toleratedDelayMs(
-  { periodMs, after }: Rhythm,
-  predictions: readonly Prediction[],
-  usualMs: number,
-): number {
+export function toleratedDelayMs({ periodMs, after }: Rhythm, delays: Delays, usualMs: number): number {
   // A job may slip at one time of day only.
   const isSameTime = (other: Prediction) => (usualMs - other.usualMs + SAME_TIME_MS) % DAY_MS <= 2 * SAME_TIME_MS;
-  const commonMs = commonDelayMs(periodMs < DAY_MS ? predictions.filter(isSameTime) : predictions);
+  const commonMs = typeof delays === 'number' ? delays : commonDelayMs(delays.filter(isSameTime));
   const wantedMs = Math.max(2 * commonMs, Math.min(Math.max(periodMs / 14, 4 * HOUR_MS), DAY_MS / 2));
   // If it can, it ends before the next delivery, which would hide that one is missing.
   const next = after(usualMs);

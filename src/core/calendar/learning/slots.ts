@@ -27,7 +27,8 @@ export const WEEK = [0, 1, 2, 3, 4, 5, 6];
 const WEEKS_COMPARED = 8;
 
 const isHit = ({ delayMs }: Occurrence): boolean => delayMs !== undefined;
-export const hitsIn = (occurrences: readonly Occurrence[]): number => occurrences.filter(isHit).length;
+export const hitsIn = (occurrences: readonly Occurrence[]): number =>
+  occurrences.reduce((hits, each) => hits + Number(isHit(each)), 0);
 export const hitsAt = ({ occurrences, onHolidays }: Slot): number => hitsIn(occurrences) + hitsIn(onHolidays);
 
 /** Each delivery belongs to the slot before it, unless it is in the last third of the way to the next. */

@@ -1,5 +1,4 @@
 import type { Holidays } from '../../model/settings.js';
-import { groupBy } from '../../util/collections.js';
 import { gapsIn, largest, median, medianDeviation, smallest, sum } from '../../util/statistics.js';
 import { DAY_MS, dayOf, HOUR_MS, MINUTE_MS, roundUp, WEEK_MS, weekdayOf } from '../../util/time.js';
 import { cronsOf, describeDeadlines } from './deadlineText.js';
@@ -14,7 +13,7 @@ const TIGHT_MS = 1.5 * HOUR_MS;
 const BLOCK = 9;
 
 const hitsOf = (slots: readonly Slot[]) => sum(slots.map(hitsAt));
-const delaysOf = ({ occurrences }: Slot) => occurrences.flatMap(({ delayMs }) => delayMs ?? []);
+const delaysOf = ({ occurrences }: Slot) => occurrences.map(({ delayMs }) => delayMs).filter((ms) => ms !== undefined);
 
 /** Leaves out the delays from before the supplier last moved to another time. */
 function sinceLastChange(delays: readonly number[]): readonly number[] {
@@ -64,19 +63,16 @@ function withDeadlines(slots: readonly Slot[], periodMs: number, stepMs: number 
     const usualMs = slot.centreMs + delayMs;
     const latestMs = usualMs + Math.max(periodMs - Math.max(earlyMs, periodMs / 6), periodMs / 2);
     const dueMs = Math.min(roundUp(usualMs + marginMs, roundMs), Math.floor(latestMs / roundMs) * roundMs);
-    return { ...slot, usualMs, earlyMs, marginMs: dueMs - usualMs };
+    return { weekdays: slot.weekdays, holidayShift: slot.holidayShift, usualMs, earlyMs, marginMs: dueMs - usualMs };
   });
 }
 
 function rhythmOf(found: readonly Slot[], holidays: Holidays, stepMs?: number): Rhythm {
   const periodMs = stepMs ?? smallest(gapsIn(weekOf(found.map((slot) => ({ ...slot, usualMs: slot.centreMs })))));
   const slots = withDeadlines(found, periodMs, stepMs).sort((a, b) => a.usualMs - b.usualMs);
-  const pattern = patternOf(slots, stepMs);
-  const habit = holidayHabit(slots, pattern);
-  const byWeekday = groupBy(
-    slots.flatMap((slot) => slot.weekdays.map((weekday) => ({ slot, weekday }))),
-    ({ weekday }) => weekday,
-  );
+  const pattern = patternOf(found, stepMs);
+  const habit = holidayHabit(found, pattern);
+  const byWeekday = WEEK.map((weekday) => slots.filter(({ weekdays }) => weekdays.includes(weekday)));
   const deadlines = slots.map(({ usualMs, marginMs, weekdays }) => ({ dueMs: usualMs + marginMs, weekdays }));
   function isOff(day: number): boolean {
     if (holidays.isPublic(day)) return habit !== 'worked';
@@ -87,13 +83,17 @@ function rhythmOf(found: readonly Slot[], holidays: Holidays, stepMs?: number): 
     pattern,
     periodMs,
     longestGapMs: largest(gapsIn(weekOf(slots))) + largest(slots.map((slot) => slot.earlyMs + slot.marginMs)),
-    exceptions: exceptionsIn(slots),
-    crons: cronsOf(deadlines),
-    description: describeDeadlines(deadlines, stepMs),
+    exceptions: exceptionsIn(found),
+    get crons() {
+      return cronsOf(deadlines);
+    },
+    get description() {
+      return describeDeadlines(deadlines, stepMs);
+    },
     holidays: habit,
     after(ms) {
       for (let day = dayOf(ms) - 1; ; day++) {
-        for (const { slot } of byWeekday.get(weekdayOf(day)) ?? []) {
+        for (const slot of byWeekday[weekdayOf(day)] ?? []) {
           const usualMs = day * DAY_MS + slot.usualMs;
           if (usualMs <= ms || holidays.isListed(day)) continue;
           if (!isOff(day + slot.holidayShift)) return { usualMs, earlyMs: slot.earlyMs, marginMs: slot.marginMs };
@@ -128,9 +128,10 @@ export function byDay(times: readonly number[], holidays: Holidays): Rhythm | un
   let best: Slot[] = [];
   for (const clusters of dailyClusters(times)) {
     const centres = clusters.map(({ centreMs }) => centreMs);
-    const regular = withoutWeakSlots(slotsAt(centres, times, holidays)).map(({ centreMs }) => centreMs);
+    const strongSlotsAt = (some: readonly number[]) => withoutWeakSlots(slotsAt(some, times, holidays));
+    const regular = strongSlotsAt(centres);
     // Without the others, a late delivery is seen as late, and not as one of theirs.
-    const slots = withoutWeakSlots(slotsAt(regular, times, holidays));
+    const slots = regular.length === centres.length ? regular : strongSlotsAt(regular.map(({ centreMs }) => centreMs));
     const own = clusters.filter(({ centreMs }) => slots.some((slot) => slot.centreMs === centreMs));
     const [widthMs, inside] = [sum(own.map((each) => each.widthMs)), sum(own.map((each) => each.size))];
     // More or wider slots are likelier to be chance, so they must explain more.
