@@ -4,8 +4,10 @@ import type { FileVersion } from '../core/model/files.js';
 import type { Bronze, FileStore } from '../core/model/ports.js';
 import type { ObjectSettings } from '../core/model/settings.js';
 import { FairSemaphore, withPermit, type Semaphore } from '../core/util/semaphore.js';
-import { BLOCKS_AT_ONCE, BLOCK_BYTES } from '../storage/blocks.js';
-import { md5Of } from '../storage/bytes.js';
+import { BLOCKS_AT_ONCE, BLOCK_BYTES, SMALL_FILE_BYTES } from '../storage/blocks.js';
+import { collect, md5Of } from '../storage/bytes.js';
+import { FolderStore } from '../storage/folderStore.js';
+import { keepLandedBytes } from '../storage/landedBytes.js';
 import { StoreManifests } from './manifests.js';
 import type { StoreSource } from './source.js';
 
@@ -48,8 +50,13 @@ export class StoreBronze extends StoreManifests implements Bronze {
           yield chunk;
         }
       }
-      await this.store.put(file.destination, { size, chunks: hashed() }, signal);
-      return hash.digest('base64');
+      // A load reads a folder's files in place.
+      const isKept = this.object.table && size <= SMALL_FILE_BYTES && !(this.store instanceof FolderStore);
+      const bytes = isKept ? await collect(hashed()) : undefined;
+      await this.store.put(file.destination, bytes ?? { size, chunks: hashed() }, signal);
+      const md5 = hash.digest('base64');
+      if (bytes) keepLandedBytes(file.destination, md5, bytes);
+      return md5;
     });
   }
 }

@@ -1,6 +1,6 @@
 import type { ForeignChange, TableProbe } from '../core/model/loads.js';
 import type { FileStore } from '../core/model/ports.js';
-import { readIfThere } from '../storage/bytes.js';
+import { md5Of, readIfThere } from '../storage/bytes.js';
 
 interface Action {
   commitInfo?: {
@@ -32,16 +32,22 @@ export async function probeTable(
   loadedVersion: number,
   checkedVersion: number,
 ): Promise<TableProbe> {
-  const pathOf = (version: number) => `Tables/${table}/_delta_log/${String(version).padStart(20, '0')}.json`;
-  let [isMoved, isRestored] = [!(await store.stat(pathOf(loadedVersion))), false];
+  const read = (version: number) =>
+    readIfThere(store, `Tables/${table}/_delta_log/${String(version).padStart(20, '0')}.json`);
+  const seenMs = Date.now();
+  const nextVersion = Math.max(checkedVersion, loadedVersion) + 1;
+  const [loaded, next] = await Promise.all([read(loadedVersion), read(nextVersion)]);
+  const isNewest = loaded && !next && nextVersion === loadedVersion + 1;
+  const head = isNewest ? { table, md5: await md5Of([loaded]), seenMs } : undefined;
+  let [isMoved, isRestored] = [!loaded, false];
   // The versions that lack the load. A RESTORE can also bring it back.
   const restored = new Set<number>();
   let changes: ForeignChange[] = [];
   for (let version = checkedVersion + 1; ; version++) {
     if (version === loadedVersion) continue;
-    const commit = await readIfThere(store, pathOf(version));
+    const commit = version === nextVersion ? next : await read(version);
     if (!commit && version > loadedVersion)
-      return { position: isRestored ? 'restored' : isMoved ? 'moved' : 'intact', changes, version: version - 1 };
+      return { position: isRestored ? 'restored' : isMoved ? 'moved' : 'intact', changes, version: version - 1, head };
     const actions = commit ? actionsIn(commit) : [];
     const { operation, operationParameters, timestamp, landfall } =
       actions.find((each) => each.commitInfo)?.commitInfo ?? {};

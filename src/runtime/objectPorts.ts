@@ -163,7 +163,7 @@ export class PortFactory {
     const ledger = resources.ledgerOf(object);
     return {
       ledger,
-      loader: () => this.loaderOf(object),
+      loader: (folder) => this.loaderOf(object, folder),
       probe: (...which) => probeTable(resources.bronze, ...which),
       async deleteFiles(table, paths) {
         // Upkeep deletes what is left.
@@ -189,10 +189,13 @@ export class PortFactory {
     return { ...guarded, prepare };
   }
 
-  private async loaderOf(object: ObjectSettings): Promise<TableLoader> {
+  private async loaderOf(object: ObjectSettings, folder?: string): Promise<TableLoader> {
     const { bronze, logger } = this.resources;
     const { tableLoader } = await import('../tables/loader.js');
-    const table = object.table && { ...object.table, name: await this.tableFolders.locate(object, object.table) };
+    const table = object.table && {
+      ...object.table,
+      name: await this.tableFolders.locate(object, object.table, folder),
+    };
     return tableLoader({ ...object, table }, bronze, logger, readToolsOf(this.resources, object));
   }
 

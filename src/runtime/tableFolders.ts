@@ -22,9 +22,9 @@ export class TableFolders {
   }
 
   /** The table's folder under `Tables/`. It throws if another object has that folder, unless only this one has loaded it. */
-  async locate(object: ObjectSettings, table: TableSettings): Promise<string> {
+  async locate(object: ObjectSettings, table: TableSettings, seenIn?: string): Promise<string> {
     const { bronze } = this.resources;
-    const folder = await locateTable(bronze, table, this.lastLoaded(object));
+    const folder = seenIn ?? (await locateTable(bronze, table, this.lastLoaded(object)));
     const others = this.namesakes.get(nameKey(table))?.filter((other) => other.object.id !== object.id) ?? [];
     const hasLoaded = this.lastLoaded(object) === folder;
     // Another object's ledger can keep it in a table that its settings no longer name.

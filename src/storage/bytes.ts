@@ -18,7 +18,7 @@ export const readIfThere = (store: FileStore, path: string): Promise<Buffer | un
   collect(store.read(path)).catch(unlessMissing);
 
 /** In base64, as in Content-MD5. */
-export async function md5Of(chunks: AsyncIterable<Uint8Array>): Promise<string> {
+export async function md5Of(chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>): Promise<string> {
   const hash = createHash('md5');
   for await (const chunk of chunks) hash.update(chunk);
   return hash.digest('base64');

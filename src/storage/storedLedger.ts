@@ -1,9 +1,11 @@
+import { randomUUID } from 'node:crypto';
 import type { Entry } from '../core/ledger/facts.js';
 import { applyEntry } from '../core/ledger/fold.js';
 import type { PersistentLedger } from '../core/ledger/ledger.js';
 import { emptyState, type ObjectState } from '../core/ledger/state.js';
 import type { FileStore } from '../core/model/ports.js';
 import type { EntryCause } from '../core/model/request.js';
+import { BoundedCache } from '../core/util/boundedCache.js';
 import { LandfallError, describeError } from '../core/util/errors.js';
 import { readIfThere, unlessMissing } from './bytes.js';
 import * as format from './ledgerFormat.js';
@@ -12,11 +14,15 @@ import { decodeSnapshot, encodeSnapshot } from './snapshotFormat.js';
 /** Below this, reading the entries costs about as much as writing a snapshot. */
 const LEAST_LOG_BYTES = 4096;
 
+/** The commits that this process has just written, which their tasks read several times. An entry never changes. */
+const ownCommits = new BoundedCache<Buffer>(4 * 1024 * 1024);
+
 export const ledgerError = (cause: unknown): LandfallError =>
   new LandfallError(`Cannot use the ledger in State: ${describeError(cause)}`, { cause });
 
 /** One object's numbered, immutable entries. Create-if-absent makes a commit atomic and fences off other writers. */
 export class StoredLedger implements PersistentLedger {
+  private readonly cacheKey = randomUUID();
   private folded = emptyState();
   private opened = false;
   private snapshotBytes = 0;
@@ -76,7 +82,8 @@ export class StoredLedger implements PersistentLedger {
   }
 
   async entry(entry: number): Promise<Entry> {
-    const bytes = await readIfThere(this.store, format.entryPath(this.folder, entry));
+    const path = format.entryPath(this.folder, entry);
+    const bytes = ownCommits.get(this.cacheKey + path) ?? (await readIfThere(this.store, path));
     return this.naming(entry, () => {
       if (!bytes) throw new LandfallError('it has been deleted', { cause: 'ledger_damaged' });
       return format.decodeEntry(bytes);
@@ -100,16 +107,18 @@ export class StoredLedger implements PersistentLedger {
   private async tryToWrite(entry: Entry): Promise<boolean> {
     const token = `${this.writer}-${++this.attempts}`;
     const number = this.state.entries + 1;
-    const bytes = format.encodeEntry(entry, token);
+    const [path, bytes] = [format.entryPath(this.folder, number), format.encodeEntry(entry, token)];
     let failure: unknown = new LandfallError(`entry ${number} of ${this.folder} exists, but cannot be found`, {
       cause: 'ledger_inconsistent',
     });
     this.unconfirmed.add(token);
-    const created = await this.store.create(format.entryPath(this.folder, number), bytes).catch((error: unknown) => {
+    const created = await this.store.create(path, bytes).catch((error: unknown) => {
       failure = error;
       return false;
     });
     if (created) {
+      if (entry.facts.some((fact) => fact.type === 'commit' && fact.run.steps))
+        ownCommits.set(this.cacheKey + path, bytes, bytes.buffer.byteLength);
       this.fold({ ...entry, token }, bytes.length);
       return true;
     }

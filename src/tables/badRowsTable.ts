@@ -78,6 +78,11 @@ export class BadRowsTable {
     this.log = new DeltaLog(lakehouse, `Tables/${badRowsTableOf(table.name)}`);
   }
 
+  /** Never rejects, so it can be awaited late or not at all. */
+  mayExist(): Promise<boolean> {
+    return isTable(this.lakehouse.store, this.log.folder).catch(() => true);
+  }
+
   /** Undefined if there is none, or if another table has its name. */
   async snapshot(): Promise<Snapshot | undefined> {
     const snapshot = (await isTable(this.lakehouse.store, this.log.folder)) ? await this.log.snapshot() : undefined;

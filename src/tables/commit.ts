@@ -45,6 +45,13 @@ interface CommitRequest<Plan extends Planned> {
   logger?: Logger;
 }
 
+interface Committed<Plan> {
+  /** The table afterwards. */
+  snapshot: Snapshot;
+  planned?: Plan;
+  actions?: readonly DeltaAction[];
+}
+
 const MAX_CONFLICTS = 20;
 
 /** A plan is valid for all table versions with the same basis. An empty table accepts any types and partitions. */
@@ -97,8 +104,8 @@ export class TableCommit<Plan extends Planned> {
     this.log = new DeltaLog(lakehouse, request.folder);
   }
 
-  /** `snapshot` is the table afterwards. `known` is a recent snapshot, which saves reading the log. */
-  async run(known?: Snapshot): Promise<{ snapshot: Snapshot; planned?: Plan }> {
+  /** `known` is a recent snapshot, which saves reading the log. */
+  async run(known?: Snapshot): Promise<Committed<Plan>> {
     try {
       return await this.commitWithRetries(known);
     } catch (error) {
@@ -112,7 +119,7 @@ export class TableCommit<Plan extends Planned> {
     }
   }
 
-  private async commitWithRetries(known?: Snapshot): Promise<{ snapshot: Snapshot; planned?: Plan }> {
+  private async commitWithRetries(known?: Snapshot): Promise<Committed<Plan>> {
     const { folder, operation, once } = this.request;
     let [planned, basis]: [Plan | undefined, string] = [undefined, ''];
     for (let conflicts = 0; conflicts < MAX_CONFLICTS; conflicts++) {
@@ -128,7 +135,7 @@ export class TableCommit<Plan extends Planned> {
       if (!(await this.commit(snapshot.version + 1, actions, planned))) continue;
       snapshot.apply(snapshot.version + 1, actions);
       this.orphanFiles.push(...(planned.obsoleteFiles ?? []).map((file) => this.pathOf(file)));
-      return { snapshot, planned };
+      return { snapshot, planned, actions };
     }
     throw new LandfallError(`other writers committed to ${folder} first, ${MAX_CONFLICTS} times in a row`);
   }

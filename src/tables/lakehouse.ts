@@ -9,6 +9,7 @@ import { hasStoreCode, StoreError } from '../core/util/errors.js';
 import { SMALL_FILE_BYTES } from '../storage/blocks.js';
 import { collect } from '../storage/bytes.js';
 import { FolderStore } from '../storage/folderStore.js';
+import { takeLandedBytes } from '../storage/landedBytes.js';
 import { makeScratch, removeAbandonedScratch } from '../storage/scratch.js';
 import { decodePath } from './delta/actions.js';
 import { isOutOfMemory, limitError, openDuck, parquetAt, quoteText, type Duck } from './duck.js';
@@ -110,12 +111,12 @@ export class Lakehouse {
     await Promise.all(names.map((name) => rm(join(scratch, name), { recursive: true })));
   }
 
-  /** Returns local paths for the files. Files in a local folder are read in place. `names` are used in a LoadError. */
-  fetch(paths: readonly string[], names: readonly string[] = []): Promise<string[]> {
+  /** Returns local paths for the files. Files in a local folder are read in place. `landed` says more of each. */
+  fetch(paths: readonly string[], landed: readonly { name: string; md5?: string }[] = []): Promise<string[]> {
     return transferAll([...paths.entries()], ([position, path]) =>
-      this.localPath(path).catch((error: unknown) => {
+      this.localPath(path, landed[position]?.md5).catch((error: unknown) => {
         if (!hasStoreCode(error, 'not_found')) throw error;
-        throw new LoadError(`${path} is not in the lakehouse.`, names[position]);
+        throw new LoadError(`${path} is not in the lakehouse.`, landed[position]?.name);
       }),
     );
   }
@@ -160,7 +161,7 @@ export class Lakehouse {
     }
   }
 
-  private async localPath(path: string): Promise<string> {
+  private async localPath(path: string, md5?: string): Promise<string> {
     const kept = this.keptLocal.get(path);
     if (kept !== undefined) return kept;
     if (this.store instanceof FolderStore) {
@@ -170,7 +171,7 @@ export class Lakehouse {
     const copy = this.copies.get(path);
     if (copy !== undefined && existsSync(copy)) return copy;
     const local = this.scratchPath();
-    await writeFile(local, this.store.read(path, { signal: this.duck.signal }));
+    await writeFile(local, takeLandedBytes(path, md5) ?? this.store.read(path, { signal: this.duck.signal }));
     this.copies.set(path, local);
     return local;
   }

@@ -25,7 +25,7 @@ import { maintainTable } from './upkeep/maintain.js';
 import { writeRows } from './writeRows.js';
 
 export interface FilesLoad extends Partial<
-  Pick<LoadRequest, 'once' | 'isLater' | 'auditor' | 'deliveredMs' | 'signal'>
+  Pick<LoadRequest, 'once' | 'isLater' | 'auditor' | 'deliveredMs' | 'head' | 'signal'>
 > {
   lakehouse: FileStore;
   table: TableSettings;
@@ -70,11 +70,11 @@ export function reviewedLoad(to: Lakehouse, request: FilesLoad, ofPreview: Lenie
 
 /** Loads the files into `Tables/{table.name}`, as one commit. */
 export function loadFiles(request: FilesLoad): Promise<LoadResult> {
-  const { lakehouse, table, files, once, signal, logger } = request;
+  const { lakehouse, table, files, once, head, signal, logger } = request;
   return withLakehouse(lakehouse, { signal, memoryMB: table.memoryMB }, (to) => {
     const settings = request.write && { read: storedSettings(table.read), write: request.write };
     const [folder, firstFile] = [`Tables/${table.name}`, files[0]?.path];
-    return writeRows(to, { ...reviewedLoad(to, request), folder, once, firstFile, settings, logger });
+    return writeRows(to, { ...reviewedLoad(to, request), folder, once, head, firstFile, settings, logger });
   });
 }
 

@@ -23,7 +23,7 @@ import { cleanColumnName } from './spec/readSettings.js';
 async function fetchFiles(from: Lakehouse, files: StoredFiles): Promise<LocalFile[]> {
   const paths = await from.fetch(
     files.map(({ path }) => path),
-    files.map(({ name }) => name),
+    files,
   );
   for (const { name, path, etag } of files) {
     if (etag !== undefined && withoutChangeTime((await from.store.stat(path))?.etag ?? '') !== withoutChangeTime(etag))

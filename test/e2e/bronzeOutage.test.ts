@@ -5,7 +5,7 @@ import { httpReceiver } from '../standins/receivers.js';
 import { forThisTest, newContainer, startGateway, useAzurite } from '../support/azure.js';
 import { landfall, ofType, startRun } from '../support/landfall.js';
 import { query } from '../tables/lake.js';
-import { blobsIn, FOLDER, HUB, objectFor, projectWith, pulledFiles, summary, withSecrets } from './projects.js';
+import { blobsIn, FOLDER, HUB, objectFor, padded, projectWith, pulledFiles, summary, withSecrets } from './projects.js';
 
 const azurite = useAzurite();
 const NAMES = ['a', 'b', 'c'];
@@ -154,7 +154,7 @@ it("retries each download that is cut: a supplier's blob, a landed copy and a ta
   const cut = new Set<string>();
   gateway.faultOf = ({ method, url }) => (method === 'GET' && cut.size < cut.add(url).size ? 'cut' : undefined);
   for (const id of [1, 2]) {
-    for (const name of NAMES) await inbox.put(`${name}${id}.csv`, `id,v\n1,${id}\n${id + 1},x\n`);
+    for (const name of NAMES) await inbox.put(`${name}${id}.csv`, padded(`id,v\n1,${id}\n${id + 1},x\n`));
     cut.clear();
     const { status, actions } = await landfall(['pull', '--json'], options);
     expect([status, reportsIn(actions), summary(actions, 'a').length]).toEqual([0, [], 2]);

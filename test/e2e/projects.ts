@@ -1,4 +1,5 @@
 import type { Action } from '../../src/core/model/actions.js';
+import { SMALL_FILE_BYTES } from '../../src/storage/blocks.js';
 import { ofType } from '../support/landfall.js';
 import { makeProject, type Project } from '../support/project.js';
 
@@ -11,6 +12,9 @@ export const blobsIn = (container: { name: string }, secret = 'storage') => ({
   KeyvaultSecretConnectionstring: secret,
   Container: container.name,
 });
+
+/** The same rows, in a file so large that its load downloads the landed copy. */
+export const padded = (csv: string) => csv + '\n'.repeat(SMALL_FILE_BYTES);
 
 /** An object of the connection `c`. */
 export const objectFor = (SourceTable: string, settings: object = {}) => ({

@@ -9,7 +9,7 @@ import { httpReceiver } from '../standins/receivers.js';
 import { newContainer, useAzurite } from '../support/azure.js';
 import { eventually, ofType } from '../support/landfall.js';
 import type { Project } from '../support/project.js';
-import { FOLDER, objectFor, projectWith, QUICK } from './projects.js';
+import { FOLDER, objectFor, padded, projectWith, QUICK } from './projects.js';
 import { serving } from './serving.js';
 
 const azurite = useAzurite();
@@ -130,7 +130,7 @@ it('finishes a load once, and then starts the hand-off and the group', async () 
   project.write('go', '');
   await run.until((all) => ofType(all, 'group_ready')[0]);
   hold('_2.csv');
-  project.write('in/2.csv', 'id,v\n2,b\n');
+  project.write('in/2.csv', padded('id,v\n2,b\n'));
   await run.until(() => held.length > 0);
   await reload(ownedBy('Ann'));
   release();
@@ -143,7 +143,7 @@ it("sends the report of a replaced processor's load", async () => {
   const main = { Alerts: [{ Name: 'ops', Type: 'webhook', Url: receiver.url }] };
   const { project, run, reload, hold, held, release } = await withSlowBronze({}, main);
   hold('_2.csv');
-  project.write('in/2.csv', 'id,w\n2,b\n');
+  project.write('in/2.csv', padded('id,w\n2,b\n'));
   await run.until(() => held.length > 0);
   await reload(ownedBy('Ann'));
   release();

@@ -128,6 +128,7 @@ export interface LoadRequest {
   /** The Delta `txn`. The commit gets `version`, if the table is at `after`. 0 is a table without one. */
   once: { appId: string; after: number; version: number };
   auditor: Auditor;
+  head?: TableHead;
   signal?: AbortSignal;
 }
 
@@ -161,6 +162,15 @@ export interface ForeignChange {
   atMs?: number;
 }
 
+/** A table's newest commit, as a probe saw it. */
+export interface TableHead {
+  /** The folder under `Tables/`. */
+  table: string;
+  /** Of the commit's file. */
+  md5: string;
+  seenMs: number;
+}
+
 /** What a table's log says has happened since a load. */
 export interface TableProbe {
   /**
@@ -171,6 +181,8 @@ export interface TableProbe {
   changes: readonly ForeignChange[];
   /** The latest. */
   version: number;
+  /** Set if nobody has written the table since that load. */
+  head?: TableHead;
 }
 
 export interface TableInspection {

@@ -176,7 +176,8 @@ export class LoadTask implements Task {
       isLate: later.length > 0,
       nowMs: now(),
     });
-    const loader = await this.deps.loader();
+    const { head } = this.deps.keeper;
+    const loader = await this.deps.loader(head?.table);
     // With SourceOrder, the table's own rows say which file is later.
     const overriding = object.mode === 'incremental' && object.table?.keepsSourceOrder ? [] : later;
     const origins = new Set(overriding.map(({ runId, name }) => `${runId}/${name}`));
@@ -188,6 +189,7 @@ export class LoadTask implements Task {
       deliveredMs: run.startedMs,
       once,
       auditor,
+      head,
       signal: this.deps.signal,
     });
   }

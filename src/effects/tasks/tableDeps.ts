@@ -5,7 +5,8 @@ import type { TableLoader } from '../../core/model/tableLoader.js';
 
 export interface TableDeps {
   ledger: PersistentLedger;
-  loader: () => Promise<TableLoader>;
+  /** `folder`: where under `Tables/` the table has just been seen. */
+  loader: (folder?: string) => Promise<TableLoader>;
   probe: (table: string, loadedVersion: number, checkedVersion: number) => Promise<TableProbe>;
   /** By their paths in the table's folder. */
   deleteFiles: (table: string, paths: readonly string[]) => Promise<void>;

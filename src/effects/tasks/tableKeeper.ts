@@ -1,6 +1,6 @@
 import type { Fact, Loaded, PendingSteps } from '../../core/ledger/facts.js';
 import type { Journal } from '../../core/ledger/journal.js';
-import { LoadError, TableMovedError, type TableInspection } from '../../core/model/loads.js';
+import { LoadError, TableMovedError, type TableHead, type TableInspection } from '../../core/model/loads.js';
 import { refuseImpliedModeChange } from '../../core/policy/loadOrder.js';
 import { adviseOnRebuild, appIdOf, backlogOf, refuseOtherLedger } from '../../core/policy/rebuild.js';
 import { RebuildRefusedError } from '../../core/policy/rebuildChanges.js';
@@ -26,6 +26,11 @@ export class TableKeeper {
     private readonly takesBacklog = false,
   ) {
     this.watcher = new TableWatcher(deps);
+  }
+
+  /** What `settle` saw of the table, which saves the load from asking again. */
+  get head(): TableHead | undefined {
+    return this.watcher.head;
   }
 
   /** Call when a load has found the table somewhere else. */

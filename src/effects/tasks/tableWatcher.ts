@@ -1,7 +1,7 @@
 import type { Fact } from '../../core/ledger/facts.js';
 import type { Journal } from '../../core/ledger/journal.js';
 import type { ObjectState } from '../../core/ledger/state.js';
-import { LoadError, type TableProbe } from '../../core/model/loads.js';
+import { LoadError, type TableHead, type TableProbe } from '../../core/model/loads.js';
 import { historyStoppedFacts } from '../../core/policy/reports/historyStopped.js';
 import { tableChangedFacts } from '../../core/policy/reports/tableChanged.js';
 import { isFolderOf } from '../../core/policy/tableFolder.js';
@@ -10,6 +10,8 @@ import type { TableDeps } from './tableDeps.js';
 
 /** Finds out what has happened to a table since its last load, and raises `table_changed` and `history_stopped`. */
 export class TableWatcher {
+  /** What the last call of `look` saw. */
+  head?: TableHead;
   private probedMs = -Infinity;
   private listedMs = -Infinity;
 
@@ -20,6 +22,7 @@ export class TableWatcher {
     const { object, state, now } = journal;
     const { last, txn, checked } = state.loads;
     const isDue = isNeeded || now() - this.probedMs >= Math.min(object.reconcileMs, HOUR_MS);
+    this.head = undefined;
     if (!last || txn === 0 || !isDue) return 'intact';
     this.probedMs = now();
     if (!isFolderOf(object.table, last.table)) return 'moved';
@@ -29,6 +32,7 @@ export class TableWatcher {
         this.probedMs = -Infinity;
         throw error;
       });
+    this.head = probe.head;
     if (dryRun) return probe.position;
     // This lists the table's folders, so it is done only once an hour.
     const isListed = probe.position === 'intact' && now() - this.listedMs >= HOUR_MS;

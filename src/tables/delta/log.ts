@@ -19,6 +19,7 @@ import {
   type DataFile,
   type DeltaAction,
 } from './actions.js';
+import { keepLastCommit, takeLastCommit } from './lastCommits.js';
 import { isOutsideFolder, parquetScan } from './scan.js';
 import { Snapshot } from './snapshot.js';
 
@@ -57,8 +58,12 @@ export class DeltaLog {
   ) {}
 
   async snapshot(): Promise<Snapshot> {
+    // It stays only if the log is still whole and ends there, so that no load goes on building on a damaged one.
+    const last = takeLastCommit(this.folder);
     const recent = await this.namesSinceLastCheckpoint();
-    return this.snapshotOf(newestCheckpoint(recent) ? recent : await this.names(''));
+    const snapshot = await this.snapshotOf(newestCheckpoint(recent) ? recent : await this.names(''));
+    if (last?.snapshot.version === snapshot.version) keepLastCommit(last);
+    return snapshot;
   }
 
   /** An earlier version. Undefined if the log no longer reaches back to it, or one of its data files is gone. */
@@ -119,8 +124,8 @@ export class DeltaLog {
   }
 
   /** Expiry lists the whole log, so after a load it runs only with the first checkpoint of a day. */
-  async isExpiryDue({ checkpointVersion }: Snapshot): Promise<boolean> {
-    const previous = await this.lakehouse.store.stat(this.path(checkpointName(checkpointVersion)));
+  async isExpiryDue(previousCheckpoint: number): Promise<boolean> {
+    const previous = await this.lakehouse.store.stat(this.path(checkpointName(previousCheckpoint)));
     return Math.floor((previous?.modifiedMs ?? 0) / DAY_MS) !== Math.floor(Date.now() / DAY_MS);
   }
 
@@ -159,6 +164,7 @@ export class DeltaLog {
       this.path('_last_checkpoint'),
       Buffer.from(JSON.stringify({ version, size: actions.length })),
     );
+    snapshot.checkpointVersion = version;
   }
 
   private path(name: string): string {

@@ -29,9 +29,10 @@ export async function upkeepAfterCommit(
   }
   const log = new DeltaLog(lakehouse, snapshot.folder);
   if (!log.isCheckpointDue(snapshot)) return;
+  const previous = snapshot.checkpointVersion;
   await log
     .checkpoint(snapshot, vacuumMs)
-    .then(async () => (await log.isExpiryDue(snapshot)) && log.expire(snapshot, false))
+    .then(async () => (await log.isExpiryDue(previous)) && log.expire(snapshot, false))
     .catch(warn('a checkpoint was not written, or old commits were not deleted'));
 }
 
