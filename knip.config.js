@@ -1,9 +1,14 @@
 export default {
   // Programs that are started by their path, and so are imported nowhere.
-  entry: ['bench/baselines/*.mjs', 'bench/harness/gauge.cjs', 'examples/**/*.js'],
+  entry: [
+    'src/effects/scripts/{child,lifeline,python/host}.ts',
+    'bench/baselines/*.mjs',
+    'bench/harness/gauge.cjs',
+    'examples/**/*.js',
+  ],
   // What a release wrote is data, also where it is a script.
   ignore: ['test/fixtures/**'],
-  // The tests start Azurite as a program, and the bundle loads DuckDB's bindings.
-  ignoreDependencies: ['azurite', '@duckdb/node-bindings'],
+  // The tests start these as programs.
+  ignoreDependencies: ['azurite'],
   ignoreBinaries: ['prometheus-alertmanager', 'gpg', 'gpgconf'],
 };

@@ -37,7 +37,7 @@ function orderOf(id: number, version = 0) {
   };
 }
 
-export interface Orders {
+interface Orders {
   rows: number;
   /** Changes the values, and not the ids. */
   version?: number;

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { DEFAULT_FILE, loadConfig, type Config } from '../config/load.js';
-import type { FileStore, SecretReader } from '../core/model/ports.js';
+import type { FileStore } from '../core/model/ports.js';
+import type { SecretReader } from '../core/model/secrets.js';
 import type { Place } from '../core/model/settings.js';
 import type { CredentialSource } from '../storage/identity.js';
 import { Secrets } from '../storage/secrets.js';

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { SinkError, type Alert, type Notice } from '../core/model/alerts.js';
-import type { SecretReader } from '../core/model/ports.js';
+import type { SecretReader } from '../core/model/secrets.js';
 import { addressProblem, type SinkAddress } from '../core/model/sinkSettings.js';
 import { describeError } from '../core/util/errors.js';
 

@@ -1,4 +1,5 @@
-import type { Logger, SecretReader } from '../core/model/ports.js';
+import type { Logger } from '../core/model/ports.js';
+import type { SecretReader } from '../core/model/secrets.js';
 import type { SinkTarget } from '../core/model/sinkSettings.js';
 import { alertmanager } from './alertmanager.js';
 import { userModule } from './custom.js';

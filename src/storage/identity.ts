@@ -1,5 +1,5 @@
 import type { TokenCredential } from '@azure/identity';
-import type { SecretReader } from '../core/model/ports.js';
+import type { SecretReader } from '../core/model/secrets.js';
 
 export type CredentialSource = () => Promise<TokenCredential>;
 

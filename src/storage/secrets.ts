@@ -1,5 +1,5 @@
 import type { SecretClient } from '@azure/keyvault-secrets';
-import type { SecretReader } from '../core/model/ports.js';
+import type { SecretReader } from '../core/model/secrets.js';
 import { causeFrom, LandfallError } from '../core/util/errors.js';
 import { isLoopback } from '../core/util/hosts.js';
 import { REQUEST_TIMEOUT_MS, withTimeout } from '../timeout.js';

@@ -1,5 +1,6 @@
 import type { BlobServiceClient, ContainerClient } from '@azure/storage-blob';
-import type { FileStore, SecretReader } from '../core/model/ports.js';
+import type { FileStore } from '../core/model/ports.js';
+import type { SecretReader } from '../core/model/secrets.js';
 import type { AccountAccess, Place, ServerAccess } from '../core/model/settings.js';
 import { BlobStore, type BlobContainer } from './blobStore.js';
 import { FolderStore } from './folderStore.js';

@@ -135,12 +135,6 @@ export interface ObjectPorts {
   onPull?: (pull: Pull) => void;
 }
 
-export interface SecretReader {
-  read(name: string): Promise<string>;
-  /** The next `read` asks the vault again. */
-  forget(name: string): void;
-}
-
 export type LogLevel = 'trace' | 'debug' | 'info' | 'warn' | 'error' | 'silent';
 
 /** The part of a pino logger that Landfall uses. */

@@ -1,4 +1,4 @@
-import type { SecretReader } from './ports.js';
+import type { SecretReader } from './secrets.js';
 
 /** The names of the secrets that open PGP files. Any passphrase may belong to any key. */
 export interface DecryptionSettings {

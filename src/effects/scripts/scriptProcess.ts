@@ -1,6 +1,7 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import type { Readable } from 'node:stream';
-import type { Logger, SecretReader } from '../../core/model/ports.js';
+import type { Logger } from '../../core/model/ports.js';
+import type { SecretReader } from '../../core/model/secrets.js';
 import type { ScriptSettings } from '../../core/model/settings.js';
 import { describeError } from '../../core/util/errors.js';
 import { SecretMask } from '../../core/util/redact.js';

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { SecretReader } from '../../core/model/ports.js';
+import type { SecretReader } from '../../core/model/secrets.js';
 import type { ServerAccess } from '../../core/model/settings.js';
 import { backoffMs } from '../../core/util/backoff.js';
 import { causeFrom, describeError, StoreError } from '../../core/util/errors.js';

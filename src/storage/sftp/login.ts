@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { Socket } from 'node:net';
 import type { AnyAuthMethod, AuthenticationType, ParsedKey, ServerHostKeyAlgorithm, SFTPWrapper } from 'ssh2';
-import type { SecretReader } from '../../core/model/ports.js';
+import type { SecretReader } from '../../core/model/secrets.js';
 import type { ServerAccess } from '../../core/model/settings.js';
 import { describeError, LandfallError } from '../../core/util/errors.js';
 import { SECOND_MS } from '../../core/util/time.js';

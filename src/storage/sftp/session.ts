@@ -1,5 +1,5 @@
 import type { SFTPWrapper } from 'ssh2';
-import type { SecretReader } from '../../core/model/ports.js';
+import type { SecretReader } from '../../core/model/secrets.js';
 import type { ServerAccess } from '../../core/model/settings.js';
 import { backoffMs } from '../../core/util/backoff.js';
 import { getOrMake } from '../../core/util/collections.js';

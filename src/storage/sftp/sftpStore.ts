@@ -2,14 +2,8 @@ import { randomBytes } from 'node:crypto';
 import { constants } from 'node:fs';
 import pLimit from 'p-limit';
 import type { FileEntryWithStats, Stats } from 'ssh2';
-import type {
-  FileStore,
-  Listing,
-  ReadOptions,
-  SecretReader,
-  StoredFile,
-  StreamedBody,
-} from '../../core/model/ports.js';
+import type { FileStore, Listing, ReadOptions, StoredFile, StreamedBody } from '../../core/model/ports.js';
+import type { SecretReader } from '../../core/model/secrets.js';
 import type { ServerAccess } from '../../core/model/settings.js';
 import { causeOf, describeError, hasStoreCode, StoreError } from '../../core/util/errors.js';
 import { baseName, checkedPath, folderOf, joinPath, pathProblem } from '../../core/util/paths.js';

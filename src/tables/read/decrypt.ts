@@ -111,8 +111,8 @@ export async function* decrypted(
         `It is encrypted for the key ${describeKeyIds(recipients)}, and ${ours}. ${advice}`,
       );
     }
-    const { data } = await openpgp.decrypt({ message, decryptionKeys, format: 'binary', config });
-    yield* data as AsyncIterable<Uint8Array>;
+    yield* (await openpgp.decrypt({ message, decryptionKeys, format: 'binary', config }))
+      .data as AsyncIterable<Uint8Array>;
   } catch (error) {
     if (error instanceof LoadError) throw error;
     if (describeError(error).includes('is not authenticated'))
