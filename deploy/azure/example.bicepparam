@@ -1,6 +1,6 @@
 using 'main.bicep'
 
-param image = 'contoso.azurecr.io/landfall:0.1.0'
+param image = 'contoso.azurecr.io/landfall:0.3.0'
 param registry = { name: 'contoso', resourceGroup: 'shared' }
 param keyVault = { name: 'kv-contoso', resourceGroup: 'shared' }
 param sources = [{ name: 'contosoinbox', resourceGroup: 'suppliers', containers: ['inbox'] }]

@@ -1,4 +1,4 @@
-# Lands files that are too large for one machine to load, and hands each pull to Spark. See docs/scripts.md.
+# Lands files that are too large for one machine to load, and hands each pull to Spark. See docs/handoff.md.
 Keyvault: kv-contoso
 Bronze: abfss://Sales@onelake.dfs.fabric.microsoft.com/Bronze.Lakehouse
 Connections:

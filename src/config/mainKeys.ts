@@ -34,7 +34,7 @@ const KEYS = {
   Groups: {
     type: groups,
     otherwise: 'none',
-    meaning: 'Sets of objects for which [one job](groups.md) starts when all are in.',
+    meaning: 'Sets of objects for which [one job](handoff.md#groups) starts when all are in.',
   },
   Heartbeat: { type: heartbeat, otherwise: 'none', meaning: 'An address that is called on every healthy tick.' },
   Http: { type: http, otherwise: 'off', meaning: 'Serves health, metrics, the status page and the webhook.' },

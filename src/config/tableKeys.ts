@@ -101,7 +101,7 @@ export const TABLE_KEYS = {
   SequenceBy: {
     type: types.text,
     otherwise: 'the later file wins',
-    meaning: 'merge: the column of a [change feed](changes.md#change-feeds) whose highest value wins for each key.',
+    meaning: 'merge: the column of a [change feed](history.md#change-feeds) whose highest value wins for each key.',
   },
   DeleteWhen: {
     type: rowCondition,
@@ -110,7 +110,7 @@ export const TABLE_KEYS = {
   KeepHistory: {
     type: types.flag,
     otherwise: 'no history, and a report if there is a history table',
-    meaning: "Keep every state of the table's rows in a [history table](changes.md#history-tables). It needs a key.",
+    meaning: "Keep every state of the table's rows in a [history table](history.md#history-tables). It needs a key.",
   },
   HistorySettings: { type: historySettings, meaning: "EasyFabric's options for the history table." },
   BronzeKeyViolationAction: {
@@ -121,7 +121,7 @@ export const TABLE_KEYS = {
   IdentityColumn: {
     type: identityColumn,
     meaning:
-      "A column that [numbers the rows](delta.md#identity-column), such as `'{tablename}ID'`. A merge keeps the numbers.",
+      "A column that [numbers the rows](tables.md#identity-column), such as `'{tablename}ID'`. A merge keeps the numbers.",
   },
   OnSameName: {
     type: types.oneOf('append', 'replace'),
@@ -130,7 +130,7 @@ export const TABLE_KEYS = {
   },
   DecryptionKeySecret: {
     type: types.listOf(types.secretName),
-    meaning: 'The secret that holds the private key for [PGP files](tables.md#encrypted-files), or a list of them.',
+    meaning: 'The secret that holds the private key for [PGP files](formats.md#encrypted-files), or a list of them.',
   },
   VacuumDays: {
     type: types.number({ min: 0, max: 36_500, off: true }),

@@ -62,7 +62,7 @@ describe('a history table', () => {
     } finally {
       vi.useRealTimers();
     }
-    const [, sql] = /```sql\n(.*?)```/s.exec(readFileSync('docs/changes.md', 'utf8'))!;
+    const [, sql] = /```sql\n(.*?)```/s.exec(readFileSync('docs/history.md', 'utf8'))!;
     const rows = await inLake(lake.root, async (lakehouse) => {
       const history = await new DeltaLog(lakehouse, 'Tables/his/customers').snapshot();
       const scan = await DataScan.of(lakehouse, history.folder, history, history.files);
