@@ -19,13 +19,12 @@ import type { Leniency } from './read/scanParts.js';
 import { rebuildTable } from './rebuild.js';
 import type { Reviewed } from './review.js';
 import { rowSourceOfFiles } from './rowSources.js';
-import { primaryKeyOf } from './spec/readSettings.js';
 import { undoInTable } from './undo.js';
 import { maintainTable } from './upkeep/maintain.js';
 import { writeRows } from './writeRows.js';
 
 export interface FilesLoad extends Partial<
-  Pick<LoadRequest, 'once' | 'isLater' | 'auditor' | 'deliveredMs' | 'signal'>
+  Pick<LoadRequest, 'once' | 'isLater' | 'auditor' | 'deliveredMs' | 'head' | 'signal'>
 > {
   lakehouse: FileStore;
   table: TableSettings;
@@ -65,16 +64,16 @@ export function reviewedLoad(to: Lakehouse, request: FilesLoad, ofPreview: Lenie
         ? { isNewer: auditor.isNewer.bind(auditor), holds: table.keepsSourceOrder === true }
         : undefined,
   };
-  return { table: { ...table, ...request.write, primaryKey: primaryKeyOf(table.read) }, rowSource, auditor };
+  return { table: { ...table, ...request.write }, rowSource, auditor };
 }
 
 /** Loads the files into `Tables/{table.name}`, as one commit. */
 export function loadFiles(request: FilesLoad): Promise<LoadResult> {
-  const { lakehouse, table, files, once, signal, logger } = request;
+  const { lakehouse, table, files, once, head, signal, logger } = request;
   return withLakehouse(lakehouse, { signal, memoryMB: table.memoryMB }, (to) => {
     const settings = request.write && { read: storedSettings(table.read), write: request.write };
     const [folder, firstFile] = [`Tables/${table.name}`, files[0]?.path];
-    return writeRows(to, { ...reviewedLoad(to, request), folder, once, firstFile, settings, logger });
+    return writeRows(to, { ...reviewedLoad(to, request), folder, once, head, firstFile, settings, logger });
   });
 }
 
@@ -84,7 +83,7 @@ export function loadOptionsOf(object: ObjectSettings, tools?: ReadTools) {
   const table = { ...object.table, read: { ...object.table.read, tools } };
   // A script may give its output file the same name in every run.
   const separate = object.mode === 'incremental' && object.type !== 'script';
-  return { table, separate, write: loadSettingsOf(object, { ...table, primaryKey: primaryKeyOf(table.read) }) };
+  return { table, separate, write: loadSettingsOf(object, table) };
 }
 
 export function tableLoader(object: ObjectSettings, bronze: FileStore, logger: Logger, tools?: ReadTools): TableLoader {
