@@ -35,7 +35,7 @@ const wordsOf = ({ name }: Column) => name.replace(/(?<=[a-z])(?=[A-Z])|[^\p{L}\
 async function readingsOf(rows: SampleRows, column: Column): Promise<Readings> {
   const values = await rows.valuesOf(column);
   const { examples, hasMark, currency, filled } = values;
-  const isDigits = examples.every((text) => /^\d+(\.\d+)?$/.test(text));
+  const isDigits = examples.every((text) => /^\d+([.,]\d+)?$/.test(text));
   const patterns = isDigits && !TIME_WORD.test(wordsOf(column)) ? [] : [ISO, ...examples.flatMap(likelyDateFormats)];
   const dates: Formats<string> = [];
   for (const dateFormat of examples.length > 0 ? new Set(patterns) : []) {

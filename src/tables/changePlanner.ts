@@ -145,7 +145,10 @@ export class ChangePlanner {
   private async stage(rows: Rows, layout: Layout, blank: boolean): Promise<NewRows> {
     const { write, rowSource } = this.planning;
     const present = new Set(rows.columns.map(({ name }) => columnKey(name)));
-    const given = layout.fields.filter(({ name }) => present.has(columnKey(name)));
+    // A listed column that the headers lack is read as null. A record may leave a field out because it is null.
+    const isLacking = (name: string) =>
+      rows.shapes.every(({ lacks = [], inEveryRecord }) => !inEveryRecord && findColumn(lacks, name));
+    const given = layout.fields.filter(({ name }) => present.has(columnKey(name)) && !isLacking(name));
     const isKeyed = !blank && (write.mode === 'merge' || write.mode === 'snapshot');
     const match = isKeyed ? matchOf(write, given, layout.fields) : undefined;
     if (match) requireKeys(match, rows, rowSource.names);

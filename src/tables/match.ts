@@ -5,6 +5,7 @@ import { listSome } from '../core/util/text.js';
 import type { Field } from './delta/types.js';
 import { quoteName, quoteText } from './duck.js';
 import { findColumn, missingColumnError } from './layout.js';
+import { likelyNewName } from './read/columnNames.js';
 import type { Rows } from './read/rows.js';
 import {
   parseMergeCondition,
@@ -56,6 +57,17 @@ function keyColumns(write: WriteSettings, given: readonly Field[], fields: reado
   if (write.mode === 'snapshot') return candidates;
   const found = candidates.filter((name) => findColumn(given, name));
   if (found.length === 0) throw missingColumnError('The key', candidates.join(' or '), given);
+  // The list may have keys of other tables, but a slip in one of this table's would merge different rows.
+  const others = given
+    .map(({ name }) => name)
+    .filter((name) => !candidates.some((key) => columnKey(key) === columnKey(name)));
+  for (const name of candidates.filter((each) => !findColumn(fields, each))) {
+    const likely = likelyNewName(name, others, false);
+    if (likely !== undefined)
+      throw new LoadError(
+        `UpsertKeyColumns names ${name}, and the rows have ${likely}. Correct that name, or remove it.`,
+      );
+  }
   const lacking = candidates.find((name) => !found.includes(name) && findColumn(fields, name));
   if (lacking === undefined) return found;
   throw new LoadError(

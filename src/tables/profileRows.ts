@@ -42,7 +42,9 @@ export async function rowDigests(
 }
 
 const NUMBER = String.raw`[-+−(]?\p{Sc}? ?[-]?(\d[\d.,' ]*|[.,]\d+)([eE][-+]?\d{1,3})? ?[\p{Sc}%]?[-)]?`;
-const DATE = String.raw`^(\d{4}|\d\d?)([-/. ])(\d\d?|\pL{3,9})[-/. ](\d{4}|\d\d?)(?:$|[T ,])`;
+/** The blocks of Unicode that have letters. Compiling `\pL` would take half the time of a small profile. */
+const LETTERS = String.raw`A-Za-z\x{c0}-\x{d6}\x{d8}-\x{f6}\x{f8}-\x{1fff}\x{2c00}-\x{2dff}\x{3040}-\x{d7ff}\x{20000}-\x{3ffff}`;
+const DATE = String.raw`^(\d{4}|\d\d?)([-/. ])(\d\d?|[${LETTERS}]{3,9})[-/. ](\d{4}|\d\d?)(?:$|[T ,])`;
 const replacing = (text: string, ...steps: [pattern: string, by: string][]) =>
   steps.reduce((sql, [pattern, by]) => `regexp_replace(${sql}, ${quoteText(pattern)}, ${quoteText(by)}, 'g')`, text);
 
@@ -52,8 +54,8 @@ const AS_NUMBER = `CASE WHEN ${matches('text', String.raw`-?\d+(\.\d+)?([eE][-+]
     try_cast(${replacing('text', [String.raw`[^\d.,]`, ''], [String.raw`[.,](\d{3})\b`, '\\1'], [String.raw`[.,](\d{3})\b`, '\\1'], [',', '.'])} AS DOUBLE)
       * if(regexp_matches(text, '[-−(]'), -1, 1) END`;
 const AS_SHAPE = `CASE WHEN number IS NOT NULL THEN if(regexp_matches(text, ',\\d\\d?$'), '9,9', '9')
-  ELSE left(${replacing('text', [String.raw`(\d)T(\d)`, '\\1 \\2'], [String.raw`(:\d\d)\.\d+`, '\\1'], [String.raw`\pL[\pL\pM .,'’&-]*`, 'a'], [String.raw`\pN+`, '9'], ['[^ -~]', '?'])}, 20) END`;
-const DATE_FORMAT = `nullif(${replacing('concat_ws(date.mark, date.first, date.second, date.third)', [String.raw`\d{4}`, 'Y'], [String.raw`\d+`, '9'], [String.raw`\pL{3,}`, 'a'], ['Y', '9999'])}, '')`;
+  ELSE left(${replacing('text', [String.raw`(\d)T(\d)`, '\\1 \\2'], [String.raw`(:\d\d)\.\d+`, '\\1'], [String.raw`[${LETTERS}][${LETTERS} .,'’&-]*`, 'a'], [String.raw`\d+`, '9'], ['[^ -~]', '?'])}, 20) END`;
+const DATE_FORMAT = `nullif(${replacing('concat_ws(date.mark, date.first, date.second, date.third)', [String.raw`\d{4}`, 'Y'], [String.raw`\d+`, '9'], [String.raw`[${LETTERS}]{3,}`, 'a'], ['Y', '9999'])}, '')`;
 
 function sampleSql({ relation, delivery, sizes, fields }: DeliveredRows, profiled: readonly Field[]): string {
   const every = ofPosition(

@@ -137,6 +137,9 @@ describe('what add writes loads the samples', () => {
     expect([object.settings, await object.rows('id, v')]).toMatchObject([settings, rows]);
   });
 
+  it('of a price with a decimal comma that could be a month and a year', async () =>
+    expect(await (await added({ 'prices.csv': 'sku;price\n007;9,95\n' })).rows('sku, price')).toEqual(['007 9.95']));
+
   it.each([1, 2, 3, 4, 5, 6])('of a generated file, with the seed %i', async (seed) => {
     const random = new Random(seed);
     const [delimiter, decimal] = random.pick([

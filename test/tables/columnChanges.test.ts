@@ -165,3 +165,19 @@ it.each(['id', 'v'])('asks for a rebuild if %s gets a TargetColumn in a table wi
   await rebuild();
   expect([(await pass()).reports.load_failed, await rows('x')]).toEqual([undefined, ['1', '2', '3']]);
 });
+
+it('keeps the values of a listed column that an approved merge lacks', async () => {
+  const each = supplier({ PullMode: 'incremental', Mode: 'merge', UpsertKeyColumns: 'id', Columns: ['id', 'v', 'w'] });
+  await each.deliver({ 'a.csv': 'id,v,w\n1,a,x\n' });
+  expect((await each.deliver({ 'b.csv': 'id,v\n1,b\n2,b\n' })).failedChecks).toEqual(['Columns']);
+  await each.rule('approved');
+  expect(await each.rows('id, v, w')).toEqual(['1', 'b', 'x', '2', 'b', null]);
+  await each.rebuild();
+  expect(await each.rows('id, v, w')).toEqual(['1', 'b', 'x', '2', 'b', null]);
+});
+
+it('refuses a slip in the name of a key, by which different rows would be merged', async () => {
+  const each = supplier({ Mode: 'merge', UpsertKeyColumns: ['order_id', 'line_nr'] });
+  const { reports } = await each.deliver('order_id,line_no\n1,1\n');
+  expect(reports.load_failed).toContain('UpsertKeyColumns names line_nr, and the rows have line_no');
+});
