@@ -67,8 +67,11 @@ export class XmlPart {
       },
     });
     for await (const chunk of this.text()) {
-      for (let at = 0; at < chunk.length; at += SLICE_CHARACTERS) {
-        parser.write(chunk.slice(at, at + SLICE_CHARACTERS));
+      for (let at = 0, end; at < chunk.length; at = end) {
+        // A row that is split takes the parser's slow way.
+        const rowEnd = chunk.indexOf('row>', at + SLICE_CHARACTERS);
+        end = rowEnd < 0 ? chunk.length : rowEnd + 'row>'.length;
+        parser.write(chunk.slice(at, end));
         await events.flush?.();
         if (events.hasEnough?.()) return;
       }
