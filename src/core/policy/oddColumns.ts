@@ -46,8 +46,8 @@ function judge(name: string, measure: Measure, series: readonly (Measured & Seen
     return undefined;
   const [lastYear, year] = history.slice(-2).map(({ atMs }) => new Date(atMs).getUTCFullYear());
   const isRestart = measure.mayRestart && value < least && year !== lastYear;
-  // One value in all rows, such as a batch number, is one observation.
-  const isOneValue = series.every(({ column }) => column.distinct === 1);
+  // One number in all rows, such as that of a batch, is one observation.
+  const isOneValue = measure === MEASURES.typical && series.every(({ column }) => column.distinct === 1);
   return {
     column: own.column.name,
     measure: name,
