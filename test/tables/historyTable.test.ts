@@ -202,6 +202,21 @@ describe("EasyFabric's history table", () => {
     ]);
   });
 
+  it.each([
+    ['int', '001'],
+    ['date', '31.01.2025'],
+  ])('does not start a key of the type %s again in another spelling, and the advice works', async (type, key) => {
+    const Columns = [{ SourceColumn: 'id', IsPrimaryKey: true, SourceDataType: type }];
+    const each = await withHistory(
+      { ...KEYED, Columns, Dateformat: 'dd.MM.yyyy' },
+      `('${key}', 'a', 'x', 20250101000000)`,
+    );
+    expect((await each.deliver(csv(`${key},a`))).reports.load_failed).toContain('Remove the SourceDataType');
+    each.change(KEYED);
+    expect((await each.pass({})).reports).toEqual({});
+    expect([await each.rows('id'), await each.rows('id', 'his_orders')]).toEqual([[key], [key]]);
+  });
+
   it('does not round a value to its type, and the advice works', async () => {
     const each = await withHistory(KEYED, "('1', 1, 'x', 20250101000000)", { V: 'integer' });
     expect((await each.deliver(csv('1,01'))).reports).toEqual({});

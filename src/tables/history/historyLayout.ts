@@ -89,3 +89,30 @@ export async function requireFit(duck: Duck, columns: readonly HistoryColumn[], 
       );
   }
 }
+
+/** The columns of the key that the history has as text, and the table with another type. */
+export const retypedKeys = (columns: readonly HistoryColumn[], key: readonly string[]) =>
+  columns.flatMap(({ field, source }) =>
+    source && field.type === 'string' && source.type !== 'string' && key.some((name) => findColumn([source], name))
+      ? { field, source }
+      : [],
+  );
+
+/** Throws if the history spells a key in its own way, as in 001. Each such key would be deleted, and start again as 1. */
+export async function requireSameSpelling(
+  duck: Duck,
+  { field, source }: ReturnType<typeof retypedKeys>[number],
+  history: string,
+): Promise<void> {
+  const spelt = `try_cast(key AS ${duckTypeOf(source.type)})::VARCHAR`;
+  const live = `SELECT ${quoteName(field.name)} AS key FROM ${history} GROUP BY 1 HAVING max(${STAMP_COLUMN}) >= -min(${STAMP_COLUMN})`;
+  // A few keys that the type cannot hold are rows that the table has lost. If all are such, the format differs.
+  const [{ text } = {}] = await duck.all<{ text?: string | null }>(
+    `SELECT min(key) FILTER (${spelt} <> key) AS own, coalesce(own, CASE WHEN count(${spelt}) = 0 THEN min(key) END) AS text FROM (${live})`,
+  );
+  if (typeof text === 'string')
+    throw new LoadError(
+      `The history's key ${quoteValue(field.name)} is text, and has ${quoteCell(text)}. The type ${typeName(source.type)} would make that another key. ` +
+        'Remove the SourceDataType of that column.',
+    );
+}

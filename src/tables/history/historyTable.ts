@@ -12,7 +12,7 @@ import { fileKey, type DataFile } from '../delta/actions.js';
 import { writeDataFiles } from '../delta/dataFiles.js';
 import { requireWritable } from '../delta/features.js';
 import { DeltaLog } from '../delta/log.js';
-import { DataScan } from '../delta/scan.js';
+import { DataScan, type Layout } from '../delta/scan.js';
 import type { Snapshot } from '../delta/snapshot.js';
 import { rowsInLog } from '../delta/statistics.js';
 import { isSameType } from '../delta/types.js';
@@ -21,7 +21,14 @@ import { noteCreator } from '../keepColumnTypes.js';
 import type { Lakehouse } from '../lakehouse.js';
 import { findColumn } from '../layout.js';
 import { upkeepAfterCommit } from '../upkeep/maintain.js';
-import { historyColumns, historyLayout, narrowerColumns, requireFit } from './historyLayout.js';
+import {
+  historyColumns,
+  historyLayout,
+  narrowerColumns,
+  requireFit,
+  requireSameSpelling,
+  retypedKeys,
+} from './historyLayout.js';
 import { HistoryStep, type FileChanges } from './historyStep.js';
 
 // A step is the difference between the table and the history's latest state, so making it twice adds nothing. Each commit
@@ -62,8 +69,11 @@ export class HistoryTable {
     const history = await log.snapshot();
     await this.requireOwn(history);
     await noteCreator(log, history);
-    const columns = narrowerColumns(historyColumns(historyLayout(history, layout), layout));
-    if (columns.length === 0) return;
+    const columns = historyColumns(historyLayout(history, layout), layout);
+    if (history.metadata && !history.txns.has(this.idOf('version')))
+      for (const column of retypedKeys(columns, this.settings.historyKey))
+        await requireSameSpelling(lakehouse.duck, column, await this.rowsOf(history, history, history.files));
+    if (narrowerColumns(columns).length === 0) return;
     const scan = await DataScan.of(lakehouse, this.tableLog.folder, layout, added);
     await requireFit(lakehouse.duck, columns, `(${scan.sql(added)})`);
   }
@@ -81,6 +91,10 @@ export class HistoryTable {
         : error;
     });
     if (planned) await upkeepAfterCommit(lakehouse, snapshot, settings, logger);
+  }
+
+  private async rowsOf({ folder }: Snapshot, layout: Layout, files: readonly DataFile[]): Promise<string> {
+    return `(${(await DataScan.of(this.lakehouse, folder, layout, files)).sql(files)})`;
   }
 
   private idOf(note: Note): string {
@@ -123,7 +137,7 @@ export class HistoryTable {
     const isWidened = history.fields.some(({ type }, n) => !isSameType(type, layout.fields[n]?.type ?? type));
     if (isWidened) changes = undefined;
     const files = changes ? [] : history.files;
-    const old = `(${(await DataScan.of(lakehouse, history.folder, layout, files)).sql(files)})`;
+    const old = await this.rowsOf(history, layout, files);
     const [scanned] = await lakehouse.duck.all<{ last: number | null }>(
       `SELECT max(abs(${STAMP_COLUMN}))::DOUBLE AS last FROM ${old}`,
     );
