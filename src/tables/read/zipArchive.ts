@@ -1,5 +1,7 @@
 import { isUtf8 } from 'node:buffer';
-import { crc32 } from 'node:zlib';
+import { createReadStream } from 'node:fs';
+import { pipeline, Readable } from 'node:stream';
+import { crc32, createInflateRaw } from 'node:zlib';
 import yauzl from 'yauzl';
 import { LoadError } from '../../core/model/loads.js';
 import { describeError } from '../../core/util/errors.js';
@@ -18,7 +20,10 @@ export interface ZipMember {
   read(file: LocalFile): AsyncGenerator<Buffer>;
 }
 
+const DEFLATE = 8;
 const DEFLATE64 = 9;
+/** Large, because each chunk waits for another thread. */
+const CHUNK_BYTES = 128 * 1024;
 const METHODS: Record<number, string> = { 12: 'bzip2', 14: 'LZMA', 93: 'Zstandard', 95: 'XZ' };
 
 /** An error of the disk or an abort says nothing about the file. */
@@ -62,6 +67,15 @@ async function* checkedBytes(
   }
 }
 
+/** yauzl's own stream throws outside any handler if it is closed while its read waits for another's. */
+async function readEntry(zip: yauzl.ZipFile, entry: yauzl.Entry, path: string): Promise<Readable> {
+  const { fileDataStart: start } = await zip.readLocalFileHeaderPromise(entry, { minimal: true });
+  if (entry.compressedSize === 0) return Readable.from([]);
+  const stored = createReadStream(path, { start, end: start + entry.compressedSize - 1, highWaterMark: CHUNK_BYTES });
+  if (entry.compressionMethod !== DEFLATE) return stored;
+  return pipeline(stored, createInflateRaw({ chunkSize: CHUNK_BYTES }), () => undefined);
+}
+
 /** Opens a zip file, which may be a workbook, for the duration of `use`. Folders are not members. */
 export async function withZip<T>(file: LocalFile, use: (members: ZipMember[]) => Promise<T>): Promise<T> {
   const refuse = (error: unknown) => {
@@ -70,7 +84,7 @@ export async function withZip<T>(file: LocalFile, use: (members: ZipMember[]) =>
   const zip = await yauzl.openPromise(file.path, { autoClose: false, decodeStrings: false }).catch(refuse);
   let deflate64: Promise<(offset: number) => AsyncIterable<Uint8Array>> | undefined;
   async function open(entry: yauzl.Entry): Promise<AsyncIterable<Uint8Array>> {
-    if (entry.compressionMethod !== DEFLATE64) return zip.openReadStreamPromise(entry);
+    if (entry.compressionMethod !== DEFLATE64) return readEntry(zip, entry, file.path);
     deflate64 ??= import('./deflate64.js').then(({ openDeflate64 }) => openDeflate64(file.path));
     return (await deflate64)(entry.relativeOffsetOfLocalHeader);
   }

@@ -1,6 +1,11 @@
+import { randomBytes } from 'node:crypto';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
 import { compilePattern } from '../../../src/core/util/pattern.js';
+import { withZip } from '../../../src/tables/read/zipArchive.js';
+import { tempFolder } from '../../support/project.js';
 import { workbookOf, zipOf } from '../../support/workbooks.js';
 import { columns, loadErrorMessage, read } from './support.js';
 
@@ -22,6 +27,20 @@ async function withField(offset: number, value: number, bytes = 2) {
 }
 
 describe('a zip file', () => {
+  it('can be left in the middle of one member while others are read', async () => {
+    const [path, text] = [join(tempFolder(), 'a.zip'), randomBytes(1e6).toString('hex')];
+    writeFileSync(path, await zipOf({ 'a.csv': text }));
+    const file = { name: 'a.zip', path };
+    const starts = await withZip(file, ([member]) =>
+      Promise.all(
+        Array.from({ length: 50 }, async () => {
+          for await (const chunk of member.read(file)) return chunk.toString('latin1', 0, 10);
+        }),
+      ),
+    );
+    expect(new Set(starts)).toEqual(new Set([text.slice(0, 10)]));
+  });
+
   it('may be in Deflate64', async () => {
     // Deflate without a match of 258 bytes is valid Deflate64.
     const bytes = await zipOf({ 'a.csv': 'id,v\n1,a\n2,b\n' });
@@ -143,7 +162,7 @@ describe('a zip file', () => {
     [() => withField(8, 1), /member "a.csv": It is encrypted/],
     [() => withField(10, 12), /compressed with bzip2/],
     [() => withField(24, 2e9, 4), /unpacks to more than 1.0 GB/],
-    [() => withField(24, 2, 4), /damaged .* too many bytes/],
+    [() => withField(24, 2, 4), /damaged .* more bytes than it says/],
   ])('is refused with its cause: case %#', async (files, message) =>
     expect(await loadErrorMessage(await files())).toMatch(message),
   );
