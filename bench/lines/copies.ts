@@ -39,6 +39,6 @@ const large =
   };
 
 export const smallBlobs = small(copyToBlobs, 1);
-export const largeBlob = large(copyToBlobs, 1.1, 256);
+export const largeBlob = large(copyToBlobs, 1, 256);
 export const smallBlobsToFolder = small(copyToFolder);
 export const largeBlobToFolder = large(copyToFolder);

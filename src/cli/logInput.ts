@@ -29,11 +29,7 @@ export const quietResources = async (config: Config) =>
   new (await import('../runtime/resources.js')).Resources({ ...config, diagnostics: [] });
 
 /** A replay creates garbage so fast that, by default, V8 would grow the heap to four times its live size. */
-const SMALL_HEAP_FLAGS = [
-  '--heap-growing-percent=35',
-  '--semi-space-growth-factor=1',
-  '--no-allocation-site-pretenuring',
-];
+const SMALL_HEAP_FLAGS = ['--heap-growing-percent=35', '--semi-space-growth-factor=1'];
 
 /** Opens the logs given to a command, and counts what could not be read. */
 export class LogInput {

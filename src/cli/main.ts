@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { setFlagsFromString } from 'node:v8';
 import { CommanderError } from 'commander';
 import { LandfallError, UsageError } from '../core/util/errors.js';
 import { redact } from '../core/util/redact.js';
@@ -15,6 +16,8 @@ function reportError(error: unknown): number {
   return error instanceof UsageError ? EXIT.usage : EXIT.failed;
 }
 
+// V8 sees a file's first rows kept as a sample, and would create all later ones among the long-lived objects.
+setFlagsFromString('--no-allocation-site-pretenuring');
 // Node's own handler would print the whole error, and an SDK's error carries its request.
 process.on('uncaughtException', (error) => process.exit(reportError(error)));
 // A reader that closes the pipe early, as `head` does, must not interrupt a copy.

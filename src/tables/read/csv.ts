@@ -125,7 +125,7 @@ export class CsvReader {
   }
 
   private async stage(file: NumberedFile, layout: CsvLayout, columns: CsvGroup['columns']): Promise<void> {
-    const { stage, catalog, settings } = this.context;
+    const { catalog, settings } = this.context;
     const faultOf = raggedRowTest(file, layout, settings);
     const data = new DataRows(this.context, file, layout, columns, (record: CsvRecord) => {
       refuseSwallowedRows(file, record, layout);
@@ -136,7 +136,6 @@ export class CsvReader {
     for await (const chunk of textOf(this.context, file)) {
       for (const record of splitter.split(chunk, false)) data.take(record);
       tail = (tail + chunk).slice(-TAIL_CHARACTERS);
-      await stage.flush();
     }
     for (const record of splitter.split('', true)) data.take(record);
     data.finish();

@@ -94,12 +94,6 @@ class JsonFile {
       });
   }
 
-  /** A corrupt record goes to the stage, wherever the others go. */
-  private async flush(): Promise<void> {
-    await this.sink.flush();
-    await this.context.stage.flush();
-  }
-
   private get isNamedAsLines(): boolean {
     return isNamedAsLines(ownName(this.file));
   }
@@ -164,7 +158,6 @@ class JsonFile {
           if (typeof part === 'number') parser.line += part;
           else parser.write(part);
         }
-        await this.flush();
       }
       parser.end();
     } catch (error) {
@@ -186,7 +179,6 @@ class JsonFile {
         this.readLine(text, line++);
         text = '';
       }
-      await this.flush();
     }
     this.readLine(text, line);
   }
@@ -314,5 +306,5 @@ export async function readJson(context: ReadContext, file: NumberedFile, scan?: 
   const direct = scan && (await suitsDuckDb(context, file)) ? scan : undefined;
   direct?.begin(file);
   await new JsonFile(context, file, direct).read();
-  await direct?.flush(0);
+  direct?.end();
 }

@@ -1,12 +1,10 @@
-import { randomUUID } from 'node:crypto';
-import { appendFile } from 'node:fs/promises';
-import { join } from 'node:path';
 import { quoteName, quotePath, quoteText } from '../duck.js';
 import type { TableColumn } from './catalog.js';
 import { isPlainName } from './plainRecords.js';
 import type { NumberedFile } from './rows.js';
 import { positionAmong, textCell, type Scan } from './scan.js';
-import { checkedRow, FLUSH_CHARACTERS, objectBytesFor, type RowSink } from './stage.js';
+import { ScratchText } from './scratchText.js';
+import { checkedRow, objectBytesFor, type RowSink } from './stage.js';
 
 /**
  * The JSON files of one load, as scratch copies in JSON Lines that DuckDB reads in one scan. A copy has the plain records
@@ -16,16 +14,15 @@ export class JsonScan implements RowSink {
   /** Each column's name in the copies: the first spelling seen, so that plain records have it already. */
   private readonly names: string[] = [];
   private readonly columns = new Set<TableColumn>();
-  private readonly files: { path: string; position: number }[] = [];
-  private pending = '';
+  private readonly files: { copy: ScratchText; position: number }[] = [];
   private rows = 0;
   private longestRow = 0;
 
   constructor(private readonly scratch: string) {}
 
-  /** The rows that follow are this file's. Flush those of the last one first. */
+  /** The rows that follow are this file's. */
   begin({ position }: NumberedFile): void {
-    this.files.push({ path: join(this.scratch, `${randomUUID()}.ndjson`), position });
+    this.files.push({ copy: new ScratchText(this.scratch, '.ndjson'), position });
   }
 
   /** Whether the copies have the column under this name. */
@@ -47,16 +44,13 @@ export class JsonScan implements RowSink {
   }
 
   addLines(text: string, rows: number): void {
-    this.pending += text;
+    this.files.at(-1)?.copy.add(text);
     this.rows += rows;
     this.longestRow = Math.max(this.longestRow, text.length);
   }
 
-  async flush(atLeast = FLUSH_CHARACTERS): Promise<void> {
-    const file = this.files.at(-1);
-    if (!file || this.pending.length < atLeast) return;
-    await appendFile(file.path, this.pending);
-    this.pending = '';
+  end(): void {
+    this.files.at(-1)?.copy.flush();
   }
 
   get scans(): Scan[] {
@@ -66,7 +60,7 @@ export class JsonScan implements RowSink {
     const types = columns.map(({ name }) => `${quoteText(name)}: 'VARCHAR'`);
     const aliases = columns.map((_, at) => quoteName(`c${at}`));
     const scan = {
-      from: `read_json([${this.files.map(({ path }) => quotePath(path)).join()}], format = 'newline_delimited', records = true,
+      from: `read_json([${this.files.map(({ copy }) => quotePath(copy.path)).join()}], format = 'newline_delimited', records = true,
         hive_partitioning = false, maximum_object_size = ${objectBytesFor(this.longestRow)},
         columns = { ${types.join()} }) AS lines(${aliases.join()})`,
       cells: new Map(columns.map(({ column }, at) => [column, textCell(`c${at}`)])),

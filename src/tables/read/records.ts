@@ -31,7 +31,7 @@ export function toJson(value: Value): string {
  * decimal place stops the point from being mistaken for a thousands separator.
  */
 export const numberAsText = (number: string, decimal: string | undefined): string =>
-  decimal ? number.replace('.', decimal) : number.replace(/\.\d{3}$/, '$&0');
+  decimal ? number.replace('.', decimal) : number.at(-4) === '.' && /\d{3}$/.test(number) ? `${number}0` : number;
 
 /** Whether a listed name, such as `customer.name`, may refer to a nested field. */
 export const listsNestedFields = ({ listed }: Catalog): boolean =>

@@ -90,7 +90,7 @@ export async function scanParts(request: ReadRequest, parts: readonly Part[], di
     read.length === 1 || csv.sharesScan(read.flatMap(({ file, shape }) => (shape.columns.length > 0 ? file : [])));
   if (direct && hasKeys && !members.every(isInOrder)) return scanParts(request, parts, false);
 
-  const staged = await stage.finish();
+  const staged = stage.finish();
   const ownScans = [...csv.scans, ...(json?.scans ?? []), ...parquet.scans, ...(staged.rows ? [staged] : [])];
   const pathColumns = catalog.columns.length > 0 ? catalog.addPathColumns() : [];
   const scans = withPathCells(

@@ -1,17 +1,13 @@
-import { randomUUID } from 'node:crypto';
-import { appendFile } from 'node:fs/promises';
-import { join } from 'node:path';
 import type { LoadError } from '../../core/model/loads.js';
 import { quotePath } from '../duck.js';
 import type { TableColumn } from './catalog.js';
 import { fileError, MAX_ROW_BYTES, ROW_TOO_LONG, type RowFault } from './messages.js';
 import type { NumberedFile } from './rows.js';
 import { textCell, type Scan } from './scan.js';
-
-export const FLUSH_CHARACTERS = 1_000_000;
+import { ScratchText } from './scratchText.js';
 
 /** Where a reader puts the rows that it has parsed. */
-export type RowSink = Pick<Stage, 'include' | 'add' | 'flush'>;
+export type RowSink = Pick<Stage, 'include' | 'add'>;
 
 /** DuckDB sizes its buffers by this. A character takes up to three bytes. */
 export const objectBytesFor = (characters: number): number => 3 * characters + 1_000_000;
@@ -28,9 +24,8 @@ export function checkedRow(file: NumberedFile, line: number, cells: readonly (st
 
 /** Passes rows that Landfall parsed itself to DuckDB, through one scratch file for all source files and layouts. */
 export class Stage {
-  private readonly path: string;
+  private readonly text: ScratchText;
   private readonly columns = new Set<TableColumn>();
-  private pending = '';
   private rows = 0;
   private longestRow = 0;
   private hasSheet = false;
@@ -42,7 +37,7 @@ export class Stage {
     scratch: string,
     readonly isExact: boolean,
   ) {
-    this.path = join(scratch, `${randomUUID()}.ndjson`);
+    this.text = new ScratchText(scratch, '.ndjson');
   }
 
   /** Declares that the rows may have this column. */
@@ -63,24 +58,18 @@ export class Stage {
   }
 
   private write(file: NumberedFile, line: number, members: string): void {
-    this.pending += `{"file":${file.position},"line":${line + (file.lineOffset ?? 0)},${members}}\n`;
+    this.text.add(`{"file":${file.position},"line":${line + (file.lineOffset ?? 0)},${members}}\n`);
     this.longestRow = Math.max(this.longestRow, members.length);
     this.hasSheet ||= file.sheet !== undefined;
     this.rows++;
   }
 
-  async flush(atLeast = FLUSH_CHARACTERS): Promise<void> {
-    if (this.pending.length < atLeast) return;
-    await appendFile(this.path, this.pending);
-    this.pending = '';
-  }
-
-  async finish(): Promise<Scan> {
-    await this.flush(0);
+  finish(): Scan {
+    this.text.flush();
     // DuckDB reads unstructured JSON on one thread, and so buffers one row group. Parsing a sheet takes far longer anyway.
     const format = this.hasSheet ? 'unstructured' : 'newline_delimited';
     return {
-      from: `read_json(${quotePath(this.path)}, format = '${format}', hive_partitioning = false,
+      from: `read_json(${quotePath(this.text.path)}, format = '${format}', hive_partitioning = false,
         maximum_object_size = ${objectBytesFor(this.longestRow)},
         columns = { file: 'INTEGER', line: 'BIGINT', cells: 'VARCHAR[]', raw: 'VARCHAR', fault: 'VARCHAR' })`,
       cells: new Map([...this.columns].map((column) => [column, textCell(`cells[${column.position + 1}]`)])),

@@ -49,9 +49,6 @@ export async function parseXml(context: ReadContext, file: LocalFile, events: Xm
       throw refuse(`This is not valid XML: ${cause}. ${hint}`.trim());
     },
   });
-  for await (const chunk of textOf(context, file, { isXml: true })) {
-    parser.write(chunk);
-    await context.stage.flush();
-  }
+  for await (const chunk of textOf(context, file, { isXml: true })) parser.write(chunk);
   parser.close();
 }

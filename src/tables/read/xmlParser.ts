@@ -101,6 +101,7 @@ export class XmlParser {
       for (; lineFeed <= end; lineFeed = text.indexOf('\n', lineFeed) + 1 || Infinity) this.sax.line++;
     };
     for (;;) {
+      at = on.takeChildren?.(text, at) ?? at;
       PLAIN.lastIndex = at;
       const found = PLAIN.exec(text);
       if (!found) return at;
@@ -115,10 +116,8 @@ export class XmlParser {
         countLines(at);
         on.text(content, false);
       }
-      if (name !== undefined && empty === undefined && content === undefined) {
-        unseen.push(name);
-        at = on.takeChildren?.(text, at) ?? at;
-      } else on.close();
+      if (name !== undefined && empty === undefined && content === undefined) unseen.push(name);
+      else on.close();
     }
   }
 }

@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import { appendFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { LoadError } from '../../../core/model/loads.js';
 import { among } from '../../../core/policy/baseline.js';
@@ -10,6 +9,7 @@ import { sampleSize } from '../grid/findTable.js';
 import { fileError } from '../messages.js';
 import type { ReadContext } from '../readContext.js';
 import { LINES_PER_SHEET, type NumberedFile } from '../rows.js';
+import { ScratchText } from '../scratchText.js';
 import { withZip } from '../zipArchive.js';
 import { chooseSheets, listSheets, refuseOtherSheets, type Worksheet } from './chooseSheets.js';
 import { SharedStrings } from './sharedStrings.js';
@@ -19,7 +19,6 @@ import { SheetTable } from './sheetTable.js';
 import { Workbook } from './workbook.js';
 import type { XmlPart } from './xmlPart.js';
 
-const TEXT_PER_WRITE = 256 * 1024;
 const MAX_GLANCED_BYTES = 1000;
 
 /** Refuses a sheet that repeats long texts too often, before they fill the scratch folder. */
@@ -58,40 +57,34 @@ class SheetReader {
       strings: isGlance ? short : strings,
       expansion: isGlance ? expansion : undefined,
     };
-    await part.parse(new SheetParser(file, lookups, take, undefined, () => lines.length === size));
+    await part.parse(new SheetParser(file, lookups, take, () => lines.length === size));
     const mayHaveTitle = !isGlance && lines[0] && hasOneText(lines[0]);
     const merged = mayHaveTitle ? await mergedRows(part, lines.at(-1)?.number ?? 0) : new Set<number>();
     const marks = { merged, tables: await this.workbook.tablesOn(path) };
     return new SheetGrid(file, lines, lines.length < size, marks, settings.header);
   }
 
-  /** Stages the rows, and adds their text to the file at `textPath`. */
-  async read(sheet: Worksheet, index: number, textPath: string): Promise<void> {
+  /** Stages the rows, and adds their text to `text`. */
+  async read(sheet: Worksheet, index: number, text: ScratchText): Promise<void> {
     const { context, workbook } = this;
     const file = { ...this.file, sheet: sheet.name, lineOffset: index * LINES_PER_SHEET };
     const table = new SheetTable(context, file, await this.gridOf(sheet));
     const lineOf = lineMaker(context.settings);
-    let text = '';
     function take(row: SheetRow): void {
       const line = lineOf(row);
-      text += `${line.text}\n`;
+      text.add(`${line.text}\n`);
       table.take(line);
     }
-    async function flush(atLeast = TEXT_PER_WRITE): Promise<void> {
-      if (text.length >= atLeast) await appendFile(textPath, text).then(() => (text = ''));
-      await context.stage.flush();
-    }
-    await workbook.part(sheet.path, file).parse(new SheetParser(file, this.lookups, take, flush));
-    await flush(0);
+    await workbook.part(sheet.path, file).parse(new SheetParser(file, this.lookups, take));
     table.finish(workbook.needsCalculation);
   }
 
   /** The sheets are one table, so one may have more columns than another, but not different ones. */
-  async readAll(sheets: readonly Worksheet[], textPath: string): Promise<void> {
+  async readAll(sheets: readonly Worksheet[], text: ScratchText): Promise<void> {
     const shape = this.context.catalog.shapeOf(this.file);
     let widest = { name: '', columns: shape.columns };
     for (const [index, sheet] of sheets.entries()) {
-      await this.read(sheet, index, textPath);
+      await this.read(sheet, index, text);
       const own = { name: sheet.name, columns: shape.columns };
       const [narrow, wide] = own.columns.length > widest.columns.length ? [widest, own] : [own, widest];
       if (!narrow.columns.every(among(wide.columns))) {
@@ -109,8 +102,8 @@ export function readWorkbook(context: ReadContext, file: NumberedFile): Promise<
   return withZip(file, async (members) => {
     const workbook = await Workbook.open(file, members, duck.signal);
     const sheets = chooseSheets(file, workbook.sheets, settings.sheet);
-    const textPath = join(duck.scratch, randomUUID());
-    context.sheets.set(file.position, { names: sheets.map(({ name }) => name), textPath });
+    const text = new ScratchText(duck.scratch);
+    context.sheets.set(file.position, { names: sheets.map(({ name }) => name), textPath: text.path });
     const strings = new SharedStrings(file, join(duck.scratch, randomUUID()));
     try {
       const stringsPart = workbook.relatedPart('sharedStrings');
@@ -122,7 +115,8 @@ export function readWorkbook(context: ReadContext, file: NumberedFile): Promise<
       const reader = new SheetReader(context, file, workbook, lookups);
       if (settings.sheet === undefined)
         await refuseOtherSheets(context, workbook.sheets, (sheet) => reader.gridOf(sheet, true));
-      await reader.readAll(sheets, textPath);
+      await reader.readAll(sheets, text);
+      text.flush();
     } catch (error) {
       if (!(error instanceof LoadError) || workbook.sheets.length < 2) throw error;
       throw error.with({ marked: `${error.marked} The workbook has the sheets ${listSheets(workbook.sheets)}.` });

@@ -1,9 +1,11 @@
 import { closeSync, openSync, readSync, rmSync, writeFileSync } from 'node:fs';
 import { fileError } from '../messages.js';
 import type { LocalFile } from '../rows.js';
-import { RichText, TEXT_TOO_LONG } from './richText.js';
+import { RichText, TEXT_TOO_LONG, unescapeText } from './richText.js';
 import type { XmlPart } from './xmlPart.js';
 
+/** A text as nearly all are written. The limit keeps it under that of a cell. */
+const PLAIN_TEXT = /<si><t(?: xml:space="preserve")?>([^<&]{0,32767})<\/t><\/si>/y;
 const MEMORY_BYTES = 8e6;
 const MAX_STRINGS = 50_000_000;
 const MAX_BYTES = 4e9;
@@ -35,6 +37,12 @@ export class SharedStrings {
       open: (name, _, parent) => rich.open(name, parent),
       text: (text, element) => rich.add(text, element),
       close: (name) => (name === 'si' ? this.add(rich.take()) : undefined),
+      takeChildren: (text, start, parent) => {
+        let end = (PLAIN_TEXT.lastIndex = start);
+        for (let found; parent === 'sst' && (found = PLAIN_TEXT.exec(text)); end = PLAIN_TEXT.lastIndex)
+          this.add(unescapeText(found[1] ?? ''));
+        return end;
+      },
     });
     this.write();
   }
@@ -59,7 +67,7 @@ export class SharedStrings {
 
   private add(written: string): void {
     // Half a surrogate pair would otherwise join the half that starts the next text.
-    const text = written.replace(/\p{Surrogate}/gu, '\ufffd');
+    const text = /[\ud800-\udfff]/.test(written) ? Buffer.from(written).toString() : written;
     const start = this.offsets[this.count] ?? 0;
     const end = start + Buffer.byteLength(text);
     if (++this.count > MAX_STRINGS || end > MAX_BYTES) {

@@ -70,7 +70,7 @@ function numberCell(written: string, format: CellFormat, is1904: boolean): Sheet
   if (!Number.isFinite(value)) return { text: written };
   if (format?.kind === 'code') return { text: codeText(value, format.code) ?? numberText(written), number: written };
   const time = format && timeText(value, format.kind, is1904);
-  return time ? { text: time, isDate: /^\d{4}-/.test(time) } : { text: numberText(written), number: written };
+  return time ? { text: time, isDate: time[4] === '-' } : { text: numberText(written), number: written };
 }
 
 /** Turns the XML of a sheet into its rows that are not empty. The sheet's `dimension` is often wrong, and is not used. */
@@ -85,7 +85,6 @@ export class SheetParser implements PartEvents {
     private readonly file: LocalFile,
     private readonly lookups: CellLookups,
     private readonly take: (row: SheetRow) => void,
-    readonly flush?: () => Promise<void>,
     readonly hasEnough?: () => boolean,
   ) {}
 

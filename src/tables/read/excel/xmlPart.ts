@@ -5,7 +5,7 @@ import { localName } from '../xmlEvents.js';
 import { XmlParser, type Attributes } from '../xmlParser.js';
 import type { ZipMember } from '../zipArchive.js';
 
-/** A few characters of a sheet can stand for a long shared text, so rows are passed on in small steps. */
+/** Small, so that a parse ends soon after it has enough. */
 const SLICE_CHARACTERS = 4096;
 
 export interface PartEvents {
@@ -15,8 +15,6 @@ export interface PartEvents {
   close?(name: string): void;
   /** As for `XmlParser`. */
   takeChildren?(text: string, start: number, parent: string | undefined): number;
-  /** Called every few rows. */
-  flush?(): Promise<void>;
   /** Ends the parse early. */
   hasEnough?(): boolean;
 }
@@ -68,11 +66,10 @@ export class XmlPart {
     });
     for await (const chunk of this.text()) {
       for (let at = 0, end; at < chunk.length; at = end) {
-        // A row that is split takes the parser's slow way.
-        const rowEnd = chunk.indexOf('row>', at + SLICE_CHARACTERS);
-        end = rowEnd < 0 ? chunk.length : rowEnd + 'row>'.length;
+        // A tag that is split takes the parser's slow way.
+        end = chunk.indexOf('<', at + SLICE_CHARACTERS);
+        if (end < 0) end = chunk.length;
         parser.write(chunk.slice(at, end));
-        await events.flush?.();
         if (events.hasEnough?.()) return;
       }
     }
