@@ -10,7 +10,7 @@ import { describeDuration } from '../core/util/timeText.js';
 import { REQUEST_TIMEOUT_MS, TimeoutError, withTimeout, type Timeout } from '../timeout.js';
 import { describeServiceError, isRefusal, serviceCauseOf, serviceCodeOf, statusOf } from './azureErrors.js';
 import { BLOCK_BYTES, inBlocks, MAX_BLOCKS, partsOf, readBlocks, runAhead } from './blocks.js';
-import { collect, unlessMissing } from './bytes.js';
+import { collect, unlessMissing, wasCreated } from './bytes.js';
 import { uploadBody, uploadTimeoutMs } from './uploadProgress.js';
 
 const MAX_NAME_LENGTH = 1024;
@@ -116,13 +116,7 @@ export class BlobStore implements FileStore {
   }
 
   create(path: string, body: Uint8Array | StreamedBody, signal?: AbortSignal): Promise<boolean> {
-    return this.put(path, body, signal, { ifNoneMatch: '*' }).then(
-      () => true,
-      (error: unknown) => {
-        if (!hasStoreCode(error, 'changed')) throw error;
-        return false;
-      },
-    );
+    return wasCreated(this.put(path, body, signal, { ifNoneMatch: '*' }));
   }
 
   async put(

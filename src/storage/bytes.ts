@@ -13,6 +13,17 @@ export function unlessMissing(error: unknown): undefined {
   if (!hasStoreCode(error, 'not_found')) throw error;
 }
 
+/** For a write on the condition that the file does not exist. */
+export async function wasCreated(write: Promise<void>): Promise<boolean> {
+  try {
+    await write;
+    return true;
+  } catch (error) {
+    if (!hasStoreCode(error, 'changed')) throw error;
+    return false;
+  }
+}
+
 /** For Landfall's own small files. */
 export const readIfThere = (store: FileStore, path: string): Promise<Buffer | undefined> =>
   collect(store.read(path)).catch(unlessMissing);

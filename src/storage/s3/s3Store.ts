@@ -4,7 +4,7 @@ import { hasStoreCode, StoreError } from '../../core/util/errors.js';
 import { baseName, checkedPath, decodedPath, folderOf } from '../../core/util/paths.js';
 import { SECOND_MS } from '../../core/util/time.js';
 import { BLOCK_BYTES, inBlocks, partsOf, readBlocks, runAhead } from '../blocks.js';
-import { collect, unlessMissing } from '../bytes.js';
+import { collect, unlessMissing, wasCreated } from '../bytes.js';
 import type { Bucket, S3Request } from './bucket.js';
 import { childrenOf, parseXml, textOf, type XmlElement } from './xml.js';
 
@@ -69,13 +69,7 @@ export class S3Store implements FileStore {
   async create(path: string, body: Uint8Array | StreamedBody, signal?: AbortSignal): Promise<boolean> {
     // Not every vendor honours conditions.
     if (await this.stat(path)) return false;
-    return this.put(path, body, signal, { 'If-None-Match': '*' }).then(
-      () => true,
-      (error: unknown) => {
-        if (!hasStoreCode(error, 'changed')) throw error;
-        return false;
-      },
-    );
+    return wasCreated(this.put(path, body, signal, { 'If-None-Match': '*' }));
   }
 
   async put(
