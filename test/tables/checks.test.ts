@@ -135,6 +135,43 @@ it('RowCount compares all parts with the marker as it was at the pull', async ()
   expect((await set('')).reports.quarantined).toContain('_DONE has no count');
 });
 
+describe('a corrected marker', () => {
+  async function quarantined(Mode: string) {
+    const marker = { CompletionMarker: '^_DONE', MarkerRowCount: String.raw`rows=(\d+)` };
+    const each = supplier({ ...marker, BronzeSkipIfSourceUnchanged: true, Mode });
+    expect((await each.deliver({ 'a.csv': rows(2), _DONE: 'rows=3' })).failedChecks).toEqual(['RowCount']);
+    return each;
+  }
+
+  it.each([
+    ['overwrite', 'nothing'],
+    ['overwrite', 'rejected'],
+    ['append', 'rejected'],
+    ['append', 'approved'],
+  ])('loads the same bytes once with %s, when %s', async (mode, ruling) => {
+    const each = await quarantined(mode);
+    if (ruling === 'rejected') await each.rule(ruling);
+    await each.deliver({ 'a.csv': rows(2), _DONE: 'rows=2' });
+    if (ruling === 'approved') await each.rule(ruling);
+    expect([(await each.pass()).reports, await each.rows('count(*)::INT')]).toEqual([{}, [2]]);
+  });
+
+  it('loads the files that are there, and pulls them only once more', async () => {
+    const each = await quarantined('overwrite');
+    await each.pass();
+    each.project.write('in/_DONE', 'rows=2');
+    expect((await each.pass()).reports).toEqual({});
+    await each.pass();
+    expect([await each.rows('count(*)::INT'), each.manifests().length]).toEqual([[2], 2]);
+  });
+});
+
+it('a change of the same size is pulled as changed, and the same bytes as redelivered', async () => {
+  const { deliver, manifests } = supplier();
+  for (const value of ['a', 'z', 'z']) await deliver(`id,v\n1,${value}\n`);
+  expect(manifests().map(({ reason }) => reason)).toEqual(['first_run', 'changed', 'redelivered']);
+});
+
 it('Duplicate keeps out only the copy, in a later pull or the same one', async () => {
   const { deliver, rule, rows: rowsOf, manifests } = supplier(INCREMENTAL);
   await deliver({ 'pay_0301.csv': rows(1) });

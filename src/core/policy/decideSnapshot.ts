@@ -10,6 +10,7 @@ import { HOUR_MS } from '../util/time.js';
 import { compareSets } from './content.js';
 import { holdOn, isRefusedAsEmpty, mixedHold, staleHold } from './holds.js';
 import { archivedPartsLacked } from './latest.js';
+import { mayHaveNewCount } from './markerCount.js';
 import { isInPeriodOfLastSet, usualSpanMs } from './sets.js';
 import { isOnlyTouched, unchangedSetBasis } from './unchanged.js';
 
@@ -108,13 +109,14 @@ export function decideSnapshot(input: CheckInput): Decision {
   const hasNewFiles = files.some((file) => !isSettled(state, file) && !holdOn(input, file));
   const hasLostFiles = state.held.size > files.length && countUnsettled(input) > 0;
   const { pullsAgain, releasesHolds, measuresAgeNow } = request.options;
-  const isAsked = pullsAgain === true || (releasesHolds === true && state.held.size > 0);
+  const isRecounted = mayHaveNewCount(input);
+  const isAsked = pullsAgain === true || isRecounted || (releasesHolds === true && state.held.size > 0);
   if (!hasNewFiles && !hasLostFiles && !forcedLoadDue && !isAsked) return { situation: 'nothing_new' };
   if (input.waiting.size > 0) return { situation: 'in_flight' };
   const isTouched = isOnlyTouched(input);
   if (!isTouched && !isComplete(input)) return { situation: 'incomplete' };
 
-  const found = object.skipUnchanged || isTouched ? unchangedSetBasis(input) : undefined;
+  const found = (object.skipUnchanged || isTouched) && !isRecounted ? unchangedSetBasis(input) : undefined;
   const basis = found === 'unknown' ? undefined : found;
   if (basis && !forcedLoadDue) return { situation: 'decided', skip: { basis, files } };
   if (isTouched && !isComplete(input)) return { situation: 'incomplete' };

@@ -8,6 +8,7 @@ import { baseName, fittingName } from '../util/paths.js';
 import { HOUR_MS, isoTime } from '../util/time.js';
 import { localMs } from '../util/wallClock.js';
 import { auditFacts } from './auditFacts.js';
+import { equalContent } from './content.js';
 import { checksAtCommit } from './deliveryChecks.js';
 import { manifestFolder } from './manifest.js';
 import { auditsAtCommit } from './quarantine.js';
@@ -89,13 +90,19 @@ export function landedFile(file: PlannedFile, md5 = file.md5): LandedFile {
   return file.md5 === undefined ? { ...file, md5 } : { ...file, md5, claimedMd5: file.md5 };
 }
 
+/** A file of the same size only looks unchanged until it has been read. */
+function withKnownReason({ pulled }: ObjectState, run: Run<LandedFile>): Run<LandedFile> {
+  const hasChanged = (file: LandedFile) => pulled.has(file.name) && !equalContent(pulled.get(file.name), file);
+  return run.reason === 'redelivered' && run.files.some(hasChanged) ? { ...run, reason: 'changed' } : run;
+}
+
 export const commitFacts = (
   { object, now }: { object: ObjectSettings; now: () => number },
   state: ObjectState,
   run: Run<LandedFile>,
   strays: string[],
 ): Fact[] => [
-  { type: 'commit', run, strays, checks: checksAtCommit(object.checks) },
+  { type: 'commit', run: withKnownReason(state, run), strays, checks: checksAtCommit(object.checks) },
   ...auditFacts({ object, state, nowMs: now() }, auditsAtCommit(object, state, run), commitVerdicts(object, run)),
 ];
 
