@@ -199,7 +199,7 @@ export function createProgram(finish: (exitStatus: number) => void): Command {
   program
     .command('runbook [kind]')
     .description('print what to do about a kind of report, or the whole runbook')
-    .action(handler(async (_, [kind]) => (await import('./runbook.js')).runbook(kind)));
+    .action(handler(async (options, [kind]) => (await import('./runbook.js')).runbook(options, kind)));
 
   program
     .command('validate')

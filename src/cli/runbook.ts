@@ -1,9 +1,9 @@
 import { describeKnown } from '../config/valueTypes.js';
 import { UsageError } from '../core/util/errors.js';
 import { readRunbook } from '../insights/runbook.js';
-import { EXIT, printText } from './output.js';
+import { EXIT, printJson, printText, type CommonOptions } from './output.js';
 
-export async function runbook(kind: string | undefined): Promise<number> {
+export async function runbook({ json }: CommonOptions, kind: string | undefined): Promise<number> {
   const text = await readRunbook();
   const sections = new Map(
     text.split(/^(?=##+ )/m).map((section) => [/^### (\w+)$/m.exec(section)?.[1] ?? '', section]),
@@ -16,6 +16,8 @@ export async function runbook(kind: string | undefined): Promise<number> {
     );
   // A terminal cannot follow a link to another kind.
   const linked = new Set(Array.from(section.matchAll(/\]\(#(\w+)\)/g), ([, name = '']) => sections.get(name)));
-  printText([section, ...(kind === undefined ? [] : linked)].join('').trimEnd());
+  const markdown = [section, ...(kind === undefined ? [] : linked)].join('').trimEnd();
+  if (json) printJson([{ markdown }]);
+  else printText(markdown);
   return EXIT.done;
 }

@@ -193,7 +193,7 @@ export class ChangePlanner {
       write.mode === 'merge' && !match.sequence ? await repeatedKeys(lakehouse.duck, rows, match, FILE_POSITION) : [];
     if (repeated) {
       const advice =
-        'A merge allows each key only once per file. To keep the last, set BronzeKeyViolationAction: keepone.';
+        'A merge allows each key only once per file. Add a column to the key. An object, but no table job, can also keep the last with BronzeKeyViolationAction: keepone.';
       const message = await describeRepeatedKey(lakehouse.duck, repeated, {
         match,
         layout,

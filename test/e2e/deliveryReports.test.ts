@@ -107,6 +107,8 @@ it('gives the run and the cause of a report as data, and as help a command that 
   const { status, stdout } = await landfall(['runbook', 'quarantined'], elsewhere);
   expect([status, stdout]).toEqual([0, expect.stringMatching(/failed a check[^]*landfall reject/)]);
   expect(stdout).not.toContain('unusual size');
+  const asJson = await landfall(['runbook', 'quarantined', '--json'], elsewhere);
+  expect(JSON.parse(asJson.stdout)).toEqual({ markdown: stdout.trimEnd() });
   expect((await landfall(['runbook', 'nonsense'], elsewhere)).status).toBe(2);
 });
 

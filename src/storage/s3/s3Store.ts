@@ -1,6 +1,6 @@
 import { bareEtag } from '../../core/model/files.js';
 import type { FileStore, Listing, ReadOptions, StoredFile, StreamedBody } from '../../core/model/ports.js';
-import { hasStoreCode, StoreError } from '../../core/util/errors.js';
+import { StoreError } from '../../core/util/errors.js';
 import { baseName, checkedPath, decodedPath, folderOf } from '../../core/util/paths.js';
 import { SECOND_MS } from '../../core/util/time.js';
 import { BLOCK_BYTES, inBlocks, partsOf, readBlocks, runAhead } from '../blocks.js';
