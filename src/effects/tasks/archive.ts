@@ -83,7 +83,9 @@ export class ArchiveTask implements Task {
       const ledger = ledgerOf(other);
       if (other !== this.object) await (caughtUp.get(other) ?? caughtUp.set(other, ledger.catchUp()).get(other));
       if (other.takesLatest && isOutOfOrder(ledger.state, fileOf(other))) return undefined;
-      if (isSettled(ledger.state, fileOf(other))) archiver ??= other.archive && other;
+      // A bucket of the same name on another server can have the same version.
+      const isHere = other.server?.url === this.object.server?.url;
+      if (isSettled(ledger.state, fileOf(other))) archiver ??= isHere ? other.archive && other : undefined;
       // It may be a container of the same name in another account.
       else if (isTouchOf((await sourceOf(other).lookUp([fileOf(other).name]))[0], file)) return undefined;
     }
