@@ -8,6 +8,8 @@ import { SECOND_MS } from '../util/time.js';
 const SHORTEST_WATCH_MS = 1.1 * SECOND_MS;
 /** A processor can afford to sit out an upload that stalls for this long. */
 const STALL_MS = 30 * SECOND_MS;
+/** Whoever sets a long quiet period needs it, whatever the server's clock says. */
+const MOST_SAVED_MS = 4 * SECOND_MS;
 
 type Reading = Omit<Look, 'listed'> & { readStartedMs: number };
 
@@ -15,7 +17,7 @@ type Reading = Omit<Look, 'listed'> & { readStartedMs: number };
 function watchMs({ object, request, nowMs }: Reading, file: FileVersion, isFirstListing: boolean): number {
   const quietMs = Math.max(object.quietMs, SHORTEST_WATCH_MS);
   const [leastMs, mostMs] = request.options.isSinglePass
-    ? [SHORTEST_WATCH_MS, quietMs]
+    ? [Math.max(quietMs - MOST_SAVED_MS, SHORTEST_WATCH_MS), quietMs]
     : [quietMs, Math.max(quietMs, Math.min(object.reconcileMs / 2, STALL_MS))];
   const ageMs = isFirstListing ? Math.max(nowMs - file.modifiedMs, 0) : 0;
   return Math.max(mostMs - ageMs, leastMs);
