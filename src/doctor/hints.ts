@@ -98,24 +98,31 @@ const STORE_HINTS: [RegExp, Hint][] = [
   [NETWORK_FAILURE, network],
 ];
 
+const SAVE_AGAIN = 'save the key in OpenSSH\'s default format with "ssh-keygen -p -f FILE".';
+
 const SERVER_HINTS: [RegExp, string][] = [
   [/host key is not in HostKey/, 'Have the supplier confirm that fingerprint, and put it in HostKey.'],
   [
     /refused the login/,
     'Correct User or the secret. To keep the account from being locked, landfall run waits 15 to 60 minutes before it tries the same secret again.',
   ],
-  [/passphrase is missing or wrong/, 'Put the passphrase in a secret, and name that in PassphraseSecret.'],
-  [/is not a private key/, "Put the whole private key in the secret, in OpenSSH's format."],
   [
-    /the folder .* does not exist/,
+    /passphrase is missing or wrong/,
+    `Put the right one in the secret that PassphraseSecret names. If it is right, ${SAVE_AGAIN}`,
+  ],
+  [/is not a private key/, `Put the whole private key in the secret. If it is whole, ${SAVE_AGAIN}`],
+  [
+    /the folder .* does not exist|not a directory/,
     "Correct SourceFolder. Without a slash at its start, it begins at the login's folder.",
   ],
   [/the bucket is in the region/, 'Set Region to that.'],
   [/AuthorizationHeaderMalformed|Redirect|InvalidRegion/, "Set Region to the bucket's region."],
   [/NoSuchBucket|InvalidBucketName/, 'Correct Bucket.'],
+  [/NoSuchKey/, "Give Endpoint without the bucket's name."],
+  [/EPROTO/, 'Check the port in Endpoint, because that one does not speak HTTPS.'],
   [/RequestTimeTooSkewed/, "Correct this machine's clock."],
   [
-    /is not KEY_ID:SECRET|InvalidAccessKeyId|SignatureDoesNotMatch/,
+    /is not KEY_ID:SECRET|InvalidAccessKeyId|SignatureDoesNotMatch|AuthorizationQueryParametersError/,
     'Put a current access key id and its secret key in the secret, with a colon between them.',
   ],
   [/InvalidObjectState/, 'Restore the file from the archive storage class, or leave it out with StartFrom.'],

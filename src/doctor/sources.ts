@@ -23,6 +23,7 @@ async function tryFolder(resources: Resources, object: ObjectSettings, notes: Se
   // Listing and reading are separate rights, and asking for a missing name tests each at no cost.
   await withTimeout(PROBE_TIMEOUT_MS, store.list(folder, NO_SUCH_NAME, 0));
   if (store instanceof SftpStore) notes.add(`${object.address.container} has the host key ${await store.hostKey()}`);
+  if (object.archive) notes.add('archiving needs the rights to write and delete there, which were not tried');
   await withTimeout(PROBE_TIMEOUT_MS, store.stat(joinPath(folder, NO_SUCH_NAME)));
 
   const listing = await withTimeout(SAMPLE_MS, source.list(), { onTimeout: () => undefined });

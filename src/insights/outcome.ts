@@ -110,12 +110,13 @@ export function outcomeOf(result: CheckResult, actions: Action[], dryRun = false
   const why = [main.why, ...parts.map((part) => `${part.status} ${part.why}`)];
   for (const kind of ['out_of_order', 'archive_tier'] as const) {
     const report = input?.state.reports.get(kind);
-    if (report) why.push(report.message.replace(/\.$/, ''));
+    if (report) why.push(report.message);
   }
-  if (stale.length > 0) why.push(`stale: ${describeStale(object, stale).slice(0, -1)}`);
+  if (stale.length > 0) why.push(`stale: ${describeStale(object, stale)}`);
   const ok =
     main.status !== 'failed' && main.status !== 'held' && (stale.length === 0 || object.onViolation !== 'stop');
-  return { object, status: main.status, why: forDate + why.join('. '), ok, actions };
+  const sentences = why.length > 1 ? why.map((part) => part.replace(/\.$/, '')) : why;
+  return { object, status: main.status, why: forDate + sentences.join('. '), ok, actions };
 }
 
 export function groupOutcome({ object, note = '' }: GroupStatus, actions: Action[]): Outcome {

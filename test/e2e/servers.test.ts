@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { KEY, startS3 } from '../standins/s3.js';
 import { startSftp, type Habits } from '../standins/sftp.js';
 import { forThisTest } from '../support/azure.js';
@@ -77,6 +77,17 @@ describe('sftp', () => {
     expect(landed(project)).toHaveLength(2);
   });
 
+  it('keeps to a long quiet period in a pull, although the clock is behind', async () => {
+    const server = await start({ clockAheadMs: -HOUR_MS });
+    server.put('out/a.csv', 'half');
+    const project = projectAt(server, [EACH_FILE], { WindowQuietSeconds: 10 });
+    const pulling = landfall(['pull'], project);
+    await vi.waitUntil(() => server.seen.sessions > 0, 30_000);
+    await sleep(2500);
+    server.put('out/a.csv', 'half and the rest');
+    expect((await pulling).stdout).toContain('an upload has not finished: a.csv');
+  });
+
   it('sits out an upload that stalls for half the time between listings', async () => {
     const server = await start();
     server.put('out/a.csv', 'half');
@@ -145,12 +156,26 @@ describe('s3', () => {
     return { ...s3, names: namesOn(s3) };
   });
 
+  it('archives its own file, although a bucket of the same name on another server has the same one', async () => {
+    const [a, b] = [await forThisTest(startS3()), await forThisTest(startS3())];
+    const modifiedMs = Date.now();
+    for (const server of [a, b]) server.put('out/x.csv', 'x', { modifiedMs });
+    const project = projectAt(a, [EACH_FILE], { MoveFilesToArchive: true });
+    const config = JSON.parse(project.read('landfall.yaml'));
+    config.Connections.push({ ...config.Connections[0], ...b.connection, ConnectionName: 'b' });
+    config.Objects.push({ ...EACH_FILE, Connection: 'b' });
+    project.write('landfall.yaml', JSON.stringify(config));
+    for (const name of ['c/all', 'b/all', 'c/all']) expect((await landfall(['pull', name], project)).status).toBe(0);
+    expect([await namesOn(a)('out'), await namesOn(b)('out')]).toEqual([[], []]);
+  });
+
   it('names what is wrong', async () => {
     const s3 = await forThisTest(startS3());
     await expectRefusal({ ...s3, secret: 'AKIDOTHER:hunter2' }, {}, /InvalidAccessKeyId[^]*Put a current access key/);
     await expectRefusal({ ...s3, secret: `${KEY.accessKeyId}:hunter2` }, {}, /SignatureDoesNotMatch/);
     await expectRefusal({ ...s3, secret: 'hunter2' }, {}, /the secret "login" is not KEY_ID:SECRET/);
     await expectRefusal(s3, { Bucket: 'other' }, /NoSuchBucket[^]*Correct Bucket/);
+    await expectRefusal(s3, { Endpoint: s3.connection.Endpoint.replace('http', 'https') }, /does not speak HTTPS/);
     await expectRefusal(s3, { Region: 'eu-west-1' }, /the bucket is in the region us-east-1[^]*Set Region/);
   });
 });
