@@ -1,4 +1,5 @@
-import { RepeatedKeyError } from '../core/model/loads.js';
+import { LoadError, RepeatedKeyError } from '../core/model/loads.js';
+import type { UnclearTimes } from '../core/model/profile.js';
 import { rowsIn } from '../core/policy/baseline.js';
 import { sum } from '../core/util/statistics.js';
 import type { Change, Target } from './change.js';
@@ -12,7 +13,7 @@ import { withIdentity, withoutColumn } from './identity.js';
 import { keepsColumnTypes } from './keepColumnTypes.js';
 import { findColumn, inLayout, layoutAfter } from './layout.js';
 import { conditionError, matchOf, requireKeys, type Match } from './match.js';
-import { explainRepeatedKey } from './read/invalidValues.js';
+import { describeUnclearKeys } from './read/invalidValues.js';
 import { FILE_POSITION, RESCUED, type Rows } from './read/rows.js';
 import { bySourceFile, lastOfEachKey, NEW_ROW, ofEarlierFiles, ofLatestFile, withoutKeysOf } from './replace.js';
 import { describeRepeatedKey, repeatedKeys } from './repeatedKeys.js';
@@ -119,9 +120,7 @@ export class ChangePlanner {
       const unique = sequence ? await lakehouse.toScratch(`FROM ${last}`) : last;
       // Several changes to one key are what a change feed is for, so they do not count as dropped.
       const kept = result.unique && !sequence ? await this.rowsPerFile(unique) : perFile;
-      const newest = await this.newestRows(unique, result).catch((error: unknown) =>
-        explainRepeatedKey(error, counts.unclearTimes, this.target.keys, rowSource.names),
-      );
+      const newest = await this.newestRows(unique, result, counts.unclearTimes);
       const superseded = newest === unique && !sequence ? 0 : sum(kept) - (await countRows(lakehouse.duck, newest));
       if (!onlyAdds) {
         const earlier =
@@ -186,21 +185,30 @@ export class ChangePlanner {
   }
 
   /** The rows that no later delivery replaces. */
-  private async newestRows(rows: string, { match, layout }: Staged): Promise<string> {
+  private async newestRows(
+    rows: string,
+    { match, layout }: Staged,
+    unclear: readonly UnclearTimes[] = [],
+  ): Promise<string> {
     const { lakehouse, write, rowSource } = this.planning;
     if (!match) return rows;
     const [repeated] =
       write.mode === 'merge' && !match.sequence ? await repeatedKeys(lakehouse.duck, rows, match, FILE_POSITION) : [];
     if (repeated) {
-      const advice =
-        'A merge allows each key only once per file. Add a column to the key. An object, but no table job, can also keep the last with BronzeKeyViolationAction: keepone.';
       const message = await describeRepeatedKey(lakehouse.duck, repeated, {
         match,
         layout,
         rowSource,
         target: this.target,
       });
-      throw new RepeatedKeyError(`${message} ${advice}`, rowSource.names[repeated.position]);
+      const cause = `${message} A merge allows each key only once per file.`;
+      const file = rowSource.names[repeated.position];
+      const clockChange = describeUnclearKeys(unclear, repeated.position, this.target.keys, rowSource.names);
+      // To keep one of the rows would lose a reading.
+      if (clockChange) throw new LoadError(`${cause} ${clockChange}`, file);
+      const advice =
+        'To load it, add a column to the key. An object, but no table job, can also keep the last with BronzeKeyViolationAction: keepone.';
+      throw new RepeatedKeyError(`${cause} ${advice}`, file);
     }
     const newest = this.isLaterWinning ? ofLatestFile(rows, match) : rows;
     if (match.sequence) return newest;

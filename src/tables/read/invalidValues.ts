@@ -1,4 +1,3 @@
-import { LoadError } from '../../core/model/loads.js';
 import type { UnclearTimes } from '../../core/model/profile.js';
 import { offer, type Suggestion } from '../../core/model/suggestion.js';
 import { quoteCell } from '../../core/util/cells.js';
@@ -126,19 +125,16 @@ export function describeUnclearTimes(found: readonly UnclearTimes[], names: read
   return `The clock of ${found[0]?.zone ?? ''} changes, and shows these times twice or never: ${values}. ${effect} Ask the supplier for UTC or an offset.`;
 }
 
-/** Two readings that got one instant show up as a repeated key. The usual advice, to keep one, would lose a reading. */
-export function explainRepeatedKey(
-  error: unknown,
-  found: readonly UnclearTimes[] = [],
+/** Says whether a key that `file` repeats may be two readings that got one instant. */
+export function describeUnclearKeys(
+  found: readonly UnclearTimes[],
+  file: number,
   keys: readonly string[],
   names: readonly string[],
-): never {
-  if (!(error instanceof LoadError)) throw error;
+): string | undefined {
   const isKey = (column: string) => keys.some((key) => columnKey(key) === columnKey(column));
-  const note = describeUnclearTimes(
-    found.filter(({ file, column }) => names[file] === error.file && isKey(column)),
+  return describeUnclearTimes(
+    found.filter((times) => times.file === file && isKey(times.column)),
     names,
   );
-  if (note === undefined) throw error;
-  throw new LoadError(`${error.marked.replace(/ To keep the last.*/, '')} ${note}`, error.file);
 }
