@@ -1,3 +1,4 @@
+import { innerName } from '../tables/spec/fileNames.js';
 import { describeLocation, type Diagnostics, type Location } from './diagnostics.js';
 import { MAIN_KEYS, type MainLayer } from './mainKeys.js';
 import { OBJECT_KEYS, type ObjectLayer } from './objectKeys.js';
@@ -17,9 +18,13 @@ export interface Layers {
   objects: Declared[];
 }
 
-const DATA_FILE = /(\.(csv|tsv|psv|txt|dat|json|jsonl|ndjson|xml|parquet|avro|orc|xlsx?|xlsm|zip|gz|pgp|gpg|asc))+$/i;
+const DATA_FILE = /(\.(csv|tsv|psv|txt|dat|json|jsonl|ndjson|xml|parquet|avro|orc|xlsx?|xlsm|zip|gz))+$/i;
 
+/** Ledgers are kept under this name, so a new extension here would cut an object off from its own. */
 export const objectNameFor = (fileName: string): string => fileName.replace(DATA_FILE, '');
+
+/** Also without the extensions of PGP. */
+export const withoutExtensions = (fileName: string): string => objectNameFor(innerName(fileName));
 
 export const objectNameOf = (layer: ObjectLayer): string | undefined =>
   layer.DataPlatformObjectName

@@ -9,6 +9,7 @@ import { ENCRYPTED, isNamedAsEncrypted, refusalByName } from '../tables/spec/fil
 import { activeColumns, columnKey, nameInTable, primaryKeyOf, sourceNames } from '../tables/spec/readSettings.js';
 import { legalTableName, modeOf, tableNameProblem, writeProblem } from '../tables/spec/writeSettings.js';
 import { describeLocation } from './diagnostics.js';
+import { withoutExtensions } from './layers.js';
 import type { ObjectDraft, ResolvedObject } from './objectDraft.js';
 import { resolveHistory, reviewChangeFeed } from './resolveChanges.js';
 import { resolveRead } from './resolveRead.js';
@@ -27,7 +28,8 @@ function nameOf(draft: ObjectDraft, object: ObjectSettings): TableName {
   if (given?.includes('/') && schema !== undefined && draft.own.layer.TableSchema && folderOf(given) !== schema)
     draft.error('TableSchema', `TableName has the schema ${folderOf(given)} already. Keep one of them.`);
   if (given !== undefined) return { name: given, schema };
-  const rawName = [ConnectionPrefix, object.name].filter(Boolean).join('_').toLowerCase();
+  const stem = isNamedAsEncrypted(object.name) ? withoutExtensions(object.name) : object.name;
+  const rawName = [ConnectionPrefix, stem].filter(Boolean).join('_').toLowerCase();
   const problem = tableNameProblem(rawName);
   const message = `${quote(rawName)} cannot be a folder under Tables/: ${problem ?? ''}. Set TableName.`;
   if (problem) draft.error(ConnectionPrefix ? 'ConnectionPrefix' : 'LoadTable', message);

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { parse } from 'yaml';
+import { objectNameFor } from '../config/layers.js';
 import { explainConfig, loadConfig, mainPaths, type Config } from '../config/load.js';
 import { nameProblem } from '../config/objectKeys.js';
 import { foldersBeside } from '../config/project.js';
@@ -75,7 +76,7 @@ export class Project {
     const path = this.pathFor(name);
     const own = naming.settings.SourceFilter
       ? { SourceTable: name }
-      : { DataPlatformObjectName: name === naming.name ? undefined : name };
+      : { DataPlatformObjectName: name === objectNameFor(String(naming.settings.SourceTable)) ? undefined : name };
     const start = joined({ settings: { Connection: this.connection }, comments: {} }, naming, {
       settings: { ...own, ...more },
       comments: {},

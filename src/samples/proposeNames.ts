@@ -1,4 +1,4 @@
-import { objectNameFor } from '../config/layers.js';
+import { withoutExtensions } from '../config/layers.js';
 import { UsageError } from '../core/util/errors.js';
 import { baseName, folderOf } from '../core/util/paths.js';
 import { escapeLiteral } from '../core/util/pattern.js';
@@ -41,10 +41,13 @@ function filterFor(names: readonly string[], isInFolders: boolean): { pattern: s
       .map((part, at) => (at % 2 === 0 || patterns[at] === part ? part : '/'))
       .join('')
       .split('/');
-    return { pattern: `^${patterns.join('')}$`, stem: stems.find((stem) => /\p{L}/u.test(objectNameFor(stem))) ?? '' };
+    return {
+      pattern: `^${patterns.join('')}$`,
+      stem: stems.find((stem) => /\p{L}/u.test(withoutExtensions(stem))) ?? '',
+    };
   }
   const prefix = /^\D*/.exec(names.reduce(commonPrefix))?.[0].replace(/(?<=[-_ .])[^-_ .]*$/, '') ?? '';
-  const extensions = names.map((name) => name.slice(objectNameFor(name).length));
+  const extensions = names.map((name) => name.slice(withoutExtensions(name).length));
   // In dated folders, the folder says whose the files are.
   if (!(isInFolders || /\p{L}{2}/u.test(prefix)) || !isAllSame(extensions))
     throw new UsageError(
@@ -76,7 +79,7 @@ export function proposeNames(names: readonly string[]): Naming {
   const Subfolders = subfoldersOf(names.map(folderOf));
   const { pattern, stem } = filterFor(bases, Subfolders !== undefined);
   const isFixed = pattern === `^${escapeLiteral(bases[0] ?? '')}$`;
-  const name = objectNameFor(stem).replace(/^[-_ .]+|[-_ .(]+$/g, '');
+  const name = withoutExtensions(stem).replace(/^[-_ .]+|[-_ .(]+$/g, '');
   const settings = isFixed
     ? { SourceTable: bases[0], Subfolders }
     : { SourceTable: name, Subfolders, SourceFilter: pattern };

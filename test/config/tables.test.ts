@@ -18,6 +18,15 @@ it.each([
 ])('reads %j', (lines, table) => expect(load(loading(...lines)).objects[0].table).toMatchObject(table));
 
 it.each([
+  ['a.csv.pgp', 'a.csv.pgp', 'a'],
+  ['a.csv.gpg.gz', 'a.csv.gpg', 'a'],
+  ['a.asc', 'a.asc', 'a_asc'],
+])('keeps the name under which 0.2.0 stored %s', (file, name, table) => {
+  const yaml = loading('FileType: csv', 'DecryptionKeySecret: key').replace('a.csv', file);
+  expect(load(yaml).objects[0]).toMatchObject({ name, table: { name: table } });
+});
+
+it.each([
   [loading('TableName: ../Files/x'), 'TableName: "../Files/x" cannot be a folder under Tables/'],
   [loading('ConnectionPrefix: ../x'), 'ConnectionPrefix: "../x_a" cannot be a folder under Tables/'],
   [loading('TableSchema: true'), "takes a schema's name"],

@@ -225,6 +225,12 @@ describe('what add writes loads the samples', () => {
   });
 });
 
+it('gives the object the name of its file in Objects', async () => {
+  const { settings, rows } = await added({ 'prices.csv.asc': csv('1,a') });
+  expect(settings).toMatchObject({ SourceTable: 'prices.csv.asc', DataPlatformObjectName: 'prices' });
+  expect(await rows('id, v')).toEqual(['1 a']);
+});
+
 it('comments on each guess, and keeps as text what a type could damage', async () => {
   const rows = Array.from({ length: 60 }, (_, n) =>
     [
