@@ -3,7 +3,7 @@ import type { UnclearTimes } from '../core/model/profile.js';
 import { rowsIn } from '../core/policy/baseline.js';
 import { sum } from '../core/util/statistics.js';
 import type { Change, Target } from './change.js';
-import { marksDeleted, withDeletedColumn } from './deletedKeys.js';
+import { withDeletedColumn, withoutDeletions } from './deletedKeys.js';
 import { checkPartitions, writeDataFiles, type NewFile } from './delta/dataFiles.js';
 import type { Layout } from './delta/scan.js';
 import type { Snapshot } from './delta/snapshot.js';
@@ -128,7 +128,7 @@ export class ChangePlanner {
         const staged = { ...result, rows: newest, superseded: earlier };
         const change = changeOf(await replaceRows(this.planning, staged, partitions), perFile, superseded, kept);
         if (feedColumns(write).length === 0) return change;
-        const rows = marksDeleted(layout) ? `(FROM ${unique} WHERE ${DELETED} IS NULL)` : unique;
+        const rows = withoutDeletions(unique, layout);
         return { ...change, upserts: { rows, perFile: await this.rowsPerFile(rows) } };
       }
       const numbered = (await numbering?.numberAdded(newest, layout)) ?? newest;

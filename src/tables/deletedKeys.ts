@@ -29,7 +29,11 @@ const listOf = (number: number): DataFile => ({
   dataChange: false,
 });
 
-export const marksDeleted = ({ fields }: Layout): boolean => fields.some(({ name }) => name === DELETED);
+const marksDeleted = ({ fields }: Layout): boolean => fields.some(({ name }) => name === DELETED);
+
+/** The relation `rows`, less those that delete their key. */
+export const withoutDeletions = (rows: string, layout: Layout): string =>
+  marksDeleted(layout) ? `(FROM ${rows} WHERE ${DELETED} IS NULL)` : rows;
 
 export const withDeletedColumn = (layout: Layout): Layout =>
   marksDeleted(layout)
@@ -71,7 +75,7 @@ export function tablePartOf<Change extends Pick<Planned, 'layout' | 'added' | 'r
 async function compacted(lakehouse: Lakehouse, folder: string, layout: Layout, files: DataFile[], upload: Upload) {
   const small = mergeableGroups({ files, partitionBy: [] }, false).find(({ length }) => length > MAX_SMALL_FILES);
   if (!small) return files;
-  const rows = (await DataScan.of(lakehouse, folder, layout, small)).sql(small);
+  const rows = await DataScan.rowsOf(lakehouse, folder, layout, small);
   const joined = await upload(await writeDataFiles(lakehouse, layout, rows));
   return [...files.filter((file) => !small.includes(file)), ...joined];
 }

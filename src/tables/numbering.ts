@@ -193,7 +193,7 @@ export class Numbering {
   }
 
   private async rowsOf(layout: Layout, files: readonly DataFile[]): Promise<string> {
-    return `(${(await DataScan.of(this.lakehouse, this.snapshot.folder, layout, files)).sql(files)})`;
+    return `(${await DataScan.rowsOf(this.lakehouse, this.snapshot.folder, layout, files)})`;
   }
 
   private async rewrite(layout: Layout, rows: string, sql: string): Promise<NewFile[]> {

@@ -29,7 +29,7 @@ export async function keepRejectedRows(
   const replaced = `(FROM ${own} WHERE ${BY_FILE} IS NOT NULL)`;
   if (match) {
     const files = (await byKey(lakehouse.duck, replaced, match, false)).candidates(snapshot.files);
-    const live = (await DataScan.of(lakehouse, snapshot.folder, layout, files)).sql(files);
+    const live = await DataScan.rowsOf(lakehouse, snapshot.folder, layout, files);
     const [ownKey, liveKey] = [match.keyOf('src', 'false'), match.keyOf('tgt', 'true')];
     // A key that the table no longer has was deleted.
     const keys = `SELECT ${liveKey} FROM (${live}) tgt WHERE ${liveKey} IN (SELECT ${ownKey} FROM ${replaced} src)`;

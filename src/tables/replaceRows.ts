@@ -3,7 +3,7 @@ import { rowsIn } from '../core/policy/baseline.js';
 import { sum } from '../core/util/statistics.js';
 import type { Change, RowSource } from './change.js';
 import { contradictions, isNewer, outrankedRows, sharedRows, type OutOfOrder } from './compare.js';
-import { marksDeleted } from './deletedKeys.js';
+import { withoutDeletions } from './deletedKeys.js';
 import { hasChangeFeed, writeChangeFiles, type RowChanges } from './delta/changeFeed.js';
 import { partitionsIn, writeDataFiles } from './delta/dataFiles.js';
 import { DATA_FILE, DataScan, type Layout } from './delta/scan.js';
@@ -15,7 +15,7 @@ import type { Match } from './match.js';
 import type { Numbering } from './numbering.js';
 import { NEW_ROW, byKey, bySourceFile, replacedBy, withoutReplaced, type Replacement } from './replace.js';
 import { WAS_LIVE, writeReplacedRows } from './replacedRows.js';
-import { DELETED, RUN_ID, SOURCE_FILE } from './sourceFiles.js';
+import { RUN_ID, SOURCE_FILE } from './sourceFiles.js';
 
 /** New rows, and the table version that they are written to. */
 export interface Planning {
@@ -149,7 +149,7 @@ export async function replaceRows(planning: Planning, staged: Staged, partitions
   const columns = layout.fields.map(({ name }) => quoteName(name)).join();
   const merge = write.mode === 'merge' ? match : undefined;
   const gone = replacedBy(old, by);
-  const inTable = (some: string) => (marksDeleted(layout) ? `(FROM ${some} WHERE ${DELETED} IS NULL)` : some);
+  const inTable = (some: string) => withoutDeletions(some, layout);
   const merged = merge && by[0] && removed.length > 0 ? withValuesKept(rows, old, by[0].join, missingColumns) : rows;
   // A merged row has kept its number like any other value, if it has a key.
   const numbered = { rows: merge ? replacedBy(old, by.slice(1)) : gone, before: layout.fields };

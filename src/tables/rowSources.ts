@@ -98,7 +98,7 @@ export async function rowsOfTable(lakehouse: Lakehouse, snapshot: Snapshot, filt
   const fields = snapshot.fields.map((field) =>
     columnMapping ? { ...field, type: mapType(field.type, { name: ({ name }) => cleanColumnName(name) }) } : field,
   );
-  const table = `FROM (${(await DataScan.of(lakehouse, folder, { fields, partitionBy, columnMapping }, files)).sql(files)}) WHERE ${filter}`;
+  const table = `FROM (${await DataScan.rowsOf(lakehouse, folder, { fields, partitionBy, columnMapping }, files)}) WHERE ${filter}`;
   return {
     sql: `SELECT * EXCLUDE (${DATA_FILE}), 0 AS ${FILE_POSITION} ${table}`,
     columns: fields.map(columnOf),

@@ -70,9 +70,9 @@ export interface FileProfile extends FileShape {
   rowsDigest?: string;
   /** These two are of its delivery, and are set for the first file of that. */
   values?: ValueProfile;
-  /** Says which primary key is repeated, with its cells marked. */
   /** All its rows delete their keys, so it needs no other column. */
   onlyDeletes?: boolean;
+  /** Says which primary key is repeated, with its cells marked. */
   repeatedKey?: string;
   /** Without those that were dropped. */
   rows: number;

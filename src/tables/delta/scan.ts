@@ -62,6 +62,16 @@ export class DataScan {
     return new DataScan(files, layout, local, await deletedRows(lakehouse, folder, files));
   }
 
+  /** A SELECT of all rows of the files, as `sql` gives it. */
+  static async rowsOf(
+    lakehouse: Lakehouse,
+    folder: string,
+    layout: Layout,
+    files: readonly DataFile[],
+  ): Promise<string> {
+    return (await DataScan.of(lakehouse, folder, layout, files)).sql(files);
+  }
+
   /**
    * A SELECT of the rows that are not deleted: the table's columns, `DATA_FILE`, which is an index into `files`, and with
    * `hasRowNumbers` also `ROW_IN_FILE`.

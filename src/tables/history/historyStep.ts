@@ -63,7 +63,7 @@ export class HistoryStep {
 
   private async rowsIn(files: readonly DataFile[]): Promise<string> {
     const { lakehouse, table } = this;
-    return `(${(await DataScan.of(lakehouse, table.folder, table, files)).sql(files)})`;
+    return `(${await DataScan.rowsOf(lakehouse, table.folder, table, files)})`;
   }
 
   /** Sorts only the rows of repeated keys, which are few or none. Their content decides where `order` does not. */

@@ -74,8 +74,7 @@ export class HistoryTable {
       for (const column of retypedKeys(columns, this.settings.historyKey))
         await requireSameSpelling(lakehouse.duck, column, await this.rowsOf(history, history, history.files));
     if (narrowerColumns(columns).length === 0) return;
-    const scan = await DataScan.of(lakehouse, this.tableLog.folder, layout, added);
-    await requireFit(lakehouse.duck, columns, `(${scan.sql(added)})`);
+    await requireFit(lakehouse.duck, columns, await this.rowsOf(this.tableLog, layout, added));
   }
 
   /** Adds the step that brings the history level with the table. */
@@ -93,8 +92,8 @@ export class HistoryTable {
     if (planned) await upkeepAfterCommit(lakehouse, snapshot, settings, logger);
   }
 
-  private async rowsOf({ folder }: Snapshot, layout: Layout, files: readonly DataFile[]): Promise<string> {
-    return `(${(await DataScan.of(this.lakehouse, folder, layout, files)).sql(files)})`;
+  private async rowsOf({ folder }: { folder: string }, layout: Layout, files: readonly DataFile[]): Promise<string> {
+    return `(${await DataScan.rowsOf(this.lakehouse, folder, layout, files)})`;
   }
 
   private idOf(note: Note): string {

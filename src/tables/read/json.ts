@@ -27,6 +27,7 @@ const LEAST_CHARACTERS_TO_MATCH = 60_000;
 
 /** Where the parser stops to see whether plain records follow: after a line, and before an object in a list. */
 const PAUSE = /\n|,(?=[ \t]*\{)/g;
+const LINE_END = /\n/g;
 
 /** Parsing can resume after a corrupt record only if each record is on its own line. */
 function hasRecordPerLine(start: string): boolean {
@@ -133,12 +134,9 @@ class JsonFile {
         if (place === 'line') this.unlisted += records;
         yield place === 'line' ? records : countLineFeeds(chunk.slice(start, end));
       }
-      PAUSE.lastIndex = end;
-      start = plain
-        ? PAUSE.test(chunk)
-          ? PAUSE.lastIndex
-          : chunk.length
-        : chunk.indexOf('\n', end) + 1 || chunk.length;
+      const pause = plain ? PAUSE : LINE_END;
+      pause.lastIndex = end;
+      start = pause.test(chunk) ? pause.lastIndex : chunk.length;
       this.isAtLineStart = chunk[start - 1] === '\n';
       if (start > end) yield chunk.slice(end, start);
     }

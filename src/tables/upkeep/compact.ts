@@ -58,7 +58,7 @@ export async function compact(
     const removed = withinLimits(mergeableGroups(snapshot, all));
     if (removed.length === 0) return undefined;
     const layout = { fields: snapshot.fields, partitionBy: snapshot.partitionBy };
-    const rows = (await DataScan.of(lakehouse, snapshot.folder, layout, removed)).sql(removed);
+    const rows = await DataScan.rowsOf(lakehouse, snapshot.folder, layout, removed);
     const added = await writeDataFiles(lakehouse, layout, rows);
     if (rowsIn(added) !== (await countRows(lakehouse.duck, `(${rows})`)))
       throw new LandfallError(`a compaction of ${snapshot.folder} would have changed its rows`);
