@@ -25,7 +25,8 @@ type Named = { name: string };
 const stemOf = ({ name }: Named) => baseName(name).replace(/[-_ ]?[\d.].*/s, '');
 
 function dataMembers<T extends Named>(members: readonly T[], { fileType }: ReadSettings): T[] {
-  const others = members.filter(({ name }) => !DOCUMENT.test(baseName(name)));
+  const signatures = new Set(members.map(({ name }) => `${name}.asc`.toLowerCase()));
+  const others = members.filter(({ name }) => !DOCUMENT.test(baseName(name)) && !signatures.has(name.toLowerCase()));
   const wanted = fileType === 'zip' ? undefined : fileType;
   // A member that cannot be read is selected too, so that it fails the load and is not left out in silence.
   const byName = others.filter(({ name }) => {

@@ -109,6 +109,12 @@ describe('a zip file', () => {
     );
   });
 
+  it('leaves out the PGP signature of another member', async () => {
+    const signature = '-----BEGIN PGP SIGNATURE-----\n';
+    const members = { 'o.csv': csv(1), 'o.csv.asc': signature, 'manifest.json': '{}', 'manifest.json.ASC': signature };
+    expect(await idsOf(await zip(members))).toEqual([1]);
+  });
+
   it('never uses the name of a member as a path', async () => {
     const bytes = await zipOf({
       'AA/AA/o.csv': csv(1),
